@@ -1,0 +1,23 @@
+import type { TableName } from '@/lib/model/table-name';
+
+export interface DatabaseIdentity {
+  systemIdentifier: string;
+  database: string;
+}
+
+export interface DestinationInspection {
+  /** Null for a destination that is not Postgres. */
+  identity: DatabaseIdentity | null;
+  /** Reasons why the tables could not be written, each with its cure. */
+  problems: { code: string; message: string; fix: string; sql?: string }[];
+  /** The tables that are there already, by their names on the source. */
+  existing: { table: TableName; destinationName: TableName; ownerPipelineId: string | null }[];
+}
+
+/** What the dashboard needs of a destination while no pipeline process runs. Both throw a DiagnosedError. */
+export interface DestinationAdmin {
+  /** Changes nothing. */
+  inspect(tables: TableName[]): Promise<DestinationInspection>;
+  /** Removes a deleted pipeline's checkpoints and its claim on tables. Their data stays. */
+  forget(pipelineId: string): Promise<void>;
+}

@@ -1,0 +1,79 @@
+import type { Failure } from '@/lib/model/failure';
+import type { LogLevel } from '@/lib/model/states';
+import type { TableName } from '@/lib/model/table-name';
+import type { Wishes } from './assignment';
+
+/** Times are ISO strings and positions are in Postgres's notation, so that a report is plain JSON. */
+export interface TableReport extends TableName {
+  /** On the source. It identifies the table across renames. */
+  oid: number;
+  state: 'queued' | 'copying' | 'copied' | 'live' | 'paused' | 'error';
+  /** The highest restart request that the engine has taken up for this table. */
+  generation: number;
+  /** Whether the table has finished its initial load. */
+  phase: 'backfilling' | 'streaming';
+  /** The latest open incident of any step. With `state` error and no next retry, intake has ended. */
+  failure: Failure | null;
+  /** Incidents since the process started. */
+  incidentCount: number;
+  /** The table-sync slot, while there is one. Several tables may share it. */
+  slot: { name: string; checkedInAt: string | null } | null;
+  copy: { rowsCopied: number; bytesCopied: number; rowsEstimated: number | null; startedAt: string } | null;
+  /** The latest copy that this process finished: the table's size on the source, and how long it took. */
+  lastCopy: { sizeBytes: number; durationMs: number } | null;
+  sizeBytes: number | null;
+  /** These four count from the start of the process. */
+  inserts: number;
+  updates: number;
+  deletes: number;
+  applyCount: number;
+  /** When a batch with this table's changes, or its initial load, was last committed by this process. */
+  lastCommitAt: string | null;
+}
+
+export interface EngineEvent {
+  at: string;
+  level: LogLevel;
+  code: string;
+  table: TableName | null;
+  /** As in a failure: `summary` is fit for support, `message` may quote rows. */
+  summary: string;
+  message: string;
+  hint?: string;
+  /** Belongs in the activity tab as well as in the log: a schema change, an automatic copy, a recreated slot. */
+  notable: boolean;
+}
+
+export interface Report {
+  /**
+   * `failed` lasts from the first failure until work succeeds again. A failure with no next retry is permanent, and
+   * the process then idles. `gave_up` means that it ran out of attempts, and asks to be left Stopped.
+   */
+  state: 'starting' | 'running' | 'failed' | 'gave_up';
+  /** The pipeline's own incident, which concerns every table. While `running`, it can only be of bookkeeping. */
+  failure: Failure | null;
+  /** The pipeline's own incidents since the process started. */
+  incidentCount: number;
+  /** Null while the main slot is not being streamed. */
+  stream: {
+    checkedInAt: string | null;
+    /** Everything before this position has been received and applied, though perhaps not yet confirmed. */
+    appliedLsn: string;
+  } | null;
+  /** Rows copied and changes applied since the process started. */
+  rowsApplied: number;
+  /** Tables that changed since the previous report. */
+  tables: TableReport[];
+  /** The OIDs of all tables now published, whenever that set changed; the others leave the list. */
+  publishedOids: number[] | null;
+  events: EngineEvent[];
+}
+
+/** A running engine, as its process sees it. */
+export interface RunningPipeline {
+  /** Returns what changed since the last call. Cheap, and meant to be called about once a second. */
+  takeReport(): Report;
+  wish(wishes: Wishes): void;
+  /** Finishes in-flight work, for a few seconds at most, and closes every connection. Never rejects. */
+  stop(): Promise<void>;
+}

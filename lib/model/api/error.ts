@@ -1,0 +1,13 @@
+import type { Check } from './source';
+
+export interface ApiErrorBody {
+  error: {
+    code: string;
+    message: string;
+    hint?: string;
+    /** With 400: the path of the malformed field, such as `destination.connectionString`. */
+    field?: string;
+    /** With 422. */
+    checks?: Check[];
+  };
+}

@@ -1,0 +1,51 @@
+import type { ConnectionAddress } from '../connection';
+import type { TableName } from '../table-name';
+
+export interface Source extends ConnectionAddress {
+  id: string;
+  name: string;
+  /** Null until the first reading. */
+  reachable: boolean | null;
+  error: { message: string; hint?: string } | null;
+  serverVersion: string | null;
+  walLevel: string | null;
+  pipelineCount: number;
+  isSample: boolean;
+  createdAt: string;
+}
+
+export interface ConnectionTest {
+  serverVersion: string;
+  walLevel: string;
+  encrypted: boolean;
+}
+
+export interface SourceTable extends TableName {
+  sizeBytes: number;
+  rowsEstimated: number | null;
+  /** Without one, publishing the table would make the application's updates and deletes fail. */
+  hasReplicaIdentity: boolean;
+}
+
+export interface Publication {
+  name: string;
+  allTables: boolean;
+  operations: ('insert' | 'update' | 'delete' | 'truncate')[];
+  tables: (TableName & { sizeBytes: number })[];
+}
+
+export interface Check {
+  code: string;
+  severity: 'blocking' | 'warning';
+  message: string;
+  /** The step that cures it, in words. */
+  fix: string;
+  /** The same as SQL, where there is some. */
+  sql?: string;
+}
+
+export interface Preflight {
+  checks: Check[];
+  copyBytes: number;
+  tableCount: number;
+}

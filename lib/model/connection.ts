@@ -1,0 +1,19 @@
+export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
+export type SslMode = (typeof SSL_MODES)[number];
+
+/** Where a Postgres database is. Safe to show to a signed-in user. */
+export interface ConnectionAddress {
+  host: string;
+  port: number;
+  database: string;
+  user: string;
+  sslMode: SslMode;
+}
+
+export interface ConnectionSettings extends ConnectionAddress {
+  password: string;
+  /** PEM text of the authority that signed the server's certificate. */
+  caCertificate?: string;
+  /** libpq's `options`, which some hosts use to route a connection. */
+  options?: string;
+}

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+
+export const tableNameSchema = z.object({ schema: z.string().min(1).max(63), name: z.string().min(1).max(63) });
+export type TableName = z.infer<typeof tableNameSchema>;
+
+export function isSameTable(a: TableName, b: TableName): boolean {
+  return a.schema === b.schema && a.name === b.name;
+}
+
+/** A map key. Names may hold dots, but never a zero byte. */
+export function tableKey({ schema, name }: TableName): string {
+  return `${schema}\0${name}`;
+}
+
+/** For people, not for SQL. */
+export function tableLabel({ schema, name }: TableName): string {
+  return `${schema}.${name}`;
+}
