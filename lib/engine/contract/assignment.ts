@@ -1,5 +1,6 @@
 import type { ConnectionSettings } from '@/lib/model/connection';
 import type { Settings } from '@/lib/model/settings';
+import type { TableName } from '@/lib/model/table-name';
 
 /** What a pipeline's process is asked to do. It is fixed for the life of the process. */
 export interface Assignment {
@@ -12,6 +13,8 @@ export interface Assignment {
   source: ConnectionSettings;
   publication: string;
   settings: Settings;
+  /** Destination tables that the pipeline did not create but was told to replace, by their names on the source. */
+  replaceableTables: TableName[];
   /** Raised by Recreate slot: each new value allows replacing a lost main slot once. Zero at first. */
   slotGeneration: number;
   /** Raised by Restart all tables. A table whose copy is older than this is copied again. Zero at first. */
