@@ -1,0 +1,119 @@
+import type { Pipeline, RestartScope } from '@/lib/model/api/pipeline';
+import type { SampleTrouble } from '@/lib/model/api/sample';
+import type { CreatedShare } from '@/lib/model/api/share';
+import type { ConnectionTest, Preflight, Publication, Source } from '@/lib/model/api/source';
+import type { ConnectionAddress } from '@/lib/model/connection';
+import type { Settings } from '@/lib/model/settings';
+import type { TableName } from '@/lib/model/table-name';
+import { apiUrl, send } from './request';
+
+export type ConnectionInput =
+  { connectionString: string } | { connection: ConnectionAddress & { password?: string; caCertificate?: string } };
+
+export interface PipelineInput {
+  name: string;
+  sourceId: string;
+  publication: string;
+  destination: ConnectionInput & { type: 'postgres'; schemaPrefix: string };
+  settings: Settings;
+  replaceExistingTables: boolean;
+}
+
+/** The IDs let a blank password mean the stored one. */
+export type ConnectionTestInput = ConnectionInput & {
+  side: 'source' | 'destination';
+  sourceId?: string;
+  pipelineId?: string;
+};
+
+export function signIn(token: string): Promise<void> {
+  return send('POST', apiUrl(['session']), { token });
+}
+
+export function signOut(): Promise<void> {
+  return send('DELETE', apiUrl(['session']));
+}
+
+export function testConnection(input: ConnectionTestInput): Promise<ConnectionTest> {
+  return send('POST', apiUrl(['connection-tests']), input);
+}
+
+export function createSource(input: ConnectionInput & { name: string }): Promise<Source> {
+  return send('POST', apiUrl(['sources']), input);
+}
+
+export function updateSource(sourceId: string, change: Partial<ConnectionInput> & { name: string }): Promise<Source> {
+  return send('PATCH', apiUrl(['sources', sourceId]), change);
+}
+
+export function deleteSource(sourceId: string): Promise<void> {
+  return send('DELETE', apiUrl(['sources', sourceId]));
+}
+
+export function createPublication(sourceId: string, name: string, tables: TableName[]): Promise<Publication> {
+  return send('POST', apiUrl(['sources', sourceId, 'publications']), { name, tables });
+}
+
+export function runPreflight(input: PipelineInput & { pipelineId?: string }): Promise<Preflight> {
+  return send('POST', apiUrl(['preflight']), input);
+}
+
+export function createPipeline(input: PipelineInput): Promise<Pipeline> {
+  return send('POST', apiUrl(['pipelines']), input);
+}
+
+export function updatePipeline(pipelineId: string, change: Partial<PipelineInput>): Promise<Pipeline> {
+  return send('PATCH', apiUrl(['pipelines', pipelineId]), change);
+}
+
+export function startPipeline(pipelineId: string): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'start']));
+}
+
+export function stopPipeline(pipelineId: string): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'stop']));
+}
+
+export function restartPipeline(pipelineId: string): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'restart']));
+}
+
+export function recreateSlot(pipelineId: string): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'recreate-slot']));
+}
+
+export function deletePipeline(pipelineId: string): Promise<void> {
+  return send('DELETE', apiUrl(['pipelines', pipelineId]));
+}
+
+export function restartTables(pipelineId: string, scope: RestartScope): Promise<{ tables: TableName[] }> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'tables', 'restart']), scope);
+}
+
+export function pauseTables(pipelineId: string, tables: TableName[]): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'tables', 'pause']), { tables });
+}
+
+export function resumeTables(pipelineId: string, tables: TableName[]): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'tables', 'resume']), { tables });
+}
+
+export function createShare(pipelineId: string, expiresInHours: number): Promise<CreatedShare> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'shares']), { expiresInHours });
+}
+
+export function revokeShare(pipelineId: string, shareId: string): Promise<void> {
+  return send('DELETE', apiUrl(['pipelines', pipelineId, 'shares', shareId]));
+}
+
+export function createSample(): Promise<void> {
+  return send('POST', apiUrl(['sample']));
+}
+
+export function removeSample(): Promise<void> {
+  return send('DELETE', apiUrl(['sample']));
+}
+
+export function setSampleTrouble(trouble: SampleTrouble, wanted: boolean): Promise<void> {
+  return send('PUT', apiUrl(['sample', 'troubles', trouble]), { wanted });
+}

@@ -1,0 +1,164 @@
+import {
+  infiniteQueryOptions,
+  keepPreviousData,
+  queryOptions,
+  type DataTag,
+  type InfiniteData,
+  type UseInfiniteQueryOptions,
+  type UseQueryOptions,
+} from '@tanstack/react-query';
+import type { History, HistoryRange } from '@/lib/model/api/history';
+import type { Ingest } from '@/lib/model/api/ingests';
+import type { ActivityEntry, LogEntry, Page } from '@/lib/model/api/logs';
+import type {
+  Attention,
+  Pipeline,
+  PipelineSummary,
+  RestartEstimate,
+  RestartScope,
+  TablePage,
+} from '@/lib/model/api/pipeline';
+import type { Sample } from '@/lib/model/api/sample';
+import type { Shares, SupportView } from '@/lib/model/api/share';
+import type { Publication, Source, SourceTable } from '@/lib/model/api/source';
+import type { LogLevel, TableState } from '@/lib/model/states';
+import type { ApiError } from './api-error';
+import { apiUrl, read, send, type SearchValues } from './request';
+
+const REFRESH_MS = 2000;
+const SLOW_REFRESH_MS = 15_000;
+
+type Key = [url: string];
+export type ApiQuery<Data> = UseQueryOptions<Data, ApiError, Data, Key> & { queryKey: DataTag<Key, Data, ApiError> };
+
+type Pages<Entry> = InfiniteData<Page<Entry>>;
+export type PagedQuery<Entry> = UseInfiniteQueryOptions<Page<Entry>, ApiError, Pages<Entry>, Key, string | null> & {
+  queryKey: DataTag<Key, Pages<Entry>, ApiError>;
+};
+
+/** Read when first shown, and again when the window regains focus or something was changed. */
+function once<Data>(url: string): ApiQuery<Data> {
+  return queryOptions({ queryKey: [url] as Key, queryFn: ({ signal }) => read<Data>(url, signal) });
+}
+
+/** Polled. While a new filter's answer is on its way, the previous one stays on the screen. */
+function live<Data>(url: string, refetchInterval = REFRESH_MS): ApiQuery<Data> {
+  return { ...once<Data>(url), refetchInterval, placeholderData: keepPreviousData };
+}
+
+function paged<Entry>(segments: string[], search: SearchValues = {}): PagedQuery<Entry> {
+  return infiniteQueryOptions({
+    queryKey: [apiUrl(segments, search)] as Key,
+    queryFn: ({ pageParam, signal }) => read<Page<Entry>>(apiUrl(segments, { ...search, cursor: pageParam }), signal),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page.nextCursor,
+    // A refresh reads every loaded page again, so it slows down as more are loaded.
+    refetchInterval: (query) => REFRESH_MS * (query.state.data?.pages.length ?? 1),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function attentionQuery(): ApiQuery<Attention> {
+  return live(apiUrl(['attention']));
+}
+
+export function sourcesQuery(): ApiQuery<Source[]> {
+  return live(apiUrl(['sources']));
+}
+
+export function sourceTablesQuery(sourceId: string): ApiQuery<SourceTable[]> {
+  return once(apiUrl(['sources', sourceId, 'tables']));
+}
+
+export function publicationsQuery(sourceId: string): ApiQuery<Publication[]> {
+  return once(apiUrl(['sources', sourceId, 'publications']));
+}
+
+export function pipelinesQuery(): ApiQuery<PipelineSummary[]> {
+  return live(apiUrl(['pipelines']));
+}
+
+/** With every table, and so not polled. */
+export function pipelineQuery(pipelineId: string): ApiQuery<Pipeline> {
+  return once(apiUrl(['pipelines', pipelineId]));
+}
+
+export function pipelineSummaryQuery(pipelineId: string): ApiQuery<PipelineSummary> {
+  return live(apiUrl(['pipelines', pipelineId, 'summary']));
+}
+
+export interface TableFilter {
+  search?: string;
+  state?: TableState | null;
+  offset?: number;
+  limit?: number;
+}
+
+export function pipelineTablesQuery(pipelineId: string, filter: TableFilter = {}): ApiQuery<TablePage> {
+  const { search, state, offset = 0, limit } = filter;
+  return live(apiUrl(['pipelines', pipelineId, 'tables'], { search: search?.trim(), state, offset, limit }));
+}
+
+export function historyQuery(pipelineId: string, range: HistoryRange): ApiQuery<History> {
+  return live(apiUrl(['pipelines', pipelineId, 'history'], { range }), range === '15m' ? REFRESH_MS : SLOW_REFRESH_MS);
+}
+
+export function activityQuery(pipelineId: string): PagedQuery<ActivityEntry> {
+  return paged(['pipelines', pipelineId, 'activity']);
+}
+
+/** A POST, since its scope may list many tables, but it changes nothing. Never shown from the cache. */
+export function restartEstimateQuery(pipelineId: string, scope: RestartScope): ApiQuery<RestartEstimate> {
+  const url = apiUrl(['pipelines', pipelineId, 'tables', 'restart-estimate']);
+  return queryOptions({
+    queryKey: [`${url} ${JSON.stringify(scope)}`] as Key,
+    queryFn: () => send<RestartEstimate>('POST', url, scope),
+    gcTime: 0,
+  });
+}
+
+export function sharesQuery(pipelineId: string): ApiQuery<Shares> {
+  return once(apiUrl(['pipelines', pipelineId, 'shares']));
+}
+
+export function supportBundleUrl(pipelineId: string): string {
+  return apiUrl(['pipelines', pipelineId, 'support-bundle']);
+}
+
+export function supportQuery(secret: string, range: HistoryRange): ApiQuery<SupportView> {
+  return live(apiUrl(['support', secret], { range }), 5000);
+}
+
+export interface LogFilter {
+  pipeline: string | null;
+  /** As `schema.name`. */
+  table: string | null;
+  /** Empty for all. */
+  level: LogLevel[];
+  range: HistoryRange;
+  search: string;
+}
+
+function logSearch({ pipeline, table, level, range, search }: LogFilter): SearchValues {
+  return { pipeline, table, level: level.join(','), range, search: search.trim() };
+}
+
+export function logsQuery(filter: LogFilter): PagedQuery<LogEntry> {
+  return paged(['logs'], logSearch(filter));
+}
+
+export function logsDownloadUrl(filter: LogFilter): string {
+  return apiUrl(['logs', 'download'], logSearch(filter));
+}
+
+export function ingestsQuery(unhealthy: boolean): ApiQuery<Ingest[]> {
+  // The answer holds every row, so a long list is read less often.
+  return {
+    ...live<Ingest[]>(apiUrl(['cdc-ingests'], { unhealthy })),
+    refetchInterval: (query) => Math.max(REFRESH_MS, (query.state.data?.length ?? 0) * 2),
+  };
+}
+
+export function sampleQuery(): ApiQuery<Sample> {
+  return live(apiUrl(['sample']));
+}

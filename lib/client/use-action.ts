@@ -1,0 +1,37 @@
+import { useMutation, useQueryClient, type UseMutationResult } from '@tanstack/react-query';
+import type { ApiError } from './api-error';
+
+export type Action<Answer, Input> = UseMutationResult<Answer, ApiError, Input>;
+
+interface ActionOptions<Answer, Input> {
+  /** Runs even if the change has removed the component that asked for it, unlike a callback given to `mutate`. */
+  onSuccess?: (answer: Answer, input: Input) => void;
+  onError?: (error: ApiError, input: Input) => void;
+  /** The page is about to be left, so its queries are marked stale without being read again. */
+  leavesPage?: boolean;
+}
+
+/**
+ * Runs one function of `actions.ts`. It stays pending until the screen has been read again, so that a button never
+ * comes back to life beside the state that it has just changed.
+ */
+export function useAction<Answer, Input = void>(
+  action: (input: Input) => Promise<Answer>,
+  { onSuccess, onError, leavesPage = false }: ActionOptions<Answer, Input> = {},
+): Action<Answer, Input> {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: (input: Input) => action(input),
+    // Inputs can hold passwords.
+    gcTime: 0,
+    async onSuccess(answer, input) {
+      await client.invalidateQueries({ refetchType: leavesPage ? 'none' : 'active' });
+      onSuccess?.(answer, input);
+    },
+    onError(error, input) {
+      // A request that failed may still have been carried out.
+      void client.invalidateQueries();
+      onError?.(error, input);
+    },
+  });
+}
