@@ -1,0 +1,13 @@
+/** Each role may do all that the ones before it may. */
+export const ROLES = ['viewer', 'operator', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Whoever holds a token, known by that token's name. */
+export interface Actor {
+  name: string;
+  role: Role;
+}
+
+export function hasRole(actor: Actor, needed: Role): boolean {
+  return ROLES.indexOf(actor.role) >= ROLES.indexOf(needed);
+}

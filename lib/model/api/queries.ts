@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { LOG_LEVELS, TABLE_STATES } from '../states';
+import { HISTORY_RANGES } from './history';
+
+const searchSchema = z.string().trim().max(500);
+const rangeSchema = z.string().trim().toLowerCase().pipe(z.enum(HISTORY_RANGES));
+const cursorSchema = z.string().regex(/^\d{1,15}-\d{1,15}$/, 'Use the nextCursor of an earlier answer.');
+
+export const tableQuerySchema = z.object({
+  search: searchSchema.optional(),
+  state: z.string().trim().toLowerCase().pipe(z.enum(TABLE_STATES)).optional(),
+  offset: z.coerce.number().int().min(0).optional(),
+  limit: z.coerce.number().int().min(1).max(20_000).optional(),
+});
+export type TableQuery = z.infer<typeof tableQuerySchema>;
+
+export const historyQuerySchema = z.object({ range: rangeSchema.default('1h') });
+
+export const activityQuerySchema = z.object({ cursor: cursorSchema.optional() });
+
+export const logQuerySchema = z.object({
+  pipeline: searchSchema.optional(),
+  /** As `schema.name`, or the name alone. */
+  table: searchSchema.optional(),
+  level: z
+    .string()
+    .transform((list) => list.split(',').map((level) => level.trim().toLowerCase()))
+    .pipe(z.array(z.enum(LOG_LEVELS)))
+    .optional(),
+  range: rangeSchema.optional(),
+  search: searchSchema.optional(),
+  cursor: cursorSchema.optional(),
+});
+export type LogQuery = z.infer<typeof logQuerySchema>;
+
+export const ingestQuerySchema = z.object({ unhealthy: z.stringbool().optional() });
+export type IngestQuery = z.infer<typeof ingestQuerySchema>;
