@@ -1,0 +1,66 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { freePort } from '@/lib/host/free-port';
+import { LocalServer } from '@/lib/host/postgres/local-server';
+import { scratchDir } from './scratch';
+import { TEST_PASSWORD, TestDatabase } from './test-database';
+
+const TEST_SETTINGS = {
+  wal_level: 'logical',
+  max_connections: 300,
+  max_replication_slots: 200,
+  max_wal_senders: 60,
+  shared_buffers: '64MB',
+  fsync: 'off',
+  log_min_messages: 'warning',
+  log_min_error_statement: 'error',
+};
+
+export interface TestServerOptions {
+  settings?: Record<string, string | number>;
+  walSegmentMb?: number;
+}
+
+export interface TestServer {
+  port: number;
+  dataDir: string;
+  /** The database `postgres`, as the superuser. */
+  admin: TestDatabase;
+  newDatabase: (clause?: string) => Promise<TestDatabase>;
+  /** Starts it again, on the same port. */
+  start: () => Promise<void>;
+  stop: () => Promise<void>;
+  /** Stops it with no checkpoint and no goodbye. */
+  crash: () => Promise<void>;
+  destroy: () => Promise<void>;
+}
+
+/** A server of the test's own, for stopping or reconfiguring. Other tests use `shared-servers`, which is quicker. */
+export async function startPostgresServer({ settings, walSegmentMb }: TestServerOptions = {}): Promise<TestServer> {
+  const root = scratchDir();
+  const server = new LocalServer({
+    dir: join(root, 'server'),
+    unpackDir: process.env.TEST_SCRATCH_DIR,
+    superuser: 'postgres',
+    password: TEST_PASSWORD,
+    settings: { ...TEST_SETTINGS, ...settings },
+    walSegmentMb,
+    disposable: true,
+  });
+  const port = await freePort();
+  await server.start(port);
+  const admin = new TestDatabase(port);
+  return {
+    port,
+    dataDir: server.dataDir,
+    admin,
+    newDatabase: (clause) => admin.newDatabase(clause),
+    start: () => server.start(port),
+    stop: () => server.stop(),
+    crash: () => server.stop('immediate'),
+    destroy: async () => {
+      await server.destroy();
+      rmSync(root, { recursive: true, force: true });
+    },
+  };
+}
