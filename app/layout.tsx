@@ -1,0 +1,29 @@
+import { GeistMono } from 'geist/font/mono';
+import { GeistSans } from 'geist/font/sans';
+import type { Metadata } from 'next';
+import { connection } from 'next/server';
+import type { ReactNode } from 'react';
+import { Providers } from '@/components/shell/providers';
+import './globals.css';
+
+export const metadata: Metadata = {
+  title: { default: 'Tailrace', template: '%s · Tailrace' },
+  description: 'Replication dashboard and change data capture for Postgres',
+  robots: { index: false },
+};
+
+async function requestTimeMs(): Promise<number> {
+  await connection();
+  return Date.now();
+}
+
+export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
+  return (
+    // The theme's script sets a class on <html> before React hydrates it.
+    <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`} suppressHydrationWarning>
+      <body>
+        <Providers serverNowMs={await requestTimeMs()}>{children}</Providers>
+      </body>
+    </html>
+  );
+}

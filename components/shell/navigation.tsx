@@ -1,0 +1,89 @@
+'use client';
+
+import { ArrowRightLeft, Database, LogOut, ScrollText, Table2 } from 'lucide-react';
+import Link from 'next/link';
+import { usePathname } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Button } from '@/components/ui/button';
+import { signOut } from '@/lib/client/actions';
+import { SIGN_IN_PATH } from '@/lib/client/sign-in-url';
+import { useAction } from '@/lib/client/use-action';
+import { Logo } from './logo';
+import { ThemeSwitch } from './theme-switch';
+
+const GROUPS = [
+  {
+    title: 'Database',
+    links: [
+      { label: 'Replication', href: '/database/replication', Icon: ArrowRightLeft },
+      { label: 'Sources', href: '/database/sources', Icon: Database },
+      { label: 'Ingests', href: '/database/ingests', Icon: Table2 },
+    ],
+  },
+  { title: 'Logs', links: [{ label: 'Replication', href: '/logs/replication', Icon: ScrollText }] },
+];
+
+function SignOutButton(): ReactNode {
+  const action = useAction(signOut, {
+    leavesPage: true,
+    // A full page load, so that nothing that was read stays in memory.
+    onSuccess: () => {
+      window.location.assign(SIGN_IN_PATH);
+    },
+    onError: (error) => toast.error('Could not sign out', { description: error.message }),
+  });
+  return (
+    <Button
+      variant="ghost"
+      className="px-2 font-normal"
+      icon={<LogOut />}
+      loading={action.isPending}
+      onClick={() => {
+        action.mutate();
+      }}
+    >
+      Sign out
+    </Button>
+  );
+}
+
+/** What the sidebar holds, and on a narrow screen the drawer. */
+export function Navigation({ onNavigate }: { onNavigate?: () => void }): ReactNode {
+  const pathname = usePathname();
+  return (
+    <>
+      <div className="flex h-14 shrink-0 items-center px-4">
+        <Link href="/database/replication" onClick={onNavigate} className="flex rounded-sm">
+          <Logo />
+        </Link>
+      </div>
+      <nav aria-label="Main" className="flex-1 space-y-5 overflow-y-auto px-2 py-3">
+        {GROUPS.map(({ title, links }) => (
+          <div key={title}>
+            <p className="text-faint mb-1.5 px-2.5 font-mono text-[0.6875rem] tracking-wider uppercase">{title}</p>
+            <ul aria-label={title} className="space-y-px">
+              {links.map(({ label, href, Icon }) => (
+                <li key={href}>
+                  <Link
+                    href={href}
+                    onClick={onNavigate}
+                    aria-current={pathname.startsWith(href) ? 'page' : undefined}
+                    className="text-muted hover:text-foreground hover:bg-hover/60 aria-[current]:bg-hover aria-[current]:text-foreground flex h-8 items-center gap-2.5 rounded-md px-2.5 aria-[current]:font-medium"
+                  >
+                    <Icon aria-hidden className="size-4 opacity-75" strokeWidth={1.75} />
+                    {label}
+                  </Link>
+                </li>
+              ))}
+            </ul>
+          </div>
+        ))}
+      </nav>
+      <div className="flex items-center justify-between border-t p-2">
+        <SignOutButton />
+        <ThemeSwitch />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+'use client';
+
+import { X } from 'lucide-react';
+import { Dialog as Primitive } from 'radix-ui';
+import { useRef, type ComponentProps, type ReactNode } from 'react';
+import { IconButton } from './button';
+import { cn } from './class-names';
+
+const WIDTHS = { sm: 'max-w-md', md: 'max-w-lg', lg: 'max-w-2xl' };
+
+export interface DialogProps {
+  open: boolean;
+  onOpenChange: (open: boolean) => void;
+  title: ReactNode;
+  description?: ReactNode;
+  size?: keyof typeof WIDTHS;
+  /** A DialogBody and a DialogFooter, alone or inside a form. They are mounted only while the dialog is open. */
+  children: ReactNode;
+}
+
+/** What has the focus, or the button of the menu that has it, since the menu is about to go. */
+function focusOwner(): Element | null {
+  const triggerId = document.activeElement?.closest('[role=menu]')?.getAttribute('aria-labelledby');
+  return triggerId ? document.getElementById(triggerId) : document.activeElement;
+}
+
+export function Dialog({ open, onOpenChange, title, description, size = 'md', children }: DialogProps): ReactNode {
+  const opener = useRef<Element | null>(null);
+  const content = useRef<HTMLDivElement>(null);
+  return (
+    <Primitive.Root open={open} onOpenChange={onOpenChange}>
+      <Primitive.Portal>
+        <Primitive.Overlay className="bg-scrim fixed inset-0 z-40 flex items-start justify-center p-3 sm:pt-[10vh]">
+          <Primitive.Content
+            ref={content}
+            {...(description ? {} : { 'aria-describedby': undefined })}
+            onOpenAutoFocus={(event) => {
+              opener.current = focusOwner();
+              // Never a button: Enter held a moment too long must not confirm anything.
+              event.preventDefault();
+              (
+                content.current?.querySelector<HTMLElement>('input:not([readonly], [aria-hidden])') ?? content.current
+              )?.focus();
+            }}
+            onCloseAutoFocus={(event) => {
+              event.preventDefault();
+              if (opener.current instanceof HTMLElement) opener.current.focus();
+            }}
+            className={cn(
+              'animate-appear border-line-strong bg-surface shadow-overlay relative flex max-h-full w-full flex-col rounded-xl border outline-none [&>form]:flex [&>form]:min-h-0 [&>form]:flex-col',
+              WIDTHS[size],
+            )}
+          >
+            <div className="border-b py-3.5 pr-12 pl-5 wrap-anywhere">
+              <Primitive.Title className="text-lg font-medium tracking-tight">{title}</Primitive.Title>
+              {description && (
+                <Primitive.Description className="text-muted mt-0.5">{description}</Primitive.Description>
+              )}
+            </div>
+            {children}
+            <Primitive.Close asChild>
+              <IconButton label="Close" tooltip="" size="sm" icon={<X />} className="absolute top-3 right-3" />
+            </Primitive.Close>
+          </Primitive.Content>
+        </Primitive.Overlay>
+      </Primitive.Portal>
+    </Primitive.Root>
+  );
+}
+
+export function DialogBody({ className, ...rest }: ComponentProps<'div'>): ReactNode {
+  return <div className={cn('flex min-h-0 flex-col gap-4 overflow-y-auto p-5 *:shrink-0', className)} {...rest} />;
+}
+
+export function DialogFooter({ className, ...rest }: ComponentProps<'div'>): ReactNode {
+  return (
+    <div
+      className={cn(
+        'bg-sunken flex flex-wrap items-center justify-end gap-2 rounded-b-xl border-t px-5 py-3',
+        className,
+      )}
+      {...rest}
+    />
+  );
+}

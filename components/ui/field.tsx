@@ -1,0 +1,63 @@
+'use client';
+
+import { createContext, use, useId, type ReactNode } from 'react';
+import { cn } from './class-names';
+
+interface ControlAttributes {
+  id?: string;
+  'aria-describedby'?: string;
+  'aria-invalid'?: boolean;
+}
+
+const FieldContext = createContext<ControlAttributes>({});
+
+/** The attributes that tie a control to the label, description and error of the Field around it. */
+export function useFieldControl(): ControlAttributes {
+  return use(FieldContext);
+}
+
+interface FieldProps {
+  label: ReactNode;
+  description?: ReactNode;
+  error?: string;
+  optional?: boolean;
+  /** `row` puts the label and description on the left of the control, where there is room. */
+  layout?: 'stack' | 'row';
+  className?: string;
+  /** One Input, Textarea, Select or Switch. */
+  children: ReactNode;
+}
+
+export function Field(props: FieldProps): ReactNode {
+  const { label, description, error, optional, layout = 'stack', className, children } = props;
+  const id = useId();
+  const describedBy = [error && `${id}-error`, description && `${id}-description`].filter(Boolean).join(' ');
+  const control = { id, 'aria-describedby': describedBy || undefined, 'aria-invalid': error ? true : undefined };
+  const help = description && (
+    <p id={`${id}-description`} className="text-faint text-xs leading-4.5">
+      {description}
+    </p>
+  );
+  return (
+    <div
+      className={cn('grid content-start gap-1.5', layout === 'row' && 'gap-x-8 sm:grid-cols-[1fr_15rem]', className)}
+    >
+      <div className="min-w-0">
+        <label htmlFor={id} className="font-medium">
+          {label}
+        </label>
+        {optional && <span className="text-faint ml-1.5 text-xs">Optional</span>}
+        {layout === 'row' && help}
+      </div>
+      <div className="grid min-w-0 content-start gap-1.5">
+        <FieldContext value={control}>{children}</FieldContext>
+        {error && (
+          <p id={`${id}-error`} role="alert" className="text-danger text-xs leading-4.5 wrap-anywhere">
+            {error}
+          </p>
+        )}
+        {layout === 'stack' && help}
+      </div>
+    </div>
+  );
+}
