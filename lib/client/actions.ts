@@ -1,30 +1,16 @@
 import type { Pipeline, RestartScope } from '@/lib/model/api/pipeline';
+import type {
+  ConnectionTestRequest,
+  CreatePipelineRequest,
+  CreateSourceRequest,
+  UpdatePipelineRequest,
+  UpdateSourceRequest,
+} from '@/lib/model/api/requests';
 import type { SampleTrouble } from '@/lib/model/api/sample';
 import type { CreatedShare } from '@/lib/model/api/share';
-import type { ConnectionTest, Preflight, Publication, Source } from '@/lib/model/api/source';
-import type { ConnectionAddress } from '@/lib/model/connection';
-import type { Settings } from '@/lib/model/settings';
+import type { ConnectionTest, Publication, Source } from '@/lib/model/api/source';
 import type { TableName } from '@/lib/model/table-name';
 import { apiUrl, send } from './request';
-
-export type ConnectionInput =
-  { connectionString: string } | { connection: ConnectionAddress & { password?: string; caCertificate?: string } };
-
-export interface PipelineInput {
-  name: string;
-  sourceId: string;
-  publication: string;
-  destination: ConnectionInput & { type: 'postgres'; schemaPrefix: string };
-  settings: Settings;
-  replaceExistingTables: boolean;
-}
-
-/** The IDs let a blank password mean the stored one. */
-export type ConnectionTestInput = ConnectionInput & {
-  side: 'source' | 'destination';
-  sourceId?: string;
-  pipelineId?: string;
-};
 
 export function signIn(token: string): Promise<void> {
   return send('POST', apiUrl(['session']), { token });
@@ -34,15 +20,15 @@ export function signOut(): Promise<void> {
   return send('DELETE', apiUrl(['session']));
 }
 
-export function testConnection(input: ConnectionTestInput): Promise<ConnectionTest> {
+export function testConnection(input: ConnectionTestRequest): Promise<ConnectionTest> {
   return send('POST', apiUrl(['connection-tests']), input);
 }
 
-export function createSource(input: ConnectionInput & { name: string }): Promise<Source> {
+export function createSource(input: CreateSourceRequest): Promise<Source> {
   return send('POST', apiUrl(['sources']), input);
 }
 
-export function updateSource(sourceId: string, change: Partial<ConnectionInput> & { name: string }): Promise<Source> {
+export function updateSource(sourceId: string, change: UpdateSourceRequest): Promise<Source> {
   return send('PATCH', apiUrl(['sources', sourceId]), change);
 }
 
@@ -54,15 +40,11 @@ export function createPublication(sourceId: string, name: string, tables: TableN
   return send('POST', apiUrl(['sources', sourceId, 'publications']), { name, tables });
 }
 
-export function runPreflight(input: PipelineInput & { pipelineId?: string }): Promise<Preflight> {
-  return send('POST', apiUrl(['preflight']), input);
-}
-
-export function createPipeline(input: PipelineInput): Promise<Pipeline> {
+export function createPipeline(input: CreatePipelineRequest): Promise<Pipeline> {
   return send('POST', apiUrl(['pipelines']), input);
 }
 
-export function updatePipeline(pipelineId: string, change: Partial<PipelineInput>): Promise<Pipeline> {
+export function updatePipeline(pipelineId: string, change: UpdatePipelineRequest): Promise<Pipeline> {
   return send('PATCH', apiUrl(['pipelines', pipelineId]), change);
 }
 

@@ -18,9 +18,10 @@ import type {
   RestartScope,
   TablePage,
 } from '@/lib/model/api/pipeline';
+import type { PreflightRequest } from '@/lib/model/api/requests';
 import type { Sample } from '@/lib/model/api/sample';
 import type { Shares, SupportView } from '@/lib/model/api/share';
-import type { Publication, Source, SourceTable } from '@/lib/model/api/source';
+import type { Preflight, Publication, Source, SourceTable } from '@/lib/model/api/source';
 import type { LogLevel, TableState } from '@/lib/model/states';
 import type { ApiError } from './api-error';
 import { apiUrl, read, send, type SearchValues } from './request';
@@ -44,6 +45,12 @@ function once<Data>(url: string): ApiQuery<Data> {
 /** Polled. While a new filter's answer is on its way, the previous one stays on the screen. */
 function live<Data>(url: string, refetchInterval = REFRESH_MS): ApiQuery<Data> {
   return { ...once<Data>(url), refetchInterval, placeholderData: keepPreviousData };
+}
+
+/** A question too long for a URL. It changes nothing, and its answer is forgotten as soon as it leaves the screen. */
+function posted<Data>(url: string, body: object): ApiQuery<Data> {
+  const queryKey: Key = [`${url} ${JSON.stringify(body)}`];
+  return queryOptions({ queryKey, queryFn: () => send<Data>('POST', url, body), gcTime: 0 });
 }
 
 function paged<Entry>(segments: string[], search: SearchValues = {}): PagedQuery<Entry> {
@@ -107,14 +114,12 @@ export function activityQuery(pipelineId: string): PagedQuery<ActivityEntry> {
   return paged(['pipelines', pipelineId, 'activity']);
 }
 
-/** A POST, since its scope may list many tables, but it changes nothing. Never shown from the cache. */
 export function restartEstimateQuery(pipelineId: string, scope: RestartScope): ApiQuery<RestartEstimate> {
-  const url = apiUrl(['pipelines', pipelineId, 'tables', 'restart-estimate']);
-  return queryOptions({
-    queryKey: [`${url} ${JSON.stringify(scope)}`] as Key,
-    queryFn: () => send<RestartEstimate>('POST', url, scope),
-    gcTime: 0,
-  });
+  return posted(apiUrl(['pipelines', pipelineId, 'tables', 'restart-estimate']), scope);
+}
+
+export function preflightQuery(request: PreflightRequest): ApiQuery<Preflight> {
+  return posted(apiUrl(['preflight']), request);
 }
 
 export function sharesQuery(pipelineId: string): ApiQuery<Shares> {

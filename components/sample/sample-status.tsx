@@ -1,0 +1,69 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Button } from '@/components/ui/button';
+import { Notice } from '@/components/ui/notice';
+import { Progress } from '@/components/ui/progress';
+import { createSample, removeSample } from '@/lib/client/actions';
+import { sampleQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+import type { Sample } from '@/lib/model/api/sample';
+
+const SETTING_UP_REFRESH_MS = 500;
+
+/** Whoever watches the sample being set up is taken to its pipeline, in time to see the tables being copied. */
+function useOpenWhenCreated(sample: Sample | undefined): void {
+  const router = useRouter();
+  const watched = useRef(false);
+  const { state, pipelineId } = sample ?? {};
+  useEffect(() => {
+    if (state === 'ready' && watched.current && pipelineId) router.push(`/database/replication/${pipelineId}`);
+    watched.current = state === 'creating';
+  }, [state, pipelineId, router]);
+}
+
+function SampleFailure({ cause }: { cause: string | null }): ReactNode {
+  const onError = (error: Error): unknown => toast.error(error.message);
+  const retry = useAction(createSample, { onError });
+  const remove = useAction(removeSample, { onError });
+  return (
+    <Notice
+      role="alert"
+      tone="danger"
+      title="The sample is not running"
+      action={
+        <>
+          <Button size="sm" loading={retry.isPending} onClick={() => retry.mutate()}>
+            Try again
+          </Button>
+          <Button size="sm" loading={remove.isPending} onClick={() => remove.mutate()}>
+            Remove sample
+          </Button>
+        </>
+      }
+    >
+      {cause}
+    </Notice>
+  );
+}
+
+export function SampleStatus(): ReactNode {
+  const { data: sample } = useQuery({
+    ...sampleQuery(),
+    // The query is polled anyway; the steps of setting up are shorter than its usual interval.
+    refetchInterval: ({ state }) => (state.data?.state === 'creating' ? SETTING_UP_REFRESH_MS : 2000),
+  });
+  useOpenWhenCreated(sample);
+  if (sample?.state === 'failed') return <SampleFailure cause={sample.error} />;
+  if (sample?.state !== 'creating' && sample?.state !== 'removing') return null;
+  const title = sample.state === 'creating' ? 'Setting up the sample' : 'Removing the sample';
+  return (
+    <Notice role="status" tone="info" title={title}>
+      <p>{sample.progress ?? 'Waiting for the runner to take it up'}</p>
+      <Progress label={title} fraction={null} className="mt-2.5 mb-1" />
+    </Notice>
+  );
+}

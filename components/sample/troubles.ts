@@ -1,0 +1,46 @@
+import type { SampleTrouble } from '@/lib/model/api/sample';
+
+interface TroubleText {
+  title: string;
+  effect: string;
+  watch: string;
+  /** The labels of the button that causes it and of the one that undoes it. */
+  cause: string;
+  undo: string;
+  afterUndo: string;
+}
+
+export const TROUBLES: Record<SampleTrouble, TroubleText> = {
+  write_burst: {
+    title: 'Write burst',
+    effect: 'The shop writes far more than usual.',
+    watch: 'The WAL rate and rows applied jump, and Waiting to sync may rise.',
+    cause: 'Start burst',
+    undo: 'End burst',
+    afterUndo: 'Any lag drains back to Caught up.',
+  },
+  rejected_table: {
+    title: 'Rejected table',
+    effect: 'A constraint at the destination refuses one table’s new rows.',
+    watch: 'That table goes to Error with its cause and next retry. The others stay Live.',
+    cause: 'Reject rows',
+    undo: 'Accept rows',
+    afterUndo: 'The table catches up at its next retry, with no new copy.',
+  },
+  destination_outage: {
+    title: 'Destination outage',
+    effect: 'The destination’s server stops.',
+    watch: 'The pipeline reads Failed and keeps retrying, while lag grows and retention shrinks.',
+    cause: 'Stop destination',
+    undo: 'Start destination',
+    afterUndo: 'The pipeline reconnects at its next retry and catches up.',
+  },
+  lost_slot: {
+    title: 'Lost slot',
+    effect: 'The source removes WAL that the pipeline still needs.',
+    watch: 'Slot status reads Lost, and the pipeline refuses to skip the gap.',
+    cause: 'Lose slot',
+    undo: 'Recreate slot',
+    afterUndo: 'The slot is made anew and every table is copied again.',
+  },
+};

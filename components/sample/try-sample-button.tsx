@@ -1,0 +1,29 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { FlaskConical } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Button } from '@/components/ui/button';
+import { createSample } from '@/lib/client/actions';
+import { sampleQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+
+/** SampleStatus, on the same page, shows what follows. */
+export function TrySampleButton(): ReactNode {
+  const { data: sample } = useQuery(sampleQuery());
+  const create = useAction(createSample, {
+    onError: (error) => toast.error(error.message, { description: error.hint }),
+  });
+  if (sample?.state === 'ready') return null;
+  return (
+    <Button
+      icon={<FlaskConical />}
+      loading={create.isPending || sample?.state === 'creating'}
+      disabledReason={sample?.state === 'removing' ? 'The previous sample is still being removed.' : null}
+      onClick={() => create.mutate()}
+    >
+      Try with sample data
+    </Button>
+  );
+}

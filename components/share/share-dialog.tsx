@@ -1,0 +1,93 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { DownloadLink } from '@/components/ui/button';
+import { Code, CodeBlock } from '@/components/ui/code';
+import { Dialog, DialogBody } from '@/components/ui/dialog';
+import { ErrorNotice } from '@/components/ui/notice';
+import { Skeleton } from '@/components/ui/skeleton';
+import { sharesQuery, supportBundleUrl } from '@/lib/client/queries';
+import { SupportLinks } from './support-links';
+
+function Way({ title, about, children }: { title: string; about: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="grid gap-2.5 px-5 py-4">
+      <div>
+        <h3 className="font-medium">{title}</h3>
+        <p className="text-faint text-xs leading-4.5">{about}</p>
+      </div>
+      {children}
+    </section>
+  );
+}
+
+function SupportWays({ pipelineId }: { pipelineId: string }): ReactNode {
+  const { data, error, isPending } = useQuery(sharesQuery(pipelineId));
+  if (isPending) return <Skeleton className="m-5 h-52" />;
+  const isPublic = data?.hasPublicAddress ?? false;
+  const bundle = (
+    <Way
+      key="bundle"
+      title="Support bundle"
+      about="States, metrics, history and logs in one JSON file. It holds no credentials or row values."
+    >
+      <DownloadLink
+        href={supportBundleUrl(pipelineId)}
+        variant={isPublic ? 'default' : 'primary'}
+        icon={<Download />}
+        className="w-fit"
+      >
+        Download support bundle
+      </DownloadLink>
+    </Way>
+  );
+  const link = (
+    <Way
+      key="link"
+      title="Support link"
+      about={
+        <>
+          A live, read-only view of this pipeline for someone with no account. It holds no credentials or row values.
+          {data && !isPublic && (
+            <span className="text-muted mt-1 block">
+              Tailrace has no public address, so a link will not work from outside this machine. Send the bundle, or set{' '}
+              <Code>TAILRACE_PUBLIC_URL</Code>.
+            </span>
+          )}
+        </>
+      }
+    >
+      {error && <ErrorNotice error={error} />}
+      {data && <SupportLinks pipelineId={pipelineId} shares={data.shares} leads={isPublic} />}
+    </Way>
+  );
+  return isPublic ? [link, bundle] : [bundle, link];
+}
+
+function PageLink(): ReactNode {
+  return (
+    <Way title="Link to this page" about="For a colleague who can sign in. It keeps your tab, filters and time range.">
+      <CodeBlock code={window.location.href} copyLabel="Copy page link" />
+    </Way>
+  );
+}
+
+interface ShareDialogProps {
+  pipelineId: string;
+  pipelineName: string;
+  open: boolean;
+  onOpenChange: (open: boolean) => void;
+}
+
+export function ShareDialog({ pipelineId, pipelineName, open, onOpenChange }: ShareDialogProps): ReactNode {
+  return (
+    <Dialog open={open} onOpenChange={onOpenChange} title={`Share ${pipelineName}`}>
+      <DialogBody className="gap-0 divide-y p-0">
+        <SupportWays pipelineId={pipelineId} />
+        <PageLink />
+      </DialogBody>
+    </Dialog>
+  );
+}

@@ -1,0 +1,91 @@
+'use client';
+
+import { Link2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { RelativeTime } from '@/components/status/time';
+import { Button } from '@/components/ui/button';
+import { CodeBlock } from '@/components/ui/code';
+import { ErrorNotice } from '@/components/ui/notice';
+import { Select } from '@/components/ui/select';
+import { createShare, revokeShare } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+import type { Share } from '@/lib/model/api/share';
+
+const LIFETIMES_IN_HOURS = [
+  { value: '1', label: 'Expires in 1 hour' },
+  { value: '24', label: 'Expires in 1 day' },
+  { value: '168', label: 'Expires in 7 days' },
+  { value: '720', label: 'Expires in 30 days' },
+];
+
+function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Share; url?: string }): ReactNode {
+  const revoke = useAction(() => revokeShare(pipelineId, share.id), {
+    onSuccess: () => toast.success('Revoked the support link'),
+  });
+  return (
+    <li className="grid gap-2 px-3 py-2">
+      <div className="flex items-center justify-between gap-3">
+        <p className="text-faint min-w-0 text-xs leading-4.5 wrap-anywhere">
+          <span className="text-foreground block text-sm">
+            Expires <RelativeTime future at={share.expiresAt} />
+          </span>
+          Created <RelativeTime at={share.createdAt} /> by {share.createdBy}
+        </p>
+        <Button size="sm" loading={revoke.isPending} onClick={() => revoke.mutate()}>
+          Revoke
+        </Button>
+      </div>
+      {url && (
+        <div className="grid gap-1.5 pb-1">
+          <CodeBlock code={url} copyLabel="Copy support link" />
+          <p className="text-faint text-xs">Copy it now. It is not shown again.</p>
+        </div>
+      )}
+      {revoke.error && <ErrorNotice error={revoke.error} />}
+    </li>
+  );
+}
+
+interface SupportLinksProps {
+  pipelineId: string;
+  shares: Share[];
+  leads: boolean;
+}
+
+export function SupportLinks({ pipelineId, shares, leads }: SupportLinksProps): ReactNode {
+  const [hours, setHours] = useState('168');
+  const [urls, setUrls] = useState<Record<string, string>>({});
+  const create = useAction(() => createShare(pipelineId, Number(hours)), {
+    onSuccess: ({ id, url }) => setUrls((known) => ({ ...known, [id]: url })),
+  });
+  return (
+    <>
+      <div className="flex flex-wrap gap-2">
+        <Select
+          aria-label="Lifetime"
+          className="w-42"
+          options={LIFETIMES_IN_HOURS}
+          value={hours}
+          onValueChange={setHours}
+        />
+        <Button
+          variant={leads ? 'primary' : 'default'}
+          icon={<Link2 />}
+          loading={create.isPending}
+          onClick={() => create.mutate()}
+        >
+          Create support link
+        </Button>
+      </div>
+      {create.error && <ErrorNotice error={create.error} />}
+      {shares.length > 0 && (
+        <ul aria-label="Support links" className="divide-y rounded-md border">
+          {shares.map((share) => (
+            <SupportLink key={share.id} pipelineId={pipelineId} share={share} url={urls[share.id]} />
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}

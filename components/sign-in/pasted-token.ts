@@ -1,0 +1,8 @@
+/** People paste the token, the whole sign-in link, or the line of an environment file that sets it. */
+export function pastedToken(pasted: string): string {
+  const text = pasted
+    .trim()
+    .replace(/^(export\s+)?TAILRACE_TOKEN=/, '')
+    .replace(/^(["'])(.*)\1$/, '$2');
+  return (URL.canParse(text) ? new URL(text).searchParams.get('token') : null) ?? text;
+}

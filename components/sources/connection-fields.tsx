@@ -1,0 +1,154 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { useFormContext, useFormState, useWatch } from 'react-hook-form';
+import { Code } from '@/components/ui/code';
+import { Disclosure } from '@/components/ui/details';
+import { Field } from '@/components/ui/field';
+import { Input, Textarea } from '@/components/ui/input';
+import { Segmented } from '@/components/ui/radio-group';
+import { SecretInput } from '@/components/ui/secret-input';
+import { Select, type SelectOption } from '@/components/ui/select';
+import type { ConnectionAddress, SslMode } from '@/lib/model/connection';
+import { formatAddress } from '@/lib/model/format';
+import { addressOf, asFields, isSameServer, type ConnectionValues } from './connection-values';
+
+export interface ConnectionForm {
+  connection: ConnectionValues;
+}
+
+const MODES = [
+  { value: 'string', label: 'Paste a string' },
+  { value: 'fields', label: 'Separate fields' },
+] as const;
+
+const SSL_OPTIONS: SelectOption<SslMode>[] = [
+  { value: 'disable', label: 'disable', detail: 'Never encrypt' },
+  { value: 'allow', label: 'allow', detail: 'Encrypt if the server insists' },
+  { value: 'prefer', label: 'prefer', detail: 'Encrypt if the server can' },
+  { value: 'require', label: 'require', detail: 'Always encrypt' },
+  { value: 'verify-ca', label: 'verify-ca', detail: 'Also check the certificate' },
+  { value: 'verify-full', label: 'verify-full', detail: 'Also check the host name' },
+];
+
+const IDENTIFIER = { autoComplete: 'off', autoCapitalize: 'none', spellCheck: false } as const;
+
+interface FieldsProps {
+  values: ConnectionValues;
+  stored?: ConnectionAddress;
+}
+
+function PastedString({ values, stored }: FieldsProps): ReactNode {
+  const { register } = useFormContext<ConnectionForm>();
+  const { errors } = useFormState<ConnectionForm>();
+  const address = addressOf(values);
+  return (
+    <Field
+      label="Connection string"
+      error={errors.connection?.connectionString?.message}
+      description={
+        address ? (
+          <>
+            Connects to <Code>{formatAddress(address)}</Code> as <Code>{address.user}</Code>, with SSL mode{' '}
+            <Code>{address.sslMode}</Code>.
+          </>
+        ) : stored ? (
+          'Without a password, the stored one is kept, unless the host or port changed.'
+        ) : (
+          'A URL or key=value pairs, as psql takes them. The password is stored encrypted and never shown again.'
+        )
+      }
+    >
+      <SecretInput
+        placeholder="postgres://user:password@host:5432/database"
+        className="font-mono"
+        {...register('connection.connectionString')}
+      />
+    </Field>
+  );
+}
+
+function SeparateFields({ values, stored }: FieldsProps): ReactNode {
+  const { register, setValue } = useFormContext<ConnectionForm>();
+  const errors = useFormState<ConnectionForm>().errors.connection;
+  const keepsSecrets = stored !== undefined && isSameServer(values, stored);
+  return (
+    <>
+      <div className="grid grid-cols-[1fr_6rem] gap-3">
+        <Field label="Host" error={errors?.host?.message}>
+          <Input placeholder="db.example.com" {...IDENTIFIER} {...register('connection.host')} />
+        </Field>
+        <Field label="Port" error={errors?.port?.message}>
+          <Input inputMode="numeric" placeholder="5432" {...IDENTIFIER} {...register('connection.port')} />
+        </Field>
+      </div>
+      <div className="grid gap-x-3 gap-y-4 sm:grid-cols-2">
+        <Field label="Database" error={errors?.database?.message}>
+          <Input {...IDENTIFIER} {...register('connection.database')} />
+        </Field>
+        <Field label="SSL mode">
+          <Select
+            options={SSL_OPTIONS}
+            value={values.sslMode}
+            onValueChange={(sslMode) => setValue('connection.sslMode', sslMode)}
+          />
+        </Field>
+        <Field label="User" error={errors?.user?.message}>
+          <Input {...IDENTIFIER} {...register('connection.user')} />
+        </Field>
+        <Field
+          label="Password"
+          error={errors?.password?.message}
+          description={
+            keepsSecrets
+              ? 'Leave blank to keep the stored one.'
+              : stored
+                ? 'The host or port changed, so enter the password again.'
+                : 'Stored encrypted, and never shown again.'
+          }
+        >
+          <SecretInput placeholder={keepsSecrets ? 'Unchanged' : undefined} {...register('connection.password')} />
+        </Field>
+      </div>
+      <Disclosure
+        summary="Certificate authority"
+        open={errors?.caCertificate || values.sslMode.startsWith('verify') ? true : undefined}
+      >
+        <Field
+          label="CA certificate"
+          optional
+          error={errors?.caCertificate?.message}
+          description={`For a server whose certificate is not signed by a public authority.${keepsSecrets ? ' Leave blank to keep a stored one.' : ''}`}
+        >
+          <Textarea
+            placeholder="-----BEGIN CERTIFICATE-----"
+            className="font-mono text-xs"
+            spellCheck={false}
+            {...register('connection.caCertificate')}
+          />
+        </Field>
+      </Disclosure>
+    </>
+  );
+}
+
+/** Edits `connection` in the form around it. `stored` is the connection that is being changed, if any. */
+export function ConnectionFields({ stored }: { stored?: ConnectionAddress }): ReactNode {
+  const { setValue, clearErrors } = useFormContext<ConnectionForm>();
+  const values = useWatch<ConnectionForm, 'connection'>({ name: 'connection' });
+  const Fields = values.mode === 'string' ? PastedString : SeparateFields;
+  return (
+    <div className="grid gap-4">
+      <Segmented
+        label="How to enter the connection"
+        options={MODES}
+        value={values.mode}
+        onValueChange={(mode) => {
+          setValue('connection', mode === 'fields' ? asFields(values) : { ...values, mode });
+          clearErrors('connection');
+        }}
+      />
+      <Fields values={values} stored={stored} />
+    </div>
+  );
+}

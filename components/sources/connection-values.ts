@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { connectionFieldsSchema, connectionStringSchema, type ConnectionRequest } from '@/lib/model/api/requests';
+import { SSL_MODES, type ConnectionAddress } from '@/lib/model/connection';
+import { normalizeHost, parseConnectionString } from '@/lib/model/connection-string';
+
+const DEFAULT_PORT = 5432;
+
+const shape = z.object({
+  mode: z.enum(['string', 'fields']),
+  connectionString: z.string(),
+  host: z.string(),
+  port: z.string(),
+  database: z.string(),
+  user: z.string(),
+  password: z.string(),
+  sslMode: z.enum(SSL_MODES),
+  caCertificate: z.string(),
+});
+
+/** Both ways of giving a connection are kept, so that switching between them loses nothing. */
+export type ConnectionValues = z.infer<typeof shape>;
+
+function portOf({ port }: ConnectionValues): number {
+  if (port.trim() === '') return DEFAULT_PORT;
+  return /^\d+$/.test(port.trim()) ? Number(port) : NaN;
+}
+
+/** The server's own rules, applied to the way of connecting that is chosen. */
+export const connectionValuesSchema = shape.superRefine((values, context) => {
+  const { connectionString, connection } = connectionRequest(values);
+  const { error } = connection
+    ? connectionFieldsSchema.safeParse(connection)
+    : z.object({ connectionString: connectionStringSchema }).safeParse({ connectionString });
+  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+});
+
+export function connectionValues(stored?: ConnectionAddress): ConnectionValues {
+  return {
+    mode: stored ? 'fields' : 'string',
+    connectionString: '',
+    host: stored?.host ?? '',
+    port: String(stored?.port ?? DEFAULT_PORT),
+    database: stored?.database ?? '',
+    user: stored?.user ?? '',
+    password: '',
+    sslMode: stored?.sslMode ?? 'prefer',
+    caCertificate: '',
+  };
+}
+
+/** A blank secret is left out, which keeps a stored one. A password is sent as typed: it may end in a space. */
+export function connectionRequest(values: ConnectionValues): ConnectionRequest {
+  if (values.mode === 'string') return { connectionString: values.connectionString.trim() };
+  const caCertificate = values.caCertificate.trim();
+  return {
+    connection: {
+      host: values.host.trim(),
+      port: portOf(values),
+      database: values.database.trim(),
+      user: values.user.trim(),
+      sslMode: values.sslMode,
+      ...(values.password !== '' && { password: values.password }),
+      ...(caCertificate !== '' && { caCertificate }),
+    },
+  };
+}
+
+/** A stored password is never sent to another server. */
+export function isSameServer(values: ConnectionValues, stored: ConnectionAddress): boolean {
+  return normalizeHost(values.host) === normalizeHost(stored.host) && portOf(values) === stored.port;
+}
+
+export function isConnectionChanged(values: ConnectionValues, stored: ConnectionAddress): boolean {
+  return JSON.stringify(connectionRequest(values)) !== JSON.stringify(connectionRequest(connectionValues(stored)));
+}
+
+/** Where the values point; null while a pasted string cannot be read. */
+export function addressOf(values: ConnectionValues): ConnectionAddress | null {
+  if (values.mode === 'fields') {
+    const { host, database, user, sslMode } = values;
+    return { host: normalizeHost(host), port: portOf(values), database: database.trim(), user: user.trim(), sslMode };
+  }
+  const parsed = parseConnectionString(values.connectionString);
+  return parsed.ok ? parsed.connection : null;
+}
+
+/** Spreads a pasted string over the fields, unless it holds something that no field can. */
+export function asFields(values: ConnectionValues): ConnectionValues {
+  const parsed = parseConnectionString(values.connectionString);
+  if (!parsed.ok || parsed.connection.options) return { ...values, mode: 'fields' };
+  const { connectionString, caCertificate } = values;
+  return {
+    ...connectionValues(parsed.connection),
+    password: parsed.connection.password,
+    connectionString,
+    caCertificate,
+  };
+}
+
+/** Most hosted databases are called `postgres`, which tells one from another no better than nothing. */
+export function shortName({ host, database }: ConnectionAddress): string {
+  return database === 'postgres' ? host : database;
+}

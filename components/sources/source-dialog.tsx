@@ -1,0 +1,119 @@
+'use client';
+
+import { zodResolver } from '@hookform/resolvers/zod';
+import type { ReactNode } from 'react';
+import { FormProvider, useForm, useWatch } from 'react-hook-form';
+import { toast } from 'sonner';
+import { z } from 'zod';
+import { Button } from '@/components/ui/button';
+import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { Field } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { Input } from '@/components/ui/input';
+import { ErrorNotice } from '@/components/ui/notice';
+import { Reveal } from '@/components/ui/reveal';
+import { createSource, updateSource } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+import { nameSchema } from '@/lib/model/api/requests';
+import type { Source } from '@/lib/model/api/source';
+import { formatCountOf } from '@/lib/model/format';
+import { ConnectionFields } from './connection-fields';
+import { ConnectionTestResult, TestConnectionButton, useConnectionTester } from './connection-test';
+import {
+  addressOf,
+  connectionRequest,
+  connectionValues,
+  connectionValuesSchema,
+  isConnectionChanged,
+  shortName,
+} from './connection-values';
+
+const sourceValuesSchema = z.object({
+  name: z.string().trim().max(0).or(nameSchema),
+  connection: connectionValuesSchema,
+});
+type SourceValues = z.infer<typeof sourceValuesSchema>;
+
+interface SourceFormProps {
+  /** The source to edit; without one, a database is connected. */
+  source?: Source;
+  onClose: () => void;
+  onSaved?: (source: Source) => void;
+}
+
+function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
+  const form = useForm<SourceValues>({
+    resolver: zodResolver(sourceValuesSchema),
+    defaultValues: { name: source?.name ?? '', connection: connectionValues(source) },
+  });
+  const connection = useWatch({ control: form.control, name: 'connection' });
+  const tester = useConnectionTester(connection, { side: 'source', sourceId: source?.id });
+  const address = addressOf(connection);
+  const defaultName = source?.name ?? (address ? shortName(address).slice(0, 100) : '');
+
+  const save = useAction(
+    (values: SourceValues) => {
+      const name = values.name || defaultName;
+      const request = connectionRequest(values.connection);
+      if (!source) return createSource({ name, ...request });
+      return updateSource(source.id, { name, ...(isConnectionChanged(values.connection, source) && request) });
+    },
+    {
+      onSuccess(saved) {
+        toast.success(`${source ? 'Saved' : 'Connected'} ${saved.name}`);
+        onSaved?.(saved);
+        onClose();
+      },
+    },
+  );
+
+  function validateForTest(): Promise<boolean> {
+    save.reset();
+    return form.trigger('connection', { shouldFocus: true });
+  }
+
+  return (
+    <FormProvider {...form}>
+      <Form onSubmit={form.handleSubmit((values) => save.mutate(values))} onChange={() => save.isError && save.reset()}>
+        <DialogBody>
+          <ConnectionFields stored={source} />
+          <Field label="Name" optional={!source} error={form.formState.errors.name?.message}>
+            <Input placeholder={defaultName || 'Production'} autoComplete="off" {...form.register('name')} />
+          </Field>
+          <Reveal of={save.error ?? tester.error ?? tester.result}>
+            {save.error ? <ErrorNotice error={save.error} /> : <ConnectionTestResult tester={tester} />}
+          </Reveal>
+        </DialogBody>
+        <DialogFooter>
+          <TestConnectionButton tester={tester} validate={validateForTest} className="mr-auto" />
+          <Button className="max-sm:hidden" onClick={onClose}>
+            Cancel
+          </Button>
+          <Button type="submit" variant="primary" loading={save.isPending}>
+            {source ? 'Save source' : 'Connect database'}
+          </Button>
+        </DialogFooter>
+      </Form>
+    </FormProvider>
+  );
+}
+
+function describe(source: Source | undefined): string {
+  if (!source) return 'Tailrace installs nothing there. For a pipeline, use a direct connection and not a pooler.';
+  if (source.pipelineCount === 0) return 'A changed connection is tested before it is saved.';
+  return `A changed connection is tested before it is saved. Its ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect; a new password needs no new copy.`;
+}
+
+export function SourceDialog({ open, ...props }: SourceFormProps & { open: boolean }): ReactNode {
+  const { source, onClose } = props;
+  return (
+    <Dialog
+      open={open}
+      onOpenChange={onClose}
+      title={source ? `Edit ${source.name}` : 'Connect a database'}
+      description={describe(source)}
+    >
+      <SourceForm {...props} />
+    </Dialog>
+  );
+}

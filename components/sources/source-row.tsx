@@ -1,0 +1,86 @@
+'use client';
+
+import { Ellipsis, Pencil, Plus, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Tag } from '@/components/ui/badge';
+import { IconButton } from '@/components/ui/button';
+import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
+import { Cell, Row } from '@/components/ui/table';
+import { Explained } from '@/components/ui/tooltip';
+import type { Source } from '@/lib/model/api/source';
+import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
+import { ReachabilityBadge } from './reachability-badge';
+
+const UNKNOWN = <span className="text-faint font-sans">Unknown</span>;
+
+function WalLevel({ level }: { level: string | null }): ReactNode {
+  if (level === null) return UNKNOWN;
+  if (level === 'logical') return level;
+  return (
+    <Explained
+      className="text-warning"
+      explanation="A pipeline needs wal_level = logical, which takes a restart of Postgres."
+    >
+      {level}
+    </Explained>
+  );
+}
+
+function reasonToKeep({ isSample, pipelineCount }: Source): string | null {
+  if (isSample) return 'It goes with Remove sample, under Sample controls.';
+  if (pipelineCount === 0) return null;
+  return `In use by ${formatCountOf(pipelineCount, 'pipeline')}. Delete ${pipelineCount === 1 ? 'that' : 'those'} first.`;
+}
+
+interface SourceRowProps {
+  source: Source;
+  onEdit: () => void;
+  onDelete: () => void;
+}
+
+export function SourceRow({ source, onEdit, onDelete }: SourceRowProps): ReactNode {
+  const address = `${source.user}@${formatAddress(source)}`;
+  return (
+    <Row>
+      <Cell className="w-full max-w-0">
+        <div className="flex items-center gap-2">
+          <span className="truncate font-medium" title={source.name}>
+            {source.name}
+          </span>
+          {source.isSample && <Tag>Sample</Tag>}
+        </div>
+        <div className="text-faint truncate font-mono text-xs leading-5" title={address}>
+          {address}
+        </div>
+      </Cell>
+      <Cell className="sm:pr-8">
+        <ReachabilityBadge source={source} />
+      </Cell>
+      <Cell className="whitespace-nowrap max-md:hidden sm:pr-8">{source.serverVersion?.split(' ')[0] ?? UNKNOWN}</Cell>
+      <Cell className="font-mono text-xs max-md:hidden sm:pr-8">
+        <WalLevel level={source.walLevel} />
+      </Cell>
+      <Cell className="font-mono text-xs whitespace-nowrap max-md:hidden sm:pr-8">{source.sslMode}</Cell>
+      <Cell className="text-right max-sm:hidden">{formatCount(source.pipelineCount)}</Cell>
+      <Cell className="max-sm:pl-0">
+        <Menu trigger={<IconButton label={`Actions for ${source.name}`} tooltip="" size="sm" icon={<Ellipsis />} />}>
+          <MenuLink icon={<Plus />} href={`/database/replication/new?source=${source.id}`}>
+            New pipeline
+          </MenuLink>
+          <MenuItem icon={<Pencil />} onSelect={onEdit}>
+            Edit source
+          </MenuItem>
+          <MenuSeparator />
+          <MenuItem
+            icon={<Trash2 />}
+            danger={!reasonToKeep(source)}
+            disabledReason={reasonToKeep(source)}
+            onSelect={onDelete}
+          >
+            Delete source
+          </MenuItem>
+        </Menu>
+      </Cell>
+    </Row>
+  );
+}

@@ -1,0 +1,116 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { Database, Plus } from 'lucide-react';
+import { useQueryState } from 'nuqs';
+import { useState, type ReactNode } from 'react';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { StaleNotice } from '@/components/status/stale-notice';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { EmptyState } from '@/components/ui/empty-state';
+import { Notice } from '@/components/ui/notice';
+import { HeadCell, Table, TableHead } from '@/components/ui/table';
+import { sourcesQuery } from '@/lib/client/queries';
+import type { Source } from '@/lib/model/api/source';
+import { DeleteSourceDialog } from './delete-source-dialog';
+import { SourceDialog } from './source-dialog';
+import { SourceRow } from './source-row';
+
+function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source: Source) => void }): ReactNode {
+  const failing = sources.filter(({ reachable }) => reachable === false);
+  const [first] = sources;
+  if (failing.length === 0 && first && sources.every(({ pipelineCount }) => pipelineCount === 0)) {
+    return (
+      <Notice
+        tone="neutral"
+        title="Nothing is replicated yet"
+        action={
+          <ButtonLink size="sm" href="/database/replication/new">
+            New pipeline
+          </ButtonLink>
+        }
+      >
+        A pipeline copies a source’s tables to another database, then streams their changes.
+      </Notice>
+    );
+  }
+  return failing.map((source) => (
+    <Notice
+      key={source.id}
+      tone="danger"
+      title={`${source.name} is unreachable`}
+      action={
+        <Button size="sm" onClick={() => onEdit(source)}>
+          Edit source
+        </Button>
+      }
+    >
+      <p>{source.error?.message}</p>
+      <p>{source.error?.hint} Tailrace keeps trying.</p>
+    </Notice>
+  ));
+}
+
+export function SourcesScreen(): ReactNode {
+  const query = useQuery(sourcesQuery());
+  const sources = query.data ?? [];
+  const [connecting, setConnecting] = useQueryState('new');
+  const [editedId, setEditedId] = useQueryState('edit');
+  const [deleted, setDeleted] = useState<Source | null>(null);
+  const edited = sources.find(({ id }) => id === editedId);
+
+  const connectButton = (
+    <Button variant="primary" icon={<Plus />} onClick={() => void setConnecting('1')}>
+      Connect a database
+    </Button>
+  );
+
+  return (
+    <Page>
+      <PageHeader
+        title="Sources"
+        description="The Postgres databases that Tailrace reads from."
+        actions={sources.length > 0 && connectButton}
+      />
+      <div className="grid gap-2 empty:hidden">
+        <StaleNotice query={query} />
+        <SourceNotices sources={sources} onEdit={({ id }) => void setEditedId(id)} />
+      </div>
+      <Card>
+        {sources.length === 0 ? (
+          <EmptyState icon={<Database />} title="No sources yet" action={connectButton} className="py-20">
+            Connect a Postgres database to replicate it. All that you need is its connection string.
+          </EmptyState>
+        ) : (
+          <Table label="Sources">
+            <TableHead>
+              <HeadCell>Source</HeadCell>
+              <HeadCell>Status</HeadCell>
+              <HeadCell className="max-md:hidden">Postgres</HeadCell>
+              <HeadCell className="max-md:hidden">WAL level</HeadCell>
+              <HeadCell className="max-md:hidden">SSL mode</HeadCell>
+              <HeadCell className="text-right max-sm:hidden">Pipelines</HeadCell>
+              <HeadCell>
+                <span className="sr-only">Actions</span>
+              </HeadCell>
+            </TableHead>
+            <tbody>
+              {sources.map((source) => (
+                <SourceRow
+                  key={source.id}
+                  source={source}
+                  onEdit={() => void setEditedId(source.id)}
+                  onDelete={() => setDeleted(source)}
+                />
+              ))}
+            </tbody>
+          </Table>
+        )}
+      </Card>
+      <SourceDialog open={connecting !== null} onClose={() => void setConnecting(null)} />
+      {edited && <SourceDialog open source={edited} onClose={() => void setEditedId(null)} />}
+      {deleted && <DeleteSourceDialog source={deleted} onClose={() => setDeleted(null)} />}
+    </Page>
+  );
+}
