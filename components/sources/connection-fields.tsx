@@ -71,7 +71,7 @@ function PastedString({ values, stored }: FieldsProps): ReactNode {
 function SeparateFields({ values, stored }: FieldsProps): ReactNode {
   const { register, setValue } = useFormContext<ConnectionForm>();
   const errors = useFormState<ConnectionForm>().errors.connection;
-  const keepsSecrets = stored !== undefined && isSameServer(values, stored);
+  const keepsSecrets = stored !== undefined && isSameServer(addressOf(values), stored);
   return (
     <>
       <div className="grid grid-cols-[1fr_6rem] gap-3">

@@ -66,8 +66,8 @@ export function connectionRequest(values: ConnectionValues): ConnectionRequest {
 }
 
 /** A stored password is never sent to another server. */
-export function isSameServer(values: ConnectionValues, stored: ConnectionAddress): boolean {
-  return normalizeHost(values.host) === normalizeHost(stored.host) && portOf(values) === stored.port;
+export function isSameServer(address: ConnectionAddress | null, stored: ConnectionAddress): boolean {
+  return address?.host === stored.host && address.port === stored.port;
 }
 
 export function isConnectionChanged(values: ConnectionValues, stored: ConnectionAddress): boolean {

@@ -2,6 +2,7 @@ import type { Pipeline, RestartScope } from '@/lib/model/api/pipeline';
 import type {
   ConnectionTestRequest,
   CreatePipelineRequest,
+  CreatePublicationRequest,
   CreateSourceRequest,
   UpdatePipelineRequest,
   UpdateSourceRequest,
@@ -36,8 +37,8 @@ export function deleteSource(sourceId: string): Promise<void> {
   return send('DELETE', apiUrl(['sources', sourceId]));
 }
 
-export function createPublication(sourceId: string, name: string, tables: TableName[]): Promise<Publication> {
-  return send('POST', apiUrl(['sources', sourceId, 'publications']), { name, tables });
+export function createPublication(sourceId: string, request: CreatePublicationRequest): Promise<Publication> {
+  return send('POST', apiUrl(['sources', sourceId, 'publications']), request);
 }
 
 export function createPipeline(input: CreatePipelineRequest): Promise<Pipeline> {

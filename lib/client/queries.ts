@@ -145,7 +145,7 @@ export interface LogFilter {
 }
 
 function logSearch({ pipeline, table, level, range, search }: LogFilter): SearchValues {
-  return { pipeline, table, level: level.join(','), range, search: search.trim() };
+  return { pipeline, table: table?.trim(), level: level.join(','), range, search: search.trim() };
 }
 
 export function logsQuery(filter: LogFilter): PagedQuery<LogEntry> {

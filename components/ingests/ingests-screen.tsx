@@ -1,0 +1,137 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { CircleCheck, SearchX, Table2 } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { StaleNotice } from '@/components/status/stale-notice';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Code, CodeBlock } from '@/components/ui/code';
+import { Disclosure } from '@/components/ui/details';
+import { EmptyState } from '@/components/ui/empty-state';
+import { SearchInput } from '@/components/ui/input';
+import { Pagination } from '@/components/ui/pagination';
+import { Segmented } from '@/components/ui/radio-group';
+import { Table } from '@/components/ui/table';
+import { ingestsQuery } from '@/lib/client/queries';
+import type { Ingest } from '@/lib/model/api/ingests';
+import { formatCountOf } from '@/lib/model/format';
+import { INGEST_FILTER } from './ingest-filter';
+import { IngestHead, IngestRow } from './ingest-row';
+
+const PAGE_SIZE = 50;
+
+const HEALTH_COMMAND = `tailrace sql "SELECT stream_name, table_name, state, has_worker, last_error FROM cdc_ingests
+  WHERE state = 'error' OR (state = 'enabled' AND (NOT has_worker OR last_error IS NOT NULL))"`;
+
+function matches({ schema_name, table_name, stream_name, stream_schema }: Ingest, wanted: string): boolean {
+  return [`${schema_name}.${table_name}`, stream_name, stream_schema].some((text) =>
+    text.toLowerCase().includes(wanted),
+  );
+}
+
+function NoIngests(props: { unhealthy: boolean; searched: boolean; onClearSearch: () => void }): ReactNode {
+  if (props.searched) {
+    return (
+      <EmptyState
+        icon={<SearchX />}
+        title="No tables match"
+        className="py-20"
+        action={<Button onClick={props.onClearSearch}>Clear search</Button>}
+      >
+        The search looks at the names of tables, pipelines and sources.
+      </EmptyState>
+    );
+  }
+  if (props.unhealthy) {
+    return (
+      <EmptyState icon={<CircleCheck />} title="No table is unhealthy" className="py-20">
+        None has stopped with an error, and every enabled table has a worker and no open failure.
+      </EmptyState>
+    );
+  }
+  return (
+    <EmptyState
+      icon={<Table2 />}
+      title="No tables are ingested yet"
+      className="py-20"
+      action={<ButtonLink href="/database/replication">Go to Replication</ButtonLink>}
+    >
+      Each table of each pipeline gets a row here.
+    </EmptyState>
+  );
+}
+
+export function IngestsScreen(): ReactNode {
+  const [{ unhealthy, search, page: wantedPage }, setFilter] = useQueryStates(INGEST_FILTER);
+  const query = useQuery(ingestsQuery(unhealthy));
+  const wanted = search.trim().toLowerCase();
+  const rows = query.data?.filter((ingest) => matches(ingest, wanted)) ?? [];
+  const page = Math.max(1, Math.min(wantedPage, Math.ceil(rows.length / PAGE_SIZE)));
+  return (
+    <Page>
+      <PageHeader
+        title="Ingests"
+        description={
+          <>
+            Every table of every pipeline, as the <Code className="text-muted">cdc_ingests</Code> view reports it.
+          </>
+        }
+      />
+      <StaleNotice query={query} />
+      <div className="grid grid-cols-1 gap-3">
+        <div className="flex flex-wrap items-center gap-2">
+          <SearchInput
+            label="Search tables and pipelines"
+            value={search}
+            onValueChange={(text) => void setFilter({ search: text, page: null })}
+            className="sm:w-72"
+          />
+          <Segmented
+            label="Health"
+            value={unhealthy ? 'unhealthy' : 'all'}
+            onValueChange={(chosen) => void setFilter({ unhealthy: chosen === 'unhealthy', page: null })}
+            options={[
+              { value: 'all', label: 'All' },
+              { value: 'unhealthy', label: 'Unhealthy' },
+            ]}
+          />
+          <p className="text-faint ml-auto text-xs">{rows.length > 0 && formatCountOf(rows.length, 'table')}</p>
+        </div>
+        <Card className="empty:hidden">
+          {query.data && rows.length === 0 && (
+            <NoIngests
+              unhealthy={unhealthy !== query.isPlaceholderData}
+              searched={query.data.length > 0}
+              onClearSearch={() => void setFilter({ search: null })}
+            />
+          )}
+          {rows.length > 0 && (
+            <Table label="Ingests">
+              <IngestHead />
+              <tbody>
+                {rows.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((ingest) => (
+                  <IngestRow
+                    key={JSON.stringify([ingest.pipeline_id, ingest.schema_name, ingest.table_name])}
+                    ingest={ingest}
+                  />
+                ))}
+              </tbody>
+            </Table>
+          )}
+          <Pagination
+            page={page}
+            pageSize={PAGE_SIZE}
+            total={rows.length}
+            onPageChange={(to) => void setFilter({ page: to })}
+          />
+        </Card>
+      </div>
+      <Disclosure summary="Check health from a script">
+        <CodeBlock code={HEALTH_COMMAND} copyLabel="Copy command" />
+      </Disclosure>
+    </Page>
+  );
+}

@@ -1,0 +1,12 @@
+import { parseAsArrayOf, parseAsString, parseAsStringLiteral } from 'nuqs/server';
+import { HISTORY_RANGES } from '@/lib/model/api/history';
+import { LOG_LEVELS } from '@/lib/model/states';
+
+/** The filter's place in the URL, for both the server's first paint and the browser. */
+export const LOG_FILTER = {
+  pipeline: parseAsString,
+  table: parseAsString,
+  level: parseAsArrayOf(parseAsStringLiteral(LOG_LEVELS)).withDefault([]),
+  range: parseAsStringLiteral(HISTORY_RANGES).withDefault('24h'),
+  search: parseAsString.withDefault(''),
+};

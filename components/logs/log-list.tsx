@@ -1,0 +1,112 @@
+'use client';
+
+import { ChevronRight } from 'lucide-react';
+import Link from 'next/link';
+import { memo, useState, type ReactNode } from 'react';
+import { Timestamp } from '@/components/status/time';
+import { Dot, Tag } from '@/components/ui/badge';
+import { cn } from '@/components/ui/class-names';
+import { Code, CodeBlock } from '@/components/ui/code';
+import { TONE_TEXT } from '@/components/ui/tone';
+import type { LogEntry } from '@/lib/model/api/logs';
+import { formatCount } from '@/lib/model/format';
+import { LOG_LEVEL_LABELS } from '@/lib/model/state-labels';
+import { tableLabel } from '@/lib/model/table-name';
+
+interface LogListProps {
+  entries: LogEntry[];
+  /** Off where all entries are of one pipeline, and the reader may have no access to it. */
+  namesPipelines: boolean;
+}
+
+function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <dt className="text-faint">{label}</dt>
+      <dd className="min-w-0 wrap-anywhere">{children}</dd>
+    </>
+  );
+}
+
+function EntryDetails({ entry, namesPipelines }: { entry: LogEntry; namesPipelines: boolean }): ReactNode {
+  return (
+    <div className="grid grid-cols-1 gap-2.5 px-4 pt-1 pb-3.5 @3xl:pl-10">
+      <CodeBlock code={entry.message} copyLabel="Copy message" className="bg-surface" />
+      <dl className="grid grid-cols-[5rem_1fr] gap-x-3 gap-y-1 text-xs leading-4.5">
+        {entry.hint && <Fact label="What to do">{entry.hint}</Fact>}
+        {namesPipelines && (
+          <Fact label="Pipeline">
+            <Link className="link" href={`/database/replication/${entry.pipelineId}`}>
+              {entry.pipelineName}
+            </Link>
+          </Fact>
+        )}
+        {entry.table && (
+          <Fact label="Table">
+            <Code>{tableLabel(entry.table)}</Code>
+          </Fact>
+        )}
+        <Fact label="Code">
+          <Code>{entry.code}</Code>
+        </Fact>
+        {entry.count > 1 && (
+          <Fact label="Repeats">
+            {formatCount(entry.count)} times since <Timestamp at={entry.firstAt} />
+          </Fact>
+        )}
+      </dl>
+    </div>
+  );
+}
+
+const Entry = memo(function Entry(props: { entry: LogEntry; namesPipelines: boolean }): ReactNode {
+  const { entry, namesPipelines } = props;
+  const [open, setOpen] = useState(false);
+  const { label, tone } = LOG_LEVEL_LABELS[entry.level];
+  return (
+    <li className={cn(open && 'bg-sunken')}>
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+        className="hover:bg-sunken flex w-full flex-wrap items-center gap-x-3 gap-y-0.5 px-4 py-1.5 text-left -outline-offset-2 @3xl:flex-nowrap"
+      >
+        <ChevronRight
+          aria-hidden
+          className={cn('text-faint size-3 shrink-0 transition-transform @max-3xl:hidden', open && 'rotate-90')}
+        />
+        <Timestamp at={entry.at} className="text-faint shrink-0 font-mono text-xs @3xl:w-30" />{' '}
+        <span className={cn('flex w-17 shrink-0 items-center gap-1.5 text-xs font-medium', TONE_TEXT[tone])}>
+          <Dot tone={tone} />
+          {label}
+        </span>{' '}
+        {namesPipelines && (
+          <span className="text-muted min-w-0 flex-1 truncate text-xs @3xl:w-36 @3xl:flex-none">
+            {entry.pipelineName}
+          </span>
+        )}{' '}
+        <span className="flex min-w-0 basis-full items-start gap-3 @3xl:flex-1">
+          <span className="line-clamp-2 min-w-0 flex-1 wrap-anywhere @3xl:line-clamp-1">
+            {entry.table && !entry.message.includes(entry.table.name) && (
+              <Code className="text-muted mr-1">{tableLabel(entry.table)} </Code>
+            )}
+            {entry.message}
+          </span>{' '}
+          {entry.count > 1 && <Tag>{formatCount(entry.count)} times</Tag>}
+        </span>
+      </button>
+      {open && <EntryDetails entry={entry} namesPipelines={namesPipelines} />}
+    </li>
+  );
+});
+
+/** Goes inside a Card. */
+export function LogList({ entries, namesPipelines }: LogListProps): ReactNode {
+  return (
+    <ul aria-label="Log entries" className="@container divide-y">
+      {entries.map((entry) => (
+        <Entry key={entry.id} entry={entry} namesPipelines={namesPipelines} />
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,147 @@
+'use client';
+
+import { zodResolver } from '@hookform/resolvers/zod';
+import { useQuery } from '@tanstack/react-query';
+import Link from 'next/link';
+import { useRouter } from 'next/navigation';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
+import { FormProvider, useForm, type FieldErrors } from 'react-hook-form';
+import { toast } from 'sonner';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { StateBadge } from '@/components/status/state-badge';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { Card, CardBody, CardHeader } from '@/components/ui/card';
+import { Field } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { Input } from '@/components/ui/input';
+import { Reveal } from '@/components/ui/reveal';
+import { updatePipeline } from '@/lib/client/actions';
+import { pipelineSummaryQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
+import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
+import { AdvancedSettings } from './advanced-settings';
+import { isConfirmable, Refusal } from './check-list';
+import { DataCard } from './data-card';
+import { DestinationFields } from './destination-fields';
+import { EditEffects } from './edit-effects';
+import { FormActions } from './form-actions';
+import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
+import { ReplaceConfirmation } from './replace-confirmation';
+
+interface EditPipelineScreenProps {
+  /** As it was when the page was opened. */
+  pipeline: PipelineSummary;
+  opensAdvanced: boolean;
+}
+
+/** What decides which destination tables a change would write to. */
+function targetOf({ publication, destination }: UpdatePipelineRequest = {}): string {
+  return JSON.stringify([publication, destination]);
+}
+
+export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScreenProps): ReactNode {
+  const router = useRouter();
+  const { state, slot, error } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
+  const isStopped = state === 'stopped' || state === 'stopping';
+  const pipelinePath = `/database/replication/${pipeline.id}`;
+  const form = useForm<PipelineValues>({
+    resolver: zodResolver(pipelineValuesSchema),
+    defaultValues: pipelineValues(pipeline),
+  });
+
+  const [advancedOpen, setAdvancedOpen] = useState(opensAdvanced);
+  const advanced = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (opensAdvanced) advanced.current?.scrollIntoView();
+  }, [opensAdvanced]);
+
+  const [confirmed, setConfirmed] = useState(false);
+  const apply = useAction((change: UpdatePipelineRequest) => updatePipeline(pipeline.id, change), {
+    leavesPage: true,
+    onSuccess({ name }) {
+      toast.success(`Applied the changes to ${name}`);
+      router.push(pipelinePath);
+    },
+    onError: () => setConfirmed(false),
+  });
+
+  function submit(values: PipelineValues): void {
+    const change = pipelineChange(values, pipeline);
+    // A confirmation holds for the tables that it named, and no others.
+    const wasAsked = apply.error?.checks.some(isConfirmable) && targetOf(apply.variables) === targetOf(change);
+    apply.mutate({ ...change, start: true, ...(wasAsked && confirmed && { replaceExistingTables: true }) });
+  }
+
+  function showFaults(errors: FieldErrors<PipelineValues>): void {
+    // A field that is folded away cannot take the focus.
+    if (errors.settings) flushSync(() => setAdvancedOpen(true));
+  }
+
+  return (
+    <Page width="narrow">
+      <PageHeader
+        title="Edit pipeline"
+        status={<StateBadge state={PIPELINE_STATE_LABELS[state]} />}
+        breadcrumbs={[
+          { label: 'Replication', href: '/database/replication' },
+          { label: pipeline.name, href: pipelinePath },
+        ]}
+      />
+      <FormProvider {...form}>
+        <Form className="grid grid-cols-1 gap-4" onSubmit={form.handleSubmit(submit, showFaults)}>
+          <Card>
+            <CardBody>
+              <Field
+                label="Pipeline name"
+                error={form.formState.errors.name?.message}
+                description={
+                  <>
+                    It reads from{' '}
+                    <Link className="link wrap-anywhere" href={`/database/sources?edit=${pipeline.sourceId}`}>
+                      {pipeline.sourceName}
+                    </Link>
+                    , whose connection and password are edited under Sources.
+                  </>
+                }
+              >
+                <Input autoComplete="off" defaultValue={pipeline.name} {...form.register('name')} />
+              </Field>
+            </CardBody>
+          </Card>
+          <Card>
+            <CardHeader title="Destination" description="A new password is tested first, and needs no new copy." />
+            <CardBody>
+              <DestinationFields pipeline={pipeline} />
+            </CardBody>
+          </Card>
+          <DataCard />
+          <div ref={advanced} className="scroll-mt-16">
+            <AdvancedSettings
+              open={advancedOpen}
+              onOpenChange={setAdvancedOpen}
+              isSlotLost={slot.status === 'lost' || error?.code === 'slot_lost'}
+            />
+          </div>
+          <EditEffects pipeline={pipeline} />
+          <Reveal of={apply.error}>
+            {apply.error && (
+              <Refusal
+                error={apply.error}
+                confirmation={<ReplaceConfirmation checked={confirmed} onCheckedChange={setConfirmed} />}
+              />
+            )}
+          </Reveal>
+          <FormActions>
+            <ButtonLink href={pipelinePath}>Cancel</ButtonLink>
+            <Button type="submit" variant="primary" loading={apply.isPending || apply.isSuccess}>
+              {isStopped ? 'Apply and start pipeline' : 'Apply and restart pipeline'}
+            </Button>
+          </FormActions>
+        </Form>
+      </FormProvider>
+    </Page>
+  );
+}

@@ -1,0 +1,141 @@
+'use client';
+
+import { zodResolver } from '@hookform/resolvers/zod';
+import { useQuery } from '@tanstack/react-query';
+import { parseAsInteger, useQueryState } from 'nuqs';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
+import { FormProvider, useForm } from 'react-hook-form';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { addressOf, shortName } from '@/components/sources/connection-values';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { Card, CardBody, CardHeader } from '@/components/ui/card';
+import { Form } from '@/components/ui/form';
+import { sourcesQuery } from '@/lib/client/queries';
+import { AdvancedSettings } from './advanced-settings';
+import { DataCard } from './data-card';
+import { DestinationFields } from './destination-fields';
+import { FormActions } from './form-actions';
+import { newPipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
+import { ReviewStep } from './review-step';
+import { SourceFields } from './source-fields';
+import { Stepper } from './stepper';
+
+const STEPS: { label: string; fields: (keyof PipelineValues)[] }[] = [
+  { label: 'Source', fields: ['sourceId'] },
+  { label: 'Destination', fields: ['connection', 'schemaPrefix'] },
+  { label: 'Data', fields: ['publication', 'initialSync', 'settings'] },
+  { label: 'Review', fields: ['name'] },
+];
+const REVIEW = STEPS.length - 1;
+
+function firstIncompleteStep(values: PipelineValues): number {
+  const faulty = pipelineValuesSchema.safeParse(values).error?.issues.map(({ path }) => path[0]) ?? [];
+  const index = STEPS.findIndex(({ fields }) => fields.some((field) => faulty.includes(field)));
+  return index < 0 ? REVIEW : index;
+}
+
+export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode {
+  const { data: sources } = useQuery(sourcesQuery());
+  const form = useForm<PipelineValues>({
+    resolver: zodResolver(pipelineValuesSchema),
+    defaultValues: newPipelineValues(sourceId),
+    mode: 'onChange',
+  });
+  const [advancedOpen, setAdvancedOpen] = useState(false);
+  const suggestedName = useRef('');
+
+  // The step is in the URL so that the browser's Back goes back one step. Values are not, as they hold a password, so
+  // a step is shown only once those before it are complete.
+  const [stepNumber, setStepNumber] = useQueryState(
+    'step',
+    parseAsInteger.withDefault(1).withOptions({ history: 'push' }),
+  );
+  const step = Math.max(0, Math.min(stepNumber - 1, firstIncompleteStep(form.getValues())));
+  const goTo = (index: number): void => void setStepNumber(index + 1);
+  useEffect(() => {
+    if (stepNumber !== step + 1) void setStepNumber(step + 1, { history: 'replace' });
+  }, [step, stepNumber, setStepNumber]);
+
+  const top = useRef<HTMLDivElement>(null);
+  const shownStep = useRef(step);
+  useEffect(() => {
+    if (shownStep.current === step) return;
+    shownStep.current = step;
+    top.current?.focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }, [step]);
+
+  function suggestName(): void {
+    const { name, sourceId, connection } = form.getValues();
+    const source = sources?.find(({ id }) => id === sourceId);
+    const destination = addressOf(connection);
+    if (name !== suggestedName.current || !source || !destination) return;
+    suggestedName.current = `${source.name} to ${shortName(destination)}`.slice(0, 100);
+    form.setValue('name', suggestedName.current);
+  }
+
+  async function advance(): Promise<void> {
+    const fields = STEPS[step]?.fields;
+    // A field that is folded away cannot take the focus.
+    if (fields?.includes('settings') && !(await form.trigger('settings'))) flushSync(() => setAdvancedOpen(true));
+    if (!(await form.trigger(fields, { shouldFocus: true }))) return;
+    suggestName();
+    goTo(step + 1);
+  }
+
+  const backButton =
+    step === 0 ? (
+      <ButtonLink href="/database/replication">Cancel</ButtonLink>
+    ) : (
+      <Button onClick={() => goTo(step - 1)}>Back</Button>
+    );
+
+  return (
+    <Page width="narrow">
+      <PageHeader title="New pipeline" breadcrumbs={[{ label: 'Replication', href: '/database/replication' }]} />
+      <div ref={top} tabIndex={-1} className="outline-none">
+        <Stepper labels={STEPS.map(({ label }) => label)} current={step} onBack={goTo} />
+      </div>
+      <FormProvider {...form}>
+        {step === REVIEW ? (
+          <ReviewStep backButton={backButton} />
+        ) : (
+          <Form className="grid grid-cols-1 gap-4" onSubmit={advance}>
+            {step === 0 && (
+              <Card>
+                <CardHeader title="Source" description="The Postgres database to read from." />
+                <CardBody>
+                  <SourceFields />
+                </CardBody>
+              </Card>
+            )}
+            {step === 1 && (
+              <Card>
+                <CardHeader
+                  title="Destination"
+                  description="The Postgres database to write to. Tailrace creates the tables there."
+                />
+                <CardBody>
+                  <DestinationFields />
+                </CardBody>
+              </Card>
+            )}
+            {step === 2 && (
+              <>
+                <DataCard />
+                <AdvancedSettings open={advancedOpen} onOpenChange={setAdvancedOpen} />
+              </>
+            )}
+            <FormActions>
+              {backButton}
+              <Button type="submit" variant="primary">
+                Continue
+              </Button>
+            </FormActions>
+          </Form>
+        )}
+      </FormProvider>
+    </Page>
+  );
+}

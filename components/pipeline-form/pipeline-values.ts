@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import {
+  connectionRequest,
+  connectionValues,
+  connectionValuesSchema,
+  isConnectionChanged,
+} from '@/components/sources/connection-values';
+import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import {
+  nameSchema,
+  schemaPrefixSchema,
+  type CreatePipelineRequest,
+  type UpdatePipelineRequest,
+} from '@/lib/model/api/requests';
+import { DEFAULT_SETTINGS, type InitialSync } from '@/lib/model/settings';
+import { tableKey, tableNameSchema, type TableName } from '@/lib/model/table-name';
+import { advancedSettings, settingsValues, settingsValuesSchema } from './settings-values';
+
+const initialSyncValuesSchema = z
+  .object({ mode: z.enum(['all', 'except', 'only', 'none']), tables: z.array(tableNameSchema) })
+  .refine(({ mode, tables }) => mode === 'all' || mode === 'none' || tables.length > 0, {
+    path: ['tables'],
+    message: 'Select at least one table, or choose another kind of initial sync.',
+  });
+
+export const pipelineValuesSchema = z.object({
+  name: nameSchema,
+  sourceId: z.string().min(1, 'Choose a source, or connect a database.'),
+  /** The destination's. */
+  connection: connectionValuesSchema,
+  schemaPrefix: schemaPrefixSchema,
+  publication: z.string().min(1, 'Choose a publication, or create one.'),
+  initialSync: initialSyncValuesSchema,
+  settings: settingsValuesSchema,
+});
+export type PipelineValues = z.infer<typeof pipelineValuesSchema>;
+
+export function newPipelineValues(sourceId: string): PipelineValues {
+  return {
+    name: '',
+    sourceId,
+    connection: connectionValues(),
+    schemaPrefix: '',
+    publication: '',
+    initialSync: { mode: 'all', tables: [] },
+    settings: settingsValues(DEFAULT_SETTINGS),
+  };
+}
+
+export function pipelineValues({
+  name,
+  sourceId,
+  destination,
+  publication,
+  settings,
+}: PipelineSummary): PipelineValues {
+  return {
+    name,
+    sourceId,
+    connection: connectionValues(destination),
+    schemaPrefix: destination.schemaPrefix,
+    publication,
+    initialSync: { tables: [], ...settings.initialSync },
+    settings: settingsValues(settings),
+  };
+}
+
+function initialSyncOf({ mode, tables }: PipelineValues['initialSync']): InitialSync {
+  if (mode === 'all' || mode === 'none') return { mode };
+  return { mode, tables: tables.map(({ schema, name }) => ({ schema, name })) };
+}
+
+export function tablesLeftOut<Table extends TableName>(
+  published: Table[],
+  { mode, tables }: PipelineValues['initialSync'],
+): Table[] {
+  if (mode === 'all') return [];
+  if (mode === 'none') return published;
+  const selected = new Set(tables.map(tableKey));
+  return published.filter((table) => selected.has(tableKey(table)) === (mode === 'except'));
+}
+
+export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
+  return {
+    name: values.name.trim(),
+    sourceId: values.sourceId,
+    publication: values.publication,
+    destination: {
+      type: 'postgres',
+      ...connectionRequest(values.connection),
+      schemaPrefix: values.schemaPrefix.trim(),
+    },
+    settings: { ...advancedSettings(values.settings), initialSync: initialSyncOf(values.initialSync) },
+  };
+}
+
+/** Leaves out what was not touched, so that changing a setting needs no working destination. */
+export function pipelineChange(values: PipelineValues, stored: PipelineSummary): UpdatePipelineRequest {
+  const { name, publication, destination, settings } = pipelineRequest(values);
+  const { type, schemaPrefix } = destination;
+  return {
+    name,
+    settings,
+    ...(publication !== stored.publication && { publication }),
+    ...(schemaPrefix !== stored.destination.schemaPrefix && { destination: { type, schemaPrefix } }),
+    ...(isConnectionChanged(values.connection, stored.destination) && { destination }),
+  };
+}

@@ -1,0 +1,103 @@
+'use client';
+
+import { Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useController, useFormContext } from 'react-hook-form';
+import { Button } from '@/components/ui/button';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { RadioGroup } from '@/components/ui/radio-group';
+import { Skeleton } from '@/components/ui/skeleton';
+import { OPERATIONS } from '@/lib/model/api/requests';
+import type { Publication } from '@/lib/model/api/source';
+import { formatBytes, formatCountOf } from '@/lib/model/format';
+import { tableKey } from '@/lib/model/table-name';
+import { ChoiceGroup } from './choice-group';
+import type { PipelineValues } from './pipeline-values';
+import { PublicationDialog } from './publication-dialog';
+import { usePublications } from './use-publications';
+
+const NAMED_TABLES = 4;
+
+function describe({ tables, allTables, operations }: Publication): string {
+  if (tables.length === 0) return 'No tables';
+  const names = tables.slice(0, NAMED_TABLES).map(({ name }) => name);
+  return [
+    formatCountOf(tables.length, 'table'),
+    formatBytes(tables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0)),
+    operations.length < OPERATIONS.length && `only ${operations.join(', ')}`,
+    allTables ? 'all tables, also future ones' : names.join(', ') + (tables.length > NAMED_TABLES ? ', …' : ''),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function PublicationFields(): ReactNode {
+  const { getValues, setValue } = useFormContext<PipelineValues>();
+  const { field, fieldState } = useController<PipelineValues, 'publication'>({ name: 'publication' });
+  const { query, chosen } = usePublications();
+  const [creating, setCreating] = useState(false);
+  const publications = query.data ?? [];
+
+  function choose(publication: Publication | undefined): void {
+    if (!publication) return;
+    field.onChange(publication.name);
+    const published = new Set(publication.tables.map(tableKey));
+    const stillPublished = getValues('initialSync.tables').filter((table) => published.has(tableKey(table)));
+    setValue('initialSync.tables', stillPublished);
+  }
+
+  return (
+    <ChoiceGroup
+      title="Publication"
+      description="Postgres’s list of the tables to replicate."
+      error={fieldState.error?.message}
+      action={
+        <Button size="sm" icon={<Plus />} onClick={() => setCreating(true)}>
+          Create a publication
+        </Button>
+      }
+    >
+      {query.isPending && <Skeleton className="h-15" />}
+      {query.error && (
+        <ErrorNotice
+          error={query.error}
+          action={
+            <Button size="sm" loading={query.isFetching} onClick={() => void query.refetch()}>
+              Try again
+            </Button>
+          }
+        />
+      )}
+      {query.data && field.value !== '' && !chosen && (
+        <Notice tone="warning" title={`The source has no publication named ${field.value}`}>
+          Choose another, or create one.
+        </Notice>
+      )}
+      {query.data?.length === 0 && (
+        <p className="text-faint border-line-strong rounded-md border border-dashed px-3 py-5 text-center">
+          This source has no publication yet. Create one from its tables.
+        </p>
+      )}
+      {publications.length > 0 && (
+        <RadioGroup
+          label="Publication"
+          className="relative max-h-80 overflow-y-auto"
+          value={field.value}
+          onValueChange={(name) => choose(publications.find((publication) => publication.name === name))}
+          options={publications.map((publication) => ({
+            value: publication.name,
+            label: <span className="font-mono">{publication.name}</span>,
+            description: describe(publication),
+          }))}
+        />
+      )}
+      <PublicationDialog
+        open={creating}
+        sourceId={getValues('sourceId')}
+        takenNames={publications.map(({ name }) => name)}
+        onCreated={choose}
+        onClose={() => setCreating(false)}
+      />
+    </ChoiceGroup>
+  );
+}

@@ -1,0 +1,147 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { RotateCw } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { useFormContext, useFormState } from 'react-hook-form';
+import { toast } from 'sonner';
+import { Button } from '@/components/ui/button';
+import { Card, CardBody, CardHeader } from '@/components/ui/card';
+import { Field } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { Input } from '@/components/ui/input';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { Reveal } from '@/components/ui/reveal';
+import { Skeleton } from '@/components/ui/skeleton';
+import { createPipeline, startPipeline } from '@/lib/client/actions';
+import type { ApiError } from '@/lib/client/api-error';
+import { preflightQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+import type { CreatePipelineRequest } from '@/lib/model/api/requests';
+import type { Check } from '@/lib/model/api/source';
+import { formatCountOf } from '@/lib/model/format';
+import { CheckList, isBlocking, isConfirmable } from './check-list';
+import { FormActions } from './form-actions';
+import { pipelineRequest, type PipelineValues } from './pipeline-values';
+import { ReplaceConfirmation, UNCONFIRMED_REASON } from './replace-confirmation';
+import { ReviewSummary } from './review-summary';
+
+/** Once the pipeline exists, a failure to start it must not invite creating it a second time. */
+async function createAndStart(request: CreatePipelineRequest): Promise<{ id: string; startError?: ApiError }> {
+  const { id } = await createPipeline(request);
+  try {
+    await startPipeline(id);
+    return { id };
+  } catch (error) {
+    return { id, startError: error as ApiError };
+  }
+}
+
+function verdict(checks: Check[] | undefined): string {
+  if (!checks) return 'The source and the destination, before anything is changed.';
+  const blocking = checks.filter(isBlocking).length;
+  if (blocking > 0) return `${formatCountOf(blocking, 'problem')} to fix before the pipeline can be created.`;
+  if (checks.some(isConfirmable)) return 'One thing needs your confirmation.';
+  if (checks.length > 0) return `Ready, with ${formatCountOf(checks.length, 'warning')} to consider.`;
+  return 'Ready.';
+}
+
+export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode {
+  const router = useRouter();
+  const { control, getValues, register, handleSubmit } = useFormContext<PipelineValues>();
+  const { errors } = useFormState({ control });
+  // Only the name can change on this step, and it is no reason to check again.
+  const [values] = useState(() => structuredClone(getValues()));
+  const preflight = useQuery(preflightQuery(pipelineRequest(values)));
+  const checks = preflight.data?.checks;
+
+  // A confirmation holds for the tables that it named, and no others.
+  const existing = checks?.find(isConfirmable)?.message;
+  const [confirmed, setConfirmed] = useState<string>();
+  const replaceExistingTables = existing !== undefined && confirmed === existing;
+
+  const create = useAction(createAndStart, {
+    leavesPage: true,
+    onSuccess({ id, startError }, { name }) {
+      if (startError) toast.error(`Created ${name}, but could not start it`, { description: startError.message });
+      else toast.success(`Created and started ${name}`);
+      router.replace(`/database/replication/${id}`);
+    },
+  });
+
+  function reasonToWait(): string | null {
+    if (!checks) return preflight.isPending ? 'The checks are still running.' : 'Run the checks again first.';
+    if (checks.some(isBlocking)) return 'Fix the problems above, then check again.';
+    return existing !== undefined && !replaceExistingTables ? UNCONFIRMED_REASON : null;
+  }
+
+  return (
+    <Form
+      className="grid grid-cols-1 gap-4"
+      onSubmit={handleSubmit((valid) => create.mutate({ ...pipelineRequest(valid), replaceExistingTables }))}
+    >
+      <Card>
+        <CardHeader title="Review" description="The pipeline copies the existing rows, then streams every change." />
+        <CardBody>
+          <Field
+            layout="row"
+            label="Pipeline name"
+            description="Shown in lists and logs."
+            error={errors.name?.message}
+            className="gap-x-4 sm:grid-cols-[16rem_1fr]"
+          >
+            <Input autoComplete="off" {...register('name')} />
+          </Field>
+        </CardBody>
+        <ReviewSummary values={values} preflight={preflight.data} isChecking={preflight.isPending} />
+      </Card>
+      <Card>
+        <CardHeader
+          title="Checks"
+          description={<span role="status">{verdict(checks)}</span>}
+          actions={
+            <Button
+              size="sm"
+              icon={<RotateCw />}
+              loading={preflight.isFetching}
+              onClick={() => void preflight.refetch()}
+            >
+              Check again
+            </Button>
+          }
+        />
+        <CardBody className="grid grid-cols-1 gap-2">
+          {preflight.isPending && <Skeleton className="h-17 rounded-lg" />}
+          {preflight.error && <ErrorNotice error={preflight.error} />}
+          {checks?.length === 0 && (
+            <Notice tone="ok" title="Every check passed">
+              The source can be replicated, and the destination written to.
+            </Notice>
+          )}
+          <CheckList
+            checks={checks ?? []}
+            confirmation={
+              <ReplaceConfirmation
+                checked={replaceExistingTables}
+                onCheckedChange={(checked) => setConfirmed(checked ? existing : undefined)}
+              />
+            }
+          />
+        </CardBody>
+      </Card>
+      <Reveal of={create.error}>{create.error && <ErrorNotice error={create.error} />}</Reveal>
+      <FormActions>
+        {backButton}
+        <Button
+          type="submit"
+          variant="primary"
+          loading={create.isPending || create.isSuccess}
+          disabledReason={reasonToWait()}
+        >
+          Create and start pipeline
+        </Button>
+      </FormActions>
+    </Form>
+  );
+}

@@ -1,0 +1,67 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { addressOf } from '@/components/sources/connection-values';
+import { Code } from '@/components/ui/code';
+import { Detail, DetailList } from '@/components/ui/details';
+import { Skeleton } from '@/components/ui/skeleton';
+import { sourcesQuery } from '@/lib/client/queries';
+import type { Preflight } from '@/lib/model/api/source';
+import { formatAddress, formatBytes, formatCost, formatCountOf } from '@/lib/model/format';
+import { DEFAULT_SETTINGS } from '@/lib/model/settings';
+import type { PipelineValues } from './pipeline-values';
+import { advancedSettings, type AdvancedSettings } from './settings-values';
+
+function describeInitialSync({ mode, tables }: PipelineValues['initialSync']): string {
+  const selected = formatCountOf(tables.length, 'table');
+  return { all: 'All tables', except: `All except ${selected}`, only: `Only ${selected}`, none: 'No tables' }[mode];
+}
+
+interface ReviewSummaryProps {
+  values: PipelineValues;
+  preflight: Preflight | undefined;
+  isChecking: boolean;
+}
+
+export function ReviewSummary({ values, preflight, isChecking }: ReviewSummaryProps): ReactNode {
+  const source = useQuery(sourcesQuery()).data?.find(({ id }) => id === values.sourceId);
+  const destination = addressOf(values.connection);
+  const schemaPrefix = values.schemaPrefix.trim();
+  const settings = advancedSettings(values.settings);
+  const names = Object.keys(settings) as (keyof AdvancedSettings)[];
+  const changedCount = names.filter((name) => settings[name] !== DEFAULT_SETTINGS[name]).length;
+  // With no tables found, the size was not measured at all.
+  const measured = preflight && preflight.tableCount > 0 ? preflight : undefined;
+  return (
+    <DetailList className="border-t">
+      <Detail label="Source">
+        {source?.name} {source && <Code className="text-faint ml-1">{formatAddress(source)}</Code>}
+      </Detail>
+      <Detail label="Destination">
+        {destination && <Code>{formatAddress(destination)}</Code>}
+        {schemaPrefix && (
+          <span className="text-faint">
+            , with the schema prefix <Code>{schemaPrefix}</Code>
+          </span>
+        )}
+      </Detail>
+      <Detail label="Publication">
+        <Code>{values.publication}</Code>
+        {measured && <span className="text-faint ml-2">{formatCountOf(measured.tableCount, 'table')}</span>}
+      </Detail>
+      <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
+      <Detail label="Size to copy">
+        {measured ? formatBytes(measured.copyBytes) : isChecking ? <Skeleton className="h-5 w-16" /> : 'Unknown'}
+        {measured && settings.costPerGbCopied !== null && (
+          <span className="text-faint ml-2">
+            about {formatCost((measured.copyBytes / 1024 ** 3) * settings.costPerGbCopied)} at your rate
+          </span>
+        )}
+      </Detail>
+      <Detail label="Advanced settings">
+        {changedCount === 0 ? 'Defaults' : `${formatCountOf(changedCount, 'setting')} changed`}
+      </Detail>
+    </DetailList>
+  );
+}
