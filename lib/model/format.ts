@@ -59,11 +59,12 @@ function durationParts(ms: number): string[] {
   return parts;
 }
 
-/** The two largest units: "0 s", "250 ms", "42 s", "3 min 5 s", "2 d 4 h". */
+/** The two largest units: "0 s", "250 ms", "1.5 s", "42 s", "3 min 5 s", "2 d 4 h". */
 export function formatDuration(ms: number): string {
   const rounded = Math.round(ms);
   if (rounded <= 0) return '0 s';
-  return durationParts(rounded).join(' ') || `${formatCount(rounded)} ms`;
+  if (rounded < 1000) return `${formatCount(rounded)} ms`;
+  return rounded < 10_000 ? `${oneDecimal.format(rounded / 1000)} s` : durationParts(rounded).join(' ');
 }
 
 /** For an estimate, which deserves no second unit below an hour: "a few seconds", "about 40 min". */

@@ -1,0 +1,83 @@
+import type { HistoryPoint } from '@/lib/model/api/history';
+import { formatByteRate, formatBytes, formatCompactCount, formatDuration } from '@/lib/model/format';
+import { byteCeiling, countCeiling } from './scales';
+
+export interface Measure {
+  key: Exclude<keyof HistoryPoint, 'atMs'>;
+  label: string;
+  format: (value: number) => string;
+}
+
+export interface Series extends Measure {
+  color: string;
+  /** Lets a series that lies exactly under it show through. */
+  dashed?: boolean;
+}
+
+export interface ChartDefinition {
+  title: string;
+  explanation: string;
+  /** Which figure of the range the legend gives. */
+  summary: 'Peak' | 'Latest' | 'Average';
+  series: Series[];
+  /** Shown on hover only. */
+  extra?: Measure;
+  ceiling: (peak: number) => number;
+  formatTick: (value: number) => string;
+}
+
+const FIRST = 'var(--chart-1)';
+const SECOND = 'var(--chart-2)';
+
+export const CHARTS: ChartDefinition[] = [
+  {
+    title: 'Lag',
+    explanation: 'WAL that was waiting to sync. Each point is the highest value of its interval.',
+    summary: 'Peak',
+    series: [{ key: 'waitingToSyncBytes', label: 'Waiting', color: FIRST, format: formatBytes }],
+    extra: { key: 'lagMs', label: 'In time', format: formatDuration },
+    ceiling: byteCeiling,
+    formatTick: formatBytes,
+  },
+  {
+    title: 'WAL retention',
+    explanation:
+      'The WAL that the source retained for the slot, and the room that remained before the slot could be lost.',
+    summary: 'Latest',
+    series: [
+      { key: 'walRetentionRemainingBytes', label: 'Remaining', color: FIRST, format: formatBytes },
+      { key: 'retainedBytes', label: 'Retained', color: SECOND, dashed: true, format: formatBytes },
+    ],
+    ceiling: byteCeiling,
+    formatTick: formatBytes,
+  },
+  {
+    title: 'WAL rate',
+    explanation:
+      'How fast the source wrote WAL, and how fast the pipeline confirmed it. Lag grows while the source is faster.',
+    summary: 'Average',
+    series: [
+      { key: 'sourceWalBytesPerSecond', label: 'Source', color: FIRST, format: formatByteRate },
+      { key: 'confirmedBytesPerSecond', label: 'Confirmed', color: SECOND, dashed: true, format: formatByteRate },
+    ],
+    ceiling: byteCeiling,
+    formatTick: formatBytes,
+  },
+  {
+    title: 'Rows applied',
+    explanation: 'Rows copied and changes applied to the destination, each second.',
+    summary: 'Average',
+    series: [{ key: 'rowsPerSecond', label: 'Rows', color: FIRST, format: (rate) => `${formatCompactCount(rate)}/s` }],
+    ceiling: countCeiling,
+    formatTick: formatCompactCount,
+  },
+];
+
+/** Gaps count for nothing: null when there is no sample at all. */
+export function summarize(values: (number | null)[], summary: ChartDefinition['summary']): number | null {
+  const samples = values.filter((value) => value !== null);
+  if (samples.length === 0) return null;
+  if (summary === 'Peak') return Math.max(...samples);
+  if (summary === 'Latest') return samples.at(-1) ?? null;
+  return samples.reduce((sum, value) => sum + value, 0) / samples.length;
+}

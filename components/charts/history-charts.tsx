@@ -1,0 +1,70 @@
+'use client';
+
+import { Maximize2, Minimize2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Section } from '@/components/shell/page-layout';
+import { IconButton } from '@/components/ui/button';
+import { cn } from '@/components/ui/class-names';
+import { Segmented } from '@/components/ui/radio-group';
+import { Skeleton } from '@/components/ui/skeleton';
+import { HISTORY_RANGES, type History, type HistoryRange } from '@/lib/model/api/history';
+import { CHARTS } from './chart-definitions';
+import { HistoryChart } from './history-chart';
+import { MarkerIcon, MARKERS } from './marks';
+
+const RANGE_OPTIONS = HISTORY_RANGES.map((range) => ({ value: range, label: range }));
+
+interface HistoryChartsProps {
+  /** Undefined until first read. While another range is on its way, this is still the previous one. */
+  history: History | undefined;
+  range: HistoryRange;
+  onRangeChange: (range: HistoryRange) => void;
+  unlimitedRetention: boolean;
+}
+
+export function HistoryCharts({ history, range, onRangeChange, unlimitedRetention }: HistoryChartsProps): ReactNode {
+  const [large, setLarge] = useState(false);
+  const markerKinds = [...new Set(history?.markers.map(({ kind }) => kind))].sort().reverse();
+  return (
+    <Section
+      title="History"
+      actions={
+        <>
+          <ul aria-label="Markers" className="text-faint mr-2 flex gap-3 text-xs max-sm:hidden">
+            {markerKinds.map((kind) => (
+              <li key={kind} className="flex items-center gap-1">
+                <MarkerIcon kind={kind} />
+                {MARKERS[kind].label}
+              </li>
+            ))}
+          </ul>
+          <Segmented label="Time range" value={range} onValueChange={onRangeChange} options={RANGE_OPTIONS} />
+          <IconButton
+            label={large ? 'Shrink charts' : 'Enlarge charts'}
+            variant="default"
+            icon={large ? <Minimize2 /> : <Maximize2 />}
+            onClick={() => setLarge(!large)}
+          />
+        </>
+      }
+    >
+      <div className="@container" aria-busy={history?.range !== range}>
+        <div className={cn('grid gap-3 @xl:grid-cols-2', !large && '@min-[70rem]:grid-cols-4')}>
+          {CHARTS.map((chart) =>
+            history ? (
+              <HistoryChart
+                key={chart.title}
+                chart={chart}
+                history={history}
+                unlimitedRetention={unlimitedRetention}
+                large={large}
+              />
+            ) : (
+              <Skeleton key={chart.title} className="h-49 rounded-lg" />
+            ),
+          )}
+        </div>
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,108 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { Area, AreaChart, CartesianGrid, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import type { History } from '@/lib/model/api/history';
+import { formatTime } from '@/lib/model/format';
+import type { ChartDefinition } from './chart-definitions';
+import { MARKERS } from './marks';
+import { PointDetails } from './point-details';
+import { isIsolated, thinMarkers, timeTicks } from './scales';
+
+/** The room around the plotted area, in pixels. */
+export const PLOT_INSET = { top: 12, right: 4, bottom: 20, left: 48 };
+
+const TICK = { fontSize: 11, fill: 'var(--faint)' };
+const MARKERS_ACROSS = 40;
+
+interface PlotProps {
+  chart: ChartDefinition;
+  history: History;
+  top: number;
+}
+
+/** For the browser only: it measures its box, and writes times in the local zone. */
+export function Plot({ chart, history, top }: PlotProps): ReactNode {
+  const { points, markers, range, fromMs, toMs } = history;
+  const markerSpacingMs = (toMs - fromMs) / MARKERS_ACROSS;
+  return (
+    <AreaChart
+      responsive
+      width="100%"
+      height="100%"
+      data={points}
+      margin={{ top: PLOT_INSET.top, right: PLOT_INSET.right, bottom: 0, left: 0 }}
+      aria-label={`${chart.title} over time. The arrow keys move through its samples.`}
+      className="[&_*:focus:not(:focus-visible)]:outline-none [&_svg]:overflow-visible"
+    >
+      <CartesianGrid vertical={false} stroke="var(--line)" syncWithTicks />
+      <XAxis
+        dataKey="atMs"
+        type="number"
+        domain={[fromMs, toMs]}
+        allowDataOverflow
+        ticks={timeTicks(history, -new Date(toMs).getTimezoneOffset() * 60_000)}
+        tickFormatter={(atMs: number) => formatTime(atMs, range.endsWith('d') ? 'day' : 'minute')}
+        interval={0}
+        height={PLOT_INSET.bottom}
+        tick={TICK}
+        tickLine={false}
+        axisLine={false}
+      />
+      <YAxis
+        domain={[0, top]}
+        ticks={[0, top / 2, top]}
+        // A no-break space keeps a figure and its unit on one line.
+        tickFormatter={(value: number) => (value === 0 ? '0' : chart.formatTick(value).replace(' ', '\u00a0'))}
+        interval={0}
+        width={PLOT_INSET.left}
+        tick={TICK}
+        tickSize={4}
+        tickLine={false}
+        axisLine={false}
+      />
+      {thinMarkers(markers, markerSpacingMs).map(({ atMs, kind }) => (
+        <ReferenceLine
+          key={atMs}
+          x={atMs}
+          shape={({ x1, y1, y2 }: { x1: number; y1: number; y2: number }) => (
+            <g transform={`translate(${x1} ${Math.min(y1, y2) - 6})`}>
+              <path d={`M0 6v${Math.abs(y1 - y2)}`} stroke={MARKERS[kind].color} strokeDasharray="2 3" opacity={0.6} />
+              <path d={MARKERS[kind].shape} fill={MARKERS[kind].color} />
+            </g>
+          )}
+        />
+      ))}
+      {chart.series.map(({ key, color, dashed }) => {
+        const values = points.map((point) => point[key]);
+        return (
+          <Area
+            key={key}
+            dataKey={key}
+            isAnimationActive={false}
+            stroke={color}
+            strokeWidth={1.5}
+            strokeLinejoin="round"
+            strokeDasharray={dashed ? '4 2' : undefined}
+            fill={color}
+            fillOpacity={dashed ? 0 : 0.1}
+            activeDot={{ r: 3, stroke: 'var(--surface)' }}
+            dot={({ cx, cy, index }) => isIsolated(values, index) && <circle cx={cx} cy={cy} r={2} fill={color} />}
+          />
+        );
+      })}
+      <Tooltip
+        filterNull={false}
+        isAnimationActive={false}
+        cursor={{ stroke: 'var(--line-strong)' }}
+        wrapperStyle={{ zIndex: 10 }}
+        content={({ active, label }) => {
+          const point = active ? points.find(({ atMs }) => atMs === label) : undefined;
+          if (!point) return null;
+          const near = markers.filter(({ atMs }) => Math.abs(atMs - point.atMs) <= markerSpacingMs);
+          return <PointDetails chart={chart} point={point} markers={near} />;
+        }}
+      />
+    </AreaChart>
+  );
+}

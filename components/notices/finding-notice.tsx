@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import { Notice } from '@/components/ui/notice';
+import type { Finding } from '@/lib/model/api/pipeline';
+import { SEVERITY_LABELS } from '@/lib/model/state-labels';
+import { NextStep } from './failure-details';
+
+export function findingKey({ code, sourceId, pipelineId, slot }: Finding): string {
+  return [code, sourceId, pipelineId, slot].join(' ');
+}
+
+interface FindingNoticeProps {
+  finding: Finding;
+  /** The name of what it concerns, on a page that lists several. */
+  subject?: string;
+  action?: ReactNode;
+}
+
+export function FindingNotice({ finding, subject, action }: FindingNoticeProps): ReactNode {
+  const severity = SEVERITY_LABELS[finding.severity];
+  return (
+    <Notice
+      tone={severity.tone}
+      action={action}
+      title={
+        <>
+          <span className="sr-only">{severity.label}: </span>
+          {finding.title}
+          {subject && <span className="text-muted font-normal"> · {subject}</span>}
+        </>
+      }
+    >
+      <p>{finding.message}</p>
+      <NextStep>{finding.nextStep}</NextStep>
+    </Notice>
+  );
+}

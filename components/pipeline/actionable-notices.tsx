@@ -1,0 +1,60 @@
+'use client';
+
+import { useQueryStates } from 'nuqs';
+import { useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
+import { PipelineNotices } from '@/components/notices/pipeline-notices';
+import { Button, ButtonLink } from '@/components/ui/button';
+import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { editSourcePath, logsPath, TABLES_ANCHOR } from './paths';
+import { PIPELINE_VIEW } from './pipeline-view';
+import { RecreateSlotDialog } from './recreate-slot-dialog';
+
+/** A pipeline's notices, each with the button that leads to its cure. */
+export function ActionableNotices({
+  pipeline,
+  children,
+}: {
+  pipeline: PipelineSummary;
+  children: ReactNode;
+}): ReactNode {
+  const [recreating, setRecreating] = useState(false);
+  const [, setView] = useQueryStates(PIPELINE_VIEW);
+
+  function showFailedTables(): void {
+    // The list must be on the page before it can be scrolled to.
+    flushSync(() => void setView({ tab: 'overview', state: 'error', search: '', page: 1 }));
+    document.getElementById(TABLES_ANCHOR)?.focus();
+  }
+
+  const actions: Record<string, ReactNode> = {
+    slot_lost: (
+      <Button variant="primary" size="sm" onClick={() => setRecreating(true)}>
+        Recreate slot
+      </Button>
+    ),
+    pipeline_failed: (
+      <ButtonLink size="sm" href={`${logsPath(pipeline.id)}&level=error`}>
+        View errors
+      </ButtonLink>
+    ),
+    table_failed: (
+      <Button size="sm" onClick={showFailedTables}>
+        Show failed tables
+      </Button>
+    ),
+    source_unreachable: (
+      <ButtonLink size="sm" href={editSourcePath(pipeline.sourceId)}>
+        Edit source
+      </ButtonLink>
+    ),
+  };
+  return (
+    <>
+      <PipelineNotices pipeline={pipeline} actionFor={(code) => actions[code]}>
+        {children}
+      </PipelineNotices>
+      {recreating && <RecreateSlotDialog pipelineId={pipeline.id} onClose={() => setRecreating(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,25 @@
+import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import type { PipelineState } from '@/lib/model/states';
+
+export const COMMANDS = ['start', 'stop', 'restart'] as const;
+export type Command = (typeof COMMANDS)[number];
+
+export function hasLostSlot({ error, findings }: Pick<PipelineSummary, 'error' | 'findings'>): boolean {
+  return error?.code === 'slot_lost' || findings.some(({ code }) => code === 'slot_lost');
+}
+
+/** Null when the command makes sense in this state. */
+export function whyUnavailable(command: Command, state: PipelineState): string | null {
+  if (state === 'stopping') return 'Wait until it has stopped.';
+  if (state === 'stopped') return command === 'start' ? null : 'It is stopped.';
+  if (command === 'start') return 'It is already started.';
+  return command === 'restart' && state === 'restarting' ? 'It is already restarting.' : null;
+}
+
+/** The one command that fits the state. */
+export function fittingCommand(pipeline: Pick<PipelineSummary, 'state' | 'error' | 'findings'>): Command {
+  const { state } = pipeline;
+  if (state === 'stopped') return 'start';
+  // No restart brings a lost slot back.
+  return (state === 'failed' || state === 'unknown') && !hasLostSlot(pipeline) ? 'restart' : 'stop';
+}

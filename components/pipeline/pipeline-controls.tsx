@@ -1,0 +1,114 @@
+'use client';
+
+import { Ellipsis, Pencil, Play, RotateCw, Square, Trash2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
+import { restartPipeline, startPipeline, stopPipeline } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { formatCountOf } from '@/lib/model/format';
+import { COMMANDS, fittingCommand, hasLostSlot, whyUnavailable, type Command } from './commands';
+import { DeletePipelineDialog } from './delete-pipeline-dialog';
+import { editPipelinePath } from './paths';
+
+const VERBS = {
+  start: { label: 'Start pipeline', doing: 'Starting', icon: <Play />, request: startPipeline },
+  stop: { label: 'Stop pipeline', doing: 'Stopping', icon: <Square />, request: stopPipeline },
+  restart: { label: 'Restart pipeline', doing: 'Restarting', icon: <RotateCw />, request: restartPipeline },
+};
+
+interface PipelineControlsProps {
+  pipeline: PipelineSummary;
+  /** The pipeline's own page also has a button for the command that fits its state. */
+  place: 'list' | 'page';
+}
+
+export function PipelineControls({ pipeline, place }: PipelineControlsProps): ReactNode {
+  const { id, name, state, tableCounts } = pipeline;
+  const [dialog, setDialog] = useState<Command | 'delete' | null>(null);
+  const action = useAction((command: Command) => VERBS[command].request(id), {
+    onSuccess: (_answer, command) => {
+      setDialog(null);
+      toast(`${VERBS[command].doing} ${name}`);
+    },
+    onError: (error, command) => {
+      if (!dialog) toast.error(`Could not ${command} ${name}`, { description: `${error.message} ${error.hint ?? ''}` });
+    },
+  });
+
+  function ask(command: Command): void {
+    action.reset();
+    // Only a copy in progress has anything to lose.
+    if (state === 'running' && tableCounts.copying > 0) setDialog(command);
+    else action.mutate(command);
+  }
+
+  const close = (): void => setDialog(null);
+  const fitting = fittingCommand(pipeline);
+  return (
+    <>
+      {place === 'page' && (
+        <Button
+          variant={fitting === 'stop' || hasLostSlot(pipeline) ? 'default' : 'primary'}
+          icon={VERBS[fitting].icon}
+          loading={action.isPending || state === 'stopping'}
+          disabledReason={whyUnavailable(fitting, state)}
+          onClick={() => ask(fitting)}
+        >
+          {VERBS[fitting].label}
+        </Button>
+      )}
+      <Menu
+        trigger={
+          <IconButton
+            label={`Actions for ${name}`}
+            tooltip=""
+            variant={place === 'page' ? 'default' : 'ghost'}
+            icon={<Ellipsis />}
+          />
+        }
+      >
+        {COMMANDS.map((command) => (
+          <MenuItem
+            key={command}
+            icon={VERBS[command].icon}
+            disabledReason={whyUnavailable(command, state)}
+            onSelect={() => ask(command)}
+          >
+            {VERBS[command].label}
+          </MenuItem>
+        ))}
+        <MenuSeparator />
+        <MenuLink icon={<Pencil />} href={editPipelinePath(id)}>
+          Edit pipeline
+        </MenuLink>
+        <MenuItem danger icon={<Trash2 />} onSelect={() => setDialog('delete')}>
+          Delete pipeline
+        </MenuItem>
+      </Menu>
+      {dialog === 'delete' && (
+        <DeletePipelineDialog pipeline={pipeline} leavesPage={place === 'page'} onClose={close} />
+      )}
+      {dialog && dialog !== 'delete' && (
+        <ConfirmDialog
+          open
+          onOpenChange={close}
+          size="sm"
+          title={VERBS[dialog].label}
+          confirmLabel={VERBS[dialog].label}
+          onConfirm={() => action.mutate(dialog)}
+          pending={action.isPending}
+          error={action.error}
+        >
+          <p className="text-muted wrap-anywhere">
+            {name} is copying {formatCountOf(tableCounts.copying, 'table')}. An unfinished copy starts over when the
+            pipeline next starts. Every other table carries on from where it was.
+          </p>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}

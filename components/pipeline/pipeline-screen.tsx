@@ -1,0 +1,67 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { HistoryCharts } from '@/components/charts/history-charts';
+import { Page } from '@/components/shell/page-layout';
+import { StaleNotice } from '@/components/status/stale-notice';
+import { Tabs } from '@/components/ui/tabs';
+import { historyQuery, pipelineSummaryQuery, pipelineTablesQuery } from '@/lib/client/queries';
+import { ActionableNotices } from './actionable-notices';
+import { ActivityTab } from './activity-tab';
+import { ConfigurationTab } from './configuration-tab';
+import { PipelineHeader } from './pipeline-header';
+import { PipelineNotFound } from './pipeline-not-found';
+import { PIPELINE_VIEW, tableFilter } from './pipeline-view';
+import { SlotMetrics } from './slot-metrics';
+import { PipelineTables } from './tables/pipeline-tables';
+
+export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNode {
+  const [view, setView] = useQueryStates(PIPELINE_VIEW);
+  const enabled = view.tab === 'overview';
+  const summary = useQuery(pipelineSummaryQuery(pipelineId));
+  const history = useQuery({ ...historyQuery(pipelineId, view.range), enabled });
+  const tables = useQuery({ ...pipelineTablesQuery(pipelineId, tableFilter(view)), enabled });
+
+  const pipeline = summary.data;
+  if (!pipeline || summary.error?.status === 404) return <PipelineNotFound />;
+  const { slot, state } = pipeline;
+  const failedRead = (enabled ? [summary, tables, history] : []).find((query) => query.error);
+
+  const overview = (
+    <div className="flex flex-col gap-6">
+      <SlotMetrics
+        slot={slot}
+        caughtUp={pipeline.caughtUp}
+        expectConnected={state === 'running' || state === 'failed'}
+      />
+      <HistoryCharts
+        history={history.data}
+        range={view.range}
+        onRangeChange={(range) => void setView({ range })}
+        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
+      />
+      <PipelineTables pipeline={pipeline} page={tables.data} />
+    </div>
+  );
+  return (
+    <Page>
+      <PipelineHeader pipeline={pipeline} />
+      <ActionableNotices pipeline={pipeline}>
+        <StaleNotice query={failedRead ?? summary} />
+      </ActionableNotices>
+      <Tabs
+        label="Pipeline"
+        className="-mt-2"
+        value={view.tab}
+        onValueChange={(tab) => void setView({ tab })}
+        tabs={[
+          { value: 'overview', label: 'Overview', content: overview },
+          { value: 'configuration', label: 'Configuration', content: <ConfigurationTab pipeline={pipeline} /> },
+          { value: 'activity', label: 'Activity', content: <ActivityTab pipelineId={pipelineId} /> },
+        ]}
+      />
+    </Page>
+  );
+}

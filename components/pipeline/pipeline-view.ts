@@ -1,0 +1,31 @@
+import { createParser, parseAsStringLiteral, type inferParserType } from 'nuqs/server';
+import type { TableFilter } from '@/lib/client/queries';
+import { HISTORY_RANGES } from '@/lib/model/api/history';
+import { TABLE_STATES } from '@/lib/model/states';
+
+export const TABLES_PER_PAGE = 50;
+
+/** A link that was cut or edited by hand shows the default view, not an error. */
+const parseAsSearch = createParser({ parse: (text) => text.replaceAll('\0', '').slice(0, 200), serialize: String });
+const parseAsPage = createParser({
+  parse: (text) => (/^[1-9]\d{0,3}$/.test(text) ? Number(text) : null),
+  serialize: String,
+});
+
+export const TABLES_VIEW = {
+  search: parseAsSearch.withDefault(''),
+  state: parseAsStringLiteral(TABLE_STATES),
+  page: parseAsPage.withDefault(1),
+};
+export type TablesView = inferParserType<typeof TABLES_VIEW>;
+
+/** What a pipeline's page keeps in its URL. */
+export const PIPELINE_VIEW = {
+  tab: parseAsStringLiteral(['overview', 'configuration', 'activity']).withDefault('overview'),
+  range: parseAsStringLiteral(HISTORY_RANGES).withDefault('15m'),
+  ...TABLES_VIEW,
+};
+
+export function tableFilter({ search, state, page }: TablesView): Required<TableFilter> {
+  return { search: search.trim(), state, offset: (page - 1) * TABLES_PER_PAGE, limit: TABLES_PER_PAGE };
+}

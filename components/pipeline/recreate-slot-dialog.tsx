@@ -1,0 +1,46 @@
+'use client';
+
+import { Settings2, SkipForward } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { recreateSlot } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+import { Effect } from './effects';
+import { editPipelinePath } from './paths';
+import { RecopyDialog } from './recopy-dialog';
+
+export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string; onClose: () => void }): ReactNode {
+  const action = useAction(() => recreateSlot(pipelineId), {
+    onSuccess: () => {
+      toast('Recreating the slot');
+      onClose();
+    },
+  });
+  return (
+    <RecopyDialog
+      pipelineId={pipelineId}
+      scope={{ scope: 'all' }}
+      verb="Recreate slot"
+      description="Makes a new replication slot and rebuilds every table in the destination."
+      action={action}
+      needsTables={false}
+      onClose={onClose}
+    >
+      {() => (
+        <>
+          <Effect icon={<SkipForward />} lead="The pipeline starts afresh.">
+            The changes it missed cannot be replayed, but the new copies hold their result.
+          </Effect>
+          <Effect icon={<Settings2 />} lead="This happens once.">
+            To have it done whenever the slot is lost, set Invalidated slot behavior in{' '}
+            <Link href={editPipelinePath(pipelineId, { advanced: true })} className="link">
+              Advanced settings
+            </Link>
+            .
+          </Effect>
+        </>
+      )}
+    </RecopyDialog>
+  );
+}

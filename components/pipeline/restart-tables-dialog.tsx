@@ -1,0 +1,74 @@
+'use client';
+
+import { Pause, Play, RotateCcw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Code } from '@/components/ui/code';
+import { restartTables } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+import type { RestartScope } from '@/lib/model/api/pipeline';
+import { formatCountOf } from '@/lib/model/format';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { Effect } from './effects';
+import { RecopyDialog } from './recopy-dialog';
+
+const WORDING = {
+  tables: { verb: 'Restart replication', description: 'Rebuilds this table in the destination from scratch.' },
+  all: { verb: 'Restart all tables', description: 'Rebuilds every table in the destination from scratch.' },
+  failed: {
+    verb: 'Restart failed tables',
+    description: 'Rebuilds from scratch every table that is in Error when you confirm.',
+  },
+};
+
+function restartedMessage(tables: TableName[]): string {
+  const [first] = tables;
+  if (!first) return 'No table needed restarting';
+  return `Restarting ${tables.length === 1 ? tableLabel(first) : formatCountOf(tables.length, 'table')}`;
+}
+
+interface RestartTablesDialogProps {
+  pipelineId: string;
+  scope: RestartScope;
+  onClose: () => void;
+}
+
+export function RestartTablesDialog({ pipelineId, scope, onClose }: RestartTablesDialogProps): ReactNode {
+  const action = useAction(() => restartTables(pipelineId, scope), {
+    onSuccess: ({ tables }) => {
+      toast(restartedMessage(tables));
+      onClose();
+    },
+  });
+  return (
+    <RecopyDialog
+      pipelineId={pipelineId}
+      scope={scope}
+      {...WORDING[scope.scope]}
+      action={action}
+      needsTables
+      onClose={onClose}
+    >
+      {(estimate) => (
+        <>
+          {estimate?.startsPipeline ? (
+            <Effect icon={<Play />} lead="The pipeline starts.">
+              It is stopped now, and keeps running afterwards.
+            </Effect>
+          ) : (
+            <Effect icon={<Pause />} lead="The pipeline restarts.">
+              {scope.scope === 'all'
+                ? 'Each table is Live again as soon as its own copy has caught up.'
+                : 'The other tables pause briefly, then carry on from where they were.'}
+            </Effect>
+          )}
+          {estimate && estimate.interruptedCopies.length > 0 && (
+            <Effect icon={<RotateCcw />} lead="Unfinished copies start over:">
+              <Code>{estimate.interruptedCopies.map(tableLabel).join(', ')}</Code>
+            </Effect>
+          )}
+        </>
+      )}
+    </RecopyDialog>
+  );
+}

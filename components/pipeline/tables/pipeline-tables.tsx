@@ -1,0 +1,73 @@
+'use client';
+
+import { ChevronDown, RotateCcw } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Button, IconButton } from '@/components/ui/button';
+import { Menu, MenuItem } from '@/components/ui/menu';
+import type { PipelineSummary, RestartScope, TablePage } from '@/lib/model/api/pipeline';
+import { RestartTablesDialog } from '../restart-tables-dialog';
+import { TableActions } from './table-actions';
+import { countTables } from './table-counts';
+import { TablesSection } from './tables-section';
+
+export function PipelineTables({
+  pipeline,
+  page,
+}: {
+  pipeline: PipelineSummary;
+  page: TablePage | undefined;
+}): ReactNode {
+  const { id, state, tableCounts } = pipeline;
+  // The dialog lives here, so that it outlasts a row that a refresh moves out of the list.
+  const [scope, setScope] = useState<RestartScope | null>(null);
+
+  const restartButtons = (
+    <div className="flex">
+      <Button
+        icon={<RotateCcw />}
+        className="rounded-r-none focus-visible:z-10"
+        disabledReason={countTables(tableCounts) === 0 ? 'The pipeline has no tables yet.' : null}
+        onClick={() => setScope({ scope: 'all' })}
+      >
+        Restart all tables
+      </Button>
+      <Menu
+        trigger={
+          <IconButton
+            label="More restart options"
+            tooltip=""
+            variant="default"
+            className="-ml-px rounded-l-none"
+            icon={<ChevronDown />}
+          />
+        }
+      >
+        <MenuItem
+          icon={<RotateCcw />}
+          disabledReason={tableCounts.error === 0 ? 'No table has failed.' : null}
+          onSelect={() => setScope({ scope: 'failed' })}
+        >
+          Restart failed tables only
+        </MenuItem>
+      </Menu>
+    </div>
+  );
+  return (
+    <>
+      <TablesSection
+        page={page}
+        counts={tableCounts}
+        pipelineState={state}
+        actions={restartButtons}
+        actionsFor={(table) => (
+          <TableActions
+            pipelineId={id}
+            table={table}
+            onRestart={(name) => setScope({ scope: 'tables', tables: [name] })}
+          />
+        )}
+      />
+      {scope && <RestartTablesDialog pipelineId={id} scope={scope} onClose={() => setScope(null)} />}
+    </>
+  );
+}

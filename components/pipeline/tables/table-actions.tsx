@@ -1,0 +1,75 @@
+'use client';
+
+import { Pause, Play, RotateCcw, ScrollText } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { ButtonLink, IconButton } from '@/components/ui/button';
+import { Tooltip } from '@/components/ui/tooltip';
+import { pauseTables, resumeTables } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+import type { PipelineTable } from '@/lib/model/api/pipeline';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { logsPath } from '../paths';
+
+const VERBS = {
+  pause: {
+    verb: 'Pause',
+    doing: 'Pausing',
+    icon: <Pause />,
+    request: pauseTables,
+    note: 'The source keeps WAL for it until you resume.',
+  },
+  resume: { verb: 'Resume', doing: 'Resuming', icon: <Play />, request: resumeTables, note: undefined },
+};
+
+interface TableActionsProps {
+  pipelineId: string;
+  table: PipelineTable;
+  onRestart: (table: TableName) => void;
+}
+
+export function TableActions({ pipelineId, table, onRestart }: TableActionsProps): ReactNode {
+  const name = { schema: table.schema, name: table.name };
+  const label = tableLabel(table);
+  const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, [name]), {
+    onSuccess: (_answer, wish) => toast(`${VERBS[wish].doing} ${label}`, { description: VERBS[wish].note }),
+    onError: (error, wish) =>
+      toast.error(`Could not ${wish} ${label}`, { description: `${error.message} ${error.hint ?? ''}` }),
+  });
+  const wish = table.state === 'paused' ? 'resume' : 'pause';
+  const busy = table.state === 'restarting' || table.state === 'not_available';
+  return (
+    <>
+      <Tooltip content="View logs">
+        <ButtonLink
+          href={logsPath(pipelineId, table)}
+          prefetch={false}
+          aria-label={`Logs of ${label}`}
+          variant="ghost"
+          size="sm"
+          className="text-faint w-7 px-0"
+          icon={<ScrollText />}
+        />
+      </Tooltip>
+      <IconButton
+        label={`${VERBS[wish].verb} ${label}`}
+        tooltip={`${VERBS[wish].verb} table`}
+        size="sm"
+        className="text-faint"
+        icon={VERBS[wish].icon}
+        loading={toggle.isPending}
+        disabledReason={busy ? 'Wait until the table reports its state again.' : null}
+        onClick={() => toggle.mutate(wish)}
+      />
+      <IconButton
+        label={`Restart replication for ${label}`}
+        tooltip="Restart replication"
+        size="sm"
+        className="text-faint"
+        icon={<RotateCcw />}
+        disabledReason={table.state === 'restarting' ? 'This table is already restarting.' : null}
+        onClick={() => onRestart(name)}
+      />
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import { formatCount } from '@/lib/model/format';
+import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
+import { TABLE_STATES, type TableState } from '@/lib/model/states';
+
+type Counts = Record<TableState, number>;
+
+export function countTables(counts: Counts): number {
+  return TABLE_STATES.reduce((sum, state) => sum + counts[state], 0);
+}
+
+export function isInitialSyncUnderway(counts: Counts): boolean {
+  return counts.queued + counts.copying + counts.copied + counts.restarting > 0;
+}
+
+/** "1 copying · 7 live". */
+export function describeCounts(counts: Counts): string {
+  return TABLE_STATES.filter((state) => counts[state] > 0)
+    .map(
+      (state) =>
+        `${formatCount(counts[state])} ${state === 'error' ? 'failed' : TABLE_STATE_LABELS[state].label.toLowerCase()}`,
+    )
+    .join(' · ');
+}

@@ -1,0 +1,77 @@
+import type { ReactNode } from 'react';
+import { FailureDetails } from '@/components/notices/failure-details';
+import { ReadingValue } from '@/components/status/reading-value';
+import { SLOT_METRICS } from '@/components/status/slot-readings';
+import { Progress } from '@/components/ui/progress';
+import { Explained } from '@/components/ui/tooltip';
+import type { CopyProgress, PipelineTable, Slot } from '@/lib/model/api/pipeline';
+import { formatBytes } from '@/lib/model/format';
+import { tableLabel } from '@/lib/model/table-name';
+import { describeCopy } from './copy-progress';
+
+function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): ReactNode {
+  const { fraction, text } = describeCopy(copy);
+  return (
+    <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-xs">
+      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-64" />
+      {fraction !== null && <span className="font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>}
+      <span className="text-muted">{text}</span>
+    </div>
+  );
+}
+
+function SyncSlot({ slot }: { slot: Slot }): ReactNode {
+  return (
+    <div role="group" aria-label="Table-sync slot" className="grid gap-y-2 text-xs @4xl:grid-cols-[16.75rem_1fr]">
+      <div className="min-w-0 pr-4">
+        <p className="text-faint">Table-sync slot</p>
+        <p title={slot.name} className="text-muted mt-0.5 truncate font-mono">
+          {slot.name}
+        </p>
+      </div>
+      <dl className="grid grid-cols-2 gap-y-2 @2xl:grid-cols-[1fr_1.3fr_1fr_1fr_1fr]">
+        {SLOT_METRICS.map(({ label, meaning, read }) => (
+          <div key={label}>
+            <dt className="text-faint">
+              <Explained explanation={meaning} underline={false}>
+                {label}
+              </Explained>
+            </dt>
+            <dd className="mt-0.5 flex font-medium">
+              <ReadingValue reading={read(slot, {})} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+export function hasDetails({ state, error, slot, copy }: PipelineTable): boolean {
+  return error !== null || slot !== null || state === 'paused' || (state === 'copying' && copy !== null);
+}
+
+/** What lies under a table's row while it is off the main stream. */
+export function TableDetails({ table, stopped }: { table: PipelineTable; stopped: boolean }): ReactNode {
+  const { state, error, slot, copy } = table;
+  const retainedBytes = slot?.retainedBytes ?? null;
+  return (
+    <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
+      {error && (
+        <div className="text-muted space-y-1.5 wrap-anywhere">
+          <p className="text-danger font-medium">{error.summary}</p>
+          <FailureDetails failure={error} stopped={stopped} />
+        </div>
+      )}
+      {state === 'paused' && (
+        <p className="text-muted">
+          The source keeps WAL for this table while it is paused
+          {retainedBytes !== null && ` (${formatBytes(retainedBytes)} so far)`}, so that it can resume without a new
+          copy.
+        </p>
+      )}
+      {state === 'copying' && copy && !stopped && <CopyStatus copy={copy} label={tableLabel(table)} />}
+      {slot && <SyncSlot slot={slot} />}
+    </div>
+  );
+}

@@ -1,0 +1,119 @@
+import type { ReactNode } from 'react';
+import { StateBadge } from '@/components/status/state-badge';
+import { TableLabel } from '@/components/status/table-label';
+import { RelativeTime } from '@/components/status/time';
+import { Tag } from '@/components/ui/badge';
+import { cn } from '@/components/ui/class-names';
+import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
+import type { PipelineTable } from '@/lib/model/api/pipeline';
+import { formatBytes, formatCount } from '@/lib/model/format';
+import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
+import { tableKey, tableLabel } from '@/lib/model/table-name';
+import { hasDetails, TableDetails } from './table-details';
+
+export interface TableListProps {
+  tables: PipelineTable[];
+  /** The states are the last ones known. */
+  stopped: boolean;
+  /** A row's buttons. A read-only page has none. */
+  actionsFor?: (table: PipelineTable) => ReactNode;
+}
+
+/** Where the list is too narrow for columns, each figure carries its own label. */
+function FigureCell({
+  label,
+  className,
+  children,
+}: {
+  label: string;
+  className?: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <Cell
+      className={cn(
+        'py-0 whitespace-nowrap @4xl:text-right @max-4xl:order-1 @max-4xl:p-0! @max-4xl:text-xs',
+        className,
+      )}
+    >
+      <span className="text-faint block @4xl:hidden">{label}</span>
+      {children}
+    </Cell>
+  );
+}
+
+function Count({ value }: { value: number }): ReactNode {
+  return <span className={value === 0 ? 'text-faint' : undefined}>{formatCount(value)}</span>;
+}
+
+function TableRows({
+  table,
+  stopped,
+  actionsFor,
+}: Omit<TableListProps, 'tables'> & { table: PipelineTable }): ReactNode {
+  return (
+    <tbody
+      aria-label={tableLabel(table)}
+      className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', stopped && 'text-faint')}
+    >
+      <Row className="h-11 grid-cols-4 items-center gap-2 @max-4xl:grid @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5">
+        <Cell className="col-span-4 py-0 @max-4xl:p-0!">
+          <div className="flex items-center gap-2">
+            <TableLabel table={table} className="min-w-0 wrap-anywhere @4xl:truncate" />
+            {!table.inInitialSync && <Tag>New changes only</Tag>}
+          </div>
+        </Cell>
+        <Cell className="col-span-2 py-0 @max-4xl:p-0!">
+          <StateBadge state={TABLE_STATE_LABELS[table.state]} dimmed={stopped} />
+        </Cell>
+        <FigureCell label="Size" className="text-faint @max-4xl:hidden">
+          {table.sizeBytes === null ? 'Unknown' : formatBytes(table.sizeBytes)}
+        </FigureCell>
+        <FigureCell label="Inserts">
+          <Count value={table.inserts} />
+        </FigureCell>
+        <FigureCell label="Updates">
+          <Count value={table.updates} />
+        </FigureCell>
+        <FigureCell label="Deletes">
+          <Count value={table.deletes} />
+        </FigureCell>
+        <FigureCell label="Last change">
+          {table.lastChangeAt ? <RelativeTime at={table.lastChangeAt} /> : <span className="text-faint">None yet</span>}
+        </FigureCell>
+        <Cell className="col-span-2 py-0 last:pr-2 @max-4xl:-mr-2 @max-4xl:p-0!">
+          <div className="flex justify-end">{actionsFor?.(table)}</div>
+        </Cell>
+      </Row>
+      {hasDetails(table) && (
+        <tr className="@max-4xl:block">
+          <td colSpan={8} className="px-4 pb-3 @max-4xl:block">
+            <TableDetails table={table} stopped={stopped} />
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}
+
+export function TableList({ tables, ...rest }: TableListProps): ReactNode {
+  return (
+    <Table label="Tables" className="table-fixed @max-4xl:block">
+      <TableHead className="@max-4xl:sr-only">
+        <HeadCell>Table</HeadCell>
+        <HeadCell className="w-34">State</HeadCell>
+        <HeadCell className="w-22 text-right">Size</HeadCell>
+        <HeadCell className="w-[10.5%] text-right">Inserts</HeadCell>
+        <HeadCell className="w-[10.5%] text-right">Updates</HeadCell>
+        <HeadCell className="w-[10.5%] text-right">Deletes</HeadCell>
+        <HeadCell className="w-28 text-right">Last change</HeadCell>
+        <HeadCell className={rest.actionsFor ? 'w-28' : 'w-1'}>
+          <span className="sr-only">Actions</span>
+        </HeadCell>
+      </TableHead>
+      {tables.map((table) => (
+        <TableRows key={tableKey(table)} table={table} {...rest} />
+      ))}
+    </Table>
+  );
+}

@@ -1,0 +1,102 @@
+import type { Slot } from '@/lib/model/api/pipeline';
+import { formatAge, formatBytes, formatDuration } from '@/lib/model/format';
+import { SLOT_STATUS_LABELS, type StateLabel } from '@/lib/model/state-labels';
+
+/** A metric as it is shown. Each kind has its own look, so that zero, unknown and unlimited are never confused. */
+export type Reading =
+  | { kind: 'figure' | 'absent' | 'unlimited'; text: string }
+  | { kind: 'state'; text: string; tone: StateLabel['tone']; explanation?: string };
+
+export interface SlotContext {
+  /** The server's verdict for a main slot. A table-sync slot has none. */
+  caughtUp?: boolean | null;
+  /** Whether something should be reading from the slot now. */
+  expectConnected?: boolean;
+}
+
+export interface SlotMetric {
+  label: string;
+  meaning: string;
+  read: (slot: Slot, context: SlotContext) => Reading;
+}
+
+const UNKNOWN: Reading = { kind: 'absent', text: 'Unknown' };
+
+function figure(value: number | null, format: (value: number) => string): Reading {
+  return value === null ? UNKNOWN : { kind: 'figure', text: format(value) };
+}
+
+export function readLag(slot: Slot, { caughtUp }: SlotContext): Reading {
+  if (caughtUp && slot.status !== 'lost') return { kind: 'state', text: 'Caught up', tone: 'ok' };
+  return figure(slot.waitingToSyncBytes, formatBytes);
+}
+
+function readRetention({ status, walRetentionRemainingBytes: remaining }: Slot): Reading {
+  if (status === 'lost') return { kind: 'state', text: 'None', tone: 'danger' };
+  if (remaining === 'unlimited') return { kind: 'unlimited', text: 'Unlimited' };
+  return figure(remaining, formatBytes);
+}
+
+function readCheckIn({ connected, lastCheckInMs }: Slot): Reading {
+  if (lastCheckInMs === null) return connected === false ? { kind: 'absent', text: 'No check-in' } : UNKNOWN;
+  return { kind: 'figure', text: lastCheckInMs < 1000 ? 'Just now' : formatAge(lastCheckInMs) };
+}
+
+function readConnection({ connected }: Slot, { expectConnected }: SlotContext): Reading {
+  if (connected === null) return UNKNOWN;
+  if (connected) return { kind: 'state', text: 'Connected', tone: 'ok' };
+  return { kind: 'state', text: 'Not connected', tone: expectConnected ? 'warning' : 'neutral' };
+}
+
+function readStatus({ status }: Slot): Reading {
+  const { label, tone, explanation } = SLOT_STATUS_LABELS[status];
+  return { kind: 'state', text: label, tone, explanation };
+}
+
+/** The five that every slot has. */
+export const SLOT_METRICS: SlotMetric[] = [
+  {
+    label: 'Waiting to sync',
+    meaning:
+      'WAL that the source has written and the pipeline has not yet confirmed. Some is normal during a copy or a burst of writes; look into it when it keeps growing.',
+    read: readLag,
+  },
+  {
+    label: 'WAL retention remaining',
+    meaning:
+      'How much more WAL may pile up before the source can remove what this slot needs, as set by max_slot_wal_keep_size. With no limit, the source’s disk is the limit.',
+    read: readRetention,
+  },
+  {
+    label: 'Last check-in',
+    meaning:
+      'When the pipeline last told the source its position. It also does so while writes are slow, so a recent check-in does not rule out lag.',
+    read: readCheckIn,
+  },
+  {
+    label: 'Connected',
+    meaning: 'Whether a process is reading from the slot now. While the pipeline runs, one should be.',
+    read: readConnection,
+  },
+  {
+    label: 'Slot status',
+    meaning: 'Whether the source still holds the WAL that this slot needs. Act on Unreserved and Lost.',
+    read: readStatus,
+  },
+];
+
+export const FURTHER_SLOT_METRICS: SlotMetric[] = [
+  {
+    label: 'Lag in time',
+    meaning:
+      'The age of the oldest WAL that is not yet confirmed. An idle source has no lag, however old its last change.',
+    read: (slot) => figure(slot.lagMs, formatDuration),
+  },
+  {
+    label: 'Retained WAL',
+    meaning:
+      'WAL that the source keeps on disk for this slot. It can be large while lag is zero, as behind a long transaction.',
+    read: (slot) =>
+      slot.status === 'lost' ? { kind: 'absent', text: 'None' } : figure(slot.retainedBytes, formatBytes),
+  },
+];
