@@ -1,37 +1,17 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { SetupError } from '../setup-error';
 import { unpackBundledPostgres } from './bundled';
+import { binFolders, installedFolders } from './installed';
 
 const OLDEST_MAJOR = 14;
-
-/** Where Debian, Red Hat, Homebrew and Postgres.app put each version, off the PATH. */
-const VERSIONED_FOLDERS = [
-  { parent: '/usr/lib/postgresql', name: /^\d+$/ },
-  { parent: '/usr', name: /^pgsql-\d+$/ },
-  { parent: '/opt/homebrew/opt', name: /^postgresql@\d+$/ },
-  { parent: '/usr/local/opt', name: /^postgresql@\d+$/ },
-  { parent: '/Applications/Postgres.app/Contents/Versions', name: /^\d+$/ },
-];
-
-function subfolders(parent: string, name: RegExp): string[] {
-  if (!existsSync(parent)) return [];
-  return readdirSync(parent)
-    .filter((entry) => name.test(entry))
-    .map((entry) => join(parent, entry, 'bin'));
-}
 
 /** NaN where there is no working server, as in a folder of client programs. */
 function majorVersion(binDir: string): number {
   if (!existsSync(join(binDir, 'initdb'))) return NaN;
   const { status, stdout } = spawnSync(join(binDir, 'postgres'), ['--version'], { encoding: 'utf8' });
   return status === 0 ? Number(/\d+/.exec(stdout)?.[0]) : NaN;
-}
-
-export function installedFolders(): string[] {
-  const versioned = VERSIONED_FOLDERS.flatMap(({ parent, name }) => subfolders(parent, name));
-  return [...versioned, ...(process.env.PATH ?? '').split(delimiter).filter(Boolean)];
 }
 
 interface Wanted {
@@ -42,9 +22,9 @@ interface Wanted {
 }
 
 /** The folder of the newest installed server that fits, or else that of the one from npm. */
-export function findBinaries({ major, unpackDir }: Wanted, candidates = installedFolders()): string {
+export function findBinaries({ major, unpackDir }: Wanted): string {
   const fits = (found: number): boolean => (major === undefined ? found >= OLDEST_MAJOR : found === major);
-  const [newest] = [...candidates, ...subfolders(unpackDir, /^postgres-\d+$/)]
+  const [newest] = [...installedFolders(), ...binFolders(unpackDir, /^postgres-\d+$/)]
     .map((binDir) => ({ binDir, major: majorVersion(binDir) }))
     .filter((found) => fits(found.major))
     .sort((a, b) => b.major - a.major);

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
@@ -31,6 +32,7 @@ export function unpackBundledPostgres(unpackDir: string, fits: (major: number) =
     rmSync(join(staging, target), { force: true });
     symlinkSync(relative(dirname(target), source), join(staging, target));
   }
+  execFileSync('chmod', ['-R', 'a+rX', staging]);
   const unpacked = join(unpackDir, `postgres-${BUNDLED_MAJOR}`);
   rmSync(unpacked, { recursive: true, force: true });
   renameSync(join(staging, 'native'), unpacked);

@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -46,6 +46,10 @@ export class LocalServer {
     this.logFile = join(options.dir, 'postgres.log');
   }
 
+  get exists(): boolean {
+    return fs.existsSync(this.dataDir);
+  }
+
   get running(): boolean {
     return this.postmaster?.exitCode === null && this.postmaster.signalCode === null;
   }
@@ -56,10 +60,10 @@ export class LocalServer {
     const lock = await this.endProcesses('SIGINT');
     try {
       const binDir = this.findBinaries();
-      if (!fs.existsSync(this.dataDir)) await this.initialize(binDir, lock);
+      if (!this.exists) await this.initialize(binDir, lock);
       await this.removeStalePidFile();
-      this.writeSettings(port);
-      this.postmaster = await this.spawn(join(binDir, 'postgres'), ['-D', this.dataDir], lock);
+      const args = ['-D', this.dataDir, `--config-file=${this.writeSettings(port)}`];
+      this.postmaster = await this.spawn(join(binDir, 'postgres'), args, lock);
     } finally {
       lock.release();
     }
@@ -73,6 +77,10 @@ export class LocalServer {
   async stop(mode: 'fast' | 'immediate' = 'fast'): Promise<void> {
     if (!fs.existsSync(this.options.dir)) return;
     (await this.endProcesses(mode === 'fast' ? 'SIGINT' : 'SIGQUIT')).release();
+    await this.exited();
+  }
+
+  async exited(): Promise<void> {
     if (this.postmaster && this.running) await once(this.postmaster, 'exit');
   }
 
@@ -81,15 +89,18 @@ export class LocalServer {
     await fs.promises.rm(this.options.dir, { recursive: true, force: true });
   }
 
+  /** The folder itself stays ours, so that root never writes through a link that the server's user could plant. */
   private prepareFolder(): void {
     fs.mkdirSync(this.options.dir, { recursive: true, mode: 0o700 });
     if (!this.owner) return;
     assertReachable(dirname(this.options.dir), this.owner);
+    fs.chmodSync(this.options.dir, 0o711);
     // Installing Postgres adds the user postgres, who then takes the files over from nobody.
-    if (fs.statSync(this.options.dir).uid === this.owner.uid) return;
-    for (const entry of [...fs.readdirSync(this.options.dir, { recursive: true, encoding: 'utf8' }), '.']) {
-      fs.lchownSync(join(this.options.dir, entry), this.owner.uid, this.owner.gid);
-    }
+    if (this.exists && fs.statSync(this.dataDir).uid !== this.owner.uid) this.handOver(this.dataDir);
+  }
+
+  private handOver(path: string): void {
+    if (this.owner) execFileSync('chown', ['-hR', `${this.owner.uid}:${this.owner.gid}`, path]);
   }
 
   private findBinaries(): string {
@@ -120,7 +131,8 @@ export class LocalServer {
     const passwordFile = join(dir, 'initial-password');
     fs.rmSync(staging, { recursive: true, force: true });
     fs.writeFileSync(passwordFile, password, { mode: 0o600 });
-    if (this.owner) fs.chownSync(passwordFile, this.owner.uid, this.owner.gid);
+    fs.mkdirSync(staging, { mode: 0o700 });
+    for (const path of [staging, passwordFile]) this.handOver(path);
     const access = [`--username=${superuser}`, `--pwfile=${passwordFile}`, '--auth=scram-sha-256'];
     const storage = [`--pgdata=${staging}`, '--encoding=UTF8', '--locale=C', `--wal-segsize=${walSegmentMb}`];
     const args = [...access, ...storage, ...(disposable ? ['--no-sync'] : [])];
@@ -140,7 +152,7 @@ export class LocalServer {
     fs.rmSync(join(this.dataDir, 'postmaster.pid'), { force: true });
   }
 
-  private writeSettings(port: number): void {
+  private writeSettings(port: number): string {
     const settings = {
       listen_addresses: '127.0.0.1',
       unix_socket_directories: '',
@@ -153,7 +165,10 @@ export class LocalServer {
       port,
     };
     const lines = Object.entries(settings).map(([name, value]) => `${name} = '${value}'\n`);
-    fs.writeFileSync(join(this.dataDir, 'postgresql.conf'), `# Written at every start.\n${lines.join('')}`);
+    const file = join(this.options.dir, 'postgresql.conf');
+    fs.writeFileSync(file, `# Written at every start.\n${lines.join('')}`);
+    fs.chmodSync(file, 0o644);
+    return file;
   }
 
   private async spawn(program: string, args: string[], lock: FileLock): Promise<ChildProcess> {

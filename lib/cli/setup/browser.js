@@ -1,0 +1,25 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { run } from './checkout.js';
+
+function isDebian() {
+  return existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
+}
+
+/** The browser tests use `chromium` from the PATH, or else Playwright's own. */
+export async function installBrowser() {
+  if (process.env.PATH.split(delimiter).some((dir) => existsSync(join(dir, 'chromium')))) return;
+  const { chromium } = await import('@playwright/test');
+  if (existsSync(chromium.executablePath())) return;
+  console.error('Installing a browser for the tests…');
+  const asRoot = process.getuid() === 0;
+  if (asRoot && isDebian()) {
+    const options = { env: { DEBIAN_FRONTEND: 'noninteractive' }, quiet: true };
+    await run('apt-get', ['update'], options);
+    await run('apt-get', ['install', '--yes', '--no-install-recommends', 'chromium'], options);
+    return;
+  }
+  await run('playwright', ['install', ...(asRoot ? ['--with-deps'] : []), 'chromium']).catch(() => {
+    throw new Error('No browser could be downloaded. Install chromium, so that it is on the PATH, and try again.');
+  });
+}

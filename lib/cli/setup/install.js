@@ -1,0 +1,22 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run } from './checkout.js';
+
+function listedPackages(file) {
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')).packages : {};
+}
+
+/** Goes by npm's own record, written when an install finishes, so an install made by hand counts too. */
+export function packagesAreCurrent(dir) {
+  const installed = listedPackages(join(dir, 'node_modules/.package-lock.json'));
+  return Object.entries(listedPackages(join(dir, 'package-lock.json'))).every(([path, wanted]) => {
+    if (!installed[path]) return path === '' || Boolean(wanted.optional || wanted.devOptional);
+    return installed[path].version === wanted.version && existsSync(join(dir, path));
+  });
+}
+
+export async function installPackages() {
+  if (packagesAreCurrent(root)) return;
+  console.error('Installing packages…');
+  await run('npm', ['ci', '--include=dev', '--include=optional', '--no-audit', '--no-fund'], { quiet: true });
+}

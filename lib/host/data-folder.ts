@@ -1,0 +1,39 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { generateSecret } from './secrets';
+import { SetupError } from './setup-error';
+
+export function prepareDataFolder(dataDir: string): void {
+  // Root runs Postgres as another user, who has to pass through. Everything inside has a mode of its own.
+  const mode = process.getuid?.() === 0 ? 0o711 : 0o700;
+  try {
+    fs.mkdirSync(dataDir, { recursive: true, mode });
+    fs.accessSync(dataDir, fs.constants.R_OK | fs.constants.W_OK | fs.constants.X_OK);
+    const isOurs = fs.statSync(dataDir).uid === process.getuid?.();
+    if (isOurs && fs.readdirSync(dataDir).length === 0) fs.chmodSync(dataDir, mode);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const cause = code === 'EEXIST' ? 'it is a file' : message.replace(/^\w+: |,.*$/g, '');
+    throw new SetupError(`The data folder ${dataDir} cannot be used: ${cause}. Set TAILRACE_DATA_DIR to another.`);
+  }
+}
+
+/** The secret in the file of that name, which is generated on first use and readable by its owner alone. */
+export function keptSecret(dataDir: string, name: string): string {
+  const file = join(dataDir, name);
+  if (!fs.existsSync(file)) {
+    // Linked into place once on disk, so that neither a power cut nor a second process can leave half of one.
+    const draft = `${file}.${process.pid}`;
+    fs.writeFileSync(draft, `${generateSecret()}\n`, { mode: 0o600, flush: true });
+    try {
+      fs.linkSync(draft, file);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    } finally {
+      fs.rmSync(draft);
+    }
+  }
+  const secret = fs.readFileSync(file, 'utf8').trim();
+  if (!secret) throw new SetupError(`${file} is empty. Restore it from a backup, or delete it to have a new one made.`);
+  return secret;
+}
