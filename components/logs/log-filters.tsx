@@ -50,7 +50,7 @@ export function LogFilters({ filter, onChange }: LogFiltersProps): ReactNode {
           ...pipelines.map(({ id, name }) => ({ value: id, label: name })),
         ]}
         value={filter.pipeline || ALL}
-        onValueChange={(pipeline) => onChange({ pipeline: pipeline === ALL ? null : pipeline })}
+        onValueChange={(pipeline) => onChange({ pipeline: pipeline === ALL ? '' : pipeline })}
       />
       <Input
         aria-label="Table"
@@ -59,8 +59,8 @@ export function LogFilters({ filter, onChange }: LogFiltersProps): ReactNode {
         maxLength={200}
         autoCapitalize="none"
         spellCheck={false}
-        value={filter.table ?? ''}
-        onChange={({ target }) => onChange({ table: target.value || null })}
+        value={filter.table}
+        onChange={({ target }) => onChange({ table: target.value })}
       />
       <Select
         aria-label="Level"

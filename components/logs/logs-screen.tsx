@@ -26,7 +26,7 @@ export function LogsScreen(): ReactNode {
   });
   // An entry that repeats moves to the top, and so can be on two pages that were read at different times.
   const entries = [...new Map(query.data?.pages.flatMap((page) => page.entries).map((e) => [e.id, e])).values()];
-  const isFiltered = Boolean(filter.pipeline ?? filter.table) || filter.level.length > 0 || filter.search !== '';
+  const isFiltered = [filter.pipeline, filter.table, filter.level, filter.search].some(({ length }) => length > 0);
 
   function follow(wanted: boolean): void {
     setFollowing(wanted);

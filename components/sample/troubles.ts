@@ -13,15 +13,15 @@ interface TroubleText {
 export const TROUBLES: Record<SampleTrouble, TroubleText> = {
   write_burst: {
     title: 'Write burst',
-    effect: 'The shop writes far more than usual.',
-    watch: 'The WAL rate and rows applied jump, and Waiting to sync may rise.',
+    effect: 'The shop writes faster than the destination can take, for three minutes at most.',
+    watch: 'The WAL rate jumps, and Waiting to sync climbs.',
     cause: 'Start burst',
     undo: 'End burst',
-    afterUndo: 'Any lag drains back to Caught up.',
+    afterUndo: 'The lag drains back to Caught up.',
   },
   rejected_table: {
     title: 'Rejected table',
-    effect: 'A constraint at the destination refuses one table’s new rows.',
+    effect: 'A constraint at the destination refuses some of the new rows of payments.',
     watch: 'That table goes to Error with its cause and next retry. The others stay Live.',
     cause: 'Reject rows',
     undo: 'Accept rows',
@@ -29,10 +29,10 @@ export const TROUBLES: Record<SampleTrouble, TroubleText> = {
   },
   destination_outage: {
     title: 'Destination outage',
-    effect: 'The destination’s server stops.',
+    effect: 'The network to the destination is cut.',
     watch: 'The pipeline reads Failed and keeps retrying, while lag grows and retention shrinks.',
-    cause: 'Stop destination',
-    undo: 'Start destination',
+    cause: 'Cut connection',
+    undo: 'Restore connection',
     afterUndo: 'The pipeline reconnects at its next retry and catches up.',
   },
   lost_slot: {

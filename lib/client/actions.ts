@@ -100,3 +100,7 @@ export function removeSample(): Promise<void> {
 export function setSampleTrouble(trouble: SampleTrouble, wanted: boolean): Promise<void> {
   return send('PUT', apiUrl(['sample', 'troubles', trouble]), { wanted });
 }
+
+export function dismissLeftover(pipelineId: string): Promise<void> {
+  return send('DELETE', apiUrl(['leftovers', pipelineId]));
+}

@@ -134,18 +134,18 @@ export function supportQuery(secret: string, range: HistoryRange): ApiQuery<Supp
   return live(apiUrl(['support', secret], { range }), 5000);
 }
 
+/** An empty text or list filters nothing out. */
 export interface LogFilter {
-  pipeline: string | null;
+  pipeline: string;
   /** As `schema.name`. */
-  table: string | null;
-  /** Empty for all. */
+  table: string;
   level: LogLevel[];
   range: HistoryRange;
   search: string;
 }
 
 function logSearch({ pipeline, table, level, range, search }: LogFilter): SearchValues {
-  return { pipeline, table: table?.trim(), level: level.join(','), range, search: search.trim() };
+  return { pipeline, table: table.trim(), level: level.join(','), range, search: search.trim() };
 }
 
 export function logsQuery(filter: LogFilter): PagedQuery<LogEntry> {

@@ -1,0 +1,155 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { ScrollText } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
+import { useState, type ReactNode } from 'react';
+import { HistoryCharts } from '@/components/charts/history-charts';
+import { LogList } from '@/components/logs/log-list';
+import { PipelineNotices } from '@/components/notices/pipeline-notices';
+import { ActivityList } from '@/components/pipeline/activity-list';
+import { SettingsList } from '@/components/pipeline/settings-list';
+import { SlotMetrics } from '@/components/pipeline/slot-metrics';
+import { ReadOnlyTables } from '@/components/pipeline/tables/read-only-tables';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { StaleNotice } from '@/components/status/stale-notice';
+import { StateBadge } from '@/components/status/state-badge';
+import { RelativeTime } from '@/components/status/time';
+import { Card, CardHeader } from '@/components/ui/card';
+import { Code } from '@/components/ui/code';
+import { CopyButton } from '@/components/ui/copy-button';
+import { Detail, DetailList } from '@/components/ui/details';
+import { EmptyState } from '@/components/ui/empty-state';
+import { Tabs } from '@/components/ui/tabs';
+import { supportQuery } from '@/lib/client/queries';
+import type { SupportView } from '@/lib/model/api/share';
+import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
+import { DeadLink } from './dead-link';
+import { SUPPORT_VIEW } from './support-view-state';
+
+function Header({ view: { pipeline, expiresAt } }: { view: SupportView }): ReactNode {
+  return (
+    <PageHeader
+      title={pipeline.name}
+      status={
+        <span role="status" aria-label="Pipeline status" className="flex">
+          <StateBadge state={PIPELINE_STATE_LABELS[pipeline.state]} />
+        </span>
+      }
+      description={
+        <div className="flex flex-wrap items-center gap-x-4">
+          <span className="flex items-center gap-1">
+            ID <span className="font-mono text-xs">{pipeline.id}</span>
+            <CopyButton text={pipeline.id} label="Copy pipeline ID" className="text-faint size-6 [&_svg]:size-3" />
+          </span>
+          <span>
+            Live, with no credentials or row values.{' '}
+            {expiresAt && (
+              <>
+                This link expires <RelativeTime future at={expiresAt} />.
+              </>
+            )}
+          </span>
+        </div>
+      }
+    />
+  );
+}
+
+function Configuration({ view: { pipeline, tailraceVersion } }: { view: SupportView }): ReactNode {
+  return (
+    <div className="grid items-start gap-4 lg:grid-cols-2">
+      <Card>
+        <CardHeader title="Pipeline" />
+        <DetailList>
+          <Detail label="Source">
+            {pipeline.sourceServerVersion ? `Postgres ${pipeline.sourceServerVersion}` : 'Postgres, version unknown'}
+          </Detail>
+          <Detail label="Publication">
+            <Code>{pipeline.publication}</Code>
+          </Detail>
+          <Detail label="Main slot">
+            <Code>{pipeline.slot.name}</Code>
+          </Detail>
+          <Detail label="Destination">
+            <span className="capitalize">{pipeline.destinationType}</span>
+          </Detail>
+          <Detail label="Tailrace">{tailraceVersion}</Detail>
+        </DetailList>
+      </Card>
+      <Card>
+        <CardHeader title="Settings" />
+        <SettingsList settings={pipeline.settings} />
+      </Card>
+    </div>
+  );
+}
+
+function Logs({ view: { logs } }: { view: SupportView }): ReactNode {
+  return (
+    <Card>
+      {logs.length > 0 ? (
+        <LogList entries={logs} namesPipelines={false} />
+      ) : (
+        <EmptyState icon={<ScrollText />} title="Nothing has been logged">
+          Errors, retries and schema changes will be listed here.
+        </EmptyState>
+      )}
+    </Card>
+  );
+}
+
+export function SupportScreen({ secret }: { secret: string }): ReactNode {
+  const [{ tab, range }, setView] = useQueryStates(SUPPORT_VIEW);
+  const [isDead, setIsDead] = useState(false);
+  const query = useQuery({ ...supportQuery(secret, range), enabled: !isDead });
+  if (query.error?.status === 404 && !isDead) setIsDead(true);
+  if (isDead) return <DeadLink />;
+
+  const view = query.data;
+  if (!view) {
+    return (
+      <Page>
+        <StaleNotice query={query} />
+      </Page>
+    );
+  }
+  const { slot, state, caughtUp } = view.pipeline;
+  const overview = (
+    <div className="flex flex-col gap-6">
+      <SlotMetrics slot={slot} caughtUp={caughtUp} expectConnected={state === 'running' || state === 'failed'} />
+      <HistoryCharts
+        history={view.history}
+        range={range}
+        onRangeChange={(chosen) => void setView({ range: chosen })}
+        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
+      />
+      <ReadOnlyTables tables={view.tables} pipelineState={state} />
+    </div>
+  );
+  const activity = (
+    <Card>
+      <ActivityList entries={view.activity} />
+    </Card>
+  );
+  return (
+    <Page>
+      <Header view={view} />
+      <PipelineNotices pipeline={view.pipeline}>
+        <StaleNotice query={query} />
+      </PipelineNotices>
+      <Tabs
+        label="Pipeline"
+        className="-mt-2"
+        value={tab}
+        onValueChange={(chosen) => void setView({ tab: chosen })}
+        tabs={[
+          { value: 'overview', label: 'Overview', content: overview },
+          { value: 'logs', label: 'Logs', content: <Logs view={view} /> },
+          { value: 'configuration', label: 'Configuration', content: <Configuration view={view} /> },
+          { value: 'activity', label: 'Activity', content: activity },
+        ]}
+      />
+    </Page>
+  );
+}
