@@ -43,9 +43,13 @@ export class DiagnosedError extends Error {
   readonly diagnosis: Cause;
   readonly permanent: boolean;
 
-  constructor({ detail, permanent = false, ...rest }: Diagnosis, options?: ErrorOptions) {
-    super(truncateMessage(detail ? `${rest.summary} ${detail}` : rest.summary), options);
-    this.diagnosis = { ...rest, summary: truncateMessage(rest.summary), message: this.message };
+  constructor(
+    readonly details: Diagnosis,
+    options?: ErrorOptions,
+  ) {
+    const { code, summary, hint, detail, permanent = false } = details;
+    super(truncateMessage(detail ? `${summary} ${detail}` : summary), options);
+    this.diagnosis = { code, summary: truncateMessage(summary), message: this.message, hint };
     this.permanent = permanent;
   }
 }

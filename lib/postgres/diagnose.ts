@@ -139,6 +139,11 @@ function namedObjects({ constraint, column, table, code }: pg.DatabaseError): st
 export function diagnose(thrown: unknown, side: Side): DiagnosedError {
   if (thrown instanceof DiagnosedError) return thrown;
   const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+  if (error instanceof TypeError || error instanceof RangeError) {
+    const hint = 'If it keeps happening, report it with the support bundle.';
+    const summary = 'Tailrace met a fault of its own.';
+    return new DiagnosedError({ code: 'internal_error', summary, detail: error.stack, hint }, { cause: error });
+  }
   const { kind, problem, hint } = adviceFor(error);
   const fromServer = error instanceof pg.DatabaseError;
   const subject = `The ${side}${problem.startsWith("'") ? '' : ' '}${problem}`;

@@ -1,0 +1,150 @@
+import type pg from 'pg';
+import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { DestinationSettings } from '@/lib/model/destination';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { withConnection } from '@/lib/postgres/connection';
+import { quoteName } from '@/lib/postgres/identifiers';
+import { onlyRow } from '@/lib/postgres/only-row';
+import { BOOKKEEPING_SCHEMA, hasBookkeeping } from './bookkeeping-schema';
+import { asDestination } from './errors';
+import { destinationName, MAX_NAME_BYTES } from './names';
+import { dropStagingTables, endOtherWriters } from './take-over';
+
+const TIMEOUT_MS = 20_000;
+
+type Problem = DestinationInspection['problems'][number];
+
+interface DatabaseFacts {
+  systemIdentifier: string;
+  database: string;
+  role: string;
+  readOnly: boolean;
+  mayCreateSchemas: boolean;
+  mayKeepBooks: boolean;
+}
+
+const FACTS_SQL = `
+  select (select system_identifier::text from pg_control_system()) as "systemIdentifier",
+    current_database() as database, current_user as role,
+    current_setting('transaction_read_only')::bool as "readOnly",
+    has_database_privilege(current_database(), 'create') as "mayCreateSchemas",
+    (select coalesce(bool_and(has_schema_privilege(n.oid, 'usage') and has_table_privilege(c.oid, privilege)), true)
+     from pg_class c join pg_namespace n on n.oid = c.relnamespace, unnest(array['select', 'insert', 'update', 'delete']) privilege
+     where n.nspname = '${BOOKKEEPING_SCHEMA}' and c.relkind = 'r') as "mayKeepBooks"`;
+
+function notWritable(message: string, fix: string, sql?: string): Problem {
+  return { code: 'destination_not_writable', message, fix, sql };
+}
+
+async function findRightsProblems(client: pg.Client, facts: DatabaseFacts, schemas: string[]): Promise<Problem[]> {
+  if (facts.readOnly) {
+    return [
+      notWritable('The destination is read-only.', 'Connect to the primary, and check default_transaction_read_only.'),
+    ];
+  }
+  const role = quoteName(facts.role);
+  const grant = 'Run this at the destination as an administrator.';
+  const { rows } = await client.query<{ name: string; allowed: boolean | null }>(
+    `select name, has_schema_privilege(n.oid, 'create') and has_schema_privilege(n.oid, 'usage') as allowed
+     from unnest($1::text[]) name left join pg_namespace n on n.nspname = name`,
+    [schemas],
+  );
+  const problems = rows
+    .filter(({ allowed }) => allowed === false)
+    .map(({ name }) =>
+      notWritable(
+        `The role ${role} may not create tables in the destination's schema ${quoteName(name)}.`,
+        grant,
+        `grant usage, create on schema ${quoteName(name)} to ${role};`,
+      ),
+    );
+  const absent = rows.filter(({ allowed }) => allowed === null).map(({ name }) => quoteName(name));
+  if (absent.length > 0 && !facts.mayCreateSchemas) {
+    const message = `The role ${role} may not create the schemas that the destination lacks: ${absent.join(', ')}.`;
+    problems.push(notWritable(message, grant, `grant create on database ${quoteName(facts.database)} to ${role};`));
+  }
+  if (!facts.mayKeepBooks) {
+    const sql = `grant usage on schema ${BOOKKEEPING_SCHEMA} to ${role};\ngrant select, insert, update, delete on all tables in schema ${BOOKKEEPING_SCHEMA} to ${role};`;
+    problems.push(notWritable(`The role ${role} may not write Tailrace's checkpoints at the destination.`, grant, sql));
+  }
+  return problems;
+}
+
+function findNameProblems(schemas: string[]): Problem[] {
+  return schemas
+    .filter((name) => Buffer.byteLength(name) > MAX_NAME_BYTES || name.startsWith('pg_') || name === BOOKKEEPING_SCHEMA)
+    .map((name) => ({
+      code: 'destination_schema_name',
+      message: `The destination cannot have a schema ${quoteName(name)}: the name is reserved, or longer than 63 bytes.`,
+      fix: 'Choose another schema prefix.',
+    }));
+}
+
+interface ExistingRow {
+  ordinal: number;
+  ownerPipelineId: string | null;
+  replaceable: boolean;
+}
+
+async function findExisting(client: pg.Client, targets: TableName[], readsClaims: boolean): Promise<ExistingRow[]> {
+  const claims = readsClaims
+    ? '_tailrace.owned_tables'
+    : `(select '' as schema_name, '' as table_name, '' as pipeline_id where false)`;
+  const { rows } = await client.query<ExistingRow>(
+    `select ordinal::int, o.pipeline_id as "ownerPipelineId",
+            c.oid is null or c.relkind = 'r' and pg_has_role(c.relowner, 'usage') as replaceable
+     from unnest($1::text[], $2::text[]) with ordinality wanted (schema, name, ordinal)
+     left join pg_namespace n on n.nspname = wanted.schema
+     left join pg_class c on c.relnamespace = n.oid and c.relname = wanted.name
+     left join ${claims} o on o.schema_name = wanted.schema and o.table_name = wanted.name
+     where c.oid is not null or o.pipeline_id is not null order by ordinal`,
+    [targets.map(({ schema }) => schema), targets.map(({ name }) => name)],
+  );
+  return rows;
+}
+
+async function inspect(client: pg.Client, schemaPrefix: string, tables: TableName[]): Promise<DestinationInspection> {
+  const facts = onlyRow(await client.query<DatabaseFacts>(FACTS_SQL));
+  const keepsBooks = await hasBookkeeping(client);
+  const targets = tables.map((table) => destinationName(schemaPrefix, table));
+  const schemas = [...new Set(targets.map(({ schema }) => schema))];
+  const problems = [
+    ...findNameProblems(schemas),
+    ...(await findRightsProblems(client, facts, keepsBooks ? schemas : [...schemas, BOOKKEEPING_SCHEMA])),
+  ];
+  const existing: DestinationInspection['existing'] = [];
+  for (const row of await findExisting(client, targets, keepsBooks && facts.mayKeepBooks)) {
+    const { schema, name } = tables[row.ordinal - 1] as TableName;
+    const target = destinationName(schemaPrefix, { schema, name });
+    existing.push({ table: { schema, name }, destinationName: target, ownerPipelineId: row.ownerPipelineId });
+    if (row.replaceable) continue;
+    problems.push({
+      code: 'destination_table_not_replaceable',
+      message: `The destination's ${tableLabel(target)} is not a plain table that the role ${quoteName(facts.role)} owns.`,
+      fix: 'Make that role its owner, rename it, or give the pipeline a schema prefix.',
+    });
+  }
+  return { identity: { systemIdentifier: facts.systemIdentifier, database: facts.database }, problems, existing };
+}
+
+async function forget(client: pg.Client, pipelineId: string): Promise<void> {
+  if (!(await hasBookkeeping(client))) return;
+  await endOtherWriters(client, pipelineId);
+  await client.query('delete from _tailrace.pipelines where id = $1', [pipelineId]);
+  await dropStagingTables(client, pipelineId);
+}
+
+export function postgresAdmin({ connection, schemaPrefix }: DestinationSettings): DestinationAdmin {
+  const briefly = <Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> =>
+    asDestination(() =>
+      withConnection(
+        connection,
+        { applicationName: 'tailrace', session: { lock_timeout: '5s' }, signal: AbortSignal.timeout(TIMEOUT_MS) },
+        work,
+      ),
+    );
+  return {
+    inspect: (tables) => briefly((client) => inspect(client, schemaPrefix, tables)),
+    forget: (pipelineId) => briefly((client) => forget(client, pipelineId)),
+  };
+}

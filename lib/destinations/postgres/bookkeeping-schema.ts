@@ -1,0 +1,72 @@
+import type pg from 'pg';
+import { DiagnosedError } from '@/lib/model/failure';
+import { onlyRow } from '@/lib/postgres/only-row';
+
+export const BOOKKEEPING_SCHEMA = '_tailrace';
+/** Serialises the DDL that Postgres lets two sessions collide on. The digits spell "tail". */
+export const LOCK_FOR_DDL = 'select pg_advisory_xact_lock(1952541036)';
+
+/** Each entry takes the format one version on. Released entries never change. */
+const MIGRATIONS = [
+  `create table _tailrace.pipelines (
+     id text primary key,
+     epoch int8 not null,
+     schema_prefix text not null,
+     stream jsonb,
+     checkpoint pg_lsn,
+     -- As part of a key, the epoch can be held still by a lock that lets the checkpoint move.
+     unique (id, epoch)
+   );
+   create table _tailrace.table_records (
+     pipeline_id text references _tailrace.pipelines on delete cascade,
+     source_oid oid,
+     record json not null,
+     primary key (pipeline_id, source_oid)
+   );
+   create table _tailrace.owned_tables (
+     schema_name text,
+     table_name text,
+     pipeline_id text not null references _tailrace.pipelines on delete cascade,
+     relation regclass not null,
+     column_names text[] not null,
+     primary key (schema_name, table_name)
+   )`,
+];
+
+export async function hasBookkeeping(client: pg.Client): Promise<boolean> {
+  const { rowCount } = await client.query(
+    `select from pg_class c join pg_namespace n on n.oid = c.relnamespace where nspname = $1 and relname = 'format'`,
+    [BOOKKEEPING_SCHEMA],
+  );
+  return rowCount === 1;
+}
+
+/** `create schema if not exists` would demand the right to create one even where it exists. */
+export async function ensureSchema(client: pg.Client, name: string): Promise<void> {
+  const { rowCount } = await client.query('select from pg_namespace where nspname = $1', [name]);
+  if (rowCount === 0)
+    await client.query(`${LOCK_FOR_DDL}; create schema if not exists ${client.escapeIdentifier(name)}`);
+}
+
+export async function migrateBookkeeping(client: pg.Client): Promise<void> {
+  await client.query(`begin; ${LOCK_FOR_DDL}`);
+  if (!(await hasBookkeeping(client))) {
+    await ensureSchema(client, BOOKKEEPING_SCHEMA);
+    await client.query(
+      'create table _tailrace.format (version int primary key); insert into _tailrace.format values (0)',
+    );
+  }
+  const { version } = onlyRow(await client.query<{ version: number }>('select version from _tailrace.format'));
+  if (version > MIGRATIONS.length) {
+    throw new DiagnosedError({
+      code: 'destination_too_new',
+      summary: "The destination's checkpoints were written by a newer release of Tailrace.",
+      hint: 'Upgrade Tailrace.',
+      permanent: true,
+    });
+  }
+  for (const migration of MIGRATIONS.slice(version)) {
+    await client.query(`${migration}; update _tailrace.format set version = version + 1`);
+  }
+  await client.query('commit');
+}

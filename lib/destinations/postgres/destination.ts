@@ -1,0 +1,107 @@
+import type pg from 'pg';
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { Destination } from '@/lib/engine/contract/destination';
+import type { DestinationSettings } from '@/lib/model/destination';
+import { formatLsn } from '@/lib/model/lsn';
+import type { TableName } from '@/lib/model/table-name';
+import { diagnose, errorCode } from '@/lib/postgres/diagnose';
+import { SharedConnection } from '@/lib/postgres/shared-connection';
+import { connectWatched } from '@/lib/postgres/silence-watch';
+import { asDestination } from './errors';
+import { applicationName } from './names';
+import { holdEpoch, readStoredState, saveRecords } from './progress';
+import { takeOver } from './take-over';
+import { PostgresWriter } from './writer';
+
+const TOO_MANY_CONNECTIONS = '53300';
+
+const SESSION = {
+  // One table's lock holds up the others for no longer than this; then that table fails alone.
+  lock_timeout: '5s',
+  client_min_messages: 'error',
+  // A plan made while a table was tiny is kept as it grows, so it has to go by the key from the start.
+  plan_cache_mode: 'force_generic_plan',
+  enable_seqscan: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+  // Room for a batch's arrays, which would otherwise spill to disk.
+  work_mem: '32MB',
+};
+
+// The source discards WAL once a commit has returned here. Stricter settings are the operator's, and are kept.
+const DURABLE_COMMITS = `select set_config('synchronous_commit', 'local', false) where current_setting('synchronous_commit') = 'off'`;
+
+export async function openPostgresDestination(
+  { connection, schemaPrefix }: DestinationSettings,
+  assignment: Assignment,
+  signal: AbortSignal,
+): Promise<Destination> {
+  const { pipelineId } = assignment;
+  const connect = async (): Promise<pg.Client> => {
+    const options = { applicationName: applicationName(pipelineId), session: SESSION, signal };
+    const { client } = await connectWatched(connection, options).catch((error: unknown) => {
+      // The connections that are open can go on, so this fails only the table that wanted another.
+      throw errorCode(error) === TOO_MANY_CONNECTIONS ? diagnose(error, 'destination') : error;
+    });
+    await client.query(DURABLE_COMMITS);
+    return client;
+  };
+  const control = new SharedConnection(connect);
+  const transaction = (work: (client: pg.Client) => Promise<unknown>): Promise<void> =>
+    asDestination(() =>
+      control.use(async (client) => {
+        await client.query('begin');
+        await holdEpoch(client, assignment);
+        await work(client);
+        await client.query('commit');
+      }),
+    );
+
+  const stored = await asDestination(() =>
+    control.use(async (client) => {
+      await takeOver(client, assignment, schemaPrefix);
+      return readStoredState(client, assignment);
+    }),
+  );
+
+  return {
+    stored,
+    openWriter: () =>
+      asDestination(async () => new PostgresWriter(await connect(), { assignment, schemaPrefix, connect })),
+    reset: ({ stream, tables }) =>
+      transaction(async (client) => {
+        await client.query('update _tailrace.pipelines set stream = $2, checkpoint = $3 where id = $1', [
+          pipelineId,
+          stream && { ...stream, checkpoint: undefined },
+          stream && formatLsn(stream.checkpoint),
+        ]);
+        await client.query('delete from _tailrace.table_records where pipeline_id = $1', [pipelineId]);
+        await saveRecords(client, assignment, tables);
+      }),
+    saveStream: (record) =>
+      transaction((client) =>
+        client.query('update _tailrace.pipelines set stream = $2 where id = $1', [pipelineId, record]),
+      ),
+    saveTables: (records, forgottenOids = []) =>
+      transaction(async (client) => {
+        await client.query('delete from _tailrace.table_records where pipeline_id = $1 and source_oid = any ($2)', [
+          pipelineId,
+          forgottenOids,
+        ]);
+        await saveRecords(client, assignment, records);
+      }),
+    findVanishedTables: () =>
+      asDestination(() =>
+        control.use(async (client) => {
+          const { rows } = await client.query<TableName>(
+            `select substr(schema_name, length($2) + 1) as schema, table_name as name from _tailrace.owned_tables o
+             where pipeline_id = $1 and starts_with(schema_name, $2) and not exists (
+               select from pg_class c join pg_namespace n on n.oid = c.relnamespace
+               where c.oid = o.relation and n.nspname = o.schema_name and c.relname = o.table_name)`,
+            [pipelineId, schemaPrefix],
+          );
+          return rows;
+        }),
+      ),
+  };
+}

@@ -1,0 +1,94 @@
+import { CopyNeeded } from '@/lib/engine/contract/destination';
+import type { TableName } from '@/lib/model/table-name';
+import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import type { StoredColumn } from './column-types';
+
+/** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
+export interface RowStatements {
+  copy: string;
+  /** Takes the columns. */
+  insert: string;
+  /** Takes the columns. */
+  update: string;
+  /** Takes the columns, then a mask with a `u` at the place of each unchanged one. */
+  updateKeeping: string;
+  /** Takes the columns, the mask, then the old key. Answers with the ordinals of the rows that it found. */
+  move: string;
+  /** Takes the key. */
+  delete: string;
+  /** Takes the key. Answers with the ordinals of the rows that are not there. */
+  findMissing: string;
+  /** Takes the columns, and removes one equal row for each. */
+  deleteEqual: string;
+}
+
+interface Column extends StoredColumn {
+  quoted: string;
+  /** Its name among the parameters. */
+  alias: string;
+  /** Counting from one. */
+  place: string;
+}
+
+function unnest(aliases: string[]): string {
+  const parameters = aliases.map((_, index) => `$${(index + 1).toString()}::text[]`);
+  return `unnest(${parameters.join(', ')}) with ordinality u (${aliases.join(', ')}, ordinal)`;
+}
+
+export function copyInto(table: TableName, shape: TableShape): string {
+  const names = shape.columns.map(({ name }) => quoteName(name)).join(', ');
+  return `copy ${quoteTable(table)} ${names && `(${names})`} from stdin`;
+}
+
+export function rowStatements(target: TableName, shape: TableShape, stored: Map<string, StoredColumn>): RowStatements {
+  const columns = shape.columns.map(({ name }, index): Column => {
+    const column = stored.get(name);
+    if (!column) throw new CopyNeeded(`Its column "${name}" is gone from the destination.`);
+    const place = (index + 1).toString();
+    return { ...column, quoted: quoteName(name), alias: `c${place}`, place };
+  });
+  const key = keyIndexes(shape).flatMap((index) => columns[index] ?? []);
+  const oldKey = key.map((column) => ({ ...column, alias: `old_${column.alias}` }));
+  const table = quoteTable(target);
+
+  const list = (of: Column[], item: (column: Column) => string): string => of.map(item).join(', ');
+  const aliases = (of: Column[]): string[] => of.map(({ alias }) => alias);
+  const quoted = (column: Column): string => column.quoted;
+  const value = ({ alias, cast }: Column): string => `u.${alias}::${cast}`;
+  const kept = (column: Column): string =>
+    `case substr(u.mask, ${column.place}, 1) when 'u' then t.${column.quoted} else ${value(column)} end`;
+  const matches = (of: Column[]): string =>
+    of.map((column) => `t.${column.quoted} ${column.equals} ${value(column)}`).join(' and ');
+  const insertInto = `insert into ${table} (${list(columns, quoted)})`;
+  const onCollision = shape.insertsMayCollide
+    ? `on conflict (${list(key, quoted)}) do update set ${list(columns, (one) => `${one.quoted} = excluded.${one.quoted}`)}`
+    : '';
+  const update = (newValue: (column: Column) => string, parameters: string[]): string =>
+    `update ${table} t set ${list(columns, (column) => `${column.quoted} = ${newValue(column)}`)}
+     from ${unnest(parameters)} where ${matches(key)}`;
+
+  return {
+    copy: copyInto(target, shape),
+    insert: `${insertInto} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
+    update: update(value, aliases(columns)),
+    updateKeeping: update(kept, [...aliases(columns), 'mask']),
+    // The sort holds back the first insert until the last delete is done, so that rows can trade keys.
+    move: `with gone as (
+             delete from ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)])}
+             where ${matches(oldKey)} returning u.ordinal, ${list(columns, (column) => `${kept(column)} as ${column.alias}`)}
+           ), back as (${insertInto} select ${aliases(columns).join(', ')} from gone order by ordinal ${onCollision})
+           select ordinal::int from gone`,
+    delete: `delete from ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
+    findMissing: `select ordinal::int from ${unnest(aliases(key))} where not exists (select from ${table} t where ${matches(key)})`,
+    // By text, because some types have no equality and others call different values equal.
+    deleteEqual: `delete from ${table} where ctid = any (array(
+      select address from (
+        select t.ctid as address, wanted.copies, row_number() over (partition by wanted.id) as nth
+        from ${table} t join (
+          select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
+          from ${unnest(aliases(columns))} group by 1
+        ) wanted on wanted.line = row(${list(columns, (column) => `t.${column.quoted}`)})::text
+      ) equal where nth <= copies))`,
+  };
+}

@@ -1,0 +1,50 @@
+import type pg from 'pg';
+import type { TableName } from '@/lib/model/table-name';
+import { quoteTable } from '@/lib/postgres/identifiers';
+import { migrateBookkeeping } from './bookkeeping-schema';
+import { applicationName, stagingPrefix } from './names';
+import { takenOver, type Owner } from './progress';
+
+/** Also rolls back whatever they had not committed. Those of another role are left to the epoch. */
+export async function endOtherWriters(client: pg.Client, pipelineId: string): Promise<void> {
+  await client.query(
+    `select pg_terminate_backend(pid) from pg_stat_activity
+     where application_name = $1 and datname = current_database() and usename = current_user and pid <> pg_backend_pid()`,
+    [applicationName(pipelineId)],
+  );
+}
+
+export async function dropStagingTables(client: pg.Client, pipelineId: string): Promise<void> {
+  const { rows } = await client.query<TableName>(
+    `select nspname as schema, relname as name from pg_class c join pg_namespace n on n.oid = c.relnamespace
+     where relkind = 'r' and starts_with(relname, $1)`,
+    [stagingPrefix(pipelineId)],
+  );
+  for (const table of rows) await client.query(`drop table if exists ${quoteTable(table)}`);
+}
+
+/** Makes `owner` the pipeline's only writer. Once this returns, no earlier process can commit anything more. */
+export async function takeOver(client: pg.Client, owner: Owner, schemaPrefix: string): Promise<void> {
+  const { pipelineId, epoch } = owner;
+  await migrateBookkeeping(client);
+  const later = await client.query('select from _tailrace.pipelines where id = $1 and epoch > $2', [pipelineId, epoch]);
+  if (later.rowCount !== 0) throw takenOver();
+  await endOtherWriters(client, pipelineId);
+
+  await client.query('begin');
+  // Waits out a commit that an earlier attempt of this same epoch still has under way.
+  await client.query('select from _tailrace.pipelines where id = $1 for update', [pipelineId]);
+  // Under another prefix the positions describe other tables.
+  await client.query(
+    'delete from _tailrace.table_records r using _tailrace.pipelines p where r.pipeline_id = p.id and p.id = $1 and p.schema_prefix <> $2',
+    [pipelineId, schemaPrefix],
+  );
+  const { rowCount } = await client.query(
+    `insert into _tailrace.pipelines as p (id, epoch, schema_prefix) values ($1, $2, $3)
+     on conflict (id) do update set epoch = $2, schema_prefix = $3 where p.epoch <= $2`,
+    [pipelineId, epoch, schemaPrefix],
+  );
+  if (rowCount === 0) throw takenOver();
+  await client.query('commit');
+  await dropStagingTables(client, pipelineId);
+}

@@ -1,0 +1,74 @@
+import { DiagnosedError } from '@/lib/model/failure';
+import type { Lsn } from '@/lib/model/lsn';
+import type { TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
+import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import type { Assignment } from './assignment';
+import type { StreamRecord, TableRecord } from './records';
+
+/**
+ * The destination as a whole failed, so a commit may or may not have happened. The engine answers by opening it
+ * again and reading what is stored. Any other error from a writer concerns only the table being written.
+ */
+export class DestinationDown extends DiagnosedError {}
+
+/** Only a new copy can make the table right. `message` says why, in a sentence with no row values. */
+export class CopyNeeded extends Error {}
+
+/** One table's net change over many transactions, to be applied in the order of these fields. */
+export interface NetChanges {
+  truncated: boolean;
+  /** With a key, only its columns count. Without, each stands for one row equal to it in every column's text. */
+  deletes: Tuple[];
+  /** Rows whose key changed and that have unchanged columns. They move all at once, and may trade keys. */
+  moves: { old: Tuple; row: Tuple }[];
+  /** May have unchanged columns. A row that is not there is inserted. */
+  updates: Tuple[];
+  inserts: Tuple[];
+}
+
+/** Rows in COPY's text format, with the shape's columns. Chunks need not end where rows do. */
+export type CopyText = AsyncIterable<Buffer>;
+
+/**
+ * One transaction after another. Nothing is visible or lasting before `commit`, and all of it is afterwards. After an
+ * error the writer is only closed.
+ */
+export interface Writer {
+  /** Returns the moved and updated rows that have unchanged columns and no stored row to take them from. */
+  apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]>;
+  /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. */
+  alter(from: TableShape, to: TableShape): Promise<void>;
+  /**
+   * Makes the table if need be, and replaces its columns, key and rows. The parts are read at the same time. It has
+   * to come first in its transaction. Refuses a table that is not this pipeline's.
+   */
+  load(shape: TableShape, parts: CopyText[]): Promise<void>;
+  /** Replaces the rows for which `condition`, in Postgres's SQL, holds. */
+  replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void>;
+  /** Durable when it returns. Fails if a later epoch has opened the destination. */
+  commit(progress: { checkpoint?: Lsn; records: TableRecord[] }): Promise<void>;
+  /** Discards what is not committed. */
+  close(): void;
+}
+
+export interface StoredState {
+  /** Null until a main slot has been made. */
+  stream: (StreamRecord & { checkpoint: Lsn }) | null;
+  tables: TableRecord[];
+}
+
+export interface Destination {
+  /** As it was when the destination was opened. */
+  readonly stored: StoredState;
+  openWriter(): Promise<Writer>;
+  /** Replaces all that is stored about the pipeline, at once. Tables keep their rows and stay the pipeline's own. */
+  reset(state: StoredState): Promise<void>;
+  saveStream(record: StreamRecord): Promise<void>;
+  saveTables(records: TableRecord[], forgottenOids?: number[]): Promise<void>;
+  /** The pipeline's tables that someone has dropped, renamed or replaced, by their names on the source. */
+  findVanishedTables(): Promise<TableName[]>;
+}
+
+/** Fences out earlier epochs and ends their work. Every connection is cut when `signal` aborts. */
+export type OpenDestination = (assignment: Assignment, signal: AbortSignal) => Promise<Destination>;

@@ -1,0 +1,68 @@
+import type { TableName } from './table-name';
+
+/** A column's type as another database could declare it. Domains are already reduced to their base. */
+export type PortableType =
+  | { kind: 'builtin'; sql: string }
+  /** `suffix` holds the modifier and array brackets, as in `(3)[]`. */
+  | { kind: 'extension'; extension: string; name: string; suffix: string }
+  | { kind: 'other' };
+
+export interface ColumnShape {
+  attnum: number;
+  name: string;
+  typeOid: number;
+  typeModifier: number;
+  type: PortableType;
+  /** The enum labels and composite fields that decide how stored values print. */
+  typeParts: string[];
+  /** The `xmin` of its `pg_attribute` row. */
+  version: string;
+  /** ALTER TYPE makes the default anew, so an unchanged one rules that out. */
+  defaultOid: number | null;
+  /** What rows older than the column read as, until a rewrite stores it in them. */
+  missingValue: string | null;
+  generated: boolean;
+}
+
+export interface LeafShape {
+  oid: number;
+  fileNode: number;
+  /** Changes when it, or a partition above it, is detached and attached again. */
+  attachment: string;
+  /** Created as a partition and never rewritten, so every row in it has passed through the stream. */
+  bornEmpty: boolean;
+  /** SQL that selects its rows and means the same in any Postgres; null where there is none, as for a hash. */
+  bounds: string | null;
+}
+
+/** All that the catalog says about one published table and that bears on its rows. Stored with the data, as JSON. */
+export interface TableShape extends TableName {
+  oid: number;
+  /** The published columns, in the stream's order. */
+  columns: ColumnShape[];
+  /** The highest attnum ever given out, which tells of columns that came and went unseen. */
+  lastAttnum: number;
+  /** The attnums that identify a row; empty where only the whole row does. */
+  key: number[];
+  /** The OID of the key's constraint. Between an old one and a new one, rows may have shared a key. */
+  keyConstraint: number | null;
+  /** A key may be inserted while the destination still holds it, as some removals never reach the stream. */
+  insertsMayCollide: boolean;
+  rowFilter: string | null;
+  /** Changes whenever the table may have spent time outside the publication, or under other rules. */
+  membership: string;
+  fileNode: number;
+  /** Null unless this is a partitioned table published through its root. */
+  leaves: LeafShape[] | null;
+  /** Why the table cannot be replicated as it is. */
+  problem: { message: string; fix: string } | null;
+}
+
+/** Where the key's columns stand among the published ones. */
+export function keyIndexes({ columns, key }: TableShape): number[] {
+  return key.map((attnum) => columns.findIndex((column) => column.attnum === attnum));
+}
+
+export function keyColumns({ columns, key }: TableShape): ColumnShape[] {
+  return key.flatMap((attnum) => columns.filter((column) => column.attnum === attnum));
+}

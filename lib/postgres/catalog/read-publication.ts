@@ -1,0 +1,85 @@
+import type pg from 'pg';
+import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/table-shape';
+import { publishedTablesSql } from './published-tables-sql';
+import { readTypes, typeUseKey, type TypeFacts } from './read-types';
+import { chooseRowIdentity, type IdentityFacts } from './row-identity';
+
+export interface PublishedTables {
+  oid: number;
+  tables: TableShape[];
+}
+
+interface PublicationRow {
+  oid: number;
+  version: number;
+  insert: boolean;
+  update: boolean;
+  delete: boolean;
+  truncate: boolean;
+}
+
+interface TableRow extends Omit<TableShape, 'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'problem'> {
+  identity: IdentityFacts;
+  columns: Omit<ColumnShape, keyof TypeFacts>[];
+  leaves: (LeafShape & { identity: IdentityFacts })[] | null;
+}
+
+function toShape(row: TableRow, publication: PublicationRow, types: Map<string, TypeFacts>): TableShape {
+  const { identity, columns, leaves, membership, ...table } = row;
+  const { keyNames, uniqueOnSource, problem } = chooseRowIdentity({
+    ...row,
+    publishedColumns: columns.map(({ name }) => name),
+    publishesRemovals: publication.update || publication.delete,
+  });
+  const operations = (['insert', 'update', 'delete', 'truncate'] as const).filter((one) => publication[one]);
+  const omitsRemovals = !(publication.update && publication.delete && publication.truncate);
+  return {
+    ...table,
+    columns: columns.map((column) => ({
+      ...column,
+      ...(types.get(typeUseKey(column)) ?? { type: { kind: 'other' }, typeParts: [] }),
+    })),
+    key: keyNames.flatMap((name) => columns.filter((column) => column.name === name).map(({ attnum }) => attnum)),
+    keyConstraint: keyNames === identity.uniqueColumns ? table.keyConstraint : null,
+    insertsMayCollide: uniqueOnSource && (omitsRemovals || leaves !== null),
+    membership: `${operations.join()} of ${publication.oid.toString()}: ${membership}`,
+    leaves:
+      leaves?.map(({ oid, fileNode, attachment, bornEmpty, bounds }) => ({
+        oid,
+        fileNode,
+        attachment,
+        bornEmpty,
+        bounds,
+      })) ?? null,
+    problem,
+  };
+}
+
+/**
+ * The shape of every published table, or of those in `onlyOids`; null if there is no such publication. It can wait
+ * behind a lock on a filtered or partitioned table, so the session needs a `lock_timeout`.
+ */
+export async function readPublication(
+  client: pg.Client,
+  name: string,
+  onlyOids?: number[],
+): Promise<PublishedTables | null> {
+  const found = await client.query<PublicationRow>(
+    `select oid, current_setting('server_version_num')::int as version,
+            pubinsert as insert, pubupdate as update, pubdelete as delete, pubtruncate as truncate
+     from pg_publication where pubname = $1`,
+    [name],
+  );
+  const [publication] = found.rows;
+  if (!publication) return null;
+  const { rows } = await client.query<TableRow>(publishedTablesSql(publication.version), [
+    name,
+    publication.oid,
+    onlyOids,
+  ]);
+  const types = await readTypes(
+    client,
+    rows.flatMap(({ columns }) => columns),
+  );
+  return { oid: publication.oid, tables: rows.map((row) => toShape(row, publication, types)) };
+}

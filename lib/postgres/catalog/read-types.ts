@@ -1,0 +1,88 @@
+import type pg from 'pg';
+import type { PortableType } from '@/lib/model/table-shape';
+
+export interface TypeUse {
+  typeOid: number;
+  typeModifier: number;
+}
+
+export interface TypeFacts {
+  type: PortableType;
+  typeParts: string[];
+}
+
+export function typeUseKey({ typeOid, typeModifier }: TypeUse): string {
+  return `${typeOid.toString()}/${typeModifier.toString()}`;
+}
+
+// OIDs below 10000 are the same in every Postgres. Types such as regclass are too, but their values name local objects.
+const TYPES_SQL = `
+  with recursive used (type_oid, modifier) as (select * from unnest($1::oid[], $2::int[])),
+  unwrapped (type_oid, modifier, base_oid, base_modifier, arrays, depth) as (
+    select type_oid, modifier, type_oid, modifier, 0, 0 from used
+    union all
+    select u.type_oid, u.modifier, case t.typtype when 'd' then t.typbasetype else t.typelem end,
+           case t.typtype when 'd' then t.typtypmod else u.base_modifier end,
+           u.arrays + (t.typtype <> 'd')::int, u.depth + 1
+    from unwrapped u join pg_type t on t.oid = u.base_oid
+    where t.typtype = 'd' or exists (select from pg_type element where element.oid = t.typelem and element.typarray = t.oid)
+  ),
+  contained (type_oid, part_oid) as (
+    select type_oid, type_oid from used where type_oid >= 10000
+    union
+    select c.type_oid, inner_type.oid
+    from contained c join pg_type t on t.oid = c.part_oid
+    cross join lateral (
+      select t.typbasetype union all select t.typelem
+      union all select rngsubtype from pg_range where t.oid in (rngtypid, rngmultitypid)
+      union all select atttypid from pg_attribute where attrelid = t.typrelid and attnum > 0
+    ) inner_type (oid)
+    where inner_type.oid >= 10000
+  )
+  select distinct on (u.type_oid, u.modifier)
+    u.type_oid as "typeOid", u.modifier as "typeModifier", u.arrays, t.typname as name,
+    t.oid < 10000 and t.typtype in ('b', 'r', 'm') and t.typcategory <> 'Z' and t.typname !~ '^(reg|aclitem$)'
+      or t.typname = 'char' and t.oid < 10000 as builtin,
+    format_type(t.oid, u.base_modifier) as sql,
+    (select e.extname from pg_depend d join pg_extension e on e.oid = d.refobjid
+     where d.classid = 'pg_type'::regclass and d.objid = t.oid and d.deptype = 'e' and t.typtype = 'b') as extension,
+    array(
+      select format('label %s %s', e.oid, e.enumlabel) from contained c join pg_enum e on e.enumtypid = c.part_oid
+      where c.type_oid = u.type_oid
+      union all
+      select format('fields %s %s', p.oid, string_agg(a.attnum::text, ',' order by a.attnum))
+      from contained c join pg_type p on p.oid = c.part_oid
+      join pg_attribute a on a.attrelid = p.typrelid and a.attnum > 0 and not a.attisdropped
+      where c.type_oid = u.type_oid group by p.oid
+      order by 1
+    ) as "typeParts"
+  from unwrapped u join pg_type t on t.oid = u.base_oid
+  order by u.type_oid, u.modifier, u.depth desc`;
+
+interface TypeRow extends TypeUse {
+  arrays: number;
+  name: string;
+  builtin: boolean;
+  sql: string;
+  extension: string | null;
+  typeParts: string[];
+}
+
+function portableType({ arrays, name, builtin, sql, extension }: TypeRow): PortableType {
+  // An array of a domain over an array prints as nested strings, which no plain array type reads.
+  if (arrays > 1) return { kind: 'other' };
+  const brackets = '[]'.repeat(arrays);
+  if (builtin) return { kind: 'builtin', sql: sql + brackets };
+  if (extension === null) return { kind: 'other' };
+  return { kind: 'extension', extension, name, suffix: (/\([\w ,]*\)$/.exec(sql)?.[0] ?? '') + brackets };
+}
+
+/** Describes each distinct type in use, by `typeUseKey`. */
+export async function readTypes(client: pg.Client, uses: TypeUse[]): Promise<Map<string, TypeFacts>> {
+  const distinct = [...new Map(uses.map((use) => [typeUseKey(use), use])).values()];
+  const { rows } = await client.query<TypeRow>(TYPES_SQL, [
+    distinct.map(({ typeOid }) => typeOid),
+    distinct.map(({ typeModifier }) => typeModifier),
+  ]);
+  return new Map(rows.map((row) => [typeUseKey(row), { type: portableType(row), typeParts: row.typeParts }]));
+}

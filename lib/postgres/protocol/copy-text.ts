@@ -1,0 +1,57 @@
+import { columnEnd, TEXT, TEXT_HEADER_BYTES, type Tuple } from './tuple';
+
+const TAB = 0x09;
+const NEWLINE = 0x0a;
+const BACKSLASH = 0x5c;
+const CHUNK_BYTES = 256 * 1024;
+
+/** For each byte, the letter that follows a backslash in its place, or zero. */
+const ESCAPES = new Uint8Array(256);
+for (const [byte, letter] of Object.entries({ '\t': 't', '\n': 'n', '\r': 'r', '\\': '\\' })) {
+  ESCAPES[byte.charCodeAt(0)] = letter.charCodeAt(0);
+}
+
+function writeRow(tuple: Tuple, out: Buffer, start: number): number {
+  let to = start;
+  for (let at = 0; at < tuple.length;) {
+    if (at > 0) out[to++] = TAB;
+    const end = columnEnd(tuple, at);
+    if (tuple[at] === TEXT) {
+      for (let from = at + TEXT_HEADER_BYTES; from < end; from++) {
+        const byte = tuple[from] ?? 0;
+        const escape = ESCAPES[byte] ?? 0;
+        if (escape !== 0) out[to++] = BACKSLASH;
+        out[to++] = escape === 0 ? byte : escape;
+      }
+    } else {
+      to += out.write('\\N', to, 'latin1');
+    }
+    at = end;
+  }
+  out[to++] = NEWLINE;
+  return to;
+}
+
+/** Rows with no unchanged column, in COPY's text format. */
+export function* encodeCopyText(rows: Tuple[]): Generator<Buffer> {
+  let out = Buffer.alloc(0);
+  let length = 0;
+  for (const row of rows) {
+    // A NULL grows from one byte to three, and an escaped byte to two.
+    const mostBytes = Math.min(row.length * 3, row.length * 2 + 2000) + 1;
+    if (length + mostBytes > out.length) {
+      if (length > 0) yield out.subarray(0, length);
+      out = Buffer.allocUnsafe(Math.max(CHUNK_BYTES, mostBytes));
+      length = 0;
+    }
+    length = writeRow(row, out, length);
+  }
+  if (length > 0) yield out.subarray(0, length);
+}
+
+/** Newlines inside values are escaped, so each one in the text ends a row. */
+export function countCopyRows(chunk: Buffer): number {
+  let rows = 0;
+  for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) rows++;
+  return rows;
+}

@@ -1,0 +1,104 @@
+import { ProtocolError } from './protocol-error';
+
+/**
+ * A row as pgoutput's TupleData, less its column count: for each column a kind byte, and for text a length and the
+ * bytes. Rows stay in this form from the socket to the destination, with no string or object for each value.
+ */
+export type Tuple = Buffer;
+
+export const TEXT = 0x74;
+export const NULL = 0x6e;
+/** A value stored out of line that the change left alone, and so did not send. */
+export const UNCHANGED = 0x75;
+/** A text column's kind byte and length. */
+export const TEXT_HEADER_BYTES = 5;
+
+/** Where the column that starts at `at` ends. For tuples that `measureTuple` has accepted. */
+export function columnEnd(tuple: Tuple, at: number): number {
+  return tuple[at] === TEXT ? at + TEXT_HEADER_BYTES + tuple.readUInt32BE(at + 1) : at + 1;
+}
+
+/** Checks `columnCount` columns from `start`, and returns where they end. */
+export function measureTuple(message: Buffer, start: number, columnCount: number): number {
+  let at = start;
+  for (let column = 0; column < columnCount; column++) {
+    const kind = message[at];
+    if (kind === NULL || kind === UNCHANGED) at++;
+    else if (kind === TEXT && at + TEXT_HEADER_BYTES <= message.length) at = columnEnd(message, at);
+    else throw new ProtocolError('a column of unknown kind, or one cut short');
+  }
+  if (at > message.length) throw new ProtocolError('a value longer than its message');
+  return at;
+}
+
+export function hasUnchanged(tuple: Tuple): boolean {
+  for (let at = 0; at < tuple.length; at = columnEnd(tuple, at)) if (tuple[at] === UNCHANGED) return true;
+  return false;
+}
+
+export function splitColumns(tuple: Tuple): Buffer[] {
+  const columns: Buffer[] = [];
+  for (let at = 0; at < tuple.length; at = columnEnd(tuple, at)) columns.push(tuple.subarray(at, columnEnd(tuple, at)));
+  return columns;
+}
+
+/** An unchanged value is never NULL, so a NULL in the earlier tuple only means that the column was left out of it. */
+export function fillUnchanged(tuple: Tuple, earlier: Tuple): Tuple {
+  if (!hasUnchanged(tuple)) return tuple;
+  const before = splitColumns(earlier);
+  return Buffer.concat(
+    splitColumns(tuple).map((column, index) => {
+      const old = before[index];
+      return column[0] === UNCHANGED && old?.[0] === TEXT ? old : column;
+    }),
+  );
+}
+
+/**
+ * A string that is equal for two tuples just when their bytes in these columns are; undefined if one of them is NULL
+ * or was not sent. `isKey` has an entry for each column up to the key's last.
+ */
+export function tupleKey(tuple: Tuple, isKey: boolean[]): string | undefined {
+  let key: string | undefined;
+  let at = 0;
+  for (const wanted of isKey) {
+    const end = columnEnd(tuple, at);
+    if (wanted) {
+      if (tuple[at] !== TEXT) return undefined;
+      const value = tuple.toString('latin1', at + TEXT_HEADER_BYTES, end);
+      // Text never holds a zero byte.
+      key = key === undefined ? value : `${key}\0${value}`;
+    }
+    at = end;
+  }
+  return key;
+}
+
+/** Undefined stands for unchanged. */
+export type TupleValue = string | null | undefined;
+
+export function readValues(tuple: Tuple): TupleValue[] {
+  return splitColumns(tuple).map((column) => {
+    if (column[0] === TEXT) return column.toString('utf8', TEXT_HEADER_BYTES);
+    return column[0] === NULL ? null : undefined;
+  });
+}
+
+export function buildTuple(values: TupleValue[]): Tuple {
+  return Buffer.concat(
+    values.flatMap((value) => {
+      if (typeof value !== 'string') return [Buffer.of(value === null ? NULL : UNCHANGED)];
+      const bytes = Buffer.from(value);
+      const header = Buffer.of(TEXT, 0, 0, 0, 0);
+      header.writeUInt32BE(bytes.length, 1);
+      return [header, bytes];
+    }),
+  );
+}
+
+/** One letter for each column: `t` for text, `n` for NULL, `u` for unchanged. */
+export function columnKinds(tuple: Tuple): string {
+  let kinds = '';
+  for (let at = 0; at < tuple.length; at = columnEnd(tuple, at)) kinds += String.fromCharCode(tuple[at] ?? 0);
+  return kinds;
+}

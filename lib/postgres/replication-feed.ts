@@ -1,0 +1,133 @@
+import type pg from 'pg';
+import { formatLsn, maxLsn, type Lsn } from '@/lib/model/lsn';
+import { cutConnection } from './connection';
+import { quoteName } from './identifiers';
+import { encodeStandbyStatus } from './protocol/pgoutput';
+
+const SLAB_BYTES = 256 * 1024;
+const PAUSE_ABOVE_BYTES = 2 * 1024 * 1024;
+const STATUS_EVERY_MS = 3000;
+
+interface CopyBothConnection extends pg.Connection {
+  sendCopyFromChunk(chunk: Buffer): void;
+}
+
+export interface FeedOptions {
+  slot: string;
+  publication: string;
+  /** Transactions that committed before this position are not sent. */
+  startLsn: Lsn;
+  /** What to confirm until `confirm` is called. */
+  storedLsn: Lsn;
+  /** Frames have arrived, or the feed has failed. */
+  onReadable: () => void;
+}
+
+/** The raw frames of one slot, with bounded read-ahead. It checks in on its own timer, whatever its reader is doing. */
+export class ReplicationFeed {
+  /** Settles when the server has accepted or refused the slot. */
+  readonly started: Promise<void>;
+  checkedInAt: Date | null = null;
+  private readonly connection: CopyBothConnection;
+  private frames: Buffer[] = [];
+  private queuedBytes = 0;
+  private slab = Buffer.alloc(0);
+  private slabUsed = 0;
+  private storedLsn: Lsn;
+  private failure: Error | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly client: pg.Client,
+    private readonly options: FeedOptions,
+  ) {
+    this.connection = client.connection as CopyBothConnection;
+    this.storedLsn = options.storedLsn;
+    this.started = new Promise((resolve, reject) => {
+      this.connection.once('replicationStart', () => {
+        this.timer = setInterval(() => {
+          this.sendStatus(true);
+        }, STATUS_EVERY_MS);
+        this.sendStatus(true);
+        resolve();
+      });
+      this.submit((error) => {
+        this.fail(error);
+        reject(error);
+      });
+    });
+  }
+
+  /** The frames that have arrived since the last call. Throws once the feed has failed and none are left. */
+  take(): Buffer[] {
+    const { frames } = this;
+    if (frames.length === 0 && this.failure) throw this.failure;
+    this.frames = [];
+    this.queuedBytes = 0;
+    this.connection.stream.resume();
+    return frames;
+  }
+
+  /** Lets the server discard the WAL before `storedLsn`. */
+  confirm(storedLsn: Lsn): void {
+    this.storedLsn = maxLsn(this.storedLsn, storedLsn);
+    this.sendStatus(false);
+  }
+
+  close(): void {
+    this.fail(new Error('Connection terminated'));
+    // Unread frames would make the close a reset, which can overtake the last confirmation.
+    this.connection.stream.resume();
+    this.connection.end();
+    setTimeout(cutConnection, 1000, this.client).unref();
+  }
+
+  private submit(onError: (error: Error) => void): void {
+    const { slot, startLsn, publication } = this.options;
+    // The name is an identifier inside a literal, and this grammar has no backslash escapes.
+    const names = quoteName(publication).replaceAll("'", "''");
+    const command = `START_REPLICATION SLOT ${quoteName(slot)} LOGICAL ${formatLsn(startLsn)}
+      (proto_version '1', publication_names '${names}')`;
+    const ended = (): void => {
+      onError(new Error('Connection terminated by the server'));
+    };
+    this.client.query({
+      submit: (connection: pg.Connection) => {
+        connection.query(command);
+      },
+      handleCopyData: ({ chunk }: { chunk: Buffer }) => {
+        this.receive(chunk);
+      },
+      handleError: onError,
+      handleCommandComplete: ended,
+      handleReadyForQuery: ended,
+    });
+  }
+
+  /** `pg` reuses its read buffer, so the chunk is copied before this returns. */
+  private receive(chunk: Buffer): void {
+    if (this.failure) return;
+    if (this.slabUsed + chunk.length > this.slab.length) {
+      this.slab = Buffer.allocUnsafe(Math.max(SLAB_BYTES, chunk.length));
+      this.slabUsed = 0;
+    }
+    this.slab.set(chunk, this.slabUsed);
+    this.frames.push(this.slab.subarray(this.slabUsed, (this.slabUsed += chunk.length)));
+    this.queuedBytes += chunk.length;
+    if (this.queuedBytes > PAUSE_ABOVE_BYTES) this.connection.stream.pause();
+    if (this.frames.length === 1) this.options.onReadable();
+  }
+
+  private sendStatus(wantsReply: boolean): void {
+    if (this.failure) return;
+    const now = new Date();
+    this.connection.sendCopyFromChunk(encodeStandbyStatus(this.storedLsn, now.getTime(), wantsReply));
+    this.checkedInAt = now;
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    clearInterval(this.timer);
+    this.options.onReadable();
+  }
+}
