@@ -30,7 +30,7 @@ export type RowChange =
   | (RowMessage & { tag: 'delete'; old: Tuple });
 
 export type PgoutputMessage =
-  | { tag: 'begin'; commitLsn: Lsn; committedAtMs: number; xid: number }
+  | { tag: 'begin'; commitLsn: Lsn; committedAtMs: number; xid: number; sentAtMs: number }
   | { tag: 'commit'; endLsn: Lsn }
   | Relation
   | RowChange
@@ -130,9 +130,10 @@ function readTruncate(reader: Reader): PgoutputMessage {
   return { tag: 'truncate', oids };
 }
 
-/** Tuples in the result are views of `bytes`. */
-export function decodePgoutput(bytes: Buffer, start = 0): PgoutputMessage {
-  const reader = new Reader(bytes, start);
+function readXLogData(reader: Reader): PgoutputMessage {
+  // The data's own position and the end of the WAL, neither of which orders anything.
+  reader.take(16);
+  const sentAtMs = reader.timeMs();
   const kind = reader.letter();
   switch (kind) {
     case 'I':
@@ -140,7 +141,7 @@ export function decodePgoutput(bytes: Buffer, start = 0): PgoutputMessage {
     case 'D':
       return readRowChange(reader, kind);
     case 'B':
-      return { tag: 'begin', commitLsn: reader.lsn(), committedAtMs: reader.timeMs(), xid: reader.uint32() };
+      return { tag: 'begin', commitLsn: reader.lsn(), committedAtMs: reader.timeMs(), xid: reader.uint32(), sentAtMs };
     case 'C':
       reader.take(9);
       return { tag: 'commit', endLsn: reader.lsn() };
@@ -159,7 +160,6 @@ export function decodePgoutput(bytes: Buffer, start = 0): PgoutputMessage {
 }
 
 const XLOG_DATA = 0x77;
-const XLOG_DATA_HEADER_BYTES = 25;
 const KEEPALIVE = 0x6b;
 const KEEPALIVE_BYTES = 18;
 
@@ -173,9 +173,9 @@ export interface Keepalive {
 
 export type StreamMessage = PgoutputMessage | Keepalive;
 
-/** Decodes one CopyData payload of the streaming replication protocol. */
+/** Decodes one CopyData payload of the streaming replication protocol. Tuples in the result are views of it. */
 export function decodeStreamMessage(frame: Buffer): StreamMessage {
-  if (frame[0] === XLOG_DATA) return decodePgoutput(frame, XLOG_DATA_HEADER_BYTES);
+  if (frame[0] === XLOG_DATA) return readXLogData(new Reader(frame, 1));
   if (frame[0] !== KEEPALIVE || frame.length < KEEPALIVE_BYTES) throw new ProtocolError('a frame of unknown kind');
   return { tag: 'keepalive', sentLsn: frame.readBigUInt64BE(1), replyRequested: frame[17] === 1 };
 }

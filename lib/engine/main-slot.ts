@@ -1,0 +1,124 @@
+import type pg from 'pg';
+import { DiagnosedError } from '@/lib/model/failure';
+import { maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { mainSlotName, slotPrefix } from '@/lib/model/slot-names';
+import { closeConnection } from '@/lib/postgres/connection';
+import { identifySystem, readTimelineForks, type SystemIdentity } from '@/lib/postgres/replication-commands';
+import { dropSlotsWithPrefix, readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/slots';
+import type { StoredState } from './contract/destination';
+import type { TableRecord } from './contract/records';
+import { failpoint } from './failpoint';
+import type { Session } from './session-context';
+import { createSlotVisibly } from './sync/create-slot';
+
+type StoredStream = NonNullable<StoredState['stream']>;
+
+export interface Footing {
+  checkpoint: Lsn;
+  records: TableRecord[];
+}
+
+/** Why the slot cannot supply everything after the checkpoint, if it cannot. Postgres itself would skip the gap. */
+async function findGap(
+  session: Session,
+  client: pg.Client,
+  system: SystemIdentity,
+  stream: StoredStream,
+): Promise<string | undefined> {
+  if (system.systemIdentifier !== stream.systemIdentifier)
+    return 'The source is another server than the one that was being read.';
+  const furthest = session.destination.stored.tables.reduce(
+    (lsn, { place }) => ('position' in place ? maxLsn(lsn, parseLsn(place.position)) : lsn),
+    stream.checkpoint,
+  );
+  const sharedUpTo =
+    system.timeline === stream.timeline
+      ? system.flushedLsn
+      : (await readTimelineForks(client, system.timeline)).get(stream.timeline);
+  if (sharedUpTo === undefined || furthest > sharedUpTo) {
+    return 'The destination has changes that the source no longer has, as after a restore or a failover.';
+  }
+  const name = mainSlotName(session.assignment.pipelineId);
+  const [slot] = await session.source.control.use(async (control) => {
+    await releaseSlot(control, name);
+    return readSlotsWithPrefix(control, name);
+  });
+  if (!slot) return 'It no longer exists on the source.';
+  if (!slot.usable) return 'Postgres has removed WAL that it still needed.';
+  // Only what is stored is ever confirmed, so a slot cannot get ahead by itself.
+  if (slot.confirmedLsn > stream.checkpoint) {
+    return 'It is ahead of the destination: someone replaced or advanced it, or the destination was restored from a backup.';
+  }
+  return undefined;
+}
+
+/** The records to start over with, or undefined if the slot can go on. Throws where that is the operator's decision. */
+function planFreshStart(
+  session: Session,
+  stream: StoredStream,
+  gap: string | undefined,
+  unreadable: boolean,
+): TableRecord[] | undefined {
+  const { assignment, catalog, destination, log } = session;
+  if (gap !== undefined) {
+    if (assignment.settings.invalidatedSlotBehavior === 'block' && assignment.slotGeneration <= stream.slotGeneration) {
+      throw new DiagnosedError({
+        code: 'slot_lost',
+        summary: `The replication slot is lost. ${gap}`,
+        hint: 'Recreate the slot, which replaces every destination table with a new copy. Until then nothing is changed.',
+        permanent: true,
+      });
+    }
+    const text = `Recreating the lost slot; every table starts over. ${gap}`;
+    log.note({ level: 'warning', code: 'slot_recreated', text, notable: true });
+    return [];
+  }
+  if (catalog.latest.publicationOid === stream.publicationOid && !unreadable) return undefined;
+  // A slot cannot read WAL that is older than its publication.
+  const reason = 'The publication was replaced.';
+  log.note({ level: 'warning', code: 'slot_recreated', text: `Making a new slot. ${reason}`, notable: true });
+  return destination.stored.tables.map((record) => ({
+    ...record,
+    place: { kind: 'stale', reason, bySchemaChange: false },
+  }));
+}
+
+/**
+ * Makes sure that the main slot continues from the destination's checkpoint, making both where there are none.
+ * `unreadable` says that its stream last failed for want of the publication.
+ */
+export async function establishMainSlot(session: Session, unreadable: boolean): Promise<Footing> {
+  const { assignment, source, destination, catalog } = session;
+  const { pipelineId, slotGeneration } = assignment;
+  const connection = await source.connectForReplication();
+  try {
+    const system = await identifySystem(connection.client);
+    const { systemIdentifier, timeline } = system;
+    const current = { systemIdentifier, timeline, publicationOid: catalog.latest.publicationOid, slotGeneration };
+    const { stream } = destination.stored;
+    let records = destination.stored.tables;
+    if (stream) {
+      const afresh = planFreshStart(
+        session,
+        stream,
+        await findGap(session, connection.client, system, stream),
+        unreadable,
+      );
+      if (!afresh) {
+        if (timeline !== stream.timeline || slotGeneration !== stream.slotGeneration)
+          await destination.saveStream(current);
+        return { checkpoint: stream.checkpoint, records };
+      }
+      records = afresh;
+      // First, so that a crash from here on finds no checkpoint and simply makes the slot again.
+      await destination.reset({ stream: null, tables: records });
+    }
+    await source.control.use((client) => dropSlotsWithPrefix(client, slotPrefix(pipelineId)));
+    const { consistentLsn: checkpoint } = await createSlotVisibly(session, connection, mainSlotName(pipelineId));
+    failpoint('main-slot-created');
+    await destination.reset({ stream: { ...current, checkpoint }, tables: records });
+    return { checkpoint, records };
+  } finally {
+    closeConnection(connection.client);
+  }
+}

@@ -1,0 +1,96 @@
+import { EventEmitter, once } from 'node:events';
+import { maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { mainSlotName } from '@/lib/model/slot-names';
+import { CopyNeeded } from './contract/destination';
+import type { Session } from './session-context';
+import { TableTrouble } from './stream/batch';
+import { ChangeStream, StreamEnded } from './stream/change-stream';
+import type { ProgressKeeper } from './stream/stream-writes';
+import { detachTables } from './sync/detach';
+import { moveTables, stale } from './tables/move-tables';
+
+const AS_CHECKPOINT: ProgressKeeper = {
+  describe: (checkpoint) => ({ checkpoint }),
+  confirmable: (position) => position,
+};
+
+/** The stream that feeds every Live table. When one of them fails, it rolls back and goes on without that one. */
+export class MainStream {
+  /** Undefined while it connects. */
+  current: ChangeStream | undefined;
+  private readonly events = new EventEmitter().setMaxListeners(0);
+
+  constructor(
+    private readonly session: Session,
+    private checkpoint: Lsn,
+  ) {}
+
+  get position(): Lsn {
+    return this.current?.position ?? this.checkpoint;
+  }
+
+  get storedLsn(): Lsn {
+    return this.current?.storedLsn ?? this.checkpoint;
+  }
+
+  /** Runs `work` with the stream standing still, from `atLsn` on. See `ChangeStream.hold`. */
+  async hold<Result>(work: (stream: ChangeStream) => Promise<Result> | Result, atLsn = 0n): Promise<Result> {
+    for (;;) {
+      const stream = this.current;
+      let began = false as boolean;
+      try {
+        if (stream) {
+          return await stream.hold(atLsn, () => {
+            began = true;
+            return work(stream);
+          });
+        }
+      } catch (error) {
+        if (began || !(error instanceof StreamEnded)) throw error;
+      }
+      if (this.current === stream || !this.current) await once(this.events, 'open', { signal: this.session.signal });
+    }
+  }
+
+  /** Ends when the stream is closed from a hold, or with a failure that no single table is to blame for. */
+  async run(): Promise<void> {
+    const { session } = this;
+    for (;;) {
+      const stream = await ChangeStream.open(session, {
+        slot: mainSlotName(session.assignment.pipelineId),
+        startLsn: this.checkpoint,
+        keeper: AS_CHECKPOINT,
+        signal: session.signal,
+      });
+      for (const table of session.tables.all) {
+        const { record } = table;
+        if (record?.place.kind !== 'main') continue;
+        stream.router.add(table, record, maxLsn(this.checkpoint, parseLsn(record.place.position)));
+      }
+      this.current = stream;
+      this.events.emit('open');
+      const trouble = await stream
+        .run()
+        .catch((error: unknown) => {
+          if (!(error instanceof TableTrouble) || session.signal.aborted) throw error;
+          return error;
+        })
+        .finally(() => {
+          this.current = undefined;
+          this.checkpoint = stream.storedLsn;
+        });
+      if (!trouble) return;
+      await this.leaveOut(trouble);
+    }
+  }
+
+  private async leaveOut({ table, cause }: TableTrouble): Promise<void> {
+    if (cause instanceof CopyNeeded) {
+      await moveTables(this.session, [[table, stale({ reason: cause.message, bySchemaChange: true })]]);
+      return;
+    }
+    await detachTables(this.session, [table], this.checkpoint, () => {
+      this.session.tables.fail(table, 'ingestion', cause);
+    });
+  }
+}

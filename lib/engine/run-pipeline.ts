@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatLsn } from '@/lib/model/lsn';
+import { diagnose, errorCode } from '@/lib/postgres/diagnose';
+import type { Assignment, Wishes } from './contract/assignment';
+import type { OpenDestination } from './contract/destination';
+import type { Report, RunningPipeline } from './contract/report';
+import { EventLog } from './event-log';
+import { Incidents } from './incidents';
+import { SessionRun, type PipelineMemory } from './session';
+import { endOwnBackends } from './source';
+import { TableSet } from './tables/table-set';
+
+const FINISH_WITHIN_MS = 3000;
+/** For the last confirmation to leave before its socket is cut. */
+const LAST_WORDS_MS = 20;
+const UNDEFINED_OBJECT = '42704';
+
+/** Runs sessions one after another, backing off between failures, until it is stopped or gives up. */
+class PipelineRun implements RunningPipeline {
+  private readonly memory: PipelineMemory;
+  private readonly stopping = new AbortController();
+  private readonly done: Promise<void>;
+  private session: SessionRun | undefined;
+  private hasStreamed = false;
+  private gaveUp = false;
+
+  constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination) {
+    const log = new EventLog();
+    const [tables, incidents] = [new TableSet(assignment, log), new Incidents(assignment.settings)];
+    this.memory = { assignment, openDestination, log, tables, incidents, slotIsUnreadable: false };
+    tables.wish(wishes);
+    this.done = this.run();
+  }
+
+  takeReport(): Report {
+    const { incidents, tables, log } = this.memory;
+    const stream = this.session?.main?.current;
+    this.hasStreamed ||= stream !== undefined;
+    this.noteSuccess();
+    const failure = incidents.of('ingestion');
+    return {
+      state: this.gaveUp ? 'gave_up' : failure ? 'failed' : this.hasStreamed ? 'running' : 'starting',
+      failure: failure ?? incidents.latest ?? null,
+      incidentCount: incidents.count,
+      stream: stream
+        ? { checkedInAt: stream.checkedInAt?.toISOString() ?? null, appliedLsn: formatLsn(stream.appliedLsn) }
+        : null,
+      ...tables.takeReport(),
+      events: log.take(),
+    };
+  }
+
+  wish(wishes: Wishes): void {
+    this.memory.tables.wish(wishes);
+    this.session?.reschedule();
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    const stream = this.session?.main?.current;
+    const finished = stream?.hold(0n, () => {
+      stream.close();
+    });
+    await Promise.race([finished?.catch(() => undefined), sleep(FINISH_WITHIN_MS, undefined, { ref: false })]);
+    await sleep(LAST_WORDS_MS);
+    this.session?.end(this.stopping.signal.reason);
+    await Promise.all([this.done, endOwnBackends(this.memory.assignment)]);
+  }
+
+  private noteSuccess(): void {
+    const { incidents, log } = this.memory;
+    if (this.session?.hasSucceeded && incidents.succeed('ingestion')) {
+      log.note({ code: 'pipeline_recovered', text: 'Replication has recovered.' });
+    }
+  }
+
+  private async run(): Promise<void> {
+    const { memory, stopping } = this;
+    for (;;) {
+      this.session = new SessionRun(memory);
+      const reason = await this.session.run();
+      if (stopping.signal.aborted) return;
+      this.noteSuccess();
+      if (this.session.main && errorCode(reason) === UNDEFINED_OBJECT) memory.slotIsUnreadable = true;
+      this.session = undefined;
+
+      const error = diagnose(reason, 'source');
+      const failure = memory.incidents.fail('ingestion', error);
+      memory.log.failure(failure);
+      if (failure.nextRetryAt === null) {
+        this.gaveUp = !error.permanent;
+        return;
+      }
+      const waitMs = Date.parse(failure.nextRetryAt) - Date.now();
+      if (!(await sleep(waitMs, true, { signal: stopping.signal }).catch(() => false))) return;
+    }
+  }
+}
+
+export function runPipeline(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination): RunningPipeline {
+  return new PipelineRun(assignment, wishes, openDestination);
+}

@@ -1,0 +1,84 @@
+import { DiagnosedError } from '@/lib/model/failure';
+import type { Lsn } from '@/lib/model/lsn';
+import type { TableShape } from '@/lib/model/table-shape';
+import { readCatalogDigest } from '@/lib/postgres/catalog/catalog-digest';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { quoteName } from '@/lib/postgres/identifiers';
+import { readCurrentLsn } from '@/lib/postgres/slots';
+import type { Source } from '../source';
+
+/** Skipping a reading is safe, but several cheap changes can look like a costly one when seen together. */
+const KEPT_READINGS = 8;
+
+export interface CatalogReading {
+  publicationOid: number;
+  tables: Map<number, TableShape>;
+  /** Every change that it shows committed before this position, so a stream that has got here may act on it. */
+  validFromLsn: Lsn;
+  /** It shows every change that committed before this position. Rises for as long as nothing changes. */
+  seenAfterLsn: Lsn;
+}
+
+export class PublicationMissing extends DiagnosedError {
+  constructor(name: string) {
+    super({
+      code: 'publication_missing',
+      summary: `The publication ${quoteName(name)} does not exist on the source.`,
+      hint: 'Create it again, or choose another in Edit pipeline. Every table is then copied again.',
+    });
+  }
+}
+
+/** Reads the published tables' shapes, since the stream is silent about much that changes their rows. */
+export class CatalogWatcher {
+  /** Oldest first. */
+  private readings: CatalogReading[] = [];
+  private digest: string | undefined;
+  /** Called after each read, with whether it found a change. */
+  onRead: (changed: boolean) => void = () => undefined;
+
+  constructor(
+    private readonly source: Source,
+    private readonly publication: string,
+  ) {}
+
+  /** The latest reading that a stream at this position may act on. */
+  reachedBy(position: Lsn): CatalogReading | undefined {
+    return this.readings.findLast(({ validFromLsn }) => validFromLsn <= position);
+  }
+
+  get latest(): CatalogReading {
+    const reading = this.readings.at(-1);
+    if (!reading) throw new TypeError('The catalog has not been read yet');
+    return reading;
+  }
+
+  read(): Promise<CatalogReading> {
+    return this.source.control.use(async (client) => {
+      const seenAfterLsn = await readCurrentLsn(client);
+      const changed = (await readCatalogDigest(client)) !== this.digest;
+      if (changed) {
+        await client.query('begin isolation level repeatable read read only');
+        const digest = await readCatalogDigest(client);
+        const published = await readPublication(client, this.publication);
+        await client.query('commit');
+        if (!published) throw new PublicationMissing(this.publication);
+        const tables = new Map(published.tables.map((table) => [table.oid, table]));
+        const validFromLsn = await readCurrentLsn(client);
+        if (this.readings.length === KEPT_READINGS) this.readings.splice(KEPT_READINGS / 2, 1);
+        this.readings.push({ publicationOid: published.oid, tables, validFromLsn, seenAfterLsn });
+        this.digest = digest;
+      } else {
+        this.latest.seenAfterLsn = seenAfterLsn;
+      }
+      this.onRead(changed);
+      return this.latest;
+    });
+  }
+
+  /** Lets go of the readings that a stream at this position has passed. */
+  forgetBefore(position: Lsn): void {
+    const reached = this.reachedBy(position);
+    if (reached) this.readings = this.readings.slice(this.readings.indexOf(reached));
+  }
+}

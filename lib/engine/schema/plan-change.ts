@@ -1,0 +1,112 @@
+import { isSameTable, tableLabel } from '@/lib/model/table-name';
+import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/table-shape';
+
+export type ChangePlan =
+  /** Every stored row stays right. `alterations` describes the DDL to repeat, and may be empty. */
+  | { kind: 'keep'; alterations: string[] }
+  /** Only the rows for which `condition` holds may be wrong. */
+  | { kind: 'refresh'; condition: string }
+  | { kind: 'copy'; reason: string };
+
+const TEXT_OID = 25;
+const VARCHAR_OID = 1043;
+
+interface ColumnDiff {
+  added: ColumnShape[];
+  dropped: ColumnShape[];
+  kept: { was: ColumnShape; is: ColumnShape }[];
+}
+
+export function diffColumns(before: TableShape, after: TableShape): ColumnDiff {
+  const old = new Map(before.columns.map((column) => [column.attnum, column]));
+  const diff: ColumnDiff = { added: [], dropped: [], kept: [] };
+  for (const is of after.columns) {
+    const was = old.get(is.attnum);
+    if (was) diff.kept.push({ was, is });
+    else diff.added.push(is);
+    old.delete(is.attnum);
+  }
+  return { ...diff, dropped: [...old.values()] };
+}
+
+const isRetyped = ({ was, is }: ColumnDiff['kept'][number]): boolean =>
+  was.typeOid !== is.typeOid || was.typeModifier !== is.typeModifier;
+
+/** The old leaves that are gone or have other contents, and the new ones that came with rows of their own. */
+function changedLeaves(before: LeafShape[], after: LeafShape[]): LeafShape[] {
+  const identity = ({ oid, fileNode, attachment }: LeafShape): string => [oid, fileNode, attachment].join();
+  const [old, current] = [new Set(before.map(identity)), new Set(after.map(identity))];
+  const known = new Set(before.map(({ oid }) => oid));
+  return [
+    ...before.filter((leaf) => !current.has(identity(leaf))),
+    ...after.filter((leaf) => !old.has(identity(leaf)) && (known.has(leaf.oid) || !leaf.bornEmpty)),
+  ];
+}
+
+function whyValuesChanged({ was, is }: ColumnDiff['kept'][number], rewritten: boolean): string | undefined {
+  // VACUUM FULL and TRUNCATE give a table a new file too, but leave its columns' catalog rows as they were.
+  const touched = was.version !== is.version && (was.defaultOid === null || was.defaultOid !== is.defaultOid);
+  if (rewritten && touched) return `Its column "${is.name}" was changed and the table rewritten.`;
+  const bothText = [was, is].every(({ typeOid }) => typeOid === TEXT_OID || typeOid === VARCHAR_OID);
+  if (was.typeOid !== is.typeOid && !bothText) return `Its column "${is.name}" has another type.`;
+  const parts = new Set(is.typeParts);
+  if (was.typeParts.some((part) => !parts.has(part))) return `The type of its column "${is.name}" was altered.`;
+  return undefined;
+}
+
+function whyColumnsNeedCopy(
+  before: TableShape,
+  after: TableShape,
+  diff: ColumnDiff,
+  rewritten: boolean,
+): string | undefined {
+  const attnumByName = new Map(before.columns.map(({ name, attnum }) => [name, attnum]));
+  const reused = after.columns.find(({ name, attnum }) => (attnumByName.get(name) ?? attnum) !== attnum);
+  if (reused) return `The name "${reused.name}" now belongs to another column.`;
+  for (const { name, attnum, generated } of diff.added) {
+    if (attnum <= before.lastAttnum || generated) return `Its column "${name}" is newly published.`;
+    if (rewritten) return `Its column "${name}" was added and the table rewritten.`;
+  }
+  return diff.kept.map((column) => whyValuesChanged(column, rewritten)).find((reason) => reason !== undefined);
+}
+
+function hasAnotherKey(before: TableShape, after: TableShape, { kept }: ColumnDiff): boolean {
+  // Widening a key column makes its constraint anew, with no moment at which it does not hold.
+  const widened = kept.some((column) => isRetyped(column) && after.key.includes(column.is.attnum));
+  return before.key.join() !== after.key.join() || (before.keyConstraint !== after.keyConstraint && !widened);
+}
+
+function describeAlterations(before: TableShape, after: TableShape, { added, dropped, kept }: ColumnDiff): string[] {
+  return [
+    ...(isSameTable(before, after) ? [] : [`renamed from ${tableLabel(before)}`]),
+    ...dropped.map(({ name }) => `column "${name}" dropped`),
+    ...kept
+      .filter(({ was, is }) => was.name !== is.name)
+      .map(({ was, is }) => `column "${was.name}" renamed to "${is.name}"`),
+    ...kept.filter(isRetyped).map(({ is }) => `column "${is.name}" widened`),
+    ...added.map(({ name }) => `column "${name}" added`),
+  ];
+}
+
+/** The cheapest way that is provably right to take a destination table from one shape to a later one. */
+export function planChange(before: TableShape, after: TableShape): ChangePlan {
+  const copy = (reason: string): ChangePlan => ({ kind: 'copy', reason });
+  if (before.membership !== after.membership) {
+    return copy('What the publication sends of it changed, or it left the publication and came back.');
+  }
+  if (after.problem) return copy(after.problem.message);
+
+  const diff = diffColumns(before, after);
+  const leaves = changedLeaves(before.leaves ?? [], after.leaves ?? []);
+  const rewritten = before.fileNode !== after.fileNode || leaves.length > 0;
+  const reason = whyColumnsNeedCopy(before, after, diff, rewritten);
+  if (reason !== undefined) return copy(reason);
+  if (hasAnotherKey(before, after, diff)) return copy('Its key changed.');
+
+  const alterations = describeAlterations(before, after, diff);
+  if (leaves.length === 0) return { kind: 'keep', alterations };
+  if (alterations.length > 0) return copy('Its partitions and its definition changed together.');
+  const bounds = new Set(leaves.map((leaf) => leaf.bounds));
+  if (bounds.has(null)) return copy('A partition changed whose rows cannot be picked out at the destination.');
+  return { kind: 'refresh', condition: [...bounds].join(' or ') };
+}

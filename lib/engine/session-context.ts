@@ -1,0 +1,26 @@
+import type { Assignment } from './contract/assignment';
+import type { Destination } from './contract/destination';
+import type { EventLog } from './event-log';
+import type { CatalogWatcher } from './schema/catalog-watcher';
+import type { Source } from './source';
+import type { TableSet } from './tables/table-set';
+
+/**
+ * One unbroken spell of work. A failure of the source or destination as a whole ends it, and the next one starts
+ * from what the destination has stored, exactly as after a crash.
+ */
+export interface Session {
+  assignment: Assignment;
+  signal: AbortSignal;
+  source: Source;
+  destination: Destination;
+  catalog: CatalogWatcher;
+  tables: TableSet;
+  log: EventLog;
+  /** Table-sync slots that are being made or read. Any other that no record names is dropped. */
+  busySlots: Set<string>;
+  /** Tells the scheduler that some table may have something to do. */
+  reschedule: () => void;
+  /** Ends the session with this failure. */
+  fail: (error: unknown) => void;
+}

@@ -1,0 +1,128 @@
+import { setMaxListeners } from 'node:events';
+import { DiagnosedError } from '@/lib/model/failure';
+import type { Lsn } from '@/lib/model/lsn';
+import { keepBooks } from './bookkeeping';
+import type { Assignment } from './contract/assignment';
+import type { OpenDestination } from './contract/destination';
+import type { EventLog } from './event-log';
+import type { Incidents } from './incidents';
+import { establishMainSlot } from './main-slot';
+import { MainStream } from './main-stream';
+import { CatalogWatcher } from './schema/catalog-watcher';
+import type { Session } from './session-context';
+import { Source } from './source';
+import { Scheduler } from './sync/scheduler';
+import type { TableSet } from './tables/table-set';
+import { WakeUp } from './wake-up';
+
+/** What lasts from one session to the next. */
+export interface PipelineMemory {
+  assignment: Assignment;
+  openDestination: OpenDestination;
+  tables: TableSet;
+  log: EventLog;
+  incidents: Incidents;
+  /** The main stream last failed because the WAL that it reads is older than the publication's name. */
+  slotIsUnreadable: boolean;
+}
+
+/** Runs one session: connects, checks the slot, and then streams, syncs tables and keeps books until any of it fails. */
+export class SessionRun {
+  main: MainStream | undefined;
+  private readonly ending = new AbortController();
+  private readonly wakeUp = new WakeUp();
+  private startedAt: { checkpoint: Lsn; walEnd: Lsn } | undefined;
+
+  constructor(private readonly memory: PipelineMemory) {
+    setMaxListeners(0, this.ending.signal);
+    this.ending.signal.addEventListener('abort', this.wakeUp.wake);
+  }
+
+  /** Whether it has got further than the session before it, or found nothing to do. Connecting alone proves little. */
+  get hasSucceeded(): boolean {
+    const { main, startedAt } = this;
+    if (!main || !startedAt) return false;
+    return main.storedLsn > startedAt.checkpoint || (main.current?.appliedLsn ?? -1n) >= startedAt.walEnd;
+  }
+
+  reschedule(): void {
+    this.wakeUp.wake();
+  }
+
+  /** Cuts every connection. The first reason given is the session's failure. */
+  readonly end = (reason: unknown): void => {
+    this.ending.abort(reason);
+  };
+
+  /** Returns why it ended, once nothing of it is running any more. */
+  async run(): Promise<unknown> {
+    await this.work().catch(this.end);
+    return this.ending.signal.reason;
+  }
+
+  private async open(): Promise<Session> {
+    const { assignment, openDestination, tables, log } = this.memory;
+    const { signal } = this.ending;
+    // The destination comes first: a process that has been replaced must learn so before it touches the source.
+    const destination = await openDestination(assignment, signal);
+    const source = new Source(assignment, signal);
+    await source.endEarlierBackends();
+    const catalog = new CatalogWatcher(source, assignment.publication);
+    await catalog.read();
+    const busySlots = new Set<string>();
+    return {
+      assignment,
+      signal,
+      source,
+      destination,
+      catalog,
+      tables,
+      log,
+      busySlots,
+      reschedule: this.wakeUp.wake,
+      fail: this.end,
+    };
+  }
+
+  private async work(): Promise<void> {
+    const session = await this.open();
+    const { catalog, tables, destination } = session;
+    const { checkpoint, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);
+    this.memory.slotIsUnreadable = false;
+
+    const restarted = records.filter(({ shape, generation }) => generation < tables.generationOf(shape.oid));
+    if (restarted.length > 0)
+      await destination.saveTables(
+        [],
+        restarted.map(({ shape }) => shape.oid),
+      );
+    const isRestarted = new Set(restarted);
+    tables.load(
+      records.filter((record) => !isRestarted.has(record)),
+      catalog.latest.tables,
+    );
+
+    const main = (this.main = new MainStream(session, checkpoint));
+    const { publicationOid, seenAfterLsn } = catalog.latest;
+    this.startedAt = { checkpoint, walEnd: seenAfterLsn };
+    catalog.onRead = (changed) => {
+      main.current?.nudge();
+      catalog.forgetBefore(main.position);
+      if (!changed) return;
+      if (catalog.latest.publicationOid !== publicationOid) {
+        this.end(
+          new DiagnosedError({ code: 'publication_replaced', summary: 'The publication was dropped and made again.' }),
+        );
+      }
+      tables.publish(catalog.latest.tables);
+      session.reschedule();
+    };
+
+    const parts = [
+      main.run(),
+      new Scheduler(session, main, this.wakeUp).run(),
+      keepBooks(session, this.memory.incidents),
+    ];
+    await Promise.all(parts.map((part) => part.catch(this.end)));
+  }
+}

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type pg from 'pg';
+import { withConnection } from '@/lib/postgres/connection';
+import { SharedConnection } from '@/lib/postgres/shared-connection';
+import { connectWatched, type WatchedConnection } from '@/lib/postgres/silence-watch';
+import type { Assignment } from './contract/assignment';
+
+const VISIBILITY_POLL_MS = 20;
+const GOODBYE_TIMEOUT_MS = 2000;
+
+const readerPrefix = ({ pipelineId }: Assignment): string => `tailrace ${pipelineId} reader `;
+const readerName = (assignment: Assignment): string => readerPrefix(assignment) + assignment.epoch.toString();
+
+async function endBackends(client: pg.Client, namePrefix: string): Promise<void> {
+  await client.query(
+    `select pg_terminate_backend(pid) from pg_stat_activity
+     where starts_with(application_name, $1) and usename = current_user and pid <> pg_backend_pid()`,
+    [namePrefix],
+  );
+}
+
+/** A backend that waits to create a slot, or for a lock, outlives its socket. Best effort: the source may be down. */
+export async function endOwnBackends(assignment: Assignment): Promise<void> {
+  const options = { applicationName: 'tailrace', signal: AbortSignal.timeout(GOODBYE_TIMEOUT_MS) };
+  await withConnection(assignment.source, options, (client) => endBackends(client, readerName(assignment))).catch(
+    () => undefined,
+  );
+}
+
+/** A session's connections to the source. All are cut when its signal aborts. */
+export class Source {
+  /** For short queries. Its lock timeout keeps one table's DDL from holding up the rest. */
+  readonly control = new SharedConnection(async () => (await this.connect({ lock_timeout: '2s' })).client);
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  connect(session: Record<string, string>, signal = this.signal): Promise<WatchedConnection> {
+    return connectWatched(this.assignment.source, { applicationName: readerName(this.assignment), session, signal });
+  }
+
+  connectForReplication(signal = this.signal): Promise<WatchedConnection> {
+    return connectWatched(this.assignment.source, {
+      applicationName: readerName(this.assignment),
+      replication: true,
+      // Well above the interval at which the feed checks in, whatever the server's own setting.
+      session: { wal_sender_timeout: '30s' },
+      signal,
+    });
+  }
+
+  /** Those of earlier processes and attempts, which may still hold slots. */
+  endEarlierBackends(): Promise<void> {
+    return this.control.use((client) => endBackends(client, readerPrefix(this.assignment)));
+  }
+
+  /** A commit is streamed once it is in the WAL, which can be well before queries see it: it may await a standby. */
+  async waitUntilVisible(xids: number[]): Promise<void> {
+    const sql = `select from pg_locks where locktype = 'transactionid' and granted and transactionid::text = any ($1::text[])`;
+    while ((await this.control.use((client) => client.query(sql, [xids]))).rowCount !== 0) {
+      await sleep(VISIBILITY_POLL_MS, undefined, { signal: this.signal });
+    }
+  }
+}

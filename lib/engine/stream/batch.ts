@@ -1,0 +1,61 @@
+import type { TableShape } from '@/lib/model/table-shape';
+import type { TableRecord } from '../contract/records';
+import type { SyncedTable } from '../tables/synced-table';
+import type { TableChanges } from './keyed-changes';
+
+export interface ChangesStep {
+  kind: 'changes';
+  table: SyncedTable;
+  shape: TableShape;
+  changes: TableChanges;
+  /** The transactions that sent a row with unchanged values, which may have to be read from the source. */
+  partialXids: Set<number>;
+  tally: Tally;
+}
+
+export interface AlterStep {
+  kind: 'alter';
+  table: SyncedTable;
+  from: TableShape;
+  to: TableShape;
+}
+
+export interface Tally {
+  inserts: number;
+  updates: number;
+  deletes: number;
+}
+
+/** What one write holds. A table's steps are in order; a batch ends only where its size or a commit says. */
+export class Batch {
+  readonly steps: (ChangesStep | AlterStep)[] = [];
+  /** Of all the frames read meanwhile, since its rows keep their neighbours in memory too. */
+  bytes = 0;
+}
+
+/** What becomes true when the destination's transaction commits, which may take several batches. */
+export class Outcome {
+  readonly records = new Map<SyncedTable, TableRecord>();
+  readonly tallies = new Map<SyncedTable, Tally>();
+  readonly announcements: (() => void)[] = [];
+
+  get isEmpty(): boolean {
+    return this.records.size === 0 && this.tallies.size === 0;
+  }
+
+  tallyOf(table: SyncedTable): Tally {
+    const tally = this.tallies.get(table) ?? { inserts: 0, updates: 0, deletes: 0 };
+    this.tallies.set(table, tally);
+    return tally;
+  }
+}
+
+/** A stream has to end because of one table. The others can go on without it. */
+export class TableTrouble extends Error {
+  constructor(
+    readonly table: SyncedTable,
+    cause: unknown,
+  ) {
+    super('A table failed', { cause });
+  }
+}

@@ -1,0 +1,249 @@
+import { maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
+import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol/pgoutput';
+import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
+import { ReplicationFeed } from '@/lib/postgres/replication-feed';
+import { closeConnection } from '@/lib/postgres/connection';
+import { releaseSlot } from '@/lib/postgres/slots';
+import type pg from 'pg';
+import { DestinationDown, type Writer } from '../contract/destination';
+import type { Session } from '../session-context';
+import { WakeUp } from '../wake-up';
+import { Router, type Transaction } from './router';
+import { StreamWrites, type ProgressKeeper } from './stream-writes';
+
+const BATCH_BYTES = 4 * 1024 * 1024;
+/** A position with no changes before it is stored no more often, since each costs the destination a commit. */
+const IDLE_CHECKPOINT_MS = 1000;
+/** A stream this far behind is draining a backlog, where full batches matter and a moment's delay does not. */
+const BACKLOG_AGE_MS = 1000;
+const BACKLOG_WAIT_MS = 100;
+
+export interface StreamOptions {
+  slot: string;
+  startLsn: Lsn;
+  keeper: ProgressKeeper;
+  /** Cuts the source's side alone, so that a commit under way still gets its answer. */
+  signal: AbortSignal;
+}
+
+interface Hold {
+  atLsn: Lsn;
+  run: () => Promise<void>;
+  abandon: (reason: Error) => void;
+}
+
+/** The stream ended before a hold began. */
+export class StreamEnded extends Error {}
+
+/** Applies one slot's transactions to the tables in its router, many of them to each commit at the destination. */
+export class ChangeStream {
+  readonly router: Router;
+  /** Every transaction that committed before this position has been read. */
+  position: Lsn;
+  private readonly feed: ReplicationFeed;
+  private readonly writes: StreamWrites;
+  private readonly wakeUp = new WakeUp();
+  private readonly holds = new Set<Hold>();
+  private transaction: Transaction | undefined;
+  private isBacklog = false;
+  private isUrged = false;
+  private batchDueAtMs: number | undefined;
+  private isClosing = false;
+
+  private constructor(
+    private readonly session: Session,
+    client: pg.Client,
+    private readonly writer: Writer,
+    { slot, startLsn, keeper }: StreamOptions,
+  ) {
+    this.router = new Router(session);
+    this.position = startLsn;
+    const { publication } = session.assignment;
+    const storedLsn = minLsn(startLsn, keeper.confirmable(startLsn));
+    this.feed = new ReplicationFeed(client, { slot, publication, startLsn, storedLsn, onReadable: this.wakeUp.wake });
+    this.writes = new StreamWrites(session, writer, keeper, startLsn, (confirmable) => {
+      if (confirmable !== undefined) this.feed.confirm(confirmable);
+      this.wakeUp.wake();
+    });
+  }
+
+  /** Nothing is applied until `run`, which has to follow, so tables and holds can be added first. */
+  static async open(session: Session, options: StreamOptions): Promise<ChangeStream> {
+    await session.source.control.use((client) => releaseSlot(client, options.slot));
+    const { client } = await session.source.connectForReplication(options.signal);
+    let writer: Writer | undefined;
+    try {
+      writer = await session.destination.openWriter();
+      const stream = new ChangeStream(session, client, writer, options);
+      await stream.feed.started;
+      return stream;
+    } catch (error) {
+      closeConnection(client);
+      writer?.close();
+      throw error;
+    }
+  }
+
+  get storedLsn(): Lsn {
+    return this.writes.storedLsn;
+  }
+
+  /** Like `storedLsn`, but with nothing unapplied it counts the idle stretch that is yet to be stored. */
+  get appliedLsn(): Lsn {
+    return this.writes.inFlight || this.hasUncommitted() ? this.storedLsn : this.position;
+  }
+
+  get checkedInAt(): Date | null {
+    return this.feed.checkedInAt;
+  }
+
+  /** Has the stream look at the catalog's latest reading. */
+  nudge(): void {
+    this.wakeUp.wake();
+  }
+
+  /** From within a hold: ends the stream when that hold does. */
+  close(): void {
+    this.isClosing = true;
+  }
+
+  /**
+   * Runs `work` while the stream stands still between two transactions, at the first such point from `atLsn` on, with
+   * every change before it committed and none after. `signal` withdraws a hold that has not begun.
+   */
+  hold<Result>(atLsn: Lsn, work: () => Promise<Result> | Result, signal?: AbortSignal): Promise<Result> {
+    return new Promise((resolve, reject: (reason: Error) => void) => {
+      const run = async (): Promise<void> => {
+        try {
+          resolve(await work());
+        } catch (error) {
+          reject(error as Error);
+          // What is stored is now unknown, so the stream may not move on.
+          if (error instanceof DestinationDown) throw error;
+        }
+      };
+      const hold = { atLsn, run, abandon: reject };
+      if (this.isClosing) throw new StreamEnded();
+      this.holds.add(hold);
+      signal?.addEventListener('abort', () => {
+        if (this.holds.delete(hold)) reject(signal.reason as Error);
+      });
+      this.wakeUp.wake();
+    });
+  }
+
+  /** Ends after `close`, or with the failure. Either way no write is in flight by then. */
+  async run(): Promise<void> {
+    try {
+      while (!this.isClosing) await this.readAvailable();
+    } catch (error) {
+      await this.writes.inFlight;
+      // A failed write comes first: the other may hide that its commit has an unknown outcome.
+      throw this.writes.failure ?? error;
+    } finally {
+      this.isClosing = true;
+      this.feed.close();
+      this.writer.close();
+      for (const hold of this.holds) hold.abandon(new StreamEnded());
+    }
+  }
+
+  private async readAvailable(): Promise<void> {
+    const frames = this.feed.take();
+    for (const frame of frames) {
+      this.router.batch.bytes += frame.length;
+      const waiting = this.handle(decodeStreamMessage(frame));
+      if (waiting) await waiting;
+      if (this.isClosing) return;
+    }
+    if (this.writes.failure) throw this.writes.failure;
+    if (frames.length > 0) return;
+    const waiting = this.transaction ? undefined : this.betweenTransactions();
+    const dueInMs = this.transaction || this.writes.inFlight ? Infinity : this.dueAtMs() - performance.now();
+    await (waiting ?? this.wakeUp.sleep(dueInMs));
+  }
+
+  /** Returns a promise only where it has to wait, since one for each row would cost more than the row. */
+  private handle(message: StreamMessage): Promise<void> | undefined {
+    const { transaction, router } = this;
+    switch (message.tag) {
+      case 'keepalive':
+        if (transaction) return undefined;
+        this.isUrged ||= message.replyRequested;
+        return this.advance(message.sentLsn);
+      case 'begin':
+        if (transaction) throw new ProtocolError('a transaction inside another');
+        this.transaction = message;
+        this.isBacklog = message.sentAtMs - message.committedAtMs > BACKLOG_AGE_MS;
+        // Transactions come in commit order, so all before this one have been read.
+        this.position = maxLsn(this.position, message.commitLsn);
+        router.followCatalog(this.position);
+        return this.hasDueHold() ? this.runHolds() : undefined;
+      case 'commit':
+        this.transaction = undefined;
+        return this.advance(message.endLsn);
+      case 'relation':
+        router.describe(message);
+        return undefined;
+      case 'ignored':
+        return undefined;
+    }
+    if (!transaction) throw new ProtocolError('a change outside a transaction');
+    if (message.tag === 'truncate') {
+      router.truncate(message.oids, transaction);
+      return undefined;
+    }
+    return (
+      router.change(message, transaction) ?? (router.batch.bytes >= BATCH_BYTES ? this.write(undefined) : undefined)
+    );
+  }
+
+  private advance(position: Lsn): Promise<void> | undefined {
+    this.position = maxLsn(this.position, position);
+    return this.betweenTransactions();
+  }
+
+  private betweenTransactions(): Promise<void> | undefined {
+    const { router, writes } = this;
+    router.followCatalog(this.position);
+    if (this.hasDueHold()) return this.runHolds();
+    // Stopping short of full leaves room for the next small transaction, which would otherwise be split.
+    if (writes.isPartWritten || router.batch.bytes >= BATCH_BYTES * 0.9) return this.write(this.position);
+    if (!router.outcome.isEmpty) {
+      const { batchWaitMs } = this.session.assignment.settings;
+      this.batchDueAtMs ??= performance.now() + (this.isBacklog ? Math.max(batchWaitMs, BACKLOG_WAIT_MS) : batchWaitMs);
+    }
+    return !writes.inFlight && this.dueAtMs() <= performance.now() ? this.write(this.position) : undefined;
+  }
+
+  private dueAtMs(): number {
+    if (this.batchDueAtMs === undefined && this.position <= this.storedLsn) return Infinity;
+    // The source will not shut down until everything it sent is confirmed.
+    if (this.isUrged) return 0;
+    return this.batchDueAtMs ?? this.writes.startedAtMs + IDLE_CHECKPOINT_MS;
+  }
+
+  private async write(commitAt: Lsn | undefined): Promise<void> {
+    await this.writes.drain();
+    this.writes.start(this.router, commitAt);
+    this.batchDueAtMs = undefined;
+    this.isUrged = false;
+  }
+
+  private hasUncommitted(): boolean {
+    return !this.router.outcome.isEmpty || this.writes.isPartWritten;
+  }
+
+  private hasDueHold(): boolean {
+    return this.holds.size > 0 && [...this.holds].some(({ atLsn }) => atLsn <= this.position);
+  }
+
+  private async runHolds(): Promise<void> {
+    for (const hold of this.holds) {
+      if (hold.atLsn > this.position || this.isClosing) continue;
+      if (this.hasUncommitted()) await this.write(this.position);
+      await this.writes.drain();
+      if (this.holds.delete(hold)) await hold.run();
+    }
+  }
+}

@@ -1,0 +1,131 @@
+import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { fillUnchanged, hasUnchanged, tupleKey, type Tuple } from '@/lib/postgres/protocol/tuple';
+import { CopyNeeded, type NetChanges } from '../contract/destination';
+
+/** Collapses a run of one table's changes into their net effect. */
+export interface TableChanges {
+  insert(row: Tuple): void;
+  update(old: Tuple | null, row: Tuple): void;
+  delete(old: Tuple): void;
+  truncate(): void;
+  /** `incomplete` are new rows with values that were never sent, as for one that entered a row filter. */
+  finish(): NetChanges & { incomplete: Tuple[] };
+}
+
+interface Entry {
+  row: Tuple;
+  /** The row's key in the destination; undefined for one that is new in this run. */
+  storedKey: string | undefined;
+  /** A tuple that holds that key. */
+  stored: Tuple;
+}
+
+export class KeyedChanges implements TableChanges {
+  private readonly isKey: boolean[];
+  private truncated = false;
+  /** Inserts go here until another kind of change needs to find them, so a bulk load builds no keys. */
+  private appended: Tuple[] | undefined;
+  private readonly current = new Map<string, Entry>();
+  private readonly deleted = new Map<string, Tuple>();
+
+  constructor(private readonly shape: TableShape) {
+    const indexes = keyIndexes(shape);
+    this.isKey = Array.from({ length: Math.max(...indexes) + 1 }, (_, index) => indexes.includes(index));
+    this.appended = shape.insertsMayCollide ? undefined : [];
+  }
+
+  insert(row: Tuple): void {
+    if (this.appended) this.appended.push(row);
+    else this.place(this.keyOf(row), { row, storedKey: undefined, stored: row });
+  }
+
+  update(old: Tuple | null, sent: Tuple): void {
+    this.indexAppended();
+    const row = old ? fillUnchanged(sent, old) : sent;
+    const key = this.keyOf(row);
+    const oldKey = old ? this.keyOf(old) : key;
+    let entry = this.current.get(oldKey);
+    if (entry) {
+      entry.row = fillUnchanged(row, entry.row);
+      if (oldKey === key) return;
+      this.vacate(oldKey, old ?? row);
+    } else {
+      entry = { row, storedKey: oldKey, stored: old ?? row };
+    }
+    this.place(key, entry);
+  }
+
+  delete(old: Tuple): void {
+    this.indexAppended();
+    const key = this.keyOf(old);
+    const entry = this.current.get(key);
+    if (entry) {
+      this.vacate(key, old);
+      this.discard(entry);
+    } else {
+      this.deleted.set(key, old);
+    }
+  }
+
+  truncate(): void {
+    this.truncated = true;
+    this.appended &&= [];
+    this.current.clear();
+    this.deleted.clear();
+  }
+
+  finish(): ReturnType<TableChanges['finish']> {
+    const { truncated, deleted } = this;
+    const [moves, updates, inserts, incomplete]: [NetChanges['moves'], Tuple[], Tuple[], Tuple[]] = [[], [], [], []];
+    for (const row of this.appended ?? []) (hasUnchanged(row) ? incomplete : inserts).push(row);
+    const arrivals: [string, Tuple][] = [];
+    for (const [key, entry] of this.current) {
+      const { row, storedKey, stored } = entry;
+      if (storedKey === key) {
+        updates.push(row);
+      } else if (!hasUnchanged(row)) {
+        this.discard(entry);
+        arrivals.push([key, row]);
+      } else if (storedKey === undefined) {
+        incomplete.push(row);
+      } else {
+        moves.push({ old: stored, row });
+      }
+    }
+    // A delete and an insert of one key are cheaper as an update.
+    for (const [key, row] of arrivals) (deleted.size > 0 && deleted.delete(key) ? updates : inserts).push(row);
+    return { truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
+  }
+
+  private keyOf(tuple: Tuple): string {
+    const key = tupleKey(tuple, this.isKey);
+    if (key === undefined) throw new CopyNeeded('A change to it arrived without its key.');
+    return key;
+  }
+
+  private place(key: string, entry: Entry): void {
+    const displaced = this.current.get(key);
+    if (displaced) {
+      if (!this.shape.insertsMayCollide) throw new CopyNeeded('Two of its rows had the same key.');
+      this.discard(displaced);
+    }
+    this.current.set(key, entry);
+  }
+
+  private vacate(key: string, holder: Tuple): void {
+    this.current.delete(key);
+    // The row that came and went may have been written over one that the destination still holds.
+    if (this.shape.insertsMayCollide) this.deleted.set(key, holder);
+  }
+
+  private discard({ storedKey, stored }: Entry): void {
+    if (storedKey !== undefined) this.deleted.set(storedKey, stored);
+  }
+
+  private indexAppended(): void {
+    const rows = this.appended;
+    if (!rows) return;
+    this.appended = undefined;
+    for (const row of rows) this.insert(row);
+  }
+}

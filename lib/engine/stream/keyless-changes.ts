@@ -1,0 +1,46 @@
+import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
+import { CopyNeeded } from '../contract/destination';
+import type { TableChanges } from './keyed-changes';
+
+/** For a table whose rows are told apart only by all their values, and may be alike. */
+export class KeylessChanges implements TableChanges {
+  private truncated = false;
+  private deletes: Tuple[] = [];
+  /** Inserts wait here until a delete needs to find them, so a table that only grows builds no index. */
+  private appended: Tuple[] = [];
+  private readonly insertsByText = new Map<string, Tuple[]>();
+
+  insert(row: Tuple): void {
+    if (hasUnchanged(row))
+      throw new CopyNeeded('A row arrived without one of its values, and has no key to find it by.');
+    this.appended.push(row);
+  }
+
+  update(old: Tuple | null, row: Tuple): void {
+    if (!old) throw new CopyNeeded('An update to it arrived without the old row.');
+    this.delete(old);
+    this.insert(fillUnchanged(row, old));
+  }
+
+  delete(old: Tuple): void {
+    for (const row of this.appended.splice(0)) {
+      const text = row.toString('latin1');
+      const alike = this.insertsByText.get(text);
+      if (alike) alike.push(row);
+      else this.insertsByText.set(text, [row]);
+    }
+    if (!this.insertsByText.get(old.toString('latin1'))?.pop()) this.deletes.push(old);
+  }
+
+  truncate(): void {
+    this.truncated = true;
+    this.deletes = [];
+    this.appended = [];
+    this.insertsByText.clear();
+  }
+
+  finish(): ReturnType<TableChanges['finish']> {
+    const inserts = [...this.insertsByText.values(), this.appended].flat();
+    return { truncated: this.truncated, deletes: this.deletes, moves: [], updates: [], inserts, incomplete: [] };
+  }
+}

@@ -1,0 +1,96 @@
+import type { Lsn } from '@/lib/model/lsn';
+import type { Writer } from '../contract/destination';
+import type { TableRecord } from '../contract/records';
+import { failpoint } from '../failpoint';
+import type { Session } from '../session-context';
+import type { SyncedTable } from '../tables/synced-table';
+import type { Batch, Outcome } from './batch';
+import type { Router } from './router';
+import { writeBatch } from './write-batch';
+
+const SLOW_WRITE_MS = 10_000;
+
+/** How a stream's progress is kept: as the pipeline's checkpoint, or in the records of its own few tables. */
+export interface ProgressKeeper {
+  /** What to store along with everything before `position`. */
+  describe(position: Lsn, router: Router): { checkpoint?: Lsn; records?: [SyncedTable, TableRecord][] };
+  /** How far the slot may be confirmed once that is stored. */
+  confirmable(position: Lsn): Lsn;
+}
+
+interface Commit {
+  position: Lsn;
+  checkpoint: Lsn | undefined;
+  outcome: Outcome;
+}
+
+/** Writes one stream's batches in the background, one at a time, so that the next can fill meanwhile. */
+export class StreamWrites {
+  /** Never rejects; see `failure`. */
+  inFlight: Promise<void> | undefined;
+  failure: Error | undefined;
+  /** Part of a source transaction is written and not committed. */
+  isPartWritten = false;
+  startedAtMs = -Infinity;
+
+  constructor(
+    private readonly session: Session,
+    private readonly writer: Writer,
+    private readonly keeper: ProgressKeeper,
+    /** Everything before this position is durable in the destination. */
+    public storedLsn: Lsn,
+    private readonly onSettled: (confirmable: Lsn | undefined) => void,
+  ) {}
+
+  /** Waits until nothing is in flight, and throws if a write has failed. */
+  async drain(): Promise<void> {
+    await this.inFlight;
+    if (this.failure) throw this.failure;
+  }
+
+  /** Takes the router's batch. With a position, which has to lie between two transactions, it commits as well. */
+  start(router: Router, position: Lsn | undefined): void {
+    const batch = router.takeBatch();
+    let commit: Commit | undefined;
+    if (position !== undefined) {
+      const outcome = router.takeOutcome();
+      const { checkpoint, records = [] } = this.keeper.describe(position, router);
+      for (const [table, record] of records) outcome.records.set(table, record);
+      commit = { position, checkpoint, outcome };
+    }
+    this.isPartWritten = !commit;
+    this.startedAtMs = performance.now();
+    this.inFlight = this.write(batch, commit)
+      .catch((error: unknown) => {
+        this.failure = error as Error;
+      })
+      .then(() => {
+        this.inFlight = undefined;
+        this.onSettled(commit && !this.failure ? this.keeper.confirmable(commit.position) : undefined);
+      });
+  }
+
+  private async write(batch: Batch, commit: Commit | undefined): Promise<void> {
+    const { source, tables, log } = this.session;
+    await writeBatch(this.writer, source, batch);
+    if (batch.steps.length > 0) failpoint(commit ? 'batch-written' : 'batch-part-written');
+    if (commit) {
+      const { position, checkpoint, outcome } = commit;
+      await this.writer.commit({ checkpoint, records: [...outcome.records.values()] });
+      if (batch.steps.length > 0) failpoint('batch-committed');
+      this.storedLsn = position;
+      for (const [table, tally] of outcome.tallies) tables.countApplied(table, tally);
+      for (const [table, record] of outcome.records) tables.noteStored(table, record);
+      for (const announce of outcome.announcements) announce();
+      if (outcome.records.size > 0) this.session.reschedule();
+    }
+    if (performance.now() - this.startedAtMs > SLOW_WRITE_MS) {
+      log.note({
+        level: 'warning',
+        code: 'slow_destination',
+        text: 'The destination took more than 10 s to write one batch.',
+        hint: 'Look there for load, triggers, extra indexes, or a large table with no key.',
+      });
+    }
+  }
+}

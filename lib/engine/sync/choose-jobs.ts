@@ -1,0 +1,43 @@
+import { tableKey } from '@/lib/model/table-name';
+import type { SyncedTable } from '../tables/synced-table';
+
+/** Tables below this size share a slot, since making one and handing over would take longer than their copies. */
+const SMALL_TABLE_BYTES = 4 * 1024 * 1024;
+const MOST_TABLES_PER_SLOT = 100;
+
+const sizeOf = ({ size }: SyncedTable): number => size?.bytes ?? 0;
+
+/** The tables that a worker could take up, now or when their retry is due. */
+export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
+  // Until the old bearer of a name has been renamed or retired, a copy would land in its destination table.
+  const namesInUse = new Set(
+    tables
+      .flatMap(({ record, hasPosition, job }) => [
+        ...(record && hasPosition ? [record.shape] : []),
+        ...(job ? [job.name] : []),
+      ])
+      .map(tableKey),
+  );
+  return tables.filter((table) => {
+    const { place } = table;
+    if (!table.isPublished || !table.size || table.isPaused || table.job || table.blockedBy || table.staleness)
+      return false;
+    if (place?.kind === 'main' || place?.kind === 'halted') return false;
+    return place?.kind === 'slot' || !namesInUse.has(tableKey(table.shape));
+  });
+}
+
+/** Groups due tables into jobs, in the order to run them: first those that hold WAL, then copies from the smallest up. */
+export function chooseJobs(due: SyncedTable[], busySlots: Set<string>, workers: number): SyncedTable[][] {
+  const bySlot = new Map<string, SyncedTable[]>();
+  for (const table of due) {
+    const { slot } = table;
+    if (slot !== undefined && !busySlots.has(slot)) bySlot.set(slot, [...(bySlot.get(slot) ?? []), table]);
+  }
+  const toCopy = due.filter(({ slot }) => slot === undefined).sort((a, b) => sizeOf(a) - sizeOf(b));
+  const small = toCopy.filter((table) => sizeOf(table) < SMALL_TABLE_BYTES);
+  const groupSize = Math.min(Math.ceil(small.length / workers), MOST_TABLES_PER_SLOT);
+  const jobs = [...bySlot.values()];
+  for (let start = 0; start < small.length; start += groupSize) jobs.push(small.slice(start, start + groupSize));
+  return [...jobs, ...toCopy.slice(small.length).map((table) => [table])];
+}

@@ -1,0 +1,120 @@
+import { formatBytes, formatCountOf, formatDuration } from '@/lib/model/format';
+import { formatLsn } from '@/lib/model/lsn';
+import { isInInitialSync } from '@/lib/model/settings';
+import type { TableShape } from '@/lib/model/table-shape';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { countCopyRows } from '@/lib/postgres/protocol/copy-text';
+import type { NewSlot } from '@/lib/postgres/replication-commands';
+import type { CopyText, Writer } from '../contract/destination';
+import type { TableRecord } from '../contract/records';
+import { failpoint } from '../failpoint';
+import type { Session } from '../session-context';
+import type { SyncedTable } from '../tables/synced-table';
+import { SnapshotReader } from './snapshot-reader';
+
+/** About 32 MB. A smaller share is not worth two more connections. */
+const PAGES_PER_CONNECTION = 4096;
+/** The lock is awaited by someone else, or the server has no connection to spare. */
+const CANNOT_JOIN = ['55P03', '53300'];
+
+export interface CopyTools {
+  session: Session;
+  slot: NewSlot & { name: string };
+  reader: SnapshotReader;
+  writer: Writer;
+  signal: AbortSignal;
+}
+
+/** Conditions that split a table's pages evenly. The last is open, though no row beyond the count can be visible. */
+function pageRanges(pages: number, count: number): (string | undefined)[] {
+  if (count === 1) return [undefined];
+  const edge = (index: number): string => `'(${Math.floor((pages * index) / count).toString()},0)'::tid`;
+  return Array.from({ length: count }, (_, index) =>
+    index === count - 1 ? `ctid >= ${edge(index)}` : `ctid >= ${edge(index)} and ctid < ${edge(index + 1)}`,
+  );
+}
+
+/** Adds readers to `readers` up to `wanted`, and makes do with fewer where the source has no room. */
+async function joinReaders(
+  { session, slot, signal }: CopyTools,
+  shape: TableShape,
+  readers: SnapshotReader[],
+  wanted: number,
+): Promise<void> {
+  while (readers.length < wanted) {
+    let reader: SnapshotReader | undefined;
+    try {
+      reader = await SnapshotReader.open(session, slot.snapshot, signal, { joins: true });
+      await reader.lock(shape);
+      readers.push(reader);
+    } catch (error) {
+      reader?.close();
+      if (CANNOT_JOIN.includes(errorCode(error) ?? '')) return;
+      throw error;
+    }
+  }
+}
+
+/** Starts the table's progress figures, and returns a function that passes rows through while counting them. */
+export function trackCopy(
+  { tables }: Session,
+  table: SyncedTable,
+  rowsEstimated: number | null,
+): (rows: CopyText) => CopyText {
+  const progress = { rowsCopied: 0, bytesCopied: 0, rowsEstimated, startedAt: new Date().toISOString() };
+  table.copy = progress;
+  return async function* (rows) {
+    for await (const chunk of rows) {
+      const count = countCopyRows(chunk);
+      progress.rowsCopied += count;
+      progress.bytesCopied += chunk.length;
+      tables.rowsApplied += count;
+      yield chunk;
+    }
+  };
+}
+
+/** Replaces the destination's table with the snapshot's rows, and stores the slot's position with them. */
+export async function copyTable(tools: CopyTools, table: SyncedTable, shape: TableShape): Promise<void> {
+  const { session, slot, reader, writer } = tools;
+  const { settings } = session.assignment;
+  const withRows = isInInitialSync(settings.initialSync, shape);
+  const readers = [reader];
+  const startedAtMs = Date.now();
+  const counted = trackCopy(session, table, shape.rowFilter ? null : (table.size?.rowsEstimated ?? null));
+  try {
+    let parts: CopyText[] = [];
+    if (withRows) {
+      const pages = await reader.lock(shape);
+      const totalPages = shape.leaves && pages > 0 ? (table.size?.bytes ?? 0) / 8192 : pages;
+      await joinReaders(
+        tools,
+        shape,
+        readers,
+        Math.min(settings.copyConnectionsPerTable, Math.floor(totalPages / PAGES_PER_CONNECTION)),
+      );
+      const ranges = pageRanges(pages, readers.length);
+      parts = readers.map((one, index) => counted(one.rows(shape, ranges[index])));
+    }
+    await writer.load(shape, parts);
+    failpoint('table-loaded');
+    const position = formatLsn(slot.consistentLsn);
+    const place = { kind: 'slot', slot: slot.name, position } as const;
+    const record: TableRecord = { shape, shapeLsn: position, generation: table.generation, place };
+    await writer.commit({ records: [record] });
+    failpoint('copy-committed');
+    session.tables.noteStored(table, record);
+    session.tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });
+
+    const durationMs = Date.now() - startedAtMs;
+    const { rowsCopied = 0, bytesCopied = 0 } = table.copy ?? {};
+    if (withRows) table.lastCopy = { sizeBytes: table.size?.bytes ?? bytesCopied, durationMs };
+    const text = withRows
+      ? `Copied ${formatCountOf(rowsCopied, 'row')} (${formatBytes(bytesCopied)}) in ${formatDuration(durationMs)}.`
+      : 'Starts empty, as it is excluded from initial sync.';
+    session.log.note({ code: 'table_copied', text, table: shape });
+  } finally {
+    table.copy = null;
+    for (const joined of readers.slice(1)) joined.close();
+  }
+}

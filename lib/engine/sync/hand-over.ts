@@ -1,0 +1,70 @@
+// A table on a side slot is at some position S, and the main stream at M; either may be ahead.
+//
+//   1. The side stream replays until it is close to M, while the main stream runs on.
+//   2. The main stream is held at M, between two transactions.
+//   3. The side stream replays to some H >= M and is held there. A keepalive gets it there on a quiet source.
+//   4. The table's record becomes "main, from H". This one commit is the hand-over.
+//   5. The main stream goes on, and applies the table's transactions from H on.
+//
+// A crash before 4 leaves the table on its slot, at a position stored with its rows, and all this is done again.
+// After 4 the main stream may restart from a checkpoint before M; it skips what committed before H, and its slot still
+// holds the rest, since it was not confirmed past M while it was held. The side slot is then unused, and is dropped.
+import { formatLsn, maxLsn } from '@/lib/model/lsn';
+import { failpoint } from '../failpoint';
+import type { ChangeStream } from '../stream/change-stream';
+import { moveTables } from '../tables/move-tables';
+import type { SyncedTable } from '../tables/synced-table';
+import type { Job } from './job-context';
+import { runSideStream } from './side-stream';
+
+/** A round of catching up that takes less than this leaves a gap short enough to hold the main stream for. */
+const CLOSE_ENOUGH_MS = 1000;
+const LONGEST_HOLD_MS = 5000;
+
+async function drawLevel({ main }: Job, side: ChangeStream): Promise<void> {
+  for (let roundMs = Infinity; roundMs > CLOSE_ENOUGH_MS;) {
+    const startedAtMs = performance.now();
+    await side.hold(main.position, () => undefined);
+    roundMs = performance.now() - startedAtMs;
+  }
+}
+
+async function transfer({ session }: Job, side: ChangeStream, main: ChangeStream): Promise<void> {
+  const arriving = side.router.entries.map(({ table, fromLsn }) => ({
+    table,
+    fromLsn: maxLsn(side.position, fromLsn),
+  }));
+  await moveTables(
+    session,
+    arriving.map(({ table, fromLsn }) => [table, { kind: 'main', position: formatLsn(fromLsn) }]),
+  );
+  failpoint('hand-over-stored');
+  for (const { table, fromLsn } of arriving) {
+    if (table.record) main.router.add(table, table.record, fromLsn);
+    session.tables.succeed(table, 'ingestion');
+  }
+  side.close();
+}
+
+/** Returns false if the side stream did not get there in time. */
+function tryHandOver(job: Job, side: ChangeStream): Promise<boolean> {
+  return job.main.hold(async (main) => {
+    failpoint('main-held');
+    const timeout = AbortSignal.timeout(LONGEST_HOLD_MS);
+    try {
+      await side.hold(main.position, () => transfer(job, side, main), timeout);
+      return true;
+    } catch (error) {
+      if (error !== timeout.reason) throw error;
+      return false;
+    }
+  });
+}
+
+/** Brings tables from their slot up to the main stream, and hands them over to it. */
+export function catchUp(job: Job, tables: SyncedTable[]): Promise<void> {
+  return runSideStream(job, tables, async (side) => {
+    do await drawLevel(job, side);
+    while (!(await tryHandOver(job, side)));
+  });
+}

@@ -1,0 +1,65 @@
+import { errorCode } from '@/lib/postgres/diagnose';
+import { planChange } from '../schema/plan-change';
+import { TableTrouble } from '../stream/batch';
+import type { SyncedTable } from '../tables/synced-table';
+import { NO_FREE_SLOT } from './detach';
+import { catchUp } from './hand-over';
+import { loadTables } from './initial-load';
+import { blame, type Job } from './job-context';
+import { refreshPartitions } from './refresh-partitions';
+import { SlotLost } from './side-stream';
+import { CopyNeeded } from '../contract/destination';
+
+const NO_FREE_SENDER = '53300';
+const WAIT_FOR_ROOM_MS = 500;
+
+/** With fewer slots or senders than workers, a job waits its turn instead of failing. */
+function waitsForRoom({ session, tables }: Job, error: unknown): boolean {
+  const code = errorCode(error);
+  if (code !== NO_FREE_SLOT && code !== NO_FREE_SENDER) return false;
+  // A job that has no slot itself will free none.
+  if (!session.tables.all.some((table) => table.job?.slot !== undefined && !tables.includes(table))) return false;
+  for (const table of tables) table.notBeforeMs = Date.now() + WAIT_FOR_ROOM_MS;
+  return true;
+}
+
+async function attempt(
+  job: Job,
+  tables: SyncedTable[],
+  step: 'initial_load' | 'ingestion',
+  work: () => Promise<void>,
+): Promise<boolean> {
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    if (error instanceof TableTrouble) {
+      blame(job, error.table, step, error.cause);
+    } else if (error instanceof SlotLost) {
+      for (const table of tables) table.condemn({ reason: error.message, bySchemaChange: false });
+    } else if (!waitsForRoom(job, error)) {
+      for (const table of tables) blame(job, table, step, error);
+    }
+    return false;
+  }
+}
+
+/** Takes the job's tables as far towards the main stream as it can. What is left over is scheduled again. */
+export async function runJob(job: Job): Promise<void> {
+  const onSlot = (): SyncedTable[] => job.tables.filter((table) => table.slot === job.slot && !table.isPaused);
+  if (job.copies) {
+    await attempt(job, job.tables, 'initial_load', () => loadTables(job));
+  } else {
+    // A replay that a change to the table has doomed would otherwise fail for ever, never reaching that change.
+    for (const table of job.tables) {
+      const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
+      if (plan?.kind === 'copy') blame(job, table, 'ingestion', new CopyNeeded(plan.reason));
+    }
+    if (job.tables.some(({ staleness }) => staleness)) return;
+  }
+  for (const table of onSlot().filter(({ needsRefresh }) => needsRefresh)) {
+    if (!(await attempt(job, [table], 'ingestion', () => refreshPartitions(job, table)))) return;
+  }
+  const tables = onSlot();
+  if (tables.length > 0) await attempt(job, tables, 'ingestion', () => catchUp(job, tables));
+}

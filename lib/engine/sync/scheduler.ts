@@ -1,0 +1,103 @@
+import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
+import { dropSlot } from '@/lib/postgres/slots';
+import { DestinationDown } from '../contract/destination';
+import type { MainStream } from '../main-stream';
+import type { Session } from '../session-context';
+import type { SyncedTable } from '../tables/synced-table';
+import type { WakeUp } from '../wake-up';
+import { chooseJobs, waitingTables } from './choose-jobs';
+import { reserveSlotName } from './create-slot';
+import type { Job } from './job-context';
+import { runJob } from './run-job';
+import { reviewAutomaticCopies, settlePlaces } from './settle-places';
+
+/** Decides what happens to each table that is not simply Live, and runs the table sync workers. */
+export class Scheduler {
+  private readonly running = new Map<Job, { cancel: AbortController; done: Promise<void> }>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly main: MainStream,
+    private readonly wakeUp: WakeUp,
+  ) {}
+
+  /** Ends with the session, once every job has. */
+  async run(): Promise<void> {
+    const { session } = this;
+    try {
+      while (!session.signal.aborted) {
+        await settlePlaces(session, this.main);
+        await this.measureUnmeasured();
+        for (const [{ tables }, { cancel }] of this.running)
+          if (tables.every(({ isPaused }) => isPaused)) cancel.abort();
+        await this.wakeUp.sleep(this.startDueJobs());
+      }
+    } catch (error) {
+      session.fail(error);
+    }
+    await Promise.all([...this.running.values()].map(({ done }) => done));
+  }
+
+  /** A table's size decides whether it shares a slot, and whether it may be copied unasked. */
+  private async measureUnmeasured(): Promise<void> {
+    const tables = this.session.tables.all.filter(({ isPublished, size }) => isPublished && !size);
+    if (tables.length === 0) return;
+    const sizes = await this.session.source.control.use((client) =>
+      readTableSizes(
+        client,
+        tables.map(({ shape }) => shape),
+      ),
+    );
+    for (const table of tables) table.size = sizes.get(table.oid) ?? { bytes: 0, rowsEstimated: null };
+  }
+
+  /** Returns how long it is until the next retry. */
+  private startDueJobs(): number {
+    const { tables, busySlots, assignment } = this.session;
+    const workers = assignment.settings.tableSyncWorkers;
+    reviewAutomaticCopies(this.session);
+    const nowMs = Date.now();
+    const waiting = waitingTables(tables.all);
+    const due = waiting.filter(({ dueAtMs }) => dueAtMs <= nowMs);
+    // Tables that are only catching up get workers of their own, so that long copies cannot keep them in Error.
+    const isCopy = (group: SyncedTable[]): boolean => group.some(({ hasPosition }) => !hasPosition);
+    for (const group of chooseJobs(due, busySlots, workers)) {
+      const alike = [...this.running.keys()].filter((job) => job.copies === isCopy(group));
+      if (alike.length < workers) this.start(group, isCopy(group));
+    }
+    return waiting.reduce(
+      (soonest, { dueAtMs }) => (dueAtMs > nowMs ? Math.min(soonest, dueAtMs - nowMs) : soonest),
+      Infinity,
+    );
+  }
+
+  private start(tables: SyncedTable[], copies: boolean): void {
+    const { session, main } = this;
+    const slot = tables[0]?.slot ?? reserveSlotName(session);
+    session.busySlots.add(slot);
+    const cancel = new AbortController();
+    const signal = AbortSignal.any([session.signal, cancel.signal]);
+    const job: Job = { session, main, tables, slot, copies, signal, checkedInAt: () => null };
+    for (const table of tables)
+      table.job = { name: table.shape, slot: table.slot, checkedInAt: () => job.checkedInAt() };
+    this.running.set(job, { cancel, done: this.work(job) });
+  }
+
+  private async work(job: Job): Promise<void> {
+    const { session } = this;
+    try {
+      await runJob(job).catch((error: unknown) => {
+        if (error instanceof DestinationDown || !job.signal.aborted) throw error;
+      });
+      // Dropped before the worker counts as free, since the next job may need its room.
+      const isNeeded = session.tables.all.some(({ slot }) => slot === job.slot);
+      if (!isNeeded) await session.source.control.use((client) => dropSlot(client, job.slot));
+    } catch (error) {
+      session.fail(error);
+    }
+    for (const table of job.tables) table.job = undefined;
+    session.busySlots.delete(job.slot);
+    this.running.delete(job);
+    session.reschedule();
+  }
+}

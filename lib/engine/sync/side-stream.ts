@@ -1,0 +1,68 @@
+import { formatLsn, maxLsn, minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/slots';
+import { CopyNeeded, DestinationDown } from '../contract/destination';
+import { ChangeStream, StreamEnded } from '../stream/change-stream';
+import type { ProgressKeeper } from '../stream/stream-writes';
+import type { SyncedTable } from '../tables/synced-table';
+import type { Job } from './job-context';
+
+export class SlotLost extends CopyNeeded {
+  constructor() {
+    super('Its table-sync slot was lost.');
+  }
+}
+
+function positionOf({ place }: SyncedTable): Lsn {
+  if (place?.kind !== 'slot') throw new TypeError('The table has no slot of its own');
+  return parseLsn(place.position);
+}
+
+function inTableRecords({ session, slot }: Job): ProgressKeeper {
+  return {
+    describe: (position, router) => ({
+      records: router.entries.map(({ table, record, fromLsn }) => [
+        table,
+        { ...record, place: { kind: 'slot', slot, position: formatLsn(maxLsn(position, fromLsn)) } },
+      ]),
+    }),
+    // A table that failed or was paused may be keeping its place with the same slot.
+    confirmable: (position) =>
+      session.tables.all
+        .filter((table) => table.slot === slot)
+        .map(positionOf)
+        .reduce(minLsn, position),
+  };
+}
+
+/**
+ * Replays the job's slot into `tables`, from their stored positions, for as long as `steer` takes. `steer` has to
+ * end by closing the stream from a hold; its first hold is in place before anything is applied.
+ */
+export async function runSideStream(
+  job: Job,
+  tables: SyncedTable[],
+  steer: (stream: ChangeStream) => Promise<void>,
+): Promise<void> {
+  const { session, slot } = job;
+  const startLsn = tables.map(positionOf).reduce(minLsn);
+  const [found] = await session.source.control.use(async (client) => {
+    await releaseSlot(client, slot);
+    return readSlotsWithPrefix(client, slot);
+  });
+  if (!found?.usable || found.confirmedLsn > startLsn) throw new SlotLost();
+
+  const abandoned = new AbortController();
+  const signal = AbortSignal.any([job.signal, abandoned.signal]);
+  const stream = await ChangeStream.open(session, { slot, startLsn, keeper: inTableRecords(job), signal });
+  job.checkedInAt = () => stream.checkedInAt;
+  for (const table of tables) if (table.record) stream.router.add(table, table.record, positionOf(table));
+
+  const steering = steer(stream).catch((error: unknown) => {
+    if (!(error instanceof StreamEnded)) abandoned.abort(error);
+  });
+  const [ran] = await Promise.allSettled([stream.run(), steering]);
+  // A commit in doubt outranks whatever else went wrong.
+  if (ran.status === 'rejected' && ran.reason instanceof DestinationDown) throw ran.reason;
+  abandoned.signal.throwIfAborted();
+  if (ran.status === 'rejected') throw ran.reason;
+}

@@ -1,0 +1,42 @@
+import { DiagnosedError } from '@/lib/model/failure';
+import { formatBytes, formatRoughDuration } from '@/lib/model/format';
+import { isInInitialSync, type Settings } from '@/lib/model/settings';
+import type { TableName } from '@/lib/model/table-name';
+import type { Staleness } from './synced-table';
+
+const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
+
+/** Why a copy that nobody asked for must be left to the operator, if it must. */
+export function objectToAutomaticCopy(
+  settings: Settings,
+  table: TableName,
+  sizeBytes: number,
+  { reason, bySchemaChange }: Staleness,
+): DiagnosedError | undefined {
+  const objection = (code: string, why: string, hint: string): DiagnosedError =>
+    new DiagnosedError({ code, summary: `The table needs a new copy. ${reason} ${why}`, hint, permanent: true });
+
+  if (!isInInitialSync(settings.initialSync, table)) {
+    return objection(
+      'copy_excluded',
+      'It is excluded from initial sync, so a restart would leave it empty; its rows have been kept as they were.',
+      'Include it under Initial sync in Edit pipeline to have it copied, or restart it to go on from empty.',
+    );
+  }
+  if (bySchemaChange && settings.onSchemaChange === 'error') {
+    return objection(
+      'schema_changed',
+      'On schema change is set to stop the table.',
+      'Restart replication for this table when the destination is ready for its new form.',
+    );
+  }
+  if (sizeBytes > settings.maxAutomaticCopyBytes) {
+    const estimate = formatRoughDuration(sizeBytes / ASSUMED_BYTES_PER_MS);
+    return objection(
+      'copy_too_large',
+      `At ${formatBytes(sizeBytes)} it is over the largest automatic copy, ${formatBytes(settings.maxAutomaticCopyBytes)}, and would take ${estimate}.`,
+      'Restart replication for this table at a time that suits, or raise Largest automatic copy.',
+    );
+  }
+  return undefined;
+}

@@ -1,0 +1,120 @@
+import type { Failure } from '@/lib/model/failure';
+import type { TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
+import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
+import type { TableRecord } from '../contract/records';
+import type { TableReport } from '../contract/report';
+import type { Incidents } from '../incidents';
+
+export interface Staleness {
+  reason: string;
+  bySchemaChange: boolean;
+}
+
+export const LEFT_PUBLICATION: Staleness = { reason: 'It left the publication for a time.', bySchemaChange: false };
+
+/** A retried copy that has got this far is shown as a copy again, with its failure beside it. */
+const RETRY_LOOKS_SOUND_MS = 3000;
+
+export interface RunningJob {
+  /** The name under which it may write the table. */
+  name: TableName;
+  slot: string | undefined;
+  checkedInAt: () => Date | null;
+}
+
+/** All that the process knows of one source table. It outlives sessions; only `record` outlives the process. */
+export class SyncedTable {
+  readonly oid: number;
+  isPublished = false;
+  isPaused = false;
+  /** As committed in the destination. Without one, the table awaits its first copy or one that was asked for. */
+  record: TableRecord | undefined;
+  /** Some of its partitions have to be copied again. */
+  needsRefresh = false;
+  /** Why the copy that it needs is left to the operator. */
+  blockedBy: Failure | undefined;
+  job: RunningJob | undefined;
+  /** For a retry that is no incident. */
+  notBeforeMs = 0;
+  size: TableSize | undefined;
+  copy: TableReport['copy'] = null;
+  lastCopy: TableReport['lastCopy'] = null;
+  readonly applied = { inserts: 0, updates: 0, deletes: 0, applyCount: 0 };
+  lastCommitAtMs: number | undefined;
+  private verdict: { record: TableRecord | undefined; staleness: Staleness } | undefined;
+
+  constructor(
+    /** The catalog's latest word on it. */
+    public shape: TableShape,
+    /** The latest restart request. */
+    readonly generation: number,
+    readonly incidents: Incidents,
+  ) {
+    this.oid = shape.oid;
+  }
+
+  get place(): TableRecord['place'] | undefined {
+    return this.record?.place;
+  }
+
+  get slot(): string | undefined {
+    return this.place?.kind === 'slot' ? this.place.slot : undefined;
+  }
+
+  /** Whether its rows in the destination can be brought up to date from the WAL. */
+  get hasPosition(): boolean {
+    return this.place?.kind === 'main' || this.place?.kind === 'slot';
+  }
+
+  /** Why it was found to be beyond catching up, until the scheduler has stored that. */
+  get staleness(): Staleness | undefined {
+    return this.hasPosition && this.verdict?.record === this.record ? this.verdict?.staleness : undefined;
+  }
+
+  /** The verdict holds for the record that it was reached on, and lapses if the table has moved on since. */
+  condemn(staleness: Staleness, record = this.record): void {
+    this.verdict = { record, staleness };
+  }
+
+  get dueAtMs(): number {
+    const retryAt = this.incidents.latest?.nextRetryAt;
+    return Math.max(this.notBeforeMs, retryAt === null ? Infinity : retryAt ? Date.parse(retryAt) : 0);
+  }
+
+  report(): TableReport {
+    const { oid, shape, generation, job, copy, lastCopy, size, applied, lastCommitAtMs } = this;
+    const slot = job?.slot ?? this.slot;
+    return {
+      oid,
+      schema: shape.schema,
+      name: shape.name,
+      state: this.state(),
+      generation,
+      phase: this.hasPosition ? 'streaming' : 'backfilling',
+      failure: this.finalFailure() ?? this.incidents.latest ?? null,
+      incidentCount: this.incidents.count,
+      slot: slot === undefined ? null : { name: slot, checkedInAt: job?.checkedInAt()?.toISOString() ?? null },
+      copy: copy && { ...copy },
+      lastCopy,
+      sizeBytes: size?.bytes ?? null,
+      ...applied,
+      lastCommitAt: lastCommitAtMs === undefined ? null : new Date(lastCommitAtMs).toISOString(),
+    };
+  }
+
+  private finalFailure(): Failure | undefined {
+    return this.place?.kind === 'halted' ? this.place.failure : this.blockedBy;
+  }
+
+  private state(): TableReport['state'] {
+    const { copy, place } = this;
+    if (this.finalFailure()) return 'error';
+    if (this.isPaused && place?.kind !== 'main' && !copy) return 'paused';
+    if (this.incidents.latest && !(copy && Date.now() - Date.parse(copy.startedAt) > RETRY_LOOKS_SOUND_MS))
+      return 'error';
+    if (copy || this.needsRefresh) return 'copying';
+    if (place?.kind === 'main') return 'live';
+    return place?.kind === 'slot' ? 'copied' : 'queued';
+  }
+}

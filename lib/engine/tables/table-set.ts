@@ -1,0 +1,134 @@
+import type { Step } from '@/lib/model/failure';
+import { isSameTable, type TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
+import { diagnose } from '@/lib/postgres/diagnose';
+import type { Assignment, Wishes } from '../contract/assignment';
+import type { TableRecord } from '../contract/records';
+import type { Report } from '../contract/report';
+import type { EventLog } from '../event-log';
+import { Incidents } from '../incidents';
+import type { Tally } from '../stream/batch';
+import { SyncedTable } from './synced-table';
+
+/** The tables that are published or have a record, and what has been reported about them. */
+export class TableSet {
+  rowsApplied = 0;
+  private readonly tables = new Map<number, SyncedTable>();
+  private paused = new Set<number>();
+  private isLoaded = false;
+  private readonly reported = new Map<number, string>();
+  private listChanged = false;
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly log: EventLog,
+  ) {}
+
+  get all(): SyncedTable[] {
+    return [...this.tables.values()];
+  }
+
+  wish({ pausedTableOids }: Wishes): void {
+    this.paused = new Set(pausedTableOids);
+    for (const table of this.tables.values()) table.isPaused = this.paused.has(table.oid);
+  }
+
+  /** The latest restart request for a table. */
+  generationOf(oid: number): number {
+    return Math.max(this.assignment.generation, this.assignment.tableGenerations[oid] ?? 0);
+  }
+
+  /** At the start of a session, takes the destination's word for where each table is. */
+  load(records: TableRecord[], published: Map<number, TableShape>): void {
+    const stored = new Map(records.map((record) => [this.ensure(record.shape), record]));
+    for (const table of this.tables.values()) {
+      // A recreated slot gives every table a fresh start, also one that had ended in Error.
+      if (table.record && !stored.has(table)) {
+        table.incidents.clear();
+        table.blockedBy = undefined;
+      }
+      table.record = stored.get(table);
+      table.needsRefresh = false;
+    }
+    this.publish(published);
+    this.isLoaded = this.listChanged = true;
+  }
+
+  publish(published: Map<number, TableShape>): void {
+    for (const shape of published.values()) this.ensure(shape).shape = shape;
+    for (const table of this.tables.values()) {
+      const isPublished = published.has(table.oid);
+      if (isPublished !== table.isPublished && this.isLoaded) {
+        const text = isPublished
+          ? 'Joined the publication.'
+          : 'Left the publication. Its rows stay in the destination.';
+        this.log.note({ code: isPublished ? 'table_added' : 'table_removed', text, table: table.shape, notable: true });
+        this.listChanged = true;
+      }
+      table.isPublished = isPublished;
+      if (!isPublished) this.reported.delete(table.oid);
+      if (!isPublished && !table.record && !table.job) this.tables.delete(table.oid);
+    }
+  }
+
+  isBeingLoadedAs(name: TableName): boolean {
+    return this.all.some(({ job, hasPosition }) => job && !hasPosition && isSameTable(job.name, name));
+  }
+
+  /** Call once a record is committed. */
+  noteStored(table: SyncedTable, record: TableRecord): void {
+    const { place } = record;
+    if (place.kind === 'stale' && table.place?.kind !== 'stale') {
+      table.needsRefresh = false;
+      table.size = undefined;
+      const text = `Needs a new copy. ${place.reason}`;
+      if (table.isPublished)
+        this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });
+    }
+    table.record = record;
+  }
+
+  countApplied(table: SyncedTable, { inserts, updates, deletes }: Tally): void {
+    table.applied.inserts += inserts;
+    table.applied.updates += updates;
+    table.applied.deletes += deletes;
+    table.applied.applyCount++;
+    table.lastCommitAtMs = Date.now();
+    this.rowsApplied += inserts + updates + deletes;
+  }
+
+  /** An error that no one has explained yet is the source's: destinations explain their own. */
+  fail(table: SyncedTable, step: Step, error: unknown): void {
+    this.log.failure(table.incidents.fail(step, diagnose(error, 'source')), table.shape);
+  }
+
+  succeed(table: SyncedTable, step: Step): void {
+    if (table.incidents.succeed(step))
+      this.log.note({ code: 'table_recovered', text: 'Recovered.', table: table.shape });
+  }
+
+  takeReport(): Pick<Report, 'tables' | 'publishedOids' | 'rowsApplied'> {
+    const published = this.all.filter(({ isPublished }) => isPublished);
+    const tables = published
+      .map((table) => table.report())
+      .filter((report) => {
+        const text = JSON.stringify(report);
+        const isNew = this.reported.get(report.oid) !== text;
+        this.reported.set(report.oid, text);
+        return isNew;
+      });
+    const publishedOids = this.listChanged ? published.map(({ oid }) => oid) : null;
+    this.listChanged = false;
+    return { tables, publishedOids, rowsApplied: this.rowsApplied };
+  }
+
+  private ensure(shape: TableShape): SyncedTable {
+    let table = this.tables.get(shape.oid);
+    if (!table) {
+      table = new SyncedTable(shape, this.generationOf(shape.oid), new Incidents(this.assignment.settings));
+      table.isPaused = this.paused.has(shape.oid);
+      this.tables.set(shape.oid, table);
+    }
+    return table;
+  }
+}

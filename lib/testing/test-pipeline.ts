@@ -1,0 +1,227 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { expect, onTestFinished } from 'vitest';
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
+import { DEFAULT_SETTINGS, type Settings } from '@/lib/model/settings';
+import { slotPrefix } from '@/lib/model/slot-names';
+import { expectSameRows } from './compare-databases';
+import { eventually } from './eventually';
+import { scratchDir } from './scratch';
+import { newDestinationDatabase, newSourceDatabase } from './shared-servers';
+import type { TestDatabase } from './test-database';
+
+/** A value too random to compress, so that Postgres stores it out of line. */
+export const LARGE_VALUE = `(select string_agg(md5(random()::text), '') from generate_series(1, 200))`;
+
+let bundlePath: string | undefined;
+
+function engineBundle(): string {
+  if (bundlePath) return bundlePath;
+  bundlePath = join(scratchDir(), 'engine.cjs');
+  const entry = join(import.meta.dirname, 'engine-process.ts');
+  buildSync({ entryPoints: [entry], outfile: bundlePath, bundle: true, platform: 'node', external: ['pg-native'] });
+  return bundlePath;
+}
+
+export interface TestPipelineOptions {
+  settings?: Partial<Settings>;
+  assignment?: Partial<Assignment>;
+  schemaPrefix?: string;
+  /** How the engine reaches the destination, where that differs from how the test does. */
+  destinationConnection?: TestDatabase['settings'];
+}
+
+/** The engine between two real databases, for publication `p`. The test stands in for the runner. */
+export class TestPipeline {
+  readonly assignment: Assignment;
+  report: Report | undefined;
+  events: EngineEvent[] = [];
+  private tablesByOid = new Map<number, TableReport>();
+  private pausedTableOids: number[] = [];
+  private child: ChildProcess | undefined;
+  private crash: string | undefined;
+
+  constructor(
+    readonly source: TestDatabase,
+    readonly destination: TestDatabase,
+    readonly options: TestPipelineOptions = {},
+  ) {
+    this.assignment = {
+      pipelineId: randomBytes(6).toString('hex'),
+      epoch: 0,
+      source: source.settings,
+      publication: 'p',
+      settings: { ...DEFAULT_SETTINGS, ...options.settings },
+      replaceableTables: [],
+      slotGeneration: 0,
+      generation: 0,
+      tableGenerations: {},
+      ...options.assignment,
+    };
+  }
+
+  get isRunning(): boolean {
+    return this.child !== undefined;
+  }
+
+  get tables(): TableReport[] {
+    return [...this.tablesByOid.values()];
+  }
+
+  table(name: string): TableReport | undefined {
+    return this.tables.find((table) => table.name === name);
+  }
+
+  /** `dieAt` names a failpoint at which the process is killed. */
+  start({ dieAt }: { dieAt?: string } = {}): void {
+    const child = (this.child = fork(engineBundle(), { execArgv: [], stdio: ['ignore', 'inherit', 'inherit', 'ipc'] }));
+    this.report = undefined;
+    this.tablesByOid = new Map();
+    child.on('message', (report: Report) => {
+      if (this.child === child) this.absorb(report);
+    });
+    child.on('error', () => undefined);
+    child.on('exit', (code) => {
+      if (code) this.crash = `The engine's process crashed with exit code ${code}`;
+      if (this.child === child) this.child = undefined;
+    });
+    this.assignment.epoch++;
+    const connection = this.options.destinationConnection ?? this.destination.settings;
+    child.send({
+      assignment: this.assignment,
+      wishes: this.wishes,
+      destination: { type: 'postgres', connection, schemaPrefix: this.options.schemaPrefix ?? '' },
+      dieAt,
+    });
+  }
+
+  /** Arms a failpoint in the running process. */
+  async dieAt(failpoint: string): Promise<void> {
+    await new Promise((sent) => this.child?.send({ dieAt: failpoint }, sent));
+  }
+
+  async stop(): Promise<void> {
+    await this.endBy((child) => child.send({ stop: true }));
+  }
+
+  async kill(): Promise<void> {
+    await this.endBy((child) => child.kill('SIGKILL'));
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.child?.kill(name);
+  }
+
+  async pause(...names: string[]): Promise<void> {
+    this.pausedTableOids = await Promise.all(names.map((name) => this.oidOf(name)));
+    this.child?.send({ wishes: this.wishes });
+  }
+
+  async restartTable(name: string): Promise<void> {
+    await this.stop();
+    this.assignment.tableGenerations[await this.oidOf(name)] = this.assignment.epoch + 1;
+    this.start();
+  }
+
+  slots(): Promise<string[]> {
+    return this.source.value(
+      'select array(select slot_name::text from pg_replication_slots where starts_with(slot_name, $1))',
+      [slotPrefix(this.assignment.pipelineId)],
+    );
+  }
+
+  /** Waits for a table to be in a state, and returns its report. */
+  untilTable(name: string, state: TableReport['state']): Promise<TableReport> {
+    return eventually(() => {
+      const table = this.table(name);
+      expect(table?.state, JSON.stringify(table ?? this.report)).toBe(state);
+      return table;
+    });
+  }
+
+  /** Waits until all that the source has committed is confirmed, every table is Live, and both sides are equal. */
+  async converge({ except = [] as string[], timeoutMs = 30_000 } = {}): Promise<void> {
+    const lsn = await this.source.value('select pg_current_wal_lsn()');
+    const { publication, pipelineId } = this.assignment;
+    await eventually(
+      async () => {
+        expect(this.report?.state, JSON.stringify(this.report?.failure)).toBe('running');
+        const unready = this.tables.filter(({ name, state }) => state !== 'live' && !except.includes(name));
+        expect(unready.map(({ name, state, failure }) => [name, state, failure?.message])).toEqual([]);
+        const confirmed = 'select confirmed_flush_lsn >= $2 from pg_replication_slots where slot_name = $1';
+        expect(await this.source.value(confirmed, [`${slotPrefix(pipelineId)}main`, lsn]), 'confirmed').toBe(true);
+        await expectSameRows(this.source, this.destination, {
+          publication,
+          except,
+          schemaPrefix: this.options.schemaPrefix,
+        });
+      },
+      { timeoutMs },
+    );
+    expect(this.crash).toBeUndefined();
+  }
+
+  /** How many times a table's rows have been copied in full. */
+  copiesOf(name: string): number {
+    return this.events.filter(({ code, table }) => code === 'table_copied' && table?.name === name).length;
+  }
+
+  private get wishes() {
+    return { pausedTableOids: this.pausedTableOids };
+  }
+
+  private oidOf(name: string): Promise<number> {
+    return this.source.value('select $1::regclass::oid', [name]);
+  }
+
+  private async endBy(ask: (child: ChildProcess) => void): Promise<void> {
+    const { child } = this;
+    if (!child) return;
+    const closed = once(child, 'exit');
+    ask(child);
+    await closed;
+  }
+
+  private absorb(report: Report): void {
+    this.report = report;
+    this.events.push(...report.events);
+    for (const table of report.tables) this.tablesByOid.set(table.oid, table);
+    const published = report.publishedOids && new Set(report.publishedOids);
+    if (published) this.tablesByOid = new Map([...this.tablesByOid].filter(([oid]) => published.has(oid)));
+  }
+}
+
+interface Setup extends TestPipelineOptions {
+  source?: TestDatabase;
+  destination?: TestDatabase;
+}
+
+/** Runs `sql` on a new source, publishing all tables unless it makes `p` itself. Cleans up after the test. */
+export async function newPipeline(sql: string, setup: Setup = {}): Promise<TestPipeline> {
+  const source = setup.source ?? (await newSourceDatabase());
+  const destination = setup.destination ?? (await newDestinationDatabase());
+  await source.query(sql);
+  if (!sql.includes('create publication')) {
+    await source.query('create publication p for all tables with (publish_via_partition_root = true)');
+  }
+  const pipeline = new TestPipeline(source, destination, setup);
+  onTestFinished(async ({ task }) => {
+    await pipeline.kill();
+    if (task.result?.state === 'fail')
+      console.log(pipeline.events.map((event) => `${event.table?.name ?? ''}: ${event.message}`).join('\n'));
+    if (!setup.source) await source.drop();
+    if (!setup.destination) await destination.drop();
+  });
+  return pipeline;
+}
+
+export async function livePipeline(sql: string, setup?: Setup): Promise<TestPipeline> {
+  const pipeline = await newPipeline(sql, setup);
+  pipeline.start();
+  await pipeline.converge();
+  return pipeline;
+}
