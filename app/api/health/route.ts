@@ -1,0 +1,4 @@
+import { openRoute, STORE_UNAVAILABLE } from '@/app/api/handler';
+import { checkHealth } from '@/lib/control/check-health';
+
+export const GET = openRoute(async ({ store }) => ((await checkHealth(store)) ? { status: 'ok' } : STORE_UNAVAILABLE));

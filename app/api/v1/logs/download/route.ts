@@ -1,0 +1,11 @@
+import { Readable } from 'node:stream';
+import { download, route } from '@/app/api/handler';
+import { downloadLogs } from '@/lib/control/download-logs';
+import { logQuerySchema } from '@/lib/model/api/queries';
+
+export const GET = route('viewer', ({ store, query }) => {
+  const lines = Readable.toWeb(
+    Readable.from(downloadLogs(store, query(logQuerySchema)), { objectMode: false }),
+  ) as ReadableStream;
+  return Promise.resolve(download(lines, 'tailrace-logs', 'jsonl', 'application/x-ndjson'));
+});

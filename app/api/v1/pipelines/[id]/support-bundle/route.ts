@@ -1,0 +1,12 @@
+import { download, route } from '@/app/api/handler';
+import { readSupportBundle } from '@/lib/control/read-support-bundle';
+
+export const GET = route<{ id: string }>('viewer', async ({ store, params }) => {
+  const bundle = await readSupportBundle(store, params.id);
+  return download(
+    JSON.stringify(bundle, null, 2),
+    `tailrace-support-${bundle.pipeline.id}`,
+    'json',
+    'application/json',
+  );
+});

@@ -1,0 +1,21 @@
+import type { RestartScope } from '@/lib/model/api/pipeline';
+import { listTables } from '@/lib/model/table-list';
+import { tableKey } from '@/lib/model/table-name';
+import type { TableRecord } from '@/lib/store/pipeline-tables';
+import { ControlError } from './control-error';
+
+/** One unknown name refuses the whole request. */
+export function chooseTables(records: TableRecord[], request: RestartScope): TableRecord[] {
+  if (request.scope !== 'tables') {
+    return records.filter(
+      ({ reported, restartPending }) => request.scope === 'all' || (reported === 'error' && !restartPending),
+    );
+  }
+  const [known, wanted] = [new Set(records.map(tableKey)), new Set(request.tables.map(tableKey))];
+  const unknown = request.tables.filter((table) => !known.has(tableKey(table)));
+  if (unknown.length > 0) {
+    const message = `The pipeline does not replicate ${listTables(unknown)}.`;
+    throw new ControlError(404, { code: 'table_not_found', message, hint: 'Check the spelling and the letter case.' });
+  }
+  return records.filter((record) => wanted.has(tableKey(record)));
+}

@@ -1,0 +1,51 @@
+import type { PipelineTable } from '@/lib/model/api/pipeline';
+import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipeline-state';
+import { copyRemainingMs } from '@/lib/model/restart-estimate';
+import type { InitialSync } from '@/lib/model/settings';
+import { tableKey, type TableName } from '@/lib/model/table-name';
+import type { TableRecord } from '@/lib/store/pipeline-tables';
+import type { PipelineObservation } from './observe-pipeline';
+import { observedSlot } from './observe-sources';
+import { stateOf } from './summarize-pipelines';
+
+/** For asking about thousands of tables against a selection of thousands. */
+export function initialSyncTest(selection: InitialSync): (table: TableName) => boolean {
+  if (!('tables' in selection)) return () => selection.mode === 'all';
+  const listed = new Set(selection.tables.map(tableKey));
+  return (table) => listed.has(tableKey(table)) === (selection.mode === 'only');
+}
+
+/** Those needing attention first. */
+export function describeTables(
+  { pipeline, observation }: PipelineObservation,
+  records: TableRecord[],
+): PipelineTable[] {
+  const pipelineState = stateOf(pipeline);
+  const isAtWork = pipelineState === 'running';
+  const inInitialSync = initialSyncTest(pipeline.settings.initialSync);
+  const tables = records.map((record): PipelineTable => {
+    const { schema, name, inserts, updates, deletes, sizeBytes, copy } = record;
+    const state = deriveTableState(pipelineState, record);
+    const failure = record.restartPending ? null : record.failure;
+    const slot = record.slot && observedSlot(observation, record.slot.name, record.slot.checkedInAt);
+    const isSlotGone = observation.reading !== null && slot?.connected === null;
+    return {
+      schema,
+      name,
+      state,
+      error: failure && pipelineState === 'stopped' ? { ...failure, nextRetryAt: null } : failure,
+      slot: isSlotGone ? null : slot,
+      copy:
+        copy && (state === 'copying' || state === 'copied')
+          ? { ...copy, remainingMs: isAtWork && state === 'copying' ? copyRemainingMs(copy, pipeline.nowMs) : null }
+          : null,
+      inserts,
+      updates,
+      deletes,
+      lastChangeAt: record.lastChangeAt?.toISOString() ?? null,
+      sizeBytes,
+      inInitialSync: inInitialSync(record),
+    };
+  });
+  return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));
+}

@@ -1,0 +1,34 @@
+import type { RestartEstimate, RestartScope } from '@/lib/model/api/pipeline';
+import { estimateCopy } from '@/lib/model/restart-estimate';
+import { readAllTables } from '@/lib/postgres/all-tables';
+import { selectTables } from '@/lib/store/pipeline-tables';
+import type { Store } from '@/lib/store/store';
+import { chooseTables } from './choose-tables';
+import { initialSyncTest } from './describe-tables';
+import { observePipeline } from './observe-pipeline';
+import { withSource } from './with-source';
+
+export async function estimateRestart(store: Store, id: string, request: RestartScope): Promise<RestartEstimate> {
+  const { pipeline, observation } = await observePipeline(store, id);
+  // Tables grow, so they are measured now. With the source down, the sizes last reported have to do.
+  const measured = observation.reading ? await withSource(store, pipeline.sourceId, readAllTables) : [];
+  const sizes = new Map(measured.map(({ oid, sizeBytes }) => [oid, sizeBytes]));
+  const records = await selectTables(store.db, id);
+  const chosen = new Set(chooseTables(records, request));
+  const inInitialSync = initialSyncTest(pipeline.settings.initialSync);
+  return {
+    ...estimateCopy({
+      tables: [...chosen].map((table) => ({
+        ...table,
+        sizeBytes: sizes.get(table.oid) ?? table.sizeBytes,
+        inInitialSync: inInitialSync(table),
+      })),
+      pastCopies: records.flatMap(({ lastCopy }) => lastCopy ?? []),
+      costPerGbCopied: pipeline.settings.costPerGbCopied,
+    }),
+    interruptedCopies: records
+      .filter((table) => pipeline.observed.hasProcess && table.reported === 'copying' && !chosen.has(table))
+      .map(({ schema, name }) => ({ schema, name })),
+    startsPipeline: pipeline.wanted === 'stopped',
+  };
+}

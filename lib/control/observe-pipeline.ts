@@ -1,0 +1,17 @@
+import { findPipeline, type PipelineRecord } from '@/lib/store/pipelines';
+import { findSource } from '@/lib/store/sources';
+import type { Store } from '@/lib/store/store';
+import { found } from './control-error';
+import { observeSources, type SourceObservation } from './observe-sources';
+
+export interface PipelineObservation {
+  pipeline: PipelineRecord;
+  observation: SourceObservation;
+}
+
+export async function observePipeline(store: Store, id: string): Promise<PipelineObservation> {
+  const { sourceId } = found(await findPipeline(store.db, id), 'pipeline');
+  const [observation] = await observeSources(store, [found(await findSource(store.db, sourceId), 'pipeline')]);
+  // Read again after the source, which can take seconds, so that it agrees with the tables read next.
+  return { pipeline: found(await findPipeline(store.db, id), 'pipeline'), observation: found(observation, 'pipeline') };
+}

@@ -1,0 +1,111 @@
+import { BOOKKEEPING_SCHEMA } from '@/lib/destinations/postgres/bookkeeping-schema';
+import { destinationName } from '@/lib/destinations/postgres/names';
+import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { Check } from '@/lib/model/api/source';
+import { listTables } from '@/lib/model/table-list';
+import { tableKey, type TableName } from '@/lib/model/table-name';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
+import { selectLeftoverClaims } from '@/lib/store/leftovers';
+import { selectTables } from '@/lib/store/pipeline-tables';
+import { selectPipelines } from '@/lib/store/pipelines';
+import type { Store } from '@/lib/store/store';
+import { isSameDatabase } from './overlap-checks';
+
+interface Question {
+  destination: DestinationInspection;
+  /** The names that the published tables would have there. */
+  targets: TableName[];
+  pipelineId: string | undefined;
+  /** Whether the user has agreed to replace a table, by its name on the source. */
+  mayReplace: (table: TableName) => boolean;
+}
+
+interface Feeder {
+  id: string;
+  /** Absent for a pipeline that this installation does not know. */
+  name: string | undefined;
+  tables: TableName[];
+}
+
+export interface ExistingTables {
+  checks: Check[];
+  /** The tables that the pipeline may write over, by their names on the source. */
+  replaceable: TableName[];
+  /** Pipelines that were deleted or moved away, and whose claims on these tables are still to be cleaned up. */
+  formerOwners: string[];
+}
+
+function fedByAnother({ id, name, tables }: Feeder): Check {
+  const feeder = name === undefined ? 'a pipeline of another Tailrace installation' : `the pipeline "${name}"`;
+  const check = {
+    code: 'destination_tables_taken',
+    severity: 'blocking',
+    message: `At the destination, ${feeder} feeds ${listTables(tables)}.`,
+  } as const;
+  if (name !== undefined) return { ...check, fix: 'Give this pipeline a schema prefix, or delete the other one.' };
+  return {
+    ...check,
+    fix: 'Give this pipeline a schema prefix. If the other one no longer exists, run this at the destination instead.',
+    sql: forgetPipelineSql(id),
+  };
+}
+
+function forgetPipelineSql(id: string): string {
+  return `delete from ${BOOKKEEPING_SCHEMA}.pipelines where id = ${quoteLiteral(id)};`;
+}
+
+/** The destination knows only of pipelines that have begun to copy, so the store is asked as well. */
+async function findFeeders(
+  store: Store,
+  { destination, targets, pipelineId }: Question,
+  formerOwners: string[],
+): Promise<Feeder[]> {
+  const pipelines = await selectPipelines(store.db);
+  const ownerOf = new Map(destination.existing.map((one) => [tableKey(one.destinationName), one.ownerPipelineId]));
+  for (const other of pipelines) {
+    if (other.id === pipelineId || !isSameDatabase(other.destinationIdentity, destination.identity)) continue;
+    for (const table of await selectTables(store.db, other.id)) {
+      ownerOf.set(tableKey(destinationName(other.destination.schemaPrefix, table)), other.id);
+    }
+  }
+  const feeders = new Map<string, Feeder>();
+  for (const target of targets) {
+    const id = ownerOf.get(tableKey(target));
+    if (!id || id === pipelineId || formerOwners.includes(id)) continue;
+    const feeder = feeders.get(id) ?? { id, name: pipelines.find((other) => other.id === id)?.name, tables: [] };
+    feeder.tables.push(target);
+    feeders.set(id, feeder);
+  }
+  return [...feeders.values()];
+}
+
+async function findFormerOwners(store: Store, { destination, pipelineId }: Question): Promise<string[]> {
+  const owners = new Set(destination.existing.map(({ ownerPipelineId }) => ownerPipelineId));
+  return (await selectLeftoverClaims(store.db))
+    .filter((claim) => isSameDatabase(claim.destinationIdentity, destination.identity))
+    .map((claim) => claim.pipelineId)
+    .filter((id) => id !== pipelineId && owners.has(id));
+}
+
+export async function checkExistingTables(store: Store, question: Question): Promise<ExistingTables> {
+  const formerOwners = await findFormerOwners(store, question);
+  const feeders = await findFeeders(store, question, formerOwners);
+  const checks = feeders.map(fedByAnother);
+  const taken = new Set(feeders.flatMap(({ tables }) => tables).map(tableKey));
+  const foreign = question.destination.existing.filter(
+    (one) => one.ownerPipelineId !== question.pipelineId && !taken.has(tableKey(one.destinationName)),
+  );
+  if (foreign.length === 0) return { checks, replaceable: [], formerOwners };
+  const replaceable = foreign.map(({ table }) => table).filter(question.mayReplace);
+  const isAgreed = replaceable.length === foreign.length;
+  const names = listTables(foreign.map((one) => one.destinationName));
+  checks.push({
+    code: 'destination_tables_exist',
+    severity: isAgreed ? 'warning' : 'blocking',
+    message: `The destination already has ${names}, which this pipeline did not create.${isAgreed ? ' The rows there will be replaced.' : ''}`,
+    fix: isAgreed
+      ? 'To keep those rows, give the pipeline a schema prefix instead.'
+      : 'Give the pipeline a schema prefix, or confirm replacing the existing tables (replaceExistingTables).',
+  });
+  return { checks, replaceable, formerOwners };
+}

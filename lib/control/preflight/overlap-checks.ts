@@ -1,0 +1,56 @@
+import { isDeepStrictEqual } from 'node:util';
+import { BOOKKEEPING_SCHEMA } from '@/lib/destinations/postgres/bookkeeping-schema';
+import { destinationName } from '@/lib/destinations/postgres/names';
+import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import type { Check } from '@/lib/model/api/source';
+import { tableKey } from '@/lib/model/table-name';
+import { STORE_SCHEMA } from '@/lib/store/schema/columns';
+import type { SourceInspection } from './inspect-source';
+
+type Identity = DatabaseIdentity | null | undefined;
+
+/** By system identifier, since one database goes by many host names. */
+export function isSameDatabase(a: Identity, b: Identity): boolean {
+  return Boolean(a) && isDeepStrictEqual(a, b);
+}
+
+/** Where the source, the destination and the state store are not all apart. */
+export function checkOverlaps(
+  source: SourceInspection,
+  destination: Identity,
+  stateStore: Identity,
+  schemaPrefix: string,
+): Check[] {
+  const targets = source.tables.map((table) => destinationName(schemaPrefix, table));
+  const published = new Set(source.tables.map(tableKey));
+  const sharesDatabase = isSameDatabase(source.identity, destination);
+  const writesOverSource =
+    sharesDatabase && (schemaPrefix === '' || targets.some((target) => published.has(tableKey(target))));
+  const ownSchemas = [BOOKKEEPING_SCHEMA, ...(isSameDatabase(source.identity, stateStore) ? [STORE_SCHEMA] : [])];
+  const publishesOwn =
+    source.tables.some(({ schema }) => ownSchemas.includes(schema)) || (sharesDatabase && source.publishesAllTables);
+  const checks: (Check | false)[] = [
+    writesOverSource && {
+      code: 'same_database',
+      severity: 'blocking',
+      message:
+        'The destination is the same database as the source, so the pipeline would write over the tables that it reads.',
+      fix: 'Choose another database, or a schema prefix that keeps the names apart.',
+    },
+    publishesOwn && {
+      code: 'publishes_own_tables',
+      severity: 'blocking',
+      message:
+        "The publication would include Tailrace's own tables, whose every write would then be replicated in turn.",
+      fix: 'Use a publication that lists the tables or schemas to replicate.',
+    },
+    isSameDatabase(destination, stateStore) &&
+      targets.some(({ schema }) => schema === STORE_SCHEMA) && {
+        code: 'destination_is_state_store',
+        severity: 'blocking',
+        message: `The pipeline would write into the schema "${STORE_SCHEMA}" of Tailrace's own state store.`,
+        fix: 'Choose another database, or another schema prefix.',
+      },
+  ];
+  return checks.filter((check) => check !== false);
+}

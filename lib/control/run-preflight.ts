@@ -1,0 +1,39 @@
+import type { PreflightRequest } from '@/lib/model/api/requests';
+import type { Preflight } from '@/lib/model/api/source';
+import { DEFAULT_SETTINGS } from '@/lib/model/settings';
+import { findPipeline, type PipelineRecord } from '@/lib/store/pipelines';
+import { unsealDestination } from '@/lib/store/sealed-connection';
+import { findSource } from '@/lib/store/sources';
+import type { Store } from '@/lib/store/store';
+import { found } from './control-error';
+import { initialSyncTest } from './describe-tables';
+import { examine, type Candidate } from './preflight/examine';
+import { resolveDestination } from './resolve-connection';
+
+/** What a request leaves out comes from the pipeline being edited, or else from the defaults. */
+export async function toCandidate(
+  store: Store,
+  request: PreflightRequest,
+  current?: PipelineRecord,
+): Promise<Candidate> {
+  return {
+    source: found(await findSource(store.db, request.sourceId), 'source'),
+    publication: request.publication,
+    destination: resolveDestination(request.destination, current && unsealDestination(store, current)),
+    settings: { ...DEFAULT_SETTINGS, ...current?.settings, ...request.settings },
+    replaceExistingTables: request.replaceExistingTables,
+    current,
+  };
+}
+
+export async function runPreflight(store: Store, request: PreflightRequest): Promise<Preflight> {
+  const current = request.pipelineId ? found(await findPipeline(store.db, request.pipelineId), 'pipeline') : undefined;
+  const candidate = await toCandidate(store, request, current);
+  const { checks, tables } = await examine(store, candidate);
+  const copied = tables.filter(initialSyncTest(candidate.settings.initialSync));
+  return {
+    checks,
+    tableCount: tables.length,
+    copyBytes: copied.reduce((total, { sizeBytes }) => total + sizeBytes, 0),
+  };
+}

@@ -1,0 +1,34 @@
+import type { ConnectionTestRequest } from '@/lib/model/api/requests';
+import type { ConnectionTest } from '@/lib/model/api/source';
+import type { ConnectionSettings } from '@/lib/model/connection';
+import type { Side } from '@/lib/postgres/diagnose';
+import { readServerFacts, type ServerFacts } from '@/lib/postgres/server-facts';
+import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
+import { findPipeline } from '@/lib/store/pipelines';
+import { unsealConnection, unsealDestination } from '@/lib/store/sealed-connection';
+import { findSource } from '@/lib/store/sources';
+import type { Store } from '@/lib/store/store';
+import { found, refusingFailure } from './control-error';
+import { resolveConnection } from './resolve-connection';
+
+/** Refuses a connection that does not work. */
+export function meetServer(connection: ConnectionSettings, side: Side): Promise<ServerFacts> {
+  return refusingFailure(withBriefConnection(connection, side, readServerFacts));
+}
+
+async function storedConnection(
+  store: Store,
+  { side, sourceId, pipelineId }: ConnectionTestRequest,
+): Promise<ConnectionSettings | undefined> {
+  if (side === 'source')
+    return sourceId ? unsealConnection(store, found(await findSource(store.db, sourceId), 'source')) : undefined;
+  return pipelineId
+    ? unsealDestination(store, found(await findPipeline(store.db, pipelineId), 'pipeline')).connection
+    : undefined;
+}
+
+export async function testConnection(store: Store, request: ConnectionTestRequest): Promise<ConnectionTest> {
+  const connection = resolveConnection(request, await storedConnection(store, request));
+  const { serverVersion, walLevel, encrypted } = await meetServer(connection, request.side);
+  return { serverVersion, walLevel, encrypted };
+}

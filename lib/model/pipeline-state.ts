@@ -1,0 +1,77 @@
+import type { Failure } from './failure';
+import type { PipelineState, TableState } from './states';
+
+/** The `cdc_ingests` view holds the same figure. */
+export const SILENCE_LIMIT_MS = 15_000;
+
+export type ProcessState = 'stopped' | 'starting' | 'running' | 'failed' | 'gave_up';
+
+export interface WantedPipeline {
+  wanted: 'running' | 'stopped';
+  revision: number;
+  intent: 'start' | 'restart';
+  requestedAt: Date;
+}
+
+export interface ObservedPipeline {
+  revision: number;
+  hasProcess: boolean;
+  state: ProcessState;
+  failure: Failure | null;
+  reportedAt: Date;
+}
+
+export function derivePipelineState(wish: WantedPipeline, observed: ObservedPipeline, nowMs: number): PipelineState {
+  const silentForMs = nowMs - observed.reportedAt.getTime();
+  if (wish.wanted === 'stopped') {
+    if (!observed.hasProcess) return 'stopped';
+    // A runner cut off from the state store keeps its pipelines going, so silence does not prove a stop.
+    return silentForMs > SILENCE_LIMIT_MS ? 'unknown' : 'stopping';
+  }
+  if (Math.min(silentForMs, nowMs - wish.requestedAt.getTime()) > SILENCE_LIMIT_MS) return 'unknown';
+  if (observed.revision < wish.revision) return wish.intent === 'restart' ? 'restarting' : 'starting';
+  if (observed.state === 'failed' || observed.state === 'gave_up') return 'failed';
+  return observed.state === 'running' ? 'running' : 'starting';
+}
+
+/** Why the pipeline is Failed, or why it cannot simply be started again. */
+export function derivePipelineError(state: PipelineState, { failure }: ObservedPipeline): Failure | null {
+  if (state === 'failed') return failure;
+  return state === 'stopped' && failure?.nextRetryAt === null ? failure : null;
+}
+
+export interface TableFacts {
+  reported: 'queued' | 'copying' | 'copied' | 'live' | 'paused' | 'error';
+  phase: 'backfilling' | 'streaming';
+  /** Whether the report came from the pipeline's latest process. */
+  isCurrent: boolean;
+  /** A restart was asked for, and the engine has not taken it up. */
+  restartPending: boolean;
+  pauseWanted: boolean;
+}
+
+function stateWhileIdle({ reported, phase, pauseWanted }: TableFacts): TableState {
+  if (pauseWanted && reported !== 'error') return 'paused';
+  if (reported !== 'paused') return reported;
+  return phase === 'streaming' ? 'live' : 'queued';
+}
+
+export function deriveTableState(pipeline: PipelineState, table: TableFacts): TableState {
+  if (pipeline === 'unknown') return 'unknown';
+  if (table.restartPending) return 'restarting';
+  if (pipeline === 'stopped' || pipeline === 'failed') return stateWhileIdle(table);
+  return pipeline === 'running' && table.isCurrent ? table.reported : 'not_available';
+}
+
+/** Most in need of attention first. */
+export const TABLE_STATE_ORDER: readonly TableState[] = [
+  'error',
+  'paused',
+  'restarting',
+  'copying',
+  'copied',
+  'queued',
+  'unknown',
+  'not_available',
+  'live',
+];

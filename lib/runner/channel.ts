@@ -1,0 +1,21 @@
+// What a runner and a pipeline's process say to each other. Secrets go this way, never by arguments or environment.
+import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
+import type { Report } from '@/lib/engine/contract/report';
+import type { DestinationSettings } from '@/lib/model/destination';
+
+export type RunnerMessage =
+  | { type: 'start'; assignment: Assignment; destination: DestinationSettings; wishes: Wishes }
+  | { type: 'wish'; wishes: Wishes }
+  | { type: 'heartbeat' }
+  | { type: 'stop' };
+
+export type ProcessMessage = { type: 'report'; report: Report } | { type: 'crash'; detail: string };
+
+// Silence is counted in heartbeats, not read off a clock, so that a machine waking from sleep finds nothing amiss.
+export const HEARTBEAT_MS = 5000;
+/** Fewer than it takes the state store to free a frozen runner's locks. */
+export const RUNNER_SILENCE_BEATS = 5;
+export const PROCESS_SILENCE_BEATS = 12;
+
+export const STOP_LIMIT_MS = 6000;
+export const STOP_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'];

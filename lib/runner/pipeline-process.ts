@@ -1,0 +1,70 @@
+// The entry of a pipeline's process. It never outlives its runner, and has no connection to the state store.
+import { destinationOpener } from '@/lib/destinations/registry';
+import type { RunningPipeline } from '@/lib/engine/contract/report';
+import { runPipeline } from '@/lib/engine/run-pipeline';
+import { logger } from '@/lib/host/logger';
+import {
+  HEARTBEAT_MS,
+  RUNNER_SILENCE_BEATS,
+  STOP_LIMIT_MS,
+  STOP_SIGNALS,
+  type ProcessMessage,
+  type RunnerMessage,
+} from './channel';
+
+const REPORT_EVERY_MS = 1000;
+/** Someone who has just pressed Start is watching. */
+const EAGER = { everyMs: 150, forMs: 4000 };
+
+let pipeline: RunningPipeline | undefined;
+let silentBeats = 0;
+let stopping = false;
+
+/** Resolves also when the channel has closed. */
+function send(message: ProcessMessage): Promise<unknown> {
+  return new Promise((resolve) => process.send?.(message, resolve));
+}
+
+async function sendReport(): Promise<void> {
+  if (pipeline) await send({ type: 'report', report: pipeline.takeReport() });
+}
+
+function keepReporting(): void {
+  void sendReport();
+  setTimeout(keepReporting, performance.now() < EAGER.forMs ? EAGER.everyMs : REPORT_EVERY_MS);
+}
+
+async function stop(): Promise<void> {
+  if (stopping) return;
+  stopping = true;
+  setTimeout(() => process.exit(0), STOP_LIMIT_MS);
+  await pipeline?.stop();
+  await sendReport();
+  process.exit(0);
+}
+
+function receive(message: RunnerMessage): void {
+  silentBeats = 0;
+  if (message.type === 'stop') void stop();
+  else if (message.type === 'wish') pipeline?.wish(message.wishes);
+  else if (message.type === 'start' && !stopping) {
+    pipeline = runPipeline(message.assignment, message.wishes, destinationOpener(message.destination));
+    keepReporting();
+  }
+}
+
+async function crash(err: unknown): Promise<void> {
+  logger.error({ err }, "A pipeline's process crashed.");
+  setTimeout(() => process.exit(1), REPORT_EVERY_MS);
+  await send({ type: 'crash', detail: err instanceof Error ? err.message : String(err) });
+  process.exit(1);
+}
+
+process.on('message', receive);
+process.on('uncaughtException', (error) => void crash(error));
+for (const event of ['disconnect', ...STOP_SIGNALS]) process.on(event, () => void stop());
+setInterval(() => {
+  if (++silentBeats >= RUNNER_SILENCE_BEATS) void stop();
+}, HEARTBEAT_MS);
+// The runner may have gone while this file was loading.
+if (!process.connected) void stop();

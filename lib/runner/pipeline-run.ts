@@ -1,0 +1,78 @@
+import type { Wishes } from '@/lib/engine/contract/assignment';
+import type { Report } from '@/lib/engine/contract/report';
+import type { Cause, Failure } from '@/lib/model/failure';
+import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/retry';
+import { stoppedStatus, writeReportBatch, type ProcessStatus } from '@/lib/store/reports';
+import type { Store } from '@/lib/store/store';
+import type { Launch } from '@/lib/store/work';
+import { Outbox } from './outbox';
+import { PipelineChild } from './pipeline-child';
+
+/** A process that crashes sooner than this goes on with the incident before it, and so with its back-off. */
+const PROVEN_AFTER_MS = 60_000;
+
+interface RunOptions {
+  store: Store;
+  processPath: string;
+  launch: Launch;
+  wishes: Wishes;
+  /** How the process before this one crashed. */
+  earlierCrash: Failure | null;
+  onNews: () => void;
+}
+
+/** The life of one process: it turns reports, and the way the process ends, into what the store should say. */
+export class PipelineRun {
+  readonly epoch: number;
+  readonly revision: number;
+  readonly outbox: Outbox;
+  readonly child: PipelineChild;
+  /** Resolves once the last status is in the outbox. */
+  readonly ended: Promise<void>;
+  end: { atMs: number; crash: Failure | null } | undefined;
+
+  readonly #startedAtMs = Date.now();
+  readonly #earlierCrash: Failure | null;
+
+  constructor({ store, processPath, launch, wishes, earlierCrash, onNews }: RunOptions) {
+    const { pipelineId, epoch, settings } = launch.assignment;
+    this.epoch = epoch;
+    this.revision = launch.revision;
+    this.#earlierCrash = earlierCrash;
+    const first = this.#statusOf({ state: 'starting', failure: null, incidentCount: 0, stream: null });
+    this.outbox = new Outbox(epoch, first, (batch) => writeReportBatch(store, pipelineId, batch));
+    this.child = new PipelineChild(processPath, launch, wishes, (report) => {
+      this.outbox.setStatus(this.#statusOf(report));
+      this.outbox.addProgress(report);
+      onNews();
+    });
+    this.ended = this.child.ended.then((cause) => {
+      const crash = cause && this.#recordCrash(cause, settings);
+      if (!crash) this.markStopped();
+      this.end = { atMs: Date.now(), crash };
+      onNews();
+    });
+  }
+
+  markStopped(): void {
+    this.outbox.setStatus(stoppedStatus(this.outbox.status.failure));
+  }
+
+  #statusOf(report: Pick<Report, 'state' | 'failure' | 'incidentCount' | 'stream'>): ProcessStatus {
+    const { state, failure, incidentCount, stream } = report;
+    const status = { state, failure, incidentCount, stream, hasProcess: true };
+    // Failed lasts until work succeeds again, which a new process has yet to show.
+    return state === 'starting' && this.#earlierCrash
+      ? { ...status, state: 'failed', failure: this.#earlierCrash }
+      : status;
+  }
+
+  #recordCrash(cause: Cause, rule: GiveUpRule): Failure {
+    const nowMs = Date.now();
+    const open = nowMs - this.#startedAtMs < PROVEN_AFTER_MS ? this.#earlierCrash : null;
+    const failure = afterFailedAttempt(open ?? undefined, { step: 'ingestion', cause, permanent: false, nowMs }, rule);
+    this.outbox.setStatus({ ...stoppedStatus(null), state: failure.nextRetryAt ? 'failed' : 'gave_up', failure });
+    this.outbox.addEvent({ ...cause, at: new Date(nowMs).toISOString(), level: 'error', table: null, notable: false });
+    return failure;
+  }
+}

@@ -1,0 +1,59 @@
+import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
+import { extendTrend } from '@/lib/model/retention-trend';
+import { measureSlot, type SourceReading } from '@/lib/model/slot-metrics';
+import { extendTrail } from '@/lib/model/wal-trail';
+import type { SlotSample, SourceMemory } from '@/lib/store/history';
+
+/** Amounts measured over a longer break would be drawn as if they had all come in one bucket. */
+const LONGEST_INTERVAL_MS = 6 * SAMPLE_EVERY_MS;
+
+export interface Observation {
+  reading: SourceReading;
+  /** Rows applied so far, by the name of each pipeline's main slot. Only these slots get a history. */
+  rowsApplied: Map<string, number>;
+}
+
+function growth(now: number | null | undefined, before: number | null | undefined): number {
+  return typeof now === 'number' && typeof before === 'number' ? Math.max(0, now - before) : 0;
+}
+
+export function takeSample(
+  memory: Pick<SourceMemory, 'sourceId' | 'trail' | 'trends'>,
+  { reading, rowsApplied }: Observation,
+  previous: Observation | undefined,
+): { memory: SourceMemory; samples: SlotSample[] } {
+  const { atMs, position } = reading;
+  const oldestConfirmed = Math.min(...reading.slots.map((slot) => slot.confirmedPosition ?? position));
+  const trail = extendTrail(memory.trail, atMs, position, oldestConfirmed);
+  const next: SourceMemory = { sourceId: memory.sourceId, sampledAt: new Date(atMs), trail, trends: {}, lagsMs: {} };
+  const before = previous && atMs - previous.reading.atMs <= LONGEST_INTERVAL_MS ? previous : undefined;
+  const trends = new Map(Object.entries(memory.trends));
+  const samples: SlotSample[] = [];
+  for (const slot of reading.slots) {
+    const {
+      name,
+      waitingToSyncBytes,
+      lagMs,
+      retainedBytes,
+      walRetentionRemainingBytes: remaining,
+    } = measureSlot(slot, reading, { trail });
+    next.lagsMs[name] = lagMs;
+    if (retainedBytes !== null) next.trends[name] = extendTrend(trends.get(name) ?? [], atMs, retainedBytes);
+    if (!rowsApplied.has(name)) continue;
+    samples.push({
+      slotName: name,
+      waitingToSyncBytes,
+      lagMs,
+      retainedBytes,
+      walRetentionRemainingBytes: remaining === 'unlimited' ? null : remaining,
+      measuredMs: growth(atMs, before?.reading.atMs),
+      sourceWalBytes: growth(position, before?.reading.position),
+      confirmedBytes: growth(
+        slot.confirmedPosition,
+        before?.reading.slots.find((one) => one.name === name)?.confirmedPosition,
+      ),
+      rowsApplied: growth(rowsApplied.get(name), before?.rowsApplied.get(name)),
+    });
+  }
+  return { memory: next, samples };
+}

@@ -1,0 +1,90 @@
+import { and, eq, gte, inArray, sql } from 'drizzle-orm';
+import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { history } from './schema/journal';
+import { pipelineStatus, sourceSamples } from './schema/observed';
+import { pipelines, sources } from './schema/wanted';
+import type { Queries } from './store';
+
+export type HistoryBucket = typeof history.$inferSelect;
+export type SlotSample = Omit<HistoryBucket, 'sourceId' | 'bucketMs' | 'atMs'>;
+export type SourceMemory = typeof sourceSamples.$inferSelect;
+
+const BUCKET_SIZES_MS = Object.values(RANGE_SPANS).map(({ bucketMs }) => bucketMs);
+
+export async function selectSourceMemories(db: Queries, sourceIds: string[]): Promise<SourceMemory[]> {
+  return db.select().from(sourceSamples).where(inArray(sourceSamples.sourceId, sourceIds));
+}
+
+export async function selectRowsApplied(db: Queries, sourceId: string): Promise<{ id: string; rows: number }[]> {
+  return db
+    .select({ id: pipelines.id, rows: pipelineStatus.rowsApplied })
+    .from(pipelines)
+    .innerJoin(pipelineStatus, eq(pipelineStatus.pipelineId, pipelines.id))
+    .where(eq(pipelines.sourceId, sourceId));
+}
+
+/** Folds one reading of a source into every range's current bucket, keeping the peaks. */
+export async function recordSamples(tx: Queries, memory: SourceMemory, samples: SlotSample[]): Promise<void> {
+  const source = await tx
+    .select({ id: sources.id })
+    .from(sources)
+    .where(eq(sources.id, memory.sourceId))
+    .for('key share');
+  if (source.length === 0) return;
+  // A sample lost in a crash is only a gap, which is not worth a disk flush every few seconds.
+  await tx.execute(sql`set local synchronous_commit = off`);
+  await tx.insert(sourceSamples).values(memory).onConflictDoUpdate({ target: sourceSamples.sourceId, set: memory });
+  if (samples.length === 0) return;
+  await tx.execute(sql`
+    insert into ${history} as bucket (source_id, bucket_ms, at_ms, slot_name, waiting_to_sync_bytes, lag_ms, retained_bytes,
+      wal_retention_remaining_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
+    select ${memory.sourceId}, size, ${memory.sampledAt.getTime()}::bigint / size * size, sample.*
+    from unnest(${sql.param(BUCKET_SIZES_MS)}::int[]) size,
+      jsonb_to_recordset(${JSON.stringify(samples)}) sample ("slotName" text, "waitingToSyncBytes" bigint, "lagMs" bigint,
+        "retainedBytes" bigint, "walRetentionRemainingBytes" bigint, "measuredMs" int, "sourceWalBytes" bigint,
+        "confirmedBytes" bigint, "rowsApplied" bigint)
+    on conflict (source_id, slot_name, bucket_ms, at_ms) do update set
+      waiting_to_sync_bytes = greatest(bucket.waiting_to_sync_bytes, excluded.waiting_to_sync_bytes),
+      lag_ms = greatest(bucket.lag_ms, excluded.lag_ms),
+      retained_bytes = greatest(bucket.retained_bytes, excluded.retained_bytes),
+      wal_retention_remaining_bytes = least(bucket.wal_retention_remaining_bytes, excluded.wal_retention_remaining_bytes),
+      measured_ms = bucket.measured_ms + excluded.measured_ms,
+      source_wal_bytes = bucket.source_wal_bytes + excluded.source_wal_bytes,
+      confirmed_bytes = bucket.confirmed_bytes + excluded.confirmed_bytes,
+      rows_applied = bucket.rows_applied + excluded.rows_applied`);
+}
+
+export interface SlotKey {
+  sourceId: string;
+  slotName: string;
+}
+
+export async function selectBuckets(
+  db: Queries,
+  slot: SlotKey,
+  bucketMs: number,
+  fromMs: number,
+): Promise<HistoryBucket[]> {
+  const ofSlot = and(eq(history.sourceId, slot.sourceId), eq(history.slotName, slot.slotName));
+  return db
+    .select()
+    .from(history)
+    .where(and(ofSlot, eq(history.bucketMs, bucketMs), gte(history.atMs, fromMs)));
+}
+
+/** The peaks of Waiting to sync in `count` steps from `fromMs`, by slot name. */
+export async function selectSparklines(
+  db: Queries,
+  slots: SlotKey[],
+  { fromMs, stepMs, count }: { fromMs: number; stepMs: number; count: number },
+): Promise<Map<string, (number | null)[]>> {
+  const { rows } = await db.execute<{ name: string; step: number; peak: number | null }>(sql`
+    select slot_name as name, ((at_ms - ${fromMs}) / ${stepMs})::int as step, max(waiting_to_sync_bytes)::float8 as peak
+    from jsonb_to_recordset(${JSON.stringify(slots)}) slot ("sourceId" text, "slotName" text)
+    join ${history} on source_id = "sourceId" and slot_name = "slotName"
+    where bucket_ms = ${RANGE_SPANS['15m'].bucketMs} and at_ms >= ${fromMs} and at_ms < ${fromMs + stepMs * count}
+    group by 1, 2`);
+  const lines = new Map(slots.map(({ slotName }) => [slotName, new Array<number | null>(count).fill(null)]));
+  for (const { name, step, peak } of rows) lines.get(name)?.splice(step, 1, peak);
+  return lines;
+}

@@ -1,0 +1,74 @@
+import { and, eq } from 'drizzle-orm';
+import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import { mainSlotName } from '@/lib/model/slot-names';
+import type { PipelineRecord } from './pipelines';
+import { history } from './schema/journal';
+import { leftoverClaims, leftoverSlots, pipelines } from './schema/wanted';
+import type { SealedConnection } from './sealed-connection';
+import type { SourceRow } from './sources';
+import type { Queries } from './store';
+import { wakeRunners } from './wake-runners';
+
+export type LeftoverSlotsRow = typeof leftoverSlots.$inferSelect;
+export type LeftoverClaimRow = typeof leftoverClaims.$inferSelect;
+
+export async function leaveDestination(tx: Queries, pipeline: PipelineRecord): Promise<void> {
+  const { id: pipelineId, destination, destinationSecret, destinationIdentity } = pipeline;
+  await tx.insert(leftoverClaims).values({ pipelineId, destination, destinationSecret, destinationIdentity });
+}
+
+/** A pipeline that returns to a destination must not have its new checkpoints there cleaned up. */
+export async function returnToDestination(tx: Queries, pipelineId: string, identity: DatabaseIdentity): Promise<void> {
+  await tx
+    .delete(leftoverClaims)
+    .where(and(eq(leftoverClaims.pipelineId, pipelineId), eq(leftoverClaims.destinationIdentity, identity)));
+}
+
+/** Removes all that the store has of a pipeline, and notes what a runner has yet to remove elsewhere. */
+export async function removePipeline(
+  tx: Queries,
+  pipeline: PipelineRecord,
+  source: SourceRow,
+  slots: string[],
+): Promise<void> {
+  const { id: pipelineId, name: pipelineName } = pipeline;
+  const { id: sourceId, name: sourceName, address, secret } = source;
+  if (slots.length > 0) {
+    await tx.insert(leftoverSlots).values({ pipelineId, pipelineName, sourceId, sourceName, address, secret, slots });
+    await leaveDestination(tx, pipeline);
+  }
+  await tx.delete(history).where(and(eq(history.sourceId, sourceId), eq(history.slotName, mainSlotName(pipelineId))));
+  await tx.delete(pipelines).where(eq(pipelines.id, pipelineId));
+  await wakeRunners(tx);
+}
+
+export async function selectLeftoverSlots(db: Queries, pipelineId?: string): Promise<LeftoverSlotsRow[]> {
+  const condition = pipelineId === undefined ? undefined : eq(leftoverSlots.pipelineId, pipelineId);
+  return db.select().from(leftoverSlots).where(condition).orderBy(leftoverSlots.deletedAt);
+}
+
+export async function selectLeftoverClaims(db: Queries, pipelineId?: string): Promise<LeftoverClaimRow[]> {
+  const condition = pipelineId === undefined ? undefined : eq(leftoverClaims.pipelineId, pipelineId);
+  return db.select().from(leftoverClaims).where(condition);
+}
+
+export async function reconnectLeftoverSlots(
+  tx: Queries,
+  sourceId: string,
+  connection: SealedConnection,
+): Promise<void> {
+  await tx.update(leftoverSlots).set(connection).where(eq(leftoverSlots.sourceId, sourceId));
+}
+
+/** With an error the leftover stays, to be tried again. */
+export async function settleLeftoverSlots(db: Queries, pipelineId: string, lastError: string | null): Promise<void> {
+  const condition = eq(leftoverSlots.pipelineId, pipelineId);
+  await (lastError === null ? db.delete(leftoverSlots) : db.update(leftoverSlots).set({ lastError })).where(condition);
+}
+
+export async function settleLeftoverClaim(db: Queries, id: number, lastError: string | null): Promise<void> {
+  const condition = eq(leftoverClaims.id, id);
+  await (lastError === null ? db.delete(leftoverClaims) : db.update(leftoverClaims).set({ lastError })).where(
+    condition,
+  );
+}

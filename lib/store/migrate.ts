@@ -1,0 +1,80 @@
+import { readMigrationFiles } from 'drizzle-orm/migrator';
+import { drizzle } from 'drizzle-orm/node-postgres';
+import { migrate } from 'drizzle-orm/node-postgres/migrator';
+import type pg from 'pg';
+import { decryptSecret, encryptSecret } from '@/lib/host/secrets';
+import { connectToStore } from './client-config';
+import { installation } from './schema/access';
+import { STORE_SCHEMA } from './schema/columns';
+import { sample } from './schema/wanted';
+import { StoreError } from './store-error';
+
+interface Preparation {
+  databaseUrl: string;
+  secretKey: string;
+  migrationsFolder: string;
+}
+
+// At each start rather than in a migration: pg_dump leaves information_schema out, and privileges can change.
+// Default privileges on `public` would hand the view, whose errors may quote rows, to roles such as a web API's.
+const VIEW_ALIASES = `
+  do $$
+  declare home text; reader oid;
+  begin
+    foreach home in array array['public', 'information_schema'] loop
+      continue when to_regnamespace(home) is null or not has_schema_privilege(home, 'create');
+      continue when to_regclass(home || '.cdc_ingests') is not null;
+      execute format('create view %I.cdc_ingests as select * from tailrace.cdc_ingests', home);
+      for reader in select distinct grantee from pg_class, aclexplode(relacl)
+                    where oid = to_regclass(home || '.cdc_ingests') and grantee <> relowner loop
+        execute format('revoke all on %I.cdc_ingests from %s', home,
+                       case reader when 0 then 'public' else reader::regrole::text end);
+      end loop;
+    end loop;
+  end $$`;
+
+async function readIfPresent(client: pg.Client, table: string, expression: string): Promise<string | undefined> {
+  const { rowCount } = await client.query('select where to_regclass($1) is not null', [table]);
+  if (rowCount === 0) return undefined;
+  const { rows } = await client.query<{ value: string | null }>(`select ${expression} as value from ${table}`);
+  return rows[0]?.value ?? undefined;
+}
+
+async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Promise<void> {
+  const applied = await readIfPresent(client, 'tailrace.migrations', 'max(created_at)');
+  const known = Math.max(...readMigrationFiles({ migrationsFolder }).map(({ folderMillis }) => folderMillis));
+  if (Number(applied ?? 0) > known) {
+    throw new StoreError('The state store is from a newer release of Tailrace. Upgrade this one. Nothing was changed.');
+  }
+}
+
+async function refuseWrongKey(client: pg.Client, secretKey: string): Promise<void> {
+  const keyCheck = await readIfPresent(client, 'tailrace.installation', 'key_check');
+  try {
+    if (keyCheck !== undefined) decryptSecret(keyCheck, secretKey);
+  } catch {
+    throw new StoreError(
+      'Wrong encryption key: set TAILRACE_SECRET_KEY to the one that this state store was made with. Nothing was changed.',
+    );
+  }
+}
+
+export async function prepareStore({ databaseUrl, secretKey, migrationsFolder }: Preparation): Promise<void> {
+  const client = await connectToStore(databaseUrl);
+  try {
+    // Held until the connection ends, so that processes started together take turns.
+    await client.query(`select pg_advisory_lock(hashtextextended('tailrace migration', 0))`);
+    await refuseNewerStore(client, migrationsFolder);
+    await refuseWrongKey(client, secretKey);
+    const db = drizzle(client, { casing: 'snake_case' });
+    await migrate(db, { migrationsFolder, migrationsSchema: STORE_SCHEMA, migrationsTable: 'migrations' });
+    await db
+      .insert(installation)
+      .values({ keyCheck: encryptSecret('tailrace', secretKey) })
+      .onConflictDoNothing();
+    await db.insert(sample).values({}).onConflictDoNothing();
+    await client.query(VIEW_ALIASES);
+  } finally {
+    await client.end();
+  }
+}

@@ -1,0 +1,114 @@
+import { eq, lt, sql } from 'drizzle-orm';
+import type { Report, TableReport } from '@/lib/engine/contract/report';
+import type { Failure } from '@/lib/model/failure';
+import { parseLsn } from '@/lib/model/lsn';
+import type { ProcessState } from '@/lib/model/pipeline-state';
+import { recordActivity, type NewActivity } from './activity';
+import { appendLogs, type FoldedEvent } from './logs';
+import { keepOnlyTables } from './pipeline-tables';
+import { changePipeline, lockPipeline, type PipelineRecord } from './pipelines';
+import { pipelineStatus, reportReceipts } from './schema/observed';
+import type { Queries, Store } from './store';
+import { addTableCounts, writeTableReports } from './table-reports';
+
+export interface ProcessStatus extends Pick<Report, 'failure' | 'incidentCount' | 'stream'> {
+  state: ProcessState;
+  hasProcess: boolean;
+}
+
+/** Reports of one process, merged. Rows, inserts, updates and deletes are those added since the batch before. */
+export interface ReportBatch {
+  epoch: number;
+  sequence: number;
+  status: ProcessStatus;
+  rowsApplied: number;
+  tables: TableReport[];
+  publishedOids: number[] | null;
+  events: FoldedEvent[];
+}
+
+/** A failure that would have been retried ends with its process. A permanent one is still the reason to give. */
+export function stoppedStatus(failure: Failure | null): ProcessStatus {
+  const reason = failure?.nextRetryAt === null ? failure : null;
+  return { state: 'stopped', hasProcess: false, failure: reason, incidentCount: 0, stream: null };
+}
+
+async function isFirstDelivery(tx: Queries, pipelineId: string, { epoch, sequence }: ReportBatch): Promise<boolean> {
+  const { rowCount } = await tx
+    .insert(reportReceipts)
+    .values({ pipelineId, epoch, sequence })
+    .onConflictDoUpdate({
+      target: [reportReceipts.pipelineId, reportReceipts.epoch],
+      set: { sequence, receivedAt: sql`now()` },
+      setWhere: lt(reportReceipts.sequence, sequence),
+    });
+  return rowCount === 1;
+}
+
+function describeChange(
+  { observed, wanted, revision }: PipelineRecord,
+  status: ProcessStatus,
+): NewActivity | undefined {
+  const reason = status.failure?.summary ?? '';
+  if (status.state === observed.state || status.state === 'starting') return undefined;
+  if (status.state === 'failed') return { kind: 'error', summary: `The pipeline failed. ${reason}` };
+  if (status.state === 'gave_up') return { kind: 'stop', summary: `The pipeline ran out of attempts. ${reason}` };
+  if (status.state === 'running') {
+    return {
+      kind: 'state',
+      summary: observed.state === 'failed' ? 'The pipeline recovered.' : 'The pipeline is running.',
+    };
+  }
+  if (wanted === 'stopped') return { kind: 'state', summary: 'The pipeline stopped.' };
+  return observed.revision < revision ? undefined : { kind: 'stop', summary: 'The pipeline stopped with its runner.' };
+}
+
+async function writeStatus(tx: Queries, pipeline: PipelineRecord, status: ProcessStatus): Promise<void> {
+  const { stream, ...rest } = status;
+  await tx
+    .update(pipelineStatus)
+    .set({
+      ...rest,
+      reportedAt: sql`clock_timestamp()`,
+      ...(stream && { appliedPosition: Number(parseLsn(stream.appliedLsn)) }),
+      ...(stream?.checkedInAt && { checkedInAt: new Date(stream.checkedInAt) }),
+    })
+    .where(eq(pipelineStatus.pipelineId, pipeline.id));
+  const change = describeChange(pipeline, status);
+  if (change) await recordActivity(tx, pipeline.id, change);
+  if (status.state === 'gave_up' && pipeline.observed.revision === pipeline.revision) {
+    await changePipeline(tx, pipeline.id, { wanted: 'stopped' });
+  }
+}
+
+/** Safe to repeat. From a process that has been replaced, it takes the counts and the log but not the states. */
+export async function writeReportBatch(store: Store, pipelineId: string, batch: ReportBatch): Promise<void> {
+  await store.transaction(async (tx) => {
+    const pipeline = await lockPipeline(tx, pipelineId);
+    if (!pipeline || !(await isFirstDelivery(tx, pipelineId, batch))) return;
+    const notable = batch.events.filter((event) => event.notable);
+    await appendLogs(tx, pipelineId, batch.events);
+    await recordActivity(
+      tx,
+      pipelineId,
+      ...notable.map(({ at, summary }) => ({ kind: 'event' as const, at: new Date(at), summary })),
+    );
+    if (batch.epoch === pipeline.observed.epoch) {
+      await writeStatus(tx, pipeline, batch.status);
+      await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);
+      if (batch.publishedOids) await keepOnlyTables(tx, pipelineId, batch.publishedOids);
+    }
+    await addTableCounts(tx, pipelineId, batch.tables);
+    if (batch.rowsApplied === 0) return;
+    const rowsApplied = pipeline.observed.rowsApplied + batch.rowsApplied;
+    await tx.update(pipelineStatus).set({ rowsApplied }).where(eq(pipelineStatus.pipelineId, pipelineId));
+  });
+}
+
+/** For the holder of a pipeline's lock that finds a process on record: that process went with its runner. */
+export async function recordProcessGone(store: Store, pipelineId: string): Promise<void> {
+  await store.transaction(async (tx) => {
+    const pipeline = await lockPipeline(tx, pipelineId);
+    if (pipeline?.observed.hasProcess) await writeStatus(tx, pipeline, stoppedStatus(pipeline.observed.failure));
+  });
+}

@@ -1,0 +1,52 @@
+import { sql } from 'drizzle-orm';
+import { boolean, index, integer, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import { ROLES } from '@/lib/model/access';
+import { CASCADE, tailrace, WITH_ZONE } from './columns';
+import { pipelines } from './wanted';
+
+export const installation = tailrace.table('installation', {
+  id: integer().primaryKey().default(1),
+  /** A known text, encrypted: it tells a wrong key from the right one before any secret is needed. */
+  keyCheck: text().notNull(),
+});
+
+export const tokens = tailrace.table(
+  'tokens',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    role: text({ enum: ROLES }).notNull(),
+    hash: text().notNull().unique(),
+    /** The one that comes from TAILRACE_TOKEN or the data folder. */
+    isFirst: boolean().notNull().default(false),
+    createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+  },
+  (table) => [
+    uniqueIndex('tokens_one_first')
+      .on(table.isFirst)
+      .where(sql`is_first`),
+  ],
+);
+
+export const sessions = tailrace.table('sessions', {
+  hash: text().primaryKey(),
+  tokenId: text()
+    .notNull()
+    .references(() => tokens.id, CASCADE),
+  expiresAt: timestamp(WITH_ZONE).notNull(),
+});
+
+export const shares = tailrace.table(
+  'shares',
+  {
+    id: text().primaryKey(),
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    hash: text().notNull().unique(),
+    createdBy: text().notNull(),
+    createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+    expiresAt: timestamp(WITH_ZONE).notNull(),
+  },
+  (table) => [index().on(table.pipelineId)],
+);

@@ -1,0 +1,72 @@
+import { bigint, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import { LOG_LEVELS } from '@/lib/model/states';
+import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { pipelines, sources } from './wanted';
+
+/** One row for each bucket of each chart range. A sample goes into every range, and each range keeps only its span. */
+export const history = tailrace.table(
+  'history',
+  {
+    sourceId: text()
+      .notNull()
+      .references(() => sources.id, CASCADE),
+    slotName: text().notNull(),
+    bucketMs: integer().notNull(),
+    atMs: bigint(AS_NUMBER).notNull(),
+    waitingToSyncBytes: bigint(AS_NUMBER),
+    lagMs: bigint(AS_NUMBER),
+    retainedBytes: bigint(AS_NUMBER),
+    walRetentionRemainingBytes: bigint(AS_NUMBER),
+    /** The time over which the three amounts below were measured. */
+    measuredMs: integer().notNull(),
+    sourceWalBytes: bigint(AS_NUMBER).notNull(),
+    confirmedBytes: bigint(AS_NUMBER).notNull(),
+    rowsApplied: bigint(AS_NUMBER).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.sourceId, table.slotName, table.bucketMs, table.atMs] })],
+);
+
+export const logs = tailrace.table(
+  'logs',
+  {
+    id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    tableSchema: text(),
+    tableName: text(),
+    level: text({ enum: LOG_LEVELS }).notNull(),
+    code: text().notNull(),
+    summary: text().notNull(),
+    message: text().notNull(),
+    hint: text(),
+    /** Equal for repeats. */
+    foldKey: text().notNull(),
+    count: integer().notNull(),
+    firstAt: timestamp(WITH_ZONE).notNull(),
+    at: timestamp(WITH_ZONE).notNull(),
+  },
+  (table) => [
+    index().on(table.at, table.id),
+    index().on(table.pipelineId, table.at, table.id),
+    index().on(table.pipelineId, table.foldKey),
+  ],
+);
+
+export const ACTIVITY_KINDS = ['start', 'stop', 'restart', 'error', 'state', 'change', 'share', 'event'] as const;
+
+export const activity = tailrace.table(
+  'activity',
+  {
+    id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    at: timestamp(WITH_ZONE).notNull().defaultNow(),
+    actor: text(),
+    kind: text({ enum: ACTIVITY_KINDS }).notNull(),
+    /** Tailrace's own words. Support may see them, so they never quote a database's error. */
+    summary: text().notNull(),
+  },
+  (table) => [index().on(table.pipelineId, table.at, table.id)],
+);

@@ -1,0 +1,86 @@
+// What runners have seen. The web side only reads these tables, apart from their first rows.
+import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import type { TableReport } from '@/lib/engine/contract/report';
+import type { Failure } from '@/lib/model/failure';
+import type { ProcessState } from '@/lib/model/pipeline-state';
+import type { RetentionTrends } from '@/lib/model/retention-trend';
+import type { WalTrail } from '@/lib/model/wal-trail';
+import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { pipelines, sources } from './wanted';
+
+export const pipelineStatus = tailrace.table('pipeline_status', {
+  pipelineId: text()
+    .primaryKey()
+    .references(() => pipelines.id, CASCADE),
+  /** Of the latest process. */
+  epoch: bigint(AS_NUMBER).notNull().default(0),
+  revision: integer().notNull().default(0),
+  hasProcess: boolean().notNull().default(false),
+  state: text().$type<ProcessState>().notNull().default('stopped'),
+  failure: jsonb().$type<Failure>(),
+  incidentCount: integer().notNull().default(0),
+  checkedInAt: timestamp(WITH_ZONE),
+  /** Null until the latest process has streamed. */
+  appliedPosition: bigint(AS_NUMBER),
+  /** Since the pipeline was created. */
+  rowsApplied: bigint(AS_NUMBER).notNull().default(0),
+  reportedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+});
+
+export const pipelineTables = tailrace.table(
+  'pipeline_tables',
+  {
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    oid: bigint(AS_NUMBER).notNull(),
+    schema: text().notNull(),
+    name: text().notNull(),
+    /** Of the process that last reported the table. */
+    epoch: bigint(AS_NUMBER).notNull().default(0),
+    state: text().$type<TableReport['state']>().notNull().default('queued'),
+    generation: bigint(AS_NUMBER).notNull().default(0),
+    phase: text().$type<TableReport['phase']>().notNull().default('backfilling'),
+    failure: jsonb().$type<Failure>(),
+    slot: jsonb().$type<TableReport['slot']>(),
+    copy: jsonb().$type<TableReport['copy']>(),
+    lastCopy: jsonb().$type<TableReport['lastCopy']>(),
+    sizeBytes: bigint(AS_NUMBER),
+    // Of that process.
+    incidentCount: integer().notNull().default(0),
+    applyCount: bigint(AS_NUMBER).notNull().default(0),
+    lastCommitAt: timestamp(WITH_ZONE),
+    // Since the pipeline was created.
+    inserts: bigint(AS_NUMBER).notNull().default(0),
+    updates: bigint(AS_NUMBER).notNull().default(0),
+    deletes: bigint(AS_NUMBER).notNull().default(0),
+    lastChangeAt: timestamp(WITH_ZONE),
+  },
+  (table) => [primaryKey({ columns: [table.pipelineId, table.oid] })],
+);
+
+/** The last batch taken from each process, so that one sent again after an unanswered commit is not counted twice. */
+export const reportReceipts = tailrace.table(
+  'report_receipts',
+  {
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    epoch: bigint(AS_NUMBER).notNull(),
+    sequence: integer().notNull(),
+    receivedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.pipelineId, table.epoch] })],
+);
+
+/** What the sampler remembers of a source. */
+export const sourceSamples = tailrace.table('source_samples', {
+  sourceId: text()
+    .primaryKey()
+    .references(() => sources.id, CASCADE),
+  sampledAt: timestamp(WITH_ZONE).notNull(),
+  trail: jsonb().$type<WalTrail>().notNull(),
+  trends: jsonb().$type<RetentionTrends>().notNull(),
+  /** By slot name. */
+  lagsMs: jsonb().$type<Record<string, number | null>>().notNull(),
+});

@@ -1,0 +1,114 @@
+// What the operator wants. The web side writes these tables, and runners follow them.
+import { sql } from 'drizzle-orm';
+import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import type { DestinationView } from '@/lib/model/api/pipeline';
+import type { Sample, SampleTrouble } from '@/lib/model/api/sample';
+import type { ConnectionAddress } from '@/lib/model/connection';
+import type { Settings } from '@/lib/model/settings';
+import type { TableName } from '@/lib/model/table-name';
+import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+
+export const sources = tailrace.table(
+  'sources',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    address: jsonb().$type<ConnectionAddress>().notNull(),
+    secret: text().notNull(),
+    isSample: boolean().notNull().default(false),
+    createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+  },
+  (table) => [
+    uniqueIndex('sources_name')
+      .on(sql`lower(${table.name})`)
+      .where(sql`not is_sample`),
+  ],
+);
+
+export const pipelines = tailrace.table(
+  'pipelines',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    sourceId: text()
+      .notNull()
+      .references(() => sources.id),
+    publication: text().notNull(),
+    destination: jsonb().$type<DestinationView>().notNull(),
+    destinationSecret: text().notNull(),
+    destinationIdentity: jsonb().$type<DatabaseIdentity>(),
+    /** The destination or the state store is on the source's server, so Tailrace's own writes add to its WAL. */
+    writesToSourceServer: boolean().notNull().default(false),
+    settings: jsonb().$type<Settings>().notNull(),
+    replaceableTables: jsonb().$type<TableName[]>().notNull().default([]),
+    wanted: text({ enum: ['running', 'stopped'] })
+      .notNull()
+      .default('stopped'),
+    /** Raised by each start and restart: a process of a lower revision has to be replaced. */
+    revision: integer().notNull().default(0),
+    intent: text({ enum: ['start', 'restart'] })
+      .notNull()
+      .default('start'),
+    requestedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+    generation: bigint(AS_NUMBER).notNull().default(0),
+    slotGeneration: bigint(AS_NUMBER).notNull().default(0),
+    isSample: boolean().notNull().default(false),
+    createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+  },
+  (table) => [
+    uniqueIndex('pipelines_name')
+      .on(sql`lower(${table.name})`)
+      .where(sql`not is_sample`),
+  ],
+);
+
+export const tableWishes = tailrace.table(
+  'table_wishes',
+  {
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    oid: bigint(AS_NUMBER).notNull(),
+    generation: bigint(AS_NUMBER).notNull().default(0),
+    paused: boolean().notNull().default(false),
+  },
+  (table) => [primaryKey({ columns: [table.pipelineId, table.oid] })],
+);
+
+/** A deleted pipeline whose slots are still to be dropped. It has its own connection, as its source may go too. */
+export const leftoverSlots = tailrace.table('leftover_slots', {
+  pipelineId: text().primaryKey(),
+  pipelineName: text().notNull(),
+  sourceId: text().notNull(),
+  sourceName: text().notNull(),
+  address: jsonb().$type<ConnectionAddress>().notNull(),
+  secret: text().notNull(),
+  slots: text().array().notNull(),
+  lastError: text(),
+  deletedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+});
+
+/** A destination that still holds the checkpoints and table claims of a pipeline that was deleted or moved away. */
+export const leftoverClaims = tailrace.table('leftover_claims', {
+  id: integer().primaryKey().generatedAlwaysAsIdentity(),
+  pipelineId: text().notNull(),
+  destination: jsonb().$type<DestinationView>().notNull(),
+  destinationSecret: text().notNull(),
+  destinationIdentity: jsonb().$type<DatabaseIdentity>(),
+  lastError: text(),
+  leftAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+});
+
+export const sample = tailrace.table('sample', {
+  id: integer().primaryKey().default(1),
+  wanted: boolean().notNull().default(false),
+  wantedTroubles: text().array().$type<SampleTrouble[]>().notNull().default([]),
+  requestCount: integer().notNull().default(0),
+  // The rest is the runner's answer.
+  state: text().$type<Sample['state']>().notNull().default('absent'),
+  progress: text(),
+  error: text(),
+  pipelineId: text(),
+  activeTroubles: text().array().$type<SampleTrouble[]>().notNull().default([]),
+});

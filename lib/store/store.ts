@@ -1,0 +1,70 @@
+import { drizzle, type NodePgQueryResultHKT } from 'drizzle-orm/node-postgres';
+import type { PgDatabase } from 'drizzle-orm/pg-core';
+import pg from 'pg';
+import { storeClientConfig } from './client-config';
+import { prepareStore } from './migrate';
+import { describeError, StoreError } from './store-error';
+
+/** The store's pool, or a transaction on it. */
+export type Queries = PgDatabase<NodePgQueryResultHKT>;
+
+export interface StoreOptions {
+  databaseUrl: string;
+  secretKey: string;
+}
+
+export interface Store extends StoreOptions {
+  db: Queries;
+  transaction<Result>(work: (tx: Queries) => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+const STATEMENT_TIMEOUT_MS = 20_000;
+const NAMING = { casing: 'snake_case' } as const;
+
+/** Connects on first use, to a store that `openStore` has prepared. */
+export function connectStore({ databaseUrl, secretKey }: StoreOptions): Store {
+  const pool = new pg.Pool({
+    ...storeClientConfig(databaseUrl),
+    max: 8,
+    idleTimeoutMillis: 60_000,
+    statement_timeout: STATEMENT_TIMEOUT_MS,
+    query_timeout: STATEMENT_TIMEOUT_MS + 5000,
+    // A frozen process must not keep a pipeline's row locked.
+    idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
+  });
+  // The query in flight, or the next one, carries the error; with no listener it would end the process.
+  pool.on('error', () => undefined);
+  pool.on('connect', (client) => client.on('error', () => undefined));
+  return {
+    databaseUrl,
+    secretKey,
+    db: drizzle(pool, NAMING),
+    // Drizzle's own pooled transaction never returns a connection on which BEGIN failed, and reuses one that timed out.
+    async transaction(work) {
+      const client = await pool.connect();
+      let ended = false;
+      try {
+        await client.query('begin isolation level read committed');
+        const result = await work(drizzle(client, NAMING));
+        await client.query('commit');
+        ended = true;
+        return result;
+      } finally {
+        client.release(!ended);
+      }
+    },
+    close: () => pool.end(),
+  };
+}
+
+/** Brings the store up to date. A wrong key or a newer store throws a StoreError, and changes nothing. */
+export async function openStore(options: StoreOptions & { migrationsFolder: string }): Promise<Store> {
+  try {
+    await prepareStore(options);
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    throw new StoreError(`The state store could not be prepared: ${describeError(error)}.`);
+  }
+  return connectStore(options);
+}

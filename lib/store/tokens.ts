@@ -1,0 +1,60 @@
+import { and, eq, gt, ne, sql } from 'drizzle-orm';
+import { generateSecret } from '@/lib/host/secrets';
+import type { Actor } from '@/lib/model/access';
+import { newId, sha256 } from './ids';
+import { sessions, tokens } from './schema/access';
+import type { Store } from './store';
+
+export const SESSION_LIFETIME_S = 30 * 86_400;
+
+export interface TokenHolder extends Actor {
+  tokenId: string;
+}
+
+const HOLDER = { tokenId: tokens.id, name: tokens.name, role: tokens.role };
+
+/** A changed first token replaces the old one, and signs out the browsers that used it. */
+export async function ensureFirstToken(store: Store, token: string): Promise<void> {
+  const hash = sha256(token);
+  await store.transaction(async (tx) => {
+    await tx.delete(tokens).where(and(eq(tokens.isFirst, true), ne(tokens.hash, hash)));
+    await tx
+      .insert(tokens)
+      .values({ id: newId(), name: 'admin', role: 'admin', hash, isFirst: true })
+      .onConflictDoNothing();
+  });
+}
+
+export async function insertToken(store: Store, { name, role }: Actor): Promise<{ id: string; token: string }> {
+  const [id, token] = [newId(), generateSecret()];
+  await store.db.insert(tokens).values({ id, name, role, hash: sha256(token) });
+  return { id, token };
+}
+
+export async function findTokenHolder(store: Store, token: string): Promise<TokenHolder | undefined> {
+  const [holder] = await store.db
+    .select(HOLDER)
+    .from(tokens)
+    .where(eq(tokens.hash, sha256(token)));
+  return holder;
+}
+
+export async function insertSession(store: Store, tokenId: string): Promise<string> {
+  const secret = generateSecret();
+  const expiresAt = sql`now() + make_interval(secs => ${SESSION_LIFETIME_S})`;
+  await store.db.insert(sessions).values({ hash: sha256(secret), tokenId, expiresAt });
+  return secret;
+}
+
+export async function findSessionHolder(store: Store, secret: string): Promise<TokenHolder | undefined> {
+  const [holder] = await store.db
+    .select(HOLDER)
+    .from(sessions)
+    .innerJoin(tokens, eq(tokens.id, sessions.tokenId))
+    .where(and(eq(sessions.hash, sha256(secret)), gt(sessions.expiresAt, sql`now()`)));
+  return holder;
+}
+
+export async function deleteSession(store: Store, secret: string): Promise<void> {
+  await store.db.delete(sessions).where(eq(sessions.hash, sha256(secret)));
+}
