@@ -3,6 +3,9 @@ import type { NextConfig } from 'next';
 const config: NextConfig = {
   serverExternalPackages: ['fs-native-extensions'],
   poweredByHeader: false,
+  agentRules: false,
+  devIndicators: { position: 'bottom-right' },
+  experimental: { agentUpgrade: false },
   // `npm run check` does this, and a first start should not wait for it.
   typescript: { ignoreBuildErrors: true },
   images: { unoptimized: true },

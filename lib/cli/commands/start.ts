@@ -1,0 +1,39 @@
+import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
+import type { Environment } from '@/lib/host/environment';
+import { SetupError } from '@/lib/host/setup-error';
+import { stopAbandonedSample } from '@/lib/sample/servers';
+import { configure } from '../configure';
+import { listen } from '../dashboard';
+import { claimFolder } from '../folder-claim';
+import type { Lifetime } from '../lifetime';
+import { PrivateStore } from '../private-store';
+import { RunnerChild } from '../runner-child';
+import { prepareSignIn } from '../sign-in';
+
+export async function start(environment: Environment, lifetime: Lifetime): Promise<void> {
+  const { dataDir, publicUrl } = environment;
+  prepareDataFolder(dataDir);
+  const us = { pid: process.pid, url: publicUrl, hasPrivateStore: !environment.databaseUrl };
+  const other = await claimFolder(dataDir, lifetime, us);
+  if (other) {
+    throw new SetupError(
+      `Tailrace is already running on the data folder ${dataDir}, at ${other.url} (process ${other.pid}).`,
+    );
+  }
+  const dashboard = await listen(environment, lifetime);
+
+  const databaseUrl = environment.databaseUrl ?? (await new PrivateStore(dataDir).start(lifetime));
+  const secretKey = environment.secretKey ?? keptSecret(dataDir, 'secret-key');
+  const config = { databaseUrl, secretKey, dataDir, publicUrl };
+  const store = await configure(config, lifetime);
+  const signIn = await prepareSignIn(store, environment);
+  await store.close();
+
+  const runner = new RunnerChild(config);
+  lifetime.defer(() => stopAbandonedSample(dataDir));
+  lifetime.defer(() => runner.stop());
+  await lifetime.unlessStopped(Promise.all([runner.start(), dashboard.open()]));
+  console.log(`${signIn}\nIts data is in ${dataDir}. Press Ctrl-C to stop.`);
+  await lifetime.stopRequested;
+  console.log('Stopping…');
+}

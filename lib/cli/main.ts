@@ -1,0 +1,51 @@
+import { Command } from 'commander';
+import { takeEnvironment, unknownVariables, type Environment } from '@/lib/host/environment';
+import manifest from '@/package.json';
+import { runner } from './commands/runner';
+import { sql } from './commands/sql';
+import { start } from './commands/start';
+import { web } from './commands/web';
+import { runProcess, type Lifetime } from './lifetime';
+
+function run(command: (environment: Environment, lifetime: Lifetime) => Promise<void>): Promise<never> {
+  for (const name of unknownVariables(process.env)) console.error(`Ignoring ${name}: Tailrace has no such setting.`);
+  return runProcess((lifetime) => command(takeEnvironment(), lifetime));
+}
+
+const VARIABLES_HELP = `
+Environment:
+  PORT, TAILRACE_HOST    where to listen (3000, 127.0.0.1)
+  TAILRACE_PUBLIC_URL    the address used in links
+  TAILRACE_DATA_DIR      where the private state store, secrets and sample live
+  TAILRACE_DATABASE_URL  a Postgres database to use as the state store instead
+  TAILRACE_TOKEN         the first admin token (generated if unset)
+  TAILRACE_SECRET_KEY    encrypts stored passwords (generated if unset)`;
+
+const program = new Command('tailrace')
+  .description(manifest.description)
+  .version(manifest.version)
+  .addHelpText('afterAll', VARIABLES_HELP);
+
+program
+  .command('start')
+  .description('run the state store, the dashboard and the runner, until Ctrl-C')
+  .action(() => run(start));
+
+program
+  .command('web')
+  .description('run the dashboard alone, on a shared state store')
+  .action(() => run(web));
+
+program
+  .command('runner')
+  .description('run pipelines alone, from a shared state store')
+  .action(() => run(runner));
+
+program
+  .command('sql')
+  .description('run a read-only query on the status views')
+  .argument('<query>', 'one statement, in quotes, such as "select * from cdc_ingests"')
+  .option('--json', 'print an array of objects instead of a table', false)
+  .action((query: string, { json }: { json: boolean }) => run((...context) => sql({ query, json }, ...context)));
+
+await program.parseAsync();

@@ -1,0 +1,92 @@
+// The sample's source and pipeline are ordinary ones, made and deleted as an operator's are.
+import { createPipeline } from '@/lib/control/create-pipeline';
+import { createSource } from '@/lib/control/create-source';
+import { deletePipeline } from '@/lib/control/delete-pipeline';
+import { deleteSource } from '@/lib/control/delete-source';
+import { closeLiveReadings } from '@/lib/control/live-readings';
+import { startPipeline } from '@/lib/control/start-pipeline';
+import { updatePipeline } from '@/lib/control/update-pipeline';
+import { updateSource } from '@/lib/control/update-source';
+import type { ConnectionAddress } from '@/lib/model/connection';
+import {
+  selectLeftoverClaims,
+  selectLeftoverSlots,
+  settleLeftoverClaim,
+  settleLeftoverSlots,
+} from '@/lib/store/leftovers';
+import { findPipeline, selectPipelines } from '@/lib/store/pipelines';
+import { findSampleIds } from '@/lib/store/sample';
+import { findSource } from '@/lib/store/sources';
+import type { Store } from '@/lib/store/store';
+import { isSampleAddress, type Ports, type SampleServers } from './servers';
+import { PUBLICATION } from './shop-sql';
+
+/** The name under which the sample's own doings appear in the activity tab. */
+export const ACTOR = 'sample';
+
+/** Fewer workers than large tables, so that some are seen to wait. */
+const SETTINGS = { tableSyncWorkers: 2 };
+
+function sourceOf(servers: SampleServers): { connection: ConnectionAddress } {
+  return { connection: servers.pipelineConnection('source') };
+}
+
+function destinationOf(servers: SampleServers): { type: 'postgres'; connection: ConnectionAddress } {
+  return { type: 'postgres', connection: servers.pipelineConnection('destination') };
+}
+
+/** Gives the ID of the pipeline, which it starts. */
+export async function createRecords(store: Store, servers: SampleServers): Promise<string> {
+  const ids = await findSampleIds(store);
+  const isSample = { isSample: true };
+  const sourceId =
+    ids.sourceId ?? (await createSource(store, { name: 'Sample shop', ...sourceOf(servers) }, isSample)).id;
+  const destination = destinationOf(servers);
+  const request = { name: 'Shop to warehouse', sourceId, publication: PUBLICATION, destination, settings: SETTINGS };
+  const pipelineId = ids.pipelineId ?? (await createPipeline(store, ACTOR, request, isSample)).id;
+  closeLiveReadings(store, sourceId);
+  await startPipeline(store, ACTOR, pipelineId);
+  return pipelineId;
+}
+
+/** Leaves out a side that the operator has pointed at some other server. */
+export async function recordedPorts(store: Store): Promise<Partial<Ports>> {
+  const { sourceId, pipelineId } = await findSampleIds(store);
+  const source = sourceId ? (await findSource(store.db, sourceId))?.address : undefined;
+  const destination = pipelineId ? (await findPipeline(store.db, pipelineId))?.destination : undefined;
+  return {
+    source: source && isSampleAddress(source) ? source.port : undefined,
+    destination: destination && isSampleAddress(destination) ? destination.port : undefined,
+  };
+}
+
+export async function followPorts(store: Store, servers: SampleServers, recorded: Partial<Ports>): Promise<void> {
+  const { sourceId, pipelineId } = await findSampleIds(store);
+  const [source, destination] = [sourceOf(servers), destinationOf(servers)];
+  if (sourceId && recorded.source && recorded.source !== source.connection.port) {
+    await updateSource(store, sourceId, source, ACTOR);
+  }
+  if (pipelineId && recorded.destination && recorded.destination !== destination.connection.port) {
+    await updatePipeline(store, ACTOR, pipelineId, { destination });
+  }
+}
+
+/** The operator's own pipelines from the sample's server go too, as they could never run again. */
+export async function deleteRecords(store: Store): Promise<void> {
+  const { sourceId } = await findSampleIds(store);
+  if (sourceId) {
+    const readsSampleServer = (await recordedPorts(store)).source !== undefined;
+    const pipelines = (await selectPipelines(store.db, sourceId)).filter(
+      ({ isSample }) => isSample || readsSampleServer,
+    );
+    await Promise.all(pipelines.map(({ id }) => deletePipeline(store, id)));
+    await deleteSource(store, sourceId);
+  }
+  // What could not be cleaned up on the sample's servers is about to go with them.
+  for (const { pipelineId, address } of await selectLeftoverSlots(store.db)) {
+    if (isSampleAddress(address)) await settleLeftoverSlots(store.db, pipelineId, null);
+  }
+  for (const { id, destination } of await selectLeftoverClaims(store.db)) {
+    if (isSampleAddress(destination)) await settleLeftoverClaim(store.db, id, null);
+  }
+}

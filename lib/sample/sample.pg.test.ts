@@ -1,0 +1,125 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { freePort } from '@/lib/host/free-port';
+import { withConnection } from '@/lib/postgres/connection';
+import { eventually } from '@/lib/testing/eventually';
+import { scratchDir } from '@/lib/testing/scratch';
+import { apiClient, stillAlive, TailraceProcess } from '@/lib/testing/tailrace-process';
+
+const dataDir = scratchDir();
+const variables = {
+  PORT: await freePort(),
+  TAILRACE_DATA_DIR: dataDir,
+  TAILRACE_TOKEN: 'the-token-of-the-sample-test',
+};
+const api = apiClient(variables.PORT, variables.TAILRACE_TOKEN);
+const patiently = { timeoutMs: 90_000, everyMs: 250 };
+let tailrace;
+let pipelineId;
+
+async function start() {
+  tailrace = new TailraceProcess(['start'], variables);
+  await tailrace.ready();
+}
+
+function until(check) {
+  return eventually(async () => check(await api('GET', `pipelines/${pipelineId}`)), patiently);
+}
+
+function untilSample(expected) {
+  return eventually(async () => {
+    const sample = await api('GET', 'sample');
+    expect(sample).toMatchObject(expected);
+    return sample;
+  }, patiently);
+}
+
+async function setTrouble(trouble, wanted) {
+  await api('PUT', `sample/troubles/${trouble}`, { wanted });
+  await untilSample({ troubles: { [trouble]: { wanted, active: wanted } } });
+}
+
+async function valueAt({ host, port, database, user }, sql) {
+  const password = readFileSync(join(dataDir, 'sample-password'), 'utf8').trim();
+  const settings = { host, port, database, user, password, sslMode: 'disable' } as const;
+  const { rows } = await withConnection(settings, { applicationName: 'test' }, (client) => client.query(sql));
+  return Number(Object.values(rows[0])[0]);
+}
+
+/** Every table is Live, and a payment made from now on arrives. */
+async function expectHealthy() {
+  const newest = 'select max(order_id) from public.payments';
+  const { sourceId, destination } = await until((pipeline) => {
+    expect(pipeline.state).toBe('running');
+    expect(pipeline.tables.map(({ state }) => state)).toEqual(Array(9).fill('live'));
+    return pipeline;
+  });
+  const latest = await valueAt(await api('GET', `sources/${sourceId}`), newest);
+  await eventually(async () => expect(await valueAt(destination, newest)).toBeGreaterThan(latest), patiently);
+}
+
+beforeAll(start);
+afterAll(() => tailrace.kill());
+
+test('is created despite a kill -9 half-way, and its tables go from Queued through Copying to Live', async () => {
+  await api('POST', 'sample');
+  await eventually(() => tailrace.member(/sample-source/), { everyMs: 10 });
+  await tailrace.kill();
+  await start();
+  ({ pipelineId } = await untilSample({ state: 'ready' }));
+  await until(({ tables }) => expect(tables.map(({ state }) => state)).toContain('queued'));
+  await until(({ tables }) =>
+    expect(tables.filter(({ state, copy }) => state === 'copying' && copy?.rowsCopied > 0)).not.toEqual([]),
+  );
+  await expectHealthy();
+});
+
+test('a write burst builds up lag', async () => {
+  await setTrouble('write_burst', true);
+  await until(({ slot }) => expect(slot.waitingToSyncBytes).toBeGreaterThan(10 * 1024 ** 2));
+  await setTrouble('write_burst', false);
+  await expectHealthy();
+});
+
+test('a rejected table fails alone, and catches up when undone', async () => {
+  await setTrouble('rejected_table', true);
+  await until(({ tables }) => {
+    expect(tables.filter(({ state }) => state !== 'live')).toMatchObject([
+      { name: 'payments', state: 'error', error: { message: expect.stringContaining('no_wallet_payments') } },
+    ]);
+  });
+  await setTrouble('rejected_table', false);
+  await expectHealthy();
+});
+
+test('an outage fails the pipeline, and outlasts kill -9 until it is undone', async () => {
+  await setTrouble('destination_outage', true);
+  const { destination } = await until((pipeline) => {
+    expect(pipeline.state).toBe('failed');
+    return pipeline;
+  });
+  await tailrace.kill();
+  await start();
+  await expect(valueAt(destination, 'select 1')).rejects.toMatchObject({ code: 'ECONNREFUSED' });
+  await setTrouble('destination_outage', false);
+  await expectHealthy();
+});
+
+test('a lost slot blocks the pipeline until it is recreated', async () => {
+  await setTrouble('lost_slot', true);
+  await until((pipeline) => expect(pipeline).toMatchObject({ slot: { status: 'lost' }, error: { code: 'slot_lost' } }));
+  await setTrouble('lost_slot', false);
+  await until((pipeline) => expect(pipeline).toMatchObject({ state: 'running', slot: { status: 'reserved' } }));
+});
+
+test('is removed in the middle of a copy, leaving no record, process or file', async () => {
+  const servers = tailrace.family().filter(({ command }) => command.includes('/sample-'));
+  expect(servers).toHaveLength(2);
+  await api('DELETE', 'sample');
+  await untilSample({ state: 'absent' });
+  expect([await api('GET', 'pipelines'), await api('GET', 'sources')]).toEqual([[], []]);
+  expect(await api('GET', 'attention')).toEqual({ findings: [], leftovers: [] });
+  expect(stillAlive(servers)).toEqual([]);
+  expect(readdirSync(dataDir).filter((name) => name.startsWith('sample-'))).toEqual([]);
+});

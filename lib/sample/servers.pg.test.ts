@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { connect, withConnection } from '@/lib/postgres/connection';
+import { scratchDir } from '@/lib/testing/scratch';
+import { SampleServers } from './servers';
+
+const dataDir = scratchDir();
+const { signal } = new AbortController();
+const options = { applicationName: 'test' };
+let servers;
+
+async function bringUp(ports) {
+  servers = await SampleServers.claim(dataDir, ports, signal);
+  await servers.start();
+  await servers.fillShop();
+  await servers.link.open();
+}
+const shopRow = (sql) => servers.asSuperuser('source', async (client) => (await client.query(sql)).rows[0]);
+const COUNTS = `select (select count(*)::int from orders) as orders, (select count(*)::int from payments) as payments,
+  (select count(*)::int from page_views) as views, (select count(*)::int from reviews) as reviews`;
+
+beforeAll(() => bringUp({}));
+afterAll(() => servers.stop());
+
+test('the shop keeps its size and its books however much is written', async () => {
+  const before = await shopRow(COUNTS);
+  await shopRow('select browse(5000), sell(500), write_reviews(500), ship_orders(), sign_in(), reprice()');
+  expect(await shopRow(COUNTS)).toEqual(before);
+  const books = await shopRow(`select (select sum(total) from orders) as ordered,
+    (select sum(quantity * unit_price) from order_items) as sold, (select sum(amount) from payments) as paid`);
+  expect(Number(books.ordered)).toBeGreaterThan(0);
+  expect([books.sold, books.paid]).toEqual([books.ordered, books.ordered]);
+});
+
+test('a cut link drops its connections and refuses new ones, until it is opened', async () => {
+  const destination = servers.pipelineConnection('destination');
+  const client = await connect(destination, options);
+  servers.link.cut();
+  await expect(client.query('select')).rejects.toThrow();
+  await expect(connect(destination, options)).rejects.toMatchObject({ code: 'ECONNREFUSED' });
+  await servers.link.open();
+  const text = 'x'.repeat(300_000);
+  const { rows } = await withConnection(destination, options, (again) => again.query('select $1 as text', [text]));
+  expect(rows).toEqual([{ text }]);
+});
+
+test('a restart keeps the data and the ports, unless a port has been taken', async () => {
+  const ports = { source: servers.pipelineConnection('source').port, destination: servers.link.port };
+  const before = await shopRow('select max(id) from orders');
+  await servers.stop();
+  const squatter = createServer().listen(ports.source, '127.0.0.1');
+  await once(squatter, 'listening');
+  await bringUp(ports);
+  squatter.close();
+  expect(servers.link.port).toBe(ports.destination);
+  expect(servers.pipelineConnection('source').port).not.toBe(ports.source);
+  expect(await shopRow('select max(id) from orders')).toEqual(before);
+});

@@ -1,0 +1,184 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type pg from 'pg';
+import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
+import { tryFileLock, type FileLock } from '@/lib/host/file-lock';
+import { freePort, isPortFree } from '@/lib/host/free-port';
+import { LocalServer } from '@/lib/host/postgres/local-server';
+import { SetupError } from '@/lib/host/setup-error';
+import type { ConnectionAddress, ConnectionSettings } from '@/lib/model/connection';
+import { withConnection } from '@/lib/postgres/connection';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
+import { CREATE_SHOP, PUBLICATION } from './shop-sql';
+import { SlowLink } from './slow-link';
+
+export type Side = 'source' | 'destination';
+export type Ports = Record<Side, number>;
+
+const SIDES = ['source', 'destination'] as const;
+const DATABASES = { source: 'shop', destination: 'warehouse' };
+const ROLE_ATTRIBUTES = { source: 'replication in role pg_monitor', destination: '' };
+const ROLE = 'tailrace_sample';
+const PASSWORD_FILE = 'sample-password';
+const LOCK_FILE = 'sample.lock';
+const LINK_BYTES_PER_SECOND = 2 * 1024 ** 2;
+const PREDECESSOR_WAIT_MS = 20_000;
+
+const SMALL = {
+  shared_buffers: '32MB',
+  min_wal_size: '8MB',
+  max_wal_size: '128MB',
+  checkpoint_timeout: '15min',
+  // A burst deletes rows quickly, and their space has to be free again soon.
+  autovacuum_naptime: '10s',
+  autovacuum_vacuum_cost_limit: 2000,
+  max_logical_replication_workers: 0,
+};
+const SETTINGS = {
+  // The limit bounds the disk that a stopped pipeline can fill, at the price of its slot.
+  source: {
+    ...SMALL,
+    wal_level: 'logical',
+    max_slot_wal_keep_size: '512MB',
+    max_replication_slots: 20,
+    max_wal_senders: 20,
+  },
+  destination: { ...SMALL, wal_level: 'minimal', max_wal_senders: 0 },
+};
+
+function localServer(dataDir: string, side: Side, password = ''): LocalServer {
+  const dir = join(dataDir, `sample-${side}`);
+  return new LocalServer({ dir, superuser: 'postgres', password, settings: SETTINGS[side], walSegmentMb: 2 });
+}
+
+export function isSampleAddress({ host, user }: ConnectionAddress): boolean {
+  return host === '127.0.0.1' && user === ROLE;
+}
+
+export function hasSampleFiles(dataDir: string): boolean {
+  return SIDES.every((side) => localServer(dataDir, side).exists);
+}
+
+/** Stops the servers of a runner that was killed. */
+export async function stopAbandonedSample(dataDir: string): Promise<void> {
+  const lock = existsSync(join(dataDir, LOCK_FILE)) && tryFileLock(join(dataDir, LOCK_FILE));
+  if (!lock) return;
+  await Promise.all(SIDES.map((side) => localServer(dataDir, side).stop())).finally(() => lock.release());
+}
+
+/** The runner of a Tailrace that was killed may still be stopping these servers. */
+async function waitForLock(dataDir: string, signal: AbortSignal): Promise<FileLock> {
+  prepareDataFolder(dataDir);
+  for (const deadline = Date.now() + PREDECESSOR_WAIT_MS; Date.now() < deadline;) {
+    const lock = tryFileLock(join(dataDir, LOCK_FILE));
+    if (lock) return lock;
+    await sleep(50, undefined, { signal });
+  }
+  throw new SetupError(`Another runner is using the sample's servers in ${dataDir}.`);
+}
+
+export async function deleteSampleFiles(dataDir: string, signal: AbortSignal): Promise<void> {
+  const lock = await waitForLock(dataDir, signal);
+  await Promise.all(SIDES.map((side) => localServer(dataDir, side).destroy())).finally(() => lock.release());
+  rmSync(join(dataDir, PASSWORD_FILE), { force: true });
+}
+
+async function keptOrFreePort(port: number | undefined): Promise<number> {
+  return port !== undefined && (await isPortFree(port)) ? port : freePort();
+}
+
+/** The shop's server, the warehouse's, and the link between the pipeline and the warehouse. */
+export class SampleServers {
+  /** Keeps to the ports that the pipeline knows, unless something else has taken them. Starts nothing yet. */
+  static async claim(dataDir: string, known: Partial<Ports>, signal: AbortSignal): Promise<SampleServers> {
+    const lock = await waitForLock(dataDir, signal);
+    try {
+      await Promise.all(SIDES.map((side) => localServer(dataDir, side).stop()));
+      const ports = { source: await keptOrFreePort(known.source), destination: await freePort() };
+      const link = new SlowLink(await keptOrFreePort(known.destination), ports.destination, LINK_BYTES_PER_SECOND);
+      return new SampleServers(dataDir, ports, link, lock, signal);
+    } catch (error) {
+      lock.release();
+      throw error;
+    }
+  }
+
+  private readonly password: string;
+  private readonly servers: Record<Side, LocalServer>;
+
+  private constructor(
+    dataDir: string,
+    private readonly ports: Ports,
+    readonly link: SlowLink,
+    private readonly lock: FileLock,
+    private readonly signal: AbortSignal,
+  ) {
+    this.password = keptSecret(dataDir, PASSWORD_FILE);
+    this.servers = {
+      source: localServer(dataDir, 'source', this.password),
+      destination: localServer(dataDir, 'destination', this.password),
+    };
+  }
+
+  /** Starts those that are not running. */
+  async start(): Promise<void> {
+    const starts = SIDES.filter((side) => !this.servers[side].running).map((side) => this.startSide(side));
+    await Promise.allSettled(starts);
+    await Promise.all(starts);
+  }
+
+  async stop(): Promise<void> {
+    this.link.cut();
+    await Promise.all(SIDES.map((side) => this.servers[side].stop())).finally(() => this.lock.release());
+  }
+
+  async fillShop(): Promise<void> {
+    await this.asSuperuser('source', async (client) => {
+      const { rowCount } = await client.query('select from pg_publication where pubname = $1', [PUBLICATION]);
+      if (rowCount === 0) await client.query(`set role ${ROLE}; ${CREATE_SHOP}`);
+    });
+  }
+
+  /** What the pipeline connects with: no superuser, and the destination through the link. */
+  pipelineConnection(side: Side): ConnectionSettings {
+    return { ...this.superuserConnection(side), user: ROLE, ...(side === 'destination' && { port: this.link.port }) };
+  }
+
+  superuserConnection(side: Side): ConnectionSettings {
+    const { password, ports } = this;
+    return {
+      host: '127.0.0.1',
+      port: ports[side],
+      database: DATABASES[side],
+      user: 'postgres',
+      password,
+      sslMode: 'disable',
+    };
+  }
+
+  asSuperuser<Result>(
+    side: Side,
+    work: (client: pg.Client) => Promise<Result>,
+    database = DATABASES[side],
+  ): Promise<Result> {
+    const session = { search_path: 'public', lock_timeout: '3s' };
+    const options = { applicationName: 'tailrace sample', session, signal: this.signal };
+    return withConnection({ ...this.superuserConnection(side), database }, options, work);
+  }
+
+  private async startSide(side: Side): Promise<void> {
+    await this.servers[side].start(this.ports[side]);
+    const prepare = async (client: pg.Client): Promise<void> => {
+      // In case a kill came in the middle of losing the slot.
+      await client.query('alter system reset max_slot_wal_keep_size');
+      await client.query('select pg_reload_conf()');
+      const { rowCount } = await client.query('select from pg_database where datname = $1', [DATABASES[side]]);
+      if (rowCount !== 0) return;
+      await client.query(`drop role if exists ${ROLE};
+        create role ${ROLE} login password ${quoteLiteral(this.password)} ${ROLE_ATTRIBUTES[side]}`);
+      await client.query(`create database ${DATABASES[side]} owner ${ROLE}`);
+    };
+    await this.asSuperuser(side, prepare, 'postgres');
+  }
+}
