@@ -2,10 +2,14 @@ import type { HistoryPoint } from '@/lib/model/api/history';
 import { formatByteRate, formatBytes, formatCompactCount, formatDuration } from '@/lib/model/format';
 import { byteCeiling, countCeiling } from './scales';
 
+type Summary = 'highest' | 'lowest' | 'average';
+
 export interface Measure {
   key: Exclude<keyof HistoryPoint, 'atMs'>;
   label: string;
   format: (value: number) => string;
+  /** Which figure of the range the legend gives. */
+  summary: Summary;
 }
 
 export interface Series extends Measure {
@@ -17,10 +21,10 @@ export interface Series extends Measure {
 export interface ChartDefinition {
   title: string;
   explanation: string;
-  /** Which figure of the range the legend gives. */
-  summary: 'Peak' | 'Latest' | 'Average';
+  /** Names the legend's figures. */
+  caption: string;
   series: Series[];
-  /** Shown on hover only. */
+  /** Given as a figure, but not drawn. */
   extra?: Measure;
   ceiling: (peak: number) => number;
   formatTick: (value: number) => string;
@@ -33,9 +37,9 @@ export const CHARTS: ChartDefinition[] = [
   {
     title: 'Lag',
     explanation: 'WAL that was waiting to sync. Each point is the highest value of its interval.',
-    summary: 'Peak',
-    series: [{ key: 'waitingToSyncBytes', label: 'Waiting', color: FIRST, format: formatBytes }],
-    extra: { key: 'lagMs', label: 'In time', format: formatDuration },
+    caption: 'Peak',
+    series: [{ key: 'waitingToSyncBytes', label: 'Waiting', summary: 'highest', color: FIRST, format: formatBytes }],
+    extra: { key: 'lagMs', label: 'In time', summary: 'highest', format: formatDuration },
     ceiling: byteCeiling,
     formatTick: formatBytes,
   },
@@ -43,10 +47,10 @@ export const CHARTS: ChartDefinition[] = [
     title: 'WAL retention',
     explanation:
       'The WAL that the source retained for the slot, and the room that remained before the slot could be lost.',
-    summary: 'Latest',
+    caption: 'Worst',
     series: [
-      { key: 'walRetentionRemainingBytes', label: 'Remaining', color: FIRST, format: formatBytes },
-      { key: 'retainedBytes', label: 'Retained', color: SECOND, dashed: true, format: formatBytes },
+      { key: 'walRetentionRemainingBytes', label: 'Remaining', summary: 'lowest', color: FIRST, format: formatBytes },
+      { key: 'retainedBytes', label: 'Retained', summary: 'highest', color: SECOND, dashed: true, format: formatBytes },
     ],
     ceiling: byteCeiling,
     formatTick: formatBytes,
@@ -55,10 +59,17 @@ export const CHARTS: ChartDefinition[] = [
     title: 'WAL rate',
     explanation:
       'How fast the source wrote WAL, and how fast the pipeline confirmed it. Lag grows while the source is faster.',
-    summary: 'Average',
+    caption: 'Average',
     series: [
-      { key: 'sourceWalBytesPerSecond', label: 'Source', color: FIRST, format: formatByteRate },
-      { key: 'confirmedBytesPerSecond', label: 'Confirmed', color: SECOND, dashed: true, format: formatByteRate },
+      { key: 'sourceWalBytesPerSecond', label: 'Source', summary: 'average', color: FIRST, format: formatByteRate },
+      {
+        key: 'confirmedBytesPerSecond',
+        label: 'Confirmed',
+        summary: 'average',
+        color: SECOND,
+        dashed: true,
+        format: formatByteRate,
+      },
     ],
     ceiling: byteCeiling,
     formatTick: formatBytes,
@@ -66,18 +77,26 @@ export const CHARTS: ChartDefinition[] = [
   {
     title: 'Rows applied',
     explanation: 'Rows copied and changes applied to the destination, each second.',
-    summary: 'Average',
-    series: [{ key: 'rowsPerSecond', label: 'Rows', color: FIRST, format: (rate) => `${formatCompactCount(rate)}/s` }],
+    caption: 'Average',
+    series: [
+      {
+        key: 'rowsPerSecond',
+        label: 'Rows',
+        summary: 'average',
+        color: FIRST,
+        format: (rate) => `${formatCompactCount(rate)}/s`,
+      },
+    ],
     ceiling: countCeiling,
     formatTick: formatCompactCount,
   },
 ];
 
 /** Gaps count for nothing: null when there is no sample at all. */
-export function summarize(values: (number | null)[], summary: ChartDefinition['summary']): number | null {
+export function summarize(values: (number | null)[], summary: Summary): number | null {
   const samples = values.filter((value) => value !== null);
   if (samples.length === 0) return null;
-  if (summary === 'Peak') return Math.max(...samples);
-  if (summary === 'Latest') return samples.at(-1) ?? null;
+  if (summary === 'highest') return Math.max(...samples);
+  if (summary === 'lowest') return Math.min(...samples);
   return samples.reduce((sum, value) => sum + value, 0) / samples.length;
 }

@@ -4,7 +4,7 @@ import { memo, type ReactNode } from 'react';
 import { Explained } from '@/components/ui/tooltip';
 import { useHydrated } from '@/components/ui/use-hydrated';
 import type { History } from '@/lib/model/api/history';
-import { summarize, type ChartDefinition } from './chart-definitions';
+import { summarize, type ChartDefinition, type Measure } from './chart-definitions';
 import { Swatch } from './marks';
 import { Plot, PLOT_INSET } from './plot';
 import { Sparkline } from './sparkline';
@@ -16,13 +16,31 @@ interface HistoryChartProps {
   large: boolean;
 }
 
+function Figure(props: HistoryChartProps & { measure: Measure; swatch?: ReactNode }): ReactNode {
+  const { measure, swatch, history, unlimitedRetention } = props;
+  const value = summarize(
+    history.points.map((point) => point[measure.key]),
+    measure.summary,
+  );
+  const absent = unlimitedRetention && measure.key === 'walRetentionRemainingBytes' ? 'Unlimited' : 'No samples';
+  return (
+    <p>
+      <span className="text-faint flex items-center gap-1.5 text-xs">
+        {swatch}
+        {measure.label}{' '}
+      </span>
+      {value === null ? <span className="text-faint">{absent}</span> : measure.format(value)}
+    </p>
+  );
+}
+
 export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps): ReactNode {
-  const { chart, history, unlimitedRetention, large } = props;
+  const { chart, history, large } = props;
   const hydrated = useHydrated();
   const lines = chart.series.map((series) => ({ series, values: history.points.map((point) => point[series.key]) }));
   const peak = summarize(
     lines.flatMap(({ values }) => values),
-    'Peak',
+    'highest',
   );
   const top = chart.ceiling(peak ?? 0);
   return (
@@ -32,23 +50,16 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
           <Explained explanation={chart.explanation} underline={false} className="font-medium">
             {chart.title}
           </Explained>
-          <span className="text-faint text-xs">{chart.summary}</span>
+          <span className="text-faint text-xs">{chart.caption}</span>
         </div>
-        <div className="mt-0.5 flex h-5 items-center gap-3 overflow-hidden text-xs whitespace-nowrap">
-          {lines.map(({ series, values }) => {
-            const figure = summarize(values, chart.summary);
-            const unlimited = unlimitedRetention && series.key === 'walRetentionRemainingBytes';
-            return (
-              <span key={series.key} className="flex items-center gap-1">
-                <Swatch series={series} />
-                <span className="text-faint">{series.label} </span>
-                {unlimited ? 'unlimited' : figure === null ? '–' : series.format(figure)}
-              </span>
-            );
-          })}
+        <div className="mt-1.5 grid max-w-64 grid-cols-2 gap-3 whitespace-nowrap">
+          {chart.series.map((series) => (
+            <Figure key={series.key} measure={series} swatch={<Swatch series={series} />} {...props} />
+          ))}
+          {chart.extra && <Figure measure={chart.extra} {...props} />}
         </div>
       </figcaption>
-      <div className={large ? 'relative mt-2 h-56' : 'relative mt-2 h-30'}>
+      <div className={large ? 'relative mt-2 h-56' : 'relative mt-2 h-28'}>
         {peak === null ? (
           <p className="text-faint grid h-full place-items-center rounded-md border border-dashed text-xs">
             No samples in this range

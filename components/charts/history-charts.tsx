@@ -1,7 +1,7 @@
 'use client';
 
 import { Maximize2, Minimize2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';
 import { IconButton } from '@/components/ui/button';
 import { cn } from '@/components/ui/class-names';
@@ -11,7 +11,9 @@ import { HISTORY_RANGES, type History, type HistoryRange } from '@/lib/model/api
 import { CHARTS } from './chart-definitions';
 import { HistoryChart } from './history-chart';
 import { MarkerIcon, MARKERS } from './marks';
+import { sinceCreation } from './scales';
 
+const MARKER_KINDS = ['start', 'stop', 'restart', 'error'] as const;
 const RANGE_OPTIONS = HISTORY_RANGES.map((range) => ({ value: range, label: range }));
 
 interface HistoryChartsProps {
@@ -20,11 +22,18 @@ interface HistoryChartsProps {
   range: HistoryRange;
   onRangeChange: (range: HistoryRange) => void;
   unlimitedRetention: boolean;
+  /** When the pipeline was created. */
+  createdAt?: string;
 }
 
-export function HistoryCharts({ history, range, onRangeChange, unlimitedRetention }: HistoryChartsProps): ReactNode {
+export function HistoryCharts(props: HistoryChartsProps): ReactNode {
+  const { history: whole, range, onRangeChange, unlimitedRetention, createdAt } = props;
+  const history = useMemo(
+    () => (whole && createdAt ? sinceCreation(whole, Date.parse(createdAt)) : whole),
+    [whole, createdAt],
+  );
   const [large, setLarge] = useState(false);
-  const markerKinds = [...new Set(history?.markers.map(({ kind }) => kind))].sort().reverse();
+  const markerKinds = MARKER_KINDS.filter((kind) => history?.markers.some((marker) => marker.kind === kind));
   return (
     <Section
       title="History"
@@ -49,7 +58,7 @@ export function HistoryCharts({ history, range, onRangeChange, unlimitedRetentio
       }
     >
       <div className="@container" aria-busy={history?.range !== range}>
-        <div className={cn('grid gap-3 @xl:grid-cols-2', !large && '@min-[70rem]:grid-cols-4')}>
+        <div className={cn('grid gap-3 @xl:grid-cols-2', !large && '@min-[60rem]:grid-cols-4')}>
           {CHARTS.map((chart) =>
             history ? (
               <HistoryChart
@@ -60,7 +69,7 @@ export function HistoryCharts({ history, range, onRangeChange, unlimitedRetentio
                 large={large}
               />
             ) : (
-              <Skeleton key={chart.title} className="h-49 rounded-lg" />
+              <Skeleton key={chart.title} className="h-52 rounded-lg" />
             ),
           )}
         </div>

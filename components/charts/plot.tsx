@@ -43,7 +43,8 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
         allowDataOverflow
         ticks={timeTicks(history, -new Date(toMs).getTimezoneOffset() * 60_000)}
         tickFormatter={(atMs: number) => formatTime(atMs, range.endsWith('d') ? 'day' : 'minute')}
-        interval={0}
+        interval="equidistantPreserveStart"
+        minTickGap={6}
         height={PLOT_INSET.bottom}
         tick={TICK}
         tickLine={false}
@@ -93,6 +94,8 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
       })}
       <Tooltip
         filterNull={false}
+        // Above the plot, which is too small to have it on top.
+        position={{ y: 0 }}
         isAnimationActive={false}
         cursor={{ stroke: 'var(--line-strong)' }}
         wrapperStyle={{ zIndex: 10 }}

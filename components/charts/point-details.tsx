@@ -30,7 +30,7 @@ export function PointDetails({ chart, point, markers }: PointDetailsProps): Reac
   return (
     <div
       role="status"
-      className="border-line-strong bg-overlay shadow-overlay max-w-52 space-y-1 rounded-md border px-2.5 py-2 text-xs"
+      className="border-line-strong bg-overlay shadow-overlay max-w-52 -translate-y-full space-y-1 rounded-md border px-2.5 py-2 text-xs"
     >
       <p className="text-faint">{formatTime(point.atMs, 'dayAndSecond')}</p>
       {sampled ? (

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import type { HistoryMarker } from '@/lib/model/api/history';
+import type { History, HistoryMarker } from '@/lib/model/api/history';
 import { formatBytes } from '@/lib/model/format';
-import { byteCeiling, countCeiling, isIsolated, thinMarkers, timeTicks } from './scales';
+import { byteCeiling, countCeiling, isIsolated, sinceCreation, thinMarkers, timeTicks } from './scales';
 
 it('tops an axis above its peak, with a round figure there and halfway', () => {
   fc.assert(
@@ -19,8 +19,17 @@ it('tops an axis above its peak, with a round figure there and halfway', () => {
 
 it('puts ticks on round local times, also in a zone that is half an hour off', () => {
   const toMs = Date.parse('2026-03-01T12:10:00+05:30');
-  const ticks = timeTicks({ range: '6h', fromMs: toMs - 6 * 3_600_000, toMs }, 5.5 * 3_600_000);
+  const ticks = timeTicks({ fromMs: toMs - 6 * 3_600_000, toMs }, 5.5 * 3_600_000);
   expect(ticks).toEqual(['08', '10', '12'].map((hour) => Date.parse(`2026-03-01T${hour}:00:00+05:30`)));
+});
+
+it('trims only the time before a young pipeline existed, and only in the shortest range', () => {
+  const points = [0, 300_000, 600_000, 900_000].map((atMs) => ({ atMs }));
+  const history = { range: '15m', fromMs: 0, toMs: 900_000, bucketMs: 5000, points } as History;
+  expect(sinceCreation(history, 600_000)).toMatchObject({ fromMs: 595_000, points: points.slice(2) });
+  expect(sinceCreation(history, 899_000).fromMs).toBe(780_000);
+  expect(sinceCreation(history, -1)).toEqual(history);
+  expect(sinceCreation({ ...history, range: '1h' }, 600_000).fromMs).toBe(0);
 });
 
 it('finds the samples that no line reaches, zeros included', () => {

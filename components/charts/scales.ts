@@ -1,4 +1,4 @@
-import type { HistoryMarker, HistoryRange } from '@/lib/model/api/history';
+import type { History, HistoryMarker } from '@/lib/model/api/history';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -16,18 +16,23 @@ export function countCeiling(peak: number): number {
   return ([1, 2, 4, 6].find((step) => step * magnitude >= value) ?? 10) * magnitude;
 }
 
-const TICK_STEP_MS: Record<HistoryRange, number> = {
-  '15m': 5 * MINUTE_MS,
-  '1h': 15 * MINUTE_MS,
-  '6h': 2 * HOUR_MS,
-  '24h': 6 * HOUR_MS,
-  '7d': 2 * DAY_MS,
-  '30d': 7 * DAY_MS,
-};
+/** The shortest that leaves no more than five ticks is used. */
+const TICK_STEPS_MS = [1, 2, 5, 15].map((minutes) => minutes * MINUTE_MS).concat(2 * HOUR_MS, 6 * HOUR_MS, 2 * DAY_MS);
+const SHORTEST_SPAN_MS = 2 * MINUTE_MS;
+
+/**
+ * In the shortest range it leaves out the time before the pipeline existed, or its first minutes would be a sliver at
+ * the edge of each chart.
+ */
+export function sinceCreation(history: History, createdAtMs: number): History {
+  const fromMs = Math.min(createdAtMs - history.bucketMs, history.toMs - SHORTEST_SPAN_MS);
+  if (history.range !== '15m' || fromMs <= history.fromMs) return history;
+  return { ...history, fromMs, points: history.points.filter(({ atMs }) => atMs >= fromMs) };
+}
 
 /** Round times on a clock that is `zoneOffsetMs` ahead of UTC. They stay put as the range slides past them. */
-export function timeTicks(span: { range: HistoryRange; fromMs: number; toMs: number }, zoneOffsetMs: number): number[] {
-  const stepMs = TICK_STEP_MS[span.range];
+export function timeTicks(span: { fromMs: number; toMs: number }, zoneOffsetMs: number): number[] {
+  const stepMs = TICK_STEPS_MS.find((step) => (span.toMs - span.fromMs) / step < 4.5) ?? 7 * DAY_MS;
   const firstMs = Math.ceil((span.fromMs + zoneOffsetMs) / stepMs) * stepMs - zoneOffsetMs;
   const count = Math.floor((span.toMs - firstMs) / stepMs) + 1;
   return Array.from({ length: count }, (_, index) => firstMs + index * stepMs);

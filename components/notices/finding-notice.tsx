@@ -13,9 +13,11 @@ interface FindingNoticeProps {
   /** The name of what it concerns, on a page that lists several. */
   subject?: string;
   action?: ReactNode;
+  /** A fuller account, in place of the finding's evidence and next step. */
+  children?: ReactNode;
 }
 
-export function FindingNotice({ finding, subject, action }: FindingNoticeProps): ReactNode {
+export function FindingNotice({ finding, subject, action, children }: FindingNoticeProps): ReactNode {
   const severity = SEVERITY_LABELS[finding.severity];
   return (
     <Notice
@@ -29,8 +31,12 @@ export function FindingNotice({ finding, subject, action }: FindingNoticeProps):
         </>
       }
     >
-      <p>{finding.message}</p>
-      <NextStep>{finding.nextStep}</NextStep>
+      {children ?? (
+        <>
+          <p>{finding.message}</p>
+          <NextStep>{finding.nextStep}</NextStep>
+        </>
+      )}
     </Notice>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { Notice } from '@/components/ui/notice';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import type { Failure } from '@/lib/model/failure';
-import type { PipelineState } from '@/lib/model/states';
+
 import { FailureDetails } from './failure-details';
+import { findingOfError } from './failure-finding';
 import { findingKey, FindingNotice } from './finding-notice';
 import { NoticeArea } from './notice-area';
 
@@ -15,34 +15,28 @@ interface PipelineNoticesProps {
   children?: ReactNode;
 }
 
-function failureTitle({ code, step }: Failure, state: PipelineState): string {
-  if (code === 'slot_lost') return 'The replication slot is lost';
-  if (state === 'stopped') return 'The pipeline was stopped after repeated failures';
-  return step === 'bookkeeping' && state === 'running' ? 'A background check is failing' : 'The pipeline has failed';
-}
-
 export function PipelineNotices({ pipeline, actionFor, children }: PipelineNoticesProps): ReactNode {
   const { state, error, findings } = pipeline;
-  // The error says all that its finding does, and also when the next retry comes.
-  const errorCode = error && (error.code === 'slot_lost' ? 'slot_lost' : 'pipeline_failed');
+  const ofError = findingOfError(pipeline);
+  const errorDetails = error && (
+    <>
+      <p>{error.summary}</p>
+      <FailureDetails failure={error} stopped={state === 'stopped'} />
+    </>
+  );
   return (
     <NoticeArea>
       {children}
-      {error && errorCode && (
-        <Notice
-          tone={state === 'running' ? 'warning' : 'danger'}
-          title={failureTitle(error, state)}
-          action={actionFor?.(errorCode)}
-        >
-          <p>{error.summary}</p>
-          <FailureDetails failure={error} stopped={state === 'stopped'} />
+      {findings.map((finding) => (
+        <FindingNotice key={findingKey(finding)} finding={finding} action={actionFor?.(finding.code)}>
+          {finding === ofError ? errorDetails : null}
+        </FindingNotice>
+      ))}
+      {error && !ofError && (
+        <Notice tone="danger" title="The pipeline is failing" action={actionFor?.('pipeline_failed')}>
+          {errorDetails}
         </Notice>
       )}
-      {findings
-        .filter(({ code }) => code !== errorCode)
-        .map((finding) => (
-          <FindingNotice key={findingKey(finding)} finding={finding} action={actionFor?.(finding.code)} />
-        ))}
     </NoticeArea>
   );
 }

@@ -11,7 +11,7 @@ export function hasLostSlot({ error, findings }: Pick<PipelineSummary, 'error' |
 /** Null when the command makes sense in this state. */
 export function whyUnavailable(command: Command, state: PipelineState): string | null {
   if (state === 'stopping') return 'Wait until it has stopped.';
-  if (state === 'stopped') return command === 'start' ? null : 'It is stopped.';
+  if (state === 'stopped') return command === 'start' ? null : 'It is not running.';
   if (command === 'start') return 'It is already started.';
   return command === 'restart' && state === 'restarting' ? 'It is already restarting.' : null;
 }

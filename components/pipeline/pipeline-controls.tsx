@@ -1,6 +1,6 @@
 'use client';
 
-import { Ellipsis, Pencil, Play, RotateCw, Square, Trash2 } from 'lucide-react';
+import { CircleStop, Ellipsis, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Button, IconButton } from '@/components/ui/button';
@@ -16,7 +16,7 @@ import { editPipelinePath } from './paths';
 
 const VERBS = {
   start: { label: 'Start pipeline', doing: 'Starting', icon: <Play />, request: startPipeline },
-  stop: { label: 'Stop pipeline', doing: 'Stopping', icon: <Square />, request: stopPipeline },
+  stop: { label: 'Stop pipeline', doing: 'Stopping', icon: <CircleStop />, request: stopPipeline },
   restart: { label: 'Restart pipeline', doing: 'Restarting', icon: <RotateCw />, request: restartPipeline },
 };
 

@@ -41,11 +41,15 @@ export function PipelineHeader({ pipeline }: { pipeline: PipelineSummary }): Rea
       }
       actions={
         <>
-          {pipeline.isSample && <SampleControls />}
-          <ButtonLink href={logsPath(id)} icon={<ScrollText />}>
+          {pipeline.isSample && (
+            <div className="flex max-sm:order-last">
+              <SampleControls />
+            </div>
+          )}
+          <ButtonLink href={logsPath(id)} icon={<ScrollText className="max-sm:hidden" />}>
             View logs
           </ButtonLink>
-          <Button icon={<Share2 />} onClick={() => setSharing(true)}>
+          <Button icon={<Share2 className="max-sm:hidden" />} onClick={() => setSharing(true)}>
             Share
           </Button>
           <ShareDialog pipelineId={id} pipelineName={name} open={sharing} onOpenChange={setSharing} />

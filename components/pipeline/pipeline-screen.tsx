@@ -39,6 +39,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
       <HistoryCharts
         history={history.data}
         range={view.range}
+        createdAt={pipeline.createdAt}
         onRangeChange={(range) => void setView({ range })}
         unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
       />

@@ -11,23 +11,23 @@ export function SlotMetrics({ slot, ...context }: SlotContext & { slot: Slot }):
   return (
     <section aria-label="Replication slot" className="@container">
       <Card>
-        <dl className="bg-line grid grid-cols-2 gap-px @3xl:grid-cols-4 @min-[66rem]:grid-cols-[1fr_1.25fr_1fr_1.1fr_1fr_1fr_1fr]">
+        <div className="bg-line grid grid-cols-2 gap-px @3xl:grid-cols-4 @min-[60rem]:grid-cols-[1fr_1.3fr_1fr_1.15fr_1fr_1fr_1fr]">
           {METRICS.map(({ label, meaning, read }) => (
             <div
               key={label}
               role="group"
               aria-label={label}
-              className="bg-surface min-w-0 py-3 pl-4 whitespace-nowrap @max-[66rem]:first:col-span-2"
+              className="bg-surface min-w-0 py-3 pl-4 whitespace-nowrap @max-[60rem]:first:col-span-2"
             >
-              <dt className="text-faint text-xs">
+              <p className="text-faint text-xs">
                 <Explained explanation={meaning}>{label}</Explained>
-              </dt>
-              <dd className="mt-1.5 flex h-6 items-center text-lg font-medium tracking-tight">
+              </p>
+              <p className="mt-1.5 flex h-6 items-center text-lg font-medium tracking-tight">
                 <ReadingValue reading={read(slot, context)} />
-              </dd>
+              </p>
             </div>
           ))}
-        </dl>
+        </div>
       </Card>
     </section>
   );

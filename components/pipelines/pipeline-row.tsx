@@ -49,8 +49,8 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
       <Cell className="-order-2">
         <Link
           href={pipelinePath(id)}
-          title={name}
-          className="block truncate rounded-xs font-medium after:absolute after:inset-0"
+
+          className="line-clamp-2 rounded-xs wrap-anywhere font-medium after:absolute after:inset-0"
         >
           {name}
         </Link>
@@ -61,11 +61,11 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
       </Cell>
       <Cell>
         <NarrowLabel>Source</NarrowLabel>
-        <p className="truncate">{sourceName}</p>
+        <p className="line-clamp-2 wrap-anywhere">{sourceName}</p>
       </Cell>
       <Cell className="col-span-2">
         <NarrowLabel>Destination</NarrowLabel>
-        <p className="truncate">{destination.database}</p>
+        <p className="line-clamp-2 wrap-anywhere">{destination.database}</p>
         <p className="text-faint truncate font-mono text-xs @max-4xl:hidden">
           {formatAddress(destination).slice(0, -destination.database.length - 1)}
         </p>
@@ -90,7 +90,9 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
         <NarrowLabel>Lag</NarrowLabel>
         <Lag pipeline={pipeline} />
       </Cell>
-      <Cell className="text-muted truncate font-mono text-xs @max-4xl:hidden">{publication}</Cell>
+      <Cell className="@max-4xl:hidden">
+        <p className="text-muted line-clamp-2 font-mono text-xs wrap-anywhere">{publication}</p>
+      </Cell>
       <Cell className="-order-1 pl-0 *:relative last:pr-2">
         <PipelineControls pipeline={pipeline} place="list" />
       </Cell>

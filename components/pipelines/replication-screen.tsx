@@ -15,13 +15,13 @@ export function ReplicationScreen(): ReactNode {
   const list = useQuery(pipelinesQuery());
   const pipelines = list.data ?? [];
   const attention = useQuery(attentionQuery());
-  const { data: sources = [] } = useQuery({ ...sourcesQuery(), enabled: pipelines.length === 0 });
+  const { data: sources = [] } = useQuery(sourcesQuery());
   return (
     <Page>
-      <PageHeader title="Replication" description="Whether your data is flowing, and whether its sources are safe." />
+      <PageHeader title="Replication" description="Keep other databases in step with your Postgres." />
       <NoticeArea>
         <StaleNotice query={attention.error && !list.error ? attention : list} />
-        {attention.data && <AttentionNotices attention={attention.data} pipelines={pipelines} />}
+        {attention.data && <AttentionNotices attention={attention.data} sources={sources} pipelines={pipelines} />}
         <SampleStatus />
       </NoticeArea>
       {pipelines.length > 0 ? (

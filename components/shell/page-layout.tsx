@@ -45,7 +45,7 @@ export function PageHeader({ title, breadcrumbs, status, description, actions }:
             <h1 className="min-w-0 text-xl font-medium tracking-tight wrap-anywhere">{title}</h1>
             {status}
           </div>
-          {description && <div className="text-faint mt-0.5">{description}</div>}
+          {description && <div className="text-faint mt-1">{description}</div>}
         </div>
         {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
       </div>

@@ -6,15 +6,17 @@ import { NavigationDrawer } from './navigation-drawer';
 /** The frame of every signed-in page. It reads no data, so each page checks access for itself. */
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   return (
-    <div className="min-h-dvh lg:pl-54">
+    <div className="relative min-h-dvh lg:pl-54">
       <a
         href="#content"
         className="bg-primary fixed top-2 left-2 z-50 -translate-y-16 rounded-md px-3 py-1.5 font-medium text-white focus:translate-y-0"
       >
         Skip to content
       </a>
-      <aside className="bg-surface dark:bg-sunken fixed inset-y-0 left-0 flex w-54 flex-col border-r max-lg:hidden">
-        <Navigation />
+      <aside className="bg-surface dark:bg-sunken absolute inset-y-0 left-0 w-54 border-r max-lg:hidden">
+        <div className="sticky top-0 flex h-dvh flex-col">
+          <Navigation />
+        </div>
       </aside>
       <header className="bg-surface sticky top-0 z-30 flex h-12 items-center gap-1 border-b px-2 lg:hidden">
         <NavigationDrawer />

@@ -26,7 +26,7 @@ export function Notice({ tone, title, action, role, className, children }: Notic
       <div className="flex min-w-0 flex-1 flex-col gap-x-6 gap-y-2.5 @xl:flex-row @xl:items-start">
         <div className="min-w-0 flex-1 wrap-anywhere">
           <p className="font-medium">{title}</p>
-          {children && <div className="text-muted mt-0.5 space-y-1.5">{children}</div>}
+          {children && <div className="text-muted mt-1 space-y-1">{children}</div>}
         </div>
         {action && <div className="flex shrink-0 flex-wrap gap-2">{action}</div>}
       </div>

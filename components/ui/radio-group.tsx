@@ -23,7 +23,7 @@ export function RadioGroup<Value extends string>(
     <Primitive.Root
       aria-label={label}
       value={value}
-      onValueChange={onValueChange as (value: string) => void}
+      onValueChange={onValueChange}
       className={cn('border-line-strong bg-surface divide-y overflow-hidden rounded-md border', className)}
     >
       {options.map((option, index) => (
@@ -63,7 +63,7 @@ export function Segmented<Value extends string>(
     <Primitive.Root
       aria-label={label}
       value={value}
-      onValueChange={onValueChange as (value: string) => void}
+      onValueChange={onValueChange}
       className={cn('bg-hover dark:bg-sunken inline-flex h-8 w-fit shrink-0 rounded-md border p-0.5', className)}
     >
       {options.map((option) => (

@@ -21,7 +21,7 @@ export function Tabs<Value extends string>({
   className,
 }: TabsProps<Value>): ReactNode {
   return (
-    <Primitive.Root value={value} onValueChange={onValueChange as (value: string) => void} className={className}>
+    <Primitive.Root value={value} onValueChange={onValueChange} className={className}>
       <Primitive.List aria-label={label} className="flex gap-5 border-b">
         {tabs.map((tab) => (
           <Primitive.Trigger

@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { Button, IconButton } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
 import type { PipelineSummary, RestartScope, TablePage } from '@/lib/model/api/pipeline';
+import { hasLostSlot } from '../commands';
 import { RestartTablesDialog } from '../restart-tables-dialog';
 import { TableActions } from './table-actions';
 import { countTables } from './table-counts';
@@ -21,12 +22,14 @@ export function PipelineTables({
   // The dialog lives here, so that it outlasts a row that a refresh moves out of the list.
   const [scope, setScope] = useState<RestartScope | null>(null);
 
+  const blocked = hasLostSlot(pipeline) ? 'Recreate the lost slot first. That restarts every table.' : null;
+
   const restartButtons = (
     <div className="flex">
       <Button
         icon={<RotateCcw />}
         className="rounded-r-none focus-visible:z-10"
-        disabledReason={countTables(tableCounts) === 0 ? 'The pipeline has no tables yet.' : null}
+        disabledReason={blocked ?? (countTables(tableCounts) === 0 ? 'The pipeline has no tables yet.' : null)}
         onClick={() => setScope({ scope: 'all' })}
       >
         Restart all tables
@@ -44,7 +47,7 @@ export function PipelineTables({
       >
         <MenuItem
           icon={<RotateCcw />}
-          disabledReason={tableCounts.error === 0 ? 'No table has failed.' : null}
+          disabledReason={blocked ?? (tableCounts.error === 0 ? 'No table has failed.' : null)}
           onSelect={() => setScope({ scope: 'failed' })}
         >
           Restart failed tables only
@@ -63,6 +66,7 @@ export function PipelineTables({
           <TableActions
             pipelineId={id}
             table={table}
+            restartBlockedReason={blocked}
             onRestart={(name) => setScope({ scope: 'tables', tables: [name] })}
           />
         )}

@@ -25,10 +25,11 @@ const VERBS = {
 interface TableActionsProps {
   pipelineId: string;
   table: PipelineTable;
+  restartBlockedReason: string | null;
   onRestart: (table: TableName) => void;
 }
 
-export function TableActions({ pipelineId, table, onRestart }: TableActionsProps): ReactNode {
+export function TableActions({ pipelineId, table, restartBlockedReason, onRestart }: TableActionsProps): ReactNode {
   const name = { schema: table.schema, name: table.name };
   const label = tableLabel(table);
   const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, [name]), {
@@ -40,17 +41,19 @@ export function TableActions({ pipelineId, table, onRestart }: TableActionsProps
   const busy = table.state === 'restarting' || table.state === 'not_available';
   return (
     <>
-      <Tooltip content="View logs">
-        <ButtonLink
-          href={logsPath(pipelineId, table)}
-          prefetch={false}
-          aria-label={`Logs of ${label}`}
-          variant="ghost"
-          size="sm"
-          className="text-faint w-7 px-0"
-          icon={<ScrollText />}
-        />
-      </Tooltip>
+      {table.error && (
+        <Tooltip content="View logs">
+          <ButtonLink
+            href={logsPath(pipelineId, table)}
+            prefetch={false}
+            aria-label={`Logs of ${label}`}
+            variant="ghost"
+            size="sm"
+            className="text-faint w-7 px-0"
+            icon={<ScrollText />}
+          />
+        </Tooltip>
+      )}
       <IconButton
         label={`${VERBS[wish].verb} ${label}`}
         tooltip={`${VERBS[wish].verb} table`}
@@ -67,7 +70,7 @@ export function TableActions({ pipelineId, table, onRestart }: TableActionsProps
         size="sm"
         className="text-faint"
         icon={<RotateCcw />}
-        disabledReason={table.state === 'restarting' ? 'This table is already restarting.' : null}
+        disabledReason={table.state === 'restarting' ? 'This table is already restarting.' : restartBlockedReason}
         onClick={() => onRestart(name)}
       />
     </>

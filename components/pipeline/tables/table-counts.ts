@@ -1,6 +1,6 @@
 import { formatCount } from '@/lib/model/format';
 import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
-import { TABLE_STATES, type TableState } from '@/lib/model/states';
+import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
 
 type Counts = Record<TableState, number>;
 
@@ -10,6 +10,11 @@ export function countTables(counts: Counts): number {
 
 export function isInitialSyncUnderway(counts: Counts): boolean {
   return counts.queued + counts.copying + counts.copied + counts.restarting > 0;
+}
+
+/** Nothing is flowing, or known to be, so a table's Live says only how it was left. */
+export function areStatesPast(pipelineState: PipelineState): boolean {
+  return pipelineState === 'stopped' || pipelineState === 'failed' || pipelineState === 'unknown';
 }
 
 /** "1 copying · 7 live". */

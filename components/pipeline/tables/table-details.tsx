@@ -6,8 +6,10 @@ import { Progress } from '@/components/ui/progress';
 import { Explained } from '@/components/ui/tooltip';
 import type { CopyProgress, PipelineTable, Slot } from '@/lib/model/api/pipeline';
 import { formatBytes } from '@/lib/model/format';
+import type { PipelineState } from '@/lib/model/states';
 import { tableLabel } from '@/lib/model/table-name';
 import { describeCopy } from './copy-progress';
+import { areStatesPast } from './table-counts';
 
 function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): ReactNode {
   const { fraction, text } = describeCopy(copy);
@@ -52,15 +54,21 @@ export function hasDetails({ state, error, slot, copy }: PipelineTable): boolean
 }
 
 /** What lies under a table's row while it is off the main stream. */
-export function TableDetails({ table, stopped }: { table: PipelineTable; stopped: boolean }): ReactNode {
+export function TableDetails({
+  table,
+  pipelineState,
+}: {
+  table: PipelineTable;
+  pipelineState: PipelineState;
+}): ReactNode {
   const { state, error, slot, copy } = table;
   const retainedBytes = slot?.retainedBytes ?? null;
   return (
     <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
       {error && (
-        <div className="text-muted space-y-1.5 wrap-anywhere">
+        <div className="text-muted space-y-1 wrap-anywhere">
           <p className="text-danger font-medium">{error.summary}</p>
-          <FailureDetails failure={error} stopped={stopped} />
+          <FailureDetails failure={error} stopped={pipelineState === 'stopped'} />
         </div>
       )}
       {state === 'paused' && (
@@ -70,7 +78,12 @@ export function TableDetails({ table, stopped }: { table: PipelineTable; stopped
           copy.
         </p>
       )}
-      {state === 'copying' && copy && !stopped && <CopyStatus copy={copy} label={tableLabel(table)} />}
+      {state === 'copying' && copy && (
+        <CopyStatus
+          copy={areStatesPast(pipelineState) ? { ...copy, remainingMs: null } : copy}
+          label={tableLabel(table)}
+        />
+      )}
       {slot && <SyncSlot slot={slot} />}
     </div>
   );

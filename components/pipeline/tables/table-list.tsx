@@ -8,13 +8,14 @@ import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { formatBytes, formatCount } from '@/lib/model/format';
 import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
+import type { PipelineState } from '@/lib/model/states';
 import { tableKey, tableLabel } from '@/lib/model/table-name';
+import { areStatesPast } from './table-counts';
 import { hasDetails, TableDetails } from './table-details';
 
 export interface TableListProps {
   tables: PipelineTable[];
-  /** The states are the last ones known. */
-  stopped: boolean;
+  pipelineState: PipelineState;
   /** A row's buttons. A read-only page has none. */
   actionsFor?: (table: PipelineTable) => ReactNode;
 }
@@ -32,7 +33,7 @@ function FigureCell({
   return (
     <Cell
       className={cn(
-        'py-0 whitespace-nowrap @4xl:text-right @max-4xl:order-1 @max-4xl:p-0! @max-4xl:text-xs',
+        'py-0 whitespace-nowrap @4xl:text-right @max-4xl:order-1 @max-4xl:flex-1 @max-4xl:p-0! @max-4xl:text-xs',
         className,
       )}
     >
@@ -48,23 +49,24 @@ function Count({ value }: { value: number }): ReactNode {
 
 function TableRows({
   table,
-  stopped,
+  pipelineState,
   actionsFor,
 }: Omit<TableListProps, 'tables'> & { table: PipelineTable }): ReactNode {
+  const dimmed = areStatesPast(pipelineState);
   return (
     <tbody
       aria-label={tableLabel(table)}
-      className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', stopped && 'text-faint')}
+      className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', dimmed && 'text-faint')}
     >
-      <Row className="h-11 grid-cols-4 items-center gap-2 @max-4xl:grid @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5">
-        <Cell className="col-span-4 py-0 @max-4xl:p-0!">
-          <div className="flex items-center gap-2">
-            <TableLabel table={table} className="min-w-0 wrap-anywhere @4xl:truncate" />
+      <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-4xl:flex @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5 @max-4xl:after:w-full">
+        <Cell className="flex-1 py-1.5 @max-4xl:p-0!">
+          <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+            <TableLabel table={table} className="min-w-0 wrap-anywhere" />
             {!table.inInitialSync && <Tag>New changes only</Tag>}
           </div>
         </Cell>
-        <Cell className="col-span-2 py-0 @max-4xl:p-0!">
-          <StateBadge state={TABLE_STATE_LABELS[table.state]} dimmed={stopped} />
+        <Cell className="py-0 @max-4xl:p-0!">
+          <StateBadge state={TABLE_STATE_LABELS[table.state]} dimmed={dimmed} />
         </Cell>
         <FigureCell label="Size" className="text-faint @max-4xl:hidden">
           {table.sizeBytes === null ? 'Unknown' : formatBytes(table.sizeBytes)}
@@ -81,14 +83,14 @@ function TableRows({
         <FigureCell label="Last change">
           {table.lastChangeAt ? <RelativeTime at={table.lastChangeAt} /> : <span className="text-faint">None yet</span>}
         </FigureCell>
-        <Cell className="col-span-2 py-0 last:pr-2 @max-4xl:-mr-2 @max-4xl:p-0!">
+        <Cell className="py-0 last:pr-2 @max-4xl:-mr-2 @max-4xl:p-0!">
           <div className="flex justify-end">{actionsFor?.(table)}</div>
         </Cell>
       </Row>
       {hasDetails(table) && (
         <tr className="@max-4xl:block">
           <td colSpan={8} className="px-4 pb-3 @max-4xl:block">
-            <TableDetails table={table} stopped={stopped} />
+            <TableDetails table={table} pipelineState={pipelineState} />
           </td>
         </tr>
       )}

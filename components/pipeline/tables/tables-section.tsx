@@ -17,7 +17,7 @@ import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
 import { TABLES_ANCHOR } from '../paths';
 import { TABLES_PER_PAGE, TABLES_VIEW } from '../pipeline-view';
-import { countTables, describeCounts } from './table-counts';
+import { areStatesPast, countTables, describeCounts } from './table-counts';
 import { TableList, type TableListProps } from './table-list';
 
 interface TablesSectionProps extends Pick<TableListProps, 'actionsFor'> {
@@ -31,7 +31,7 @@ interface TablesSectionProps extends Pick<TableListProps, 'actionsFor'> {
 
 export function TablesSection({ page, counts, pipelineState, actions, actionsFor }: TablesSectionProps): ReactNode {
   const [view, setView] = useQueryStates(TABLES_VIEW);
-  const stopped = pipelineState === 'stopped';
+
   const tableCount = countTables(counts);
 
   // Tables leave a filter as their states change, and can leave the last page empty.
@@ -48,7 +48,8 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
 
   function body(): ReactNode {
     if (!page) return <Skeleton className="m-4 h-24" />;
-    if (page.tables.length > 0) return <TableList tables={page.tables} stopped={stopped} actionsFor={actionsFor} />;
+    if (page.tables.length > 0)
+      return <TableList tables={page.tables} pipelineState={pipelineState} actionsFor={actionsFor} />;
     if (tableCount === 0) {
       return (
         <EmptyState icon={<Table2 />} title="No tables yet">
@@ -76,7 +77,7 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
             <span className="text-faint ml-2.5 text-sm font-normal tracking-normal">
               {' '}
               {describeCounts(counts)}
-              {stopped && tableCount > 0 && ' when it stopped'}
+              {areStatesPast(pipelineState) && tableCount > 0 && ' when it last ran'}
             </span>
           </>
         }
@@ -105,7 +106,10 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
             page={view.page}
             pageSize={TABLES_PER_PAGE}
             total={page?.total ?? 0}
-            onPageChange={(next) => void setView({ page: next })}
+            onPageChange={(next) => {
+              void setView({ page: next });
+              document.getElementById(TABLES_ANCHOR)?.scrollIntoView();
+            }}
           />
         </Card>
       </Section>

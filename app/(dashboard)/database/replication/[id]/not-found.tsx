@@ -1,0 +1,1 @@
+export { PipelineNotFound as default } from '@/components/pipeline/pipeline-not-found';

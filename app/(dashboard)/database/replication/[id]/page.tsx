@@ -1,0 +1,53 @@
+import type { Metadata } from 'next';
+import { createLoader, type SearchParams } from 'nuqs/server';
+import { cache, type ReactNode } from 'react';
+import { orNotFound, requireAccess } from '@/app/page-access';
+import { PipelineScreen } from '@/components/pipeline/pipeline-screen';
+import { PIPELINE_VIEW, tableFilter } from '@/components/pipeline/pipeline-view';
+import { Prefetched, seed, seedFirstPage } from '@/lib/client/prefetched';
+import { activityQuery, historyQuery, pipelineSummaryQuery, pipelineTablesQuery } from '@/lib/client/queries';
+import { listActivity } from '@/lib/control/list-activity';
+import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
+import { readHistory } from '@/lib/control/read-history';
+import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
+
+interface Props {
+  params: Promise<{ id: string }>;
+  searchParams: Promise<SearchParams>;
+}
+
+const loadView = createLoader(PIPELINE_VIEW);
+
+/** Read once a request, for the title and the page. */
+const openPipeline = cache(async (id: string) => {
+  const { store } = await requireAccess();
+  return { store, summary: await orNotFound(readPipelineSummary(store, id)) };
+});
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  const { summary } = await openPipeline((await params).id);
+  return { title: summary.name };
+}
+
+export default async function PipelinePage({ params, searchParams }: Props): Promise<ReactNode> {
+  const { id } = await params;
+  const { store, summary } = await openPipeline(id);
+  const view = await loadView(searchParams);
+  const filter = tableFilter(view);
+  const [tables, history, activity] = await Promise.all([
+    listPipelineTables(store, id, { ...filter, state: filter.state ?? undefined }),
+    readHistory(store, id, view.range),
+    listActivity(store, id),
+  ]);
+  const seeds = [
+    seed(pipelineSummaryQuery(id), summary),
+    seed(pipelineTablesQuery(id, filter), tables),
+    seed(historyQuery(id, view.range), history),
+    seedFirstPage(activityQuery(id), activity),
+  ];
+  return (
+    <Prefetched seeds={seeds}>
+      <PipelineScreen pipelineId={id} />
+    </Prefetched>
+  );
+}
