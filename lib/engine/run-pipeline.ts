@@ -9,6 +9,7 @@ import { Incidents } from './incidents';
 import { SessionRun, type PipelineMemory } from './session';
 import { endOwnBackends } from './source';
 import { TableSet } from './tables/table-set';
+import { Verifier } from './verify/verifier';
 
 const FINISH_WITHIN_MS = 3000;
 /** For the last confirmation to leave before its socket is cut. */
@@ -27,8 +28,16 @@ class PipelineRun implements RunningPipeline {
   constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination) {
     const log = new EventLog();
     const [tables, incidents] = [new TableSet(assignment, log), new Incidents(assignment.settings)];
-    this.memory = { assignment, openDestination, log, tables, incidents, slotIsUnreadable: false };
-    tables.wish(wishes);
+    this.memory = {
+      assignment,
+      openDestination,
+      log,
+      tables,
+      incidents,
+      verifier: new Verifier(),
+      slotIsUnreadable: false,
+    };
+    this.wish(wishes);
     this.done = this.run();
   }
 
@@ -47,11 +56,13 @@ class PipelineRun implements RunningPipeline {
         : null,
       ...tables.takeReport(),
       events: log.take(),
+      verification: this.memory.verifier.takeReport(),
     };
   }
 
   wish(wishes: Wishes): void {
     this.memory.tables.wish(wishes);
+    this.memory.verifier.wish(wishes.verificationId);
     this.session?.reschedule();
   }
 

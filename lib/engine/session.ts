@@ -13,6 +13,7 @@ import type { Session } from './session-context';
 import { Source } from './source';
 import { Scheduler } from './sync/scheduler';
 import type { TableSet } from './tables/table-set';
+import type { Verifier } from './verify/verifier';
 import { WakeUp } from './wake-up';
 
 /** What lasts from one session to the next. */
@@ -22,6 +23,7 @@ export interface PipelineMemory {
   tables: TableSet;
   log: EventLog;
   incidents: Incidents;
+  verifier: Verifier;
   /** The main stream last failed because the WAL that it reads is older than the publication's name. */
   slotIsUnreadable: boolean;
 }
@@ -122,6 +124,7 @@ export class SessionRun {
       main.run(),
       new Scheduler(session, main, this.wakeUp).run(),
       keepBooks(session, this.memory.incidents),
+      this.memory.verifier.serve(session, main),
     ];
     await Promise.all(parts.map((part) => part.catch(this.end)));
   }

@@ -48,6 +48,8 @@ export interface TableShape extends TableName {
   keyConstraint: number | null;
   /** A key may be inserted while the destination still holds it, as some removals never reach the stream. */
   insertsMayCollide: boolean;
+  /** The publication leaves out inserts, updates or deletes, so the two sides are not meant to be equal. */
+  omitsOperations: boolean;
   rowFilter: string | null;
   /** Changes whenever the table may have spent time outside the publication, or under other rules. */
   membership: string;

@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import type pg from 'pg';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { connect, withConnection, type ConnectOptions } from './connection';
@@ -40,7 +40,8 @@ export async function connectWatched(
 ): Promise<WatchedConnection> {
   const client = await connect(settings, options);
   const { pid: backendPid } = onlyRow(await client.query<{ pid: number }>('select pg_backend_pid() as pid'));
-  const socket = client.connection.stream as Socket;
+  const socket = client.connection.stream;
+  if (!(socket instanceof Socket)) throw new TypeError('The connection has no socket');
   // A walsender is written to on a timer, so only what it sends is a sign of life.
   const progress = (): number => socket.bytesRead + (options.replication ? 0 : socket.bytesWritten);
   const awaitsAnswer = (): boolean =>

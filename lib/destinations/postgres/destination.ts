@@ -10,6 +10,7 @@ import { connectWatched } from '@/lib/postgres/silence-watch';
 import { asDestination } from './errors';
 import { applicationName } from './names';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
+import { openSnapshot } from './snapshot';
 import { takeOver } from './take-over';
 import { PostgresWriter } from './writer';
 
@@ -37,8 +38,8 @@ export async function openPostgresDestination(
   signal: AbortSignal,
 ): Promise<Destination> {
   const { pipelineId } = assignment;
-  const connect = async (): Promise<pg.Client> => {
-    const options = { applicationName: applicationName(pipelineId), session: SESSION, signal };
+  const connect = async (cutBy = signal): Promise<pg.Client> => {
+    const options = { applicationName: applicationName(pipelineId), session: SESSION, signal: cutBy };
     const { client } = await connectWatched(connection, options).catch((error: unknown) => {
       // The connections that are open can go on, so this fails only the table that wanted another.
       throw errorCode(error) === TOO_MANY_CONNECTIONS ? diagnose(error, 'destination') : error;
@@ -90,6 +91,8 @@ export async function openPostgresDestination(
         ]);
         await saveRecords(client, assignment, records);
       }),
+    openSnapshot: (cancelled) =>
+      asDestination(async () => openSnapshot(await connect(AbortSignal.any([signal, cancelled])), schemaPrefix)),
     findVanishedTables: () =>
       asDestination(() =>
         control.use(async (client) => {

@@ -1,7 +1,11 @@
 import type pg from 'pg';
-import { CopyNeeded, type CopyText, type NetChanges, type Writer } from '@/lib/engine/contract/destination';
-import type { TableRecord } from '@/lib/engine/contract/records';
-import type { Lsn } from '@/lib/model/lsn';
+import {
+  CopyNeeded,
+  type CopyText,
+  type NetChanges,
+  type Progress,
+  type Writer,
+} from '@/lib/engine/contract/destination';
 import type { TableShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
 import { errorCode } from '@/lib/postgres/diagnose';
@@ -51,7 +55,7 @@ export class PostgresWriter implements Writer {
     });
   }
 
-  commit({ checkpoint, records }: { checkpoint?: Lsn; records: TableRecord[] }): Promise<void> {
+  commit({ checkpoint, records }: Progress): Promise<void> {
     return this.write(async () => {
       const owner = this.context.assignment;
       if (checkpoint === undefined) await holdEpoch(this.client, owner);

@@ -26,4 +26,6 @@ export interface Assignment {
 /** What the operator may change while the process runs. */
 export interface Wishes {
   pausedTableOids: number[];
+  /** The verification to run. Another ID, or none, cancels it; one that a crash interrupted starts over. */
+  verificationId?: string;
 }

@@ -4,6 +4,7 @@ import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Assignment } from './assignment';
+import type { DestinationSnapshot } from './snapshot';
 import type { StreamRecord, TableRecord } from './records';
 
 /**
@@ -25,6 +26,16 @@ export interface NetChanges {
   /** May have unchanged columns. A row that is not there is inserted. */
   updates: Tuple[];
   inserts: Tuple[];
+  /** Whether a row that is moved or updated may never have reached the destination, with nobody at fault. */
+  mayLackRows: boolean;
+}
+
+export interface Progress {
+  /** Where the tables written stand afterwards. For one table it never goes back, until the next `load`. */
+  position: Lsn;
+  /** The pipeline's new checkpoint, from the main stream only. */
+  checkpoint?: Lsn;
+  records: TableRecord[];
 }
 
 /** Rows in COPY's text format, with the shape's columns. Chunks need not end where rows do. */
@@ -35,7 +46,11 @@ export type CopyText = AsyncIterable<Buffer>;
  * error the writer is only closed.
  */
 export interface Writer {
-  /** Returns the moved and updated rows that have unchanged columns and no stored row to take them from. */
+  /**
+   * Returns the moved and updated rows that have unchanged columns and no stored row to take them from; the engine
+   * completes them from the source and sends them as updates. A destination that cannot look may, where `mayLackRows`,
+   * return all that have unchanged columns, and delete the old keys of those that moved.
+   */
   apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]>;
   /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. */
   alter(from: TableShape, to: TableShape): Promise<void>;
@@ -47,7 +62,7 @@ export interface Writer {
   /** Replaces the rows for which `condition`, in Postgres's SQL, holds. */
   replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void>;
   /** Durable when it returns. Fails if a later epoch has opened the destination. */
-  commit(progress: { checkpoint?: Lsn; records: TableRecord[] }): Promise<void>;
+  commit(progress: Progress): Promise<void>;
   /** Discards what is not committed. */
   close(): void;
 }
@@ -68,6 +83,8 @@ export interface Destination {
   saveTables(records: TableRecord[], forgottenOids?: number[]): Promise<void>;
   /** The pipeline's tables that someone has dropped, renamed or replaced, by their names on the source. */
   findVanishedTables(): Promise<TableName[]>;
+  /** Fixes the data as it is after the latest commit. The main stream is held meanwhile, so this has to be quick. */
+  openSnapshot(signal: AbortSignal): Promise<DestinationSnapshot>;
 }
 
 /** Fences out earlier epochs and ends their work. Every connection is cut when `signal` aborts. */

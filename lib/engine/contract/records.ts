@@ -28,5 +28,7 @@ export interface TableRecord {
   shapeLsn: string;
   /** The restart request that its copy answers. */
   generation: number;
+  /** It was excluded from initial sync, and so holds only the rows that have changed since. */
+  startedEmpty: boolean;
   place: TablePlace;
 }

@@ -1,6 +1,7 @@
-import type { Failure } from '@/lib/model/failure';
+import type { Cause, Failure } from '@/lib/model/failure';
 import type { LogLevel } from '@/lib/model/states';
 import type { TableName } from '@/lib/model/table-name';
+import type { TableVerdict } from '@/lib/model/verdict';
 import type { Wishes } from './assignment';
 
 /** Times are ISO strings and positions are in Postgres's notation, so that a report is plain JSON. */
@@ -44,6 +45,18 @@ export interface EngineEvent {
   notable: boolean;
 }
 
+export interface VerificationReport {
+  id: string;
+  state: 'running' | 'done' | 'failed';
+  error: Cause | null;
+  /** The position at which both sides are compared; null until it has been fixed. */
+  lsn: string | null;
+  /** From 0 to 1, by the tables' sizes. */
+  progress: number;
+  /** The verdicts reached since the previous report. A later one for the same OID replaces an earlier. */
+  tables: (TableVerdict & { oid: number })[];
+}
+
 export interface Report {
   /**
    * `failed` lasts from the first failure until work succeeds again. A failure with no next retry is permanent, and
@@ -67,6 +80,8 @@ export interface Report {
   /** The OIDs of all tables now published, whenever that set changed; the others leave the list. */
   publishedOids: number[] | null;
   events: EngineEvent[];
+  /** While one is wished for. */
+  verification?: VerificationReport;
 }
 
 /** A running engine, as its process sees it. */

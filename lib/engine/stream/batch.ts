@@ -7,6 +7,7 @@ export interface ChangesStep {
   kind: 'changes';
   table: SyncedTable;
   shape: TableShape;
+  startedEmpty: boolean;
   changes: TableChanges;
   /** The transactions that sent a row with unchanged values, which may have to be read from the source. */
   partialXids: Set<number>;

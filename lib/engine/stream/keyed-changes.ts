@@ -9,7 +9,7 @@ export interface TableChanges {
   delete(old: Tuple): void;
   truncate(): void;
   /** `incomplete` are new rows with values that were never sent, as for one that entered a row filter. */
-  finish(): NetChanges & { incomplete: Tuple[] };
+  finish(): Omit<NetChanges, 'mayLackRows'> & { incomplete: Tuple[] };
 }
 
 interface Entry {

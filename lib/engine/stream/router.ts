@@ -164,9 +164,17 @@ export class Router {
   private stepOf(route: Route): ChangesStep {
     if (route.step) return route.step;
     const { table, record } = route;
-    const { shape } = record;
+    const { shape, startedEmpty } = record;
     const changes = shape.key.length > 0 ? new KeyedChanges(shape) : new KeylessChanges();
-    route.step = { kind: 'changes', table, shape, changes, partialXids: new Set(), tally: this.outcome.tallyOf(table) };
+    route.step = {
+      kind: 'changes',
+      table,
+      shape,
+      startedEmpty,
+      changes,
+      partialXids: new Set(),
+      tally: this.outcome.tallyOf(table),
+    };
     this.batch.steps.push(route.step);
     return route.step;
   }

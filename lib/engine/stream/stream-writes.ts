@@ -76,7 +76,7 @@ export class StreamWrites {
     if (batch.steps.length > 0) failpoint(commit ? 'batch-written' : 'batch-part-written');
     if (commit) {
       const { position, checkpoint, outcome } = commit;
-      await this.writer.commit({ checkpoint, records: [...outcome.records.values()] });
+      await this.writer.commit({ position, checkpoint, records: [...outcome.records.values()] });
       if (batch.steps.length > 0) failpoint('batch-committed');
       this.storedLsn = position;
       for (const [table, tally] of outcome.tallies) tables.countApplied(table, tally);

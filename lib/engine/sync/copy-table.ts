@@ -3,6 +3,7 @@ import { formatLsn } from '@/lib/model/lsn';
 import { isInInitialSync } from '@/lib/model/settings';
 import type { TableShape } from '@/lib/model/table-shape';
 import { errorCode } from '@/lib/postgres/diagnose';
+import { pageRanges } from '@/lib/postgres/page-ranges';
 import { countCopyRows } from '@/lib/postgres/protocol/copy-text';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
 import type { CopyText, Writer } from '../contract/destination';
@@ -23,15 +24,6 @@ export interface CopyTools {
   reader: SnapshotReader;
   writer: Writer;
   signal: AbortSignal;
-}
-
-/** Conditions that split a table's pages evenly. The last is open, though no row beyond the count can be visible. */
-function pageRanges(pages: number, count: number): (string | undefined)[] {
-  if (count === 1) return [undefined];
-  const edge = (index: number): string => `'(${Math.floor((pages * index) / count).toString()},0)'::tid`;
-  return Array.from({ length: count }, (_, index) =>
-    index === count - 1 ? `ctid >= ${edge(index)}` : `ctid >= ${edge(index)} and ctid < ${edge(index + 1)}`,
-  );
 }
 
 /** Adds readers to `readers` up to `wanted`, and makes do with fewer where the source has no room. */
@@ -100,8 +92,14 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
     failpoint('table-loaded');
     const position = formatLsn(slot.consistentLsn);
     const place = { kind: 'slot', slot: slot.name, position } as const;
-    const record: TableRecord = { shape, shapeLsn: position, generation: table.generation, place };
-    await writer.commit({ records: [record] });
+    const record: TableRecord = {
+      shape,
+      shapeLsn: position,
+      generation: table.generation,
+      startedEmpty: !withRows,
+      place,
+    };
+    await writer.commit({ position: slot.consistentLsn, records: [record] });
     failpoint('copy-committed');
     session.tables.noteStored(table, record);
     session.tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });

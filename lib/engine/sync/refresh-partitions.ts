@@ -1,4 +1,4 @@
-import { formatLsn } from '@/lib/model/lsn';
+import { formatLsn, parseLsn } from '@/lib/model/lsn';
 import { closeConnection } from '@/lib/postgres/connection';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
 import { CopyNeeded } from '../contract/destination';
@@ -38,7 +38,7 @@ async function replaceChangedPartitions(
       );
       failpoint('partitions-replaced');
       const refreshed = { ...record, shape, shapeLsn: formatLsn(consistentLsn) };
-      await writer.commit({ records: [refreshed] });
+      await writer.commit({ position: parseLsn(record.place.position), records: [refreshed] });
       session.tables.noteStored(table, refreshed);
     } finally {
       writer.close();

@@ -36,7 +36,7 @@ export function selectPublished(shape: TableShape, condition?: string): string {
 
 /** One connection that reads tables as a slot's exported snapshot shows them. */
 export class SnapshotReader {
-  private gaveWay = false;
+  gaveWay = false;
   private watch: NodeJS.Timeout | undefined;
 
   private constructor(
@@ -124,7 +124,8 @@ export class SnapshotReader {
 
   async release(): Promise<void> {
     clearInterval(this.watch);
-    await this.client.query('commit');
+    if (this.watch) await this.client.query('commit');
+    this.watch = undefined;
   }
 
   explain(error: unknown): DiagnosedError {

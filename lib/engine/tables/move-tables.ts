@@ -7,7 +7,7 @@ export async function moveTables(session: Session, moves: [SyncedTable, TablePla
   if (moves.length === 0) return;
   const stored = moves.map(([table, place]) => {
     const { shape, generation } = table;
-    return { table, record: { shape, shapeLsn: '0/0', generation, ...table.record, place } };
+    return { table, record: { shape, shapeLsn: '0/0', generation, startedEmpty: false, ...table.record, place } };
   });
   await session.destination.saveTables(stored.map(({ record }) => record));
   for (const { table, record } of stored) session.tables.noteStored(table, record);

@@ -32,6 +32,8 @@ export class SyncedTable {
   record: TableRecord | undefined;
   /** Some of its partitions have to be copied again. */
   needsRefresh = false;
+  /** Rows that were left out, having changed again on the source, arrive by this position. */
+  awaitsRowsUntilLsn = 0n;
   /** Why the copy that it needs is left to the operator. */
   blockedBy: Failure | undefined;
   job: RunningJob | undefined;

@@ -18,7 +18,10 @@ interface PublicationRow {
   truncate: boolean;
 }
 
-interface TableRow extends Omit<TableShape, 'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'problem'> {
+interface TableRow extends Omit<
+  TableShape,
+  'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'omitsOperations' | 'problem'
+> {
   identity: IdentityFacts;
   columns: Omit<ColumnShape, keyof TypeFacts>[];
   leaves: (LeafShape & { identity: IdentityFacts })[] | null;
@@ -42,6 +45,7 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
     key: keyNames.flatMap((name) => columns.filter((column) => column.name === name).map(({ attnum }) => attnum)),
     keyConstraint: keyNames === identity.uniqueColumns ? table.keyConstraint : null,
     insertsMayCollide: uniqueOnSource && (omitsRemovals || leaves !== null),
+    omitsOperations: !(publication.insert && publication.update && publication.delete),
     membership: `${operations.join()} of ${publication.oid.toString()}: ${membership}`,
     leaves:
       leaves?.map(({ oid, fileNode, attachment, bornEmpty, bounds }) => ({

@@ -1,5 +1,4 @@
 import type pg from 'pg';
-import type { TableShape } from '@/lib/model/table-shape';
 
 export interface TableSize {
   /** Without indexes. */
@@ -17,7 +16,10 @@ const SIZES_SQL = `
   from unnest($1::oid[], $2::oid[]) stored (owner, oid) join pg_class c on c.oid = stored.oid
   group by stored.owner`;
 
-export async function readTableSizes(client: pg.Client, tables: TableShape[]): Promise<Map<number, TableSize>> {
+export async function readTableSizes(
+  client: pg.Client,
+  tables: { oid: number; leaves: { oid: number }[] | null }[],
+): Promise<Map<number, TableSize>> {
   const stored = tables.flatMap((table) => [table, ...(table.leaves ?? [])].map(({ oid }) => [table.oid, oid]));
   const { rows } = await client.query<TableSize & { oid: number }>(SIZES_SQL, [
     stored.map(([owner]) => owner),

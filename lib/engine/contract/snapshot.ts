@@ -1,0 +1,18 @@
+import type { TableShape } from '@/lib/model/table-shape';
+import type { Comparison } from '@/lib/model/verdict';
+import type { RowDigests } from '@/lib/postgres/row-digests';
+
+/** One table's published rows under the source's snapshot. A destination uses whichever form it can compare with. */
+export interface SourceTable {
+  /** Hashed on the source, for a destination that prints values just as Postgres does. */
+  digests: RowDigests;
+  /** Every row, in COPY's text format. Can be read once, and not after `digests`. */
+  copyText(): AsyncIterable<Buffer>;
+}
+
+/** The destination's data at one moment, unmoved by later commits. */
+export interface DestinationSnapshot {
+  /** One at a time. An error from `source` passes through, and the snapshot stays usable after any table's error. */
+  compare(shape: TableShape, source: SourceTable): Promise<Comparison>;
+  close(): void;
+}

@@ -1,0 +1,106 @@
+import type { TableShape } from '@/lib/model/table-shape';
+import type { Comparison, TableVerdict } from '@/lib/model/verdict';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { rowDigests } from '@/lib/postgres/row-digests';
+import { DestinationDown } from '../contract/destination';
+import type { TableRecord } from '../contract/records';
+import { planChange } from '../schema/plan-change';
+import type { Session } from '../session-context';
+import { SnapshotReader } from '../sync/snapshot-reader';
+import type { SyncedTable } from '../tables/synced-table';
+import type { MeetingPoint } from './meeting-point';
+
+const MOST_ATTEMPTS = 3;
+const UNDEFINED_COLUMN = '42703';
+const CHANGING = 'Its definition changed around the time of the snapshot.';
+
+type Finding = Omit<TableVerdict, 'schema' | 'name'>;
+
+const skipped = (reason: string): Finding => ({
+  result: 'skipped',
+  reason,
+  sourceRows: null,
+  destinationRows: null,
+  examples: [],
+});
+
+function keepsDefinition(before: TableShape, after: TableShape | undefined): boolean {
+  const plan = after && planChange(before, after);
+  return plan?.kind === 'keep' && plan.alterations.length === 0;
+}
+
+function whyNotComparable(record: TableRecord, onSource: TableShape | undefined): string | undefined {
+  if (record.startedEmpty)
+    return 'It was excluded from initial sync, so it holds only the rows that have changed since.';
+  if (record.shape.omitsOperations) return 'The publication leaves out inserts, updates or deletes.';
+  return keepsDefinition(record.shape, onSource) ? undefined : CHANGING;
+}
+
+/** Compares tables at one meeting point, one after another. */
+export class TableVerifier {
+  private reader: SnapshotReader | undefined;
+  private shapes: Map<number, TableShape> | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly point: MeetingPoint,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async verify(table: SyncedTable, onProgress: (fraction: number) => void): Promise<Finding> {
+    const record = this.point.records.get(table.oid);
+    if (!record) return skipped('It was not Live and level with the other tables.');
+    this.shapes ??= await (await this.openReader()).readShapes([...this.point.records.keys()]);
+    const shape = this.shapes.get(table.oid);
+    const reason = whyNotComparable(record, shape);
+    if (reason !== undefined || !shape) return skipped(reason ?? CHANGING);
+
+    for (let attempt = 1; ; attempt++) {
+      const reader = await this.openReader();
+      try {
+        const { isEqual, ...found } = await this.compare(reader, shape, onProgress);
+        if (isEqual) return { result: 'equal', reason: null, ...found };
+        // Names resolve by today's catalog on both sides, whatever the snapshot.
+        const current = (await this.session.catalog.read()).tables.get(table.oid);
+        return keepsDefinition(shape, current) ? { result: 'different', reason: null, ...found } : skipped(CHANGING);
+      } catch (error) {
+        this.close();
+        if (error instanceof DestinationDown || this.signal.aborted) throw error;
+        if (reader.gaveWay && attempt < MOST_ATTEMPTS) continue;
+        const { diagnosis, cause } = reader.explain(error);
+        const changed = diagnosis.code === 'copy_restarted' || errorCode(cause) === UNDEFINED_COLUMN;
+        return skipped(changed ? CHANGING : diagnosis.summary);
+      }
+    }
+  }
+
+  close(): void {
+    this.reader?.close();
+    this.reader = undefined;
+  }
+
+  private async openReader(): Promise<SnapshotReader> {
+    return (this.reader ??= await SnapshotReader.open(this.session, this.point.sourceSnapshot, this.signal));
+  }
+
+  private async compare(
+    reader: SnapshotReader,
+    shape: TableShape,
+    onProgress: (fraction: number) => void,
+  ): Promise<Comparison> {
+    const pages = await reader.lock(shape);
+    const query = <Row>(sql: string): Promise<Row[]> =>
+      reader.client.query(sql).then(
+        ({ rows }) => rows as Row[],
+        (error: unknown) => {
+          throw reader.explain(error);
+        },
+      );
+    const comparison = await this.point.destination.compare(shape, {
+      digests: rowDigests({ query, table: shape, shape, isSource: true, pages, onProgress }),
+      copyText: () => reader.rows(shape),
+    });
+    await reader.release();
+    return comparison;
+  }
+}
