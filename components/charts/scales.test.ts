@@ -8,7 +8,7 @@ it('tops an axis above its peak, with a round figure there and halfway', () => {
   fc.assert(
     fc.property(fc.double({ min: 0, max: 2 ** 45, noNaN: true }), (peak) => {
       expect(byteCeiling(peak)).toBeGreaterThanOrEqual(Math.floor(peak));
-      expect(formatBytes(byteCeiling(peak) / 2)).toMatch(/^\d+ \w+$/);
+      expect(formatBytes(byteCeiling(peak) / 2)).toMatch(/^\d+(\.5)? \w+$/);
       expect(countCeiling(peak)).toBeGreaterThanOrEqual(peak);
       expect(countCeiling(peak)).toBeLessThanOrEqual(Math.max(2 * peak, 10));
       expect(countCeiling(peak) % 2).toBe(0);
@@ -27,7 +27,7 @@ it('trims only the time before a young pipeline existed, and only in the shortes
   const points = [0, 300_000, 600_000, 900_000].map((atMs) => ({ atMs }));
   const history = { range: '15m', fromMs: 0, toMs: 900_000, bucketMs: 5000, points } as History;
   expect(sinceCreation(history, 600_000)).toMatchObject({ fromMs: 595_000, points: points.slice(2) });
-  expect(sinceCreation(history, 899_000).fromMs).toBe(780_000);
+  expect(sinceCreation(history, 899_000).fromMs).toBe(840_000);
   expect(sinceCreation(history, -1)).toEqual(history);
   expect(sinceCreation({ ...history, range: '1h' }, 600_000).fromMs).toBe(0);
 });

@@ -4,9 +4,10 @@ const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 
-/** The top of an axis in bytes: a power of two, so that it and its half are round in Postgres's units. */
+/** The top of an axis in bytes: one or one and a half times a power of two, so that it is round in Postgres's units. */
 export function byteCeiling(peak: number): number {
-  return 2 ** Math.ceil(Math.log2(Math.max(peak, 1024)));
+  const power = 2 ** Math.ceil(Math.log2(Math.max(peak, 1024)));
+  return peak > 1024 && peak <= power * 0.75 ? power * 0.75 : power;
 }
 
 /** The top of an axis in counts, whose half is a whole number too. */
@@ -18,7 +19,7 @@ export function countCeiling(peak: number): number {
 
 /** The shortest that leaves no more than five ticks is used. */
 const TICK_STEPS_MS = [1, 2, 5, 15].map((minutes) => minutes * MINUTE_MS).concat(2 * HOUR_MS, 6 * HOUR_MS, 2 * DAY_MS);
-const SHORTEST_SPAN_MS = 2 * MINUTE_MS;
+const SHORTEST_SPAN_MS = MINUTE_MS;
 
 /**
  * In the shortest range it leaves out the time before the pipeline existed, or its first minutes would be a sliver at

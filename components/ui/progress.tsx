@@ -19,10 +19,10 @@ export function Progress({ label, fraction, className }: ProgressProps): ReactNo
     >
       <div
         className={cn(
-          'h-full rounded-full transition-[width] duration-700',
-          percent === undefined ? 'bg-accent-line animate-pulse' : 'bg-chart-1',
+          'bg-chart-1 h-full rounded-full transition-[width] duration-700',
+          percent === undefined && 'animate-sweep mx-auto opacity-60',
         )}
-        style={{ width: `${String(percent ?? 100)}%` }}
+        style={{ width: `${String(percent ?? 25)}%` }}
       />
     </div>
   );

@@ -15,7 +15,7 @@ function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): Rea
   const { fraction, text } = describeCopy(copy);
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-xs">
-      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-64" />
+      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-73" />
       {fraction !== null && <span className="font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>}
       <span className="text-muted">{text}</span>
     </div>
@@ -24,9 +24,15 @@ function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): Rea
 
 function SyncSlot({ slot }: { slot: Slot }): ReactNode {
   return (
-    <div role="group" aria-label="Table-sync slot" className="grid gap-y-2 text-xs @4xl:grid-cols-[16.75rem_1fr]">
+    <div role="group" aria-label="Table-sync slot" className="grid gap-y-2 text-xs @4xl:grid-cols-[19rem_1fr]">
       <div className="min-w-0 pr-4">
-        <p className="text-faint">Table-sync slot</p>
+        <Explained
+          underline={false}
+          className="text-faint block"
+          explanation="Keeps this table’s changes while it is copied, failing or paused, and is connected only while they are being applied. Several tables may share one."
+        >
+          Table-sync slot
+        </Explained>
         <p title={slot.name} className="text-muted mt-0.5 truncate font-mono">
           {slot.name}
         </p>
@@ -47,10 +53,6 @@ function SyncSlot({ slot }: { slot: Slot }): ReactNode {
       </dl>
     </div>
   );
-}
-
-export function hasDetails({ state, error, slot, copy }: PipelineTable): boolean {
-  return error !== null || slot !== null || state === 'paused' || (state === 'copying' && copy !== null);
 }
 
 /** What lies under a table's row while it is off the main stream. */

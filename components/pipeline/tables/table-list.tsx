@@ -10,8 +10,9 @@ import { formatBytes, formatCount } from '@/lib/model/format';
 import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import type { PipelineState } from '@/lib/model/states';
 import { tableKey, tableLabel } from '@/lib/model/table-name';
+import { detailedTables } from './detailed-tables';
 import { areStatesPast } from './table-counts';
-import { hasDetails, TableDetails } from './table-details';
+import { TableDetails } from './table-details';
 
 export interface TableListProps {
   tables: PipelineTable[];
@@ -47,11 +48,12 @@ function Count({ value }: { value: number }): ReactNode {
   return <span className={value === 0 ? 'text-faint' : undefined}>{formatCount(value)}</span>;
 }
 
-function TableRows({
-  table,
-  pipelineState,
-  actionsFor,
-}: Omit<TableListProps, 'tables'> & { table: PipelineTable }): ReactNode {
+interface TableRowsProps extends Omit<TableListProps, 'tables'> {
+  table: PipelineTable;
+  detailed: boolean;
+}
+
+function TableRows({ table, detailed, pipelineState, actionsFor }: TableRowsProps): ReactNode {
   const dimmed = areStatesPast(pipelineState);
   return (
     <tbody
@@ -87,7 +89,7 @@ function TableRows({
           <div className="flex justify-end">{actionsFor?.(table)}</div>
         </Cell>
       </Row>
-      {hasDetails(table) && (
+      {detailed && (
         <tr className="@max-4xl:block">
           <td colSpan={8} className="px-4 pb-3 @max-4xl:block">
             <TableDetails table={table} pipelineState={pipelineState} />
@@ -99,6 +101,7 @@ function TableRows({
 }
 
 export function TableList({ tables, ...rest }: TableListProps): ReactNode {
+  const detailed = detailedTables(tables);
   return (
     <Table label="Tables" className="table-fixed @max-4xl:block">
       <TableHead className="@max-4xl:sr-only">
@@ -114,7 +117,7 @@ export function TableList({ tables, ...rest }: TableListProps): ReactNode {
         </HeadCell>
       </TableHead>
       {tables.map((table) => (
-        <TableRows key={tableKey(table)} table={table} {...rest} />
+        <TableRows key={tableKey(table)} table={table} detailed={detailed.has(table)} {...rest} />
       ))}
     </Table>
   );

@@ -5,11 +5,18 @@ import { orNotFound, requireAccess } from '@/app/page-access';
 import { PipelineScreen } from '@/components/pipeline/pipeline-screen';
 import { PIPELINE_VIEW, tableFilter } from '@/components/pipeline/pipeline-view';
 import { Prefetched, seed, seedFirstPage } from '@/lib/client/prefetched';
-import { activityQuery, historyQuery, pipelineSummaryQuery, pipelineTablesQuery } from '@/lib/client/queries';
+import {
+  activityQuery,
+  historyQuery,
+  pipelineSummaryQuery,
+  pipelineTablesQuery,
+  sampleQuery,
+} from '@/lib/client/queries';
 import { listActivity } from '@/lib/control/list-activity';
 import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
 import { readHistory } from '@/lib/control/read-history';
 import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
+import { readSample } from '@/lib/control/read-sample';
 
 interface Props {
   params: Promise<{ id: string }>;
@@ -34,16 +41,18 @@ export default async function PipelinePage({ params, searchParams }: Props): Pro
   const { store, summary } = await openPipeline(id);
   const view = await loadView(searchParams);
   const filter = tableFilter(view);
-  const [tables, history, activity] = await Promise.all([
+  const [tables, history, activity, sample] = await Promise.all([
     listPipelineTables(store, id, { ...filter, state: filter.state ?? undefined }),
     readHistory(store, id, view.range),
     listActivity(store, id),
+    readSample(store),
   ]);
   const seeds = [
     seed(pipelineSummaryQuery(id), summary),
     seed(pipelineTablesQuery(id, filter), tables),
     seed(historyQuery(id, view.range), history),
     seedFirstPage(activityQuery(id), activity),
+    seed(sampleQuery(), sample),
   ];
   return (
     <Prefetched seeds={seeds}>

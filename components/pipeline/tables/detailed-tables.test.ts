@@ -1,0 +1,18 @@
+import { expect, it } from 'vitest';
+import type { PipelineTable } from '@/lib/model/api/pipeline';
+import { detailedTables } from './detailed-tables';
+
+function table(name: string, state: string, slot?: string) {
+  return { name, state, error: null, copy: null, slot: slot ? { name: slot } : null } as PipelineTable;
+}
+
+it('shows every slot, but a shared one again only for a table with news of its own', () => {
+  const tables = [
+    table('a', 'copied', 'one'),
+    table('b', 'queued', 'one'),
+    table('c', 'paused', 'one'),
+    table('d', 'queued', 'two'),
+    table('e', 'live'),
+  ];
+  expect([...detailedTables(tables)].map(({ name }) => name)).toEqual(['a', 'c', 'd']);
+});
