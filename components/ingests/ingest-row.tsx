@@ -24,11 +24,21 @@ const STATES: Record<Ingest['state'], StateLabel> = {
   error: { label: 'Error', tone: 'danger', explanation: 'Intake has ended, and no retry will come by itself.' },
 };
 
-/** Enabled says what is wanted, not that it works, so it is green only while it does. */
-function stateOf({ state, has_worker, last_error }: Ingest): StateLabel {
+const RETRYING: StateLabel = {
+  label: 'Retrying',
+  tone: 'warning',
+  explanation: 'Enabled, but a step is failing and is being retried.',
+};
+const NO_WORKER: StateLabel = {
+  label: 'No worker',
+  tone: 'warning',
+  explanation: 'Enabled, but no process is running for this table.',
+};
+
+/** The view's `enabled` says what is wanted, not that it works. */
+export function stateOf({ state, has_worker, last_error }: Ingest): StateLabel {
   if (state !== 'enabled' || (has_worker && last_error === null)) return STATES[state];
-  const trouble = has_worker ? 'a step is failing and being retried' : 'no process is running for this table';
-  return { ...STATES.enabled, tone: 'warning', explanation: `Changes are wanted, but ${trouble}.` };
+  return has_worker ? RETRYING : NO_WORKER;
 }
 
 export function IngestHead(): ReactNode {
@@ -63,9 +73,9 @@ export function IngestHead(): ReactNode {
 
 function AllColumns({ ingest }: { ingest: Ingest }): ReactNode {
   return (
-    <dl className="bg-sunken grid gap-x-8 gap-y-1 rounded-md border p-3 font-mono text-xs leading-4.5 xl:grid-cols-2">
+    <dl className="bg-sunken gap-x-8 rounded-md border p-3 font-mono text-xs leading-4.5 xl:columns-2">
       {Object.entries(ingest).map(([column, value]) => (
-        <div key={column} className="grid content-start gap-x-3 sm:grid-cols-[11.5rem_1fr]">
+        <div key={column} className="grid break-inside-avoid gap-x-3 py-0.5 sm:grid-cols-[11.5rem_1fr]">
           <dt className="text-faint">{column}</dt>
           <dd className={cn('wrap-anywhere', value === null && 'text-faint')}>
             {value === null ? 'NULL' : String(value)}

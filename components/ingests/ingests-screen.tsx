@@ -19,11 +19,12 @@ import { ingestsQuery } from '@/lib/client/queries';
 import type { Ingest } from '@/lib/model/api/ingests';
 import { formatCountOf } from '@/lib/model/format';
 import { INGEST_FILTER } from './ingest-filter';
-import { IngestHead, IngestRow } from './ingest-row';
+import { IngestHead, IngestRow, stateOf } from './ingest-row';
 
 const PAGE_SIZE = 50;
+const URGENCY = { danger: 0, warning: 1, neutral: 2, info: 2, ok: 2 };
 
-const HEALTH_COMMAND = `tailrace sql "SELECT stream_name, table_name, state, has_worker, last_error FROM cdc_ingests
+const HEALTH_COMMAND = `npx tailrace sql "SELECT stream_name, table_name, state, has_worker, last_error FROM cdc_ingests
   WHERE state = 'error' OR (state = 'enabled' AND (NOT has_worker OR last_error IS NOT NULL))"`;
 
 function matches({ schema_name, table_name, stream_name, stream_schema }: Ingest, wanted: string): boolean {
@@ -68,7 +69,9 @@ export function IngestsScreen(): ReactNode {
   const [{ unhealthy, search, page: wantedPage }, setFilter] = useQueryStates(INGEST_FILTER);
   const query = useQuery(ingestsQuery(unhealthy));
   const wanted = search.trim().toLowerCase();
-  const rows = query.data?.filter((ingest) => matches(ingest, wanted)) ?? [];
+  const rows = (query.data ?? [])
+    .filter((ingest) => matches(ingest, wanted))
+    .sort((a, b) => URGENCY[stateOf(a).tone] - URGENCY[stateOf(b).tone]);
   const page = Math.max(1, Math.min(wantedPage, Math.ceil(rows.length / PAGE_SIZE)));
   return (
     <Page>

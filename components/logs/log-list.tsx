@@ -59,6 +59,14 @@ function EntryDetails({ entry, namesPipelines }: { entry: LogEntry; namesPipelin
   );
 }
 
+const LINE = 'flex w-full items-center gap-x-3 px-4 text-left';
+const COLUMNS = {
+  time: 'shrink-0 @3xl:w-30',
+  level: 'w-17 shrink-0',
+  pipeline: 'min-w-0 flex-1 truncate @3xl:w-[13cqw] @3xl:flex-none',
+  table: 'max-w-full truncate @max-3xl:empty:hidden @3xl:w-[15cqw] @3xl:shrink-0',
+};
+
 const Entry = memo(function Entry(props: { entry: LogEntry; namesPipelines: boolean }): ReactNode {
   const { entry, namesPipelines } = props;
   const [open, setOpen] = useState(false);
@@ -69,27 +77,23 @@ const Entry = memo(function Entry(props: { entry: LogEntry; namesPipelines: bool
         type="button"
         aria-expanded={open}
         onClick={() => setOpen(!open)}
-        className="hover:bg-sunken flex w-full flex-wrap items-center gap-x-3 gap-y-0.5 px-4 py-1.5 text-left -outline-offset-2 @3xl:flex-nowrap"
+        className={cn(LINE, 'hover:bg-sunken gap-y-1 py-2 -outline-offset-2 @max-3xl:flex-wrap @3xl:py-1.5')}
       >
         <ChevronRight
           aria-hidden
           className={cn('text-faint size-3 shrink-0 transition-transform @max-3xl:hidden', open && 'rotate-90')}
         />
-        <Timestamp at={entry.at} className="text-faint shrink-0 font-mono text-xs @3xl:w-30" />{' '}
-        <span className={cn('flex w-17 shrink-0 items-center gap-1.5 text-xs font-medium', TONE_TEXT[tone])}>
+        <Timestamp at={entry.at} className={cn(COLUMNS.time, 'text-faint font-mono text-xs')} />{' '}
+        <span className={cn(COLUMNS.level, 'flex items-center gap-1.5 text-xs font-medium', TONE_TEXT[tone])}>
           <Dot tone={tone} />
           {label}
         </span>{' '}
-        {namesPipelines && (
-          <span className="text-muted min-w-0 flex-1 truncate text-xs @3xl:w-36 @3xl:flex-none">
-            {entry.pipelineName}
-          </span>
-        )}{' '}
+        {namesPipelines && <span className={cn(COLUMNS.pipeline, 'text-muted text-xs')}>{entry.pipelineName}</span>}{' '}
+        <span className={cn(COLUMNS.table, 'text-muted font-mono text-xs @max-3xl:basis-full')}>
+          {entry.table && tableLabel(entry.table)}
+        </span>{' '}
         <span className="flex min-w-0 basis-full items-start gap-3 @3xl:flex-1">
-          <span className="line-clamp-2 min-w-0 flex-1 wrap-anywhere @3xl:line-clamp-1">
-            {entry.table && !entry.message.includes(entry.table.name) && (
-              <Code className="text-muted mr-1">{tableLabel(entry.table)} </Code>
-            )}
+          <span className="min-w-0 flex-1 @max-3xl:line-clamp-2 @max-3xl:wrap-anywhere @3xl:truncate">
             {entry.message}
           </span>{' '}
           {entry.count > 1 && <Tag>{formatCount(entry.count)} times</Tag>}
@@ -103,10 +107,22 @@ const Entry = memo(function Entry(props: { entry: LogEntry; namesPipelines: bool
 /** Goes inside a Card. */
 export function LogList({ entries, namesPipelines }: LogListProps): ReactNode {
   return (
-    <ul aria-label="Log entries" className="@container divide-y">
-      {entries.map((entry) => (
-        <Entry key={entry.id} entry={entry} namesPipelines={namesPipelines} />
-      ))}
-    </ul>
+    <div className="@container">
+      <div
+        aria-hidden
+        className={cn(LINE, 'bg-sunken text-faint h-9 border-b pl-10 text-xs font-medium @max-3xl:hidden')}
+      >
+        <span className={COLUMNS.time}>Time</span>
+        <span className={COLUMNS.level}>Level</span>
+        {namesPipelines && <span className={COLUMNS.pipeline}>Pipeline</span>}
+        <span className={COLUMNS.table}>Table</span>
+        <span>Message</span>
+      </div>
+      <ul aria-label="Log entries" className="divide-y">
+        {entries.map((entry) => (
+          <Entry key={entry.id} entry={entry} namesPipelines={namesPipelines} />
+        ))}
+      </ul>
+    </div>
   );
 }

@@ -25,7 +25,10 @@ export function LogsScreen(): ReactNode {
     ...(!following && { refetchInterval: false, refetchOnWindowFocus: false }),
   });
   // An entry that repeats moves to the top, and so can be on two pages that were read at different times.
-  const entries = [...new Map(query.data?.pages.flatMap((page) => page.entries).map((e) => [e.id, e])).values()];
+  const seen = new Set<number>();
+  const entries = (query.data?.pages ?? [])
+    .flatMap((page) => page.entries)
+    .filter(({ id }) => !seen.has(id) && seen.add(id));
   const isFiltered = [filter.pipeline, filter.table, filter.level, filter.search].some(({ length }) => length > 0);
 
   function follow(wanted: boolean): void {

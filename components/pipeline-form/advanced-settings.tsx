@@ -21,7 +21,7 @@ interface NumberFieldProps {
 }
 
 function NumberField({ setting, label, unit, placeholder, children }: NumberFieldProps): ReactNode {
-  const { register, control } = useFormContext<PipelineValues>();
+  const { register, getValues, control } = useFormContext<PipelineValues>();
   const { errors } = useFormState({ control });
   return (
     <Field
@@ -40,6 +40,7 @@ function NumberField({ setting, label, unit, placeholder, children }: NumberFiel
         autoComplete="off"
         unit={unit}
         placeholder={placeholder}
+        defaultValue={getValues(`settings.${setting}`)}
         {...register(`settings.${setting}`)}
       />
     </Field>
@@ -67,7 +68,7 @@ function RecoveryGroup({ isSlotLost }: { isSlotLost: boolean }): ReactNode {
       <Field
         layout="row"
         label="Invalidated slot behavior"
-        description="What to do when the source has removed WAL that the main slot still needs."
+        description="For when the source has removed WAL that the slot still needs."
       >
         <Select
           value={slot.value}
@@ -96,7 +97,7 @@ function RecoveryGroup({ isSlotLost }: { isSlotLost: boolean }): ReactNode {
         Past this, the table’s slot is dropped and it needs a new copy.
       </NumberField>
       <NumberField setting="giveUpAfterAttempts" label="Give up after" unit="attempts">
-        A failing step is retried at least this often.
+        A failing step is retried at least this many times.
       </NumberField>
       <NumberField setting="giveUpAfterMs" label="Give up no sooner than" unit="hours">
         Retries end only once both limits have been reached.

@@ -43,7 +43,7 @@ export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
             >
               <p>{check.fix}</p>
               {check.sql && (
-                <CodeBlock code={check.sql} copyLabel="Copy SQL" className="bg-surface max-h-48 overflow-y-auto" />
+                <CodeBlock code={check.sql} copyLabel="Copy SQL" className="bg-surface max-h-40 overflow-y-auto" />
               )}
               {isConfirmable(check) && confirmation}
             </Notice>

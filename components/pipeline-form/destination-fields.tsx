@@ -14,6 +14,7 @@ export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }):
   const { register, trigger, control } = useFormContext<PipelineValues>();
   const { errors } = useFormState({ control });
   const [connection, schemaPrefix] = useWatch({ control, name: ['connection', 'schemaPrefix'] });
+  const prefix = schemaPrefix.trim();
   const tester = useConnectionTester(connection, { side: 'destination', pipelineId: pipeline?.id });
   return (
     <div className="grid grid-cols-1 gap-4">
@@ -31,10 +32,13 @@ export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }):
         error={errors.schemaPrefix?.message}
         className="-mx-4 border-t px-4 pt-4"
         description={
-          <>
-            Lets several sources share one destination. A table in <Code>public</Code> is written to{' '}
-            <Code>{schemaPrefix.trim()}public</Code>.
-          </>
+          prefix ? (
+            <>
+              Tables of the schema <Code>public</Code> go to <Code>{prefix}public</Code>.
+            </>
+          ) : (
+            'Put before each schema’s name, so that several sources can share one destination.'
+          )
         }
       >
         <Input
@@ -42,6 +46,8 @@ export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }):
           autoComplete="off"
           autoCapitalize="none"
           spellCheck={false}
+          placeholder="None"
+          defaultValue={schemaPrefix}
           {...register('schemaPrefix')}
         />
       </Field>

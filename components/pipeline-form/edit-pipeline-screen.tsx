@@ -27,7 +27,7 @@ import { isConfirmable, Refusal } from './check-list';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
 import { EditEffects } from './edit-effects';
-import { FormActions } from './form-actions';
+import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
 import { ReplaceConfirmation } from './replace-confirmation';
 
@@ -62,7 +62,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   const apply = useAction((change: UpdatePipelineRequest) => updatePipeline(pipeline.id, change), {
     leavesPage: true,
     onSuccess({ name }) {
-      toast.success(`Applied the changes to ${name}`);
+      toast(`Applied the changes to ${name}`);
       router.push(pipelinePath);
     },
     onError: () => setConfirmed(false),
@@ -91,7 +91,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
         ]}
       />
       <FormProvider {...form}>
-        <Form className="grid grid-cols-1 gap-4" onSubmit={form.handleSubmit(submit, showFaults)}>
+        <Form className={FORM_STYLES} onSubmit={form.handleSubmit(submit, showFaults)}>
           <Card>
             <CardBody>
               <Field

@@ -15,7 +15,7 @@ import { sourcesQuery } from '@/lib/client/queries';
 import { AdvancedSettings } from './advanced-settings';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
-import { FormActions } from './form-actions';
+import { FORM_STYLES, FormActions } from './form-actions';
 import { newPipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
 import { ReviewStep } from './review-step';
 import { SourceFields } from './source-fields';
@@ -101,7 +101,7 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
         {step === REVIEW ? (
           <ReviewStep backButton={backButton} />
         ) : (
-          <Form className="grid grid-cols-1 gap-4" onSubmit={advance}>
+          <Form className={FORM_STYLES} onSubmit={advance}>
             {step === 0 && (
               <Card>
                 <CardHeader title="Source" description="The Postgres database to read from." />

@@ -20,7 +20,7 @@ const initialSyncValuesSchema = z
   .object({ mode: z.enum(['all', 'except', 'only', 'none']), tables: z.array(tableNameSchema) })
   .refine(({ mode, tables }) => mode === 'all' || mode === 'none' || tables.length > 0, {
     path: ['tables'],
-    message: 'Select at least one table, or choose another kind of initial sync.',
+    error: 'Select at least one table, or choose another kind of initial sync.',
   });
 
 export const pipelineValuesSchema = z.object({

@@ -4,7 +4,6 @@ import { zodResolver } from '@hookform/resolvers/zod';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo, type ReactNode } from 'react';
 import { Controller, useForm } from 'react-hook-form';
-import { toast } from 'sonner';
 import { Button } from '@/components/ui/button';
 import { Code } from '@/components/ui/code';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
@@ -16,7 +15,7 @@ import { Reveal } from '@/components/ui/reveal';
 import { Skeleton } from '@/components/ui/skeleton';
 import { createPublication } from '@/lib/client/actions';
 import { sourceTablesQuery } from '@/lib/client/queries';
-import { useAction } from '@/lib/client/use-action';
+import { useAction, useIsActing } from '@/lib/client/use-action';
 import { createPublicationSchema, type CreatePublicationRequest } from '@/lib/model/api/requests';
 import type { Publication } from '@/lib/model/api/source';
 import { Refusal } from './check-list';
@@ -47,7 +46,6 @@ function PublicationForm({ sourceId, takenNames, onCreated, onClose }: Publicati
   });
   const create = useAction((request: CreatePublicationRequest) => createPublication(sourceId, request), {
     onSuccess(publication) {
-      toast.success(`Created publication ${publication.name}`);
       onCreated(publication);
       onClose();
     },
@@ -93,7 +91,9 @@ function PublicationForm({ sourceId, takenNames, onCreated, onClose }: Publicati
         <Reveal of={create.error}>{create.error && <Refusal error={create.error} />}</Reveal>
       </DialogBody>
       <DialogFooter>
-        <Button onClick={onClose}>Cancel</Button>
+        <Button disabledReason={create.isPending ? 'The request has been sent.' : null} onClick={onClose}>
+          Cancel
+        </Button>
         <Button type="submit" variant="primary" loading={create.isPending}>
           Create publication
         </Button>
@@ -103,13 +103,14 @@ function PublicationForm({ sourceId, takenNames, onCreated, onClose }: Publicati
 }
 
 export function PublicationDialog({ open, ...props }: PublicationFormProps & { open: boolean }): ReactNode {
+  const isActing = useIsActing();
   return (
     <Dialog
       open={open}
-      onOpenChange={props.onClose}
+      onOpenChange={() => isActing || props.onClose()}
       size="lg"
       title="Create a publication"
-      description="It is made on the source at once, and publishes every insert, update, delete and truncate of these tables."
+      description="It is made on the source now, and publishes every change to these tables."
     >
       <PublicationForm {...props} />
     </Dialog>

@@ -22,8 +22,7 @@ function EmptiedTables({ tables }: { tables: TableName[] }): ReactNode {
       <strong className="text-foreground font-medium">
         {formatCountOf(tables.length, 'table')} would end up empty
       </strong>
-      , being left out of initial sync, and get new changes only:{' '}
-      <Code>{tables.slice(0, NAMED_TABLES).map(tableLabel).join(', ')}</Code>
+      , being left out of initial sync: <Code>{tables.slice(0, NAMED_TABLES).map(tableLabel).join(', ')}</Code>
       {tables.length > NAMED_TABLES && ` and ${formatCount(tables.length - NAMED_TABLES)} more`}.
     </>
   );

@@ -22,7 +22,7 @@ import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import type { Check } from '@/lib/model/api/source';
 import { formatCountOf } from '@/lib/model/format';
 import { CheckList, isBlocking, isConfirmable } from './check-list';
-import { FormActions } from './form-actions';
+import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineRequest, type PipelineValues } from './pipeline-values';
 import { ReplaceConfirmation, UNCONFIRMED_REASON } from './replace-confirmation';
 import { ReviewSummary } from './review-summary';
@@ -39,11 +39,11 @@ async function createAndStart(request: CreatePipelineRequest): Promise<{ id: str
 }
 
 function verdict(checks: Check[] | undefined): string {
-  if (!checks) return 'The source and the destination, before anything is changed.';
+  if (!checks) return 'Running the checks…';
   const blocking = checks.filter(isBlocking).length;
-  if (blocking > 0) return `${formatCountOf(blocking, 'problem')} to fix before the pipeline can be created.`;
-  if (checks.some(isConfirmable)) return 'One thing needs your confirmation.';
-  if (checks.length > 0) return `Ready, with ${formatCountOf(checks.length, 'warning')} to consider.`;
+  if (blocking > 0) return `${formatCountOf(blocking, 'problem')} to fix first.`;
+  if (checks.some(isConfirmable)) return 'Confirm replacing the existing tables first.';
+  if (checks.length > 0) return `Ready, with ${formatCountOf(checks.length, 'warning')}.`;
   return 'Ready.';
 }
 
@@ -65,7 +65,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
     leavesPage: true,
     onSuccess({ id, startError }, { name }) {
       if (startError) toast.error(`Created ${name}, but could not start it`, { description: startError.message });
-      else toast.success(`Created and started ${name}`);
+      else toast(`Created and started ${name}`);
       router.replace(`/database/replication/${id}`);
     },
   });
@@ -78,7 +78,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
 
   return (
     <Form
-      className="grid grid-cols-1 gap-4"
+      className={FORM_STYLES}
       onSubmit={handleSubmit((valid) => create.mutate({ ...pipelineRequest(valid), replaceExistingTables }))}
     >
       <Card>
@@ -99,7 +99,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
       <Card>
         <CardHeader
           title="Checks"
-          description={<span role="status">{verdict(checks)}</span>}
+          description="Of the source and the destination. They change nothing."
           actions={
             <Button
               size="sm"
@@ -133,6 +133,9 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
       <Reveal of={create.error}>{create.error && <ErrorNotice error={create.error} />}</Reveal>
       <FormActions>
         {backButton}
+        <p role="status" className="text-muted ml-auto text-right max-sm:sr-only">
+          {preflight.error ? 'The checks could not be run.' : verdict(checks)}
+        </p>
         <Button
           type="submit"
           variant="primary"

@@ -13,7 +13,7 @@ interface TroubleText {
 export const TROUBLES: Record<SampleTrouble, TroubleText> = {
   write_burst: {
     title: 'Write burst',
-    effect: 'The shop writes faster than the destination can take, for three minutes at most.',
+    effect: 'For up to three minutes, the shop outruns the destination.',
     watch: 'The WAL rate jumps, and Waiting to sync climbs.',
     cause: 'Start burst',
     undo: 'End burst',
@@ -21,8 +21,8 @@ export const TROUBLES: Record<SampleTrouble, TroubleText> = {
   },
   rejected_table: {
     title: 'Rejected table',
-    effect: 'A constraint at the destination refuses some of the new rows of payments.',
-    watch: 'That table goes to Error with its cause and next retry. The others stay Live.',
+    effect: 'A constraint at the destination refuses some new payments.',
+    watch: 'The payments table goes to Error, with its cause. The others stay Live.',
     cause: 'Reject rows',
     undo: 'Accept rows',
     afterUndo: 'The table catches up at its next retry, with no new copy.',
@@ -30,7 +30,7 @@ export const TROUBLES: Record<SampleTrouble, TroubleText> = {
   destination_outage: {
     title: 'Destination outage',
     effect: 'The network to the destination is cut.',
-    watch: 'The pipeline reads Failed and keeps retrying, while lag grows and retention shrinks.',
+    watch: 'The pipeline reads Failed and retries. Lag grows, and retention shrinks.',
     cause: 'Cut connection',
     undo: 'Restore connection',
     afterUndo: 'The pipeline reconnects at its next retry and catches up.',

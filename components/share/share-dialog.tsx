@@ -31,7 +31,7 @@ function SupportWays({ pipelineId }: { pipelineId: string }): ReactNode {
     <Way
       key="bundle"
       title="Support bundle"
-      about="States, metrics, history and logs in one JSON file. It holds no credentials or row values."
+      about="States, metrics and logs in one JSON file, with no credentials or row values."
     >
       <DownloadLink
         href={supportBundleUrl(pipelineId)}

@@ -21,7 +21,7 @@ const LIFETIMES_IN_HOURS = [
 
 function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Share; url?: string }): ReactNode {
   const revoke = useAction(() => revokeShare(pipelineId, share.id), {
-    onSuccess: () => toast.success('Revoked the support link'),
+    onSuccess: () => toast('Revoked the support link'),
   });
   return (
     <li className="grid gap-2 px-3 py-2">
@@ -64,7 +64,7 @@ export function SupportLinks({ pipelineId, shares, leads }: SupportLinksProps): 
       <div className="flex flex-wrap gap-2">
         <Select
           aria-label="Lifetime"
-          className="w-42"
+          className="w-38"
           options={LIFETIMES_IN_HOURS}
           value={hours}
           onValueChange={setHours}

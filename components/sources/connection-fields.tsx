@@ -76,15 +76,26 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
     <>
       <div className="grid grid-cols-[1fr_6rem] gap-3">
         <Field label="Host" error={errors?.host?.message}>
-          <Input placeholder="db.example.com" {...IDENTIFIER} {...register('connection.host')} />
+          <Input
+            placeholder="db.example.com"
+            {...IDENTIFIER}
+            defaultValue={values.host}
+            {...register('connection.host')}
+          />
         </Field>
         <Field label="Port" error={errors?.port?.message}>
-          <Input inputMode="numeric" placeholder="5432" {...IDENTIFIER} {...register('connection.port')} />
+          <Input
+            inputMode="numeric"
+            placeholder="5432"
+            {...IDENTIFIER}
+            defaultValue={values.port}
+            {...register('connection.port')}
+          />
         </Field>
       </div>
       <div className="grid gap-x-3 gap-y-4 sm:grid-cols-2">
         <Field label="Database" error={errors?.database?.message}>
-          <Input {...IDENTIFIER} {...register('connection.database')} />
+          <Input {...IDENTIFIER} defaultValue={values.database} {...register('connection.database')} />
         </Field>
         <Field label="SSL mode">
           <Select
@@ -94,7 +105,7 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
           />
         </Field>
         <Field label="User" error={errors?.user?.message}>
-          <Input {...IDENTIFIER} {...register('connection.user')} />
+          <Input {...IDENTIFIER} defaultValue={values.user} {...register('connection.user')} />
         </Field>
         <Field
           label="Password"

@@ -70,7 +70,7 @@ export function ConnectionTestResult({ tester: { side, result, error } }: { test
       <p>
         {facts} Its wal_level is {result.walLevel}. Run this, then restart Postgres:
       </p>
-      <CodeBlock code="ALTER SYSTEM SET wal_level = logical;" copyLabel="Copy SQL" />
+      <CodeBlock code="alter system set wal_level = logical;" copyLabel="Copy SQL" />
     </Notice>
   );
 }

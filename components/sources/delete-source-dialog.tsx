@@ -12,7 +12,7 @@ import { formatAddress } from '@/lib/model/format';
 export function DeleteSourceDialog({ source, onClose }: { source: Source; onClose: () => void }): ReactNode {
   const action = useAction(() => deleteSource(source.id), {
     onSuccess() {
-      toast.success(`Deleted ${source.name}`);
+      toast(`Deleted ${source.name}`);
       onClose();
     },
   });

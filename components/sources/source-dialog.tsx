@@ -3,7 +3,6 @@
 import { zodResolver } from '@hookform/resolvers/zod';
 import type { ReactNode } from 'react';
 import { FormProvider, useForm, useWatch } from 'react-hook-form';
-import { toast } from 'sonner';
 import { z } from 'zod';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
@@ -13,7 +12,7 @@ import { Input } from '@/components/ui/input';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
 import { createSource, updateSource } from '@/lib/client/actions';
-import { useAction } from '@/lib/client/use-action';
+import { useAction, useIsActing } from '@/lib/client/use-action';
 import { nameSchema } from '@/lib/model/api/requests';
 import type { Source } from '@/lib/model/api/source';
 import { formatCountOf } from '@/lib/model/format';
@@ -38,7 +37,7 @@ interface SourceFormProps {
   /** The source to edit; without one, a database is connected. */
   source?: Source;
   onClose: () => void;
-  onSaved?: (source: Source) => void;
+  onSaved: (source: Source) => void;
 }
 
 function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
@@ -60,8 +59,7 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
     },
     {
       onSuccess(saved) {
-        toast.success(`${source ? 'Saved' : 'Connected'} ${saved.name}`);
-        onSaved?.(saved);
+        onSaved(saved);
         onClose();
       },
     },
@@ -86,7 +84,11 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
         </DialogBody>
         <DialogFooter>
           <TestConnectionButton tester={tester} validate={validateForTest} className="mr-auto" />
-          <Button className="max-sm:hidden" onClick={onClose}>
+          <Button
+            className="max-sm:hidden"
+            disabledReason={save.isPending ? 'The request has been sent.' : null}
+            onClick={onClose}
+          >
             Cancel
           </Button>
           <Button type="submit" variant="primary" loading={save.isPending}>
@@ -99,17 +101,18 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
 }
 
 function describe(source: Source | undefined): string {
-  if (!source) return 'Tailrace installs nothing there. For a pipeline, use a direct connection and not a pooler.';
+  if (!source) return 'Use a direct connection, not a pooler. Tailrace installs nothing there.';
   if (source.pipelineCount === 0) return 'A changed connection is tested before it is saved.';
   return `A changed connection is tested before it is saved. Its ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect; a new password needs no new copy.`;
 }
 
 export function SourceDialog({ open, ...props }: SourceFormProps & { open: boolean }): ReactNode {
   const { source, onClose } = props;
+  const isActing = useIsActing();
   return (
     <Dialog
       open={open}
-      onOpenChange={onClose}
+      onOpenChange={() => isActing || onClose()}
       title={source ? `Edit ${source.name}` : 'Connect a database'}
       description={describe(source)}
     >

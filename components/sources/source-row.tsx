@@ -11,7 +11,7 @@ import type { Source } from '@/lib/model/api/source';
 import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
 import { ReachabilityBadge } from './reachability-badge';
 
-const UNKNOWN = <span className="text-faint font-sans">Unknown</span>;
+const UNKNOWN = <span className="text-faint font-sans text-sm">Unknown</span>;
 
 function WalLevel({ level }: { level: string | null }): ReactNode {
   if (level === null) return UNKNOWN;

@@ -4,6 +4,8 @@ import { useQuery } from '@tanstack/react-query';
 import { Database, Plus } from 'lucide-react';
 import { useQueryState } from 'nuqs';
 import { useState, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { NoticeArea } from '@/components/notices/notice-area';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Button, ButtonLink } from '@/components/ui/button';
@@ -47,7 +49,7 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
       }
     >
       <p>{source.error?.message}</p>
-      <p>{source.error?.hint} Tailrace keeps trying.</p>
+      <p>{source.error?.hint} It is tried again every few seconds.</p>
     </Notice>
   ));
 }
@@ -73,10 +75,10 @@ export function SourcesScreen(): ReactNode {
         description="The Postgres databases that Tailrace reads from."
         actions={sources.length > 0 && connectButton}
       />
-      <div className="grid gap-2 empty:hidden">
+      <NoticeArea>
         <StaleNotice query={query} />
         <SourceNotices sources={sources} onEdit={({ id }) => void setEditedId(id)} />
-      </div>
+      </NoticeArea>
       <Card>
         {sources.length === 0 ? (
           <EmptyState icon={<Database />} title="No sources yet" action={connectButton} className="py-20">
@@ -108,8 +110,19 @@ export function SourcesScreen(): ReactNode {
           </Table>
         )}
       </Card>
-      <SourceDialog open={connecting !== null} onClose={() => void setConnecting(null)} />
-      {edited && <SourceDialog open source={edited} onClose={() => void setEditedId(null)} />}
+      <SourceDialog
+        open={connecting !== null}
+        onSaved={({ name }) => toast(`Connected ${name}`)}
+        onClose={() => void setConnecting(null)}
+      />
+      {edited && (
+        <SourceDialog
+          open
+          source={edited}
+          onSaved={({ name }) => toast(`Saved ${name}`)}
+          onClose={() => void setEditedId(null)}
+        />
+      )}
       {deleted && <DeleteSourceDialog source={deleted} onClose={() => setDeleted(null)} />}
     </Page>
   );

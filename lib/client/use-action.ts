@@ -1,5 +1,7 @@
-import { useMutation, useQueryClient, type UseMutationResult } from '@tanstack/react-query';
+import { useIsMutating, useMutation, useQueryClient, type UseMutationResult } from '@tanstack/react-query';
 import type { ApiError } from './api-error';
+
+const ACTION_KEY = ['action'];
 
 export type Action<Answer, Input> = UseMutationResult<Answer, ApiError, Input>;
 
@@ -21,6 +23,7 @@ export function useAction<Answer, Input = void>(
 ): Action<Answer, Input> {
   const client = useQueryClient();
   return useMutation({
+    mutationKey: ACTION_KEY,
     mutationFn: (input: Input) => action(input),
     // Inputs can hold passwords.
     gcTime: 0,
@@ -34,4 +37,9 @@ export function useAction<Answer, Input = void>(
       onError?.(error, input);
     },
   });
+}
+
+/** Whether any action is pending. A dialog that closed meanwhile would hide its failure. */
+export function useIsActing(): boolean {
+  return useIsMutating({ mutationKey: ACTION_KEY }) > 0;
 }

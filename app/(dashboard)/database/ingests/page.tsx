@@ -1,0 +1,27 @@
+import type { Metadata } from 'next';
+import { createLoader, type SearchParams } from 'nuqs/server';
+import type { ReactNode } from 'react';
+import { requireAccess } from '@/app/page-access';
+import { INGEST_FILTER } from '@/components/ingests/ingest-filter';
+import { IngestsScreen } from '@/components/ingests/ingests-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { ingestsQuery } from '@/lib/client/queries';
+import { listIngests } from '@/lib/control/list-ingests';
+
+export const metadata: Metadata = { title: 'Ingests' };
+
+const loadFilter = createLoader(INGEST_FILTER);
+
+export default async function IngestsPage({
+  searchParams,
+}: {
+  searchParams: Promise<SearchParams>;
+}): Promise<ReactNode> {
+  const { store } = await requireAccess();
+  const { unhealthy } = await loadFilter(searchParams);
+  return (
+    <Prefetched seeds={[seed(ingestsQuery(unhealthy), await listIngests(store, { unhealthy }))]}>
+      <IngestsScreen />
+    </Prefetched>
+  );
+}

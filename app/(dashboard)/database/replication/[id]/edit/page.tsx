@@ -1,0 +1,28 @@
+import type { Metadata } from 'next';
+import type { SearchParams } from 'nuqs/server';
+import type { ReactNode } from 'react';
+import { orNotFound, requireAccess } from '@/app/page-access';
+import { EditPipelineScreen } from '@/components/pipeline-form/edit-pipeline-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { pipelineSummaryQuery } from '@/lib/client/queries';
+import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
+
+interface Props {
+  params: Promise<{ id: string }>;
+  searchParams: Promise<SearchParams>;
+}
+
+export const metadata: Metadata = { title: 'Edit pipeline' };
+
+// The publications are left to the browser to read, so that a dead source cannot hold up the page.
+export default async function EditPipelinePage({ params, searchParams }: Props): Promise<ReactNode> {
+  const { store } = await requireAccess();
+  const { id } = await params;
+  const { advanced } = await searchParams;
+  const pipeline = await orNotFound(readPipelineSummary(store, id));
+  return (
+    <Prefetched seeds={[seed(pipelineSummaryQuery(id), pipeline)]}>
+      <EditPipelineScreen pipeline={pipeline} opensAdvanced={advanced !== undefined} />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,18 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { requireAccess } from '@/app/page-access';
+import { SourcesScreen } from '@/components/sources/sources-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { sourcesQuery } from '@/lib/client/queries';
+import { listSources } from '@/lib/control/list-sources';
+
+export const metadata: Metadata = { title: 'Sources' };
+
+export default async function SourcesPage(): Promise<ReactNode> {
+  const { store } = await requireAccess();
+  return (
+    <Prefetched seeds={[seed(sourcesQuery(), await listSources(store))]}>
+      <SourcesScreen />
+    </Prefetched>
+  );
+}

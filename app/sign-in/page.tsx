@@ -1,0 +1,21 @@
+import type { Metadata } from 'next';
+import { redirect } from 'next/navigation';
+import { createLoader, parseAsString, type SearchParams } from 'nuqs/server';
+import type { ReactNode } from 'react';
+import { currentActor } from '@/app/page-access';
+import { SignInScreen } from '@/components/sign-in/sign-in-screen';
+import { safeNextPath } from '@/lib/model/next-path';
+
+export const metadata: Metadata = { title: 'Sign in' };
+
+const loadQuery = createLoader({ next: parseAsString });
+
+export default async function SignInPage({
+  searchParams,
+}: {
+  searchParams: Promise<SearchParams>;
+}): Promise<ReactNode> {
+  const next = safeNextPath((await loadQuery(searchParams)).next);
+  if (await currentActor()) redirect(next);
+  return <SignInScreen next={next} returning={next !== safeNextPath(null)} />;
+}

@@ -1,0 +1,1 @@
+export { DeadLink as default } from '@/components/share/dead-link';
