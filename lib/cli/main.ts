@@ -46,6 +46,7 @@ program
   .description('run a read-only query on the status views')
   .argument('<query>', 'one statement, in quotes, such as "select * from cdc_ingests"')
   .option('--json', 'print an array of objects instead of a table', false)
+  .showHelpAfterError('Give the whole query in one pair of quotes: tailrace sql "select * from cdc_ingests"')
   .action((query: string, { json }: { json: boolean }) => run((...context) => sql({ query, json }, ...context)));
 
 await program.parseAsync();

@@ -21,7 +21,7 @@ const PROGRAMS = {
   platform: 'node',
   format: 'esm',
   target: 'node20.19',
-  external: ['next', 'fs-native-extensions', 'pg-native'],
+  external: ['next', '@duckdb/node-api', 'fs-native-extensions', 'pg-native'],
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   logLevel: 'error',
 };
