@@ -43,8 +43,7 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
         allowDataOverflow
         ticks={timeTicks(history, -new Date(toMs).getTimezoneOffset() * 60_000)}
         tickFormatter={(atMs: number) => formatTime(atMs, range.endsWith('d') ? 'day' : 'minute')}
-        interval="equidistantPreserveStart"
-        minTickGap={6}
+        interval={0}
         height={PLOT_INSET.bottom}
         tick={TICK}
         tickLine={false}

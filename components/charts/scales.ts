@@ -17,8 +17,8 @@ export function countCeiling(peak: number): number {
   return ([1, 2, 4, 6].find((step) => step * magnitude >= value) ?? 10) * magnitude;
 }
 
-/** The shortest that leaves no more than five ticks is used. */
-const TICK_STEPS_MS = [1, 2, 5, 15].map((minutes) => minutes * MINUTE_MS).concat(2 * HOUR_MS, 6 * HOUR_MS, 2 * DAY_MS);
+/** The shortest that leaves no more than four ticks is used. */
+const TICK_STEPS_MS = [1, 2, 5, 20].map((minutes) => minutes * MINUTE_MS).concat(2 * HOUR_MS, 8 * HOUR_MS, 2 * DAY_MS);
 const SHORTEST_SPAN_MS = MINUTE_MS;
 
 /**
@@ -33,7 +33,7 @@ export function sinceCreation(history: History, createdAtMs: number): History {
 
 /** Round times on a clock that is `zoneOffsetMs` ahead of UTC. They stay put as the range slides past them. */
 export function timeTicks(span: { fromMs: number; toMs: number }, zoneOffsetMs: number): number[] {
-  const stepMs = TICK_STEPS_MS.find((step) => (span.toMs - span.fromMs) / step < 4.5) ?? 7 * DAY_MS;
+  const stepMs = TICK_STEPS_MS.find((step) => (span.toMs - span.fromMs) / step < 3.6) ?? 10 * DAY_MS;
   const firstMs = Math.ceil((span.fromMs + zoneOffsetMs) / stepMs) * stepMs - zoneOffsetMs;
   const count = Math.floor((span.toMs - firstMs) / stepMs) + 1;
   return Array.from({ length: count }, (_, index) => firstMs + index * stepMs);

@@ -1,19 +1,35 @@
+'use client';
+
 import type { ReactNode } from 'react';
+import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';
 import type { Failure } from '@/lib/model/failure';
 import { formatCountOf } from '@/lib/model/format';
+import { Sentence } from './sentence';
 
 /** The database's own words, which follow Tailrace's summary in a message. */
 function underlyingError({ summary, message }: Failure): string {
   return message.startsWith(summary) ? message.slice(summary.length).trim() : message;
 }
 
-export function NextStep({ children }: { children: ReactNode }): ReactNode {
+export function NextStep({ children }: { children: string }): ReactNode {
   return (
     <p>
       <span className="text-foreground font-medium">Next step: </span>
-      {children}
+      <Sentence text={children} />
     </p>
+  );
+}
+
+function NextRetry({ at, stopped }: { at: string | null; stopped: boolean }): ReactNode {
+  const { nowMs } = useClock();
+  if (at === null) return 'No further retry will come';
+  if (stopped) return 'Next retry when the pipeline starts';
+  if (Date.parse(at) - nowMs < 1000) return 'Next retry due now';
+  return (
+    <>
+      Next retry <RelativeTime future at={at} />
+    </>
   );
 }
 
@@ -27,15 +43,7 @@ export function FailureDetails({ failure, stopped }: { failure: Failure; stopped
       <p className="text-xs">
         Began <RelativeTime at={failure.since} /> · {formatCountOf(failure.attempts, 'attempt')} ·{' '}
         <span className="text-foreground">
-          {failure.nextRetryAt === null ? (
-            'No further retry will come'
-          ) : stopped ? (
-            'Next retry when the pipeline starts'
-          ) : (
-            <>
-              Next retry <RelativeTime future at={failure.nextRetryAt} />
-            </>
-          )}
+          <NextRetry at={failure.nextRetryAt} stopped={stopped} />
         </span>
       </p>
     </>

@@ -3,9 +3,15 @@ import { Notice } from '@/components/ui/notice';
 import type { Finding } from '@/lib/model/api/pipeline';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
 import { NextStep } from './failure-details';
+import { Sentence } from './sentence';
 
 export function findingKey({ code, sourceId, pipelineId, slot }: Finding): string {
   return [code, sourceId, pipelineId, slot].join(' ');
+}
+
+/** A message must also stand alone, in a log or an alert, and so may begin by repeating the title above it. */
+export function withoutTitle(message: string, finding?: Finding): string {
+  return finding && message.startsWith(`${finding.title}. `) ? message.slice(finding.title.length + 2) : message;
 }
 
 interface FindingNoticeProps {
@@ -33,7 +39,9 @@ export function FindingNotice({ finding, subject, action, children }: FindingNot
     >
       {children ?? (
         <>
-          <p>{finding.message}</p>
+          <p>
+            <Sentence text={withoutTitle(finding.message, finding)} />
+          </p>
           <NextStep>{finding.nextStep}</NextStep>
         </>
       )}

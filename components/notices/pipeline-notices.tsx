@@ -4,8 +4,9 @@ import type { PipelineSummary } from '@/lib/model/api/pipeline';
 
 import { FailureDetails } from './failure-details';
 import { findingOfError } from './failure-finding';
-import { findingKey, FindingNotice } from './finding-notice';
+import { findingKey, FindingNotice, withoutTitle } from './finding-notice';
 import { NoticeArea } from './notice-area';
+import { Sentence } from './sentence';
 
 interface PipelineNoticesProps {
   pipeline: Pick<PipelineSummary, 'state' | 'error' | 'findings'>;
@@ -20,7 +21,9 @@ export function PipelineNotices({ pipeline, actionFor, children }: PipelineNotic
   const ofError = findingOfError(pipeline);
   const errorDetails = error && (
     <>
-      <p>{error.summary}</p>
+      <p>
+        <Sentence text={withoutTitle(error.summary, ofError)} />
+      </p>
       <FailureDetails failure={error} stopped={state === 'stopped'} />
     </>
   );

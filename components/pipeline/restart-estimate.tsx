@@ -30,11 +30,14 @@ export function EstimateDetails({
 }): ReactNode {
   const { tables, copyBytes, durationMs, durationBasis, cost } = estimate;
   const emptied = tables.filter((table) => table.endsUpEmpty);
-  const listed = [...emptied, ...tables.filter((table) => !table.endsUpEmpty)].slice(0, MAX_LISTED);
+  // Those that matter most come first: the emptied, then the largest.
+  const listed = tables
+    .toSorted((a, b) => Number(b.endsUpEmpty) - Number(a.endsUpEmpty) || (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0))
+    .slice(0, MAX_LISTED);
   return (
     <>
       <div className="overflow-hidden rounded-lg border">
-        <ul aria-label="Affected tables" tabIndex={0} className="max-h-37 divide-y overflow-y-auto -outline-offset-2">
+        <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
           {listed.map((table) => (
             <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
               <TableLabel table={table} className="min-w-0 wrap-anywhere" />

@@ -30,13 +30,15 @@ function restartedMessage(tables: TableName[]): string {
 interface RestartTablesDialogProps {
   pipelineId: string;
   scope: RestartScope;
+  onRestarted: () => void;
   onClose: () => void;
 }
 
-export function RestartTablesDialog({ pipelineId, scope, onClose }: RestartTablesDialogProps): ReactNode {
+export function RestartTablesDialog({ pipelineId, scope, onRestarted, onClose }: RestartTablesDialogProps): ReactNode {
   const action = useAction(() => restartTables(pipelineId, scope), {
     onSuccess: ({ tables }) => {
       toast(restartedMessage(tables));
+      onRestarted();
       onClose();
     },
   });

@@ -9,7 +9,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
     <div className="relative min-h-dvh lg:pl-54">
       <a
         href="#content"
-        className="bg-primary fixed top-2 left-2 z-50 -translate-y-16 rounded-md px-3 py-1.5 font-medium text-white focus:translate-y-0"
+        className="bg-primary fixed top-2 left-2 z-50 rounded-md px-3 py-1.5 font-medium text-white not-focus:sr-only"
       >
         Skip to content
       </a>

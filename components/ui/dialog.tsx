@@ -27,6 +27,8 @@ function focusOwner(): Element | null {
 export function Dialog({ open, onOpenChange, title, description, size = 'md', children }: DialogProps): ReactNode {
   const opener = useRef<Element | null>(null);
   const content = useRef<HTMLDivElement>(null);
+  const firstInput = (): HTMLElement | null | undefined =>
+    content.current?.querySelector<HTMLElement>('input:not([readonly], [aria-hidden])');
   return (
     <Primitive.Root open={open} onOpenChange={onOpenChange}>
       <Primitive.Portal>
@@ -38,9 +40,11 @@ export function Dialog({ open, onOpenChange, title, description, size = 'md', ch
               opener.current = focusOwner();
               // Never a button: Enter held a moment too long must not confirm anything.
               event.preventDefault();
-              (
-                content.current?.querySelector<HTMLElement>('input:not([readonly], [aria-hidden])') ?? content.current
-              )?.focus();
+              (firstInput() ?? content.current)?.focus();
+            }}
+            onInteractOutside={(event) => {
+              // A stray click must not cost what has been typed.
+              if (firstInput()) event.preventDefault();
             }}
             onCloseAutoFocus={(event) => {
               event.preventDefault();

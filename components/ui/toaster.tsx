@@ -7,7 +7,7 @@ import { Toaster as Sonner } from 'sonner';
 export function Toaster(): ReactNode {
   return (
     <Sonner
-      position="bottom-right"
+      position="bottom-center"
       toastOptions={{
         unstyled: true,
         classNames: {

@@ -1,11 +1,13 @@
 'use client';
 
 import { ChevronDown, RotateCcw } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { Button, IconButton } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
 import type { PipelineSummary, RestartScope, TablePage } from '@/lib/model/api/pipeline';
 import { hasLostSlot } from '../commands';
+import { TABLES_VIEW } from '../pipeline-view';
 import { RestartTablesDialog } from '../restart-tables-dialog';
 import { TableActions } from './table-actions';
 import { countTables } from './table-counts';
@@ -21,6 +23,7 @@ export function PipelineTables({
   const { id, state, tableCounts } = pipeline;
   // The dialog lives here, so that it outlasts a row that a refresh moves out of the list.
   const [scope, setScope] = useState<RestartScope | null>(null);
+  const [, setView] = useQueryStates(TABLES_VIEW);
 
   const blocked = hasLostSlot(pipeline) ? 'Recreate the lost slot first. That restarts every table.' : null;
 
@@ -71,7 +74,15 @@ export function PipelineTables({
           />
         )}
       />
-      {scope && <RestartTablesDialog pipelineId={id} scope={scope} onClose={() => setScope(null)} />}
+      {scope && (
+        <RestartTablesDialog
+          pipelineId={id}
+          scope={scope}
+          // Restarted tables leave their state, and a filter on it would hide them.
+          onRestarted={() => void setView({ state: null, page: 1 })}
+          onClose={() => setScope(null)}
+        />
+      )}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { FailureDetails } from '@/components/notices/failure-details';
+import { Sentence } from '@/components/notices/sentence';
 import { ReadingValue } from '@/components/status/reading-value';
 import { SLOT_METRICS } from '@/components/status/slot-readings';
 import { Progress } from '@/components/ui/progress';
@@ -15,7 +16,7 @@ function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): Rea
   const { fraction, text } = describeCopy(copy);
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-xs">
-      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-73" />
+      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-76" />
       {fraction !== null && <span className="font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>}
       <span className="text-muted">{text}</span>
     </div>
@@ -24,7 +25,7 @@ function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): Rea
 
 function SyncSlot({ slot }: { slot: Slot }): ReactNode {
   return (
-    <div role="group" aria-label="Table-sync slot" className="grid gap-y-2 text-xs @4xl:grid-cols-[19rem_1fr]">
+    <div role="group" aria-label="Table-sync slot" className="grid gap-y-2 text-xs @4xl:grid-cols-[19.75rem_1fr]">
       <div className="min-w-0 pr-4">
         <Explained
           underline={false}
@@ -69,7 +70,9 @@ export function TableDetails({
     <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
       {error && (
         <div className="text-muted space-y-1 wrap-anywhere">
-          <p className="text-danger font-medium">{error.summary}</p>
+          <p className="text-danger font-medium">
+            <Sentence text={error.summary} />
+          </p>
           <FailureDetails failure={error} stopped={pipelineState === 'stopped'} />
         </div>
       )}

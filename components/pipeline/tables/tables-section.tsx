@@ -12,7 +12,7 @@ import { Pagination } from '@/components/ui/pagination';
 import { Select } from '@/components/ui/select';
 import { Skeleton } from '@/components/ui/skeleton';
 import type { TablePage } from '@/lib/model/api/pipeline';
-import { formatCount } from '@/lib/model/format';
+import { formatCount, formatCountOf } from '@/lib/model/format';
 import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
 import { TABLES_ANCHOR } from '../paths';
@@ -60,10 +60,14 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
     return (
       <EmptyState
         icon={<SearchX />}
-        title="No table matches"
+        title={
+          view.state && counts[view.state] === 0
+            ? `No table is in the state ${TABLE_STATE_LABELS[view.state].label}`
+            : 'No table matches'
+        }
         action={<Button onClick={() => void setView(null)}>Clear filters</Button>}
       >
-        Try another name or state.
+        The filters hide {formatCountOf(tableCount, 'table')}.
       </EmptyState>
     );
   }
