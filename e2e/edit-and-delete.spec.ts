@@ -1,0 +1,92 @@
+import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { expect, test } from './support/fixtures';
+import { button, field, open, pickFromMenu, pipelineStatus, tableState } from './support/screen';
+
+test('a pipeline is edited, its passwords rotated, and it is deleted with its source', async ({
+  page,
+  browserLog,
+  tailrace,
+  pipeline,
+  shop: { source, destination },
+}) => {
+  const dialog = page.getByRole('dialog');
+  const [sourceAdmin, destinationAdmin] = await Promise.all([
+    source.newRole('superuser'),
+    destination.newRole('superuser'),
+  ]);
+  const rowVersion = () => destinationAdmin.value('select xmin::text from orders where id = 1');
+  const firstCopy = await rowVersion();
+
+  async function expectStreamingWithNoNewCopy(id: number) {
+    await sourceAdmin.query('insert into orders values ($1, 7)', [id]);
+    await expect.poll(() => destinationAdmin.value('select total from orders where id = $1', [id])).toBe(7);
+    expect(await rowVersion()).toBe(firstCopy);
+  }
+
+  await test.step('settings and the destination’s password', async () => {
+    await destinationAdmin.query(`alter role postgres password 'rotated at the destination'`);
+    await open(page, `${pipeline.path}/edit?advanced=1`);
+    expect(await page.content()).not.toContain(TEST_PASSWORD);
+    await expect(field(page, 'Password')).toHaveValue('');
+    await field(page, 'Password').fill('rotated at the destination');
+    await field(page, 'Pipeline name').fill('Renamed');
+    await page.getByLabel('Largest automatic copy').fill('0.5');
+    await page.getByLabel('Give up no sooner than').fill('1.5');
+    await button(page, 'Apply and restart pipeline').click();
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText('Renamed');
+    await expect(pipelineStatus(page)).toHaveText('Running');
+    await expect(tableState(page, 'orders')).toHaveText('Live');
+    const { settings } = await tailrace.api('GET', `pipelines/${pipeline.id}`);
+    expect(settings).toMatchObject({ maxAutomaticCopyBytes: 512 * 1024 ** 2, giveUpAfterMs: 90 * 60_000 });
+    await expectStreamingWithNoNewCopy(201);
+  });
+
+  await test.step('the source’s password is tested before it is saved', async () => {
+    browserLog.expectStatus(422);
+    await page.getByRole('link', { name: 'Sources' }).click();
+    await pickFromMenu(page, 'Actions for Shop', 'Edit source');
+    await button(dialog, 'Test connection').click();
+    await expect(dialog).toContainText('The connection works');
+    await field(dialog, 'Host').fill('localhost');
+    await expect(field(dialog, 'Password')).toHaveAccessibleDescription(/enter the password again/);
+    await field(dialog, 'Host').fill('127.0.0.1');
+
+    await sourceAdmin.query(`alter role postgres password 'rotated at the source'`);
+    await field(dialog, 'Password').fill('mistyped');
+    await button(dialog, 'Save source').click();
+    await expect(dialog.getByRole('alert')).toContainText(/password/i);
+    await field(dialog, 'Password').fill('rotated at the source');
+    await button(dialog, 'Save source').click();
+    await expect(dialog).toBeHidden();
+    await sourceAdmin.query('select pg_terminate_backend(active_pid) from pg_replication_slots');
+    await expectStreamingWithNoNewCopy(202);
+  });
+
+  await test.step('a source in use cannot be deleted', async () => {
+    await button(page, 'Actions for Shop').click();
+    const item = page.getByRole('menuitem', { name: /Delete source/ });
+    await expect(item).toBeDisabled();
+    await expect(item).toContainText('In use by 1 pipeline');
+  });
+
+  await test.step('deleting the pipeline takes its name, and leaves the data', async () => {
+    // A poll that is under way may find it gone.
+    browserLog.expectStatus(404);
+    await open(page, pipeline.path);
+    await pickFromMenu(page, 'Actions for Renamed', 'Delete pipeline');
+    await expect(button(dialog, 'Delete pipeline')).toBeDisabled();
+    await dialog.getByRole('textbox').fill('Renamed');
+    await button(dialog, 'Delete pipeline').click();
+    await expect(page.getByRole('heading', { name: 'Create your first pipeline' })).toBeVisible();
+    await expect.poll(() => sourceAdmin.value('select count(*)::int from pg_replication_slots')).toBe(0);
+    expect(await destinationAdmin.value('select count(*)::int from orders')).toBe(102);
+  });
+
+  await test.step('then the source can go', async () => {
+    await page.getByRole('link', { name: 'Sources' }).click();
+    await expect(page.getByText('Nothing is replicated yet')).toBeVisible();
+    await pickFromMenu(page, 'Actions for Shop', 'Delete source');
+    await button(dialog, 'Delete source').click();
+    await expect(page.getByText('No sources yet')).toBeVisible();
+  });
+});

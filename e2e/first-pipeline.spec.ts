@@ -1,0 +1,151 @@
+import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { expect, test } from './support/fixtures';
+import { button, choose, field, metric, open, pipelineStatus, tableState } from './support/screen';
+
+test('from the empty page to a live pipeline that is stopped, falls behind and catches up', async ({
+  page,
+  shop: { source, destination },
+}) => {
+  const dialog = page.getByRole('dialog');
+
+  await test.step('connect the source', async () => {
+    await open(page, '/');
+    await page.getByRole('link', { name: 'Connect a database' }).click();
+    await field(dialog, 'Connection string').fill(`  "${source.url}" `);
+    await field(dialog, 'Name').fill('Shop');
+    await button(dialog, 'Test connection').click();
+    await expect(dialog).toContainText('The connection works');
+    await button(dialog, 'Connect database').click();
+    await expect(page.getByRole('row', { name: /Shop/ })).toContainText('Reachable');
+  });
+
+  await test.step('create the pipeline', async () => {
+    await page.getByRole('link', { name: 'New pipeline' }).click();
+    await expect(page.getByRole('radio', { name: 'Shop' })).toBeChecked();
+    await button(page, 'Continue').click();
+    await field(page, 'Connection string').fill(destination.url);
+    await button(page, 'Continue').click();
+    await button(page, 'Create a publication').click();
+    await button(dialog, 'Select all').click();
+    await expect(dialog).toContainText('2 of 2 tables selected');
+    await button(dialog, 'Create publication').click();
+    await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();
+    await button(page, 'Continue').click();
+    await expect(field(page, 'Pipeline name')).toHaveValue(`Shop to ${destination.name}`);
+    await button(page, 'Create and start pipeline').click();
+  });
+
+  await test.step('it goes live and streams', async () => {
+    await expect(pipelineStatus(page)).toHaveText('Running');
+    await expect(tableState(page, 'orders')).toHaveText('Live');
+    await expect(tableState(page, 'users')).toHaveText('Live');
+    await expect(metric(page, 'Waiting to sync')).toHaveText('Caught up');
+    await expect(metric(page, 'Connected')).toHaveText('Connected');
+    await source.query(`insert into users values (101, 'new')`);
+    await expect.poll(() => destination.value('select name from users where id = 101')).toBe('new');
+  });
+
+  await test.step('stopped, its lag grows in the figure and the chart', async () => {
+    const chart = page.getByRole('figure', { name: 'Lag chart' });
+    await button(page, 'Stop pipeline').click();
+    await expect(pipelineStatus(page)).toHaveText('Stopped');
+    await expect(chart).not.toContainText(/Waiting\s[\d.]+\sMB/);
+    await source.query('insert into orders select n, n from generate_series(101, 30000) n');
+    await expect(metric(page, 'Waiting to sync')).toHaveText(/[\d.]+\sMB/);
+    await expect(metric(page, 'Connected')).toHaveText('Not connected');
+    await expect(chart).toContainText(/Waiting\s[\d.]+\sMB/);
+    await expect(chart.locator('.recharts-area-curve')).toHaveAttribute('d', /L/);
+  });
+
+  await test.step('started again, it catches up', async () => {
+    await button(page, 'Start pipeline').click();
+    await expect(pipelineStatus(page)).toHaveText('Running');
+    await expect(metric(page, 'Waiting to sync')).toHaveText('Caught up');
+    expect(await destination.value('select count(*)::int from orders')).toBe(30000);
+  });
+});
+
+test('the form names what is wrong, loses nothing, and replaces a table only when told to', async ({
+  page,
+  browserLog,
+  shop: { source, destination },
+}) => {
+  const dialog = page.getByRole('dialog');
+  const reader = await source.newRole('replication');
+  await source.query(
+    `create publication shop for table orders, users; grant select on users to ${reader.settings.user}`,
+  );
+  await destination.query(`create schema eu_public; create table eu_public.orders as select -1 as id, 42 as total`);
+
+  await test.step('a source is connected in place, after a wrong password', async () => {
+    browserLog.expectStatus(422);
+    await open(page, '/database/replication/new?step=4');
+    await button(page, 'Continue').click();
+    await expect(page.getByText('Choose a source, or connect a database.')).toBeVisible();
+    await button(page, 'Connect a database').click();
+    await field(dialog, 'Connection string').fill(reader.url.replace(TEST_PASSWORD, 'wrong'));
+    await button(dialog, 'Connect database').click();
+    await expect(dialog.getByRole('alert')).toContainText(/password/i);
+    await dialog.getByRole('radio', { name: 'Separate fields' }).click();
+    await expect(field(dialog, 'User')).toHaveValue(reader.settings.user);
+    await field(dialog, 'Password').fill(TEST_PASSWORD);
+    await button(dialog, 'Connect database').click();
+    await expect(page.getByRole('radio', { name: source.name })).toBeChecked();
+    await button(page, 'Continue').click();
+  });
+
+  await test.step('faults are shown at their fields, also a folded one', async () => {
+    await field(page, 'Connection string').fill(destination.url);
+    await field(page, 'Schema prefix').fill('eu-');
+    await button(page, 'Continue').click();
+    await expect(field(page, 'Schema prefix')).toHaveAccessibleDescription(/only letters, digits and underscores/);
+    await field(page, 'Schema prefix').fill('eu_');
+    await button(page, 'Continue').click();
+
+    await page.getByRole('radio', { name: 'shop' }).click();
+    await choose(page, 'Initial sync', 'Selected tables only');
+    await page.getByRole('listbox', { name: 'Tables to copy' }).press('Space');
+    await expect(page.getByRole('option', { name: /orders/, selected: true })).toBeVisible();
+    const advanced = page.getByRole('button', { name: /Advanced settings/ });
+    await advanced.click();
+    await field(page, 'Table sync workers').fill('99');
+    await advanced.click();
+    await button(page, 'Continue').click();
+    await expect(field(page, 'Table sync workers')).toBeFocused();
+    await expect(field(page, 'Table sync workers')).toHaveAccessibleDescription(/Use 32 or less/);
+    await field(page, 'Table sync workers').fill('2');
+    await button(page, 'Continue').click();
+    await field(page, 'Pipeline name').fill('Europe');
+  });
+
+  await test.step('going back keeps everything', async () => {
+    await page.goBack();
+    await expect(field(page, 'Table sync workers')).toHaveValue('2');
+    await button(page, 'Back').click();
+    await expect(field(page, 'Connection string')).toHaveValue(destination.url);
+    await button(page, 'Continue').click();
+    await expect(page.getByText('1 of 2 tables selected')).toBeVisible();
+    await button(page, 'Continue').click();
+    await expect(field(page, 'Pipeline name')).toHaveValue('Europe');
+  });
+
+  await test.step('the SQL that a check offers cures it', async () => {
+    const create = button(page, 'Create and start pipeline');
+    const grant = page.getByRole('list', { name: 'Checks' }).locator('pre', { hasText: /grant select/i });
+    const sql = await grant.innerText();
+    await expect(create).toBeDisabled();
+    await source.query(sql);
+    await button(page, 'Check again').click();
+    await expect(grant).toBeHidden();
+    await expect(create).toBeDisabled();
+    await page.getByRole('checkbox', { name: 'Replace the existing tables' }).check();
+    expect(await destination.value('select total from eu_public.orders')).toBe(42);
+    await create.click();
+  });
+
+  await expect(tableState(page, 'orders')).toHaveText('Live');
+  await expect(tableState(page, 'users')).toHaveText('Live');
+  expect(await destination.value('select count(*)::int from eu_public.orders where id > 0')).toBe(100);
+  expect(await destination.value('select count(*)::int from eu_public.orders where id < 0')).toBe(0);
+  expect(await destination.value('select count(*)::int from eu_public.users')).toBe(0);
+});

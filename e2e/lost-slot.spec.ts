@@ -1,0 +1,76 @@
+import { expect, test } from './support/fixtures';
+import { button, choose, metric, notices, open, pickFromMenu, pipelineStatus, tableState } from './support/screen';
+import { configure, slotStatusAfterCheckpoint, writeWalSegments } from './support/trouble';
+
+test('a slot goes Reserved, Extended, Unreserved and Lost, and is recreated in both ways', async ({
+  page,
+  pipeline,
+  shop: { sourceServer, source, destination },
+}) => {
+  const status = metric(page, 'Slot status');
+  const retention = metric(page, 'WAL retention remaining');
+  const dialog = page.getByRole('dialog');
+  const firstName = () => destination.value('select name from users where id = 1');
+
+  await test.step('retention runs out while the pipeline is stopped', async () => {
+    await open(page, pipeline.path);
+    await expect(status).toHaveText('Reserved');
+    await expect(retention).toHaveText('Unlimited');
+    await button(page, 'Stop pipeline').click();
+    await expect(pipelineStatus(page)).toHaveText('Stopped');
+    await source.query(`update users set name = 'missed' where id = 1`);
+    await writeWalSegments(sourceServer, 6);
+
+    await configure(sourceServer, { max_wal_size: '2MB' });
+    await expect(status).toHaveText('Extended');
+    // Waits out the checkpoint that the small max_wal_size may have begun, which would lose the slot too soon.
+    await configure(sourceServer, { max_wal_size: '1GB' });
+    await sourceServer.admin.query('checkpoint');
+    await configure(sourceServer, { max_slot_wal_keep_size: '1MB' });
+    await expect(status).toHaveText('Unreserved');
+    await expect(retention).toHaveText('0 B');
+    await expect(notices(page)).toContainText(/slot/i);
+
+    await expect.poll(() => slotStatusAfterCheckpoint(sourceServer)).toBe('lost');
+    await expect(status).toHaveText('Lost');
+    await expect(retention).toHaveText('None');
+    await configure(sourceServer, { max_slot_wal_keep_size: '-1' });
+  });
+
+  await test.step('startup is blocked, and Recreate slot cures it once', async () => {
+    await button(page, 'Start pipeline').click();
+    await expect(pipelineStatus(page)).toHaveText('Failed');
+    expect(await firstName()).toBe('user 1');
+    await button(notices(page), 'Recreate slot').click();
+    await expect(dialog.getByRole('list', { name: 'Affected tables' }).getByRole('listitem')).toHaveCount(2);
+    await button(dialog, 'Recreate slot').click();
+    await expect.poll(firstName).toBe('missed');
+    await expect(status).toHaveText('Reserved');
+    await expect(tableState(page, 'orders')).toHaveText('Live');
+    await expect(tableState(page, 'users')).toHaveText('Live');
+  });
+
+  await test.step('lost again, it is recreated through Advanced settings', async () => {
+    await button(page, 'Stop pipeline').click();
+    await expect(pipelineStatus(page)).toHaveText('Stopped');
+    await source.query(`update users set name = 'missed again' where id = 1`);
+    await writeWalSegments(sourceServer, 6);
+    await configure(sourceServer, { max_slot_wal_keep_size: '1MB' });
+    await expect.poll(() => slotStatusAfterCheckpoint(sourceServer)).toBe('lost');
+    await configure(sourceServer, { max_slot_wal_keep_size: '-1' });
+
+    await pickFromMenu(page, 'Actions for Shop to warehouse', 'Edit pipeline');
+    await choose(page, 'Initial sync', 'All except selected tables');
+    await page.getByRole('option', { name: /public\.\s?orders/ }).click();
+    await page.getByRole('button', { name: /Advanced settings/ }).click();
+    await expect(page.getByRole('combobox', { name: 'Invalidated slot behavior' })).toHaveText('Block startup');
+    await choose(page, 'Invalidated slot behavior', 'Recreate slot');
+    const effects = page.getByRole('status').filter({ hasText: 'The slot is lost' });
+    await expect(effects).toContainText(/1 table would end up empty.*public\.orders/);
+    await button(page, 'Apply and start pipeline').click();
+
+    await expect.poll(firstName).toBe('missed again');
+    await expect(tableState(page, 'orders')).toHaveText('Live');
+    expect(await destination.value('select count(*)::int from orders')).toBe(0);
+  });
+});

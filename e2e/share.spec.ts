@@ -1,0 +1,73 @@
+import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { expect, test } from './support/fixtures';
+import { button, download, metric, open, pipelineStatus, table, tableState } from './support/screen';
+
+const ROW_MARKER = 'marker-in-a-row';
+const FILTER_MARKER = 'marker-in-a-filter';
+
+test('a support link is live without a cookie, holds no row values, and ends when revoked', async ({
+  page,
+  stranger,
+  browserLog,
+  tailrace,
+  pipeline,
+  shop: { source, destination },
+}) => {
+  const dialog = page.getByRole('dialog');
+  const secrets = new RegExp([ROW_MARKER, FILTER_MARKER, TEST_PASSWORD, tailrace.token].join('|'));
+  await source.query(`
+    create table notes (tag text primary key);
+    insert into notes values ('plain');
+    alter publication shop add table notes where (tag <> '${FILTER_MARKER}')`);
+  await open(page, pipeline.path);
+  await expect(tableState(page, 'notes')).toHaveText('Live');
+
+  await button(page, 'Share').click();
+  await expect(dialog).toContainText('will not work from outside');
+  await expect(dialog.getByRole('heading', { level: 3 }).first()).toHaveText('Support bundle');
+  await expect(dialog.getByRole('region', { name: 'Link to this page' })).toContainText(page.url());
+  await button(dialog, 'Create support link').click();
+  const links = dialog.getByRole('list', { name: 'Support links' });
+  await expect(links).toContainText('Expires in 7 d');
+  const url = await links.locator('pre').innerText();
+
+  await test.step('a stranger watches a table fail', async () => {
+    await open(stranger, url);
+    await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('Shop to warehouse');
+    await expect(pipelineStatus(stranger)).toHaveText('Running');
+    await expect(metric(stranger, 'Slot status')).toHaveText('Reserved');
+    await expect(stranger.getByRole('button', { name: /Restart|Stop|Pause|Share/ })).toHaveCount(0);
+    await expect(stranger.locator('meta[name=robots]')).toHaveAttribute('content', /noindex/);
+    await expect(stranger.locator('meta[name=referrer]')).toHaveAttribute('content', 'no-referrer');
+
+    await destination.query('alter table users add constraint short_names check (length(name) < 10)');
+    await source.query(`insert into users values (500, '${ROW_MARKER}')`);
+    await expect(tableState(stranger, 'users')).toHaveText('Error');
+    await expect(table(stranger, 'users')).toContainText('short_names');
+    expect(await stranger.context().cookies()).toEqual([]);
+  });
+
+  await test.step('the operator can see the row, and support cannot', async () => {
+    const read = (path: string) => tailrace.api('GET', path).then((answer) => JSON.stringify(answer));
+    await expect.poll(() => read('logs')).toContain(ROW_MARKER);
+    const html = await (await stranger.request.get(url)).text();
+    const json = await (await stranger.request.get(url.replace('/support/', '/api/v1/support/'))).text();
+    const bundle = await download(page, 'Download support bundle');
+    expect(JSON.parse(bundle).pipeline.id).toBe(pipeline.id);
+    for (const text of [html, json, bundle]) {
+      expect(text).toContain('short_names');
+      expect(text).not.toMatch(secrets);
+    }
+  });
+
+  await test.step('revoked, it ends on the open page and on a new visit', async () => {
+    browserLog.expectStatus(404);
+    await button(links, 'Revoke').click();
+    await expect(links).toBeHidden();
+    await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('This link no longer works');
+    const response = await stranger.reload();
+    expect(response!.status()).toBe(404);
+    expect(await response!.text()).not.toContain('Shop to warehouse');
+    await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('This link no longer works');
+  });
+});

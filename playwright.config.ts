@@ -1,0 +1,34 @@
+import { spawnSync } from 'node:child_process';
+import { defineConfig } from '@playwright/test';
+
+const chromiumOnPath = spawnSync('which', ['chromium'], { encoding: 'utf8' }).stdout.trim();
+
+export default defineConfig({
+  testDir: 'e2e',
+  // Each worker runs a Tailrace and Postgres servers of its own. Most of a journey is waiting, so two share two cores.
+  workers: 2,
+  forbidOnly: Boolean(process.env.CI),
+  // Upper limits for a busy machine; nothing waits for them to pass.
+  timeout: 240_000,
+  expect: { timeout: 60_000 },
+  reporter: 'list',
+  use: {
+    viewport: { width: 1440, height: 900 },
+    actionTimeout: 60_000,
+    // Neither the server's zone nor UTC, so that a time rendered differently on the two sides shows up as an error.
+    timezoneId: 'Asia/Kathmandu',
+    contextOptions: { reducedMotion: 'reduce' },
+    screenshot: 'only-on-failure',
+    launchOptions: {
+      executablePath: chromiumOnPath || undefined,
+      args: [
+        '--disable-gpu',
+        '--disable-quic',
+        '--no-first-run',
+        '--disable-background-networking',
+        '--disable-component-update',
+        '--disable-sync',
+      ],
+    },
+  },
+});
