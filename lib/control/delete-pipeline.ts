@@ -18,11 +18,13 @@ export async function deletePipeline(store: Store, id: string): Promise<{ leftov
     const hasRun = pipeline.observed.epoch > 0;
     await removePipeline(tx, pipeline, source, hasRun ? [mainSlotName(id), ...new Set(tableSlots)] : []);
   });
-  for (const deadlineMs = Date.now() + WAIT_MS; ; await sleep(POLL_MS)) {
+  const deadlineMs = Date.now() + WAIT_MS;
+  for (;;) {
     const slots = await selectLeftoverSlots(store.db, id);
     const wasTried = [...slots, ...(await selectLeftoverClaims(store.db, id))].every(
       ({ lastError }) => lastError !== null,
     );
     if (wasTried || Date.now() > deadlineMs) return { leftover: slots.length > 0 };
+    await sleep(POLL_MS);
   }
 }

@@ -43,7 +43,7 @@ export class PipelineSupervisor {
     this.#work = work;
     this.#instruct();
     this.#loop.wake();
-    if (work.hasLeftovers) {
+    if (work.hasLeftovers && !this.#stopping) {
       this.#cleanUp ??= new Loop(`The clean-up of pipeline ${work.id} cannot use the state store.`, () => this.#tidy());
     }
   }

@@ -3,6 +3,7 @@ import type { Report, TableReport } from '@/lib/engine/contract/report';
 import type { Failure } from '@/lib/model/failure';
 import { parseLsn } from '@/lib/model/lsn';
 import type { ProcessState } from '@/lib/model/pipeline-state';
+import { tableLabel } from '@/lib/model/table-name';
 import { recordActivity, type NewActivity } from './activity';
 import { appendLogs, type FoldedEvent } from './logs';
 import { keepOnlyTables } from './pipeline-tables';
@@ -63,6 +64,10 @@ function describeChange(
   return observed.revision < revision ? undefined : { kind: 'stop', summary: 'The pipeline stopped with its runner.' };
 }
 
+function describeEvent({ at, table, summary }: FoldedEvent): NewActivity {
+  return { kind: 'event', at: new Date(at), summary: table ? `${tableLabel(table)}: ${summary}` : summary };
+}
+
 async function writeStatus(tx: Queries, pipeline: PipelineRecord, status: ProcessStatus): Promise<void> {
   const { stream, ...rest } = status;
   await tx
@@ -88,11 +93,7 @@ export async function writeReportBatch(store: Store, pipelineId: string, batch: 
     if (!pipeline || !(await isFirstDelivery(tx, pipelineId, batch))) return;
     const notable = batch.events.filter((event) => event.notable);
     await appendLogs(tx, pipelineId, batch.events);
-    await recordActivity(
-      tx,
-      pipelineId,
-      ...notable.map(({ at, summary }) => ({ kind: 'event' as const, at: new Date(at), summary })),
-    );
+    await recordActivity(tx, pipelineId, ...notable.map(describeEvent));
     if (batch.epoch === pipeline.observed.epoch) {
       await writeStatus(tx, pipeline, batch.status);
       await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);

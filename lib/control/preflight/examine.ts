@@ -41,9 +41,12 @@ export interface Examination {
   };
 }
 
-async function inspectDestination(settings: DestinationSettings, tables: TableName[]): Promise<DestinationInspection> {
+async function inspectDestination(
+  settings: DestinationSettings,
+  tables: CheckedTable[],
+): Promise<DestinationInspection> {
   try {
-    return await destinationAdmin(settings).inspect(tables);
+    return await destinationAdmin(settings).inspect(tables.map(({ shape }) => shape));
   } catch (error) {
     return { identity: null, existing: [], problems: [causeAsCheck(diagnose(error, 'destination').diagnosis)] };
   }

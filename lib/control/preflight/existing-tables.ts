@@ -105,7 +105,7 @@ export async function checkExistingTables(store: Store, question: Question): Pro
     message: `The destination already has ${names}, which this pipeline did not create.${isAgreed ? ' The rows there will be replaced.' : ''}`,
     fix: isAgreed
       ? 'To keep those rows, give the pipeline a schema prefix instead.'
-      : 'Give the pipeline a schema prefix, or confirm replacing the existing tables (replaceExistingTables).',
+      : 'Give the pipeline a schema prefix, or confirm replacing the existing tables.',
   });
   return { checks, replaceable, formerOwners };
 }

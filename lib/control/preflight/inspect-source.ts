@@ -36,9 +36,10 @@ async function readCheckedTables(client: pg.Client, publication: string): Promis
     shapes.map(({ oid }) => oid),
   );
   const listed = new Map((await readAllTables(client)).map((table) => [table.oid, table]));
-  return shapes.flatMap(({ oid, columns, problem }) => {
+  return shapes.flatMap((shape) => {
+    const { oid, columns, problem } = shape;
     const [table, itsRights] = [listed.get(oid), rights.get(oid)];
-    return table && itsRights ? [{ ...table, ...itsRights, columns, problem }] : [];
+    return table && itsRights ? [{ ...table, ...itsRights, columns, problem, shape }] : [];
   });
 }
 

@@ -9,7 +9,9 @@ import type { TableRights } from '@/lib/postgres/table-rights';
 
 const MOST_PROBLEMS_TOLD = 10;
 
-export type CheckedTable = SourceTable & TableRights & Pick<TableShape, 'oid' | 'columns' | 'problem'>;
+export type CheckedTable = SourceTable &
+  TableRights &
+  Pick<TableShape, 'oid' | 'columns' | 'problem'> & { shape: TableShape };
 
 export function missingPublication(name: string, others: PublicationRules[]): Check {
   const names = others.map((other) => other.name);

@@ -1,0 +1,96 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { parseConnectionString } from './connection-string';
+
+const URL = 'postgres://ada:s3cret@db.example.com:6543/shop';
+const PLAIN = {
+  host: 'db.example.com',
+  port: 6543,
+  database: 'shop',
+  user: 'ada',
+  password: 's3cret',
+  sslMode: 'prefer',
+};
+
+describe('as people paste them', () => {
+  test.each([
+    URL,
+    `  ${URL}\n`,
+    `"${URL}"`,
+    `'${URL}'`,
+    `“${URL}”`,
+    `psql ${URL}`,
+    `$ psql "${URL}"`,
+    `psql -d '${URL}'`,
+    `DATABASE_URL=${URL}`,
+    `export DATABASE_URL="${URL}"`,
+    `POSTGRES_URL_NON_POOLING: ${URL}`,
+    URL.replace('postgres', 'PostgreSQL'),
+    URL.replace('postgres', 'postgresql+psycopg2'),
+    URL.replace('db.example', 'DB.Example'),
+    `${URL}/`,
+    `${URL}?application_name=other&connect_timeout=5`,
+    'jdbc:postgresql://db.example.com:6543/shop?user=ada&password=s3cret',
+    'host=db.example.com port=6543 dbname=shop user=ada password=s3cret',
+    `psql "HOST = db.example.com  port=6543 dbname='shop' user=ada password='s3cret'"`,
+  ])('%j', (text) => {
+    expect(parseConnectionString(text)).toEqual({ ok: true, connection: PLAIN });
+  });
+});
+
+test.each([
+  ['postgres://ada@db', { port: 5432, database: 'ada', password: '' }],
+  ['postgres://ada@[2001:db8::1]:5433/shop', { host: '2001:db8::1', port: 5433 }],
+  ['postgres://ada@[::1]/shop', { host: '::1', port: 5432 }],
+  ['postgres://ada@/shop?host=/var/run/postgresql', { host: '/var/run/postgresql' }],
+  ['postgres://ada:p@ss:w@rd@db/shop', { password: 'p@ss:w@rd', host: 'db' }],
+  ['postgres://ada:100%sure%E9@db/shop', { password: '100%sure%E9' }],
+  ['postgres://db:5432/shop?user=ada@corp&password=a@b', { user: 'ada@corp', password: 'a@b' }],
+  ['postgres://ada@db/shop?sslmode=VERIFY-FULL', { sslMode: 'verify-full' }],
+  ['postgres://ada@db/shop?sslrootcert=system', { sslMode: 'verify-full' }],
+  ['postgres://ada@db/shop?ssl=true', { sslMode: 'require' }],
+  ['postgres://ada@db/shop?options=endpoint%3Dep-1', { options: 'endpoint=ep-1' }],
+  [String.raw`host=db user=ada password='it\'s a \\ pass'`, { password: "it's a \\ pass" }],
+])('%j gives %j', (text, connection) => {
+  expect(parseConnectionString(text)).toMatchObject({ ok: true, connection });
+});
+
+test.each([
+  ['', /Enter a connection string/],
+  ['mysql://ada:s3cret@db/shop', /not a Postgres connection string/],
+  ['postgres://ada:s3cret#1@db/shop', /"#".*%23/],
+  ['postgres://ada:s3cret/1@db/shop', /"\/".*%2F/],
+  ['postgres://ada:s3cret?1@db/shop', /"\?".*%3F/],
+  ['postgres://ada:1234/s3cret@db/shop', /"\/"/],
+  ['postgres://ada:s3@cret/1@db/shop', /"\/"/],
+  ['postgres://ada:[YOUR-PASSWORD]@db/shop', /placeholder/],
+  ['postgres://ada:<password>@db/shop', /placeholder/],
+  ['postgres://ada:${PGPASS}@db/shop', /placeholder/],
+  ['postgres://ada:********@db/shop', /placeholder/],
+  ['postgres://ada:s3cret@db:99999/shop', /port/],
+  ['postgres://ada:s3cret', /port/],
+  ['postgres://db/shop', /user is missing/],
+  ['postgres://ada:s3cret@/shop', /host is missing/],
+  ['postgres://ada:s3cret@one:5432,two:5432/shop', /one host only/],
+  ['postgres://ada:s3cret@::1/shop', /square brackets/],
+  ['postgres://ada:s3cret@db/shop?sslmode=maybe', /sslmode must be/],
+  ['postgres://ada:s3cret@db/shop?sslrootcert=ca.pem', /does not read the file/],
+  ['postgres://ada:s3cret@db/shop?sslkey=client.key', /Client certificates/],
+  ['postgres://ada:s3cret@db/sh%00op', /zero byte/],
+  ["host=db user=ada password='s3cret", /keyword=value/],
+  [`postgres://ada:s3cret@db/${'x'.repeat(9000)}`, /at most 8,192/],
+])('refusal %#: names the cause, and never the password', (text, cause) => {
+  const parsed = parseConnectionString(text);
+  expect(parsed).toEqual({ ok: false, message: expect.stringMatching(cause) });
+  expect(JSON.stringify(parsed)).not.toContain('cret');
+});
+
+test('any escaped password comes back whole', () => {
+  const passwords = fc.string({ unit: 'grapheme' }).filter((text) => !text.includes('\0'));
+  const property = fc.property(passwords, (tail) => {
+    const password = `x${tail}`;
+    const parsed = parseConnectionString(`postgres://ada:${encodeURIComponent(password)}@db/shop`);
+    expect(parsed).toMatchObject({ connection: { password, host: 'db' } });
+  });
+  fc.assert(property, { seed: 1 });
+});
