@@ -22,7 +22,7 @@ function Figure(props: HistoryChartProps & { measure: Measure; swatch?: ReactNod
     history.points.map((point) => point[measure.key]),
     measure.summary,
   );
-  const absent = unlimitedRetention && measure.key === 'walRetentionRemainingBytes' ? 'Unlimited' : 'No samples';
+  const absent = unlimitedRetention && measure.key === 'walRetentionRemainingBytes' ? 'Unlimited' : '–';
   return (
     <p>
       <span className="text-faint flex items-center gap-1.5 text-xs">

@@ -5,10 +5,17 @@ import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { Button, ButtonLink } from '@/components/ui/button';
+import { Notice } from '@/components/ui/notice';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { editSourcePath, logsPath, TABLES_ANCHOR } from './paths';
 import { PIPELINE_VIEW } from './pipeline-view';
 import { RecreateSlotDialog } from './recreate-slot-dialog';
+import { countTables } from './tables/table-counts';
+
+function isUnstarted({ state, slot, findings, tableCounts }: PipelineSummary): boolean {
+  const allQueued = tableCounts.queued === countTables(tableCounts);
+  return state === 'stopped' && slot.status === 'unknown' && findings.length === 0 && allQueued;
+}
 
 /** A pipeline's notices, each with the button that leads to its cure. */
 export function ActionableNotices({
@@ -53,6 +60,12 @@ export function ActionableNotices({
     <>
       <PipelineNotices pipeline={pipeline} actionFor={(code) => actions[code]}>
         {children}
+        {isUnstarted(pipeline) && (
+          <Notice tone="neutral" title="Nothing has been replicated yet">
+            Starting the pipeline creates its slot on the source and begins the initial sync. Until then there is
+            nothing to measure.
+          </Notice>
+        )}
       </PipelineNotices>
       {recreating && <RecreateSlotDialog pipelineId={pipeline.id} onClose={() => setRecreating(false)} />}
     </>

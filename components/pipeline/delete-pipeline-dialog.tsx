@@ -24,7 +24,7 @@ export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePi
   const action = useAction(() => deletePipeline(pipeline.id), {
     leavesPage,
     onSuccess: () => {
-      toast(`Deleted ${pipeline.name}`);
+      toast('Deleted pipeline', { description: pipeline.name });
       if (leavesPage) router.replace(PIPELINES_PATH);
     },
   });

@@ -32,7 +32,7 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
   const action = useAction((command: Command) => VERBS[command].request(id), {
     onSuccess: (_answer, command) => {
       setDialog(null);
-      toast(`${VERBS[command].doing} ${name}`);
+      toast(`${VERBS[command].doing} pipeline`, { description: name });
     },
     onError: (error, command) => {
       if (!dialog) toast.error(`Could not ${command} ${name}`, { description: `${error.message} ${error.hint ?? ''}` });

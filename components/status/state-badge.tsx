@@ -15,7 +15,7 @@ export function StateBadge({ state, dimmed }: StateBadgeProps): ReactNode {
     <Explained
       underline={false}
       className="inline-flex rounded-full align-middle"
-      explanation={dimmed ? `Its state when the pipeline last ran. ${state.explanation}` : state.explanation}
+      explanation={dimmed ? 'The last known state. The pipeline is not reporting progress now.' : state.explanation}
     >
       <Badge
         tone={dimmed ? 'neutral' : state.tone}

@@ -34,7 +34,7 @@ function SyncSlot({ slot }: { slot: Slot }): ReactNode {
         >
           Table-sync slot
         </Explained>
-        <p title={slot.name} className="text-muted mt-0.5 truncate font-mono">
+        <p title={slot.name} className="text-muted mt-0.5 truncate text-left font-mono [direction:rtl]">
           {slot.name}
         </p>
       </div>

@@ -17,7 +17,7 @@ import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
 import { TABLES_ANCHOR } from '../paths';
 import { TABLES_PER_PAGE, TABLES_VIEW } from '../pipeline-view';
-import { areStatesPast, countTables, describeCounts } from './table-counts';
+import { countTables, describeCounts } from './table-counts';
 import { TableList, type TableListProps } from './table-list';
 
 interface TablesSectionProps extends Pick<TableListProps, 'actionsFor'> {
@@ -81,7 +81,9 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
             <span className="text-faint ml-2.5 text-sm font-normal tracking-normal">
               {' '}
               {describeCounts(counts)}
-              {areStatesPast(pipelineState) && tableCount > 0 && ' when it last ran'}
+              {(pipelineState === 'stopped' || pipelineState === 'failed') &&
+                tableCount > 0 &&
+                ' · not replicating now'}
             </span>
           </>
         }
