@@ -1,7 +1,7 @@
 import type { NextConfig } from 'next';
 
 const config: NextConfig = {
-  serverExternalPackages: ['fs-native-extensions'],
+  serverExternalPackages: ['@duckdb/node-api', 'fs-native-extensions'],
   poweredByHeader: false,
   agentRules: false,
   devIndicators: { position: 'bottom-right' },

@@ -2,11 +2,11 @@ import pg from 'pg';
 import { expect } from 'vitest';
 import type { TestDatabase } from './test-database';
 
-const PINNED = `set datestyle = 'ISO, YMD'; set intervalstyle = postgres; set extra_float_digits = 3; set bytea_output = hex;
+export const PINNED = `set datestyle = 'ISO, YMD'; set intervalstyle = postgres; set extra_float_digits = 3; set bytea_output = hex;
   set timezone = 'UTC'; set client_encoding = 'UTF8'; set statement_timeout = 0; set search_path = pg_catalog`;
 
 // By other means than the engine's own reading of the catalog, so that a fault there cannot hide itself.
-const PUBLISHED = `
+export const PUBLISHED = `
   select schemaname as schema, tablename as name, relkind = 'p' as root, to_jsonb(t) ->> 'rowfilter' as filter,
     array(select attname::text from pg_attribute
           where attrelid = c.oid and attnum > 0 and not attisdropped
@@ -18,7 +18,7 @@ const PUBLISHED = `
 const quote = pg.escapeIdentifier;
 
 /** Each row's text, or its hash where it is long, sorted. */
-async function readRows(client: pg.Client, from: string, columns: string[]): Promise<string[]> {
+export async function readRows(client: pg.Client, from: string, columns: string[]): Promise<string[]> {
   const line = `row(${columns.map((name) => quote(name)).join(', ')})::text`;
   const { rows } = await client.query({
     text: `select case when length(line) > 200 then left(line, 100) || md5(convert_to(line, 'UTF8')) else line end
@@ -58,7 +58,7 @@ export async function expectSameRows(
   }
 }
 
-function firstDifferences(got: string[], want: string[]) {
+export function firstDifferences(got: string[], want: string[]) {
   const [has, wanted] = [new Set(got), new Set(want)];
   return {
     counts: { destination: got.length, source: want.length },

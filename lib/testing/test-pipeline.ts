@@ -1,13 +1,16 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, type TestContext } from 'vitest';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
+import type { AnyDestinationSettings } from '@/lib/model/destination';
 import { DEFAULT_SETTINGS, type Settings } from '@/lib/model/settings';
 import { slotPrefix } from '@/lib/model/slot-names';
+import type { TableVerdict } from '@/lib/model/verdict';
 import { expectSameRows } from './compare-databases';
 import { eventually } from './eventually';
 import { scratchDir } from './scratch';
@@ -23,7 +26,15 @@ function engineBundle(): string {
   if (bundlePath) return bundlePath;
   bundlePath = join(scratchDir(), 'engine.cjs');
   const entry = join(import.meta.dirname, 'engine-process.ts');
-  buildSync({ entryPoints: [entry], outfile: bundlePath, bundle: true, platform: 'node', external: ['pg-native'] });
+  buildSync({
+    entryPoints: [entry],
+    outfile: bundlePath,
+    bundle: true,
+    platform: 'node',
+    // The bundle lies outside the checkout, so a native package is named by its path.
+    alias: { '@duckdb/node-api': createRequire(import.meta.url).resolve('@duckdb/node-api') },
+    external: ['pg-native', '*/@duckdb/node-api/lib/index.js'],
+  });
   return bundlePath;
 }
 
@@ -42,6 +53,9 @@ export class TestPipeline {
   events: EngineEvent[] = [];
   private tablesByOid = new Map<number, TableReport>();
   private pausedTableOids: number[] = [];
+  private verificationId: string | undefined;
+  private verdicts = new Map<string, TableVerdict>();
+  private cascadeRequest = 0;
   private child: ChildProcess | undefined;
   private crash: string | undefined;
 
@@ -90,11 +104,10 @@ export class TestPipeline {
       if (this.child === child) this.child = undefined;
     });
     this.assignment.epoch++;
-    const connection = this.options.destinationConnection ?? this.destination.settings;
     child.send({
       assignment: this.assignment,
       wishes: this.wishes,
-      destination: { type: 'postgres', connection, schemaPrefix: this.options.schemaPrefix ?? '' },
+      destination: this.destinationSettings,
       dieAt,
     });
   }
@@ -119,6 +132,18 @@ export class TestPipeline {
   async pause(...names: string[]): Promise<void> {
     this.pausedTableOids = await Promise.all(names.map((name) => this.oidOf(name)));
     this.child?.send({ wishes: this.wishes });
+  }
+
+  /** Runs a verification to its end, and returns the verdicts by table name. */
+  async verify(): Promise<Record<string, TableVerdict>> {
+    const id = (this.verificationId = randomBytes(4).toString('hex'));
+    this.verdicts = new Map();
+    this.child?.send({ wishes: this.wishes });
+    await eventually(() => expect(this.report?.verification).toMatchObject({ id, state: 'done' }), {
+      timeoutMs: 60_000,
+    });
+    this.verificationId = undefined;
+    return Object.fromEntries(this.verdicts);
   }
 
   async restartTable(name: string): Promise<void> {
@@ -146,7 +171,7 @@ export class TestPipeline {
   /** Waits until all that the source has committed is confirmed, every table is Live, and both sides are equal. */
   async converge({ except = [] as string[], timeoutMs = 30_000 } = {}): Promise<void> {
     const lsn = await this.source.value('select pg_current_wal_lsn()');
-    const { publication, pipelineId } = this.assignment;
+    const { pipelineId } = this.assignment;
     await eventually(
       async () => {
         expect(this.report?.state, JSON.stringify(this.report?.failure)).toBe('running');
@@ -154,11 +179,7 @@ export class TestPipeline {
         expect(unready.map(({ name, state, failure }) => [name, state, failure?.message])).toEqual([]);
         const confirmed = 'select confirmed_flush_lsn >= $2 from pg_replication_slots where slot_name = $1';
         expect(await this.source.value(confirmed, [`${slotPrefix(pipelineId)}main`, lsn]), 'confirmed').toBe(true);
-        await expectSameRows(this.source, this.destination, {
-          publication,
-          except,
-          schemaPrefix: this.options.schemaPrefix,
-        });
+        await this.expectSameRows(except);
       },
       { timeoutMs },
     );
@@ -170,8 +191,24 @@ export class TestPipeline {
     return this.events.filter(({ code, table }) => code === 'table_copied' && table?.name === name).length;
   }
 
+  cascadeNow(): number {
+    this.child?.send({ wishes: { ...this.wishes, cascadeRequest: ++this.cascadeRequest } });
+    return this.cascadeRequest;
+  }
+
+  protected get destinationSettings(): AnyDestinationSettings {
+    const connection = this.options.destinationConnection ?? this.destination.settings;
+    return { type: 'postgres', connection, schemaPrefix: this.options.schemaPrefix ?? '' };
+  }
+
+  protected expectSameRows(except: string[]): Promise<void> {
+    const { publication } = this.assignment;
+    const { schemaPrefix } = this.options;
+    return expectSameRows(this.source, this.destination, { publication, except, schemaPrefix });
+  }
+
   private get wishes() {
-    return { pausedTableOids: this.pausedTableOids };
+    return { pausedTableOids: this.pausedTableOids, verificationId: this.verificationId };
   }
 
   private oidOf(name: string): Promise<number> {
@@ -188,6 +225,7 @@ export class TestPipeline {
 
   private absorb(report: Report): void {
     this.report = report;
+    for (const verdict of report.verification?.tables ?? []) this.verdicts.set(verdict.name, verdict);
     this.events.push(...report.events);
     for (const table of report.tables) this.tablesByOid.set(table.oid, table);
     const published = report.publishedOids && new Set(report.publishedOids);
@@ -198,18 +236,23 @@ export class TestPipeline {
 interface Setup extends TestPipelineOptions {
   source?: TestDatabase;
   destination?: TestDatabase;
+  /** Needed in concurrent tests. */
+  context?: TestContext;
 }
 
 /** Runs `sql` on a new source, publishing all tables unless it makes `p` itself. Cleans up after the test. */
 export async function newPipeline(sql: string, setup: Setup = {}): Promise<TestPipeline> {
   const source = setup.source ?? (await newSourceDatabase());
   const destination = setup.destination ?? (await newDestinationDatabase());
+  // Row filters and column lists came with Postgres 15.
+  const hasFilters = await source.value(`select current_setting('server_version_num')::int >= 150000`);
+  if (!hasFilters && /create publication p for table \w+ (\(|where)/.test(sql)) setup.context?.skip();
   await source.query(sql);
   if (!sql.includes('create publication')) {
     await source.query('create publication p for all tables with (publish_via_partition_root = true)');
   }
   const pipeline = new TestPipeline(source, destination, setup);
-  onTestFinished(async ({ task }) => {
+  (setup.context?.onTestFinished ?? onTestFinished)(async ({ task }) => {
     await pipeline.kill();
     if (task.result?.state === 'fail')
       console.log(pipeline.events.map((event) => `${event.table?.name ?? ''}: ${event.message}`).join('\n'));

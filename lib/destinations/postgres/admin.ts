@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
-import type { DestinationSettings } from '@/lib/model/destination';
+import type { PostgresSettings } from '@/lib/model/destination';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { withConnection } from '@/lib/postgres/connection';
 import { quoteName } from '@/lib/postgres/identifiers';
@@ -134,7 +134,7 @@ async function forget(client: pg.Client, pipelineId: string): Promise<void> {
   await dropStagingTables(client, pipelineId);
 }
 
-export function postgresAdmin({ connection, schemaPrefix }: DestinationSettings): DestinationAdmin {
+export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): DestinationAdmin {
   const briefly = <Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> =>
     asDestination(() =>
       withConnection(

@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
-import type { DestinationSettings } from '@/lib/model/destination';
+import type { PostgresSettings } from '@/lib/model/destination';
 import { formatLsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/table-name';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
@@ -33,7 +33,7 @@ const SESSION = {
 const DURABLE_COMMITS = `select set_config('synchronous_commit', 'local', false) where current_setting('synchronous_commit') = 'off'`;
 
 export async function openPostgresDestination(
-  { connection, schemaPrefix }: DestinationSettings,
+  { connection, schemaPrefix }: PostgresSettings,
   assignment: Assignment,
   signal: AbortSignal,
 ): Promise<Destination> {

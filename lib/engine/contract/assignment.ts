@@ -28,4 +28,6 @@ export interface Wishes {
   pausedTableOids: number[];
   /** The verification to run. Another ID, or none, cancels it; one that a crash interrupted starts over. */
   verificationId?: string;
+  /** Raised by Cascade now. */
+  cascadeRequest?: number;
 }

@@ -1,4 +1,5 @@
 import type { TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
 
 export interface DatabaseIdentity {
   systemIdentifier: string;
@@ -8,6 +9,8 @@ export interface DatabaseIdentity {
 export interface DestinationInspection {
   /** Null for a destination that is not Postgres. */
   identity: DatabaseIdentity | null;
+  /** Of a server that is not Postgres. */
+  version?: string;
   /** Reasons why the tables could not be written, each with its cure. */
   problems: { code: string; message: string; fix: string; sql?: string }[];
   /** The tables that are there already, by their names on the source. */
@@ -16,8 +19,8 @@ export interface DestinationInspection {
 
 /** What the dashboard needs of a destination while no pipeline process runs. Both throw a DiagnosedError. */
 export interface DestinationAdmin {
-  /** Changes nothing. */
-  inspect(tables: TableName[]): Promise<DestinationInspection>;
+  /** Changes nothing. With no tables, it tests the connection. */
+  inspect(tables: TableShape[]): Promise<DestinationInspection>;
   /** Removes a deleted pipeline's checkpoints and its claim on tables. Their data stays. */
   forget(pipelineId: string): Promise<void>;
 }

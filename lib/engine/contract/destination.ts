@@ -4,6 +4,7 @@ import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Assignment } from './assignment';
+import type { Cascade } from './cascade';
 import type { DestinationSnapshot } from './snapshot';
 import type { StreamRecord, TableRecord } from './records';
 
@@ -76,6 +77,8 @@ export interface StoredState {
 export interface Destination {
   /** As it was when the destination was opened. */
   readonly stored: StoredState;
+  /** Where there is one, a commit only stages its changes, and readers see them once they have been merged. */
+  readonly cascade?: Cascade;
   openWriter(): Promise<Writer>;
   /** Replaces all that is stored about the pipeline, at once. Tables keep their rows and stay the pipeline's own. */
   reset(state: StoredState): Promise<void>;

@@ -1,3 +1,4 @@
+import type { CascadeStatus, TableCascade } from '@/lib/model/cascade';
 import type { Cause, Failure } from '@/lib/model/failure';
 import type { LogLevel } from '@/lib/model/states';
 import type { TableName } from '@/lib/model/table-name';
@@ -30,6 +31,8 @@ export interface TableReport extends TableName {
   applyCount: number;
   /** When a batch with this table's changes, or its initial load, was last committed by this process. */
   lastCommitAt: string | null;
+  /** Only for a destination with a cascade. */
+  cascade?: TableCascade;
 }
 
 export interface EngineEvent {
@@ -82,6 +85,8 @@ export interface Report {
   events: EngineEvent[];
   /** While one is wished for. */
   verification?: VerificationReport;
+  /** Only for a destination with a cascade, once it has been opened. */
+  cascade?: CascadeStatus;
 }
 
 /** A running engine, as its process sees it. */

@@ -1,0 +1,29 @@
+import type { CascadeStatus } from '@/lib/model/cascade';
+import type { DiagnosedError } from '@/lib/model/failure';
+
+/** Tables are named by their OIDs on the source. */
+export interface CascadeOutcome {
+  merged: number[];
+  /** Their staged changes stay, for the next attempt. */
+  failed: { oid: number; error: DiagnosedError }[];
+  /** Why nothing could be tried, such as a reader that holds the database. */
+  waiting: string | null;
+  /** The staged batches of each table that were there when the run began, and still are. */
+  leftovers: Map<number, number>;
+}
+
+export type Backlog = Pick<CascadeStatus, 'stagedBytes' | 'stagedBatches' | 'limitBytes' | 'isIntakePaused'> & {
+  /** So much is staged, or someone needs it so soon, that the next run should not wait its turn. */
+  isUrgent: boolean;
+};
+
+/**
+ * Merges what has been committed into the tables that people read: exactly once, and whole commits at a time among the
+ * tables that do not fail. It outlasts the signal that its destination was opened with, and works until that
+ * destination is opened again, which must not happen during a run.
+ */
+export interface Cascade {
+  /** Leaves the tables in `resting` alone. Throws a DiagnosedError where no table is to blame. */
+  run(resting: Set<number>): Promise<CascadeOutcome>;
+  backlog(): Backlog;
+}

@@ -1,0 +1,35 @@
+import { quoteTable } from '@/lib/postgres/identifiers';
+import { PINNED } from '../compare-databases';
+import { newDestinationDatabase } from '../shared-servers';
+import type { TargetKind } from './target';
+
+const AS_TEXT = { getTypeParser: () => (text: string) => text };
+
+export const POSTGRES: TargetKind = {
+  showsWholeTransactions: true,
+  async create() {
+    const database = await newDestinationDatabase();
+    const run = async (sql: string) => void (await database.query(sql));
+    return {
+      settings: { type: 'postgres', connection: database.settings, schemaPrefix: '' },
+      async read(table) {
+        const client = await database.connect();
+        try {
+          await client.query(PINNED);
+          const { fields, rows } = await client.query({
+            text: `table ${quoteTable(table)}`,
+            rowMode: 'array',
+            types: AS_TEXT,
+          });
+          return { columns: fields.map(({ name }) => name), rows };
+        } finally {
+          await client.end();
+        }
+      },
+      createStrangersTable: (table) => run(`create table ${quoteTable(table)} (id int)`),
+      dropTable: (table) => run(`drop table ${quoteTable(table)}`),
+      deleteRow: (table, id) => run(`delete from ${quoteTable(table)} where id = ${id}`),
+      destroy: () => database.drop(),
+    };
+  },
+};

@@ -1,0 +1,114 @@
+import { expect, test } from 'vitest';
+import { destinationAdmin } from '@/lib/destinations/registry';
+import { mainSlotName } from '@/lib/model/slot-names';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { BANK, keepWriting, TRANSFER } from '../steady-writes';
+import type { Cell, TargetKind } from './target';
+import { liveTargetPipeline, newTargetPipeline, TargetPipeline } from './target-pipeline';
+
+const LEDGER = { schema: 'public', name: 'ledger' };
+const sum = (cells: Cell[]): number => cells.reduce((total, cell) => total + Number(cell), 0);
+
+export async function inspectFor({ source, target }: TargetPipeline) {
+  const client = await source.connect();
+  const published = await readPublication(client, 'p').finally(() => client.end());
+  return destinationAdmin(target.settings).inspect(published!.tables);
+}
+
+export function testRecovery(kind: TargetKind): void {
+  const pauseMs = 20 * (kind.slowness ?? 1);
+
+  test('loses and doubles nothing when killed between a write and its checkpoint', async (context) => {
+    const pipeline = await newTargetPipeline(kind, context, BANK);
+    const stopWriting = keepWriting(pipeline.source, TRANSFER, pauseMs);
+    context.onTestFinished(stopWriting);
+    const untilDead = () => pipeline.until(() => expect(pipeline.isRunning).toBe(false));
+    for (const dieAt of ['table-loaded', 'copy-committed']) {
+      pipeline.start({ dieAt });
+      await untilDead();
+    }
+    for (const failpoint of ['batch-written', 'batch-committed', 'batch-part-written']) {
+      pipeline.start();
+      await pipeline.until(() => expect(pipeline.tables.map(({ state }) => state)).toEqual(['live', 'live']));
+      await pipeline.until(() => expect(pipeline.report?.cascade?.count ?? 1).toBeGreaterThan(0));
+      await pipeline.dieAt(failpoint);
+      if (failpoint === 'batch-part-written') {
+        await pipeline.source
+          .query(`update accounts set note = repeat('x', 1900); update accounts set note = repeat('y', 1900);
+                                     update accounts set note = 'short'; ${TRANSFER}`);
+      }
+      await untilDead();
+      if (!kind.showsWholeTransactions) continue;
+      expect(sum(await pipeline.column('accounts', 'balance'))).toBe(sum(await pipeline.column('ledger', 'amount')));
+      expect(await pipeline.column('accounts', 'note')).not.toContain('x'.repeat(1900));
+    }
+    await stopWriting();
+    pipeline.start();
+    await pipeline.converge();
+  });
+
+  test('shuts out a frozen process that wakes after another has taken over', async (context) => {
+    const first = await liveTargetPipeline(kind, context, BANK);
+    first.signal('SIGSTOP');
+    const second = new TargetPipeline(first.source, first.target, kind.slowness, { assignment: first.assignment });
+    context.onTestFinished(() => second.kill());
+    // These reach the frozen process's socket, so it has something to write when it wakes.
+    await first.source.run(TRANSFER, TRANSFER, TRANSFER);
+    second.start();
+    await second.until(() => expect(second.table('ledger')?.inserts).toBe(3));
+    first.signal('SIGCONT');
+    await first.until(() => expect(first.report?.failure?.code).toBe('taken_over'));
+    await first.source.query(TRANSFER);
+    await second.converge();
+  });
+
+  test('copies again after a restart, a dropped table and a lost slot', async (context) => {
+    const pipeline = await liveTargetPipeline(kind, context, `${BANK}; ${TRANSFER}`);
+    await pipeline.until(() => pipeline.target.deleteRow({ schema: 'public', name: 'accounts' }, 7));
+    await pipeline.restartTable('accounts');
+    await pipeline.converge();
+
+    await pipeline.until(() => pipeline.target.dropTable(LEDGER));
+    await pipeline.converge();
+
+    await pipeline.stop();
+    await pipeline.until(() =>
+      pipeline.source.query('select pg_drop_replication_slot($1)', [mainSlotName(pipeline.assignment.pipelineId)]),
+    );
+    await pipeline.source.query(`${TRANSFER}; delete from accounts where id > 1000`);
+    pipeline.start();
+    await pipeline.until(() => expect(pipeline.report?.failure?.code).toBe('slot_lost'));
+    expect(await pipeline.column('accounts', 'id')).toHaveLength(2000);
+    await pipeline.stop();
+    pipeline.assignment.slotGeneration++;
+    pipeline.start();
+    await pipeline.converge();
+  });
+
+  test("writes over a stranger's table only by consent, and gives its own up when forgotten", async (context) => {
+    const pipeline = await newTargetPipeline(kind, context, `${BANK}; ${TRANSFER}`);
+    const { pipelineId } = pipeline.assignment;
+    const owners = async () => {
+      const { existing, problems } = await inspectFor(pipeline);
+      expect(problems).toEqual([]);
+      return Object.fromEntries(existing.map(({ table, ownerPipelineId }) => [table.name, ownerPipelineId]));
+    };
+    expect(await owners()).toEqual({});
+    await pipeline.target.createStrangersTable(LEDGER);
+    expect(await owners()).toEqual({ ledger: null });
+
+    pipeline.start();
+    await pipeline.until(() => expect(pipeline.table('ledger')?.failure?.code).toBe('destination_table_exists'));
+    await pipeline.converge({ except: ['ledger'] });
+    await pipeline.stop();
+    pipeline.assignment.replaceableTables = [LEDGER];
+    pipeline.start();
+    await pipeline.converge();
+    await pipeline.stop();
+    expect(await owners()).toEqual({ accounts: pipelineId, ledger: pipelineId });
+
+    await destinationAdmin(pipeline.target.settings).forget(pipelineId);
+    expect(await owners()).toEqual({ accounts: null, ledger: null });
+    expect(await pipeline.column('ledger', 'amount')).toHaveLength(1);
+  });
+}

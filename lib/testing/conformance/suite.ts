@@ -1,0 +1,17 @@
+import { describe } from 'vitest';
+import { testRecovery } from './recovery';
+import { testRows } from './rows';
+import { testSchemaChanges } from './schema-changes';
+import type { TargetKind } from './target';
+import { testValues } from './values';
+
+/** What every destination has to do, on the real engine and a real source. */
+export function describeConformance(name: string, kind: TargetKind): void {
+  const { slowness = 1 } = kind;
+  describe(`${name} conforms`, { concurrent: slowness === 1, timeout: 120_000 * slowness }, () => {
+    testValues(kind);
+    testRows(kind);
+    testSchemaChanges(kind);
+    testRecovery(kind);
+  });
+}

@@ -1,0 +1,117 @@
+import pg from 'pg';
+import { expect, type TestContext } from 'vitest';
+import type { AnyDestinationSettings } from '@/lib/model/destination';
+import { firstDifferences, PINNED, PUBLISHED, readRows } from '../compare-databases';
+import { eventually } from '../eventually';
+import { newSourceDatabase } from '../shared-servers';
+import type { TestDatabase } from '../test-database';
+import { TestPipeline, type TestPipelineOptions } from '../test-pipeline';
+import type { Cell, Target, TargetKind } from './target';
+
+const quote = pg.escapeIdentifier;
+
+function asText(cell: Cell): string | null {
+  if (!Array.isArray(cell)) return cell;
+  return `{${cell.map((element) => (element === null ? 'NULL' : `"${element.replace(/["\\]/g, '\\$&')}"`)).join()}}`;
+}
+
+/** The engine between a real source and any destination. */
+export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
+  constructor(
+    source: TestDatabase,
+    readonly target: Kind,
+    private readonly slowness = 1,
+    options: TestPipelineOptions = {},
+  ) {
+    super(source, source, options);
+  }
+
+  until<Result>(check: () => Result | Promise<Result>): Promise<Result> {
+    return eventually(check, { timeoutMs: 40_000 * this.slowness });
+  }
+
+  override converge({ except = [] as string[] } = {}): Promise<void> {
+    return super.converge({ except, timeoutMs: 40_000 * this.slowness });
+  }
+
+  /** One column of a table in the schema `public`, once the destination can be read. */
+  async column(name: string, column: string): Promise<Cell[]> {
+    const { columns, rows } = await this.until(() => this.target.read({ schema: 'public', name }));
+    return rows.map((row) => row[columns.indexOf(column)]!);
+  }
+
+  protected override get destinationSettings(): AnyDestinationSettings {
+    return this.target.settings;
+  }
+
+  /** The source reads the destination's values back as its own types, so any that lost something print differently. */
+  protected override async expectSameRows(except: string[]): Promise<void> {
+    if (this.report?.cascade?.stagedBatches) {
+      const request = this.cascadeNow();
+      await this.until(() => expect(this.report?.cascade?.answeredRequest).toBeGreaterThanOrEqual(request));
+    }
+    const client = await this.source.connect();
+    try {
+      await client.query(PINNED);
+      const { rows: tables } = await client.query(PUBLISHED, [this.assignment.publication]);
+      for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
+        const stored = await this.target.read({ schema, name });
+        expect([...stored.columns].sort(), `the columns of ${name}`).toEqual([...columns].sort());
+        const table = `${quote(schema)}.${quote(name)}`;
+        // Without its modifier, which would round or cut a wrong value into a right one.
+        const { rows: types } = await client.query(
+          'select attname, format_type(atttypid, -1) as type from pg_attribute where attrelid = $1::regclass',
+          [table],
+        );
+        const typed = stored.columns.map(
+          (column, index) =>
+            `(line ->> ${index})::${types.find(({ attname }) => attname === column).type} as ${quote(column)}`,
+        );
+        const json = pg.escapeLiteral(JSON.stringify(stored.rows.map((row) => row.map(asText))));
+        const readBack = `(select ${typed.join()} from json_array_elements(${json}) line) stored`;
+        const got = await readRows(client, readBack, columns);
+        const want = await readRows(
+          client,
+          `${root ? '' : 'only'} ${table} ${filter ? `where ${filter}` : ''}`,
+          columns,
+        );
+        if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${name}`).toEqual({});
+      }
+    } finally {
+      await client.end();
+    }
+  }
+}
+
+/** Runs `sql` on a new source, publishing all tables unless it makes `p` itself. Cleans up after the test. */
+export async function newTargetPipeline<Kind extends Target>(
+  kind: TargetKind & { create(): Promise<Kind> },
+  context: TestContext,
+  sql: string,
+  options: TestPipelineOptions & { target?: Kind } = {},
+): Promise<TargetPipeline<Kind>> {
+  const source = await newSourceDatabase();
+  const hasFilters = await source.value(`select current_setting('server_version_num')::int >= 150000`);
+  if (!hasFilters && /create publication p for table \w+ (\(|where)/.test(sql)) context.skip();
+  await source.query(sql);
+  if (!sql.includes('create publication')) {
+    await source.query('create publication p for all tables with (publish_via_partition_root = true)');
+  }
+  const target = options.target ?? ((await kind.create()) as Kind);
+  const pipeline = new TargetPipeline(source, target, kind.slowness, options);
+  context.onTestFinished(async ({ task }) => {
+    await pipeline.kill();
+    if (task.result?.state === 'fail')
+      console.log(pipeline.events.map((event) => `${event.table?.name ?? ''}: ${event.message}`).join('\n'));
+    await source.drop();
+    if (!options.target) await target.destroy();
+  });
+  return pipeline;
+}
+
+export const liveTargetPipeline: typeof newTargetPipeline = async (...args) => {
+  const pipeline = await newTargetPipeline(...args);
+  pipeline.start();
+  await pipeline.converge();
+  return pipeline;
+};
