@@ -2,11 +2,11 @@ import type { Attention, Finding, LeftoverSlots, PipelineSummary } from '@/lib/m
 import { sourceUnreachable, worstFirst } from '@/lib/model/findings';
 import { judgeRetention } from '@/lib/model/slot-findings';
 import { slotPrefix } from '@/lib/model/slot-names';
-import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { selectLeftoverSlots, type LeftoverSlotsRow } from '@/lib/store/leftovers';
 import { selectPipelines } from '@/lib/store/pipelines';
 import { selectSources } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
+import { dropSlotsSql } from './drop-slots-sql';
 import { observedSlot, observeSources, slotFacts, type SourceObservation } from './observe-sources';
 import { summarizePipelines } from './summarize-pipelines';
 
@@ -34,7 +34,7 @@ function sourceFindings(
 
 function describeLeftover(row: LeftoverSlotsRow): LeftoverSlots {
   const { pipelineId, pipelineName, sourceId, sourceName, slots, lastError } = row;
-  const dropSql = `select pg_drop_replication_slot(slot_name) from pg_replication_slots\nwhere starts_with(slot_name, ${quoteLiteral(slotPrefix(pipelineId))});`;
+  const dropSql = dropSlotsSql(pipelineId);
   return {
     pipelineId,
     pipelineName,

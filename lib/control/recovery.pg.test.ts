@@ -6,6 +6,7 @@ import { estimateRestart } from './estimate-restart';
 import { listActivity } from './list-activity';
 import { setTablesPaused } from './pause-tables';
 import { readAttention } from './read-attention';
+import { readHistory } from './read-history';
 import { recreateSlot } from './recreate-slot';
 import { restartTables } from './restart-tables';
 import { startPipeline } from './start-pipeline';
@@ -110,6 +111,12 @@ test('a slot goes from at risk to lost, is recreated once, and is then refused a
     slot: { status: 'lost', walRetentionRemainingBytes: null },
     findings: [{ code: 'slot_lost' }],
   });
+  await eventually(async () =>
+    expect((await readHistory(store, id, '15m')).points.at(-1)).toMatchObject({
+      retainedBytes: null,
+      walRetentionRemainingBytes: 0,
+    }),
+  );
   await limit('-1');
 
   await Promise.all([recreateSlot(store, 'tester', id), recreateSlot(store, 'tester', id)]);
@@ -135,6 +142,7 @@ test('a dropped slot is lost, and so is its healthy-looking replacement, even af
     caughtUp: false,
     findings: [{ code: 'slot_lost' }],
   });
+  expect((await listActivity(store, id)).entries[0].message).toMatch(/will not retry.*slot is lost/);
   await expect(restartTables(store, 'tester', id, { scope: 'all' })).rejects.toMatchObject({ status: 409 });
   await stop();
   await recreateSlot(store, 'tester', id);

@@ -84,3 +84,16 @@ test('a pipeline moved to another destination fills it, and lets go of the old o
   await eventually(async () => expect(await shop.to.value('select count(*)::int from _tailrace.pipelines')).toBe(0));
   expect(await shop.to.value('select count(*)::int from orders')).toBe(100);
 });
+
+test('a source is not pointed at another database while that would strand its slots', async () => {
+  const [installation, shop, other] = [await TestInstallation.open(), await newShop(), await newShop()];
+  const { store } = installation;
+  const { sourceId, slot } = await installation.addPipeline(shop);
+  await shop.from.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [slot.name]);
+  await updateSource(store, sourceId, { connectionString: shop.from.url.replace('127.0.0.1', 'localhost') });
+  const move = () => updateSource(store, sourceId, { connectionString: other.from.url });
+  const { body } = await move().catch((error) => error);
+  expect(body.code).toBe('slots_stranded');
+  await shop.from.query(body.checks[0].sql);
+  expect(await move()).toMatchObject({ database: other.from.name });
+});

@@ -1,35 +1,63 @@
+import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { UpdateSourceRequest } from '@/lib/model/api/requests';
-import type { Source } from '@/lib/model/api/source';
+import type { Check, Source } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
+import { slotPrefix } from '@/lib/model/slot-names';
+import { listNames } from '@/lib/model/table-list';
 import { recordActivity } from '@/lib/store/activity';
 import { reconnectLeftoverSlots } from '@/lib/store/leftovers';
-import { lockPipeline, selectPipelines, wantNewProcess } from '@/lib/store/pipelines';
+import { lockPipeline, selectPipelines, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
 import { sealConnection, unsealConnection } from '@/lib/store/sealed-connection';
-import { changeSource, findSource } from '@/lib/store/sources';
+import { changeSource, findSource, type SourceRow } from '@/lib/store/sources';
 import type { Queries, Store } from '@/lib/store/store';
 import { found, refuseIfBlocked } from './control-error';
+import { dropSlotsSql } from './drop-slots-sql';
+import { readLiveNow } from './live-readings';
 import { isSameDatabase } from './preflight/overlap-checks';
 import { readSource } from './read-source';
 import { isSameConnection, resolveConnection } from './resolve-connection';
 import { meetServer } from './test-connection';
 import { refusingTakenName } from './unique-name';
 
-async function checkConnection(store: Store, id: string, connection: ConnectionSettings): Promise<void> {
+function checkNotDestination(pipelines: PipelineRecord[], identity: DatabaseIdentity): Check[] {
+  return pipelines
+    .filter((one) => one.destination.schemaPrefix === '' && isSameDatabase(one.destinationIdentity, identity))
+    .map(({ name }) => ({
+      code: 'same_database',
+      severity: 'blocking',
+      message: `This is the same database as the destination of the pipeline "${name}", which would then write over its source.`,
+      fix: 'Check the host, port and database.',
+    }));
+}
+
+/** After a failover or a restore the old database is out of reach, and there is nothing to protect. */
+async function checkNoSlotsStranded(
+  store: Store,
+  source: SourceRow,
+  pipelines: PipelineRecord[],
+  identity: DatabaseIdentity,
+): Promise<Check[]> {
+  const { reading } = await readLiveNow(store, source);
+  const stranded = pipelines.filter(({ id }) => reading?.slots.some(({ name }) => name.startsWith(slotPrefix(id))));
+  if (stranded.length === 0) return [];
+  const present = await meetServer(unsealConnection(store, source), 'source');
+  if (isSameDatabase(present.identity, identity)) return [];
+  return [
+    {
+      code: 'slots_stranded',
+      severity: 'blocking',
+      message: `This is another database. The slots of ${listNames(stranded.map(({ name }) => `"${name}"`))} would stay on the present one, retaining its WAL unwatched.`,
+      fix: 'Add it as a new source. To move these pipelines instead, stop them and run this on the present database; each then needs a new copy.',
+      sql: stranded.map(({ id }) => dropSlotsSql(id)).join('\n'),
+    },
+  ];
+}
+
+async function checkConnection(store: Store, source: SourceRow, connection: ConnectionSettings): Promise<void> {
   const { identity } = await meetServer(connection, 'source');
-  const pipelines = await selectPipelines(store.db, id);
-  refuseIfBlocked(
-    pipelines
-      .filter(
-        ({ destination, destinationIdentity }) =>
-          destination.schemaPrefix === '' && isSameDatabase(destinationIdentity, identity),
-      )
-      .map(({ name }) => ({
-        code: 'same_database',
-        severity: 'blocking',
-        message: `This is the same database as the destination of the pipeline "${name}", which would then write over its source.`,
-        fix: 'Check the host, port and database.',
-      })),
-  );
+  const pipelines = await selectPipelines(store.db, source.id);
+  refuseIfBlocked(checkNotDestination(pipelines, identity));
+  refuseIfBlocked(await checkNoSlotsStranded(store, source, pipelines, identity));
 }
 
 async function reconnectPipelines(tx: Queries, sourceId: string, actor: string | undefined): Promise<void> {
@@ -58,7 +86,7 @@ export async function updateSource(
   const stored = unsealConnection(store, source);
   const connection = resolveConnection(request, stored);
   const sealed = isSameConnection(connection, stored) ? undefined : sealConnection(store, connection);
-  if (sealed) await checkConnection(store, id, connection);
+  if (sealed) await checkConnection(store, source, connection);
   const write = store.transaction(async (tx) => {
     await changeSource(tx, id, { name, ...sealed });
     if (!sealed) return;

@@ -45,7 +45,8 @@ export function takeSample(
       waitingToSyncBytes,
       lagMs,
       retainedBytes,
-      walRetentionRemainingBytes: remaining === 'unlimited' ? null : remaining,
+      // A chart has to show the fall to nothing, not end at the last good figure.
+      walRetentionRemainingBytes: slot.walStatus === 'lost' ? 0 : remaining === 'unlimited' ? null : remaining,
       measuredMs: growth(atMs, before?.reading.atMs),
       sourceWalBytes: growth(position, before?.reading.position),
       confirmedBytes: growth(

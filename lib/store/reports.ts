@@ -51,6 +51,10 @@ function describeChange(
   status: ProcessStatus,
 ): NewActivity | undefined {
   const reason = status.failure?.summary ?? '';
+  const isFinal = status.state === 'failed' && status.failure?.nextRetryAt === null;
+  if (isFinal && observed.failure?.nextRetryAt !== null) {
+    return { kind: 'error', summary: `The pipeline failed, and will not retry. ${reason}` };
+  }
   if (status.state === observed.state || status.state === 'starting') return undefined;
   if (status.state === 'failed') return { kind: 'error', summary: `The pipeline failed. ${reason}` };
   if (status.state === 'gave_up') return { kind: 'stop', summary: `The pipeline ran out of attempts. ${reason}` };
