@@ -13,7 +13,7 @@ import { isIsolated, thinMarkers, timeTicks } from './scales';
 export const PLOT_INSET = { top: 12, right: 4, bottom: 20, left: 48 };
 
 const TICK = { fontSize: 11, fill: 'var(--faint)' };
-const MARKERS_ACROSS = 40;
+const MARKERS_ACROSS = 25;
 
 interface PlotProps {
   chart: ChartDefinition;
@@ -40,7 +40,7 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
         dataKey="atMs"
         type="number"
         domain={[fromMs, toMs]}
-        allowDataOverflow
+
         ticks={timeTicks(history, -new Date(toMs).getTimezoneOffset() * 60_000)}
         tickFormatter={(atMs: number) => formatTime(atMs, range.endsWith('d') ? 'day' : 'minute')}
         interval={0}

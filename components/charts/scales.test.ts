@@ -39,6 +39,6 @@ it('finds the samples that no line reaches, zeros included', () => {
 
 it('never hides an error behind another marker', () => {
   const marker = (atMs: number, kind: HistoryMarker['kind']) => ({ atMs, kind, label: kind });
-  const markers = [marker(30, 'start'), marker(20, 'error'), marker(150, 'start'), marker(110, 'stop')];
+  const markers = [marker(10, 'start'), marker(20, 'error'), marker(150, 'start'), marker(110, 'stop')];
   expect(thinMarkers(markers, 100)).toEqual([marker(20, 'error'), marker(150, 'start')]);
 });

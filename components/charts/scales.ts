@@ -45,12 +45,13 @@ export function isIsolated(values: (number | null)[], index: number): boolean {
   return has(index) && !has(index - 1) && !has(index + 1);
 }
 
-/** Of markers that would be drawn on top of each other it keeps the last, or an error if there is one. */
+/** Of markers that would be drawn on top of each other it keeps the first, or the first error. */
 export function thinMarkers(markers: HistoryMarker[], spacingMs: number): HistoryMarker[] {
-  const kept = new Map<number, HistoryMarker>();
+  const kept: HistoryMarker[] = [];
   for (const marker of markers.toSorted((a, b) => a.atMs - b.atMs)) {
-    const place = Math.floor(marker.atMs / spacingMs);
-    if (marker.kind === 'error' || kept.get(place)?.kind !== 'error') kept.set(place, marker);
+    const previous = kept.at(-1);
+    if (!previous || marker.atMs - previous.atMs >= spacingMs) kept.push(marker);
+    else if (marker.kind === 'error' && previous.kind !== 'error') kept[kept.length - 1] = marker;
   }
-  return [...kept.values()];
+  return kept;
 }

@@ -27,7 +27,7 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
       }
     >
       <p>
-        {pipelineName} was deleted <RelativeTime at={deletedAt} />. The source keeps WAL for its slots until they are
+        “{pipelineName}” was deleted <RelativeTime at={deletedAt} />. The source keeps WAL for its slots until they are
         dropped.
       </p>
       {lastError && <p className="font-mono text-xs leading-4.5">{lastError}</p>}

@@ -36,6 +36,7 @@ export function StaleNotice({ query }: { query: PolledQuery }): ReactNode {
   return (
     <Notice
       tone="warning"
+      className="stale"
       title={
         <>
           Not up to date

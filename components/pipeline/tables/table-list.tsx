@@ -83,7 +83,11 @@ function TableRows({ table, detailed, pipelineState, actionsFor }: TableRowsProp
           <Count value={table.deletes} />
         </FigureCell>
         <FigureCell label="Last change">
-          {table.lastChangeAt ? <RelativeTime at={table.lastChangeAt} /> : <span className="text-faint">None yet</span>}
+          {table.lastChangeAt ? (
+            <RelativeTime at={table.lastChangeAt} className="inline-block first-letter:uppercase" />
+          ) : (
+            <span className="text-faint">None yet</span>
+          )}
         </FigureCell>
         <Cell className="py-0 last:pr-2 @max-4xl:-mr-2 @max-4xl:p-0!">
           <div className="flex justify-end">{actionsFor?.(table)}</div>
