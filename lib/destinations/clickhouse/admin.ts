@@ -1,0 +1,84 @@
+import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { ClickhouseSettings } from '@/lib/model/destination';
+import type { TableShape } from '@/lib/model/table-shape';
+import { dropScratchTables, readOccupants } from './catalog';
+import { Connection } from './connection';
+import { layTableOut, objectToLayout } from './layout';
+import { findCollisions, namesOf, objectToName, STATE_TABLE } from './names';
+import { objectToServer, readServerFacts, type ServerFacts } from './server-facts';
+import { quoteName } from './sql';
+import { dropOpenings, readLivePipelines, readOpenings } from './state-table';
+
+const TIMEOUT_MS = 20_000;
+const DATABASE_PRIVILEGES = 'SELECT, INSERT, ALTER TABLE, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW';
+
+type Problem = DestinationInspection['problems'][number];
+
+async function findRightsProblems(connection: Connection, { user, databaseEngine }: ServerFacts): Promise<Problem[]> {
+  const database = `${quoteName(connection.database)}.*`;
+  const needed = [
+    `${DATABASE_PRIVILEGES}${databaseEngine === '' ? ', CREATE DATABASE' : ''} ON ${database}`,
+    // Rows are looked up through a table function.
+    'CREATE TEMPORARY TABLE ON *.*',
+  ];
+  const missing: string[] = [];
+  for (const grant of needed) {
+    const [answer] = await connection.rows<{ result: number }>(`check grant ${grant}`);
+    if (answer?.result !== 1) missing.push(`GRANT ${grant} TO ${quoteName(user)};`);
+  }
+  if (missing.length === 0) return [];
+  const message = `The user ${user} lacks privileges that Tailrace needs in ClickHouse.`;
+  return [
+    { code: 'destination_not_writable', message, fix: 'Run this there as an administrator.', sql: missing.join('\n') },
+  ];
+}
+
+function findTableProblems(database: string, tables: TableShape[]): Problem[] {
+  const unfit = tables.flatMap((shape) => objectToName(database, shape) ?? objectToLayout(layTableOut(shape)) ?? []);
+  return [
+    ...unfit.map((objection) => ({ code: 'destination_table_unfit', ...objection })),
+    ...findCollisions(tables).map((objection) => ({ code: 'destination_name_collision', ...objection })),
+  ];
+}
+
+async function findExisting(connection: Connection, tables: TableShape[]): Promise<DestinationInspection['existing']> {
+  const occupants = await readOccupants(connection);
+  const live = occupants.has(STATE_TABLE) ? await readLivePipelines(connection) : new Set();
+  return tables.flatMap(({ schema, name }) => {
+    const found = namesOf({ schema, name }).flatMap((wanted) => occupants.get(wanted) ?? []);
+    if (!found[0]) return [];
+    const ownerPipelineId = found.find(({ madeBy }) => live.has(madeBy))?.madeBy ?? null;
+    return {
+      table: { schema, name },
+      destinationName: { schema: connection.database, name: found[0].name },
+      ownerPipelineId,
+    };
+  });
+}
+
+async function inspect(connection: Connection, tables: TableShape[]): Promise<DestinationInspection> {
+  const facts = await readServerFacts(connection);
+  const objection = objectToServer(connection.database, facts);
+  const serverProblems = objection ? [objection] : await findRightsProblems(connection, facts);
+  return {
+    identity: null,
+    version: facts.version,
+    problems: [...serverProblems, ...findTableProblems(connection.database, tables)],
+    existing: serverProblems.length === 0 && tables.length > 0 ? await findExisting(connection, tables) : [],
+  };
+}
+
+async function forget(connection: Connection, pipelineId: string): Promise<void> {
+  const occupants = await readOccupants(connection);
+  if (!occupants.has(STATE_TABLE)) return;
+  await dropOpenings(connection, await readOpenings(connection, pipelineId));
+  await dropScratchTables(connection, pipelineId, occupants);
+}
+
+export function clickhouseAdmin(settings: ClickhouseSettings): DestinationAdmin {
+  const briefly = (): Connection => Connection.open(settings, AbortSignal.timeout(TIMEOUT_MS));
+  return {
+    inspect: async (tables) => inspect(briefly(), tables),
+    forget: async (pipelineId) => forget(briefly(), pipelineId),
+  };
+}

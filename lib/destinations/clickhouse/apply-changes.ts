@@ -1,0 +1,71 @@
+import type { NetChanges } from '@/lib/engine/contract/destination';
+import { hasUnchanged, readValues, type Tuple } from '@/lib/postgres/protocol/tuple';
+import type { Draft } from './draft';
+import type { LookUp } from './look-up';
+import type { Cell } from './row-encoder';
+
+/** Above a batch of the engine's, so that only a very large transaction or very large values need a spill table. */
+export const MOST_BYTES_IN_MEMORY = 16 * 1024 * 1024;
+
+type OpenLookUp = () => Promise<LookUp>;
+
+const wholeRow = (row: Tuple): Cell[] => readValues(row).map((value) => value ?? null);
+
+async function deleteEqualRows(draft: Draft, deletes: Tuple[], openLookUp: OpenLookUp): Promise<void> {
+  const copies = new Map<string, number>();
+  for (const row of deletes) {
+    const digest = draft.batch.encoder.searchKey(wholeRow(row));
+    copies.set(digest, (copies.get(digest) ?? 0) + 1);
+  }
+  const byCopies = new Map<number, string[]>();
+  for (const [digest, count] of copies) {
+    const digests = byCopies.get(count);
+    if (digests) digests.push(digest);
+    else byCopies.set(count, [digest]);
+  }
+  const lookUp = await openLookUp();
+  for (const [count, digests] of byCopies) {
+    for await (const { searchKey, cells } of lookUp.find(digests, count)) {
+      draft.batch.deleteByIdentity(Buffer.from(searchKey, 'hex'), Buffer.concat(cells));
+    }
+  }
+}
+
+async function applyByKey(
+  draft: Draft,
+  { deletes, moves, updates }: NetChanges,
+  openLookUp: OpenLookUp,
+): Promise<Tuple[]> {
+  const { batch } = draft;
+  const searchKey = (row: Tuple): string => batch.encoder.searchKey(readValues(row));
+  // A version is a whole row, so unchanged values have to be read from the version before it.
+  const partial = new Map<string, Tuple>();
+  for (const { old, row } of moves) if (hasUnchanged(row)) partial.set(searchKey(old), row);
+  for (const row of updates) if (hasUnchanged(row)) partial.set(searchKey(row), row);
+  const lookUp = partial.size > 0 ? await openLookUp() : undefined;
+
+  // Deletions first: a later row has a higher version, and so wins where it takes a key that another has left.
+  for (const old of [...deletes, ...moves.map((move) => move.old)]) batch.deleteByKey(readValues(old));
+  if (lookUp) {
+    const deleted = new Set(deletes.map(searchKey));
+    for await (const found of lookUp.find([...partial.keys()].filter((key) => !deleted.has(key)))) {
+      const row = partial.get(found.searchKey);
+      if (!row) continue;
+      partial.delete(found.searchKey);
+      batch.add(readValues(row).map((value, index) => (value === undefined ? (found.cells[index] ?? null) : value)));
+      if (batch.bytes >= MOST_BYTES_IN_MEMORY) await draft.flush();
+    }
+  }
+  for (const row of [...moves.map((move) => move.row), ...updates]) if (!hasUnchanged(row)) batch.add(wholeRow(row));
+  return [...partial.values()];
+}
+
+/** Adds the changes to the draft as row versions. Returns the incomplete rows that it found nothing to complete from. */
+export async function applyChanges(draft: Draft, changes: NetChanges, openLookUp: OpenLookUp): Promise<Tuple[]> {
+  if (changes.truncated) await draft.truncate();
+  let incomplete: Tuple[] = [];
+  if (draft.layout.key.length > 0) incomplete = await applyByKey(draft, changes, openLookUp);
+  else if (changes.deletes.length > 0) await deleteEqualRows(draft, changes.deletes, openLookUp);
+  for (const row of changes.inserts) draft.batch.add(wholeRow(row));
+  return incomplete;
+}

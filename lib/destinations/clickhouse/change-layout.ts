@@ -1,0 +1,51 @@
+import { CopyNeeded } from '@/lib/engine/contract/destination';
+import type { TableShape } from '@/lib/model/table-shape';
+import { columnAt, fieldsOf, layColumnOut, objectToLayout, type ColumnLayout, type Layout } from './layout';
+import { objectToName } from './names';
+import { RowEncoder } from './row-encoder';
+
+/** Statements can be repeated after a crash only if no name passes from one column to another. */
+export function assertNoNameReused(before: Layout, after: Layout): void {
+  const attnums = new Map(
+    before.columns.flatMap((column) => fieldsOf(before, column).map(({ name }) => [name, column.attnum] as const)),
+  );
+  for (const column of after.columns) {
+    const reused = fieldsOf(after, column).find(({ name }) => (attnums.get(name) ?? column.attnum) !== column.attnum);
+    if (reused) throw new CopyNeeded(`The name "${reused.name}" now belongs to another column.`);
+  }
+}
+
+/** The layout that stored rows can be given in place for a later shape. Throws CopyNeeded where there is none. */
+export function changeLayout(database: string, before: Layout, shape: TableShape, textColumns: string[]): Layout {
+  const { schema, name, oid, key } = shape;
+  const columns = shape.columns.map((column): ColumnLayout => {
+    const isKey = key.includes(column.attnum);
+    const old = columnAt(before, column.attnum);
+    const wanted = layColumnOut(column, isKey, !old && textColumns.includes(column.name));
+    if (!old) return wanted;
+    if (isKey && old.name !== column.name) {
+      throw new CopyNeeded(`Its key's column "${old.name}" was renamed, which ClickHouse cannot do in place.`);
+    }
+    const holdsAnything = old.type === 'text' && !old.isList;
+    if (!holdsAnything && (old.type !== wanted.type || old.isList !== wanted.isList)) {
+      throw new CopyNeeded(`Its column "${column.name}" needs another type in ClickHouse.`);
+    }
+    return { ...old, name: column.name };
+  });
+  const after = { table: { schema, name }, oid, columns, key };
+
+  const attnumsOf = (layout: Layout): string => layout.columns.map(({ attnum }) => attnum).join();
+  if (key.length === 0 && attnumsOf(before) !== attnumsOf(after)) {
+    throw new CopyNeeded('Its columns changed, and with no key its rows are known by all their values.');
+  }
+  const objection = objectToName(database, shape) ?? objectToLayout(after);
+  if (objection) throw new CopyNeeded(objection.message);
+  assertNoNameReused(before, after);
+
+  const encoder = new RowEncoder(database, after);
+  columns.forEach((column, index) => {
+    if (!columnAt(before, column.attnum))
+      column.defaults = encoder.literals(column, shape.columns[index]?.missingValue ?? null);
+  });
+  return after;
+}

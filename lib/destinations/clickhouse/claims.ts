@@ -1,0 +1,95 @@
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import { DiagnosedError } from '@/lib/model/failure';
+import { isSameTable, type TableName } from '@/lib/model/table-name';
+import type { Occupant } from './catalog';
+import type { Connection } from './connection';
+import type { Layout } from './layout';
+import { collision, namesOf, STATE_TABLE, versionsName, viewName, viewOfVersions } from './names';
+import { quoteText } from './sql';
+import { readLivePipelines } from './state-table';
+
+/** A table that the pipeline has made. */
+export interface Claim {
+  layout: Layout;
+  /** Of its table of versions. */
+  uuid: string;
+}
+
+export function notOurs(name: string): DiagnosedError {
+  return new DiagnosedError({
+    code: 'destination_table_exists',
+    summary: `ClickHouse already has ${name}, which this pipeline did not create.`,
+    hint: 'Rename or drop it there, or give this pipeline another database.',
+  });
+}
+
+/** Which of the database's names are the pipeline's, and for which of the source's tables. */
+export class Claims {
+  /** The views' names of the tables whose definitions are being changed at this moment. */
+  readonly changing = new Set<string>();
+  private readonly byView = new Map<string, Claim>();
+  /** Names that uncommitted transactions are going to take. */
+  private readonly reserved = new Map<string, Layout>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly assignment: Assignment,
+  ) {}
+
+  get all(): Claim[] {
+    return [...this.byView.values()];
+  }
+
+  of(table: TableName): Claim | undefined {
+    const claim = this.byView.get(viewName(table));
+    return claim && isSameTable(claim.layout.table, table) ? claim : undefined;
+  }
+
+  set(claim: Claim): void {
+    this.byView.set(viewName(claim.layout.table), claim);
+  }
+
+  remove(table: TableName): void {
+    this.byView.delete(viewName(table));
+  }
+
+  /** Keeps the names from other tables until the function that it returns is called. */
+  reserve(layout: Layout, occupants: Map<string, Occupant>): () => void {
+    const names = namesOf(layout.table);
+    const made = names.flatMap((name) =>
+      occupants.has(name) ? ((this.byView.get(name) ?? this.byView.get(viewOfVersions(name)))?.layout ?? []) : [],
+    );
+    const rival = [...made, ...names.flatMap((name) => this.reserved.get(name) ?? [])].find(
+      ({ table, oid }) => oid !== layout.oid && !isSameTable(table, layout.table),
+    );
+    if (rival) {
+      const { message, fix } = collision(rival.table, layout.table);
+      const hint = `${fix} If the first is no longer published, drop ${viewName(rival.table)} and ${versionsName(rival.table)} in ClickHouse.`;
+      throw new DiagnosedError({ code: 'destination_name_collision', summary: message, hint });
+    }
+    for (const name of names) this.reserved.set(name, layout);
+    return () => {
+      for (const name of names) if (this.reserved.get(name) === layout) this.reserved.delete(name);
+    };
+  }
+
+  /** Throws unless each occupant is the pipeline's own or one that the user agreed to replace. Returns the latter's UUIDs. */
+  async assertMayReplace(table: TableName, occupants: Map<string, Occupant>): Promise<string[]> {
+    const { pipelineId, replaceableTables } = this.assignment;
+    const foreign = [...occupants.values()].filter(({ madeBy }) => madeBy !== pipelineId);
+    const live = foreign.some(({ madeBy }) => madeBy !== null) ? await readLivePipelines(this.connection) : undefined;
+    // Consent is spent once the table has been claimed: it never covers one that someone makes later.
+    const isAgreed = !this.of(table) && replaceableTables.some((one) => isSameTable(one, table));
+    for (const { name, madeBy } of foreign) {
+      if (madeBy !== null && live?.has(madeBy)) {
+        throw new DiagnosedError({
+          code: 'destination_table_taken',
+          summary: `Another pipeline feeds ${name} in ClickHouse.`,
+          hint: `Give this pipeline another database, or delete the other. If that one is gone for good, run there: DELETE FROM ${this.connection.table(STATE_TABLE)} WHERE pipeline_id = ${quoteText(madeBy)};`,
+        });
+      }
+      if (!isAgreed) throw notOurs(name);
+    }
+    return foreign.map(({ uuid }) => uuid);
+  }
+}

@@ -1,0 +1,33 @@
+import type { CopyText } from '@/lib/engine/contract/destination';
+import { decodeCopyRows } from '@/lib/postgres/protocol/copy-rows';
+import type { Connection } from './connection';
+import type { Layout } from './layout';
+import { RowBatch, type RowNumbers } from './row-batch';
+import { RowEncoder, rowsHeader } from './row-encoder';
+
+/** Each insert becomes a part that ClickHouse has to merge, and each copy connection holds one in memory. */
+const INSERT_BYTES = 8 * 1024 * 1024;
+
+export async function insertBatch(connection: Connection, table: string, batch: RowBatch): Promise<void> {
+  if (batch.bytes === 0) return;
+  await connection.insert(table, 'RowBinaryWithNamesAndTypes', [rowsHeader(batch.encoder.layout), batch.take()]);
+}
+
+/** Returns how many rows there were. */
+export async function copyIn(
+  connection: Connection,
+  numbers: RowNumbers,
+  table: string,
+  layout: Layout,
+  text: CopyText,
+): Promise<number> {
+  const batch = new RowBatch(new RowEncoder(connection.database, layout), numbers);
+  let count = 0;
+  for await (const rows of decodeCopyRows(text, layout.columns.length)) {
+    for (const row of rows) batch.add(row);
+    count += rows.length;
+    if (batch.bytes >= INSERT_BYTES) await insertBatch(connection, table, batch);
+  }
+  await insertBatch(connection, table, batch);
+  return count;
+}

@@ -1,0 +1,115 @@
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import { DestinationDown, type Destination, type StoredState } from '@/lib/engine/contract/destination';
+import type { ClickhouseSettings } from '@/lib/model/destination';
+import { DiagnosedError } from '@/lib/model/failure';
+import type { TableName } from '@/lib/model/table-name';
+import { dropScratchTables, readOccupants, type Occupant } from './catalog';
+import { Claims, type Claim } from './claims';
+import { Connection } from './connection';
+import type { Context } from './context';
+import { STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName, viewName } from './names';
+import { CLAIM_KEY, PLAN_KEY, type Plan } from './publish';
+import { recoverPlan } from './recover';
+import { RowNumbers } from './row-batch';
+import { objectToServer, readServerFacts } from './server-facts';
+import { openSnapshot } from './snapshot';
+import { quoteName } from './sql';
+import { STATE_DEFINITION, StateTable, type Entry } from './state-table';
+import {
+  entriesUnder,
+  forgottenEntry,
+  readStoredState,
+  RECORD_KEY,
+  recordEntry,
+  stateEntries,
+  STREAM_KEY,
+} from './stored-state';
+import { viewDefinition } from './table-sql';
+import { ClickhouseWriter } from './writer';
+
+const OWN_TABLES = {
+  [STATE_TABLE]: STATE_DEFINITION,
+  [TEXT_COLUMNS_TABLE]: '(schema_name String, table_name String, column_name String) engine = MergeTree order by ()',
+};
+
+/** Returns what the database held before. */
+async function prepareDatabase(connection: Connection): Promise<Map<string, Occupant>> {
+  const facts = await readServerFacts(connection);
+  const objection = objectToServer(connection.database, facts);
+  if (objection) throw new DiagnosedError({ code: objection.code, summary: objection.message, hint: objection.fix });
+  if (facts.databaseEngine === '')
+    await connection.run(`create database if not exists ${quoteName(connection.database)}`);
+  const occupants = await readOccupants(connection);
+  for (const [name, definition] of Object.entries(OWN_TABLES)) {
+    if (!occupants.has(name))
+      await connection.run(`create table if not exists ${connection.table(name)} ${definition}`);
+  }
+  return occupants;
+}
+
+/** Finishes the commits that a crash or a failure interrupted. */
+async function recover(context: Context, entries: Entry[]): Promise<StoredState> {
+  const stored = readStoredState(entries);
+  for (const { key, value, data = Buffer.alloc(0) } of entriesUnder(entries, PLAN_KEY)) {
+    const plan = value as Plan;
+    const place = await recoverPlan(context, plan, data);
+    if (!place) continue;
+    const records = stored.tables.filter(({ shape }) => shape.oid === plan.layout.oid);
+    for (const record of records) record.place = place;
+    await context.state.write([{ key, value: undefined }, ...records.map(recordEntry)]);
+  }
+  return stored;
+}
+
+/** A view that is merely missing is made again, which spares the table a new copy. */
+async function findVanishedTables({ connection, claims, pipelineId }: Context): Promise<TableName[]> {
+  const before = claims.all;
+  const occupants = await readOccupants(connection);
+  const vanished: TableName[] = [];
+  for (const claim of before) {
+    const { table } = claim.layout;
+    if (claims.of(table) !== claim || claims.changing.has(viewName(table))) continue;
+    const view = occupants.get(viewName(table));
+    if (occupants.get(versionsName(table))?.uuid !== claim.uuid || (view && view.madeBy !== pipelineId)) {
+      vanished.push(table);
+    } else if (!view) {
+      await connection
+        .run(`create view if not exists ${viewDefinition(connection, claim.layout, pipelineId)}`)
+        .catch((error: unknown) => {
+          if (error instanceof DestinationDown) throw error;
+          vanished.push(table);
+        });
+    }
+  }
+  return vanished;
+}
+
+export async function openClickhouseDestination(
+  settings: ClickhouseSettings,
+  assignment: Assignment,
+  signal: AbortSignal,
+): Promise<Destination> {
+  const { pipelineId } = assignment;
+  const connection = Connection.open(settings, signal);
+  // Listed before taking over, so that it cannot hold the scratch tables of a later process.
+  const occupants = await prepareDatabase(connection);
+  const { state, entries } = await StateTable.takeOver(connection, assignment);
+  const claims = new Claims(connection, assignment);
+  for (const { value } of entriesUnder(entries, CLAIM_KEY)) claims.set(value as Claim);
+  const numbers = new RowNumbers(state.opening.attempt);
+  const context: Context = { pipelineId, connection, state, claims, numbers, beforeChange: new Set() };
+  const stored = await recover(context, entries);
+  await dropScratchTables(connection, pipelineId, occupants);
+
+  return {
+    stored,
+    openWriter: () => Promise.resolve(new ClickhouseWriter(context)),
+    reset: (next) =>
+      state.write([...state.keysUnder(RECORD_KEY).map((key) => ({ key, value: undefined })), ...stateEntries(next)]),
+    saveStream: (record) => state.write([{ key: STREAM_KEY, value: record }]),
+    saveTables: (records, forgottenOids = []) =>
+      state.write([...forgottenOids.map(forgottenEntry), ...records.map(recordEntry)]),
+    findVanishedTables: () => findVanishedTables(context),
+    openSnapshot: (cancelled) => Promise.resolve(openSnapshot(context, cancelled)),
+  };
+}

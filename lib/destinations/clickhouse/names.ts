@@ -1,0 +1,85 @@
+import { randomBytes } from 'node:crypto';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+
+export const RESERVED_PREFIX = '_tailrace';
+export const STATE_TABLE = '_tailrace_state';
+export const TEXT_COLUMNS_TABLE = '_tailrace_text_columns';
+/** A dropped table's file is named after its database, itself and its UUID, within the 255 bytes of a file name. */
+const MOST_NAME_BYTES = 206;
+const OWNER_MARK = 'Written by the Tailrace pipeline ';
+
+/** The view of a table's current rows. */
+export function viewName({ schema, name }: TableName): string {
+  return `${schema}_${name}`;
+}
+
+/** The ReplacingMergeTree table behind that view. */
+export function versionsName(table: TableName): string {
+  return `${viewName(table)}__versions`;
+}
+
+export function viewOfVersions(name: string): string {
+  return name.replace(/__versions$/, '');
+}
+
+export function namesOf(table: TableName): string[] {
+  return [viewName(table), versionsName(table)];
+}
+
+export function scratchPrefix(pipelineId: string): string {
+  return `${RESERVED_PREFIX}_scratch_${pipelineId}_`;
+}
+
+export function newScratchName(pipelineId: string): string {
+  return scratchPrefix(pipelineId) + randomBytes(8).toString('hex');
+}
+
+/** A comment is made together with its table, so no crash can leave a table that nobody owns. */
+export function ownerComment(pipelineId: string): string {
+  return OWNER_MARK + pipelineId;
+}
+
+export function ownerInComment(comment: string): string | null {
+  return comment.startsWith(OWNER_MARK) ? comment.slice(OWNER_MARK.length) : null;
+}
+
+/** In a file's name, ClickHouse spells each byte but a letter, digit or underscore with three. */
+function fileNameBytes(name: string): number {
+  const plain = name.replace(/\W/g, '').length;
+  return plain + 3 * (Buffer.byteLength(name) - plain);
+}
+
+export interface Objection {
+  message: string;
+  fix: string;
+}
+
+export function objectToName(database: string, table: TableName): Objection | undefined {
+  const fix = 'Rename it on the source, or leave it out of the publication.';
+  if (viewName(table).startsWith(RESERVED_PREFIX)) {
+    return { message: `${tableLabel(table)} would get a name in ClickHouse that Tailrace keeps for itself.`, fix };
+  }
+  if (fileNameBytes(database) + fileNameBytes(versionsName(table)) > MOST_NAME_BYTES) {
+    return { message: `The name of ${tableLabel(table)} is too long for ClickHouse.`, fix };
+  }
+  return undefined;
+}
+
+export function collision(one: TableName, other: TableName): Objection {
+  const name = namesOf(one).find((wanted) => namesOf(other).includes(wanted)) ?? viewName(one);
+  return {
+    message: `${tableLabel(one)} and ${tableLabel(other)} would both need the name ${name} in ClickHouse.`,
+    fix: 'Rename one on the source, or send one to another database with a second pipeline.',
+  };
+}
+
+export function findCollisions(tables: TableName[]): Objection[] {
+  const holders = new Map<string, TableName>();
+  return tables.flatMap((table) => {
+    const other = namesOf(table)
+      .map((name) => holders.get(name))
+      .find((holder) => holder !== undefined);
+    for (const name of namesOf(table)) holders.set(name, table);
+    return other ? [collision(other, table)] : [];
+  });
+}

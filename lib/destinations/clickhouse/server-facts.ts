@@ -1,0 +1,41 @@
+import type { Connection } from './connection';
+import { explainFailure } from './errors';
+import type { Objection } from './names';
+import { quoteText } from './sql';
+
+const OLDEST = { year: 25, month: 3 };
+/** Those that give tables UUIDs and can exchange two at once. */
+const DATABASE_ENGINES = ['Atomic', 'Shared'];
+
+export interface ServerFacts {
+  version: string;
+  user: string;
+  /** Empty where the database does not exist. */
+  databaseEngine: string;
+}
+
+export async function readServerFacts(connection: Connection): Promise<ServerFacts> {
+  const [facts] = await connection.rows<ServerFacts>(
+    `select version() as version, currentUser() as user, max(engine) as databaseEngine
+     from system.databases where name = ${quoteText(connection.database)}`,
+  );
+  if (typeof facts?.version !== 'string') throw explainFailure(undefined);
+  return facts;
+}
+
+export function objectToServer(
+  database: string,
+  { version, databaseEngine }: ServerFacts,
+): (Objection & { code: string }) | undefined {
+  const [year = 0, month = 0] = version.split('.').map(Number);
+  if (year < OLDEST.year || (year === OLDEST.year && month < OLDEST.month)) {
+    const fix = `Upgrade it to ${OLDEST.year.toString()}.${OLDEST.month.toString()} or later.`;
+    return { code: 'destination_too_old', message: `ClickHouse ${version} is too old.`, fix };
+  }
+  if (databaseEngine === '' || DATABASE_ENGINES.includes(databaseEngine)) return undefined;
+  return {
+    code: 'destination_not_writable',
+    message: `The ClickHouse database ${database} has the engine ${databaseEngine}, which Tailrace does not write to.`,
+    fix: 'Choose a database with the engine Atomic, or a new name for Tailrace to create.',
+  };
+}

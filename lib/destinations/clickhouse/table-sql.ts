@@ -1,0 +1,74 @@
+import type { Connection } from './connection';
+import {
+  columnAt,
+  dataFields,
+  DELETED,
+  fieldsOf,
+  identityFields,
+  storedFields,
+  VERSION,
+  type Field,
+  type Layout,
+} from './layout';
+import { ownerComment, versionsName, viewName } from './names';
+import { quoteName, quoteText } from './sql';
+
+/** The source discards its WAL once a commit has returned, and by default an insert is not yet on disk by then. */
+export const DURABLE_INSERTS = 'settings fsync_after_insert = 1, fsync_part_directory = 1';
+
+export function fieldNames(fields: Field[]): string {
+  return fields.map(({ name }) => quoteName(name)).join(', ');
+}
+
+export function fieldDefinitions(fields: Field[]): string {
+  return fields.map(({ name, sql }) => `${quoteName(name)} ${sql}`).join(', ');
+}
+
+export function ownedBy(pipelineId: string): string {
+  return `comment ${quoteText(ownerComment(pipelineId))}`;
+}
+
+/** What follows a table's name in CREATE TABLE. Only one that is `replacing` ever forgets a version. */
+export function tableDefinition(layout: Layout, { replacing }: { replacing: boolean }): string {
+  const engine = replacing ? `ReplacingMergeTree(${VERSION.name}, ${DELETED.name})` : 'MergeTree';
+  return `(${fieldDefinitions(storedFields(layout))}) engine = ${engine}
+          order by (${fieldNames(identityFields(layout))}) ${DURABLE_INSERTS}`;
+}
+
+/** What follows FROM to select a table's current rows. */
+export function currentRows(table: string): string {
+  return `${table} final where ${DELETED.name} = 0`;
+}
+
+/** What follows CREATE VIEW. */
+export function viewDefinition(connection: Connection, layout: Layout, pipelineId: string): string {
+  const rows = currentRows(connection.table(versionsName(layout.table)));
+  return `${connection.table(viewName(layout.table))} as (select ${fieldNames(dataFields(layout))} from ${rows}) ${ownedBy(pipelineId)}`;
+}
+
+/** The actions of ALTER TABLE that take columns from one layout to another. Repeating any of them changes nothing. */
+export function columnChanges(from: Layout, to: Layout): Record<'add' | 'rename' | 'drop', string[]> {
+  const [add, rename]: [string[], string[]] = [[], []];
+  for (const column of to.columns) {
+    const old = columnAt(from, column.attnum);
+    fieldsOf(to, column).forEach((field, index) => {
+      const oldName = old && fieldsOf(from, old)[index]?.name;
+      if (oldName === undefined) {
+        add.push(`add column if not exists ${fieldDefinitions([field])} default ${column.defaults?.[index] ?? 'NULL'}`);
+      } else if (oldName !== field.name) {
+        rename.push(`rename column if exists ${quoteName(oldName)} to ${quoteName(field.name)}`);
+      }
+    });
+  }
+  const drop = from.columns
+    .filter(({ attnum }) => !columnAt(to, attnum))
+    .flatMap((column) => fieldsOf(from, column))
+    .map(({ name }) => `drop column if exists ${quoteName(name)}`);
+  return { add, rename, drop };
+}
+
+export async function alterTable(connection: Connection, name: string, ...steps: string[][]): Promise<void> {
+  for (const actions of steps) {
+    if (actions.length > 0) await connection.run(`alter table ${connection.table(name)} ${actions.join(', ')}`, 'long');
+  }
+}
