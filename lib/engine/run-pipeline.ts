@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatLsn } from '@/lib/model/lsn';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
+import { CascadeRunner } from './cascade-runner';
 import type { Assignment, Wishes } from './contract/assignment';
 import type { OpenDestination } from './contract/destination';
 import type { Report, RunningPipeline } from './contract/report';
@@ -20,6 +21,7 @@ const UNDEFINED_OBJECT = '42704';
 class PipelineRun implements RunningPipeline {
   private readonly memory: PipelineMemory;
   private readonly stopping = new AbortController();
+  private readonly cascade: CascadeRunner;
   private readonly done: Promise<void>;
   private session: SessionRun | undefined;
   private hasStreamed = false;
@@ -28,9 +30,10 @@ class PipelineRun implements RunningPipeline {
   constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination) {
     const log = new EventLog();
     const [tables, incidents] = [new TableSet(assignment, log), new Incidents(assignment.settings)];
+    this.cascade = new CascadeRunner({ tables, log, incidents, reschedule: () => this.session?.reschedule() });
     this.memory = {
       assignment,
-      openDestination,
+      openDestination: (...args) => this.cascade.open(() => openDestination(...args)),
       log,
       tables,
       incidents,
@@ -46,14 +49,16 @@ class PipelineRun implements RunningPipeline {
     const stream = this.session?.main?.current;
     this.hasStreamed ||= stream !== undefined;
     this.noteSuccess();
-    const failure = incidents.of('ingestion');
+    const failure = incidents.of('ingestion') ?? incidents.of('cascade');
+    const gaveUp = this.gaveUp || incidents.of('cascade')?.nextRetryAt === null;
     return {
-      state: this.gaveUp ? 'gave_up' : failure ? 'failed' : this.hasStreamed ? 'running' : 'starting',
+      state: gaveUp ? 'gave_up' : failure ? 'failed' : this.hasStreamed ? 'running' : 'starting',
       failure: failure ?? incidents.latest ?? null,
       incidentCount: incidents.count,
       stream: stream
         ? { checkedInAt: stream.checkedInAt?.toISOString() ?? null, appliedLsn: formatLsn(stream.appliedLsn) }
         : null,
+      cascade: this.cascade.report(),
       ...tables.takeReport(),
       events: log.take(),
       verification: this.memory.verifier.takeReport(),
@@ -63,6 +68,7 @@ class PipelineRun implements RunningPipeline {
   wish(wishes: Wishes): void {
     this.memory.tables.wish(wishes);
     this.memory.verifier.wish(wishes.verificationId);
+    this.cascade.wish(wishes.cascadeRequest);
     this.session?.reschedule();
   }
 
@@ -75,7 +81,8 @@ class PipelineRun implements RunningPipeline {
     await Promise.race([finished?.catch(() => undefined), sleep(FINISH_WITHIN_MS, undefined, { ref: false })]);
     await sleep(LAST_WORDS_MS);
     this.session?.end(this.stopping.signal.reason);
-    await Promise.all([this.done, endOwnBackends(this.memory.assignment)]);
+    const merged = Promise.race([this.cascade.finish(), sleep(FINISH_WITHIN_MS, undefined, { ref: false })]);
+    await Promise.all([this.done, merged, endOwnBackends(this.memory.assignment)]);
   }
 
   private noteSuccess(): void {

@@ -114,7 +114,8 @@ export class TestPipeline {
 
   /** Arms a failpoint in the running process. */
   async dieAt(failpoint: string): Promise<void> {
-    await new Promise((sent) => this.child?.send({ dieAt: failpoint }, sent));
+    const { child } = this;
+    if (child) await new Promise((sent) => child.send({ dieAt: failpoint }, sent));
   }
 
   async stop(): Promise<void> {

@@ -7,7 +7,7 @@ import { ensureSchema } from './bookkeeping-schema';
 import { declareColumns, readStoredColumns } from './column-types';
 import type { WriterContext } from './load-table';
 import { destinationName, stagingPrefix } from './names';
-import { claimTable, readOccupant, releaseClaim } from './ownership';
+import { claimTable, confirmClaim, readOccupant, releaseClaim } from './ownership';
 
 async function renameTable(client: pg.Client, from: TableName, to: TableName, spareName: string): Promise<void> {
   if ((await readOccupant(client, to)).kind !== null) {
@@ -31,7 +31,7 @@ export async function alterTable(
 ): Promise<void> {
   const { pipelineId } = context.assignment;
   const [oldTarget, target] = [destinationName(context.schemaPrefix, from), destinationName(context.schemaPrefix, to)];
-  if (!(await readOccupant(client, oldTarget)).isClaimedTable) throw new CopyNeeded('It is gone from the destination.');
+  await confirmClaim(client, oldTarget);
   if (!isSameTable(from, to)) {
     await renameTable(client, oldTarget, target, `${stagingPrefix(pipelineId)}r${to.oid.toString()}`);
   }

@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
@@ -6,7 +7,9 @@ import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 
 export interface Occupant {
-  /** The `relkind` of whatever has the name, or null. */
+  /** Of whatever has the name, or null. */
+  oid: number | null;
+  /** Its `relkind`. */
   kind: string | null;
   claimedBy: string | null;
   /** Whether that is the very table that was claimed, and not a later one of the same name. */
@@ -19,7 +22,7 @@ export async function readOccupant(client: pg.Client, { schema, name }: TableNam
   return onlyRow(
     await client.query<Occupant>({
       name: 'read_occupant',
-      text: `select c.relkind as kind, o.pipeline_id as "claimedBy", coalesce(o.relation = c.oid, false) as "isClaimedTable",
+      text: `select c.oid, c.relkind as kind, o.pipeline_id as "claimedBy", coalesce(o.relation = c.oid, false) as "isClaimedTable",
                     coalesce(o.column_names, '{}') as "claimedColumns"
              from (select) wanted
              left join pg_class c on c.relname = $2::text and c.relnamespace = (select oid from pg_namespace where nspname = $1::text)
@@ -65,6 +68,13 @@ export async function claimTable(
     values: [target.schema, target.name, pipelineId, quoteTable(target), shape.columns.map(({ name }) => name)],
   });
   if (rowCount === 0) throw fedByAnother(target);
+}
+
+/** The OID of a table that the pipeline is about to write or has just written, provided that it is still the one claimed. */
+export async function confirmClaim(client: pg.Client, target: TableName): Promise<number> {
+  const { oid, isClaimedTable } = await readOccupant(client, target);
+  if (oid === null || !isClaimedTable) throw new CopyNeeded('It is gone from the destination.');
+  return oid;
 }
 
 export async function releaseClaim(client: pg.Client, { schema, name }: TableName): Promise<void> {

@@ -1,7 +1,7 @@
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { TableName } from '@/lib/model/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import type { StoredColumn } from './column-types';
 
 /** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
@@ -31,17 +31,17 @@ interface Column extends StoredColumn {
   place: string;
 }
 
-function unnest(aliases: string[]): string {
-  const parameters = aliases.map((_, index) => `$${(index + 1).toString()}::text[]`);
-  return `unnest(${parameters.join(', ')}) with ordinality u (${aliases.join(', ')}, ordinal)`;
-}
-
 export function copyInto(table: TableName, shape: TableShape): string {
   const names = shape.columns.map(({ name }) => quoteName(name)).join(', ');
   return `copy ${quoteTable(table)} ${names && `(${names})`} from stdin`;
 }
 
-export function rowStatements(target: TableName, shape: TableShape, stored: Map<string, StoredColumn>): RowStatements {
+export function rowStatements(
+  target: TableName,
+  relationOid: number,
+  shape: TableShape,
+  stored: Map<string, StoredColumn>,
+): RowStatements {
   const columns = shape.columns.map(({ name }, index): Column => {
     const column = stored.get(name);
     if (!column) throw new CopyNeeded(`Its column "${name}" is gone from the destination.`);
@@ -52,6 +52,11 @@ export function rowStatements(target: TableName, shape: TableShape, stored: Map<
   const oldKey = key.map((column) => ({ ...column, alias: `old_${column.alias}` }));
   const table = quoteTable(target);
 
+  // Should the name pass to someone else's table, Postgres plans anew, finds this false, and writes nothing.
+  const isOurs = `${quoteLiteral(table)}::regclass = ${relationOid}::oid`;
+  const unnest = (names: string[]): string =>
+    `(select * from unnest(${names.map((_, index) => `$${index + 1}::text[]`).join(', ')})
+      with ordinality sent (${names.join(', ')}, ordinal) where ${isOurs}) u`;
   const list = (of: Column[], item: (column: Column) => string): string => of.map(item).join(', ');
   const aliases = (of: Column[]): string[] => of.map(({ alias }) => alias);
   const quoted = (column: Column): string => column.quoted;

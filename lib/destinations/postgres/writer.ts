@@ -1,30 +1,25 @@
 import type pg from 'pg';
-import {
-  CopyNeeded,
-  type CopyText,
-  type NetChanges,
-  type Progress,
-  type Writer,
-} from '@/lib/engine/contract/destination';
+import type { CopyText, NetChanges, Progress, Writer } from '@/lib/engine/contract/destination';
 import type { TableShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
-import { errorCode } from '@/lib/postgres/diagnose';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
-import { readStoredColumns } from './column-types';
 import { copyIn } from './copy-in';
 import { asDestination } from './errors';
 import { loadTable, type WriterContext } from './load-table';
 import { destinationName } from './names';
+import { confirmClaim } from './ownership';
 import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
 import { copyInto } from './row-statements';
 
-const UNDEFINED_TABLE = '42P01';
+/** Each prepared statement holds memory in the destination's backend for as long as the connection lasts. */
+const MOST_PREPARED_TABLES = 500;
 
 export class PostgresWriter implements Writer {
   private readonly appliers = new Map<number, TableApplier>();
+  private preparedCount = 0;
   private inTransaction = false;
 
   constructor(
@@ -52,6 +47,7 @@ export class PostgresWriter implements Writer {
       const target = destinationName(this.context.schemaPrefix, shape);
       await this.client.query(`delete from ${quoteTable(target)} where ${condition}`);
       await copyIn(this.client, copyInto(target, shape), rows);
+      await confirmClaim(this.client, target);
     });
   }
 
@@ -85,10 +81,8 @@ export class PostgresWriter implements Writer {
 
   private async prepare(shape: TableShape): Promise<TableApplier> {
     const target = destinationName(this.context.schemaPrefix, shape);
-    const stored = await readStoredColumns(this.client, target).catch((error: unknown) => {
-      throw errorCode(error) === UNDEFINED_TABLE ? new CopyNeeded('It is gone from the destination.') : error;
-    });
-    const applier = new TableApplier(this.client, target, shape, stored);
+    const preparedAs = this.preparedCount < MOST_PREPARED_TABLES ? `table ${this.preparedCount++}` : undefined;
+    const applier = await TableApplier.open(this.client, target, shape, preparedAs);
     this.appliers.set(shape.oid, applier);
     return applier;
   }

@@ -12,6 +12,8 @@ import { Router, type Transaction } from './router';
 import { StreamWrites, type ProgressKeeper } from './stream-writes';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
+/** Each table that a transaction writes takes locks from a pool that the whole destination shares. */
+const BATCH_TABLES = 250;
 /** A position with no changes before it is stored no more often, since each costs the destination a commit. */
 const IDLE_CHECKPOINT_MS = 1000;
 /** A stream this far behind is draining a backlog, where full batches matter and a moment's delay does not. */
@@ -208,7 +210,8 @@ export class ChangeStream {
     router.followCatalog(this.position);
     if (this.hasDueHold()) return this.runHolds();
     // Stopping short of full leaves room for the next small transaction, which would otherwise be split.
-    if (writes.isPartWritten || router.batch.bytes >= BATCH_BYTES * 0.9) return this.write(this.position);
+    const isFull = router.batch.bytes >= BATCH_BYTES * 0.9 || router.batch.steps.length >= BATCH_TABLES;
+    if (writes.isPartWritten || isFull) return this.write(this.position);
     if (!router.outcome.isEmpty) {
       const { batchWaitMs } = this.session.assignment.settings;
       this.batchDueAtMs ??= performance.now() + (this.isBacklog ? Math.max(batchWaitMs, BACKLOG_WAIT_MS) : batchWaitMs);

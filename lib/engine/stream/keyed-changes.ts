@@ -27,6 +27,7 @@ export class KeyedChanges implements TableChanges {
   private appended: Tuple[] | undefined;
   private readonly current = new Map<string, Entry>();
   private readonly deleted = new Map<string, Tuple>();
+  private readonly vacated = new Map<string, Tuple>();
 
   constructor(private readonly shape: TableShape) {
     const indexes = keyIndexes(shape);
@@ -72,6 +73,7 @@ export class KeyedChanges implements TableChanges {
     this.appended &&= [];
     this.current.clear();
     this.deleted.clear();
+    this.vacated.clear();
   }
 
   finish(): ReturnType<TableChanges['finish']> {
@@ -90,8 +92,10 @@ export class KeyedChanges implements TableChanges {
         incomplete.push(row);
       } else {
         moves.push({ old: stored, row });
+        this.vacated.delete(storedKey);
       }
     }
+    for (const [key, holder] of this.vacated) deleted.set(key, holder);
     // A delete and an insert of one key are cheaper as an update.
     for (const [key, row] of arrivals) (deleted.size > 0 && deleted.delete(key) ? updates : inserts).push(row);
     return { truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
@@ -115,7 +119,7 @@ export class KeyedChanges implements TableChanges {
   private vacate(key: string, holder: Tuple): void {
     this.current.delete(key);
     // The row that came and went may have been written over one that the destination still holds.
-    if (this.shape.insertsMayCollide) this.deleted.set(key, holder);
+    if (this.shape.insertsMayCollide) this.vacated.set(key, holder);
   }
 
   private discard({ storedKey, stored }: Entry): void {

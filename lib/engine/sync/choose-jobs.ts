@@ -22,7 +22,7 @@ export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
     const { place } = table;
     if (!table.isPublished || !table.size || table.isPaused || table.job || table.blockedBy || table.staleness)
       return false;
-    if (place?.kind === 'main' || place?.kind === 'halted') return false;
+    if (place?.kind === 'main' || place?.kind === 'halted' || table.awaitsCascade) return false;
     return place?.kind === 'slot' || !namesInUse.has(tableKey(table.shape));
   });
 }

@@ -1,4 +1,5 @@
 import { errorCode } from '@/lib/postgres/diagnose';
+import { CopyNeeded } from '../contract/destination';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
 import type { SyncedTable } from '../tables/synced-table';
@@ -8,17 +9,19 @@ import { loadTables } from './initial-load';
 import { blame, type Job } from './job-context';
 import { refreshPartitions } from './refresh-partitions';
 import { SlotLost } from './side-stream';
-import { CopyNeeded } from '../contract/destination';
 
 const NO_FREE_SENDER = '53300';
 const WAIT_FOR_ROOM_MS = 500;
+const MOST_TRIES_WITHOUT_ROOM = 10;
 
 /** With fewer slots or senders than workers, a job waits its turn instead of failing. */
 function waitsForRoom({ session, tables }: Job, error: unknown): boolean {
   const code = errorCode(error);
   if (code !== NO_FREE_SLOT && code !== NO_FREE_SENDER) return false;
-  // A job that has no slot itself will free none.
-  if (!session.tables.all.some((table) => table.job?.slot !== undefined && !tables.includes(table))) return false;
+  // Another job's slot shows only once it is made, and lingers a moment after, so a few tries are made regardless.
+  const willBeFreed = session.tables.all.some((table) => table.job?.slot !== undefined && !tables.includes(table));
+  for (const table of tables) table.triesWithoutRoom = willBeFreed ? 0 : table.triesWithoutRoom + 1;
+  if (tables.some(({ triesWithoutRoom }) => triesWithoutRoom > MOST_TRIES_WITHOUT_ROOM)) return false;
   for (const table of tables) table.notBeforeMs = Date.now() + WAIT_FOR_ROOM_MS;
   return true;
 }
@@ -31,6 +34,7 @@ async function attempt(
 ): Promise<boolean> {
   try {
     await work();
+    for (const table of tables) table.triesWithoutRoom = 0;
     return true;
   } catch (error) {
     if (error instanceof TableTrouble) {

@@ -8,7 +8,8 @@ import { LEFT_PUBLICATION, type SyncedTable } from '../tables/synced-table';
 import { detachTables } from './detach';
 
 const mustLeaveMain = (table: SyncedTable): boolean =>
-  table.place?.kind === 'main' && (table.isPaused || table.needsRefresh || table.staleness !== undefined);
+  table.place?.kind === 'main' &&
+  (table.isPaused || table.awaitsCascade || table.needsRefresh || table.staleness !== undefined);
 
 async function takeOffMain(session: Session, main: MainStream): Promise<void> {
   if (!session.tables.all.some(mustLeaveMain)) return;

@@ -1,3 +1,4 @@
+import type { TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
 import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
@@ -39,11 +40,14 @@ export class SyncedTable {
   job: RunningJob | undefined;
   /** For a retry that is no incident. */
   notBeforeMs = 0;
+  /** In a row, for want of a free slot or sender. */
+  triesWithoutRoom = 0;
   size: TableSize | undefined;
   copy: TableReport['copy'] = null;
   lastCopy: TableReport['lastCopy'] = null;
   readonly applied = { inserts: 0, updates: 0, deletes: 0, applyCount: 0 };
   lastCommitAtMs: number | undefined;
+  cascade: TableCascade | undefined;
   private verdict: { record: TableRecord | undefined; staleness: Staleness } | undefined;
 
   constructor(
@@ -79,6 +83,11 @@ export class SyncedTable {
     this.verdict = { record, staleness };
   }
 
+  /** While its staged changes cannot be merged it takes no more in, and keeps its place in the WAL instead. */
+  get awaitsCascade(): boolean {
+    return this.incidents.of('cascade') !== undefined;
+  }
+
   get dueAtMs(): number {
     const retryAt = this.incidents.latest?.nextRetryAt;
     return Math.max(this.notBeforeMs, retryAt === null ? Infinity : retryAt ? Date.parse(retryAt) : 0);
@@ -102,6 +111,7 @@ export class SyncedTable {
       sizeBytes: size?.bytes ?? null,
       ...applied,
       lastCommitAt: lastCommitAtMs === undefined ? null : new Date(lastCommitAtMs).toISOString(),
+      cascade: this.cascade && { ...this.cascade },
     };
   }
 

@@ -1,0 +1,158 @@
+import pLimit from 'p-limit';
+import type { CascadeStatus } from '@/lib/model/cascade';
+import { formatBytes } from '@/lib/model/format';
+import { diagnose } from '@/lib/postgres/diagnose';
+import type { Cascade, CascadeOutcome } from './contract/cascade';
+import type { Destination } from './contract/destination';
+import type { EventLog } from './event-log';
+import type { Incidents } from './incidents';
+import type { TableSet } from './tables/table-set';
+import { WakeUp } from './wake-up';
+
+/** From the end of one run to the start of the next: the time in which readers can open the database. */
+const EVERY_MS = 3000;
+const LOOK_EVERY_MS = 250;
+
+interface Surroundings {
+  tables: TableSet;
+  log: EventLog;
+  /** The pipeline's own. */
+  incidents: Incidents;
+  /** Tells the scheduler that a table has to stop taking changes in, or may again. */
+  reschedule: () => void;
+}
+
+const retryAtMs = (incidents: Incidents): number => {
+  const nextRetryAt = incidents.of('cascade')?.nextRetryAt;
+  return nextRetryAt === null ? Infinity : nextRetryAt ? Date.parse(nextRetryAt) : 0;
+};
+
+/** Runs the destination's cascade, if it has one. It outlives sessions, so what is staged is merged with the source down. */
+export class CascadeRunner {
+  private cascade: Cascade | undefined;
+  private readonly inTurn = pLimit(1);
+  private readonly wakeUp = new WakeUp();
+  private readonly status = {
+    count: 0,
+    lastAt: null as string | null,
+    waiting: null as string | null,
+    answeredRequest: 0,
+  };
+  private request = 0;
+  private ranAtMs = -Infinity;
+  private wasPaused = false;
+  private isFinishing = false;
+  private done: Promise<void> | undefined;
+
+  constructor(private readonly around: Surroundings) {}
+
+  /** Opens the destination between two runs, and goes on with its cascade. */
+  open(openDestination: () => Promise<Destination>): Promise<Destination> {
+    return this.inTurn(async () => {
+      this.cascade = undefined;
+      const destination = await openDestination();
+      this.cascade = destination.cascade;
+      if (this.cascade) this.done ??= this.loop();
+      return destination;
+    });
+  }
+
+  wish(request = 0): void {
+    this.request = Math.max(this.request, request);
+    this.wakeUp.wake();
+  }
+
+  /** After one last run, so that a stopped pipeline leaves nothing staged that it could have merged. */
+  async finish(): Promise<void> {
+    this.isFinishing = true;
+    this.wakeUp.wake();
+    await this.done;
+  }
+
+  /** Also brings the tables' own figures up to date, so it comes before their report. */
+  report(): CascadeStatus | undefined {
+    if (!this.cascade) return undefined;
+    const { tables, incidents } = this.around;
+    for (const table of tables.all) {
+      const cascade = (table.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
+      const own = table.place?.kind === 'halted' ? table.place.failure : table.incidents.of('cascade');
+      const failure = own?.step === 'cascade' ? own : incidents.of('cascade');
+      const waiting = cascade.leftoverBatches > 0 && this.status.waiting;
+      cascade.error = failure?.message ?? (waiting ? `Waiting: ${waiting}` : null);
+    }
+    const { isUrgent, ...backlog } = this.cascade.backlog();
+    return { ...backlog, ...this.status };
+  }
+
+  private async loop(): Promise<void> {
+    while (!this.isFinishing) {
+      this.noteIntake();
+      if (this.isDue()) await this.inTurn(() => this.runOnce());
+      await this.wakeUp.sleep(LOOK_EVERY_MS);
+    }
+    if (this.cascade?.backlog().stagedBatches) await this.inTurn(() => this.runOnce());
+  }
+
+  private isDue(): boolean {
+    const retryAt = retryAtMs(this.around.incidents);
+    if (!this.cascade || retryAt === Infinity) return false;
+    if (this.request > this.status.answeredRequest) return true;
+    return Date.now() >= retryAt && (performance.now() - this.ranAtMs >= EVERY_MS || this.cascade.backlog().isUrgent);
+  }
+
+  private async runOnce(): Promise<void> {
+    const { cascade, request } = this;
+    if (!cascade) return;
+    const { tables, log, incidents } = this.around;
+    // Cascade now also brings failed tables' retries forward.
+    const dueByMs = request > this.status.answeredRequest ? Number.MAX_SAFE_INTEGER : Date.now();
+    const resting = new Set(tables.all.filter((table) => retryAtMs(table.incidents) > dueByMs).map(({ oid }) => oid));
+    try {
+      this.absorb(await cascade.run(resting));
+      if (incidents.succeed('cascade')) log.note({ code: 'pipeline_recovered', text: 'The cascade has recovered.' });
+    } catch (error) {
+      this.status.waiting = null;
+      log.failure(incidents.fail('cascade', diagnose(error, 'destination')));
+    }
+    this.status.answeredRequest = request;
+    this.ranAtMs = performance.now();
+  }
+
+  private absorb({ merged, failed, waiting, leftovers }: CascadeOutcome): void {
+    const { tables, log, reschedule } = this.around;
+    const { status } = this;
+    if (waiting && !status.waiting) log.note({ code: 'cascade_waiting', text: `The cascade is waiting. ${waiting}` });
+    status.waiting = waiting;
+    if (merged.length > 0) Object.assign(status, { count: status.count + 1, lastAt: new Date().toISOString() });
+
+    const [isMerged, errors] = [new Set(merged), new Map(failed.map(({ oid, error }) => [oid, error]))];
+    for (const table of tables.all) {
+      const { oid, incidents } = table;
+      const cascade = (table.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
+      cascade.leftoverBatches = leftovers.get(oid) ?? 0;
+      if (isMerged.has(oid)) Object.assign(cascade, { count: cascade.count + 1, lastAt: status.lastAt });
+      const error = errors.get(oid);
+      // With nothing left staged, what failed has been given up for a new copy.
+      const isOver = incidents.of('cascade')?.nextRetryAt && (isMerged.has(oid) || !leftovers.has(oid));
+      if (error) tables.fail(table, 'cascade', error);
+      else if (isOver) tables.succeed(table, 'cascade');
+      if (error ?? isOver) reschedule();
+    }
+  }
+
+  private noteIntake(): void {
+    const backlog = this.cascade?.backlog();
+    // Waiting for a cascade that is at work is only the pace of things.
+    const isPaused = Boolean(backlog?.isIntakePaused && this.status.waiting);
+    if (backlog && isPaused && !this.wasPaused) {
+      this.around.log.note({
+        level: 'warning',
+        code: 'intake_paused',
+        text: `Intake is paused, as staged changes have reached their limit of ${formatBytes(backlog.limitBytes)}. ${this.status.waiting ?? ''}`,
+        hint: 'The source keeps WAL meanwhile. Intake resumes once the cascade has run.',
+        notable: true,
+      });
+    }
+    this.wasPaused = isPaused;
+  }
+}

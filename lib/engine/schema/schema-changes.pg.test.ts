@@ -1,0 +1,207 @@
+import { describe, expect, test } from 'vitest';
+import { eventually } from '@/lib/testing/eventually';
+import { livePipeline, newPipeline } from '@/lib/testing/test-pipeline';
+
+const TABLE = `create type mood as enum ('calm'); create type pair as (a int);
+  create table t (id int primary key, a varchar(5), b int, m mood, p pair);
+  insert into t values (1, 'one', 1, 'calm', row(1)), (2, 'two', 2, null, null);`;
+const LISTED = `${TABLE} create publication p for table t (id, a) where (id < 2);`;
+const PARTITIONED = `create table t (id int primary key, v text) partition by range (id);
+  create table t0 partition of t for values from (0) to (10); create table t1 partition of t for values from (10) to (20);
+  create table rest partition of t default; create table loose (id int primary key, v text);
+  insert into t values (1, 'a'), (11, 'b'), (99, 'z'); insert into loose values (21, 'c');
+  create publication p for table t with (publish_via_partition_root = true);`;
+const row = (id: number, table = 't') => `insert into ${table} (id) values (${id})`;
+
+const IN_PLACE = {
+  'a column added with a constant default': [TABLE, `alter table t add c text[] not null default '{"it''s"}'`],
+  'a column added, given another default, and written': [
+    TABLE,
+    'alter table t add c int default 1',
+    'alter table t alter c set default 2',
+    row(3),
+  ],
+  'a column renamed, between rows': [TABLE, row(3), 'alter table t rename a to z', row(4)],
+  'a column dropped and a different one added': [TABLE, 'alter table t drop b, add c text', row(3)],
+  'several steps, each with rows': [
+    TABLE,
+    'alter table t add c text',
+    row(3),
+    'alter table t rename a to z',
+    row(4),
+    'alter table t drop b',
+    row(5),
+  ],
+  'a column widened': [TABLE, 'alter table t alter a type text', `update t set a = 'much longer' where id = 2`],
+  'a table moved to another schema and renamed': [
+    TABLE,
+    'create schema s',
+    'alter table t set schema s',
+    row(3, 's.t'),
+    'alter table s.t rename to u',
+  ],
+  maintenance: [
+    `${TABLE} alter table t add c int default 5;`,
+    'vacuum full t',
+    'reindex table concurrently t',
+    `alter type mood add value 'wild'`,
+    row(3),
+  ],
+  'FULL in place of the default identity': [
+    TABLE,
+    'alter table t replica identity full',
+    'update t set b = 0 where id = 2',
+  ],
+  'a partition created': [PARTITIONED, 'create table t3 partition of t for values from (30) to (40)', row(31)],
+  'a partition attached': [
+    PARTITIONED,
+    'alter table t attach partition loose for values from (20) to (30)',
+    `update t set v = '!' where id = 21`,
+  ],
+  'a partition dropped, its range then filled again': [PARTITIONED, 'drop table t1', row(11), row(12)],
+  'a partition truncated and refilled': [PARTITIONED, 'truncate t1, rest', row(11)],
+  'a partition written while detached': [
+    PARTITIONED,
+    'alter table t detach partition t1',
+    `update t1 set v = 'unseen'`,
+    'alter table t attach partition t1 for values from (10) to (20)',
+  ],
+  'a column added to a partitioned table': [PARTITIONED, 'alter table t add c int default 4', row(2)],
+};
+
+const BY_COPY = {
+  'a volatile default': [TABLE, 'alter table t add c float8 default random()'],
+  'a default erased by a rewrite': [TABLE, 'alter table t add c int default 3; cluster t using t_pkey'],
+  'values rewritten in the same type': [TABLE, 'alter table t alter b type int using b * 10'],
+  'a type changed with no rewrite': [
+    `create table t (id int primary key, at timestamp); insert into t values (1, now());`,
+    `set timezone = 'UTC'; alter table t alter at type timestamptz`,
+  ],
+  'two columns trading names': [
+    TABLE,
+    'alter table t rename a to x; alter table t rename b to a; alter table t rename x to b',
+    row(3),
+  ],
+  'a column dropped and added under its old name': [TABLE, 'alter table t drop p; alter table t add p pair', row(3)],
+  'a column that came, had rows, and came again': [
+    TABLE,
+    'alter table t add c int; update t set c = 1; alter table t drop c; alter table t add c int',
+  ],
+  'an enum label renamed': [TABLE, `alter type mood rename value 'calm' to 'still'`],
+  'a field added to a composite type': [TABLE, 'alter type pair add attribute z int'],
+  'another key': [TABLE, 'alter table t drop constraint t_pkey, add primary key (b)', 'update t set id = 7'],
+  'a key that was away while rows shared it': [
+    `${TABLE} alter table t replica identity full;`,
+    `alter table t drop constraint t_pkey; insert into t values (1, 'dup'); delete from t where a = 'one'; alter table t add primary key (id)`,
+  ],
+  'a table made again': [TABLE, 'drop table t; create table t (id text primary key, other date)', row(5)],
+  'a table replaced by renaming': [
+    `${TABLE} create table fresh (id int primary key); ${row(9, 'fresh')};`,
+    'alter table t rename to spare; alter table fresh rename to t; alter table spare rename to fresh',
+    row(10),
+  ],
+  'a wider filter and column list': [LISTED, 'alter publication p set table t'],
+  'a narrower column list': [LISTED, 'alter publication p set table t (id)'],
+  'time outside the publication': [
+    LISTED,
+    'alter publication p drop table t',
+    `update t set a = 'away'`,
+    'alter publication p add table t (id, a) where (id < 2)',
+  ],
+  'a publication made again': [
+    `${TABLE} create publication p for table t;`,
+    'drop publication p',
+    row(3),
+    'create publication p for table t',
+    row(4),
+  ],
+  'a hash partition truncated': [
+    `create table t (id int primary key) partition by hash (id); create table t0 partition of t for values with (modulus 2, remainder 0);
+     create table t1 partition of t for values with (modulus 2, remainder 1); insert into t select generate_series(1, 9);`,
+    'truncate t0',
+  ],
+  'a partition that came, had rows, and went': [
+    PARTITIONED,
+    `create table t3 partition of t for values from (30) to (40); ${row(31)}; drop table t3`,
+  ],
+};
+
+describe.concurrent.for(['streaming', 'stopped'])('while %s', (when) => {
+  async function play(context, [setup, ...changes]: string[]) {
+    const pipeline = await livePipeline(setup, { context });
+    if (when === 'stopped') await pipeline.stop();
+    await pipeline.source.run(...changes);
+    if (when === 'stopped') pipeline.start();
+    await pipeline.converge();
+    return pipeline;
+  }
+
+  test.for(Object.entries(IN_PLACE))('%s costs no copy', async ([, history], context) => {
+    const pipeline = await play(context, history);
+    // A verdict of equal shows that the engine, too, has seen the last change and found nothing left to do.
+    await eventually(async () => expect(Object.values(await pipeline.verify())).toMatchObject([{ result: 'equal' }]));
+    expect(pipeline.events.filter(({ code }) => code === 'table_copied')).toHaveLength(1);
+    expect(pipeline.events.filter(({ level }) => level !== 'info')).toEqual([]);
+  });
+
+  test.for(Object.entries(BY_COPY))('%s is put right by a copy', async ([, history], context) => {
+    const pipeline = await play(context, history);
+    await eventually(() => expect(pipeline.copiesOf('t')).toBeGreaterThan(1));
+    await pipeline.converge();
+  });
+});
+
+describe.concurrent('a copy that is needed', () => {
+  const REWRITE = 'alter table t alter b type int using b * 10';
+
+  test.for([
+    ['On schema change is error', { onSchemaChange: 'error' }, 'schema_changed'],
+    ['the table is over the limit', { maxAutomaticCopyBytes: 1000 }, 'copy_too_large'],
+  ])('waits for a restart when %s', async ([, settings, code], context) => {
+    const pipeline = await livePipeline(`${TABLE} create table other (id int primary key)`, { settings, context });
+    await pipeline.source.run(REWRITE, row(1, 'other'));
+    expect((await pipeline.untilTable('t', 'error')).failure).toMatchObject({ code, nextRetryAt: null });
+    await pipeline.converge({ except: ['t'] });
+    expect(await pipeline.destination.value('select sum(b)::int from t')).toBe(3);
+    await pipeline.restartTable('t');
+    await pipeline.converge();
+  });
+
+  test('never empties a table that is excluded from initial sync', async (context) => {
+    const pipeline = await newPipeline(TABLE, { settings: { initialSync: { mode: 'none' } }, context });
+    pipeline.start();
+    await pipeline.untilTable('t', 'live');
+    await pipeline.source.query(row(3));
+    await eventually(async () => expect(await pipeline.destination.query('select id from t')).toEqual([{ id: 3 }]));
+    await pipeline.source.query(REWRITE);
+    expect((await pipeline.untilTable('t', 'error')).failure.code).toBe('copy_excluded');
+    expect(await pipeline.destination.query('select id from t')).toEqual([{ id: 3 }]);
+  });
+
+  test("keeps users' views, indexes and columns", async (context) => {
+    const pipeline = await livePipeline(TABLE, { context });
+    await pipeline.destination.query(
+      `create view v as select id, b from t; create index mine on t (b); alter table t add seen bool default true`,
+    );
+    await pipeline.source.query(REWRITE);
+    await eventually(async () => expect(await pipeline.destination.value('select sum(b)::int from v')).toBe(30));
+    expect(await pipeline.destination.value(`select bool_and(seen) and to_regclass('mine') is not null from t`)).toBe(
+      true,
+    );
+  });
+});
+
+test('tables join and leave the list with the publication, and what was copied stays', async () => {
+  const pipeline = await livePipeline(
+    `${TABLE} create table later (id int primary key); create publication p for table t`,
+  );
+  const open = await pipeline.source.connect();
+  await open.query(`begin; ${row(1, 'later')}`);
+  await pipeline.source.query('alter publication p set table later');
+  await pipeline.untilTable('later', 'queued');
+  await open.query(`${row(2, 'later')}; commit`);
+  await open.end();
+  await pipeline.converge();
+  expect(pipeline.tables.map(({ name }) => name)).toEqual(['later']);
+  expect(await pipeline.destination.value('select count(*)::int from t')).toBe(2);
+});

@@ -1,0 +1,33 @@
+import type { TableShape } from '@/lib/model/table-shape';
+
+/** A table of text columns, keyed by the first. */
+export function testShape(columnNames: string[], overrides: Partial<TableShape> = {}): TableShape {
+  return {
+    oid: 20000,
+    schema: 'public',
+    name: 't',
+    columns: columnNames.map((name, index) => ({
+      attnum: index + 1,
+      name,
+      typeOid: 25,
+      typeModifier: -1,
+      type: { kind: 'builtin', sql: 'text' },
+      typeParts: [],
+      version: '1',
+      defaultOid: null,
+      missingValue: null,
+      generated: false,
+    })),
+    lastAttnum: columnNames.length,
+    key: [1],
+    keyConstraint: 1,
+    insertsMayCollide: false,
+    omitsOperations: false,
+    rowFilter: null,
+    membership: '',
+    fileNode: 20000,
+    leaves: null,
+    problem: null,
+    ...overrides,
+  };
+}
