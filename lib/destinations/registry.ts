@@ -3,6 +3,8 @@ import type { DestinationAdmin } from '@/lib/engine/contract/destination-admin';
 import type { AnyDestinationSettings } from '@/lib/model/destination';
 import { clickhouseAdmin } from './clickhouse/admin';
 import { openClickhouseDestination } from './clickhouse/destination';
+import { duckdbAdmin } from './duckdb/admin';
+import { openDuckdbDestination } from './duckdb/destination';
 import { postgresAdmin } from './postgres/admin';
 import { openPostgresDestination } from './postgres/destination';
 
@@ -12,8 +14,8 @@ export function destinationAdmin(settings: AnyDestinationSettings): DestinationA
       return postgresAdmin(settings);
     case 'clickhouse':
       return clickhouseAdmin(settings);
-    default:
-      throw new Error(`Unknown destination ${settings.type}`);
+    case 'duckdb':
+      return duckdbAdmin(settings);
   }
 }
 
@@ -23,7 +25,7 @@ export function destinationOpener(settings: AnyDestinationSettings): OpenDestina
       return (assignment, signal) => openPostgresDestination(settings, assignment, signal);
     case 'clickhouse':
       return (assignment, signal) => openClickhouseDestination(settings, assignment, signal);
-    default:
-      throw new Error(`Unknown destination ${settings.type}`);
+    case 'duckdb':
+      return (assignment, signal) => openDuckdbDestination(settings, assignment, signal);
   }
 }

@@ -7,7 +7,7 @@ export interface DatabaseIdentity {
 }
 
 export interface DestinationInspection {
-  /** Null for a destination that is not Postgres. */
+  /** Tells whether two addresses lead to the same place. Null where that cannot be known. */
   identity: DatabaseIdentity | null;
   /** Of a server that is not Postgres. */
   version?: string;

@@ -30,7 +30,7 @@ export function testRecovery(kind: TargetKind): void {
     for (const failpoint of ['batch-written', 'batch-committed', 'batch-part-written']) {
       pipeline.start();
       await pipeline.until(() => expect(pipeline.tables.map(({ state }) => state)).toEqual(['live', 'live']));
-      await pipeline.until(() => expect(pipeline.report?.cascade?.count ?? 1).toBeGreaterThan(0));
+      await Promise.all([pipeline.column('accounts', 'id'), pipeline.column('ledger', 'amount')]);
       await pipeline.dieAt(failpoint);
       if (failpoint === 'batch-part-written') {
         await pipeline.source

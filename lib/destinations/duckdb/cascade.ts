@@ -1,0 +1,189 @@
+import { statSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { Backlog, Cascade, CascadeOutcome } from '@/lib/engine/contract/cascade';
+import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { failpoint } from '@/lib/engine/contract/failpoint';
+import type { DiagnosedError } from '@/lib/model/failure';
+import { Database, explainFileError, FileHeld } from './database';
+import { readOccupants } from './merge/catalog';
+import { Merge, type MergeContext } from './merge/merge';
+import { readPositions, savePositions } from './merge/positions';
+import { reconcile } from './merge/reconcile';
+import { CopyFailure } from './merge/table-errors';
+import { onDisk, syncFolder } from './staging/folder';
+import type { Intake } from './staging/intake';
+import { stepBytes, type StagedStep } from './staging/state';
+
+/** A run stops at the first commit past this, so that readers get their turn while a backlog drains. */
+const RUN_BYTES = 256 * 1024 * 1024;
+const URGENT_BYTES = 64 * 1024 * 1024;
+/** Long enough to outlast a quick query, or another pipeline's merge. */
+const WAIT_FOR_FILE_MS = 1000;
+const VERIFYING = 'Verify data is reading the tables as they were when it began.';
+
+type Merged = Pick<CascadeOutcome, 'merged' | 'failed'>;
+
+function fingerprint(path: string): { inode: number | undefined; text: string } {
+  const [file, log] = [path, `${path}.wal`].map((one) => statSync(one, { throwIfNoEntry: false }));
+  return { inode: file?.ino, text: [file?.ino, file?.size, file?.ctimeMs, log?.size].join() };
+}
+
+export class DuckdbCascade implements Cascade {
+  /** While verification reads the file, nothing after this entry is merged. */
+  ceiling = Infinity;
+  /** Why the latest run could not use the file. */
+  obstacle: DiagnosedError | undefined;
+  /** The file as the latest run left it. With nothing staged, it is opened only once that has changed. */
+  private leftAs: string | undefined;
+  private dropsSeen = 0;
+
+  constructor(
+    private readonly path: string,
+    private readonly intake: Intake,
+    private readonly assignment: Assignment,
+  ) {}
+
+  backlog(): Backlog {
+    const { journal, limitBytes, isPaused, mergeableBytes } = this.intake;
+    const { bytesByCopy, batches } = journal.state;
+    const isWanted =
+      this.ceiling < Infinity
+        ? this.dueSteps(this.intake.failing).length > 0
+        : mergeableBytes >= Math.min(URGENT_BYTES, limitBytes / 2);
+    return {
+      stagedBytes: [...bytesByCopy.values()].reduce((sum, bytes) => sum + bytes, 0),
+      stagedBatches: batches,
+      limitBytes,
+      isIntakePaused: isPaused,
+      isUrgent: isWanted && !this.obstacle,
+    };
+  }
+
+  async run(restingOids: Set<number>): Promise<CascadeOutcome> {
+    const { state } = this.intake.journal;
+    const began = state.sequence;
+    const resting = new Set([...restingOids].flatMap((oid) => state.currentByOid.get(oid)?.id ?? []));
+    const hasWork = this.dueSteps(resting).length > 0;
+    let result: Merged = { merged: [], failed: [] };
+    let waiting = !hasWork && (state.steps.at(-1)?.sequence ?? 0) > this.ceiling ? VERIFYING : null;
+    try {
+      const { drops } = state;
+      if (hasWork || drops > this.dropsSeen || this.leftAs !== fingerprint(this.path).text) {
+        result = await this.openAndMerge(resting);
+      }
+      this.dropsSeen = drops;
+      this.obstacle = undefined;
+    } catch (error) {
+      this.obstacle = explainFileError(error);
+      if (!(error instanceof FileHeld)) throw this.obstacle;
+      if (hasWork) waiting = error.message;
+    }
+    return { ...result, waiting, leftovers: this.leftovers(began) };
+  }
+
+  private leftovers(through: number): Map<number, number> {
+    const { steps, copies } = this.intake.journal.state;
+    const batches = new Map<number, Set<number>>();
+    for (const { copyId, sequence } of steps) {
+      const oid = copies.get(copyId)?.oid;
+      if (oid !== undefined && sequence <= through)
+        batches.set(oid, (batches.get(oid) ?? new Set<number>()).add(sequence));
+    }
+    return new Map([...batches].map(([oid, { size }]) => [oid, size]));
+  }
+
+  private dueSteps(resting: Set<string>): StagedStep[] {
+    const due: StagedStep[] = [];
+    let bytes = 0;
+    for (const step of this.intake.journal.state.steps) {
+      if (step.sequence > this.ceiling || (bytes >= RUN_BYTES && step.sequence !== due.at(-1)?.sequence)) break;
+      if (resting.has(step.copyId)) continue;
+      due.push(step);
+      bytes += stepBytes(step);
+    }
+    return due;
+  }
+
+  private async openAndMerge(resting: Set<string>): Promise<Merged> {
+    const { path, assignment } = this;
+    const { journal } = this.intake;
+    const scratch = join(journal.folder, 'merging');
+    await onDisk(() => mkdir(scratch));
+    let inode: number | undefined;
+    const before = fingerprint(path).text;
+    const wasTouched = this.leftAs !== before;
+    this.leftAs = undefined;
+    const result = await Database.use(scratch, (database) =>
+      database.withFile(path, 'write', WAIT_FOR_FILE_MS, async () => {
+        // A process that has been replaced stops here, before it can judge the file by an old journal.
+        await onDisk(() => syncFolder(journal.folder));
+        const now = fingerprint(path);
+        inode = now.inode;
+        return this.merge({ database, journal, assignment, scratch }, resting, wasTouched || now.text !== before);
+      }),
+    ).finally(() => rm(scratch, { recursive: true, force: true }));
+    const after = fingerprint(path);
+    if (after.inode === inode) this.leftAs = after.text;
+    return result;
+  }
+
+  private async merge(context: MergeContext, resting: Set<string>, wasTouched: boolean): Promise<Merged> {
+    const { database, journal, assignment } = context;
+    const occupants = await readOccupants(database);
+    const positions = await readPositions(database, occupants, assignment.pipelineId);
+    await reconcile(context, occupants, positions, wasTouched);
+
+    const copies = new Map(journal.state.copies);
+    const failures: CopyFailure[] = [];
+    // DuckDB has no savepoints, so each failure costs a new attempt without that table.
+    for (let steps = this.dueSteps(resting); ;) {
+      const reached = new Map(steps.map(({ copyId, sequence }) => [copyId, sequence]));
+      const merge = new Merge(context, new Map(occupants));
+      try {
+        if (steps.length > 0) {
+          await database.transaction(async () => {
+            await merge.run(steps, copies);
+            const kept = [...new Map([...positions, ...reached])].filter(([id]) => copies.has(id));
+            await savePositions(database, assignment.pipelineId, kept);
+            failpoint('cascade-written');
+          });
+          failpoint('cascade-committed');
+        }
+      } catch (error) {
+        if (!(error instanceof CopyFailure)) throw error;
+        failures.push(error);
+        steps = steps.filter(({ copyId }) => copyId !== error.copyId);
+        continue;
+      }
+      for (const id of reached.keys()) this.intake.failing.delete(id);
+      const { failed, dropped } = this.judge(failures);
+      if (reached.size + failures.length > 0) {
+        await journal.append({ merged: Object.fromEntries(reached), dropped, replaced: merge.replaced });
+      }
+      const visible = [...reached.keys()]
+        .flatMap((id) => copies.get(id) ?? [])
+        .filter(({ phase }) => phase !== 'loading');
+      return { merged: [...new Set(visible.map(({ oid }) => oid))], failed };
+    }
+  }
+
+  /** Only a current copy is worth another attempt. A load that is still under way is told, and fails by itself. */
+  private judge(failures: CopyFailure[]): { failed: Merged['failed']; dropped: string[] } {
+    const { journal, failing, loadFailures } = this.intake;
+    const [failed, dropped]: [Merged['failed'], string[]] = [[], []];
+    for (const { copyId, reason } of failures) {
+      const copy = journal.state.copies.get(copyId);
+      if (reason instanceof CopyNeeded || copy?.phase !== 'current') {
+        if (!(reason instanceof CopyNeeded) && copy?.phase === 'loading') loadFailures.set(copyId, reason);
+        failing.delete(copyId);
+        dropped.push(copyId);
+      } else {
+        failing.add(copyId);
+        failed.push({ oid: copy.oid, error: reason });
+      }
+    }
+    return { failed, dropped };
+  }
+}

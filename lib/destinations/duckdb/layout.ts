@@ -1,0 +1,76 @@
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { duckdbType } from './column-types';
+import { foldName } from './sql';
+
+export const BOOKKEEPING_SCHEMA = '_tailrace';
+const RESERVED_SCHEMAS = [BOOKKEEPING_SCHEMA, 'information_schema', 'pg_catalog'];
+
+export interface Column {
+  attnum: number;
+  name: string;
+  /** DuckDB's. */
+  type: string;
+}
+
+/** A table as DuckDB has it. */
+export interface Layout extends TableName {
+  columns: Column[];
+  /** Indexes into `columns`; empty where only the whole row tells rows apart. */
+  key: number[];
+}
+
+const layouts = new WeakMap<TableShape, Layout>();
+
+export function layoutOf(shape: TableShape): Layout {
+  const layout = layouts.get(shape) ?? {
+    schema: shape.schema,
+    name: shape.name,
+    columns: shape.columns.map(({ attnum, name, type }) => ({ attnum, name, type: duckdbType(type) })),
+    key: keyIndexes(shape),
+  };
+  layouts.set(shape, layout);
+  return layout;
+}
+
+/** The first two of `names` that DuckDB would take for one. */
+export function findCollision(names: string[]): [string, string] | undefined {
+  const seen = new Map<string, string>();
+  for (const name of names) {
+    const earlier = seen.get(foldName(name));
+    if (earlier !== undefined && earlier !== name) return [earlier, name];
+    seen.set(foldName(name), name);
+  }
+  return undefined;
+}
+
+export interface Objection {
+  code: string;
+  message: string;
+  fix: string;
+}
+
+/** Why DuckDB cannot have this table, if it cannot. */
+export function objectToLayout(layout: Layout): Objection | undefined {
+  const label = tableLabel(layout);
+  if (RESERVED_SCHEMAS.includes(foldName(layout.schema))) {
+    const message = `DuckDB cannot have ${label}: its schema's name is reserved.`;
+    return { code: 'destination_schema_name', message, fix: 'Leave the table out of the publication.' };
+  }
+  if (layout.columns.length === 0) {
+    const message = `${label} has no published columns, and a DuckDB table needs one.`;
+    return {
+      code: 'destination_table_unfit',
+      message,
+      fix: 'Add a column, or leave the table out of the publication.',
+    };
+  }
+  const collision = findCollision(layout.columns.map(({ name }) => name));
+  return (
+    collision && {
+      code: 'destination_name_collision',
+      message: `The columns "${collision[0]}" and "${collision[1]}" of ${label} would collide, as DuckDB ignores letter case in names.`,
+      fix: "Rename one of them, or leave it out of the publication's column list.",
+    }
+  );
+}

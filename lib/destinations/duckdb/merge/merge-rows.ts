@@ -1,0 +1,131 @@
+// The tables have no primary key, whose index would have to fit in memory. A changed row is deleted and inserted, which
+// is also how DuckDB itself updates lists.
+import { CopyNeeded } from '@/lib/engine/contract/destination';
+import type { Database } from '../database';
+import type { Layout } from '../layout';
+import { quoteName, quoteTable } from '../sql';
+import { DELETED, UNCHANGED } from '../staging/lines';
+import { selectLines, type LinesFile } from './read-lines';
+
+const each = ({ columns }: Layout, text: (index: number) => string): string =>
+  columns.map((_, index) => text(index)).join(', ');
+const staged = (layout: Layout): string => each(layout, (index) => `c${index}`);
+const isUnchanged = (index: number): string => `substr(s.mark, ${index + 1}, 1) = '${UNCHANGED}'`;
+
+/** The table, with its columns named as the staged ones are. */
+export function selectStored(layout: Layout): string {
+  return `(select ${layout.columns.map(({ name }, index) => `${quoteName(name)} as c${index}`).join(', ')} from ${quoteTable(layout)})`;
+}
+
+/** Tells apart what equality does not, such as an interval of one day and one of 24 hours. */
+export function rowDigest(values: string[]): string {
+  return `md5_number(to_json([${values.map((value) => `${value}::varchar`).join(', ')}]))`;
+}
+
+function insertInto(layout: Layout): string {
+  return `insert into ${quoteTable(layout)} (${layout.columns.map(({ name }) => quoteName(name)).join(', ')})`;
+}
+
+function sameKey({ key }: Layout, left: string, right: string, rightOffset = 0): string {
+  return key.map((index) => `${left}.c${index} = ${right}.c${index + rightOffset}`).join(' and ');
+}
+
+function deleteKeys(layout: Layout, from: string, offset = 0): string {
+  const matches = layout.key.map((index) => `t.${quoteName(layout.columns[index]?.name ?? '')} = s.c${index + offset}`);
+  return `delete from ${quoteTable(layout)} t using ${from} s where ${matches.join(' and ')}`;
+}
+
+async function readAll(database: Database, file: LinesFile, statement: string): Promise<void> {
+  const rows = await database.count(statement);
+  if (rows !== file.rows) throw new Error(`DuckDB read ${rows} of ${file.rows} staged rows`);
+}
+
+function stage(database: Database, file: LinesFile, layout: Layout, rowsPerLine = 1): Promise<void> {
+  return readAll(
+    database,
+    file,
+    `create or replace temp table staged as ${selectLines(file, layout, { rowsPerLine })}`,
+  );
+}
+
+async function assertNoneLacking(database: Database): Promise<void> {
+  if ((await database.count('select count(*) from net where lacks')) === 0) return;
+  throw new CopyNeeded('A row whose large values were to be kept is gone from DuckDB.');
+}
+
+export function appendRows(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+  const lines = selectLines(file, layout, { numbered: false });
+  return readAll(database, file, `${insertInto(layout)} select ${staged(layout)} from (${lines})`);
+}
+
+/** Each key ends as its last line says. An unchanged column comes from the last line that had it, or from the table. */
+export async function mergeKeyed(
+  database: Database,
+  layout: Layout,
+  file: LinesFile,
+  unchanged: number[],
+): Promise<void> {
+  await stage(database, file, layout);
+  const key = layout.key.map((index) => `c${index}`).join(', ');
+  if (unchanged.length === 0) {
+    await database.run(`${deleteKeys(layout, 'staged')};
+      ${insertInto(layout)} select ${staged(layout)} from staged
+      where mark <> '${DELETED}' and n in (select max(n) from staged group by ${key}) order by n`);
+    return;
+  }
+  const lastKnown = unchanged.map((index) => `max(n) filter (not ${isUnchanged(index)}) as n${index}`);
+  const values = each(layout, (index) =>
+    unchanged.includes(index)
+      ? `if(last.n${index} is null, t.c${index}, s${index}.c${index}) as c${index}`
+      : `s.c${index}`,
+  );
+  const lacks = unchanged.map((index) => `coalesce(s${index}.mark = '${DELETED}', t.found is null)`);
+  await database.run(`create or replace temp table net as
+    select ${values}, ${lacks.join(' or ')} as lacks
+    from (select max(n) as n, ${lastKnown.join(', ')} from staged s group by ${key}) last
+    join staged s on s.n = last.n and s.mark <> '${DELETED}'
+    ${unchanged.map((index) => `left join staged s${index} on s${index}.n = last.n${index}`).join(' ')}
+    left join (select *, true as found from ${selectStored(layout)} t semi join staged s on ${sameKey(layout, 't', 's')}) t
+      on ${sameKey(layout, 't', 's')}`);
+  await assertNoneLacking(database);
+  await database.run(`${deleteKeys(layout, 'staged')}; ${insertInto(layout)} select ${staged(layout)} from net`);
+}
+
+/** Each line has the new row and then the old. All are read before any is written, since they may trade keys. */
+export async function moveRows(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+  await stage(database, file, layout, 2);
+  const old = layout.columns.length;
+  const matches = sameKey(layout, 't', 's', old);
+  await database.run(`create or replace temp table net as
+    select ${each(layout, (index) => `if(${isUnchanged(index)}, t.c${index}, s.c${index}) as c${index}`)}, t.found is null as lacks
+    from staged s left join (select *, true as found from ${selectStored(layout)} t semi join staged s on ${matches}) t on ${matches}`);
+  await assertNoneLacking(database);
+  await database.run(`${deleteKeys(layout, 'staged', old)}; ${deleteKeys(layout, 'staged')};
+    ${insertInto(layout)} select ${staged(layout)} from net`);
+}
+
+/**
+ * Counts alike rows. The lowest point of a row's running count is how many stored ones its deletes ask for, and a
+ * delete that finds none is without effect. All the stored ones are taken out, and as many put back as should remain.
+ */
+export async function mergeKeyless(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+  await stage(database, file, layout);
+  const ours = layout.columns.map((_, index) => `c${index}`);
+  const theirs = layout.columns.map(({ name }) => `t.${quoteName(name)}`);
+  // The quick hash spares most stored rows the slow digest.
+  const isWanted = `hash(${theirs.join(', ')}) in (select quick from net where taken > 0)`;
+  const digest = rowDigest(theirs);
+  await database.run(`
+    create or replace temp table net as
+    select digest, any_value(quick) as quick, min(n) as n, sum(change) as change, greatest(-min(running), 0) as taken
+    from (select *, sum(change) over (partition by digest order by n) as running
+          from (select n, ${rowDigest(ours)} as digest, hash(${ours.join(', ')}) as quick, if(mark = '${DELETED}', -1, 1) as change from staged))
+    group by digest;
+    create or replace temp table found as
+    select digest, count(*) as stored from (select ${digest} as digest from ${quoteTable(layout)} t where ${isWanted})
+    where digest in (select digest from net where taken > 0) group by digest;
+    delete from ${quoteTable(layout)} t where if(${isWanted}, ${digest}, null) in (select digest from found);
+    ${insertInto(layout)} select ${ours.join(', ')} from (
+      select s.*, unnest(range((greatest(coalesce(stored, 0) - taken, 0) + taken + change)::bigint))
+      from net left join found using (digest) join staged s using (n))`);
+}

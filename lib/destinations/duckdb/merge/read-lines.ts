@@ -1,0 +1,40 @@
+import { mayBeEscaped, readValue } from '../column-types';
+import type { Layout } from '../layout';
+import { quoteText } from '../sql';
+
+const LEAST_LINE_BYTES = 2 * 1024 * 1024;
+const ESCAPES = { t: 9, n: 10, r: 13, b: 8, f: 12, v: 11 };
+
+/** A file of staged lines, ready for DuckDB's own reader. */
+export interface LinesFile {
+  path: string;
+  rows: number;
+  longestBytes: number;
+}
+
+/** An escaped backslash stands aside as a zero byte meanwhile, which Postgres's text never holds. */
+function unescape(field: string): string {
+  const unescaped = Object.entries(ESCAPES).reduce(
+    (text, [letter, code]) => `replace(${text}, '\\${letter}', chr(${code}))`,
+    `replace(${field}, '\\\\', chr(0))`,
+  );
+  return `if(contains(${field}, '\\'), replace(${unescaped}, chr(0), '\\'), ${field})`;
+}
+
+/**
+ * A query for the file's lines: `n` counts them in order, `mark` is theirs, and `c0`, `c1` and so on are the values, of
+ * their columns' types. With `rowsPerLine` 2, the second row's values follow the first's.
+ */
+export function selectLines(file: LinesFile, { columns }: Layout, { rowsPerLine = 1, numbered = true } = {}): string {
+  const fields = Array.from({ length: rowsPerLine }, () => columns)
+    .flat()
+    .map(({ type }, index) => ({ name: `c${index}`, type, column: index % columns.length }));
+  const lineBytes = Math.max(file.longestBytes + 1024, LEAST_LINE_BYTES);
+  const csv = `read_csv(${quoteText(file.path)}, columns = {mark: 'varchar', ${fields.map(({ name }) => `${name}: 'varchar'`).join(', ')}},
+    auto_detect = false, header = false, hive_partitioning = false, delim = '\t', quote = '', escape = '', new_line = '\\n',
+    nullstr = '\\N', max_line_size = ${lineBytes}, buffer_size = ${lineBytes * 2})`;
+  const texts = fields.map(({ name, type }) => `${mayBeEscaped(type) ? unescape(name) : name} as text_${name}`);
+  const values = fields.map(({ name, type, column }) => `${readValue(`text_${name}`, type, column)} as ${name}`);
+  return `select n, mark, ${values.join(', ')}
+          from (select ${numbered ? 'row_number() over ()' : '0'} as n, mark, ${texts.join(', ')} from ${csv})`;
+}
