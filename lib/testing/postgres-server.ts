@@ -41,6 +41,7 @@ export async function startPostgresServer({ settings, walSegmentMb }: TestServer
   const server = new LocalServer({
     dir: join(root, 'server'),
     unpackDir: process.env.TEST_SCRATCH_DIR,
+    binDir: process.env.TEST_POSTGRES_BIN,
     superuser: 'postgres',
     password: TEST_PASSWORD,
     settings: { ...TEST_SETTINGS, ...settings },
