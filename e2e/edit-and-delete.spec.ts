@@ -62,7 +62,24 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     await expectStreamingWithNoNewCopy(202);
   });
 
+  await test.step('a new publication replaces a table of the destination only when told to', async () => {
+    await sourceAdmin.query(
+      'create table refunds (id int primary key); create publication wider for table orders, refunds',
+    );
+    await destinationAdmin.query('create table refunds as select -1 as id');
+    await open(page, `${pipeline.path}/edit`);
+    await page.getByRole('radio', { name: 'wider' }).click();
+    await expect(page.getByText('A new publication starts from scratch')).toBeVisible();
+    await button(page, 'Apply and restart pipeline').click();
+    await page.getByRole('checkbox', { name: 'Replace the existing tables' }).check();
+    expect(await destinationAdmin.value('select id from refunds')).toBe(-1);
+    await button(page, 'Apply and restart pipeline').click();
+    await expect(tableState(page, 'refunds')).toHaveText('Live');
+    expect(await destinationAdmin.value('select count(*)::int from refunds')).toBe(0);
+  });
+
   await test.step('a source in use cannot be deleted', async () => {
+    await page.getByRole('link', { name: 'Sources' }).click();
     await button(page, 'Actions for Shop').click();
     const item = page.getByRole('menuitem', { name: /Delete source/ });
     await expect(item).toBeDisabled();

@@ -1,3 +1,4 @@
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { button, open, pipelineStatus, table, tableState } from './support/screen';
 
@@ -15,6 +16,7 @@ test('the sample starts with one click, has a trouble caused and cured, and is r
   await button(page, 'Sample controls').click();
   await button(rejectedTable, 'Reject rows').click();
   await expect(rejectedTable).toContainText('Active');
+  await audit(page, 'sample controls');
   await button(dialog, 'Watch the pipeline').click();
   await expect(tableState(page, 'payments')).toHaveText('Error');
   await expect(table(page, 'payments')).toContainText('no_wallet_payments');

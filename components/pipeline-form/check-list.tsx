@@ -55,10 +55,12 @@ export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
 
 /** A failed request: the checks that refused it, if any, and otherwise its message. */
 export function Refusal({ error, confirmation }: { error: ApiError; confirmation?: ReactNode }): ReactNode {
-  if (error.checks.length === 0) return <ErrorNotice error={error} />;
+  const refusing = error.checks.filter(({ severity }) => severity === 'blocking');
+  if (refusing.length === 0) return <ErrorNotice error={error} />;
   return (
-    <div role="alert">
-      <CheckList checks={error.checks} confirmation={confirmation} />
+    <div role="alert" className="grid gap-2">
+      <p className="font-medium">Nothing was changed, for {refusing.length === 1 ? 'this reason' : 'these reasons'}:</p>
+      <CheckList checks={refusing} confirmation={confirmation} />
     </div>
   );
 }

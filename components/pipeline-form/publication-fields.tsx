@@ -1,7 +1,7 @@
 'use client';
 
 import { Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import { useController, useFormContext } from 'react-hook-form';
 import { Button } from '@/components/ui/button';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
@@ -10,7 +10,7 @@ import { Skeleton } from '@/components/ui/skeleton';
 import { OPERATIONS } from '@/lib/model/api/requests';
 import type { Publication } from '@/lib/model/api/source';
 import { formatBytes, formatCountOf } from '@/lib/model/format';
-import { tableKey } from '@/lib/model/table-name';
+import { tableKey, type TableName } from '@/lib/model/table-name';
 import { ChoiceGroup } from './choice-group';
 import type { PipelineValues } from './pipeline-values';
 import { PublicationDialog } from './publication-dialog';
@@ -36,14 +36,18 @@ export function PublicationFields(): ReactNode {
   const { field, fieldState } = useController<PipelineValues, 'publication'>({ name: 'publication' });
   const { query, chosen } = usePublications();
   const [creating, setCreating] = useState(false);
+  // Arrow keys pass through other publications, which must not wear down the selection.
+  const selections = useRef(new Map<string, TableName[]>());
   const publications = query.data ?? [];
 
   function choose(publication: Publication | undefined): void {
     if (!publication) return;
+    const selected = getValues('initialSync.tables');
+    selections.current.set(field.value, selected);
     field.onChange(publication.name);
     const published = new Set(publication.tables.map(tableKey));
-    const stillPublished = getValues('initialSync.tables').filter((table) => published.has(tableKey(table)));
-    setValue('initialSync.tables', stillPublished);
+    const stillPublished = selected.filter((table) => published.has(tableKey(table)));
+    setValue('initialSync.tables', selections.current.get(publication.name) ?? stillPublished);
   }
 
   return (

@@ -49,7 +49,7 @@ function verdict(checks: Check[] | undefined): string {
 
 export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode {
   const router = useRouter();
-  const { control, getValues, register, handleSubmit } = useFormContext<PipelineValues>();
+  const { control, getValues, register, handleSubmit, setError } = useFormContext<PipelineValues>();
   const { errors } = useFormState({ control });
   // Only the name can change on this step, and it is no reason to check again.
   const [values] = useState(() => structuredClone(getValues()));
@@ -63,12 +63,17 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
 
   const create = useAction(createAndStart, {
     leavesPage: true,
+    onError({ field, message }) {
+      if (field === 'name') setError('name', { message }, { shouldFocus: true });
+    },
     onSuccess({ id, startError }, { name }) {
       if (startError) toast.error(`Created ${name}, but could not start it`, { description: startError.message });
       else toast(`Created and started ${name}`);
       router.replace(`/database/replication/${id}`);
     },
   });
+
+  const failure = create.error?.field === 'name' ? null : create.error;
 
   function reasonToWait(): string | null {
     if (!checks) return preflight.isPending ? 'The checks are still running.' : 'Run the checks again first.';
@@ -130,7 +135,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
           />
         </CardBody>
       </Card>
-      <Reveal of={create.error}>{create.error && <ErrorNotice error={create.error} />}</Reveal>
+      <Reveal of={failure}>{failure && <ErrorNotice error={failure} />}</Reveal>
       <FormActions>
         {backButton}
         <p role="status" className="text-muted ml-auto text-right max-sm:sr-only">

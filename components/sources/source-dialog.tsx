@@ -4,12 +4,12 @@ import { zodResolver } from '@hookform/resolvers/zod';
 import type { ReactNode } from 'react';
 import { FormProvider, useForm, useWatch } from 'react-hook-form';
 import { z } from 'zod';
+import { Refusal } from '@/components/pipeline-form/check-list';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
-import { ErrorNotice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
 import { createSource, updateSource } from '@/lib/client/actions';
 import { useAction, useIsActing } from '@/lib/client/use-action';
@@ -79,7 +79,7 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
             <Input placeholder={defaultName || 'Production'} autoComplete="off" {...form.register('name')} />
           </Field>
           <Reveal of={save.error ?? tester.error ?? tester.result}>
-            {save.error ? <ErrorNotice error={save.error} /> : <ConnectionTestResult tester={tester} />}
+            {save.error ? <Refusal error={save.error} /> : <ConnectionTestResult tester={tester} />}
           </Reveal>
         </DialogBody>
         <DialogFooter>
@@ -103,7 +103,7 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
 function describe(source: Source | undefined): string {
   if (!source) return 'Use a direct connection, not a pooler. Tailrace installs nothing there.';
   if (source.pipelineCount === 0) return 'A changed connection is tested before it is saved.';
-  return `A changed connection is tested before it is saved. Its ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect; a new password needs no new copy.`;
+  return `A changed connection is tested before it is saved. ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect. A new password needs no new copy.`;
 }
 
 export function SourceDialog({ open, ...props }: SourceFormProps & { open: boolean }): ReactNode {
