@@ -32,7 +32,7 @@ export function FirstRun({ sources }: { sources: Source[] }): ReactNode {
             ? `You have added ${only?.name ?? formatCountOf(sources.length, 'source')}. Now choose which tables to replicate, and where to.`
             : 'A pipeline copies Postgres tables to another database, then keeps them in step as they change.'}
         </p>
-        <div className="mt-6 flex flex-wrap justify-center gap-2">
+        <div className="mt-6 flex justify-center gap-2 max-sm:w-full max-sm:flex-col">
           {source ? (
             <ButtonLink
               variant="primary"

@@ -16,7 +16,7 @@ function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): Rea
   const { fraction, text } = describeCopy(copy);
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-xs">
-      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-76" />
+      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-84" />
       {fraction !== null && <span className="font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>}
       <span className="text-muted">{text}</span>
     </div>
@@ -25,7 +25,11 @@ function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): Rea
 
 function SyncSlot({ slot }: { slot: Slot }): ReactNode {
   return (
-    <div role="group" aria-label="Table-sync slot" className="grid gap-y-2 text-xs @4xl:grid-cols-[19.75rem_1fr]">
+    <div
+      role="group"
+      aria-label="Table-sync slot"
+      className="grid gap-y-2 text-xs @min-[60rem]:grid-cols-[21.75rem_1fr]"
+    >
       <div className="min-w-0 pr-4">
         <Explained
           underline={false}
@@ -34,9 +38,7 @@ function SyncSlot({ slot }: { slot: Slot }): ReactNode {
         >
           Table-sync slot
         </Explained>
-        <p title={slot.name} className="text-muted mt-0.5 truncate text-left font-mono [direction:rtl]">
-          {slot.name}
-        </p>
+        <p className="text-muted mt-0.5 font-mono wrap-anywhere">{slot.name}</p>
       </div>
       <dl className="grid grid-cols-2 gap-y-2 @2xl:grid-cols-[1fr_1.3fr_1fr_1fr_1fr]">
         {SLOT_METRICS.map(({ label, meaning, read }) => (
