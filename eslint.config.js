@@ -60,7 +60,7 @@ export default defineConfig(
     // These carry no type annotations, so the rules that depend on types would only see `any`.
     files: [...TESTS, '**/*.{js,mjs}'],
     extends: [tseslint.configs.disableTypeChecked],
-    rules: { '@typescript-eslint/no-non-null-assertion': 'off' },
+    rules: { '@typescript-eslint/no-non-null-assertion': 'off', 'react-hooks/rules-of-hooks': 'off' },
   },
   {
     // A forgotten `await` makes a test pass without checking anything.

@@ -1,14 +1,23 @@
 #!/usr/bin/env node
 // The `tailrace` command. This file and setup/ are plain JavaScript because they run before anything is installed.
 import { buildDashboard, buildPrograms } from './setup/build.js';
-import { isCheckout, prepareEnvironment, runSetup } from './setup/checkout.js';
+import { BuildInUseError, markBuildInUse } from './setup/build-locks.js';
+import { isCheckout, prepareEnvironment, root, runSetup } from './setup/checkout.js';
 import { installPackages } from './setup/install.js';
 
 await runSetup(async () => {
   prepareEnvironment('production');
   if (!isCheckout) return;
   await installPackages();
-  await buildPrograms();
-  if (['start', 'web'].includes(process.argv[2])) await buildDashboard();
+  const command = process.argv[2];
+  const isLasting = ['start', 'web', 'runner'].includes(command);
+  await buildPrograms().catch((error) => {
+    // A query is best made with the very build that is running.
+    if (isLasting || !(error instanceof BuildInUseError)) throw error;
+  });
+  if (isLasting) await markBuildInUse(root, 'programs');
+  if (command !== 'start' && command !== 'web') return;
+  await buildDashboard();
+  await markBuildInUse(root, 'dashboard');
 });
 await import('../../dist/cli.js');

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '@/lib/host/free-port';
 import { withConnection } from '@/lib/postgres/connection';
 import { eventually } from '@/lib/testing/eventually';
@@ -122,4 +123,26 @@ test('is removed in the middle of a copy, leaving no record, process or file', a
   expect(await api('GET', 'attention')).toEqual({ findings: [], leftovers: [] });
   expect(stillAlive(servers)).toEqual([]);
   expect(readdirSync(dataDir).filter((name) => name.startsWith('sample-'))).toEqual([]);
+});
+
+test('moves to other ports when its own are taken, and goes with its pipeline', async () => {
+  await api('POST', 'sample');
+  ({ pipelineId } = await untilSample({ state: 'ready' }));
+  const [[source], { destination }] = await Promise.all([api('GET', 'sources'), api('GET', `pipelines/${pipelineId}`)]);
+  const family = tailrace.family();
+  // With its runner dead, the main process has to stop the sample's servers itself.
+  process.kill(tailrace.member(/runner\.js/).pid, 'SIGKILL');
+  expect(await tailrace.interrupt()).toBe(0);
+  await eventually(() => expect(stillAlive(family)).toEqual([]));
+
+  const squatters = [source, destination].map(({ port }) =>
+    createServer((socket) => socket.destroy()).listen(port, '127.0.0.1'),
+  );
+  onTestFinished(() => squatters.forEach((squatter) => squatter.close()));
+  await start();
+  await until(({ tables }) => expect(tables.map(({ state }) => state)).toContain('live'));
+
+  await api('DELETE', `pipelines/${pipelineId}`);
+  await untilSample({ state: 'absent' });
+  expect(await api('GET', 'sources')).toEqual([]);
 });

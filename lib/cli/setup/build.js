@@ -1,8 +1,10 @@
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { assertBuildNotInUse, withBuildLock } from './build-locks.js';
 import { root, run } from './checkout.js';
 import { fingerprint } from './fingerprint.js';
 
+const OUT_DIRS = { programs: 'dist', dashboard: '.next' };
 const SHARED_INPUTS = ['lib', 'package.json', 'package-lock.json', 'tsconfig.json'];
 const DASHBOARD_INPUTS = [...SHARED_INPUTS, 'app', 'components', 'proxy.ts', 'next.config.ts', 'postcss.config.mjs'];
 const NOT_IN_PROGRAMS = /\.test\.tsx?$|^lib\/(testing|client)\//;
@@ -26,25 +28,21 @@ const PROGRAMS = {
   logLevel: 'error',
 };
 
-async function buildIfStale(outDir, wanted, build) {
-  const stamp = join(root, outDir, 'fingerprint');
+async function buildIfStale(name, wanted, build) {
+  const stamp = join(root, OUT_DIRS[name], 'fingerprint');
   const isCurrent = () => existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted;
   if (isCurrent()) return;
-  // Two commands started together take turns, and the second finds the work done.
-  const { waitForLock } = (await import('fs-native-extensions')).default;
-  mkdirSync(join(root, 'dist'), { recursive: true });
-  const lock = openSync(join(root, 'dist/build.lock'), 'a');
-  await waitForLock(lock);
-  if (!isCurrent()) {
+  await withBuildLock(root, async () => {
+    if (isCurrent()) return;
+    await assertBuildNotInUse(root, name);
     rmSync(stamp, { force: true });
     await build();
     writeFileSync(stamp, wanted);
-  }
-  closeSync(lock);
+  });
 }
 
 export async function buildPrograms() {
-  await buildIfStale('dist', fingerprint(root, SHARED_INPUTS, NOT_IN_PROGRAMS), async () => {
+  await buildIfStale('programs', fingerprint(root, SHARED_INPUTS, NOT_IN_PROGRAMS), async () => {
     const esbuild = await import('esbuild');
     await esbuild.build(PROGRAMS);
     await esbuild.stop();
@@ -52,15 +50,17 @@ export async function buildPrograms() {
 }
 
 export async function watchPrograms() {
-  await buildPrograms();
-  // From here on dist/ follows the editor, whatever the fingerprint said.
-  rmSync(join(root, 'dist/fingerprint'));
+  await assertBuildNotInUse(root, 'programs');
+  // From here on dist/ follows the editor, whatever the fingerprint says.
+  const setup = (build) => build.onStart(() => rmSync(join(root, 'dist/fingerprint'), { force: true }));
   const esbuild = await import('esbuild');
-  await (await esbuild.context(PROGRAMS)).watch();
+  const context = await esbuild.context({ ...PROGRAMS, plugins: [{ name: 'forget-fingerprint', setup }] });
+  await context.rebuild();
+  await context.watch();
 }
 
 export async function buildDashboard() {
-  await buildIfStale('.next', fingerprint(root, DASHBOARD_INPUTS, NOT_IN_DASHBOARD), async () => {
+  await buildIfStale('dashboard', fingerprint(root, DASHBOARD_INPUTS, NOT_IN_DASHBOARD), async () => {
     console.error('Building the dashboard…');
     await run('next', ['build'], { env: { NODE_ENV: 'production' }, quiet: true });
   });

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
+import { assertBuildNotInUse, markBuildInUse } from './build-locks.js';
 import { fingerprint } from './fingerprint.js';
 import { packagesAreCurrent } from './install.js';
 
@@ -40,4 +41,10 @@ test('packages are current only after a whole install of the locked versions', (
   expect(packagesAreCurrent(dir)).toBe(false);
   write('package-lock.json', { packages: { ...locked, 'node_modules/left-out': { version: '1.0.0', dev: true } } });
   expect(packagesAreCurrent(dir)).toBe(false);
+});
+
+test('a build is not replaced while it is in use', async () => {
+  await assertBuildNotInUse(dir, 'programs');
+  await markBuildInUse(dir, 'programs');
+  await expect(assertBuildNotInUse(dir, 'programs')).rejects.toThrow('already running from this folder');
 });
