@@ -1,11 +1,11 @@
+import { WakeUp } from '@/lib/engine/wake-up';
 import { logger } from '@/lib/host/logger';
-import { Wakeup } from './wakeup';
 
 const RETRY_MS = 1000;
 
 /** Repeats a step whenever it is woken, and otherwise after the pause that the step returns. */
 export class Loop {
-  readonly #wakeup = new Wakeup();
+  readonly #wakeup = new WakeUp();
   readonly #ended: Promise<void>;
   #stopping = false;
 

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { expect, onTestFinished } from 'vitest';
@@ -26,7 +27,10 @@ export const USERS = { schema: 'public', name: 'users' };
 /** Makes one runnable file of a TypeScript entry. */
 export async function bundle(entry: Pick<BuildOptions, 'entryPoints' | 'stdin'>): Promise<string> {
   const outfile = join(scratchDir(), 'process.cjs');
-  await build({ ...entry, outfile, absWorkingDir: ROOT, bundle: true, platform: 'node', logLevel: 'error' });
+  // The bundle lies outside the checkout, so a native package is named by its path.
+  const duckdb = createRequire(import.meta.url).resolve('@duckdb/node-api');
+  const native = { alias: { '@duckdb/node-api': duckdb }, external: [duckdb] };
+  await build({ ...entry, ...native, outfile, absWorkingDir: ROOT, bundle: true, platform: 'node', logLevel: 'error' });
   return outfile;
 }
 
