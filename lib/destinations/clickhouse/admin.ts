@@ -61,7 +61,9 @@ async function inspect(connection: Connection, tables: TableShape[]): Promise<De
   const objection = objectToServer(connection.database, facts);
   const serverProblems = objection ? [objection] : await findRightsProblems(connection, facts);
   return {
-    identity: null,
+    identity: facts.serverUuid
+      ? { systemIdentifier: `clickhouse ${facts.serverUuid}`, database: connection.database }
+      : null,
     version: facts.version,
     problems: [...serverProblems, ...findTableProblems(connection.database, tables)],
     existing: serverProblems.length === 0 && tables.length > 0 ? await findExisting(connection, tables) : [],

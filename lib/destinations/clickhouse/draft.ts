@@ -9,22 +9,25 @@ import type { Plan } from './publish';
 import { RowBatch } from './row-batch';
 import { RowEncoder } from './row-encoder';
 import type { Scratch } from './scratch';
-import { alterTable, columnChanges, tableDefinition } from './table-sql';
+import { alterTable, columnChanges, FENCE, fence, plainDefinition, versionsDefinition } from './table-sql';
 
-/** Makes an empty table to take the place of the claimed one, with the indexes and TTLs that users gave that one. */
+/** Makes an empty table to take the place of the claimed one, with the indexes and settings that users gave that one. */
 export async function createSuccessor(
   scratch: Scratch,
   layout: Layout,
   claim: Claim | undefined,
+  firstNumber: bigint,
 ): Promise<Plan['base']> {
   const { connection } = scratch;
   const structure = (of: Layout): string => JSON.stringify([storedFields(of), identityFields(of)]);
-  let definition = tableDefinition(layout, { replacing: true });
-  if (claim && structure(claim.layout) === structure(layout)) {
-    const model = versionsName(claim.layout.table);
-    if (!(await findDamage(connection, model, claim.uuid, layout))) definition = `as ${connection.table(model)}`;
+  const model = claim && structure(claim.layout) === structure(layout) && versionsName(claim.layout.table);
+  let name: string;
+  if (model && !(await findDamage(connection, model, claim.uuid, layout))) {
+    name = await scratch.create(`as ${connection.table(model)}`);
+    await alterTable(connection, name, [`drop constraint if exists ${FENCE}`, `add ${fence(firstNumber)}`]);
+  } else {
+    name = await scratch.create(versionsDefinition(layout, firstNumber));
   }
-  const name = await scratch.create(definition);
   const uuid = (await readOccupants(connection, [name])).get(name)?.uuid ?? '';
   return { name, uuid, layout };
 }
@@ -55,7 +58,7 @@ export class Draft {
 
   /** Moves the rows in memory to the spill table, and returns its name. */
   async flush(): Promise<string> {
-    this.spill ??= await this.scratch.create(tableDefinition(this.layout, { replacing: false }));
+    this.spill ??= await this.scratch.create(plainDefinition(this.layout));
     await insertBatch(this.scratch.connection, this.spill, this.batch);
     return this.spill;
   }
@@ -66,7 +69,12 @@ export class Draft {
     if (this.base.uuid !== this.previous?.uuid) await this.scratch.drop(this.base.name);
     this.spill = null;
     this.batch.take();
-    this.base = await createSuccessor(this.scratch, this.layout, this.previous ?? undefined);
+    this.base = await createSuccessor(
+      this.scratch,
+      this.layout,
+      this.previous ?? undefined,
+      this.context.numbers.next(),
+    );
   }
 
   async changeLayout(layout: Layout): Promise<void> {

@@ -15,6 +15,8 @@ import { quoteName, quoteText } from './sql';
 import { fieldDefinitions, fieldNames } from './table-sql';
 
 const KEYS_PER_QUERY = 2000;
+/** The rows wanted are the large ones, and ClickHouse holds a block of them in memory several times over. */
+const ROWS_PER_BLOCK = 256;
 
 export interface Found {
   searchKey: string;
@@ -75,13 +77,14 @@ export class LookUp {
                 ${layer.toString()} as _tailrace_layer, ${VERSION.name}, ${DELETED.name}`;
     };
 
-    let rows = `${select(base.layout, 0)} from ${connection.table(base.name)} final where ${wanted}`;
+    let rows = `${select(base.layout, 0)} from ${connection.table(base.name)} final prewhere ${wanted}`;
     if (spill) {
       rows = `select * from (
                 ${rows} union all ${select(layout, 1)} from ${connection.table(spill.name)}
                 where ${wanted} and ${VERSION.name} < ${spill.beforeNumber.toString()}
               ) order by _tailrace_layer desc, ${VERSION.name} desc limit 1 by _tailrace_key${hasKey ? '' : ', _tailrace_cells'}`;
     }
-    return `select _tailrace_key, _tailrace_cells from (${rows}) where ${DELETED.name} = 0 limit ${mostEach.toString()} by _tailrace_key`;
+    return `select _tailrace_key, _tailrace_cells from (${rows}) where ${DELETED.name} = 0 limit ${mostEach.toString()} by _tailrace_key
+            settings max_block_size = ${ROWS_PER_BLOCK.toString()}`;
   }
 }

@@ -1,10 +1,23 @@
+import { DiagnosedError } from '@/lib/model/failure';
+import { formatBytes } from '@/lib/model/format';
 import type { Lsn } from '@/lib/model/lsn';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { BinaryBuffer } from './binary-buffer';
 import { digestOf, type Cell, type RowEncoder } from './row-encoder';
 
 const COUNT_BYTES = 5;
 const ATTEMPT_BYTES = 3;
 const POSITION_BYTES = 8;
+/** A row is read back in hex, as one string, of which Node allows 512 MB. */
+const MOST_ROW_BYTES = 200 * 1024 * 1024;
+
+function tooLarge(table: TableName): DiagnosedError {
+  return new DiagnosedError({
+    code: 'destination_value_unfit',
+    summary: `A row of ${tableLabel(table)} is larger than ${formatBytes(MOST_ROW_BYTES)}, the most that Tailrace writes to ClickHouse.`,
+    hint: "Leave its largest column out with the publication's column list.",
+  });
+}
 
 /** Numbers that rise for as long as the pipeline exists, since each opening of the destination has a higher attempt. */
 export class RowNumbers {
@@ -40,6 +53,7 @@ export class RowBatch {
     const { out, encoder } = this;
     const start = out.length;
     encoder.writeCells(cells, out);
+    if (out.length - start > MOST_ROW_BYTES) throw tooLarge(encoder.layout.table);
     if (encoder.layout.key.length === 0) {
       out.raw(digestOf(out.contents.subarray(start)));
       this.numbers.writeNext(out);

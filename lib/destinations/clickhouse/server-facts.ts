@@ -10,13 +10,16 @@ const DATABASE_ENGINES = ['Atomic', 'Shared'];
 export interface ServerFacts {
   version: string;
   user: string;
+  /** Empty where it has none, and in ClickHouse Cloud, where any of several servers may answer. */
+  serverUuid: string;
   /** Empty where the database does not exist. */
   databaseEngine: string;
 }
 
 export async function readServerFacts(connection: Connection): Promise<ServerFacts> {
   const [facts] = await connection.rows<ServerFacts>(
-    `select version() as version, currentUser() as user, max(engine) as databaseEngine
+    `select version() as version, currentUser() as user, max(engine) as databaseEngine,
+       if(getSetting('cloud_mode') or empty(serverUUID()), '', toString(serverUUID())) as serverUuid
      from system.databases where name = ${quoteText(connection.database)}`,
   );
   if (typeof facts?.version !== 'string') throw explainFailure(undefined);

@@ -6,7 +6,7 @@ import type { Context } from './context';
 import { copyIn } from './copy-in';
 import { versionsName } from './names';
 import { Scratch } from './scratch';
-import { tableDefinition } from './table-sql';
+import { plainDefinition } from './table-sql';
 
 /**
  * ClickHouse has no snapshots, and merges discard old versions. So each table is cloned, which only links its files,
@@ -38,7 +38,7 @@ export function openSnapshot(context: Context, signal: AbortSignal): Destination
         throw new DiagnosedError({ code: 'destination_error', summary: 'ClickHouse does not have it in this form.' });
       }
       const clone = await cloneOf(name);
-      const copy = await scratch.create(tableDefinition(layout, { replacing: false }));
+      const copy = await scratch.create(plainDefinition(layout));
       try {
         await copyIn(connection, context.numbers, copy, layout, source.copyText());
         return await compareTables(connection, layout, copy, clone);

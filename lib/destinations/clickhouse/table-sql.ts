@@ -16,6 +16,8 @@ import { quoteName, quoteText } from './sql';
 /** The source discards its WAL once a commit has returned, and by default an insert is not yet on disk by then. */
 export const DURABLE_INSERTS = 'settings fsync_after_insert = 1, fsync_part_directory = 1';
 
+export const FENCE = '_tailrace_fence';
+
 export function fieldNames(fields: Field[]): string {
   return fields.map(({ name }) => quoteName(name)).join(', ');
 }
@@ -28,11 +30,26 @@ export function ownedBy(pipelineId: string): string {
   return `comment ${quoteText(ownerComment(pipelineId))}`;
 }
 
-/** What follows a table's name in CREATE TABLE. Only one that is `replacing` ever forgets a version. */
-export function tableDefinition(layout: Layout, { replacing }: { replacing: boolean }): string {
-  const engine = replacing ? `ReplacingMergeTree(${VERSION.name}, ${DELETED.name})` : 'MergeTree';
-  return `(${fieldDefinitions(storedFields(layout))}) engine = ${engine}
-          order by (${fieldNames(identityFields(layout))}) ${DURABLE_INSERTS}`;
+/**
+ * Keeps out rows numbered before the table was made. A process that froze just after a commit writes its rows when it
+ * wakes, and a table that has been emptied or copied since has no later versions for them to lose to.
+ */
+export function fence(firstNumber: bigint): string {
+  return `constraint ${FENCE} check toUInt64(${VERSION.name}) >= ${firstNumber.toString()}`;
+}
+
+const sortedByIdentity = (layout: Layout): string =>
+  `order by (${fieldNames(identityFields(layout))}) ${DURABLE_INSERTS}`;
+
+/** What follows a table's name in CREATE TABLE. */
+export function versionsDefinition(layout: Layout, firstNumber: bigint): string {
+  return `(${fieldDefinitions(storedFields(layout))}, ${fence(firstNumber)})
+          engine = ReplacingMergeTree(${VERSION.name}, ${DELETED.name}) ${sortedByIdentity(layout)}`;
+}
+
+/** The same for a table that keeps every version. */
+export function plainDefinition(layout: Layout): string {
+  return `(${fieldDefinitions(storedFields(layout))}) engine = MergeTree ${sortedByIdentity(layout)}`;
 }
 
 /** What follows FROM to select a table's current rows. */

@@ -97,7 +97,7 @@ export class ClickhouseWriter implements Writer {
     this.reservations.push(claims.reserve(layout, occupants));
     await claims.assertMayReplace(shape, occupants);
 
-    const base = await createSuccessor(scratch, layout, claims.of(shape));
+    const base = await createSuccessor(scratch, layout, claims.of(shape), numbers.next());
     const counts = await Promise.all(parts.map((rows) => copyIn(connection, numbers, base.name, layout, rows)));
     if (shape.key.length > 0 && shape.leaves && shape.keyConstraint === null) {
       await assertKeysUnique(

@@ -1,0 +1,99 @@
+import { to as copyTo } from 'pg-copy-streams';
+import { onTestFinished } from 'vitest';
+import { openClickhouseDestination } from '@/lib/destinations/clickhouse/destination';
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { Destination, NetChanges, Writer } from '@/lib/engine/contract/destination';
+import type { TableRecord } from '@/lib/engine/contract/records';
+import { DEFAULT_SETTINGS } from '@/lib/model/settings';
+import type { TableShape } from '@/lib/model/table-shape';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { closeConnection, connect } from '@/lib/postgres/connection';
+import { quoteTable } from '@/lib/postgres/identifiers';
+import { buildTuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
+import { newClickhouseDatabase } from './clickhouse-database';
+import { newSourceDatabase } from './shared-servers';
+
+type Row = TupleValue[];
+
+export function changes(given: {
+  truncated?: boolean;
+  deletes?: Row[];
+  moves?: [Row, Row][];
+  updates?: Row[];
+  inserts?: Row[];
+}): NetChanges {
+  const { truncated = false, deletes = [], moves = [], updates = [], inserts = [] } = given;
+  return {
+    truncated,
+    deletes: deletes.map(buildTuple),
+    moves: moves.map(([old, row]) => ({ old: buildTuple(old), row: buildTuple(row) })),
+    updates: updates.map(buildTuple),
+    inserts: inserts.map(buildTuple),
+    mayLackRows: false,
+  };
+}
+
+export function recordOf(shape: TableShape): TableRecord {
+  return { shape, shapeLsn: '0/1', generation: 0, startedEmpty: false, place: { kind: 'main', position: '0/1' } };
+}
+
+/** Drives the ClickHouse destination by hand, in the engine's place, with shapes and rows from a real source. */
+export async function newBench(sql: string) {
+  const source = await newSourceDatabase();
+  await source.query(`${sql}; create publication p for all tables with (publish_via_partition_root = true)`);
+  const client = await connect(source.settings, { applicationName: 'test' });
+  const clickhouse = newClickhouseDatabase();
+  const finished = new AbortController();
+  onTestFinished(async () => {
+    finished.abort();
+    closeConnection(client);
+    await source.drop();
+    await clickhouse.drop();
+  });
+  let [epoch, position] = [0, 100n];
+
+  async function* copyText(shape: TableShape, where = 'true') {
+    yield* client.query(copyTo(`copy (select * from ${quoteTable(shape)} where ${where}) to stdout`));
+  }
+  async function commit(
+    destination: Destination,
+    work: (writer: Writer) => Promise<unknown>,
+    shapes: TableShape[] = [],
+  ) {
+    const writer = await destination.openWriter();
+    try {
+      await work(writer);
+      await writer.commit({ position: ++position, checkpoint: position, records: shapes.map(recordOf) });
+      return position;
+    } finally {
+      writer.close();
+    }
+  }
+  return {
+    source,
+    clickhouse,
+    copyText,
+    commit,
+    async shape(name: string) {
+      const { tables } = (await readPublication(client, 'p'))!;
+      return tables.find((table) => table.name === name)!;
+    },
+    open(overrides: Partial<Assignment> = {}) {
+      const assignment = {
+        pipelineId: 'first',
+        epoch: ++epoch,
+        source: source.settings,
+        publication: 'p',
+        settings: DEFAULT_SETTINGS,
+        replaceableTables: [],
+        slotGeneration: 0,
+        generation: 0,
+        tableGenerations: {},
+        ...overrides,
+      };
+      return openClickhouseDestination(clickhouse.settings, assignment, finished.signal);
+    },
+    load: (destination: Destination, shape: TableShape) =>
+      commit(destination, (writer) => writer.load(shape, [copyText(shape)]), [shape]),
+  };
+}

@@ -1,0 +1,46 @@
+import { versionsName, viewName } from '@/lib/destinations/clickhouse/names';
+import { quoteName } from '@/lib/destinations/clickhouse/sql';
+import type { TableName } from '@/lib/model/table-name';
+import { CLICKHOUSE_SLOWNESS, newClickhouseDatabase } from '../clickhouse-database';
+import type { Cell, TargetKind } from './target';
+
+const view = (table: TableName) => `db.${quoteName(viewName(table))}`;
+const versions = (table: TableName) => `db.${quoteName(versionsName(table))}`;
+
+function asText(value: string, type: string): string {
+  const scale = /Decimal\(\d+, (\d+)\)/.exec(type)?.[1];
+  if (scale) return `toDecimalString(${value}, ${scale})`;
+  // Bytes and text are both strings here.
+  if (type.includes('String')) return `if(isValidUTF8(${value}), ${value}, concat('\\\\x', hex(${value})))`;
+  return `toString(${value})`;
+}
+
+export const CLICKHOUSE: TargetKind = {
+  showsWholeTransactions: false,
+  slowness: CLICKHOUSE_SLOWNESS,
+  async create() {
+    const database = newClickhouseDatabase();
+    return {
+      settings: database.settings,
+      async read(table) {
+        const described = await database.rows<{ name: string; type: string }>(`describe ${view(table)}`);
+        const columns = described.filter(({ name }) => !name.endsWith('__is_null'));
+        const values = columns.map(({ name, type }) =>
+          type.startsWith('Array')
+            ? `arrayMap(one -> ${asText('one', type)}, ${quoteName(name)}), ${quoteName(`${name}__is_null`)}`
+            : `${asText(quoteName(name), type)}, false`,
+        );
+        const pairs = await database.values(`select ${values.map((pair) => `(${pair})`).join()} from ${view(table)}`);
+        const rows = (pairs as [Cell, boolean][][]).map((row) => row.map(([cell, isNull]) => (isNull ? null : cell)));
+        return { columns: columns.map(({ name }) => name), rows };
+      },
+      async createStrangersTable(table) {
+        await database.run(`create database if not exists ${database.settings.database}`);
+        await database.run(`create table ${view(table)} (id Int32) engine = MergeTree order by id`);
+      },
+      dropTable: (table) => database.run(`drop table ${versions(table)}`),
+      deleteRow: (table, id) => database.run(`delete from ${versions(table)} where id = ${id}`),
+      destroy: database.drop,
+    };
+  },
+};
