@@ -40,8 +40,9 @@ async function checkNoSlotsStranded(
   const { reading } = await readLiveNow(store, source);
   const stranded = pipelines.filter(({ id }) => reading?.slots.some(({ name }) => name.startsWith(slotPrefix(id))));
   if (stranded.length === 0) return [];
-  const present = await meetServer(unsealConnection(store, source), 'source');
-  if (isSameDatabase(present.identity, identity)) return [];
+  // The reading can come from a connection that is older than a rotation, after which the stored password is refused.
+  const present = await meetServer(unsealConnection(store, source), 'source').catch(() => null);
+  if (!present || isSameDatabase(present.identity, identity)) return [];
   return [
     {
       code: 'slots_stranded',
