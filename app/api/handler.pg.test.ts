@@ -75,6 +75,7 @@ test('every route but sign-in and support links needs a token, and a change need
   expect(lowestRoles.viewer.filter((one) => !one.startsWith('GET'))).toEqual(['POST tables/restart-estimate']);
   expect(lowestRoles.operator.sort()).toEqual([
     'DELETE shares/[shareId]',
+    'POST cascade',
     'POST recreate-slot',
     'POST restart',
     'POST shares',

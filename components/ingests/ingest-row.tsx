@@ -88,6 +88,7 @@ function AllColumns({ ingest }: { ingest: Ingest }): ReactNode {
 
 export const IngestRow = memo(function IngestRow({ ingest }: { ingest: Ingest }): ReactNode {
   const [open, setOpen] = useState(false);
+  const problem = ingest.last_error ?? ingest.last_cascade_error;
   const table = `${ingest.schema_name}.${ingest.table_name}`;
   return (
     <>
@@ -139,13 +140,20 @@ export const IngestRow = memo(function IngestRow({ ingest }: { ingest: Ingest })
           {formatCount(ingest.error_count)}
         </Cell>
       </Row>
-      {(open || ingest.last_error) && (
+      {(open || problem) && (
         <tr>
           <td colSpan={COLUMN_COUNT} className="max-w-0 pr-4 pb-2.5 pl-4 sm:pl-9.5">
             {open ? (
               <AllColumns ingest={ingest} />
             ) : (
-              <p className="text-danger line-clamp-2 text-xs leading-4.5 wrap-anywhere">{ingest.last_error}</p>
+              <p
+                className={cn(
+                  'line-clamp-2 text-xs leading-4.5 wrap-anywhere',
+                  ingest.last_error ? 'text-danger' : 'text-warning',
+                )}
+              >
+                {problem}
+              </p>
             )}
           </td>
         </tr>

@@ -1,56 +1,52 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { useFormContext, useFormState, useWatch } from 'react-hook-form';
-import { ConnectionFields } from '@/components/sources/connection-fields';
-import { ConnectionTestResult, TestConnectionButton, useConnectionTester } from '@/components/sources/connection-test';
-import { Code } from '@/components/ui/code';
-import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { useFormContext, useWatch } from 'react-hook-form';
+import { RadioGroup } from '@/components/ui/radio-group';
+import { defaultSettings, DESTINATION_NAMES, type DestinationType } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { ClickhouseFields } from './clickhouse-fields';
+import { DESTINATION_FIELDS } from './destination-values';
+import { DuckdbFields } from './duckdb-fields';
 import type { PipelineValues } from './pipeline-values';
+import { PostgresFields } from './postgres-fields';
+
+const DESCRIPTIONS: Record<DestinationType, string> = {
+  postgres: 'Another Postgres database.',
+  duckdb: 'A file for analytics, no server.',
+  clickhouse: 'A server for analytics at scale.',
+};
+const OPTIONS = (Object.keys(DESCRIPTIONS) as DestinationType[]).map((value) => ({
+  value,
+  label: DESTINATION_NAMES[value],
+  description: DESCRIPTIONS[value],
+}));
 
 export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }): ReactNode {
-  const { register, trigger, control } = useFormContext<PipelineValues>();
-  const { errors } = useFormState({ control });
-  const [connection, schemaPrefix] = useWatch({ control, name: ['connection', 'schemaPrefix'] });
-  const prefix = schemaPrefix.trim();
-  const tester = useConnectionTester(connection, { side: 'destination', pipelineId: pipeline?.id });
+  const { control, getValues, setValue, clearErrors } = useFormContext<PipelineValues>();
+  const type = useWatch({ control, name: 'destinationType' });
+
+  function choose(next: DestinationType): void {
+    // The batch wait follows the type, unless someone has set it.
+    if (getValues('settings.batchWaitMs') === String(defaultSettings(type).batchWaitMs)) {
+      setValue('settings.batchWaitMs', String(defaultSettings(next).batchWaitMs));
+    }
+    setValue('destinationType', next);
+    clearErrors(DESTINATION_FIELDS);
+  }
+
   return (
     <div className="grid grid-cols-1 gap-4">
-      <ConnectionFields stored={pipeline?.destination} />
-      <TestConnectionButton
-        tester={tester}
-        validate={() => trigger('connection', { shouldFocus: true })}
-        className="w-fit"
+      <RadioGroup
+        label="Destination type"
+        value={type}
+        onValueChange={choose}
+        options={OPTIONS}
+        className="sm:grid sm:grid-cols-3 sm:divide-x sm:divide-y-0"
       />
-      <ConnectionTestResult tester={tester} />
-      <Field
-        layout="row"
-        label="Schema prefix"
-        optional
-        error={errors.schemaPrefix?.message}
-        className="-mx-4 border-t px-4 pt-4"
-        description={
-          prefix ? (
-            <>
-              Tables of the schema <Code>public</Code> go to <Code>{prefix}public</Code>.
-            </>
-          ) : (
-            'Put before each schema’s name, so that several sources can share one destination.'
-          )
-        }
-      >
-        <Input
-          className="font-mono"
-          autoComplete="off"
-          autoCapitalize="none"
-          spellCheck={false}
-          placeholder="None"
-          defaultValue={schemaPrefix}
-          {...register('schemaPrefix')}
-        />
-      </Field>
+      {type === 'postgres' && <PostgresFields pipeline={pipeline} />}
+      {type === 'duckdb' && <DuckdbFields />}
+      {type === 'clickhouse' && <ClickhouseFields pipeline={pipeline} />}
     </div>
   );
 }

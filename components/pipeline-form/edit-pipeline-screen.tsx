@@ -112,7 +112,14 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             </CardBody>
           </Card>
           <Card>
-            <CardHeader title="Destination" description="A new password is tested first, and needs no new copy." />
+            <CardHeader
+              title="Destination"
+              description={
+                pipeline.destination.type === 'duckdb'
+                  ? undefined
+                  : 'A new password is tested first, and needs no new copy.'
+              }
+            />
             <CardBody>
               <DestinationFields pipeline={pipeline} />
             </CardBody>

@@ -7,7 +7,6 @@ import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { FormProvider, useForm } from 'react-hook-form';
 import { Page, PageHeader } from '@/components/shell/page-layout';
-import { addressOf, shortName } from '@/components/sources/connection-values';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Form } from '@/components/ui/form';
@@ -15,6 +14,7 @@ import { sourcesQuery } from '@/lib/client/queries';
 import { AdvancedSettings } from './advanced-settings';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
+import { DESTINATION_FIELDS, placeOf } from './destination-values';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { newPipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
 import { ReviewStep } from './review-step';
@@ -23,7 +23,7 @@ import { Stepper } from './stepper';
 
 const STEPS: { label: string; fields: (keyof PipelineValues)[] }[] = [
   { label: 'Source', fields: ['sourceId'] },
-  { label: 'Destination', fields: ['connection', 'schemaPrefix'] },
+  { label: 'Destination', fields: DESTINATION_FIELDS },
   { label: 'Data', fields: ['publication', 'initialSync', 'settings'] },
   { label: 'Review', fields: ['name'] },
 ];
@@ -67,11 +67,11 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
   }, [step]);
 
   function suggestName(): void {
-    const { name, sourceId, connection } = form.getValues();
+    const { name, sourceId } = form.getValues();
     const source = sources?.find(({ id }) => id === sourceId);
-    const destination = addressOf(connection);
+    const destination = placeOf(form.getValues());
     if (name !== suggestedName.current || !source || !destination) return;
-    suggestedName.current = `${source.name} to ${shortName(destination)}`.slice(0, 100);
+    suggestedName.current = `${source.name} to ${destination.name}`.slice(0, 100);
     form.setValue('name', suggestedName.current);
   }
 
@@ -112,10 +112,7 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
             )}
             {step === 1 && (
               <Card>
-                <CardHeader
-                  title="Destination"
-                  description="The Postgres database to write to. Tailrace creates the tables there."
-                />
+                <CardHeader title="Destination" description="Where to write. Tailrace creates the tables there." />
                 <CardBody>
                   <DestinationFields />
                 </CardBody>

@@ -1,19 +1,15 @@
 import { z } from 'zod';
-import {
-  connectionRequest,
-  connectionValues,
-  connectionValuesSchema,
-  isConnectionChanged,
-} from '@/components/sources/connection-values';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import {
-  nameSchema,
-  schemaPrefixSchema,
-  type CreatePipelineRequest,
-  type UpdatePipelineRequest,
-} from '@/lib/model/api/requests';
+import { nameSchema, type CreatePipelineRequest, type UpdatePipelineRequest } from '@/lib/model/api/requests';
 import { DEFAULT_SETTINGS, type InitialSync } from '@/lib/model/settings';
 import { tableKey, tableNameSchema, type TableName } from '@/lib/model/table-name';
+import {
+  checkDestination,
+  DESTINATION_SHAPE,
+  destinationChange,
+  destinationRequest,
+  destinationValues,
+} from './destination-values';
 import { advancedSettings, settingsValues, settingsValuesSchema } from './settings-values';
 
 const initialSyncValuesSchema = z
@@ -23,24 +19,23 @@ const initialSyncValuesSchema = z
     error: 'Select at least one table, or choose another kind of initial sync.',
   });
 
-export const pipelineValuesSchema = z.object({
-  name: nameSchema,
-  sourceId: z.string().min(1, 'Choose a source, or connect a database.'),
-  /** The destination's. */
-  connection: connectionValuesSchema,
-  schemaPrefix: schemaPrefixSchema,
-  publication: z.string().min(1, 'Choose a publication, or create one.'),
-  initialSync: initialSyncValuesSchema,
-  settings: settingsValuesSchema,
-});
+export const pipelineValuesSchema = z
+  .object({
+    name: nameSchema,
+    sourceId: z.string().min(1, 'Choose a source, or connect a database.'),
+    ...DESTINATION_SHAPE,
+    publication: z.string().min(1, 'Choose a publication, or create one.'),
+    initialSync: initialSyncValuesSchema,
+    settings: settingsValuesSchema,
+  })
+  .superRefine(checkDestination);
 export type PipelineValues = z.infer<typeof pipelineValuesSchema>;
 
 export function newPipelineValues(sourceId: string): PipelineValues {
   return {
     name: '',
     sourceId,
-    connection: connectionValues(),
-    schemaPrefix: '',
+    ...destinationValues(),
     publication: '',
     initialSync: { mode: 'all', tables: [] },
     settings: settingsValues(DEFAULT_SETTINGS),
@@ -57,8 +52,7 @@ export function pipelineValues({
   return {
     name,
     sourceId,
-    connection: connectionValues(destination),
-    schemaPrefix: destination.schemaPrefix,
+    ...destinationValues(destination),
     publication,
     initialSync: { tables: [], ...settings.initialSync },
     settings: settingsValues(settings),
@@ -85,24 +79,19 @@ export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
     name: values.name.trim(),
     sourceId: values.sourceId,
     publication: values.publication,
-    destination: {
-      type: 'postgres',
-      ...connectionRequest(values.connection),
-      schemaPrefix: values.schemaPrefix.trim(),
-    },
+    destination: destinationRequest(values),
     settings: { ...advancedSettings(values.settings), initialSync: initialSyncOf(values.initialSync) },
   };
 }
 
 /** Leaves out what was not touched, so that changing a setting needs no working destination. */
 export function pipelineChange(values: PipelineValues, stored: PipelineSummary): UpdatePipelineRequest {
-  const { name, publication, destination, settings } = pipelineRequest(values);
-  const { type, schemaPrefix } = destination;
+  const { name, publication, settings } = pipelineRequest(values);
+  const destination = destinationChange(values, stored.destination);
   return {
     name,
     settings,
     ...(publication !== stored.publication && { publication }),
-    ...(schemaPrefix !== stored.destination.schemaPrefix && { destination: { type, schemaPrefix } }),
-    ...(isConnectionChanged(values.connection, stored.destination) && { destination }),
+    ...(destination && { destination }),
   };
 }

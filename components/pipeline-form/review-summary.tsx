@@ -2,14 +2,14 @@
 
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { addressOf } from '@/components/sources/connection-values';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
 import { Skeleton } from '@/components/ui/skeleton';
 import { sourcesQuery } from '@/lib/client/queries';
+import { defaultSettings, DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { Preflight } from '@/lib/model/api/source';
 import { formatAddress, formatBytes, formatCost, formatCountOf } from '@/lib/model/format';
-import { DEFAULT_SETTINGS } from '@/lib/model/settings';
+import { placeOf } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
 
@@ -26,11 +26,11 @@ interface ReviewSummaryProps {
 
 export function ReviewSummary({ values, preflight, isChecking }: ReviewSummaryProps): ReactNode {
   const source = useQuery(sourcesQuery()).data?.find(({ id }) => id === values.sourceId);
-  const destination = addressOf(values.connection);
-  const schemaPrefix = values.schemaPrefix.trim();
+  const destination = placeOf(values);
+  const schemaPrefix = values.destinationType === 'postgres' && values.schemaPrefix.trim();
   const settings = advancedSettings(values.settings);
   const names = Object.keys(settings) as (keyof AdvancedSettings)[];
-  const changedCount = names.filter((name) => settings[name] !== DEFAULT_SETTINGS[name]).length;
+  const changedCount = names.filter((name) => settings[name] !== defaultSettings(values.destinationType)[name]).length;
   // With no tables found, the size was not measured at all.
   const measured = preflight && preflight.tableCount > 0 ? preflight : undefined;
   return (
@@ -39,7 +39,8 @@ export function ReviewSummary({ values, preflight, isChecking }: ReviewSummaryPr
         {source?.name} {source && <Code className="text-faint ml-1">{formatAddress(source)}</Code>}
       </Detail>
       <Detail label="Destination">
-        {destination && <Code>{formatAddress(destination)}</Code>}
+        {DESTINATION_NAMES[values.destinationType]}{' '}
+        {destination && <Code className="text-faint ml-1">{destination.address}</Code>}
         {schemaPrefix && (
           <span className="text-faint">
             , with the schema prefix <Code>{schemaPrefix}</Code>

@@ -6,7 +6,7 @@ import { Card, CardHeader } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import { formatAddress } from '@/lib/model/format';
+import { DestinationDetails } from './destination-details';
 import { editPipelinePath, editSourcePath } from './paths';
 import { SettingsList } from './settings-list';
 
@@ -43,25 +43,7 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
         </Card>
         <Card>
           <CardHeader title="Destination" actions={<EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>} />
-          <DetailList>
-            <Detail label="Type">Postgres</Detail>
-            <Detail label="Address">
-              <Code>{formatAddress(destination)}</Code>
-            </Detail>
-            <Detail label="User">
-              <Code>{destination.user}</Code>
-            </Detail>
-            <Detail label="SSL mode">
-              <Code>{destination.sslMode}</Code>
-            </Detail>
-            <Detail label="Schema prefix">
-              {destination.schemaPrefix ? (
-                <Code>{destination.schemaPrefix}</Code>
-              ) : (
-                <span className="text-faint">None</span>
-              )}
-            </Detail>
-          </DetailList>
+          <DestinationDetails destination={destination} />
         </Card>
       </div>
       <Card>

@@ -8,8 +8,8 @@ import { PageHeader } from '@/components/shell/page-layout';
 import { StateBadge } from '@/components/status/state-badge';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
+import { formatDestination } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import { formatAddress } from '@/lib/model/format';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import { logsPath, PIPELINES_PATH } from './paths';
 import { PipelineControls } from './pipeline-controls';
@@ -31,7 +31,7 @@ export function PipelineHeader({ pipeline }: { pipeline: PipelineSummary }): Rea
           <span className="flex max-w-full min-w-0 items-center gap-1.5">
             <span className="truncate">{sourceName}</span>
             <ArrowRight role="img" aria-label="to" className="size-3 shrink-0" />
-            <span className="truncate font-mono text-xs">{formatAddress(destination)}</span>
+            <span className="truncate font-mono text-xs">{formatDestination(destination)}</span>
           </span>
           <span className="flex items-center gap-1">
             ID <span className="font-mono text-xs">{id}</span>

@@ -10,6 +10,7 @@ import { Tabs } from '@/components/ui/tabs';
 import { historyQuery, pipelineSummaryQuery, pipelineTablesQuery } from '@/lib/client/queries';
 import { ActionableNotices } from './actionable-notices';
 import { ActivityTab } from './activity-tab';
+import { CascadeSection } from './cascade-section';
 import { ConfigurationTab } from './configuration-tab';
 import { PipelineHeader } from './pipeline-header';
 import { PipelineNotFound } from './pipeline-not-found';
@@ -36,6 +37,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
         caughtUp={pipeline.caughtUp}
         expectConnected={state === 'running' || state === 'failed'}
       />
+      <CascadeSection pipeline={pipeline} />
       <HistoryCharts
         history={history.data}
         range={view.range}

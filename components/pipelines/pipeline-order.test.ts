@@ -3,7 +3,7 @@ import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { arrangePipelines, sortedBy, type ListView } from './pipeline-order';
 
 function pipeline(name: string, state: string, waitingToSyncBytes: number | null, caughtUp = false) {
-  const destination = { host: 'warehouse.internal', port: 5432, database: 'analytics' };
+  const destination = { type: 'postgres', host: 'warehouse.internal', port: 5432, database: 'analytics' };
   const slot = { waitingToSyncBytes };
   return {
     id: 'id',

@@ -1,5 +1,5 @@
+import { formatDestination } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import { formatAddress } from '@/lib/model/format';
 import type { PipelineState } from '@/lib/model/states';
 
 export const SORT_COLUMNS = ['name', 'source', 'destination', 'status', 'errors', 'lag', 'publication'] as const;
@@ -18,7 +18,7 @@ const collator = new Intl.Collator('en-US', { numeric: true });
 const SORT_KEYS: Record<SortColumn, (pipeline: PipelineSummary) => string | number | null> = {
   name: ({ name }) => name,
   source: ({ sourceName }) => sourceName,
-  destination: ({ destination }) => `${destination.database} ${destination.host}`,
+  destination: ({ destination }) => `${destination.database} ${formatDestination(destination)}`,
   status: ({ state }) => WORST_FIRST.indexOf(state),
   errors: ({ tableCounts }) => tableCounts.error,
   lag: ({ caughtUp, slot }) => (caughtUp ? 0 : slot.waitingToSyncBytes),
@@ -26,7 +26,7 @@ const SORT_KEYS: Record<SortColumn, (pipeline: PipelineSummary) => string | numb
 };
 
 function matches({ id, name, sourceName, publication, destination }: PipelineSummary, search: string): boolean {
-  const text = [id, name, sourceName, publication, formatAddress(destination)].join('\n').toLowerCase();
+  const text = [id, name, sourceName, publication, formatDestination(destination)].join('\n').toLowerCase();
   return search
     .toLowerCase()
     .split(/[\s"']+/)

@@ -10,6 +10,7 @@ import { ReadingValue } from '@/components/status/reading-value';
 import { readLag } from '@/components/status/slot-readings';
 import { StateBadge } from '@/components/status/state-badge';
 import { Cell, Row } from '@/components/ui/table';
+import { DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
@@ -67,7 +68,9 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
         <NarrowLabel>Destination</NarrowLabel>
         <p className="line-clamp-2 wrap-anywhere">{destination.database}</p>
         <p className="text-faint truncate font-mono text-xs @max-4xl:hidden">
-          {formatAddress(destination).slice(0, -destination.database.length - 1)}
+          {destination.type === 'postgres'
+            ? formatAddress(destination).slice(0, -destination.database.length - 1)
+            : DESTINATION_NAMES[destination.type]}
         </p>
       </Cell>
       <Cell className="-order-2 *:relative">

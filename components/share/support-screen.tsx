@@ -8,6 +8,7 @@ import { HistoryCharts } from '@/components/charts/history-charts';
 import { LogList } from '@/components/logs/log-list';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { ActivityList } from '@/components/pipeline/activity-list';
+import { CascadeMetrics } from '@/components/pipeline/cascade-metrics';
 import { SettingsList } from '@/components/pipeline/settings-list';
 import { SlotMetrics } from '@/components/pipeline/slot-metrics';
 import { ReadOnlyTables } from '@/components/pipeline/tables/read-only-tables';
@@ -22,6 +23,7 @@ import { Detail, DetailList } from '@/components/ui/details';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Tabs } from '@/components/ui/tabs';
 import { supportQuery } from '@/lib/client/queries';
+import { DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { SupportView } from '@/lib/model/api/share';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import { DeadLink } from './dead-link';
@@ -71,9 +73,7 @@ function Configuration({ view: { pipeline, tailraceVersion } }: { view: SupportV
           <Detail label="Main slot">
             <Code>{pipeline.slot.name}</Code>
           </Detail>
-          <Detail label="Destination">
-            <span className="capitalize">{pipeline.destinationType}</span>
-          </Detail>
+          <Detail label="Destination">{DESTINATION_NAMES[pipeline.destinationType]}</Detail>
           <Detail label="Tailrace">{tailraceVersion}</Detail>
         </DetailList>
       </Card>
@@ -118,6 +118,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
   const overview = (
     <div className="flex flex-col gap-6">
       <SlotMetrics slot={slot} caughtUp={caughtUp} expectConnected={state === 'running' || state === 'failed'} />
+      {view.pipeline.cascade && <CascadeMetrics pipeline={view.pipeline} />}
       <HistoryCharts
         history={view.history}
         range={range}

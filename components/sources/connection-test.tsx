@@ -37,7 +37,7 @@ export function useConnectionTester(values: ConnectionValues, target: Target): C
 }
 
 interface TestButtonProps {
-  tester: ConnectionTester;
+  tester: Pick<ConnectionTester, 'run' | 'isPending'>;
   /** Shows the fields' own errors, and says whether there are none. */
   validate: () => Promise<boolean>;
   className?: string;

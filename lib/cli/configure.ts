@@ -17,6 +17,5 @@ export function sharedConfig(command: string, { databaseUrl, secretKey, dataDir,
 /** Makes the configuration known to this process, and brings the store up to date. */
 export async function configure(config: Config, lifetime: Lifetime): Promise<Store> {
   provideConfig(config);
-  const { databaseUrl, secretKey } = config;
-  return lifetime.unlessStopped(openStore({ databaseUrl, secretKey, migrationsFolder: MIGRATIONS_FOLDER }));
+  return lifetime.unlessStopped(openStore({ ...config, migrationsFolder: MIGRATIONS_FOLDER }));
 }

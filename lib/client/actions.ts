@@ -1,9 +1,11 @@
+import type { DestinationTest } from '@/lib/model/api/destinations';
 import type { Pipeline, RestartScope } from '@/lib/model/api/pipeline';
 import type {
   ConnectionTestRequest,
   CreatePipelineRequest,
   CreatePublicationRequest,
   CreateSourceRequest,
+  DestinationTestRequest,
   UpdatePipelineRequest,
   UpdateSourceRequest,
 } from '@/lib/model/api/requests';
@@ -23,6 +25,10 @@ export function signOut(): Promise<void> {
 
 export function testConnection(input: ConnectionTestRequest): Promise<ConnectionTest> {
   return send('POST', apiUrl(['connection-tests']), input);
+}
+
+export function testDestination(input: DestinationTestRequest): Promise<DestinationTest> {
+  return send('POST', apiUrl(['destination-tests']), input);
 }
 
 export function createSource(input: CreateSourceRequest): Promise<Source> {
@@ -59,6 +65,10 @@ export function stopPipeline(pipelineId: string): Promise<void> {
 
 export function restartPipeline(pipelineId: string): Promise<void> {
   return send('POST', apiUrl(['pipelines', pipelineId, 'restart']));
+}
+
+export function cascadeNow(pipelineId: string): Promise<void> {
+  return send('POST', apiUrl(['pipelines', pipelineId, 'cascade']));
 }
 
 export function recreateSlot(pipelineId: string): Promise<void> {

@@ -1,5 +1,5 @@
-import { BOOKKEEPING_SCHEMA } from '@/lib/destinations/postgres/bookkeeping-schema';
 import type { SourceTable } from '@/lib/model/api/source';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { readAllTables } from '@/lib/postgres/all-tables';
 import type { Store } from '@/lib/store/store';
 import { withSource } from './with-source';

@@ -47,6 +47,7 @@ export async function readSupportBundle(
     pipeline: {
       ...{ id, name, state, publication, slot, caughtUp, findings, tableCounts, observedAt, settings },
       error: allowedOfFailure(pipeline.error),
+      cascade: pipeline.cascade,
       destinationType: pipeline.destination.type,
       sourceServerVersion: observation.reading?.serverVersion ?? null,
     },

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ConnectionRequest, DestinationRequest } from '@/lib/model/api/requests';
+import type { ConnectionRequest } from '@/lib/model/api/requests';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { parseConnectionString } from '@/lib/model/connection-string';
-import type { DestinationSettings } from '@/lib/model/destination';
 import { malformed } from './control-error';
 
 function readRequest({ connectionString, connection }: ConnectionRequest, field: string): ConnectionSettings {
@@ -35,14 +34,6 @@ export function resolveConnection(
     caCertificate: (given.caCertificate ?? kept?.caCertificate) || undefined,
     // Separate fields have no place for these.
     options: request.connection ? kept?.options : given.options,
-  };
-}
-
-export function resolveDestination(request: DestinationRequest, stored?: DestinationSettings): DestinationSettings {
-  return {
-    type: request.type,
-    connection: resolveConnection(request, stored?.connection, 'destination.connectionString'),
-    schemaPrefix: request.schemaPrefix ?? stored?.schemaPrefix ?? '',
   };
 }
 

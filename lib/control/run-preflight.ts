@@ -1,6 +1,6 @@
+import { defaultSettings } from '@/lib/model/api/destinations';
 import type { PreflightRequest } from '@/lib/model/api/requests';
 import type { Preflight } from '@/lib/model/api/source';
-import { DEFAULT_SETTINGS } from '@/lib/model/settings';
 import { findPipeline, type PipelineRecord } from '@/lib/store/pipelines';
 import { unsealDestination } from '@/lib/store/sealed-connection';
 import { findSource } from '@/lib/store/sources';
@@ -8,7 +8,7 @@ import type { Store } from '@/lib/store/store';
 import { found } from './control-error';
 import { initialSyncTest } from './describe-tables';
 import { examine, type Candidate } from './preflight/examine';
-import { resolveDestination } from './resolve-connection';
+import { resolveDestination } from './resolve-destination';
 
 /** What a request leaves out comes from the pipeline being edited, or else from the defaults. */
 export async function toCandidate(
@@ -19,8 +19,8 @@ export async function toCandidate(
   return {
     source: found(await findSource(store.db, request.sourceId), 'source'),
     publication: request.publication,
-    destination: resolveDestination(request.destination, current && unsealDestination(store, current)),
-    settings: { ...DEFAULT_SETTINGS, ...current?.settings, ...request.settings },
+    destination: resolveDestination(store, request.destination, current && unsealDestination(store, current)),
+    settings: { ...defaultSettings(request.destination.type), ...current?.settings, ...request.settings },
     replaceExistingTables: request.replaceExistingTables,
     current,
   };

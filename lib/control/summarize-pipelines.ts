@@ -1,4 +1,4 @@
-import type { PipelineSummary, Slot } from '@/lib/model/api/pipeline';
+import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/api/pipeline';
 import { findPipelineTrouble } from '@/lib/model/findings';
 import { bucketStartMs } from '@/lib/model/history-ranges';
 import { derivePipelineError, derivePipelineState, deriveTableState } from '@/lib/model/pipeline-state';
@@ -41,6 +41,12 @@ function isCaughtUp(pipeline: PipelineRecord, slot: Slot, { memory }: SourceObse
   return appliedPosition !== null && sampled !== undefined && appliedPosition >= sampled;
 }
 
+function cascadeOf({ destination, observed, cascadeRequest }: PipelineRecord): PipelineCascade | null {
+  if (destination.type !== 'duckdb' || !observed.cascade) return null;
+  const { answeredRequest, ...cascade } = observed.cascade;
+  return { ...cascade, isRequested: answeredRequest < cascadeRequest };
+}
+
 function sum(groups: TableGroup[]): number {
   return groups.reduce((total, { count }) => total + count, 0);
 }
@@ -67,6 +73,7 @@ function summarize(
     tableSyncSlots: (observation.reading?.slots ?? [])
       .filter((other) => other.name.startsWith(slotPrefix(id)) && other.name !== slot.name)
       .map((other) => slotFacts(observation, observedSlot(observation, other.name, null), 'table_sync')),
+    cascade: cascadeOf(pipeline),
     failedTables: {
       count: sum(failed),
       firstLabels: failed.flatMap(({ labels }) => labels).sort(),
@@ -85,6 +92,7 @@ function summarize(
     settings,
     slot,
     caughtUp: isCaughtUp(pipeline, slot, observation),
+    cascade: cascadeOf(pipeline),
     findings,
     tableCounts: Object.fromEntries(TABLE_STATES.map((one) => [one, sum(inState(one))])) as Record<TableState, number>,
     isSample,

@@ -22,9 +22,9 @@ async function storedConnection(
 ): Promise<ConnectionSettings | undefined> {
   if (side === 'source')
     return sourceId ? unsealConnection(store, found(await findSource(store.db, sourceId), 'source')) : undefined;
-  return pipelineId
-    ? unsealDestination(store, found(await findPipeline(store.db, pipelineId), 'pipeline')).connection
-    : undefined;
+  if (!pipelineId) return undefined;
+  const destination = unsealDestination(store, found(await findPipeline(store.db, pipelineId), 'pipeline'));
+  return destination.type === 'postgres' ? destination.connection : undefined;
 }
 
 export async function testConnection(store: Store, request: ConnectionTestRequest): Promise<ConnectionTest> {

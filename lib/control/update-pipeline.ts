@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Pipeline } from '@/lib/model/api/pipeline';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
+import type { DestinationSettings } from '@/lib/model/destination';
 import type { Settings } from '@/lib/model/settings';
 import { recordActivity } from '@/lib/store/activity';
 import { leaveDestination, returnToDestination } from '@/lib/store/leftovers';
@@ -12,9 +14,10 @@ import { found, malformed } from './control-error';
 import { admit, type Candidate, type Examination } from './preflight/examine';
 import { isSameDatabase } from './preflight/overlap-checks';
 import { readPipeline } from './read-pipeline';
-import { isSameConnection } from './resolve-connection';
+import { isSameDestination } from './resolve-destination';
 import { toCandidate } from './run-preflight';
 import { meetServer } from './test-connection';
+import { meetDestination } from './test-destination';
 import { refusingTakenName } from './unique-name';
 import { withPipeline } from './with-pipeline';
 
@@ -33,6 +36,15 @@ const SETTING_NAMES: Record<keyof Settings, string> = {
   costPerGbStreamed: 'Cost per GB streamed',
 };
 
+/** Tests the new way in, and says whether it leads to the place that the pipeline already writes to. */
+async function isSamePlace(current: PipelineRecord, after: DestinationSettings): Promise<boolean> {
+  if (after.type !== current.destination.type) return false;
+  // Its name says so, and a reader may have the file.
+  if (after.type === 'duckdb') return after.database === current.destination.database;
+  const met = after.type === 'postgres' ? meetServer(after.connection, 'destination') : meetDestination(after);
+  return isSameDatabase((await met).identity, current.destinationIdentity);
+}
+
 /** Preflight runs only when what is read or written changes. So settings and passwords can be mended with the source down. */
 async function examineIfMoved(
   store: Store,
@@ -40,11 +52,10 @@ async function examineIfMoved(
   current: PipelineRecord,
 ): Promise<Examination | undefined> {
   const [before, after] = [unsealDestination(store, current), candidate.destination];
-  const isSameTables = candidate.publication === current.publication && after.schemaPrefix === before.schemaPrefix;
+  const isSameTables =
+    candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
   if (isSameTables && !candidate.replaceExistingTables) {
-    if (isSameConnection(before.connection, after.connection)) return undefined;
-    if (isSameDatabase((await meetServer(after.connection, 'destination')).identity, current.destinationIdentity))
-      return undefined;
+    if (isSameDestination(before, after) || (await isSamePlace(current, after))) return undefined;
   }
   return admit(store, candidate);
 }
@@ -61,7 +72,7 @@ async function move(
   if (
     hasLeft ||
     candidate.publication !== pipeline.publication ||
-    candidate.destination.schemaPrefix !== pipeline.destination.schemaPrefix
+    schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination)
   ) {
     await listAsQueued(tx, pipeline.id, tables);
   }
@@ -69,13 +80,11 @@ async function move(
 }
 
 function describeEdit(store: Store, before: PipelineRecord, name: string, after: Candidate): string {
-  const { connection, schemaPrefix } = unsealDestination(store, before);
   const keys = Object.keys(SETTING_NAMES) as (keyof Settings)[];
   const changed = [
     name !== before.name && 'Name',
     after.publication !== before.publication && 'Publication',
-    (!isSameConnection(connection, after.destination.connection) || schemaPrefix !== after.destination.schemaPrefix) &&
-      'Destination',
+    !isSameDestination(unsealDestination(store, before), after.destination) && 'Destination',
     ...keys.map((key) => !isDeepStrictEqual(before.settings[key], after.settings[key]) && SETTING_NAMES[key]),
   ].filter((label) => label !== false);
   return changed.length > 0

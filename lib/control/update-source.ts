@@ -1,4 +1,5 @@
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { UpdateSourceRequest } from '@/lib/model/api/requests';
 import type { Check, Source } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
@@ -21,7 +22,7 @@ import { refusingTakenName } from './unique-name';
 
 function checkNotDestination(pipelines: PipelineRecord[], identity: DatabaseIdentity): Check[] {
   return pipelines
-    .filter((one) => one.destination.schemaPrefix === '' && isSameDatabase(one.destinationIdentity, identity))
+    .filter((one) => schemaPrefixOf(one.destination) === '' && isSameDatabase(one.destinationIdentity, identity))
     .map(({ name }) => ({
       code: 'same_database',
       severity: 'blocking',

@@ -78,10 +78,11 @@ export class CascadeRunner {
       const own = table.place?.kind === 'halted' ? table.place.failure : table.incidents.of('cascade');
       const failure = own?.step === 'cascade' ? own : incidents.of('cascade');
       const waiting = cascade.leftoverBatches > 0 && this.status.waiting;
-      cascade.error = failure?.message ?? (waiting ? `Waiting: ${waiting}` : null);
+      cascade.error = failure?.message ?? (waiting ? `The cascade is waiting. ${waiting}` : null);
     }
     const { isUrgent, ...backlog } = this.cascade.backlog();
-    return { ...backlog, ...this.status };
+    const failingTables = tables.all.filter(({ incidents }) => incidents.of('cascade')?.nextRetryAt).length;
+    return { ...backlog, ...this.status, failingTables };
   }
 
   private async loop(): Promise<void> {

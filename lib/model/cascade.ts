@@ -7,6 +7,8 @@ export interface CascadeStatus {
   isIntakePaused: boolean;
   /** Why it cannot run, in a sentence with no row values. This is no failure, and is never given up on. */
   waiting: string | null;
+  /** Tables whose merge is being retried. */
+  failingTables: number;
   /** Runs that merged something, and the end of the latest. */
   count: number;
   lastAt: string | null;

@@ -1,5 +1,8 @@
 import type { ConnectionSettings } from './connection';
 
+/** Where a destination keeps what Tailrace knows about it. */
+export const BOOKKEEPING_SCHEMA = '_tailrace';
+
 export interface PostgresSettings {
   type: 'postgres';
   connection: ConnectionSettings;
@@ -26,6 +29,4 @@ export interface ClickhouseSettings {
 }
 
 /** A destination with its secrets. It never leaves the server. */
-export type DestinationSettings = PostgresSettings;
-
-export type AnyDestinationSettings = PostgresSettings | DuckdbSettings | ClickhouseSettings;
+export type DestinationSettings = PostgresSettings | DuckdbSettings | ClickhouseSettings;

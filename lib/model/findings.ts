@@ -1,6 +1,6 @@
-import type { Finding } from './api/pipeline';
+import type { Finding, PipelineCascade } from './api/pipeline';
 import type { Cause, Failure } from './failure';
-import { formatCountOf } from './format';
+import { formatBytes, formatCountOf } from './format';
 import { judgeRetention, type SlotFacts, type Verdict } from './slot-findings';
 import type { PipelineState, Severity } from './states';
 import { listNames } from './table-list';
@@ -17,6 +17,7 @@ export interface PipelineFacts {
   mainSlot: SlotFacts;
   tableSyncSlots: SlotFacts[];
   failedTables: { count: number; firstLabels: string[]; hasEndedIntake: boolean };
+  cascade?: PipelineCascade | null;
 }
 
 const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
@@ -85,6 +86,18 @@ function tablesFailed({ failedTables: { count, firstLabels, hasEndedIntake } }: 
   };
 }
 
+function intakePaused({ state, cascade }: PipelineFacts): Verdict | undefined {
+  if (state !== 'running' || !cascade?.isIntakePaused || !cascade.waiting) return undefined;
+  return {
+    code: 'intake_paused',
+    severity: 'warning',
+    title: 'Intake is paused',
+    message: `Staged changes have reached their limit of ${formatBytes(cascade.limitBytes)}, so the source keeps WAL instead. ${cascade.waiting}`,
+    nextStep: 'Let the cascade have the file, or raise the limit on staged changes in Edit pipeline.',
+    slot: null,
+  };
+}
+
 /** Table-sync slots suffer with the main one and with each other, so only a worse one is news. */
 function worstRetention({ mainSlot, tableSyncSlots }: PipelineFacts): Verdict | undefined {
   return worstFirst([mainSlot, ...tableSyncSlots].flatMap((slot) => judgeRetention(slot) ?? []))[0];
@@ -96,7 +109,7 @@ export function findPipelineTrouble(facts: PipelineFacts): Finding[] {
   const lost = slotLost(facts);
   const verdicts = [
     sourceError ? sourceUnreachable(sourceError, state !== 'stopped') : undefined,
-    ...(lost ? [lost] : [pipelineFailed(facts), worstRetention(facts), tablesFailed(facts)]),
+    ...(lost ? [lost] : [pipelineFailed(facts), worstRetention(facts), tablesFailed(facts), intakePaused(facts)]),
   ];
   return worstFirst(verdicts.flatMap((verdict) => (verdict ? [{ ...verdict, pipelineId, sourceId }] : [])));
 }

@@ -2,6 +2,7 @@ import { destinationAdmin } from '@/lib/destinations/registry';
 import { slotPrefix } from '@/lib/model/slot-names';
 import { dropSlotsWithPrefix } from '@/lib/postgres/slots';
 import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
+import { findHome, isHome } from '@/lib/store/duckdb-homes';
 import {
   selectLeftoverClaims,
   selectLeftoverSlots,
@@ -29,6 +30,7 @@ export async function cleanUpAfter(store: Store, pipelineId: string): Promise<vo
       await settleLeftoverSlots(store.db, pipelineId, await errorOf(attempt));
     }),
     ...claims.map(async (claim) => {
+      if (!isHome(store, await findHome(store.db, claim.destination))) return;
       const attempt = destinationAdmin(unsealDestination(store, claim)).forget(pipelineId);
       await settleLeftoverClaim(store.db, claim.id, await errorOf(attempt));
     }),

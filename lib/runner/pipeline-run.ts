@@ -55,12 +55,13 @@ export class PipelineRun {
   }
 
   markStopped(): void {
-    this.outbox.setStatus(stoppedStatus(this.outbox.status.failure));
+    const { failure, cascade } = this.outbox.status;
+    this.outbox.setStatus({ ...stoppedStatus(failure), cascade });
   }
 
-  #statusOf(report: Pick<Report, 'state' | 'failure' | 'incidentCount' | 'stream'>): ProcessStatus {
-    const { state, failure, incidentCount, stream } = report;
-    const status = { state, failure, incidentCount, stream, hasProcess: true };
+  #statusOf(report: Pick<Report, 'state' | 'failure' | 'incidentCount' | 'stream' | 'cascade'>): ProcessStatus {
+    const { state, failure, incidentCount, stream, cascade } = report;
+    const status = { state, failure, incidentCount, stream, cascade, hasProcess: true };
     // Failed lasts until work succeeds again, which a new process has yet to show.
     return state === 'starting' && this.#earlierCrash
       ? { ...status, state: 'failed', failure: this.#earlierCrash }

@@ -1,3 +1,4 @@
+import type { Wishes } from '@/lib/engine/contract/assignment';
 import { recordProcessGone } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import { claimPipeline, type PipelineWork } from '@/lib/store/work';
@@ -63,6 +64,11 @@ export class PipelineSupervisor {
     await this.#run?.outbox.flush();
   }
 
+  get #wishes(): Wishes {
+    const { pausedTableOids, cascadeRequest } = this.#work;
+    return { pausedTableOids, cascadeRequest };
+  }
+
   #isCurrent(run: PipelineRun): boolean {
     const { shouldRun, revision, epoch } = this.#work;
     return shouldRun && revision <= run.revision && epoch <= run.epoch;
@@ -71,7 +77,7 @@ export class PipelineSupervisor {
   #instruct(): void {
     const run = this.#run;
     if (!run || run.end) return;
-    if (this.#isCurrent(run) && !this.#stopping) run.child.wish({ pausedTableOids: this.#work.pausedTableOids });
+    if (this.#isCurrent(run) && !this.#stopping) run.child.wish(this.#wishes);
     else run.child.stop();
   }
 
@@ -99,7 +105,7 @@ export class PipelineSupervisor {
     const launch = await claimPipeline(store, this.#work.id, earlierCrash);
     if (!launch) return;
     if (this.#stopping) return recordProcessGone(store, this.#work.id);
-    const wishes = { pausedTableOids: this.#work.pausedTableOids };
+    const wishes = this.#wishes;
     this.#run = new PipelineRun({ store, processPath, launch, wishes, earlierCrash, onNews: this.#loop.wake });
     this.#instruct();
   }

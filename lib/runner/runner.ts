@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isHome } from '@/lib/store/duckdb-homes';
 import { prune } from '@/lib/store/prune';
 import { RunnerSession } from '@/lib/store/runner-session';
 import type { Store } from '@/lib/store/store';
@@ -79,6 +80,7 @@ class Runner {
       this.#session = session;
     }
     const work = await readWork(store.db);
+    work.pipelines = work.pipelines.filter(({ homeId }) => isHome(store, homeId));
     await this.#session.tryLocks([
       ...work.pipelines.filter((pipeline) => this.#mayTake(pipeline)).map(({ id }) => pipelineLock(id)),
       ...work.sourceIds.map(sourceLock),

@@ -56,7 +56,7 @@ export async function recordedPorts(store: Store): Promise<Partial<Ports>> {
   const destination = pipelineId ? (await findPipeline(store.db, pipelineId))?.destination : undefined;
   return {
     source: source && isSampleAddress(source) ? source.port : undefined,
-    destination: destination && isSampleAddress(destination) ? destination.port : undefined,
+    destination: destination?.type === 'postgres' && isSampleAddress(destination) ? destination.port : undefined,
   };
 }
 
@@ -87,6 +87,6 @@ export async function deleteRecords(store: Store): Promise<void> {
     if (isSampleAddress(address)) await settleLeftoverSlots(store.db, pipelineId, null);
   }
   for (const { id, destination } of await selectLeftoverClaims(store.db)) {
-    if (isSampleAddress(destination)) await settleLeftoverClaim(store.db, id, null);
+    if (destination.type === 'postgres' && isSampleAddress(destination)) await settleLeftoverClaim(store.db, id, null);
   }
 }

@@ -1,5 +1,6 @@
 import { and, eq, lt, or, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { forgetUnusedHomes } from './duckdb-homes';
 import { sessions, shares } from './schema/access';
 import { activity, history, logs } from './schema/journal';
 import { reportReceipts } from './schema/observed';
@@ -39,4 +40,5 @@ export async function prune(db: Queries, nowMs: number): Promise<void> {
   await db.delete(reportReceipts).where(lt(reportReceipts.receivedAt, new Date(nowMs - 7 * DAY_MS)));
   // Unlike a slot, a claim on a destination that has been gone for a month endangers nothing.
   await db.delete(leftoverClaims).where(lt(leftoverClaims.leftAt, new Date(nowMs - 30 * DAY_MS)));
+  await forgetUnusedHomes(db);
 }

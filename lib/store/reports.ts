@@ -12,7 +12,7 @@ import { pipelineStatus, reportReceipts } from './schema/observed';
 import type { Queries, Store } from './store';
 import { addTableCounts, writeTableReports } from './table-reports';
 
-export interface ProcessStatus extends Pick<Report, 'failure' | 'incidentCount' | 'stream'> {
+export interface ProcessStatus extends Pick<Report, 'failure' | 'incidentCount' | 'stream' | 'cascade'> {
   state: ProcessState;
   hasProcess: boolean;
 }
@@ -73,12 +73,14 @@ function describeEvent({ at, table, summary }: FoldedEvent): NewActivity {
 }
 
 async function writeStatus(tx: Queries, pipeline: PipelineRecord, status: ProcessStatus): Promise<void> {
-  const { stream, ...rest } = status;
+  const { stream, cascade, ...rest } = status;
   await tx
     .update(pipelineStatus)
     .set({
       ...rest,
       reportedAt: sql`clock_timestamp()`,
+      // The time of the last cascade outlasts its process.
+      ...(cascade && { cascade: { ...cascade, lastAt: cascade.lastAt ?? pipeline.observed.cascade?.lastAt ?? null } }),
       ...(stream && { appliedPosition: Number(parseLsn(stream.appliedLsn)) }),
       ...(stream?.checkedInAt && { checkedInAt: new Date(stream.checkedInAt) }),
     })

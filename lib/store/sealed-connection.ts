@@ -1,5 +1,6 @@
+import { duckdbPath } from '@/lib/host/duckdb-path';
 import { decryptSecret, encryptSecret } from '@/lib/host/secrets';
-import type { DestinationView } from '@/lib/model/api/pipeline';
+import type { DestinationView } from '@/lib/model/api/destinations';
 import type { ConnectionAddress, ConnectionSettings } from '@/lib/model/connection';
 import type { DestinationSettings } from '@/lib/model/destination';
 import type { Store } from './store';
@@ -28,12 +29,38 @@ export function unsealConnection(store: Store, { address, secret }: SealedConnec
   return { ...address, ...(JSON.parse(decryptSecret(secret, store.secretKey)) as Secrets) };
 }
 
-export function sealDestination(store: Store, { connection, ...rest }: DestinationSettings): SealedDestination {
-  const { address, secret } = sealConnection(store, connection);
-  return { destination: { ...rest, ...address }, destinationSecret: secret };
+export function sealDestination(store: Store, settings: DestinationSettings): SealedDestination {
+  switch (settings.type) {
+    case 'postgres': {
+      const { connection, ...rest } = settings;
+      const { address, secret } = sealConnection(store, connection);
+      return { destination: { ...rest, ...address }, destinationSecret: secret };
+    }
+    case 'duckdb': {
+      const { dataDir, ...rest } = settings;
+      return { destination: { ...rest, path: duckdbPath(settings) }, destinationSecret: '' };
+    }
+    case 'clickhouse': {
+      const { password, ...destination } = settings;
+      return { destination, destinationSecret: encryptSecret(JSON.stringify({ password }), store.secretKey) };
+    }
+  }
 }
 
-export function unsealDestination(store: Store, sealed: SealedDestination): DestinationSettings {
-  const { type, schemaPrefix, ...address } = sealed.destination;
-  return { type, schemaPrefix, connection: unsealConnection(store, { address, secret: sealed.destinationSecret }) };
+export function unsealDestination(
+  store: Store,
+  { destination, destinationSecret: secret }: SealedDestination,
+): DestinationSettings {
+  switch (destination.type) {
+    case 'postgres': {
+      const { type, schemaPrefix, ...address } = destination;
+      return { type, schemaPrefix, connection: unsealConnection(store, { address, secret }) };
+    }
+    case 'duckdb': {
+      const { path, ...rest } = destination;
+      return { ...rest, dataDir: store.dataDir };
+    }
+    case 'clickhouse':
+      return { ...destination, ...(JSON.parse(decryptSecret(secret, store.secretKey)) as { password: string }) };
+  }
 }

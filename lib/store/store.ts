@@ -11,6 +11,8 @@ export type Queries = PgDatabase<NodePgQueryResultHKT>;
 export interface StoreOptions {
   databaseUrl: string;
   secretKey: string;
+  /** This process's own. DuckDB destinations lie in it. */
+  dataDir: string;
 }
 
 export interface Store extends StoreOptions {
@@ -23,7 +25,7 @@ const STATEMENT_TIMEOUT_MS = 20_000;
 const NAMING = { casing: 'snake_case' } as const;
 
 /** Connects on first use, to a store that `openStore` has prepared. */
-export function connectStore({ databaseUrl, secretKey }: StoreOptions): Store {
+export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions): Store {
   const pool = new pg.Pool({
     ...storeClientConfig(databaseUrl),
     max: 8,
@@ -39,6 +41,7 @@ export function connectStore({ databaseUrl, secretKey }: StoreOptions): Store {
   return {
     databaseUrl,
     secretKey,
+    dataDir,
     db: drizzle(pool, NAMING),
     // Drizzle's own pooled transaction never returns a connection on which BEGIN failed, and reuses one that timed out.
     async transaction(work) {

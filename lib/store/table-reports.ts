@@ -32,17 +32,18 @@ export async function writeTableReports(
   await recordActivity(tx, pipelineId, ...(await describeErrorChanges(tx, pipelineId, tables)));
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, failure, slot,
-      copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at)
+      copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade)
     select ${pipelineId}, ${epoch}, report.*
     from jsonb_to_recordset(${JSON.stringify(tables)}) report (oid bigint, schema text, name text, state text,
       generation bigint, phase text, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb, "sizeBytes" numeric,
-      "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz)
+      "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb)
     on conflict (pipeline_id, oid) do update set
       epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
       generation = excluded.generation, phase = excluded.phase, failure = excluded.failure, slot = excluded.slot,
       copy = excluded.copy, last_copy = coalesce(excluded.last_copy, known.last_copy),
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,
-      apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at`);
+      apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at,
+      cascade = excluded.cascade || jsonb_build_object('lastAt', coalesce(excluded.cascade ->> 'lastAt', known.cascade ->> 'lastAt'))`);
 }
 
 export async function addTableCounts(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<void> {

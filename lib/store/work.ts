@@ -2,8 +2,9 @@ import { and, eq, gt, sql } from 'drizzle-orm';
 import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
 import type { DestinationSettings } from '@/lib/model/destination';
 import type { Failure } from '@/lib/model/failure';
+import { settleHome } from './duckdb-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
-import { pipelineStatus } from './schema/observed';
+import { duckdbHomes, pipelineStatus } from './schema/observed';
 import { leftoverClaims, leftoverSlots, pipelines, sources, tableWishes } from './schema/wanted';
 import { unsealConnection, unsealDestination } from './sealed-connection';
 import { findSource } from './sources';
@@ -17,6 +18,8 @@ export interface PipelineWork extends Wishes {
   epoch: number;
   hasProcess: boolean;
   hasLeftovers: boolean;
+  /** The only data folder in which it can be done, if there is one. Any runner may drop a deleted pipeline's slots. */
+  homeId: string | null;
 }
 
 export interface Work {
@@ -30,6 +33,11 @@ export async function readWork(db: Queries): Promise<Work> {
     pipeline as (
       select id, coalesce(p.wanted = 'running', false) as "shouldRun", coalesce(p.revision, 0) as revision,
         coalesce(s.epoch, 0) as epoch, coalesce(s.has_process, false) as "hasProcess", leftover.id is not null as "hasLeftovers",
+        p.cascade_request as "cascadeRequest",
+        (select min(folder_id) from ${duckdbHomes} home, (
+           select p.destination union all select c.destination from ${leftoverClaims} c
+           where c.pipeline_id = leftover.id and p.id is null and leftover.id not in (select pipeline_id from ${leftoverSlots})
+         ) used where used.destination ->> 'type' = 'duckdb' and used.destination ->> 'database' = home.database) as "homeId",
         array(select oid from ${tableWishes} where pipeline_id = p.id and paused order by oid) as "pausedTableOids"
       from (${pipelines} p join ${pipelineStatus} s on s.pipeline_id = p.id) full join leftover using (id)
     )
@@ -56,6 +64,7 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
     const pipeline = await lockPipeline(tx, id);
     const source = pipeline && (await findSource(tx, pipeline.sourceId));
     if (pipeline?.wanted !== 'running' || !source) return undefined;
+    if (!(await settleHome(store, tx, id, pipeline.destination))) return undefined;
     const { revision, publication, settings, generation, slotGeneration, nowMs } = pipeline;
     const epoch = nextGeneration(pipeline.observed.epoch, nowMs);
     const fresh = { hasProcess: true, incidentCount: 0, appliedPosition: null, reportedAt: new Date(nowMs) };

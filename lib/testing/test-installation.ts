@@ -77,7 +77,7 @@ export class TestInstallation {
 
   static async open(database?: TestDatabase): Promise<TestInstallation> {
     database ??= await newDestinationDatabase();
-    const store = await openStore({ ...STORE_OPTIONS, databaseUrl: database.url });
+    const store = await openStore({ ...STORE_OPTIONS, databaseUrl: database.url, dataDir: scratchDir() });
     provideConfig({ ...STORE_OPTIONS, databaseUrl: database.url, dataDir: '', publicUrl: 'http://127.0.0.1:3000' });
     onTestFinished(async () => {
       closeLiveReadings(store);

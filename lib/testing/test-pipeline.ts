@@ -7,7 +7,7 @@ import { buildSync } from 'esbuild';
 import { expect, onTestFinished, type TestContext } from 'vitest';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
-import type { AnyDestinationSettings } from '@/lib/model/destination';
+import type { DestinationSettings } from '@/lib/model/destination';
 import { DEFAULT_SETTINGS, type Settings } from '@/lib/model/settings';
 import { slotPrefix } from '@/lib/model/slot-names';
 import type { TableVerdict } from '@/lib/model/verdict';
@@ -197,7 +197,7 @@ export class TestPipeline {
     return this.cascadeRequest;
   }
 
-  protected get destinationSettings(): AnyDestinationSettings {
+  protected get destinationSettings(): DestinationSettings {
     const connection = this.options.destinationConnection ?? this.destination.settings;
     return { type: 'postgres', connection, schemaPrefix: this.options.schemaPrefix ?? '' };
   }

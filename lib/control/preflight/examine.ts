@@ -1,6 +1,6 @@
-import { destinationName } from '@/lib/destinations/postgres/names';
-import { destinationAdmin } from '@/lib/destinations/registry';
+import { destinationAdmin, nameAtDestination } from '@/lib/destinations/registry';
 import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Check } from '@/lib/model/api/source';
 import type { DestinationSettings } from '@/lib/model/destination';
 import type { Settings } from '@/lib/model/settings';
@@ -60,7 +60,8 @@ async function agreedEarlier(
 ): Promise<Set<string>> {
   const isSamePlace =
     isSameDatabase(current?.destinationIdentity, identity) &&
-    current?.destination.schemaPrefix === destination.schemaPrefix;
+    current !== undefined &&
+    schemaPrefixOf(current.destination) === schemaPrefixOf(destination);
   return new Set(isSamePlace ? (await readReplaceableTables(store.db, current.id)).map(tableKey) : []);
 }
 
@@ -83,7 +84,6 @@ function checkInitialSync({ initialSync }: Settings, tables: TableName[]): Check
 /** Looks at both ends of a pipeline, changing nothing, and reports all that it finds. */
 export async function examine(store: Store, candidate: Candidate): Promise<Examination> {
   const { publication, settings } = candidate;
-  const { schemaPrefix } = candidate.destination;
   const pipelineId = candidate.current?.id;
   const connection = unsealConnection(store, candidate.source);
   const source = await inspectSource({
@@ -94,12 +94,13 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   });
   const destination = await inspectDestination(candidate.destination, source.tables);
   const storeIdentity = await readStoreIdentity(store.db);
-  const overlaps = checkOverlaps(source, destination.identity, storeIdentity, schemaPrefix);
+  const overlaps = checkOverlaps(source, destination.identity, storeIdentity, candidate.destination);
   const agreed = await agreedEarlier(store, candidate, destination.identity);
   const existing = await checkExistingTables(store, {
     // Nobody should be offered to replace the source's own tables.
     destination: overlaps.some(({ code }) => code === 'same_database') ? { ...destination, existing: [] } : destination,
-    targets: source.tables.map((table) => destinationName(schemaPrefix, table)),
+    targets: source.tables.map((table) => nameAtDestination(candidate.destination, table)),
+    isPostgres: candidate.destination.type === 'postgres',
     pipelineId,
     mayReplace: (table) => candidate.replaceExistingTables === true || agreed.has(tableKey(table)),
   });

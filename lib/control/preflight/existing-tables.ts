@@ -1,7 +1,7 @@
-import { BOOKKEEPING_SCHEMA } from '@/lib/destinations/postgres/bookkeeping-schema';
-import { destinationName } from '@/lib/destinations/postgres/names';
+import { nameAtDestination } from '@/lib/destinations/registry';
 import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import type { Check } from '@/lib/model/api/source';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { listTables } from '@/lib/model/table-list';
 import { tableKey, type TableName } from '@/lib/model/table-name';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
@@ -15,6 +15,8 @@ interface Question {
   destination: DestinationInspection;
   /** The names that the published tables would have there. */
   targets: TableName[];
+  /** Only there can a schema prefix keep tables apart. */
+  isPostgres: boolean;
   pipelineId: string | undefined;
   /** Whether the user has agreed to replace a table, by its name on the source. */
   mayReplace: (table: TableName) => boolean;
@@ -35,14 +37,22 @@ export interface ExistingTables {
   formerOwners: string[];
 }
 
-function fedByAnother({ id, name, tables }: Feeder): Check {
+const roomOf = (isPostgres: boolean): string => (isPostgres ? 'a schema prefix' : 'another database');
+
+function fedByAnother({ id, name, tables }: Feeder, isPostgres: boolean): Check {
   const feeder = name === undefined ? 'a pipeline of another Tailrace installation' : `the pipeline "${name}"`;
   const check = {
     code: 'destination_tables_taken',
     severity: 'blocking',
     message: `At the destination, ${feeder} feeds ${listTables(tables)}.`,
   } as const;
-  if (name !== undefined) return { ...check, fix: 'Give this pipeline a schema prefix, or delete the other one.' };
+  if (name !== undefined)
+    return { ...check, fix: `Give this pipeline ${roomOf(isPostgres)}, or delete the other one.` };
+  if (!isPostgres)
+    return {
+      ...check,
+      fix: 'Give this pipeline another database. If the other one no longer exists, drop those tables.',
+    };
   return {
     ...check,
     fix: 'Give this pipeline a schema prefix. If the other one no longer exists, run this at the destination instead.',
@@ -65,7 +75,7 @@ async function findFeeders(
   for (const other of pipelines) {
     if (other.id === pipelineId || !isSameDatabase(other.destinationIdentity, destination.identity)) continue;
     for (const table of await selectTables(store.db, other.id)) {
-      ownerOf.set(tableKey(destinationName(other.destination.schemaPrefix, table)), other.id);
+      ownerOf.set(tableKey(nameAtDestination(other.destination, table)), other.id);
     }
   }
   const feeders = new Map<string, Feeder>();
@@ -90,7 +100,7 @@ async function findFormerOwners(store: Store, { destination, pipelineId }: Quest
 export async function checkExistingTables(store: Store, question: Question): Promise<ExistingTables> {
   const formerOwners = await findFormerOwners(store, question);
   const feeders = await findFeeders(store, question, formerOwners);
-  const checks = feeders.map(fedByAnother);
+  const checks = feeders.map((feeder) => fedByAnother(feeder, question.isPostgres));
   const taken = new Set(feeders.flatMap(({ tables }) => tables).map(tableKey));
   const foreign = question.destination.existing.filter(
     (one) => one.ownerPipelineId !== question.pipelineId && !taken.has(tableKey(one.destinationName)),
@@ -104,8 +114,8 @@ export async function checkExistingTables(store: Store, question: Question): Pro
     severity: isAgreed ? 'warning' : 'blocking',
     message: `The destination already has ${names}, which this pipeline did not create.${isAgreed ? ' The rows there will be replaced.' : ''}`,
     fix: isAgreed
-      ? 'To keep those rows, give the pipeline a schema prefix instead.'
-      : 'Give the pipeline a schema prefix, or confirm replacing the existing tables.',
+      ? `To keep those rows, give the pipeline ${roomOf(question.isPostgres)} instead.`
+      : `Give the pipeline ${roomOf(question.isPostgres)}, or confirm replacing the existing tables.`,
   });
   return { checks, replaceable, formerOwners };
 }

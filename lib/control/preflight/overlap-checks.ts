@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { BOOKKEEPING_SCHEMA } from '@/lib/destinations/postgres/bookkeeping-schema';
-import { destinationName } from '@/lib/destinations/postgres/names';
+import { nameAtDestination } from '@/lib/destinations/registry';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Check } from '@/lib/model/api/source';
+import { BOOKKEEPING_SCHEMA, type DestinationSettings } from '@/lib/model/destination';
 import { tableKey } from '@/lib/model/table-name';
 import { STORE_SCHEMA } from '@/lib/store/schema/columns';
 import type { SourceInspection } from './inspect-source';
@@ -19,13 +20,13 @@ export function checkOverlaps(
   source: SourceInspection,
   destination: Identity,
   stateStore: Identity,
-  schemaPrefix: string,
+  settings: DestinationSettings,
 ): Check[] {
-  const targets = source.tables.map((table) => destinationName(schemaPrefix, table));
+  const targets = source.tables.map((table) => nameAtDestination(settings, table));
   const published = new Set(source.tables.map(tableKey));
   const sharesDatabase = isSameDatabase(source.identity, destination);
   const writesOverSource =
-    sharesDatabase && (schemaPrefix === '' || targets.some((target) => published.has(tableKey(target))));
+    sharesDatabase && (schemaPrefixOf(settings) === '' || targets.some((target) => published.has(tableKey(target))));
   const ownSchemas = [BOOKKEEPING_SCHEMA, ...(isSameDatabase(source.identity, stateStore) ? [STORE_SCHEMA] : [])];
   const publishesOwn =
     source.tables.some(({ schema }) => ownSchemas.includes(schema)) || (sharesDatabase && source.publishesAllTables);

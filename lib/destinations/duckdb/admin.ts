@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { access, constants, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import { duckdbPath, stagingPath } from '@/lib/host/duckdb-path';
 import type { DuckdbSettings } from '@/lib/model/destination';
 import { tableLabel } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
@@ -10,7 +11,6 @@ import { findCollision, layoutOf, objectToLayout, type Objection } from './layou
 import { LOAD_PREFIX, readOccupants, type Occupants } from './merge/catalog';
 import { savePositions } from './merge/positions';
 import { collides } from './merge/table-errors';
-import { databasePath, stagingPath } from './paths';
 import { foldedKey, foldName, quoteTable } from './sql';
 
 /** Outlasts an ordinary merge by a pipeline that is running. */
@@ -59,7 +59,7 @@ async function readFile(path: string): Promise<{ version: string | undefined; oc
 }
 
 async function inspect(settings: DuckdbSettings, tables: TableShape[]): Promise<DestinationInspection> {
-  const { version, occupants } = await readFile(databasePath(settings));
+  const { version, occupants } = await readFile(duckdbPath(settings));
   const problems = objectToNames(settings.database, tables);
   const existing: DestinationInspection['existing'] = [];
   for (const { schema, name } of tables) {
@@ -79,7 +79,7 @@ async function inspect(settings: DuckdbSettings, tables: TableShape[]): Promise<
 }
 
 async function forget(settings: DuckdbSettings, pipelineId: string): Promise<void> {
-  const path = databasePath(settings);
+  const path = duckdbPath(settings);
   await rm(stagingPath(settings, pipelineId), { recursive: true, force: true });
   if (!existsSync(path)) return;
   await Database.use(null, (database) =>

@@ -1,12 +1,12 @@
 import { copyFileSync, readdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { stagingPath } from '@/lib/host/duckdb-path';
 import { DUCKDB, DuckdbTarget } from '@/lib/testing/conformance/duckdb-target';
 import { inspectFor } from '@/lib/testing/conformance/recovery';
 import { liveTargetPipeline, newTargetPipeline } from '@/lib/testing/conformance/target-pipeline';
 import { BANK, BOOKS_BALANCE, keepWriting, TRANSFER } from '@/lib/testing/steady-writes';
 import { LARGE_VALUE } from '@/lib/testing/test-pipeline';
-import { stagingPath } from './paths';
 
 /** Runs each statement as a batch of its own. */
 async function stageEach(pipeline, table: string, ...statements: string[]) {
@@ -44,7 +44,11 @@ describe.concurrent('the cascade', () => {
     expect(pipeline.table('docs')).toMatchObject({
       state: 'live',
       incidentCount: 0,
-      cascade: { error: expect.stringMatching(/^Waiting: Another program \(process \d+\) has the DuckDB file open/) },
+      cascade: {
+        error: expect.stringMatching(
+          /^The cascade is waiting. Another program \(process \d+\) has the DuckDB file open/,
+        ),
+      },
     });
 
     await pipeline.kill();

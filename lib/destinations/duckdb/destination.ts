@@ -1,9 +1,9 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
+import { duckdbPath, stagingPath } from '@/lib/host/duckdb-path';
 import type { DuckdbSettings } from '@/lib/model/destination';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
 import { DuckdbCascade } from './cascade';
-import { databasePath, stagingPath } from './paths';
 import { openSnapshot } from './snapshot';
 import { Intake } from './staging/intake';
 import { Journal } from './staging/journal';
@@ -16,7 +16,7 @@ export async function openDuckdbDestination(
   assignment: Assignment,
   signal: AbortSignal,
 ): Promise<Destination> {
-  const path = databasePath(settings);
+  const path = duckdbPath(settings);
   const journal = await Journal.open(stagingPath(settings, assignment.pipelineId), assignment.epoch);
   const { state } = journal;
   const intake = new Intake(journal, settings.maxStagedBytes);

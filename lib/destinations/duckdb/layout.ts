@@ -1,9 +1,9 @@
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { duckdbType } from './column-types';
 import { foldName } from './sql';
 
-export const BOOKKEEPING_SCHEMA = '_tailrace';
 const RESERVED_SCHEMAS = [BOOKKEEPING_SCHEMA, 'information_schema', 'pg_catalog'];
 
 export interface Column {

@@ -1,11 +1,11 @@
 import type pg from 'pg';
 import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
-import type { PostgresSettings } from '@/lib/model/destination';
+import { BOOKKEEPING_SCHEMA, type PostgresSettings } from '@/lib/model/destination';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { withConnection } from '@/lib/postgres/connection';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
-import { BOOKKEEPING_SCHEMA, hasBookkeeping } from './bookkeeping-schema';
+import { hasBookkeeping } from './bookkeeping-schema';
 import { asDestination } from './errors';
 import { destinationName, MAX_NAME_BYTES } from './names';
 import { dropStagingTables, endOtherWriters } from './take-over';

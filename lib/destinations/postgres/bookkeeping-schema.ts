@@ -1,8 +1,8 @@
 import type pg from 'pg';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { DiagnosedError } from '@/lib/model/failure';
 import { onlyRow } from '@/lib/postgres/only-row';
 
-export const BOOKKEEPING_SCHEMA = '_tailrace';
 /** Serialises the DDL that Postgres lets two sessions collide on. The digits spell "tail". */
 export const LOCK_FOR_DDL = 'select pg_advisory_xact_lock(1952541036)';
 

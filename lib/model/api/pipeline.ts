@@ -1,8 +1,9 @@
-import type { ConnectionAddress } from '../connection';
+import type { CascadeStatus } from '../cascade';
 import type { Failure } from '../failure';
 import type { Settings } from '../settings';
 import type { PipelineState, Severity, SlotStatus, TableState } from '../states';
 import type { TableName } from '../table-name';
+import type { DestinationView } from './destinations';
 
 /** Null, in every field, means unknown or not applicable. */
 export interface Slot {
@@ -56,9 +57,9 @@ export interface PipelineTable extends TableName {
   inInitialSync: boolean;
 }
 
-export interface DestinationView extends ConnectionAddress {
-  type: 'postgres';
-  schemaPrefix: string;
+export interface PipelineCascade extends Omit<CascadeStatus, 'answeredRequest'> {
+  /** Cascade now was pressed, and no run has followed yet. */
+  isRequested: boolean;
 }
 
 export interface PipelineSummary {
@@ -75,6 +76,8 @@ export interface PipelineSummary {
   slot: Slot;
   /** Null while the slot cannot be read. */
   caughtUp: boolean | null;
+  /** As last reported. Null for a destination with no cascade, and before the first start. */
+  cascade: PipelineCascade | null;
   findings: Finding[];
   tableCounts: Record<TableState, number>;
   /** Waiting to sync over the last 15 minutes, oldest first; null where nothing was sampled. */

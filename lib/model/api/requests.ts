@@ -3,6 +3,7 @@ import { SSL_MODES } from '../connection';
 import { hostProblem, normalizeHost, parseConnectionString } from '../connection-string';
 import { settingsSchema } from '../settings';
 import { tableNameSchema } from '../table-name';
+import { clickhouseFieldsSchema, duckdbNameSchema, maxStagedBytesSchema } from './destinations';
 
 const MAX_TABLES = 20_000;
 const MAX_IDENTIFIER_BYTES = 63;
@@ -105,11 +106,25 @@ export const schemaPrefixSchema = z
   .regex(/^\w*$/, 'Use only letters, digits and underscores.')
   .refine((prefix) => !prefix.startsWith('pg_'), 'Postgres keeps names that begin with pg_ for itself.');
 
-/** Without a connection, it stands for the one that the pipeline already has. */
-export const destinationSchema = z
-  .strictObject({ type: z.literal('postgres'), ...connectionShape, schemaPrefix: schemaPrefixSchema.optional() })
-  .refine(atMostOneForm, ONE_FORM);
+/** What it leaves out stands for what the pipeline already has. */
+export const destinationSchema = z.discriminatedUnion('type', [
+  z
+    .strictObject({ type: z.literal('postgres'), ...connectionShape, schemaPrefix: schemaPrefixSchema.optional() })
+    .refine(atMostOneForm, ONE_FORM),
+  z.strictObject({
+    type: z.literal('duckdb'),
+    database: duckdbNameSchema.optional(),
+    maxStagedBytes: maxStagedBytesSchema.optional(),
+  }),
+  clickhouseFieldsSchema.partial().extend({ type: z.literal('clickhouse') }),
+]);
 export type DestinationRequest = z.infer<typeof destinationSchema>;
+
+export const destinationTestSchema = z.strictObject({
+  destination: destinationSchema,
+  pipelineId: idSchema.optional(),
+});
+export type DestinationTestRequest = z.infer<typeof destinationTestSchema>;
 
 export const createPipelineSchema = z.strictObject({
   name: nameSchema,

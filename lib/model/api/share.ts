@@ -1,5 +1,6 @@
 import type { Failure } from '../failure';
 import type { Settings } from '../settings';
+import type { DestinationType } from './destinations';
 import type { History } from './history';
 import type { ActivityEntry, LogEntry } from './logs';
 import type { PipelineSummary, PipelineTable } from './pipeline';
@@ -33,8 +34,22 @@ export interface SupportView {
   expiresAt: string | null;
   pipeline: Pick<
     PipelineSummary,
-    'id' | 'name' | 'state' | 'publication' | 'slot' | 'caughtUp' | 'findings' | 'tableCounts' | 'observedAt'
-  > & { error: Failure | null; settings: Settings; destinationType: string; sourceServerVersion: string | null };
+    | 'id'
+    | 'name'
+    | 'state'
+    | 'publication'
+    | 'slot'
+    | 'caughtUp'
+    | 'cascade'
+    | 'findings'
+    | 'tableCounts'
+    | 'observedAt'
+  > & {
+    error: Failure | null;
+    settings: Settings;
+    destinationType: DestinationType;
+    sourceServerVersion: string | null;
+  };
   tables: PipelineTable[];
   history: History;
   logs: LogEntry[];

@@ -1,6 +1,7 @@
 // What runners have seen. The web side only reads these tables, apart from their first rows.
 import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import type { TableReport } from '@/lib/engine/contract/report';
+import type { CascadeStatus, TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
 import type { ProcessState } from '@/lib/model/pipeline-state';
 import type { RetentionTrends } from '@/lib/model/retention-trend';
@@ -20,6 +21,7 @@ export const pipelineStatus = tailrace.table('pipeline_status', {
   failure: jsonb().$type<Failure>(),
   incidentCount: integer().notNull().default(0),
   checkedInAt: timestamp(WITH_ZONE),
+  cascade: jsonb().$type<CascadeStatus>(),
   /** Null until the latest process has streamed. */
   appliedPosition: bigint(AS_NUMBER),
   /** Since the pipeline was created. */
@@ -50,6 +52,7 @@ export const pipelineTables = tailrace.table(
     incidentCount: integer().notNull().default(0),
     applyCount: bigint(AS_NUMBER).notNull().default(0),
     lastCommitAt: timestamp(WITH_ZONE),
+    cascade: jsonb().$type<TableCascade>(),
     // Since the pipeline was created.
     inserts: bigint(AS_NUMBER).notNull().default(0),
     updates: bigint(AS_NUMBER).notNull().default(0),
@@ -83,4 +86,10 @@ export const sourceSamples = tailrace.table('source_samples', {
   trends: jsonb().$type<RetentionTrends>().notNull(),
   /** By slot name. */
   lagsMs: jsonb().$type<Record<string, number | null>>().notNull(),
+});
+
+/** Which runner's data folder has each DuckDB database. */
+export const duckdbHomes = tailrace.table('duckdb_homes', {
+  database: text().primaryKey(),
+  folderId: text().notNull(),
 });

@@ -2,7 +2,7 @@
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
-import type { DestinationView } from '@/lib/model/api/pipeline';
+import type { DestinationView } from '@/lib/model/api/destinations';
 import type { Sample, SampleTrouble } from '@/lib/model/api/sample';
 import type { ConnectionAddress } from '@/lib/model/connection';
 import type { Settings } from '@/lib/model/settings';
@@ -53,6 +53,7 @@ export const pipelines = tailrace.table(
     requestedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
     generation: bigint(AS_NUMBER).notNull().default(0),
     slotGeneration: bigint(AS_NUMBER).notNull().default(0),
+    cascadeRequest: bigint(AS_NUMBER).notNull().default(0),
     isSample: boolean().notNull().default(false),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
   },

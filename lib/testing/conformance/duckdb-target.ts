@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { DuckDBInstance, type DuckDBConnection } from '@duckdb/node-api';
 import pLimit from 'p-limit';
 import pg from 'pg';
-import { databasePath } from '@/lib/destinations/duckdb/paths';
+import { duckdbPath } from '@/lib/host/duckdb-path';
 import type { DuckdbSettings } from '@/lib/model/destination';
 import type { TableName } from '@/lib/model/table-name';
 import { eventually } from '../eventually';
@@ -26,14 +26,14 @@ function asText(value: string, type: string): string {
 
 /** A DuckDB file as an analyst opens it. */
 export class DuckdbTarget implements Target {
-  readonly settings: DuckdbSettings = {
-    type: 'duckdb',
-    database: 'shop',
-    maxStagedBytes: 2 ** 30,
-    dataDir: scratchDir(),
-  };
-  readonly path = databasePath(this.settings);
+  readonly settings: DuckdbSettings;
+  readonly path: string;
   private readonly inTurn = pLimit(1);
+
+  constructor(dataDir = scratchDir()) {
+    this.settings = { type: 'duckdb', database: 'shop', maxStagedBytes: 2 ** 30, dataDir };
+    this.path = duckdbPath(this.settings);
+  }
 
   /** Waits out a merge. */
   query(sql: string, mode = 'READ_WRITE'): Promise<unknown[][]> {

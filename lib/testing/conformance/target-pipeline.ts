@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect, type TestContext } from 'vitest';
-import type { AnyDestinationSettings } from '@/lib/model/destination';
+import type { DestinationSettings } from '@/lib/model/destination';
 import { firstDifferences, PINNED, PUBLISHED, readRows } from '../compare-databases';
 import { eventually } from '../eventually';
 import { newSourceDatabase } from '../shared-servers';
@@ -40,7 +40,7 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
     return rows.map((row) => row[columns.indexOf(column)]!);
   }
 
-  protected override get destinationSettings(): AnyDestinationSettings {
+  protected override get destinationSettings(): DestinationSettings {
     return this.target.settings;
   }
 

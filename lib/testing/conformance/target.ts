@@ -1,4 +1,4 @@
-import type { AnyDestinationSettings } from '@/lib/model/destination';
+import type { DestinationSettings } from '@/lib/model/destination';
 import type { TableName } from '@/lib/model/table-name';
 
 /** Text that Postgres reads back as the source column's type. A list may come as an array of such. */
@@ -6,7 +6,7 @@ export type Cell = string | null | (string | null)[];
 
 /** One empty destination, as its users reach it: by other means than the code under test. */
 export interface Target {
-  settings: AnyDestinationSettings;
+  settings: DestinationSettings;
   /** The current rows under the source's column names, without any columns of the destination's own. */
   read(table: TableName): Promise<{ columns: string[]; rows: Cell[][] }>;
   /** Makes a table of one integer column `id`, where the pipeline would put this one. */

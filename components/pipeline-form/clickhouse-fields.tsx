@@ -1,0 +1,97 @@
+'use client';
+
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useFormContext, useFormState, useWatch } from 'react-hook-form';
+import { TestConnectionButton } from '@/components/sources/connection-test';
+import { Code } from '@/components/ui/code';
+import { Field } from '@/components/ui/field';
+import { Input } from '@/components/ui/input';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { SecretInput } from '@/components/ui/secret-input';
+import { testDestination } from '@/lib/client/actions';
+import { clickhouseFieldsSchema } from '@/lib/model/api/destinations';
+import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import type { DestinationTestRequest } from '@/lib/model/api/requests';
+import { CheckList } from './check-list';
+import { destinationRequest } from './destination-values';
+import type { PipelineValues } from './pipeline-values';
+
+const PLAIN = { className: 'font-mono', autoComplete: 'off', autoCapitalize: 'none', spellCheck: false };
+
+export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): ReactNode {
+  const { register, trigger, getValues, control } = useFormContext<PipelineValues>();
+  const errors = useFormState({ control }).errors.clickhouse;
+  const values = useWatch({ control, name: 'clickhouse' });
+  const url = clickhouseFieldsSchema.shape.url.safeParse(values.url).data;
+  const stored = pipeline?.destination.type === 'clickhouse' ? pipeline.destination : undefined;
+  const keepsPassword = stored !== undefined && stored.url === url;
+
+  const test = useMutation({ mutationFn: (sent: DestinationTestRequest) => testDestination(sent), gcTime: 0 });
+  const request = { destination: destinationRequest({ ...getValues(), clickhouse: values }), pipelineId: pipeline?.id };
+  const isCurrent = JSON.stringify(test.variables) === JSON.stringify(request);
+
+  return (
+    <>
+      <div className="grid grid-cols-1 items-start gap-4 sm:grid-cols-2">
+        <Field
+          label="URL"
+          error={errors?.url?.message}
+          description="Of the HTTP interface, usually on port 8443 or 8123."
+        >
+          <Input
+            {...PLAIN}
+            inputMode="url"
+            placeholder="https://host:8443"
+            defaultValue={values.url}
+            {...register('clickhouse.url')}
+          />
+        </Field>
+        <Field
+          label="Database"
+          error={errors?.database?.message}
+          description={
+            <>
+              Made if missing. <Code>public.orders</Code> becomes <Code>public_orders</Code>.
+            </>
+          }
+        >
+          <Input {...PLAIN} defaultValue={values.database} {...register('clickhouse.database')} />
+        </Field>
+        <Field label="User" error={errors?.user?.message}>
+          <Input {...PLAIN} defaultValue={values.user} {...register('clickhouse.user')} />
+        </Field>
+        <Field
+          label="Password"
+          error={errors?.password?.message}
+          description={
+            keepsPassword
+              ? 'Leave blank to keep the stored one.'
+              : stored
+                ? 'The URL changed, so enter the password again.'
+                : 'Stored encrypted, and never shown again.'
+          }
+        >
+          <SecretInput placeholder={keepsPassword ? 'Unchanged' : undefined} {...register('clickhouse.password')} />
+        </Field>
+      </div>
+      <TestConnectionButton
+        tester={{ run: () => test.mutate(request), isPending: test.isPending }}
+        validate={() => trigger('clickhouse', { shouldFocus: true })}
+        className="w-fit"
+      />
+      {isCurrent &&
+        test.error &&
+        (test.error.checks.some(({ sql }) => sql) ? (
+          <CheckList checks={test.error.checks} />
+        ) : (
+          <ErrorNotice error={test.error} />
+        ))}
+      {isCurrent && test.data && (
+        <Notice role="status" tone="ok" title="The connection works">
+          ClickHouse {test.data.version}, {url?.startsWith('https:') ? 'encrypted' : 'not encrypted'}.
+        </Notice>
+      )}
+    </>
+  );
+}
