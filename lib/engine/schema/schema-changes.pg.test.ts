@@ -58,6 +58,16 @@ const IN_PLACE = {
     'alter table t attach partition loose for values from (20) to (30)',
     `update t set v = '!' where id = 21`,
   ],
+  'a partition made, filled and attached in one transaction': [
+    PARTITIONED,
+    `create table t3 (like t); ${row(31, 't3')}; alter table t attach partition t3 for values from (30) to (40)`,
+  ],
+  'a partition created whose bounds the destination could not evaluate': [
+    `create type region as enum ('eu', 'us'); create table t (id serial, r region, primary key (id, r)) partition by list (r);
+     create table t0 partition of t for values in ('eu'); insert into t (r) values ('eu');`,
+    `create table t1 partition of t for values in ('us')`,
+    `insert into t (r) values ('us')`,
+  ],
   'a partition dropped, its range then filled again': [PARTITIONED, 'drop table t1', row(11), row(12)],
   'a partition truncated and refilled': [PARTITIONED, 'truncate t1, rest', row(11)],
   'a partition written while detached': [

@@ -25,12 +25,18 @@ const PORTABLE_PARTITIONING = `(
   from pg_partitioned_table p left join pg_attribute a on a.attrelid = p.partrelid and a.attnum = any (p.partattrs::int2[])
   where p.partrelid = i.inhparent group by p.partstrat, p.partexprs is null)`;
 
+// ATTACH PARTITION rewrites every column's catalog row, so one still as old as the table's row type rules it out, even
+// for a table that was created, filled and attached in a single transaction.
+const CREATED_AS_PARTITION = `exists (
+  select from pg_class r join pg_type y on y.oid = r.reltype join pg_attribute a on a.attrelid = r.oid and a.attnum > 0
+  where r.oid = i.inhrelid and y.xmin = i.xmin and a.xmin = y.xmin and a.cmin = y.cmin and not a.attislocal)`;
+
 const LEAVES = `
   with recursive below (oid, attachment, born_empty, portable) as (
     select c.oid, '', true, not c.relispartition
     union all
     select i.inhrelid, below.attachment || ' ' || i.xmin::text,
-           below.born_empty and i.xmin = (select y.xmin from pg_class r join pg_type y on y.oid = r.reltype where r.oid = i.inhrelid),
+           below.born_empty and ${CREATED_AS_PARTITION},
            below.portable and coalesce(${PORTABLE_PARTITIONING}, false)
     from below join pg_inherits i on i.inhparent = below.oid and not i.inhdetachpending
     where c.relkind = 'p'
