@@ -6,21 +6,40 @@ import { checkHealth } from '@/lib/control/check-health';
 import { ControlError } from '@/lib/control/control-error';
 import { getConfig } from '@/lib/host/config';
 import { logger } from '@/lib/host/logger';
-import { hasRole, type Actor, type Role } from '@/lib/model/access';
+import { hasRole, roleNeeded, type Actor, type Role } from '@/lib/model/access';
 import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery, refuseUnstorable } from './read-input';
 
-interface Call<Params> {
-  request: NextRequest;
-  store: Store;
-  params: Params;
-  body: <Output>(schema: z.ZodType<Output>) => Promise<Output>;
-  query: <Output>(schema: z.ZodType<Output>) => Output;
+/** All that is said about a route. The same object checks each request and writes the OpenAPI document. */
+export interface Operation<Param extends string = string, Body = unknown, Query = unknown> {
+  /** The lowest role that may call it. `anyone` needs no token. */
+  role: Role | 'anyone';
+  summary: string;
+  /** The names in brackets in the route's path. */
+  params?: readonly Param[];
+  body?: z.ZodType<Body>;
+  query?: z.ZodType<Query>;
+  /** The status of success, where it is not 200. A handler that returns nothing answers 204. */
+  status?: 201 | 202 | 204 | 303;
+  /** The media type of the answer, where it is not JSON. */
+  produces?: string;
 }
 
-/** A plain value is sent as JSON with 200, and nothing as 204. */
+interface Call<Param extends string, Body, Query> {
+  request: NextRequest;
+  store: Store;
+  params: Record<Param, string>;
+  body: Body;
+  query: Query;
+}
+
+/** A Response, or a value to send as JSON. */
 type Answer = Promise<unknown>;
-type Handler<Params> = (request: NextRequest, context: { params: Promise<Params> }) => Promise<Response>;
+
+export interface Handler<Param extends string = string> {
+  (request: NextRequest, context: { params: Promise<Record<Param, string>> }): Promise<Response>;
+  operation: Operation;
+}
 
 export const STORE_UNAVAILABLE = new ControlError(503, {
   code: 'store_unavailable',
@@ -52,10 +71,7 @@ async function authorize(request: NextRequest, store: Store, needed: Role): Prom
     });
   }
   if (hasRole(actor, needed)) return actor;
-  throw new ControlError(403, {
-    code: 'forbidden',
-    message: `This needs the ${needed} role, and the token has the ${actor.role} role.`,
-  });
+  throw new ControlError(403, { code: 'forbidden', message: roleNeeded(actor, needed) });
 }
 
 async function explain(error: unknown, store: Store): Promise<ControlError> {
@@ -69,52 +85,58 @@ async function explain(error: unknown, store: Store): Promise<ControlError> {
   });
 }
 
-function toResponse(answer: unknown): Response {
+function toResponse(answer: unknown, status = 200): Response {
   if (answer instanceof Response) return answer;
   if (answer instanceof ControlError) return Response.json({ error: answer.body }, { status: answer.status });
-  return answer === undefined ? new Response(null, { status: 204 }) : Response.json(answer);
+  return answer === undefined ? new Response(null, { status: 204 }) : Response.json(answer, { status });
 }
 
-/** A route that needs no token. */
-export function openRoute<Params extends object = object>(handle: (call: Call<Params>) => Answer): Handler<Params> {
-  const answer = async (request: NextRequest, params: Params, store: Store): Answer => {
+/** `admit` comes before any input is read, so that a stranger learns nothing from how it is refused. */
+function serve<Param extends string, Body, Query, Admitted>(
+  operation: Operation<Param, Body, Query>,
+  admit: (request: NextRequest, store: Store) => Promise<Admitted>,
+  handle: (call: Call<Param, Body, Query>, admitted: Admitted) => Answer,
+): Handler<Param> {
+  const answer = async (request: NextRequest, params: Record<Param, string>, store: Store): Answer => {
     if (!['GET', 'HEAD'].includes(request.method) && isCrossOrigin(request)) {
       throw new ControlError(403, { code: 'cross_origin', message: 'Changes are not accepted from another origin.' });
     }
+    const admitted = await admit(request, store);
     for (const [name, value] of Object.entries({ ...params })) refuseUnstorable(name, value);
-    return handle({
-      request,
-      store,
-      params,
-      body: (schema) => readBody(request, schema),
-      query: (schema) => readQuery(request, schema),
-    });
+    const body = (operation.body && (await readBody(request, operation.body))) as Body;
+    const query = (operation.query && readQuery(request, operation.query)) as Query;
+    return handle({ request, store, params, body, query }, admitted);
   };
-  return async (request, context) => {
+  const respond = async (request: NextRequest, context: Parameters<Handler<Param>>[1]): Promise<Response> => {
     const store = appStore();
     const response = toResponse(
       await answer(request, await context.params, store).catch((error: unknown) => explain(error, store)),
+      operation.status,
     );
     response.headers.set('cache-control', 'no-store');
     return response;
   };
+  return Object.assign(respond, { operation });
 }
 
-/** A route for tokens of `role` and above. `actor` is the token's name. */
-export function route<Params extends object = object>(
-  role: Role,
-  handle: (call: Call<Params> & { actor: string }) => Answer,
-): Handler<Params> {
-  return openRoute(async (call) => handle({ ...call, actor: (await authorize(call.request, call.store, role)).name }));
+/** A route that needs no token. */
+export function openRoute<Param extends string = never, Body = undefined, Query = undefined>(
+  operation: Omit<Operation<Param, Body, Query>, 'role'>,
+  handle: (call: Call<Param, Body, Query>) => Answer,
+): Handler<Param> {
+  return serve({ ...operation, role: 'anyone' }, () => Promise.resolve(), handle);
 }
 
-export function created(value: unknown): Response {
-  return Response.json(value, { status: 201 });
-}
-
-/** The request is recorded, and a runner will carry it out. */
-export function accepted(value: unknown): Response {
-  return Response.json(value, { status: 202 });
+/** A route for tokens of the operation's role and above. `actor` is the token's name. */
+export function route<Param extends string = never, Body = undefined, Query = undefined>(
+  operation: Operation<Param, Body, Query> & { role: Role },
+  handle: (call: Call<Param, Body, Query> & { actor: string }) => Answer,
+): Handler<Param> {
+  return serve(
+    operation,
+    (request, store) => authorize(request, store, operation.role),
+    (call, { name }) => handle({ ...call, actor: name }),
+  );
 }
 
 export function download(body: BodyInit, name: string, extension: string, type: string): Response {

@@ -4,7 +4,7 @@ import { signInPath, withSessionCookie } from '@/app/session-cookie';
 import { signIn } from '@/lib/control/authenticate';
 import { safeNextPath } from '@/lib/model/next-path';
 
-export const GET = openRoute(async ({ request, store }) => {
+export const GET = openRoute({ summary: 'Sign a browser in by link', status: 303 }, async ({ request, store }) => {
   const { searchParams } = request.nextUrl;
   const next = safeNextPath(searchParams.get('next'));
   const session = await signIn(store, searchParams.get('token') ?? '');

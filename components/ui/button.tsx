@@ -75,8 +75,9 @@ export function IconButton({ label, className, ...rest }: ButtonProps & { label:
   );
 }
 
-export function ButtonLink(props: ComponentProps<typeof Link> & Look): ReactNode {
-  const { variant, size, icon, className, children, ...rest } = props;
+export function ButtonLink(props: ComponentProps<typeof Link> & Look & Pick<ButtonProps, 'disabledReason'>): ReactNode {
+  const { variant, size, icon, disabledReason, className, children, ...rest } = props;
+  if (disabledReason) return <Button {...{ variant, size, icon, disabledReason, className }}>{children}</Button>;
   return (
     <Link className={cn(buttonStyles({ variant, size }), className)} {...rest}>
       {icon}

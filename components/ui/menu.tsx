@@ -25,7 +25,7 @@ export function Menu({ trigger, children }: { trigger: ReactElement; children: R
 
 interface MenuItemProps {
   icon?: ReactNode;
-  onSelect: () => void;
+  onSelect?: () => void;
   /** Disables the item, and is shown under its label. */
   disabledReason?: string | null;
   danger?: boolean;
@@ -48,7 +48,9 @@ export function MenuItem({ icon, onSelect, disabledReason, danger, children }: M
   );
 }
 
-export function MenuLink({ icon, href, children }: { icon?: ReactNode; href: string; children: ReactNode }): ReactNode {
+export function MenuLink(props: Omit<MenuItemProps, 'onSelect' | 'danger'> & { href: string }): ReactNode {
+  const { icon, href, disabledReason, children } = props;
+  if (disabledReason) return <MenuItem {...{ icon, disabledReason }}>{children}</MenuItem>;
   return (
     <Primitive.Item asChild className={MENU_ITEM_STYLES}>
       <Link href={href}>

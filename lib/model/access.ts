@@ -11,3 +11,7 @@ export interface Actor {
 export function hasRole(actor: Actor, needed: Role): boolean {
   return ROLES.indexOf(actor.role) >= ROLES.indexOf(needed);
 }
+
+export function roleNeeded({ role }: Actor, needed: Role): string {
+  return `This needs the ${needed} role, and your token has the ${role} role.`;
+}

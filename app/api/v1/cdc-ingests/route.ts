@@ -2,4 +2,7 @@ import { route } from '@/app/api/handler';
 import { listIngests } from '@/lib/control/list-ingests';
 import { ingestQuerySchema } from '@/lib/model/api/queries';
 
-export const GET = route('viewer', ({ store, query }) => listIngests(store, query(ingestQuerySchema)));
+export const GET = route(
+  { role: 'viewer', summary: 'List the rows of the cdc_ingests view', query: ingestQuerySchema },
+  ({ store, query }) => listIngests(store, query),
+);

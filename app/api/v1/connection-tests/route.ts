@@ -2,4 +2,7 @@ import { route } from '@/app/api/handler';
 import { testConnection } from '@/lib/control/test-connection';
 import { connectionTestSchema } from '@/lib/model/api/requests';
 
-export const POST = route('admin', async ({ store, body }) => testConnection(store, await body(connectionTestSchema)));
+export const POST = route(
+  { role: 'admin', summary: 'Test a connection', body: connectionTestSchema },
+  ({ store, body }) => testConnection(store, body),
+);

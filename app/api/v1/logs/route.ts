@@ -2,4 +2,6 @@ import { route } from '@/app/api/handler';
 import { listLogs } from '@/lib/control/list-logs';
 import { logQuerySchema } from '@/lib/model/api/queries';
 
-export const GET = route('viewer', ({ store, query }) => listLogs(store, query(logQuerySchema)));
+export const GET = route({ role: 'viewer', summary: 'List logs', query: logQuerySchema }, ({ store, query }) =>
+  listLogs(store, query),
+);

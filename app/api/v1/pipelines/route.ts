@@ -1,10 +1,11 @@
-import { created, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { createPipeline } from '@/lib/control/create-pipeline';
 import { listPipelines } from '@/lib/control/list-pipelines';
 import { createPipelineSchema } from '@/lib/model/api/requests';
 
-export const GET = route('viewer', ({ store }) => listPipelines(store));
+export const GET = route({ role: 'viewer', summary: 'List pipelines' }, ({ store }) => listPipelines(store));
 
-export const POST = route('admin', async ({ store, actor, body }) =>
-  created(await createPipeline(store, actor, await body(createPipelineSchema))),
+export const POST = route(
+  { role: 'admin', summary: 'Create a pipeline', body: createPipelineSchema, status: 201 },
+  ({ store, actor, body }) => createPipeline(store, actor, body),
 );

@@ -5,14 +5,17 @@ import { signIn, signOut } from '@/lib/control/authenticate';
 import { ControlError } from '@/lib/control/control-error';
 import { sessionSchema } from '@/lib/model/api/requests';
 
-export const POST = openRoute(async ({ request, store, body }) => {
-  const session = await signIn(store, (await body(sessionSchema)).token);
-  if (!session)
-    throw new ControlError(401, { code: 'unauthorized', message: 'The token is not valid.', field: 'token' });
-  return withSessionCookie(NextResponse.json(session.actor), request.headers, session);
-});
+export const POST = openRoute(
+  { summary: 'Sign a browser in', body: sessionSchema },
+  async ({ request, store, body }) => {
+    const session = await signIn(store, body.token);
+    if (!session)
+      throw new ControlError(401, { code: 'unauthorized', message: 'The token is not valid.', field: 'token' });
+    return withSessionCookie(NextResponse.json(session.actor), request.headers, session);
+  },
+);
 
-export const DELETE = openRoute(async ({ request, store }) => {
+export const DELETE = openRoute({ summary: 'Sign a browser out', status: 204 }, async ({ request, store }) => {
   await signOut(store, request.cookies.get(sessionCookieName(request.headers))?.value ?? '');
   return withSessionCookie(new NextResponse(null, { status: 204 }), request.headers);
 });

@@ -1,4 +1,7 @@
 import { route } from '@/app/api/handler';
 import { dismissLeftover } from '@/lib/control/dismiss-leftover';
 
-export const DELETE = route<{ id: string }>('admin', ({ store, params }) => dismissLeftover(store, params.id));
+export const DELETE = route(
+  { role: 'admin', summary: "Stop trying to drop a deleted pipeline's slots", params: ['id'], status: 204 },
+  ({ store, params }) => dismissLeftover(store, params.id),
+);

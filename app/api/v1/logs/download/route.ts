@@ -3,9 +3,10 @@ import { download, route } from '@/app/api/handler';
 import { downloadLogs } from '@/lib/control/download-logs';
 import { logQuerySchema } from '@/lib/model/api/queries';
 
-export const GET = route('viewer', ({ store, query }) => {
-  const lines = Readable.toWeb(
-    Readable.from(downloadLogs(store, query(logQuerySchema)), { objectMode: false }),
-  ) as ReadableStream;
-  return Promise.resolve(download(lines, 'tailrace-logs', 'jsonl', 'application/x-ndjson'));
-});
+export const GET = route(
+  { role: 'viewer', summary: 'Download logs', query: logQuerySchema, produces: 'application/x-ndjson' },
+  ({ store, query }) => {
+    const lines = Readable.toWeb(Readable.from(downloadLogs(store, query), { objectMode: false })) as ReadableStream;
+    return Promise.resolve(download(lines, 'tailrace-logs', 'jsonl', 'application/x-ndjson'));
+  },
+);

@@ -1,16 +1,23 @@
-import { accepted, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { deletePipeline } from '@/lib/control/delete-pipeline';
 import { readPipeline } from '@/lib/control/read-pipeline';
 import { updatePipeline } from '@/lib/control/update-pipeline';
 import { updatePipelineSchema } from '@/lib/model/api/requests';
 
-export const GET = route<{ id: string }>('viewer', ({ store, params }) => readPipeline(store, params.id));
-
-export const PATCH = route<{ id: string }>('admin', async ({ store, actor, params, body }) =>
-  updatePipeline(store, actor, params.id, await body(updatePipelineSchema)),
+export const GET = route(
+  { role: 'viewer', summary: 'Read a pipeline with all its tables', params: ['id'] },
+  ({ store, params }) => readPipeline(store, params.id),
 );
 
-export const DELETE = route<{ id: string }>('admin', async ({ store, params }) => {
-  const outcome = await deletePipeline(store, params.id);
-  return outcome.leftover ? accepted(outcome) : undefined;
-});
+export const PATCH = route(
+  { role: 'admin', summary: 'Edit a pipeline', params: ['id'], body: updatePipelineSchema },
+  ({ store, actor, params, body }) => updatePipeline(store, actor, params.id, body),
+);
+
+export const DELETE = route(
+  { role: 'admin', summary: 'Delete a pipeline', params: ['id'], status: 202 },
+  async ({ store, params }) => {
+    const outcome = await deletePipeline(store, params.id);
+    return outcome.leftover ? outcome : undefined;
+  },
+);

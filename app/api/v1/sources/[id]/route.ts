@@ -4,10 +4,16 @@ import { readSource } from '@/lib/control/read-source';
 import { updateSource } from '@/lib/control/update-source';
 import { updateSourceSchema } from '@/lib/model/api/requests';
 
-export const GET = route<{ id: string }>('viewer', ({ store, params }) => readSource(store, params.id));
-
-export const PATCH = route<{ id: string }>('admin', async ({ store, actor, params, body }) =>
-  updateSource(store, params.id, await body(updateSourceSchema), actor),
+export const GET = route({ role: 'viewer', summary: 'Read a source', params: ['id'] }, ({ store, params }) =>
+  readSource(store, params.id),
 );
 
-export const DELETE = route<{ id: string }>('admin', ({ store, params }) => deleteSource(store, params.id));
+export const PATCH = route(
+  { role: 'admin', summary: 'Edit a source', params: ['id'], body: updateSourceSchema },
+  ({ store, actor, params, body }) => updateSource(store, params.id, body, actor),
+);
+
+export const DELETE = route(
+  { role: 'admin', summary: 'Delete a source', params: ['id'], status: 204 },
+  ({ store, params }) => deleteSource(store, params.id),
+);

@@ -2,6 +2,7 @@ import { route } from '@/app/api/handler';
 import { readHistory } from '@/lib/control/read-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
 
-export const GET = route<{ id: string }>('viewer', ({ store, params, query }) =>
-  readHistory(store, params.id, query(historyQuerySchema).range),
+export const GET = route(
+  { role: 'viewer', summary: "Read a pipeline's history", params: ['id'], query: historyQuerySchema },
+  ({ store, params, query }) => readHistory(store, params.id, query.range),
 );

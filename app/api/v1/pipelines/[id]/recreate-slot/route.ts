@@ -1,8 +1,11 @@
-import { accepted, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
 import { recreateSlot } from '@/lib/control/recreate-slot';
 
-export const POST = route<{ id: string }>('operator', async ({ store, actor, params }) => {
-  await recreateSlot(store, actor, params.id);
-  return accepted(await readPipelineSummary(store, params.id));
-});
+export const POST = route(
+  { role: 'operator', summary: 'Recreate a lost slot', params: ['id'], status: 202 },
+  async ({ store, actor, params }) => {
+    await recreateSlot(store, actor, params.id);
+    return readPipelineSummary(store, params.id);
+  },
+);

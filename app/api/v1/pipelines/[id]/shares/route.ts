@@ -1,10 +1,13 @@
-import { created, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { createShare } from '@/lib/control/create-share';
 import { listShares } from '@/lib/control/list-shares';
 import { createShareSchema } from '@/lib/model/api/requests';
 
-export const GET = route<{ id: string }>('viewer', ({ store, params }) => listShares(store, params.id));
+export const GET = route({ role: 'viewer', summary: 'List support links', params: ['id'] }, ({ store, params }) =>
+  listShares(store, params.id),
+);
 
-export const POST = route<{ id: string }>('operator', async ({ store, actor, params, body }) =>
-  created(await createShare(store, actor, params.id, await body(createShareSchema))),
+export const POST = route(
+  { role: 'operator', summary: 'Create a support link', params: ['id'], body: createShareSchema, status: 201 },
+  ({ store, actor, params, body }) => createShare(store, actor, params.id, body),
 );

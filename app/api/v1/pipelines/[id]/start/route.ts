@@ -1,8 +1,11 @@
-import { accepted, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
 import { startPipeline } from '@/lib/control/start-pipeline';
 
-export const POST = route<{ id: string }>('operator', async ({ store, actor, params }) => {
-  await startPipeline(store, actor, params.id);
-  return accepted(await readPipelineSummary(store, params.id));
-});
+export const POST = route(
+  { role: 'operator', summary: 'Start a pipeline', params: ['id'], status: 202 },
+  async ({ store, actor, params }) => {
+    await startPipeline(store, actor, params.id);
+    return readPipelineSummary(store, params.id);
+  },
+);

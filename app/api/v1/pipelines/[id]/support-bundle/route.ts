@@ -1,12 +1,15 @@
 import { download, route } from '@/app/api/handler';
 import { readSupportBundle } from '@/lib/control/read-support-bundle';
 
-export const GET = route<{ id: string }>('viewer', async ({ store, params }) => {
-  const bundle = await readSupportBundle(store, params.id);
-  return download(
-    JSON.stringify(bundle, null, 2),
-    `tailrace-support-${bundle.pipeline.id}`,
-    'json',
-    'application/json',
-  );
-});
+export const GET = route(
+  { role: 'viewer', summary: 'Download the support bundle', params: ['id'] },
+  async ({ store, params }) => {
+    const bundle = await readSupportBundle(store, params.id);
+    return download(
+      JSON.stringify(bundle, null, 2),
+      `tailrace-support-${bundle.pipeline.id}`,
+      'json',
+      'application/json',
+    );
+  },
+);

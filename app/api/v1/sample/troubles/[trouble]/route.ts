@@ -1,8 +1,14 @@
-import { accepted, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { setSampleTrouble } from '@/lib/control/steer-sample';
 import { sampleTroubleSchema } from '@/lib/model/api/requests';
 
-export const PUT = route<{ trouble: string }>('operator', async ({ store, params, body }) => {
-  const { wanted } = await body(sampleTroubleSchema);
-  return accepted(await setSampleTrouble(store, params.trouble, wanted));
-});
+export const PUT = route(
+  {
+    role: 'operator',
+    summary: 'Cause or undo trouble in the sample',
+    params: ['trouble'],
+    body: sampleTroubleSchema,
+    status: 202,
+  },
+  ({ store, params, body }) => setSampleTrouble(store, params.trouble, body.wanted),
+);

@@ -1,10 +1,13 @@
-import { created, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { createPublication } from '@/lib/control/create-publication';
 import { listPublications } from '@/lib/control/list-publications';
 import { createPublicationSchema } from '@/lib/model/api/requests';
 
-export const GET = route<{ id: string }>('viewer', ({ store, params }) => listPublications(store, params.id));
+export const GET = route({ role: 'viewer', summary: 'List publications', params: ['id'] }, ({ store, params }) =>
+  listPublications(store, params.id),
+);
 
-export const POST = route<{ id: string }>('admin', async ({ store, params, body }) =>
-  created(await createPublication(store, params.id, await body(createPublicationSchema))),
+export const POST = route(
+  { role: 'admin', summary: 'Create a publication', params: ['id'], body: createPublicationSchema, status: 201 },
+  ({ store, params, body }) => createPublication(store, params.id, body),
 );

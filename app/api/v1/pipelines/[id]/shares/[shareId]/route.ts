@@ -1,6 +1,7 @@
 import { route } from '@/app/api/handler';
 import { revokeShare } from '@/lib/control/revoke-share';
 
-export const DELETE = route<{ id: string; shareId: string }>('operator', ({ store, actor, params }) =>
-  revokeShare(store, actor, params.id, params.shareId),
+export const DELETE = route(
+  { role: 'operator', summary: 'Revoke a support link', params: ['id', 'shareId'], status: 204 },
+  ({ store, actor, params }) => revokeShare(store, actor, params.id, params.shareId),
 );

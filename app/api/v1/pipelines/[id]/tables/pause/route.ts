@@ -1,8 +1,8 @@
-import { accepted, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { setTablesPaused } from '@/lib/control/pause-tables';
 import { tableSelectionSchema } from '@/lib/model/api/requests';
 
-export const POST = route<{ id: string }>('operator', async ({ store, actor, params, body }) => {
-  const { tables } = await body(tableSelectionSchema);
-  return accepted(await setTablesPaused(store, actor, params.id, tables, true));
-});
+export const POST = route(
+  { role: 'operator', summary: 'Pause tables', params: ['id'], body: tableSelectionSchema, status: 202 },
+  ({ store, actor, params, body }) => setTablesPaused(store, actor, params.id, body.tables, true),
+);

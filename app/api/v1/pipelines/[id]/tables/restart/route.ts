@@ -1,7 +1,14 @@
-import { accepted, route } from '@/app/api/handler';
+import { route } from '@/app/api/handler';
 import { restartTables } from '@/lib/control/restart-tables';
 import { restartScopeSchema } from '@/lib/model/api/requests';
 
-export const POST = route<{ id: string }>('operator', async ({ store, actor, params, body }) =>
-  accepted(await restartTables(store, actor, params.id, await body(restartScopeSchema))),
+export const POST = route(
+  {
+    role: 'operator',
+    summary: 'Restart replication for tables',
+    params: ['id'],
+    body: restartScopeSchema,
+    status: 202,
+  },
+  ({ store, actor, params, body }) => restartTables(store, actor, params.id, body),
 );
