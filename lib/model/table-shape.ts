@@ -54,6 +54,11 @@ export interface TableShape extends TableName {
   /** Changes whenever the table may have spent time outside the publication, or under other rules. */
   membership: string;
   fileNode: number;
+  /**
+   * Its TOAST table, where it could be made unlogged and so drop out of the publication unseen. SET LOGGED leaves it
+   * a new one, which VACUUM FULL, CLUSTER and TRUNCATE do not.
+   */
+  toastOid: number | null;
   /** Null unless this is a partitioned table published through its root. */
   leaves: LeafShape[] | null;
   /** Why the table cannot be replicated as it is. */

@@ -26,6 +26,7 @@ export function testShape(columnNames: string[], overrides: Partial<TableShape> 
     rowFilter: null,
     membership: '',
     fileNode: 20000,
+    toastOid: null,
     leaves: null,
     problem: null,
     ...overrides,

@@ -101,6 +101,9 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
   const rewritten = before.fileNode !== after.fileNode || leaves.length > 0;
   const reason = whyColumnsNeedCopy(before, after, diff, rewritten);
   if (reason !== undefined) return copy(reason);
+  if (before.toastOid && after.toastOid && before.toastOid !== after.toastOid) {
+    return copy('It was rewritten in a way that can hide changes, as by SET UNLOGGED and SET LOGGED.');
+  }
   if (hasAnotherKey(before, after, diff)) return copy('Its key changed.');
 
   const alterations = describeAlterations(before, after, diff);

@@ -97,6 +97,11 @@ const BY_COPY = {
     TABLE,
     'alter table t add c int; update t set c = 1; alter table t drop c; alter table t add c int',
   ],
+  'values rewritten under a default': [
+    `${TABLE} alter table t alter b set default 0;`,
+    'alter table t alter b type int using b * 10',
+  ],
+  'writes while it was unlogged': [TABLE, `alter table t set unlogged; ${row(3)}; alter table t set logged`],
   'an enum label renamed': [TABLE, `alter type mood rename value 'calm' to 'still'`],
   'a field added to a composite type': [TABLE, 'alter type pair add attribute z int'],
   'another key': [TABLE, 'alter table t drop constraint t_pkey, add primary key (b)', 'update t set id = 7'],

@@ -115,6 +115,8 @@ export class Router {
       this.addToBatch(route, relation, change, transaction);
     } catch (error) {
       if (!(error instanceof CopyNeeded)) throw error;
+      // What it has in this batch may now be inconsistent, and the copy makes it moot.
+      if (route.step) this.batch.steps.splice(this.batch.steps.indexOf(route.step), 1);
       this.retire(route, schemaChange(error.message));
     }
     return undefined;

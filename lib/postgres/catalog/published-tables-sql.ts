@@ -83,6 +83,8 @@ export function publishedTablesSql(version: number): string {
   const sendsGenerated = version < PUBLISHES_GENERATED_COLUMNS ? 'false' : 't.attnums is not null';
   return `
     select c.oid, n.nspname as schema, c.relname as name, c.relnatts as "lastAttnum", c.relfilenode as "fileNode",
+      case when not exists (select from pg_publication_rel r where r.prrelid = c.oid and r.prpubid = $2)
+        then nullif(c.reltoastrelid, 0) end as "toastOid",
       case when t.qual is not null then pg_get_expr(t.qual, c.oid) end as "rowFilter",
       coalesce((${membership(version)}), '') as membership,
       ${identityFacts('c', 'own_index')} as identity,
