@@ -1,4 +1,5 @@
 import type { Slot } from './api/pipeline';
+import type { ServerSetting } from './api/replication';
 import { SLOT_STATUSES } from './states';
 import { lagMsAt, type WalTrail } from './wal-trail';
 
@@ -12,6 +13,43 @@ export interface SlotReading {
   safeWalBytes: number | null;
   /** Needs `pg_monitor`, and a connected consumer. */
   replyAgeMs: number | null;
+  kind: 'logical' | 'physical';
+  plugin: string | null;
+  database: string | null;
+  temporary: boolean;
+  pid: number | null;
+  /** In transactions. */
+  xminAge: number | null;
+  catalogXminAge: number | null;
+}
+
+/** A row of `pg_stat_replication`. Without `pg_monitor`, all from `address` on is null. */
+export interface SenderReading {
+  pid: number;
+  applicationName: string;
+  user: string | null;
+  isLogical: boolean;
+  slotName: string | null;
+  address: string | null;
+  state: string | null;
+  syncState: string | null;
+  startedAt: string | null;
+  replyAgeMs: number | null;
+  sentPosition: number | null;
+  writePosition: number | null;
+  flushPosition: number | null;
+  replayPosition: number | null;
+  writeLagMs: number | null;
+  flushLagMs: number | null;
+  replayLagMs: number | null;
+}
+
+export interface RecoveryReading {
+  connected: boolean;
+  address: string | null;
+  receivedPosition: number | null;
+  replayPaused: boolean;
+  lastReplayedCommitAt: string | null;
 }
 
 export interface SourceReading {
@@ -21,6 +59,23 @@ export interface SourceReading {
   walLevel: string;
   /** This database's logical slots, and the server's physical ones. */
   slots: SlotReading[];
+  /** They retain WAL on the same disk. */
+  otherDatabaseSlots: SlotReading[];
+  senders: SenderReading[];
+  settings: ServerSetting[];
+  /** Null on a primary. */
+  recovery: RecoveryReading | null;
+  /** Equal for sources on one server: the microsecond at which it started. */
+  serverKey: string;
+  database: string;
+  role: string;
+  canMonitor: boolean;
+  /** Whether the database has subscriptions or supabase/etl's table states, which cost more to read. */
+  hasConsumerState: boolean;
+}
+
+export function allSlots(reading: SourceReading): SlotReading[] {
+  return [...reading.slots, ...reading.otherDatabaseSlots];
 }
 
 export function unknownSlot(name: string): Slot {

@@ -10,6 +10,10 @@ export function mainSlotName(pipelineId: string): string {
   return `${slotPrefix(pipelineId)}main`;
 }
 
+export function isSlotOfAny(pipelineIds: readonly string[], slotName: string): boolean {
+  return pipelineIds.some((id) => slotName.startsWith(slotPrefix(id)));
+}
+
 export function tableSyncSlotName(pipelineId: string, suffix: string): string {
   return `${slotPrefix(pipelineId)}sync_${suffix}`;
 }

@@ -4,16 +4,7 @@ import type { SourceReading } from '@/lib/model/slot-metrics';
 import { closeConnection, connect } from './connection';
 import { diagnose } from './diagnose';
 import { onlyRow } from './only-row';
-
-const READING_SQL = `
-  select current_setting('server_version') as "serverVersion", current_setting('wal_level') as "walLevel",
-    (case when pg_is_in_recovery() then pg_last_wal_replay_lsn() else pg_current_wal_lsn() end - '0/0')::float8 as position,
-    (select coalesce(json_agg(json_build_object(
-        'name', slot_name, 'active', active, 'walStatus', wal_status, 'safeWalBytes', safe_wal_size,
-        'restartPosition', restart_lsn - '0/0', 'confirmedPosition', confirmed_flush_lsn - '0/0',
-        'replyAgeMs', extract(epoch from clock_timestamp() - reply_time) * 1000)), '[]')
-     from pg_replication_slots left join pg_stat_replication on pid = active_pid
-     where database = current_database() or database is null) as slots`;
+import { READING_SQL } from './reading-sql';
 
 const IDLE_LIMIT_MS = 15_000;
 
@@ -31,16 +22,24 @@ export class SourceProbe {
   }
 
   /** One call at a time. Throws a DiagnosedError. */
-  async read(): Promise<SourceReading> {
+  read(): Promise<SourceReading> {
+    return this.run(async (client) => ({
+      ...onlyRow(await client.query<Omit<SourceReading, 'atMs'>>(READING_SQL)),
+      atMs: Date.now(),
+    }));
+  }
+
+  /** For other readings, on the same terms. */
+  async run<Reading>(work: (client: pg.Client) => Promise<Reading>): Promise<Reading> {
     clearTimeout(this.#idleTimer);
     const cut = this.#cut;
     const timeout = new Error('Connection timeout.');
     const timer = setTimeout(() => cut.abort(timeout), this.#timeoutMs);
     try {
       this.#client ??= await this.#connect();
-      const reading = onlyRow(await this.#client.query<Omit<SourceReading, 'atMs'>>(READING_SQL));
+      const reading = await work(this.#client);
       this.#idleTimer = setTimeout(() => this.close(), IDLE_LIMIT_MS).unref();
-      return { ...reading, atMs: Date.now() };
+      return reading;
     } catch (error) {
       const cause = cut.signal.reason === timeout ? timeout : error;
       this.close();

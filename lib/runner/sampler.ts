@@ -2,11 +2,13 @@ import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
 import { mainSlotName } from '@/lib/model/slot-names';
 import { SourceProbe } from '@/lib/postgres/source-probe';
 import { recordSamples, selectRowsApplied, selectSourceMemories } from '@/lib/store/history';
+import { selectOwnPipelineIds } from '@/lib/store/leftovers';
+import { selectKnownReplicas } from '@/lib/store/replicas';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import { findSource, type SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { Loop } from './loop';
-import { takeSample, type Observation } from './take-sample';
+import { sampleReplicas, takeSample, type Observation } from './take-sample';
 
 const READ_TIMEOUT_MS = 10_000;
 /** A source that refuses the password should not have its log filled with our attempts. */
@@ -60,11 +62,16 @@ export class Sampler {
         .catch(() => undefined));
     if (!reading) return false;
     const totals = await selectRowsApplied(db, sourceId);
-    const observation = { reading, rowsApplied: new Map(totals.map(({ id, rows }) => [mainSlotName(id), rows])) };
+    const observation = {
+      reading,
+      rowsApplied: new Map(totals.map(({ id, rows }) => [mainSlotName(id), rows])),
+      ownPipelineIds: await selectOwnPipelineIds(db),
+    };
     const [known = { sourceId, trail: [], trends: {} }] = await selectSourceMemories(db, [sourceId]);
     const { memory, samples } = takeSample(known, observation, this.#previous);
     this.#previous = observation;
-    await this.#store.transaction((tx) => recordSamples(tx, memory, samples));
+    const replicas = sampleReplicas(await selectKnownReplicas(db, [sourceId]), reading, memory.trail);
+    await this.#store.transaction((tx) => recordSamples(tx, memory, samples, replicas));
     return true;
   }
 }

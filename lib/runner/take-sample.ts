@@ -1,16 +1,21 @@
 import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
+import { matchReplicas, measureLag, type KnownReplica } from '@/lib/model/replicas';
 import { extendTrend } from '@/lib/model/retention-trend';
-import { measureSlot, type SourceReading } from '@/lib/model/slot-metrics';
-import { extendTrail } from '@/lib/model/wal-trail';
+import { allSlots, measureSlot, type SourceReading } from '@/lib/model/slot-metrics';
+import { isSlotOfAny } from '@/lib/model/slot-names';
+import { extendTrail, type WalTrail } from '@/lib/model/wal-trail';
 import type { SlotSample, SourceMemory } from '@/lib/store/history';
+import type { ReplicaSample } from '@/lib/store/replicas';
 
 /** Amounts measured over a longer break would be drawn as if they had all come in one bucket. */
 const LONGEST_INTERVAL_MS = 6 * SAMPLE_EVERY_MS;
 
 export interface Observation {
   reading: SourceReading;
-  /** Rows applied so far, by the name of each pipeline's main slot. Only these slots get a history. */
+  /** Rows applied so far, by the name of each pipeline's main slot. */
   rowsApplied: Map<string, number>;
+  /** Of their slots, only the main ones get a history. */
+  ownPipelineIds: string[];
 }
 
 function growth(now: number | null | undefined, before: number | null | undefined): number {
@@ -19,17 +24,21 @@ function growth(now: number | null | undefined, before: number | null | undefine
 
 export function takeSample(
   memory: Pick<SourceMemory, 'sourceId' | 'trail' | 'trends'>,
-  { reading, rowsApplied }: Observation,
+  { reading, rowsApplied, ownPipelineIds }: Observation,
   previous: Observation | undefined,
 ): { memory: SourceMemory; samples: SlotSample[] } {
   const { atMs, position } = reading;
-  const oldestConfirmed = Math.min(...reading.slots.map((slot) => slot.confirmedPosition ?? position));
+  const oldestConfirmed = Math.min(
+    ...allSlots(reading).map((slot) => slot.confirmedPosition ?? position),
+    ...reading.senders.map((sender) => sender.replayPosition ?? position),
+  );
+  const slotsBefore = new Map(previous && allSlots(previous.reading).map((slot) => [slot.name, slot]));
   const trail = extendTrail(memory.trail, atMs, position, oldestConfirmed);
   const next: SourceMemory = { sourceId: memory.sourceId, sampledAt: new Date(atMs), trail, trends: {}, lagsMs: {} };
   const before = previous && atMs - previous.reading.atMs <= LONGEST_INTERVAL_MS ? previous : undefined;
   const trends = new Map(Object.entries(memory.trends));
   const samples: SlotSample[] = [];
-  for (const slot of reading.slots) {
+  for (const slot of allSlots(reading)) {
     const {
       name,
       waitingToSyncBytes,
@@ -39,7 +48,7 @@ export function takeSample(
     } = measureSlot(slot, reading, { trail });
     next.lagsMs[name] = lagMs;
     if (retainedBytes !== null) next.trends[name] = extendTrend(trends.get(name) ?? [], atMs, retainedBytes);
-    if (!rowsApplied.has(name)) continue;
+    if (!rowsApplied.has(name) && isSlotOfAny(ownPipelineIds, name)) continue;
     samples.push({
       slotName: name,
       waitingToSyncBytes,
@@ -49,12 +58,16 @@ export function takeSample(
       walRetentionRemainingBytes: slot.walStatus === 'lost' ? 0 : remaining === 'unlimited' ? null : remaining,
       measuredMs: growth(atMs, before?.reading.atMs),
       sourceWalBytes: growth(position, before?.reading.position),
-      confirmedBytes: growth(
-        slot.confirmedPosition,
-        before?.reading.slots.find((one) => one.name === name)?.confirmedPosition,
-      ),
+      confirmedBytes: growth(slot.confirmedPosition, before && slotsBefore.get(name)?.confirmedPosition),
       rowsApplied: growth(rowsApplied.get(name), before?.rowsApplied.get(name)),
     });
   }
   return { memory: next, samples };
+}
+
+/** The standbys that are connected. One that has gone leaves a gap. */
+export function sampleReplicas(known: KnownReplica[], reading: SourceReading, trail: WalTrail): ReplicaSample[] {
+  return matchReplicas(known, reading).flatMap(({ sender, ...replica }) =>
+    sender ? { ...replica, ...measureLag(sender, reading, trail) } : [],
+  );
 }

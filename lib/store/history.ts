@@ -1,5 +1,6 @@
 import { and, eq, gte, inArray, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { recordReplicas, type ReplicaSample } from './replicas';
 import { history } from './schema/journal';
 import { pipelineStatus, sourceSamples } from './schema/observed';
 import { pipelines, sources } from './schema/wanted';
@@ -24,7 +25,12 @@ export async function selectRowsApplied(db: Queries, sourceId: string): Promise<
 }
 
 /** Folds one reading of a source into every range's current bucket, keeping the peaks. */
-export async function recordSamples(tx: Queries, memory: SourceMemory, samples: SlotSample[]): Promise<void> {
+export async function recordSamples(
+  tx: Queries,
+  memory: SourceMemory,
+  samples: SlotSample[],
+  replicas: ReplicaSample[] = [],
+): Promise<void> {
   const source = await tx
     .select({ id: sources.id })
     .from(sources)
@@ -34,6 +40,7 @@ export async function recordSamples(tx: Queries, memory: SourceMemory, samples: 
   // A sample lost in a crash is only a gap, which is not worth a disk flush every few seconds.
   await tx.execute(sql`set local synchronous_commit = off`);
   await tx.insert(sourceSamples).values(memory).onConflictDoUpdate({ target: sourceSamples.sourceId, set: memory });
+  await recordReplicas(tx, memory.sourceId, replicas);
   if (samples.length === 0) return;
   await tx.execute(sql`
     insert into ${history} as bucket (source_id, bucket_ms, at_ms, slot_name, waiting_to_sync_bytes, lag_ms, retained_bytes,

@@ -47,6 +47,12 @@ export async function selectLeftoverSlots(db: Queries, pipelineId?: string): Pro
   return db.select().from(leftoverSlots).where(condition).orderBy(leftoverSlots.deletedAt);
 }
 
+/** The pipelines whose slots are this installation's: those that exist, and deleted ones that await clean-up. */
+export async function selectOwnPipelineIds(db: Queries): Promise<string[]> {
+  const deleted = db.select({ id: leftoverSlots.pipelineId }).from(leftoverSlots);
+  return (await db.select({ id: pipelines.id }).from(pipelines).unionAll(deleted)).map(({ id }) => id);
+}
+
 export async function selectLeftoverClaims(db: Queries, pipelineId?: string): Promise<LeftoverClaimRow[]> {
   const condition = pipelineId === undefined ? undefined : eq(leftoverClaims.pipelineId, pipelineId);
   return db.select().from(leftoverClaims).where(condition);

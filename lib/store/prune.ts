@@ -2,7 +2,7 @@ import { and, eq, lt, or, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/history-ranges';
 import { forgetUnusedHomes } from './duckdb-homes';
 import { sessions, shares } from './schema/access';
-import { activity, history, logs } from './schema/journal';
+import { activity, history, logs, replicaHistory } from './schema/journal';
 import { reportReceipts } from './schema/observed';
 import { leftoverClaims, pipelines } from './schema/wanted';
 import type { Queries } from './store';
@@ -29,10 +29,12 @@ async function pruneJournal(
 
 /** Deletes what has outlived its use, so that the store's size levels off. */
 export async function prune(db: Queries, nowMs: number): Promise<void> {
-  const outOfRange = Object.values(RANGE_SPANS).map(({ spanMs, bucketMs }) =>
-    and(eq(history.bucketMs, bucketMs), lt(history.atMs, nowMs - spanMs - bucketMs)),
-  );
-  await db.delete(history).where(or(...outOfRange));
+  for (const buckets of [history, replicaHistory]) {
+    const outOfRange = Object.values(RANGE_SPANS).map(({ spanMs, bucketMs }) =>
+      and(eq(buckets.bucketMs, bucketMs), lt(buckets.atMs, nowMs - spanMs - bucketMs)),
+    );
+    await db.delete(buckets).where(or(...outOfRange));
+  }
   await pruneJournal(db, logs, LOG_LIMITS, nowMs);
   await pruneJournal(db, activity, ACTIVITY_LIMITS, nowMs);
   await db.delete(sessions).where(lt(sessions.expiresAt, new Date(nowMs)));

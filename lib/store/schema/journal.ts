@@ -1,6 +1,7 @@
-import { bigint, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import { bigint, foreignKey, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import { LOG_LEVELS } from '@/lib/model/states';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { replicas } from './observed';
 import { pipelines, sources } from './wanted';
 
 /** One row for each bucket of each chart range. A sample goes into every range, and each range keeps only its span. */
@@ -24,6 +25,30 @@ export const history = tailrace.table(
     rowsApplied: bigint(AS_NUMBER).notNull(),
   },
   (table) => [primaryKey({ columns: [table.sourceId, table.slotName, table.bucketMs, table.atMs] })],
+);
+
+/** Peaks, in the same buckets as `history`. */
+export const replicaHistory = tailrace.table(
+  'replica_history',
+  {
+    sourceId: text().notNull(),
+    replicaId: text().notNull(),
+    bucketMs: integer().notNull(),
+    atMs: bigint(AS_NUMBER).notNull(),
+    writeLagBytes: bigint(AS_NUMBER),
+    flushLagBytes: bigint(AS_NUMBER),
+    replayLagBytes: bigint(AS_NUMBER),
+    writeLagMs: bigint(AS_NUMBER),
+    flushLagMs: bigint(AS_NUMBER),
+    replayLagMs: bigint(AS_NUMBER),
+  },
+  (table) => [
+    primaryKey({ columns: [table.sourceId, table.replicaId, table.bucketMs, table.atMs] }),
+    foreignKey({
+      columns: [table.sourceId, table.replicaId],
+      foreignColumns: [replicas.sourceId, replicas.id],
+    }).onDelete('cascade'),
+  ],
 );
 
 export const logs = tailrace.table(

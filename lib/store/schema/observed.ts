@@ -93,3 +93,20 @@ export const duckdbHomes = tailrace.table('duckdb_homes', {
   database: text().primaryKey(),
   folderId: text().notNull(),
 });
+
+/** Every standby that was seen. The web side deletes one that is dismissed. */
+export const replicas = tailrace.table(
+  'replicas',
+  {
+    sourceId: text()
+      .notNull()
+      .references(() => sources.id, CASCADE),
+    id: text().notNull(),
+    name: text().notNull(),
+    address: text(),
+    slotName: text(),
+    pid: integer().notNull(),
+    lastSeenAt: timestamp(WITH_ZONE).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.sourceId, table.id] })],
+);

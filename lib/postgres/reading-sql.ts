@@ -1,0 +1,54 @@
+const WATCHED_SETTINGS = [
+  'wal_level',
+  'max_replication_slots',
+  'max_wal_senders',
+  'max_slot_wal_keep_size',
+  'idle_replication_slot_timeout',
+  'wal_keep_size',
+  'max_wal_size',
+  'wal_sender_timeout',
+  'logical_decoding_work_mem',
+  'synchronous_standby_names',
+];
+
+/** Gives a `SourceReading` in one statement that takes no lock, needs no grant, and also runs on a standby. */
+export const READING_SQL = `
+  with slots as (
+    select coalesce(database = current_database(), true) as is_here, slot_name, json_build_object(
+        'name', slot_name, 'active', active, 'walStatus', wal_status, 'safeWalBytes', safe_wal_size,
+        'restartPosition', restart_lsn - '0/0',
+        -- A physical slot's restart position is what its standby has flushed.
+        'confirmedPosition', case slot_type when 'physical' then restart_lsn else confirmed_flush_lsn end - '0/0',
+        'replyAgeMs', extract(epoch from clock_timestamp() - reply_time) * 1000,
+        'kind', slot_type, 'plugin', plugin, 'database', database, 'temporary', temporary, 'pid', active_pid,
+        'xminAge', age(s.xmin), 'catalogXminAge', age(s.catalog_xmin)) as slot
+    from pg_replication_slots s left join pg_stat_replication on pid = active_pid
+  ), senders as (
+    select json_build_object(
+        'pid', r.pid, 'applicationName', coalesce(r.application_name, ''), 'user', r.usename, 'address', host(r.client_addr),
+        'isLogical', a.datid is not null, 'slotName', s.slot_name, 'state', r.state, 'syncState', sync_state,
+        'startedAt', r.backend_start, 'replyAgeMs', extract(epoch from clock_timestamp() - reply_time) * 1000,
+        'sentPosition', sent_lsn - '0/0', 'writePosition', write_lsn - '0/0',
+        'flushPosition', flush_lsn - '0/0', 'replayPosition', replay_lsn - '0/0',
+        'writeLagMs', extract(epoch from write_lag) * 1000, 'flushLagMs', extract(epoch from flush_lag) * 1000,
+        'replayLagMs', extract(epoch from replay_lag) * 1000) as sender
+    from pg_stat_replication r join pg_stat_activity a using (pid) left join pg_replication_slots s on active_pid = r.pid
+  )
+  select current_setting('server_version') as "serverVersion", current_setting('wal_level') as "walLevel",
+    (case when pg_is_in_recovery() then pg_last_wal_replay_lsn() else pg_current_wal_lsn() end - '0/0')::float8 as position,
+    extract(epoch from pg_postmaster_start_time())::text as "serverKey",
+    current_database() as database, current_user as role, pg_has_role('pg_read_all_stats', 'usage') as "canMonitor",
+    (select coalesce(json_agg(slot order by slot_name), '[]') from slots where is_here) as slots,
+    (select coalesce(json_agg(slot order by slot_name), '[]') from slots where not is_here) as "otherDatabaseSlots",
+    (select coalesce(json_agg(sender), '[]') from senders) as senders,
+    (select json_agg(json_build_object('name', name, 'value', current_setting(name), 'pendingRestart', pending_restart)
+       order by place)
+     from unnest('{${WATCHED_SETTINGS.join()}}'::text[]) with ordinality watched (name, place)
+     join pg_settings using (name)) as settings,
+    case when pg_is_in_recovery() then json_build_object(
+      'receivedPosition', pg_last_wal_receive_lsn() - '0/0', 'replayPaused', pg_is_wal_replay_paused(),
+      'lastReplayedCommitAt', pg_last_xact_replay_timestamp(), 'connected', exists (select from pg_stat_wal_receiver),
+      'address', (select sender_host || ':' || sender_port from pg_stat_wal_receiver)) end as recovery,
+    exists (select from pg_subscription s join pg_database d on d.oid = s.subdbid where datname = current_database())
+      or exists (select from pg_class c join pg_namespace n on n.oid = relnamespace
+        where relname = 'replication_state' and nspname = 'etl') as "hasConsumerState"`;
