@@ -5,6 +5,7 @@ import type pg from 'pg';
 import { decryptSecret, encryptSecret } from '@/lib/host/secrets';
 import { connectToStore } from './client-config';
 import { installation } from './schema/access';
+import { alertSettings } from './schema/alerts';
 import { STORE_SCHEMA } from './schema/columns';
 import { sample } from './schema/wanted';
 import { StoreError } from './store-error';
@@ -73,6 +74,7 @@ export async function prepareStore({ databaseUrl, secretKey, migrationsFolder }:
       .values({ keyCheck: encryptSecret('tailrace', secretKey) })
       .onConflictDoNothing();
     await db.insert(sample).values({}).onConflictDoNothing();
+    await db.insert(alertSettings).values({}).onConflictDoNothing();
     await client.query(VIEW_ALIASES);
   } finally {
     await client.end();

@@ -20,6 +20,8 @@ export const tokens = tailrace.table(
     /** The one that comes from TAILRACE_TOKEN or the data folder. */
     isFirst: boolean().notNull().default(false),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+    createdBy: text(),
+    lastUsedAt: timestamp(WITH_ZONE),
   },
   (table) => [
     uniqueIndex('tokens_one_first')

@@ -1,0 +1,47 @@
+import type { Alert } from '../api/alerts';
+
+const ENTITIES: Record<string, string | undefined> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+/** Slack refuses a whole message for one block that is too long. */
+const LIMITS = { header: 150, section: 3000, context: 2000 };
+
+/** Slack reads `<…>` as a link or a mention. Escaped piece by piece, so that a cut never splits an entity. */
+function escaped(text: string, limit: number): string {
+  let result = '';
+  for (const char of text) {
+    const piece = ENTITIES[char] ?? char;
+    if (result.length + piece.length >= limit) return `${result}…`;
+    result += piece;
+  }
+  return result;
+}
+
+function plain(text: string, limit: number): object {
+  return { type: 'plain_text', text: escaped(text, limit), emoji: false };
+}
+
+function verdict({ change, severity }: Alert): string {
+  if (change === 'resolved') return '🟢 Resolved';
+  if (change === 'worsened') return '🔴 Now critical';
+  return { critical: '🔴 Critical', warning: '🟠 Warning', info: '🔵 Notice' }[severity];
+}
+
+/** Names come from users and databases, so only the link is ever given to Slack as markup. */
+export function slackMessage(alert: Alert): object {
+  const { title, message, nextStep, pipeline, source, slot, url } = alert;
+  const heading = `${verdict(alert)}: ${title}`;
+  const subject = Object.entries({ Pipeline: pipeline, Source: source, Slot: slot })
+    .flatMap(([label, name]) => (name === null ? [] : `${label}: ${name}`))
+    .join(' · ');
+  const link = { type: 'mrkdwn', text: `<${escaped(url, LIMITS.context).replaceAll('|', '%7C')}|Open in Tailrace>` };
+  return {
+    // What a notification shows, and all that some Slack-compatible services read.
+    text: escaped([heading, subject, message, url].filter(Boolean).join('\n'), LIMITS.section),
+    mrkdwn: false,
+    unfurl_links: false,
+    blocks: [
+      { type: 'header', text: plain(heading, LIMITS.header) },
+      { type: 'section', text: plain(nextStep ? `${message}\n\nNext step: ${nextStep}` : message, LIMITS.section) },
+      { type: 'context', elements: [...(subject ? [plain(subject, LIMITS.context)] : []), link] },
+    ],
+  };
+}

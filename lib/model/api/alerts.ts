@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import type { Severity } from '../states';
+import { thresholdFieldsSchema } from '../thresholds';
+import { nameSchema } from './requests';
+
+export const CHANNEL_TYPES = ['webhook', 'slack'] as const;
+export type ChannelType = (typeof CHANNEL_TYPES)[number];
+export const DELIVERY_STATES = ['pending', 'delivered', 'failed'] as const;
+
+export const MOST_CHANNELS = 20;
+const LONGEST_MUTE_MINUTES = 7 * 24 * 60;
+
+/** All that a webhook gets. Nothing leaves Tailrace in an alert unless it is listed here. */
+export const alertSchema = z.object({
+  id: z.string().describe('The same on every attempt to deliver this message.'),
+  key: z.string().describe('The same from firing to resolving.'),
+  code: z.string(),
+  severity: z.enum(['info', 'warning', 'critical']),
+  state: z.enum(['firing', 'resolved']),
+  change: z.enum(['fired', 'worsened', 'resolved', 'event', 'test']).describe('Events and tests never resolve.'),
+  title: z.string(),
+  message: z.string(),
+  nextStep: z.string().nullable(),
+  pipelineId: z.string().nullable(),
+  pipeline: z.string().nullable(),
+  source: z.string().nullable(),
+  slot: z.string().nullable(),
+  url: z.string(),
+  at: z.iso.datetime(),
+});
+export type Alert = z.infer<typeof alertSchema>;
+export type AlertSubject = Omit<Alert, 'id' | 'state' | 'change' | 'at'>;
+
+export interface AlertChannel {
+  id: string;
+  name: string;
+  type: ChannelType;
+  createdAt: string;
+  lastDeliveredAt: string | null;
+  /** Why the last attempt failed. Null once one succeeds. */
+  lastError: string | null;
+  waitingCount: number;
+  nextAttemptAt: string | null;
+}
+
+export interface Delivery {
+  id: number;
+  channelName: string;
+  alert: Alert;
+  state: (typeof DELIVERY_STATES)[number];
+  attempts: number;
+  error: string | null;
+}
+
+export interface OpenAlert extends AlertSubject {
+  severity: Severity;
+  firedAt: string;
+  /** Its finding has gone, and it resolves unless that returns. */
+  isClearing: boolean;
+}
+
+export interface AlertSettings {
+  mute: { until: string; by: string } | null;
+  heartbeat: { lastSentAt: string | null; lastError: string | null } | null;
+}
+
+export interface AlertStatus extends AlertSettings {
+  /** Whether a runner has lately been through the findings. */
+  isChecking: boolean;
+  open: OpenAlert[];
+}
+
+/** As pasted from a chat, a shell or a document. */
+function unwrap(text: string): string {
+  return text.trim().replace(/^["'`<“‘]\s*(.*?)\s*["'`>”’]$/s, '$1');
+}
+
+const urlSchema = z
+  .string()
+  .max(2048, 'Use at most 2,048 characters.')
+  .overwrite((text) => (text.length > 2048 ? text : unwrap(text)))
+  .min(1, 'Enter the URL.')
+  .regex(/^https?:\/\//i, 'Begin the URL with https:// or http://.')
+  .refine((text) => !/\s/.test(text), 'A URL holds no spaces or line breaks. Paste the URL alone.')
+  .refine((text) => URL.canParse(text), 'This is not a valid URL.');
+
+const typeSchema = z.string().trim().toLowerCase().pipe(z.enum(CHANNEL_TYPES));
+
+export const createChannelSchema = z.strictObject({
+  name: nameSchema,
+  type: typeSchema.meta({ enum: CHANNEL_TYPES }),
+  url: urlSchema,
+});
+export type CreateChannelRequest = z.infer<typeof createChannelSchema>;
+
+export const updateChannelSchema = createChannelSchema.partial();
+export type UpdateChannelRequest = z.infer<typeof updateChannelSchema>;
+
+export const heartbeatSchema = z.strictObject({ url: urlSchema });
+
+export const muteSchema = z.strictObject({
+  minutes: z.int().min(1).max(LONGEST_MUTE_MINUTES, 'A mute can last 7 days at most.'),
+});
+
+export const updateThresholdsSchema = thresholdFieldsSchema.partial();

@@ -1,0 +1,77 @@
+import { sql } from 'drizzle-orm';
+import { bigint, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core';
+import { ANNOUNCED_CODES } from '@/lib/model/alerts/events';
+import type { TrackedAlert } from '@/lib/model/alerts/tracking';
+import { CHANNEL_TYPES, DELIVERY_STATES, type Alert } from '@/lib/model/api/alerts';
+import type { Thresholds } from '@/lib/model/thresholds';
+import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { pipelines } from './wanted';
+
+/** One row. */
+export const alertSettings = tailrace.table('alert_settings', {
+  id: integer().primaryKey().default(1),
+  /** Only those that differ from the defaults. */
+  thresholds: jsonb().$type<Partial<Thresholds>>().notNull().default({}),
+  mutedUntil: timestamp(WITH_ZONE),
+  mutedBy: text(),
+  /** The URL, encrypted. */
+  heartbeatSecret: text(),
+  heartbeatTriedAt: timestamp(WITH_ZONE),
+  heartbeatSentAt: timestamp(WITH_ZONE),
+  heartbeatError: text(),
+  checkedAt: timestamp(WITH_ZONE),
+});
+
+export const alertChannels = tailrace.table('alert_channels', {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  type: text({ enum: CHANNEL_TYPES }).notNull(),
+  /** The URL, encrypted. */
+  secret: text().notNull(),
+  createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+  lastDeliveredAt: timestamp(WITH_ZONE),
+  lastError: text(),
+});
+
+/** No reference to a pipeline or source: an alert outlives its subject, to say that it has resolved. */
+export const alerts = tailrace.table('alerts', {
+  key: text().primaryKey(),
+  tracked: jsonb().$type<TrackedAlert>().notNull(),
+});
+
+/** Events waiting to be folded into an announcement, and those of the last one. */
+export const alertEvents = tailrace.table('alert_events', {
+  id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
+  pipelineId: text()
+    .notNull()
+    .references(() => pipelines.id, CASCADE),
+  code: text({ enum: ANNOUNCED_CODES }).notNull(),
+  tableLabel: text(),
+  summary: text().notNull(),
+  at: timestamp(WITH_ZONE).notNull().defaultNow(),
+  announcedAt: timestamp(WITH_ZONE),
+});
+
+/** Each channel's queue, in the order of `id`, and its history. */
+export const alertDeliveries = tailrace.table(
+  'alert_deliveries',
+  {
+    id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
+    channelId: text()
+      .notNull()
+      .references(() => alertChannels.id, CASCADE),
+    alert: jsonb().$type<Alert>().notNull(),
+    state: text({ enum: DELIVERY_STATES }).notNull().default('pending'),
+    attempts: integer().notNull().default(0),
+    error: text(),
+    createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+    nextAttemptAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+    /** Until then, a runner is sending it. */
+    claimedUntil: timestamp(WITH_ZONE),
+  },
+  (table) => [
+    index()
+      .on(table.channelId, table.id)
+      .where(sql`state = 'pending'`),
+  ],
+);
