@@ -60,7 +60,13 @@ export default defineConfig(
     // These carry no type annotations, so the rules that depend on types would only see `any`.
     files: [...TESTS, '**/*.{js,mjs}'],
     extends: [tseslint.configs.disableTypeChecked],
-    rules: { '@typescript-eslint/no-non-null-assertion': 'off', 'react-hooks/rules-of-hooks': 'off' },
+    rules: { '@typescript-eslint/no-non-null-assertion': 'off' },
+  },
+  {
+    // There is no React here, so a function named `use` is no hook.
+    files: ['lib/**', 'e2e/**'],
+    ignores: ['lib/client/**'],
+    rules: { 'react-hooks/rules-of-hooks': 'off' },
   },
   {
     // A forgotten `await` makes a test pass without checking anything.
