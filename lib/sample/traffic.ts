@@ -4,8 +4,8 @@ import type { ConnectionSettings } from '@/lib/model/connection';
 import { withConnection } from '@/lib/postgres/connection';
 
 const TICK_MS = 1000;
-/** Somewhat more than the link to the destination can carry. */
-const BURST_VIEWS_PER_TICK = 11_000;
+/** The link to the destination carries about 11,000 a second. */
+const BURST_VIEWS_PER_TICK = 16_000;
 /** A burst is to cause lag, and not to lose the slot. */
 const BURST_BACKLOG_BYTES = 200 * 1024 ** 2;
 
