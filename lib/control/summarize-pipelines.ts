@@ -74,6 +74,13 @@ function summarize(
       .filter((other) => other.name.startsWith(slotPrefix(id)) && other.name !== slot.name)
       .map((other) => slotFacts(observation, observedSlot(observation, other.name, null), 'table_sync')),
     cascade: cascadeOf(pipeline),
+    differentTables: {
+      count: groups.reduce((total, { differentCount }) => total + differentCount, 0),
+      firstLabels: groups.flatMap(({ differentLabels }) => differentLabels).sort(),
+      areBeingCopied: groups.every(
+        (group) => !group.differentCount || group.restartPending || group.phase === 'backfilling',
+      ),
+    },
     failedTables: {
       count: sum(failed),
       firstLabels: failed.flatMap(({ labels }) => labels).sort(),

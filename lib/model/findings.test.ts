@@ -21,6 +21,7 @@ function find({ slot = {}, growth = null, ...facts } = {}) {
     mainSlot: { slot: { ...SLOT, ...slot }, growthBytesPerSecond: growth, use: 'main' },
     tableSyncSlots: [],
     failedTables: { count: 0, firstLabels: [], hasEndedIntake: false },
+    differentTables: { count: 0, firstLabels: [], areBeingCopied: false },
     ...facts,
   });
 }

@@ -17,6 +17,7 @@ export interface PipelineFacts {
   mainSlot: SlotFacts;
   tableSyncSlots: SlotFacts[];
   failedTables: { count: number; firstLabels: string[]; hasEndedIntake: boolean };
+  differentTables: { count: number; firstLabels: string[]; areBeingCopied: boolean };
   cascade?: PipelineCascade | null;
 }
 
@@ -86,6 +87,20 @@ function tablesFailed({ failedTables: { count, firstLabels, hasEndedIntake } }: 
   };
 }
 
+function dataDiffers({ differentTables: { count, firstLabels, areBeingCopied } }: PipelineFacts): Verdict | undefined {
+  if (count === 0) return undefined;
+  return {
+    code: 'data_differs',
+    severity: 'critical',
+    title: `${formatCountOf(count, 'table differs', 'tables differ')} from the source`,
+    message: `Verify data found that the destination does not hold what the source publishes in ${listNames(firstLabels, count)}.`,
+    nextStep: areBeingCopied
+      ? 'Wait for the new copy, which clears this.'
+      : 'Find out whether anything else writes to the destination, then restart the tables that differ.',
+    slot: null,
+  };
+}
+
 function intakePaused({ state, cascade }: PipelineFacts): Verdict | undefined {
   if (state !== 'running' || !cascade?.isIntakePaused || !cascade.waiting) return undefined;
   return {
@@ -109,7 +124,9 @@ export function findPipelineTrouble(facts: PipelineFacts): Finding[] {
   const lost = slotLost(facts);
   const verdicts = [
     sourceError ? sourceUnreachable(sourceError, state !== 'stopped') : undefined,
-    ...(lost ? [lost] : [pipelineFailed(facts), worstRetention(facts), tablesFailed(facts), intakePaused(facts)]),
+    ...(lost
+      ? [lost]
+      : [pipelineFailed(facts), worstRetention(facts), tablesFailed(facts), intakePaused(facts), dataDiffers(facts)]),
   ];
   return worstFirst(verdicts.flatMap((verdict) => (verdict ? [{ ...verdict, pipelineId, sourceId }] : [])));
 }

@@ -1,6 +1,7 @@
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
 import { foldKey, type FoldedEvent } from '@/lib/store/logs';
 import type { ProcessStatus, ReportBatch } from '@/lib/store/reports';
+import { WaitingVerdicts } from './waiting-verdicts';
 
 const HEARTBEAT_MS = 4000;
 /** As many as the store would keep. */
@@ -37,6 +38,7 @@ export class Outbox {
   #publishedOids: number[] | null = null;
   readonly #tables = new Map<number, TableReport>();
   readonly #events = new Map<string, FoldedEvent>();
+  readonly #verdicts = new WaitingVerdicts();
 
   /** Sent again unchanged until it is acknowledged, as the store may have taken it without saying so. */
   #inFlight: ReportBatch | undefined;
@@ -63,6 +65,7 @@ export class Outbox {
     this.#rowsSeen = report.rowsApplied;
     for (const table of report.tables) this.#addTable(table);
     for (const event of report.events) this.addEvent(event);
+    if (report.verification) this.#verdicts.add(report.verification);
     if (!report.publishedOids) return;
     this.#publishedOids = report.publishedOids;
     const published = new Set(report.publishedOids);
@@ -82,6 +85,7 @@ export class Outbox {
     await this.#deliver();
     const hasNews =
       this.#statusChanged ||
+      this.#verdicts.hasNews ||
       this.#publishedOids !== null ||
       this.#rowsApplied + this.#tables.size + this.#events.size > 0;
     if (!hasNews && performance.now() - this.#sealedAtMs < HEARTBEAT_MS) return;
@@ -106,6 +110,7 @@ export class Outbox {
       tables: [...this.#tables.values()],
       publishedOids: this.#publishedOids,
       events: [...this.#events.values()],
+      verification: this.#verdicts.take(),
     });
     this.#statusChanged = false;
     this.#rowsApplied = 0;

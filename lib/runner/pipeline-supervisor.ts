@@ -65,8 +65,8 @@ export class PipelineSupervisor {
   }
 
   get #wishes(): Wishes {
-    const { pausedTableOids, cascadeRequest } = this.#work;
-    return { pausedTableOids, cascadeRequest };
+    const { pausedTableOids, cascadeRequest, verificationId } = this.#work;
+    return { pausedTableOids, cascadeRequest, verificationId: verificationId ?? undefined };
   }
 
   #isCurrent(run: PipelineRun): boolean {

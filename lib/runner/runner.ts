@@ -3,6 +3,7 @@ import { isHome } from '@/lib/store/duckdb-homes';
 import { prune } from '@/lib/store/prune';
 import { RunnerSession } from '@/lib/store/runner-session';
 import type { Store } from '@/lib/store/store';
+import { beginDueVerifications } from '@/lib/store/verification-schedules';
 import { readWork, type PipelineWork, type Work } from '@/lib/store/work';
 import { Loop } from './loop';
 import { PipelineSupervisor } from './pipeline-supervisor';
@@ -10,6 +11,7 @@ import { Sampler } from './sampler';
 
 const POLL_MS = 5000;
 const PRUNE_EVERY_MS = 300_000;
+const SCHEDULE_EVERY_MS = 15_000;
 /** After an outage of the store, how long the other runners have to take back the pipelines that they kept running. */
 const RECLAIM_MS = 4000;
 const LAST_REPORTS_LIMIT_MS = 1500;
@@ -40,6 +42,7 @@ class Runner {
   readonly #retiring = new Set<string>();
   readonly #loop: Loop;
   readonly #pruning: Loop;
+  readonly #scheduling: Loop;
   #sample: SampleSupervisor | undefined;
   #session: RunnerSession | undefined;
   #reclaimUntilMs = 0;
@@ -54,13 +57,17 @@ class Runner {
       await prune(options.store.db, Date.now());
       return PRUNE_EVERY_MS;
     });
+    this.#scheduling = new Loop('Scheduled verifications cannot be started.', async () => {
+      await beginDueVerifications(options.store);
+      return SCHEDULE_EVERY_MS;
+    });
   }
 
   /** Waits for every process, but only briefly for a store that may be down. */
   async stop(): Promise<void> {
     this.#stopping = true;
     const supervisors = [...this.#supervisors.values()];
-    const parts = [this.#loop, this.#pruning, ...this.#samplers.values(), ...supervisors];
+    const parts = [this.#loop, this.#pruning, this.#scheduling, ...this.#samplers.values(), ...supervisors];
     const stored = Promise.allSettled(parts.map((part) => part.stop()));
     await Promise.all(supervisors.map((supervisor) => supervisor.stopProcess()));
     await Promise.race([stored, sleep(LAST_REPORTS_LIMIT_MS, undefined, { ref: false })]);

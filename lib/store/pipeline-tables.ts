@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, inArray, sql, type SQL } from 'drizzle-orm';
+import { and, eq, getTableColumns, inArray, not, sql, type SQL } from 'drizzle-orm';
 import type { TableFacts } from '@/lib/model/pipeline-state';
 import type { TableName } from '@/lib/model/table-name';
 import { pipelineStatus, pipelineTables } from './schema/observed';
@@ -12,9 +12,11 @@ export type TableRecord = typeof pipelineTables.$inferSelect & TableFacts & { wa
 export interface TableGroup extends TableFacts {
   pipelineId: string;
   count: number;
-  /** The first few, as `schema.name`. */
+  /** The first few that failed, as `schema.name`. */
   labels: string[];
   hasEndedIntake: boolean;
+  differentCount: number;
+  differentLabels: string[];
 }
 
 export interface PublishedTable extends TableName {
@@ -44,6 +46,22 @@ export async function selectTables(db: Queries, pipelineId: string): Promise<Tab
     .orderBy(pipelineTables.schema, pipelineTables.name);
 }
 
+/** Those that were found to differ, and are not on their way to a new copy. */
+export async function selectDifferentTables(db: Queries, pipelineId: string): Promise<TableName[]> {
+  const { schema, name, differs, phase } = pipelineTables;
+  return db
+    .select({ schema, name })
+    .from(pipelineTables)
+    .innerJoin(pipelines, eq(pipelines.id, pipelineTables.pipelineId))
+    .leftJoin(tableWishes, ITS_WISH)
+    .where(and(eq(pipelineTables.pipelineId, pipelineId), differs, eq(phase, 'streaming'), not(FACTS.restartPending)))
+    .orderBy(schema, name);
+}
+
+function firstLabels(condition: SQL): SQL<string[]> {
+  return sql`coalesce((array_agg(${LABEL} order by ${LABEL}) filter (where ${condition}))[:3], '{}')`;
+}
+
 export async function groupTables(db: Queries, pipelineIds: string[]): Promise<TableGroup[]> {
   const failed = sql`${pipelineTables.state} = 'error'`;
   return db
@@ -51,7 +69,9 @@ export async function groupTables(db: Queries, pipelineIds: string[]): Promise<T
       ...FACTS,
       pipelineId: pipelineTables.pipelineId,
       count: sql`count(*)`.mapWith(Number),
-      labels: sql<string[]>`coalesce((array_agg(${LABEL} order by ${LABEL}) filter (where ${failed}))[:3], '{}')`,
+      labels: firstLabels(failed),
+      differentCount: sql`count(*) filter (where ${pipelineTables.differs})`.mapWith(Number),
+      differentLabels: firstLabels(sql`${pipelineTables.differs}`),
       hasEndedIntake: sql<boolean>`count(*) filter (where ${pipelineTables.failure} -> 'nextRetryAt' = 'null') > 0`,
     })
     .from(pipelineTables)

@@ -6,6 +6,7 @@ import { activity, history, logs, replicaHistory } from './schema/journal';
 import { reportReceipts } from './schema/observed';
 import { leftoverClaims, pipelines } from './schema/wanted';
 import type { Queries } from './store';
+import { pruneVerifications } from './verifications';
 
 const DAY_MS = 86_400_000;
 export const LOG_LIMITS = { ageMs: 30 * DAY_MS, rowsPerPipeline: 20_000 };
@@ -43,4 +44,5 @@ export async function prune(db: Queries, nowMs: number): Promise<void> {
   // Unlike a slot, a claim on a destination that has been gone for a month endangers nothing.
   await db.delete(leftoverClaims).where(lt(leftoverClaims.leftAt, new Date(nowMs - 30 * DAY_MS)));
   await forgetUnusedHomes(db);
+  await pruneVerifications(db, nowMs);
 }

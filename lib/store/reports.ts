@@ -1,5 +1,5 @@
 import { eq, lt, sql } from 'drizzle-orm';
-import type { Report, TableReport } from '@/lib/engine/contract/report';
+import type { Report, TableReport, VerificationReport } from '@/lib/engine/contract/report';
 import type { Failure } from '@/lib/model/failure';
 import { parseLsn } from '@/lib/model/lsn';
 import type { ProcessState } from '@/lib/model/pipeline-state';
@@ -11,6 +11,8 @@ import { changePipeline, lockPipeline, type PipelineRecord } from './pipelines';
 import { pipelineStatus, reportReceipts } from './schema/observed';
 import type { Queries, Store } from './store';
 import { addTableCounts, writeTableReports } from './table-reports';
+import { writeVerificationReport } from './verification-reports';
+import { abandonVerification } from './verifications';
 
 export interface ProcessStatus extends Pick<Report, 'failure' | 'incidentCount' | 'stream' | 'cascade'> {
   state: ProcessState;
@@ -26,6 +28,7 @@ export interface ReportBatch {
   tables: TableReport[];
   publishedOids: number[] | null;
   events: FoldedEvent[];
+  verification?: VerificationReport;
 }
 
 /** A failure that would have been retried ends with its process. A permanent one is still the reason to give. */
@@ -87,8 +90,10 @@ async function writeStatus(tx: Queries, pipeline: PipelineRecord, status: Proces
     .where(eq(pipelineStatus.pipelineId, pipeline.id));
   const change = describeChange(pipeline, status);
   if (change) await recordActivity(tx, pipeline.id, change);
-  if (status.state === 'gave_up' && pipeline.observed.revision === pipeline.revision) {
-    await changePipeline(tx, pipeline.id, { wanted: 'stopped' });
+  if (pipeline.observed.revision !== pipeline.revision) return;
+  if (status.state === 'gave_up') await changePipeline(tx, pipeline.id, { wanted: 'stopped' });
+  if (status.state === 'gave_up' || (status.state === 'failed' && status.failure?.nextRetryAt === null)) {
+    await abandonVerification(tx, pipeline.id, 'failed');
   }
 }
 
@@ -104,6 +109,7 @@ export async function writeReportBatch(store: Store, pipelineId: string, batch: 
       await writeStatus(tx, pipeline, batch.status);
       await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);
       if (batch.publishedOids) await keepOnlyTables(tx, pipelineId, batch.publishedOids);
+      if (batch.verification) await writeVerificationReport(tx, pipelineId, batch.verification);
     }
     await addTableCounts(tx, pipelineId, batch.tables);
     if (batch.rowsApplied === 0) return;

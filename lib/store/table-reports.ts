@@ -4,6 +4,7 @@ import { listTables } from '@/lib/model/table-list';
 import { recordActivity, type NewActivity } from './activity';
 import { pipelineTables } from './schema/observed';
 import type { Queries } from './store';
+import { noteNewCopies } from './verification-reports';
 
 async function describeErrorChanges(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<NewActivity[]> {
   const before = await tx
@@ -30,6 +31,7 @@ export async function writeTableReports(
 ): Promise<void> {
   if (tables.length === 0) return;
   await recordActivity(tx, pipelineId, ...(await describeErrorChanges(tx, pipelineId, tables)));
+  await noteNewCopies(tx, pipelineId, tables);
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, failure, slot,
       copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade)

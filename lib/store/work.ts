@@ -5,14 +5,16 @@ import type { Failure } from '@/lib/model/failure';
 import { settleHome } from './duckdb-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
 import { duckdbHomes, pipelineStatus } from './schema/observed';
+import { verifications } from './schema/verifications';
 import { leftoverClaims, leftoverSlots, pipelines, sources, tableWishes } from './schema/wanted';
 import { unsealConnection, unsealDestination } from './sealed-connection';
 import { findSource } from './sources';
 import type { Queries, Store } from './store';
 
 /** A pipeline that needs a runner: it should run, has a process on record, or has left something to clean up. */
-export interface PipelineWork extends Wishes {
+export interface PipelineWork extends Omit<Wishes, 'verificationId'> {
   id: string;
+  verificationId: string | null;
   shouldRun: boolean;
   revision: number;
   epoch: number;
@@ -34,6 +36,7 @@ export async function readWork(db: Queries): Promise<Work> {
       select id, coalesce(p.wanted = 'running', false) as "shouldRun", coalesce(p.revision, 0) as revision,
         coalesce(s.epoch, 0) as epoch, coalesce(s.has_process, false) as "hasProcess", leftover.id is not null as "hasLeftovers",
         p.cascade_request as "cascadeRequest",
+        (select v.id from ${verifications} v where v.pipeline_id = p.id and v.state = 'running') as "verificationId",
         (select min(folder_id) from ${duckdbHomes} home, (
            select p.destination union all select c.destination from ${leftoverClaims} c
            where c.pipeline_id = leftover.id and p.id is null and leftover.id not in (select pipeline_id from ${leftoverSlots})

@@ -58,6 +58,9 @@ export const pipelineTables = tailrace.table(
     updates: bigint(AS_NUMBER).notNull().default(0),
     deletes: bigint(AS_NUMBER).notNull().default(0),
     lastChangeAt: timestamp(WITH_ZONE),
+    copiedAt: timestamp(WITH_ZONE),
+    /** By the latest verification that compared its present copy. */
+    differs: boolean().notNull().default(false),
   },
   (table) => [primaryKey({ columns: [table.pipelineId, table.oid] })],
 );

@@ -1,0 +1,8 @@
+import { route } from '@/app/api/handler';
+import { readVerification } from '@/lib/control/read-verifications';
+import { verificationQuerySchema } from '@/lib/model/api/verification';
+
+export const GET = route(
+  { role: 'viewer', summary: 'Read a verification', params: ['id', 'verificationId'], query: verificationQuerySchema },
+  ({ store, params, query }) => readVerification(store, params.id, params.verificationId, query),
+);

@@ -1,0 +1,12 @@
+import { route } from '@/app/api/handler';
+import { listVerifications } from '@/lib/control/read-verifications';
+import { startVerification } from '@/lib/control/start-verification';
+
+export const GET = route({ role: 'viewer', summary: 'List verifications', params: ['id'] }, ({ store, params }) =>
+  listVerifications(store, params.id),
+);
+
+export const POST = route(
+  { role: 'operator', summary: 'Verify data', params: ['id'], status: 202 },
+  ({ store, actor, params }) => startVerification(store, actor, params.id),
+);

@@ -1,0 +1,13 @@
+import { jsonb, text, timestamp } from 'drizzle-orm/pg-core';
+import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
+import { CASCADE, tailrace, WITH_ZONE } from './columns';
+import { sources } from './wanted';
+
+/** The last look at a source's publications, which costs too much to take for each viewer. */
+export const publicationChecks = tailrace.table('publication_checks', {
+  sourceId: text()
+    .primaryKey()
+    .references(() => sources.id, CASCADE),
+  checkedAt: timestamp(WITH_ZONE).notNull(),
+  blocking: jsonb().$type<BlockingPublication[]>().notNull(),
+});

@@ -1,0 +1,62 @@
+import { sql } from 'drizzle-orm';
+import { bigint, index, integer, jsonb, primaryKey, real, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { TableResult, VerificationState } from '@/lib/model/api/verification';
+import type { Cause } from '@/lib/model/failure';
+import type { RowDifference } from '@/lib/model/verdict';
+import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { pipelines } from './wanted';
+
+/** The running one is what the pipeline's process is asked for. */
+export const verifications = tailrace.table(
+  'verifications',
+  {
+    id: text().primaryKey(),
+    pipelineId: text()
+      .notNull()
+      .references(() => pipelines.id, CASCADE),
+    state: text().$type<VerificationState>().notNull().default('running'),
+    startedBy: text(),
+    startedAt: timestamp(WITH_ZONE).notNull(),
+    endedAt: timestamp(WITH_ZONE),
+    lsn: text(),
+    /** When that position was first reported. */
+    comparedAt: timestamp(WITH_ZONE),
+    progress: real().notNull().default(0),
+    error: jsonb().$type<Cause>(),
+    counts: jsonb().$type<Record<TableResult, number>>().notNull().default({ different: 0, skipped: 0, equal: 0 }),
+  },
+  (table) => [
+    index().on(table.pipelineId, table.startedAt),
+    uniqueIndex('verifications_running')
+      .on(table.pipelineId)
+      .where(sql`state = 'running'`),
+  ],
+);
+
+export const verifiedTables = tailrace.table(
+  'verified_tables',
+  {
+    verificationId: text()
+      .notNull()
+      .references(() => verifications.id, CASCADE),
+    oid: bigint(AS_NUMBER).notNull(),
+    schema: text().notNull(),
+    name: text().notNull(),
+    result: text().$type<TableResult>().notNull(),
+    reason: text(),
+    sourceRows: bigint(AS_NUMBER),
+    destinationRows: bigint(AS_NUMBER),
+    /** Row values. Only the answer about one verification may hold them. */
+    examples: jsonb().$type<RowDifference[]>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.verificationId, table.oid] })],
+);
+
+/** Apart from the pipeline's settings, as changing those restarts it. */
+export const verificationSchedules = tailrace.table('verification_schedules', {
+  pipelineId: text()
+    .primaryKey()
+    .references(() => pipelines.id, CASCADE),
+  everyHours: integer().notNull(),
+  nextAt: timestamp(WITH_ZONE).notNull(),
+});
