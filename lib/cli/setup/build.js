@@ -49,6 +49,12 @@ export async function buildPrograms() {
   });
 }
 
+export async function buildBenchmarks() {
+  const esbuild = await import('esbuild');
+  await esbuild.build({ ...PROGRAMS, entryPoints: { 'bench/main': 'e2e/bench/main.ts' } });
+  await esbuild.stop();
+}
+
 export async function watchPrograms() {
   await assertBuildNotInUse(root, 'programs');
   // From here on dist/ follows the editor, whatever the fingerprint says.

@@ -1,6 +1,6 @@
 // What the npm scripts run.
 import { installBrowser } from './browser.js';
-import { buildDashboard, buildPrograms, watchPrograms } from './build.js';
+import { buildBenchmarks, buildDashboard, buildPrograms, watchPrograms } from './build.js';
 import { prepareEnvironment, run, runSetup } from './checkout.js';
 import { installPackages } from './install.js';
 
@@ -21,6 +21,13 @@ const TASKS = {
     await run('vitest', ['run'], { env: { NODE_ENV: 'test' } });
     await installBrowser();
     await run('playwright', ['test'], { env: { NODE_ENV: 'test' } });
+  },
+
+  async bench() {
+    await TASKS.build();
+    await buildBenchmarks();
+    process.argv.splice(2, 1);
+    await import('../../../dist/bench/main.js');
   },
 
   async check() {
