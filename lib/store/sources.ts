@@ -26,7 +26,7 @@ export async function countPipelinesBySource(db: Queries): Promise<Map<string, n
   return new Map(rows.map(({ sourceId, count }) => [sourceId, count]));
 }
 
-export async function insertSource(db: Queries, source: Omit<SourceRow, 'id' | 'createdAt'>): Promise<string> {
+export async function insertSource(db: Queries, source: Omit<typeof sources.$inferInsert, 'id'>): Promise<string> {
   const id = newId();
   await db.insert(sources).values({ id, ...source });
   await wakeRunners(db);

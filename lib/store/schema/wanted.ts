@@ -16,6 +16,8 @@ export const sources = tailrace.table(
     name: text().notNull(),
     address: jsonb().$type<ConnectionAddress>().notNull(),
     secret: text().notNull(),
+    /** As of when the connection was last saved. */
+    identity: jsonb().$type<DatabaseIdentity>(),
     isSample: boolean().notNull().default(false),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
   },

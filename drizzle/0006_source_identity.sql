@@ -1,0 +1,1 @@
+ALTER TABLE "tailrace"."sources" ADD COLUMN "identity" jsonb;
