@@ -26,7 +26,7 @@ test('a DuckDB pipeline is made in the form, and its cascade waits for a reader'
     await expect(page.getByText("Enter the address of ClickHouse's HTTP interface")).toBeVisible();
     browserLog.expectStatus(422);
     await field(page, 'URL').fill(`http://127.0.0.1:${await freePort()}`);
-    await field(page, 'Database').fill('shop');
+    await field(page.getByRole('main'), 'Database').fill('shop');
     await button(page, 'Test connection').click();
     await expect(page.getByRole('main').getByRole('alert')).toContainText(/reach|refused/);
     await audit(page, 'ClickHouse fields');

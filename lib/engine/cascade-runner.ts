@@ -3,7 +3,7 @@ import type { CascadeStatus } from '@/lib/model/cascade';
 import { formatBytes } from '@/lib/model/format';
 import { diagnose } from '@/lib/postgres/diagnose';
 import type { Cascade, CascadeOutcome } from './contract/cascade';
-import type { Destination } from './contract/destination';
+import { DestinationDown, type Destination } from './contract/destination';
 import type { EventLog } from './event-log';
 import type { Incidents } from './incidents';
 import type { TableSet } from './tables/table-set';
@@ -20,6 +20,8 @@ interface Surroundings {
   incidents: Incidents;
   /** Tells the scheduler that a table has to stop taking changes in, or may again. */
   reschedule: () => void;
+  /** Ends the session, so that the destination is opened again. */
+  fail: (error: DestinationDown) => void;
 }
 
 const retryAtMs = (incidents: Incidents): number => {
@@ -113,7 +115,13 @@ export class CascadeRunner {
       if (incidents.succeed('cascade')) log.note({ code: 'pipeline_recovered', text: 'The cascade has recovered.' });
     } catch (error) {
       this.status.waiting = null;
-      log.failure(incidents.fail('cascade', diagnose(error, 'destination')));
+      if (error instanceof DestinationDown) {
+        // A writer that is waiting for room would never find out by itself.
+        this.cascade = undefined;
+        this.around.fail(error);
+      } else {
+        log.failure(incidents.fail('cascade', diagnose(error, 'destination')));
+      }
     }
     this.status.answeredRequest = request;
     this.ranAtMs = performance.now();

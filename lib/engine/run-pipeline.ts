@@ -30,7 +30,13 @@ class PipelineRun implements RunningPipeline {
   constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination) {
     const log = new EventLog();
     const [tables, incidents] = [new TableSet(assignment, log), new Incidents(assignment.settings)];
-    this.cascade = new CascadeRunner({ tables, log, incidents, reschedule: () => this.session?.reschedule() });
+    this.cascade = new CascadeRunner({
+      tables,
+      log,
+      incidents,
+      reschedule: () => this.session?.reschedule(),
+      fail: (error) => this.session?.end(error),
+    });
     this.memory = {
       assignment,
       openDestination: (...args) => this.cascade.open(() => openDestination(...args)),

@@ -63,6 +63,17 @@ describe.concurrent('the cascade', () => {
     expect(readdirSync(root, { recursive: true }).filter((name) => String(name).endsWith('.rows'))).toEqual([]);
   });
 
+  test("does not merge an earlier copy's changes into the copy that has replaced it", async (context) => {
+    const pipeline = await liveTargetPipeline(DUCKDB, context, 'create table t (id int primary key)');
+    const release = await pipeline.target.hold();
+    context.onTestFinished(release);
+    await stageEach(pipeline, 't', 'insert into t values (1)');
+    await pipeline.restartTable('t');
+    await pipeline.untilTable('t', 'live');
+    await release();
+    await pipeline.converge();
+  });
+
   test('merges each batch once, wherever it is killed', async (context) => {
     const pipeline = await liveTargetPipeline(DUCKDB, context, `${BANK}; ${TRANSFER}`);
     const stopWriting = keepWriting(pipeline.source, TRANSFER, 20);
@@ -152,7 +163,7 @@ describe.concurrent('the cascade', () => {
     ).toEqual([['4.50', ['by id']]]);
   });
 
-  test('copies again when the file is put back from a backup, retyped or removed, or a batch is damaged', async (context) => {
+  test('copies again when the file is put back from a backup, retyped or removed, a batch is damaged, or all is gone', async (context) => {
     const pipeline = await liveTargetPipeline(
       DUCKDB,
       context,
@@ -187,6 +198,9 @@ describe.concurrent('the cascade', () => {
     await release();
     await pipeline.converge();
     expect(pipeline.copiesOf('t')).toBe(5);
+
+    rmSync(join(target.settings.dataDir, 'duckdb'), { recursive: true });
+    await pipeline.converge();
   });
 
   test('lets two pipelines share a file, but not a table', async (context) => {

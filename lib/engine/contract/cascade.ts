@@ -23,7 +23,7 @@ export type Backlog = Pick<CascadeStatus, 'stagedBytes' | 'stagedBatches' | 'lim
  * destination is opened again, which must not happen during a run.
  */
 export interface Cascade {
-  /** Leaves the tables in `resting` alone. Throws a DiagnosedError where no table is to blame. */
+  /** Leaves the tables in `resting` alone. Throws where no table is to blame: DestinationDown if it has to be opened again. */
   run(resting: Set<number>): Promise<CascadeOutcome>;
   backlog(): Backlog;
 }

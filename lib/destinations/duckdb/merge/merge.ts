@@ -14,7 +14,7 @@ import { claimSql, LOAD_PREFIX, type Occupant, type Occupants } from './catalog'
 import { appendRows, mergeKeyed, mergeKeyless, moveRows } from './merge-rows';
 import type { LinesFile } from './read-lines';
 import { createTable, rebuild, refill, takePlace } from './replace-table';
-import { blameCopy, collides, fedByAnother, notOurs } from './table-errors';
+import { blameCopy, collides, CopyFailure, fedByAnother, notOurs } from './table-errors';
 
 /** The most that one statement reads, which bounds its memory. */
 const GROUP_BYTES = 32 * 1024 * 1024;
@@ -65,7 +65,11 @@ export class Merge {
     for (const target of this.targets.values()) await this.flush(target);
   }
 
-  private async blaming({ copy }: Target, layout: Layout, work: () => Promise<void>): Promise<void> {
+  private async blaming({ copy, layout: current }: Target, layout: Layout, work: () => Promise<void>): Promise<void> {
+    const occupant = this.occupants.get(foldedKey(current));
+    if (occupant && occupant.claim?.copyId !== copy.id) {
+      throw new CopyFailure(copy.id, new CopyNeeded('Another copy has taken its place.'));
+    }
     await work().catch((error: unknown) => {
       throw blameCopy(error, copy.id, layout, copy.stagedLayout);
     });
@@ -104,6 +108,8 @@ export class Merge {
         return this.claim(target, step.to);
       case 'publish': {
         const old = this.replaceable(step.to);
+        // Rows that an earlier copy has put off would otherwise land on top of this one's.
+        this.targets.get(old?.claim?.copyId ?? '')?.group.splice(0);
         const isRefilled = old && isSameTable(old, step.to) && (await refill(database, layout, old));
         if (!isRefilled) await takePlace(database, layout, old, step.to.name);
         return this.claim(target, step.to);
