@@ -1,11 +1,16 @@
-import type { HistoryPoint } from '@/lib/model/api/history';
+import type { History, HistoryPoint } from '@/lib/model/api/history';
+import type { ReplicaLag } from '@/lib/model/api/replication';
 import { formatByteRate, formatBytes, formatCompactCount, formatDuration } from '@/lib/model/format';
 import { byteCeiling, countCeiling } from './scales';
 
 type Summary = 'highest' | 'lowest' | 'average';
 
+/** A slot's point or a standby's. */
+export type ChartPoint = { atMs: number } & Partial<HistoryPoint & ReplicaLag>;
+export type ChartHistory = Omit<History, 'points'> & { points: ChartPoint[] };
+
 export interface Measure {
-  key: Exclude<keyof HistoryPoint, 'atMs'>;
+  key: Exclude<keyof ChartPoint, 'atMs'>;
   label: string;
   format: (value: number) => string;
   /** Which figure of the range the legend gives. */
@@ -58,7 +63,7 @@ export const CHARTS: ChartDefinition[] = [
   {
     title: 'WAL rate',
     explanation:
-      'How fast the source wrote WAL, and how fast the pipeline confirmed it. Lag grows while the source is faster.',
+      'How fast the source wrote WAL, and how fast the slot’s consumer confirmed it. Lag grows while the source is faster.',
     caption: 'Average',
     series: [
       { key: 'sourceWalBytesPerSecond', label: 'Source', summary: 'average', color: FIRST, format: formatByteRate },

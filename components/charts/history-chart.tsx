@@ -3,15 +3,14 @@
 import { memo, type ReactNode } from 'react';
 import { Explained } from '@/components/ui/tooltip';
 import { useHydrated } from '@/components/ui/use-hydrated';
-import type { History } from '@/lib/model/api/history';
-import { summarize, type ChartDefinition, type Measure } from './chart-definitions';
+import { summarize, type ChartDefinition, type ChartHistory, type Measure } from './chart-definitions';
 import { Swatch } from './marks';
 import { Plot, PLOT_INSET } from './plot';
 import { Sparkline } from './sparkline';
 
 interface HistoryChartProps {
   chart: ChartDefinition;
-  history: History;
+  history: ChartHistory;
   unlimitedRetention: boolean;
   large: boolean;
 }
@@ -19,7 +18,7 @@ interface HistoryChartProps {
 function Figure(props: HistoryChartProps & { measure: Measure; swatch?: ReactNode }): ReactNode {
   const { measure, swatch, history, unlimitedRetention } = props;
   const value = summarize(
-    history.points.map((point) => point[measure.key]),
+    history.points.map((point) => point[measure.key] ?? null),
     measure.summary,
   );
   const absent = unlimitedRetention && measure.key === 'walRetentionRemainingBytes' ? 'Unlimited' : '–';
@@ -37,7 +36,10 @@ function Figure(props: HistoryChartProps & { measure: Measure; swatch?: ReactNod
 export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps): ReactNode {
   const { chart, history, large } = props;
   const hydrated = useHydrated();
-  const lines = chart.series.map((series) => ({ series, values: history.points.map((point) => point[series.key]) }));
+  const lines = chart.series.map((series) => ({
+    series,
+    values: history.points.map((point) => point[series.key] ?? null),
+  }));
   const peak = summarize(
     lines.flatMap(({ values }) => values),
     'highest',
@@ -52,7 +54,7 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
           </Explained>
           <span className="text-faint text-xs">{chart.caption}</span>
         </div>
-        <div className="mt-1.5 grid max-w-64 grid-cols-2 gap-3 whitespace-nowrap">
+        <div className="mt-1.5 grid auto-cols-[minmax(0,7.625rem)] grid-flow-col gap-3 whitespace-nowrap">
           {chart.series.map((series) => (
             <Figure key={series.key} measure={series} swatch={<Swatch series={series} />} {...props} />
           ))}

@@ -7,8 +7,8 @@ import { IconButton } from '@/components/ui/button';
 import { cn } from '@/components/ui/class-names';
 import { Segmented } from '@/components/ui/radio-group';
 import { Skeleton } from '@/components/ui/skeleton';
-import { HISTORY_RANGES, type History, type HistoryRange } from '@/lib/model/api/history';
-import { CHARTS } from './chart-definitions';
+import { HISTORY_RANGES, type HistoryRange } from '@/lib/model/api/history';
+import { CHARTS, type ChartDefinition, type ChartHistory } from './chart-definitions';
 import { HistoryChart } from './history-chart';
 import { MarkerIcon, MARKERS } from './marks';
 import { sinceCreation } from './scales';
@@ -18,16 +18,18 @@ const RANGE_OPTIONS = HISTORY_RANGES.map((range) => ({ value: range, label: rang
 
 interface HistoryChartsProps {
   /** Undefined until first read. While another range is on its way, this is still the previous one. */
-  history: History | undefined;
+  history: ChartHistory | undefined;
   range: HistoryRange;
   onRangeChange: (range: HistoryRange) => void;
   unlimitedRetention: boolean;
   /** When the pipeline was created. */
   createdAt?: string;
+  /** A pipeline's four by default. */
+  charts?: ChartDefinition[];
 }
 
 export function HistoryCharts(props: HistoryChartsProps): ReactNode {
-  const { history: whole, range, onRangeChange, unlimitedRetention, createdAt } = props;
+  const { history: whole, range, onRangeChange, unlimitedRetention, createdAt, charts = CHARTS } = props;
   const history = useMemo(
     () => (whole && createdAt ? sinceCreation(whole, Date.parse(createdAt)) : whole),
     [whole, createdAt],
@@ -58,8 +60,13 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
       }
     >
       <div className="@container" aria-busy={history?.range !== range}>
-        <div className={cn('grid gap-3 @xl:grid-cols-2', !large && '@min-[60rem]:grid-cols-4')}>
-          {CHARTS.map((chart) =>
+        <div
+          className={cn(
+            'grid gap-3 @xl:grid-cols-2',
+            !large && '@min-[60rem]:auto-cols-fr @min-[60rem]:grid-flow-col @min-[60rem]:grid-cols-none',
+          )}
+        >
+          {charts.map((chart) =>
             history ? (
               <HistoryChart
                 key={chart.title}

@@ -2,9 +2,8 @@
 
 import type { ReactNode } from 'react';
 import { Area, AreaChart, CartesianGrid, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
-import type { History } from '@/lib/model/api/history';
 import { formatTime } from '@/lib/model/format';
-import type { ChartDefinition } from './chart-definitions';
+import type { ChartDefinition, ChartHistory } from './chart-definitions';
 import { MARKERS } from './marks';
 import { PointDetails } from './point-details';
 import { isIsolated, thinMarkers, timeTicks } from './scales';
@@ -17,7 +16,7 @@ const MARKERS_ACROSS = 25;
 
 interface PlotProps {
   chart: ChartDefinition;
-  history: History;
+  history: ChartHistory;
   top: number;
 }
 
@@ -74,7 +73,7 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
         />
       ))}
       {chart.series.map(({ key, color, dashed }) => {
-        const values = points.map((point) => point[key]);
+        const values = points.map((point) => point[key] ?? null);
         return (
           <Area
             key={key}

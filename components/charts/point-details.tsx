@@ -1,20 +1,20 @@
 import type { ReactNode } from 'react';
-import type { HistoryMarker, HistoryPoint } from '@/lib/model/api/history';
+import type { HistoryMarker } from '@/lib/model/api/history';
 import { formatTime } from '@/lib/model/format';
-import type { ChartDefinition, Measure } from './chart-definitions';
+import type { ChartDefinition, ChartPoint, Measure } from './chart-definitions';
 import { MarkerIcon, Swatch } from './marks';
 
 const MAX_MARKERS = 3;
 
 interface PointDetailsProps {
   chart: ChartDefinition;
-  point: HistoryPoint;
+  point: ChartPoint;
   /** Those near the point. */
   markers: HistoryMarker[];
 }
 
-function Reading({ measure, point, swatch }: { measure: Measure; point: HistoryPoint; swatch?: ReactNode }): ReactNode {
-  const value = point[measure.key];
+function Reading({ measure, point, swatch }: { measure: Measure; point: ChartPoint; swatch?: ReactNode }): ReactNode {
+  const value = point[measure.key] ?? null;
   return (
     <p className="flex items-center gap-1.5">
       {swatch ?? <span className="w-2.5" />}

@@ -1,4 +1,5 @@
-import type { History, HistoryMarker } from '@/lib/model/api/history';
+import type { HistoryMarker } from '@/lib/model/api/history';
+import type { ChartHistory } from './chart-definitions';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -25,7 +26,7 @@ const SHORTEST_SPAN_MS = MINUTE_MS;
  * In the shortest range it leaves out the time before the pipeline existed, or its first minutes would be a sliver at
  * the edge of each chart.
  */
-export function sinceCreation(history: History, createdAtMs: number): History {
+export function sinceCreation(history: ChartHistory, createdAtMs: number): ChartHistory {
   const fromMs = Math.min(createdAtMs - history.bucketMs, history.toMs - SHORTEST_SPAN_MS);
   if (history.range !== '15m' || fromMs <= history.fromMs) return history;
   return { ...history, fromMs, points: history.points.filter(({ atMs }) => atMs >= fromMs) };

@@ -1,9 +1,14 @@
 import type { DestinationTest } from '@/lib/model/api/destinations';
 import type { Pipeline, RestartScope } from '@/lib/model/api/pipeline';
 import type {
+  CreatePublicationRequest,
+  PreviewPublicationRequest,
+  PublicationPreview,
+  UpdatePublicationRequest,
+} from '@/lib/model/api/publications';
+import type {
   ConnectionTestRequest,
   CreatePipelineRequest,
-  CreatePublicationRequest,
   CreateSourceRequest,
   DestinationTestRequest,
   UpdatePipelineRequest,
@@ -45,6 +50,18 @@ export function deleteSource(sourceId: string): Promise<void> {
 
 export function createPublication(sourceId: string, request: CreatePublicationRequest): Promise<Publication> {
   return send('POST', apiUrl(['sources', sourceId, 'publications']), request);
+}
+
+export function updatePublication(
+  sourceId: string,
+  name: string,
+  change: UpdatePublicationRequest,
+): Promise<Publication> {
+  return send('PATCH', apiUrl(['sources', sourceId, 'publications', name]), change);
+}
+
+export function previewPublication(sourceId: string, request: PreviewPublicationRequest): Promise<PublicationPreview> {
+  return send('POST', apiUrl(['sources', sourceId, 'publication-previews']), request);
 }
 
 export function createPipeline(input: CreatePipelineRequest): Promise<Pipeline> {
@@ -113,4 +130,12 @@ export function setSampleTrouble(trouble: SampleTrouble, wanted: boolean): Promi
 
 export function dismissLeftover(pipelineId: string): Promise<void> {
   return send('DELETE', apiUrl(['leftovers', pipelineId]));
+}
+
+export function dropSlot(sourceId: string, name: string): Promise<void> {
+  return send('DELETE', apiUrl(['sources', sourceId, 'slots', name]));
+}
+
+export function dismissReplica(sourceId: string, replicaId: string): Promise<void> {
+  return send('DELETE', apiUrl(['sources', sourceId, 'replicas', replicaId]));
 }

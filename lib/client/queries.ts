@@ -18,11 +18,14 @@ import type {
   RestartScope,
   TablePage,
 } from '@/lib/model/api/pipeline';
+import type { ReplicaHistory, SourceReplication } from '@/lib/model/api/replication';
+import type { PublicationDefinition, SourceColumn } from '@/lib/model/api/publications';
 import type { PreflightRequest } from '@/lib/model/api/requests';
 import type { Sample } from '@/lib/model/api/sample';
 import type { Shares, SupportView } from '@/lib/model/api/share';
 import type { Preflight, Publication, Source, SourceTable } from '@/lib/model/api/source';
 import type { LogLevel, TableState } from '@/lib/model/states';
+import type { TableName } from '@/lib/model/table-name';
 import type { ApiError } from './api-error';
 import { apiUrl, read, send, type SearchValues } from './request';
 
@@ -38,12 +41,12 @@ export type PagedQuery<Entry> = UseInfiniteQueryOptions<Page<Entry>, ApiError, P
 };
 
 /** Read when first shown, and again when the window regains focus or something was changed. */
-function once<Data>(url: string): ApiQuery<Data> {
+export function once<Data>(url: string): ApiQuery<Data> {
   return queryOptions({ queryKey: [url] as Key, queryFn: ({ signal }) => read<Data>(url, signal) });
 }
 
 /** Polled. While a new filter's answer is on its way, the previous one stays on the screen. */
-function live<Data>(url: string, refetchInterval = REFRESH_MS): ApiQuery<Data> {
+export function live<Data>(url: string, refetchInterval = REFRESH_MS): ApiQuery<Data> {
   return { ...once<Data>(url), refetchInterval, placeholderData: keepPreviousData };
 }
 
@@ -65,6 +68,10 @@ function paged<Entry>(segments: string[], search: SearchValues = {}): PagedQuery
   });
 }
 
+function historyRefreshMs(range: HistoryRange): number {
+  return range === '15m' ? REFRESH_MS : SLOW_REFRESH_MS;
+}
+
 export function attentionQuery(): ApiQuery<Attention> {
   return live(apiUrl(['attention']));
 }
@@ -79,6 +86,31 @@ export function sourceTablesQuery(sourceId: string): ApiQuery<SourceTable[]> {
 
 export function publicationsQuery(sourceId: string): ApiQuery<Publication[]> {
   return once(apiUrl(['sources', sourceId, 'publications']));
+}
+
+export function replicationQuery(): ApiQuery<SourceReplication[]> {
+  return live(apiUrl(['replication']));
+}
+
+export function sourceReplicationQuery(sourceId: string, { tables = false } = {}): ApiQuery<SourceReplication> {
+  return live(apiUrl(['sources', sourceId, 'replication'], { tables: String(tables) }));
+}
+
+export function slotHistoryQuery(sourceId: string, name: string, range: HistoryRange): ApiQuery<History> {
+  return live(apiUrl(['sources', sourceId, 'slots', name, 'history'], { range }), historyRefreshMs(range));
+}
+
+export function replicaHistoryQuery(sourceId: string, id: string, range: HistoryRange): ApiQuery<ReplicaHistory> {
+  return live(apiUrl(['sources', sourceId, 'replicas', id, 'history'], { range }), historyRefreshMs(range));
+}
+
+/** Forgotten when its form closes, so that an edit never starts from an old reading. */
+export function publicationDefinitionQuery(sourceId: string, name: string): ApiQuery<PublicationDefinition> {
+  return { ...once<PublicationDefinition>(apiUrl(['sources', sourceId, 'publications', name])), gcTime: 0 };
+}
+
+export function sourceColumnsQuery(sourceId: string, { schema, name }: TableName): ApiQuery<SourceColumn[]> {
+  return once(apiUrl(['sources', sourceId, 'columns'], { schema, table: name }));
 }
 
 export function pipelinesQuery(): ApiQuery<PipelineSummary[]> {
@@ -107,7 +139,7 @@ export function pipelineTablesQuery(pipelineId: string, filter: TableFilter = {}
 }
 
 export function historyQuery(pipelineId: string, range: HistoryRange): ApiQuery<History> {
-  return live(apiUrl(['pipelines', pipelineId, 'history'], { range }), range === '15m' ? REFRESH_MS : SLOW_REFRESH_MS);
+  return live(apiUrl(['pipelines', pipelineId, 'history'], { range }), historyRefreshMs(range));
 }
 
 export function activityQuery(pipelineId: string): PagedQuery<ActivityEntry> {

@@ -1,79 +1,81 @@
-import type { Cause } from '@/lib/model/failure';
+import type { ConsumerReading } from '@/lib/model/consumers';
 import type { SourceReading } from '@/lib/model/slot-metrics';
-import { diagnose } from '@/lib/postgres/diagnose';
+import { readConsumers } from '@/lib/postgres/consumers';
 import { SourceProbe } from '@/lib/postgres/source-probe';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
+import { SharedReading, type Outcome } from './shared-reading';
 
-export type LiveReading = { reading: SourceReading; error: null } | { reading: null; error: Cause };
+export type LiveReading = Outcome<SourceReading>;
 
-const SHARED_FOR_MS = 1000;
+const SLOTS_SHARED_FOR_MS = 1000;
+const CONSUMERS_SHARED_FOR_MS = 3000;
 const TIMEOUT_MS = 3000;
-/** For this long after a failure, viewers get that failure instead of waiting for the next attempt to time out. */
-const FAILURE_STANDS_MS = 10_000;
 
-class SharedReading {
-  readonly secret: string;
-  readonly probe: SourceProbe;
-  #latest: { live: LiveReading; atMs: number } | undefined;
-  #pending: Promise<LiveReading> | undefined;
-
-  constructor(store: Store, source: SourceRow) {
-    this.secret = source.secret;
-    this.probe = new SourceProbe(unsealConnection(store, source), TIMEOUT_MS);
-  }
-
-  async get(): Promise<LiveReading> {
-    const latest = this.#latest;
-    const ageMs = performance.now() - (latest?.atMs ?? -Infinity);
-    if (latest && ageMs < SHARED_FOR_MS) return latest.live;
-    const next = this.refresh();
-    return latest?.live.error && ageMs < FAILURE_STANDS_MS ? latest.live : next;
-  }
-
-  refresh(): Promise<LiveReading> {
-    return (this.#pending ??= this.#read());
-  }
-
-  async #read(): Promise<LiveReading> {
-    const live = await this.probe.read().then(
-      (reading) => ({ reading, error: null }),
-      (error: unknown) => ({ reading: null, error: diagnose(error, 'source').diagnosis }),
-    );
-    this.#latest = { live, atMs: performance.now() };
-    this.#pending = undefined;
-    return live;
-  }
+interface Watch {
+  secret: string;
+  slots: SharedReading<SourceReading>;
+  consumers: SharedReading<ConsumerReading>;
+  close: () => void;
 }
 
-const readings = new WeakMap<Store, Map<string, SharedReading>>();
+function newWatch(store: Store, source: SourceRow): Watch {
+  const settings = unsealConnection(store, source);
+  // Reading another engine's table can wait behind a lock, which must not hold up the slots.
+  const [first, second] = [new SourceProbe(settings, TIMEOUT_MS), new SourceProbe(settings, TIMEOUT_MS)];
+  return {
+    secret: source.secret,
+    slots: new SharedReading(() => first.read(), SLOTS_SHARED_FOR_MS),
+    consumers: new SharedReading(() => second.run(readConsumers), CONSUMERS_SHARED_FOR_MS),
+    close() {
+      first.close();
+      second.close();
+    },
+  };
+}
 
-function sharedReading(store: Store, source: SourceRow): SharedReading {
-  const known = readings.get(store)?.get(source.id);
+const watches = new WeakMap<Store, Map<string, Watch>>();
+
+function watchOf(store: Store, source: SourceRow): Watch {
+  const known = watches.get(store)?.get(source.id);
   // Any change to the connection is encrypted anew.
   if (known?.secret === source.secret) return known;
-  known?.probe.close();
-  const shared = new SharedReading(store, source);
-  readings.set(store, (readings.get(store) ?? new Map<string, SharedReading>()).set(source.id, shared));
-  return shared;
+  known?.close();
+  const watch = newWatch(store, source);
+  watches.set(store, (watches.get(store) ?? new Map<string, Watch>()).set(source.id, watch));
+  return watch;
 }
 
 /** The source's slots as of the last second, read once for all viewers. Never rejects. */
 export function readLive(store: Store, source: SourceRow): Promise<LiveReading> {
-  return sharedReading(store, source).get();
+  return watchOf(store, source).slots.get();
+}
+
+/** For a list, which should not wait for its slowest source. */
+export function readLiveSoon(store: Store, source: SourceRow): Promise<LiveReading | undefined> {
+  return watchOf(store, source).slots.getSoon();
 }
 
 /** For a decision, which should not rest on a second-old reading. */
 export function readLiveNow(store: Store, source: SourceRow): Promise<LiveReading> {
-  return sharedReading(store, source).refresh();
+  return watchOf(store, source).slots.refresh();
 }
 
-/** Closes the connection to one source, or to all of them. */
+export function readLiveConsumers(
+  store: Store,
+  source: SourceRow,
+  { soon }: { soon: boolean },
+): Promise<Outcome<ConsumerReading> | undefined> {
+  const { consumers } = watchOf(store, source);
+  return soon ? consumers.getSoon() : consumers.get();
+}
+
+/** Closes the connections to one source, or to all of them. */
 export function closeLiveReadings(store: Store, sourceId?: string): void {
-  for (const [id, shared] of readings.get(store) ?? []) {
+  for (const [id, watch] of watches.get(store) ?? []) {
     if (sourceId !== undefined && id !== sourceId) continue;
-    shared.probe.close();
-    readings.get(store)?.delete(id);
+    watch.close();
+    watches.get(store)?.delete(id);
   }
 }

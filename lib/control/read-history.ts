@@ -1,9 +1,10 @@
 import type { History, HistoryPoint, HistoryRange } from '@/lib/model/api/history';
-import { bucketStartMs, RANGE_SPANS } from '@/lib/model/history-ranges';
+import { layOutBuckets, windowOf, type HistoryWindow } from '@/lib/model/history-ranges';
 import { mainSlotName } from '@/lib/model/slot-names';
 import { selectMarkers } from '@/lib/store/activity';
-import { selectBuckets, type HistoryBucket } from '@/lib/store/history';
+import { selectBuckets, type HistoryBucket, type SlotKey } from '@/lib/store/history';
 import { findPipeline } from '@/lib/store/pipelines';
+import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from './control-error';
 
@@ -22,20 +23,30 @@ function toPoint(atMs: number, bucket: HistoryBucket | undefined): HistoryPoint 
   };
 }
 
+async function readPoints(store: Store, slot: SlotKey, window: HistoryWindow): Promise<HistoryPoint[]> {
+  const buckets = await selectBuckets(store.db, slot, window.bucketMs, window.fromMs);
+  return layOutBuckets(window, buckets).map(([atMs, bucket]) => toPoint(atMs, bucket));
+}
+
 export async function readHistory(store: Store, id: string, range: HistoryRange): Promise<History> {
   const { sourceId } = found(await findPipeline(store.db, id), 'pipeline');
-  const { spanMs, bucketMs } = RANGE_SPANS[range];
-  const toMs = Date.now();
-  const fromMs = bucketStartMs(toMs - spanMs, bucketMs);
-  const [buckets, markers] = await Promise.all([
-    selectBuckets(store.db, { sourceId, slotName: mainSlotName(id) }, bucketMs, fromMs),
-    selectMarkers(store.db, id, fromMs, bucketMs),
+  const window = windowOf(range, Date.now());
+  const [points, markers] = await Promise.all([
+    readPoints(store, { sourceId, slotName: mainSlotName(id) }, window),
+    selectMarkers(store.db, id, window.fromMs, window.bucketMs),
   ]);
-  const byStart = new Map(buckets.map((bucket) => [bucket.atMs, bucket]));
-  const starts = Array.from({ length: spanMs / bucketMs + 1 }, (_, index) => fromMs + index * bucketMs);
-  // The bucket that has only just begun is not a gap yet.
-  const points = starts
-    .filter((atMs) => byStart.has(atMs) || atMs + bucketMs <= toMs)
-    .map((atMs) => toPoint(atMs, byStart.get(atMs)));
-  return { range, fromMs, toMs, bucketMs, points, markers };
+  return { ...window, points, markers };
+}
+
+/** Of any slot. What another consumer does with the WAL is not known, so there are no rows and no markers. */
+export async function readSlotHistory(
+  store: Store,
+  sourceId: string,
+  slotName: string,
+  range: HistoryRange,
+): Promise<History> {
+  found(await findSource(store.db, sourceId), 'source');
+  const window = windowOf(range, Date.now());
+  const points = await readPoints(store, { sourceId, slotName }, window);
+  return { ...window, points: points.map((point) => ({ ...point, rowsPerSecond: null })), markers: [] };
 }

@@ -1,4 +1,4 @@
-import type { HistoryRange } from './api/history';
+import type { History, HistoryRange } from './api/history';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -19,4 +19,25 @@ export const RANGE_SPANS: Record<HistoryRange, { spanMs: number; bucketMs: numbe
 
 export function bucketStartMs(atMs: number, bucketMs: number): number {
   return Math.floor(atMs / bucketMs) * bucketMs;
+}
+
+export type HistoryWindow = Pick<History, 'range' | 'fromMs' | 'toMs' | 'bucketMs'>;
+
+export function windowOf(range: HistoryRange, toMs: number): HistoryWindow {
+  const { spanMs, bucketMs } = RANGE_SPANS[range];
+  return { range, fromMs: bucketStartMs(toMs - spanMs, bucketMs), toMs, bucketMs };
+}
+
+/** Every bucket of the window, with nothing where there is a gap. */
+export function layOutBuckets<Bucket extends { atMs: number }>(
+  { range, fromMs, toMs, bucketMs }: HistoryWindow,
+  buckets: Bucket[],
+): [atMs: number, bucket: Bucket | undefined][] {
+  const byStart = new Map(buckets.map((bucket) => [bucket.atMs, bucket]));
+  const starts = Array.from(
+    { length: RANGE_SPANS[range].spanMs / bucketMs + 1 },
+    (_, index) => fromMs + index * bucketMs,
+  );
+  // The bucket that has only just begun is not a gap yet.
+  return starts.filter((atMs) => byStart.has(atMs) || atMs + bucketMs <= toMs).map((atMs) => [atMs, byStart.get(atMs)]);
 }

@@ -6,6 +6,7 @@ import { onlyRow } from './only-row';
 
 const IN_USE = '55006';
 const UNDEFINED_OBJECT = '42704';
+const NOT_ALLOWED = '42501';
 const RELEASE_ATTEMPTS = 100;
 const RELEASE_POLL_MS = 50;
 
@@ -59,6 +60,26 @@ export async function dropSlot(client: pg.Client, name: string): Promise<void> {
       if (errorCode(error) === UNDEFINED_OBJECT) return;
       if (errorCode(error) !== IN_USE || attempt === 3) throw error;
     }
+  }
+}
+
+/** For a slot that is someone else's. It ends no process, so Postgres itself refuses if a consumer has just connected. */
+export async function dropIdleSlot(
+  client: pg.Client,
+  name: string,
+): Promise<'dropped' | 'missing' | 'in_use' | 'not_allowed'> {
+  try {
+    // As text, because a name that is too long would be cut to that of another slot.
+    const { rowCount } = await client.query(
+      'select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name::text = $1::text',
+      [name],
+    );
+    return rowCount === 0 ? 'missing' : 'dropped';
+  } catch (error) {
+    if (errorCode(error) === UNDEFINED_OBJECT) return 'missing';
+    if (errorCode(error) === IN_USE) return 'in_use';
+    if (errorCode(error) === NOT_ALLOWED) return 'not_allowed';
+    throw error;
   }
 }
 

@@ -79,6 +79,10 @@ export async function selectBuckets(
     .where(and(ofSlot, eq(history.bucketMs, bucketMs), gte(history.atMs, fromMs)));
 }
 
+export async function deleteSlotHistory(db: Queries, { sourceId, slotName }: SlotKey): Promise<void> {
+  await db.delete(history).where(and(eq(history.sourceId, sourceId), eq(history.slotName, slotName)));
+}
+
 /** The peaks of Waiting to sync in `count` steps from `fromMs`, by slot name. */
 export async function selectSparklines(
   db: Queries,

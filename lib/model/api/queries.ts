@@ -35,3 +35,5 @@ export type LogQuery = z.infer<typeof logQuerySchema>;
 
 export const ingestQuerySchema = z.object({ unhealthy: z.stringbool().optional() });
 export type IngestQuery = z.infer<typeof ingestQuerySchema>;
+
+export const replicationQuerySchema = z.object({ tables: z.stringbool().default(true) });

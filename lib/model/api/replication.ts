@@ -41,7 +41,8 @@ export interface Replica extends ReplicaLag {
 
 /** A slot that is none of this installation's. */
 export interface ForeignSlot extends Slot {
-  kind: 'logical' | 'physical';
+  /** Null while the source cannot be read. */
+  kind: 'logical' | 'physical' | null;
   plugin: string | null;
   /** Null for a physical slot, which belongs to the whole server. */
   database: string | null;

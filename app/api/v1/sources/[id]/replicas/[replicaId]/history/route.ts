@@ -1,0 +1,8 @@
+import { route } from '@/app/api/handler';
+import { readReplicaHistory } from '@/lib/control/read-replica-history';
+import { historyQuerySchema } from '@/lib/model/api/queries';
+
+export const GET = route(
+  { role: 'viewer', summary: "Read a replica's history", params: ['id', 'replicaId'], query: historyQuerySchema },
+  ({ store, params, query }) => readReplicaHistory(store, params.id, params.replicaId, query.range),
+);

@@ -1,0 +1,7 @@
+import { route } from '@/app/api/handler';
+import { dismissReplica } from '@/lib/control/dismiss-replica';
+
+export const DELETE = route(
+  { role: 'operator', summary: 'Dismiss a disconnected replica', params: ['id', 'replicaId'], status: 204 },
+  ({ store, params }) => dismissReplica(store, params.id, params.replicaId),
+);

@@ -1,0 +1,101 @@
+import type { ConsumerTable, EtlPipeline, Subscription } from './api/replication';
+import { truncateMessage } from './failure';
+import type { TableState } from './states';
+import { tableLabel, type TableName } from './table-name';
+
+export interface SubscriptionReading extends Omit<Subscription, 'state' | 'tableCounts' | 'tables'> {
+  enabled: boolean;
+  hasWorker: boolean;
+  /** With `pg_subscription_rel.srsubstate`. */
+  tables: (TableName & { state: string })[];
+}
+
+/** A current row of `etl.replication_state`. */
+export interface EtlTableReading extends TableName {
+  pipelineId: string;
+  state: string;
+  reason: string | null;
+  solution: string | null;
+  nextRetry: string | null;
+}
+
+export interface ConsumerReading {
+  subscriptions: SubscriptionReading[];
+  /** Null when the role may not read them. */
+  etlTables: EtlTableReading[] | null;
+}
+
+const SUBSCRIPTION_STATES = new Map<string, TableState>([
+  ['i', 'queued'],
+  ['d', 'copying'],
+  ['f', 'copied'],
+  ['s', 'live'],
+  ['r', 'live'],
+]);
+
+const ETL_STATES = new Map<string, TableState>([
+  ['init', 'queued'],
+  ['data_sync', 'copying'],
+  ['finished_copy', 'copied'],
+  ['sync_done', 'live'],
+  ['ready', 'live'],
+  ['errored', 'error'],
+]);
+
+const BY_URGENCY: TableState[] = ['error', 'unknown', 'copying', 'copied', 'queued', 'live'];
+
+function arrange(tables: ConsumerTable[]): Pick<Subscription, 'tables' | 'tableCounts'> {
+  const tableCounts: Subscription['tableCounts'] = {};
+  for (const { state } of tables) tableCounts[state] = (tableCounts[state] ?? 0) + 1;
+  const rank = ({ state }: ConsumerTable): number => BY_URGENCY.indexOf(state);
+  return {
+    tableCounts,
+    tables: tables.toSorted((a, b) => rank(a) - rank(b) || (tableLabel(a) < tableLabel(b) ? -1 : 1)),
+  };
+}
+
+export function describeSubscription({ enabled, hasWorker, tables, ...facts }: SubscriptionReading): Subscription {
+  return {
+    ...facts,
+    lastMessageAt: facts.lastMessageAt && new Date(facts.lastMessageAt).toISOString(),
+    state: enabled ? (hasWorker ? 'running' : 'down') : 'disabled',
+    ...arrange(
+      tables.map((table) => ({ ...table, state: SUBSCRIPTION_STATES.get(table.state) ?? 'unknown', error: null })),
+    ),
+  };
+}
+
+export function isEtlSlot(name: string): boolean {
+  return name.startsWith('supabase_etl_');
+}
+
+function describeEtlTable({ schema, name, reason, solution, nextRetry, ...row }: EtlTableReading): ConsumerTable {
+  const state = ETL_STATES.get(row.state) ?? 'unknown';
+  if (state !== 'error') return { schema, name, state, error: null };
+  const retryAtMs = Date.parse(nextRetry ?? '');
+  const error = {
+    message: truncateMessage(reason ?? 'The engine recorded no reason.'),
+    hint: solution && truncateMessage(solution),
+    nextRetryAt: Number.isNaN(retryAtMs) ? null : new Date(retryAtMs).toISOString(),
+  };
+  return { schema, name, state, error };
+}
+
+/** A pipeline counts if it has a slot or a table state: one whose slot was dropped is worth seeing too. */
+export function groupEtlPipelines(slotNames: string[], rows: EtlTableReading[]): EtlPipeline[] {
+  const pipelines = new Map<string, EtlPipeline & { tables: ConsumerTable[] }>();
+  const pipelineOf = (id: string): EtlPipeline & { tables: ConsumerTable[] } => {
+    const pipeline = pipelines.get(id) ?? { id, applySlot: null, tableSyncSlots: [], tableCounts: {}, tables: [] };
+    pipelines.set(id, pipeline);
+    return pipeline;
+  };
+  for (const name of slotNames) {
+    const [, applyId, syncId] = /^supabase_etl_(?:apply_(.+)|table_sync_(.+)_\d+)$/.exec(name) ?? [];
+    if (applyId) pipelineOf(applyId).applySlot = name;
+    if (syncId) pipelineOf(syncId).tableSyncSlots.push(name);
+  }
+  for (const row of rows) pipelineOf(row.pipelineId).tables.push(describeEtlTable(row));
+  return [...pipelines.values()]
+    .map((pipeline) => ({ ...pipeline, ...arrange(pipeline.tables) }))
+    .sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+}

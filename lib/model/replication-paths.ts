@@ -1,0 +1,14 @@
+const ROOT = '/database/replication';
+
+export function sourceReplicationPath(sourceId: string): string {
+  return `${ROOT}/sources/${sourceId}`;
+}
+
+/** Postgres allows only lower-case letters, digits and underscores in a slot's name. */
+export function slotPath(sourceId: string, slotName: string): string {
+  return `${ROOT}/slots/${sourceId}/${slotName}`;
+}
+
+export function replicaPath(sourceId: string, replicaId: string): string {
+  return `${ROOT}/replicas/${sourceId}/${replicaId}`;
+}
