@@ -37,9 +37,10 @@ export class BatchFile {
   async seal(): Promise<void> {
     const opening = this.handle;
     this.handle = undefined;
+    if (!opening) return;
     await onDisk(async () => {
       const handle = await opening;
-      await handle?.sync().finally(() => handle.close());
+      await handle.sync().finally(() => handle.close());
     });
   }
 
