@@ -1,0 +1,46 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { useQueryStates } from 'nuqs';
+import { useState, type ReactNode } from 'react';
+import { PIPELINE_VIEW } from '@/components/pipeline/pipeline-view';
+import { RestartTablesDialog } from '@/components/pipeline/restart-tables-dialog';
+import { Button } from '@/components/ui/button';
+import { differentTablesQuery, verificationsQuery } from '@/lib/client/verifications';
+import type { TableName } from '@/lib/model/table-name';
+import { VERIFICATION_VIEW } from './verification-view';
+
+const VIEW = { tab: PIPELINE_VIEW.tab, ...VERIFICATION_VIEW };
+
+/** The buttons of the notice that says data differs. */
+export function DifferenceActions({ pipelineId }: { pipelineId: string }): ReactNode {
+  const [view, setView] = useQueryStates(VIEW);
+  const { data: runs } = useQuery(verificationsQuery(pipelineId));
+  const { data: tables } = useQuery(differentTablesQuery(pipelineId));
+  // Fixed when the dialog opens, so that it restarts what it showed.
+  const [chosen, setChosen] = useState<TableName[] | null>(null);
+  const latest = runs?.find(({ counts }) => counts.different > 0);
+  const isShown = view.tab === 'verification' && (view.run ?? runs?.[0]?.id) === latest?.id;
+  const show = (): void =>
+    void setView({ tab: 'verification', run: latest?.id ?? null, result: null, runSearch: '', runPage: 1 });
+  const noTables = tables ? 'They are being copied again.' : 'The tables have not been read yet.';
+  return (
+    <>
+      {!isShown && (
+        <Button size="sm" onClick={show}>
+          Show differences
+        </Button>
+      )}
+      <Button size="sm" disabledReason={tables?.length ? null : noTables} onClick={() => setChosen(tables ?? null)}>
+        Restart tables that differ
+      </Button>
+      {chosen && (
+        <RestartTablesDialog
+          pipelineId={pipelineId}
+          scope={{ scope: 'tables', tables: chosen }}
+          onClose={() => setChosen(null)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,89 @@
+import type { ReactNode } from 'react';
+import { Sentence } from '@/components/notices/sentence';
+import { StateBadge } from '@/components/status/state-badge';
+import { TableLabel } from '@/components/status/table-label';
+import { Tag } from '@/components/ui/badge';
+import { Code } from '@/components/ui/code';
+import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
+import type { VerifiedTable } from '@/lib/model/api/verification';
+import { formatCount } from '@/lib/model/format';
+import { tableKey, tableLabel } from '@/lib/model/table-name';
+import { MOST_EXAMPLES, type RowDifference } from '@/lib/model/verdict';
+import { DIFFERENCE_LABELS, TABLE_RESULT_LABELS } from '@/lib/model/verification-labels';
+
+const KINDS = ['missing', 'extra', 'changed'] as const;
+
+/** Where the list is too narrow for columns, each count carries its own label. */
+function RowCount({ label, count }: { label: string; count: number | null }): ReactNode {
+  if (count === null) return <Cell className="@max-xl:hidden" />;
+  return (
+    <Cell className="py-0 whitespace-nowrap @xl:text-right @max-xl:order-1 @max-xl:flex-1 @max-xl:p-0! @max-xl:text-xs">
+      <span className="text-faint block @xl:hidden">{label}</span>
+      {formatCount(count)}
+    </Cell>
+  );
+}
+
+function Examples({ examples }: { examples: RowDifference[] }): ReactNode {
+  return (
+    <div className="bg-sunken rounded-md border px-3 py-2">
+      <p className="text-faint text-xs">
+        Example keys{examples.length === MOST_EXAMPLES && `: the first ${MOST_EXAMPLES} found`}
+      </p>
+      <dl className="mt-1 space-y-1">
+        {KINDS.filter((kind) => examples.some((example) => example.kind === kind)).map((kind) => (
+          <div key={kind} className="grid gap-x-4 @xl:grid-cols-[12rem_1fr]">
+            <dt className="text-muted">{DIFFERENCE_LABELS[kind]}</dt>
+            <dd className="flex min-w-0 flex-wrap items-baseline gap-x-2.5">
+              {examples.map(({ key, kind: its }, index) => its === kind && <Code key={index}>{key}</Code>)}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+function Verdict({ table }: { table: VerifiedTable }): ReactNode {
+  const { result, reason, sourceRows, destinationRows, examples, isMended } = table;
+  return (
+    <tbody aria-label={tableLabel(table)} className="@max-xl:block @max-xl:border-t @max-xl:first-of-type:border-t-0">
+      <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-xl:flex @max-xl:h-auto @max-xl:border-0 @max-xl:px-4 @max-xl:py-2.5 @max-xl:after:w-full">
+        <Cell className="flex-1 py-1.5 @max-xl:p-0!">
+          <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+            <TableLabel table={table} className="min-w-0 wrap-anywhere" />
+            {isMended && <Tag>Resolved since</Tag>}
+          </div>
+        </Cell>
+        <Cell className="py-0 @max-xl:p-0!">
+          <StateBadge state={TABLE_RESULT_LABELS[result]} />
+        </Cell>
+        <RowCount label="Source rows" count={sourceRows} />
+        <RowCount label="Destination rows" count={destinationRows} />
+      </Row>
+      {(reason !== null || examples.length > 0) && (
+        <tr className="@max-xl:block">
+          <td colSpan={4} className="text-muted px-4 pb-3 wrap-anywhere @max-xl:block">
+            {reason === null ? <Examples examples={examples} /> : <Sentence text={reason} />}
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}
+
+export function VerdictList({ tables }: { tables: VerifiedTable[] }): ReactNode {
+  return (
+    <Table label="Verified tables" className="table-fixed @max-xl:block">
+      <TableHead className="@max-xl:sr-only">
+        <HeadCell>Table</HeadCell>
+        <HeadCell className="w-30">Result</HeadCell>
+        <HeadCell className="w-30 text-right">Source rows</HeadCell>
+        <HeadCell className="w-36 text-right">Destination rows</HeadCell>
+      </TableHead>
+      {tables.map((table) => (
+        <Verdict key={tableKey(table)} table={table} />
+      ))}
+    </Table>
+  );
+}
