@@ -36,6 +36,7 @@ test('the pages of a first visit have no serious accessibility finding', async (
   await button(dialog, 'Select all').click();
   await expect(dialog).toContainText('2 of 3 tables selected');
   await audit(page, 'create a publication');
+  await button(dialog, 'Review SQL').click();
   await button(dialog, 'Create publication').click();
   await expect(dialog).toBeHidden();
   await button(page, 'Continue').click();

@@ -28,10 +28,19 @@ test('from the empty page to a live pipeline that is stopped, falls behind and c
     await button(page, 'Create a publication').click();
     await button(dialog, 'Select all').click();
     await expect(dialog).toContainText('2 of 2 tables selected');
+    await choose(page, 'Limit a table', 'public.orders');
+    await field(dialog, 'Row filter').fill('total > 0');
+    await button(dialog, 'Review SQL').click();
+    await expect(field(dialog, 'Row filter')).toHaveAccessibleDescription(/outside the replica identity/);
+    await field(dialog, 'Row filter').fill('WHERE id > 0;');
+    await button(dialog, 'Review SQL').click();
+    await expect(dialog.locator('pre')).toContainText('only "public"."orders" where (id > 0);');
+    expect(await source.value('select count(*)::int from pg_publication')).toBe(0);
     await button(dialog, 'Create publication').click();
     await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();
     await button(page, 'Continue').click();
     await expect(field(page, 'Pipeline name')).toHaveValue(`Shop to ${destination.name}`);
+    await expect(page.getByText(/At least 1\sGB/)).toBeVisible();
     await button(page, 'Create and start pipeline').click();
   });
 
@@ -72,9 +81,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
 }) => {
   const dialog = page.getByRole('dialog');
   const reader = await source.newRole('replication');
-  await source.query(
-    `create publication shop for table orders, users; grant select on users to ${reader.settings.user}`,
-  );
+  await source.query(`grant select on users to ${reader.settings.user}`);
   await destination.query(`create schema eu_public; create table eu_public.orders as select -1 as id, 42 as total`);
 
   await test.step('a source is connected in place, after a wrong password', async () => {
@@ -102,7 +109,15 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     await field(page, 'Schema prefix').fill('eu_');
     await button(page, 'Continue').click();
 
-    await page.getByRole('radio', { name: 'shop' }).click();
+    // The role may not publish, so the SQL goes to someone who may.
+    await button(page, 'Create a publication').click();
+    await button(dialog, 'Select all').click();
+    await button(dialog, 'Review SQL').click();
+    await button(dialog, 'It has been run').click();
+    await expect(dialog.getByRole('alert')).toContainText('no publication named tailrace yet');
+    await source.query(await dialog.locator('pre').innerText());
+    await button(dialog, 'It has been run').click();
+    await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();
     await choose(page, 'Initial sync', 'Selected tables only');
     await page.getByRole('listbox', { name: 'Tables to copy' }).press('Space');
     await expect(page.getByRole('option', { name: /orders/, selected: true })).toBeVisible();

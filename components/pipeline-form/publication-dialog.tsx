@@ -1,118 +1,149 @@
 'use client';
 
-import { zodResolver } from '@hookform/resolvers/zod';
-import { useQuery } from '@tanstack/react-query';
-import { useMemo, type ReactNode } from 'react';
-import { Controller, useForm } from 'react-hook-form';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
-import { Code } from '@/components/ui/code';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
-import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
-import { Input } from '@/components/ui/input';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
 import { Skeleton } from '@/components/ui/skeleton';
-import { createPublication } from '@/lib/client/actions';
-import { sourceTablesQuery } from '@/lib/client/queries';
-import { useAction, useIsActing } from '@/lib/client/use-action';
-import { createPublicationSchema, type CreatePublicationRequest } from '@/lib/model/api/requests';
-import type { Publication } from '@/lib/model/api/source';
-import { Refusal } from './check-list';
-import { TablePicker } from './table-picker';
+import { previewPublication } from '@/lib/client/actions';
+import { publicationDefinitionQuery, sourceTablesQuery } from '@/lib/client/queries';
+import { useIsActing } from '@/lib/client/use-action';
+import type { CreatePublicationRequest, PublicationDefinition } from '@/lib/model/api/publications';
+import type { Publication, SourceTable } from '@/lib/model/api/source';
+import { CheckList, isBlocking } from './check-list';
+import { PublicationBuilder } from './publication-builder';
+import { draftErrors, publicationDraft, publicationRequest } from './publication-draft';
+import { PublicationReview } from './publication-review';
 
-interface PublicationFormProps {
+interface PublicationDialogProps {
   sourceId: string;
+  /** The publication to change; without one, a new one is made. */
+  name?: string;
   takenNames: string[];
-  onCreated: (publication: Publication) => void;
+  onSaved: (publication: Publication) => void;
   onClose: () => void;
 }
 
-function freeName(taken: string[]): string {
-  let name = 'tailrace';
-  for (let number = 2; taken.includes(name); number++) name = `tailrace_${number}`;
-  return name;
+interface FormProps extends PublicationDialogProps {
+  tables: SourceTable[];
+  stored: PublicationDefinition | undefined;
 }
 
-function PublicationForm({ sourceId, takenNames, onCreated, onClose }: PublicationFormProps): ReactNode {
-  const { data, error, isPending, refetch } = useQuery(sourceTablesQuery(sourceId));
-  const tables = useMemo(
-    () => data?.map((table) => ({ ...table, obstacle: table.hasReplicaIdentity ? undefined : 'No replica identity' })),
-    [data],
-  );
-  const form = useForm<CreatePublicationRequest>({
-    resolver: zodResolver(createPublicationSchema),
-    defaultValues: { name: freeName(takenNames), tables: [] },
+function PublicationForm({ sourceId, takenNames, tables, stored, onSaved, onClose }: FormProps): ReactNode {
+  const [draft, setDraft] = useState(() => publicationDraft(stored, takenNames));
+  const [wasSubmitted, setSubmitted] = useState(false);
+  const preview = useMutation({
+    mutationFn: (request: CreatePublicationRequest) =>
+      previewPublication(sourceId, { ...request, action: stored ? 'update' : 'create' }),
   });
-  const create = useAction((request: CreatePublicationRequest) => createPublication(sourceId, request), {
-    onSuccess(publication) {
-      onCreated(publication);
-      onClose();
-    },
-  });
+  const blocking = preview.data?.checks.filter(isBlocking) ?? [];
+
+  if (preview.data && blocking.length === 0) {
+    return (
+      <PublicationReview
+        sourceId={sourceId}
+        isNew={!stored}
+        request={preview.variables}
+        preview={preview.data}
+        onBack={preview.reset}
+        onSaved={(publication) => {
+          onSaved(publication);
+          onClose();
+        }}
+      />
+    );
+  }
+
+  const errors = draftErrors(draft, stored);
+  const nameError = preview.error?.field === 'name' ? preview.error.message : undefined;
+  const failure = nameError ? null : preview.error;
+  const general = blocking.filter(({ at }) => !at);
+
+  function review(): void {
+    setSubmitted(true);
+    if (!Object.values(errors).some(Boolean)) preview.mutate(publicationRequest(draft));
+  }
+
   return (
-    <Form onSubmit={form.handleSubmit((request) => create.mutate(request))}>
+    <Form onSubmit={review}>
       <DialogBody>
-        <Field label="Publication name" error={form.formState.errors.name?.message}>
-          <Input className="font-mono" autoComplete="off" spellCheck={false} {...form.register('name')} />
-        </Field>
-        {isPending && <Skeleton className="h-64" />}
-        {error && (
-          <ErrorNotice
-            error={error}
-            action={
-              <Button size="sm" onClick={() => void refetch()}>
-                Try again
-              </Button>
-            }
-          />
-        )}
-        {tables && (
-          <Controller
-            control={form.control}
-            name="tables"
-            render={({ field, fieldState }) => (
-              <TablePicker
-                label="Tables to publish"
-                tables={tables}
-                selected={field.value}
-                onChange={field.onChange}
-                error={fieldState.error?.message}
-              />
-            )}
-          />
-        )}
-        {tables?.some(({ obstacle }) => obstacle) && (
-          <p className="text-faint text-xs leading-4.5">
-            Publishing a table that has no replica identity would make your application’s updates and deletes fail. Give
-            it a primary key, or run <Code>ALTER TABLE … REPLICA IDENTITY FULL</Code>.
-          </p>
-        )}
-        <Reveal of={create.error}>{create.error && <Refusal error={create.error} />}</Reveal>
+        <PublicationBuilder
+          sourceId={sourceId}
+          tables={tables}
+          stored={stored}
+          draft={draft}
+          errors={wasSubmitted ? { ...errors, name: errors.name ?? nameError } : {}}
+          checks={blocking}
+          onChange={(change) => {
+            setDraft({ ...draft, ...change });
+            // An answer on its way is about the draft as it was. One that has come stays, to be worked through.
+            if (preview.isPending || preview.isError) preview.reset();
+          }}
+        />
+        <Reveal of={failure ?? general[0]}>
+          {failure ? (
+            <ErrorNotice error={failure} />
+          ) : (
+            <div role="alert">
+              <CheckList checks={general} />
+            </div>
+          )}
+        </Reveal>
       </DialogBody>
       <DialogFooter>
-        <Button disabledReason={create.isPending ? 'The request has been sent.' : null} onClick={onClose}>
-          Cancel
-        </Button>
-        <Button type="submit" variant="primary" loading={create.isPending}>
-          Create publication
+        <Button onClick={onClose}>Cancel</Button>
+        <Button type="submit" variant="primary" loading={preview.isPending}>
+          Review SQL
         </Button>
       </DialogFooter>
     </Form>
   );
 }
 
-export function PublicationDialog({ open, ...props }: PublicationFormProps & { open: boolean }): ReactNode {
+function LoadedForm(props: PublicationDialogProps): ReactNode {
+  const { sourceId, name } = props;
+  const tables = useQuery(sourceTablesQuery(sourceId));
+  const stored = useQuery({ ...publicationDefinitionQuery(sourceId, name ?? ''), enabled: name !== undefined });
+  if (tables.data && (name === undefined || stored.data)) {
+    return <PublicationForm {...props} tables={tables.data} stored={stored.data} />;
+  }
+  const failed = [tables, stored].find(({ error }) => error);
+  return (
+    <DialogBody>
+      {failed?.error ? (
+        <ErrorNotice
+          error={failed.error}
+          action={
+            <Button size="sm" onClick={() => void failed.refetch()}>
+              Try again
+            </Button>
+          }
+        />
+      ) : (
+        <Skeleton className="h-96" />
+      )}
+    </DialogBody>
+  );
+}
+
+export function PublicationDialog({ open, ...props }: PublicationDialogProps & { open: boolean }): ReactNode {
   const isActing = useIsActing();
   return (
     <Dialog
       open={open}
       onOpenChange={() => isActing || props.onClose()}
       size="lg"
-      title="Create a publication"
-      description="It is made on the source now, and publishes every change to these tables."
+      title={props.name === undefined ? 'Create a publication' : `Edit the publication ${props.name}`}
+      description={
+        props.name === undefined
+          ? 'It tells Postgres which changes to send. You see its SQL before anything runs.'
+          : 'A change applies to everything that reads it. You see the SQL before anything runs.'
+      }
     >
-      <PublicationForm {...props} />
+      <LoadedForm {...props} />
     </Dialog>
   );
 }

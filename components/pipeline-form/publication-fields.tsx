@@ -1,6 +1,6 @@
 'use client';
 
-import { Plus } from 'lucide-react';
+import { Pencil, Plus } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { useController, useFormContext } from 'react-hook-form';
 import { Button } from '@/components/ui/button';
@@ -35,7 +35,7 @@ export function PublicationFields(): ReactNode {
   const { getValues, setValue } = useFormContext<PipelineValues>();
   const { field, fieldState } = useController<PipelineValues, 'publication'>({ name: 'publication' });
   const { query, chosen } = usePublications();
-  const [creating, setCreating] = useState(false);
+  const [dialog, setDialog] = useState<{ name?: string }>();
   // Arrow keys pass through other publications, which must not wear down the selection.
   const selections = useRef(new Map<string, TableName[]>());
   const publications = query.data ?? [];
@@ -46,8 +46,11 @@ export function PublicationFields(): ReactNode {
     selections.current.set(field.value, selected);
     field.onChange(publication.name);
     const published = new Set(publication.tables.map(tableKey));
-    const stillPublished = selected.filter((table) => published.has(tableKey(table)));
-    setValue('initialSync.tables', selections.current.get(publication.name) ?? stillPublished);
+    const remembered = selections.current.get(publication.name) ?? selected;
+    setValue(
+      'initialSync.tables',
+      remembered.filter((table) => published.has(tableKey(table))),
+    );
   }
 
   return (
@@ -56,9 +59,16 @@ export function PublicationFields(): ReactNode {
       description="Postgres’s list of the tables to replicate."
       error={fieldState.error?.message}
       action={
-        <Button size="sm" icon={<Plus />} onClick={() => setCreating(true)}>
-          Create a publication
-        </Button>
+        <div className="flex gap-2">
+          {chosen && (
+            <Button size="sm" icon={<Pencil />} onClick={() => setDialog({ name: chosen.name })}>
+              Edit publication
+            </Button>
+          )}
+          <Button size="sm" icon={<Plus />} onClick={() => setDialog({})}>
+            Create a publication
+          </Button>
+        </div>
       }
     >
       {query.isPending && <Skeleton className="h-15" />}
@@ -96,11 +106,12 @@ export function PublicationFields(): ReactNode {
         />
       )}
       <PublicationDialog
-        open={creating}
+        open={dialog !== undefined}
+        name={dialog?.name}
         sourceId={getValues('sourceId')}
         takenNames={publications.map(({ name }) => name)}
-        onCreated={choose}
-        onClose={() => setCreating(false)}
+        onSaved={choose}
+        onClose={() => setDialog(undefined)}
       />
     </ChoiceGroup>
   );

@@ -4,11 +4,11 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
-import { Skeleton } from '@/components/ui/skeleton';
 import { sourcesQuery } from '@/lib/client/queries';
 import { defaultSettings, DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { Preflight } from '@/lib/model/api/source';
-import { formatAddress, formatBytes, formatCost, formatCountOf } from '@/lib/model/format';
+import { formatAddress, formatCountOf } from '@/lib/model/format';
+import { CopyEstimates } from './copy-estimates';
 import { placeOf } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
@@ -52,17 +52,10 @@ export function ReviewSummary({ values, preflight, isChecking }: ReviewSummaryPr
         {measured && <span className="text-faint ml-2">{formatCountOf(measured.tableCount, 'table')}</span>}
       </Detail>
       <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
-      <Detail label="Size to copy">
-        {measured ? formatBytes(measured.copyBytes) : isChecking ? <Skeleton className="h-5 w-16" /> : 'Unknown'}
-        {measured && settings.costPerGbCopied !== null && (
-          <span className="text-faint ml-2">
-            about {formatCost((measured.copyBytes / 1024 ** 3) * settings.costPerGbCopied)} at your rate
-          </span>
-        )}
-      </Detail>
       <Detail label="Advanced settings">
         {changedCount === 0 ? 'Defaults' : `${formatCountOf(changedCount, 'setting')} changed`}
       </Detail>
+      <CopyEstimates preflight={measured} rates={settings} isChecking={isChecking} />
     </DetailList>
   );
 }

@@ -14,7 +14,7 @@ const ROW_HEIGHT_PX = 32;
 const VISIBLE_ROWS = 8;
 
 export interface PickableTable extends TableName {
-  sizeBytes: number;
+  sizeBytes: number | null;
   /** Why it cannot be selected, in two or three words. */
   obstacle?: string;
 }
@@ -75,13 +75,15 @@ function TableOptions({ label, tables, selectedKeys, onToggle }: OptionsProps): 
           const table = tables[index];
           if (!table) return null;
           const isSelected = selectedKeys.has(tableKey(table));
+          // One that is selected already has to be able to leave.
+          const isBarred = Boolean(table.obstacle) && !isSelected;
           return (
             <div
               key={index}
               id={`${id}-${index}`}
               role="option"
               aria-selected={isSelected}
-              aria-disabled={table.obstacle ? true : undefined}
+              aria-disabled={isBarred ? true : undefined}
               aria-posinset={index + 1}
               aria-setsize={tables.length}
               onClick={() => {
@@ -91,7 +93,7 @@ function TableOptions({ label, tables, selectedKeys, onToggle }: OptionsProps): 
               style={{ top: start, height: ROW_HEIGHT_PX }}
               className={cn(
                 'absolute inset-x-0 flex items-center gap-2.5 px-3 select-none',
-                table.obstacle ? 'text-faint cursor-not-allowed' : 'hover:bg-sunken cursor-pointer',
+                isBarred ? 'text-faint cursor-not-allowed' : 'hover:bg-sunken cursor-pointer',
                 index === activeIndex && 'group-focus-visible:bg-hover',
               )}
             >
@@ -109,7 +111,9 @@ function TableOptions({ label, tables, selectedKeys, onToggle }: OptionsProps): 
                 {table.name}
               </span>
               {table.obstacle && <Tag>{table.obstacle}</Tag>}
-              <span className="text-faint ml-auto shrink-0 text-xs">{formatBytes(table.sizeBytes)}</span>
+              <span className="text-faint ml-auto shrink-0 text-xs">
+                {table.sizeBytes !== null && formatBytes(table.sizeBytes)}
+              </span>
             </div>
           );
         })}
@@ -188,7 +192,9 @@ export function TablePicker({ label, tables, selected, onChange, error }: TableP
           <span>
             {formatCount(chosen.length)} of {formatCountOf(tables.length, 'table')} selected
           </span>
-          {chosen.length > 0 && <span>{formatBytes(chosen.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0))}</span>}
+          {chosen.length > 0 && (
+            <span>{formatBytes(chosen.reduce((sum, { sizeBytes }) => sum + (sizeBytes ?? 0), 0))}</span>
+          )}
         </p>
       </div>
       {error && (

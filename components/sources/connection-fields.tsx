@@ -3,14 +3,14 @@
 import type { ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
 import { Code } from '@/components/ui/code';
-import { Disclosure } from '@/components/ui/details';
 import { Field } from '@/components/ui/field';
-import { Input, Textarea } from '@/components/ui/input';
+import { Input } from '@/components/ui/input';
 import { Segmented } from '@/components/ui/radio-group';
 import { SecretInput } from '@/components/ui/secret-input';
 import { Select, type SelectOption } from '@/components/ui/select';
 import type { ConnectionAddress, SslMode } from '@/lib/model/connection';
 import { formatAddress } from '@/lib/model/format';
+import { CertificateField } from './certificate-field';
 import { addressOf, asFields, isSameServer, type ConnectionValues } from './connection-values';
 
 export interface ConnectionForm {
@@ -55,7 +55,7 @@ function PastedString({ values, stored }: FieldsProps): ReactNode {
         ) : stored ? (
           'Without a password, the stored one is kept, unless the host or port changed.'
         ) : (
-          'A URL or key=value pairs, as psql takes them. The password is stored encrypted and never shown again.'
+          'A URL, key=value pairs or a psql command. The password is stored encrypted and never shown again.'
         )
       }
     >
@@ -121,24 +121,6 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
           <SecretInput placeholder={keepsSecrets ? 'Unchanged' : undefined} {...register('connection.password')} />
         </Field>
       </div>
-      <Disclosure
-        summary="Certificate authority"
-        open={errors?.caCertificate || values.sslMode.startsWith('verify') ? true : undefined}
-      >
-        <Field
-          label="CA certificate"
-          optional
-          error={errors?.caCertificate?.message}
-          description={`For a server whose certificate is not signed by a public authority.${keepsSecrets ? ' Leave blank to keep a stored one.' : ''}`}
-        >
-          <Textarea
-            placeholder="-----BEGIN CERTIFICATE-----"
-            className="font-mono text-xs"
-            spellCheck={false}
-            {...register('connection.caCertificate')}
-          />
-        </Field>
-      </Disclosure>
     </>
   );
 }
@@ -160,6 +142,7 @@ export function ConnectionFields({ stored }: { stored?: ConnectionAddress }): Re
         }}
       />
       <Fields values={values} stored={stored} />
+      <CertificateField values={values} stored={stored} />
     </div>
   );
 }

@@ -3,8 +3,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { PlugZap } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { CheckList } from '@/components/pipeline-form/check-list';
 import { Button } from '@/components/ui/button';
-import { CodeBlock } from '@/components/ui/code';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { testConnection } from '@/lib/client/actions';
 import type { ApiError } from '@/lib/client/api-error';
@@ -15,7 +15,6 @@ import { connectionRequest, type ConnectionValues } from './connection-values';
 type Target = Pick<ConnectionTestRequest, 'side' | 'sourceId' | 'pipelineId'>;
 
 export interface ConnectionTester {
-  side: Target['side'];
   run: () => void;
   isPending: boolean;
   /** Both are null once the connection has been edited since the test. */
@@ -28,7 +27,6 @@ export function useConnectionTester(values: ConnectionValues, target: Target): C
   const request = { ...connectionRequest(values), ...target };
   const isCurrent = JSON.stringify(test.variables) === JSON.stringify(request);
   return {
-    side: target.side,
     run: () => test.mutate(request),
     isPending: test.isPending,
     result: isCurrent ? (test.data ?? null) : null,
@@ -54,23 +52,22 @@ export function TestConnectionButton({ tester, validate, className }: TestButton
   );
 }
 
-export function ConnectionTestResult({ tester: { side, result, error } }: { tester: ConnectionTester }): ReactNode {
+function describeSecurity({ encrypted, verified }: ConnectionTest): string {
+  if (verified) return 'encrypted, with a verified certificate';
+  return encrypted ? 'encrypted, with no check of the certificate' : 'not encrypted';
+}
+
+export function ConnectionTestResult({ tester: { result, error } }: { tester: ConnectionTester }): ReactNode {
   if (error) return <ErrorNotice error={error} />;
   if (!result) return null;
-  const facts = `Postgres ${result.serverVersion}, ${result.encrypted ? 'encrypted' : 'not encrypted'}.`;
-  if (side === 'destination' || result.walLevel === 'logical') {
-    return (
-      <Notice role="status" tone="ok" title="The connection works">
-        {facts}
-      </Notice>
-    );
-  }
+  const { serverVersion, checks } = result;
   return (
-    <Notice role="status" tone="warning" title="The connection works, but a pipeline cannot read this server yet">
-      <p>
-        {facts} Its wal_level is {result.walLevel}. Run this, then restart Postgres:
-      </p>
-      <CodeBlock code="alter system set wal_level = logical;" copyLabel="Copy SQL" />
-    </Notice>
+    <div role="status" className="grid gap-2">
+      <Notice tone="ok" title="The connection works">
+        Postgres {serverVersion}, {describeSecurity(result)}.
+        {checks.length > 0 && ' It can be watched as it is, but a pipeline cannot read it yet.'}
+      </Notice>
+      <CheckList checks={checks.map((check) => ({ ...check, severity: 'warning' }))} />
+    </div>
   );
 }

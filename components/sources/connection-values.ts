@@ -1,5 +1,10 @@
 import { z } from 'zod';
-import { connectionFieldsSchema, connectionStringSchema, type ConnectionRequest } from '@/lib/model/api/requests';
+import {
+  caCertificateSchema,
+  connectionFieldsSchema,
+  connectionStringSchema,
+  type ConnectionRequest,
+} from '@/lib/model/api/requests';
 import { SSL_MODES, type ConnectionAddress } from '@/lib/model/connection';
 import { normalizeHost, parseConnectionString } from '@/lib/model/connection-string';
 
@@ -15,6 +20,7 @@ const shape = z.object({
   password: z.string(),
   sslMode: z.enum(SSL_MODES),
   caCertificate: z.string(),
+  removesCaCertificate: z.boolean(),
 });
 
 /** Both ways of giving a connection are kept, so that switching between them loses nothing. */
@@ -31,7 +37,10 @@ export const connectionValuesSchema = shape.superRefine((values, context) => {
   const { error } = connection
     ? connectionFieldsSchema.safeParse(connection)
     : z.object({ connectionString: connectionStringSchema }).safeParse({ connectionString });
-  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+  const certificate = z.object({ caCertificate: caCertificateSchema }).safeParse(values);
+  for (const { path, message } of [...(error?.issues ?? []), ...(certificate.error?.issues ?? [])]) {
+    context.addIssue({ code: 'custom', path, message });
+  }
 });
 
 export function connectionValues(stored?: ConnectionAddress): ConnectionValues {
@@ -45,14 +54,17 @@ export function connectionValues(stored?: ConnectionAddress): ConnectionValues {
     password: '',
     sslMode: stored?.sslMode ?? 'prefer',
     caCertificate: '',
+    removesCaCertificate: false,
   };
 }
 
 /** A blank secret is left out, which keeps a stored one. A password is sent as typed: it may end in a space. */
 export function connectionRequest(values: ConnectionValues): ConnectionRequest {
-  if (values.mode === 'string') return { connectionString: values.connectionString.trim() };
   const caCertificate = values.caCertificate.trim();
+  const authority = (caCertificate !== '' || values.removesCaCertificate) && { caCertificate };
+  if (values.mode === 'string') return { connectionString: values.connectionString.trim(), ...authority };
   return {
+    ...authority,
     connection: {
       host: values.host.trim(),
       port: portOf(values),
@@ -60,7 +72,6 @@ export function connectionRequest(values: ConnectionValues): ConnectionRequest {
       user: values.user.trim(),
       sslMode: values.sslMode,
       ...(values.password !== '' && { password: values.password }),
-      ...(caCertificate !== '' && { caCertificate }),
     },
   };
 }
@@ -80,20 +91,25 @@ export function addressOf(values: ConnectionValues): ConnectionAddress | null {
     const { host, database, user, sslMode } = values;
     return { host: normalizeHost(host), port: portOf(values), database: database.trim(), user: user.trim(), sslMode };
   }
-  const parsed = parseConnectionString(values.connectionString);
+  const parsed = parseConnectionString(values.connectionString, { hasCaCertificate: true });
   return parsed.ok ? parsed.connection : null;
+}
+
+export function namesCertificateFile(values: ConnectionValues): boolean {
+  return values.mode === 'string' && addressOf(values) !== null && !parseConnectionString(values.connectionString).ok;
 }
 
 /** Spreads a pasted string over the fields, unless it holds something that no field can. */
 export function asFields(values: ConnectionValues): ConnectionValues {
-  const parsed = parseConnectionString(values.connectionString);
+  const parsed = parseConnectionString(values.connectionString, { hasCaCertificate: true });
   if (!parsed.ok || parsed.connection.options) return { ...values, mode: 'fields' };
-  const { connectionString, caCertificate } = values;
+  const { connectionString, caCertificate, removesCaCertificate } = values;
   return {
     ...connectionValues(parsed.connection),
     password: parsed.connection.password,
     connectionString,
     caCertificate,
+    removesCaCertificate,
   };
 }
 

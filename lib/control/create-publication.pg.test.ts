@@ -5,6 +5,9 @@ import { createPublication } from './create-publication';
 import { createSource } from './create-source';
 import { listPublications } from './list-publications';
 import { listSourceTables } from './list-source-tables';
+import { previewPublication } from './preview-publication';
+import { readPublicationDefinition } from './read-publication-definition';
+import { updatePublication } from './update-publication';
 
 const named = (...names) => names.map((name) => ({ schema: 'public', name }));
 
@@ -67,4 +70,113 @@ test('a role that may not publish is given the SQL for someone who may', async (
   const { body } = await createPublication(store, id, { name: 'q', tables: named('keyed') }).catch((error) => error);
   await from.query(body.checks[0].sql);
   expect(await listPublications(store, id)).toMatchObject([{ name: 'q', tables: named('keyed') }]);
+});
+
+const SHAPES = `
+  create table keyed (id int primary key, region text, "Odd ""one" text, lower text);
+  create table whole (id int, region text); alter table whole replica identity full;
+  create table indexed (id int primary key, region text not null);
+  create unique index by_region on indexed (region) include (id); alter table indexed replica identity using index by_region;
+  create table parent (id int primary key, region text); create table heir () inherits (parent);
+  create table root (id int primary key, region text) partition by range (id);
+  create table middle partition of root for values from (0) to (100) partition by range (id);
+  create table leaf (region text, id int not null); alter table middle attach partition leaf default;
+  create table mixed (id int primary key, region text) partition by range (id);
+  create table mixed_full partition of mixed default; alter table mixed_full replica identity full;
+  insert into leaf values ('eu', 1); insert into mixed values (1, 'eu'); insert into heir values (1, 'eu')`;
+
+test('judges column lists and row filters as Postgres does, with no right on the tables', async () => {
+  const { store, from, id } = await setUp(SHAPES, false);
+  const rules = [
+    ['keyed', { rowFilter: 'id > 5' }],
+    ['keyed', { rowFilter: "REGION = 'eu'" }],
+    ['keyed', { rowFilter: `"Odd ""one" is null` }],
+    ['keyed', { rowFilter: "lower('region') = 'a;--)' or id > 5" }],
+    ['keyed', { columns: ['id', 'region'] }],
+    ['keyed', { columns: ['region'] }],
+    ['whole', { rowFilter: "region = 'eu'" }],
+    ['whole', { columns: ['id', 'region'] }],
+    ['indexed', { rowFilter: "region = 'eu'", columns: ['region'] }],
+    ['indexed', { rowFilter: 'id > 5' }],
+    ['parent', { rowFilter: 'id > 5' }],
+    ['root', { rowFilter: 'id > 5', columns: ['id'] }],
+    ['root', { rowFilter: "region = 'eu'" }],
+    ['root', { columns: ['region'] }],
+    ['mixed', { rowFilter: "region = 'eu'" }],
+    ['mixed', { columns: ['id'] }],
+  ];
+  const verdicts = [];
+  for (const [name, rule] of rules) {
+    const request = { action: 'create', name: 'q', tables: [{ schema: 'public', name, ...rule }] };
+    const { checks, sql } = await previewPublication(store, id, request);
+    const harmless = await previewPublication(store, id, { ...request, operations: ['insert'] });
+    expect(harmless).toMatchObject({ mayRun: false, checks: [] });
+    await from.query(`${harmless.sql} alter publication q set (publish = 'update')`);
+    const fails = await from.query(`update ${name} set id = id`).then(
+      () => false,
+      (error) => error.code === '42P10',
+    );
+    await from.query('drop publication q');
+    expect({ name, rule, refused: checks.length > 0, hasSql: sql !== '' }).toEqual({
+      name,
+      rule,
+      refused: fails,
+      hasSql: !fails,
+    });
+    verdicts.push(fails);
+  }
+  expect(verdicts.filter(Boolean)).toHaveLength(8);
+});
+
+test("a row filter stays one expression, with Postgres's complaint at its field and SQL that cures it", async () => {
+  const { store, from, id } = await setUp(SHAPES);
+  const [table] = named('keyed');
+  const refusal = (rowFilter) =>
+    createPublication(store, id, { name: 'q', tables: [{ ...table, rowFilter }] }).catch((error) => error.body.checks);
+  for (const [rowFilter, cause] of [
+    ['id > 0), whole where (true', 'one expression'],
+    ['id > 0; select 1', 'one expression'],
+    ['id >', 'syntax error'],
+    ['regoin is null', '"regoin" does not exist'],
+    ['id', 'must be type boolean'],
+    ["id = 'x'", 'invalid input syntax'],
+    ['keyed is not null', '"keyed" does not exist'],
+    ['id > random()', 'mutable functions are not allowed'],
+    ['id in (select 1)', 'invalid publication WHERE'],
+  ]) {
+    expect(await refusal(rowFilter)).toMatchObject([
+      { message: expect.stringContaining(cause), at: { table, field: 'rowFilter' } },
+    ]);
+  }
+  await previewPublication(store, id, { action: 'create', name: 'q', tables: [table] });
+  expect(await listPublications(store, id)).toEqual([]);
+
+  const [{ sql }] = await refusal("region = 'eu'");
+  await from.query(sql);
+  await createPublication(store, id, { name: 'q', tables: [{ ...table, rowFilter: "region = 'eu'" }] });
+  await from.query('update keyed set id = id');
+});
+
+test('a change touches only the tables that differ, and may not add harm', async () => {
+  const { store, from, id } = await setUp(`${SHAPES};
+    create table keyless (a int); create table other_keyless (a int);
+    create publication q for table keyed (id, region) where (id > 5), parent, root with (publish = 'insert');
+    create publication everything for all tables with (publish = 'insert');
+    create publication broken for table keyless, other_keyless`);
+  const change = (name, request) => updatePublication(store, 'tester', { sourceId: id, name }, request);
+  const entry = () => from.value(`select oid from pg_publication_rel where prrelid = 'keyed'::regclass`);
+  const [before, { tables }] = [await entry(), await readPublicationDefinition(store, id, 'q')];
+  expect(tables[1]).toEqual({ schema: 'public', name: 'keyed', columns: ['id', 'region'], rowFilter: '(id > 5)' });
+
+  await expect(change('q', { operations: ['update'] })).rejects.toThrow('no usable replica identity on public.heir');
+  await expect(change('everything', { operations: ['delete'] })).rejects.toThrow('replica identity');
+  const filteredRoot = [...tables.slice(1, 3), { ...tables[3], rowFilter: 'id > 1' }];
+  await expect(change('q', { tables: filteredRoot })).rejects.toMatchObject({ body: { code: 'rule_needs_root' } });
+  const changed = await change('q', { tables: filteredRoot, operations: ['update'], viaPartitionRoot: true });
+  expect(changed).toMatchObject({ operations: ['update'], tables: named('keyed', 'parent', 'root') });
+  expect(await entry()).toBe(before);
+
+  expect((await change('broken', { tables: named('keyless') })).tables).toMatchObject(named('keyless'));
+  await expect(change('broken', { tables: named('keyless', 'other_keyless') })).rejects.toMatchObject({ status: 422 });
+  await expect(change('absent', {})).rejects.toMatchObject({ status: 404 });
 });

@@ -16,11 +16,11 @@ export async function createSource(
 ): Promise<Source> {
   const { name } = request;
   const connection = resolveConnection(request);
-  await meetServer(connection, 'source');
+  const { identity } = await meetServer(connection, 'source');
   const id = await refusingTakenName(
     'source',
     name,
-    insertSource(store.db, { name, isSample, ...sealConnection(store, connection) }),
+    insertSource(store.db, { name, isSample, identity, ...sealConnection(store, connection) }),
   );
   return readSource(store, id);
 }

@@ -1,21 +1,34 @@
+import { X509Certificate } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { ConnectionRequest } from '@/lib/model/api/requests';
+import { extractCertificates, VERIFY_CA_NEEDS_CERTIFICATE } from '@/lib/model/ca-certificate';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { parseConnectionString } from '@/lib/model/connection-string';
 import { malformed } from './control-error';
 
-function readRequest({ connectionString, connection }: ConnectionRequest, field: string): ConnectionSettings {
+function readRequest(
+  { connectionString = '', connection }: ConnectionRequest,
+  field: string,
+  hasCaCertificate: boolean,
+): ConnectionSettings {
   if (connection) {
     const { port = 5432, sslMode = 'prefer', password = '', ...rest } = connection;
     return { ...rest, port, sslMode, password };
   }
-  const parsed = parseConnectionString(connectionString ?? '');
+  const parsed = parseConnectionString(connectionString, { hasCaCertificate });
   if (!parsed.ok) throw malformed(field, parsed.message);
   return parsed.connection;
 }
 
-function givesConnection({ connectionString, connection }: ConnectionRequest): boolean {
-  return connectionString !== undefined || connection !== undefined;
+/** Node would skip a damaged certificate in silence, and then blame the server's. */
+function readCertificates(pasted: string, field: string): string {
+  const certificates = extractCertificates(pasted);
+  try {
+    for (const certificate of certificates) new X509Certificate(certificate);
+  } catch {
+    throw malformed(field, 'The CA certificate is damaged: part of its text is missing or changed. Copy it again.');
+  }
+  return certificates.join('');
 }
 
 /** What is left blank is kept, but only for the same host and port: a stored password is never sent anywhere new. */
@@ -24,14 +37,20 @@ export function resolveConnection(
   stored?: ConnectionSettings,
   field = 'connectionString',
 ): ConnectionSettings {
-  if (stored && !givesConnection(request)) return stored;
-  const given = readRequest(request, field);
+  const pasted = request.connection?.caCertificate ?? request.caCertificate;
+  const keepsAddress = stored && request.connectionString === undefined && !request.connection;
+  if (keepsAddress && pasted === undefined) return stored;
+  const given = keepsAddress ? stored : readRequest(request, field, true);
   const kept = stored?.host === given.host && stored.port === given.port ? stored : undefined;
+  const caField = field.replace('connectionString', 'caCertificate');
+  const caCertificate = (pasted === undefined ? kept?.caCertificate : readCertificates(pasted, caField)) || undefined;
+  // Only now is it known that nothing stands for a file that the string may name.
+  if (!caCertificate && !keepsAddress) readRequest(request, field, false);
+  if (!caCertificate && given.sslMode === 'verify-ca') throw malformed(caField, VERIFY_CA_NEEDS_CERTIFICATE);
   return {
     ...given,
     password: given.password || (kept?.password ?? ''),
-    // An empty certificate removes the stored one.
-    caCertificate: (given.caCertificate ?? kept?.caCertificate) || undefined,
+    caCertificate,
     // Separate fields have no place for these.
     options: request.connection ? kept?.options : given.options,
   };

@@ -1,9 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { freePort } from '@/lib/host/free-port';
+import { unpackBundledPostgres } from '@/lib/host/postgres/bundled';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
+import { scratchDir } from '@/lib/testing/scratch';
 import { newDestinationDatabase, newSourceDatabase } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, ORDERS, slotsOf, TestInstallation } from '@/lib/testing/test-installation';
 import { listPipelines } from './list-pipelines';
+import { checkServerKind } from './preflight/server-checks';
 import { runPreflight } from './run-preflight';
 
 async function setUp(database?) {
@@ -26,6 +32,10 @@ test('a sound pipeline passes with its size, and nothing is made at either end',
   expect(await runPreflight(installation.store, request)).toMatchObject({
     checks: [{ code: 'retention_unlimited', severity: 'warning' }],
     tableCount: 2,
+    retention: {
+      currentBytes: 'unlimited',
+      largestTableBytes: await shop.from.value(`select pg_table_size('orders')::int`),
+    },
     copyBytes: await shop.from.value(`select pg_table_size('orders')::int`),
   });
   expect(await slotsOf(shop.from)).toEqual([]);
@@ -56,7 +66,7 @@ test("reports all of a server's faults at once, with the destination's", async (
     'publication_missing',
     'destination_database_missing',
   ]);
-  expect(await warnings(ends)).toEqual(['sql_ascii', 'retention_small']);
+  expect(await warnings(ends)).toEqual(['retention_small', 'sql_ascii']);
 });
 
 test('the SQL that it gives cures missing rights and row-level security', async () => {
@@ -151,4 +161,80 @@ test('a table that is there already needs consent, and one that another pipeline
   });
   expect(await blocking(shop, prefixed(shop.to, 'second_'))).toEqual([]);
   await expect(installation.addPipeline(shop, { name: 'FIRST' })).rejects.toMatchObject({ status: 409 });
+});
+
+test('asks for no more than the published columns, and for one grant where a schema has many tables', async () => {
+  const { checks, blocking } = await setUp();
+  const admin = await newShop();
+  const many = Array.from({ length: 25 }, (_, index) => `wide.t${index}`);
+  await admin.from.query(`
+    create schema wide; ${many.map((name) => `create table ${name} (id int primary key);`).join('')}
+    create publication few for table orders (id) where (total > 0), ${many.join()} with (publish = 'insert')`);
+  const ends = { ...admin, from: await admin.from.newRole('replication') };
+  const role = `"${ends.from.settings.user}"`;
+  const [{ sql }] = await checks(ends, { publication: 'few' });
+  expect(sql.split('\n')).toEqual([
+    `grant select ("id", "total") on "public"."orders" to ${role};`,
+    `grant usage on schema "wide" to ${role};`,
+    `grant select on all tables in schema "wide" to ${role};`,
+  ]);
+  await admin.from.query(sql);
+  expect(await blocking(ends, { publication: 'few' })).toEqual([]);
+});
+
+test('tells of tables that cannot be replicated, and of a destination that cannot take them', async () => {
+  const { blocking, warnings } = await setUp();
+  const shop = await newShop();
+  await shop.from.query('create publication cut for table orders (total), users where (name is not null)');
+  expect(await warnings(shop, { publication: 'cut' })).toEqual([
+    'retention_unlimited',
+    'table_not_replicable',
+    'column_list_omits_identity',
+    'row_filter_outside_identity',
+  ]);
+  await shop.to.query('create view orders as select 1');
+  expect(await blocking(shop, { replaceExistingTables: true })).toEqual(['destination_table_not_replaceable']);
+  await shop.from.query(`create schema ${'s'.repeat(60)}; alter table users set schema ${'s'.repeat(60)}`);
+  expect(await blocking(shop, prefixed(shop.to, 'longer_'))).toEqual(['destination_schema_name']);
+  expect(
+    await blocking({ ...shop, to: { url: shop.to.url.replace(`:${shop.to.port}`, `:${await freePort()}`) } }),
+  ).toEqual(['destination_unreachable']);
+});
+
+test('on Postgres 18: few slots, an idle timeout, a generated column under FULL, and a standby', async (context) => {
+  const binDir = unpackBundledPostgres(scratchDir(), () => true);
+  context.skip(!binDir, 'There is no build of Postgres 18 for this platform.');
+  const { checks, blocking, warnings } = await setUp();
+  const settings = { max_replication_slots: 3, max_wal_senders: 3, idle_replication_slot_timeout: '1h' };
+  const server = await startPostgresServer({ settings, binDir });
+  onTestFinished(server.destroy);
+  const shop = await newShop({ from: await server.newDatabase() });
+  const found = await checks(shop);
+  expect(found.map(({ code }) => code)).toEqual([
+    'retention_unlimited',
+    'few_slots',
+    'few_senders',
+    'idle_slot_timeout',
+  ]);
+  await shop.from.run(...found.flatMap(({ sql }) => sql.split('\n')));
+  await server.stop();
+  await server.start();
+  expect(await checks(shop)).toEqual([]);
+
+  await shop.from.query('alter table users add twice int generated always as (id * 2) stored, replica identity full');
+  await expect(shop.from.query('update users set name = name')).rejects.toThrow('cannot update');
+  expect(await warnings(shop)).toEqual(['generated_columns', 'generated_column_in_identity']);
+
+  await server.stop();
+  writeFileSync(join(server.dataDir, 'standby.signal'), '');
+  await server.start();
+  expect(await blocking(shop)).toEqual(['source_is_standby']);
+});
+
+test('refuses a server older than Postgres 14', () => {
+  const facts = { serverVersion: '13.22', walLevel: 'logical', encoding: 'UTF8', isStandby: false };
+  expect(checkServerKind({ ...facts, versionNumber: 130_022 })).toMatchObject([
+    { code: 'postgres_too_old', severity: 'blocking', message: expect.stringContaining('13.22') },
+  ]);
+  expect(checkServerKind({ ...facts, versionNumber: 140_000 })).toEqual([]);
 });

@@ -6,7 +6,6 @@ import { unsealDestination } from '@/lib/store/sealed-connection';
 import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from './control-error';
-import { initialSyncTest } from './describe-tables';
 import { examine, type Candidate } from './preflight/examine';
 import { resolveDestination } from './resolve-destination';
 
@@ -29,11 +28,6 @@ export async function toCandidate(
 export async function runPreflight(store: Store, request: PreflightRequest): Promise<Preflight> {
   const current = request.pipelineId ? found(await findPipeline(store.db, request.pipelineId), 'pipeline') : undefined;
   const candidate = await toCandidate(store, request, current);
-  const { checks, tables } = await examine(store, candidate);
-  const copied = tables.filter(initialSyncTest(candidate.settings.initialSync));
-  return {
-    checks,
-    tableCount: tables.length,
-    copyBytes: copied.reduce((total, { sizeBytes }) => total + sizeBytes, 0),
-  };
+  const { checks, tables, copyBytes, retention } = await examine(store, candidate);
+  return { checks, tableCount: tables.length, copyBytes, retention };
 }

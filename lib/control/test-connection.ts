@@ -1,6 +1,6 @@
 import type { ConnectionTestRequest } from '@/lib/model/api/requests';
 import type { ConnectionTest } from '@/lib/model/api/source';
-import type { ConnectionSettings } from '@/lib/model/connection';
+import { checksCertificate, type ConnectionSettings } from '@/lib/model/connection';
 import type { Side } from '@/lib/postgres/diagnose';
 import { readServerFacts, type ServerFacts } from '@/lib/postgres/server-facts';
 import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
@@ -9,6 +9,8 @@ import { unsealConnection, unsealDestination } from '@/lib/store/sealed-connecti
 import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { found, refusingFailure } from './control-error';
+import { checkReplication } from './preflight/replication-check';
+import { checkServerKind } from './preflight/server-checks';
 import { resolveConnection } from './resolve-connection';
 
 /** Refuses a connection that does not work. */
@@ -29,6 +31,15 @@ async function storedConnection(
 
 export async function testConnection(store: Store, request: ConnectionTestRequest): Promise<ConnectionTest> {
   const connection = resolveConnection(request, await storedConnection(store, request));
-  const { serverVersion, walLevel, encrypted } = await meetServer(connection, request.side);
-  return { serverVersion, walLevel, encrypted };
+  const facts = await meetServer(connection, request.side);
+  const { serverVersion, walLevel, encrypted } = facts;
+  const checks =
+    request.side === 'source' ? [...(await checkReplication(connection, facts)), ...checkServerKind(facts)] : [];
+  return {
+    serverVersion,
+    walLevel,
+    encrypted,
+    verified: encrypted && checksCertificate(connection.sslMode, Boolean(connection.caCertificate)),
+    checks: checks.filter(({ severity }) => severity === 'blocking'),
+  };
 }

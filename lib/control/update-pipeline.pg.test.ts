@@ -3,6 +3,7 @@ import { eventually } from '@/lib/testing/eventually';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { listActivity } from './list-activity';
+import { closeLiveReadings } from './live-readings';
 import { testConnection } from './test-connection';
 import { updatePipeline } from './update-pipeline';
 import { updateSource } from './update-source';
@@ -96,4 +97,18 @@ test('a source is not pointed at another database while that would strand its sl
   expect(body.code).toBe('slots_stranded');
   await shop.from.query(body.checks[0].sql);
   expect(await move()).toMatchObject({ database: other.from.name });
+});
+
+test('nor while its stored password is refused, though the same database may get a new address and password', async () => {
+  const [installation, shop, other] = [await TestInstallation.open(), await newShop(), await newShop()];
+  const { store } = installation;
+  const from = await shop.from.newRole('superuser');
+  const { sourceId } = await installation.addPipeline({ ...shop, from });
+  await shop.from.query(`alter role ${from.settings.user} password 'rotated'`);
+  closeLiveReadings(store);
+  await expect(updateSource(store, sourceId, { connectionString: other.from.url })).rejects.toMatchObject({
+    body: { code: 'slots_stranded', hint: expect.stringContaining('refused the password') },
+  });
+  const renamed = fields(from, { host: 'localhost', password: 'rotated' });
+  expect(await updateSource(store, sourceId, renamed)).toMatchObject({ host: 'localhost' });
 });

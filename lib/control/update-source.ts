@@ -3,8 +3,6 @@ import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { UpdateSourceRequest } from '@/lib/model/api/requests';
 import type { Check, Source } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
-import { slotPrefix } from '@/lib/model/slot-names';
-import { listNames } from '@/lib/model/table-list';
 import { recordActivity } from '@/lib/store/activity';
 import { reconnectLeftoverSlots } from '@/lib/store/leftovers';
 import { lockPipeline, selectPipelines, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
@@ -12,11 +10,10 @@ import { sealConnection, unsealConnection } from '@/lib/store/sealed-connection'
 import { changeSource, findSource, type SourceRow } from '@/lib/store/sources';
 import type { Queries, Store } from '@/lib/store/store';
 import { found, refuseIfBlocked } from './control-error';
-import { dropSlotsSql } from './drop-slots-sql';
-import { readLiveNow } from './live-readings';
 import { isSameDatabase } from './preflight/overlap-checks';
 import { readSource } from './read-source';
 import { isSameConnection, resolveConnection } from './resolve-connection';
+import { checkNoSlotsStranded } from './stranded-slots';
 import { meetServer } from './test-connection';
 import { refusingTakenName } from './unique-name';
 
@@ -31,35 +28,16 @@ function checkNotDestination(pipelines: PipelineRecord[], identity: DatabaseIden
     }));
 }
 
-/** After a failover or a restore the old database is out of reach, and there is nothing to protect. */
-async function checkNoSlotsStranded(
+async function checkConnection(
   store: Store,
   source: SourceRow,
-  pipelines: PipelineRecord[],
-  identity: DatabaseIdentity,
-): Promise<Check[]> {
-  const { reading } = await readLiveNow(store, source);
-  const stranded = pipelines.filter(({ id }) => reading?.slots.some(({ name }) => name.startsWith(slotPrefix(id))));
-  if (stranded.length === 0) return [];
-  // The reading can come from a connection that is older than a rotation, after which the stored password is refused.
-  const present = await meetServer(unsealConnection(store, source), 'source').catch(() => null);
-  if (!present || isSameDatabase(present.identity, identity)) return [];
-  return [
-    {
-      code: 'slots_stranded',
-      severity: 'blocking',
-      message: `This is another database. The slots of ${listNames(stranded.map(({ name }) => `"${name}"`))} would stay on the present one, retaining its WAL unwatched.`,
-      fix: 'Add it as a new source. To move these pipelines instead, stop them and run this on the present database; each then needs a new copy.',
-      sql: stranded.map(({ id }) => dropSlotsSql(id)).join('\n'),
-    },
-  ];
-}
-
-async function checkConnection(store: Store, source: SourceRow, connection: ConnectionSettings): Promise<void> {
+  connection: ConnectionSettings,
+): Promise<DatabaseIdentity> {
   const { identity } = await meetServer(connection, 'source');
   const pipelines = await selectPipelines(store.db, source.id);
   refuseIfBlocked(checkNotDestination(pipelines, identity));
-  refuseIfBlocked(await checkNoSlotsStranded(store, source, pipelines, identity));
+  refuseIfBlocked(await checkNoSlotsStranded(store, source, pipelines, { ...connection, identity }));
+  return identity;
 }
 
 async function reconnectPipelines(tx: Queries, sourceId: string, actor: string | undefined): Promise<void> {
@@ -88,9 +66,9 @@ export async function updateSource(
   const stored = unsealConnection(store, source);
   const connection = resolveConnection(request, stored);
   const sealed = isSameConnection(connection, stored) ? undefined : sealConnection(store, connection);
-  if (sealed) await checkConnection(store, source, connection);
+  const identity = sealed ? await checkConnection(store, source, connection) : source.identity;
   const write = store.transaction(async (tx) => {
-    await changeSource(tx, id, { name, ...sealed });
+    await changeSource(tx, id, { name, identity, ...sealed });
     if (!sealed) return;
     await reconnectLeftoverSlots(tx, id, sealed);
     await reconnectPipelines(tx, id, actor);

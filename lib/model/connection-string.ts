@@ -1,6 +1,12 @@
 import { SSL_MODES, type ConnectionSettings } from './connection';
+import { readPsqlCommand } from './psql-command';
 
 export type ParsedConnection = { ok: true; connection: ConnectionSettings } | { ok: false; message: string };
+
+interface Circumstances {
+  /** A pasted certificate stands for the file that `sslrootcert` names. */
+  hasCaCertificate?: boolean;
+}
 
 type Keywords = Map<string, string>;
 
@@ -10,11 +16,15 @@ const URL_SCHEME = /^(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:\/\//i;
 const WRAPPERS = [
   /^(?:\$\s+)?psql\s+(?:-d\s+|--dbname[= ])?(.*)$/is,
   /^(?:export\s+)?\w*(?:url|uri|dsn|string)\w*\s*[=:]\s*(.*)$/is,
+  /^(?:export\s+)?\w+\s*=\s*(["']?postgres(?:ql)?:\/\/.*)$/is,
   /^["“”](.*)["“”];?$/s,
   /^['‘’](.*)['‘’];?$/s,
   /^`(.*)`;?$/s,
 ];
 const PLACEHOLDER = /^(?:[[<{]{1,2}[\w -]{0,30}(?:password|pass|pwd)[\]>}]{1,2}|\$\{\w+\}|your[-_]password|[*•]{3,})$/i;
+const DOTNET_KEYWORDS = new Map(
+  Object.entries({ server: 'host', username: 'user', userid: 'user', rootcertificate: 'sslrootcert' }),
+);
 const ESCAPES: Record<string, string> = { '#': '%23', '/': '%2F', '?': '%3F' };
 
 /** Its message never quotes the string, any part of which may be a piece of the password. */
@@ -78,9 +88,33 @@ function readKeywords(text: string): Keywords {
   return keywords;
 }
 
-function readEitherForm(text: string): Keywords {
+/** As .NET writes it: `Host=db;Username=ada;SSL Mode=VerifyFull`. */
+function readSemicolonForm(text: string): Keywords {
+  const keywords: Keywords = new Map();
+  for (const [, name = '', double, single, bare = ''] of text.matchAll(
+    /(?:^|;)([\w\s]+)=\s*(?:"([^"]*)"|'([^']*)'|([^;]*))/g,
+  )) {
+    const key = name.toLowerCase().replace(/\s/g, '');
+    const value = double ?? single ?? bare.trim();
+    keywords.set(DOTNET_KEYWORDS.get(key) ?? key, key === 'sslmode' ? value.replace(/^verify-?/i, 'verify-') : value);
+  }
+  return keywords;
+}
+
+function readAnyForm(pasted: string): Keywords {
+  // A string alone after psql is taken as it stands, without a shell's reading of the quotes inside it.
+  const command = /^\s*(?:\$\s+)?psql\s+["']?postgres\S*\s*$/.test(pasted) ? undefined : readPsqlCommand(pasted);
+  if (!command) return readString(unwrap(pasted));
+  const database = unwrap(command.get('dbname') ?? '');
+  if (!/=|:\/\//.test(database)) return command;
+  command.delete('dbname');
+  return new Map([...command, ...[...readString(database)].filter(([, value]) => value !== '')]);
+}
+
+function readString(text: string): Keywords {
   if (text === '') throw new Malformed(`Enter a connection string, such as ${EXAMPLE}.`);
   if (URL_SCHEME.test(text)) return readUrl(text.replace(URL_SCHEME, ''));
+  if (/^(?:host|server|user ?(?:id|name))\s*=\s*[^\s;]*;/i.test(text)) return readSemicolonForm(text);
   if (/^\w+\s*=/.test(text)) return readKeywords(text);
   throw new Malformed(`This is not a Postgres connection string. It should look like ${EXAMPLE}.`);
 }
@@ -110,25 +144,28 @@ function readPort(text: string): number {
   return port;
 }
 
-function readSslMode(get: (key: string) => string): ConnectionSettings['sslMode'] {
+function readSslMode(get: (key: string) => string, { hasCaCertificate }: Circumstances): ConnectionSettings['sslMode'] {
   // Files are never read: the string comes from a browser, and the path would be one on Tailrace's host.
   if (get('sslcert') || get('sslkey')) {
     throw new Malformed('Client certificates (sslcert, sslkey) are not supported. Sign in with a password.');
   }
   const authority = get('sslrootcert');
-  if (authority !== '' && authority !== 'system') {
+  if (authority !== '' && authority !== 'system' && !hasCaCertificate) {
     throw new Malformed(
-      'Tailrace does not read the file that sslrootcert names. Remove it, or use separate fields and paste the certificate.',
+      'Tailrace does not read the file that sslrootcert names. Paste its text as the CA certificate.',
     );
   }
   const fallback = authority ? 'verify-full' : /^(true|1)$/i.test(get('ssl')) ? 'require' : 'prefer';
   const wanted = get('sslmode').toLowerCase().replace('no-verify', 'require') || fallback;
   const sslMode = SSL_MODES.find((mode) => mode === wanted);
   if (!sslMode) throw new Malformed(`sslmode must be one of ${SSL_MODES.join(', ')}.`);
+  if (authority === 'system' && sslMode !== 'verify-full') {
+    throw new Malformed('sslrootcert=system proves nothing without the host name, so it needs sslmode=verify-full.');
+  }
   return sslMode;
 }
 
-function toSettings(keywords: Keywords): ConnectionSettings {
+function toSettings(keywords: Keywords, circumstances: Circumstances): ConnectionSettings {
   if ([...keywords.values()].some((value) => value.includes('\0'))) {
     throw new Malformed('A connection string cannot hold a zero byte.');
   }
@@ -146,16 +183,24 @@ function toSettings(keywords: Keywords): ConnectionSettings {
   const port = readPort(get('port'));
   if (user === '') throw new Malformed(`The user is missing. It goes before the host, as in ${EXAMPLE}.`);
   const database = get('dbname') || get('database') || user;
-  return { host, port, database, user, password, sslMode: readSslMode(get), ...(options && { options }) };
+  return {
+    host,
+    port,
+    database,
+    user,
+    password,
+    sslMode: readSslMode(get, circumstances),
+    ...(options && { options }),
+  };
 }
 
-/** Reads a URL or libpq's keyword form. Unlike libpq, it consults no file and no environment variable. */
-export function parseConnectionString(pasted: string): ParsedConnection {
+/** Reads a URL, keywords or a psql command. Unlike libpq, it consults no file and no environment variable. */
+export function parseConnectionString(pasted: string, circumstances: Circumstances = {}): ParsedConnection {
   if (pasted.length > MAX_CONNECTION_STRING_LENGTH) {
     return { ok: false, message: 'A connection string can be at most 8,192 characters long.' };
   }
   try {
-    return { ok: true, connection: toSettings(readEitherForm(unwrap(pasted))) };
+    return { ok: true, connection: toSettings(readAnyForm(pasted), circumstances) };
   } catch (error) {
     if (error instanceof Malformed) return { ok: false, message: error.message };
     throw error;

@@ -8,6 +8,8 @@ export interface ConnectionAddress {
   database: string;
   user: string;
   sslMode: SslMode;
+  /** Set on a stored connection that has one. */
+  hasCaCertificate?: true;
 }
 
 export interface ConnectionSettings extends ConnectionAddress {
@@ -16,4 +18,9 @@ export interface ConnectionSettings extends ConnectionAddress {
   caCertificate?: string;
   /** libpq's `options`, which some hosts use to route a connection. */
   options?: string;
+}
+
+/** As in libpq, `require` checks the server's certificate only where there is an authority to check it against. */
+export function checksCertificate(sslMode: SslMode, hasCaCertificate: boolean): boolean {
+  return sslMode.startsWith('verify') || (sslMode === 'require' && hasCaCertificate);
 }

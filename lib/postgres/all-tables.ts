@@ -25,11 +25,11 @@ const TABLES_SQL = `
         and (c.relreplident = 'd' and i.indisprimary or c.relreplident = 'i' and i.indisreplident)) as has_identity
     from family join pg_class c on c.oid = family.oid
   )
-  select c.oid, n.nspname as schema, c.relname as name, c.relispartition as "isPartition",
+  select c.oid, n.nspname as schema, c.relname as name, c.relispartition as "isPartition", c.relkind = 'p' as "isPartitioned",
     coalesce(bool_and(has_identity) filter (where stores_rows), bool_and(has_identity)) as "hasReplicaIdentity",
     coalesce(json_agg(json_build_object('oid', member.oid::int8)) filter (where stores_rows and member.oid <> c.oid), '[]') as leaves
   from member join pg_class c on c.oid = member.owner join pg_namespace n on n.oid = c.relnamespace
-  group by 1, 2, 3, 4 order by 2, 3`;
+  group by 1, 2, 3, 4, 5 order by 2, 3`;
 
 /** Every table that a publication could hold. */
 export async function readAllTables(client: pg.Client): Promise<ListedTable[]> {

@@ -1,6 +1,7 @@
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
-import type { ConnectionSettings } from '@/lib/model/connection';
+import { checksCertificate, type ConnectionSettings } from '@/lib/model/connection';
+import { announcedPid, SharedSessionError, shareSessions } from './pooler';
 
 export interface ConnectOptions {
   applicationName: string;
@@ -45,7 +46,7 @@ const INVALID_AUTHORIZATION = '28000';
 /** libpq's meanings, which differ from those that `pg` gives the same words. */
 function tlsOptions({ sslMode, caCertificate: ca }: ConnectionSettings): ConnectionOptions {
   if (sslMode === 'verify-full') return { ca };
-  if (sslMode === 'verify-ca' || (sslMode === 'require' && ca)) return { ca, checkServerIdentity: () => undefined };
+  if (checksCertificate(sslMode, Boolean(ca))) return { ca, checkServerIdentity: () => undefined };
   return { rejectUnauthorized: false };
 }
 
@@ -54,7 +55,7 @@ export function cutConnection(client: pg.Client): void {
   client.connection.stream.destroy();
 }
 
-async function open(settings: ConnectionSettings, options: ConnectOptions, tls: boolean): Promise<pg.Client> {
+async function dial(settings: ConnectionSettings, options: ConnectOptions, tls: boolean): Promise<pg.Client> {
   const { signal } = options;
   signal?.throwIfAborted();
   const config: pg.ClientConfig & { replication?: string } = {
@@ -82,10 +83,28 @@ async function open(settings: ConnectionSettings, options: ConnectOptions, tls: 
   client.once('end', () => signal?.removeEventListener('abort', cut));
   try {
     await client.connect();
-    await client.query(sessionSql({ ...PINNED_SETTINGS, ...options.session }));
     return client;
   } catch (error) {
     cut();
+    throw error;
+  }
+}
+
+async function open(settings: ConnectionSettings, options: ConnectOptions, tls: boolean): Promise<pg.Client> {
+  const client = await dial(settings, options, tls);
+  const pin = sessionSql({ ...PINNED_SETTINGS, ...options.session });
+  try {
+    // Under transaction pooling our settings would stay behind, in sessions that the application uses next.
+    const direct = await client.query(`${pin} and pg_catalog.pg_backend_pid() = ${announcedPid(client)}`);
+    if (direct.rowCount) return client;
+    if (!options.replication) {
+      const other = await dial(settings, options, tls);
+      if (await shareSessions(client, other).finally(() => closeConnection(other))) throw new SharedSessionError();
+    }
+    await client.query(pin);
+    return client;
+  } catch (error) {
+    cutConnection(client);
     throw error;
   }
 }
@@ -97,9 +116,15 @@ function sessionSql(session: Record<string, string>): string {
           where pg_catalog.current_setting(name, true) is not null`;
 }
 
+function offersNoTls(error: unknown): boolean {
+  return error instanceof Error && error.message === PG_NO_TLS_MESSAGE;
+}
+
 function refusesThisTransport(error: unknown): boolean {
   if (error instanceof pg.DatabaseError) return error.code === INVALID_AUTHORIZATION;
-  return error instanceof Error && error.message === PG_NO_TLS_MESSAGE;
+  return (
+    offersNoTls(error) || (error instanceof Error && 'code' in error && /^(ERR_SSL_|EPROTO)/.test(String(error.code)))
+  );
 }
 
 /** Connects with pinned session settings. `search_path` is `pg_catalog` alone, so qualify every other name. */
@@ -111,7 +136,10 @@ export async function connect(settings: ConnectionSettings, options: ConnectOpti
     return await open(settings, options, sslMode === 'prefer');
   } catch (error) {
     if (!refusesThisTransport(error)) throw error;
-    return open(settings, options, sslMode !== 'prefer');
+    return open(settings, options, sslMode !== 'prefer').catch((second: unknown) => {
+      // That the server has no TLS either is not why it refused.
+      throw offersNoTls(second) ? error : second;
+    });
   }
 }
 

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
+import { SharedSessionError } from './pooler';
 
 export type Side = 'source' | 'destination';
 
@@ -16,29 +17,52 @@ const unreachable = (problem: string, hint = REACH_HINT): Advice => ({ kind: 'un
 const CONNECTION_LOST = unreachable('closed the connection');
 const TIMED_OUT = unreachable('did not answer in time', 'Check the host and port, and any firewall in between.');
 const UNKNOWN_HOST = unreachable("'s host name could not be resolved", 'Check the spelling of the host, and DNS.');
-const CERTIFICATE: Advice = {
+const NO_ROUTE = unreachable(
+  'has no route from this host',
+  'Check the network in between. A server that has only an IPv6 address needs IPv6 where Tailrace runs.',
+);
+const certificate = (problem: string, hint: string): Advice => ({
   kind: 'certificate',
-  problem: "'s TLS certificate could not be verified",
-  hint: 'Supply the authority that signed it, and connect by a host name that the certificate lists.',
+  problem: `'s TLS certificate ${problem}`,
+  hint,
+});
+const CERTIFICATE = certificate(
+  'is not signed by an authority that Tailrace trusts',
+  "Paste the CA certificate that signed it. A provider offers it as a download beside the database's address.",
+);
+const POOLER_HINT = "Use the database's direct host and port.";
+const POOLER: Advice = { kind: 'pooler', problem: 'is reached through a connection pooler', hint: POOLER_HINT };
+const POOLER_REFUSED: Advice = {
+  kind: 'pooler',
+  problem: 'is reached through a connection pooler, which refused the connection',
+  hint: `${POOLER_HINT} Check the user, password and database too.`,
 };
 
 /** By Node's error code, SQLSTATE or SQLSTATE class. */
 const ADVICE: Record<string, Advice> = {
-  ECONNREFUSED: unreachable('refused the connection'),
+  ECONNREFUSED: unreachable(
+    'refused the connection',
+    'Nothing listens at that host and port. Check both, that the server is running, and its listen_addresses.',
+  ),
   ECONNRESET: CONNECTION_LOST,
   EPIPE: CONNECTION_LOST,
   ETIMEDOUT: TIMED_OUT,
-  EHOSTUNREACH: unreachable('has no route from this host'),
-  ENETUNREACH: unreachable('has no route from this host'),
+  EHOSTUNREACH: NO_ROUTE,
+  ENETUNREACH: NO_ROUTE,
   ENOTFOUND: UNKNOWN_HOST,
   EAI_AGAIN: UNKNOWN_HOST,
   DEPTH_ZERO_SELF_SIGNED_CERT: CERTIFICATE,
   SELF_SIGNED_CERT_IN_CHAIN: CERTIFICATE,
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: CERTIFICATE,
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: CERTIFICATE,
-  CERT_HAS_EXPIRED: CERTIFICATE,
+  CERT_HAS_EXPIRED: certificate('has expired', "Renew the server's certificate, or paste the current CA certificate."),
+  CERT_NOT_YET_VALID: certificate('is not valid yet', 'Check the clock where Tailrace runs.'),
+  UNABLE_TO_GET_ISSUER_CERT: certificate('leads to no root authority', 'Paste the whole chain of CA certificates.'),
   CERT_SIGNATURE_FAILURE: CERTIFICATE,
-  ERR_TLS_CERT_ALTNAME_INVALID: CERTIFICATE,
+  ERR_TLS_CERT_ALTNAME_INVALID: certificate(
+    'is for another host name',
+    'Connect by a name that the certificate lists, or use the SSL mode verify-ca.',
+  ),
   '08': CONNECTION_LOST,
   '57P01': unreachable('ended the connection'),
   '57P02': unreachable('crashed'),
@@ -46,12 +70,12 @@ const ADVICE: Record<string, Advice> = {
   '28P01': {
     kind: 'password_refused',
     problem: 'refused the password',
-    hint: 'Enter the current password in the connection settings.',
+    hint: 'Check the user and the password. If the password was changed on that server, enter the new one in Tailrace.',
   },
   '28': {
     kind: 'login_refused',
     problem: 'refused the login',
-    hint: 'Check that the role exists, may log in, and is allowed from this host in pg_hba.conf.',
+    hint: 'Check that the role exists, may log in, and is allowed in pg_hba.conf from this host with this SSL mode.',
   },
   '3D000': { kind: 'database_missing', problem: 'has no such database', hint: "Check the database's name." },
   '25006': {
@@ -108,11 +132,19 @@ const DRIVER_ADVICE: [RegExp, Advice][] = [
   [/^Connection terminated|is not queryable$/, CONNECTION_LOST],
   [
     /^The server does not support SSL/,
-    { kind: 'tls_unavailable', problem: 'does not offer TLS', hint: 'Turn on ssl there, or use sslmode=prefer.' },
+    { kind: 'tls_unavailable', problem: 'does not offer TLS', hint: 'Turn on ssl there, or use the SSL mode prefer.' },
+  ],
+  [
+    /^There was an error establishing an SSL/,
+    unreachable('did not answer as Postgres does', 'Check the port: another program seems to listen there.'),
   ],
   [
     /^SASL: .*password/,
-    { kind: 'password_refused', problem: 'needs a password', hint: 'Enter it in the connection settings.' },
+    {
+      kind: 'password_refused',
+      problem: 'needs a password',
+      hint: 'Enter it. A stored one is kept only for the same host and port.',
+    },
   ],
 ];
 
@@ -124,6 +156,9 @@ export function errorCode(error: unknown): string | undefined {
 }
 
 function adviceFor(error: Error): Advice {
+  if (error instanceof SharedSessionError) return POOLER;
+  // PgBouncer gives every refusal this code. Postgres's own errors name the routine that raised them.
+  if (error instanceof pg.DatabaseError && error.code === '08P01' && !error.routine) return POOLER_REFUSED;
   const code = errorCode(error);
   if (code === undefined) return DRIVER_ADVICE.find(([pattern]) => pattern.test(error.message))?.[1] ?? UNEXPECTED;
   return ADVICE[code] ?? ADVICE[code.slice(0, 2)] ?? UNEXPECTED;

@@ -1,7 +1,5 @@
 import type pg from 'pg';
 import type { Publication } from '@/lib/model/api/source';
-import type { TableName } from '@/lib/model/table-name';
-import { quoteLiteral, quoteName, quoteTable } from './identifiers';
 
 export type PublicationRules = Omit<Publication, 'tables'>;
 
@@ -20,11 +18,4 @@ export async function readPublishedOids(client: pg.Client): Promise<Map<string, 
     'select pubname as name, array(select relid from pg_get_publication_tables(pubname::text)) as oids from pg_publication',
   );
   return new Map(rows.map(({ name, oids }) => [name, new Set(oids)]));
-}
-
-/** ONLY leaves out tables that inherit, which were not asked for. Partitions still come, through their root. */
-export function createPublicationSql(name: string, tables: TableName[], operations: Publication['operations']): string {
-  const listed = tables.map((table) => `only ${quoteTable(table)}`).join(', ');
-  const options = `publish = ${quoteLiteral(operations.join(', '))}, publish_via_partition_root = true`;
-  return `create publication ${quoteName(name)} for table ${listed} with (${options});`;
 }

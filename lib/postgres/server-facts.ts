@@ -1,3 +1,4 @@
+import { TLSSocket } from 'node:tls';
 import type pg from 'pg';
 import { onlyRow } from './only-row';
 
@@ -28,7 +29,6 @@ const FACTS_SQL = `
   select json_build_object('systemIdentifier', system_identifier::text, 'database', current_database()) as identity,
     current_user as role, current_setting('server_version') as "serverVersion",
     current_setting('server_version_num')::int as "versionNumber",
-    coalesce((select ssl from pg_stat_ssl where pid = pg_backend_pid()), false) as encrypted,
     pg_is_in_recovery() as "isStandby", current_setting('wal_level') as "walLevel",
     current_setting('server_encoding') as encoding, most.slots as "maxSlots", most.senders as "maxSenders",
     (most.slots - (select count(*) from pg_replication_slots) + (select count(*) from own))::int as "freeSlots",
@@ -39,5 +39,7 @@ const FACTS_SQL = `
   from pg_control_system(), most`;
 
 export async function readServerFacts(client: pg.Client, ownSlotPrefix?: string): Promise<ServerFacts> {
-  return onlyRow(await client.query<ServerFacts>(FACTS_SQL, [ownSlotPrefix]));
+  const facts = onlyRow(await client.query<Omit<ServerFacts, 'encrypted'>>(FACTS_SQL, [ownSlotPrefix]));
+  // Behind a proxy, the server's own view is of another link than ours.
+  return { ...facts, encrypted: client.connection.stream instanceof TLSSocket };
 }

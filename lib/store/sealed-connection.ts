@@ -20,13 +20,14 @@ export interface SealedDestination {
 export function sealConnection(store: Store, connection: ConnectionSettings): SealedConnection {
   const { host, port, database, user, sslMode, ...secrets } = connection;
   return {
-    address: { host, port, database, user, sslMode },
+    address: { host, port, database, user, sslMode, ...(secrets.caCertificate ? { hasCaCertificate: true } : {}) },
     secret: encryptSecret(JSON.stringify(secrets), store.secretKey),
   };
 }
 
 export function unsealConnection(store: Store, { address, secret }: SealedConnection): ConnectionSettings {
-  return { ...address, ...(JSON.parse(decryptSecret(secret, store.secretKey)) as Secrets) };
+  const { hasCaCertificate, ...place } = address;
+  return { ...place, ...(JSON.parse(decryptSecret(secret, store.secretKey)) as Secrets) };
 }
 
 export function sealDestination(store: Store, settings: DestinationSettings): SealedDestination {

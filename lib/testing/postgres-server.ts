@@ -19,6 +19,8 @@ const TEST_SETTINGS = {
 export interface TestServerOptions {
   settings?: Record<string, string | number>;
   walSegmentMb?: number;
+  /** For a test of one version's behaviour. */
+  binDir?: string;
 }
 
 export interface TestServer {
@@ -36,12 +38,16 @@ export interface TestServer {
 }
 
 /** A server of the test's own, for stopping or reconfiguring. Other tests use `shared-servers`, which is quicker. */
-export async function startPostgresServer({ settings, walSegmentMb }: TestServerOptions = {}): Promise<TestServer> {
+export async function startPostgresServer({
+  settings,
+  binDir,
+  walSegmentMb,
+}: TestServerOptions = {}): Promise<TestServer> {
   const root = scratchDir();
   const server = new LocalServer({
     dir: join(root, 'server'),
     unpackDir: process.env.TEST_SCRATCH_DIR,
-    binDir: process.env.TEST_POSTGRES_BIN,
+    binDir: binDir ?? process.env.TEST_POSTGRES_BIN,
     superuser: 'postgres',
     password: TEST_PASSWORD,
     settings: { ...TEST_SETTINGS, ...settings },

@@ -1,22 +1,25 @@
 import { destinationAdmin, nameAtDestination } from '@/lib/destinations/registry';
 import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import { schemaPrefixOf } from '@/lib/model/api/destinations';
-import type { Check } from '@/lib/model/api/source';
+import type { Check, RetentionAdvice } from '@/lib/model/api/source';
 import type { DestinationSettings } from '@/lib/model/destination';
 import type { Settings } from '@/lib/model/settings';
 import { listTables } from '@/lib/model/table-list';
 import { tableKey, type TableName } from '@/lib/model/table-name';
 import { diagnose } from '@/lib/postgres/diagnose';
+import { selectSourceMemories } from '@/lib/store/history';
 import { readStoreIdentity } from '@/lib/store/identity';
 import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { causeAsCheck, refuseIfBlocked, refusingFailure } from '../control-error';
+import { initialSyncTest } from '../describe-tables';
 import { checkExistingTables } from './existing-tables';
 import { inspectSource } from './inspect-source';
 import { checkOverlaps, isSameDatabase } from './overlap-checks';
 import type { CheckedTable } from './publication-checks';
+import { adviseRetention, checkRetention } from './retention-checks';
 
 export interface Candidate {
   source: SourceRow;
@@ -32,6 +35,8 @@ export interface Examination {
   /** Blocking ones first. */
   checks: Check[];
   tables: CheckedTable[];
+  copyBytes: number;
+  retention: RetentionAdvice | null;
   formerOwners: string[];
   /** What is learnt here and kept with the pipeline. */
   learnt: {
@@ -104,7 +109,11 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     pipelineId,
     mayReplace: (table) => candidate.replaceExistingTables === true || agreed.has(tableKey(table)),
   });
+  const copied = source.tables.filter(initialSyncTest(settings.initialSync));
+  const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
+  const retention = source.retention && adviseRetention(source.retention, samples?.trail ?? [], copied);
   const checks = [
+    ...(retention ? checkRetention(retention) : []),
     ...source.checks,
     ...overlaps,
     ...destination.problems.map((problem): Check => ({ ...problem, severity: 'blocking' })),
@@ -114,6 +123,8 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   return {
     checks: checks.sort((a, b) => Number(b.severity === 'blocking') - Number(a.severity === 'blocking')),
     tables: source.tables,
+    copyBytes: copied.reduce((total, { sizeBytes }) => total + sizeBytes, 0),
+    retention,
     formerOwners: existing.formerOwners,
     learnt: {
       destinationIdentity: destination.identity,

@@ -3,23 +3,31 @@ import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { Check } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { slotPrefix } from '@/lib/model/slot-names';
+import { tableKey } from '@/lib/model/table-name';
+import { findWriteHazards, type Definition } from '@/lib/model/write-hazards';
 import { readAllTables } from '@/lib/postgres/all-tables';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { diagnose } from '@/lib/postgres/diagnose';
+import { readDefinition } from '@/lib/postgres/publication-definition';
 import { readPublicationRules } from '@/lib/postgres/publications';
 import { readServerFacts } from '@/lib/postgres/server-facts';
 import { readTableRights } from '@/lib/postgres/table-rights';
+import { readWalUsage } from '@/lib/postgres/wal-usage';
 import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
+import { readStoringTables } from '@/lib/postgres/write-hazards';
 import { causeAsCheck } from '../control-error';
+import { describeHazards } from '../publications/hazard-checks';
 import { checkPublication, missingPublication, type CheckedTable } from './publication-checks';
 import { checkReplication } from './replication-check';
-import { checkServer } from './server-checks';
+import type { RetentionFacts } from './retention-checks';
+import { checkServer, OLDEST_VERSION } from './server-checks';
 
 export interface SourceInspection {
   checks: Check[];
   identity: DatabaseIdentity | null;
   publishesAllTables: boolean;
   tables: CheckedTable[];
+  retention: RetentionFacts | null;
 }
 
 interface SourceQuestion {
@@ -29,8 +37,9 @@ interface SourceQuestion {
   pipelineId: string | undefined;
 }
 
-async function readCheckedTables(client: pg.Client, publication: string): Promise<CheckedTable[]> {
-  const shapes = (await readPublication(client, publication))?.tables ?? [];
+async function readCheckedTables(client: pg.Client, definition: Definition): Promise<CheckedTable[]> {
+  const rules = new Map(definition.tables.map((rule) => [tableKey(rule), rule]));
+  const shapes = (await readPublication(client, definition.name))?.tables ?? [];
   const rights = await readTableRights(
     client,
     shapes.map(({ oid }) => oid),
@@ -39,7 +48,12 @@ async function readCheckedTables(client: pg.Client, publication: string): Promis
   return shapes.flatMap((shape) => {
     const { oid, columns, problem } = shape;
     const [table, itsRights] = [listed.get(oid), rights.get(oid)];
-    return table && itsRights ? [{ ...table, ...itsRights, columns, problem, shape }] : [];
+    const rule = rules.get(tableKey(shape));
+    const reading = {
+      neededColumns: [...new Set([...columns.map(({ name }) => name), ...(rule?.filterColumns ?? [])])],
+      hasColumnList: rule?.columns !== undefined,
+    };
+    return table && itsRights ? [{ ...table, ...itsRights, ...reading, columns, problem, shape }] : [];
   });
 }
 
@@ -50,20 +64,31 @@ export async function inspectSource({
   tableSyncWorkers,
   pipelineId,
 }: SourceQuestion): Promise<SourceInspection> {
-  const inspection: SourceInspection = { checks: [], identity: null, publishesAllTables: false, tables: [] };
+  const inspection: SourceInspection = {
+    checks: [],
+    identity: null,
+    publishesAllTables: false,
+    tables: [],
+    retention: null,
+  };
   await withBriefConnection(connection, 'source', async (client) => {
     const facts = await readServerFacts(client, pipelineId && slotPrefix(pipelineId));
     inspection.identity = facts.identity;
     inspection.checks.push(...checkServer(facts, tableSyncWorkers), ...(await checkReplication(connection, facts)));
-    const publications = await readPublicationRules(client);
-    const rules = publications.find(({ name }) => name === publication);
-    if (!rules) {
-      inspection.checks.push(missingPublication(publication, publications));
+    // The catalogs that follow are not all there in older versions.
+    if (facts.versionNumber < OLDEST_VERSION) return;
+    inspection.retention = { ...(await readWalUsage(client)), atMs: Date.now(), limitBytes: facts.retentionLimitBytes };
+    const definition = await readDefinition(client, publication);
+    if (!definition) {
+      inspection.checks.push(missingPublication(publication, await readPublicationRules(client)));
       return;
     }
-    inspection.publishesAllTables = rules.allTables;
-    inspection.tables = await readCheckedTables(client, publication);
-    inspection.checks.push(...checkPublication(rules, inspection.tables, facts.role));
+    inspection.publishesAllTables = definition.allTables;
+    inspection.tables = await readCheckedTables(client, definition);
+    inspection.checks.push(
+      ...checkPublication(definition, inspection.tables, facts.role),
+      ...describeHazards(findWriteHazards(definition, await readStoringTables(client))),
+    );
   }).catch((error: unknown) => inspection.checks.push(causeAsCheck(diagnose(error, 'source').diagnosis)));
   return inspection;
 }

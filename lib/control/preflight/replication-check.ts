@@ -44,7 +44,7 @@ export async function checkReplication(
           code: 'pooler',
           severity: 'blocking',
           message,
-          fix: "Edit the source to use the database's direct host and port.",
+          fix: "Give the source the database's direct host and port.",
         },
       ];
     }

@@ -1,16 +1,15 @@
 import type { Check } from '@/lib/model/api/source';
-import { formatBytes, formatCountOf } from '@/lib/model/format';
+import { formatCountOf } from '@/lib/model/format';
 import type { ServerFacts } from '@/lib/postgres/server-facts';
 
-const OLDEST_VERSION = 140_000;
+export const OLDEST_VERSION = 140_000;
 /** The main one, and one to copy tables with. */
 const FEWEST_SLOTS = 2;
-const SMALL_RETENTION_BYTES = 1024 ** 3;
 const RESTART = 'Run this on the source, then restart it.';
 const RELOAD = 'select pg_reload_conf();';
 
-function checkKind({ versionNumber, serverVersion, isStandby, walLevel, encoding }: ServerFacts): (Check | false)[] {
-  return [
+export function checkServerKind({ versionNumber, serverVersion, isStandby, walLevel, encoding }: ServerFacts): Check[] {
+  const checks: (Check | false)[] = [
     versionNumber < OLDEST_VERSION && {
       code: 'postgres_too_old',
       severity: 'blocking',
@@ -38,6 +37,7 @@ function checkKind({ versionNumber, serverVersion, isStandby, walLevel, encoding
       fix: 'Make sure that the application writes UTF-8 only, or move to a UTF8 database.',
     },
   ];
+  return checks.filter((check) => check !== false);
 }
 
 function checkCapacity(facts: ServerFacts, workers: number): (Check | false)[] {
@@ -95,39 +95,23 @@ function checkSynchronousStandbys({ synchronousStandbyNames: names }: ServerFact
   );
 }
 
-function checkRetention({ retentionLimitBytes: limit, idleSlotTimeout }: ServerFacts): (Check | false)[] {
-  const advice = {
-    severity: 'warning',
-    fix: "Set a limit that the source's disk has room for, such as this.",
-    sql: `alter system set max_slot_wal_keep_size = '10GB';\n${RELOAD}`,
-  } as const;
-  return [
-    limit === null && {
-      ...advice,
-      code: 'retention_unlimited',
-      message: "WAL retention is unlimited, so a stopped or failing pipeline can fill the source's disk.",
-    },
-    limit !== null &&
-      limit < SMALL_RETENTION_BYTES && {
-        ...advice,
-        code: 'retention_small',
-        message: `The source keeps only ${formatBytes(limit)} of WAL for a slot, so a long copy or a short stop can lose it.`,
-      },
+function checkIdleSlotTimeout({ idleSlotTimeout }: ServerFacts): Check | false {
+  return (
     idleSlotTimeout !== null && {
       code: 'idle_slot_timeout',
       severity: 'warning',
       message: `The source's idle_replication_slot_timeout is ${idleSlotTimeout}: a pipeline stopped for longer loses its slot.`,
       fix: 'Keep stops shorter than that, or turn it off.',
       sql: `alter system set idle_replication_slot_timeout = 0;\n${RELOAD}`,
-    },
-  ];
+    }
+  );
 }
 
 export function checkServer(facts: ServerFacts, tableSyncWorkers: number): Check[] {
   return [
-    ...checkKind(facts),
+    ...checkServerKind(facts),
     checkSynchronousStandbys(facts),
     ...checkCapacity(facts, tableSyncWorkers),
-    ...checkRetention(facts),
+    checkIdleSlotTimeout(facts),
   ].filter((check) => check !== false);
 }

@@ -1,18 +1,19 @@
 import { z } from 'zod';
+import { certificateProblem } from '../ca-certificate';
 import { SSL_MODES } from '../connection';
 import { hostProblem, normalizeHost, parseConnectionString } from '../connection-string';
 import { settingsSchema } from '../settings';
 import { tableNameSchema } from '../table-name';
 import { clickhouseFieldsSchema, duckdbNameSchema, maxStagedBytesSchema } from './destinations';
 
-const MAX_TABLES = 20_000;
+export const MAX_TABLES = 20_000;
 const MAX_IDENTIFIER_BYTES = 63;
 export const OPERATIONS = ['insert', 'update', 'delete', 'truncate'] as const;
 
 const idSchema = z.string().trim().min(1).max(64);
 const tablesSchema = z.array(tableNameSchema).min(1, 'Choose at least one table.').max(MAX_TABLES);
 
-function identifier(what: string): z.ZodString {
+export function identifier(what: string): z.ZodString {
   return z
     .string()
     .trim()
@@ -25,12 +26,22 @@ export const nameSchema = z
   .trim()
   .min(1, 'Enter a name.')
   .max(100, 'Use at most 100 characters.')
-  .regex(/^\P{Cc}*$/u, 'A name is one line of text.');
+  .refine((name) => !/\p{Cc}/u.test(name), 'A name is one line of text.');
 
 export const connectionStringSchema = z.string().superRefine((text, context) => {
-  const parsed = parseConnectionString(text);
+  // Whether there is a certificate to stand for a file that the string names is seen later, with the stored one.
+  const parsed = parseConnectionString(text, { hasCaCertificate: true });
   if (!parsed.ok) context.addIssue({ code: 'custom', message: parsed.message });
 });
+
+export const caCertificateSchema = z
+  .string()
+  .trim()
+  .max(500_000, 'Paste at most 500,000 characters.')
+  .superRefine((text, context) => {
+    const message = certificateProblem(text);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
 
 const PORT_MESSAGE = 'The port must be a number from 1 to 65535.';
 
@@ -48,25 +59,20 @@ export const connectionFieldsSchema = z.strictObject({
   user: z.string().trim().min(1, 'Enter the user.').max(255),
   password: z.string().max(4096).optional(),
   sslMode: z.enum(SSL_MODES).optional(),
-  caCertificate: z
-    .string()
-    .trim()
-    .max(500_000)
-    .refine(
-      (text) => text === '' || text.includes('-----BEGIN CERTIFICATE-----'),
-      "Paste the certificate's text, from -----BEGIN CERTIFICATE----- on.",
-    )
-    .optional(),
+  caCertificate: caCertificateSchema.optional(),
 });
 
 const connectionShape = {
   connectionString: connectionStringSchema.optional(),
   connection: connectionFieldsSchema.optional(),
+  caCertificate: caCertificateSchema.optional(),
 };
 
 export interface ConnectionRequest {
   connectionString?: string;
   connection?: z.infer<typeof connectionFieldsSchema>;
+  /** Beside either form, or alone in an edit. An empty one removes the stored one. */
+  caCertificate?: string;
 }
 
 function atMostOneForm({ connectionString, connection }: ConnectionRequest): boolean {
@@ -144,13 +150,6 @@ export const preflightSchema = createPipelineSchema.extend({
   pipelineId: idSchema.optional(),
 });
 export type PreflightRequest = z.infer<typeof preflightSchema>;
-
-export const createPublicationSchema = z.strictObject({
-  name: identifier("publication's name"),
-  tables: tablesSchema,
-  operations: z.array(z.enum(OPERATIONS)).min(1, 'Choose at least one operation.').max(OPERATIONS.length).optional(),
-});
-export type CreatePublicationRequest = z.infer<typeof createPublicationSchema>;
 
 export const restartScopeSchema = z.discriminatedUnion('scope', [
   // Strict, so that a list of tables sent with the wrong scope cannot restart them all.

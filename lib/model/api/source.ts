@@ -1,4 +1,5 @@
 import type { ConnectionAddress } from '../connection';
+import type { WalRate } from '../retention-advice';
 import type { TableName } from '../table-name';
 
 export interface Source extends ConnectionAddress {
@@ -18,6 +19,10 @@ export interface ConnectionTest {
   serverVersion: string;
   walLevel: string;
   encrypted: boolean;
+  /** Whether the server's certificate was checked. */
+  verified: boolean;
+  /** For a source, what would stop any pipeline from reading it. It can be watched all the same. */
+  checks: Check[];
 }
 
 export interface SourceTable extends TableName {
@@ -25,6 +30,7 @@ export interface SourceTable extends TableName {
   rowsEstimated: number | null;
   /** Without one, publishing the table would make the application's updates and deletes fail. */
   hasReplicaIdentity: boolean;
+  isPartitioned: boolean;
 }
 
 export interface Publication {
@@ -44,8 +50,23 @@ export interface Check {
   sql?: string;
 }
 
+export interface RetentionAdvice {
+  recommendedBytes: number;
+  /** The source's max_slot_wal_keep_size. */
+  currentBytes: number | 'unlimited';
+  /** By any slot of the server, now. */
+  mostRetainedBytes: number;
+  /** Of the tables to copy. */
+  largestTableBytes: number;
+  /** Null on a server too new to have been measured. */
+  walRate: WalRate | null;
+  sql: string;
+}
+
 export interface Preflight {
   checks: Check[];
   copyBytes: number;
   tableCount: number;
+  /** Null where the source could not be read. */
+  retention: RetentionAdvice | null;
 }

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
 import { createPublication } from '@/lib/control/create-publication';
 import { listPublications } from '@/lib/control/list-publications';
-import { createPublicationSchema } from '@/lib/model/api/requests';
+import { createPublicationSchema } from '@/lib/model/api/publications';
 
 export const GET = route({ role: 'viewer', summary: 'List publications', params: ['id'] }, ({ store, params }) =>
   listPublications(store, params.id),

@@ -1,0 +1,8 @@
+import { route } from '@/app/api/handler';
+import { previewPublication } from '@/lib/control/preview-publication';
+import { previewPublicationSchema } from '@/lib/model/api/publications';
+
+export const POST = route(
+  { role: 'admin', summary: 'Check a publication and get its SQL', params: ['id'], body: previewPublicationSchema },
+  ({ store, params, body }) => previewPublication(store, params.id, body),
+);

@@ -1,0 +1,100 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Button } from '@/components/ui/button';
+import { CodeBlock } from '@/components/ui/code';
+import { DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { Reveal } from '@/components/ui/reveal';
+import { createPublication, updatePublication } from '@/lib/client/actions';
+import { publicationsQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+import type { CreatePublicationRequest, PublicationPreview } from '@/lib/model/api/publications';
+import type { Publication } from '@/lib/model/api/source';
+import { CheckList, Refusal } from './check-list';
+
+interface PublicationReviewProps {
+  sourceId: string;
+  isNew: boolean;
+  request: CreatePublicationRequest;
+  preview: PublicationPreview;
+  onBack: () => void;
+  onSaved: (publication: Publication) => void;
+}
+
+/** It takes the focus as a whole, and is no form: the Enter that led here must not also run the SQL. */
+export function PublicationReview(props: PublicationReviewProps): ReactNode {
+  const { sourceId, isNew, request, preview, onBack, onSaved } = props;
+  const { name, ...change } = request;
+  const save = useAction(
+    () => (isNew ? createPublication(sourceId, request) : updatePublication(sourceId, name, change)),
+    { onSuccess: onSaved },
+  );
+  const publications = useQuery(publicationsQuery(sourceId));
+  const look = useAction(
+    async () =>
+      (await publications.refetch({ throwOnError: true })).data?.find((one) => one.name === name.trim()) ?? null,
+    { onSuccess: (publication) => publication && onSaved(publication) },
+  );
+  const failure = save.error ?? look.error;
+  return (
+    <>
+      <DialogBody ref={focusOnArrival} tabIndex={-1} className="outline-none">
+        {preview.sql === '' ? (
+          <Notice tone="neutral" title="Nothing would change" />
+        ) : preview.mayRun ? (
+          <p>This will run on the source. It does not make your application’s updates or deletes fail.</p>
+        ) : (
+          <Notice tone="info" title="An administrator has to run this on the source">
+            Tailrace’s role may not, and a pipeline does not need it to. It was checked against the tables as they are
+            now, and does not make your application’s updates or deletes fail.
+          </Notice>
+        )}
+        {preview.sql !== '' && (
+          <CodeBlock code={preview.sql} copyLabel="Copy SQL" className="max-h-80 overflow-y-auto" />
+        )}
+        <CheckList checks={preview.checks} />
+        <Reveal of={failure ?? (look.data === null && look.submittedAt)}>
+          {failure ? (
+            <Refusal error={failure} />
+          ) : (
+            <ErrorNotice
+              error={{
+                message: `The source has no publication named ${name.trim()} yet.`,
+                hint: 'Run the SQL in the same database that Tailrace connects to.',
+              }}
+            />
+          )}
+        </Reveal>
+      </DialogBody>
+      <DialogFooter>
+        <Button
+          className="mr-auto"
+          disabledReason={save.isPending ? 'The request has been sent.' : null}
+          onClick={onBack}
+        >
+          Back
+        </Button>
+        {preview.mayRun ? (
+          <Button
+            variant="primary"
+            loading={save.isPending}
+            disabledReason={preview.sql === '' ? 'Nothing would change.' : null}
+            onClick={() => save.mutate()}
+          >
+            {isNew ? 'Create publication' : 'Save publication'}
+          </Button>
+        ) : (
+          <Button variant="primary" loading={look.isPending} onClick={() => look.mutate()}>
+            It has been run
+          </Button>
+        )}
+      </DialogFooter>
+    </>
+  );
+}
+
+function focusOnArrival(element: HTMLElement | null): void {
+  element?.focus();
+}

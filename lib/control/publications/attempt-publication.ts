@@ -1,0 +1,43 @@
+import type { PreviewPublicationRequest, PublicationPreview } from '@/lib/model/api/publications';
+import type { Publication } from '@/lib/model/api/source';
+import { readDefinition } from '@/lib/postgres/publication-definition';
+import { readStoreIdentity } from '@/lib/store/identity';
+import type { Store } from '@/lib/store/store';
+import { found, nameTaken, refuseIfBlocked } from '../control-error';
+import { listPublications } from '../list-publications';
+import { withSource } from '../with-source';
+import { planPublication, type Plan } from './plan-publication';
+import { runPlan } from './run-plan';
+
+export async function attemptPublication(
+  store: Store,
+  sourceId: string,
+  request: PreviewPublicationRequest,
+  ending: 'commit' | 'rollback',
+): Promise<{ plan: Plan; outcome: PublicationPreview }> {
+  const stateStore = await readStoreIdentity(store.db);
+  return withSource(store, sourceId, async (client) => {
+    const before = await readDefinition(client, request.name);
+    if (request.action === 'update') found(before ?? undefined, 'publication');
+    else if (before) throw nameTaken('publication', request.name);
+    const plan = await planPublication(client, request, before, stateStore);
+    return { plan, outcome: await runPlan(client, plan, ending) };
+  });
+}
+
+/** Refuses what would make the application's own updates and deletes fail, and what the role may not do. */
+export async function commitPublication(
+  store: Store,
+  sourceId: string,
+  request: PreviewPublicationRequest,
+): Promise<{ publication: Publication; changed: boolean }> {
+  const { checks, mayRun, sql } = (await attemptPublication(store, sourceId, request, 'commit')).outcome;
+  refuseIfBlocked(checks);
+  if (!mayRun) {
+    const message = `Tailrace's role may not ${request.action === 'create' ? 'create' : 'change'} this publication.`;
+    const fix = 'Run this on the source as an administrator, or as the owner of the publication and its tables.';
+    refuseIfBlocked([{ code: 'source_permission_denied', severity: 'blocking', message, fix, sql }]);
+  }
+  const publication = (await listPublications(store, sourceId)).find(({ name }) => name === request.name);
+  return { publication: found(publication, 'publication'), changed: sql !== '' };
+}

@@ -1,0 +1,73 @@
+import type pg from 'pg';
+import type { PublicationCheck, PublicationPreview } from '@/lib/model/api/publications';
+import { tableKey } from '@/lib/model/table-name';
+import type { Definition } from '@/lib/model/write-hazards';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { readDefinition } from '@/lib/postgres/publication-definition';
+import { asScript, publicationStatements, type Statement } from '@/lib/postgres/publication-sql';
+import { isComplaint, runOneStatement } from '@/lib/postgres/row-filter';
+import { checkWrites, type Plan } from './plan-publication';
+import { refusedFilter } from './rule-checks';
+
+const INSUFFICIENT_PRIVILEGE = '42501';
+
+const NOT_AS_PLANNED: PublicationCheck = {
+  code: 'publication_differs',
+  severity: 'blocking',
+  message: 'The publication did not come out as it was asked for, so the change was undone.',
+  fix: 'Someone may be changing it too. Open it again.',
+};
+
+function isBlocking({ severity }: PublicationCheck): boolean {
+  return severity === 'blocking';
+}
+
+/** Postgres prints a filter its own way, so filters are compared by the columns that they read. */
+function outline({ operations, allTables, schemas, tables }: Definition): string {
+  const rules = tables.map((table) =>
+    JSON.stringify([tableKey(table), table.columns?.toSorted(), !table.rowFilter, table.filterColumns.toSorted()]),
+  );
+  return JSON.stringify([operations, allTables, schemas, rules.sort()]);
+}
+
+async function runAndInspect(client: pg.Client, plan: Plan, statements: Statement[]): Promise<PublicationCheck[]> {
+  for (const { text, filtered } of statements) {
+    try {
+      await runOneStatement(client, text);
+    } catch (error) {
+      if (filtered && isComplaint(error) && error.code !== INSUFFICIENT_PRIVILEGE)
+        return [refusedFilter(filtered, error)];
+      throw error;
+    }
+  }
+  // The statements hold the tables' locks, so no identity can change between this reading and the commit.
+  const made = await readDefinition(client, plan.after.name);
+  if (!made || outline(made) !== outline(plan.after)) return [NOT_AS_PLANNED];
+  return checkWrites(client, plan.before, made);
+}
+
+/** Runs a plan in one transaction, which is committed only if asked for and if the catalog then shows no harm. */
+export async function runPlan(
+  client: pg.Client,
+  plan: Plan,
+  ending: 'commit' | 'rollback',
+): Promise<PublicationPreview> {
+  const statements = publicationStatements(plan.before, plan.after);
+  // SQL that would do harm is not handed out either.
+  const outcome = (checks: PublicationCheck[], mayRun = true): PublicationPreview => ({
+    sql: checks.some(isBlocking) ? '' : asScript(statements),
+    mayRun,
+    checks,
+  });
+  if (plan.checks.some(isBlocking) || statements.length === 0) return outcome(plan.checks);
+  await client.query('begin');
+  try {
+    const checks = await runAndInspect(client, plan, statements);
+    await client.query(checks.some(isBlocking) ? 'rollback' : ending);
+    return outcome(checks);
+  } catch (error) {
+    if (errorCode(error) !== INSUFFICIENT_PRIVILEGE) throw error;
+    await client.query('rollback');
+    return outcome(plan.checks, false);
+  }
+}

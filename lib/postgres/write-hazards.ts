@@ -1,0 +1,36 @@
+import type pg from 'pg';
+import { findWriteHazards, type StoringTable, type WriteHazard } from '@/lib/model/write-hazards';
+import { readDefinition } from './publication-definition';
+
+// A partitioned table with no partition yet stands in for those to come, which will take its key.
+const STORING_TABLES_SQL = `
+  with listed as (select prrelid from pg_publication_rel r where to_jsonb(r) ->> 'prattrs' is not null)
+  select n.nspname as schema, c.relname as name, above.lineage, above.listed as "hasColumnList",
+    case when c.relreplident = 'f' then '"full"' else to_json(array(
+      select a.attname from pg_index i, unnest(i.indkey::int2[]) with ordinality k (attnum, place), pg_attribute a
+      where i.indrelid = c.oid and i.indisvalid and i.indimmediate and k.place <= i.indnkeyatts
+        and (c.relreplident = 'd' and i.indisprimary or c.relreplident = 'i' and i.indisreplident)
+        and a.attrelid = c.oid and a.attnum = k.attnum order by k.place)) end as identity,
+    to_json(array(
+      select json_build_object('name', attname, 'isStored', attgenerated = 's') from pg_attribute
+      where current_setting('server_version_num')::int >= 180000
+        and attrelid = c.oid and attgenerated <> '' and not attisdropped)) as "generatedColumns"
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace, lateral (
+    select json_agg(json_build_object('schema', pn.nspname, 'name', p.relname) order by place desc) as lineage,
+      bool_or(p.oid in (select prrelid from listed)) as listed
+    from unnest(case when c.relispartition then array(select relid::oid from pg_partition_ancestors(c.oid))
+                     else array[c.oid] end) with ordinality line (oid, place)
+    join pg_class p on p.oid = line.oid join pg_namespace pn on pn.oid = p.relnamespace) above
+  where c.relpersistence = 'p' and c.oid >= 16384 and n.nspname <> 'information_schema'
+    and (c.relkind = 'r' or c.relkind = 'p' and not c.relispartition and not exists (select from pg_inherits where inhparent = c.oid))
+  order by 1, 2`;
+
+export async function readStoringTables(client: pg.Client): Promise<StoringTable[]> {
+  return (await client.query<StoringTable>(STORING_TABLES_SQL)).rows;
+}
+
+/** Where a publication makes the application's updates and deletes fail now. */
+export async function readWriteHazards(client: pg.Client, publication: string): Promise<WriteHazard[]> {
+  const definition = await readDefinition(client, publication);
+  return definition ? findWriteHazards(definition, await readStoringTables(client)) : [];
+}
