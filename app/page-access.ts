@@ -2,19 +2,18 @@ import { cookies, headers } from 'next/headers';
 import { notFound, redirect } from 'next/navigation';
 import { cache } from 'react';
 import { appStore, type Store } from '@/lib/control/app-store';
-import { authenticate } from '@/lib/control/authenticate';
+import { authenticate, type Caller } from '@/lib/control/authenticate';
 import { ControlError } from '@/lib/control/control-error';
-import type { Actor } from '@/lib/model/access';
 import { safeNextPath } from '@/lib/model/next-path';
 import { PAGE_URL_HEADER, sessionCookieName, signInPath } from './session-cookie';
 
-export const currentActor = cache(async (): Promise<Actor | null> => {
+export const currentActor = cache(async (): Promise<Caller | null> => {
   const session = (await cookies()).get(sessionCookieName(await headers()))?.value;
   return authenticate(appStore(), { session });
 });
 
 /** Every signed-in page begins here. A layout cannot do it for them, as pages render alongside it. */
-export async function requireAccess(): Promise<{ store: Store; actor: Actor }> {
+export async function requireAccess(): Promise<{ store: Store; actor: Caller }> {
   const actor = await currentActor();
   if (!actor) redirect(signInPath(safeNextPath((await headers()).get(PAGE_URL_HEADER))));
   return { store: appStore(), actor };

@@ -1,5 +1,4 @@
-import { readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { NextRequest } from 'next/server';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { appStore } from '@/lib/control/app-store';
@@ -22,7 +21,7 @@ beforeAll(async () => {
   await (await openStore(options)).close();
   provideConfig({ ...options, dataDir: '', publicUrl: ORIGIN });
   for (const role of ['viewer', 'operator', 'admin'])
-    tokens[role] = (await insertToken(appStore(), { name: role, role })).token;
+    tokens[role] = (await insertToken(appStore(), { name: role, role }, 'tester')).token;
 });
 
 afterAll(async () => {
@@ -54,41 +53,15 @@ async function call(method, path, { headers = {}, body = undefined, search = '' 
 const postSource = (body, headers = as('admin')) =>
   call('POST', 'sources', { headers, body: typeof body === 'string' ? body : JSON.stringify(body) });
 
-test('every route but sign-in and support links needs a token, and a change needs the role for it', async () => {
-  const paths = readdirSync(V1, { recursive: true })
-    .filter((file) => file.endsWith('route.ts'))
-    .map(dirname);
-  const lowestRoles = { viewer: [], operator: [], admin: [] };
-  for (const path of paths.filter((one) => !['session', 'support/[secret]', '[...unknown]'].includes(one))) {
-    for (const method of Object.keys(await import(join(V1, path, 'route.ts')))) {
-      for (const headers of [{}, as('wrong')])
-        expect((await call(method, path, { headers })).status, `${method} ${path}`).toBe(401);
-      for (const role of Object.keys(lowestRoles)) {
-        const { status } = await call(method, path, { headers: as(role) });
-        expect(status, `${method} ${path}`).toBeLessThan(500);
-        if (status === 403) continue;
-        lowestRoles[role].push(`${method} ${path.replace('pipelines/[id]/', '')}`);
-        break;
-      }
-    }
-  }
-  expect(lowestRoles.viewer.filter((one) => !one.startsWith('GET'))).toEqual(['POST tables/restart-estimate']);
-  expect(lowestRoles.operator.sort()).toEqual([
-    'DELETE shares/[shareId]',
-    'POST cascade',
-    'POST recreate-slot',
-    'POST restart',
-    'POST shares',
-    'POST start',
-    'POST stop',
-    'POST tables/pause',
-    'POST tables/restart',
-    'POST tables/resume',
-    'PUT sample/troubles/[trouble]',
-  ]);
-  expect(lowestRoles.admin).toEqual(
-    expect.arrayContaining(['POST sources', 'PATCH pipelines/[id]', 'DELETE pipelines/[id]']),
-  );
+test('past the limit on wrong tokens, valid ones still get in, and a repeated one is not counted again', async () => {
+  const status = async (token) => (await call('GET', 'sample', { headers: as(token) })).status;
+  const signIn = (token) => call('POST', 'session', { body: JSON.stringify({ token }) });
+  for (let repeat = 0; repeat < 25; repeat++) expect(await status('wrong')).toBe(401);
+  for (let guess = 1; guess < 20; guess++) expect((await signIn(`guess ${guess}`)).status).toBe(401);
+  const refused = await signIn('one more');
+  expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '60']);
+  expect([await status('and another'), await status('wrong'), await status('viewer')]).toEqual([429, 401, 200]);
+  expect((await signIn(tokens.viewer)).status).toBe(200);
 });
 
 test('a browser signs in by link, may not be used from another origin, and signs out for good', async () => {

@@ -1,12 +1,13 @@
 import type { NextRequest } from 'next/server';
 import type { z } from 'zod';
 import { appStore, type Store } from '@/lib/control/app-store';
-import { authenticate } from '@/lib/control/authenticate';
+import { authenticate, type Caller } from '@/lib/control/authenticate';
 import { checkHealth } from '@/lib/control/check-health';
 import { ControlError } from '@/lib/control/control-error';
+import { WRONG_TOKEN_LIMIT } from '@/lib/control/wrong-tokens';
 import { getConfig } from '@/lib/host/config';
 import { logger } from '@/lib/host/logger';
-import { hasRole, roleNeeded, type Actor, type Role } from '@/lib/model/access';
+import { hasRole, roleNeeded, type Role } from '@/lib/model/access';
 import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery, refuseUnstorable } from './read-input';
 
@@ -56,7 +57,7 @@ function isCrossOrigin({ headers }: NextRequest): boolean {
   return !URL.canParse(origin) || new URL(origin).host !== headers.get('host');
 }
 
-async function authorize(request: NextRequest, store: Store, needed: Role): Promise<Actor> {
+async function authorize(request: NextRequest, store: Store, needed: Role): Promise<Caller> {
   const token = /^Bearer\s+(.*)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
   const actor = await authenticate(store, {
     token,
@@ -114,6 +115,7 @@ function serve<Param extends string, Body, Query, Admitted>(
       operation.status,
     );
     response.headers.set('cache-control', 'no-store');
+    if (response.status === 429) response.headers.set('retry-after', String(WRONG_TOKEN_LIMIT.windowS));
     return response;
   };
   return Object.assign(respond, { operation });
@@ -130,12 +132,12 @@ export function openRoute<Param extends string = never, Body = undefined, Query 
 /** A route for tokens of the operation's role and above. `actor` is the token's name. */
 export function route<Param extends string = never, Body = undefined, Query = undefined>(
   operation: Operation<Param, Body, Query> & { role: Role },
-  handle: (call: Call<Param, Body, Query> & { actor: string }) => Answer,
+  handle: (call: Call<Param, Body, Query> & { actor: string; tokenId: string }) => Answer,
 ): Handler<Param> {
   return serve(
     operation,
     (request, store) => authorize(request, store, operation.role),
-    (call, { name }) => handle({ ...call, actor: name }),
+    (call, { name, tokenId }) => handle({ ...call, actor: name, tokenId }),
   );
 }
 

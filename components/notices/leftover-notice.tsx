@@ -8,11 +8,13 @@ import { CodeBlock } from '@/components/ui/code';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Notice } from '@/components/ui/notice';
 import { dismissLeftover } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { LeftoverSlots } from '@/lib/model/api/pipeline';
 import { NextStep } from './failure-details';
 
 export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const { pipelineId, pipelineName, sourceName, dropSql, lastError, deletedAt } = leftover;
   const [confirming, setConfirming] = useState(false);
   const dismiss = useAction(() => dismissLeftover(pipelineId), { onSuccess: () => toast('Stopped the clean-up') });
@@ -21,7 +23,7 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
       tone="warning"
       title={`A deleted pipeline left its slots on ${sourceName}`}
       action={
-        <Button size="sm" onClick={() => setConfirming(true)}>
+        <Button size="sm" disabledReason={needsAdmin} onClick={() => setConfirming(true)}>
           Stop clean-up
         </Button>
       }

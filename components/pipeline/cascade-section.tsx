@@ -6,12 +6,14 @@ import { Section } from '@/components/shell/page-layout';
 import { Button } from '@/components/ui/button';
 import { ErrorNotice } from '@/components/ui/notice';
 import { cascadeNow } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { CascadeMetrics, hasWorker } from './cascade-metrics';
 import { OpenCommand } from './destination-details';
 
 export function CascadeSection({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
+  const needsOperator = useRoleReason('operator');
   const { id, destination, cascade } = pipeline;
   const ask = useAction(() => cascadeNow(id));
   if (destination.type !== 'duckdb') return null;
@@ -24,7 +26,7 @@ export function CascadeSection({ pipeline }: { pipeline: PipelineSummary }): Rea
         <Button
           icon={<Merge />}
           loading={ask.isPending || (isRunning && cascade?.isRequested)}
-          disabledReason={isRunning ? undefined : 'The cascade runs only while the pipeline does.'}
+          disabledReason={needsOperator ?? (isRunning ? null : 'The cascade runs only while the pipeline does.')}
           onClick={() => ask.mutate()}
         >
           Cascade now

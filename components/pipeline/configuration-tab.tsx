@@ -5,14 +5,16 @@ import { ButtonLink } from '@/components/ui/button';
 import { Card, CardHeader } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
+import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { DestinationDetails } from './destination-details';
 import { editPipelinePath, editSourcePath } from './paths';
 import { SettingsList } from './settings-list';
 
 function EditLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   return (
-    <ButtonLink size="sm" icon={<Pencil />} href={href}>
+    <ButtonLink size="sm" icon={<Pencil />} href={href} disabledReason={needsAdmin}>
       {children}
     </ButtonLink>
   );

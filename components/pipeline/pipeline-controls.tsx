@@ -7,6 +7,7 @@ import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
 import { restartPipeline, startPipeline, stopPipeline } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { formatCountOf } from '@/lib/model/format';
@@ -27,6 +28,8 @@ interface PipelineControlsProps {
 }
 
 export function PipelineControls({ pipeline, place }: PipelineControlsProps): ReactNode {
+  const needsOperator = useRoleReason('operator');
+  const needsAdmin = useRoleReason('admin');
   const { id, name, state, tableCounts } = pipeline;
   const [dialog, setDialog] = useState<Command | 'delete' | null>(null);
   const action = useAction((command: Command) => VERBS[command].request(id), {
@@ -55,7 +58,7 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
           variant={fitting === 'stop' || hasLostSlot(pipeline) ? 'default' : 'primary'}
           icon={VERBS[fitting].icon}
           loading={action.isPending || state === 'stopping'}
-          disabledReason={whyUnavailable(fitting, state)}
+          disabledReason={needsOperator ?? whyUnavailable(fitting, state)}
           onClick={() => ask(fitting)}
         >
           {VERBS[fitting].label}
@@ -75,17 +78,22 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
           <MenuItem
             key={command}
             icon={VERBS[command].icon}
-            disabledReason={whyUnavailable(command, state)}
+            disabledReason={needsOperator ?? whyUnavailable(command, state)}
             onSelect={() => ask(command)}
           >
             {VERBS[command].label}
           </MenuItem>
         ))}
         <MenuSeparator />
-        <MenuLink icon={<Pencil />} href={editPipelinePath(id)}>
+        <MenuLink icon={<Pencil />} href={editPipelinePath(id)} disabledReason={needsAdmin}>
           Edit pipeline
         </MenuLink>
-        <MenuItem danger icon={<Trash2 />} onSelect={() => setDialog('delete')}>
+        <MenuItem
+          danger={!needsAdmin}
+          disabledReason={needsAdmin}
+          icon={<Trash2 />}
+          onSelect={() => setDialog('delete')}
+        >
           Delete pipeline
         </MenuItem>
       </Menu>

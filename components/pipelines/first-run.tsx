@@ -1,3 +1,5 @@
+'use client';
+
 import { Check, Plug, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NEW_PIPELINE_PATH } from '@/components/pipeline/paths';
@@ -5,6 +7,7 @@ import { TrySampleButton } from '@/components/sample/try-sample-button';
 import { ButtonLink } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
+import { useRoleReason } from '@/lib/client/actor';
 import type { Source } from '@/lib/model/api/source';
 import { formatCountOf } from '@/lib/model/format';
 import { FlowIllustration } from './flow-illustration';
@@ -17,6 +20,7 @@ const STEPS = [
 
 /** The page before there is a pipeline, with or without a source. */
 export function FirstRun({ sources }: { sources: Source[] }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const [source] = sources;
   const only = sources.length === 1 ? source : undefined;
   const stepsDone = source ? 1 : 0;
@@ -37,12 +41,13 @@ export function FirstRun({ sources }: { sources: Source[] }): ReactNode {
             <ButtonLink
               variant="primary"
               icon={<Plus />}
+              disabledReason={needsAdmin}
               href={only ? `${NEW_PIPELINE_PATH}?source=${only.id}` : NEW_PIPELINE_PATH}
             >
               New pipeline
             </ButtonLink>
           ) : (
-            <ButtonLink variant="primary" icon={<Plug />} href="/database/sources?new=1">
+            <ButtonLink variant="primary" icon={<Plug />} disabledReason={needsAdmin} href="/database/sources?new=1">
               Connect a database
             </ButtonLink>
           )}

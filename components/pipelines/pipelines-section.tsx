@@ -10,6 +10,7 @@ import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
 import { SearchInput } from '@/components/ui/input';
 import { HeadCell, SortableHeadCell, Table, TableHead } from '@/components/ui/table';
+import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { arrangePipelines, SORT_COLUMNS, sortedBy, type SortColumn } from './pipeline-order';
 import { PipelineRow } from './pipeline-row';
@@ -31,6 +32,7 @@ const HEADS: Record<SortColumn, { label: string; width?: string }> = {
 };
 
 export function PipelinesSection({ pipelines }: { pipelines: PipelineSummary[] }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const [view, setView] = useQueryStates(LIST_VIEW);
   const shown = arrangePipelines(pipelines, view);
   return (
@@ -44,7 +46,7 @@ export function PipelinesSection({ pipelines }: { pipelines: PipelineSummary[] }
             value={view.search}
             onValueChange={(search) => void setView({ search })}
           />
-          <ButtonLink variant="primary" icon={<Plus />} href={NEW_PIPELINE_PATH}>
+          <ButtonLink variant="primary" icon={<Plus />} href={NEW_PIPELINE_PATH} disabledReason={needsAdmin}>
             New pipeline
           </ButtonLink>
         </>

@@ -9,12 +9,14 @@ import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { ErrorNotice } from '@/components/ui/notice';
 import { removeSample, setSampleTrouble } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import { SAMPLE_TROUBLES, type Sample, type SampleTrouble } from '@/lib/model/api/sample';
 import { TROUBLES } from './troubles';
 
 function TroubleItem({ trouble, sample }: { trouble: SampleTrouble; sample: Sample }): ReactNode {
+  const needsOperator = useRoleReason('operator');
   const { title, effect, watch, cause, undo, afterUndo } = TROUBLES[trouble];
   const { wanted, active } = sample.troubles[trouble];
   const action = useAction((on: boolean) => setSampleTrouble(trouble, on));
@@ -42,7 +44,7 @@ function TroubleItem({ trouble, sample }: { trouble: SampleTrouble; sample: Samp
         className="w-36"
         icon={wanted && <Undo2 />}
         loading={action.isPending}
-        disabledReason={sample.state === 'ready' ? null : 'The sample is not running.'}
+        disabledReason={needsOperator ?? (sample.state === 'ready' ? null : 'The sample is not running.')}
         onClick={() => action.mutate(!wanted)}
       >
         {wanted ? undo : cause}
@@ -53,6 +55,7 @@ function TroubleItem({ trouble, sample }: { trouble: SampleTrouble; sample: Samp
 }
 
 export function SampleControls(): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const router = useRouter();
   const [open, setOpen] = useState(false);
   const { data: sample, error: readError } = useQuery(sampleQuery());
@@ -84,6 +87,7 @@ export function SampleControls(): ReactNode {
             icon={<Trash2 />}
             className="mr-auto"
             tooltip="Deletes the sample’s pipeline, servers and data. Nothing else is touched."
+            disabledReason={needsAdmin}
             loading={remove.isPending || remove.isSuccess}
             onClick={() => remove.mutate()}
           >

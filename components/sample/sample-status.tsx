@@ -8,6 +8,7 @@ import { Button } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Progress } from '@/components/ui/progress';
 import { createSample, removeSample } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import type { Sample } from '@/lib/model/api/sample';
@@ -26,6 +27,7 @@ function useOpenWhenCreated(sample: Sample | undefined): void {
 }
 
 function SampleFailure({ cause }: { cause: string | null }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const onError = (error: Error): unknown => toast.error(error.message);
   const retry = useAction(createSample, { onError });
   const remove = useAction(removeSample, { onError });
@@ -36,10 +38,10 @@ function SampleFailure({ cause }: { cause: string | null }): ReactNode {
       title="The sample is not running"
       action={
         <>
-          <Button size="sm" loading={retry.isPending} onClick={() => retry.mutate()}>
+          <Button size="sm" disabledReason={needsAdmin} loading={retry.isPending} onClick={() => retry.mutate()}>
             Try again
           </Button>
-          <Button size="sm" loading={remove.isPending} onClick={() => remove.mutate()}>
+          <Button size="sm" disabledReason={needsAdmin} loading={remove.isPending} onClick={() => remove.mutate()}>
             Remove sample
           </Button>
         </>

@@ -6,11 +6,13 @@ import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Button } from '@/components/ui/button';
 import { createSample } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 
 /** SampleStatus, on the same page, shows what follows. */
 export function TrySampleButton(): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const { data: sample } = useQuery(sampleQuery());
   const create = useAction(createSample, {
     onError: (error) => toast.error(error.message, { description: error.hint }),
@@ -20,7 +22,9 @@ export function TrySampleButton(): ReactNode {
     <Button
       icon={<FlaskConical />}
       loading={create.isPending || sample?.state === 'creating'}
-      disabledReason={sample?.state === 'removing' ? 'The previous sample is still being removed.' : null}
+      disabledReason={
+        needsAdmin ?? (sample?.state === 'removing' ? 'The previous sample is still being removed.' : null)
+      }
       onClick={() => create.mutate()}
     >
       Try with sample data

@@ -9,6 +9,7 @@ import { CodeBlock } from '@/components/ui/code';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Select } from '@/components/ui/select';
 import { createShare, revokeShare } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { Share } from '@/lib/model/api/share';
 
@@ -20,6 +21,7 @@ const LIFETIMES_IN_HOURS = [
 ];
 
 function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Share; url?: string }): ReactNode {
+  const needsOperator = useRoleReason('operator');
   const revoke = useAction(() => revokeShare(pipelineId, share.id), {
     onSuccess: () => toast('Revoked the support link'),
   });
@@ -32,7 +34,7 @@ function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Sh
           </span>
           Created <RelativeTime at={share.createdAt} /> by {share.createdBy}
         </p>
-        <Button size="sm" loading={revoke.isPending} onClick={() => revoke.mutate()}>
+        <Button size="sm" disabledReason={needsOperator} loading={revoke.isPending} onClick={() => revoke.mutate()}>
           Revoke
         </Button>
       </div>
@@ -54,6 +56,7 @@ interface SupportLinksProps {
 }
 
 export function SupportLinks({ pipelineId, shares, leads }: SupportLinksProps): ReactNode {
+  const needsOperator = useRoleReason('operator');
   const [hours, setHours] = useState('168');
   const [urls, setUrls] = useState<Record<string, string>>({});
   const create = useAction(() => createShare(pipelineId, Number(hours)), {
@@ -72,6 +75,7 @@ export function SupportLinks({ pipelineId, shares, leads }: SupportLinksProps): 
         <Button
           variant={leads ? 'primary' : 'default'}
           icon={<Link2 />}
+          disabledReason={needsOperator}
           loading={create.isPending}
           onClick={() => create.mutate()}
         >

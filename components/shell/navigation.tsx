@@ -1,14 +1,17 @@
 'use client';
 
-import { ArrowRightLeft, Database, LogOut, ScrollText, Table2 } from 'lucide-react';
+import { ArrowRightLeft, Bell, Database, KeyRound, LogOut, ScrollText, Table2 } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
+import { Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { signOut } from '@/lib/client/actions';
+import { useActor } from '@/lib/client/actor';
 import { SIGN_IN_PATH } from '@/lib/client/sign-in-url';
 import { useAction } from '@/lib/client/use-action';
+import { ROLE_LABELS } from '@/lib/model/access';
 import { Logo } from './logo';
 import { ThemeSwitch } from './theme-switch';
 
@@ -22,6 +25,13 @@ const GROUPS = [
     ],
   },
   { title: 'Logs', links: [{ label: 'Replication', href: '/logs/replication', Icon: ScrollText }] },
+  {
+    title: 'Settings',
+    links: [
+      { label: 'Alerts', href: '/settings/alerts', Icon: Bell },
+      { label: 'Access', href: '/settings/access', Icon: KeyRound },
+    ],
+  },
 ];
 
 function SignOutButton(): ReactNode {
@@ -45,6 +55,20 @@ function SignOutButton(): ReactNode {
     >
       Sign out
     </Button>
+  );
+}
+
+function SignedInAs(): ReactNode {
+  const actor = useActor();
+  if (!actor) return null;
+  return (
+    <p className="text-muted flex items-center justify-between gap-2 px-4 pb-2.5">
+      <span className="truncate" title={actor.name}>
+        <span className="sr-only">Signed in as </span>
+        {actor.name}
+      </span>
+      <Tag>{ROLE_LABELS[actor.role].label}</Tag>
+    </p>
   );
 }
 
@@ -80,6 +104,7 @@ export function Navigation({ onNavigate }: { onNavigate?: () => void }): ReactNo
           </div>
         ))}
       </nav>
+      <SignedInAs />
       <div className="flex items-center justify-between border-t p-2">
         <SignOutButton />
         <ThemeSwitch />

@@ -7,6 +7,7 @@ import { IconButton } from '@/components/ui/button';
 import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
 import { Cell, Row } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
+import { useRoleReason } from '@/lib/client/actor';
 import type { Source } from '@/lib/model/api/source';
 import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
 import { ReachabilityBadge } from './reachability-badge';
@@ -39,6 +40,8 @@ interface SourceRowProps {
 }
 
 export function SourceRow({ source, onEdit, onDelete }: SourceRowProps): ReactNode {
+  const needsAdmin = useRoleReason('admin');
+  const undeletable = needsAdmin ?? reasonToKeep(source);
   const address = `${source.user}@${formatAddress(source)}`;
   return (
     <Row>
@@ -64,19 +67,14 @@ export function SourceRow({ source, onEdit, onDelete }: SourceRowProps): ReactNo
       <Cell className="text-right max-sm:hidden">{formatCount(source.pipelineCount)}</Cell>
       <Cell className="max-sm:pl-0">
         <Menu trigger={<IconButton label={`Actions for ${source.name}`} tooltip="" size="sm" icon={<Ellipsis />} />}>
-          <MenuLink icon={<Plus />} href={`/database/replication/new?source=${source.id}`}>
+          <MenuLink icon={<Plus />} disabledReason={needsAdmin} href={`/database/replication/new?source=${source.id}`}>
             New pipeline
           </MenuLink>
-          <MenuItem icon={<Pencil />} onSelect={onEdit}>
+          <MenuItem icon={<Pencil />} disabledReason={needsAdmin} onSelect={onEdit}>
             Edit source
           </MenuItem>
           <MenuSeparator />
-          <MenuItem
-            icon={<Trash2 />}
-            danger={!reasonToKeep(source)}
-            disabledReason={reasonToKeep(source)}
-            onSelect={onDelete}
-          >
+          <MenuItem icon={<Trash2 />} danger={!undeletable} disabledReason={undeletable} onSelect={onDelete}>
             Delete source
           </MenuItem>
         </Menu>

@@ -13,6 +13,7 @@ import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Notice } from '@/components/ui/notice';
 import { HeadCell, Table, TableHead } from '@/components/ui/table';
+import { useRoleReason } from '@/lib/client/actor';
 import { sourcesQuery } from '@/lib/client/queries';
 import type { Source } from '@/lib/model/api/source';
 import { DeleteSourceDialog } from './delete-source-dialog';
@@ -20,6 +21,7 @@ import { SourceDialog } from './source-dialog';
 import { SourceRow } from './source-row';
 
 function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source: Source) => void }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const failing = sources.filter(({ reachable }) => reachable === false);
   const [first] = sources;
   if (failing.length === 0 && first && sources.every(({ pipelineCount }) => pipelineCount === 0)) {
@@ -28,7 +30,7 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
         tone="neutral"
         title="Nothing is replicated yet"
         action={
-          <ButtonLink size="sm" href="/database/replication/new">
+          <ButtonLink size="sm" href="/database/replication/new" disabledReason={needsAdmin}>
             New pipeline
           </ButtonLink>
         }
@@ -43,7 +45,7 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
       tone="danger"
       title={`${source.name} is unreachable`}
       action={
-        <Button size="sm" onClick={() => onEdit(source)}>
+        <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(source)}>
           Edit source
         </Button>
       }
@@ -55,6 +57,7 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
 }
 
 export function SourcesScreen(): ReactNode {
+  const needsAdmin = useRoleReason('admin');
   const query = useQuery(sourcesQuery());
   const sources = query.data ?? [];
   const [connecting, setConnecting] = useQueryState('new');
@@ -63,7 +66,7 @@ export function SourcesScreen(): ReactNode {
   const edited = sources.find(({ id }) => id === editedId);
 
   const connectButton = (
-    <Button variant="primary" icon={<Plus />} onClick={() => void setConnecting('1')}>
+    <Button variant="primary" icon={<Plus />} disabledReason={needsAdmin} onClick={() => void setConnecting('1')}>
       Connect a database
     </Button>
   );
@@ -111,11 +114,11 @@ export function SourcesScreen(): ReactNode {
         )}
       </Card>
       <SourceDialog
-        open={connecting !== null}
+        open={connecting !== null && !needsAdmin}
         onSaved={({ name }) => toast(`Connected ${name}`)}
         onClose={() => void setConnecting(null)}
       />
-      {edited && (
+      {edited && !needsAdmin && (
         <SourceDialog
           open
           source={edited}

@@ -14,6 +14,8 @@ export interface DialogProps {
   title: ReactNode;
   description?: ReactNode;
   size?: keyof typeof WIDTHS;
+  /** Ignores clicks outside it, as a dialog with an input does: for something that is shown only once. */
+  keepsOpen?: boolean;
   /** A DialogBody and a DialogFooter, alone or inside a form. They are mounted only while the dialog is open. */
   children: ReactNode;
 }
@@ -24,7 +26,15 @@ function focusOwner(): Element | null {
   return triggerId ? document.getElementById(triggerId) : document.activeElement;
 }
 
-export function Dialog({ open, onOpenChange, title, description, size = 'md', children }: DialogProps): ReactNode {
+export function Dialog({
+  open,
+  onOpenChange,
+  title,
+  description,
+  size = 'md',
+  keepsOpen,
+  children,
+}: DialogProps): ReactNode {
   const opener = useRef<Element | null>(null);
   const content = useRef<HTMLDivElement>(null);
   const firstInput = (): HTMLElement | null | undefined =>
@@ -44,7 +54,7 @@ export function Dialog({ open, onOpenChange, title, description, size = 'md', ch
             }}
             onInteractOutside={(event) => {
               // A stray click must not cost what has been typed.
-              if (firstInput()) event.preventDefault();
+              if (keepsOpen || firstInput()) event.preventDefault();
             }}
             onCloseAutoFocus={(event) => {
               event.preventDefault();

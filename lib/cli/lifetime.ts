@@ -52,14 +52,13 @@ export async function runProcess(main: (lifetime: Lifetime) => Promise<void>): P
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => lifetime.requestStop());
   // A closed terminal or pipe must not cut the shutdown short.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-  let exitCode = 0;
   try {
     await main(lifetime);
   } catch (error) {
     if (!lifetime.signal.aborted) reportFailure(error);
-    exitCode = lifetime.signal.aborted ? 130 : 1;
+    process.exitCode = lifetime.signal.aborted ? 130 : 1;
   }
   await lifetime.end();
   await new Promise((resolve) => process.stdout.write('', resolve));
-  process.exit(exitCode);
+  process.exit();
 }

@@ -4,6 +4,7 @@ import manifest from '@/package.json';
 import { runner } from './commands/runner';
 import { sql } from './commands/sql';
 import { start } from './commands/start';
+import { status } from './commands/status';
 import { web } from './commands/web';
 import { runProcess, type Lifetime } from './lifetime';
 
@@ -40,6 +41,12 @@ program
   .command('runner')
   .description('run pipelines alone, from a shared state store')
   .action(() => run(runner));
+
+program
+  .command('status')
+  .description('print pipelines and findings, and exit with 1 on a critical finding')
+  .option('--json', 'print one object instead of text', false)
+  .action(({ json }: { json: boolean }) => run((...context) => status({ json }, ...context)));
 
 program
   .command('sql')

@@ -10,7 +10,7 @@ const BOOLEAN_TYPE: number = BOOL;
 const TIME_TYPE: number = TIMESTAMPTZ;
 
 /** Errors quote users' rows, which must not move the cursor or break a line. */
-function printable(text: string): string {
+export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (char) =>
     char === '\n' ? '\\n' : `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`,
   );

@@ -5,8 +5,11 @@ import {
   findSessionHolder,
   findTokenHolder,
   insertSession,
+  recordTokenUse,
   SESSION_LIFETIME_S,
+  type TokenHolder,
 } from '@/lib/store/tokens';
+import { WrongTokens } from './wrong-tokens';
 
 export interface Credentials {
   token?: string;
@@ -19,18 +22,32 @@ export interface Session {
   lifetimeS: number;
 }
 
-/** A token, where there is one, decides alone. */
-export async function authenticate(store: Store, { token, session }: Credentials): Promise<Actor | null> {
+export interface Caller extends Actor {
+  tokenId: string;
+}
+
+const wrongTokens = new WrongTokens();
+
+async function admit(store: Store, { isUseRecorded, ...caller }: TokenHolder): Promise<Caller> {
+  // A store that cannot be written, as when its disk is full, must still let people in to look.
+  if (!isUseRecorded) await recordTokenUse(store, caller.tokenId).catch(() => undefined);
+  return caller;
+}
+
+/** A token, where there is one, decides alone. Throws 429 for a wrong one once too many have been tried. */
+export async function authenticate(store: Store, { token, session }: Credentials): Promise<Caller | null> {
   const holder =
     token !== undefined ? await findTokenHolder(store, token) : session && (await findSessionHolder(store, session));
-  return holder ? { name: holder.name, role: holder.role } : null;
+  if (holder) return admit(store, holder);
+  if (token) wrongTokens.note(token);
+  return null;
 }
 
 /** The browser gets a secret of its own, so that signing out really ends its access. */
 export async function signIn(store: Store, token: string): Promise<Session | null> {
-  const holder = await findTokenHolder(store, token.trim());
-  if (!holder) return null;
-  const { tokenId, ...actor } = holder;
+  const caller = await authenticate(store, { token: token.trim() });
+  if (!caller) return null;
+  const { tokenId, ...actor } = caller;
   return { actor, secret: await insertSession(store, tokenId), lifetimeS: SESSION_LIFETIME_S };
 }
 

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { closeLiveReadings } from '@/lib/control/live-readings';
 import { isHome } from '@/lib/store/duckdb-homes';
 import { prune } from '@/lib/store/prune';
 import { RunnerSession } from '@/lib/store/runner-session';
 import type { Store } from '@/lib/store/store';
 import { beginDueVerifications } from '@/lib/store/verification-schedules';
 import { readWork, type PipelineWork, type Work } from '@/lib/store/work';
+import { Alerter } from './alerter';
 import { Loop } from './loop';
 import { PipelineSupervisor } from './pipeline-supervisor';
 import { Sampler } from './sampler';
@@ -15,7 +17,9 @@ const SCHEDULE_EVERY_MS = 15_000;
 /** After an outage of the store, how long the other runners have to take back the pipelines that they kept running. */
 const RECLAIM_MS = 4000;
 const LAST_REPORTS_LIMIT_MS = 1500;
+const LAST_ALERT_LIMIT_MS = 5000;
 const SAMPLE_LOCK = 'sample';
+const ALERTS_LOCK = 'alerts';
 
 export interface SampleSupervisor {
   wake(): void;
@@ -42,6 +46,7 @@ class Runner {
   readonly #retiring = new Set<string>();
   readonly #loop: Loop;
   readonly #pruning: Loop;
+  readonly #alerter: Alerter;
   readonly #scheduling: Loop;
   #sample: SampleSupervisor | undefined;
   #session: RunnerSession | undefined;
@@ -53,6 +58,7 @@ class Runner {
     this.#loop = new Loop('The runner cannot use the state store. Pipelines keep running.', () =>
       this.#reconcile().finally(onFirstAttempt),
     );
+    this.#alerter = new Alerter(options.store, () => this.#holds(ALERTS_LOCK));
     this.#pruning = new Loop('The state store cannot be pruned.', async () => {
       await prune(options.store.db, Date.now());
       return PRUNE_EVERY_MS;
@@ -69,9 +75,10 @@ class Runner {
     const supervisors = [...this.#supervisors.values()];
     const parts = [this.#loop, this.#pruning, this.#scheduling, ...this.#samplers.values(), ...supervisors];
     const stored = Promise.allSettled(parts.map((part) => part.stop()));
+    const alerted = Promise.race([this.#alerter.stop(), sleep(LAST_ALERT_LIMIT_MS, undefined, { ref: false })]);
     await Promise.all(supervisors.map((supervisor) => supervisor.stopProcess()));
     await Promise.race([stored, sleep(LAST_REPORTS_LIMIT_MS, undefined, { ref: false })]);
-    await this.#sample?.stop();
+    await Promise.all([this.#sample?.stop(), alerted]);
     this.#session?.close();
   }
 
@@ -91,6 +98,7 @@ class Runner {
     await this.#session.tryLocks([
       ...work.pipelines.filter((pipeline) => this.#mayTake(pipeline)).map(({ id }) => pipelineLock(id)),
       ...work.sourceIds.map(sourceLock),
+      ALERTS_LOCK,
       ...(superviseSample ? [SAMPLE_LOCK] : []),
     ]);
     if (this.#stopping) return 0;
@@ -143,6 +151,7 @@ class Runner {
       if (sourceIds.includes(id)) continue;
       this.#samplers.delete(id);
       void sampler.stop();
+      closeLiveReadings(this.#options.store, id);
       await this.#session?.unlock(sourceLock(id));
     }
   }

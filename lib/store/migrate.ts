@@ -41,12 +41,14 @@ async function readIfPresent(client: pg.Client, table: string, expression: strin
   return rows[0]?.value ?? undefined;
 }
 
-async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Promise<void> {
+/** Returns whether the store is up to date. */
+async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Promise<boolean> {
   const applied = await readIfPresent(client, 'tailrace.migrations', 'max(created_at)');
   const known = Math.max(...readMigrationFiles({ migrationsFolder }).map(({ folderMillis }) => folderMillis));
   if (Number(applied ?? 0) > known) {
     throw new StoreError('The state store is from a newer release of Tailrace. Upgrade this one. Nothing was changed.');
   }
+  return Number(applied) === known;
 }
 
 async function refuseWrongKey(client: pg.Client, secretKey: string): Promise<void> {
@@ -57,6 +59,20 @@ async function refuseWrongKey(client: pg.Client, secretKey: string): Promise<voi
     throw new StoreError(
       'Wrong encryption key: set TAILRACE_SECRET_KEY to the one that this state store was made with. Nothing was changed.',
     );
+  }
+}
+
+/** For a command that only reads, and must not migrate a store under the release that is running on it. */
+export async function requirePreparedStore({ databaseUrl, secretKey, migrationsFolder }: Preparation): Promise<void> {
+  const client = await connectToStore(databaseUrl);
+  try {
+    if (!(await refuseNewerStore(client, migrationsFolder)))
+      throw new StoreError(
+        'The state store is empty, or from an older release. Start this release of Tailrace on it first.',
+      );
+    await refuseWrongKey(client, secretKey);
+  } finally {
+    await client.end();
   }
 }
 

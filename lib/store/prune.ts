@@ -1,5 +1,7 @@
 import { and, eq, lt, or, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { pruneDeliveries } from './alert-deliveries';
+import { pruneAlertEvents } from './alert-events';
 import { forgetUnusedHomes } from './duckdb-homes';
 import { sessions, shares } from './schema/access';
 import { activity, history, logs, replicaHistory } from './schema/journal';
@@ -38,6 +40,8 @@ export async function prune(db: Queries, nowMs: number): Promise<void> {
   }
   await pruneJournal(db, logs, LOG_LIMITS, nowMs);
   await pruneJournal(db, activity, ACTIVITY_LIMITS, nowMs);
+  await pruneDeliveries(db, nowMs);
+  await pruneAlertEvents(db, nowMs);
   await db.delete(sessions).where(lt(sessions.expiresAt, new Date(nowMs)));
   await db.delete(shares).where(lt(shares.expiresAt, new Date(nowMs)));
   await db.delete(reportReceipts).where(lt(reportReceipts.receivedAt, new Date(nowMs - 7 * DAY_MS)));

@@ -5,6 +5,7 @@ import { parseLsn } from '@/lib/model/lsn';
 import type { ProcessState } from '@/lib/model/pipeline-state';
 import { tableLabel } from '@/lib/model/table-name';
 import { recordActivity, type NewActivity } from './activity';
+import { recordAlertEvents } from './alert-events';
 import { appendLogs, type FoldedEvent } from './logs';
 import { keepOnlyTables } from './pipeline-tables';
 import { changePipeline, lockPipeline, type PipelineRecord } from './pipelines';
@@ -105,6 +106,7 @@ export async function writeReportBatch(store: Store, pipelineId: string, batch: 
     const notable = batch.events.filter((event) => event.notable);
     await appendLogs(tx, pipelineId, batch.events);
     await recordActivity(tx, pipelineId, ...notable.map(describeEvent));
+    await recordAlertEvents(tx, pipelineId, notable);
     if (batch.epoch === pipeline.observed.epoch) {
       await writeStatus(tx, pipeline, batch.status);
       await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);

@@ -1,4 +1,4 @@
-import { and, eq, gt, ne, sql } from 'drizzle-orm';
+import { and, asc, desc, eq, gt, ne, sql } from 'drizzle-orm';
 import { generateSecret } from '@/lib/host/secrets';
 import type { Actor } from '@/lib/model/access';
 import { newId, sha256 } from './ids';
@@ -9,9 +9,16 @@ export const SESSION_LIFETIME_S = 30 * 86_400;
 
 export interface TokenHolder extends Actor {
   tokenId: string;
+  /** Its last use is on record to the minute, so that a poll is not a write. */
+  isUseRecorded: boolean;
 }
 
-const HOLDER = { tokenId: tokens.id, name: tokens.name, role: tokens.role };
+const HOLDER = {
+  tokenId: tokens.id,
+  name: tokens.name,
+  role: tokens.role,
+  isUseRecorded: sql<boolean>`coalesce(${tokens.lastUsedAt} > now() - interval '1 minute', false)`,
+};
 
 /** A changed first token replaces the old one, and signs out the browsers that used it. */
 export async function ensureFirstToken(store: Store, token: string): Promise<void> {
@@ -25,10 +32,30 @@ export async function ensureFirstToken(store: Store, token: string): Promise<voi
   });
 }
 
-export async function insertToken(store: Store, { name, role }: Actor): Promise<{ id: string; token: string }> {
+export async function insertToken(
+  store: Store,
+  { name, role }: Actor,
+  createdBy: string,
+): Promise<{ id: string; token: string }> {
   const [id, token] = [newId(), generateSecret()];
-  await store.db.insert(tokens).values({ id, name, role, hash: sha256(token) });
+  await store.db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy });
   return { id, token };
+}
+
+export async function selectTokens(store: Store): Promise<(typeof tokens.$inferSelect)[]> {
+  return store.db.select().from(tokens).orderBy(desc(tokens.isFirst), asc(tokens.createdAt));
+}
+
+/** Its browser sessions go with it. */
+export async function deleteToken(store: Store, id: string): Promise<void> {
+  await store.db.delete(tokens).where(eq(tokens.id, id));
+}
+
+export async function recordTokenUse(store: Store, id: string): Promise<void> {
+  await store.db
+    .update(tokens)
+    .set({ lastUsedAt: sql`now()` })
+    .where(eq(tokens.id, id));
 }
 
 export async function findTokenHolder(store: Store, token: string): Promise<TokenHolder | undefined> {

@@ -5,6 +5,7 @@ import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { Button, IconButton } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
+import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary, RestartScope, TablePage } from '@/lib/model/api/pipeline';
 import { hasLostSlot } from '../commands';
 import { TABLES_VIEW } from '../pipeline-view';
@@ -25,7 +26,9 @@ export function PipelineTables({
   const [scope, setScope] = useState<RestartScope | null>(null);
   const [, setView] = useQueryStates(TABLES_VIEW);
 
-  const blocked = hasLostSlot(pipeline) ? 'Recreate the lost slot first. That restarts every table.' : null;
+  const needsOperator = useRoleReason('operator');
+  const blocked =
+    needsOperator ?? (hasLostSlot(pipeline) ? 'Recreate the lost slot first. That restarts every table.' : null);
 
   const restartButtons = (
     <div className="flex">

@@ -6,6 +6,7 @@ import { toast } from 'sonner';
 import { ButtonLink, IconButton } from '@/components/ui/button';
 import { Tooltip } from '@/components/ui/tooltip';
 import { pauseTables, resumeTables } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
@@ -30,6 +31,7 @@ interface TableActionsProps {
 }
 
 export function TableActions({ pipelineId, table, restartBlockedReason, onRestart }: TableActionsProps): ReactNode {
+  const needsOperator = useRoleReason('operator');
   const name = { schema: table.schema, name: table.name };
   const label = tableLabel(table);
   const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, [name]), {
@@ -61,7 +63,7 @@ export function TableActions({ pipelineId, table, restartBlockedReason, onRestar
         className="text-faint"
         icon={VERBS[wish].icon}
         loading={toggle.isPending}
-        disabledReason={busy ? 'Wait until the table reports its state again.' : null}
+        disabledReason={needsOperator ?? (busy ? 'Wait until the table reports its state again.' : null)}
         onClick={() => toggle.mutate(wish)}
       />
       <IconButton

@@ -1,33 +1,9 @@
-import { statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';
 import { runReadOnlyQuery } from '@/lib/store/read-only-query';
-import { claimFolder } from '../folder-claim';
+import { findStoreUrl } from '../find-store';
 import type { Lifetime } from '../lifetime';
-import { PrivateStore } from '../private-store';
 import { formatJson, formatTable } from '../query-output';
-
-const LONGEST_WAIT_MS = 30_000;
-const POLL_MS = 100;
-
-/** Uses the running store, or else starts it for as long as this command lasts. */
-async function privateStoreUrl(dataDir: string, lifetime: Lifetime): Promise<string> {
-  const noStore = new SetupError(
-    `There is no state store in ${dataDir}. Set TAILRACE_DATA_DIR or TAILRACE_DATABASE_URL as you do to start Tailrace.`,
-  );
-  if (!statSync(PrivateStore.folderIn(dataDir), { throwIfNoEntry: false })) throw noStore;
-  for (const deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline;) {
-    const resident = await claimFolder(dataDir, lifetime);
-    const store = new PrivateStore(dataDir);
-    if (!resident) return store.start(lifetime);
-    if (!resident.hasPrivateStore) throw noStore;
-    const url = store.runningUrl();
-    if (url) return url;
-    await lifetime.unlessStopped(sleep(POLL_MS));
-  }
-  throw new SetupError("Tailrace is running, but its state store is not. Tailrace's own output says why.");
-}
 
 interface SqlArguments {
   query: string;
@@ -36,7 +12,7 @@ interface SqlArguments {
 
 export async function sql({ query, json }: SqlArguments, environment: Environment, lifetime: Lifetime): Promise<void> {
   if (!query.trim()) throw new SetupError('The query is empty. Try: tailrace sql "select * from cdc_ingests"');
-  const databaseUrl = environment.databaseUrl ?? (await privateStoreUrl(environment.dataDir, lifetime));
+  const databaseUrl = await findStoreUrl(environment, lifetime);
   const result = await lifetime.unlessStopped(runReadOnlyQuery(databaseUrl, query));
   console.log(json ? formatJson(result) : formatTable(result));
 }

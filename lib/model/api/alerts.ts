@@ -80,7 +80,7 @@ const urlSchema = z
   .max(2048, 'Use at most 2,048 characters.')
   .overwrite((text) => (text.length > 2048 ? text : unwrap(text)))
   .min(1, 'Enter the URL.')
-  .regex(/^https?:\/\//i, 'Begin the URL with https:// or http://.')
+  .refine((text) => /^https?:\/\//i.test(text), 'Begin the URL with https:// or http://.')
   .refine((text) => !/\s/.test(text), 'A URL holds no spaces or line breaks. Paste the URL alone.')
   .refine((text) => URL.canParse(text), 'This is not a valid URL.');
 

@@ -2,15 +2,18 @@ import type { Metadata } from 'next';
 import type { SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { AdminsOnly } from '@/components/access/admins-only';
 import { NewPipelineScreen } from '@/components/pipeline-form/new-pipeline-screen';
 import { Prefetched, seed } from '@/lib/client/prefetched';
 import { sourcesQuery } from '@/lib/client/queries';
 import { listSources } from '@/lib/control/list-sources';
+import { hasRole } from '@/lib/model/access';
 
 export const metadata: Metadata = { title: 'New pipeline' };
 
 export default async function NewPipelinePage(props: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
-  const { store } = await requireAccess();
+  const { store, actor } = await requireAccess();
+  if (!hasRole(actor, 'admin')) return <AdminsOnly actor={actor} deed="create a pipeline" />;
   const { source: wantedId } = await props.searchParams;
   const sources = await listSources(store);
   const chosen = sources.length === 1 ? sources[0] : sources.find(({ id }) => id === wantedId);

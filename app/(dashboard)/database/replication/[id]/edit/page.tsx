@@ -2,10 +2,12 @@ import type { Metadata } from 'next';
 import type { SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
+import { AdminsOnly } from '@/components/access/admins-only';
 import { EditPipelineScreen } from '@/components/pipeline-form/edit-pipeline-screen';
 import { Prefetched, seed } from '@/lib/client/prefetched';
 import { pipelineSummaryQuery } from '@/lib/client/queries';
 import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
+import { hasRole } from '@/lib/model/access';
 
 interface Props {
   params: Promise<{ id: string }>;
@@ -16,7 +18,8 @@ export const metadata: Metadata = { title: 'Edit pipeline' };
 
 // The publications are left to the browser to read, so that a dead source cannot hold up the page.
 export default async function EditPipelinePage({ params, searchParams }: Props): Promise<ReactNode> {
-  const { store } = await requireAccess();
+  const { store, actor } = await requireAccess();
+  if (!hasRole(actor, 'admin')) return <AdminsOnly actor={actor} deed="edit a pipeline" />;
   const { id } = await params;
   const { advanced } = await searchParams;
   const pipeline = await orNotFound(readPipelineSummary(store, id));

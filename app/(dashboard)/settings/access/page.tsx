@@ -1,0 +1,21 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { requireAccess } from '@/app/page-access';
+import { AccessScreen } from '@/components/access/access-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { tokensQuery } from '@/lib/client/tokens';
+import { listTokens } from '@/lib/control/manage-tokens';
+import { getConfig } from '@/lib/host/config';
+import { hasRole } from '@/lib/model/access';
+
+export const metadata: Metadata = { title: 'Access' };
+
+export default async function AccessPage(): Promise<ReactNode> {
+  const { store, actor } = await requireAccess();
+  const seeds = hasRole(actor, 'admin') ? [seed(tokensQuery(), await listTokens(store, actor.tokenId))] : [];
+  return (
+    <Prefetched seeds={seeds}>
+      <AccessScreen publicUrl={getConfig().publicUrl} />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,13 @@
+import { route } from '@/app/api/handler';
+import { deleteChannel, updateChannel } from '@/lib/control/alerts/manage-channels';
+import { updateChannelSchema } from '@/lib/model/api/alerts';
+
+export const PATCH = route(
+  { role: 'admin', summary: 'Edit an alert channel', params: ['id'], body: updateChannelSchema },
+  ({ store, params, body }) => updateChannel(store, params.id, body),
+);
+
+export const DELETE = route(
+  { role: 'admin', summary: 'Delete an alert channel', params: ['id'], status: 204 },
+  ({ store, params }) => deleteChannel(store, params.id),
+);

@@ -1,0 +1,7 @@
+import { route } from '@/app/api/handler';
+import { testChannel } from '@/lib/control/alerts/test-channel';
+
+export const POST = route(
+  { role: 'admin', summary: 'Send a test alert', params: ['id'], status: 204 },
+  ({ store, actor, params }) => testChannel(store, actor, params.id),
+);

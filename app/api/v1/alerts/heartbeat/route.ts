@@ -1,0 +1,12 @@
+import { route } from '@/app/api/handler';
+import { setHeartbeat } from '@/lib/control/alerts/heartbeat';
+import { heartbeatSchema } from '@/lib/model/api/alerts';
+
+export const PUT = route(
+  { role: 'admin', summary: 'Set the heartbeat URL', body: heartbeatSchema, status: 204 },
+  ({ store, body }) => setHeartbeat(store, body.url),
+);
+
+export const DELETE = route({ role: 'admin', summary: 'Remove the heartbeat URL', status: 204 }, ({ store }) =>
+  setHeartbeat(store, null),
+);

@@ -1,0 +1,12 @@
+import { route } from '@/app/api/handler';
+import { muteAlerts, unmuteAlerts } from '@/lib/control/alerts/mute-alerts';
+import { muteSchema } from '@/lib/model/api/alerts';
+
+export const PUT = route(
+  { role: 'admin', summary: 'Mute alerts', body: muteSchema, status: 204 },
+  ({ store, actor, body }) => muteAlerts(store, actor, body.minutes),
+);
+
+export const DELETE = route({ role: 'admin', summary: 'Unmute alerts', status: 204 }, ({ store }) =>
+  unmuteAlerts(store),
+);

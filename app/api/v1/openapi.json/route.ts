@@ -1,0 +1,21 @@
+import { route, type Handler } from '@/app/api/handler';
+import { describeApi, type RouteModules } from '@/app/api/openapi';
+import { getConfig } from '@/lib/host/config';
+
+interface ModuleContext {
+  (file: string): Record<string, Handler>;
+  keys(): string[];
+}
+
+// Unlike import.meta.glob, both of Next's bundlers have it.
+declare const require: { context(folder: string, deep: boolean, files: RegExp): ModuleContext };
+
+/** The bundler finds every route file, so none can be left out. */
+function allRoutes(): RouteModules {
+  const load = require.context('../../..', true, /^\.\/.*\/route\.ts$/);
+  return load.keys().map((file) => [file, load(file)]);
+}
+
+export const GET = route({ role: 'viewer', summary: 'Read this OpenAPI document' }, () =>
+  Promise.resolve(describeApi(allRoutes(), getConfig().publicUrl)),
+);

@@ -1,0 +1,12 @@
+import { route } from '@/app/api/handler';
+import { currentThresholds, updateThresholds } from '@/lib/control/alerts/thresholds';
+import { updateThresholdsSchema } from '@/lib/model/api/alerts';
+
+export const GET = route({ role: 'viewer', summary: 'Read the thresholds of findings' }, ({ store }) =>
+  currentThresholds(store),
+);
+
+export const PATCH = route(
+  { role: 'admin', summary: 'Change thresholds', body: updateThresholdsSchema },
+  ({ store, body }) => updateThresholds(store, body),
+);

@@ -1,0 +1,7 @@
+import { route } from '@/app/api/handler';
+import { revokeToken } from '@/lib/control/manage-tokens';
+
+export const DELETE = route(
+  { role: 'admin', summary: 'Revoke a token', params: ['id'], status: 204 },
+  ({ store, tokenId, params }) => revokeToken(store, tokenId, params.id),
+);

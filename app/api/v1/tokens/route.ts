@@ -1,0 +1,10 @@
+import { route } from '@/app/api/handler';
+import { createToken, listTokens } from '@/lib/control/manage-tokens';
+import { createTokenSchema } from '@/lib/model/api/tokens';
+
+export const GET = route({ role: 'admin', summary: 'List tokens' }, ({ store, tokenId }) => listTokens(store, tokenId));
+
+export const POST = route(
+  { role: 'admin', summary: 'Create a token', body: createTokenSchema, status: 201 },
+  ({ store, actor, body }) => createToken(store, actor, body),
+);

@@ -1,0 +1,9 @@
+import { route } from '@/app/api/handler';
+import { gatherReadings } from '@/lib/control/metrics/gather-readings';
+import { METRICS_TYPE, writeMetrics } from '@/lib/control/metrics/write-metrics';
+
+export const GET = route(
+  { role: 'viewer', summary: 'Read metrics for Prometheus', produces: 'text/plain' },
+  async ({ store }) =>
+    new Response(await writeMetrics(await gatherReadings(store)), { headers: { 'content-type': METRICS_TYPE } }),
+);

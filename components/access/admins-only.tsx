@@ -1,0 +1,19 @@
+import { Lock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { PIPELINES_PATH } from '@/components/pipeline/paths';
+import { DeadEnd } from '@/components/shell/dead-end';
+import { ButtonLink } from '@/components/ui/button';
+import { roleNeeded, type Actor } from '@/lib/model/access';
+
+/** In place of a page that is all form. */
+export function AdminsOnly({ actor, deed }: { actor: Actor; deed: string }): ReactNode {
+  return (
+    <DeadEnd
+      icon={<Lock />}
+      title={`Only an admin can ${deed}`}
+      action={<ButtonLink href={PIPELINES_PATH}>Go to Replication</ButtonLink>}
+    >
+      <p>{roleNeeded(actor, 'admin')} Ask an admin, or sign in with another token.</p>
+    </DeadEnd>
+  );
+}

@@ -1,0 +1,98 @@
+'use client';
+
+import { zodResolver } from '@hookform/resolvers/zod';
+import type { ReactNode } from 'react';
+import { Controller, useForm } from 'react-hook-form';
+import { z } from 'zod';
+import { Button } from '@/components/ui/button';
+import { CodeBlock } from '@/components/ui/code';
+import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { Field } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { Input } from '@/components/ui/input';
+import { ErrorNotice } from '@/components/ui/notice';
+import { RadioGroup } from '@/components/ui/radio-group';
+import { createToken } from '@/lib/client/tokens';
+import { useAction, type Action } from '@/lib/client/use-action';
+import { ROLE_LABELS, ROLES, type Actor } from '@/lib/model/access';
+import { nameSchema } from '@/lib/model/api/requests';
+import type { CreatedToken } from '@/lib/model/api/tokens';
+
+const valuesSchema = z.object({ name: nameSchema, role: z.enum(ROLES) });
+const ROLE_OPTIONS = ROLES.map((value) => ({ value, ...ROLE_LABELS[value] }));
+
+function TokenForm({ create, onClose }: { create: Action<CreatedToken, Actor>; onClose: () => void }): ReactNode {
+  const form = useForm<Actor>({ resolver: zodResolver(valuesSchema), defaultValues: { name: '', role: 'viewer' } });
+  return (
+    <Form onSubmit={form.handleSubmit((values) => create.mutate(values))}>
+      <DialogBody>
+        <Field
+          label="Name"
+          description="The person or script that will hold it."
+          error={form.formState.errors.name?.message}
+        >
+          <Input autoComplete="off" {...form.register('name')} />
+        </Field>
+        <div className="grid gap-1.5">
+          <p className="font-medium">Role</p>
+          <Controller
+            control={form.control}
+            name="role"
+            render={({ field }) => (
+              <RadioGroup label="Role" options={ROLE_OPTIONS} value={field.value} onValueChange={field.onChange} />
+            )}
+          />
+        </div>
+        {create.error && <ErrorNotice error={create.error} />}
+      </DialogBody>
+      <DialogFooter>
+        <Button disabledReason={create.isPending ? 'The request has been sent.' : null} onClick={onClose}>
+          Cancel
+        </Button>
+        <Button type="submit" variant="primary" loading={create.isPending}>
+          Create token
+        </Button>
+      </DialogFooter>
+    </Form>
+  );
+}
+
+export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; onClose: () => void }): ReactNode {
+  const create = useAction(createToken);
+  const created = create.data;
+  if (!created) {
+    return (
+      <Dialog open onOpenChange={() => create.isPending || onClose()} title="Create token">
+        <TokenForm create={create} onClose={onClose} />
+      </Dialog>
+    );
+  }
+  return (
+    <Dialog
+      key="created"
+      open
+      size="lg"
+      keepsOpen
+      onOpenChange={onClose}
+      title={`Created ${created.name}`}
+      description="Copy the token now. Tailrace keeps only its hash, and cannot show it again."
+    >
+      <DialogBody>
+        <div role="group" aria-label="Token" className="grid gap-1.5">
+          <p className="font-medium">Token</p>
+          <CodeBlock code={created.token} copyLabel="Copy token" />
+        </div>
+        <div role="group" aria-label="Sign-in link" className="grid gap-1.5">
+          <p className="font-medium">Sign-in link</p>
+          <CodeBlock code={`${publicUrl}/login?token=${created.token}`} copyLabel="Copy sign-in link" />
+          <p className="text-faint text-xs">It holds the token, so send it as you would a password.</p>
+        </div>
+      </DialogBody>
+      <DialogFooter>
+        <Button variant="primary" onClick={onClose}>
+          Done
+        </Button>
+      </DialogFooter>
+    </Dialog>
+  );
+}

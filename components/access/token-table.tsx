@@ -1,0 +1,102 @@
+'use client';
+
+import { useState, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { RelativeTime } from '@/components/status/time';
+import { Tag } from '@/components/ui/badge';
+import { Button } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
+import { revokeToken } from '@/lib/client/tokens';
+import { useAction } from '@/lib/client/use-action';
+import { ROLE_LABELS } from '@/lib/model/access';
+import { whyIrrevocable, type Token } from '@/lib/model/api/tokens';
+
+function LastUse({ token: { isCurrent, lastUsedAt } }: { token: Token }): ReactNode {
+  if (isCurrent) return 'Now';
+  return lastUsedAt ? <RelativeTime at={lastUsedAt} /> : <span className="text-faint">Never</span>;
+}
+
+function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void }): ReactNode {
+  const action = useAction(() => revokeToken(token.id), {
+    onSuccess() {
+      toast(`Revoked ${token.name}`);
+      onClose();
+    },
+  });
+  return (
+    <ConfirmDialog
+      open
+      danger
+      size="sm"
+      onOpenChange={onClose}
+      title={`Revoke ${token.name}?`}
+      confirmLabel="Revoke token"
+      onConfirm={() => action.mutate()}
+      pending={action.isPending}
+      error={action.error}
+    >
+      <p className="text-muted">
+        It stops working at once, and every browser that signed in with it is signed out. Tokens and support links that
+        were made with it go on working.
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
+  const [revoked, setRevoked] = useState<Token | null>(null);
+  return (
+    <>
+      <Table label="Tokens">
+        <TableHead>
+          <HeadCell>Token</HeadCell>
+          <HeadCell className="max-sm:hidden">Role</HeadCell>
+          <HeadCell>Last used</HeadCell>
+          <HeadCell>
+            <span className="sr-only">Actions</span>
+          </HeadCell>
+        </TableHead>
+        <tbody>
+          {tokens.map((token) => (
+            <Row key={token.id}>
+              <Cell className="w-full max-w-0">
+                <div className="flex items-center gap-2">
+                  <span className="truncate font-medium" title={token.name}>
+                    {token.name}
+                  </span>
+                  {token.isCurrent && <Tag>You</Tag>}
+                </div>
+                <div className="text-faint text-xs leading-5 wrap-anywhere sm:truncate">
+                  <span className="sm:hidden">{ROLE_LABELS[token.role].label} · </span>
+                  {token.createdBy === null ? (
+                    'The first token'
+                  ) : (
+                    <>
+                      Created <RelativeTime at={token.createdAt} /> by {token.createdBy}
+                    </>
+                  )}
+                </div>
+              </Cell>
+              <Cell className="pr-10 max-sm:hidden">{ROLE_LABELS[token.role].label}</Cell>
+              <Cell className="sm:min-w-32">
+                <LastUse token={token} />
+              </Cell>
+              <Cell className="max-sm:pl-0">
+                <Button
+                  size="sm"
+                  aria-label={`Revoke ${token.name}`}
+                  disabledReason={whyIrrevocable(token)}
+                  onClick={() => setRevoked(token)}
+                >
+                  Revoke
+                </Button>
+              </Cell>
+            </Row>
+          ))}
+        </tbody>
+      </Table>
+      {revoked && <RevokeDialog token={revoked} onClose={() => setRevoked(null)} />}
+    </>
+  );
+}

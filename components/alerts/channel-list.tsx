@@ -1,0 +1,140 @@
+'use client';
+
+import { Ellipsis, Hash, Pencil, Send, Trash2, Webhook } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { RelativeTime } from '@/components/status/time';
+import { Badge } from '@/components/ui/badge';
+import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { Menu, MenuItem, MenuSeparator } from '@/components/ui/menu';
+import { useRoleReason } from '@/lib/client/actor';
+import { deleteChannel, testChannel } from '@/lib/client/alerts';
+import { useAction } from '@/lib/client/use-action';
+import type { AlertChannel } from '@/lib/model/api/alerts';
+import { formatCountOf } from '@/lib/model/format';
+import { CHANNEL_TYPE_LABELS } from './channel-types';
+
+const ICONS = { slack: <Hash />, webhook: <Webhook /> };
+
+interface ChannelProps {
+  channel: AlertChannel;
+  isMuted: boolean;
+}
+
+function Health({ channel: { lastError, lastDeliveredAt }, isMuted }: ChannelProps): ReactNode {
+  if (lastError) return <Badge tone="danger">Failing</Badge>;
+  if (isMuted) return <Badge tone="neutral">Muted</Badge>;
+  return lastDeliveredAt ? <Badge tone="ok">Working</Badge> : <Badge tone="neutral">Not tested</Badge>;
+}
+
+function LastNews({ channel: { lastError, lastDeliveredAt, nextAttemptAt }, isMuted }: ChannelProps): ReactNode {
+  if (lastError && nextAttemptAt && !isMuted) {
+    return (
+      <>
+        next attempt <RelativeTime future at={nextAttemptAt} />
+      </>
+    );
+  }
+  if (!lastDeliveredAt) return 'nothing delivered yet';
+  return (
+    <>
+      last delivered <RelativeTime at={lastDeliveredAt} />
+    </>
+  );
+}
+
+function DeleteDialog({ channel, onClose }: { channel: AlertChannel; onClose: () => void }): ReactNode {
+  const { id, name, waitingCount } = channel;
+  const action = useAction(() => deleteChannel(id), { onSuccess: () => toast(`Deleted ${name}`) });
+  return (
+    <ConfirmDialog
+      open
+      danger
+      size="sm"
+      onOpenChange={onClose}
+      title={`Delete ${name}?`}
+      confirmLabel="Delete channel"
+      onConfirm={() => action.mutate()}
+      pending={action.isPending}
+      error={action.error}
+    >
+      <p className="text-muted">
+        Tailrace forgets its URL and its deliveries, and sends it nothing more.
+        {waitingCount > 0 && ` That drops ${formatCountOf(waitingCount, 'waiting message')}.`}
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }): ReactNode {
+  const { id, name, type } = props.channel;
+  const needsAdmin = useRoleReason('admin');
+  const [deleting, setDeleting] = useState(false);
+  const test = useAction(() => testChannel(id), {
+    onSuccess: () => toast(`Sent a test to ${name}`),
+    onError: (error) => toast.error(`Could not send a test to ${name}`, { description: error.message }),
+  });
+  return (
+    <li aria-label={name} className="flex flex-wrap items-center gap-x-3 gap-y-2 px-4 py-3">
+      <span
+        aria-hidden
+        className="bg-sunken text-faint grid size-8 place-items-center rounded-md border [&_svg]:size-4"
+      >
+        {ICONS[type]}
+      </span>
+      <div className="min-w-0 flex-1 basis-52">
+        <p className="truncate font-medium" title={name}>
+          {name}
+        </p>
+        <p className="text-faint text-xs leading-5">
+          {CHANNEL_TYPE_LABELS[type].label} · <LastNews {...props} />
+        </p>
+      </div>
+      <div className="flex items-center gap-2 max-sm:w-full max-sm:pl-11">
+        <Health {...props} />
+        <Button
+          size="sm"
+          className="ml-auto sm:ml-2"
+          icon={<Send />}
+          loading={test.isPending}
+          disabledReason={needsAdmin}
+          onClick={() => test.mutate()}
+        >
+          Send test
+        </Button>
+        <Menu trigger={<IconButton label={`Actions for ${name}`} tooltip="" size="sm" icon={<Ellipsis />} />}>
+          <MenuItem icon={<Pencil />} disabledReason={needsAdmin} onSelect={onEdit}>
+            Edit channel
+          </MenuItem>
+          <MenuSeparator />
+          <MenuItem
+            danger={!needsAdmin}
+            icon={<Trash2 />}
+            disabledReason={needsAdmin}
+            onSelect={() => setDeleting(true)}
+          >
+            Delete channel
+          </MenuItem>
+        </Menu>
+      </div>
+      {deleting && <DeleteDialog channel={props.channel} onClose={() => setDeleting(false)} />}
+    </li>
+  );
+}
+
+interface ChannelListProps {
+  channels: AlertChannel[];
+  isMuted: boolean;
+  onEdit: (channel: AlertChannel) => void;
+}
+
+export function ChannelList({ channels, isMuted, onEdit }: ChannelListProps): ReactNode {
+  return (
+    <ul className="divide-y">
+      {channels.map((channel) => (
+        <ChannelItem key={channel.id} channel={channel} isMuted={isMuted} onEdit={() => onEdit(channel)} />
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,35 @@
+'use client';
+
+import { BellOff } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Button } from '@/components/ui/button';
+import { Menu, MenuItem } from '@/components/ui/menu';
+import { useRoleReason } from '@/lib/client/actor';
+import { muteAlerts } from '@/lib/client/alerts';
+import { useAction } from '@/lib/client/use-action';
+
+const MINUTES = { '30 minutes': 30, '2 hours': 120, '8 hours': 480, '1 day': 1440, '7 days': 10_080 };
+
+export function MuteMenu(): ReactNode {
+  const needsAdmin = useRoleReason('admin');
+  const mute = useAction(muteAlerts, {
+    onSuccess: () => toast('Muted alerts'),
+    onError: (error) => toast.error('Could not mute alerts', { description: error.message }),
+  });
+  const trigger = (
+    <Button icon={<BellOff />} loading={mute.isPending} disabledReason={needsAdmin}>
+      Mute alerts
+    </Button>
+  );
+  if (needsAdmin) return trigger;
+  return (
+    <Menu trigger={trigger}>
+      {Object.entries(MINUTES).map(([span, minutes]) => (
+        <MenuItem key={span} onSelect={() => mute.mutate(minutes)}>
+          For {span}
+        </MenuItem>
+      ))}
+    </Menu>
+  );
+}

@@ -1,0 +1,40 @@
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { Section } from '@/components/shell/page-layout';
+import { StateBadge } from '@/components/status/state-badge';
+import { RelativeTime } from '@/components/status/time';
+import { Card } from '@/components/ui/card';
+import type { OpenAlert } from '@/lib/model/api/alerts';
+import { SEVERITY_LABELS, type StateLabel } from '@/lib/model/state-labels';
+
+const CLEARING: StateLabel = {
+  label: 'Clearing',
+  tone: 'neutral',
+  passing: true,
+  explanation: 'The finding has gone. The alert resolves if it stays away.',
+};
+
+export function OpenAlerts({ alerts }: { alerts: OpenAlert[] }): ReactNode {
+  return (
+    <Section title="Firing now">
+      <Card>
+        <ul className="divide-y">
+          {alerts.map(({ key, title, severity, isClearing, pipeline, source, slot, url, firedAt }) => (
+            <li key={key} className="flex items-center gap-3 px-4 py-2.5">
+              <div className="min-w-0 flex-1">
+                {/* By path, as this browser may have come by another address than the public one. */}
+                <Link href={new URL(url).pathname} className="rounded-xs font-medium wrap-anywhere hover:underline">
+                  {title}
+                </Link>
+                <p className="text-faint text-xs leading-5 wrap-anywhere">
+                  {pipeline ?? [source, slot].filter(Boolean).join(' · ')} · fired <RelativeTime at={firedAt} />
+                </p>
+              </div>
+              <StateBadge state={isClearing ? CLEARING : SEVERITY_LABELS[severity]} />
+            </li>
+          ))}
+        </ul>
+      </Card>
+    </Section>
+  );
+}

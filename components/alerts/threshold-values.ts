@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { formatCount } from '@/lib/model/format';
+import { THRESHOLD_FIELDS, thresholdsSchema, type Thresholds } from '@/lib/model/thresholds';
+
+export const THRESHOLD_NAMES = Object.keys(THRESHOLD_FIELDS) as (keyof Thresholds)[];
+export type ThresholdValues = Record<keyof Thresholds, string>;
+
+export function thresholdValues(thresholds: Thresholds): ThresholdValues {
+  return Object.fromEntries(THRESHOLD_NAMES.map((name) => [name, formatCount(thresholds[name])])) as ThresholdValues;
+}
+
+/** Takes grouped digits, and the field's own unit. "1,5" and "2 GB" are left for the schema to refuse. */
+function typedNumber(text: string, unit: string): number {
+  const digits = text.toLowerCase().replace(unit.toLowerCase(), '').trim();
+  return /^\d+$|^\d{1,3}([, _]\d{3})+$/.test(digits) ? Number(digits.replace(/\D/g, '')) : NaN;
+}
+
+export const thresholdValuesSchema = z
+  .record(z.enum(THRESHOLD_NAMES), z.string())
+  .transform(
+    (values) =>
+      Object.fromEntries(
+        THRESHOLD_NAMES.map((name) => [name, typedNumber(values[name], THRESHOLD_FIELDS[name].unit)]),
+      ) as Record<keyof Thresholds, number>,
+  )
+  .pipe(thresholdsSchema);

@@ -1,0 +1,16 @@
+import type { Actor } from '@/lib/model/access';
+import type { CreatedToken, Token } from '@/lib/model/api/tokens';
+import { live, type ApiQuery } from './queries';
+import { apiUrl, send } from './request';
+
+export function tokensQuery(): ApiQuery<Token[]> {
+  return live(apiUrl(['tokens']), 5000);
+}
+
+export function createToken(request: Actor): Promise<CreatedToken> {
+  return send('POST', apiUrl(['tokens']), request);
+}
+
+export function revokeToken(id: string): Promise<void> {
+  return send('DELETE', apiUrl(['tokens', id]));
+}

@@ -1,0 +1,56 @@
+import { describe, expect, test, vi } from 'vitest';
+import { RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
+import { isRefusedAddress } from './address-guard';
+import { callUrl } from './call-url';
+
+describe('the address guard, with no network', () => {
+  const stubs = (...addresses: string[]) => ({
+    resolve: vi.fn(async () => addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }))),
+    connect: vi.fn(async () => 200),
+  });
+
+  test('knows link-local addresses in every form, and lets loopback and private ones through', () => {
+    const refused = [
+      '169.254.0.1',
+      '::ffff:169.254.7.7',
+      '::ffff:a9fe:707',
+      '64:ff9b::a9fe:707',
+      'fe80::1%eth0',
+      'FEBF::1',
+      'fd00:ec2::254',
+    ];
+    const allowed = ['127.0.0.1', '::1', '10.0.0.1', '192.168.1.1', '169.253.255.255', 'fd00::1'];
+    expect([...refused, ...allowed].filter(isRefusedAddress)).toEqual(refused);
+  });
+
+  test.each(['169.254.7.7', '2851997447', '0xa9.0376.7.7', '[::ffff:169.254.7.7]', '[fe80::1]', 'hook.test'])(
+    'does not connect to %s',
+    async (host) => {
+      const network = stubs('10.0.0.1', '169.254.7.7');
+      expect((await callUrl(`http://${host}/`, {}, network)).error).toMatch(/link-local/);
+      expect(network.connect).not.toHaveBeenCalled();
+    },
+  );
+
+  test('connects to the very addresses that it checked', async () => {
+    const network = stubs('10.0.0.1');
+    expect((await callUrl('http://hook.test/', {}, network)).error).toBeNull();
+    expect(network.resolve).toHaveBeenCalledOnce();
+    expect(network.connect).toHaveBeenCalledWith(
+      expect.objectContaining({ addresses: [{ address: '10.0.0.1', family: 4 }] }),
+    );
+  });
+});
+
+test('reaches a host by name, follows no redirect, and explains a failure without the URL or the reply', async () => {
+  const receiver = await startReceiver();
+  expect(await callUrl(receiver.url.replace('127.0.0.1', 'localhost'))).toEqual({ status: 200, error: null });
+  receiver.status = 307;
+  expect((await callUrl(receiver.url, {})).error).toBe(
+    'The receiver answered HTTP 307. Redirects are not followed, so use the final URL.',
+  );
+  expect(receiver.calls).toEqual([`GET /${RECEIVER_SECRET}`, `POST /${RECEIVER_SECRET}`]);
+  expect((await callUrl(receiver.url.replace('http', 'https'), {})).error).toMatch(/^The TLS handshake failed/);
+  receiver.close();
+  expect((await callUrl(receiver.url, {})).error).toBe('The connection was refused.');
+});

@@ -1,0 +1,93 @@
+import type { LookupAddress } from 'node:dns';
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { allowedAddresses, RefusedAddress, resolveHost, type Resolver } from './address-guard';
+
+export const CALL_TIMEOUT_MS = 10_000;
+
+interface Call {
+  url: URL;
+  addresses: LookupAddress[];
+  /** JSON to POST. Without it, the call is a GET. */
+  body: string | undefined;
+  signal: AbortSignal;
+}
+
+export interface Network {
+  resolve: Resolver;
+  /** Gives the answer's status. */
+  connect: (call: Call) => Promise<number>;
+}
+
+export interface CallResult {
+  status: number | null;
+  /** Null for a success. In Tailrace's own words: it never holds the URL, or anything that the other side said. */
+  error: string | null;
+}
+
+const CAUSES: [code: RegExp, cause: string][] = [
+  [/^(ENOTFOUND|EAI_\w+)$/, 'The host name could not be resolved.'],
+  [/^ECONNREFUSED$/, 'The connection was refused.'],
+  [/^(EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/, 'The host could not be reached.'],
+  [/^(ECONNRESET|EPIPE)$/, 'The connection was closed before an answer came.'],
+  [/CERT|UNABLE_TO_VERIFY/, 'The TLS certificate is not trusted, has expired, or is for another host.'],
+  [/^(EPROTO|ERR_SSL_\w+)$/, 'The TLS handshake failed. Check whether the URL should begin with http://.'],
+  [/^HPE_/, 'The answer was not HTTP.'],
+];
+
+function connect({ url, addresses, body, signal }: Call): Promise<number> {
+  return new Promise((resolve, reject) => {
+    const options: http.RequestOptions & { autoSelectFamily: boolean } = {
+      method: body === undefined ? 'GET' : 'POST',
+      headers: { 'user-agent': 'Tailrace', ...(body !== undefined && { 'content-type': 'application/json' }) },
+      agent: false,
+      signal,
+      autoSelectFamily: true,
+      lookup: (_hostname, _options, found) => process.nextTick(found, null, addresses),
+    };
+    (url.protocol === 'https:' ? https : http)
+      .request(url, options, (response) => {
+        resolve(response.statusCode ?? 0);
+        response.destroy();
+      })
+      .on('error', reject)
+      .end(body);
+  });
+}
+
+function explainStatus(status: number): string | null {
+  if (status >= 200 && status < 300) return null;
+  const answered = `The receiver answered HTTP ${status}.`;
+  if (status >= 300 && status < 400) return `${answered} Redirects are not followed, so use the final URL.`;
+  return [401, 403, 404, 410].includes(status) ? `${answered} The URL may be wrong, or revoked.` : answered;
+}
+
+function explainFailure(error: unknown): string {
+  if (error instanceof RefusedAddress) return error.message;
+  const { code = '' } = error as NodeJS.ErrnoException;
+  return CAUSES.find(([pattern]) => pattern.test(code))?.[1] ?? `The request failed${code && ` (${code})`}.`;
+}
+
+/** Never rejects. */
+export async function callUrl(
+  target: string,
+  payload?: object,
+  network: Network = { resolve: resolveHost, connect },
+): Promise<CallResult> {
+  const signal = AbortSignal.timeout(CALL_TIMEOUT_MS);
+  try {
+    const url = new URL(target);
+    // A look-up cannot be aborted, only left behind.
+    const addresses = await Promise.race([
+      allowedAddresses(url, network.resolve),
+      once(signal, 'abort').then(() => []),
+    ]);
+    signal.throwIfAborted();
+    const status = await network.connect({ url, addresses, body: payload && JSON.stringify(payload), signal });
+    return { status, error: explainStatus(status) };
+  } catch (error) {
+    const timedOut = `No answer came within ${CALL_TIMEOUT_MS / 1000} s.`;
+    return { status: null, error: signal.aborted ? timedOut : explainFailure(error) };
+  }
+}

@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { getConfig } from '@/lib/host/config';
+import { describeBurst } from '@/lib/model/alerts/events';
+import type { Sighting } from '@/lib/model/alerts/tracking';
+import { alertSchema, type Alert, type AlertSubject } from '@/lib/model/api/alerts';
+import type { Finding } from '@/lib/model/api/pipeline';
+import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
+import { findingPath } from '@/lib/model/finding-path';
+import type { StoredBurst } from '@/lib/store/alert-events';
+import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
+import { selectSources } from '@/lib/store/sources';
+import type { Queries } from '@/lib/store/store';
+
+export interface Names {
+  pipelines: Map<string | null, Pick<PipelineRecord, 'name' | 'sourceId'>>;
+  sources: Map<string, string>;
+}
+
+export async function readNames(db: Queries): Promise<Names> {
+  return {
+    pipelines: new Map((await selectPipelines(db)).map((pipeline) => [pipeline.id, pipeline])),
+    sources: new Map((await selectSources(db)).map(({ id, name }) => [id, name])),
+  };
+}
+
+function locate(
+  identity: FindingIdentity,
+  names: Names,
+): Omit<AlertSubject, 'severity' | 'title' | 'message' | 'nextStep'> {
+  const { code, pipelineId, sourceId, slot } = identity;
+  return {
+    key: findingKey(identity),
+    code,
+    pipelineId,
+    pipeline: names.pipelines.get(pipelineId)?.name ?? null,
+    source: names.sources.get(sourceId) ?? null,
+    slot,
+    url: getConfig().publicUrl + findingPath(identity),
+  };
+}
+
+export function sight(finding: Finding & FindingIdentity, names: Names): Sighting {
+  const { code, sourceId, pipelineId, slot, replica, severity, title, message, nextStep } = finding;
+  const identity = { code, sourceId, pipelineId, slot, replica };
+  return { identity, subject: { ...locate(identity, names), severity, title, message, nextStep } };
+}
+
+export function burstSubject(burst: StoredBurst, names: Names): AlertSubject {
+  const { code, pipelineId } = burst;
+  const sourceId = names.pipelines.get(pipelineId)?.sourceId ?? '';
+  const place = locate({ code, pipelineId, sourceId, slot: null }, names);
+  return { ...place, ...describeBurst(burst), url: `${place.url}?tab=activity`, severity: 'info', nextStep: null };
+}
+
+export function testSubject(actor: string): AlertSubject {
+  return {
+    key: 'test',
+    code: 'test',
+    severity: 'info',
+    title: 'Test from Tailrace',
+    message: `${actor} sent this test. Alerts will arrive here.`,
+    nextStep: null,
+    pipelineId: null,
+    pipeline: null,
+    source: null,
+    slot: null,
+    url: `${getConfig().publicUrl}/settings/alerts`,
+  };
+}
+
+/** The schema drops whatever it does not list. */
+export function composeAlert(subject: AlertSubject, change: Alert['change'], nowMs: number): Alert {
+  const ending = { state: 'resolved', message: `This is over. It last read: ${subject.message}`, nextStep: null };
+  return alertSchema.parse({
+    ...subject,
+    id: randomUUID(),
+    state: 'firing',
+    change,
+    at: new Date(nowMs).toISOString(),
+    ...(change === 'resolved' && ending),
+  });
+}

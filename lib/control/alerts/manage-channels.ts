@@ -1,0 +1,76 @@
+import { decryptSecret } from '@/lib/host/secrets';
+import {
+  MOST_CHANNELS,
+  type AlertChannel,
+  type ChannelType,
+  type CreateChannelRequest,
+  type UpdateChannelRequest,
+} from '@/lib/model/api/alerts';
+import {
+  changeChannel,
+  findChannel,
+  insertChannel,
+  removeChannel,
+  selectChannels,
+  type ChannelRecord,
+} from '@/lib/store/alert-channels';
+import { retryDeliveriesNow } from '@/lib/store/alert-deliveries';
+import { lockAlerts } from '@/lib/store/alert-settings';
+import type { Store } from '@/lib/store/store';
+import { conflict, found, malformed, notFound } from '../control-error';
+import { sealUrl } from './seal-url';
+
+function describe(channel: ChannelRecord): AlertChannel {
+  const { id, name, type, lastError, waitingCount } = channel;
+  return {
+    id,
+    name,
+    type,
+    createdAt: channel.createdAt.toISOString(),
+    lastDeliveredAt: channel.lastDeliveredAt?.toISOString() ?? null,
+    lastError,
+    waitingCount,
+    nextAttemptAt: channel.nextAttemptAt?.toISOString() ?? null,
+  };
+}
+
+function refuseWrongType(type: ChannelType, url: string): void {
+  if (type !== 'slack' && url.toLowerCase().startsWith('https://hooks.slack.com/services/'))
+    throw malformed('type', 'type: This is a Slack URL, and Slack accepts only its own format. Choose Slack.');
+}
+
+export async function listChannels(store: Store): Promise<AlertChannel[]> {
+  return (await selectChannels(store.db)).map(describe);
+}
+
+export async function createChannel(store: Store, { name, type, url }: CreateChannelRequest): Promise<AlertChannel> {
+  refuseWrongType(type, url);
+  const secret = await sealUrl(store, url);
+  return store.transaction(async (tx) => {
+    await lockAlerts(tx);
+    if ((await selectChannels(tx)).length >= MOST_CHANNELS)
+      throw conflict('too_many', `There can be ${MOST_CHANNELS} channels at most.`, 'Delete one first.');
+    return describe(found(await findChannel(tx, await insertChannel(tx, { name, type, secret })), 'channel'));
+  });
+}
+
+/** What is waiting stays queued, and goes to a new URL at once. */
+export async function updateChannel(store: Store, id: string, change: UpdateChannelRequest): Promise<AlertChannel> {
+  const address = change.url === undefined ? {} : { secret: await sealUrl(store, change.url), lastError: null };
+  return store.transaction(async (tx) => {
+    await lockAlerts(tx);
+    const known = found(await findChannel(tx, id), 'channel');
+    const { name = known.name, type = known.type, url = decryptSecret(known.secret, store.secretKey) } = change;
+    refuseWrongType(type, url);
+    await changeChannel(tx, id, { name, type, ...address });
+    await retryDeliveriesNow(tx, id);
+    return describe(found(await findChannel(tx, id), 'channel'));
+  });
+}
+
+export async function deleteChannel(store: Store, id: string): Promise<void> {
+  await store.transaction(async (tx) => {
+    await lockAlerts(tx);
+    if (!(await removeChannel(tx, id))) throw notFound('channel');
+  });
+}

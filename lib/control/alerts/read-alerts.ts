@@ -1,0 +1,38 @@
+import type { AlertStatus, Delivery } from '@/lib/model/api/alerts';
+import { worstFirst } from '@/lib/model/findings';
+import { selectDeliveries } from '@/lib/store/alert-deliveries';
+import { selectAlertSettings } from '@/lib/store/alert-settings';
+import { selectAlerts } from '@/lib/store/alerts';
+import type { Store } from '@/lib/store/store';
+
+/** Long enough for one runner to take over from another. */
+const CHECKS_OVERDUE_MS = 45_000;
+const RECENT_DELIVERIES = 50;
+
+export async function readAlertStatus(store: Store): Promise<AlertStatus> {
+  const [settings, tracked] = await Promise.all([selectAlertSettings(store.db), selectAlerts(store.db)]);
+  const { isMuted, mutedUntil, mutedBy, heartbeatSecret, heartbeatSentAt, heartbeatError, checkedAt, nowMs } = settings;
+  const open = [...tracked.values()].flatMap(({ subject, firedAt, clearChecks }) =>
+    firedAt === null ? [] : [{ ...subject, firedAt, isClearing: clearChecks > 0 }],
+  );
+  return {
+    isChecking: checkedAt !== null && nowMs - checkedAt.getTime() < CHECKS_OVERDUE_MS,
+    mute: isMuted && mutedUntil && mutedBy ? { until: mutedUntil.toISOString(), by: mutedBy } : null,
+    heartbeat: heartbeatSecret
+      ? { lastSentAt: heartbeatSentAt?.toISOString() ?? null, lastError: heartbeatError }
+      : null,
+    open: worstFirst(open),
+  };
+}
+
+export async function listDeliveries(store: Store): Promise<Delivery[]> {
+  const rows = await selectDeliveries(store.db, RECENT_DELIVERIES);
+  return rows.map(({ id, channelName, alert, state, attempts, error }) => ({
+    id,
+    channelName,
+    alert,
+    state,
+    attempts,
+    error,
+  }));
+}

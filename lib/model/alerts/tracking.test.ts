@@ -1,0 +1,51 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { afterClearCheck, afterSighting, isForgotten, tell } from './tracking';
+
+/** One letter a check: w and c see a warning or a critical finding, a dot sees none, ? cannot tell. Capitals are muted. */
+function play(checks: string) {
+  const heard: string[] = [];
+  let alert;
+  for (const check of checks) {
+    const severity = { w: 'warning', c: 'critical' }[check.toLowerCase()];
+    if (severity) alert = afterSighting(alert, { identity: {}, subject: { severity } } as any, 'now');
+    else if (alert && check !== '?') alert = afterClearCheck(alert);
+    if (!alert) continue;
+    const telling = /[WCX]/.test(check) ? { alert, messages: [] } : tell(alert, ['hook']);
+    heard.push(...telling.messages.map(({ change, subject }) => `${change} ${subject.severity}`));
+    alert = isForgotten(telling.alert) ? undefined : telling.alert;
+  }
+  return heard;
+}
+
+test.each([
+  ['a blip', 'cc......cc......', []],
+  ['a finding that comes and goes', 'w.w.w.w.w', ['fired warning']],
+  [
+    'one that worsens and eases by turns',
+    'wwwcwcwcw......',
+    ['fired warning', 'worsened critical', 'resolved critical'],
+  ],
+  ['a short calm', 'www.....www.....', ['fired warning']],
+  ['a source that cannot be read', `ccc${'?'.repeat(1000)}`, ['fired critical']],
+  ['one wholly inside a mute', 'CCCXXXXXX..', []],
+  ['one that outlasts a mute', 'WWWCCc', ['fired critical']],
+  ['one that ends during a mute', `www${'X'.repeat(1000)}.`, ['fired warning', 'resolved warning']],
+])('%s', (_name, checks, heard) => expect(play(checks)).toEqual(heard));
+
+test('a finding that returns every other minute settles as firing, and resolves once it stays away', () => {
+  const flapping = ('w'.repeat(12) + '.'.repeat(12)).repeat(100);
+  expect(play(flapping)).toHaveLength(5);
+  expect(play(flapping + '.'.repeat(24)).at(-1)).toBe('resolved warning');
+});
+
+test('whatever happens, a channel hears fired, at most one worsened, then resolved', () => {
+  const runs = fc.array(fc.tuple(fc.constantFrom(...'wc.?WCX'), fc.integer({ min: 1, max: 14 })), { size: 'medium' });
+  fc.assert(
+    fc.property(runs, (parts) => {
+      const heard = play(parts.map(([check, times]) => check.repeat(times)).join('') + '.'.repeat(200));
+      expect(heard.map((one) => one[0]).join('')).toMatch(/^(fw?r)*$/);
+    }),
+    { seed: 1 },
+  );
+});

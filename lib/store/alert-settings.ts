@@ -1,0 +1,31 @@
+import { getTableColumns, sql } from 'drizzle-orm';
+import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { STORE_NOW_MS } from './pipelines';
+import { alertSettings } from './schema/alerts';
+import type { Queries } from './store';
+
+export type AlertSettingsRow = typeof alertSettings.$inferSelect & {
+  isMuted: boolean;
+  /** By the store's clock, on which all runners agree. */
+  nowMs: number;
+};
+
+export const IS_MUTED = sql<boolean>`exists (select from ${alertSettings} where muted_until > now())`;
+
+export async function selectAlertSettings(db: Queries): Promise<AlertSettingsRow> {
+  const [row] = await db
+    .select({ ...getTableColumns(alertSettings), isMuted: IS_MUTED, nowMs: STORE_NOW_MS })
+    .from(alertSettings);
+  if (!row) throw new Error('The state store has lost its alert settings. A restart makes them again.');
+  return row;
+}
+
+/** Every transaction that changes alerts, channels or their settings begins here. So they take turns. */
+export async function lockAlerts(tx: Queries): Promise<AlertSettingsRow> {
+  await tx.select({ id: alertSettings.id }).from(alertSettings).for('no key update');
+  return selectAlertSettings(tx);
+}
+
+export async function changeAlertSettings(db: Queries, change: PgUpdateSetSource<typeof alertSettings>): Promise<void> {
+  await db.update(alertSettings).set(change);
+}
