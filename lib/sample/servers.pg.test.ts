@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { connect, withConnection } from '@/lib/postgres/connection';
+import { eventually } from '@/lib/testing/eventually';
 import { scratchDir } from '@/lib/testing/scratch';
 import { SampleServers } from './servers';
 
@@ -56,4 +57,37 @@ test('a restart keeps the data and the ports, unless a port has been taken', asy
   expect(servers.link.port).toBe(ports.destination);
   expect(servers.pipelineConnection('source').port).not.toBe(ports.source);
   expect(await shopRow('select max(id) from orders')).toEqual(before);
+});
+
+test('the standby and the idle slot keep up, and come back after their slots are lost', async () => {
+  const CONSUMERS = `select (select string_agg(application_name || ' ' || state, ',') from pg_stat_replication) as standby,
+    (select string_agg(slot_name || ' ' || active || ' ' || wal_status, ',' order by slot_name) from pg_replication_slots) as slots`;
+  const healthy = {
+    standby: 'shop-replica streaming',
+    slots: 'batch_export false reserved,shop_replica true reserved',
+  };
+  const untilHealthy = () =>
+    eventually(async () => {
+      await servers.tendConsumers();
+      expect(await shopRow(CONSUMERS)).toEqual(healthy);
+    });
+  await untilHealthy();
+
+  await shopRow(`select pg_logical_emit_message(true, 'test', repeat('x', 40000000))`);
+  await servers.tendConsumers();
+  const backlog = `select pg_current_wal_lsn() - confirmed_flush_lsn < 1e6 as small from pg_replication_slots where plugin = 'pgoutput'`;
+  expect(await shopRow(backlog)).toEqual({ small: true });
+
+  await servers.stop();
+  await bringUp({});
+  await shopRow('alter system set max_slot_wal_keep_size = 0');
+  await shopRow('select pg_reload_conf()');
+  await eventually(async () => {
+    await shopRow(`select pg_logical_emit_message(false, 'test', ''), pg_switch_wal()`);
+    await shopRow('checkpoint');
+    expect((await shopRow(CONSUMERS)).slots).toBe('batch_export false lost,shop_replica false lost');
+  });
+  await shopRow('alter system reset max_slot_wal_keep_size');
+  await shopRow('select pg_reload_conf()');
+  await untilHealthy();
 });

@@ -10,8 +10,10 @@ import { SetupError } from '@/lib/host/setup-error';
 import type { ConnectionAddress, ConnectionSettings } from '@/lib/model/connection';
 import { withConnection } from '@/lib/postgres/connection';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
+import { BatchConsumer } from './batch-consumer';
 import { CREATE_SHOP, PUBLICATION } from './shop-sql';
 import { SlowLink } from './slow-link';
+import { hasStandbySlot, renewStandbySlot, standbyServer } from './standby';
 
 export type Side = 'source' | 'destination';
 export type Ports = Record<Side, number>;
@@ -52,6 +54,10 @@ function localServer(dataDir: string, side: Side, password = ''): LocalServer {
   return new LocalServer({ dir, superuser: 'postgres', password, settings: SETTINGS[side], walSegmentMb: 2 });
 }
 
+function allServers(dataDir: string): LocalServer[] {
+  return [...SIDES.map((side) => localServer(dataDir, side)), standbyServer(dataDir)];
+}
+
 export function isSampleAddress({ host, user }: ConnectionAddress): boolean {
   return host === '127.0.0.1' && user === ROLE;
 }
@@ -64,7 +70,7 @@ export function hasSampleFiles(dataDir: string): boolean {
 export async function stopAbandonedSample(dataDir: string): Promise<void> {
   const lock = existsSync(join(dataDir, LOCK_FILE)) && tryFileLock(join(dataDir, LOCK_FILE));
   if (!lock) return;
-  await Promise.all(SIDES.map((side) => localServer(dataDir, side).stop())).finally(() => lock.release());
+  await Promise.all(allServers(dataDir).map((server) => server.stop())).finally(() => lock.release());
 }
 
 /** The runner of a Tailrace that was killed may still be stopping these servers. */
@@ -80,7 +86,7 @@ async function waitForLock(dataDir: string, signal: AbortSignal): Promise<FileLo
 
 export async function deleteSampleFiles(dataDir: string, signal: AbortSignal): Promise<void> {
   const lock = await waitForLock(dataDir, signal);
-  await Promise.all(SIDES.map((side) => localServer(dataDir, side).destroy())).finally(() => lock.release());
+  await Promise.all(allServers(dataDir).map((server) => server.destroy())).finally(() => lock.release());
   rmSync(join(dataDir, PASSWORD_FILE), { force: true });
 }
 
@@ -88,13 +94,13 @@ async function keptOrFreePort(port: number | undefined): Promise<number> {
   return port !== undefined && (await isPortFree(port)) ? port : freePort();
 }
 
-/** The shop's server, the warehouse's, and the link between the pipeline and the warehouse. */
+/** The shop's server and its standby, the warehouse's, and the link between the pipeline and the warehouse. */
 export class SampleServers {
   /** Keeps to the ports that the pipeline knows, unless something else has taken them. Starts nothing yet. */
   static async claim(dataDir: string, known: Partial<Ports>, signal: AbortSignal): Promise<SampleServers> {
     const lock = await waitForLock(dataDir, signal);
     try {
-      await Promise.all(SIDES.map((side) => localServer(dataDir, side).stop()));
+      await Promise.all(allServers(dataDir).map((server) => server.stop()));
       const ports = { source: await keptOrFreePort(known.source), destination: await freePort() };
       const link = new SlowLink(await keptOrFreePort(known.destination), ports.destination, LINK_BYTES_PER_SECOND);
       return new SampleServers(dataDir, ports, link, lock, signal);
@@ -106,9 +112,12 @@ export class SampleServers {
 
   private readonly password: string;
   private readonly servers: Record<Side, LocalServer>;
+  /** Null where Postgres came without pg_basebackup. */
+  private standby: LocalServer | null | undefined;
+  private readonly batchConsumer = new BatchConsumer();
 
   private constructor(
-    dataDir: string,
+    private readonly dataDir: string,
     private readonly ports: Ports,
     readonly link: SlowLink,
     private readonly lock: FileLock,
@@ -130,14 +139,30 @@ export class SampleServers {
 
   async stop(): Promise<void> {
     this.link.cut();
-    await Promise.all(SIDES.map((side) => this.servers[side].stop())).finally(() => this.lock.release());
+    await Promise.all(
+      [...Object.values(this.servers), ...(this.standby ? [this.standby] : [])].map((server) => server.stop()),
+    ).finally(() => this.lock.release());
   }
 
   async fillShop(): Promise<void> {
     await this.asSuperuser('source', async (client) => {
       const { rowCount } = await client.query('select from pg_publication where pubname = $1', [PUBLICATION]);
       if (rowCount === 0) await client.query(`set role ${ROLE}; ${CREATE_SHOP}`);
+      await this.batchConsumer.tend(client, { create: true });
     });
+  }
+
+  /** Keeps the shop's other consumers going. A standby that has lost its place is made anew. */
+  async tendConsumers(): Promise<void> {
+    await this.asSuperuser('source', (source) => this.batchConsumer.tend(source, { create: false }));
+    if (this.standby === undefined) this.standby = this.defineStandby();
+    const { standby } = this;
+    if (!standby) return;
+    if (!standby.exists || !(await this.asSuperuser('source', hasStandbySlot))) {
+      await standby.destroy();
+      await this.asSuperuser('source', renewStandbySlot);
+    }
+    if (!standby.running) await standby.start(await freePort());
   }
 
   /** What the pipeline connects with: no superuser, and the destination through the link. */
@@ -165,6 +190,13 @@ export class SampleServers {
     const session = { search_path: 'public', lock_timeout: '3s' };
     const options = { applicationName: 'tailrace sample', session, signal: this.signal };
     return withConnection({ ...this.superuserConnection(side), database }, options, work);
+  }
+
+  private defineStandby(): LocalServer | null {
+    const { binDir } = this.servers.source;
+    if (!existsSync(join(binDir, 'pg_basebackup'))) return null;
+    const standbyOf = { port: this.ports.source };
+    return standbyServer(this.dataDir, { binDir, standbyOf, password: this.password, settings: SETTINGS.source });
   }
 
   private async startSide(side: Side): Promise<void> {

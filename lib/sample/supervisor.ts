@@ -26,6 +26,7 @@ export class SampleSupervisor {
   private work = Promise.resolve();
   private wakeQueued = false;
   private retryAtMs = 0;
+  private consumersRetryAtMs = 0;
 
   constructor(
     private readonly store: Store,
@@ -116,6 +117,17 @@ export class SampleSupervisor {
     if (row.state !== 'ready')
       await reportSample(this.store, { state: 'ready', progress: null, error: null, pipelineId });
     await this.followTroubles(row, running, pipelineId, signal);
+    await this.tendConsumers(running, signal);
+  }
+
+  /** The pipeline is of use without them, so their failure is not the sample's. */
+  private async tendConsumers({ servers }: RunningSample, signal: AbortSignal): Promise<void> {
+    if (Date.now() < this.consumersRetryAtMs) return;
+    await servers.tendConsumers().catch((err: unknown) => {
+      signal.throwIfAborted();
+      this.consumersRetryAtMs = Date.now() + RETRY_AFTER_MS;
+      logger.warn({ reason: describeError(err) }, "The sample's standby or idle slot has to wait");
+    });
   }
 
   private async bringUp(

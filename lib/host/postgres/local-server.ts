@@ -9,6 +9,7 @@ import { SetupError } from '../setup-error';
 import { findBinaries } from './binaries';
 import { assertReachable, postgresOwner } from './owner';
 import { readPidFile, signalProcess } from './pid-file';
+import { baseBackupArguments, markAsStandby, passwordFileLine, standbySettings, type Primary } from './standby-files';
 
 const POLL_MS = 20;
 /** A fast shutdown waits for replication clients, which may never answer. */
@@ -29,6 +30,8 @@ export interface LocalServerOptions {
   walSegmentMb?: number;
   /** Skips flushing the new files to disk, for a server that need not survive a power cut. */
   disposable?: boolean;
+  /** Makes it from a base backup of that server, which it then follows. Needs `pg_basebackup` in `binDir`. */
+  standbyOf?: Primary;
 }
 
 /**
@@ -56,12 +59,16 @@ export class LocalServer {
     return this.postmaster?.exitCode === null && this.postmaster.signalCode === null;
   }
 
+  get binDir(): string {
+    return this.options.binDir ?? this.findBinaries();
+  }
+
   /** Creates the server if need be, ends any earlier run of it, and resolves once it takes connections. */
   async start(port: number): Promise<void> {
     this.prepareFolder();
     const lock = await this.endProcesses('SIGINT');
     try {
-      const binDir = this.options.binDir ?? this.findBinaries();
+      const { binDir } = this;
       if (!this.exists) await this.initialize(binDir, lock);
       await this.removeStalePidFile();
       const args = ['-D', this.dataDir, `--config-file=${this.writeSettings(port)}`];
@@ -128,20 +135,23 @@ export class LocalServer {
 
   /** Works beside the final folder, so that an interrupted run is never taken for a server. */
   private async initialize(binDir: string, lock: FileLock): Promise<void> {
-    const { dir, superuser, password, walSegmentMb = 16, disposable } = this.options;
+    const { dir, superuser, password, walSegmentMb = 16, disposable, standbyOf } = this.options;
     const staging = join(dir, 'initializing');
     const passwordFile = join(dir, 'initial-password');
     fs.rmSync(staging, { recursive: true, force: true });
-    fs.writeFileSync(passwordFile, password, { mode: 0o600 });
+    fs.writeFileSync(passwordFile, standbyOf ? passwordFileLine(password) : password, { mode: 0o600 });
     fs.mkdirSync(staging, { mode: 0o700 });
     for (const path of [staging, passwordFile]) this.handOver(path);
     const access = [`--username=${superuser}`, `--pwfile=${passwordFile}`, '--auth=scram-sha-256'];
     const storage = [`--pgdata=${staging}`, '--encoding=UTF8', '--locale=C', `--wal-segsize=${walSegmentMb}`];
-    const args = [...access, ...storage, ...(disposable ? ['--no-sync'] : [])];
-    const initdb = await this.spawn(join(binDir, 'initdb'), args, lock);
-    await once(initdb, 'exit');
+    const args = standbyOf ? baseBackupArguments(standbyOf, superuser, staging) : [...access, ...storage];
+    if (disposable) args.push('--no-sync');
+    const program = join(binDir, standbyOf ? 'pg_basebackup' : 'initdb');
+    const maker = await this.spawn(program, args, lock, { PGPASSFILE: passwordFile });
+    await once(maker, 'exit');
     fs.rmSync(passwordFile);
-    if (initdb.exitCode !== 0) throw this.failure('could not be created');
+    if (maker.exitCode !== 0) throw this.failure('could not be created');
+    for (const path of standbyOf ? markAsStandby(staging, password) : []) this.handOver(path);
     fs.renameSync(staging, this.dataDir);
   }
 
@@ -163,6 +173,7 @@ export class LocalServer {
       // Keeps the log small, and free of statements and rows.
       log_min_messages: 'fatal',
       log_min_error_statement: 'panic',
+      ...(this.options.standbyOf && standbySettings(this.options.standbyOf, this.options.superuser)),
       ...this.options.settings,
       port,
     };
@@ -173,13 +184,13 @@ export class LocalServer {
     return file;
   }
 
-  private async spawn(program: string, args: string[], lock: FileLock): Promise<ChildProcess> {
+  private async spawn(program: string, args: string[], lock: FileLock, env = {}): Promise<ChildProcess> {
     const log = fs.openSync(this.logFile, 'w', 0o600);
     const child = spawn(program, args, {
       uid: this.owner?.uid,
       gid: this.owner?.gid,
       cwd: '/',
-      env: { NODE_ENV: process.env.NODE_ENV, PATH: process.env.PATH, LC_ALL: 'C' },
+      env: { NODE_ENV: process.env.NODE_ENV, PATH: process.env.PATH, LC_ALL: 'C', ...env },
       // Ctrl-C must not reach it: its clients have work to finish first.
       detached: true,
       stdio: ['ignore', log, log, lock.fd],
