@@ -2,13 +2,18 @@
 
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { DiagramSection } from '@/components/diagram/diagram-section';
 import { NoticeArea } from '@/components/notices/notice-area';
+import { ManualSection } from '@/components/replication/manual-section';
+import { ReplicasSection } from '@/components/replication/replicas-section';
+import { BlindSpotNotices } from '@/components/replication/source-notices';
 import { SampleStatus } from '@/components/sample/sample-status';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
-import { attentionQuery, pipelinesQuery, sourcesQuery } from '@/lib/client/queries';
+import { attentionQuery, pipelinesQuery, replicationQuery, sourcesQuery } from '@/lib/client/queries';
 import { AttentionNotices } from './attention-notices';
 import { FirstRun } from './first-run';
+import { NoPipelines } from './no-pipelines';
 import { PipelinesSection } from './pipelines-section';
 
 export function ReplicationScreen(): ReactNode {
@@ -16,18 +21,30 @@ export function ReplicationScreen(): ReactNode {
   const pipelines = list.data ?? [];
   const attention = useQuery(attentionQuery());
   const { data: sources = [] } = useQuery(sourcesQuery());
+  const replication = useQuery(replicationQuery());
+  const watched = replication.data ?? [];
+  const ownSources = sources.filter((source) => !source.isSample);
+  const isFirstRun = pipelines.length === 0 && ownSources.length === 0;
   return (
     <Page>
       <PageHeader title="Replication" description="Keep other databases in step with your Postgres." />
       <NoticeArea>
-        <StaleNotice query={attention.error && !list.error ? attention : list} />
+        <StaleNotice query={[list, attention, replication].find(({ error }) => error) ?? list} />
         {attention.data && <AttentionNotices attention={attention.data} sources={sources} pipelines={pipelines} />}
+        {watched.map((source) => (
+          <BlindSpotNotices key={source.sourceId} source={source} named />
+        ))}
         <SampleStatus />
       </NoticeArea>
-      {pipelines.length > 0 ? (
-        <PipelinesSection pipelines={pipelines} />
+      {isFirstRun ? (
+        <FirstRun sources={ownSources} />
       ) : (
-        <FirstRun sources={sources.filter((source) => !source.isSample)} />
+        <div className="flex flex-col gap-9">
+          {pipelines.length > 0 ? <PipelinesSection pipelines={pipelines} /> : <NoPipelines sources={ownSources} />}
+          <ReplicasSection sources={watched} />
+          <ManualSection sources={watched} />
+          <DiagramSection sources={watched} pipelines={pipelines} />
+        </div>
       )}
     </Page>
   );

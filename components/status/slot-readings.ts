@@ -12,6 +12,8 @@ export interface SlotContext {
   caughtUp?: boolean | null;
   /** Whether something should be reading from the slot now. */
   expectConnected?: boolean;
+  /** For another consumer's slot, whose check-ins only the source can report. */
+  lacksMonitor?: boolean;
 }
 
 export interface SlotMetric {
@@ -21,6 +23,7 @@ export interface SlotMetric {
 }
 
 const UNKNOWN: Reading = { kind: 'absent', text: 'Unknown' };
+export const NEEDS_MONITOR: Reading = { kind: 'absent', text: 'Needs pg_monitor' };
 
 function figure(value: number | null, format: (value: number) => string): Reading {
   return value === null ? UNKNOWN : { kind: 'figure', text: format(value) };
@@ -37,7 +40,8 @@ function readRetention({ status, walRetentionRemainingBytes: remaining }: Slot):
   return figure(remaining, formatBytes);
 }
 
-function readCheckIn({ connected, lastCheckInMs }: Slot): Reading {
+function readCheckIn({ connected, lastCheckInMs }: Slot, { lacksMonitor }: SlotContext): Reading {
+  if (lastCheckInMs === null && connected && lacksMonitor) return NEEDS_MONITOR;
   if (lastCheckInMs === null) return connected === false ? { kind: 'absent', text: 'No check-in' } : UNKNOWN;
   return { kind: 'figure', text: lastCheckInMs < 1000 ? 'Just now' : formatAge(lastCheckInMs) };
 }
@@ -58,7 +62,7 @@ export const SLOT_METRICS: SlotMetric[] = [
   {
     label: 'Waiting to sync',
     meaning:
-      'WAL that the source has written and the pipeline has not yet confirmed. Some is normal during a copy or a burst of writes; look into it when it keeps growing.',
+      'WAL that the source has written and the slot’s consumer has not yet confirmed. Some is normal during a copy or a burst of writes; look into it when it keeps growing.',
     read: readLag,
   },
   {
@@ -70,12 +74,12 @@ export const SLOT_METRICS: SlotMetric[] = [
   {
     label: 'Last check-in',
     meaning:
-      'When the pipeline last told the source its position. It also does so while writes are slow, so a recent check-in does not rule out lag.',
+      'When the consumer last told the source its position. It also does so while writes are slow, so a recent check-in does not rule out lag.',
     read: readCheckIn,
   },
   {
     label: 'Connected',
-    meaning: 'Whether a process is reading from the slot now. While the pipeline runs, one should be.',
+    meaning: 'Whether a process is reading from the slot now. While its pipeline or tool runs, one should be.',
     read: readConnection,
   },
   {

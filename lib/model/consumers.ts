@@ -69,6 +69,10 @@ export function isEtlSlot(name: string): boolean {
   return name.startsWith('supabase_etl_');
 }
 
+export function etlSlotNames({ applySlot, tableSyncSlots }: EtlPipeline): string[] {
+  return applySlot ? [applySlot, ...tableSyncSlots] : tableSyncSlots;
+}
+
 function describeEtlTable({ schema, name, reason, solution, nextRetry, ...row }: EtlTableReading): ConsumerTable {
   const state = ETL_STATES.get(row.state) ?? 'unknown';
   if (state !== 'error') return { schema, name, state, error: null };

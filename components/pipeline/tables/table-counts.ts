@@ -18,11 +18,11 @@ export function areStatesPast(pipelineState: PipelineState): boolean {
 }
 
 /** "1 copying · 7 live". */
-export function describeCounts(counts: Counts): string {
-  return TABLE_STATES.filter((state) => counts[state] > 0)
+export function describeCounts(counts: Partial<Counts>): string {
+  return TABLE_STATES.filter((state) => counts[state])
     .map(
       (state) =>
-        `${formatCount(counts[state])} ${state === 'error' ? 'failed' : TABLE_STATE_LABELS[state].label.toLowerCase()}`,
+        `${formatCount(counts[state] ?? 0)} ${state === 'error' ? 'failed' : TABLE_STATE_LABELS[state].label.toLowerCase()}`,
     )
     .join(' · ');
 }

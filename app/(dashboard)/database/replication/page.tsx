@@ -3,8 +3,9 @@ import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { ReplicationScreen } from '@/components/pipelines/replication-screen';
 import { Prefetched, seed } from '@/lib/client/prefetched';
-import { attentionQuery, pipelinesQuery, sampleQuery, sourcesQuery } from '@/lib/client/queries';
+import { attentionQuery, pipelinesQuery, replicationQuery, sampleQuery, sourcesQuery } from '@/lib/client/queries';
 import { listPipelines } from '@/lib/control/list-pipelines';
+import { listReplication } from '@/lib/control/list-replication';
 import { listSources } from '@/lib/control/list-sources';
 import { readAttention } from '@/lib/control/read-attention';
 import { readSample } from '@/lib/control/read-sample';
@@ -13,17 +14,19 @@ export const metadata: Metadata = { title: 'Replication' };
 
 export default async function ReplicationPage(): Promise<ReactNode> {
   const { store } = await requireAccess();
-  const [pipelines, attention, sources, sample] = await Promise.all([
+  const [pipelines, attention, sources, sample, replication] = await Promise.all([
     listPipelines(store),
     readAttention(store),
     listSources(store),
     readSample(store),
+    listReplication(store),
   ]);
   const seeds = [
     seed(pipelinesQuery(), pipelines),
     seed(attentionQuery(), attention),
     seed(sourcesQuery(), sources),
     seed(sampleQuery(), sample),
+    seed(replicationQuery(), replication),
   ];
   return (
     <Prefetched seeds={seeds}>

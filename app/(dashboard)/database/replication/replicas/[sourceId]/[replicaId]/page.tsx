@@ -1,0 +1,45 @@
+import type { Metadata } from 'next';
+import { notFound } from 'next/navigation';
+import { createLoader, type SearchParams } from 'nuqs/server';
+import { cache, type ReactNode } from 'react';
+import { orNotFound, requireAccess } from '@/app/page-access';
+import { HISTORY_VIEW } from '@/components/replication/history-view';
+import { ReplicaScreen } from '@/components/replication/replica-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
+import { readReplicaHistory } from '@/lib/control/read-replica-history';
+import { readReplication } from '@/lib/control/read-replication';
+
+interface Props {
+  params: Promise<{ sourceId: string; replicaId: string }>;
+  searchParams: Promise<SearchParams>;
+}
+
+const loadView = createLoader(HISTORY_VIEW);
+
+/** Read once a request, for the title and the page. */
+const openReplica = cache(async (sourceId: string, replicaId: string) => {
+  const { store } = await requireAccess();
+  const source = await orNotFound(readReplication(store, sourceId, { tables: false }));
+  return { store, source, replica: source.replicas.find((one) => one.id === replicaId) ?? notFound() };
+});
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  const { sourceId, replicaId } = await params;
+  return { title: (await openReplica(sourceId, replicaId)).replica.name };
+}
+
+export default async function ReplicaPage({ params, searchParams }: Props): Promise<ReactNode> {
+  const { sourceId, replicaId } = await params;
+  const { store, source } = await openReplica(sourceId, replicaId);
+  const { range } = await loadView(searchParams);
+  const seeds = [
+    seed(sourceReplicationQuery(sourceId), source),
+    seed(replicaHistoryQuery(sourceId, replicaId, range), await readReplicaHistory(store, sourceId, replicaId, range)),
+  ];
+  return (
+    <Prefetched seeds={seeds}>
+      <ReplicaScreen sourceId={sourceId} replicaId={replicaId} />
+    </Prefetched>
+  );
+}

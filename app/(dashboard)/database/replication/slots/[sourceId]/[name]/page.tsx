@@ -1,0 +1,45 @@
+import type { Metadata } from 'next';
+import { notFound } from 'next/navigation';
+import { createLoader, type SearchParams } from 'nuqs/server';
+import { cache, type ReactNode } from 'react';
+import { orNotFound, requireAccess } from '@/app/page-access';
+import { HISTORY_VIEW } from '@/components/replication/history-view';
+import { SlotScreen } from '@/components/replication/slot-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
+import { readSlotHistory } from '@/lib/control/read-history';
+import { readReplication } from '@/lib/control/read-replication';
+
+interface Props {
+  params: Promise<{ sourceId: string; name: string }>;
+  searchParams: Promise<SearchParams>;
+}
+
+const loadView = createLoader(HISTORY_VIEW);
+
+/** Read once a request, for the title and the page. */
+const openSlot = cache(async (sourceId: string, name: string) => {
+  const { store } = await requireAccess();
+  const source = await orNotFound(readReplication(store, sourceId, { tables: false }));
+  return { store, source, slot: source.slots.find((one) => one.name === name) ?? notFound() };
+});
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  const { sourceId, name } = await params;
+  return { title: (await openSlot(sourceId, name)).slot.name };
+}
+
+export default async function SlotPage({ params, searchParams }: Props): Promise<ReactNode> {
+  const { sourceId, name } = await params;
+  const { store, source } = await openSlot(sourceId, name);
+  const { range } = await loadView(searchParams);
+  const seeds = [
+    seed(sourceReplicationQuery(sourceId), source),
+    seed(slotHistoryQuery(sourceId, name, range), await readSlotHistory(store, sourceId, name, range)),
+  ];
+  return (
+    <Prefetched seeds={seeds}>
+      <SlotScreen sourceId={sourceId} name={name} />
+    </Prefetched>
+  );
+}

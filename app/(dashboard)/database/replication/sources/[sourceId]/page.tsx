@@ -1,0 +1,30 @@
+import type { Metadata } from 'next';
+import { cache, type ReactNode } from 'react';
+import { orNotFound, requireAccess } from '@/app/page-access';
+import { SourceScreen } from '@/components/replication/source-screen';
+import { Prefetched, seed } from '@/lib/client/prefetched';
+import { sourceReplicationQuery } from '@/lib/client/queries';
+import { readReplication } from '@/lib/control/read-replication';
+
+interface Props {
+  params: Promise<{ sourceId: string }>;
+}
+
+/** Read once a request, for the title and the page. */
+const openSource = cache(async (sourceId: string) => {
+  const { store } = await requireAccess();
+  return orNotFound(readReplication(store, sourceId));
+});
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  return { title: (await openSource((await params).sourceId)).sourceName };
+}
+
+export default async function SourceReplicationPage({ params }: Props): Promise<ReactNode> {
+  const { sourceId } = await params;
+  return (
+    <Prefetched seeds={[seed(sourceReplicationQuery(sourceId, { tables: true }), await openSource(sourceId))]}>
+      <SourceScreen sourceId={sourceId} />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,96 @@
+import { ArrowLeftRight, Cable, ChevronRight, Copy } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { Dot } from '@/components/ui/badge';
+import { cn } from '@/components/ui/class-names';
+import { TONE_FILL, TONE_TEXT } from '@/components/ui/tone';
+import type { Feed } from './feeds';
+
+const ICONS = { pipeline: ArrowLeftRight, replica: Copy, slot: Cable };
+
+export const NODE =
+  'bg-surface hover:border-line-strong flex min-w-0 items-center gap-2.5 rounded-lg border px-3 py-2 text-left';
+
+export function NodeIcon({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <span
+      aria-hidden
+      className="bg-sunken text-muted grid size-7 shrink-0 place-items-center rounded-md border [&_svg]:size-3.5"
+    >
+      {children}
+    </span>
+  );
+}
+
+export function NodeText({ name, detail }: { name: string; detail: string }): ReactNode {
+  return (
+    <span className="min-w-0">
+      <span className="block truncate font-medium" title={name}>
+        {name}
+      </span>
+      <span className="text-faint block truncate text-xs">{detail}</span>
+    </span>
+  );
+}
+
+interface BranchProps {
+  /** Drawn on the edge. */
+  label?: ReactNode;
+  isFlowing?: boolean;
+  children: ReactNode;
+}
+
+/**
+ * A piece of the trunk, an edge and a node. Where it is wide, the trunk runs from the first edge to the last. Where it
+ * is narrow, it hangs from the source above, and the label sits over the node.
+ */
+export function Branch({ label, isFlowing, children }: BranchProps): ReactNode {
+  const line = cn('border-line-strong border-t', !isFlowing && 'border-dashed');
+  return (
+    <li className="group relative grid min-w-0 grid-cols-[1rem_minmax(0,1fr)] items-center py-1.5 @2xl:grid-cols-[minmax(15rem,1fr)_minmax(0,1.1fr)]">
+      <span
+        aria-hidden
+        className="border-line-strong absolute inset-y-0 border-l group-last:bottom-8.5 @2xl:group-first:top-1/2 @2xl:group-last:bottom-1/2"
+      />
+      <span className="relative col-start-2 row-start-1 flex @max-2xl:not-empty:mt-1 @max-2xl:not-empty:mb-1 @2xl:z-1 @2xl:col-start-1 @2xl:justify-center">
+        {label}
+      </span>
+      <span aria-hidden className="col-start-1 row-start-2 flex items-center @2xl:row-start-1">
+        <span className={cn(line, 'flex-1')} />
+        <ChevronRight className="text-line-strong -mr-1 -ml-2.25 size-3.5 shrink-0" strokeWidth={2.5} />
+      </span>
+      <span className="col-start-2 row-start-2 grid @2xl:row-start-1">{children}</span>
+    </li>
+  );
+}
+
+export function FeedBranch({ feed }: { feed: Feed }): ReactNode {
+  const { kind, name, detail, href, state, lag, isFlowing, tone } = feed;
+  const Icon = ICONS[kind];
+  const isTroubled = tone === 'warning' || tone === 'danger';
+  const label = (
+    <span className="bg-surface rounded-full">
+      <span
+        className={cn(
+          'flex h-5.5 items-center gap-1.5 rounded-full border px-2 text-xs whitespace-nowrap',
+          isTroubled && TONE_FILL[tone],
+        )}
+      >
+        <Dot tone={tone} />
+        <span className={cn('font-medium', isTroubled && TONE_TEXT[tone])}>{state.label}</span>
+        {isTroubled && tone !== state.tone && <span className="sr-only">, needs attention, </span>}
+        {lag && <span className="text-muted">{lag}</span>}
+      </span>
+    </span>
+  );
+  return (
+    <Branch label={label} isFlowing={isFlowing}>
+      <Link href={href} prefetch={false} className={NODE}>
+        <NodeIcon>
+          <Icon />
+        </NodeIcon>
+        <NodeText name={name} detail={detail} />
+      </Link>
+    </Branch>
+  );
+}

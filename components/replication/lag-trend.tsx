@@ -1,0 +1,18 @@
+import type { ReactNode } from 'react';
+import { Sparkline } from '@/components/charts/sparkline';
+
+/** Keeps a few bytes of ordinary jitter from filling the sparkline like an incident. */
+const SMALLEST_TOP_BYTES = 256 * 1024;
+
+/** A figure, with the last 15 minutes beside it. */
+export function LagTrend({ values, children }: { values: (number | null)[]; children: ReactNode }): ReactNode {
+  const top = Math.max(SMALLEST_TOP_BYTES, ...values.map((bytes) => bytes ?? 0));
+  return (
+    <div className="flex items-center gap-2">
+      <div className="min-w-20 shrink-0 whitespace-nowrap">{children}</div>
+      {values.some((bytes) => bytes !== null) && (
+        <Sparkline values={values} top={top} className="h-5 w-full max-w-28 min-w-0" />
+      )}
+    </div>
+  );
+}

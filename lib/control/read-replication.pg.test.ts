@@ -1,0 +1,290 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { findBinaries } from '@/lib/host/postgres/binaries';
+import { ATTACH_SQL } from '@/lib/model/attach-consumer-sql';
+import { SourceProbe } from '@/lib/postgres/source-probe';
+import { Sampler } from '@/lib/runner/sampler';
+import { sealConnection } from '@/lib/store/sealed-connection';
+import { changeSource } from '@/lib/store/sources';
+import { eventually } from '@/lib/testing/eventually';
+import { startPostgresServer } from '@/lib/testing/postgres-server';
+import { startStandby } from '@/lib/testing/standby-server';
+import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { newShop, TestInstallation } from '@/lib/testing/test-installation';
+import { createSource } from './create-source';
+import { dismissReplica } from './dismiss-replica';
+import { dropForeignSlot } from './drop-slot';
+import { listReplication } from './list-replication';
+import { readSlotHistory } from './read-history';
+import { readReplicaHistory } from './read-replica-history';
+import { readReplication } from './read-replication';
+
+let server;
+beforeAll(async () => {
+  server = await startPostgresServer({ settings: { wal_retrieve_retry_interval: '200ms', autovacuum: 'off' } });
+});
+afterAll(() => server.destroy());
+
+async function newDatabase() {
+  const database = await server.newDatabase();
+  onTestFinished(async () => {
+    for (const { subname } of await database.query('select subname from pg_subscription')) {
+      await database
+        .run(
+          `alter subscription ${subname} disable`,
+          `alter subscription ${subname} set (slot_name = none)`,
+          `drop subscription ${subname}`,
+        )
+        .catch(() => undefined);
+    }
+    await database.drop();
+  });
+  return database;
+}
+
+async function watch({ store }, database, { sampled = false } = {}) {
+  const { id } = await createSource(store, {
+    name: `${database.settings.user} ${database.port}/${database.name}`,
+    connectionString: database.url,
+  });
+  if (sampled) {
+    const sampler = new Sampler(store, id, () => true);
+    onTestFinished(() => sampler.stop());
+  }
+  const until = (expected) =>
+    eventually(async () => {
+      const replication = await readReplication(store, id);
+      expect(replication).toMatchObject(expected);
+      return replication;
+    });
+  return { id, until };
+}
+
+const above = (least) => expect.toSatisfy((value) => value > least);
+const refusal = (status, code) => ({ status, body: { code } });
+const makeSlot = (database, name) =>
+  database.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [name]);
+const write = (database) => database.query(`select pg_logical_emit_message(true, 'test', repeat('x', 2000000))`);
+
+test('a standby is measured, watched as a source, missed when it goes, and dismissed', async () => {
+  const installation = await TestInstallation.open();
+  const { store } = installation;
+  const standby = await startStandby(server, 'Reports EU');
+  onTestFinished(() => standby.destroy());
+  const blindRole = await server.admin.newRole();
+  const primary = await watch(installation, await server.admin.newRole('in role pg_monitor'), { sampled: true });
+  const blind = await watch(installation, blindRole);
+  const itself = await watch(installation, standby.admin);
+  await primary.until({ replicas: [{ id: 'reports-eu', name: 'Reports EU', state: 'streaming', syncMode: 'async' }] });
+
+  await standby.admin.query('select pg_wal_replay_pause()');
+  await write(server.admin);
+  await primary.until({
+    replicas: [{ flushLagBytes: 0, flushLagMs: 0, replayLagBytes: above(2e6), replayLagMs: above(0) }],
+    missingGrants: [],
+  });
+  await itself.until({
+    replicas: [],
+    server: { upstream: { connected: true, replayPaused: true, replayLagBytes: above(2e6) } },
+  });
+  const { missingGrants } = await blind.until({
+    replicas: [{ name: 'Reports EU', connected: true, state: 'unknown', replayLagBytes: null }],
+  });
+  expect((await listReplication(store)).flatMap(({ replicas }) => replicas)).toMatchObject([{ state: 'streaming' }]);
+  await server.admin.query(missingGrants[0].sql);
+  await blind.until({ missingGrants: [], replicas: [{ state: 'streaming' }] });
+  await eventually(async () => {
+    const { points } = await readReplicaHistory(store, primary.id, 'reports-eu', '30d');
+    expect(points.at(-1).replayLagBytes).toBeGreaterThan(2e6);
+  });
+
+  await expect(dismissReplica(store, primary.id, 'reports-eu')).rejects.toMatchObject(
+    refusal(409, 'replica_connected'),
+  );
+  await standby.stop();
+  await primary.until({
+    replicas: [{ id: 'reports-eu', state: 'disconnected', connected: false, replayLagBytes: null }],
+  });
+  await dismissReplica(store, primary.id, 'reports-eu');
+  await primary.until({ replicas: [] });
+  const { points } = await readReplicaHistory(store, primary.id, 'reports-eu', '30d');
+  expect(points.filter(({ replayLagBytes }) => replayLagBytes !== null)).toEqual([]);
+});
+
+test("pg_recvlogical's slot has metrics and a history, and is dropped only once it is idle", async () => {
+  const installation = await TestInstallation.open();
+  const { store } = installation;
+  const ends = await newShop({ from: await newDatabase() });
+  const { from } = ends;
+  const pipeline = await installation.addPipeline(ends);
+  await makeSlot(from, pipeline.slot.name);
+  await from.run(ATTACH_SQL.role.replace('CHOOSE_ONE', TEST_PASSWORD), ATTACH_SQL.publication, ATTACH_SQL.slot);
+  const watcher = await watch(installation, await from.newRole('in role pg_monitor'), { sampled: true });
+  await write(from);
+  await watcher.until({
+    replicas: [],
+    slots: [
+      {
+        name: 'my_slot',
+        connected: false,
+        status: 'reserved',
+        waitingToSyncBytes: above(2e6),
+        walRetentionRemainingBytes: 'unlimited',
+      },
+    ],
+    server: {
+      slotsInUse: 2,
+      maxSlots: 200,
+      sendersInUse: 0,
+      retainedBytes: above(2e6),
+      retainedBy: pipeline.slot.name,
+    },
+  });
+  await eventually(async () => {
+    const { points } = await readSlotHistory(store, watcher.id, 'my_slot', '15m');
+    expect(points.at(-1)).toMatchObject({ waitingToSyncBytes: above(2e6), rowsPerSecond: null });
+  });
+
+  const program = join(findBinaries({ major: undefined, unpackDir: process.env.TEST_SCRATCH_DIR }), 'pg_recvlogical');
+  const options = ['--option=proto_version=1', '--option=publication_names=my_publication', '--status-interval=1'];
+  const consumer = spawn(
+    program,
+    [
+      '-d',
+      from.url.replace('//postgres:', '//my_consumer:'),
+      '--slot=my_slot',
+      '--start',
+      '--no-loop',
+      '--file=-',
+      ...options,
+    ],
+    { stdio: 'ignore' },
+  );
+  onTestFinished(() => void consumer.kill());
+  await watcher.until({
+    replicas: [],
+    slots: [
+      {
+        connected: true,
+        lastCheckInMs: expect.any(Number),
+        consumer: { applicationName: 'pg_recvlogical', user: 'my_consumer' },
+      },
+    ],
+    server: { sendersInUse: 1 },
+  });
+  const drop = (name, sourceId = pipeline.sourceId) => dropForeignSlot(store, 'tester', sourceId, name);
+  await expect(drop('my_slot')).rejects.toMatchObject(refusal(409, 'slot_in_use'));
+  await expect(drop(pipeline.slot.name)).rejects.toMatchObject(refusal(409, 'slot_is_ours'));
+  await expect(drop(`my_slot'; --`)).rejects.toMatchObject(refusal(404, 'not_found'));
+  expect(consumer.exitCode).toBeNull();
+
+  consumer.kill();
+  await once(consumer, 'exit');
+  await watcher.until({ slots: [{ connected: false }] });
+  await expect(drop('my_slot', watcher.id)).rejects.toMatchObject(refusal(422, 'no_replication_right'));
+  await drop('my_slot');
+  expect((await readReplication(store, pipeline.sourceId)).slots).toEqual([]);
+  expect(await from.query('select slot_name from pg_replication_slots')).toEqual([{ slot_name: pipeline.slot.name }]);
+});
+
+test("a subscription shows its tables' states and errors, and its slot is listed once for the server", async () => {
+  const installation = await TestInstallation.open();
+  const { from, to } = await newShop({ from: await newDatabase(), to: await newDatabase() });
+  await makeSlot(from, 'mirror');
+  await to.run(
+    'create table orders (id int primary key, total int, note text); create table users (id int primary key, name text)',
+    `insert into users values (1, 'in the way')`,
+    `create subscription mirror connection '${from.url}' publication p with (create_slot = false)`,
+  );
+  const subscriber = await watch(installation, await to.newRole());
+  const publisher = await watch(installation, from);
+  const { subscriptions, replicas } = await subscriber.until({
+    subscriptions: [
+      {
+        name: 'mirror',
+        state: 'running',
+        publications: ['p'],
+        syncErrorCount: above(0),
+        applyErrorCount: 0,
+        tables: [
+          { name: 'users', state: 'copying' },
+          { name: 'orders', state: 'live' },
+        ],
+      },
+    ],
+  });
+  expect(replicas).toEqual([]);
+  expect(JSON.stringify(subscriptions)).not.toContain(TEST_PASSWORD);
+  const homes = (await listReplication(installation.store)).filter(({ slots }) =>
+    slots.some(({ name }) => name === 'mirror'),
+  );
+  expect(homes.map(({ sourceId }) => sourceId)).toEqual([publisher.id]);
+});
+
+test("supabase/etl's slots are grouped with the table states that the role may read", async () => {
+  const installation = await TestInstallation.open();
+  const { from } = await newShop({ from: await newDatabase() });
+  await from.query(`create schema etl;
+    create table etl.replication_state (pipeline_id bigint, table_id oid, state text, metadata jsonb, is_current boolean);
+    insert into etl.replication_state values (7, 'orders'::regclass, 'data_sync', null, false), (7, 'orders'::regclass, 'ready', null, true),
+      (7, 'users'::regclass, 'errored', '{"reason": "No key", "solution": "Add one", "retry_policy": {"type": "timed_retry", "next_retry": "2030-01-02T03:04:05Z"}}', true)`);
+  for (const name of ['supabase_etl_apply_7', 'supabase_etl_table_sync_7_16400']) await makeSlot(from, name);
+  const { id, until } = await watch(installation, await from.newRole('replication in role pg_monitor'));
+  const slots = { id: '7', applySlot: 'supabase_etl_apply_7', tableSyncSlots: ['supabase_etl_table_sync_7_16400'] };
+  const { missingGrants } = await until({
+    etlPipelines: [{ ...slots, tables: [] }],
+    missingGrants: [{ code: 'etl_state' }],
+  });
+  await from.query(missingGrants[0].sql);
+  const error = { message: 'No key', hint: 'Add one', nextRetryAt: '2030-01-02T03:04:05.000Z' };
+  await until({
+    etlPipelines: [
+      {
+        ...slots,
+        tables: [
+          { name: 'users', state: 'error', error },
+          { name: 'orders', state: 'live' },
+        ],
+      },
+    ],
+  });
+  await expect(dropForeignSlot(installation.store, 'tester', id, slots.applySlot)).rejects.toMatchObject(
+    refusal(409, 'slot_read_only'),
+  );
+});
+
+test('fifty viewers share one query, and a source that never answers holds up no other', async () => {
+  const installation = await TestInstallation.open();
+  const { store } = installation;
+  const [healthy, dead] = [
+    await watch(installation, server.admin),
+    await watch(installation, await server.admin.newRole()),
+  ];
+  const silent = createServer((socket) => socket.resume().on('error', () => undefined)).listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  onTestFinished(() => void silent.close());
+  await changeSource(
+    store.db,
+    dead.id,
+    sealConnection(store, { ...server.admin.settings, port: silent.address().port }),
+  );
+
+  // With the clock stopped, no reading expires and no attempt to connect times out.
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const queries = vi.spyOn(SourceProbe.prototype, 'run');
+  vi.spyOn(performance, 'now').mockReturnValue(1e12);
+  onTestFinished(() => void vi.restoreAllMocks());
+  await Promise.all(Array.from({ length: 25 }, () => readReplication(store, healthy.id)));
+  const lists = await Promise.all(Array.from({ length: 25 }, () => listReplication(store)));
+  for (const list of lists) {
+    expect(Object.fromEntries(list.map(({ sourceId, reachable }) => [sourceId, reachable]))).toEqual({
+      [healthy.id]: true,
+      [dead.id]: null,
+    });
+  }
+  expect(queries).toHaveBeenCalledTimes(2);
+});
