@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { BOOKKEEPING_SCHEMA } from '@/lib/destinations/postgres/bookkeeping-schema';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { PublicationCheck, PublishedTable, UpdatePublicationRequest } from '@/lib/model/api/publications';
 import { OPERATIONS } from '@/lib/model/api/requests';
@@ -47,7 +47,7 @@ async function checkTables(
   client: pg.Client,
   after: Definition,
   added: PublishedTable[],
-  stateStore: DatabaseIdentity | null,
+  stateStore: DatabaseIdentity | undefined,
 ): Promise<PublicationCheck[]> {
   const { identity, versionNumber } = await readServerFacts(client);
   const known = new Map((await readAllTables(client)).map((table) => [tableKey(table), table]));
@@ -108,7 +108,7 @@ export async function planPublication(
   client: pg.Client,
   request: UpdatePublicationRequest & { name: string },
   before: Definition | null,
-  stateStore: DatabaseIdentity | null,
+  stateStore: DatabaseIdentity | undefined,
 ): Promise<Plan> {
   const present = before?.tables ?? [];
   const { dropped, added } = compareTables<PublishedTable>(present, withoutRepeats(request.tables ?? present));
