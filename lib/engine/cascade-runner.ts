@@ -127,7 +127,7 @@ export class CascadeRunner {
     this.ranAtMs = performance.now();
   }
 
-  private absorb({ merged, failed, waiting, leftovers }: CascadeOutcome): void {
+  private absorb({ merged, failed, lost, waiting, leftovers }: CascadeOutcome): void {
     const { tables, log, reschedule } = this.around;
     const { status } = this;
     if (waiting && !status.waiting) log.note({ code: 'cascade_waiting', text: `The cascade is waiting. ${waiting}` });
@@ -135,11 +135,14 @@ export class CascadeRunner {
     if (merged.length > 0) Object.assign(status, { count: status.count + 1, lastAt: new Date().toISOString() });
 
     const [isMerged, errors] = [new Set(merged), new Map(failed.map(({ oid, error }) => [oid, error]))];
+    const reasons = new Map(lost.map(({ oid, reason }) => [oid, reason]));
     for (const table of tables.all) {
       const { oid, incidents } = table;
       const cascade = (table.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
       cascade.leftoverBatches = leftovers.get(oid) ?? 0;
       if (isMerged.has(oid)) Object.assign(cascade, { count: cascade.count + 1, lastAt: status.lastAt });
+      const reason = reasons.get(oid);
+      if (reason) log.note({ level: 'warning', code: 'cascade_lost_table', text: reason, table: table.shape });
       const error = errors.get(oid);
       // With nothing left staged, what failed has been given up for a new copy.
       const isOver = incidents.of('cascade')?.nextRetryAt && (isMerged.has(oid) || !leftovers.has(oid));

@@ -65,7 +65,7 @@ export class MainStream {
       for (const table of session.tables.all) {
         const { record } = table;
         if (record?.place.kind !== 'main') continue;
-        stream.router.add(table, record, maxLsn(this.checkpoint, parseLsn(record.place.position)));
+        stream.routes.add(table, record, maxLsn(this.checkpoint, parseLsn(record.place.position)));
       }
       this.current = stream;
       this.events.emit('open');

@@ -59,6 +59,10 @@ const HISTORIES = {
     `update t set v = v || '!'`,
     'update t set day = 3 - day',
   ],
+  'a partitioned table named as the upsert names its rows': [
+    `create table excluded (id serial primary key) partition by range (id); create table every partition of excluded default`,
+    'insert into excluded default values',
+  ],
   'truncates among other changes': [
     'create table t (id serial primary key); create table u (n int); insert into t default values',
     'insert into u values (1); insert into t default values; truncate t, u; insert into u values (2); insert into t default values',

@@ -45,8 +45,8 @@ export class Source {
     return connectWatched(this.assignment.source, {
       applicationName: readerName(this.assignment),
       replication: true,
-      // Well above the interval at which the feed checks in, whatever the server's own setting.
-      session: { wal_sender_timeout: '30s' },
+      // Whatever the server's own settings: well above the feed's interval, and not deaf to warnings of skipped rows.
+      session: { wal_sender_timeout: '30s', client_min_messages: 'warning' },
       signal,
     });
   }

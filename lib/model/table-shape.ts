@@ -15,6 +15,8 @@ export interface ColumnShape {
   type: PortableType;
   /** The enum labels and composite fields that decide how stored values print. */
   typeParts: string[];
+  /** A plain enum, or a domain over one. */
+  isEnum: boolean;
   /** The `xmin` of its `pg_attribute` row. */
   version: string;
   /** ALTER TYPE makes the default anew, so an unchanged one rules that out. */
@@ -50,6 +52,9 @@ export interface TableShape extends TableName {
   insertsMayCollide: boolean;
   /** The publication leaves out inserts, updates or deletes, so the two sides are not meant to be equal. */
   omitsOperations: boolean;
+  publishes: { deletes: boolean; truncates: boolean };
+  /** A lock kept its row filter or its partitions' bounds from being read. Such a shape is never stored. */
+  isObscured: boolean;
   rowFilter: string | null;
   /** Changes whenever the table may have spent time outside the publication, or under other rules. */
   membership: string;
@@ -72,4 +77,9 @@ export function keyIndexes({ columns, key }: TableShape): number[] {
 
 export function keyColumns({ columns, key }: TableShape): ColumnShape[] {
   return key.flatMap((attnum) => columns.filter((column) => column.attnum === attnum));
+}
+
+/** For a column that `isEnum`. */
+export function enumLabels({ typeParts }: ColumnShape): string[] {
+  return typeParts.map((part) => part.replace(/^label \d+ /, ''));
 }

@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn, maxLsn, type Lsn } from '@/lib/model/lsn';
 import { cutConnection } from './connection';
 import { quoteName } from './identifiers';
@@ -10,6 +11,19 @@ const STATUS_EVERY_MS = 3000;
 
 interface CopyBothConnection extends pg.Connection {
   sendCopyFromChunk(chunk: Buffer): void;
+}
+
+/** The WAL being read is from a time when the publication did not exist under its name. */
+class PublicationUnreadable extends DiagnosedError {
+  /** As earlier versions report it. */
+  readonly code = '42704';
+
+  constructor() {
+    super({
+      code: 'publication_missing',
+      summary: 'The source has changes from a time when the publication did not exist.',
+    });
+  }
 }
 
 export interface FeedOptions {
@@ -43,6 +57,10 @@ export class ReplicationFeed {
   ) {
     this.connection = client.connection as CopyBothConnection;
     this.storedLsn = options.storedLsn;
+    // Where earlier versions fail, Postgres 18 only warns that the publication is missing, and leaves its rows out.
+    client.on('notice', ({ code, routine }) => {
+      if (code === '55000' && routine === 'LoadPublications') this.fail(new PublicationUnreadable());
+    });
     this.started = new Promise((resolve, reject) => {
       this.connection.once('replicationStart', () => {
         this.timer = setInterval(() => {

@@ -65,7 +65,7 @@ export function rowStatements(
     `case substr(u.mask, ${column.place}, 1) when 'u' then t.${column.quoted} else ${value(column)} end`;
   const matches = (of: Column[]): string =>
     of.map((column) => `t.${column.quoted} ${column.equals} ${value(column)}`).join(' and ');
-  const insertInto = `insert into ${table} (${list(columns, quoted)})`;
+  const insertInto = `insert into ${table} as t (${list(columns, quoted)})`;
   const onCollision = shape.insertsMayCollide
     ? `on conflict (${list(key, quoted)}) do update set ${list(columns, (one) => `${one.quoted} = excluded.${one.quoted}`)}`
     : '';

@@ -1,14 +1,21 @@
+import type pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
-import type { Lsn } from '@/lib/model/lsn';
+import { minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import type { TableShape } from '@/lib/model/table-shape';
 import { readCatalogDigest } from '@/lib/postgres/catalog/catalog-digest';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { quoteName } from '@/lib/postgres/identifiers';
+import { onlyRow } from '@/lib/postgres/only-row';
 import { readCurrentLsn } from '@/lib/postgres/slots';
 import type { Source } from '../source';
 
 /** Skipping a reading is safe, but several cheap changes can look like a costly one when seen together. */
 const KEPT_READINGS = 8;
+/**
+ * An asynchronous commit is visible before it is written, so a reading is stamped with where WAL is being inserted.
+ * A quiet source may be slow to write that far; after this long it has written the commits, which is all that matters.
+ */
+const COMMITS_WRITTEN_WITHIN_MS = 900;
 
 export interface CatalogReading {
   publicationOid: number;
@@ -17,6 +24,7 @@ export interface CatalogReading {
   validFromLsn: Lsn;
   /** It shows every change that committed before this position. Rises for as long as nothing changes. */
   seenAfterLsn: Lsn;
+  readAtMs: number;
 }
 
 export class PublicationMissing extends DiagnosedError {
@@ -27,6 +35,10 @@ export class PublicationMissing extends DiagnosedError {
       hint: 'Create it again, or choose another in Edit pipeline. Every table is then copied again.',
     });
   }
+}
+
+async function readInsertLsn(client: pg.Client): Promise<Lsn> {
+  return parseLsn(onlyRow(await client.query<{ lsn: string }>('select pg_current_wal_insert_lsn() as lsn')).lsn);
 }
 
 /** Reads the published tables' shapes, since the stream is silent about much that changes their rows. */
@@ -55,7 +67,13 @@ export class CatalogWatcher {
 
   read(): Promise<CatalogReading> {
     return this.source.control.use(async (client) => {
+      const askedAtMs = Date.now();
       const seenAfterLsn = await readCurrentLsn(client);
+      for (const reading of this.readings) {
+        if (reading.readAtMs < askedAtMs - COMMITS_WRITTEN_WITHIN_MS) {
+          reading.validFromLsn = minLsn(reading.validFromLsn, seenAfterLsn);
+        }
+      }
       const changed = (await readCatalogDigest(client)) !== this.digest;
       if (changed) {
         await client.query('begin isolation level repeatable read read only');
@@ -64,10 +82,11 @@ export class CatalogWatcher {
         await client.query('commit');
         if (!published) throw new PublicationMissing(this.publication);
         const tables = new Map(published.tables.map((table) => [table.oid, table]));
-        const validFromLsn = await readCurrentLsn(client);
+        const validFromLsn = await readInsertLsn(client);
         if (this.readings.length === KEPT_READINGS) this.readings.splice(KEPT_READINGS / 2, 1);
-        this.readings.push({ publicationOid: published.oid, tables, validFromLsn, seenAfterLsn });
-        this.digest = digest;
+        this.readings.push({ publicationOid: published.oid, tables, validFromLsn, seenAfterLsn, readAtMs: Date.now() });
+        // A lock's end changes no catalog, so what it hid is asked for again each time.
+        this.digest = published.tables.some(({ isObscured }) => isObscured) ? undefined : digest;
       } else {
         this.latest.seenAfterLsn = seenAfterLsn;
       }

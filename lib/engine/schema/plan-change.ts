@@ -5,9 +5,13 @@ export type ChangePlan =
   /** Every stored row stays right. `alterations` describes the DDL to repeat, and may be empty. */
   | { kind: 'keep'; alterations: string[] }
   /** Only the rows for which `condition` holds may be wrong. */
-  | { kind: 'refresh'; condition: string }
-  | { kind: 'copy'; reason: string };
+  | { kind: 'refresh'; condition: string; leafOids: number[] }
+  | { kind: 'copy'; reason: string }
+  /** A lock hides part of the table's definition. */
+  | { kind: 'unknown' };
 
+/** In place of a leaf's file, so that one which came with rows goes on counting as changed until they are copied. */
+export const AWAITS_ITS_ROWS = 0;
 const TEXT_OID = 25;
 const VARCHAR_OID = 1043;
 
@@ -41,6 +45,13 @@ function changedLeaves(before: LeafShape[], after: LeafShape[]): LeafShape[] {
     ...before.filter((leaf) => !current.has(identity(leaf))),
     ...after.filter((leaf) => !old.has(identity(leaf)) && (known.has(leaf.oid) || !leaf.bornEmpty)),
   ];
+}
+
+/** A publication that leaves out deletes or truncates means the destination to keep those rows, a leaf's included. */
+function isMeantToStay(leaf: LeafShape, before: TableShape, after: TableShape): boolean {
+  const [was, is] = [before, after].map(({ leaves }) => leaves?.find(({ oid }) => oid === leaf.oid));
+  if (!is) return !after.publishes.deletes;
+  return was?.attachment === is.attachment && was.fileNode !== AWAITS_ITS_ROWS && !after.publishes.truncates;
 }
 
 function whyValuesChanged({ was, is }: ColumnDiff['kept'][number], rewritten: boolean): string | undefined {
@@ -95,6 +106,7 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
     return copy('What the publication sends of it changed, or it left the publication and came back.');
   }
   if (after.problem) return copy(after.problem.message);
+  if (after.isObscured) return { kind: 'unknown' };
 
   const diff = diffColumns(before, after);
   const leaves = changedLeaves(before.leaves ?? [], after.leaves ?? []);
@@ -107,9 +119,11 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
   if (hasAnotherKey(before, after, diff)) return copy('Its key changed.');
 
   const alterations = describeAlterations(before, after, diff);
-  if (leaves.length === 0) return { kind: 'keep', alterations };
+  const { deletes, truncates } = after.publishes;
+  const stale = deletes && truncates ? leaves : leaves.filter((leaf) => !isMeantToStay(leaf, before, after));
+  if (stale.length === 0) return { kind: 'keep', alterations };
   if (alterations.length > 0) return copy('Its partitions and its definition changed together.');
-  const bounds = new Set(leaves.map((leaf) => leaf.bounds));
+  const bounds = new Set(stale.map((leaf) => leaf.bounds));
   if (bounds.has(null)) return copy('A partition changed whose rows cannot be picked out at the destination.');
-  return { kind: 'refresh', condition: [...bounds].join(' or ') };
+  return { kind: 'refresh', condition: [...bounds].join(' or '), leafOids: [...new Set(stale.map(({ oid }) => oid))] };
 }

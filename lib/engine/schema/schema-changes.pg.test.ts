@@ -32,6 +32,13 @@ const IN_PLACE = {
     'alter table t drop b',
     row(5),
   ],
+  'a column widened, and after a row the key too': [
+    `create table t (id varchar(5) primary key, at timestamp(0)); insert into t values (1, now());`,
+    'alter table t alter at type timestamp(6)',
+    `insert into t values (2, '2030-01-01 00:00:00.123456')`,
+    'alter table t alter id type varchar(9)',
+  ],
+  'an enum label added and used': [TABLE, `alter type mood add value 'é "x"'`, `update t set m = 'é "x"' where id = 2`],
   'a column widened': [TABLE, 'alter table t alter a type text', `update t set a = 'much longer' where id = 2`],
   'a table moved to another schema and renamed': [
     TABLE,
@@ -102,6 +109,16 @@ const BY_COPY = {
     'alter table t alter b type int using b * 10',
   ],
   'writes while it was unlogged': [TABLE, `alter table t set unlogged; ${row(3)}; alter table t set logged`],
+  'an enum label added, used and renamed': [
+    TABLE,
+    `alter type mood add value 'typo'`,
+    `update t set m = 'typo'; alter type mood rename value 'typo' to 'fixed'`,
+  ],
+  'a partition refilled, where only partitions have keys': [
+    `create table t (id int not null, day int) partition by list (day);
+     create table t1 partition of t (primary key (id)) for values in (1); insert into t values (1, 1);`,
+    'truncate t1; insert into t values (1, 1), (2, 1)',
+  ],
   'an enum label renamed': [TABLE, `alter type mood rename value 'calm' to 'still'`],
   'a field added to a composite type': [TABLE, 'alter type pair add attribute z int'],
   'another key': [TABLE, 'alter table t drop constraint t_pkey, add primary key (b)', 'update t set id = 7'],
@@ -219,4 +236,66 @@ test('tables join and leave the list with the publication, and what was copied s
   await pipeline.converge();
   expect(pipeline.tables.map(({ name }) => name)).toEqual(['later']);
   expect(await pipeline.destination.value('select count(*)::int from t')).toBe(2);
+});
+
+describe.concurrent('other tables', () => {
+  test('go on, start and change while a filtered or partitioned table is locked', async (context) => {
+    const pipeline = await livePipeline(
+      `create table plain (id int primary key); create table later (id int primary key); ${PARTITIONED}
+       alter publication p add table plain, loose`,
+      { context },
+    );
+    await pipeline.stop();
+    await pipeline.source.run('alter table plain add c int default 1', row(1, 'plain'));
+    const locker = await pipeline.source.connect();
+    // A lock in this mode takes a transaction ID, so no slot can be made meanwhile; the stream needs none.
+    await locker.query('begin; lock table t1, loose');
+    pipeline.start();
+    await eventually(async () =>
+      expect(await pipeline.destination.query('select * from plain')).toEqual([{ id: 1, c: 1 }]),
+    );
+    await locker.query('truncate t1; commit');
+    await locker.end();
+    await pipeline.converge();
+    expect(pipeline.events.filter(({ level }) => level !== 'info')).toEqual([]);
+  });
+
+  test('take over a name in the transaction that frees it, with no copy', async (context) => {
+    const pipeline = await livePipeline(`create table fresh (id int primary key); ${row(9, 'fresh')}; ${TABLE}`, {
+      context,
+    });
+    await pipeline.source.query('alter table t rename to t_old; alter table fresh rename to t');
+    await pipeline.converge();
+    expect(pipeline.events.filter(({ code }) => code === 'table_copied')).toHaveLength(2);
+  });
+});
+
+describe.concurrent('a partition', () => {
+  test('that is unlogged stops its table with the reason', async (context) => {
+    const pipeline = await livePipeline(PARTITIONED, { context });
+    await pipeline.source.query('create unlogged table t3 partition of t for values from (30) to (40)');
+    expect((await pipeline.untilTable('t', 'error')).failure.summary).toContain('unlogged');
+    await pipeline.source.run(row(31), 'alter table t3 set logged');
+    await pipeline.converge();
+  });
+
+  test('that is dropped leaves its rows where the publication leaves out deletes', async (context) => {
+    const pipeline = await livePipeline(`${PARTITIONED} alter publication p set (publish = 'insert')`, { context });
+    await pipeline.source.query(
+      'drop table t1; truncate t0; alter table t attach partition loose for values from (20) to (30)',
+    );
+    const ids = 'select array_agg(id order by id) from t';
+    await eventually(async () => expect(await pipeline.destination.value(ids)).toEqual([1, 11, 21, 99]));
+  });
+
+  test('that is over the largest automatic copy waits for that to be raised', async (context) => {
+    const pipeline = await livePipeline(PARTITIONED, { settings: { maxAutomaticCopyBytes: 1000 }, context });
+    await pipeline.source.query('alter table t attach partition loose for values from (20) to (30)');
+    expect((await pipeline.untilTable('t', 'error')).failure.code).toBe('copy_too_large');
+    await pipeline.stop();
+    pipeline.assignment.settings.maxAutomaticCopyBytes = 1e6;
+    pipeline.start();
+    await pipeline.converge();
+    expect(pipeline.copiesOf('t')).toBe(1);
+  });
 });

@@ -40,6 +40,9 @@ export function shapeInStream(relation: Relation, stored: TableShape, current: T
   );
   if (someCameAndWent || couldBeRenamed) return undefined;
 
-  const shape = { ...stored, columns, lastAttnum, leaves: current.leaves, keyConstraint: current.keyConstraint };
+  // Widening a key column makes its constraint anew, so the two go together.
+  const isKeyCurrent = kept.every(({ is }) => !stored.key.includes(is.attnum) || columns.includes(is));
+  const { keyConstraint } = isKeyCurrent ? current : stored;
+  const shape = { ...stored, columns, lastAttnum, leaves: current.leaves, keyConstraint };
   return describesShape(relation, shape) ? shape : undefined;
 }

@@ -3,6 +3,9 @@ import type { TableRecord } from '../contract/records';
 import type { SyncedTable } from '../tables/synced-table';
 import type { TableChanges } from './keyed-changes';
 
+/** Each table that a transaction writes takes locks from a pool that the whole destination shares. */
+const BATCH_TABLES = 250;
+
 export interface ChangesStep {
   kind: 'changes';
   table: SyncedTable;
@@ -32,6 +35,10 @@ export class Batch {
   readonly steps: (ChangesStep | AlterStep)[] = [];
   /** Of all the frames read meanwhile, since its rows keep their neighbours in memory too. */
   bytes = 0;
+
+  get hasEnoughTables(): boolean {
+    return this.steps.length >= BATCH_TABLES;
+  }
 }
 
 /** What becomes true when the destination's transaction commits, which may take several batches. */

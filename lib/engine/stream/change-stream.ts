@@ -8,12 +8,12 @@ import type pg from 'pg';
 import { DestinationDown, type Writer } from '../contract/destination';
 import type { Session } from '../session-context';
 import { WakeUp } from '../wake-up';
+import { CatalogFollower } from './catalog-follower';
 import { Router, type Transaction } from './router';
+import { Routes } from './routes';
 import { StreamWrites, type ProgressKeeper } from './stream-writes';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
-/** Each table that a transaction writes takes locks from a pool that the whole destination shares. */
-const BATCH_TABLES = 250;
 /** A position with no changes before it is stored no more often, since each costs the destination a commit. */
 const IDLE_CHECKPOINT_MS = 1000;
 /** A stream this far behind is draining a backlog, where full batches matter and a moment's delay does not. */
@@ -37,11 +37,13 @@ interface Hold {
 /** The stream ended before a hold began. */
 export class StreamEnded extends Error {}
 
-/** Applies one slot's transactions to the tables in its router, many of them to each commit at the destination. */
+/** Applies one slot's transactions to the tables in its routes, many of them to each commit at the destination. */
 export class ChangeStream {
-  readonly router: Router;
+  readonly routes: Routes;
   /** Every transaction that committed before this position has been read. */
   position: Lsn;
+  private readonly router: Router;
+  private readonly follower: CatalogFollower;
   private readonly feed: ReplicationFeed;
   private readonly writes: StreamWrites;
   private readonly wakeUp = new WakeUp();
@@ -58,7 +60,9 @@ export class ChangeStream {
     private readonly writer: Writer,
     { slot, startLsn, keeper }: StreamOptions,
   ) {
-    this.router = new Router(session);
+    this.routes = new Routes(session);
+    this.follower = new CatalogFollower(session, this.routes);
+    this.router = new Router(this.routes, this.follower);
     this.position = startLsn;
     const { publication } = session.assignment;
     const storedLsn = minLsn(startLsn, keeper.confirmable(startLsn));
@@ -153,7 +157,7 @@ export class ChangeStream {
   private async readAvailable(): Promise<void> {
     const frames = this.feed.take();
     for (const frame of frames) {
-      this.router.batch.bytes += frame.length;
+      this.routes.batch.bytes += frame.length;
       const waiting = this.handle(decodeStreamMessage(frame));
       if (waiting) await waiting;
       if (this.isClosing) return;
@@ -167,7 +171,7 @@ export class ChangeStream {
 
   /** Returns a promise only where it has to wait, since one for each row would cost more than the row. */
   private handle(message: StreamMessage): Promise<void> | undefined {
-    const { transaction, router } = this;
+    const { transaction, router, routes } = this;
     switch (message.tag) {
       case 'keepalive':
         if (transaction) return undefined;
@@ -179,7 +183,7 @@ export class ChangeStream {
         this.isBacklog = message.sentAtMs - message.committedAtMs > BACKLOG_AGE_MS;
         // Transactions come in commit order, so all before this one have been read.
         this.position = maxLsn(this.position, message.commitLsn);
-        router.followCatalog(this.position);
+        this.follower.follow(this.position);
         return this.hasDueHold() ? this.runHolds() : undefined;
       case 'commit':
         this.transaction = undefined;
@@ -196,7 +200,7 @@ export class ChangeStream {
       return undefined;
     }
     return (
-      router.change(message, transaction) ?? (router.batch.bytes >= BATCH_BYTES ? this.write(undefined) : undefined)
+      router.change(message, transaction) ?? (routes.batch.bytes >= BATCH_BYTES ? this.write(undefined) : undefined)
     );
   }
 
@@ -206,13 +210,13 @@ export class ChangeStream {
   }
 
   private betweenTransactions(): Promise<void> | undefined {
-    const { router, writes } = this;
-    router.followCatalog(this.position);
+    const { routes, writes } = this;
+    this.follower.follow(this.position);
     if (this.hasDueHold()) return this.runHolds();
     // Stopping short of full leaves room for the next small transaction, which would otherwise be split.
-    const isFull = router.batch.bytes >= BATCH_BYTES * 0.9 || router.batch.steps.length >= BATCH_TABLES;
+    const isFull = routes.batch.bytes >= BATCH_BYTES * 0.9 || routes.batch.hasEnoughTables;
     if (writes.isPartWritten || isFull) return this.write(this.position);
-    if (!router.outcome.isEmpty) {
+    if (!routes.outcome.isEmpty) {
       const { batchWaitMs } = this.session.assignment.settings;
       this.batchDueAtMs ??= performance.now() + (this.isBacklog ? Math.max(batchWaitMs, BACKLOG_WAIT_MS) : batchWaitMs);
     }
@@ -228,13 +232,13 @@ export class ChangeStream {
 
   private async write(commitAt: Lsn | undefined): Promise<void> {
     await this.writes.drain();
-    this.writes.start(this.router, commitAt);
+    this.writes.start(this.routes, commitAt);
     this.batchDueAtMs = undefined;
     this.isUrged = false;
   }
 
   private hasUncommitted(): boolean {
-    return !this.router.outcome.isEmpty || this.writes.isPartWritten;
+    return !this.routes.outcome.isEmpty || this.writes.isPartWritten;
   }
 
   private hasDueHold(): boolean {

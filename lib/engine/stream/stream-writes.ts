@@ -5,7 +5,7 @@ import { failpoint } from '../failpoint';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
 import type { Batch, Outcome } from './batch';
-import type { Router } from './router';
+import type { Routes } from './routes';
 import { writeBatch } from './write-batch';
 
 const SLOW_WRITE_MS = 10_000;
@@ -13,7 +13,7 @@ const SLOW_WRITE_MS = 10_000;
 /** How a stream's progress is kept: as the pipeline's checkpoint, or in the records of its own few tables. */
 export interface ProgressKeeper {
   /** What to store along with everything before `position`. */
-  describe(position: Lsn, router: Router): { checkpoint?: Lsn; records?: [SyncedTable, TableRecord][] };
+  describe(position: Lsn, routes: Routes): { checkpoint?: Lsn; records?: [SyncedTable, TableRecord][] };
   /** How far the slot may be confirmed once that is stored. */
   confirmable(position: Lsn): Lsn;
 }
@@ -48,13 +48,13 @@ export class StreamWrites {
     if (this.failure) throw this.failure;
   }
 
-  /** Takes the router's batch. With a position, which has to lie between two transactions, it commits as well. */
-  start(router: Router, position: Lsn | undefined): void {
-    const batch = router.takeBatch();
+  /** Takes the routes' batch. With a position, which has to lie between two transactions, it commits as well. */
+  start(routes: Routes, position: Lsn | undefined): void {
+    const batch = routes.takeBatch();
     let commit: Commit | undefined;
     if (position !== undefined) {
-      const outcome = router.takeOutcome();
-      const { checkpoint, records = [] } = this.keeper.describe(position, router);
+      const outcome = routes.takeOutcome();
+      const { checkpoint, records = [] } = this.keeper.describe(position, routes);
       for (const [table, record] of records) outcome.records.set(table, record);
       commit = { position, checkpoint, outcome };
     }

@@ -18,11 +18,16 @@ export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
       ])
       .map(tableKey),
   );
+  // And a table that was made again has to inherit first, or it would pass for a newcomer.
+  const bequeathed = new Set(
+    tables.flatMap(({ record, isPublished }) => (record && !isPublished ? [tableKey(record.shape)] : [])),
+  );
   return tables.filter((table) => {
     const { place } = table;
     if (!table.isPublished || !table.size || table.isPaused || table.job || table.blockedBy || table.staleness)
       return false;
     if (place?.kind === 'main' || place?.kind === 'halted' || table.awaitsCascade) return false;
+    if (!place && bequeathed.has(tableKey(table.shape))) return false;
     return place?.kind === 'slot' || !namesInUse.has(tableKey(table.shape));
   });
 }

@@ -30,7 +30,7 @@ async function drawLevel({ main }: Job, side: ChangeStream): Promise<void> {
 }
 
 async function transfer({ session }: Job, side: ChangeStream, main: ChangeStream): Promise<void> {
-  const arriving = side.router.entries.map(({ table, fromLsn }) => ({
+  const arriving = side.routes.entries.map(({ table, fromLsn }) => ({
     table,
     fromLsn: maxLsn(side.position, fromLsn),
   }));
@@ -40,7 +40,7 @@ async function transfer({ session }: Job, side: ChangeStream, main: ChangeStream
   );
   failpoint('hand-over-stored');
   for (const { table, fromLsn } of arriving) {
-    if (table.record) main.router.add(table, table.record, fromLsn);
+    if (table.record) main.routes.add(table, table.record, fromLsn);
     session.tables.succeed(table, 'ingestion');
   }
   side.close();

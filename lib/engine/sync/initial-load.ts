@@ -7,7 +7,7 @@ import { failpoint } from '../failpoint';
 import { copyTable } from './copy-table';
 import { createSlotVisibly } from './create-slot';
 import { blame, type Job } from './job-context';
-import { SnapshotReader, TryAgain } from './snapshot-reader';
+import { lockedOnSource, SnapshotReader, TryAgain } from './snapshot-reader';
 
 /**
  * A table that joins a publication loses the earlier rows of transactions then open. Making a slot waits those out,
@@ -18,8 +18,9 @@ function checkShape(beforeSlot: TableShape, shape: TableShape | undefined): Tabl
     throw new TryAgain('The table was renamed or published anew as its copy began, so the copy starts again.');
   }
   if (shape.problem) {
-    throw new DiagnosedError({ code: 'no_usable_identity', summary: shape.problem.message, hint: shape.problem.fix });
+    throw new DiagnosedError({ code: 'not_replicable', summary: shape.problem.message, hint: shape.problem.fix });
   }
+  if (shape.isObscured) throw lockedOnSource();
   return shape;
 }
 

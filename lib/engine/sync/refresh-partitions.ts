@@ -1,15 +1,33 @@
+import { DiagnosedError } from '@/lib/model/failure';
+import { formatBytes } from '@/lib/model/format';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
+import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { closeConnection } from '@/lib/postgres/connection';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
 import { CopyNeeded } from '../contract/destination';
 import { failpoint } from '../failpoint';
 import { planChange } from '../schema/plan-change';
+import type { Session } from '../session-context';
 import { LEFT_PUBLICATION, type SyncedTable } from '../tables/synced-table';
 import { trackCopy } from './copy-table';
 import { createSlotVisibly, reserveSlotName } from './create-slot';
 import type { Job } from './job-context';
 import { runSideStream } from './side-stream';
-import { SnapshotReader } from './snapshot-reader';
+import { lockedOnSource, SnapshotReader } from './snapshot-reader';
+
+/** The table keeps its place meanwhile, so that raising the limit costs these partitions' rows and no more. */
+async function refuseIfTooLarge({ source, assignment }: Session, leafOids: number[]): Promise<void> {
+  const leaves = leafOids.map((oid) => ({ oid, leaves: null }));
+  const sizes = await source.control.use((client) => readTableSizes(client, leaves));
+  const bytes = [...sizes.values()].reduce((sum, size) => sum + size.bytes, 0);
+  const limit = assignment.settings.maxAutomaticCopyBytes;
+  if (bytes <= limit) return;
+  throw new DiagnosedError({
+    code: 'copy_too_large',
+    summary: `Partitions of ${formatBytes(bytes)} need copying, which is over the largest automatic copy, ${formatBytes(limit)}.`,
+    hint: 'Raise Largest automatic copy to have just those copied, or restart replication for the whole table.',
+  });
+}
 
 /** The table has to be at exactly the snapshot's position. */
 async function replaceChangedPartitions(
@@ -27,6 +45,8 @@ async function replaceChangedPartitions(
     const plan = planChange(record.shape, shape);
     if (plan.kind === 'copy') throw new CopyNeeded(plan.reason);
     if (plan.kind === 'keep') return;
+    if (plan.kind === 'unknown') throw lockedOnSource();
+    await refuseIfTooLarge(session, plan.leafOids);
 
     await reader.lock(shape);
     const writer = await session.destination.openWriter();

@@ -58,6 +58,9 @@ export async function runJob(job: Job): Promise<void> {
     for (const table of job.tables) {
       const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
       if (plan?.kind === 'copy') blame(job, table, 'ingestion', new CopyNeeded(plan.reason));
+      if (plan?.kind === 'refresh' && table.shape.key.length > 0 && !table.shape.insertsMayCollide) {
+        blame(job, table, 'ingestion', new CopyNeeded('A partition was emptied and its keys used again.'));
+      }
     }
     if (job.tables.some(({ staleness }) => staleness)) return;
   }

@@ -13,17 +13,17 @@ const mustLeaveMain = (table: SyncedTable): boolean =>
 
 async function takeOffMain(session: Session, main: MainStream): Promise<void> {
   if (!session.tables.all.some(mustLeaveMain)) return;
-  await main.hold(async ({ router, position }) => {
+  await main.hold(async ({ routes, position }) => {
     const leaving = session.tables.all.filter(mustLeaveMain);
     const condemned = leaving.flatMap((table): [SyncedTable, TablePlace][] =>
       table.staleness ? [[table, stale(table.staleness)]] : [],
     );
     const suspended = leaving.filter(({ staleness }) => !staleness);
     await moveTables(session, condemned);
-    for (const [table] of condemned) router.remove(table);
+    for (const [table] of condemned) routes.remove(table);
     if (suspended.length === 0) return;
     await detachTables(session, suspended, position, () => {
-      for (const table of suspended) router.remove(table);
+      for (const table of suspended) routes.remove(table);
     });
   });
 }

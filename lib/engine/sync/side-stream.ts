@@ -19,8 +19,8 @@ function positionOf({ place }: SyncedTable): Lsn {
 
 function inTableRecords({ session, slot }: Job): ProgressKeeper {
   return {
-    describe: (position, router) => ({
-      records: router.entries.map(({ table, record, fromLsn }) => [
+    describe: (position, routes) => ({
+      records: routes.entries.map(({ table, record, fromLsn }) => [
         table,
         { ...record, place: { kind: 'slot', slot, position: formatLsn(maxLsn(position, fromLsn)) } },
       ]),
@@ -55,7 +55,7 @@ export async function runSideStream(
   const signal = AbortSignal.any([job.signal, abandoned.signal]);
   const stream = await ChangeStream.open(session, { slot, startLsn, keeper: inTableRecords(job), signal });
   job.checkedInAt = () => stream.checkedInAt;
-  for (const table of tables) if (table.record) stream.router.add(table, table.record, positionOf(table));
+  for (const table of tables) if (table.record) stream.routes.add(table, table.record, positionOf(table));
 
   const steering = steer(stream).catch((error: unknown) => {
     if (!(error instanceof StreamEnded)) abandoned.abort(error);

@@ -24,6 +24,13 @@ export class TryAgain extends DiagnosedError {
   }
 }
 
+export const lockedOnSource = (): DiagnosedError =>
+  new DiagnosedError({
+    code: 'source_locked',
+    summary: 'The table is locked on the source, as by ALTER TABLE or VACUUM FULL.',
+    hint: 'It goes on by itself once that lock is released.',
+  });
+
 const changedMeanwhile = (): TryAgain =>
   new TryAgain('The table was changed as its copy began, so the copy starts again.');
 

@@ -199,14 +199,10 @@ describe.concurrent('a destination table', () => {
   });
 });
 
-test('a bookkeeping failure is reported and changes no state', async (context) => {
-  const pipeline = await livePipeline(`${BANK} create publication p for table accounts where (id > 0), ledger`, {
-    context,
-  });
+test('a bookkeeping failure is reported and changes no state', async () => {
+  const pipeline = await livePipeline(BANK);
   const locker = await pipeline.source.connect();
-  await pipeline.source.query('create table unrelated ()');
-  await locker.query('begin; lock table accounts');
-  await pipeline.source.query('alter table unrelated add n int');
+  await locker.query('begin; lock table pg_enum');
   await eventually(() => expect(pipeline.report).toMatchObject({ state: 'running', failure: { step: 'bookkeeping' } }));
   expect(pipeline.tables.map(({ state }) => state)).toEqual(['live', 'live']);
   await locker.end();

@@ -1,7 +1,7 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes, formatRoughDuration } from '@/lib/model/format';
 import { isInInitialSync, type Settings } from '@/lib/model/settings';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
 import type { Staleness } from './synced-table';
 
 const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
@@ -9,7 +9,7 @@ const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
 /** Why a copy that nobody asked for must be left to the operator, if it must. */
 export function objectToAutomaticCopy(
   settings: Settings,
-  table: TableName,
+  table: TableShape,
   sizeBytes: number,
   { reason, bySchemaChange }: Staleness,
 ): DiagnosedError | undefined {
@@ -21,6 +21,13 @@ export function objectToAutomaticCopy(
       'copy_excluded',
       'It is excluded from initial sync, so a restart would leave it empty; its rows have been kept as they were.',
       'Include it under Initial sync in Edit pipeline to have it copied, or restart it to go on from empty.',
+    );
+  }
+  if (!table.publishes.deletes) {
+    return objection(
+      'copy_would_lose_rows',
+      'The publication leaves out deletes, so the destination may hold rows that a copy would remove.',
+      'Save the rows that you want to keep, then restart replication for this table.',
     );
   }
   if (bySchemaChange && settings.onSchemaChange === 'error') {

@@ -33,7 +33,7 @@ function meetAt(
   signal: AbortSignal,
 ): Promise<Meeting> {
   const work = async (): Promise<Meeting> => {
-    const level = stream.router.entries.filter(
+    const level = stream.routes.entries.filter(
       ({ table, fromLsn }) => fromLsn <= stream.position && table.awaitsRowsUntilLsn <= consistentLsn,
     );
     const records = new Map(level.map(({ table, record }) => [table.oid, record]));

@@ -1,4 +1,6 @@
-const HAS_FILTERS_AND_SCHEMAS = 150000;
+import { EXCLUSIVELY_LOCKED } from './exclusive-locks-sql';
+import { membershipSql, publicationMembersSql } from './publication-members-sql';
+
 const PUBLISHES_GENERATED_COLUMNS = 180000;
 
 /** The usable unique index of relation `rel`: its replica identity's, or else its primary key's. */
@@ -32,61 +34,44 @@ const CREATED_AS_PARTITION = `exists (
   where r.oid = i.inhrelid and y.xmin = i.xmin and a.xmin = y.xmin and a.cmin = y.cmin and not a.attislocal)`;
 
 const LEAVES = `
-  with recursive below (oid, attachment, born_empty, portable) as (
-    select c.oid, '', true, not c.relispartition
+  with recursive below (oid, attachment, born_empty, portable, locked) as (
+    select c.oid, '', true, not c.relispartition, c.oid in (table locked)
     union all
     select i.inhrelid, below.attachment || ' ' || i.xmin::text,
            below.born_empty and ${CREATED_AS_PARTITION},
-           below.portable and coalesce(${PORTABLE_PARTITIONING}, false)
+           below.portable and coalesce(${PORTABLE_PARTITIONING}, false),
+           below.locked or i.inhrelid in (table locked)
     from below join pg_inherits i on i.inhparent = below.oid and not i.inhdetachpending
     where c.relkind = 'p'
   )
-  select array_agg(leaf.oid) as oids, json_agg(json_build_object(
+  select array_agg(leaf.oid) as oids, bool_or(below.locked and below.portable) as any_locked,
+    bool_and(leaf.relpersistence = 'p' and leaf.relkind <> 'f') as all_logged, json_agg(json_build_object(
     'oid', leaf.oid::int8, 'fileNode', leaf.relfilenode::int8, 'attachment', below.attachment,
     'bornEmpty', below.born_empty and leaf.relfilenode = leaf.oid,
-    'bounds', case when below.portable then pg_get_partition_constraintdef(leaf.oid) end,
+    'bounds', case when below.portable and not below.locked then pg_get_partition_constraintdef(leaf.oid) end,
     'identity', ${identityFacts('leaf', 'leaf_index')}) order by leaf.oid) as facts
   from below join pg_class leaf on leaf.oid = below.oid and leaf.relkind <> 'p'
   left join lateral (${uniqueIndex('leaf')}) leaf_index on true
   where c.relkind = 'p'`;
 
-const membership = (version: number): string => `
-  with recursive above (oid, attachment) as (
-    select c.oid, ''
-    union all
-    select i.inhparent, i.xmin::text from above join pg_inherits i on i.inhrelid = above.oid where c.relispartition
-  ), listed (entry) as (
-    select 'table ' || r.oid from above join pg_publication_rel r on r.prrelid = above.oid and r.prpubid = $2
-    ${
-      version < HAS_FILTERS_AND_SCHEMAS
-        ? ''
-        : `union all
-    select format('schema %s %s', s.oid, d.xmin) from above
-    join pg_depend d on d.classid = 'pg_class'::regclass and d.objid = above.oid and d.refclassid = 'pg_namespace'::regclass
-    join pg_publication_namespace s on s.pnnspid = d.refobjid and s.pnpubid = $2`
-    }
-  )
-  select string_agg(entry, ', ' order by entry) from (
-    select entry from listed
-    union all select 'attached ' || attachment from above where attachment <> '' and exists (select from listed)
-  ) entries`;
-
 /**
- * One row for each table of publication $1, whose OID is $2, optionally only those in $3. It reads the catalogs
- * themselves wherever it can, so that under an exported snapshot it sees them as that snapshot does.
+ * One row for each table of the publication whose OID is $1, optionally only those in $2. It reads the catalogs
+ * themselves, so that under an exported snapshot it sees them as that snapshot does, and opens no table that is locked.
  */
 export function publishedTablesSql(version: number): string {
-  const rules =
-    version < HAS_FILTERS_AND_SCHEMAS
-      ? 'null::int2[] as attnums, null::pg_node_tree as qual'
-      : 'attrs::int2[] as attnums, qual';
-  const sendsGenerated = version < PUBLISHES_GENERATED_COLUMNS ? 'false' : 't.attnums is not null';
+  const sendsGenerated =
+    version < PUBLISHES_GENERATED_COLUMNS
+      ? 'false'
+      : `a.attgenerated = 's' and (t.attnums is not null or (select pubgencols = 's' from pg_publication where oid = $1))`;
   return `
+    with locked as materialized (${EXCLUSIVELY_LOCKED})
     select c.oid, n.nspname as schema, c.relname as name, c.relnatts as "lastAttnum", c.relfilenode as "fileNode",
-      case when not exists (select from pg_publication_rel r where r.prrelid = c.oid and r.prpubid = $2)
+      case when not exists (select from pg_publication_rel r where r.prrelid = c.oid and r.prpubid = $1)
         then nullif(c.reltoastrelid, 0) end as "toastOid",
-      case when t.qual is not null then pg_get_expr(t.qual, c.oid) end as "rowFilter",
-      coalesce((${membership(version)}), '') as membership,
+      case when t.qual is not null and c.oid not in (table locked) then pg_get_expr(t.qual, c.oid) end as "rowFilter",
+      t.qual is not null and c.oid in (table locked) or coalesce(leaves.any_locked, false) as "isObscured",
+      c.relpersistence = 'p' and c.relkind <> 'f' and coalesce(leaves.all_logged, true) as "isLogged",
+      coalesce((${membershipSql(version)}), '') as membership,
       ${identityFacts('c', 'own_index')} as identity,
       (select k.oid from pg_constraint k
        where k.conrelid = c.oid and k.conindid = own_index.indexrelid and k.contype in ('p', 'u')) as "keyConstraint",
@@ -103,13 +88,11 @@ export function publishedTablesSql(version: number): string {
        from pg_attribute a
        where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped and (a.attgenerated = '' or ${sendsGenerated})
          and (t.attnums is null or a.attnum = any (t.attnums))) as columns
-    from (
-      select distinct on (relid) relid, ${rules} from pg_get_publication_tables($1::text)
-      where $3::oid[] is null or relid = any ($3)
-    ) t
+    from (${publicationMembersSql(version)}) t
     join pg_class c on c.oid = t.relid
     join pg_namespace n on n.oid = c.relnamespace
     left join lateral (${uniqueIndex('c')}) own_index on true
     left join lateral (${LEAVES}) leaves on true
+    where $2::oid[] is null or c.oid = any ($2)
     order by n.nspname, c.relname`;
 }

@@ -20,15 +20,21 @@ interface PublicationRow {
 
 interface TableRow extends Omit<
   TableShape,
-  'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'omitsOperations' | 'problem'
+  'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'omitsOperations' | 'publishes' | 'problem'
 > {
+  isLogged: boolean;
   identity: IdentityFacts;
   columns: Omit<ColumnShape, keyof TypeFacts>[];
   leaves: (LeafShape & { identity: IdentityFacts })[] | null;
 }
 
+const NOT_LOGGED = {
+  message: 'It is or has a partition that is unlogged or foreign, and Postgres sends no changes for those.',
+  fix: 'Run ALTER TABLE … SET LOGGED on that partition, or detach it.',
+};
+
 function toShape(row: TableRow, publication: PublicationRow, types: Map<string, TypeFacts>): TableShape {
-  const { identity, columns, leaves, membership, ...table } = row;
+  const { isLogged, identity, columns, leaves, membership, ...table } = row;
   const { keyNames, uniqueOnSource, problem } = chooseRowIdentity({
     ...row,
     publishedColumns: columns.map(({ name }) => name),
@@ -40,12 +46,13 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
     ...table,
     columns: columns.map((column) => ({
       ...column,
-      ...(types.get(typeUseKey(column)) ?? { type: { kind: 'other' }, typeParts: [] }),
+      ...(types.get(typeUseKey(column)) ?? { type: { kind: 'other' }, typeParts: [], isEnum: false }),
     })),
     key: keyNames.flatMap((name) => columns.filter((column) => column.name === name).map(({ attnum }) => attnum)),
     keyConstraint: keyNames === identity.uniqueColumns ? table.keyConstraint : null,
     insertsMayCollide: uniqueOnSource && (omitsRemovals || leaves !== null),
     omitsOperations: !(publication.insert && publication.update && publication.delete),
+    publishes: { deletes: publication.delete, truncates: publication.truncate },
     membership: `${operations.join()} of ${publication.oid.toString()}: ${membership}`,
     leaves:
       leaves?.map(({ oid, fileNode, attachment, bornEmpty, bounds }) => ({
@@ -55,13 +62,13 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
         bornEmpty,
         bounds,
       })) ?? null,
-    problem,
+    problem: isLogged ? problem : NOT_LOGGED,
   };
 }
 
 /**
- * The shape of every published table, or of those in `onlyOids`; null if there is no such publication. It can wait
- * behind a lock on a filtered or partitioned table, so the session needs a `lock_timeout`.
+ * The shape of every published table, or of those in `onlyOids`; null if there is no such publication. A lock that is
+ * taken on a filtered or partitioned table while this runs makes it wait, so the session needs a `lock_timeout`.
  */
 export async function readPublication(
   client: pg.Client,
@@ -76,11 +83,7 @@ export async function readPublication(
   );
   const [publication] = found.rows;
   if (!publication) return null;
-  const { rows } = await client.query<TableRow>(publishedTablesSql(publication.version), [
-    name,
-    publication.oid,
-    onlyOids,
-  ]);
+  const { rows } = await client.query<TableRow>(publishedTablesSql(publication.version), [publication.oid, onlyOids]);
   const types = await readTypes(
     client,
     rows.flatMap(({ columns }) => columns),

@@ -9,6 +9,7 @@ export interface TypeUse {
 export interface TypeFacts {
   type: PortableType;
   typeParts: string[];
+  isEnum: boolean;
 }
 
 export function typeUseKey({ typeOid, typeModifier }: TypeUse): string {
@@ -41,6 +42,7 @@ const TYPES_SQL = `
   )
   select distinct on (u.type_oid, u.modifier)
     u.type_oid as "typeOid", u.modifier as "typeModifier", u.arrays, t.typname as name,
+    t.typtype = 'e' and u.arrays = 0 as "isEnum",
     t.oid < 10000 and t.typtype in ('b', 'r', 'm') and t.typcategory <> 'Z' and t.typname !~ '^(reg|aclitem$)'
       or t.typname = 'char' and t.oid < 10000 as builtin,
     format_type(t.oid, u.base_modifier) as sql,
@@ -65,6 +67,7 @@ interface TypeRow extends TypeUse {
   builtin: boolean;
   sql: string;
   extension: string | null;
+  isEnum: boolean;
   typeParts: string[];
 }
 
@@ -84,5 +87,7 @@ export async function readTypes(client: pg.Client, uses: TypeUse[]): Promise<Map
     distinct.map(({ typeOid }) => typeOid),
     distinct.map(({ typeModifier }) => typeModifier),
   ]);
-  return new Map(rows.map((row) => [typeUseKey(row), { type: portableType(row), typeParts: row.typeParts }]));
+  return new Map(
+    rows.map((row) => [typeUseKey(row), { type: portableType(row), typeParts: row.typeParts, isEnum: row.isEnum }]),
+  );
 }

@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { EXCLUSIVELY_LOCKED } from './exclusive-locks-sql';
 
 export interface TableSize {
   /** Without indexes. */
@@ -8,7 +9,7 @@ export interface TableSize {
 
 // Measuring a table waits for its lock, so one that DDL holds or awaits is given the planner's figure instead.
 const SIZES_SQL = `
-  with locked as materialized (select relation from pg_locks where mode = 'AccessExclusiveLock' and relation is not null)
+  with locked as materialized (${EXCLUSIVELY_LOCKED})
   select stored.owner as oid,
     sum(case when c.oid in (select relation from locked) then c.relpages::int8 * current_setting('block_size')::int8
              else coalesce(pg_table_size(c.oid), 0) end)::float8 as bytes,

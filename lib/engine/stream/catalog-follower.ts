@@ -1,0 +1,108 @@
+import { parseLsn, type Lsn } from '@/lib/model/lsn';
+import { isSameTable } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
+import type { Relation } from '@/lib/postgres/protocol/pgoutput';
+import type { CatalogReading } from '../schema/catalog-watcher';
+import { AWAITS_ITS_ROWS, planChange, type ChangePlan } from '../schema/plan-change';
+import { describesShape, shapeInStream } from '../schema/stream-shape';
+import type { Session } from '../session-context';
+import { lockedOnSource } from '../sync/snapshot-reader';
+import { LEFT_PUBLICATION } from '../tables/synced-table';
+import { TableTrouble } from './batch';
+import { schemaChange, type Route, type Routes } from './routes';
+
+/** The shape under which a row was sent, or why there is none to write it to. */
+function shapeOfRow(
+  plan: ChangePlan,
+  stored: TableShape,
+  current: TableShape,
+  relation: Relation,
+  leafOid: number | undefined,
+): TableShape | string {
+  if (plan.kind === 'copy') return plan.reason;
+  const leaf = current.leaves?.find(({ oid }) => oid === leafOid);
+  if (leafOid !== undefined && !leaf) return 'A partition received rows and was then removed.';
+  const unclear = 'It changed several times, and the steps between cannot be told apart.';
+  if (plan.kind === 'keep') return shapeInStream(relation, stored, current) ?? unclear;
+  if (!describesShape(relation, stored)) return unclear;
+  // Its partitions are about to be refreshed; until then only new labels and this leaf are taken in.
+  const columns = stored.columns.map((column, index) => ({
+    ...column,
+    typeParts: current.columns[index]?.typeParts ?? [],
+  }));
+  const arrived = leaf ? [leaf.bornEmpty ? leaf : { ...leaf, fileNode: AWAITS_ITS_ROWS }] : [];
+  return { ...stored, columns, leaves: [...(stored.leaves ?? []), ...arrived] };
+}
+
+/** Keeps the shapes of one stream's tables in step with the catalog, each change at its place among the rows. */
+export class CatalogFollower {
+  private reading: CatalogReading | undefined;
+  private additions = 0;
+  private behind = new Set<Route>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly routes: Routes,
+  ) {}
+
+  /** Between transactions: acts on the latest reading that the stream has reached, a batch's worth at a time. */
+  follow(position: Lsn): void {
+    const { routes } = this;
+    const reading = this.session.catalog.reachedBy(position);
+    if (!reading) return;
+    if (reading !== this.reading || routes.additions !== this.additions) {
+      this.behind = new Set(routes.entries.filter(({ followed }) => followed !== reading));
+      [this.reading, this.additions] = [reading, routes.additions];
+    }
+    for (const route of this.behind) {
+      if (routes.batch.hasEnoughTables) return;
+      this.compare(route, reading);
+    }
+  }
+
+  /**
+   * For a row that does not fit its table's shape: reads the catalog now, and gives the route the shape that the row
+   * was sent under, or retires it.
+   */
+  async consult(route: Route, relation: Relation, leafOid: number | undefined, xid: number): Promise<void> {
+    const { source, catalog } = this.session;
+    const reading = await source
+      .waitUntilVisible([xid])
+      .then(() => catalog.read())
+      .catch((error: unknown) => {
+        throw new TableTrouble(route.table, error);
+      });
+    const stored = route.record.shape;
+    const current = reading.tables.get(stored.oid);
+    if (!current) return this.routes.retire(route, LEFT_PUBLICATION);
+    const plan = planChange(stored, current);
+    if (plan.kind === 'unknown') throw new TableTrouble(route.table, lockedOnSource());
+    const shape = shapeOfRow(plan, stored, current, relation, leafOid);
+    if (typeof shape === 'string') this.routes.retire(route, schemaChange(shape));
+    else this.routes.reshape(route, shape, reading);
+  }
+
+  private compare(route: Route, reading: CatalogReading): void {
+    const { routes, behind } = this;
+    const { table, record } = route;
+    // Its shape may be newer than the reading, until a later read shows that nothing has changed.
+    if (reading.seenAfterLsn < parseLsn(record.shapeLsn)) return;
+    behind.delete(route);
+    if (routes.get(table.oid) !== route) return;
+    route.followed = reading;
+    const current = reading.tables.get(table.oid);
+    if (!current) return routes.retire(route, LEFT_PUBLICATION);
+    if (!isSameTable(record.shape, current)) {
+      // The table that had the name goes first, as when one is renamed away to make room for another.
+      const bearer = [...behind].find((other) => isSameTable(other.record.shape, current));
+      if (bearer) this.compare(bearer, reading);
+    }
+    const plan = planChange(record.shape, current);
+    if (plan.kind === 'copy') routes.retire(route, schemaChange(plan.reason));
+    if (plan.kind === 'keep') routes.reshape(route, current, reading);
+    if (plan.kind === 'refresh') {
+      table.needsRefresh = true;
+      this.session.reschedule();
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import { formatLsn, type Lsn } from '@/lib/model/lsn';
+import { isSameTable } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
+import type { Relation } from '@/lib/postgres/protocol/pgoutput';
+import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import type { TableRecord } from '../contract/records';
+import type { CatalogReading } from '../schema/catalog-watcher';
+import { planChange } from '../schema/plan-change';
+import type { Session } from '../session-context';
+import type { Staleness, SyncedTable } from '../tables/synced-table';
+import { Batch, Outcome, type ChangesStep } from './batch';
+import { KeyedChanges } from './keyed-changes';
+import { KeylessChanges } from './keyless-changes';
+
+export interface Route {
+  table: SyncedTable;
+  /** Ahead of the table's own until the next commit. */
+  record: TableRecord;
+  /** Transactions that committed before this are in the table already. */
+  fromLsn: Lsn;
+  /** The Relation message that was last found to fit the record's shape, and that shape's check of enum labels. */
+  fitting: { relation: Relation; hasNewLabel: ((row: Tuple) => boolean) | undefined } | undefined;
+  step: ChangesStep | undefined;
+  /** The reading of the catalog that it was last compared with. */
+  followed: CatalogReading | undefined;
+}
+
+export const schemaChange = (reason: string): Staleness => ({ reason, bySchemaChange: true });
+
+/** The tables that one stream feeds, and what is waiting to be written for them. */
+export class Routes {
+  batch = new Batch();
+  outcome = new Outcome();
+  /** Rises whenever a table is added. */
+  additions = 0;
+  private readonly byOid = new Map<number, Route>();
+
+  constructor(private readonly session: Session) {}
+
+  get entries(): Route[] {
+    return [...this.byOid.values()];
+  }
+
+  get(oid: number): Route | undefined {
+    return this.byOid.get(oid);
+  }
+
+  add(table: SyncedTable, record: TableRecord, fromLsn: Lsn): void {
+    this.byOid.set(table.oid, { table, record, fromLsn, fitting: undefined, step: undefined, followed: undefined });
+    this.additions++;
+  }
+
+  remove({ oid }: SyncedTable): void {
+    this.byOid.delete(oid);
+  }
+
+  takeBatch(): Batch {
+    const { batch } = this;
+    for (const { table } of batch.steps) {
+      const route = this.byOid.get(table.oid);
+      if (route) route.step = undefined;
+    }
+    this.batch = new Batch();
+    return batch;
+  }
+
+  takeOutcome(): Outcome {
+    const { outcome } = this;
+    this.outcome = new Outcome();
+    return outcome;
+  }
+
+  stepOf(route: Route): ChangesStep {
+    if (route.step) return route.step;
+    const { table, record } = route;
+    const { shape, startedEmpty } = record;
+    const changes = shape.key.length > 0 ? new KeyedChanges(shape) : new KeylessChanges();
+    const tally = this.outcome.tallyOf(table);
+    route.step = { kind: 'changes', table, shape, startedEmpty, changes, partialXids: new Set(), tally };
+    this.batch.steps.push(route.step);
+    return route.step;
+  }
+
+  /** Takes the table to another shape, in order with its rows. */
+  reshape(route: Route, shape: TableShape, { seenAfterLsn }: CatalogReading): void {
+    const { table, record } = route;
+    if (JSON.stringify(shape) === JSON.stringify(record.shape)) return;
+    const plan = planChange(record.shape, shape);
+    if (plan.kind === 'copy') return this.retire(route, schemaChange(plan.reason));
+    if (!isSameTable(record.shape, shape) && this.session.tables.isBeingLoadedAs(shape)) {
+      return this.retire(route, schemaChange('It was renamed to a name that another table had.'));
+    }
+    if (plan.kind === 'keep' && plan.alterations.length > 0) {
+      this.batch.steps.push({ kind: 'alter', table, from: record.shape, to: shape });
+      this.outcome.announcements.push(() => {
+        const text = `Schema change applied in place: ${plan.alterations.join(', ')}.`;
+        this.session.log.note({ code: 'schema_changed', text, table: shape, notable: true });
+      });
+    }
+    route.record = { ...record, shape, shapeLsn: formatLsn(seenAfterLsn) };
+    route.fitting = route.step = undefined;
+    this.outcome.records.set(table, route.record);
+  }
+
+  /** Stops feeding a table that only a copy can put right. */
+  retire({ table, record }: Route, staleness: Staleness): void {
+    this.remove(table);
+    this.outcome.records.set(table, { ...record, place: { kind: 'stale', ...staleness } });
+  }
+}
