@@ -19,13 +19,17 @@ import { runSideStream } from './side-stream';
 
 /** A round of catching up that takes less than this leaves a gap short enough to hold the main stream for. */
 const CLOSE_ENOUGH_MS = 1000;
-const LONGEST_HOLD_MS = 5000;
+const USUAL_HOLD_MS = 5000;
+const LONGEST_HOLD_MS = 30_000;
 
-async function drawLevel({ main }: Job, side: ChangeStream): Promise<void> {
-  for (let roundMs = Infinity; roundMs > CLOSE_ENOUGH_MS;) {
+/** Returns how long the last round took. Under steady writes none is shorter than the destination takes to commit. */
+async function drawLevel({ main }: Job, side: ChangeStream): Promise<number> {
+  for (let previousMs = Infinity; ;) {
     const startedAtMs = performance.now();
     await side.hold(main.position, () => undefined);
-    roundMs = performance.now() - startedAtMs;
+    const roundMs = performance.now() - startedAtMs;
+    if (roundMs <= CLOSE_ENOUGH_MS || (roundMs >= previousMs && roundMs < LONGEST_HOLD_MS)) return roundMs;
+    previousMs = roundMs;
   }
 }
 
@@ -47,10 +51,10 @@ async function transfer({ session }: Job, side: ChangeStream, main: ChangeStream
 }
 
 /** Returns false if the side stream did not get there in time. */
-function tryHandOver(job: Job, side: ChangeStream): Promise<boolean> {
+function tryHandOver(job: Job, side: ChangeStream, roundMs: number): Promise<boolean> {
   return job.main.hold(async (main) => {
     failpoint('main-held');
-    const timeout = AbortSignal.timeout(LONGEST_HOLD_MS);
+    const timeout = AbortSignal.timeout(Math.min(Math.max(USUAL_HOLD_MS, Math.ceil(3 * roundMs)), LONGEST_HOLD_MS));
     try {
       await side.hold(main.position, () => transfer(job, side, main), timeout);
       return true;
@@ -64,7 +68,8 @@ function tryHandOver(job: Job, side: ChangeStream): Promise<boolean> {
 /** Brings tables from their slot up to the main stream, and hands them over to it. */
 export function catchUp(job: Job, tables: SyncedTable[]): Promise<void> {
   return runSideStream(job, tables, async (side) => {
-    do await drawLevel(job, side);
-    while (!(await tryHandOver(job, side)));
+    let roundMs: number;
+    do roundMs = await drawLevel(job, side);
+    while (!(await tryHandOver(job, side, roundMs)));
   });
 }
