@@ -37,7 +37,7 @@ export function ReplicationScreen(): ReactNode {
         <SampleStatus />
       </NoticeArea>
       {isFirstRun ? (
-        <FirstRun sources={ownSources} />
+        <FirstRun />
       ) : (
         <div className="flex flex-col gap-9">
           {pipelines.length > 0 ? <PipelinesSection pipelines={pipelines} /> : <NoPipelines sources={ownSources} />}

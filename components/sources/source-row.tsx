@@ -1,6 +1,7 @@
 'use client';
 
 import { Ellipsis, Pencil, Plus, Trash2 } from 'lucide-react';
+import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { Tag } from '@/components/ui/badge';
 import { IconButton } from '@/components/ui/button';
@@ -10,6 +11,7 @@ import { Explained } from '@/components/ui/tooltip';
 import { useRoleReason } from '@/lib/client/actor';
 import type { Source } from '@/lib/model/api/source';
 import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
+import { sourceReplicationPath } from '@/lib/model/replication-paths';
 import { ReachabilityBadge } from './reachability-badge';
 
 const UNKNOWN = <span className="text-faint font-sans text-sm">Unknown</span>;
@@ -47,9 +49,14 @@ export function SourceRow({ source, onEdit, onDelete }: SourceRowProps): ReactNo
     <Row>
       <Cell className="w-full max-w-0">
         <div className="flex items-center gap-2">
-          <span className="truncate font-medium" title={source.name}>
+          <Link
+            href={sourceReplicationPath(source.id)}
+            prefetch={false}
+            className="truncate rounded-xs font-medium hover:underline"
+            title={source.name}
+          >
             {source.name}
-          </span>
+          </Link>
           {source.isSample && <Tag>Sample</Tag>}
         </div>
         <div className="text-faint truncate font-mono text-xs leading-5" title={address}>
