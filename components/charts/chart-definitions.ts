@@ -31,6 +31,8 @@ export interface ChartDefinition {
   series: Series[];
   /** Given as a figure, but not drawn. */
   extra?: Measure;
+  /** The slot's estimate of when the first series reaches zero, and the words before that time. */
+  forecast?: { of: 'lostInMs' | 'caughtUpInMs'; label: string };
   ceiling: (peak: number) => number;
   formatTick: (value: number) => string;
 }
@@ -44,6 +46,7 @@ export const CHARTS: ChartDefinition[] = [
     explanation: 'WAL that was waiting to sync. Each point is the highest value of its interval.',
     caption: 'Peak',
     series: [{ key: 'waitingToSyncBytes', label: 'Waiting', summary: 'highest', color: FIRST, format: formatBytes }],
+    forecast: { of: 'caughtUpInMs', label: 'Caught up in' },
     extra: { key: 'lagMs', label: 'In time', summary: 'highest', format: formatDuration },
     ceiling: byteCeiling,
     formatTick: formatBytes,
@@ -53,6 +56,7 @@ export const CHARTS: ChartDefinition[] = [
     explanation:
       'The WAL that the source retained for the slot, and the room that remained before the slot could be lost.',
     caption: 'Worst',
+    forecast: { of: 'lostInMs', label: 'Lost in' },
     series: [
       { key: 'walRetentionRemainingBytes', label: 'Remaining', summary: 'lowest', color: FIRST, format: formatBytes },
       { key: 'retainedBytes', label: 'Retained', summary: 'highest', color: SECOND, dashed: true, format: formatBytes },

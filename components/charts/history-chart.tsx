@@ -3,15 +3,19 @@
 import { memo, type ReactNode } from 'react';
 import { Explained } from '@/components/ui/tooltip';
 import { useHydrated } from '@/components/ui/use-hydrated';
+import { formatRoughDuration } from '@/lib/model/format';
 import { summarize, type ChartDefinition, type ChartHistory, type Measure } from './chart-definitions';
 import { Swatch } from './marks';
 import { Plot, PLOT_INSET } from './plot';
+import { project } from './projection';
 import { Sparkline } from './sparkline';
 
 interface HistoryChartProps {
   chart: ChartDefinition;
   history: ChartHistory;
   unlimitedRetention: boolean;
+  /** The forecast, if there is one. */
+  zeroInMs: number | null;
   large: boolean;
 }
 
@@ -34,7 +38,7 @@ function Figure(props: HistoryChartProps & { measure: Measure; swatch?: ReactNod
 }
 
 export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps): ReactNode {
-  const { chart, history, large } = props;
+  const { chart, history, zeroInMs, large } = props;
   const hydrated = useHydrated();
   const lines = chart.series.map((series) => ({
     series,
@@ -45,6 +49,8 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
     'highest',
   );
   const top = chart.ceiling(peak ?? 0);
+  const [first] = chart.series;
+  const projection = first && zeroInMs !== null ? project(history, first.key, zeroInMs) : null;
   return (
     <figure aria-label={`${chart.title} chart`} className="bg-surface min-w-0 rounded-lg border px-4 py-3">
       <figcaption>
@@ -67,7 +73,7 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
             No samples in this range
           </p>
         ) : hydrated ? (
-          <Plot chart={chart} history={history} top={top} />
+          <Plot chart={chart} history={history} top={top} projection={projection} />
         ) : (
           // Recharts draws nothing on the server. These put the same lines in the first paint.
           lines.map(({ series, values }) => (
@@ -77,6 +83,14 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
           ))
         )}
       </div>
+      {chart.forecast && zeroInMs !== null && (
+        <p className="mt-1.5 flex items-center gap-1.5 text-xs">
+          <span aria-hidden className="border-chart-1 w-2.5 border-t-2 border-dotted" />
+          <Explained explanation="A forecast from the last few minutes. It moves as the rate of writes does.">
+            {chart.forecast.label} {formatRoughDuration(zeroInMs)}
+          </Explained>
+        </p>
+      )}
     </figure>
   );
 });

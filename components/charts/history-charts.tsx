@@ -8,6 +8,7 @@ import { cn } from '@/components/ui/class-names';
 import { Segmented } from '@/components/ui/radio-group';
 import { Skeleton } from '@/components/ui/skeleton';
 import { HISTORY_RANGES, type HistoryRange } from '@/lib/model/api/history';
+import type { Slot } from '@/lib/model/api/pipeline';
 import { CHARTS, type ChartDefinition, type ChartHistory } from './chart-definitions';
 import { HistoryChart } from './history-chart';
 import { MarkerIcon, MARKERS } from './marks';
@@ -22,6 +23,8 @@ interface HistoryChartsProps {
   range: HistoryRange;
   onRangeChange: (range: HistoryRange) => void;
   unlimitedRetention: boolean;
+  /** For its forecasts. */
+  slot?: Slot;
   /** When the pipeline was created. */
   createdAt?: string;
   /** A pipeline's four by default. */
@@ -29,7 +32,7 @@ interface HistoryChartsProps {
 }
 
 export function HistoryCharts(props: HistoryChartsProps): ReactNode {
-  const { history: whole, range, onRangeChange, unlimitedRetention, createdAt, charts = CHARTS } = props;
+  const { history: whole, range, onRangeChange, unlimitedRetention, slot, createdAt, charts = CHARTS } = props;
   const history = useMemo(
     () => (whole && createdAt ? sinceCreation(whole, Date.parse(createdAt)) : whole),
     [whole, createdAt],
@@ -73,6 +76,7 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
                 chart={chart}
                 history={history}
                 unlimitedRetention={unlimitedRetention}
+                zeroInMs={(chart.forecast && slot?.[chart.forecast.of]) ?? null}
                 large={large}
               />
             ) : (

@@ -1,11 +1,12 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { Area, AreaChart, CartesianGrid, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import { Area, AreaChart, CartesianGrid, ReferenceArea, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
 import { formatTime } from '@/lib/model/format';
 import type { ChartDefinition, ChartHistory } from './chart-definitions';
 import { MARKERS } from './marks';
 import { PointDetails } from './point-details';
+import type { Projection } from './projection';
 import { isIsolated, thinMarkers, timeTicks } from './scales';
 
 /** The room around the plotted area, in pixels. */
@@ -18,12 +19,14 @@ interface PlotProps {
   chart: ChartDefinition;
   history: ChartHistory;
   top: number;
+  projection: Projection | null;
 }
 
 /** For the browser only: it measures its box, and writes times in the local zone. */
-export function Plot({ chart, history, top }: PlotProps): ReactNode {
+export function Plot({ chart, history, top, projection }: PlotProps): ReactNode {
   const { points, markers, range, fromMs, toMs } = history;
-  const markerSpacingMs = (toMs - fromMs) / MARKERS_ACROSS;
+  const endMs = projection?.to.x ?? toMs;
+  const markerSpacingMs = (endMs - fromMs) / MARKERS_ACROSS;
   return (
     <AreaChart
       responsive
@@ -38,9 +41,9 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
       <XAxis
         dataKey="atMs"
         type="number"
-        domain={[fromMs, toMs]}
+        domain={[fromMs, endMs]}
 
-        ticks={timeTicks(history, -new Date(toMs).getTimezoneOffset() * 60_000)}
+        ticks={timeTicks({ fromMs, toMs: endMs }, -new Date(toMs).getTimezoneOffset() * 60_000)}
         tickFormatter={(atMs: number) => formatTime(atMs, range.endsWith('d') ? 'day' : 'minute')}
         interval={0}
         height={PLOT_INSET.bottom}
@@ -60,6 +63,18 @@ export function Plot({ chart, history, top }: PlotProps): ReactNode {
         tickLine={false}
         axisLine={false}
       />
+      {projection && (
+        <>
+          <ReferenceArea x1={toMs} x2={endMs} fill="var(--hover)" fillOpacity={0.7} zIndex={-150} />
+          <ReferenceLine
+            segment={[projection.from, projection.to]}
+            stroke={chart.series[0]?.color}
+            strokeWidth={1.75}
+            strokeLinecap="round"
+            strokeDasharray="0.1 3.5"
+          />
+        </>
+      )}
       {thinMarkers(markers, markerSpacingMs).map(({ atMs, kind }) => (
         <ReferenceLine
           key={atMs}

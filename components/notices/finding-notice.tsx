@@ -5,8 +5,8 @@ import { SEVERITY_LABELS } from '@/lib/model/state-labels';
 import { NextStep } from './failure-details';
 import { Sentence } from './sentence';
 
-export function findingKey({ code, sourceId, pipelineId, slot }: Finding): string {
-  return [code, sourceId, pipelineId, slot].join(' ');
+export function findingKey({ code, sourceId, pipelineId, slot, replica }: Finding): string {
+  return [code, sourceId, pipelineId, slot, replica].join(' ');
 }
 
 /** A message must also stand alone, in a log or an alert, and so may begin by repeating the title above it. */

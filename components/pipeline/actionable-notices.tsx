@@ -6,6 +6,8 @@ import { flushSync } from 'react-dom';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
+import { DifferenceActions } from '@/components/verification/difference-actions';
+import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { editSourcePath, logsPath, TABLES_ANCHOR } from './paths';
 import { PIPELINE_VIEW } from './pipeline-view';
@@ -25,6 +27,8 @@ export function ActionableNotices({
   pipeline: PipelineSummary;
   children: ReactNode;
 }): ReactNode {
+  const needsOperator = useRoleReason('operator');
+  const needsAdmin = useRoleReason('admin');
   const [recreating, setRecreating] = useState(false);
   const [, setView] = useQueryStates(PIPELINE_VIEW);
 
@@ -36,7 +40,7 @@ export function ActionableNotices({
 
   const actions: Record<string, ReactNode> = {
     slot_lost: (
-      <Button variant="primary" size="sm" onClick={() => setRecreating(true)}>
+      <Button variant="primary" size="sm" disabledReason={needsOperator} onClick={() => setRecreating(true)}>
         Recreate slot
       </Button>
     ),
@@ -50,8 +54,9 @@ export function ActionableNotices({
         Show failed tables
       </Button>
     ),
+    data_differs: <DifferenceActions pipelineId={pipeline.id} />,
     source_unreachable: (
-      <ButtonLink size="sm" href={editSourcePath(pipeline.sourceId)}>
+      <ButtonLink size="sm" href={editSourcePath(pipeline.sourceId)} disabledReason={needsAdmin}>
         Edit source
       </ButtonLink>
     ),

@@ -4,8 +4,12 @@ import type { PipelineState } from '@/lib/model/states';
 export const COMMANDS = ['start', 'stop', 'restart'] as const;
 export type Command = (typeof COMMANDS)[number];
 
+/** The loss of a table-sync slot is only a warning, as it costs that table alone a new copy. */
 export function hasLostSlot({ error, findings }: Pick<PipelineSummary, 'error' | 'findings'>): boolean {
-  return error?.code === 'slot_lost' || findings.some(({ code }) => code === 'slot_lost');
+  return (
+    error?.code === 'slot_lost' ||
+    findings.some(({ code, severity }) => code === 'slot_lost' && severity === 'critical')
+  );
 }
 
 /** Null when the command makes sense in this state. */

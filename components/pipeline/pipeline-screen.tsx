@@ -7,6 +7,7 @@ import { HistoryCharts } from '@/components/charts/history-charts';
 import { Page } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Tabs } from '@/components/ui/tabs';
+import { VerificationTab } from '@/components/verification/verification-tab';
 import { historyQuery, pipelineSummaryQuery, pipelineTablesQuery } from '@/lib/client/queries';
 import { ActionableNotices } from './actionable-notices';
 import { ActivityTab } from './activity-tab';
@@ -43,6 +44,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
         range={view.range}
         createdAt={pipeline.createdAt}
         onRangeChange={(range) => void setView({ range })}
+        slot={slot}
         unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
       />
       <PipelineTables pipeline={pipeline} page={tables.data} />
@@ -63,6 +65,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
           { value: 'overview', label: 'Overview', content: overview },
           { value: 'configuration', label: 'Configuration', content: <ConfigurationTab pipeline={pipeline} /> },
           { value: 'activity', label: 'Activity', content: <ActivityTab pipelineId={pipelineId} /> },
+          { value: 'verification', label: 'Verification', content: <VerificationTab pipeline={pipeline} /> },
         ]}
       />
     </Page>

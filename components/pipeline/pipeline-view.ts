@@ -21,7 +21,7 @@ export type TablesView = inferParserType<typeof TABLES_VIEW>;
 
 /** What a pipeline's page keeps in its URL. */
 export const PIPELINE_VIEW = {
-  tab: parseAsStringLiteral(['overview', 'configuration', 'activity']).withDefault('overview'),
+  tab: parseAsStringLiteral(['overview', 'configuration', 'activity', 'verification']).withDefault('overview'),
   range: parseAsStringLiteral(HISTORY_RANGES).withDefault('15m'),
   ...TABLES_VIEW,
 };

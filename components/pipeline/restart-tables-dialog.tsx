@@ -14,6 +14,7 @@ import { RecopyDialog } from './recopy-dialog';
 
 const WORDING = {
   tables: { verb: 'Restart replication', description: 'Rebuilds this table in the destination from scratch.' },
+  several: { verb: 'Restart replication', description: 'Rebuilds these tables in the destination from scratch.' },
   all: { verb: 'Restart all tables', description: 'Rebuilds every table in the destination from scratch.' },
   failed: {
     verb: 'Restart failed tables',
@@ -30,7 +31,7 @@ function restartedMessage(tables: TableName[]): string {
 interface RestartTablesDialogProps {
   pipelineId: string;
   scope: RestartScope;
-  onRestarted: () => void;
+  onRestarted?: () => void;
   onClose: () => void;
 }
 
@@ -38,7 +39,7 @@ export function RestartTablesDialog({ pipelineId, scope, onRestarted, onClose }:
   const action = useAction(() => restartTables(pipelineId, scope), {
     onSuccess: ({ tables }) => {
       toast(restartedMessage(tables));
-      onRestarted();
+      onRestarted?.();
       onClose();
     },
   });
@@ -46,7 +47,7 @@ export function RestartTablesDialog({ pipelineId, scope, onRestarted, onClose }:
     <RecopyDialog
       pipelineId={pipelineId}
       scope={scope}
-      {...WORDING[scope.scope]}
+      {...WORDING[scope.scope === 'tables' && scope.tables.length > 1 ? 'several' : scope.scope]}
       action={action}
       needsTables
       onClose={onClose}

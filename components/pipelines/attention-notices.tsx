@@ -3,20 +3,28 @@
 import { useState, type ReactNode } from 'react';
 import { findingKey, FindingNotice } from '@/components/notices/finding-notice';
 import { LeftoverNotice } from '@/components/notices/leftover-notice';
-import { editSourcePath, pipelinePath } from '@/components/pipeline/paths';
+import { editSourcePath } from '@/components/pipeline/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
 import type { Attention, Finding, PipelineSummary } from '@/lib/model/api/pipeline';
 import type { Source } from '@/lib/model/api/source';
+import { findingPath } from '@/lib/model/finding-path';
 import { formatCountOf } from '@/lib/model/format';
 
 /** One outage can raise a finding for every pipeline, which would push the list itself off the screen. */
 const FINDINGS_AT_FIRST = 3;
 
-function FindingLink({ finding: { code, pipelineId, sourceId } }: { finding: Finding }): ReactNode {
-  if (!pipelineId && code !== 'source_unreachable') return null;
+function linkOf(finding: Finding): { href: string; label: string } {
+  const { code, pipelineId, sourceId, slot, replica } = finding;
+  if (code === 'source_unreachable') return { href: editSourcePath(sourceId), label: 'Edit source' };
+  const what = pipelineId ? 'pipeline' : replica ? 'replica' : slot ? 'slot' : 'source';
+  return { href: findingPath(finding), label: `Open ${what}` };
+}
+
+function FindingLink({ finding }: { finding: Finding }): ReactNode {
+  const { href, label } = linkOf(finding);
   return (
-    <ButtonLink size="sm" href={pipelineId ? pipelinePath(pipelineId) : editSourcePath(sourceId)}>
-      {pipelineId ? 'Open pipeline' : 'Edit source'}
+    <ButtonLink size="sm" href={href}>
+      {label}
     </ButtonLink>
   );
 }

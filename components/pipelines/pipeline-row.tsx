@@ -12,7 +12,7 @@ import { StateBadge } from '@/components/status/state-badge';
 import { Cell, Row } from '@/components/ui/table';
 import { DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
+import { formatAddress, formatCount, formatCountOf, formatRoughDuration } from '@/lib/model/format';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 
 /** Keeps a few bytes of ordinary jitter from filling the sparkline like an incident. */
@@ -27,6 +27,8 @@ function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
         <ReadingValue reading={readLag(slot, { caughtUp })} />
         {slot.status === 'lost' ? (
           <p className="text-danger text-xs">Slot lost</p>
+        ) : slot.caughtUpInMs !== null ? (
+          <p className="text-faint text-xs">{formatRoughDuration(slot.caughtUpInMs).replace('about ', '~')} to go</p>
         ) : (
           state !== 'stopped' &&
           isInitialSyncUnderway(tableCounts) && <p className="text-accent text-xs">Initial sync</p>

@@ -118,6 +118,7 @@ export function SlotScreen({ sourceId, name }: { sourceId: string; name: string 
         range={range}
         createdAt={firstSampledAt(history.data)}
         onRangeChange={(chosen) => void setView({ range: chosen })}
+        slot={slot}
         unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
       />
       {slot.kind && (

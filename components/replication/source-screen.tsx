@@ -11,7 +11,7 @@ import { Tag } from '@/components/ui/badge';
 import { ButtonLink } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
 import { sourceReplicationQuery } from '@/lib/client/queries';
-import { worstFirst } from '@/lib/model/findings';
+import { eachCauseOnce } from '@/lib/model/advice/assessment';
 import { ROOT_CRUMB } from './breadcrumbs';
 import { ManualSection } from './manual-section';
 import { NotFound } from './not-found';
@@ -48,7 +48,7 @@ export function SourceScreen({ sourceId }: { sourceId: string }): ReactNode {
         <StaleNotice query={replication} />
         <SourceNotices
           source={source}
-          findings={worstFirst([...source.replicas, ...source.slots].flatMap(({ findings }) => findings))}
+          findings={eachCauseOnce([source, ...source.replicas, ...source.slots].flatMap(({ findings }) => findings))}
         />
       </NoticeArea>
       {server && (

@@ -123,6 +123,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
         history={view.history}
         range={range}
         onRangeChange={(chosen) => void setView({ range: chosen })}
+        slot={slot}
         unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
       />
       <ReadOnlyTables tables={view.tables} pipelineState={state} />

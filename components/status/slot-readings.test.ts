@@ -11,6 +11,8 @@ const UNREAD: Slot = {
   walRetentionRemainingBytes: null,
   lastCheckInMs: null,
   lagMs: null,
+  lostInMs: null,
+  caughtUpInMs: null,
 };
 const METRICS = [...SLOT_METRICS, ...FURTHER_SLOT_METRICS];
 

@@ -6,6 +6,7 @@ import { useState, type ReactNode } from 'react';
 import { PIPELINE_VIEW } from '@/components/pipeline/pipeline-view';
 import { RestartTablesDialog } from '@/components/pipeline/restart-tables-dialog';
 import { Button } from '@/components/ui/button';
+import { useRoleReason } from '@/lib/client/actor';
 import { differentTablesQuery, verificationsQuery } from '@/lib/client/verifications';
 import type { TableName } from '@/lib/model/table-name';
 import { VERIFICATION_VIEW } from './verification-view';
@@ -19,6 +20,7 @@ export function DifferenceActions({ pipelineId }: { pipelineId: string }): React
   const { data: tables } = useQuery(differentTablesQuery(pipelineId));
   // Fixed when the dialog opens, so that it restarts what it showed.
   const [chosen, setChosen] = useState<TableName[] | null>(null);
+  const needsOperator = useRoleReason('operator');
   const latest = runs?.find(({ counts }) => counts.different > 0);
   const isShown = view.tab === 'verification' && (view.run ?? runs?.[0]?.id) === latest?.id;
   const show = (): void =>
@@ -31,7 +33,11 @@ export function DifferenceActions({ pipelineId }: { pipelineId: string }): React
           Show differences
         </Button>
       )}
-      <Button size="sm" disabledReason={tables?.length ? null : noTables} onClick={() => setChosen(tables ?? null)}>
+      <Button
+        size="sm"
+        disabledReason={needsOperator ?? (tables?.length ? null : noTables)}
+        onClick={() => setChosen(tables ?? null)}
+      >
         Restart tables that differ
       </Button>
       {chosen && (

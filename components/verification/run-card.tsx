@@ -10,6 +10,7 @@ import { Card } from '@/components/ui/card';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { Progress } from '@/components/ui/progress';
 import { Explained } from '@/components/ui/tooltip';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import { cancelVerification } from '@/lib/client/verifications';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
@@ -34,6 +35,7 @@ function describeProgress({ pipeline, run }: RunProps): string {
 export function RunCard({ pipeline, run }: RunProps): ReactNode {
   const { state, startedAt, endedAt, startedBy, lsn, progress, error } = run;
   const cancel = useAction(() => cancelVerification(pipeline.id, run.id));
+  const needsOperator = useRoleReason('operator');
   const isRunning = state === 'running';
   return (
     <Card className="flex flex-col gap-3 p-4">
@@ -63,7 +65,7 @@ export function RunCard({ pipeline, run }: RunProps): ReactNode {
           </div>
         </div>
         {isRunning && (
-          <Button size="sm" loading={cancel.isPending} onClick={() => cancel.mutate()}>
+          <Button size="sm" disabledReason={needsOperator} loading={cancel.isPending} onClick={() => cancel.mutate()}>
             Cancel verification
           </Button>
         )}

@@ -10,6 +10,7 @@ import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Field } from '@/components/ui/field';
 import { Select } from '@/components/ui/select';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import { scheduleVerification, verificationScheduleQuery } from '@/lib/client/verifications';
 import type { VerificationSchedule } from '@/lib/model/api/verification';
@@ -102,6 +103,7 @@ function ScheduleDialog({ pipelineId, schedule, onClose }: ScheduleDialogProps):
 export function ScheduleButton({ pipelineId }: { pipelineId: string }): ReactNode {
   const { data: schedule } = useQuery(verificationScheduleQuery(pipelineId));
   const { nowMs } = useClock();
+  const needsOperator = useRoleReason('operator');
   const [editing, setEditing] = useState(false);
   return (
     <>
@@ -119,7 +121,7 @@ export function ScheduleButton({ pipelineId }: { pipelineId: string }): ReactNod
       )}
       <Button
         icon={<CalendarClock />}
-        disabledReason={schedule ? null : 'The schedule has not been read yet.'}
+        disabledReason={needsOperator ?? (schedule ? null : 'The schedule has not been read yet.')}
         onClick={() => setEditing(true)}
       >
         Schedule

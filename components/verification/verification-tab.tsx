@@ -10,6 +10,7 @@ import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
+import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import { startVerification, verificationsQuery } from '@/lib/client/verifications';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
@@ -25,7 +26,8 @@ export function VerificationTab({ pipeline }: { pipeline: PipelineSummary }): Re
   const { data: runs, error } = useQuery(verificationsQuery(pipeline.id));
   const start = useAction(() => startVerification(pipeline.id), { onSuccess: () => void setView(null) });
   const isRunning = runs?.[0]?.state === 'running';
-  const refusal = isRunning ? 'A verification is running.' : whyNotVerifiable(pipeline.state);
+  const needsOperator = useRoleReason('operator');
+  const refusal = needsOperator ?? (isRunning ? 'A verification is running.' : whyNotVerifiable(pipeline.state));
 
   function body(): ReactNode {
     if (!runs) return error ? <ErrorNotice error={error} /> : <Skeleton className="h-40 rounded-lg" />;

@@ -1,14 +1,18 @@
+import { worstFirst } from '@/lib/model/advice/assessment';
+import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
 import type { ForeignSlot, MissingGrant, Replica, SourceReplication } from '@/lib/model/api/replication';
 import { describeSubscription, groupEtlPipelines, type ConsumerReading } from '@/lib/model/consumers';
 import { bucketStartMs, RANGE_SPANS } from '@/lib/model/history-ranges';
 import { describeServer, positionAsLsn } from '@/lib/model/replication-server';
 import { allSlots, measureSlot, unknownSlot, type SlotReading, type SourceReading } from '@/lib/model/slot-metrics';
 import { isSlotOfAny } from '@/lib/model/slot-names';
+import { slotTrendKey } from '@/lib/model/slot-trend';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { selectSourceMemories, selectSparklines } from '@/lib/store/history';
 import { selectReplicaBuckets } from '@/lib/store/replicas';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
+import { asFindings, assessForeignSlot, assessStandby } from './judge-source';
 import { readLiveConsumers } from './live-readings';
 import { observedReplicas, type SourceObservation } from './observe-sources';
 
@@ -32,7 +36,10 @@ async function describeReplicas(store: Store, observation: SourceObservation): P
       { length: SPARKLINE.count },
       (_, step) => peaks.get(`${replica.id} ${fromMs + step * SPARKLINE.stepMs}`) ?? null,
     ),
-    findings: [],
+    findings: asFindings(
+      observation,
+      assessStandby(observation, replica).verdicts.filter(({ slot }) => slot === null),
+    ),
   }));
 }
 
@@ -40,7 +47,7 @@ function measureForeignSlot(slot: SlotReading, reading: SourceReading, { memory 
   const { kind, plugin, database, temporary, pid, restartPosition, confirmedPosition } = slot;
   const { applicationName = null, user = null, address = null } = reading.senders.find((one) => one.pid === pid) ?? {};
   return {
-    ...measureSlot(slot, reading, { trail: memory?.trail ?? null }),
+    ...measureSlot(slot, reading, { trail: memory?.trail ?? null, trend: memory?.trends[slotTrendKey(slot.name)] }),
     kind,
     plugin,
     database,
@@ -72,12 +79,22 @@ async function describeSlots(
   if (slots.length === 0) return [];
   const keys = slots.map(({ name }) => ({ sourceId: observation.source.id, slotName: name }));
   const sparklines = await selectSparklines(store.db, keys, { ...SPARKLINE, fromMs: sparklineStartMs() });
-  return slots.map((slot) => ({
-    ...slot,
-    replicaId: replicas.find(({ slotName }) => slotName === slot.name)?.id ?? null,
-    lagSparkline: sparklines.get(slot.name) ?? [],
-    findings: [],
-  }));
+  return slots.map((slot) => {
+    const replica = replicas.find(({ slotName }) => slotName === slot.name);
+    // A standby and its slot have one finding between them.
+    const { verdicts } = replica
+      ? assessStandby(observation, replica)
+      : assessForeignSlot(observation, slot.name, false);
+    return {
+      ...slot,
+      replicaId: replica?.id ?? null,
+      lagSparkline: sparklines.get(slot.name) ?? [],
+      findings: asFindings(
+        observation,
+        verdicts.filter((verdict) => verdict.slot !== null),
+      ),
+    };
+  });
 }
 
 function missingGrants({ canMonitor, role }: SourceReading, consumers?: ConsumerReading | null): MissingGrant[] {
@@ -96,7 +113,7 @@ function missingGrants({ canMonitor, role }: SourceReading, consumers?: Consumer
 
 /** What can be said of a source before it has answered. */
 export function unreadReplication({ id, name, address }: SourceRow): SourceReplication {
-  const nothing = { missingGrants: [], replicas: [], slots: [], subscriptions: [], etlPipelines: [] };
+  const nothing = { findings: [], missingGrants: [], replicas: [], slots: [], subscriptions: [], etlPipelines: [] };
   const unknown = { reachable: null, error: null, readAt: null, server: null, consumersError: null };
   return { sourceId: id, sourceName: name, database: address.database, ...unknown, ...nothing };
 }
@@ -125,6 +142,7 @@ export async function describeReplication(
     error: error && { message: error.message, hint: error.hint },
     readAt: reading && new Date(reading.atMs).toISOString(),
     server: reading && describeServer(reading),
+    findings: asFindings(observation, worstFirst([publicationBlocksWrites(observation.blockingPublications ?? [])])),
     missingGrants: reading ? missingGrants(reading, consumers?.reading) : [],
     replicas,
     slots,

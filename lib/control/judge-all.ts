@@ -1,7 +1,19 @@
+import { worstFirst, type Assessment } from '@/lib/model/advice/assessment';
+import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
 import type { Finding } from '@/lib/model/api/pipeline';
 import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
+import { assessPipeline, sourceUnreachable } from '@/lib/model/findings';
+import { allSlots, type SourceReading } from '@/lib/model/slot-metrics';
+import { isSlotOfAny } from '@/lib/model/slot-names';
+import { selectOwnPipelineIds } from '@/lib/store/leftovers';
+import { groupTables } from '@/lib/store/pipeline-tables';
+import { selectPipelines } from '@/lib/store/pipelines';
+import { selectSources } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
-import { readAttention } from './read-attention';
+import { homeSourceId } from './home-source';
+import { assessForeignSlot, assessStandby } from './judge-source';
+import { observedReplicas, observeSources, type SourceObservation } from './observe-sources';
+import { pipelineFacts, stateOf } from './summarize-pipelines';
 
 export interface Judgement {
   /** Worst first, no two with the same `findingKey`. */
@@ -10,9 +22,92 @@ export interface Judgement {
   isResolved(earlier: FindingIdentity): boolean;
 }
 
+/** A pipeline, a slot, a standby or a source itself. */
+interface Subject extends Assessment {
+  whose: Omit<FindingIdentity, 'code'>;
+}
+
+/** A pipeline's own page shows these, but here the source answers for them. */
+const OF_THE_SOURCE = ['source_unreachable', 'publication_blocks_writes'];
+
+/** All but its pipelines. What another source on the same server lists is judged here too, but not told twice. */
+function subjectsOf(
+  observation: SourceObservation,
+  reading: SourceReading,
+  all: SourceObservation[],
+  ownPipelineIds: string[],
+): Subject[] {
+  const { source, blockingPublications } = observation;
+  const whose = { sourceId: source.id, pipelineId: null, slot: null };
+  const atHome = (database: string | null, subject: Subject): Subject =>
+    homeSourceId(all, reading.serverKey, database) === source.id ? subject : { ...subject, verdicts: [] };
+  const replicas = observedReplicas(observation);
+  const standbySlots = new Set(replicas.map(({ slotName }) => slotName));
+  const blocking = worstFirst([publicationBlocksWrites(blockingPublications ?? [])]);
+  const mayBlock = !blockingPublications || blocking.length > 0;
+  return [
+    atHome(reading.database, { whose, verdicts: blocking, openCodes: mayBlock ? ['publication_blocks_writes'] : [] }),
+    ...replicas.map((replica) =>
+      atHome(null, { ...assessStandby(observation, replica), whose: { ...whose, replica: replica.id } }),
+    ),
+    ...allSlots(reading)
+      .filter(({ name }) => !isSlotOfAny(ownPipelineIds, name))
+      .map(({ name, database }) => {
+        const subject = {
+          ...assessForeignSlot(observation, name, standbySlots.has(name)),
+          whose: { ...whose, slot: name },
+        };
+        return standbySlots.has(name) ? { ...subject, verdicts: [] } : atHome(database, subject);
+      }),
+  ];
+}
+
+/** One transaction holds every slot of its server, and is one cause. */
+function byCause<One extends FindingIdentity>(one: One, all: SourceObservation[]): One {
+  if (one.code !== 'held_by_transaction') return one;
+  const serverKey = all.find(({ source }) => source.id === one.sourceId)?.reading?.serverKey ?? '';
+  return { ...one, sourceId: homeSourceId(all, serverKey, null) ?? one.sourceId, pipelineId: null, slot: null };
+}
+
+/** Every finding of every source, each cause once. */
 export async function judgeAll(store: Store): Promise<Judgement> {
-  const { findings } = await readAttention(store);
-  const keys = new Set(findings.map(findingKey));
-  const unread = new Set(findings.filter(({ code }) => code === 'source_unreachable').map(({ sourceId }) => sourceId));
-  return { findings, isResolved: (earlier) => !keys.has(findingKey(earlier)) && !unread.has(earlier.sourceId) };
+  const all = await observeSources(store, await selectSources(store.db));
+  const [pipelines, ownPipelineIds] = await Promise.all([selectPipelines(store.db), selectOwnPipelineIds(store.db)]);
+  const pipelineIds = pipelines.map(({ id }) => id);
+  const groups = await groupTables(store.db, pipelineIds);
+  const subjects = all.flatMap((observation): Subject[] => {
+    const { source, reading, error, thresholds } = observation;
+    const fed = pipelines.filter(({ sourceId }) => sourceId === source.id);
+    const ofPipelines = fed.map((pipeline): Subject => {
+      const { verdicts, openCodes } = assessPipeline(pipelineFacts(pipeline, observation, groups), thresholds);
+      const whose = { sourceId: source.id, pipelineId: pipeline.id, slot: null };
+      return { whose, openCodes, verdicts: verdicts.filter(({ code }) => !OF_THE_SOURCE.includes(code)) };
+    });
+    if (reading) return [...ofPipelines, ...subjectsOf(observation, reading, all, ownPipelineIds)];
+    const verdicts = [
+      sourceUnreachable(
+        error,
+        fed.some((pipeline) => stateOf(pipeline) !== 'stopped'),
+      ),
+    ];
+    return [{ whose: { sourceId: source.id, pipelineId: null, slot: null }, verdicts, openCodes: [] }, ...ofPipelines];
+  });
+
+  const findings = new Map<string, Finding>();
+  const found = subjects.flatMap(({ verdicts, whose: { sourceId, pipelineId } }) =>
+    verdicts.map((verdict) => byCause({ ...verdict, sourceId, pipelineId }, all)),
+  );
+  for (const finding of worstFirst(found))
+    if (!findings.has(findingKey(finding))) findings.set(findingKey(finding), finding);
+  const open = new Set(
+    subjects.flatMap(({ whose, openCodes }) => openCodes.map((code) => findingKey(byCause({ ...whose, code }, all)))),
+  );
+  const unread = new Set(all.filter(({ reading }) => !reading).map(({ source }) => source.id));
+  return {
+    findings: [...findings.values()],
+    isResolved(earlier) {
+      if (earlier.pipelineId !== null && !pipelineIds.includes(earlier.pipelineId)) return true;
+      return !unread.has(earlier.sourceId) && !findings.has(findingKey(earlier)) && !open.has(findingKey(earlier));
+    },
+  };
 }

@@ -3,6 +3,7 @@ import { selectOwnPipelineIds } from '@/lib/store/leftovers';
 import { selectSources, type SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { describeReplication, unreadReplication } from './describe-replication';
+import { homeSourceId } from './home-source';
 import { readLiveSoon } from './live-readings';
 import { observeSources, type SourceObservation } from './observe-sources';
 
@@ -11,26 +12,15 @@ async function observeSoon(store: Store, source: SourceRow): Promise<SourceObser
   return live ? observeSources(store, [source], () => Promise.resolve(live)) : [];
 }
 
-/**
- * Standbys and slots belong to a server, and several sources may be on one. Each is listed under the source of its
- * own database, or else under the oldest source that can see all about it.
- */
 function withoutRepeats(view: SourceReplication, serverKey: string, all: SourceObservation[]): SourceReplication {
-  const neighbours = all
-    .filter(({ reading }) => reading?.serverKey === serverKey)
-    .sort(
-      (a, b) =>
-        Number(b.reading?.canMonitor) - Number(a.reading?.canMonitor) ||
-        a.source.createdAt.getTime() - b.source.createdAt.getTime(),
-    );
   const isHome = (database: string | null | undefined): boolean =>
-    (neighbours.find(({ reading }) => reading?.database === database) ?? neighbours[0])?.source.id === view.sourceId;
-  const ownDatabase = neighbours.find(({ source }) => source.id === view.sourceId)?.reading?.database;
+    homeSourceId(all, serverKey, database) === view.sourceId;
+  const ownDatabase = all.find(({ source }) => source.id === view.sourceId)?.reading?.database;
   return {
     ...view,
     replicas: isHome(null) ? view.replicas : [],
     slots: view.slots.filter(({ database }) => isHome(database)),
-    ...(!isHome(ownDatabase) && { subscriptions: [], etlPipelines: [] }),
+    ...(!isHome(ownDatabase) && { findings: [], subscriptions: [], etlPipelines: [] }),
   };
 }
 

@@ -1,13 +1,17 @@
+import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
+import type { SlotFacts } from '@/lib/model/advice/slot-facts';
 import type { Slot } from '@/lib/model/api/pipeline';
 import { SILENCE_LIMIT_MS } from '@/lib/model/pipeline-state';
 import { matchReplicas, measureReplica, type KnownReplica, type MeasuredReplica } from '@/lib/model/replicas';
-import { growthBytesPerSecond } from '@/lib/model/retention-trend';
-import type { SlotFacts } from '@/lib/model/slot-findings';
-import { measureSlot, unknownSlot } from '@/lib/model/slot-metrics';
+import { allSlots, measureSlot, unknownSlot } from '@/lib/model/slot-metrics';
+import { slotTrendKey } from '@/lib/model/slot-trend';
+import type { Thresholds } from '@/lib/model/thresholds';
 import { selectSourceMemories, type SourceMemory } from '@/lib/store/history';
+import { selectPublicationChecks } from '@/lib/store/publication-checks';
 import { selectKnownReplicas } from '@/lib/store/replicas';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
+import { readThresholds } from '@/lib/store/thresholds';
 import { readLive, type LiveReading } from './live-readings';
 
 /** A source as it is now, and what the sampler remembers of the time before. */
@@ -16,6 +20,9 @@ export type SourceObservation = LiveReading & {
   /** Absent unless a sampler is at work. */
   memory: SourceMemory | undefined;
   knownReplicas: KnownReplica[];
+  /** Absent unless a sampler has looked lately. */
+  blockingPublications: BlockingPublication[] | undefined;
+  thresholds: Thresholds;
 };
 
 export async function observeSources(
@@ -23,15 +30,12 @@ export async function observeSources(
   sources: SourceRow[],
   read = readLive,
 ): Promise<SourceObservation[]> {
-  const [replicas, memories, readings] = await Promise.all([
-    selectKnownReplicas(
-      store.db,
-      sources.map(({ id }) => id),
-    ),
-    selectSourceMemories(
-      store.db,
-      sources.map(({ id }) => id),
-    ),
+  const ids = sources.map(({ id }) => id);
+  const [replicas, memories, checks, thresholds, readings] = await Promise.all([
+    selectKnownReplicas(store.db, ids),
+    selectSourceMemories(store.db, ids),
+    selectPublicationChecks(store.db, ids),
+    readThresholds(store.db),
     Promise.all(sources.map(async (source) => ({ source, ...(await read(store, source)) }))),
   ]);
   const recent = memories.filter(({ sampledAt }) => Date.now() - sampledAt.getTime() <= SILENCE_LIMIT_MS);
@@ -39,6 +43,8 @@ export async function observeSources(
     ...live,
     memory: recent.find(({ sourceId }) => sourceId === live.source.id),
     knownReplicas: replicas.filter(({ sourceId }) => sourceId === live.source.id),
+    blockingPublications: checks.find(({ sourceId }) => sourceId === live.source.id)?.blocking,
+    thresholds,
   }));
 }
 
@@ -52,13 +58,23 @@ export function observedSlot(
   name: string,
   checkedInAt: Date | string | null,
 ): Slot {
-  const slot = reading?.slots.find((one) => one.name === name);
+  const slot = reading && allSlots(reading).find((one) => one.name === name);
   if (!reading || !slot) return unknownSlot(name);
   const reportedCheckInMs = checkedInAt === null ? null : Date.now() - new Date(checkedInAt).getTime();
-  return measureSlot(slot, reading, { trail: memory?.trail ?? null, reportedCheckInMs });
+  return measureSlot(slot, reading, {
+    trail: memory?.trail ?? null,
+    trend: memory?.trends[slotTrendKey(name)],
+    reportedCheckInMs,
+  });
 }
 
-export function slotFacts({ memory }: SourceObservation, slot: Slot, use: SlotFacts['use']): SlotFacts {
-  const [, trend = []] = Object.entries(memory?.trends ?? {}).find(([name]) => name === slot.name) ?? [];
-  return { slot, use, growthBytesPerSecond: growthBytesPerSecond(trend, Date.now(), slot.retainedBytes ?? 0) };
+export function slotFacts({ reading, memory }: SourceObservation, slot: Slot, use: SlotFacts['use']): SlotFacts {
+  return {
+    slot,
+    use,
+    reading: reading ? allSlots(reading).find(({ name }) => name === slot.name) : undefined,
+    trend: memory?.trends[slotTrendKey(slot.name)],
+    oldestWriter: reading?.oldestWriter ?? null,
+    nowMs: reading?.atMs ?? Date.now(),
+  };
 }

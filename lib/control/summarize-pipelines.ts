@@ -1,5 +1,5 @@
 import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/api/pipeline';
-import { findPipelineTrouble } from '@/lib/model/findings';
+import { assessPipeline, type PipelineFacts } from '@/lib/model/findings';
 import { bucketStartMs } from '@/lib/model/history-ranges';
 import { derivePipelineError, derivePipelineState, deriveTableState } from '@/lib/model/pipeline-state';
 import { mainSlotName, slotPrefix } from '@/lib/model/slot-names';
@@ -51,42 +51,62 @@ function sum(groups: TableGroup[]): number {
   return groups.reduce((total, { count }) => total + count, 0);
 }
 
-function summarize(
+function groupsIn(wanted: TableState, state: PipelineState, groups: TableGroup[]): TableGroup[] {
+  return groups.filter((group) => deriveTableState(state, group) === wanted);
+}
+
+export function pipelineFacts(
   pipeline: PipelineRecord,
   observation: SourceObservation,
-  groups: TableGroup[],
-): Omit<PipelineSummary, 'lagSparkline'> {
-  const { id, name, sourceId, publication, destination, settings, isSample } = pipeline;
+  allGroups: TableGroup[],
+): PipelineFacts {
+  const { id, publication, observed } = pipeline;
   const state = stateOf(pipeline);
-  const error = derivePipelineError(state, pipeline.observed);
   const slot = mainSlot(pipeline, observation);
-  const inState = (wanted: TableState): TableGroup[] =>
-    groups.filter((group) => deriveTableState(state, group) === wanted);
-  const failed = inState('error');
-  const findings = findPipelineTrouble({
-    pipelineId: id,
-    sourceId,
+  const groups = allGroups.filter(({ pipelineId }) => pipelineId === id);
+  const failed = groupsIn('error', state, groups);
+  const different = groups.filter(({ differentCount }) => differentCount > 0);
+  return {
     state,
-    error,
+    error: derivePipelineError(state, observed),
     sourceError: observation.error,
-    mainSlot: slotFacts(observation, slot, 'main'),
+    mainSlot: {
+      ...slotFacts(observation, slot, 'main'),
+      isStopped: state === 'stopped',
+      caughtUp: isCaughtUp(pipeline, slot, observation),
+    },
     tableSyncSlots: (observation.reading?.slots ?? [])
-      .filter((other) => other.name.startsWith(slotPrefix(id)) && other.name !== slot.name)
-      .map((other) => slotFacts(observation, observedSlot(observation, other.name, null), 'table_sync')),
+      .filter(({ name }) => name.startsWith(slotPrefix(id)) && name !== slot.name)
+      .map(({ name, temporary }) =>
+        slotFacts(observation, observedSlot(observation, name, null), temporary ? 'temporary' : 'table_sync'),
+      ),
+    blockingPublications: observation.blockingPublications?.filter(({ name }) => name === publication) ?? [],
     cascade: cascadeOf(pipeline),
     differentTables: {
-      count: groups.reduce((total, { differentCount }) => total + differentCount, 0),
-      firstLabels: groups.flatMap(({ differentLabels }) => differentLabels).sort(),
-      areBeingCopied: groups.every(
-        (group) => !group.differentCount || group.restartPending || group.phase === 'backfilling',
-      ),
+      count: different.reduce((total, { differentCount }) => total + differentCount, 0),
+      firstLabels: different.flatMap(({ differentLabels }) => differentLabels).sort(),
+      areBeingCopied: different.every(({ restartPending, phase }) => restartPending || phase === 'backfilling'),
     },
     failedTables: {
       count: sum(failed),
       firstLabels: failed.flatMap(({ labels }) => labels).sort(),
       hasEndedIntake: failed.some(({ hasEndedIntake }) => hasEndedIntake),
     },
-  });
+  };
+}
+
+function summarize(
+  pipeline: PipelineRecord,
+  observation: SourceObservation,
+  groups: TableGroup[],
+): Omit<PipelineSummary, 'lagSparkline'> {
+  const { id, name, sourceId, publication, destination, settings, isSample } = pipeline;
+  const facts = pipelineFacts(pipeline, observation, groups);
+  const { state, error } = facts;
+  const { slot, caughtUp = null } = facts.mainSlot;
+  const { verdicts } = assessPipeline(facts, observation.thresholds);
+  const findings = verdicts.map((verdict) => ({ ...verdict, pipelineId: id, sourceId }));
+  const inState = (wanted: TableState): TableGroup[] => groupsIn(wanted, state, groups);
   return {
     id,
     name,
@@ -98,7 +118,7 @@ function summarize(
     destination,
     settings,
     slot,
-    caughtUp: isCaughtUp(pipeline, slot, observation),
+    caughtUp,
     cascade: cascadeOf(pipeline),
     findings,
     tableCounts: Object.fromEntries(TABLE_STATES.map((one) => [one, sum(inState(one))])) as Record<TableState, number>,

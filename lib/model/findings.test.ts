@@ -1,56 +1,40 @@
 import { expect, test } from 'vitest';
-import { findPipelineTrouble } from './findings';
+import { recordSlot } from '@/lib/testing/recorded-slot';
+import { assessPipeline } from './findings';
+import { DEFAULT_THRESHOLDS } from './thresholds';
 
-const MB = 1024 ** 2;
-const SLOT = {
-  name: 'main',
-  status: 'reserved',
-  connected: true,
-  waitingToSyncBytes: MB,
-  retainedBytes: MB,
-  walRetentionRemainingBytes: 'unlimited',
-};
 const failure = (code) => ({ code, summary: `Summary of ${code}.`, message: 'A ROW VALUE', nextRetryAt: null });
 const FAILED_TABLES = { count: 5, firstLabels: ['a.a', 'a.b', 'a.c'], hasEndedIntake: false };
+const DESTINATION_DOWN = { state: 'failed', error: failure('destination_unreachable') };
+const using = (percent, use = 'main') => recordSlot([{ seconds: 5, writes: percent / 5 }], use, 100).at(-1);
+const lost = (use) => recordSlot([{ seconds: 5, writes: 0, slot: { walStatus: 'lost' } }], use).at(-1);
+const HEALTHY = recordSlot([{ seconds: 300, writes: 1, reads: 2 }]).at(-1);
+const FALLING_BEHIND = recordSlot([{ seconds: 300, writes: 1 }]).at(-1);
 
-function find({ slot = {}, growth = null, ...facts } = {}) {
-  return findPipelineTrouble({
+function assess(facts) {
+  const quiet = {
     state: 'running',
     error: null,
     sourceError: null,
-    mainSlot: { slot: { ...SLOT, ...slot }, growthBytesPerSecond: growth, use: 'main' },
+    mainSlot: HEALTHY,
     tableSyncSlots: [],
+    blockingPublications: [],
     failedTables: { count: 0, firstLabels: [], hasEndedIntake: false },
     differentTables: { count: 0, firstLabels: [], areBeingCopied: false },
-    ...facts,
-  });
+  };
+  return assessPipeline({ ...quiet, ...facts }, DEFAULT_THRESHOLDS);
 }
-const using = (percent) => ({ retainedBytes: percent * MB, walRetentionRemainingBytes: (100 - percent) * MB });
 
 test.each([
   ['all is well', {}, []],
-  ['a stop by itself', { state: 'stopped', slot: { connected: false } }, []],
-  ['74% used', { slot: using(74) }, []],
-  ['75% used', { slot: using(75) }, ['warning slot_at_risk']],
-  ['90% used', { slot: using(90) }, ['critical slot_at_risk']],
+  ['a stop by itself', { state: 'stopped' }, []],
+  ['a stop under writes', { state: 'stopped', mainSlot: FALLING_BEHIND }, ['warning lag_growing']],
+  ['a lost slot while stopped', { state: 'stopped', mainSlot: lost('main') }, ['critical slot_lost']],
+  ['a lost table-sync slot', { tableSyncSlots: [lost('table_sync')] }, ['warning slot_lost']],
   [
-    'unreserved with no lag',
-    { slot: { status: 'unreserved', walRetentionRemainingBytes: 0, waitingToSyncBytes: 0 } },
-    ['critical slot_at_risk'],
-  ],
-  ['a rate that exhausts it in minutes', { slot: using(10), growth: MB }, ['critical slot_at_risk']],
-  ['that rate while caught up', { slot: { ...using(10), waitingToSyncBytes: 0 }, growth: MB }, []],
-  [
-    'an inactive slot that grows',
-    { slot: { connected: false, retainedBytes: 2048 * MB }, growth: 1 },
-    ['warning wal_piling_up'],
-  ],
-  ['an inactive slot that does not', { slot: { connected: false, retainedBytes: 2048 * MB } }, []],
-  ['an active slot that grows', { slot: { retainedBytes: 2048 * MB }, growth: 1 }, []],
-  [
-    'a lost slot while stopped',
-    { state: 'stopped', slot: { status: 'lost', walRetentionRemainingBytes: null } },
-    ['critical slot_lost'],
+    'the same, once its table has failed',
+    { tableSyncSlots: [lost('table_sync')], failedTables: FAILED_TABLES },
+    ['warning table_failed'],
   ],
   [
     'a replaced slot, and its effects',
@@ -68,37 +52,36 @@ test.each([
     ['warning source_unreachable'],
   ],
   [
-    'two causes',
-    { state: 'failed', error: failure('destination_unreachable'), slot: using(80) },
-    ['critical pipeline_failed', 'warning slot_at_risk'],
-  ],
-  [
-    'a pipeline that gave up',
-    { state: 'stopped', error: failure('destination_unreachable') },
+    'a dead destination, and its effects',
+    { ...DESTINATION_DOWN, mainSlot: FALLING_BEHIND },
     ['critical pipeline_failed'],
   ],
+  ['two dangers', { ...DESTINATION_DOWN, mainSlot: using(80) }, ['critical pipeline_failed', 'warning slot_at_risk']],
+  ['a pipeline that gave up', { ...DESTINATION_DOWN, state: 'stopped' }, ['critical pipeline_failed']],
   ['a silent pipeline', { state: 'unknown' }, ['critical pipeline_failed']],
   ['tables being retried', { failedTables: FAILED_TABLES }, ['warning table_failed']],
   ['tables given up on', { failedTables: { ...FAILED_TABLES, hasEndedIntake: true } }, ['critical table_failed']],
 ])('%s', (_, facts, expected) => {
-  const findings = find(facts);
-  expect(findings.map(({ severity, code }) => `${severity} ${code}`)).toEqual(expected);
-  expect(JSON.stringify(findings)).not.toContain('A ROW VALUE');
-});
-
-test('says when the slot will be lost', () => {
-  expect(find({ slot: using(40), growth: (60 * MB) / 2400 })).toMatchObject([
-    { severity: 'warning', message: expect.stringContaining('lost in about 40 min') },
-  ]);
+  const { verdicts } = assess(facts);
+  expect(verdicts.map(({ severity, code }) => `${severity} ${code}`)).toEqual(expected);
+  expect(JSON.stringify(verdicts)).not.toContain('A ROW VALUE');
 });
 
 test('of several slots at risk, tells of the worst', () => {
-  const tableSyncSlots = [
-    { slot: { ...SLOT, ...using(95), name: 'sync' }, growthBytesPerSecond: null, use: 'table_sync' },
-  ];
-  expect(find({ slot: using(80), tableSyncSlots })).toMatchObject([{ slot: 'sync', severity: 'critical' }]);
+  expect(assess({ mainSlot: using(80), tableSyncSlots: [using(95, 'table_sync')] }).verdicts).toMatchObject([
+    { slot: 'tailrace_1_table_sync', severity: 'critical' },
+  ]);
 });
 
 test('names the first failed tables and counts the rest', () => {
-  expect(find({ failedTables: FAILED_TABLES })[0].message).toContain('a.a, a.b, a.c and 2 more');
+  expect(assess({ failedTables: FAILED_TABLES }).verdicts[0].message).toContain('a.a, a.b, a.c and 2 more');
+});
+
+test('a finding is not over while another hides it, or the pipeline is between states', () => {
+  expect(assess({}).openCodes).toEqual([]);
+  expect(assess({ ...DESTINATION_DOWN, mainSlot: FALLING_BEHIND }).openCodes).toContain('lag_growing');
+  expect(assess({ mainSlot: lost('main') }).openCodes).toContain('slot_at_risk');
+  expect(assess({ state: 'restarting' }).openCodes).toEqual(
+    expect.arrayContaining(['table_failed', 'pipeline_failed']),
+  );
 });

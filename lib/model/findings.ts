@@ -1,15 +1,18 @@
-import type { Finding, PipelineCascade } from './api/pipeline';
+import { assessSlot, SLOT_CODES } from './advice/assess-slot';
+import { worstFirst, type Assessment, type Verdict } from './advice/assessment';
+import { publicationBlocksWrites, type BlockingPublication } from './advice/blocking-publication';
+import { slotLost } from './advice/retention';
+import type { SlotFacts } from './advice/slot-facts';
+import type { PipelineCascade } from './api/pipeline';
 import type { Cause, Failure } from './failure';
 import { formatBytes, formatCountOf } from './format';
-import { judgeRetention, type SlotFacts, type Verdict } from './slot-findings';
-import type { PipelineState, Severity } from './states';
+import type { PipelineState } from './states';
 import { listNames } from './table-list';
+import type { Thresholds } from './thresholds';
 
 // Findings reach support and alerts, so they quote a failure's summary and never its message.
 
 export interface PipelineFacts {
-  pipelineId: string;
-  sourceId: string;
   state: PipelineState;
   error: Failure | null;
   /** Why the source cannot be read. */
@@ -18,14 +21,12 @@ export interface PipelineFacts {
   tableSyncSlots: SlotFacts[];
   failedTables: { count: number; firstLabels: string[]; hasEndedIntake: boolean };
   differentTables: { count: number; firstLabels: string[]; areBeingCopied: boolean };
+  /** Its own, if that blocks writes. */
+  blockingPublications: BlockingPublication[];
   cascade?: PipelineCascade | null;
 }
 
-const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
-
-export function worstFirst<One extends { severity: Severity }>(findings: One[]): One[] {
-  return findings.toSorted((a, b) => SEVERITY_RANK[a.severity] - SEVERITY_RANK[b.severity]);
-}
+const PIPELINE_CODES = [...SLOT_CODES, 'pipeline_failed', 'table_failed', 'intake_paused', 'data_differs'];
 
 export function sourceUnreachable(cause: Cause, feedsPipeline: boolean): Verdict {
   return {
@@ -38,19 +39,10 @@ export function sourceUnreachable(cause: Cause, feedsPipeline: boolean): Verdict
   };
 }
 
-function slotLost({ error, mainSlot: { slot } }: PipelineFacts): Verdict | undefined {
-  const reported = error?.code === 'slot_lost' ? error : null;
-  if (!reported && slot.status !== 'lost') return undefined;
-  return {
-    code: 'slot_lost',
-    severity: 'critical',
-    title: 'The replication slot is lost',
-    message:
-      reported?.summary ??
-      `The source no longer has the WAL that ${slot.name} needs, so replication cannot continue from it.`,
-    nextStep: 'Recreate the slot, which replaces every destination table with a new copy.',
-    slot: slot.name,
-  };
+/** Only the engine can tell that a slot which looks healthy was replaced. */
+function mainSlotLost({ error, mainSlot }: PipelineFacts): Verdict | undefined {
+  if (error?.code === 'slot_lost') return { ...slotLost(mainSlot), message: error.summary };
+  return mainSlot.slot.status === 'lost' ? slotLost(mainSlot) : undefined;
 }
 
 function pipelineFailed({ state, error, sourceError }: PipelineFacts): Verdict | undefined {
@@ -114,19 +106,35 @@ function intakePaused({ state, cascade }: PipelineFacts): Verdict | undefined {
 }
 
 /** Table-sync slots suffer with the main one and with each other, so only a worse one is news. */
-function worstRetention({ mainSlot, tableSyncSlots }: PipelineFacts): Verdict | undefined {
-  return worstFirst([mainSlot, ...tableSyncSlots].flatMap((slot) => judgeRetention(slot) ?? []))[0];
+function assessSlots(facts: PipelineFacts, limits: Thresholds, isHeldUp: boolean): Assessment {
+  const slots = [
+    assessSlot(facts.mainSlot, limits, isHeldUp ? ['lag_growing', 'stalled'] : []),
+    ...facts.tableSyncSlots.map((slot) => assessSlot(slot, limits)),
+  ];
+  const verdicts = worstFirst(slots.flatMap((slot) => slot.verdicts)).filter(
+    // A failed table's error says so if its slot was lost.
+    ({ code, severity }) =>
+      !(code === 'slot_lost' && facts.failedTables.count > 0) && !(isHeldUp && severity === 'info'),
+  );
+  return { verdicts: verdicts.slice(0, 1), openCodes: slots.flatMap(({ openCodes }) => openCodes) };
 }
 
-/** One finding for each cause, worst first. */
-export function findPipelineTrouble(facts: PipelineFacts): Finding[] {
-  const { pipelineId, sourceId, state, sourceError } = facts;
-  const lost = slotLost(facts);
-  const verdicts = [
+export function assessPipeline(facts: PipelineFacts, limits: Thresholds): Assessment {
+  const { state, sourceError } = facts;
+  const ofSource = [
     sourceError ? sourceUnreachable(sourceError, state !== 'stopped') : undefined,
-    ...(lost
-      ? [lost]
-      : [pipelineFailed(facts), worstRetention(facts), tablesFailed(facts), intakePaused(facts), dataDiffers(facts)]),
+    publicationBlocksWrites(facts.blockingPublications),
   ];
-  return worstFirst(verdicts.flatMap((verdict) => (verdict ? [{ ...verdict, pipelineId, sourceId }] : [])));
+  const lost = mainSlotLost(facts);
+  if (lost) return { verdicts: worstFirst([...ofSource, lost]), openCodes: PIPELINE_CODES };
+  const hindrances = worstFirst([pipelineFailed(facts), intakePaused(facts)]);
+  const slots = assessSlots(facts, limits, hindrances.length > 0);
+  // Between two states, nothing is known about what the next one brings.
+  const isSettled = state === 'running' || state === 'stopped' || state === 'failed';
+  return {
+    verdicts: worstFirst([...ofSource, ...hindrances, ...slots.verdicts, tablesFailed(facts), dataDiffers(facts)]),
+    openCodes: isSettled
+      ? slots.openCodes
+      : [...slots.openCodes, ...PIPELINE_CODES.filter((code) => code !== 'held_by_transaction')],
+  };
 }

@@ -1,7 +1,24 @@
 import type { Slot } from './api/pipeline';
 import type { ServerSetting } from './api/replication';
+import { drainRate, lastsMs, retentionGrowth } from './forecast';
+import { isPipelineSlot } from './slot-names';
+import type { SlotTrend } from './slot-trend';
 import { SLOT_STATUSES } from './states';
 import { lagMsAt, type WalTrail } from './wal-trail';
+
+/** Less lag than this comes and goes with every write. */
+const LEAST_FORECAST_LAG_MS = 5000;
+
+/** A transaction that has written something. */
+export interface OpenTransaction {
+  /** Null for a prepared one. */
+  pid: number | null;
+  xid: string;
+  database: string | null;
+  /** Both need `pg_monitor`. */
+  ageMs: number | null;
+  isIdle: boolean | null;
+}
 
 /** A row of `pg_replication_slots`. Positions are bytes from the beginning of the WAL. */
 export interface SlotReading {
@@ -21,6 +38,10 @@ export interface SlotReading {
   /** In transactions. */
   xminAge: number | null;
   catalogXminAge: number | null;
+  /** Of transactions too large to decode in memory, so far. */
+  spillBytes: number | null;
+  /** What a slot that is being created waits for. */
+  blocker: OpenTransaction | null;
 }
 
 /** A row of `pg_stat_replication`. Without `pg_monitor`, all from `address` on is null. */
@@ -62,6 +83,8 @@ export interface SourceReading {
   /** They retain WAL on the same disk. */
   otherDatabaseSlots: SlotReading[];
   senders: SenderReading[];
+  /** In any database. */
+  oldestWriter: OpenTransaction | null;
   settings: ServerSetting[];
   /** Null on a primary. */
   recovery: RecoveryReading | null;
@@ -88,6 +111,8 @@ export function unknownSlot(name: string): Slot {
     walRetentionRemainingBytes: null,
     lastCheckInMs: null,
     lagMs: null,
+    lostInMs: null,
+    caughtUpInMs: null,
   };
 }
 
@@ -98,6 +123,7 @@ function bytesBehind(position: number, behind: number | null): number | null {
 interface Surroundings {
   /** Null when no sampler is recording positions. */
   trail: WalTrail | null;
+  trend?: SlotTrend;
   /** How long ago our own process says that it checked in. */
   reportedCheckInMs?: number | null;
 }
@@ -105,21 +131,28 @@ interface Surroundings {
 export function measureSlot(
   slot: SlotReading,
   source: SourceReading,
-  { trail, reportedCheckInMs }: Surroundings,
+  { trail, trend, reportedCheckInMs }: Surroundings,
 ): Slot {
   const status = SLOT_STATUSES.find((known) => known === slot.walStatus) ?? 'unknown';
   // Postgres gives no safe size both when retention is unlimited and when the slot is lost.
   const remaining = slot.safeWalBytes === null ? 'unlimited' : Math.max(0, slot.safeWalBytes);
   // A reply carries the consumer's clock, which may be ahead.
   const checkInMs = slot.replyAgeMs ?? reportedCheckInMs ?? null;
+  const waitingToSyncBytes = bytesBehind(source.position, slot.confirmedPosition);
+  const lagMs = trail && slot.confirmedPosition !== null ? lagMsAt(trail, slot.confirmedPosition, source.atMs) : null;
+  const isBehind = slot.active && (lagMs ?? 0) >= LEAST_FORECAST_LAG_MS;
+  const caughtUpInMs = isBehind ? lastsMs(waitingToSyncBytes ?? 0, drainRate(trend)) : null;
+  const canRunOut = remaining !== 'unlimited' && remaining > 0 && caughtUpInMs === null;
   return {
     name: slot.name,
     status,
     connected: slot.active,
-    waitingToSyncBytes: bytesBehind(source.position, slot.confirmedPosition),
+    waitingToSyncBytes,
     retainedBytes: status === 'lost' ? null : bytesBehind(source.position, slot.restartPosition),
     walRetentionRemainingBytes: status === 'lost' || status === 'unknown' ? null : remaining,
     lastCheckInMs: checkInMs === null ? null : Math.max(0, Math.round(checkInMs)),
-    lagMs: trail && slot.confirmedPosition !== null ? lagMsAt(trail, slot.confirmedPosition, source.atMs) : null,
+    lagMs,
+    lostInMs: canRunOut ? lastsMs(remaining, retentionGrowth(trend, isPipelineSlot(slot.name))) : null,
+    caughtUpInMs,
   };
 }

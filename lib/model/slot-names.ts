@@ -17,3 +17,8 @@ export function isSlotOfAny(pipelineIds: readonly string[], slotName: string): b
 export function tableSyncSlotName(pipelineId: string, suffix: string): string {
   return `${slotPrefix(pipelineId)}sync_${suffix}`;
 }
+
+/** Of this installation or another. */
+export function isPipelineSlot(name: string): boolean {
+  return name.startsWith('tailrace_');
+}

@@ -13,7 +13,15 @@ const WATCHED_SETTINGS = [
 
 /** Gives a `SourceReading` in one statement that takes no lock, needs no grant, and also runs on a standby. */
 export const READING_SQL = `
-  with slots as (
+  with writers as (
+    select pid, age(xid), json_build_object('pid', nullif(pid, 0), 'xid', xid::text, 'database', database, 'isIdle', is_idle,
+        'ageMs', extract(epoch from clock_timestamp() - began) * 1000) as writer
+    from (
+      select pid, backend_xid, datname, state like 'idle%', xact_start from pg_stat_activity where backend_xid is not null
+      -- As a blocker, a prepared transaction has the process ID 0.
+      union all select 0, transaction, database, null, prepared from pg_prepared_xacts
+    ) open (pid, xid, database, is_idle, began)
+  ), slots as (
     select coalesce(database = current_database(), true) as is_here, slot_name, json_build_object(
         'name', slot_name, 'active', active, 'walStatus', wal_status, 'safeWalBytes', safe_wal_size,
         'restartPosition', restart_lsn - '0/0',
@@ -21,7 +29,11 @@ export const READING_SQL = `
         'confirmedPosition', case slot_type when 'physical' then restart_lsn else confirmed_flush_lsn end - '0/0',
         'replyAgeMs', extract(epoch from clock_timestamp() - reply_time) * 1000,
         'kind', slot_type, 'plugin', plugin, 'database', database, 'temporary', temporary, 'pid', active_pid,
-        'xminAge', age(s.xmin), 'catalogXminAge', age(s.catalog_xmin)) as slot
+        'xminAge', age(s.xmin), 'catalogXminAge', age(s.catalog_xmin),
+        'spillBytes', (select spill_bytes from pg_stat_get_replication_slot(slot_name::text)),
+        'blocker', case when slot_type = 'logical' and confirmed_flush_lsn is null then (
+          select writer from writers w where w.pid in (select unnest(pg_blocking_pids(active_pid))) order by age desc limit 1
+        ) end) as slot
     from pg_replication_slots s left join pg_stat_replication on pid = active_pid
   ), senders as (
     select json_build_object(
@@ -41,6 +53,7 @@ export const READING_SQL = `
     (select coalesce(json_agg(slot order by slot_name), '[]') from slots where is_here) as slots,
     (select coalesce(json_agg(slot order by slot_name), '[]') from slots where not is_here) as "otherDatabaseSlots",
     (select coalesce(json_agg(sender), '[]') from senders) as senders,
+    (select writer from writers order by age desc limit 1) as "oldestWriter",
     (select json_agg(json_build_object('name', name, 'value', current_setting(name), 'pendingRestart', pending_restart)
        order by place)
      from unnest('{${WATCHED_SETTINGS.join()}}'::text[]) with ordinality watched (name, place)

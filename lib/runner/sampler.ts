@@ -7,8 +7,9 @@ import { selectKnownReplicas } from '@/lib/store/replicas';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import { findSource, type SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
+import { checkPublications } from './check-publications';
 import { Loop } from './loop';
-import { sampleReplicas, takeSample, type Observation } from './take-sample';
+import { replicaTrends, sampleReplicas, takeSample, type Observation } from './take-sample';
 
 const READ_TIMEOUT_MS = 10_000;
 /** A source that refuses the password should not have its log filled with our attempts. */
@@ -19,6 +20,8 @@ export class Sampler {
   readonly #store: Store;
   readonly #sourceId: string;
   readonly #loop: Loop;
+  readonly #publications: Loop;
+  #isReachable = false;
   #probe: { secret: string; probe: SourceProbe } | undefined;
   #previous: Observation | undefined;
 
@@ -26,14 +29,20 @@ export class Sampler {
     this.#store = store;
     this.#sourceId = sourceId;
     this.#loop = new Loop(`The history of source ${sourceId} cannot be stored.`, async () => {
-      if (holdsLock() && !(await this.#sample())) return UNREACHABLE_PAUSE_MS;
+      const wasReachable = this.#isReachable;
+      this.#isReachable = holdsLock() && (await this.#sample());
+      if (this.#isReachable && !wasReachable) this.#publications.wake();
+      if (holdsLock() && !this.#isReachable) return UNREACHABLE_PAUSE_MS;
       // On the clock's grid, so that slow readings do not add up to an empty bucket.
       return SAMPLE_EVERY_MS - (Date.now() % SAMPLE_EVERY_MS) + 10;
     });
+    this.#publications = new Loop(`What was found in the publications of source ${sourceId} cannot be stored.`, () =>
+      this.#isReachable ? checkPublications(store, sourceId) : Promise.resolve(UNREACHABLE_PAUSE_MS),
+    );
   }
 
   async stop(): Promise<void> {
-    const ended = this.#loop.stop();
+    const ended = Promise.all([this.#loop.stop(), this.#publications.stop()]);
     this.#probe?.probe.close();
     await ended;
     this.#probe?.probe.close();
@@ -71,6 +80,7 @@ export class Sampler {
     const { memory, samples } = takeSample(known, observation, this.#previous);
     this.#previous = observation;
     const replicas = sampleReplicas(await selectKnownReplicas(db, [sourceId]), reading, memory.trail);
+    Object.assign(memory.trends, replicaTrends(known.trends, reading, replicas));
     await this.#store.transaction((tx) => recordSamples(tx, memory, samples, replicas));
     return true;
   }

@@ -1,8 +1,8 @@
 import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
 import { matchReplicas, measureLag, type KnownReplica } from '@/lib/model/replicas';
-import { extendTrend } from '@/lib/model/retention-trend';
 import { allSlots, measureSlot, type SourceReading } from '@/lib/model/slot-metrics';
 import { isSlotOfAny } from '@/lib/model/slot-names';
+import { extendTrend, replicaTrendKey, slotTrendKey, type SlotTrends } from '@/lib/model/slot-trend';
 import { extendTrail, type WalTrail } from '@/lib/model/wal-trail';
 import type { SlotSample, SourceMemory } from '@/lib/store/history';
 import type { ReplicaSample } from '@/lib/store/replicas';
@@ -36,7 +36,6 @@ export function takeSample(
   const trail = extendTrail(memory.trail, atMs, position, oldestConfirmed);
   const next: SourceMemory = { sourceId: memory.sourceId, sampledAt: new Date(atMs), trail, trends: {}, lagsMs: {} };
   const before = previous && atMs - previous.reading.atMs <= LONGEST_INTERVAL_MS ? previous : undefined;
-  const trends = new Map(Object.entries(memory.trends));
   const samples: SlotSample[] = [];
   for (const slot of allSlots(reading)) {
     const {
@@ -47,7 +46,11 @@ export function takeSample(
       walRetentionRemainingBytes: remaining,
     } = measureSlot(slot, reading, { trail });
     next.lagsMs[name] = lagMs;
-    if (retainedBytes !== null) next.trends[name] = extendTrend(trends.get(name) ?? [], atMs, retainedBytes);
+    const [key, { restartPosition }] = [slotTrendKey(name), slot];
+    if (restartPosition !== null) {
+      const sample = { ...slot, restartPosition, atMs, position, lagMs, writerXid: reading.oldestWriter?.xid };
+      next.trends[key] = extendTrend(memory.trends[key], sample);
+    }
     if (!rowsApplied.has(name) && isSlotOfAny(ownPipelineIds, name)) continue;
     samples.push({
       slotName: name,
@@ -70,4 +73,20 @@ export function sampleReplicas(known: KnownReplica[], reading: SourceReading, tr
   return matchReplicas(known, reading).flatMap(({ sender, ...replica }) =>
     sender ? { ...replica, ...measureLag(sender, reading, trail) } : [],
   );
+}
+
+/** A standby's replay is followed as a slot's confirmations are. */
+export function replicaTrends(
+  known: SlotTrends,
+  { atMs, position }: SourceReading,
+  samples: ReplicaSample[],
+): SlotTrends {
+  const trends: SlotTrends = {};
+  for (const { id, replayLagBytes, replayLagMs: lagMs } of samples) {
+    if (replayLagBytes === null) continue;
+    const [key, replayed] = [replicaTrendKey(id), position - replayLagBytes];
+    const sample = { atMs, position, active: true, confirmedPosition: replayed, restartPosition: replayed, lagMs };
+    trends[key] = extendTrend(known[key], sample);
+  }
+  return trends;
 }

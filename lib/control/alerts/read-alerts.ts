@@ -1,5 +1,5 @@
 import type { AlertStatus, Delivery } from '@/lib/model/api/alerts';
-import { worstFirst } from '@/lib/model/findings';
+import { worstFirst } from '@/lib/model/advice/assessment';
 import { selectDeliveries } from '@/lib/store/alert-deliveries';
 import { selectAlertSettings } from '@/lib/store/alert-settings';
 import { selectAlerts } from '@/lib/store/alerts';

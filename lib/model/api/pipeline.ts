@@ -17,6 +17,10 @@ export interface Slot {
   lastCheckInMs: number | null;
   /** The age of the oldest sampled WAL position that is not yet confirmed. */
   lagMs: number | null;
+  /** When the slot becomes Unreserved at the recent rate; null unless its retention is running out. */
+  lostInMs: number | null;
+  /** When its lag is worked off at the recent rate; null unless that is shrinking. */
+  caughtUpInMs: number | null;
 }
 
 export interface Finding {
@@ -30,6 +34,8 @@ export interface Finding {
   pipelineId: string | null;
   sourceId: string;
   slot: string | null;
+  /** The standby's ID, in a finding about one. */
+  replica?: string;
 }
 
 export interface CopyProgress {

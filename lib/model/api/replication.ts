@@ -141,6 +141,8 @@ export interface SourceReplication {
   error: { message: string; hint?: string } | null;
   readAt: string | null;
   server: ReplicationServer | null;
+  /** About the database itself. Slots and standbys have their own. */
+  findings: Finding[];
   missingGrants: MissingGrant[];
   replicas: Replica[];
   slots: ForeignSlot[];

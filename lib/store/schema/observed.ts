@@ -4,7 +4,7 @@ import type { TableReport } from '@/lib/engine/contract/report';
 import type { CascadeStatus, TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
 import type { ProcessState } from '@/lib/model/pipeline-state';
-import type { RetentionTrends } from '@/lib/model/retention-trend';
+import type { SlotTrends } from '@/lib/model/slot-trend';
 import type { WalTrail } from '@/lib/model/wal-trail';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines, sources } from './wanted';
@@ -86,7 +86,7 @@ export const sourceSamples = tailrace.table('source_samples', {
     .references(() => sources.id, CASCADE),
   sampledAt: timestamp(WITH_ZONE).notNull(),
   trail: jsonb().$type<WalTrail>().notNull(),
-  trends: jsonb().$type<RetentionTrends>().notNull(),
+  trends: jsonb().$type<SlotTrends>().notNull(),
   /** By slot name. */
   lagsMs: jsonb().$type<Record<string, number | null>>().notNull(),
 });

@@ -4,7 +4,8 @@ import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { PipelineScreen } from '@/components/pipeline/pipeline-screen';
 import { PIPELINE_VIEW, tableFilter } from '@/components/pipeline/pipeline-view';
-import { Prefetched, seed, seedFirstPage } from '@/lib/client/prefetched';
+import { shownRun, verdictFilter, VERIFICATION_VIEW } from '@/components/verification/verification-view';
+import { Prefetched, seed, seedFirstPage, type Seed } from '@/lib/client/prefetched';
 import {
   activityQuery,
   historyQuery,
@@ -12,11 +13,15 @@ import {
   pipelineTablesQuery,
   sampleQuery,
 } from '@/lib/client/queries';
+import { verificationQuery, verificationScheduleQuery, verificationsQuery } from '@/lib/client/verifications';
+import type { Store } from '@/lib/control/app-store';
 import { listActivity } from '@/lib/control/list-activity';
 import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
 import { readHistory } from '@/lib/control/read-history';
 import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
 import { readSample } from '@/lib/control/read-sample';
+import { listVerifications, readVerification } from '@/lib/control/read-verifications';
+import { readVerificationSchedule } from '@/lib/control/schedule-verification';
 
 interface Props {
   params: Promise<{ id: string }>;
@@ -24,12 +29,24 @@ interface Props {
 }
 
 const loadView = createLoader(PIPELINE_VIEW);
+const loadVerificationView = createLoader(VERIFICATION_VIEW);
 
 /** Read once a request, for the title and the page. */
 const openPipeline = cache(async (id: string) => {
   const { store } = await requireAccess();
   return { store, summary: await orNotFound(readPipelineSummary(store, id)) };
 });
+
+async function verificationSeeds(store: Store, id: string, searchParams: Props['searchParams']): Promise<Seed[]> {
+  const view = await loadVerificationView(searchParams);
+  const [runs, schedule] = await Promise.all([listVerifications(store, id), readVerificationSchedule(store, id)]);
+  const [run, filter] = [shownRun(runs, view), verdictFilter(view)];
+  return [
+    seed(verificationsQuery(id), runs),
+    seed(verificationScheduleQuery(id), schedule),
+    ...(run ? [seed(verificationQuery(id, run.id, filter), await readVerification(store, id, run.id, filter))] : []),
+  ];
+}
 
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
   const { summary } = await openPipeline((await params).id);
@@ -41,11 +58,12 @@ export default async function PipelinePage({ params, searchParams }: Props): Pro
   const { store, summary } = await openPipeline(id);
   const view = await loadView(searchParams);
   const filter = tableFilter(view);
-  const [tables, history, activity, sample] = await Promise.all([
+  const [tables, history, activity, sample, verification] = await Promise.all([
     listPipelineTables(store, id, { ...filter, state: filter.state ?? undefined }),
     readHistory(store, id, view.range),
     listActivity(store, id),
     readSample(store),
+    verificationSeeds(store, id, searchParams),
   ]);
   const seeds = [
     seed(pipelineSummaryQuery(id), summary),
@@ -53,6 +71,7 @@ export default async function PipelinePage({ params, searchParams }: Props): Pro
     seed(historyQuery(id, view.range), history),
     seedFirstPage(activityQuery(id), activity),
     seed(sampleQuery(), sample),
+    ...verification,
   ];
   return (
     <Prefetched seeds={seeds}>

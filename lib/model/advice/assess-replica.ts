@@ -1,0 +1,68 @@
+import { drainRate, lastsMs } from '../forecast';
+import { formatBytes, formatRoughDuration } from '../format';
+import type { MeasuredReplica } from '../replicas';
+import type { SlotTrend } from '../slot-trend';
+import type { Thresholds } from '../thresholds';
+import { stricter, worstFirst, type Assessment, type Verdict } from './assessment';
+
+export interface ReplicaFacts {
+  replica: MeasuredReplica;
+  trend: SlotTrend | undefined;
+  nowMs: number;
+  /** What was found about its slot. */
+  slotVerdicts: Verdict[];
+}
+
+function gone({ replica, nowMs }: ReplicaFacts, limitMs: number): Verdict | undefined {
+  const goneMs = nowMs - Date.parse(replica.lastSeenAt);
+  if (goneMs < limitMs) return undefined;
+  return {
+    code: 'replica_lagging',
+    severity: 'warning',
+    title: 'A read replica is disconnected',
+    message: `The standby ${replica.name} was last seen ${formatRoughDuration(goneMs)} ago, and gets no changes from this source.`,
+    nextStep: "Check the standby's log and its network. If it is gone for good, dismiss it.",
+    slot: null,
+    replica: replica.id,
+  };
+}
+
+function behind({ replica, trend }: ReplicaFacts, limitMs: number): Verdict | undefined {
+  const { id, name, syncMode, replayLagBytes, replayLagMs, flushLagMs } = replica;
+  if (!replayLagBytes || replayLagMs === null || replayLagMs < limitMs) return undefined;
+  const common = { code: 'replica_lagging', slot: null, replica: id };
+  const evidence = `The standby ${name} is ${formatRoughDuration(replayLagMs)} (${formatBytes(replayLagBytes)}) behind.`;
+  const isArriving = (flushLagMs ?? 0) < replayLagMs / 2;
+  // Among a quorum, the others can answer for it.
+  const delaysCommits = syncMode === 'sync' && !isArriving;
+  const caughtUpInMs = lastsMs(replayLagBytes, drainRate(trend));
+  if (caughtUpInMs !== null && !delaysCommits) {
+    const message = `${evidence} At the recent rate it is caught up in ${formatRoughDuration(caughtUpInMs)}.`;
+    const nextStep = 'Expect old data from it until then.';
+    return { ...common, severity: 'info', title: 'A read replica is catching up', message, nextStep };
+  }
+  const cause = isArriving ? 'It has the WAL, but is not replaying it as fast.' : 'WAL is slow to reach its disk.';
+  return {
+    ...common,
+    severity: delaysCommits ? 'critical' : 'warning',
+    title: 'A read replica is lagging',
+    message: `${evidence} ${cause}${delaysCommits ? ' It is synchronous, so commits on the source wait for it.' : ''}`,
+    nextStep: isArriving
+      ? 'On the standby, look for paused replay, a long query that replay waits for, or recovery_min_apply_delay.'
+      : "Check the network to the standby, and the standby's disk.",
+  };
+}
+
+function lagging(facts: ReplicaFacts, { replicaLagSeconds }: Thresholds): Verdict | undefined {
+  return (facts.replica.connected ? behind : gone)(facts, replicaLagSeconds * 1000);
+}
+
+/** For a standby of a source that can be read. Its slot's trouble has the same cause, so only the worse one is told. */
+export function assessReplica(facts: ReplicaFacts, limits: Thresholds): Assessment {
+  const { replica, slotVerdicts } = facts;
+  const isOpen = replica.replayLagMs === null || lagging(facts, stricter(limits)) !== undefined;
+  return {
+    verdicts: worstFirst([...slotVerdicts, lagging(facts, limits)]).slice(0, 1),
+    openCodes: isOpen ? ['replica_lagging'] : [],
+  };
+}
