@@ -198,6 +198,7 @@ describe.concurrent('the cascade', () => {
     await release();
     await pipeline.converge();
     expect(pipeline.copiesOf('t')).toBe(5);
+    expect(pipeline.events.map(({ message }) => message)).toContain('Its staged changes are damaged.');
 
     rmSync(join(target.settings.dataDir, 'duckdb'), { recursive: true });
     await pipeline.converge();

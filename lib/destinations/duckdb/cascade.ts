@@ -23,7 +23,7 @@ const URGENT_BYTES = 64 * 1024 * 1024;
 const WAIT_FOR_FILE_MS = 1000;
 const VERIFYING = 'Verify data is reading the tables as they were when it began.';
 
-type Merged = Pick<CascadeOutcome, 'merged' | 'failed'>;
+type Merged = Pick<CascadeOutcome, 'merged' | 'failed' | 'lost'>;
 
 function fingerprint(path: string): { inode: number | undefined; text: string } {
   const [file, log] = [path, `${path}.wal`].map((one) => statSync(one, { throwIfNoEntry: false }));
@@ -66,7 +66,7 @@ export class DuckdbCascade implements Cascade {
     const began = state.sequence;
     const resting = new Set([...restingOids].flatMap((oid) => state.currentByOid.get(oid)?.id ?? []));
     const hasWork = this.dueSteps(resting).length > 0;
-    let result: Merged = { merged: [], failed: [] };
+    let result: Merged = { merged: [], failed: [], lost: [] };
     let waiting = !hasWork && (state.steps.at(-1)?.sequence ?? 0) > this.ceiling ? VERIFYING : null;
     try {
       const { drops } = state;
@@ -158,25 +158,26 @@ export class DuckdbCascade implements Cascade {
         continue;
       }
       for (const id of reached.keys()) this.intake.failing.delete(id);
-      const { failed, dropped } = this.judge(failures);
+      const { failed, lost, dropped } = this.judge(failures);
       if (reached.size + failures.length > 0) {
         await journal.append({ merged: Object.fromEntries(reached), dropped, replaced: merge.replaced });
       }
       const visible = [...reached.keys()]
         .flatMap((id) => copies.get(id) ?? [])
         .filter(({ phase }) => phase !== 'loading');
-      return { merged: [...new Set(visible.map(({ oid }) => oid))], failed };
+      return { merged: [...new Set(visible.map(({ oid }) => oid))], failed, lost };
     }
   }
 
   /** Only a current copy is worth another attempt. A load that is still under way is told, and fails by itself. */
-  private judge(failures: CopyFailure[]): { failed: Merged['failed']; dropped: string[] } {
+  private judge(failures: CopyFailure[]): Omit<Merged, 'merged'> & { dropped: string[] } {
     const { journal, failing, loadFailures } = this.intake;
-    const [failed, dropped]: [Merged['failed'], string[]] = [[], []];
+    const [failed, lost, dropped]: [Merged['failed'], Merged['lost'], string[]] = [[], [], []];
     for (const { copyId, reason } of failures) {
       const copy = journal.state.copies.get(copyId);
       if (reason instanceof CopyNeeded || copy?.phase !== 'current') {
         if (!(reason instanceof CopyNeeded) && copy?.phase === 'loading') loadFailures.set(copyId, reason);
+        if (copy?.phase === 'current') lost.push({ oid: copy.oid, reason: reason.message });
         failing.delete(copyId);
         dropped.push(copyId);
       } else {
@@ -184,6 +185,6 @@ export class DuckdbCascade implements Cascade {
         failed.push({ oid: copy.oid, error: reason });
       }
     }
-    return { failed, dropped };
+    return { failed, lost, dropped };
   }
 }
