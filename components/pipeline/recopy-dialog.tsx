@@ -7,11 +7,18 @@ import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
-import { restartEstimateQuery } from '@/lib/client/queries';
+import { pipelineSummaryQuery, restartEstimateQuery } from '@/lib/client/queries';
 import type { Action } from '@/lib/client/use-action';
+import type { DestinationType } from '@/lib/model/api/destinations';
 import type { RestartEstimate, RestartScope } from '@/lib/model/api/pipeline';
 import { Effect, EffectList } from './effects';
 import { EstimateDetails } from './restart-estimate';
+
+const WHAT_STAYS: Record<DestinationType, string> = {
+  postgres: 'Your views, grants and indexes stay.',
+  duckdb: 'Your views and indexes stay.',
+  clickhouse: 'Your views stay, and so do your indexes unless the columns have changed.',
+};
 
 interface RecopyDialogProps<Answer> {
   pipelineId: string;
@@ -36,6 +43,7 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
     enabled: !action.isPending && !action.isSuccess,
   });
   const estimate = query.data;
+  const type = useQuery(pipelineSummaryQuery(pipelineId)).data?.destination.type;
   const nothingToDo = needsTables && estimate?.tables.length === 0 ? 'There is no table to restart.' : null;
   return (
     <ConfirmDialog
@@ -66,8 +74,7 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
       )}
       <EffectList>
         <Effect icon={<Replace />} lead="Destination data is replaced.">
-          The old rows stay readable until the new copy takes their place in one step. Your views, grants and indexes
-          stay.
+          The old rows stay readable until the new copy takes their place in one step. {type && WHAT_STAYS[type]}
         </Effect>
         <Effect icon={<ShieldCheck />} lead="The source is untouched.">
           Its tables are only read.
