@@ -34,7 +34,7 @@ test('from the empty page to a live pipeline that is stopped, falls behind and c
     await expect(field(dialog, 'Row filter')).toHaveAccessibleDescription(/outside the replica identity/);
     await field(dialog, 'Row filter').fill('WHERE id > 0;');
     await button(dialog, 'Review SQL').click();
-    await expect(dialog.locator('pre')).toContainText('only "public"."orders" where (id > 0);');
+    await expect(dialog.locator('pre')).toContainText(/only "public"."orders"\s+where \(id > 0\);/);
     expect(await source.value('select count(*)::int from pg_publication')).toBe(0);
     await button(dialog, 'Create publication').click();
     await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
+import { Card, CardHeader } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
-import { Detail } from '@/components/ui/details';
+import { Detail, DetailList } from '@/components/ui/details';
 import { Skeleton } from '@/components/ui/skeleton';
 import type { Preflight, RetentionAdvice } from '@/lib/model/api/source';
 import { formatByteRate, formatBytes, formatCost, formatRoughDuration } from '@/lib/model/format';
@@ -34,12 +35,12 @@ function Cost({ copyBytes, retention, costPerGbCopied, costPerGbStreamed }: Pref
   const walRate = retention?.walRate;
   return (
     <>
-      {costPerGbCopied !== null && <p>About {formatCost((copyBytes / GB) * costPerGbCopied)} for the copy</p>}
+      {costPerGbCopied !== null && <p>{formatCost((copyBytes / GB) * costPerGbCopied)} for the copy</p>}
       {costPerGbStreamed !== null && !walRate && <Basis>Streaming cannot be estimated without a WAL rate.</Basis>}
       {costPerGbStreamed !== null && walRate && (
         <>
-          <p>About {formatCost(((walRate.bytesPerSecond * DAY_SECONDS) / GB) * costPerGbStreamed)} a day to stream</p>
-          <Basis>If all of the server’s WAL were streamed. Unpublished tables and indexes are not.</Basis>
+          <p>{formatCost(((walRate.bytesPerSecond * DAY_SECONDS) / GB) * costPerGbStreamed)} a day to stream</p>
+          <Basis>If all of the server’s WAL were streamed, at its measured rate.</Basis>
         </>
       )}
     </>
@@ -68,23 +69,26 @@ function Retention({ recommendedBytes, currentBytes, largestTableBytes, walRate 
 }
 
 interface CopyEstimatesProps {
-  /** Undefined where nothing was measured. */
   preflight: Preflight | undefined;
   rates: Rates;
   isChecking: boolean;
 }
 
-/** Rows for a DetailList. */
 export function CopyEstimates({ preflight, rates, isChecking }: CopyEstimatesProps): ReactNode {
+  // With no tables found, nothing was measured.
+  const measured = preflight && preflight.tableCount > 0 ? preflight : undefined;
   const unknown = isChecking ? <Skeleton className="h-5 w-16" /> : 'Unknown';
   return (
-    <>
-      <Detail label="Size to copy">{preflight ? formatBytes(preflight.copyBytes) : unknown}</Detail>
-      <Detail label="Time to copy">{preflight ? <Time {...preflight} /> : unknown}</Detail>
-      <Detail label="Cost">{preflight ? <Cost {...preflight} {...rates} /> : unknown}</Detail>
-      <Detail label="WAL retention recommendation">
-        {preflight?.retention ? <Retention {...preflight.retention} /> : unknown}
-      </Detail>
-    </>
+    <Card>
+      <CardHeader title="Estimates" description="From whole tables, before column lists and row filters." />
+      <DetailList>
+        <Detail label="Size to copy">{measured ? formatBytes(measured.copyBytes) : unknown}</Detail>
+        <Detail label="Time to copy">{measured ? <Time {...measured} /> : unknown}</Detail>
+        <Detail label="Cost">{measured ? <Cost {...measured} {...rates} /> : unknown}</Detail>
+        <Detail label="WAL retention recommendation">
+          {measured?.retention ? <Retention {...measured.retention} /> : unknown}
+        </Detail>
+      </DetailList>
+    </Card>
   );
 }

@@ -32,8 +32,10 @@ interface FormProps extends PublicationDialogProps {
   stored: PublicationDefinition | undefined;
 }
 
-function PublicationForm({ sourceId, takenNames, tables, stored, onSaved, onClose }: FormProps): ReactNode {
-  const [draft, setDraft] = useState(() => publicationDraft(stored, takenNames));
+function PublicationForm({ sourceId, takenNames, tables, stored: latest, onSaved, onClose }: FormProps): ReactNode {
+  const [draft, setDraft] = useState(() => publicationDraft(latest, takenNames));
+  // A later reading must not pass for what the form started from.
+  const [stored] = useState(latest);
   const [wasSubmitted, setSubmitted] = useState(false);
   const preview = useMutation({
     mutationFn: (request: CreatePublicationRequest) =>
@@ -41,25 +43,10 @@ function PublicationForm({ sourceId, takenNames, tables, stored, onSaved, onClos
   });
   const blocking = preview.data?.checks.filter(isBlocking) ?? [];
 
-  if (preview.data && blocking.length === 0) {
-    return (
-      <PublicationReview
-        sourceId={sourceId}
-        isNew={!stored}
-        request={preview.variables}
-        preview={preview.data}
-        onBack={preview.reset}
-        onSaved={(publication) => {
-          onSaved(publication);
-          onClose();
-        }}
-      />
-    );
-  }
-
   const errors = draftErrors(draft, stored);
   const nameError = preview.error?.field === 'name' ? preview.error.message : undefined;
   const failure = nameError ? null : preview.error;
+  const isReviewing = preview.isSuccess && blocking.length === 0;
   const general = blocking.filter(({ at }) => !at);
 
   function review(): void {
@@ -67,39 +54,55 @@ function PublicationForm({ sourceId, takenNames, tables, stored, onSaved, onClos
     if (!Object.values(errors).some(Boolean)) preview.mutate(publicationRequest(draft));
   }
 
+  // The form stays, hidden, so that going back finds it as it was, and a click beside the dialog does not close it.
   return (
-    <Form onSubmit={review}>
-      <DialogBody>
-        <PublicationBuilder
+    <>
+      <Form onSubmit={review} hidden={isReviewing}>
+        <DialogBody>
+          <PublicationBuilder
+            sourceId={sourceId}
+            tables={tables}
+            stored={stored}
+            draft={draft}
+            errors={wasSubmitted ? { ...errors, name: errors.name ?? nameError } : {}}
+            checks={blocking}
+            onChange={(change) => {
+              setDraft({ ...draft, ...change });
+              // An answer on its way is about the draft as it was. One that has come stays, to be worked through.
+              if (preview.isPending || preview.isError) preview.reset();
+            }}
+          />
+          <Reveal of={failure ?? general[0]}>
+            {failure ? (
+              <ErrorNotice error={failure} />
+            ) : (
+              <div role="alert">
+                <CheckList checks={general} />
+              </div>
+            )}
+          </Reveal>
+        </DialogBody>
+        <DialogFooter>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" loading={preview.isPending}>
+            Review SQL
+          </Button>
+        </DialogFooter>
+      </Form>
+      {isReviewing && (
+        <PublicationReview
           sourceId={sourceId}
-          tables={tables}
           stored={stored}
-          draft={draft}
-          errors={wasSubmitted ? { ...errors, name: errors.name ?? nameError } : {}}
-          checks={blocking}
-          onChange={(change) => {
-            setDraft({ ...draft, ...change });
-            // An answer on its way is about the draft as it was. One that has come stays, to be worked through.
-            if (preview.isPending || preview.isError) preview.reset();
+          request={preview.variables}
+          preview={preview.data}
+          onBack={preview.reset}
+          onSaved={(publication) => {
+            onSaved(publication);
+            onClose();
           }}
         />
-        <Reveal of={failure ?? general[0]}>
-          {failure ? (
-            <ErrorNotice error={failure} />
-          ) : (
-            <div role="alert">
-              <CheckList checks={general} />
-            </div>
-          )}
-        </Reveal>
-      </DialogBody>
-      <DialogFooter>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" variant="primary" loading={preview.isPending}>
-          Review SQL
-        </Button>
-      </DialogFooter>
-    </Form>
+      )}
+    </>
   );
 }
 
@@ -139,8 +142,8 @@ export function PublicationDialog({ open, ...props }: PublicationDialogProps & {
       title={props.name === undefined ? 'Create a publication' : `Edit the publication ${props.name}`}
       description={
         props.name === undefined
-          ? 'It tells Postgres which changes to send. You see its SQL before anything runs.'
-          : 'A change applies to everything that reads it. You see the SQL before anything runs.'
+          ? 'It tells Postgres which changes to send. You see its SQL before anything changes.'
+          : 'A change applies to everything that reads it. You see the SQL first.'
       }
     >
       <LoadedForm {...props} />

@@ -1,6 +1,6 @@
 'use client';
 
-import { useQuery } from '@tanstack/react-query';
+import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
@@ -8,15 +8,16 @@ import { DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
 import { createPublication, updatePublication } from '@/lib/client/actions';
-import { publicationsQuery } from '@/lib/client/queries';
+import { publicationDefinitionQuery, publicationsQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
-import type { CreatePublicationRequest, PublicationPreview } from '@/lib/model/api/publications';
+import type { CreatePublicationRequest, PublicationDefinition, PublicationPreview } from '@/lib/model/api/publications';
 import type { Publication } from '@/lib/model/api/source';
 import { CheckList, Refusal } from './check-list';
 
 interface PublicationReviewProps {
   sourceId: string;
-  isNew: boolean;
+  /** The publication before the change, unless it is new. */
+  stored: PublicationDefinition | undefined;
   request: CreatePublicationRequest;
   preview: PublicationPreview;
   onBack: () => void;
@@ -25,18 +26,23 @@ interface PublicationReviewProps {
 
 /** It takes the focus as a whole, and is no form: the Enter that led here must not also run the SQL. */
 export function PublicationReview(props: PublicationReviewProps): ReactNode {
-  const { sourceId, isNew, request, preview, onBack, onSaved } = props;
+  const { sourceId, stored, request, preview, onBack, onSaved } = props;
+  const isNew = !stored;
   const { name, ...change } = request;
   const save = useAction(
     () => (isNew ? createPublication(sourceId, request) : updatePublication(sourceId, name, change)),
     { onSuccess: onSaved },
   );
-  const publications = useQuery(publicationsQuery(sourceId));
-  const look = useAction(
-    async () =>
-      (await publications.refetch({ throwOnError: true })).data?.find((one) => one.name === name.trim()) ?? null,
-    { onSuccess: (publication) => publication && onSaved(publication) },
-  );
+  const client = useQueryClient();
+
+  async function findOutcome(): Promise<Publication | null> {
+    const now = stored && (await client.fetchQuery({ ...publicationDefinitionQuery(sourceId, name), staleTime: 0 }));
+    if (stored && JSON.stringify(now) === JSON.stringify(stored)) return null;
+    const publications = await client.fetchQuery({ ...publicationsQuery(sourceId), staleTime: 0 });
+    return publications.find((one) => one.name === name.trim()) ?? null;
+  }
+
+  const look = useAction(findOutcome, { onSuccess: (publication) => publication && onSaved(publication) });
   const failure = save.error ?? look.error;
   return (
     <>
@@ -61,7 +67,9 @@ export function PublicationReview(props: PublicationReviewProps): ReactNode {
           ) : (
             <ErrorNotice
               error={{
-                message: `The source has no publication named ${name.trim()} yet.`,
+                message: isNew
+                  ? `The source has no publication named ${name.trim()} yet.`
+                  : 'The publication has not changed yet.',
                 hint: 'Run the SQL in the same database that Tailrace connects to.',
               }}
             />

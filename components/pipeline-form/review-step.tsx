@@ -22,10 +22,12 @@ import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import type { Check } from '@/lib/model/api/source';
 import { formatCountOf } from '@/lib/model/format';
 import { CheckList, isBlocking, isConfirmable } from './check-list';
+import { CopyEstimates } from './copy-estimates';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineRequest, type PipelineValues } from './pipeline-values';
 import { ReplaceConfirmation, UNCONFIRMED_REASON } from './replace-confirmation';
 import { ReviewSummary } from './review-summary';
+import { advancedSettings } from './settings-values';
 
 /** Once the pipeline exists, a failure to start it must not invite creating it a second time. */
 async function createAndStart(request: CreatePipelineRequest): Promise<{ id: string; startError?: ApiError }> {
@@ -99,7 +101,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
             <Input autoComplete="off" {...register('name')} />
           </Field>
         </CardBody>
-        <ReviewSummary values={values} preflight={preflight.data} isChecking={preflight.isPending} />
+        <ReviewSummary values={values} preflight={preflight.data} />
       </Card>
       <Card>
         <CardHeader
@@ -135,6 +137,11 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
           />
         </CardBody>
       </Card>
+      <CopyEstimates
+        preflight={preflight.data}
+        rates={advancedSettings(values.settings)}
+        isChecking={preflight.isPending}
+      />
       <Reveal of={failure}>{failure && <ErrorNotice error={failure} />}</Reveal>
       <FormActions>
         {backButton}

@@ -8,7 +8,6 @@ import { sourcesQuery } from '@/lib/client/queries';
 import { defaultSettings, DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { Preflight } from '@/lib/model/api/source';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
-import { CopyEstimates } from './copy-estimates';
 import { placeOf } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
@@ -21,17 +20,15 @@ function describeInitialSync({ mode, tables }: PipelineValues['initialSync']): s
 interface ReviewSummaryProps {
   values: PipelineValues;
   preflight: Preflight | undefined;
-  isChecking: boolean;
 }
 
-export function ReviewSummary({ values, preflight, isChecking }: ReviewSummaryProps): ReactNode {
+export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactNode {
   const source = useQuery(sourcesQuery()).data?.find(({ id }) => id === values.sourceId);
   const destination = placeOf(values);
   const schemaPrefix = values.destinationType === 'postgres' && values.schemaPrefix.trim();
   const settings = advancedSettings(values.settings);
   const names = Object.keys(settings) as (keyof AdvancedSettings)[];
   const changedCount = names.filter((name) => settings[name] !== defaultSettings(values.destinationType)[name]).length;
-  // With no tables found, the size was not measured at all.
   const measured = preflight && preflight.tableCount > 0 ? preflight : undefined;
   return (
     <DetailList className="border-t">
@@ -55,7 +52,6 @@ export function ReviewSummary({ values, preflight, isChecking }: ReviewSummaryPr
       <Detail label="Advanced settings">
         {changedCount === 0 ? 'Defaults' : `${formatCountOf(changedCount, 'setting')} changed`}
       </Detail>
-      <CopyEstimates preflight={measured} rates={settings} isChecking={isChecking} />
     </DetailList>
   );
 }

@@ -27,7 +27,7 @@ function describe({ values, stored }: CertificateFieldProps): string {
   }
   if (namesCertificateFile(values))
     return 'Paste the text of the file that sslrootcert names. Tailrace reads no files.';
-  return 'For a server whose certificate is not signed by a public authority, as at most providers.';
+  return 'For a server whose certificate is not signed by a public authority.';
 }
 
 export function CertificateField({ values, stored }: CertificateFieldProps): ReactNode {
@@ -44,6 +44,7 @@ export function CertificateField({ values, stored }: CertificateFieldProps): Rea
           <Textarea
             placeholder="-----BEGIN CERTIFICATE-----"
             className="font-mono text-xs"
+            wrap="off"
             spellCheck={false}
             {...register('connection.caCertificate')}
           />

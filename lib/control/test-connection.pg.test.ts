@@ -1,7 +1,11 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createServer } from 'node:net';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '@/lib/host/free-port';
 import { connectionTestSchema } from '@/lib/model/api/requests';
+import { connect } from '@/lib/postgres/connection';
+import { diagnose } from '@/lib/postgres/diagnose';
 import { eventually } from '@/lib/testing/eventually';
 import { newSourceDatabase } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD, TestDatabase } from '@/lib/testing/test-database';
@@ -85,6 +89,18 @@ test('names the cause of a failure', async () => {
   expect(await outcome(url('').replace(`:${server.port}`, `:${await freePort()}`))).toMatch(/refused the connection/);
   const source = await testConnection(undefined, { side: 'source', connectionString: url('', { user: 'secure' }) });
   expect(source.checks).toMatchObject([{ code: 'replication_denied' }]);
+});
+
+test.each([
+  ['says nothing', (socket) => socket.resume(), 50, /did not answer in time/],
+  ['is no Postgres', (socket) => socket.resume().end('HTTP/1.1 400 Bad Request'), 60_000, /did not answer as Postgres/],
+])('names a server that %s', async (_, answer, connectTimeoutMs, cause) => {
+  const stranger = createServer((socket) => answer(socket.on('error', () => undefined))).listen(0, '127.0.0.1');
+  onTestFinished(() => void stranger.close());
+  await once(stranger, 'listening');
+  const settings = { ...server.admin.settings, port: stranger.address().port, sslMode: 'prefer' };
+  const error = await connect(settings, { applicationName: 'test', connectTimeoutMs }).catch((thrown) => thrown);
+  expect(diagnose(error, 'source').message).toMatch(cause);
 });
 
 test('a stored certificate is kept, replaced and removed', async () => {

@@ -28,7 +28,7 @@ const certificate = (problem: string, hint: string): Advice => ({
 });
 const CERTIFICATE = certificate(
   'is not signed by an authority that Tailrace trusts',
-  "Paste the CA certificate that signed it. A provider offers it as a download beside the database's address.",
+  'Paste the CA certificate that signed it. A managed service offers it as a download.',
 );
 const POOLER_HINT = "Use the database's direct host and port.";
 const POOLER: Advice = { kind: 'pooler', problem: 'is reached through a connection pooler', hint: POOLER_HINT };
@@ -170,6 +170,11 @@ function namedObjects({ constraint, column, table, code }: pg.DatabaseError): st
   return [...named.map(([kind, name]) => `${kind} "${name ?? ''}"`), `SQLSTATE ${code ?? 'unknown'}`].join(', ');
 }
 
+/** An attempt on several addresses at once has no message of its own. */
+function driverDetail({ message }: Error): string {
+  return message && `Detail: ${message.replace(/\.$/, '')}.`;
+}
+
 /** Explains an error from a Postgres connection. One that is already explained passes through. */
 export function diagnose(thrown: unknown, side: Side): DiagnosedError {
   if (thrown instanceof DiagnosedError) return thrown;
@@ -186,7 +191,7 @@ export function diagnose(thrown: unknown, side: Side): DiagnosedError {
     {
       code: `${side}_${kind}`,
       summary: fromServer ? `${subject} (${namedObjects(error)}).` : `${subject}.`,
-      detail: fromServer ? [`Postgres said: ${error.message}.`, error.detail].join(' ').trim() : error.message,
+      detail: fromServer ? [`Postgres said: ${error.message}.`, error.detail].join(' ').trim() : driverDetail(error),
       hint,
     },
     { cause: error },

@@ -28,7 +28,7 @@ export function compareTables<Table extends PublishedTable>(
 
 /** ONLY leaves out tables that inherit, which were not asked for. Partitions still come, through their root. */
 function entry({ columns, rowFilter, ...table }: PublishedTable): string {
-  return `only ${quoteTable(table)}${columns ? ` (${quoteNames(columns)})` : ''}${rowFilter ? ` where (${rowFilter})` : ''}`;
+  return `only ${quoteTable(table)}${columns ? ` (${quoteNames(columns)})` : ''}${rowFilter ? `\n    where (${rowFilter})` : ''}`;
 }
 
 function entries(tables: PublishedTable[]): string {
@@ -36,7 +36,7 @@ function entries(tables: PublishedTable[]): string {
 }
 
 function options({ operations, viaPartitionRoot }: PublicationDefinition): string {
-  return `(publish = ${quoteLiteral(operations.join(', '))}, publish_via_partition_root = ${String(viaPartitionRoot)})`;
+  return `(publish = ${quoteLiteral(operations.join(', '))},\n      publish_via_partition_root = ${String(viaPartitionRoot)})`;
 }
 
 /** What turns `before` into `after`. A table that stays as it is goes unmentioned, and so needs no new copy. */

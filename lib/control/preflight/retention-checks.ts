@@ -32,7 +32,7 @@ export function adviseRetention(
 export function checkRetention({ currentBytes, recommendedBytes, mostRetainedBytes, sql }: RetentionAdvice): Check[] {
   const recommended = formatBytes(recommendedBytes);
   const fix = [
-    `Set a limit of at least ${recommended}. More rides out a longer stop, if the source's disk has room.`,
+    `Set a limit of at least ${recommended}, one statement at a time. A higher one allows a longer stop, if the source's disk has room.`,
     2 * mostRetainedBytes > recommendedBytes &&
       `This one leaves room for a slot that already retains ${formatBytes(mostRetainedBytes)}.`,
   ]
