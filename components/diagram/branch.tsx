@@ -45,19 +45,19 @@ interface BranchProps {
  * is narrow, it hangs from the source above, and the label sits over the node.
  */
 export function Branch({ label, isFlowing, children }: BranchProps): ReactNode {
-  const line = cn('border-line-strong border-t', !isFlowing && 'border-dashed');
+  const line = cn('border-faint/50 border-t', !isFlowing && 'border-dashed');
   return (
     <li className="group relative grid min-w-0 grid-cols-[1rem_minmax(0,1fr)] items-center py-1.5 @2xl:grid-cols-[minmax(15rem,1fr)_minmax(0,1.1fr)]">
       <span
         aria-hidden
-        className="border-line-strong absolute inset-y-0 border-l group-last:bottom-8.5 @2xl:group-first:top-1/2 @2xl:group-last:bottom-1/2"
+        className="border-faint/50 absolute inset-y-0 border-l group-last:bottom-8.5 @2xl:group-first:top-1/2 @2xl:group-last:bottom-1/2"
       />
       <span className="relative col-start-2 row-start-1 flex @max-2xl:not-empty:mt-1 @max-2xl:not-empty:mb-1 @2xl:z-1 @2xl:col-start-1 @2xl:justify-center">
         {label}
       </span>
       <span aria-hidden className="col-start-1 row-start-2 flex items-center @2xl:row-start-1">
         <span className={cn(line, 'flex-1')} />
-        <ChevronRight className="text-line-strong -mr-1 -ml-2.25 size-3.5 shrink-0" strokeWidth={2.5} />
+        <ChevronRight className="text-faint/70 -mr-1 -ml-2.25 size-3.5 shrink-0" strokeWidth={2.5} />
       </span>
       <span className="col-start-2 row-start-2 grid @2xl:row-start-1">{children}</span>
     </li>
@@ -79,7 +79,7 @@ export function FeedBranch({ feed }: { feed: Feed }): ReactNode {
         <Dot tone={tone} />
         <span className={cn('font-medium', isTroubled && TONE_TEXT[tone])}>{state.label}</span>
         {isTroubled && tone !== state.tone && <span className="sr-only">, needs attention, </span>}
-        {lag && <span className="text-muted">{lag}</span>}
+        {lag && <span className="text-muted border-l pl-1.5">{lag}</span>}
       </span>
     </span>
   );

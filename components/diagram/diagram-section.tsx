@@ -28,7 +28,7 @@ function SourceTree({ source, feeds }: { source: SourceReplication; feeds: Feed[
         )}
       >
         <SourceNode source={source} />
-        <span aria-hidden className="border-line-strong w-6 border-t @max-2xl:hidden @4xl:w-12" />
+        <span aria-hidden className="border-faint/50 w-6 border-t @max-2xl:hidden @4xl:w-12" />
       </div>
       <ul
         aria-label={`Fed by ${source.sourceName}`}
@@ -73,7 +73,7 @@ export function DiagramSection({
   pipelines: PipelineSummary[];
 }): ReactNode {
   return (
-    <Section title="Diagram" description="Each source and what it feeds, with state and lag on the way.">
+    <Section title="Diagram" description="Each source and what it feeds, with state and lag.">
       <Card className="bg-sunken @container">
         <ul className="divide-y">
           {sources.map((source) => (

@@ -7,7 +7,7 @@ import { Code, CodeBlock } from '@/components/ui/code';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Segmented } from '@/components/ui/radio-group';
 import { ATTACH_SQL } from '@/lib/model/attach-consumer-sql';
-import { TERMS } from './terms';
+import { Term } from './terms';
 
 const KINDS = [
   { value: 'tool', label: 'A CDC tool' },
@@ -39,7 +39,7 @@ export function AttachConsumer(): ReactNode {
         onOpenChange={setOpen}
         size="lg"
         title="Attach a consumer"
-        description="Run this yourself, with your own names and password. The slot then appears under Manual replication."
+        description="Run these yourself, with your own names and password."
       >
         <DialogBody>
           <Segmented label="Kind of consumer" value={kind} onValueChange={setKind} options={KINDS} />
@@ -49,12 +49,13 @@ export function AttachConsumer(): ReactNode {
               the attribute.
             </Step>
             <Step title="Publish the tables." sql={ATTACH_SQL.publication}>
-              {TERMS.publication} Give each table a primary key first, or the application’s updates and deletes will
-              fail.
+              A <Term name="publication" /> says which tables and kinds of change are sent. Give each table a primary
+              key first, or the application’s updates and deletes will fail.
             </Step>
             {kind === 'tool' ? (
               <Step title="Make its slot." sql={ATTACH_SQL.slot}>
-                {TERMS.slot} Airbyte and Fivetran ask for its name; Debezium can make its own.
+                The <Term name="slot" /> keeps <Term name="WAL" /> from now on, until the tool has read it. Airbyte and
+                Fivetran ask for its name; Debezium can make its own.
               </Step>
             ) : (
               <Step title="Subscribe, on the other server." sql={ATTACH_SQL.subscription}>

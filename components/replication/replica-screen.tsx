@@ -11,6 +11,7 @@ import { StaleNotice } from '@/components/status/stale-notice';
 import { StateBadge } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
+import { Code } from '@/components/ui/code';
 import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
 import type { Replica } from '@/lib/model/api/replication';
 import { formatAge } from '@/lib/model/format';
@@ -111,8 +112,8 @@ export function ReplicaScreen({ sourceId, replicaId }: { sourceId: string; repli
             <SlotsTable label="Its slot" entries={[{ item: slot, source, sourceName: null }]} />
           ) : (
             <p className="text-muted px-4 py-3">
-              It has no <Term name="slot" />, so the source keeps no <Term name="WAL" /> for it beyond wal_keep_size.
-              After a long absence it needs a WAL archive or a new base backup.
+              It has no <Term name="slot" />, so the source keeps no <Term name="WAL" /> for it beyond{' '}
+              <Code>wal_keep_size</Code>. After a long absence it needs a WAL archive or a new base backup.
             </p>
           )}
         </Card>

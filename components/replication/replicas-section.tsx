@@ -7,6 +7,7 @@ import { ReadingValue } from '@/components/status/reading-value';
 import { StateBadge } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
+import { cn } from '@/components/ui/class-names';
 import type { Replica, SourceReplication } from '@/lib/model/api/replication';
 import { replicaLabel } from '@/lib/model/replication-labels';
 import { replicaPath } from '@/lib/model/replication-paths';
@@ -20,13 +21,20 @@ import { SyncModeValue } from './sync-mode';
 import { Term } from './terms';
 
 function Lag({ replica, step }: { replica: Replica; step: LagStep }): ReactNode {
+  const isLagging = replica.connected && replica.findings.some(({ severity }) => severity !== 'info');
   const figures = (
     <>
       <ReadingValue reading={readLagBytes(replica, step)} />
       <p className="text-faint text-xs">{readLagTime(replica, step)}</p>
     </>
   );
-  return step === 'replay' ? <LagTrend values={replica.lagSparkline}>{figures}</LagTrend> : figures;
+  return step === 'replay' ? (
+    <LagTrend values={replica.lagSparkline}>
+      <div className={cn(isLagging && 'text-warning font-medium')}>{figures}</div>
+    </LagTrend>
+  ) : (
+    figures
+  );
 }
 
 const COLUMNS: Column<Entry<Replica>>[] = [

@@ -12,6 +12,7 @@ export function slotFacts(slot: ForeignSlot, source: SourceReplication): string[
   const reader = slot.consumer?.applicationName;
   return [
     slot.kind === 'physical' ? 'Physical' : slot.plugin,
+    /^pg_\d+_sync_\d+_\d+$/.test(slot.name) && 'A subscription’s table copy',
     slot.temporary && 'Temporary',
     slot.database !== null && slot.database !== source.database && `Database ${slot.database}`,
     replica ? `Replica ${replica.name}` : reader !== slot.name && reader,

@@ -33,7 +33,11 @@ const COLUMNS: Column<Entry<ForeignSlot>>[] = [
     width: WIDTHS[index],
     render({ item, source }: Entry<ForeignSlot>) {
       const value = <ReadingValue reading={read(item, slotContext(item, source))} />;
-      return read === readLag ? <LagTrend values={item.lagSparkline}>{value}</LagTrend> : value;
+      return read === readLag ? (
+        <LagTrend values={item.lagSparkline}>{value}</LagTrend>
+      ) : (
+        <div className="flex">{value}</div>
+      );
     },
   })),
 ];

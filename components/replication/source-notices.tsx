@@ -17,19 +17,22 @@ function hidesSomething({ code }: MissingGrant, { replicas, slots }: SourceRepli
 
 /** What keeps some of a reachable source's figures from being read. */
 export function BlindSpotNotices({ source, named }: { source: SourceReplication; named?: boolean }): ReactNode {
+  const grants = source.missingGrants.filter((grant) => hidesSomething(grant, source));
   const subject = named && <span className="text-muted font-normal"> · {source.sourceName}</span>;
   return (
     <>
-      {source.missingGrants
-        .filter((grant) => hidesSomething(grant, source))
-        .map(({ code, message, sql }) => (
-          <Notice key={code} tone="neutral" title={<>Some figures need a grant{subject}</>}>
-            <p>
-              <Sentence text={message} />
-            </p>
-            <CodeBlock code={sql} copyLabel="Copy SQL" className="bg-surface mt-2 max-w-xl" />
-          </Notice>
-        ))}
+      {grants.length > 0 && (
+        <Notice tone="neutral" title={<>Some figures need a grant{subject}</>}>
+          <p>
+            <Sentence text={grants.map(({ message }) => message).join(' ')} />
+          </p>
+          <CodeBlock
+            code={grants.map(({ sql }) => sql).join('\n')}
+            copyLabel="Copy SQL"
+            className="bg-surface mt-2 max-w-xl"
+          />
+        </Notice>
+      )}
       {source.consumersError && (
         <Notice tone="warning" title={<>Subscriptions and etl table states cannot be read{subject}</>}>
           {source.consumersError} This page keeps trying.

@@ -37,7 +37,7 @@ const COLUMNS: Column<Entry<Subscription>>[] = [
         mono
         href={`${sourceReplicationPath(source.sourceId)}#${anchorOf(item)}`}
         name={item.name}
-        facts={[sourceName, `From ${item.publications.join(', ')}`]}
+        facts={[sourceName, `Subscribed to ${item.publications.join(', ')}`]}
       />
     ),
   },
