@@ -57,7 +57,7 @@ export function AccessScreen({ publicUrl }: { publicUrl: string }): ReactNode {
       <Card>
         {needsAdmin ? (
           <EmptyState icon={<Lock />} title="Only an admin can see tokens">
-            {needsAdmin}
+            Ask one to create or revoke a token for you.
           </EmptyState>
         ) : (
           <TokenTable tokens={query.data ?? []} />

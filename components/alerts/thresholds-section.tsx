@@ -54,7 +54,7 @@ export function ThresholdsSection({ thresholds }: { thresholds: Thresholds }): R
           <div className="divide-y">
             {THRESHOLD_NAMES.map((name) => {
               const { label, description, unit } = THRESHOLD_FIELDS[name];
-              const usual = stored[name] === DEFAULT_VALUES[name] ? '' : ` The default is ${DEFAULT_VALUES[name]}.`;
+              const usual = stored[name] === DEFAULT_VALUES[name] ? '' : ` Default:\u00a0${DEFAULT_VALUES[name]}.`;
               return (
                 <Field
                   key={name}
@@ -79,7 +79,7 @@ export function ThresholdsSection({ thresholds }: { thresholds: Thresholds }): R
           </div>
           {save.error && <ErrorNotice error={save.error} className="mx-4 mb-3" />}
           <CardFooter>
-            <Button variant="ghost" className="mr-auto" disabledReason={needsAdmin} onClick={fillInDefaults}>
+            <Button variant="ghost" className="mr-auto -ml-3" disabledReason={needsAdmin} onClick={fillInDefaults}>
               Fill in defaults
             </Button>
             <Button

@@ -1,6 +1,6 @@
 'use client';
 
-import { ArrowRightLeft, Bell, Database, KeyRound, LogOut, ScrollText, Table2 } from 'lucide-react';
+import { ArrowRightLeft, Bell, Database, KeyRound, LogOut, ScrollText, Table2, UserRound } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
@@ -62,8 +62,9 @@ function SignedInAs(): ReactNode {
   const actor = useActor();
   if (!actor) return null;
   return (
-    <p className="text-muted flex items-center justify-between gap-2 px-4 pb-2.5">
-      <span className="truncate" title={actor.name}>
+    <p className="text-muted flex items-center gap-1.5 pr-2 pb-2.5 pl-4.25">
+      <UserRound aria-hidden className="size-3.5 shrink-0" />
+      <span className="mr-auto truncate" title={actor.name}>
         <span className="sr-only">Signed in as </span>
         {actor.name}
       </span>

@@ -1,7 +1,7 @@
 'use client';
 
 import { createContext, use, type ReactNode } from 'react';
-import { hasRole, roleNeeded, type Actor, type Role } from '@/lib/model/access';
+import { hasRole, type Actor, type Role } from '@/lib/model/access';
 
 const ActorContext = createContext<Actor | null>(null);
 
@@ -17,5 +17,5 @@ export function useActor(): Actor | null {
 /** A control's `disabledReason` when the signed-in role is too low, else null. The server decides for itself. */
 export function useRoleReason(needed: Role): string | null {
   const actor = useActor();
-  return actor && !hasRole(actor, needed) ? roleNeeded(actor, needed) : null;
+  return actor && !hasRole(actor, needed) ? `Needs the ${needed} role.` : null;
 }

@@ -3,7 +3,8 @@ import { describeApi, type RouteModules } from '@/app/api/openapi';
 import { getConfig } from '@/lib/host/config';
 
 interface ModuleContext {
-  (file: string): Record<string, Handler>;
+  /** A promise where the module imports an external package. */
+  (file: string): Record<string, Handler> | Promise<Record<string, Handler>>;
   keys(): string[];
 }
 
@@ -11,11 +12,11 @@ interface ModuleContext {
 declare const require: { context(folder: string, deep: boolean, files: RegExp): ModuleContext };
 
 /** The bundler finds every route file, so none can be left out. */
-function allRoutes(): RouteModules {
+function allRoutes(): Promise<RouteModules> {
   const load = require.context('../../..', true, /^\.\/.*\/route\.ts$/);
-  return load.keys().map((file) => [file, load(file)]);
+  return Promise.all(load.keys().map(async (file) => [file, await load(file)]));
 }
 
-export const GET = route({ role: 'viewer', summary: 'Read this OpenAPI document' }, () =>
-  Promise.resolve(describeApi(allRoutes(), getConfig().publicUrl)),
+export const GET = route({ role: 'viewer', summary: 'Read this OpenAPI document' }, async () =>
+  describeApi(await allRoutes(), getConfig().publicUrl),
 );

@@ -1,0 +1,57 @@
+import { RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
+import { audit } from './support/audit';
+import { expect, test } from './support/fixtures';
+import { button, field, hydrated, notices, open, pickFromMenu } from './support/screen';
+
+test('an admin sets up alerts and lets in a viewer, who can only look, until revoked', async ({
+  page,
+  stranger,
+  browserLog,
+}) => {
+  browserLog.expectStatus(401, 422);
+  const receiver = await startReceiver();
+  const dialog = page.getByRole('dialog');
+
+  await open(page, '/settings/alerts');
+  await button(page, 'Add channel').click();
+  await field(dialog, 'Name').fill('On call');
+  await field(dialog, 'URL').fill(receiver.url);
+  await button(dialog, 'Add channel').click();
+  receiver.status = 404;
+  await button(page, 'Send test').click();
+  await expect(notices(page)).toContainText('On call is not receiving alerts');
+  await audit(page, 'Alerts');
+  receiver.status = 200;
+  await button(page, 'Send test').click();
+  await expect(page.getByRole('listitem', { name: 'On call' })).toContainText('Working');
+  expect(receiver.accepted).toMatchObject([
+    { blocks: [{ text: { text: expect.stringContaining('Test from Tailrace') } }, {}, {}] },
+  ]);
+  await field(page, 'Growing lag').fill('1,800 s');
+  await button(page, 'Save thresholds').click();
+  await expect(field(page, 'Growing lag')).toHaveValue('1,800');
+  await pickFromMenu(page, 'Mute alerts', 'For 2 hours');
+  await expect(notices(page)).toContainText('Muted by admin');
+
+  await page.getByRole('link', { name: 'Access' }).click();
+  await expect(button(page, 'Revoke admin')).toBeDisabled();
+  await button(page, 'Create token').click();
+  await field(dialog, 'Name').fill('Analyst');
+  await button(dialog, 'Create token').click();
+  const link = await dialog.getByRole('group', { name: 'Sign-in link' }).locator('pre').innerText();
+  await button(dialog, 'Done').click();
+  await audit(page, 'Access');
+
+  await stranger.goto(`${link}&next=/settings/alerts`);
+  await hydrated(stranger);
+  await expect(field(stranger, 'Growing lag')).toHaveValue('1,800');
+  await button(stranger, 'Send test').focus();
+  await expect(button(stranger, 'Send test')).toBeDisabled();
+  await expect(stranger.getByRole('tooltip')).toContainText('Needs the admin role');
+  expect(await stranger.content()).not.toContain(RECEIVER_SECRET);
+
+  await button(page, 'Revoke Analyst').click();
+  await button(dialog, 'Revoke token').click();
+  await expect(stranger).toHaveURL(/\/sign-in/);
+  receiver.close();
+});
