@@ -5,6 +5,7 @@ import { findingKey, FindingNotice } from '@/components/notices/finding-notice';
 import { LeftoverNotice } from '@/components/notices/leftover-notice';
 import { editSourcePath } from '@/components/pipeline/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
+import { useRoleReason } from '@/lib/client/actor';
 import type { Attention, Finding, PipelineSummary } from '@/lib/model/api/pipeline';
 import type { Source } from '@/lib/model/api/source';
 import { findingPath } from '@/lib/model/finding-path';
@@ -13,15 +14,15 @@ import { formatCountOf } from '@/lib/model/format';
 /** One outage can raise a finding for every pipeline, which would push the list itself off the screen. */
 const FINDINGS_AT_FIRST = 3;
 
-function linkOf(finding: Finding): { href: string; label: string } {
+function linkOf(finding: Finding, mayEdit: boolean): { href: string; label: string } {
   const { code, pipelineId, sourceId, slot, replica } = finding;
-  if (code === 'source_unreachable') return { href: editSourcePath(sourceId), label: 'Edit source' };
+  if (code === 'source_unreachable' && mayEdit) return { href: editSourcePath(sourceId), label: 'Edit source' };
   const what = pipelineId ? 'pipeline' : replica ? 'replica' : slot ? 'slot' : 'source';
   return { href: findingPath(finding), label: `Open ${what}` };
 }
 
 function FindingLink({ finding }: { finding: Finding }): ReactNode {
-  const { href, label } = linkOf(finding);
+  const { href, label } = linkOf(finding, useRoleReason('admin') === null);
   return (
     <ButtonLink size="sm" href={href}>
       {label}

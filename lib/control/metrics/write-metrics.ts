@@ -83,6 +83,8 @@ function writeSlots(registry: Registry, { slots }: Readings): void {
     'WAL that can still be written before the slot is at its limit. +Inf with no limit.',
     ({ walRetentionRemainingBytes: remaining }) => (remaining === 'unlimited' ? Infinity : remaining),
   );
+  gauge('slot_lost_in_seconds', 'Forecast: time until the slot is Unreserved.', ({ lostInMs }) => seconds(lostInMs));
+  gauge('slot_caught_up_in_seconds', 'Forecast: time until its lag is gone.', (slot) => seconds(slot.caughtUpInMs));
   gauge('slot_last_check_in_age_seconds', 'Time since the consumer last checked in.', (slot) =>
     seconds(slot.lastCheckInMs),
   );

@@ -3,12 +3,12 @@ import { LOG_LEVELS, TABLE_STATES } from '../states';
 import { HISTORY_RANGES } from './history';
 
 const searchSchema = z.string().trim().max(500);
-const rangeSchema = z.string().trim().toLowerCase().pipe(z.enum(HISTORY_RANGES));
+const rangeSchema = z.string().trim().toLowerCase().pipe(z.enum(HISTORY_RANGES)).meta({ enum: HISTORY_RANGES });
 const cursorSchema = z.string().regex(/^\d{1,15}-\d{1,15}$/, 'Use the nextCursor of an earlier answer.');
 
 export const tableQuerySchema = z.object({
   search: searchSchema.optional(),
-  state: z.string().trim().toLowerCase().pipe(z.enum(TABLE_STATES)).optional(),
+  state: z.string().trim().toLowerCase().pipe(z.enum(TABLE_STATES)).meta({ enum: TABLE_STATES }).optional(),
   offset: z.coerce.number().int().min(0).optional(),
   limit: z.coerce.number().int().min(1).max(20_000).optional(),
 });
