@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
 import { BANK, BOOKS_BALANCE, keepWriting } from '@/lib/testing/steady-writes';
 import { newPipeline, TestPipeline } from '@/lib/testing/test-pipeline';
-import { FAILPOINTS } from './failpoint';
+import { FAILPOINTS } from './contract/failpoint';
 
 const SOURCE = `${BANK}
   create table parts (id int primary key) partition by range (id);

@@ -7,7 +7,7 @@ import { identifySystem, readTimelineForks, type SystemIdentity } from '@/lib/po
 import { dropSlotsWithPrefix, readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/slots';
 import type { StoredState } from './contract/destination';
 import type { TableRecord } from './contract/records';
-import { failpoint } from './failpoint';
+import { failpoint } from './contract/failpoint';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
 

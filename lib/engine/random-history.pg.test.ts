@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
 import { SourceModel, sourceSteps } from '@/lib/testing/source-model';
 import { newPipeline } from '@/lib/testing/test-pipeline';
-import { FAILPOINTS } from './failpoint';
+import { FAILPOINTS } from './contract/failpoint';
 
 const minutes = Number(process.env.RANDOM_HISTORY_MINUTES ?? 0);
 const seed = Number(process.env.RANDOM_HISTORY_SEED ?? 1);

@@ -1,7 +1,7 @@
 // The engine in a process of its own, with no runner or state store, so that a test can kill it for real.
 import { subscribe } from 'node:diagnostics_channel';
 import { destinationOpener } from '@/lib/destinations/registry';
-import { FAILPOINT_CHANNEL } from '@/lib/engine/failpoint';
+import { FAILPOINT_CHANNEL } from '@/lib/engine/contract/failpoint';
 import { runPipeline } from '@/lib/engine/run-pipeline';
 
 let pipeline;

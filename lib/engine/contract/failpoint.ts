@@ -1,8 +1,27 @@
 import { channel } from 'node:diagnostics_channel';
 
-const failpoints = channel('tailrace:failpoint');
+/** Those that the engine passes, whatever the destination. */
+export const FAILPOINTS = [
+  'main-slot-created',
+  'sync-slot-created',
+  'table-loaded',
+  'copy-committed',
+  'batch-part-written',
+  'batch-written',
+  'batch-committed',
+  'main-held',
+  'hand-over-stored',
+  'slot-copied',
+  'detach-stored',
+  'partitions-replaced',
+] as const;
 
-/** Marks a moment between two durable steps of a cascade. Tests listen, and kill the process there. */
-export function failpoint(name: 'cascade-written' | 'cascade-committed'): void {
+type CascadeFailpoint = 'cascade-written' | 'cascade-committed';
+
+export const FAILPOINT_CHANNEL = 'tailrace:failpoint';
+const failpoints = channel(FAILPOINT_CHANNEL);
+
+/** Marks a moment between two durable steps. Tests listen, and kill the process there. */
+export function failpoint(name: (typeof FAILPOINTS)[number] | CascadeFailpoint): void {
   failpoints.publish(name);
 }

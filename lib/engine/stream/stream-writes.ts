@@ -1,7 +1,7 @@
 import type { Lsn } from '@/lib/model/lsn';
 import type { Writer } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
-import { failpoint } from '../failpoint';
+import { failpoint } from '../contract/failpoint';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
 import type { Batch, Outcome } from './batch';

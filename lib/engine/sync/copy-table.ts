@@ -8,7 +8,7 @@ import { countCopyRows } from '@/lib/postgres/protocol/copy-text';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
 import type { CopyText, Writer } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
-import { failpoint } from '../failpoint';
+import { failpoint } from '../contract/failpoint';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
 import { SnapshotReader } from './snapshot-reader';

@@ -3,7 +3,7 @@ import { mainSlotName } from '@/lib/model/slot-names';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { copySlot } from '@/lib/postgres/slots';
 import type { TablePlace } from '../contract/records';
-import { failpoint } from '../failpoint';
+import { failpoint } from '../contract/failpoint';
 import type { Session } from '../session-context';
 import { moveTables, stale } from '../tables/move-tables';
 import type { SyncedTable } from '../tables/synced-table';

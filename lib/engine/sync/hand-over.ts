@@ -10,7 +10,7 @@
 // After 4 the main stream may restart from a checkpoint before M; it skips what committed before H, and its slot still
 // holds the rest, since it was not confirmed past M while it was held. The side slot is then unused, and is dropped.
 import { formatLsn, maxLsn } from '@/lib/model/lsn';
-import { failpoint } from '../failpoint';
+import { failpoint } from '../contract/failpoint';
 import type { ChangeStream } from '../stream/change-stream';
 import { moveTables } from '../tables/move-tables';
 import type { SyncedTable } from '../tables/synced-table';

@@ -3,7 +3,7 @@ import { isSameTable } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
 import type { Writer } from '../contract/destination';
-import { failpoint } from '../failpoint';
+import { failpoint } from '../contract/failpoint';
 import { copyTable } from './copy-table';
 import { createSlotVisibly } from './create-slot';
 import { blame, type Job } from './job-context';

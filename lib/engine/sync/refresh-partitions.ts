@@ -5,7 +5,7 @@ import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { closeConnection } from '@/lib/postgres/connection';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
 import { CopyNeeded } from '../contract/destination';
-import { failpoint } from '../failpoint';
+import { failpoint } from '../contract/failpoint';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
 import { LEFT_PUBLICATION, type SyncedTable } from '../tables/synced-table';
