@@ -105,12 +105,12 @@ export class StagingWriter implements Writer {
 
   async commit({ checkpoint, records }: Progress): Promise<void> {
     const { journal } = this.intake;
-    if (this.loadingId !== undefined) this.assertStillLoading(this.loadingId);
+    const { loadingId, steps } = this;
     for (const file of [this.file, ...this.loadFiles]) await file.seal();
-    await journal.append({
-      checkpoint: checkpoint === undefined ? undefined : formatLsn(checkpoint),
-      records,
-      steps: this.steps,
+    const entry = { checkpoint: checkpoint === undefined ? undefined : formatLsn(checkpoint), records, steps };
+    await journal.append(entry, () => {
+      // Were the load dropped a moment ago, its position would be stored for the rows of the copy before it.
+      if (loadingId !== undefined) this.assertStillLoading(loadingId);
     });
     this.file = new BatchFile(journal.folder);
     this.steps = [];

@@ -75,10 +75,19 @@ export class Journal {
     });
   }
 
-  /** Durable when it returns. The batch files that it names have to be synced already. */
-  append(entry: Entry): Promise<void> {
+  /**
+   * Durable when it returns. The batch files that it names have to be synced already. `check` sees the state with every
+   * earlier entry in it, and refuses this one by throwing.
+   */
+  append(entry: Entry, check?: () => void): Promise<void> {
     return this.inTurn(async () => {
       if (this.failure) throw this.failure;
+      try {
+        check?.();
+      } catch (error) {
+        await onDisk(() => this.remove([...filesOf(entry.steps ?? [])]));
+        throw error;
+      }
       await onDisk(() => this.write(entry)).catch((error: unknown) => {
         // Whether the entry landed is unknown until the folder is read again.
         throw (this.failure = error as Error);

@@ -125,10 +125,14 @@ export class StagedState {
     if (entry.checkpoint !== undefined && this.stream) this.stream = { ...this.stream, checkpoint: entry.checkpoint };
     const { begun } = entry;
     if (begun) this.copies.set(begun.id, { ...begun, phase: 'loading', merged: 0 });
-    for (const step of entry.steps ?? []) this.stage(step);
+    const { steps = [] } = entry;
+    // A copy may have been dropped while a writer was still at work on it.
+    const wanted = filesOf(steps.filter(({ copyId }) => this.copies.has(copyId)));
+    const unwanted = [...filesOf(steps)].filter((file) => !wanted.has(file));
+    for (const step of steps) this.stage(step);
     this.storeRecords(entry);
     for (const key of entry.replaced ?? []) this.replaced.add(key);
-    return entry.merged || entry.dropped ? this.settle(entry) : [];
+    return entry.merged || entry.dropped ? unwanted.concat(this.settle(entry)) : unwanted;
   }
 
   private storeRecords({ isReset, forgottenOids = [], records = [] }: Entry): void {
