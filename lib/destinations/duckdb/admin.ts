@@ -8,7 +8,7 @@ import { tableLabel } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { Database, explainFileError } from './database';
 import { findCollision, layoutOf, objectToLayout, type Objection } from './layout';
-import { LOAD_PREFIX, readOccupants, type Occupants } from './merge/catalog';
+import { disclaimSql, isLoad, readOccupants, type Occupants } from './merge/catalog';
 import { savePositions } from './merge/positions';
 import { collides } from './merge/table-errors';
 import { foldedKey, foldName, quoteTable } from './sql';
@@ -87,10 +87,7 @@ async function forget(settings: DuckdbSettings, pipelineId: string): Promise<voi
       database.transaction(async () => {
         for (const occupant of (await readOccupants(database)).values()) {
           if (occupant.claim?.pipelineId !== pipelineId) continue;
-          const table = quoteTable(occupant);
-          await database.run(
-            occupant.name.startsWith(LOAD_PREFIX) ? `drop table ${table}` : `comment on table ${table} is null`,
-          );
+          await database.run(isLoad(occupant) ? `drop table ${quoteTable(occupant)}` : disclaimSql(occupant));
         }
         await savePositions(database, pipelineId, []);
       }),

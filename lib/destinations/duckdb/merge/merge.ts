@@ -134,9 +134,16 @@ export class Merge {
 
   private async claim(target: Target, layout: Layout): Promise<void> {
     const claim = { pipelineId: this.context.assignment.pipelineId, copyId: target.copy.id };
-    await this.context.database.run(claimSql(layout, claim));
+    const { ownComment } = this.occupants.get(foldedKey(layout)) ?? this.occupants.get(foldedKey(target.layout)) ?? {};
+    await this.context.database.run(claimSql(layout, claim, ownComment));
     this.occupants.delete(foldedKey(target.layout));
-    this.occupants.set(foldedKey(layout), { schema: layout.schema, name: layout.name, isView: false, claim });
+    this.occupants.set(foldedKey(layout), {
+      schema: layout.schema,
+      name: layout.name,
+      isView: false,
+      claim,
+      ownComment,
+    });
     target.layout = layout;
   }
 

@@ -1,5 +1,5 @@
 import { foldedKey, quoteTable } from '../sql';
-import { hasColumns, LOAD_PREFIX, readColumnTypes, type Occupants } from './catalog';
+import { hasColumns, isLoad, readColumnTypes, type Occupants } from './catalog';
 import type { MergeContext } from './merge';
 
 /**
@@ -25,9 +25,8 @@ export async function reconcile(
   if (lost.length > 0) await journal.append({ dropped: lost.map(({ id }) => id) });
 
   for (const [key, occupant] of occupants) {
-    const { name, claim } = occupant;
-    if (!name.startsWith(LOAD_PREFIX) || claim?.pipelineId !== assignment.pipelineId || copies.has(claim.copyId))
-      continue;
+    const { claim } = occupant;
+    if (!isLoad(occupant) || claim?.pipelineId !== assignment.pipelineId || copies.has(claim.copyId)) continue;
     await database.run(`drop table ${quoteTable(occupant)}`);
     occupants.delete(key);
   }

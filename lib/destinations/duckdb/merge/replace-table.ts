@@ -1,10 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { DiagnosedError } from '@/lib/model/failure';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { readValue } from '../column-types';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { CATALOG, quoteName, quoteTable, quoteText } from '../sql';
-import { hasColumns } from './catalog';
 
 const NAME = String.raw`(?:"(?:[^"]|"")*"|[^\s".(]+)`;
 const INDEX = new RegExp(String.raw`^(CREATE (?:UNIQUE )?INDEX ${NAME} ON )${NAME}(?:\.${NAME})*`);
@@ -46,8 +46,9 @@ export async function takePlace(
 /** Where the old table has just the right columns it only gets new rows, and so keeps what users have added to it. */
 export async function refill(database: Database, loaded: Layout, old: TableName): Promise<boolean> {
   const described = await database.all<{ column_name: string; column_type: string }>(`describe ${quoteTable(old)}`);
-  const stored = new Map(described.map((column) => [column.column_name, column.column_type]));
-  if (stored.size !== loaded.columns.length || !hasColumns(stored, loaded)) return false;
+  const stored = described.map((column) => [column.column_name, column.column_type]);
+  const wanted = loaded.columns.map(({ name, type }) => [name, type]);
+  if (!isDeepStrictEqual(stored, wanted)) return false;
   await database.run(`delete from ${quoteTable(old)}; insert into ${quoteTable(old)} by name from ${quoteTable(loaded)};
                       drop table ${quoteTable(loaded)}`);
   return true;
