@@ -153,6 +153,7 @@ export class DuckdbCascade implements Cascade {
         }
       } catch (error) {
         if (!(error instanceof CopyFailure)) throw error;
+        if (await database.makeRoomAfter(error)) continue;
         failures.push(error);
         steps = steps.filter(({ copyId }) => copyId !== error.copyId);
         continue;

@@ -3,17 +3,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { DuckDBConnection } from '@duckdb/node-api';
 import pLimit from 'p-limit';
 import { DiagnosedError } from '@/lib/model/failure';
+import { isOutOfMemory, memoryLimit, outOfMemory } from './memory';
 import { CATALOG, quoteText } from './sql';
 
 const OPTIONS = {
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
-  // Past this, DuckDB spills to the scratch folder. Many pipelines may share the machine.
-  memory_limit: '1GB',
   threads: '2',
   // One scratch file is written over and over.
   enable_external_file_cache: 'false',
 };
+/**
+ * DuckDB's default format is its newest, which the clients that people have installed may not read yet. And each table
+ * takes a few blocks however small it is, which by default are 256 kB.
+ */
+const NEW_FILE = `storage_version 'v1.2.0', block_size 16384`;
 const RETRY_LOCK_MS = 100;
 
 /** DuckDB's lock belongs to the whole process, and closing any one handle on the file would drop it. */
@@ -35,6 +39,7 @@ export class FileHeld extends DiagnosedError {
 export function explainFileError(error: unknown): DiagnosedError {
   if (error instanceof DiagnosedError) return error;
   const detail = (error as Error).message;
+  if (isOutOfMemory(detail)) return outOfMemory('write its file', detail);
   const [code, summary, hint] = /No space left|ENOSPC/.test(detail)
     ? ['destination_disk_full', "The disk of Tailrace's data folder is full.", 'Free some space there.']
     : [
@@ -53,7 +58,11 @@ export class Database {
   static async use<Result>(scratch: string | null, work: (database: Database) => Promise<Result>): Promise<Result> {
     // Loaded late: it is a large native library, which pipelines to other destinations never need.
     const { DuckDBInstance } = await import('@duckdb/node-api');
-    const instance = await DuckDBInstance.create(':memory:', { ...OPTIONS, temp_directory: scratch ?? '' });
+    const instance = await DuckDBInstance.create(':memory:', {
+      ...OPTIONS,
+      memory_limit: `${memoryLimit.bytes}B`,
+      temp_directory: scratch ?? '',
+    });
     const connection = await instance.connect();
     try {
       await connection.run(`set timezone = 'UTC'; set calendar = 'gregorian'`);
@@ -84,8 +93,12 @@ export class Database {
       await this.attach(path, mode, Date.now() + waitMs);
       try {
         return await work();
+      } catch (error) {
+        // For the caller's next attempt.
+        if (isOutOfMemory((error as Error).message)) memoryLimit.raise();
+        throw error;
       } finally {
-        await this.run(`detach ${CATALOG}`);
+        await this.detach(path, mode);
       }
     });
   }
@@ -100,15 +113,33 @@ export class Database {
     return result;
   }
 
+  /** Raises the memory limit if that is what `error` ran into, and says whether to try again. */
+  async makeRoomAfter(error: unknown): Promise<boolean> {
+    if (!isOutOfMemory((error as Error).message) || !memoryLimit.raise()) return false;
+    await this.run(`set memory_limit = '${memoryLimit.bytes}B'`);
+    return true;
+  }
+
+  /** Detaching moves DuckDB's log into the file. Where that fails the log stays, and is replayed on the next attach. */
+  private async detach(path: string, mode: 'read' | 'write'): Promise<void> {
+    try {
+      await this.run(`detach ${CATALOG}`);
+    } catch (error) {
+      if (!(await this.makeRoomAfter(error))) throw error;
+      await this.attach(path, mode, Date.now());
+      await this.detach(path, mode);
+    }
+  }
+
   private async attach(path: string, mode: 'read' | 'write', untilMs: number): Promise<void> {
     for (;;) {
-      // DuckDB's default is its newest format, which the clients that people have installed may not read yet.
-      const options = mode === 'read' ? ', read_only' : existsSync(path) ? '' : `, storage_version 'v1.2.0'`;
+      const options = mode === 'read' ? ', read_only' : existsSync(path) ? '' : `, ${NEW_FILE}`;
       try {
         await this.run(`attach ${quoteText(path)} as ${CATALOG} (type duckdb${options})`);
         return;
       } catch (error) {
         const { message } = error as Error;
+        if (await this.makeRoomAfter(error)) continue;
         if (!message.includes('Could not set lock on file')) throw explainFileError(error);
         if (Date.now() >= untilMs) throw new FileHeld(message);
       }

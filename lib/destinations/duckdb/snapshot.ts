@@ -54,6 +54,15 @@ async function digestSource(database: Database, layout: Layout, source: SourceTa
   if (pieces.length > 0) await flush();
 }
 
+async function digestStored(database: Database, layout: Layout): Promise<void> {
+  try {
+    await database.run(`create temp table stored as ${digestRows(layout, selectStored(layout))}`);
+  } catch (error) {
+    if (!(await database.makeRoomAfter(error))) throw error;
+    await digestStored(database, layout);
+  }
+}
+
 async function compareDigests(database: Database): Promise<Comparison> {
   const examples = await database.all<RowDifference>(
     `select any_value(key) as key, case when min(surplus) > 0 then 'missing' when max(surplus) < 0 then 'extra' else 'changed' end as kind
@@ -105,7 +114,7 @@ export function openSnapshot(
         return await Database.use(scratch, async (database) => {
           await digestSource(database, layout, source, scratch);
           await database.withFile(path, 'read', Math.max(PATIENCE_MS - waitedMs, 0), () =>
-            database.run(`create temp table stored as ${digestRows(layout, selectStored(layout))}`),
+            digestStored(database, layout),
           );
           return compareDigests(database);
         });

@@ -4,6 +4,7 @@ import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { findMisfit } from '../column-types';
 import { explainFileError } from '../database';
 import type { Layout } from '../layout';
+import { isOutOfMemory, outOfMemory } from '../memory';
 
 /** One copy's steps cannot be merged. The transaction is lost, and is tried again without them. */
 export class CopyFailure extends Error {
@@ -18,7 +19,7 @@ export class CopyFailure extends Error {
 export function notOurs(table: TableName): DiagnosedError {
   return new DiagnosedError({
     code: 'destination_table_exists',
-    summary: `The DuckDB file already has ${tableLabel(table)}, which this pipeline did not create, or whose comment was changed.`,
+    summary: `The DuckDB file already has ${tableLabel(table)}, which this pipeline did not create, or from which Tailrace's comments were removed.`,
     hint: 'Rename or drop it there.',
   });
 }
@@ -52,6 +53,7 @@ function explain(message: string, layout: Layout, table: TableName): DiagnosedEr
       permanent: true,
     });
   }
+  if (isOutOfMemory(message)) return outOfMemory(`merge changes into ${tableLabel(table)}`, message);
   if (!message.startsWith('Constraint Error')) {
     const summary = `DuckDB could not merge changes into ${tableLabel(table)}.`;
     const hint = 'If it keeps failing, restart replication for this table.';
