@@ -36,9 +36,9 @@ export function PublicationReview(props: PublicationReviewProps): ReactNode {
   const client = useQueryClient();
 
   async function findOutcome(): Promise<Publication | null> {
-    const now = stored && (await client.fetchQuery({ ...publicationDefinitionQuery(sourceId, name), staleTime: 0 }));
+    const now = stored && (await client.query({ ...publicationDefinitionQuery(sourceId, name), staleTime: 0 }));
     if (stored && JSON.stringify(now) === JSON.stringify(stored)) return null;
-    const publications = await client.fetchQuery({ ...publicationsQuery(sourceId), staleTime: 0 });
+    const publications = await client.query({ ...publicationsQuery(sourceId), staleTime: 0 });
     return publications.find((one) => one.name === name.trim()) ?? null;
   }
 
