@@ -116,7 +116,8 @@ test('a lost slot blocks the pipeline until it is recreated', async () => {
 
 test('is removed in the middle of a copy, leaving no record, process or file', async () => {
   const servers = tailrace.family().filter(({ command }) => command.includes('/sample-'));
-  expect(servers).toHaveLength(2);
+  // The standby is a third, where pg_basebackup is installed.
+  expect(servers.filter(({ command }) => !command.includes('/sample-standby'))).toHaveLength(2);
   await api('DELETE', 'sample');
   await untilSample({ state: 'absent' });
   expect([await api('GET', 'pipelines'), await api('GET', 'sources')]).toEqual([[], []]);
