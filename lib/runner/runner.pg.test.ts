@@ -99,6 +99,8 @@ test('a crashed process is Failed with the cause, and is started again; a signal
   process.kill(processesOf(id)[0], 'SIGTERM');
   await installation.until(id, { state: 'starting' });
   await expectToArrive(shop, 1001);
+  const { markers } = await readHistory(installation.store, id, '15m');
+  expect(markers.map(({ kind }) => kind).slice(-2)).toEqual(['stop', 'start']);
   expect((await listLogs(installation.store, { search: 'process_crashed' })).entries).toMatchObject([
     { count: 1, message: expect.stringContaining('SIGKILL') },
   ]);

@@ -2,6 +2,7 @@ import { and, eq, gt, sql } from 'drizzle-orm';
 import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
 import type { DestinationSettings } from '@/lib/model/destination';
 import type { Failure } from '@/lib/model/failure';
+import { recordActivity } from './activity';
 import { settleHome } from './duckdb-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
 import { duckdbHomes, pipelineStatus } from './schema/observed';
@@ -75,6 +76,10 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
       .update(pipelineStatus)
       .set({ ...fresh, epoch, revision, state: crash ? 'failed' : 'starting', failure: crash })
       .where(eq(pipelineStatus.pipelineId, id));
+    // A start that someone asked for is on record already, and a retry is part of its incident.
+    if (pipeline.observed.revision === revision && !crash) {
+      await recordActivity(tx, id, { kind: 'start', summary: 'A runner resumed the pipeline.' });
+    }
     const wishes = await tx
       .select()
       .from(tableWishes)
