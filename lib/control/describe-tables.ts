@@ -2,7 +2,7 @@ import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipeline-state';
 import { copyRemainingMs } from '@/lib/model/restart-estimate';
 import type { InitialSync } from '@/lib/model/settings';
-import { tableKey, type TableName } from '@/lib/model/table-name';
+import { compareTables, tableKey, type TableName } from '@/lib/model/table-name';
 import type { TableRecord } from '@/lib/store/pipeline-tables';
 import type { PipelineObservation } from './observe-pipeline';
 import { observedSlot } from './observe-sources';
@@ -26,14 +26,13 @@ export function describeTables(
   const tables = records.map((record): PipelineTable => {
     const { schema, name, inserts, updates, deletes, sizeBytes, copy } = record;
     const state = deriveTableState(pipelineState, record);
-    const failure = record.restartPending ? null : record.failure;
     const slot = record.slot && observedSlot(observation, record.slot.name, record.slot.checkedInAt);
     const isSlotGone = observation.reading !== null && slot?.connected === null;
     return {
       schema,
       name,
       state,
-      error: failure && pipelineState === 'stopped' ? { ...failure, nextRetryAt: null } : failure,
+      error: record.restartPending ? null : record.failure,
       slot: isSlotGone ? null : slot,
       copy:
         copy && (state === 'copying' || state === 'copied')
@@ -47,5 +46,7 @@ export function describeTables(
       inInitialSync: inInitialSync(record),
     };
   });
-  return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));
+  return tables.sort(
+    (a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state) || compareTables(a, b),
+  );
 }

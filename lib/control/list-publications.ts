@@ -1,4 +1,5 @@
 import type { Publication } from '@/lib/model/api/source';
+import { compareTables } from '@/lib/model/table-name';
 import { readAllTables } from '@/lib/postgres/all-tables';
 import { readPublicationRules, readPublishedOids } from '@/lib/postgres/publications';
 import type { Store } from '@/lib/store/store';
@@ -8,7 +9,7 @@ export function listPublications(store: Store, sourceId: string): Promise<Public
   return withSource(store, sourceId, async (client) => {
     const publications = await readPublicationRules(client);
     const members = await readPublishedOids(client);
-    const tables = await readAllTables(client);
+    const tables = (await readAllTables(client)).sort(compareTables);
     return publications.map((rules) => ({
       ...rules,
       tables: tables
