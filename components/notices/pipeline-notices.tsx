@@ -19,12 +19,13 @@ interface PipelineNoticesProps {
 export function PipelineNotices({ pipeline, actionFor, children }: PipelineNoticesProps): ReactNode {
   const { state, error, findings } = pipeline;
   const ofError = findingOfError(pipeline);
+  const hint = ofError?.code === 'pipeline_failed' ? ofError.nextStep : error?.hint;
   const errorDetails = error && (
     <>
       <p>
         <Sentence text={withoutTitle(error.summary, ofError)} />
       </p>
-      <FailureDetails failure={error} stopped={state === 'stopped'} />
+      <FailureDetails failure={{ ...error, hint }} stopped={state === 'stopped'} />
     </>
   );
   return (

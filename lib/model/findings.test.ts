@@ -67,6 +67,11 @@ test.each([
   expect(JSON.stringify(verdicts)).not.toContain('A ROW VALUE');
 });
 
+test('a pipeline that gave up is said to need a start', () => {
+  expect(assess({ ...DESTINATION_DOWN, state: 'stopped' }).verdicts[0].nextStep).toMatch(/start the pipeline/);
+  expect(assess(DESTINATION_DOWN).verdicts[0].nextStep).not.toMatch(/start the pipeline/);
+});
+
 test('of several slots at risk, tells of the worst', () => {
   expect(assess({ mainSlot: using(80), tableSyncSlots: [using(95, 'table_sync')] }).verdicts).toMatchObject([
     { slot: 'tailrace_1_table_sync', severity: 'critical' },

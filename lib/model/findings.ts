@@ -57,11 +57,12 @@ function pipelineFailed({ state, error, sourceError }: PipelineFacts): Verdict |
     };
   }
   if (!error || (sourceError && state === 'failed' && error.code.startsWith('source_'))) return undefined;
+  const fix = error.hint ?? 'Read its logs, and fix the cause.';
   return {
     ...common,
     title: state === 'stopped' ? 'The pipeline stopped after a failure' : 'The pipeline is failing',
     message: error.summary,
-    nextStep: error.hint ?? 'Read its logs, fix the cause, and restart it.',
+    nextStep: state === 'stopped' ? `${fix} Then start the pipeline.` : fix,
   };
 }
 
