@@ -67,6 +67,7 @@ test('a slot goes Reserved, Extended, Unreserved and Lost, and is recreated in b
     await choose(page, 'Invalidated slot behavior', 'Recreate slot');
     const effects = page.getByRole('status').filter({ hasText: 'The slot is lost' });
     await expect(effects).toContainText(/1 table would end up empty.*public\.orders/);
+    await expect(effects).toBeInViewport({ ratio: 0.99 });
     await button(page, 'Apply and start pipeline').click();
 
     await expect.poll(firstName).toBe('missed again');

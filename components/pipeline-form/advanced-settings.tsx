@@ -7,6 +7,7 @@ import { Card } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
 import { Field } from '@/components/ui/field';
 import { Input } from '@/components/ui/input';
+import { Reveal } from '@/components/ui/reveal';
 import { Select } from '@/components/ui/select';
 import type { PipelineValues } from './pipeline-values';
 import { RecreateEffects } from './recreate-effects';
@@ -57,12 +58,17 @@ function Group({ title, children }: { title: string; children: ReactNode }): Rea
 }
 
 function RecoveryGroup({ isSlotLost }: { isSlotLost: boolean }): ReactNode {
-  const { field: slot } = useController<PipelineValues, 'settings.invalidatedSlotBehavior'>({
+  const {
+    field: slot,
+    fieldState: { isDirty },
+  } = useController<PipelineValues, 'settings.invalidatedSlotBehavior'>({
     name: 'settings.invalidatedSlotBehavior',
   });
   const { field: schema } = useController<PipelineValues, 'settings.onSchemaChange'>({
     name: 'settings.onSchemaChange',
   });
+  // Just chosen, they could lie under the bar with the button that applies them.
+  const effects = slot.value === 'recreate' && <RecreateEffects isSlotLost={isSlotLost} />;
   return (
     <Group title="Recovery">
       <Field
@@ -79,7 +85,7 @@ function RecoveryGroup({ isSlotLost }: { isSlotLost: boolean }): ReactNode {
           ]}
         />
       </Field>
-      {slot.value === 'recreate' && <RecreateEffects isSlotLost={isSlotLost} />}
+      {isDirty ? <Reveal of={slot.value === 'recreate'}>{effects}</Reveal> : effects}
       <Field layout="row" label="On schema change" description="For a change that cannot be applied in place.">
         <Select
           value={schema.value}

@@ -52,7 +52,7 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
         <li>
           Tables selected for initial sync are copied again
           {copyBytes !== undefined && `: ${formatBytes(copyBytes)} today`}
-          {cost !== null && `, costing about ${formatCost(cost)} at your rate`}.
+          {cost !== null && `, for an estimated cost of ${formatCost(cost)}`}.
         </li>
         <li>
           {emptied ? (
