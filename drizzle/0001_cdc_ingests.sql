@@ -2,7 +2,7 @@
 create view tailrace.cdc_ingests as
 select
   p.destination ->> 'database' as database_name,
-  (p.destination ->> 'schemaPrefix') || t.schema as schema_name,
+  coalesce(p.destination ->> 'schemaPrefix', '') || t.schema as schema_name,
   t.name as table_name,
   source.name as stream_schema,
   p.name as stream_name,
@@ -24,12 +24,17 @@ select
   ) ->> 'message' as last_error,
   (case when known.by_worker then t.incident_count else 0 end
     + case when worker.is_alive then s.incident_count else 0 end)::bigint as error_count,
-  -- A Postgres destination applies changes directly, so it has no cascade.
-  null::timestamptz as last_cascade_time,
-  null::bigint as cascade_lag_ms,
-  null::bigint as cascade_leftover_tablets,
-  null::bigint as cascade_count,
-  null::text as last_cascade_error,
+  (staged.cascade ->> 'lastAt')::timestamptz as last_cascade_time,
+  case when staged.cascade ->> 'lastAt' is not null
+    then greatest(0, extract(epoch from now() - (staged.cascade ->> 'lastAt')::timestamptz) * 1000)::bigint
+  end as cascade_lag_ms,
+  (staged.cascade ->> 'leftoverBatches')::bigint as cascade_leftover_tablets,
+  case when known.by_worker then (staged.cascade ->> 'count')::bigint end as cascade_count,
+  case
+    when known.by_worker then staged.cascade ->> 'error'
+    when outstanding.table_failure ->> 'step' = 'cascade' then outstanding.table_failure ->> 'message'
+    when s.failure ->> 'step' = 'cascade' then s.failure ->> 'message'
+  end as last_cascade_error,
   worker.is_alive as has_worker,
   p.id as pipeline_id
 from tailrace.pipeline_tables t
@@ -42,6 +47,8 @@ cross join lateral (
   select s.has_process and s.revision = p.revision and s.reported_at > now() - interval '15 seconds' as is_alive
 ) worker
 cross join lateral (select worker.is_alive and t.epoch = s.epoch as by_worker) known
+-- Only DuckDB stages changes.
+cross join lateral (select case when p.destination ->> 'type' = 'duckdb' then t.cascade end as cascade) staged
 -- A restart that is on its way puts an end to the table's failure.
 cross join lateral (
   select case when t.generation >= greatest(p.generation, wish.generation) then t.failure end as table_failure

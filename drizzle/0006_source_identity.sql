@@ -1,1 +1,0 @@
-ALTER TABLE "tailrace"."sources" ADD COLUMN "identity" jsonb;
