@@ -42,3 +42,12 @@ it('never hides an error behind another marker', () => {
   const markers = [marker(10, 'start'), marker(20, 'error'), marker(150, 'start'), marker(110, 'stop')];
   expect(thinMarkers(markers, 100)).toEqual([marker(20, 'error'), marker(150, 'start')]);
 });
+
+it('draws a brief stop as a restart, and a brief run as a stop', () => {
+  const drawn = (...kinds: HistoryMarker['kind'][]) => {
+    const markers = kinds.map((kind, atMs) => ({ atMs, kind, label: kind }));
+    return thinMarkers(markers, 100).map(({ kind }) => kind);
+  };
+  expect(drawn('stop', 'start')).toEqual(['restart']);
+  expect(drawn('start', 'stop')).toEqual(['stop']);
+});

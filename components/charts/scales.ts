@@ -46,13 +46,20 @@ export function isIsolated(values: (number | null)[], index: number): boolean {
   return has(index) && !has(index - 1) && !has(index + 1);
 }
 
-/** Of markers that would be drawn on top of each other it keeps the first, or the first error. */
+/** An error is never hidden. Otherwise the one marker must not misstate whether the pipeline ran afterwards. */
+function mergeMarkers(earlier: HistoryMarker, later: HistoryMarker): HistoryMarker {
+  if (earlier.kind === 'error') return earlier;
+  if (later.kind === 'error' || later.kind === 'stop') return later;
+  return earlier.kind === 'stop' ? { ...later, kind: 'restart' } : earlier;
+}
+
+/** Makes one of the markers that would be drawn on top of each other. */
 export function thinMarkers(markers: HistoryMarker[], spacingMs: number): HistoryMarker[] {
   const kept: HistoryMarker[] = [];
   for (const marker of markers.toSorted((a, b) => a.atMs - b.atMs)) {
     const previous = kept.at(-1);
     if (!previous || marker.atMs - previous.atMs >= spacingMs) kept.push(marker);
-    else if (marker.kind === 'error' && previous.kind !== 'error') kept[kept.length - 1] = marker;
+    else kept[kept.length - 1] = mergeMarkers(previous, marker);
   }
   return kept;
 }
