@@ -65,7 +65,7 @@ export function Plot({ chart, history, top, projection }: PlotProps): ReactNode 
       />
       {projection && (
         <>
-          <ReferenceArea x1={toMs} x2={endMs} fill="var(--hover)" fillOpacity={0.7} zIndex={-150} />
+          <ReferenceArea x1={projection.from.x} x2={endMs} fill="var(--hover)" fillOpacity={0.7} zIndex={-150} />
           <ReferenceLine
             segment={[projection.from, projection.to]}
             stroke={chart.series[0]?.color}

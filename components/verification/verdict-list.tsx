@@ -25,6 +25,7 @@ function RowCount({ label, count }: { label: string; count: number | null }): Re
 }
 
 function Examples({ examples }: { examples: RowDifference[] }): ReactNode {
+  const sorted = examples.toSorted((a, b) => a.key.localeCompare(b.key, 'en', { numeric: true }));
   return (
     <div className="bg-sunken rounded-md border px-3 py-2">
       <p className="text-faint text-xs">
@@ -35,7 +36,7 @@ function Examples({ examples }: { examples: RowDifference[] }): ReactNode {
           <div key={kind} className="grid gap-x-4 @xl:grid-cols-[12rem_1fr]">
             <dt className="text-muted">{DIFFERENCE_LABELS[kind]}</dt>
             <dd className="flex min-w-0 flex-wrap items-baseline gap-x-2.5">
-              {examples.map(({ key, kind: its }, index) => its === kind && <Code key={index}>{key}</Code>)}
+              {sorted.map(({ key, kind: its }, index) => its === kind && <Code key={index}>{key}</Code>)}
             </dd>
           </div>
         ))}

@@ -83,7 +83,7 @@ export async function judgeAll(store: Store): Promise<Judgement> {
       const whose = { sourceId: source.id, pipelineId: pipeline.id, slot: null };
       return { whose, openCodes, verdicts: verdicts.filter(({ code }) => !OF_THE_SOURCE.includes(code)) };
     });
-    if (reading) return [...ofPipelines, ...subjectsOf(observation, reading, all, ownPipelineIds)];
+    if (reading) return [...subjectsOf(observation, reading, all, ownPipelineIds), ...ofPipelines];
     const verdicts = [
       sourceUnreachable(
         error,

@@ -14,7 +14,6 @@ export interface OpenTransaction {
   /** Null for a prepared one. */
   pid: number | null;
   xid: string;
-  database: string | null;
   /** Both need `pg_monitor`. */
   ageMs: number | null;
   isIdle: boolean | null;

@@ -16,7 +16,7 @@ export const TABLE_RESULT_LABELS: Record<TableResult, StateLabel> = {
 export const DIFFERENCE_LABELS: Record<RowDifference['kind'], string> = {
   missing: 'Missing from the destination',
   extra: 'Only in the destination',
-  changed: 'Other values',
+  changed: 'With other values',
 };
 
 const ENDINGS = {

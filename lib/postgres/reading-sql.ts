@@ -14,13 +14,13 @@ const WATCHED_SETTINGS = [
 /** Gives a `SourceReading` in one statement that takes no lock, needs no grant, and also runs on a standby. */
 export const READING_SQL = `
   with writers as (
-    select pid, age(xid), json_build_object('pid', nullif(pid, 0), 'xid', xid::text, 'database', database, 'isIdle', is_idle,
+    select pid, age(xid), json_build_object('pid', nullif(pid, 0), 'xid', xid::text, 'isIdle', is_idle,
         'ageMs', extract(epoch from clock_timestamp() - began) * 1000) as writer
     from (
-      select pid, backend_xid, datname, state like 'idle%', xact_start from pg_stat_activity where backend_xid is not null
+      select pid, backend_xid, state like 'idle%', xact_start from pg_stat_activity where backend_xid is not null
       -- As a blocker, a prepared transaction has the process ID 0.
-      union all select 0, transaction, database, null, prepared from pg_prepared_xacts
-    ) open (pid, xid, database, is_idle, began)
+      union all select 0, transaction, null, prepared from pg_prepared_xacts
+    ) open (pid, xid, is_idle, began)
   ), slots as (
     select coalesce(database = current_database(), true) as is_here, slot_name, json_build_object(
         'name', slot_name, 'active', active, 'walStatus', wal_status, 'safeWalBytes', safe_wal_size,

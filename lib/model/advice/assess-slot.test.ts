@@ -4,7 +4,7 @@ import { DEFAULT_THRESHOLDS } from '../thresholds';
 import { assessSlot } from './assess-slot';
 
 const HEALTHY = { seconds: 300, writes: 1, reads: 4 };
-const WRITER = { pid: 4242, xid: '77', database: 'shop', ageMs: 900_000, isIdle: true };
+const WRITER = { pid: 4242, xid: '77', ageMs: 900_000, isIdle: true };
 const assess = (facts, limits = {}) => assessSlot(facts, { ...DEFAULT_THRESHOLDS, ...limits });
 const told = (facts) => assess(facts).verdicts.map(({ severity, code }) => `${severity} ${code}`);
 const last = (...args) => recordSlot(...args).at(-1);
@@ -176,7 +176,7 @@ test('held_by_transaction gives the age that it has seen where the real one is h
   const oldestWriter = { ...WRITER, ageMs: null, isIdle: null };
   expect(told(last([{ ...HEALTHY, source: { oldestWriter } }]))).toEqual([]);
   expect(verdict([{ ...HEALTHY, seconds: 720, source: { oldestWriter } }]).message).toContain(
-    'Process 4242 in the database shop has had a transaction open for about 12 min or more.',
+    'Process 4242 has had a transaction open for about 12 min or more.',
   );
 });
 

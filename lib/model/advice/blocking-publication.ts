@@ -38,7 +38,7 @@ function blocksWrites({ name, tableCount, firstLabels, cause, isUpdated }: Block
     code: 'publication_blocks_writes',
     severity: isUpdated ? 'critical' : 'warning',
     title: "A publication blocks the application's writes",
-    message: `Because of the publication ${name}, the source refuses updates and deletes of ${listNames(firstLabels, tableCount)}. ${which} ${why}.`,
+    message: `Because of the publication "${name}", the source refuses updates and deletes of ${listNames(firstLabels, tableCount)}. ${which} ${why}.`,
     nextStep: `${cure}. Taking the table out of the publication also works.`,
     slot: null,
   };

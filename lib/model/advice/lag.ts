@@ -88,7 +88,7 @@ export function lagGrowing(facts: SlotFacts, { lagSeconds }: Thresholds): Verdic
     code: 'lag_growing',
     severity: isAway && behindMs < limitMs * AWAY.warned ? 'info' : 'warning',
     title: `Lag is growing: ${label}`,
-    message: `${slot.name} is ${formatRoughDuration(behindMs)} behind. ${message}`,
+    message: `The slot ${slot.name} is ${formatRoughDuration(behindMs)} behind. ${message}`,
     nextStep,
     slot: slot.name,
   };
@@ -103,7 +103,7 @@ export function stalled(facts: SlotFacts, { stallSeconds }: Thresholds): Verdict
   );
   if (!slot.connected || isSilent(facts) || stillMs < stallSeconds * 1000) return undefined;
   const presence = slot.lastCheckInMs === null ? 'connected' : 'connected and checking in';
-  const evidence = `${slot.name} is ${presence}, but has confirmed nothing for ${formatRoughDuration(stillMs)} while WAL waits.`;
+  const evidence = `The slot ${slot.name} is ${presence}, but has confirmed nothing for ${formatRoughDuration(stillMs)} while WAL waits.`;
   const isLarge = hasLargeTransaction(facts, nowMs - stillMs);
   const nextStep =
     use === 'main'

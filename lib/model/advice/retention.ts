@@ -24,7 +24,7 @@ export function slotLost({ slot, use }: Pick<SlotFacts, 'slot' | 'use'>): Verdic
     code: 'slot_lost',
     severity: use === 'table_sync' ? 'warning' : use === 'temporary' ? 'info' : 'critical',
     title: `${SLOT_NAMES[use]} is lost`,
-    message: `The source no longer has the WAL that ${slot.name} needs, so replication cannot continue from it.`,
+    message: `The source no longer has the WAL that the slot ${slot.name} needs, so replication cannot continue from it.`,
     nextStep: AFTER_LOSS[use],
     slot: slot.name,
   };
@@ -42,8 +42,8 @@ export function slotAtRisk(facts: SlotFacts, limits: Thresholds, reason?: Verdic
   const forecast = lostInMs === null ? '' : ` At the recent rate it is lost in ${formatRoughDuration(lostInMs)}.`;
   const evidence =
     status === 'unreserved'
-      ? `${name} is past max_slot_wal_keep_size. The source's next checkpoint can remove WAL that it still needs.`
-      : `${name} has used ${Math.floor(usedPercent)}% of the WAL that the source will keep for it.${forecast}`;
+      ? `The slot ${name} is past max_slot_wal_keep_size. The source's next checkpoint can remove WAL that it still needs.`
+      : `The slot ${name} has used ${Math.floor(usedPercent)}% of the WAL that the source will keep for it.${forecast}`;
   return {
     code: 'slot_at_risk',
     severity: exceeds(limits.retentionCriticalPercent, limits.lossCriticalMinutes) ? 'critical' : 'warning',
@@ -67,7 +67,7 @@ export function walPilingUp(facts: SlotFacts, limits: Thresholds): Verdict | und
     code: 'wal_piling_up',
     severity: share >= 1 ? 'warning' : 'info',
     title: 'WAL is piling up on the source',
-    message: `${slot.name} is not connected and retains ${formatBytes(retained)}, which ${isGrowing ? 'keeps growing' : 'grows with every write'}. With no limit set, it can fill the source's disk.`,
+    message: `The slot ${slot.name} is not connected and retains ${formatBytes(retained)}, which ${isGrowing ? 'keeps growing' : 'grows with every write'}. With no limit set, it can fill the source's disk.`,
     nextStep: `${cure(facts)}. Setting max_slot_wal_keep_size protects the disk.`,
     slot: slot.name,
   };

@@ -15,14 +15,13 @@ const LEAST_HELD_BYTES = 16 * 1024 ** 2;
 const DANGEROUS_AGE = 1_000_000_000;
 
 function held(transaction: OpenTransaction, seenForMs: number, title: string, effect: string): Omit<Verdict, 'slot'> {
-  const { pid, xid, ageMs, isIdle, database } = transaction;
+  const { pid, xid, ageMs, isIdle } = transaction;
   // Without pg_monitor, its age is known only as far back as it has been seen.
   const age = ageMs === null ? `${formatRoughDuration(seenForMs)} or more` : formatRoughDuration(ageMs);
-  const where = database === null ? '' : ` in the database ${database}`;
   const who =
     pid === null
-      ? `The prepared transaction ${xid}${where} has been open for ${age}.`
-      : `Process ${pid}${where} has had a transaction open for ${age}${isIdle ? ', and is idle' : ''}.`;
+      ? `The prepared transaction ${xid} has been open for ${age}.`
+      : `Process ${pid} has had a transaction open for ${age}${isIdle ? ', and is idle' : ''}.`;
   return {
     code: 'held_by_transaction',
     severity: 'warning',
@@ -64,7 +63,7 @@ export function vacuumHeldBack(facts: SlotFacts, { vacuumAgeTransactions }: Thre
     code: 'vacuum_held_back',
     severity: age >= DANGEROUS_AGE ? 'critical' : 'warning',
     title: `${SLOT_NAMES[use]} is holding back vacuum`,
-    message: `The ${column} of ${slot.name} is ${formatCompactCount(age)} transactions old. Vacuum cannot remove newer dead rows from ${tables}, and near 2 billion the source refuses writes.`,
+    message: `The ${column} of the slot ${slot.name} is ${formatCompactCount(age)} transactions old. Vacuum cannot remove newer dead rows from ${tables}, and near 2 billion the source refuses writes.`,
     nextStep: isByQueries
       ? 'End the oldest query on the standby, which hot_standby_feedback is protecting.'
       : `${cure(facts)}.`,
