@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { duckdbPath } from '@/lib/host/duckdb-path';
+import type { TableShape } from '@/lib/model/table-shape';
 import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
 import { duckdbAdmin } from './admin';
 import { DuckdbCascade } from './cascade';
@@ -16,26 +17,26 @@ vi.setConfig({ testTimeout: 60_000 });
 
 const INTEGER = { kind: 'builtin', sql: 'integer' };
 
-function shapeOf(name, oid = 1, names = ['id']): any {
+function shapeOf(name, oid = 1, names = ['id']) {
   const columns = names.map((name, at) => ({ attnum: at + 1, name, type: INTEGER, missingValue: null }));
-  return { oid, schema: 'public', name, columns, key: [1] };
+  return { oid, schema: 'public', name, columns, key: [1] } as unknown as TableShape;
 }
 
 /** The destination's parts with no engine, so that a test decides the order of their steps. */
 async function open() {
   const dataDir = scratchDir();
   onTestFinished(() => removeScratchDir(dataDir));
-  const settings: any = { type: 'duckdb', dataDir, database: 'shop' };
+  const settings = { type: 'duckdb', dataDir, database: 'shop', maxStagedBytes: 2 ** 30 } as const;
   const path = duckdbPath(settings);
   const journal = await Journal.open(`${dataDir}/duckdb/staging/shop/one`, 1);
-  const intake = new Intake(journal, 2 ** 30);
-  const cascade = new DuckdbCascade(path, intake, { pipelineId: 'one', replaceableTables: [] } as any);
+  const intake = new Intake(journal, settings.maxStagedBytes);
+  const cascade = new DuckdbCascade(path, intake, { pipelineId: 'one', replaceableTables: [] } as never);
   const newWriter = () => new StagingWriter(intake, new AbortController().signal);
   const startLoad = async (shape, text) => {
     const writer = newWriter();
     await writer.load(shape, [Readable.from([Buffer.from(text)])]);
     return (position = '0/1') =>
-      writer.commit({ position: 0n, records: [{ shape, place: { kind: 'main', position } } as any] });
+      writer.commit({ position: 0n, records: [{ shape, place: { kind: 'main', position } } as never] });
   };
   return {
     path,

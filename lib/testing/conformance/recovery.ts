@@ -30,6 +30,8 @@ export function testRecovery(kind: TargetKind): void {
     for (const failpoint of ['batch-written', 'batch-committed', 'batch-part-written']) {
       pipeline.start();
       await pipeline.until(() => expect(pipeline.tables.map(({ state }) => state)).toEqual(['live', 'live']));
+      // An earlier merge may show the tables as they were before they were Live, each at a position of its own.
+      await pipeline.mergeStaged();
       await Promise.all([pipeline.column('accounts', 'id'), pipeline.column('ledger', 'amount')]);
       await pipeline.dieAt(failpoint);
       if (failpoint === 'batch-part-written') {

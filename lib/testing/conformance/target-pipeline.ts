@@ -40,16 +40,20 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
     return rows.map((row) => row[columns.indexOf(column)]!);
   }
 
+  /** Where there is a cascade, waits for a run that began after all that was last reported as staged. */
+  async mergeStaged(): Promise<void> {
+    if (!this.report?.cascade?.stagedBatches) return;
+    const request = this.cascadeNow();
+    await this.until(() => expect(this.report?.cascade?.answeredRequest).toBeGreaterThanOrEqual(request));
+  }
+
   protected override get destinationSettings(): DestinationSettings {
     return this.target.settings;
   }
 
   /** The source reads the destination's values back as its own types, so any that lost something print differently. */
   protected override async expectSameRows(except: string[]): Promise<void> {
-    if (this.report?.cascade?.stagedBatches) {
-      const request = this.cascadeNow();
-      await this.until(() => expect(this.report?.cascade?.answeredRequest).toBeGreaterThanOrEqual(request));
-    }
+    await this.mergeStaged();
     const client = await this.source.connect();
     try {
       await client.query(PINNED);
