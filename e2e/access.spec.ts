@@ -121,8 +121,8 @@ test('every route and page, as a stranger, a support link and each role', async 
 
   await test.step('the OpenAPI document has the same routes and roles', async () => {
     const { paths } = await api('GET', 'openapi.json');
-    const described = Object.entries<any>(paths).flatMap(([path, methods]) =>
-      Object.entries<any>(methods).map(
+    const described = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.entries(methods).map(
         ([method, { security }]) => [`${method.toUpperCase()} ${path}`, security[0]?.token[0] ?? 'anyone'] as const,
       ),
     );

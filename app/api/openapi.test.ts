@@ -7,9 +7,9 @@ const modules = Object.entries(found).map(([file, handlers]) => [
   file.replace(/^\.\//, './api/').replace(/^\.\./, '.'),
   handlers,
 ]);
-const document: any = JSON.parse(JSON.stringify(describeApi(modules as any, 'http://127.0.0.1:3000')));
-const operations = Object.entries<any>(document.paths).flatMap(([path, methods]) =>
-  Object.values<any>(methods).map((operation) => ({ path, ...operation })),
+const document = JSON.parse(JSON.stringify(describeApi(modules, 'http://127.0.0.1:3000')));
+const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+  Object.values(methods).map((operation) => ({ path, ...operation })),
 );
 
 test('every operation has a name of its own, and declares the parameters in its path', () => {

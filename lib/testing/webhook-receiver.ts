@@ -19,7 +19,7 @@ export async function startReceiver() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${RECEIVER_SECRET}`,
     status: 200,
     calls: [] as string[],
-    accepted: [] as any[],
+    accepted: [],
     close: () => void server.close(),
   };
   return receiver;

@@ -144,8 +144,12 @@ test('a mute holds alerts back but not tests or the heartbeat, and its end tells
 test('5,000 new copies make one announcement, which a new runner delivers, and the next waits its turn', async () => {
   const { installation, store, database, receiver, check } = await open();
   const pipeline = await installation.addPipeline(await newShop());
-  const event = (name, code = 'copy_needed') =>
-    ({ code, table: { schema: 'public', name }, summary: 'Needs a new copy.', message: 'a row value' }) as any;
+  const event = (name, code = 'copy_needed') => ({
+    code,
+    table: { schema: 'public', name },
+    summary: 'Needs a new copy.',
+    message: 'a row value',
+  });
   const age = () => database.query(`update tailrace.alert_events set at = at - interval '11 s'`);
   await recordAlertEvents(store.db, pipeline.id, [
     event('other', 'column_added'),

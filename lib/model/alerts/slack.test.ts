@@ -11,10 +11,10 @@ const alert = {
   source: 'Shop',
   slot: null,
   url: 'http://127.0.0.1:3000/database/replication/1',
-} as any;
+};
 
 test("only Tailrace's link is markup", () => {
-  const message: any = slackMessage(alert);
+  const message = slackMessage(alert);
   const texts = message.blocks.flatMap((block) => block.elements ?? block.text);
   expect(texts.filter(({ type }) => type !== 'plain_text')).toEqual([
     { type: 'mrkdwn', text: `<${alert.url}|Open in Tailrace>` },
@@ -25,7 +25,7 @@ test("only Tailrace's link is markup", () => {
 });
 
 test("long text is cut to Slack's limits, between entities", () => {
-  const { blocks }: any = slackMessage({ ...alert, title: '&'.repeat(200), message: '<'.repeat(2000) });
+  const { blocks } = slackMessage({ ...alert, title: '&'.repeat(200), message: '<'.repeat(2000) });
   expect(blocks[0].text.text.length).toBeLessThanOrEqual(150);
   expect(blocks[1].text.text.length).toBeLessThanOrEqual(3000);
   expect(blocks[1].text.text).toMatch(/^(&lt;)+…$/);

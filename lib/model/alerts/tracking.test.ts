@@ -8,7 +8,7 @@ function play(checks: string) {
   let alert;
   for (const check of checks) {
     const severity = { w: 'warning', c: 'critical' }[check.toLowerCase()];
-    if (severity) alert = afterSighting(alert, { identity: {}, subject: { severity } } as any, 'now');
+    if (severity) alert = afterSighting(alert, { identity: {}, subject: { severity } }, 'now');
     else if (alert && check !== '?') alert = afterClearCheck(alert);
     if (!alert) continue;
     const telling = /[WCX]/.test(check) ? { alert, messages: [] } : tell(alert, ['hook']);
