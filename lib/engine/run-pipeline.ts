@@ -65,7 +65,7 @@ class PipelineRun implements RunningPipeline {
         ? { checkedInAt: stream.checkedInAt?.toISOString() ?? null, appliedLsn: formatLsn(stream.appliedLsn) }
         : null,
       cascade: this.cascade.report(),
-      ...tables.takeReport(),
+      ...tables.takeReport(stream?.appliedLsn),
       events: log.take(),
       verification: this.memory.verifier.takeReport(),
     };

@@ -100,6 +100,7 @@ export class SessionRun {
       );
     const isRestarted = new Set(restarted);
     tables.load(
+      checkpoint,
       records.filter((record) => !isRestarted.has(record)),
       catalog.latest.tables,
     );

@@ -1,5 +1,6 @@
 import type { TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
+import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
@@ -93,14 +94,15 @@ export class SyncedTable {
     return Math.max(this.notBeforeMs, retryAt === null ? Infinity : retryAt ? Date.parse(retryAt) : 0);
   }
 
-  report(): TableReport {
+  /** `mainLsn` is how far the main stream has been applied. */
+  report(mainLsn: Lsn): TableReport {
     const { oid, shape, generation, job, copy, lastCopy, size, applied, lastCommitAtMs } = this;
     const slot = job?.slot ?? this.slot;
     return {
       oid,
       schema: shape.schema,
       name: shape.name,
-      state: this.state(),
+      state: this.state(mainLsn),
       generation,
       phase: this.hasPosition ? 'streaming' : 'backfilling',
       failure: this.finalFailure() ?? this.incidents.latest ?? null,
@@ -119,14 +121,15 @@ export class SyncedTable {
     return this.place?.kind === 'halted' ? this.place.failure : this.blockedBy;
   }
 
-  private state(): TableReport['state'] {
+  private state(mainLsn: Lsn): TableReport['state'] {
     const { copy, place } = this;
     if (this.finalFailure()) return 'error';
     if (this.isPaused && place?.kind !== 'main' && !copy) return 'paused';
     if (this.incidents.latest && !(copy && Date.now() - Date.parse(copy.startedAt) > RETRY_LOOKS_SOUND_MS))
       return 'error';
     if (copy || this.needsRefresh) return 'copying';
-    if (place?.kind === 'main') return 'live';
+    // Just handed over, it may be ahead of the others, and a reader would see part of a transaction.
+    if (place?.kind === 'main') return parseLsn(place.position) <= mainLsn ? 'live' : 'copied';
     return place?.kind === 'slot' ? 'copied' : 'queued';
   }
 }

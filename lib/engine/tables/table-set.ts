@@ -1,4 +1,5 @@
 import type { Step } from '@/lib/model/failure';
+import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { diagnose } from '@/lib/postgres/diagnose';
@@ -15,6 +16,7 @@ export class TableSet {
   rowsApplied = 0;
   private readonly tables = new Map<number, SyncedTable>();
   private paused = new Set<number>();
+  private mainLsn = 0n;
   private isLoaded = false;
   private readonly reported = new Map<number, string>();
   private listChanged = false;
@@ -39,7 +41,8 @@ export class TableSet {
   }
 
   /** At the start of a session, takes the destination's word for where each table is. */
-  load(records: TableRecord[], published: Map<number, TableShape>): void {
+  load(checkpoint: Lsn, records: TableRecord[], published: Map<number, TableShape>): void {
+    this.mainLsn = checkpoint;
     const stored = new Map(records.map((record) => [this.ensure(record.shape), record]));
     for (const table of this.tables.values()) {
       // A recreated slot gives every table a fresh start, also one that had ended in Error.
@@ -107,10 +110,12 @@ export class TableSet {
       this.log.note({ code: 'table_recovered', text: 'Recovered.', table: table.shape });
   }
 
-  takeReport(): Pick<Report, 'tables' | 'publishedOids' | 'rowsApplied'> {
+  /** `appliedLsn` is the main stream's, if it is running. */
+  takeReport(appliedLsn = 0n): Pick<Report, 'tables' | 'publishedOids' | 'rowsApplied'> {
+    this.mainLsn = maxLsn(this.mainLsn, appliedLsn);
     const published = this.all.filter(({ isPublished }) => isPublished);
     const tables = published
-      .map((table) => table.report())
+      .map((table) => table.report(this.mainLsn))
       .filter((report) => {
         const text = JSON.stringify(report);
         const isNew = this.reported.get(report.oid) !== text;

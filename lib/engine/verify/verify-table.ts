@@ -29,6 +29,12 @@ function keepsDefinition(before: TableShape, after: TableShape | undefined): boo
   return plan?.kind === 'keep' && plan.alterations.length === 0;
 }
 
+function whyNotLevel({ isPaused, incidents, place }: SyncedTable): string {
+  if (isPaused) return 'It was paused.';
+  if (incidents.latest ?? place?.kind === 'halted') return 'It was in Error.';
+  return 'It was being copied, or catching up with the other tables.';
+}
+
 function whyNotComparable(record: TableRecord, onSource: TableShape | undefined): string | undefined {
   if (record.startedEmpty)
     return 'It was excluded from initial sync, so it holds only the rows that have changed since.';
@@ -49,7 +55,7 @@ export class TableVerifier {
 
   async verify(table: SyncedTable, onProgress: (fraction: number) => void): Promise<Finding> {
     const record = this.point.records.get(table.oid);
-    if (!record) return skipped('It was not Live and level with the other tables.');
+    if (!record) return skipped(whyNotLevel(table));
     this.shapes ??= await (await this.openReader()).readShapes([...this.point.records.keys()]);
     const shape = this.shapes.get(table.oid);
     const reason = whyNotComparable(record, shape);

@@ -50,7 +50,7 @@ describe.concurrent('verification', () => {
     await pipeline.untilTable('ledger', 'paused');
     expect(await pipeline.verify()).toMatchObject({
       accounts: { result: 'skipped', reason: expect.stringContaining('initial sync') },
-      ledger: { result: 'skipped', reason: expect.stringContaining('not Live') },
+      ledger: { result: 'skipped', reason: 'It was paused.' },
     });
   });
 
