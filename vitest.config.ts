@@ -5,8 +5,8 @@ const folders = '{app,components,lib}';
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    // Tests mostly wait for servers, so two cores are enough for two files at a time.
-    maxWorkers: '100%',
+    // Tests mostly wait for servers, so two cores are enough for four files at a time.
+    maxWorkers: 4,
     projects: [
       {
         extends: true,

@@ -74,7 +74,10 @@ export class CatalogFollower {
       });
     const stored = route.record.shape;
     const current = reading.tables.get(stored.oid);
-    if (!current) return this.routes.retire(route, LEFT_PUBLICATION);
+    if (!current) {
+      this.routes.retire(route, LEFT_PUBLICATION);
+      return;
+    }
     const plan = planChange(stored, current);
     if (plan.kind === 'unknown') throw new TableTrouble(route.table, lockedOnSource());
     const shape = shapeOfRow(plan, stored, current, relation, leafOid);
@@ -91,7 +94,10 @@ export class CatalogFollower {
     if (routes.get(table.oid) !== route) return;
     route.followed = reading;
     const current = reading.tables.get(table.oid);
-    if (!current) return routes.retire(route, LEFT_PUBLICATION);
+    if (!current) {
+      routes.retire(route, LEFT_PUBLICATION);
+      return;
+    }
     if (!isSameTable(record.shape, current)) {
       // The table that had the name goes first, as when one is renamed away to make room for another.
       const bearer = [...behind].find((other) => isSameTable(other.record.shape, current));

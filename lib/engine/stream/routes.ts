@@ -86,9 +86,11 @@ export class Routes {
     const { table, record } = route;
     if (JSON.stringify(shape) === JSON.stringify(record.shape)) return;
     const plan = planChange(record.shape, shape);
-    if (plan.kind === 'copy') return this.retire(route, schemaChange(plan.reason));
-    if (!isSameTable(record.shape, shape) && this.session.tables.isBeingLoadedAs(shape)) {
-      return this.retire(route, schemaChange('It was renamed to a name that another table had.'));
+    const isNameTaken = !isSameTable(record.shape, shape) && this.session.tables.isBeingLoadedAs(shape);
+    if (plan.kind === 'copy' || isNameTaken) {
+      const reason = plan.kind === 'copy' ? plan.reason : 'It was renamed to a name that another table had.';
+      this.retire(route, schemaChange(reason));
+      return;
     }
     if (plan.kind === 'keep' && plan.alterations.length > 0) {
       this.batch.steps.push({ kind: 'alter', table, from: record.shape, to: shape });
