@@ -26,7 +26,7 @@ function Way({ title, about, children }: { title: string; about: ReactNode; chil
 function SupportWays({ pipelineId }: { pipelineId: string }): ReactNode {
   const { data, error, isPending } = useQuery(sharesQuery(pipelineId));
   if (isPending) return <Skeleton className="m-5 h-52" />;
-  const isPublic = data?.hasPublicAddress ?? false;
+  const isPublic = Boolean(data?.publicUrl);
   const bundle = (
     <Way
       key="bundle"
@@ -66,10 +66,13 @@ function SupportWays({ pipelineId }: { pipelineId: string }): ReactNode {
   return isPublic ? [link, bundle] : [bundle, link];
 }
 
-function PageLink(): ReactNode {
+function PageLink({ pipelineId }: { pipelineId: string }): ReactNode {
+  const { origin, pathname, search } = window.location;
+  // The operator may be on loopback or a tunnel, which a colleague cannot reach.
+  const base = useQuery(sharesQuery(pipelineId)).data?.publicUrl ?? origin;
   return (
     <Way title="Link to this page" about="For a colleague who can sign in. It keeps your tab, filters and time range.">
-      <CodeBlock code={window.location.href} copyLabel="Copy page link" />
+      <CodeBlock code={base + pathname + search} copyLabel="Copy page link" />
     </Way>
   );
 }
@@ -86,7 +89,7 @@ export function ShareDialog({ pipelineId, pipelineName, open, onOpenChange }: Sh
     <Dialog open={open} onOpenChange={onOpenChange} title={`Share ${pipelineName}`}>
       <DialogBody className="gap-0 divide-y p-0">
         <SupportWays pipelineId={pipelineId} />
-        <PageLink />
+        <PageLink pipelineId={pipelineId} />
       </DialogBody>
     </Dialog>
   );

@@ -13,8 +13,9 @@ export function describeShare({ id, createdBy, createdAt, expiresAt }: ShareRow)
 
 export async function listShares(store: Store, pipelineId: string): Promise<Shares> {
   found(await findPipeline(store.db, pipelineId), 'pipeline');
+  const { publicUrl } = getConfig();
   return {
     shares: (await selectShares(store.db, pipelineId)).map(describeShare),
-    hasPublicAddress: !LOCAL_HOST.test(new URL(getConfig().publicUrl).hostname),
+    publicUrl: LOCAL_HOST.test(new URL(publicUrl).hostname) ? null : publicUrl,
   };
 }

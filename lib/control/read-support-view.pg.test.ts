@@ -56,7 +56,7 @@ test('a link lasts a week unless told otherwise, and ends when revoked or expire
   ];
   expect(Date.parse(revoked.expiresAt) - Date.parse(revoked.createdAt)).toBe(7 * 86_400_000);
   expect(await listShares(store, id)).toMatchObject({
-    hasPublicAddress: false,
+    publicUrl: null,
     shares: [{ id: expired.id }, { id: revoked.id }],
   });
   await expect(revokeShare(store, 'tester', other.id, revoked.id)).rejects.toMatchObject({ status: 404 });

@@ -19,8 +19,8 @@ export interface CreatedShare extends Share {
 
 export interface Shares {
   shares: Share[];
-  /** False when links point at loopback, and so cannot work from outside. */
-  hasPublicAddress: boolean;
+  /** Where others reach Tailrace. Null when links point at loopback, and so cannot work from outside. */
+  publicUrl: string | null;
 }
 
 /**
