@@ -33,7 +33,9 @@ export class TailraceProcess {
 
   /** `['npm', 'start']` goes through npm, and anything else is given to `tailrace`. */
   constructor(args: string[], variables: Record<string, string | number | undefined>, options: SpawnOptions = {}) {
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(TAILRACE_|npm_lifecycle_)/.test(name));
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !/^(TAILRACE_|npm_lifecycle_|FORCE_COLOR)/.test(name),
+    );
     const env = { ...Object.fromEntries(inherited), ...variables } as NodeJS.ProcessEnv;
     const [program, ...rest] = args[0] === 'npm' ? [...args, '--silent'] : [process.execPath, BOOTSTRAP, ...args];
     this.child = spawn(program, rest, { cwd: CHECKOUT, env, detached: true, ...options });
