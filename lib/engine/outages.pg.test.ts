@@ -49,6 +49,23 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     expect(pipeline.events.map(({ code }) => code)).toContain('slow_destination');
   });
 
+  test('a destination whose every write takes over a second, under steady writes', async (context) => {
+    const pipeline = await livePipeline(BANK, { context });
+    await pipeline.destination.query(`
+      create function stall() returns trigger language plpgsql as $$ begin perform pg_sleep(1.1); return null; end $$;
+      create trigger stall after insert on ledger execute function stall();
+      create trigger stall after update on accounts execute function stall()`);
+    await pipeline.pause('ledger');
+    await pipeline.untilTable('ledger', 'paused');
+    const stopWriting = keepWriting(pipeline.source, TRANSFER, 50);
+    await pipeline.pause();
+    await eventually(() => expect(pipeline.table('ledger')).toMatchObject({ state: 'live', slot: null }), {
+      timeoutMs: 90_000,
+    });
+    await stopWriting();
+    await pipeline.converge();
+  });
+
   test.for(['source', 'destination'])('a half-open connection to the %s', async (side, context) => {
     const databases = { source: await newSourceDatabase(), destination: await newDestinationDatabase() };
     const proxy = await startProxy(databases[side].port);

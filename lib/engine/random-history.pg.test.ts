@@ -1,5 +1,5 @@
 // Random writes, schema changes and faults, after which both sides have to be equal. For a long run:
-//   RANDOM_HISTORY_MINUTES=20 RANDOM_HISTORY_SEED=7 npx vitest run random-history
+//   RANDOM_HISTORY_MINUTES=20 RANDOM_HISTORY_SEED=7 npx vitest run lib/engine/random-history
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';

@@ -75,7 +75,7 @@ function tablesFailed({ failedTables: { count, firstLabels, hasEndedIntake } }: 
     message: `${listNames(firstLabels, count)} ${count === 1 ? 'is' : 'are'} not being replicated.`,
     nextStep: hasEndedIntake
       ? "Fix the cause in each table's error. A table with no retry to come then needs a restart."
-      : "Follow the next step in the table's error. It keeps its place and is retried meanwhile.",
+      : "See the table's error for the cause and the fix. It is retried meanwhile.",
     slot: null,
   };
 }
