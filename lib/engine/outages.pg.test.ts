@@ -58,6 +58,7 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     await pipeline.pause('ledger');
     await pipeline.untilTable('ledger', 'paused');
     const stopWriting = keepWriting(pipeline.source, TRANSFER, 50);
+    await eventually(() => expect(pipeline.table('accounts').updates).toBeGreaterThan(0));
     await pipeline.pause();
     await eventually(() => expect(pipeline.table('ledger')).toMatchObject({ state: 'live', slot: null }), {
       timeoutMs: 90_000,
