@@ -10,14 +10,7 @@ import {
 import type { History, HistoryRange } from '@/lib/model/api/history';
 import type { Ingest } from '@/lib/model/api/ingests';
 import type { ActivityEntry, LogEntry, Page } from '@/lib/model/api/logs';
-import type {
-  Attention,
-  Pipeline,
-  PipelineSummary,
-  RestartEstimate,
-  RestartScope,
-  TablePage,
-} from '@/lib/model/api/pipeline';
+import type { Attention, PipelineSummary, RestartEstimate, RestartScope, TablePage } from '@/lib/model/api/pipeline';
 import type { ReplicaHistory, SourceReplication } from '@/lib/model/api/replication';
 import type { PublicationDefinition, SourceColumn } from '@/lib/model/api/publications';
 import type { PreflightRequest } from '@/lib/model/api/requests';
@@ -115,11 +108,6 @@ export function sourceColumnsQuery(sourceId: string, { schema, name }: TableName
 
 export function pipelinesQuery(): ApiQuery<PipelineSummary[]> {
   return live(apiUrl(['pipelines']));
-}
-
-/** With every table, and so not polled. */
-export function pipelineQuery(pipelineId: string): ApiQuery<Pipeline> {
-  return once(apiUrl(['pipelines', pipelineId]));
 }
 
 export function pipelineSummaryQuery(pipelineId: string): ApiQuery<PipelineSummary> {

@@ -4,7 +4,7 @@ import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
 import { findWriteHazards } from '@/lib/model/write-hazards';
 import { readDefinition } from './publication-definition';
 import { readPublicationRules } from './publications';
-import { readStoringTables } from './write-hazards';
+import { readStoringTables } from './storing-tables';
 
 const UPDATED_TABLES_SQL = `
   select schemaname as schema, relname as name from pg_stat_user_tables where n_tup_upd + n_tup_del > 0`;

@@ -14,7 +14,7 @@ import { readServerFacts } from '@/lib/postgres/server-facts';
 import { readTableRights } from '@/lib/postgres/table-rights';
 import { readWalUsage } from '@/lib/postgres/wal-usage';
 import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
-import { readStoringTables } from '@/lib/postgres/write-hazards';
+import { readStoringTables } from '@/lib/postgres/storing-tables';
 import { causeAsCheck } from '../control-error';
 import { describeHazards } from '../publications/hazard-checks';
 import { checkPublication, missingPublication, type CheckedTable } from './publication-checks';

@@ -10,7 +10,7 @@ import { readAllTables } from '@/lib/postgres/all-tables';
 import { HAS_TABLE_RULES } from '@/lib/postgres/publication-definition';
 import { compareTables, isSameRule } from '@/lib/postgres/publication-sql';
 import { readServerFacts } from '@/lib/postgres/server-facts';
-import { readStoringTables } from '@/lib/postgres/write-hazards';
+import { readStoringTables } from '@/lib/postgres/storing-tables';
 import { STORE_SCHEMA } from '@/lib/store/schema/columns';
 import { malformed } from '../control-error';
 import { isSameDatabase } from '../preflight/overlap-checks';

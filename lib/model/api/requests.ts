@@ -158,7 +158,6 @@ export const restartScopeSchema = z.discriminatedUnion('scope', [
 ]);
 
 export const tableSelectionSchema = z.strictObject({ tables: tablesSchema });
-export type TableSelectionRequest = z.infer<typeof tableSelectionSchema>;
 
 export const createShareSchema = z.strictObject({
   expiresInHours: z

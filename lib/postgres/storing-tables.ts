@@ -1,6 +1,5 @@
 import type pg from 'pg';
-import { findWriteHazards, type StoringTable, type WriteHazard } from '@/lib/model/write-hazards';
-import { readDefinition } from './publication-definition';
+import type { StoringTable } from '@/lib/model/write-hazards';
 
 // A partitioned table with no partition yet stands in for those to come, which will take its key.
 const STORING_TABLES_SQL = `
@@ -27,10 +26,4 @@ const STORING_TABLES_SQL = `
 
 export async function readStoringTables(client: pg.Client): Promise<StoringTable[]> {
   return (await client.query<StoringTable>(STORING_TABLES_SQL)).rows;
-}
-
-/** Where a publication makes the application's updates and deletes fail now. */
-export async function readWriteHazards(client: pg.Client, publication: string): Promise<WriteHazard[]> {
-  const definition = await readDefinition(client, publication);
-  return definition ? findWriteHazards(definition, await readStoringTables(client)) : [];
 }
