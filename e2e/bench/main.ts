@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
 import { startTailrace, subscription, until } from './contenders';
+import { DASHBOARD_BENCHMARKS } from './dashboard/benchmarks';
 import { measureLatency, quantile, timeWorkload } from './measure';
 import { HUGE_TRANSACTION, WORKLOADS } from './workloads';
 
@@ -86,6 +87,7 @@ const BENCHMARKS = {
   latency,
   memory,
   duckdb,
+  ...DASHBOARD_BENCHMARKS,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -4,10 +4,11 @@ import { connect, createServer, type Socket } from 'node:net';
 /** Stands between the engine and a test's own server, to make connections go half-open. */
 export async function startProxy(targetPort: number) {
   const pairs = new Set<[Socket, Socket]>();
+  let isSilent = false;
   const server = createServer((near) => {
     const far = connect(targetPort, '127.0.0.1');
     for (const socket of [near, far]) socket.on('error', () => undefined);
-    near.pipe(far).pipe(near);
+    if (!isSilent) near.pipe(far).pipe(near);
     pairs.add([near, far]);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -19,6 +20,11 @@ export async function startProxy(targetPort: number) {
         near.unpipe(far).resume();
         far.unpipe(near).destroy();
       }
+    },
+    /** As behind a firewall that drops everything: no connection, old or new, gets an answer. */
+    fallSilent() {
+      isSilent = true;
+      this.abandonConnections();
     },
     close() {
       for (const socket of [...pairs].flat()) socket.destroy();

@@ -1,0 +1,41 @@
+import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import type { TestDatabase } from '@/lib/testing/test-database';
+
+const LOGS_PER_DAY = 100;
+const ACTIVITY_PER_DAY = 24;
+
+// A daily swell with a spike now and then, and six hours two days ago in which nothing was sampled.
+const BUCKETS = `
+  insert into tailrace.history (source_id, slot_name, bucket_ms, at_ms, waiting_to_sync_bytes, lag_ms, retained_bytes,
+    wal_retention_remaining_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
+  select source_id, 'tailrace_' || id || '_main', "bucketMs", at_ms, 4e6 * peak, 900 * peak, 3e7 + 4e6 * peak,
+    1e10 - 4e6 * peak, "bucketMs", 200 * load * "bucketMs", 200 * load * "bucketMs", load * "bucketMs"
+  from tailrace.pipelines, jsonb_to_recordset($1) range ("spanMs" bigint, "bucketMs" int),
+    (select (extract(epoch from now()) * 1000)::bigint) clock (now_ms),
+    generate_series((now_ms - least("spanMs", $2 * 86400000::bigint)) / "bucketMs" * "bucketMs", now_ms, "bucketMs") at_ms,
+    lateral (select 1.2 + sin(at_ms * 2 * pi() / 86400000)) swell (load),
+    lateral (select load * case when hashtext(id || at_ms) % 60 = 0 then 12 else 1 end) spike (peak)
+  where now_ms - at_ms not between 48 * 3600000 and 54 * 3600000
+  order by at_ms`;
+
+const LOGS = `
+  insert into tailrace.logs (pipeline_id, level, code, summary, message, fold_key, count, first_at, at)
+  select id, 'warning', 'slow_destination', text, text, md5(n::text), 1, at, at
+  from generate_series($1::int * ${LOGS_PER_DAY}, 1, -1) n, tailrace.pipelines,
+    lateral (select now() - n * interval '1 day' / ${LOGS_PER_DAY}, 'A batch took ' || n % 50 + 5 || ' s.') entry (at, text)`;
+
+const ACTIVITY = `
+  insert into tailrace.activity (pipeline_id, at, kind, summary)
+  select id, now() - n * interval '1 day' / ${ACTIVITY_PER_DAY},
+    case n % 12 when 0 then 'error' when 5 then 'restart' else 'event' end,
+    case n % 12 when 0 then 'The pipeline failed.' when 5 then 'Restarted the pipeline.' else 'A column was added.' end
+  from generate_series($1::int * ${ACTIVITY_PER_DAY}, 1, -1) n, tailrace.pipelines`;
+
+/** Gives every pipeline of a state store a past of that many days. */
+export async function generateHistory(store: TestDatabase, days: number): Promise<void> {
+  await store.query(BUCKETS, [JSON.stringify(Object.values(RANGE_SPANS)), days]);
+  await store.query(LOGS, [days]);
+  await store.query(ACTIVITY, [days]);
+  await store.query(`update tailrace.pipelines set created_at = now() - $1 * interval '1 day'`, [days]);
+  await store.query('vacuum analyze');
+}
