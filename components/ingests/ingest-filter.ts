@@ -1,8 +1,16 @@
-import { parseAsBoolean, parseAsInteger, parseAsString } from 'nuqs/server';
+import { parseAsBoolean, type inferParserType } from 'nuqs/server';
+import { TABLES_VIEW } from '@/components/pipeline/pipeline-view';
+import type { IngestPageQuery } from '@/lib/model/api/queries';
+
+export const INGESTS_PER_PAGE = 50;
 
 /** The filter's place in the URL, for both the server's first paint and the browser. */
 export const INGEST_FILTER = {
   unhealthy: parseAsBoolean.withDefault(false),
-  search: parseAsString.withDefault(''),
-  page: parseAsInteger.withDefault(1),
+  search: TABLES_VIEW.search,
+  page: TABLES_VIEW.page,
 };
+
+export function ingestQuery({ unhealthy, search, page }: inferParserType<typeof INGEST_FILTER>): IngestPageQuery {
+  return { unhealthy, search: search.trim(), offset: (page - 1) * INGESTS_PER_PAGE, limit: INGESTS_PER_PAGE };
+}

@@ -36,7 +36,7 @@ const NO_WORKER: StateLabel = {
 };
 
 /** The view's `enabled` says what is wanted, not that it works. */
-export function stateOf({ state, has_worker, last_error }: Ingest): StateLabel {
+function stateOf({ state, has_worker, last_error }: Ingest): StateLabel {
   if (state !== 'enabled' || (has_worker && last_error === null)) return STATES[state];
   return has_worker ? RETRYING : NO_WORKER;
 }

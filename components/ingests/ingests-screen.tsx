@@ -3,7 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { CircleCheck, SearchX, Table2 } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
-import type { ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Button, ButtonLink } from '@/components/ui/button';
@@ -16,22 +16,12 @@ import { Pagination } from '@/components/ui/pagination';
 import { Segmented } from '@/components/ui/radio-group';
 import { Table } from '@/components/ui/table';
 import { ingestsQuery } from '@/lib/client/queries';
-import type { Ingest } from '@/lib/model/api/ingests';
 import { formatCountOf } from '@/lib/model/format';
-import { INGEST_FILTER } from './ingest-filter';
-import { IngestHead, IngestRow, stateOf } from './ingest-row';
-
-const PAGE_SIZE = 50;
-const URGENCY = { danger: 0, warning: 1, neutral: 2, info: 2, ok: 2 };
+import { INGEST_FILTER, ingestQuery, INGESTS_PER_PAGE } from './ingest-filter';
+import { IngestHead, IngestRow } from './ingest-row';
 
 const HEALTH_COMMAND = `npx tailrace sql "SELECT stream_name, table_name, state, has_worker, last_error FROM cdc_ingests
   WHERE state = 'error' OR (state = 'enabled' AND (NOT has_worker OR last_error IS NOT NULL))"`;
-
-function matches({ schema_name, table_name, stream_name, stream_schema }: Ingest, wanted: string): boolean {
-  return [`${schema_name}.${table_name}`, stream_name, stream_schema].some((text) =>
-    text.toLowerCase().includes(wanted),
-  );
-}
 
 function NoIngests(props: { unhealthy: boolean; searched: boolean; onClearSearch: () => void }): ReactNode {
   if (props.searched) {
@@ -66,13 +56,23 @@ function NoIngests(props: { unhealthy: boolean; searched: boolean; onClearSearch
 }
 
 export function IngestsScreen(): ReactNode {
-  const [{ unhealthy, search, page: wantedPage }, setFilter] = useQueryStates(INGEST_FILTER);
-  const query = useQuery(ingestsQuery(unhealthy));
-  const wanted = search.trim().toLowerCase();
-  const rows = (query.data ?? [])
-    .filter((ingest) => matches(ingest, wanted))
-    .sort((a, b) => URGENCY[stateOf(a).tone] - URGENCY[stateOf(b).tone]);
-  const page = Math.max(1, Math.min(wantedPage, Math.ceil(rows.length / PAGE_SIZE)));
+  const [filter, setFilter] = useQueryStates(INGEST_FILTER);
+  const { unhealthy, search, page } = filter;
+  const query = useQuery(ingestsQuery(ingestQuery(filter)));
+  const { ingests = [], total = 0 } = query.data ?? {};
+  const isAnswered = query.data !== undefined && !query.isPlaceholderData;
+
+  // An empty answer is explained by its own filter, not by one whose answer is still on its way.
+  const [answered, setAnswered] = useState({ unhealthy, search });
+  if (isAnswered && (answered.unhealthy !== unhealthy || answered.search !== search))
+    setAnswered({ unhealthy, search });
+
+  // Tables leave the filter as they recover, and can leave the last page empty.
+  const lastPage = isAnswered ? Math.max(Math.ceil(total / INGESTS_PER_PAGE), 1) : Infinity;
+  useEffect(() => {
+    if (page > lastPage) void setFilter({ page: lastPage });
+  }, [page, lastPage, setFilter]);
+
   return (
     <Page>
       <PageHeader
@@ -101,21 +101,21 @@ export function IngestsScreen(): ReactNode {
               { value: 'unhealthy', label: 'Unhealthy' },
             ]}
           />
-          <p className="text-faint ml-auto text-xs">{rows.length > 0 && formatCountOf(rows.length, 'table')}</p>
+          <p className="text-faint ml-auto text-xs">{total > 0 && formatCountOf(total, 'table')}</p>
         </div>
         <Card className="empty:hidden">
-          {query.data && rows.length === 0 && (
+          {query.data && total === 0 && (
             <NoIngests
-              unhealthy={unhealthy !== query.isPlaceholderData}
-              searched={query.data.length > 0}
+              unhealthy={answered.unhealthy}
+              searched={answered.search.trim() !== ''}
               onClearSearch={() => void setFilter({ search: null })}
             />
           )}
-          {rows.length > 0 && (
+          {ingests.length > 0 && (
             <Table label="Ingests">
               <IngestHead />
               <tbody>
-                {rows.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((ingest) => (
+                {ingests.map((ingest) => (
                   <IngestRow
                     key={JSON.stringify([ingest.pipeline_id, ingest.schema_name, ingest.table_name])}
                     ingest={ingest}
@@ -126,8 +126,8 @@ export function IngestsScreen(): ReactNode {
           )}
           <Pagination
             page={page}
-            pageSize={PAGE_SIZE}
-            total={rows.length}
+            pageSize={INGESTS_PER_PAGE}
+            total={total}
             onPageChange={(to) => void setFilter({ page: to })}
           />
         </Card>

@@ -9,9 +9,10 @@ import { LogList } from '@/components/logs/log-list';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { ActivityList } from '@/components/pipeline/activity-list';
 import { CascadeMetrics } from '@/components/pipeline/cascade-metrics';
+import { tableFilter } from '@/components/pipeline/pipeline-view';
 import { SettingsList } from '@/components/pipeline/settings-list';
 import { SlotMetrics } from '@/components/pipeline/slot-metrics';
-import { ReadOnlyTables } from '@/components/pipeline/tables/read-only-tables';
+import { TablesSection } from '@/components/pipeline/tables/tables-section';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { StateBadge } from '@/components/status/state-badge';
@@ -100,9 +101,9 @@ function Logs({ view: { logs } }: { view: SupportView }): ReactNode {
 }
 
 export function SupportScreen({ secret }: { secret: string }): ReactNode {
-  const [{ tab, range }, setView] = useQueryStates(SUPPORT_VIEW);
+  const [{ tab, range, ...tablesView }, setView] = useQueryStates(SUPPORT_VIEW);
   const [isDead, setIsDead] = useState(false);
-  const query = useQuery({ ...supportQuery(secret, range), enabled: !isDead });
+  const query = useQuery({ ...supportQuery(secret, range, tableFilter(tablesView)), enabled: !isDead });
   if (query.error?.status === 404 && !isDead) setIsDead(true);
   if (isDead) return <DeadLink />;
 
@@ -126,7 +127,11 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
         slot={slot}
         unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
       />
-      <ReadOnlyTables tables={view.tables} pipelineState={state} />
+      <TablesSection
+        page={{ tables: view.tables, total: view.matchingTables }}
+        counts={view.pipeline.tableCounts}
+        pipelineState={state}
+      />
     </div>
   );
   const activity = (

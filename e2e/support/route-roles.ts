@@ -9,6 +9,7 @@ export const ROUTES = {
     'GET alerts/deliveries',
     'GET attention',
     'GET cdc-ingests',
+    'GET cdc-ingests/page',
     'GET logs',
     'GET logs/download',
     'GET openapi.json',

@@ -8,11 +8,12 @@ import {
   type UseQueryOptions,
 } from '@tanstack/react-query';
 import type { History, HistoryRange } from '@/lib/model/api/history';
-import type { Ingest } from '@/lib/model/api/ingests';
+import type { IngestPage } from '@/lib/model/api/ingests';
 import type { ActivityEntry, LogEntry, Page } from '@/lib/model/api/logs';
 import type { Attention, PipelineSummary, RestartEstimate, RestartScope, TablePage } from '@/lib/model/api/pipeline';
 import type { ReplicaHistory, SourceReplication } from '@/lib/model/api/replication';
 import type { PublicationDefinition, SourceColumn } from '@/lib/model/api/publications';
+import type { IngestPageQuery } from '@/lib/model/api/queries';
 import type { PreflightRequest } from '@/lib/model/api/requests';
 import type { Sample } from '@/lib/model/api/sample';
 import type { Shares, SupportView } from '@/lib/model/api/share';
@@ -150,8 +151,8 @@ export function supportBundleUrl(pipelineId: string): string {
   return apiUrl(['pipelines', pipelineId, 'support-bundle']);
 }
 
-export function supportQuery(secret: string, range: HistoryRange): ApiQuery<SupportView> {
-  return live(apiUrl(['support', secret], { range }), 5000);
+export function supportQuery(secret: string, range: HistoryRange, tables: TableFilter): ApiQuery<SupportView> {
+  return live(apiUrl(['support', secret], { range, ...tables }), 5000);
 }
 
 /** An empty text or list filters nothing out. */
@@ -176,12 +177,8 @@ export function logsDownloadUrl(filter: LogFilter): string {
   return apiUrl(['logs', 'download'], logSearch(filter));
 }
 
-export function ingestsQuery(unhealthy: boolean): ApiQuery<Ingest[]> {
-  // The answer holds every row, so a long list is read less often.
-  return {
-    ...live<Ingest[]>(apiUrl(['cdc-ingests'], { unhealthy })),
-    refetchInterval: (query) => Math.max(REFRESH_MS, (query.state.data?.length ?? 0) * 2),
-  };
+export function ingestsQuery(filter: IngestPageQuery): ApiQuery<IngestPage> {
+  return live(apiUrl(['cdc-ingests', 'page'], filter));
 }
 
 export function sampleQuery(): ApiQuery<Sample> {

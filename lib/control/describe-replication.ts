@@ -1,8 +1,6 @@
-import { worstFirst } from '@/lib/model/advice/assessment';
-import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
 import type { ForeignSlot, MissingGrant, Replica, SourceReplication } from '@/lib/model/api/replication';
 import { describeSubscription, groupEtlPipelines, type ConsumerReading } from '@/lib/model/consumers';
-import { bucketStartMs, RANGE_SPANS } from '@/lib/model/history-ranges';
+import { sparklineWindow } from '@/lib/model/history-ranges';
 import { describeServer, positionAsLsn } from '@/lib/model/replication-server';
 import { allSlots, measureSlot, unknownSlot, type SlotReading, type SourceReading } from '@/lib/model/slot-metrics';
 import { isSlotOfAny } from '@/lib/model/slot-names';
@@ -10,31 +8,24 @@ import { slotTrendKey } from '@/lib/model/slot-trend';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { selectSourceMemories, selectSparklines } from '@/lib/store/history';
 import { selectReplicaBuckets } from '@/lib/store/replicas';
-import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
-import { asFindings, assessForeignSlot, assessStandby } from './judge-source';
-import { readLiveConsumers } from './live-readings';
-import { observedReplicas, type SourceObservation } from './observe-sources';
-
-const SPARKLINE = { stepMs: RANGE_SPANS['1h'].bucketMs, count: 60 };
+import { asFindings, assessDatabase, assessForeignSlot, assessStandby } from './judge-source';
+import { isReachable, type Reader } from './live-readings';
+import { observeConsumers, observedReplicas, type SourceObservation } from './observe-sources';
 
 type SlotFigures = Omit<ForeignSlot, 'replicaId' | 'lagSparkline' | 'findings'>;
-
-function sparklineStartMs(): number {
-  return bucketStartMs(Date.now(), SPARKLINE.stepMs) - SPARKLINE.stepMs * (SPARKLINE.count - 1);
-}
 
 async function describeReplicas(store: Store, observation: SourceObservation): Promise<Replica[]> {
   const replicas = observedReplicas(observation);
   if (replicas.length === 0) return [];
-  const fromMs = sparklineStartMs();
-  const buckets = await selectReplicaBuckets(store.db, { sourceId: observation.source.id }, SPARKLINE.stepMs, fromMs);
+  const { fromMs, bucketMs, count } = sparklineWindow(Date.now());
+  const buckets = await selectReplicaBuckets(store.db, { sourceId: observation.source.id }, bucketMs, fromMs);
   const peaks = new Map(buckets.map((one) => [`${one.replicaId} ${one.atMs}`, one.replayLagBytes]));
   return replicas.map((replica) => ({
     ...replica,
     lagSparkline: Array.from(
-      { length: SPARKLINE.count },
-      (_, step) => peaks.get(`${replica.id} ${fromMs + step * SPARKLINE.stepMs}`) ?? null,
+      { length: count },
+      (_, step) => peaks.get(`${replica.id} ${fromMs + step * bucketMs}`) ?? null,
     ),
     findings: asFindings(
       observation,
@@ -59,12 +50,21 @@ function measureForeignSlot(slot: SlotReading, reading: SourceReading, { memory 
 }
 
 /** Of a source that cannot be read, the slots that were last seen stay listed, with nothing known about them. */
-async function measureSlots(store: Store, observation: SourceObservation): Promise<SlotFigures[]> {
+async function measureSlots(
+  store: Store,
+  observation: SourceObservation,
+  ownPipelineIds: string[],
+): Promise<SlotFigures[]> {
   const { reading, source } = observation;
-  if (reading) return allSlots(reading).map((slot) => measureForeignSlot(slot, reading, observation));
+  const isForeign = (name: string): boolean => !isSlotOfAny(ownPipelineIds, name);
+  if (reading)
+    return allSlots(reading)
+      .filter(({ name }) => isForeign(name))
+      .map((slot) => measureForeignSlot(slot, reading, observation));
   const [memory] = await selectSourceMemories(store.db, [source.id]);
   const blank = { kind: null, plugin: null, database: null, consumer: null, restartLsn: null, confirmedLsn: null };
   return Object.keys(memory?.lagsMs ?? {})
+    .filter(isForeign)
     .sort()
     .map((name) => ({ ...unknownSlot(name), ...blank, temporary: false }));
 }
@@ -75,10 +75,9 @@ async function describeSlots(
   replicas: Replica[],
   ownPipelineIds: string[],
 ): Promise<ForeignSlot[]> {
-  const slots = (await measureSlots(store, observation)).filter(({ name }) => !isSlotOfAny(ownPipelineIds, name));
-  if (slots.length === 0) return [];
+  const slots = await measureSlots(store, observation, ownPipelineIds);
   const keys = slots.map(({ name }) => ({ sourceId: observation.source.id, slotName: name }));
-  const sparklines = await selectSparklines(store.db, keys, { ...SPARKLINE, fromMs: sparklineStartMs() });
+  const sparklines = await selectSparklines(store.db, keys);
   return slots.map((slot) => {
     const replica = replicas.find(({ slotName }) => slotName === slot.name);
     // A standby and its slot have one finding between them.
@@ -111,21 +110,14 @@ function missingGrants({ canMonitor, role }: SourceReading, consumers?: Consumer
   return [...(canMonitor ? [] : [monitor]), ...(consumers?.etlTables === null ? [etl] : [])];
 }
 
-/** What can be said of a source before it has answered. */
-export function unreadReplication({ id, name, address }: SourceRow): SourceReplication {
-  const nothing = { findings: [], missingGrants: [], replicas: [], slots: [], subscriptions: [], etlPipelines: [] };
-  const unknown = { reachable: null, error: null, readAt: null, server: null, consumersError: null };
-  return { sourceId: id, sourceName: name, database: address.database, ...unknown, ...nothing };
-}
-
-/** `brief` leaves out the tables of subscriptions and etl pipelines, and does not wait long for their counts. */
+/** `brief` leaves out the tables of subscriptions and etl pipelines. */
 export async function describeReplication(
   store: Store,
   observation: SourceObservation,
-  { ownPipelineIds, brief }: { ownPipelineIds: string[]; brief: boolean },
+  { ownPipelineIds, reader, brief }: { ownPipelineIds: string[]; reader: Reader; brief: boolean },
 ): Promise<SourceReplication> {
   const { source, reading, error } = observation;
-  const consumers = reading?.hasConsumerState ? await readLiveConsumers(store, source, { soon: brief }) : undefined;
+  const consumers = await observeConsumers(store, observation, reader);
   const replicas = await describeReplicas(store, observation);
   const slots = await describeSlots(store, observation, replicas, ownPipelineIds);
   // That engine's pipeline IDs are unique only within a database.
@@ -137,12 +129,14 @@ export async function describeReplication(
   const subscriptions = (consumers?.reading?.subscriptions ?? []).map(describeSubscription);
   if (brief) for (const consumer of [...etlPipelines, ...subscriptions]) delete consumer.tables;
   return {
-    ...unreadReplication(source),
-    reachable: reading !== null,
+    sourceId: source.id,
+    sourceName: source.name,
+    database: source.address.database,
+    reachable: isReachable(observation),
     error: error && { message: error.message, hint: error.hint },
     readAt: reading && new Date(reading.atMs).toISOString(),
     server: reading && describeServer(reading),
-    findings: asFindings(observation, worstFirst([publicationBlocksWrites(observation.blockingPublications ?? [])])),
+    findings: asFindings(observation, assessDatabase(observation, consumers?.reading).verdicts),
     missingGrants: reading ? missingGrants(reading, consumers?.reading) : [],
     replicas,
     slots,

@@ -2,7 +2,7 @@ import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipeline-state';
 import { copyRemainingMs } from '@/lib/model/restart-estimate';
 import type { InitialSync } from '@/lib/model/settings';
-import { compareTables, tableKey, type TableName } from '@/lib/model/table-name';
+import { tableKey, type TableName } from '@/lib/model/table-name';
 import type { TableRecord } from '@/lib/store/pipeline-tables';
 import type { PipelineObservation } from './observe-pipeline';
 import { observedSlot } from './observe-sources';
@@ -15,7 +15,7 @@ export function initialSyncTest(selection: InitialSync): (table: TableName) => b
   return (table) => listed.has(tableKey(table)) === (selection.mode === 'only');
 }
 
-/** Those needing attention first. */
+/** Those needing attention first, and otherwise in the order given. */
 export function describeTables(
   { pipeline, observation }: PipelineObservation,
   records: TableRecord[],
@@ -38,6 +38,7 @@ export function describeTables(
         copy && (state === 'copying' || state === 'copied')
           ? { ...copy, remainingMs: isAtWork && state === 'copying' ? copyRemainingMs(copy, pipeline.nowMs) : null }
           : null,
+      needsCopy: record.restartPending || record.phase === 'backfilling' || slot?.status === 'lost',
       inserts,
       updates,
       deletes,
@@ -46,7 +47,5 @@ export function describeTables(
       inInitialSync: inInitialSync(record),
     };
   });
-  return tables.sort(
-    (a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state) || compareTables(a, b),
-  );
+  return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));
 }

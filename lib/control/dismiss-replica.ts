@@ -8,7 +8,7 @@ import { observedReplicas, observeSources } from './observe-sources';
 /** Forgets a standby that has gone, and its history. It is listed again if it comes back. */
 export async function dismissReplica(store: Store, sourceId: string, replicaId: string): Promise<void> {
   const source = found(await findSource(store.db, sourceId), 'source');
-  const replicas = (await observeSources(store, [source], readLiveNow)).flatMap(observedReplicas);
+  const replicas = (await observeSources(store, [source], { slots: readLiveNow })).flatMap(observedReplicas);
   const { name, connected } = found(
     replicas.find(({ id }) => id === replicaId),
     'replica',

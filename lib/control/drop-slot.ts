@@ -37,7 +37,6 @@ export async function dropForeignSlot(store: Store, actor: string, sourceId: str
   }
   logger.info({ actor, source: source.name, slot: name }, 'A replication slot was dropped.');
   await deleteSlotHistory(store.db, { sourceId, slotName: name });
-  // The first may have been under way since before the drop.
-  await readLiveNow(store, source);
+  // So that the next answer no longer lists it.
   await readLiveNow(store, source);
 }

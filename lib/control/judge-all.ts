@@ -1,18 +1,18 @@
 import { worstFirst, type Assessment } from '@/lib/model/advice/assessment';
-import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
 import type { Finding } from '@/lib/model/api/pipeline';
+import type { ConsumerReading } from '@/lib/model/consumers';
 import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
-import { assessPipeline, sourceUnreachable } from '@/lib/model/findings';
+import { assessPipeline, SOURCE_UNANSWERED, sourceUnreachable } from '@/lib/model/findings';
 import { allSlots, type SourceReading } from '@/lib/model/slot-metrics';
 import { isSlotOfAny } from '@/lib/model/slot-names';
 import { selectOwnPipelineIds } from '@/lib/store/leftovers';
-import { groupTables } from '@/lib/store/pipeline-tables';
 import { selectPipelines } from '@/lib/store/pipelines';
 import { selectSources } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { homeSourceId } from './home-source';
-import { assessForeignSlot, assessStandby } from './judge-source';
-import { observedReplicas, observeSources, type SourceObservation } from './observe-sources';
+import { assessDatabase, assessForeignSlot, assessStandby } from './judge-source';
+import { FOR_A_CHECK, type Reader } from './live-readings';
+import { observeConsumers, observedReplicas, observeSources, type SourceObservation } from './observe-sources';
 import { pipelineFacts, stateOf } from './summarize-pipelines';
 
 export interface Judgement {
@@ -34,19 +34,18 @@ const OF_THE_SOURCE = ['source_unreachable', 'publication_blocks_writes'];
 function subjectsOf(
   observation: SourceObservation,
   reading: SourceReading,
+  consumers: ConsumerReading | null | undefined,
   all: SourceObservation[],
   ownPipelineIds: string[],
 ): Subject[] {
-  const { source, blockingPublications } = observation;
+  const { source } = observation;
   const whose = { sourceId: source.id, pipelineId: null, slot: null };
   const atHome = (database: string | null, subject: Subject): Subject =>
     homeSourceId(all, reading.serverKey, database) === source.id ? subject : { ...subject, verdicts: [] };
   const replicas = observedReplicas(observation);
   const standbySlots = new Set(replicas.map(({ slotName }) => slotName));
-  const blocking = worstFirst([publicationBlocksWrites(blockingPublications ?? [])]);
-  const mayBlock = !blockingPublications || blocking.length > 0;
   return [
-    atHome(reading.database, { whose, verdicts: blocking, openCodes: mayBlock ? ['publication_blocks_writes'] : [] }),
+    atHome(reading.database, { ...assessDatabase(observation, consumers), whose }),
     ...replicas.map((replica) =>
       atHome(null, { ...assessStandby(observation, replica), whose: { ...whose, replica: replica.id } }),
     ),
@@ -70,26 +69,23 @@ function byCause<One extends FindingIdentity>(one: One, all: SourceObservation[]
 }
 
 /** Every finding of every source, each cause once. */
-export async function judgeAll(store: Store): Promise<Judgement> {
-  const all = await observeSources(store, await selectSources(store.db));
+export async function judgeAll(store: Store, reader: Reader = FOR_A_CHECK): Promise<Judgement> {
+  const all = await observeSources(store, await selectSources(store.db), reader);
+  const consumers = await Promise.all(all.map((observation) => observeConsumers(store, observation, reader)));
   const [pipelines, ownPipelineIds] = await Promise.all([selectPipelines(store.db), selectOwnPipelineIds(store.db)]);
   const pipelineIds = pipelines.map(({ id }) => id);
-  const groups = await groupTables(store.db, pipelineIds);
-  const subjects = all.flatMap((observation): Subject[] => {
+  const subjects = all.flatMap((observation, index): Subject[] => {
     const { source, reading, error, thresholds } = observation;
     const fed = pipelines.filter(({ sourceId }) => sourceId === source.id);
     const ofPipelines = fed.map((pipeline): Subject => {
-      const { verdicts, openCodes } = assessPipeline(pipelineFacts(pipeline, observation, groups), thresholds);
+      const { verdicts, openCodes } = assessPipeline(pipelineFacts(pipeline, observation), thresholds);
       const whose = { sourceId: source.id, pipelineId: pipeline.id, slot: null };
       return { whose, openCodes, verdicts: verdicts.filter(({ code }) => !OF_THE_SOURCE.includes(code)) };
     });
-    if (reading) return [...subjectsOf(observation, reading, all, ownPipelineIds), ...ofPipelines];
-    const verdicts = [
-      sourceUnreachable(
-        error,
-        fed.some((pipeline) => stateOf(pipeline) !== 'stopped'),
-      ),
-    ];
+    if (reading)
+      return [...subjectsOf(observation, reading, consumers[index]?.reading, all, ownPipelineIds), ...ofPipelines];
+    const feedsPipeline = fed.some((pipeline) => stateOf(pipeline) !== 'stopped');
+    const verdicts = [error ? sourceUnreachable(error, feedsPipeline) : SOURCE_UNANSWERED];
     return [{ whose: { sourceId: source.id, pipelineId: null, slot: null }, verdicts, openCodes: [] }, ...ofPipelines];
   });
 

@@ -1,7 +1,10 @@
 import { assessReplica } from '@/lib/model/advice/assess-replica';
 import { assessSlot } from '@/lib/model/advice/assess-slot';
-import type { Assessment, Verdict } from '@/lib/model/advice/assessment';
+import { worstFirst, type Assessment, type Verdict } from '@/lib/model/advice/assessment';
+import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
+import { subscriptionsDown } from '@/lib/model/advice/subscriptions';
 import type { Finding } from '@/lib/model/api/pipeline';
+import type { ConsumerReading } from '@/lib/model/consumers';
 import type { MeasuredReplica } from '@/lib/model/replicas';
 import { replicaTrendKey } from '@/lib/model/slot-trend';
 import { observedSlot, slotFacts, type SourceObservation } from './observe-sources';
@@ -18,6 +21,18 @@ export function assessStandby(observation: SourceObservation, replica: MeasuredR
   const slotVerdicts = replica.slotName === null ? [] : assessForeignSlot(observation, replica.slotName, true).verdicts;
   const trend = memory?.trends[replicaTrendKey(replica.id)];
   return assessReplica({ replica, trend, nowMs: reading.atMs, slotVerdicts }, thresholds);
+}
+
+/** Its publications and subscriptions. `consumers` is null where there are some that could not be read. */
+export function assessDatabase(
+  { reading, blockingPublications }: SourceObservation,
+  consumers: ConsumerReading | null | undefined,
+): Assessment {
+  // A standby has its primary's subscriptions, and never their workers.
+  const subscriptions = reading?.recovery ? [] : (consumers?.subscriptions ?? []);
+  const verdicts = worstFirst([publicationBlocksWrites(blockingPublications ?? []), subscriptionsDown(subscriptions)]);
+  const unjudged = [!blockingPublications && 'publication_blocks_writes', consumers === null && 'subscription_down'];
+  return { verdicts, openCodes: [...verdicts.map(({ code }) => code), ...unjudged.filter((code) => code !== false)] };
 }
 
 /** Of something that is no pipeline. */

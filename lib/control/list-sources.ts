@@ -1,15 +1,14 @@
 import type { Source } from '@/lib/model/api/source';
 import { countPipelinesBySource, selectSources, type SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
-import { readLive } from './live-readings';
+import { FOR_A_LIST, isReachable, type LiveGlimpse } from './live-readings';
 
-export async function describeSource(store: Store, source: SourceRow, pipelineCount = 0): Promise<Source> {
-  const { reading, error } = await readLive(store, source);
+export function describeSource(source: SourceRow, { reading, error }: LiveGlimpse, pipelineCount = 0): Source {
   return {
     id: source.id,
     name: source.name,
     ...source.address,
-    reachable: reading !== null,
+    reachable: isReachable({ reading, error }),
     error: error && { message: error.message, hint: error.hint },
     serverVersion: reading?.serverVersion ?? null,
     walLevel: reading?.walLevel ?? null,
@@ -21,5 +20,7 @@ export async function describeSource(store: Store, source: SourceRow, pipelineCo
 
 export async function listSources(store: Store): Promise<Source[]> {
   const [sources, counts] = await Promise.all([selectSources(store.db), countPipelinesBySource(store.db)]);
-  return Promise.all(sources.map((source) => describeSource(store, source, counts.get(source.id))));
+  return Promise.all(
+    sources.map(async (source) => describeSource(source, await FOR_A_LIST.slots(store, source), counts.get(source.id))),
+  );
 }

@@ -5,9 +5,10 @@ import { SourceProbe } from '@/lib/postgres/source-probe';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
-import { SharedReading, type Outcome } from './shared-reading';
+import { SharedReading, type Glimpse, type Outcome } from './shared-reading';
 
 export type LiveReading = Outcome<SourceReading>;
+export type LiveGlimpse = Glimpse<SourceReading>;
 
 const SLOTS_SHARED_FOR_MS = 1000;
 const CONSUMERS_SHARED_FOR_MS = 3000;
@@ -24,18 +25,23 @@ function newWatch(store: Store, source: SourceRow): Watch {
   const settings = unsealConnection(store, source);
   // Reading another engine's table can wait behind a lock, which must not hold up the slots.
   const [first, second] = [new SourceProbe(settings, TIMEOUT_MS), new SourceProbe(settings, TIMEOUT_MS)];
+  const slots = new SharedReading(() => first.read(), SLOTS_SHARED_FOR_MS);
+  const consumers = new SharedReading(() => second.run(readConsumers), CONSUMERS_SHARED_FOR_MS);
   return {
     secret: source.secret,
-    slots: new SharedReading(() => first.read(), SLOTS_SHARED_FOR_MS),
-    consumers: new SharedReading(() => second.run(readConsumers), CONSUMERS_SHARED_FOR_MS),
+    slots,
+    consumers,
     close() {
-      first.close();
-      second.close();
+      for (const reading of [slots, consumers]) reading.stop();
+      for (const probe of [first, second]) probe.close();
     },
   };
 }
 
-const watches = new WeakMap<Store, Map<string, Watch>>();
+// Next.js loads this module once for pages and once for routes, and they must share their readings.
+const WATCHES = Symbol.for('tailrace.watches');
+const holder = globalThis as { [WATCHES]?: WeakMap<Store, Map<string, Watch>> };
+const watches = (holder[WATCHES] ??= new WeakMap<Store, Map<string, Watch>>());
 
 function watchOf(store: Store, source: SourceRow): Watch {
   const known = watches.get(store)?.get(source.id);
@@ -47,28 +53,38 @@ function watchOf(store: Store, source: SourceRow): Watch {
   return watch;
 }
 
-/** The source's slots as of the last second, read once for all viewers. Never rejects. */
-export function readLive(store: Store, source: SourceRow): Promise<LiveReading> {
-  return watchOf(store, source).slots.get();
+/** How someone reads a source. No reading rejects. */
+export interface Reader<Slots extends LiveGlimpse = LiveGlimpse> {
+  slots(store: Store, source: SourceRow): Promise<Slots>;
+  consumers(store: Store, source: SourceRow): Promise<Glimpse<ConsumerReading>>;
 }
 
-/** For a list, which should not wait for its slowest source. */
-export function readLiveSoon(store: Store, source: SourceRow): Promise<LiveReading | undefined> {
-  return watchOf(store, source).slots.getSoon();
-}
+/** For alerts and metrics, which come back seldom and need every answer. */
+export const FOR_A_CHECK: Reader<LiveReading> = {
+  slots: (store, source) => watchOf(store, source).slots.get(),
+  consumers: (store, source) => watchOf(store, source).consumers.get(),
+};
+
+/** For a page about one source or pipeline, which will ask again. */
+export const FOR_ITS_PAGE: Reader<LiveReading> = {
+  slots: (store, source) => watchOf(store, source).slots.watch().get(),
+  consumers: (store, source) => watchOf(store, source).consumers.watch().get(),
+};
+
+/** For a page about all of them, which must not wait for the slowest. */
+export const FOR_A_LIST: Reader = {
+  slots: (store, source) => watchOf(store, source).slots.watch().glimpse(),
+  consumers: (store, source) => watchOf(store, source).consumers.watch().glimpse(),
+};
 
 /** For a decision, which should not rest on a second-old reading. */
 export function readLiveNow(store: Store, source: SourceRow): Promise<LiveReading> {
-  return watchOf(store, source).slots.refresh();
+  return watchOf(store, source).slots.getNew();
 }
 
-export function readLiveConsumers(
-  store: Store,
-  source: SourceRow,
-  { soon }: { soon: boolean },
-): Promise<Outcome<ConsumerReading> | undefined> {
-  const { consumers } = watchOf(store, source);
-  return soon ? consumers.getSoon() : consumers.get();
+/** Null while its answer is overdue. */
+export function isReachable({ reading, error }: Pick<LiveGlimpse, 'reading' | 'error'>): boolean | null {
+  return (reading ?? error) && reading !== null;
 }
 
 /** Closes the connections to one source, or to all of them. */

@@ -2,6 +2,7 @@ import { findPipeline, type PipelineRecord } from '@/lib/store/pipelines';
 import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from './control-error';
+import { FOR_ITS_PAGE } from './live-readings';
 import { observeSources, type SourceObservation } from './observe-sources';
 
 export interface PipelineObservation {
@@ -11,7 +12,11 @@ export interface PipelineObservation {
 
 export async function observePipeline(store: Store, id: string): Promise<PipelineObservation> {
   const { sourceId } = found(await findPipeline(store.db, id), 'pipeline');
-  const [observation] = await observeSources(store, [found(await findSource(store.db, sourceId), 'pipeline')]);
+  const [observation] = await observeSources(
+    store,
+    [found(await findSource(store.db, sourceId), 'pipeline')],
+    FOR_ITS_PAGE,
+  );
   // Read again after the source, which can take seconds, so that it agrees with the tables read next.
   return { pipeline: found(await findPipeline(store.db, id), 'pipeline'), observation: found(observation, 'pipeline') };
 }

@@ -1,6 +1,7 @@
 import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
 import type { SlotFacts } from '@/lib/model/advice/slot-facts';
 import type { Slot } from '@/lib/model/api/pipeline';
+import type { ConsumerReading } from '@/lib/model/consumers';
 import { SILENCE_LIMIT_MS } from '@/lib/model/pipeline-state';
 import { matchReplicas, measureReplica, type KnownReplica, type MeasuredReplica } from '@/lib/model/replicas';
 import { allSlots, measureSlot, unknownSlot } from '@/lib/model/slot-metrics';
@@ -12,10 +13,11 @@ import { selectKnownReplicas } from '@/lib/store/replicas';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { readThresholds } from '@/lib/store/thresholds';
-import { readLive, type LiveReading } from './live-readings';
+import type { LiveGlimpse, Reader } from './live-readings';
+import type { Glimpse } from './shared-reading';
 
 /** A source as it is now, and what the sampler remembers of the time before. */
-export type SourceObservation = LiveReading & {
+export type SourceObservation = LiveGlimpse & {
   source: SourceRow;
   /** Absent unless a sampler is at work. */
   memory: SourceMemory | undefined;
@@ -28,7 +30,7 @@ export type SourceObservation = LiveReading & {
 export async function observeSources(
   store: Store,
   sources: SourceRow[],
-  read = readLive,
+  reader: Pick<Reader, 'slots'>,
 ): Promise<SourceObservation[]> {
   const ids = sources.map(({ id }) => id);
   const [replicas, memories, checks, thresholds, readings] = await Promise.all([
@@ -36,7 +38,7 @@ export async function observeSources(
     selectSourceMemories(store.db, ids),
     selectPublicationChecks(store.db, ids),
     readThresholds(store.db),
-    Promise.all(sources.map(async (source) => ({ source, ...(await read(store, source)) }))),
+    Promise.all(sources.map(async (source) => ({ source, ...(await reader.slots(store, source)) }))),
   ]);
   const recent = memories.filter(({ sampledAt }) => Date.now() - sampledAt.getTime() <= SILENCE_LIMIT_MS);
   return readings.map((live) => ({
@@ -46,6 +48,15 @@ export async function observeSources(
     blockingPublications: checks.find(({ sourceId }) => sourceId === live.source.id)?.blocking,
     thresholds,
   }));
+}
+
+/** Undefined where there is nothing to read. */
+export async function observeConsumers(
+  store: Store,
+  { source, reading }: SourceObservation,
+  reader: Reader,
+): Promise<Glimpse<ConsumerReading> | undefined> {
+  return reading?.hasConsumerState ? reader.consumers(store, source) : undefined;
 }
 
 /** Its standbys, those that have gone included. */

@@ -3,6 +3,7 @@ import { selectLeftoverSlots, type LeftoverSlotsRow } from '@/lib/store/leftover
 import type { Store } from '@/lib/store/store';
 import { dropSlotsSql } from './drop-slots-sql';
 import { judgeAll } from './judge-all';
+import { FOR_A_LIST } from './live-readings';
 
 /** Clean-up usually takes less, and needs nobody's attention meanwhile. */
 const CLEAN_UP_GRACE_MS = 8000;
@@ -23,8 +24,7 @@ function describeLeftover(row: LeftoverSlotsRow): LeftoverSlots {
 }
 
 export async function readAttention(store: Store): Promise<Attention> {
-  const { findings } = await judgeAll(store);
-  const leftovers = await selectLeftoverSlots(store.db);
+  const [{ findings }, leftovers] = await Promise.all([judgeAll(store, FOR_A_LIST), selectLeftoverSlots(store.db)]);
   const lingering = leftovers.filter(
     ({ lastError, deletedAt }) => lastError !== null || Date.now() - deletedAt.getTime() > CLEAN_UP_GRACE_MS,
   );

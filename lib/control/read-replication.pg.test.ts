@@ -17,7 +17,11 @@ import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { createSource } from './create-source';
 import { dismissReplica } from './dismiss-replica';
 import { dropForeignSlot } from './drop-slot';
+import { judgeAll } from './judge-all';
+import { listPipelines } from './list-pipelines';
 import { listReplication } from './list-replication';
+import { listSources } from './list-sources';
+import { readAttention } from './read-attention';
 import { readSlotHistory } from './read-history';
 import { readReplicaHistory } from './read-replica-history';
 import { readReplication } from './read-replication';
@@ -190,7 +194,7 @@ test("pg_recvlogical's slot has metrics and a history, and is dropped only once 
   expect(await from.query('select slot_name from pg_replication_slots')).toEqual([{ slot_name: pipeline.slot.name }]);
 });
 
-test("a subscription shows its tables' states and errors, and its slot is listed once for the server", async () => {
+test("a subscription shows its tables' states and errors, its slot is listed once for the server, and its failure is a finding", async () => {
   const installation = await TestInstallation.open();
   const { from, to } = await newShop({ from: await newDatabase(), to: await newDatabase() });
   await makeSlot(from, 'mirror');
@@ -222,6 +226,15 @@ test("a subscription shows its tables' states and errors, and its slot is listed
     slots.some(({ name }) => name === 'mirror'),
   );
   expect(homes.map(({ sourceId }) => sourceId)).toEqual([publisher.id]);
+
+  expect((await judgeAll(installation.store)).findings).toEqual([]);
+  await to.query(`insert into orders values (500, 1)`);
+  await from.query(`insert into orders values (500, 2)`);
+  const down = [{ code: 'subscription_down', sourceId: subscriber.id, message: expect.stringContaining('"mirror"') }];
+  const { findings } = await subscriber.until({ subscriptions: [{ state: 'down' }], findings: down });
+  await eventually(async () => expect((await judgeAll(installation.store)).findings).toMatchObject(down));
+  await to.query('alter subscription mirror disable');
+  await eventually(async () => expect((await judgeAll(installation.store)).isResolved(findings[0])).toBe(true));
 });
 
 test("supabase/etl's slots are grouped with the table states that the role may read", async () => {
@@ -259,10 +272,8 @@ test("supabase/etl's slots are grouped with the table states that the role may r
 test('fifty viewers share one query, and a source that never answers holds up no other', async () => {
   const installation = await TestInstallation.open();
   const { store } = installation;
-  const [healthy, dead] = [
-    await watch(installation, server.admin),
-    await watch(installation, await server.admin.newRole()),
-  ];
+  const healthy = await watch(installation, server.admin);
+  const dead = { id: (await installation.addPipeline(await newShop())).sourceId };
   const silent = createServer((socket) => socket.resume().on('error', () => undefined)).listen(0, '127.0.0.1');
   await once(silent, 'listening');
   onTestFinished(() => void silent.close());
@@ -286,5 +297,11 @@ test('fifty viewers share one query, and a source that never answers holds up no
       [dead.id]: null,
     });
   }
+  const [pipelines, sources, attention] = await Promise.all(
+    [listPipelines, listSources, readAttention].map((list) => list(store)),
+  );
+  expect(pipelines).toMatchObject([{ slot: { status: 'unknown' }, caughtUp: null }]);
+  expect(sources.find(({ id }) => id === dead.id)).toMatchObject({ reachable: null });
+  expect(attention.findings).toMatchObject([{ code: 'source_unreachable', severity: 'info', sourceId: dead.id }]);
   expect(queries).toHaveBeenCalledTimes(2);
 });

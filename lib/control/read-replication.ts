@@ -4,6 +4,7 @@ import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from './control-error';
 import { describeReplication } from './describe-replication';
+import { FOR_A_LIST, FOR_ITS_PAGE } from './live-readings';
 import { observeSources } from './observe-sources';
 
 export async function readReplication(
@@ -12,7 +13,8 @@ export async function readReplication(
   { tables = true } = {},
 ): Promise<SourceReplication> {
   const source = found(await findSource(store.db, sourceId), 'source');
-  const [observation] = await observeSources(store, [source]);
+  const [observation] = await observeSources(store, [source], FOR_ITS_PAGE);
   const ownPipelineIds = await selectOwnPipelineIds(store.db);
-  return describeReplication(store, found(observation, 'source'), { ownPipelineIds, brief: !tables });
+  const reader = tables ? FOR_ITS_PAGE : FOR_A_LIST;
+  return describeReplication(store, found(observation, 'source'), { ownPipelineIds, reader, brief: !tables });
 }

@@ -3,8 +3,10 @@ import { countPipelinesBySource, findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from './control-error';
 import { describeSource } from './list-sources';
+import { FOR_A_CHECK } from './live-readings';
 
 export async function readSource(store: Store, id: string): Promise<Source> {
   const [source, counts] = await Promise.all([findSource(store.db, id), countPipelinesBySource(store.db)]);
-  return describeSource(store, found(source, 'source'), counts.get(id));
+  const known = found(source, 'source');
+  return describeSource(known, await FOR_A_CHECK.slots(store, known), counts.get(id));
 }

@@ -1,6 +1,6 @@
 // An allow-list: every field that support may see is named here, so one added elsewhere stays private by default.
-import type { HistoryRange } from '@/lib/model/api/history';
 import type { PipelineTable } from '@/lib/model/api/pipeline';
+import type { SupportQuery } from '@/lib/model/api/queries';
 import type { SupportView } from '@/lib/model/api/share';
 import type { Failure } from '@/lib/model/failure';
 import { selectLogs } from '@/lib/store/logs';
@@ -8,9 +8,10 @@ import type { Store } from '@/lib/store/store';
 import manifest from '@/package.json';
 import { listActivity } from './list-activity';
 import { toLogEntry } from './list-logs';
+import { readTablePage } from './list-pipeline-tables';
 import { observePipeline } from './observe-pipeline';
 import { readHistory } from './read-history';
-import { readPipeline } from './read-pipeline';
+import { summarizePipeline } from './read-pipeline-summary';
 
 const LOG_ENTRIES = 200;
 
@@ -22,19 +23,47 @@ function allowedOfFailure(failure: Failure | null): Failure | null {
 }
 
 function allowedOfTable(table: PipelineTable): PipelineTable {
-  const { schema, name, state, slot, copy, inserts, updates, deletes, lastChangeAt, sizeBytes, inInitialSync } = table;
+  const {
+    schema,
+    name,
+    state,
+    slot,
+    copy,
+    needsCopy,
+    inserts,
+    updates,
+    deletes,
+    lastChangeAt,
+    sizeBytes,
+    inInitialSync,
+  } = table;
   const error = allowedOfFailure(table.error);
-  return { schema, name, state, error, slot, copy, inserts, updates, deletes, lastChangeAt, sizeBytes, inInitialSync };
+  return {
+    schema,
+    name,
+    state,
+    error,
+    slot,
+    copy,
+    needsCopy,
+    inserts,
+    updates,
+    deletes,
+    lastChangeAt,
+    sizeBytes,
+    inInitialSync,
+  };
 }
 
 export async function readSupportBundle(
   store: Store,
   pipelineId: string,
-  range: HistoryRange = '24h',
+  { range, ...tableQuery }: SupportQuery = { range: '24h' },
 ): Promise<SupportView> {
-  const [pipeline, { observation }, history, logs, activity] = await Promise.all([
-    readPipeline(store, pipelineId),
-    observePipeline(store, pipelineId),
+  const observed = await observePipeline(store, pipelineId);
+  const [pipeline, { tables, total }, history, logs, activity] = await Promise.all([
+    summarizePipeline(store, observed),
+    readTablePage(store, observed, tableQuery),
     readHistory(store, pipelineId, range),
     selectLogs(store.db, { pipeline: pipelineId }, LOG_ENTRIES),
     listActivity(store, pipelineId),
@@ -49,9 +78,10 @@ export async function readSupportBundle(
       error: allowedOfFailure(pipeline.error),
       cascade: pipeline.cascade,
       destinationType: pipeline.destination.type,
-      sourceServerVersion: observation.reading?.serverVersion ?? null,
+      sourceServerVersion: observed.observation.reading?.serverVersion ?? null,
     },
-    tables: pipeline.tables.map(allowedOfTable),
+    tables: tables.map(allowedOfTable),
+    matchingTables: total,
     history,
     logs: logs.entries.map((row) => toLogEntry(row, 'summary')),
     activity: activity.entries.map((entry) => ({

@@ -33,7 +33,10 @@ test('a value in a rejected row or a row filter reaches the operator, but neithe
   expect((await listLogs(store, { search: MARKER })).entries).not.toEqual([]);
 
   const share = await createShare(store, 'Named Person', id, {});
-  for (const view of [await readSupportView(store, secretOf(share), '15m'), await readSupportBundle(store, id)]) {
+  for (const view of [
+    await readSupportView(store, secretOf(share), { range: '15m' }),
+    await readSupportBundle(store, id),
+  ]) {
     expect(view.pipeline.name).toBe(name);
     expect(view.tables[0].error.message).toContain('no_negatives');
     expect(JSON.stringify(view.logs)).toContain('no_negatives');
@@ -60,11 +63,13 @@ test('a link lasts a week unless told otherwise, and ends when revoked or expire
     shares: [{ id: expired.id }, { id: revoked.id }],
   });
   await expect(revokeShare(store, 'tester', other.id, revoked.id)).rejects.toMatchObject({ status: 404 });
-  expect(await readSupportView(store, secretOf(revoked), '1h')).toMatchObject({ expiresAt: revoked.expiresAt });
+  expect(await readSupportView(store, secretOf(revoked), { range: '1h' })).toMatchObject({
+    expiresAt: revoked.expiresAt,
+  });
 
   await revokeShare(store, 'tester', id, revoked.id);
   await database.query("update tailrace.shares set expires_at = now() - interval '1 second'");
   for (const share of [revoked, expired])
-    await expect(readSupportView(store, secretOf(share), '1h')).rejects.toMatchObject({ status: 404 });
+    await expect(readSupportView(store, secretOf(share), { range: '1h' })).rejects.toMatchObject({ status: 404 });
   expect((await listShares(store, id)).shares).toEqual([]);
 });

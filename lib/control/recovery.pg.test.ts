@@ -73,12 +73,12 @@ test('restarting the failed tables takes those failed at that moment, and does n
   expect((await installation.untilLive(id)).findings).toEqual([]);
 });
 
-test('a paused table waits on its own slot in the same process, and resumes', async () => {
+test('a paused table waits on its own slot in the same process and resumes, or needs a copy if that slot goes', async () => {
   const { installation, store, id, from, to } = await liveShop();
   const before = processesOf(id);
   await setTablesPaused(store, 'tester', id, [USERS], true);
   await installation.until(id, {
-    tables: [{ name: 'users', state: 'paused', slot: { status: 'reserved' } }, { state: 'live' }],
+    tables: [{ name: 'users', state: 'paused', needsCopy: false, slot: { status: 'reserved' } }, { state: 'live' }],
   });
   await from.query(`insert into users values (500, 'waits'); insert into orders values (500, 1)`);
   await eventually(async () => expect(await to.value('select max(id) from orders')).toBe(500));
@@ -86,6 +86,12 @@ test('a paused table waits on its own slot in the same process, and resumes', as
   await setTablesPaused(store, 'tester', id, [USERS], false);
   await eventually(async () => expect(await to.value('select max(id) from users')).toBe(500));
   expect(processesOf(id)).toEqual(before);
+
+  await installation.until(id, { tables: [{ state: 'live' }, { state: 'live' }] });
+  await setTablesPaused(store, 'tester', id, [USERS], true);
+  const { tables } = await installation.until(id, { tables: [{ state: 'paused', slot: { connected: false } }, {}] });
+  await from.query('select pg_drop_replication_slot($1)', [tables[0].slot.name]);
+  await installation.until(id, { tables: [{ state: 'paused', slot: null, needsCopy: true }, { needsCopy: false }] });
 });
 
 test('a slot goes from at risk to lost, is recreated once, and is then refused another', async () => {

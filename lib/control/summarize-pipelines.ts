@@ -1,17 +1,16 @@
 import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/api/pipeline';
 import { assessPipeline, type PipelineFacts } from '@/lib/model/findings';
-import { bucketStartMs } from '@/lib/model/history-ranges';
 import { derivePipelineError, derivePipelineState, deriveTableState } from '@/lib/model/pipeline-state';
 import { mainSlotName, slotPrefix } from '@/lib/model/slot-names';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
+import { compareNames } from '@/lib/model/table-name';
 import { positionAt } from '@/lib/model/wal-trail';
 import { selectSparklines } from '@/lib/store/history';
-import { groupTables, type TableGroup } from '@/lib/store/pipeline-tables';
 import type { PipelineRecord } from '@/lib/store/pipelines';
 import type { Store } from '@/lib/store/store';
+import { tableGroupsOf, type TableGroup } from '@/lib/store/table-tallies';
 import { observedSlot, slotFacts, type SourceObservation } from './observe-sources';
 
-const SPARKLINE = { stepMs: 15_000, count: 60 };
 /** How much older than its arrival in the store a process's report can be. */
 const REPORT_DELAY_MS = 1500;
 
@@ -55,15 +54,11 @@ function groupsIn(wanted: TableState, state: PipelineState, groups: TableGroup[]
   return groups.filter((group) => deriveTableState(state, group) === wanted);
 }
 
-export function pipelineFacts(
-  pipeline: PipelineRecord,
-  observation: SourceObservation,
-  allGroups: TableGroup[],
-): PipelineFacts {
+export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObservation): PipelineFacts {
   const { id, publication, observed } = pipeline;
   const state = stateOf(pipeline);
   const slot = mainSlot(pipeline, observation);
-  const groups = allGroups.filter(({ pipelineId }) => pipelineId === id);
+  const groups = tableGroupsOf(pipeline);
   const failed = groupsIn('error', state, groups);
   const different = groups.filter(({ differentCount }) => differentCount > 0);
   return {
@@ -84,24 +79,20 @@ export function pipelineFacts(
     cascade: cascadeOf(pipeline),
     differentTables: {
       count: different.reduce((total, { differentCount }) => total + differentCount, 0),
-      firstLabels: different.flatMap(({ differentLabels }) => differentLabels).sort(),
+      firstLabels: different.flatMap(({ differentLabels }) => differentLabels).sort(compareNames),
       areBeingCopied: different.every(({ restartPending, phase }) => restartPending || phase === 'backfilling'),
     },
     failedTables: {
       count: sum(failed),
-      firstLabels: failed.flatMap(({ labels }) => labels).sort(),
+      firstLabels: failed.flatMap(({ labels }) => labels).sort(compareNames),
       hasEndedIntake: failed.some(({ hasEndedIntake }) => hasEndedIntake),
     },
   };
 }
 
-function summarize(
-  pipeline: PipelineRecord,
-  observation: SourceObservation,
-  groups: TableGroup[],
-): Omit<PipelineSummary, 'lagSparkline'> {
+function summarize(pipeline: PipelineRecord, observation: SourceObservation): Omit<PipelineSummary, 'lagSparkline'> {
   const { id, name, sourceId, publication, destination, settings, isSample } = pipeline;
-  const facts = pipelineFacts(pipeline, observation, groups);
+  const [facts, groups] = [pipelineFacts(pipeline, observation), tableGroupsOf(pipeline)];
   const { state, error } = facts;
   const { slot, caughtUp = null } = facts.mainSlot;
   const { verdicts } = assessPipeline(facts, observation.thresholds);
@@ -128,25 +119,17 @@ function summarize(
   };
 }
 
-/** The same two queries, however many pipelines there are. */
+/** One query, however many pipelines there are. */
 export async function summarizePipelines(
   store: Store,
   pipelines: PipelineRecord[],
   observations: SourceObservation[],
 ): Promise<PipelineSummary[]> {
-  const fromMs = bucketStartMs(Date.now(), SPARKLINE.stepMs) - SPARKLINE.stepMs * (SPARKLINE.count - 1);
   const slots = pipelines.map(({ id, sourceId }) => ({ sourceId, slotName: mainSlotName(id) }));
-  const [groups, sparklines] = await Promise.all([
-    groupTables(
-      store.db,
-      pipelines.map(({ id }) => id),
-    ),
-    selectSparklines(store.db, slots, { ...SPARKLINE, fromMs }),
-  ]);
+  const sparklines = await selectSparklines(store.db, slots);
   return pipelines.flatMap((pipeline) => {
     const observation = observations.find(({ source }) => source.id === pipeline.sourceId);
     if (!observation) return [];
-    const own = groups.filter(({ pipelineId }) => pipelineId === pipeline.id);
-    return { ...summarize(pipeline, observation, own), lagSparkline: sparklines.get(mainSlotName(pipeline.id)) ?? [] };
+    return { ...summarize(pipeline, observation), lagSparkline: sparklines.get(mainSlotName(pipeline.id)) ?? [] };
   });
 }

@@ -1,7 +1,7 @@
 import type { ConsumerTable, EtlPipeline, Subscription } from './api/replication';
 import { truncateMessage } from './failure';
 import type { TableState } from './states';
-import { tableLabel, type TableName } from './table-name';
+import { compareTables, type TableName } from './table-name';
 
 export interface SubscriptionReading extends Omit<Subscription, 'state' | 'tableCounts' | 'tables'> {
   enabled: boolean;
@@ -50,15 +50,20 @@ function arrange(tables: ConsumerTable[]): Pick<Subscription, 'tables' | 'tableC
   const rank = ({ state }: ConsumerTable): number => BY_URGENCY.indexOf(state);
   return {
     tableCounts,
-    tables: tables.toSorted((a, b) => rank(a) - rank(b) || (tableLabel(a) < tableLabel(b) ? -1 : 1)),
+    tables: tables.toSorted((a, b) => rank(a) - rank(b) || compareTables(a, b)),
   };
 }
 
-export function describeSubscription({ enabled, hasWorker, tables, ...facts }: SubscriptionReading): Subscription {
+export function subscriptionState({ enabled, hasWorker }: SubscriptionReading): Subscription['state'] {
+  return enabled ? (hasWorker ? 'running' : 'down') : 'disabled';
+}
+
+export function describeSubscription(reading: SubscriptionReading): Subscription {
+  const { enabled, hasWorker, tables, ...facts } = reading;
   return {
     ...facts,
     lastMessageAt: facts.lastMessageAt && new Date(facts.lastMessageAt).toISOString(),
-    state: enabled ? (hasWorker ? 'running' : 'down') : 'disabled',
+    state: subscriptionState(reading),
     ...arrange(
       tables.map((table) => ({ ...table, state: SUBSCRIPTION_STATES.get(table.state) ?? 'unknown', error: null })),
     ),

@@ -58,6 +58,11 @@ test.each([
   ],
   ['two dangers', { ...DESTINATION_DOWN, mainSlot: using(80) }, ['critical pipeline_failed', 'warning slot_at_risk']],
   ['a pipeline that gave up', { ...DESTINATION_DOWN, state: 'stopped' }, ['critical pipeline_failed']],
+  [
+    'a pipeline that gave up on a dead source',
+    { state: 'stopped', error: failure('source_unreachable'), sourceError: failure('source_unreachable') },
+    ['critical pipeline_failed'],
+  ],
   ['a silent pipeline', { state: 'unknown' }, ['critical pipeline_failed']],
   ['tables being retried', { failedTables: FAILED_TABLES }, ['warning table_failed']],
   ['tables given up on', { failedTables: { ...FAILED_TABLES, hasEndedIntake: true } }, ['critical table_failed']],

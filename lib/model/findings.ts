@@ -28,16 +28,28 @@ export interface PipelineFacts {
 
 const PIPELINE_CODES = [...SLOT_CODES, 'pipeline_failed', 'table_failed', 'intake_paused', 'data_differs'];
 
+const SLOTS_UNREAD = 'Its slots cannot be read, and may still be retaining WAL.';
+
 export function sourceUnreachable(cause: Cause, feedsPipeline: boolean): Verdict {
   return {
     code: 'source_unreachable',
     severity: feedsPipeline ? 'critical' : 'warning',
     title: 'The source cannot be reached',
-    message: `${cause.summary} Its slots cannot be read, and may still be retaining WAL.`,
+    message: `${cause.summary} ${SLOTS_UNREAD}`,
     nextStep: cause.hint ?? "Check the source's connection settings.",
     slot: null,
   };
 }
+
+/** So that a list which did not wait for a source is not taken to say that all is well there. */
+export const SOURCE_UNANSWERED: Verdict = {
+  code: 'source_unreachable',
+  severity: 'info',
+  title: 'The source has not answered yet',
+  message: 'Its slots are Unknown until it does.',
+  nextStep: 'Wait a few seconds for its answer, or for the reason why none came.',
+  slot: null,
+};
 
 /** Only the engine can tell that a slot which looks healthy was replaced. */
 function mainSlotLost({ error, mainSlot }: PipelineFacts): Verdict | undefined {
@@ -45,7 +57,13 @@ function mainSlotLost({ error, mainSlot }: PipelineFacts): Verdict | undefined {
   return mainSlot.slot.status === 'lost' ? slotLost(mainSlot) : undefined;
 }
 
-function pipelineFailed({ state, error, sourceError }: PipelineFacts): Verdict | undefined {
+/** Whether the pipeline's failure and the source's silence are one trouble. */
+function isOfSource({ error, sourceError }: PipelineFacts): boolean {
+  return sourceError !== null && error?.code.startsWith('source_') === true;
+}
+
+function pipelineFailed(facts: PipelineFacts): Verdict | undefined {
+  const { state, error } = facts;
   const common = { code: 'pipeline_failed', severity: 'critical', slot: null } as const;
   if (state === 'unknown') {
     const message = 'No runner has reported on it for 15 seconds, so it may not be replicating.';
@@ -56,12 +74,12 @@ function pipelineFailed({ state, error, sourceError }: PipelineFacts): Verdict |
       nextStep: 'Check that a runner is up, and can reach the state store.',
     };
   }
-  if (!error || (sourceError && state === 'failed' && error.code.startsWith('source_'))) return undefined;
+  if (!error || (state === 'failed' && isOfSource(facts))) return undefined;
   const fix = error.hint ?? 'Read its logs, and fix the cause.';
   return {
     ...common,
     title: state === 'stopped' ? 'The pipeline stopped after a failure' : 'The pipeline is failing',
-    message: error.summary,
+    message: isOfSource(facts) ? `${error.summary} ${SLOTS_UNREAD}` : error.summary,
     nextStep: state === 'stopped' ? `${fix} Then start the pipeline.` : fix,
   };
 }
@@ -122,8 +140,10 @@ function assessSlots(facts: PipelineFacts, limits: Thresholds, isHeldUp: boolean
 
 export function assessPipeline(facts: PipelineFacts, limits: Thresholds): Assessment {
   const { state, sourceError } = facts;
+  // One that gave up needs starting too, so its own finding speaks for both.
+  const hasGivenUp = state === 'stopped' && isOfSource(facts);
   const ofSource = [
-    sourceError ? sourceUnreachable(sourceError, state !== 'stopped') : undefined,
+    sourceError && !hasGivenUp ? sourceUnreachable(sourceError, state !== 'stopped') : undefined,
     publicationBlocksWrites(facts.blockingPublications),
   ];
   const lost = mainSlotLost(facts);

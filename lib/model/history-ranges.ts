@@ -21,6 +21,12 @@ export function bucketStartMs(atMs: number, bucketMs: number): number {
   return Math.floor(atMs / bucketMs) * bucketMs;
 }
 
+/** The last 15 minutes, ending with the bucket that is being filled. */
+export function sparklineWindow(nowMs: number): { fromMs: number; bucketMs: number; count: number } {
+  const [{ bucketMs }, count] = [RANGE_SPANS['1h'], 60];
+  return { fromMs: bucketStartMs(nowMs, bucketMs) - bucketMs * (count - 1), bucketMs, count };
+}
+
 export type HistoryWindow = Pick<History, 'range' | 'fromMs' | 'toMs' | 'bucketMs'>;
 
 export function windowOf(range: HistoryRange, toMs: number): HistoryWindow {

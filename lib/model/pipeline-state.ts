@@ -40,15 +40,30 @@ export function derivePipelineError(state: PipelineState, { failure }: ObservedP
   return state === 'stopped' && failure?.nextRetryAt === null ? failure : null;
 }
 
+const REPORTED_STATES = ['queued', 'copying', 'copied', 'live', 'paused', 'error'] as const;
+const PHASES = ['backfilling', 'streaming'] as const;
+
 export interface TableFacts {
-  reported: 'queued' | 'copying' | 'copied' | 'live' | 'paused' | 'error';
-  phase: 'backfilling' | 'streaming';
+  reported: (typeof REPORTED_STATES)[number];
+  phase: (typeof PHASES)[number];
   /** Whether the report came from the pipeline's latest process. */
   isCurrent: boolean;
   /** A restart was asked for, and the engine has not taken it up. */
   restartPending: boolean;
   pauseWanted: boolean;
 }
+
+const EITHER = [false, true];
+
+export const EVERY_TABLE_FACTS: TableFacts[] = REPORTED_STATES.flatMap((reported) =>
+  PHASES.flatMap((phase) =>
+    EITHER.flatMap((isCurrent) =>
+      EITHER.flatMap((restartPending) =>
+        EITHER.map((pauseWanted) => ({ reported, phase, isCurrent, restartPending, pauseWanted })),
+      ),
+    ),
+  ),
+);
 
 function stateWhileIdle({ reported, phase, pauseWanted }: TableFacts): TableState {
   if (pauseWanted && reported !== 'error') return 'paused';

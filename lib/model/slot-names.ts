@@ -11,7 +11,7 @@ export function mainSlotName(pipelineId: string): string {
 }
 
 export function isSlotOfAny(pipelineIds: readonly string[], slotName: string): boolean {
-  return pipelineIds.some((id) => slotName.startsWith(slotPrefix(id)));
+  return pipelineIds.includes(/^tailrace_([^_]+)_/.exec(slotName)?.[1] ?? '');
 }
 
 export function tableSyncSlotName(pipelineId: string, suffix: string): string {

@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
-import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
+import { compareTables, tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
 import { findWriteHazards } from '@/lib/model/write-hazards';
 import { readDefinition } from './publication-definition';
 import { readPublicationRules } from './publications';
@@ -18,7 +18,9 @@ export async function readBlockingPublications(client: pg.Client): Promise<Block
   let updated: Set<string> | undefined;
   for (const { name } of publications) {
     const definition = await readDefinition(client, name);
-    const hazards = definition ? findWriteHazards(definition, tables) : [];
+    const hazards = definition
+      ? findWriteHazards(definition, tables).sort((a, b) => compareTables(a.table, b.table))
+      : [];
     if (hazards.length === 0) continue;
     updated ??= new Set((await client.query<TableName>(UPDATED_TABLES_SQL)).rows.map(tableKey));
     const hurting = hazards.filter(({ table }) => updated?.has(tableKey(table)));

@@ -172,6 +172,8 @@ function namedObjects({ constraint, column, table, code }: pg.DatabaseError): st
 
 /** An attempt on several addresses at once has no message of its own. */
 function driverDetail({ message }: Error): string {
+  // The driver's complaint about being used after the connection ended says nothing of the cause.
+  if (message.endsWith('is not queryable')) return '';
   return message && `Detail: ${message.replace(/\.$/, '')}.`;
 }
 

@@ -37,7 +37,9 @@ export function takeSample(
   const next: SourceMemory = { sourceId: memory.sourceId, sampledAt: new Date(atMs), trail, trends: {}, lagsMs: {} };
   const before = previous && atMs - previous.reading.atMs <= LONGEST_INTERVAL_MS ? previous : undefined;
   const samples: SlotSample[] = [];
-  for (const slot of allSlots(reading)) {
+  // Our slots in the server's other databases have samplers of their own.
+  const neighbours = reading.otherDatabaseSlots.filter(({ name }) => !isSlotOfAny(ownPipelineIds, name));
+  for (const slot of [...reading.slots, ...neighbours]) {
     const {
       name,
       waitingToSyncBytes,

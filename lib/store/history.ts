@@ -1,5 +1,5 @@
 import { and, eq, gte, inArray, sql } from 'drizzle-orm';
-import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { RANGE_SPANS, sparklineWindow } from '@/lib/model/history-ranges';
 import { recordReplicas, type ReplicaSample } from './replicas';
 import { history } from './schema/journal';
 import { pipelineStatus, sourceSamples } from './schema/observed';
@@ -83,19 +83,17 @@ export async function deleteSlotHistory(db: Queries, { sourceId, slotName }: Slo
   await db.delete(history).where(and(eq(history.sourceId, sourceId), eq(history.slotName, slotName)));
 }
 
-/** The peaks of Waiting to sync in `count` steps from `fromMs`, by slot name. */
-export async function selectSparklines(
-  db: Queries,
-  slots: SlotKey[],
-  { fromMs, stepMs, count }: { fromMs: number; stepMs: number; count: number },
-): Promise<Map<string, (number | null)[]>> {
-  const { rows } = await db.execute<{ name: string; step: number; peak: number | null }>(sql`
-    select slot_name as name, ((at_ms - ${fromMs}) / ${stepMs})::int as step, max(waiting_to_sync_bytes)::float8 as peak
-    from jsonb_to_recordset(${JSON.stringify(slots)}) slot ("sourceId" text, "slotName" text)
-    join ${history} on source_id = "sourceId" and slot_name = "slotName"
-    where bucket_ms = ${RANGE_SPANS['15m'].bucketMs} and at_ms >= ${fromMs} and at_ms < ${fromMs + stepMs * count}
-    group by 1, 2`);
-  const lines = new Map(slots.map(({ slotName }) => [slotName, new Array<number | null>(count).fill(null)]));
-  for (const { name, step, peak } of rows) lines.get(name)?.splice(step, 1, peak);
-  return lines;
+/** The peaks of Waiting to sync over the last 15 minutes, oldest first, by slot name. */
+export async function selectSparklines(db: Queries, slots: SlotKey[]): Promise<Map<string, (number | null)[]>> {
+  if (slots.length === 0) return new Map();
+  const { fromMs, bucketMs, count } = sparklineWindow(Date.now());
+  const { rows } = await db.execute<{ name: string; peaks: Record<number, number | null> | null }>(sql`
+    select "slotName" as name, (
+      select json_object_agg((at_ms - ${fromMs}) / ${bucketMs}, waiting_to_sync_bytes) from ${history}
+      where source_id = "sourceId" and slot_name = "slotName" and bucket_ms = ${bucketMs} and at_ms >= ${fromMs}
+    ) as peaks
+    from jsonb_to_recordset(${JSON.stringify(slots)}) slot ("sourceId" text, "slotName" text)`);
+  return new Map(
+    rows.map(({ name, peaks }) => [name, Array.from({ length: count }, (_, step) => peaks?.[step] ?? null)]),
+  );
 }

@@ -1,21 +1,44 @@
-import { sql } from 'drizzle-orm';
-import type { Ingest } from '@/lib/model/api/ingests';
-import { compareNames } from '@/lib/model/table-name';
+import { and, sql, type SQL } from 'drizzle-orm';
+import type { Ingest, IngestPage } from '@/lib/model/api/ingests';
+import type { IngestPageQuery, IngestQuery } from '@/lib/model/api/queries';
+import { containsText } from './contains-text';
+import { byKey, naturalKey } from './natural-order';
+import { pipelines } from './schema/wanted';
 import type { Queries } from './store';
 
-const UNHEALTHY = sql`state = 'error' or (state = 'enabled' and (not has_worker or last_error is not null))`;
+const ENDED = sql`state = 'error'`;
+const TROUBLED = sql`state = 'enabled' and (not has_worker or last_error is not null)`;
+const NAMES = sql`concat_ws(chr(1), schema_name || '.' || table_name, stream_name, stream_schema)`;
+const PIPELINES_BY_NAME = sql`array(select id from ${pipelines} order by ${byKey(naturalKey(sql`name`))}, id)`;
+const BY_NAME = sql`array_position(${PIPELINES_BY_NAME}, pipeline_id), ${byKey(sql`sort_key`)}, oid`;
+
+/** The rows of `cdc_ingests`, with each table's OID and sort key. */
+function matching({ unhealthy, search }: Pick<IngestPageQuery, 'unhealthy' | 'search'>): SQL {
+  const condition = and(
+    unhealthy ? sql`(${ENDED} or ${TROUBLED})` : undefined,
+    search ? containsText(NAMES, search) : undefined,
+  );
+  return sql`tailrace.table_ingests where ${condition ?? sql`true`}`;
+}
 
 /** As JSON, so that counts arrive as numbers and times in ISO notation. */
-export async function selectIngests(db: Queries, onlyUnhealthy: boolean): Promise<Ingest[]> {
-  const { rows } = await db.execute<{ ingest: Ingest }>(sql`
-    select row_to_json(ingest) as ingest from tailrace.cdc_ingests ingest
-    where ${onlyUnhealthy ? UNHEALTHY : sql`true`}`);
-  return rows
-    .map(({ ingest }) => ingest)
-    .sort(
-      (a, b) =>
-        compareNames(a.stream_name, b.stream_name) ||
-        compareNames(a.schema_name, b.schema_name) ||
-        compareNames(a.table_name, b.table_name),
-    );
+async function readRows(db: Queries, ordered: SQL): Promise<Ingest[]> {
+  const { rows } = await db.execute<{ ingest: Ingest & { oid: number; sort_key: string } }>(
+    sql`select row_to_json(ingest) as ingest from (select * from ${ordered}) ingest`,
+  );
+  return rows.map(({ ingest: { oid, sort_key, ...ingest } }) => ingest);
+}
+
+export function selectIngests(db: Queries, query: IngestQuery): Promise<Ingest[]> {
+  return readRows(db, sql`${matching(query)} order by ${BY_NAME}`);
+}
+
+/** The unhealthy first. */
+export async function selectIngestPage(db: Queries, query: IngestPageQuery): Promise<IngestPage> {
+  const urgency = sql`case when ${ENDED} then 0 when ${TROUBLED} then 1 else 2 end`;
+  const [ingests, { rows }] = await Promise.all([
+    readRows(db, sql`${matching(query)} order by ${urgency}, ${BY_NAME} offset ${query.offset} limit ${query.limit}`),
+    db.execute<{ total: number }>(sql`select count(*)::int as total from ${matching(query)}`),
+  ]);
+  return { ingests, total: rows[0]?.total ?? 0 };
 }

@@ -3,6 +3,7 @@ import type { EngineEvent } from '@/lib/engine/contract/report';
 import type { Page } from '@/lib/model/api/logs';
 import type { LogQuery } from '@/lib/model/api/queries';
 import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { containsText } from './contains-text';
 import { olderThan, toPage } from './cursor';
 import { sha256 } from './ids';
 import { logs } from './schema/journal';
@@ -51,7 +52,7 @@ function matching({ pipeline, table, level, range, search }: LogQuery): SQL | un
     table ? or(sql`lower(${label}) = lower(${table})`, sql`lower(${logs.tableName}) = lower(${table})`) : undefined,
     level?.length ? inArray(logs.level, level) : undefined,
     range ? gte(logs.at, new Date(Date.now() - RANGE_SPANS[range].spanMs)) : undefined,
-    search ? sql`strpos(lower(${text}), lower(${search})) > 0` : undefined,
+    search ? containsText(text, search) : undefined,
   );
 }
 

@@ -1,85 +1,99 @@
-import { and, eq, getTableColumns, inArray, not, sql, type SQL } from 'drizzle-orm';
-import type { TableFacts } from '@/lib/model/pipeline-state';
+import { and, count, eq, getTableColumns, not, sql, type SQL } from 'drizzle-orm';
+import type { TableQuery } from '@/lib/model/api/queries';
+import { deriveTableState, EVERY_TABLE_FACTS, TABLE_STATE_ORDER, type TableFacts } from '@/lib/model/pipeline-state';
+import type { PipelineState } from '@/lib/model/states';
 import type { TableName } from '@/lib/model/table-name';
+import { containsText } from './contains-text';
 import { pipelineStatus, pipelineTables } from './schema/observed';
 import { pipelines, tableWishes } from './schema/wanted';
 import type { Queries } from './store';
+import { BY_NAME, FACTS, ITS_PIPELINE, ITS_STATUS, ITS_WISH, LABEL, WANTED_GENERATION } from './table-facts';
+import { tallyTables } from './table-tallies';
 import { wakeRunners } from './wake-runners';
 
-export type TableRecord = typeof pipelineTables.$inferSelect & TableFacts & { wantedGeneration: number };
-
-/** Tables of one pipeline that are alike in all that decides their state. */
-export interface TableGroup extends TableFacts {
-  pipelineId: string;
-  count: number;
-  /** The first few that failed, as `schema.name`. */
-  labels: string[];
-  hasEndedIntake: boolean;
-  differentCount: number;
-  differentLabels: string[];
-}
+export type TableRecord = Omit<typeof pipelineTables.$inferSelect, 'sortKey'> &
+  TableFacts & { wantedGeneration: number };
 
 export interface PublishedTable extends TableName {
   oid: number;
   sizeBytes: number | null;
 }
 
-const WANTED_GENERATION = sql`greatest(${pipelines.generation}, ${tableWishes.generation})`.mapWith(Number);
-const FACTS = {
-  reported: pipelineTables.state,
-  phase: pipelineTables.phase,
-  isCurrent: sql<boolean>`${pipelineTables.epoch} = ${pipelineStatus.epoch}`,
-  restartPending: sql<boolean>`${pipelineTables.generation} < ${WANTED_GENERATION}`,
-  pauseWanted: sql<boolean>`coalesce(${tableWishes.paused}, false)`,
-};
-const ITS_WISH = and(eq(tableWishes.pipelineId, pipelineTables.pipelineId), eq(tableWishes.oid, pipelineTables.oid));
-const LABEL = sql`${pipelineTables.schema} || '.' || ${pipelineTables.name}`;
+const FACT_NAMES = Object.keys(FACTS) as (keyof TableFacts)[];
 
-export async function selectTables(db: Queries, pipelineId: string): Promise<TableRecord[]> {
+function select(
+  db: Queries,
+  condition: SQL | undefined,
+  order: SQL,
+  { offset = 0, limit = Number.MAX_SAFE_INTEGER }: TableQuery = {},
+): Promise<TableRecord[]> {
+  const { sortKey, ...columns } = getTableColumns(pipelineTables);
   return db
-    .select({ ...getTableColumns(pipelineTables), ...FACTS, wantedGeneration: WANTED_GENERATION })
+    .select({ ...columns, ...FACTS, wantedGeneration: WANTED_GENERATION })
     .from(pipelineTables)
-    .innerJoin(pipelines, eq(pipelines.id, pipelineTables.pipelineId))
-    .innerJoin(pipelineStatus, eq(pipelineStatus.pipelineId, pipelineTables.pipelineId))
+    .innerJoin(pipelines, ITS_PIPELINE)
+    .innerJoin(pipelineStatus, ITS_STATUS)
     .leftJoin(tableWishes, ITS_WISH)
-    .where(eq(pipelineTables.pipelineId, pipelineId))
-    .orderBy(pipelineTables.schema, pipelineTables.name);
+    .where(condition)
+    .orderBy(order)
+    .offset(offset)
+    .limit(limit);
+}
+
+/** By name. */
+export function selectTables(db: Queries, pipelineId: string): Promise<TableRecord[]> {
+  return select(db, eq(pipelineTables.pipelineId, pipelineId), BY_NAME);
+}
+
+/** A table's place in `TABLE_STATE_ORDER`. It is looked up, so that `deriveTableState` needs no twin in SQL. */
+function stateRank(pipelineState: PipelineState): SQL {
+  const ranks = EVERY_TABLE_FACTS.map((facts) => [
+    FACT_NAMES.map((name) => facts[name]).join(),
+    TABLE_STATE_ORDER.indexOf(deriveTableState(pipelineState, facts)),
+  ]);
+  const key = sql.join(
+    FACT_NAMES.map((name) => sql`(${FACTS[name]})::text`),
+    sql` || ',' || `,
+  );
+  return sql`(${JSON.stringify(Object.fromEntries(ranks))}::jsonb -> (${key}))::int`;
+}
+
+/** Those needing attention first. */
+export async function selectTablePage(
+  db: Queries,
+  pipelineId: string,
+  pipelineState: PipelineState,
+  query: TableQuery,
+): Promise<{ records: TableRecord[]; total: number }> {
+  const [rank, search] = [stateRank(pipelineState), query.search?.trim()];
+  const matches = and(
+    eq(pipelineTables.pipelineId, pipelineId),
+    query.state && eq(rank, TABLE_STATE_ORDER.indexOf(query.state)),
+    search ? containsText(LABEL, search) : undefined,
+  );
+  const [records, [matching]] = await Promise.all([
+    select(db, matches, sql`${rank}, ${BY_NAME}`, query),
+    db
+      .select({ total: count() })
+      .from(pipelineTables)
+      .innerJoin(pipelines, ITS_PIPELINE)
+      .innerJoin(pipelineStatus, ITS_STATUS)
+      .leftJoin(tableWishes, ITS_WISH)
+      .where(matches),
+  ]);
+  return { records, total: matching?.total ?? 0 };
 }
 
 /** Those that were found to differ, and are not on their way to a new copy. */
 export async function selectDifferentTables(db: Queries, pipelineId: string): Promise<TableName[]> {
-  const { schema, name, differs, phase } = pipelineTables;
-  return db
-    .select({ schema, name })
-    .from(pipelineTables)
-    .innerJoin(pipelines, eq(pipelines.id, pipelineTables.pipelineId))
-    .leftJoin(tableWishes, ITS_WISH)
-    .where(and(eq(pipelineTables.pipelineId, pipelineId), differs, eq(phase, 'streaming'), not(FACTS.restartPending)))
-    .orderBy(schema, name);
-}
-
-function firstLabels(condition: SQL): SQL<string[]> {
-  return sql`coalesce((array_agg(${LABEL} order by ${LABEL}) filter (where ${condition}))[:3], '{}')`;
-}
-
-export async function groupTables(db: Queries, pipelineIds: string[]): Promise<TableGroup[]> {
-  const failed = sql`${pipelineTables.state} = 'error'`;
-  return db
-    .select({
-      ...FACTS,
-      pipelineId: pipelineTables.pipelineId,
-      count: sql`count(*)`.mapWith(Number),
-      labels: firstLabels(failed),
-      differentCount: sql`count(*) filter (where ${pipelineTables.differs})`.mapWith(Number),
-      differentLabels: firstLabels(sql`${pipelineTables.differs}`),
-      hasEndedIntake: sql<boolean>`count(*) filter (where ${pipelineTables.failure} -> 'nextRetryAt' = 'null') > 0`,
-    })
-    .from(pipelineTables)
-    .innerJoin(pipelines, eq(pipelines.id, pipelineTables.pipelineId))
-    .innerJoin(pipelineStatus, eq(pipelineStatus.pipelineId, pipelineTables.pipelineId))
-    .leftJoin(tableWishes, ITS_WISH)
-    .where(inArray(pipelineTables.pipelineId, pipelineIds))
-    .groupBy(pipelineTables.pipelineId, ...Object.values(FACTS));
+  const { differs, phase } = pipelineTables;
+  const matches = and(
+    eq(pipelineTables.pipelineId, pipelineId),
+    differs,
+    eq(phase, 'streaming'),
+    not(FACTS.restartPending),
+  );
+  return (await select(db, matches, BY_NAME)).map(({ schema, name }) => ({ schema, name }));
 }
 
 function oidsOf(oids: number[]): SQL {
@@ -102,6 +116,7 @@ export async function listAsQueued(tx: Queries, pipelineId: string, tables: Publ
     from ${pipelines} p, jsonb_to_recordset(${JSON.stringify(rows)}) t (oid bigint, schema text, name text, "sizeBytes" bigint)
     where p.id = ${pipelineId}`);
   await tx.delete(tableWishes).where(eq(tableWishes.pipelineId, pipelineId));
+  await tallyTables(tx, pipelineId);
 }
 
 export async function wishForTables(
@@ -115,5 +130,6 @@ export async function wishForTables(
     select ${pipelineId}, oid, ${paused}, ${generation} from ${oidsOf(oids)} wanted (oid)
     on conflict (pipeline_id, oid)
     do update set paused = excluded.paused, generation = greatest(wish.generation, excluded.generation)`);
+  await tallyTables(tx, pipelineId);
   await wakeRunners(tx);
 }

@@ -12,6 +12,7 @@ import { changePipeline, lockPipeline, type PipelineRecord } from './pipelines';
 import { pipelineStatus, reportReceipts } from './schema/observed';
 import type { Queries, Store } from './store';
 import { addTableCounts, writeTableReports } from './table-reports';
+import { tallyTables } from './table-tallies';
 import { writeVerificationReport } from './verification-reports';
 import { abandonVerification } from './verifications';
 
@@ -109,9 +110,10 @@ export async function writeReportBatch(store: Store, pipelineId: string, batch: 
     await recordAlertEvents(tx, pipelineId, notable);
     if (batch.epoch === pipeline.observed.epoch) {
       await writeStatus(tx, pipeline, batch.status);
-      await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);
+      const haveChanged = await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);
       if (batch.publishedOids) await keepOnlyTables(tx, pipelineId, batch.publishedOids);
       if (batch.verification) await writeVerificationReport(tx, pipelineId, batch.verification);
+      if (haveChanged || batch.publishedOids || batch.verification?.tables.length) await tallyTables(tx, pipelineId);
     }
     await addTableCounts(tx, pipelineId, batch.tables);
     if (batch.rowsApplied === 0) return;

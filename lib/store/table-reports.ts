@@ -1,17 +1,38 @@
+import { isDeepStrictEqual } from 'node:util';
 import { and, eq, sql } from 'drizzle-orm';
 import type { TableReport } from '@/lib/engine/contract/report';
 import { listTables } from '@/lib/model/table-list';
 import { recordActivity, type NewActivity } from './activity';
 import { pipelineTables } from './schema/observed';
 import type { Queries } from './store';
+import { HAS_ENDED_INTAKE, isAmong } from './table-facts';
 import { noteNewCopies } from './verification-reports';
 
-async function describeErrorChanges(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<NewActivity[]> {
-  const before = await tx
-    .select({ oid: pipelineTables.oid })
+type Tallied = Pick<
+  typeof pipelineTables.$inferSelect,
+  'oid' | 'schema' | 'name' | 'epoch' | 'state' | 'phase' | 'generation' | 'differs'
+> & { hasEndedIntake: boolean };
+
+function selectTallied(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<Tallied[]> {
+  const { oid, schema, name, epoch, state, phase, generation, differs } = pipelineTables;
+  return tx
+    .select({ oid, schema, name, epoch, state, phase, generation, differs, hasEndedIntake: HAS_ENDED_INTAKE })
     .from(pipelineTables)
-    .where(and(eq(pipelineTables.pipelineId, pipelineId), eq(pipelineTables.state, 'error')));
-  const wasFailed = new Set(before.map(({ oid }) => oid));
+    .where(and(eq(pipelineTables.pipelineId, pipelineId), isAmong(oid, tables)));
+}
+
+/** Most reports bring only counts and progress. A table that differs may have been mended by a new copy. */
+function changesTallies(before: Tallied[], epoch: number, tables: TableReport[]): boolean {
+  const known = new Map(before.map((table) => [table.oid, table]));
+  return tables.some(({ oid, schema, name, state, phase, generation, failure }) => {
+    const hasEndedIntake = failure?.nextRetryAt === null;
+    const after: Tallied = { oid, schema, name, epoch, state, phase, generation, differs: false, hasEndedIntake };
+    return !isDeepStrictEqual(known.get(oid), after);
+  });
+}
+
+function describeErrorChanges(before: Tallied[], tables: TableReport[]): NewActivity[] {
+  const wasFailed = new Set(before.filter(({ state }) => state === 'error').map(({ oid }) => oid));
   const failed = tables.filter(({ oid, state }) => state === 'error' && !wasFailed.has(oid));
   const recovered = tables.filter(({ oid, state }) => state !== 'error' && wasFailed.has(oid));
   const reason = failed[0]?.failure?.summary ?? '';
@@ -23,14 +44,16 @@ async function describeErrorChanges(tx: Queries, pipelineId: string, tables: Tab
   ];
 }
 
+/** Returns whether the tables have to be tallied again. */
 export async function writeTableReports(
   tx: Queries,
   pipelineId: string,
   epoch: number,
   tables: TableReport[],
-): Promise<void> {
-  if (tables.length === 0) return;
-  await recordActivity(tx, pipelineId, ...(await describeErrorChanges(tx, pipelineId, tables)));
+): Promise<boolean> {
+  if (tables.length === 0) return false;
+  const before = await selectTallied(tx, pipelineId, tables);
+  await recordActivity(tx, pipelineId, ...describeErrorChanges(before, tables));
   await noteNewCopies(tx, pipelineId, tables);
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, failure, slot,
@@ -46,6 +69,7 @@ export async function writeTableReports(
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,
       apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at,
       cascade = excluded.cascade || jsonb_build_object('lastAt', coalesce(excluded.cascade ->> 'lastAt', known.cascade ->> 'lastAt'))`);
+  return changesTallies(before, epoch, tables);
 }
 
 export async function addTableCounts(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<void> {
@@ -57,5 +81,6 @@ export async function addTableCounts(tx: Queries, pipelineId: string, tables: Ta
       deletes = known.deletes + added.deletes, last_change_at = greatest(known.last_change_at, added."lastCommitAt")
     from jsonb_to_recordset(${JSON.stringify(changed)})
       added (oid bigint, inserts bigint, updates bigint, deletes bigint, "lastCommitAt" timestamptz)
-    where known.pipeline_id = ${pipelineId} and known.oid = added.oid`);
+    where known.pipeline_id = ${pipelineId} and known.oid = added.oid
+      and ${isAmong(sql`known.oid`, changed)}`);
 }

@@ -5,6 +5,7 @@ import { formatCount, formatCountOf } from '@/lib/model/format';
 import { pipelineTables } from './schema/observed';
 import { verifications, verifiedTables } from './schema/verifications';
 import type { Queries } from './store';
+import { isAmong } from './table-facts';
 import { endVerification, failVerification, findRunningVerification, type VerificationRow } from './verifications';
 
 /** Call before the reports replace what is known. A new copy makes any difference found in the old one void. */
@@ -17,7 +18,7 @@ export async function noteNewCopies(tx: Queries, pipelineId: string, tables: Tab
   await tx.execute(sql`
     update ${pipelineTables} known set differs = false, copied_at = clock_timestamp()
     from jsonb_to_recordset(${JSON.stringify(loaded)}) report (oid bigint, generation bigint, "lastCopy" jsonb)
-    where known.pipeline_id = ${pipelineId} and known.oid = report.oid and (
+    where known.pipeline_id = ${pipelineId} and known.oid = report.oid and ${isAmong(sql`known.oid`, loaded)} and (
       known.phase = 'backfilling' or report.generation > known.generation
       or report."lastCopy" <> coalesce(known.last_copy, '{}'))`);
 }

@@ -1,8 +1,10 @@
-import { and, asc, desc, eq, getTableColumns, lt, ne, sql, type SQL } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, lt, ne, sql, type SQL } from 'drizzle-orm';
 import { TABLE_RESULTS, type VerificationQuery, type VerifiedTable } from '@/lib/model/api/verification';
 import type { Cause } from '@/lib/model/failure';
 import { recordActivity, type NewActivity } from './activity';
+import { containsText } from './contains-text';
 import { newId } from './ids';
+import { byKey } from './natural-order';
 import { pipelineTables } from './schema/observed';
 import { verifications, verifiedTables } from './schema/verifications';
 import { pipelines } from './schema/wanted';
@@ -84,11 +86,11 @@ export async function selectVerifiedTables(
   { id, pipelineId, comparedAt }: VerificationRow,
   { search = '', result, offset = 0, limit = Number.MAX_SAFE_INTEGER }: VerificationQuery,
 ): Promise<{ tables: VerifiedTable[]; total: number }> {
-  const { verificationId, oid, ...columns } = getTableColumns(verifiedTables);
+  const { verificationId, oid, sortKey, ...columns } = getTableColumns(verifiedTables);
   const matches = and(
     eq(verificationId, id),
     result && eq(columns.result, result),
-    sql`strpos(lower(${columns.schema} || '.' || ${columns.name}), lower(${search.trim()})) > 0`,
+    containsText(sql`${columns.schema} || '.' || ${columns.name}`, search.trim()),
   );
   const wasMended = sql`not ${pipelineTables.differs} or ${pipelineTables.copiedAt} > ${comparedAt}`;
   const [tables, total] = await Promise.all([
@@ -100,11 +102,7 @@ export async function selectVerifiedTables(
       .from(verifiedTables)
       .leftJoin(pipelineTables, and(eq(pipelineTables.pipelineId, pipelineId), eq(pipelineTables.oid, oid)))
       .where(matches)
-      .orderBy(
-        sql`array_position(${sql.param(TABLE_RESULTS)}::text[], ${columns.result})`,
-        asc(columns.schema),
-        asc(columns.name),
-      )
+      .orderBy(sql`array_position(${sql.param(TABLE_RESULTS)}::text[], ${columns.result})`, byKey(sortKey), oid)
       .offset(offset)
       .limit(limit),
     db.$count(verifiedTables, matches),

@@ -1,6 +1,7 @@
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { orNotFound } from '@/app/page-access';
+import { tableFilter } from '@/components/pipeline/pipeline-view';
 import { SupportScreen } from '@/components/share/support-screen';
 import { SUPPORT_VIEW } from '@/components/share/support-view-state';
 import { Prefetched, seed } from '@/lib/client/prefetched';
@@ -17,10 +18,13 @@ const loadView = createLoader(SUPPORT_VIEW);
 
 export default async function SupportPage({ params, searchParams }: Props): Promise<ReactNode> {
   const { secret } = await params;
-  const { range } = await loadView(searchParams);
-  const view = await orNotFound(readSupportView(appStore(), secret, range));
+  const { range, ...tablesView } = await loadView(searchParams);
+  const filter = tableFilter(tablesView);
+  const view = await orNotFound(
+    readSupportView(appStore(), secret, { range, ...filter, state: filter.state ?? undefined }),
+  );
   return (
-    <Prefetched seeds={[seed(supportQuery(secret, range), view)]}>
+    <Prefetched seeds={[seed(supportQuery(secret, range, filter), view)]}>
       <SupportScreen secret={secret} />
     </Prefetched>
   );

@@ -66,7 +66,7 @@ export function TableDetails({
   table: PipelineTable;
   pipelineState: PipelineState;
 }): ReactNode {
-  const { state, error, slot, copy } = table;
+  const { state, error, slot, copy, needsCopy } = table;
   const retainedBytes = slot?.retainedBytes ?? null;
   return (
     <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
@@ -78,7 +78,14 @@ export function TableDetails({
           <FailureDetails failure={error} stopped={pipelineState === 'stopped'} />
         </div>
       )}
-      {state === 'paused' && (
+      {needsCopy && (state === 'paused' || state === 'error') && (
+        <p className="text-muted">
+          No WAL is kept for this table, so it is copied in full{' '}
+          {state === 'paused' ? 'when it resumes' : error?.nextRetryAt ? 'on the next attempt' : 'when it is restarted'}
+          .
+        </p>
+      )}
+      {state === 'paused' && !needsCopy && (
         <p className="text-muted">
           The source keeps WAL for this table while it is paused
           {retainedBytes !== null && ` (${formatBytes(retainedBytes)} so far)`}, so that it can resume without a new

@@ -11,7 +11,8 @@ import { selectSources } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { listChannels } from '../alerts/manage-channels';
 import { judgeAll } from '../judge-all';
-import { listReplication } from '../list-replication';
+import { describeAllReplication } from '../list-replication';
+import { FOR_A_CHECK } from '../live-readings';
 import { observedSlot, observeSources, type SourceObservation } from '../observe-sources';
 import { summarizePipelines } from '../summarize-pipelines';
 
@@ -49,11 +50,11 @@ function otherOwnSlots(
 export async function gatherReadings(store: Store): Promise<Readings> {
   const sources = await selectSources(store.db);
   // First and alone: it waits for slow sources, and the readers below share what it has read.
-  const observations = await observeSources(store, sources);
+  const observations = await observeSources(store, sources, FOR_A_CHECK);
   const records = await selectPipelines(store.db);
   const [summaries, replication, { findings }, ownIds, memories, channels, settings] = await Promise.all([
     summarizePipelines(store, records, observations),
-    listReplication(store),
+    describeAllReplication(store, observations, FOR_A_CHECK),
     judgeAll(store),
     selectOwnPipelineIds(store.db),
     selectSourceMemories(

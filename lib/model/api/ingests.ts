@@ -21,3 +21,10 @@ export interface Ingest {
   has_worker: boolean;
   pipeline_id: string;
 }
+
+export interface IngestPage {
+  /** The unhealthy first. */
+  ingests: Ingest[];
+  /** How many match the filter. */
+  total: number;
+}

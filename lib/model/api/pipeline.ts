@@ -53,6 +53,8 @@ export interface PipelineTable extends TableName {
   /** The table-sync slot, while there is one. */
   slot: Slot | null;
   copy: CopyProgress | null;
+  /** It cannot catch up from the WAL, as after its slot was lost, and is copied when it is next worked on. */
+  needsCopy: boolean;
   /** Changes applied since the pipeline was created. */
   inserts: number;
   updates: number;

@@ -6,15 +6,21 @@ const searchSchema = z.string().trim().max(500);
 const rangeSchema = z.string().trim().toLowerCase().pipe(z.enum(HISTORY_RANGES)).meta({ enum: HISTORY_RANGES });
 const cursorSchema = z.string().regex(/^\d{1,15}-\d{1,15}$/, 'Use the nextCursor of an earlier answer.');
 
+const offsetSchema = z.coerce.number().int().min(0);
+const limitSchema = z.coerce.number().int().min(1).max(20_000);
+
 export const tableQuerySchema = z.object({
   search: searchSchema.optional(),
   state: z.string().trim().toLowerCase().pipe(z.enum(TABLE_STATES)).meta({ enum: TABLE_STATES }).optional(),
-  offset: z.coerce.number().int().min(0).optional(),
-  limit: z.coerce.number().int().min(1).max(20_000).optional(),
+  offset: offsetSchema.optional(),
+  limit: limitSchema.optional(),
 });
 export type TableQuery = z.infer<typeof tableQuerySchema>;
 
 export const historyQuerySchema = z.object({ range: rangeSchema.default('1h') });
+
+export const supportQuerySchema = historyQuerySchema.extend(tableQuerySchema.shape);
+export type SupportQuery = z.infer<typeof supportQuerySchema>;
 
 export const activityQuerySchema = z.object({ cursor: cursorSchema.optional() });
 
@@ -35,5 +41,12 @@ export type LogQuery = z.infer<typeof logQuerySchema>;
 
 export const ingestQuerySchema = z.object({ unhealthy: z.stringbool().optional() });
 export type IngestQuery = z.infer<typeof ingestQuerySchema>;
+
+export const ingestPageQuerySchema = ingestQuerySchema.extend({
+  search: searchSchema.optional(),
+  offset: offsetSchema.default(0),
+  limit: limitSchema.default(100),
+});
+export type IngestPageQuery = z.infer<typeof ingestPageQuerySchema>;
 
 export const replicationQuerySchema = z.object({ tables: z.stringbool().default(true) });

@@ -136,7 +136,7 @@ export interface SourceReplication {
   sourceId: string;
   sourceName: string;
   database: string;
-  /** Null while the first reading is under way. */
+  /** Null in a list, while its answer is overdue. */
   reachable: boolean | null;
   error: { message: string; hint?: string } | null;
   readAt: string | null;

@@ -50,7 +50,10 @@ export interface SupportView {
     destinationType: DestinationType;
     sourceServerVersion: string | null;
   };
+  /** Those needing attention first. All of them, unless a page was asked for. */
   tables: PipelineTable[];
+  /** How many tables match the filter. */
+  matchingTables: number;
   history: History;
   logs: LogEntry[];
   activity: ActivityEntry[];

@@ -5,7 +5,7 @@ import type { TableName } from '../table-name';
 export interface Source extends ConnectionAddress {
   id: string;
   name: string;
-  /** Null until the first reading. */
+  /** Null in a list, while its answer is overdue. */
   reachable: boolean | null;
   error: { message: string; hint?: string } | null;
   serverVersion: string | null;

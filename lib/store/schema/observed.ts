@@ -3,11 +3,24 @@ import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp } from 'dr
 import type { TableReport } from '@/lib/engine/contract/report';
 import type { CascadeStatus, TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
-import type { ProcessState } from '@/lib/model/pipeline-state';
+import type { ProcessState, TableFacts } from '@/lib/model/pipeline-state';
 import type { SlotTrends } from '@/lib/model/slot-trend';
 import type { WalTrail } from '@/lib/model/wal-trail';
+import { TABLE_SORT_KEY } from '../natural-order';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines, sources } from './wanted';
+
+/** Tables of one pipeline that are alike in all that decides their state. */
+export interface TableTally extends Omit<TableFacts, 'isCurrent'> {
+  /** Of the process that last reported them. */
+  epoch: number;
+  count: number;
+  /** The first few that failed, as `schema.name`. */
+  labels: string[];
+  hasEndedIntake: boolean;
+  differentCount: number;
+  differentLabels: string[];
+}
 
 export const pipelineStatus = tailrace.table('pipeline_status', {
   pipelineId: text()
@@ -27,6 +40,8 @@ export const pipelineStatus = tailrace.table('pipeline_status', {
   /** Since the pipeline was created. */
   rowsApplied: bigint(AS_NUMBER).notNull().default(0),
   reportedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
+  /** Kept by `tallyTables`, so that no viewer has to count thousands of tables. */
+  tableTallies: jsonb().$type<TableTally[]>().notNull().default([]),
 });
 
 export const pipelineTables = tailrace.table(
@@ -61,6 +76,7 @@ export const pipelineTables = tailrace.table(
     copiedAt: timestamp(WITH_ZONE),
     /** By the latest verification that compared its present copy. */
     differs: boolean().notNull().default(false),
+    sortKey: text().notNull().generatedAlwaysAs(TABLE_SORT_KEY),
   },
   (table) => [primaryKey({ columns: [table.pipelineId, table.oid] })],
 );

@@ -3,6 +3,7 @@ import { bigint, index, integer, jsonb, primaryKey, real, text, timestamp, uniqu
 import type { TableResult, VerificationState } from '@/lib/model/api/verification';
 import type { Cause } from '@/lib/model/failure';
 import type { RowDifference } from '@/lib/model/verdict';
+import { TABLE_SORT_KEY } from '../natural-order';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 
@@ -48,6 +49,7 @@ export const verifiedTables = tailrace.table(
     destinationRows: bigint(AS_NUMBER),
     /** Row values. Only the answer about one verification may hold them. */
     examples: jsonb().$type<RowDifference[]>().notNull(),
+    sortKey: text().notNull().generatedAlwaysAs(TABLE_SORT_KEY),
   },
   (table) => [primaryKey({ columns: [table.verificationId, table.oid] })],
 );

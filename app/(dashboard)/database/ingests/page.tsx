@@ -2,11 +2,11 @@ import type { Metadata } from 'next';
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
-import { INGEST_FILTER } from '@/components/ingests/ingest-filter';
+import { INGEST_FILTER, ingestQuery } from '@/components/ingests/ingest-filter';
 import { IngestsScreen } from '@/components/ingests/ingests-screen';
 import { Prefetched, seed } from '@/lib/client/prefetched';
 import { ingestsQuery } from '@/lib/client/queries';
-import { listIngests } from '@/lib/control/list-ingests';
+import { readIngestPage } from '@/lib/control/list-ingests';
 
 export const metadata: Metadata = { title: 'Ingests' };
 
@@ -18,9 +18,9 @@ export default async function IngestsPage({
   searchParams: Promise<SearchParams>;
 }): Promise<ReactNode> {
   const { store } = await requireAccess();
-  const { unhealthy } = await loadFilter(searchParams);
+  const query = ingestQuery(await loadFilter(searchParams));
   return (
-    <Prefetched seeds={[seed(ingestsQuery(unhealthy), await listIngests(store, { unhealthy }))]}>
+    <Prefetched seeds={[seed(ingestsQuery(query), await readIngestPage(store, query))]}>
       <IngestsScreen />
     </Prefetched>
   );

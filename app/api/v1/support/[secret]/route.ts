@@ -1,8 +1,8 @@
 import { openRoute } from '@/app/api/handler';
 import { readSupportView } from '@/lib/control/read-support-view';
-import { historyQuerySchema } from '@/lib/model/api/queries';
+import { supportQuerySchema } from '@/lib/model/api/queries';
 
 export const GET = openRoute(
-  { summary: 'Read a pipeline through a support link', params: ['secret'], query: historyQuerySchema },
-  ({ store, params, query }) => readSupportView(store, params.secret, query.range),
+  { summary: 'Read a pipeline through a support link', params: ['secret'], query: supportQuerySchema },
+  ({ store, params, query }) => readSupportView(store, params.secret, query),
 );
