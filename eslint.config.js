@@ -3,6 +3,7 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 const TESTS = ['**/*.test.{ts,tsx}', 'e2e/**', 'lib/testing/**'];
+const REACT = ['app/**/*.tsx', 'components/**', 'lib/client/**'];
 const SERVER = ['model', 'host', 'postgres', 'engine', 'destinations', 'store', 'control'].map((name) => `lib/${name}`);
 
 /** What each folder may import, besides itself. */
@@ -10,7 +11,9 @@ const DIRECTIONS = {
   'lib/model': [],
   'lib/host': ['lib/model'],
   'lib/postgres': ['lib/model', 'lib/host'],
+  'lib/postgres/protocol': ['lib/model'],
   'lib/engine': ['lib/model', 'lib/host', 'lib/postgres'],
+  'lib/engine/contract': ['lib/model', 'lib/postgres'],
   'lib/destinations': ['lib/model', 'lib/host', 'lib/postgres', 'lib/engine/contract'],
   'lib/store': ['lib/model', 'lib/host', 'lib/engine/contract'],
   'lib/control': ['lib/model', 'lib/host', 'lib/postgres', 'lib/engine/contract', 'lib/destinations', 'lib/store'],
@@ -20,6 +23,7 @@ const DIRECTIONS = {
   'lib/client': ['lib/model'],
   components: ['lib/model', 'lib/client'],
   'components/ui': [],
+  'proxy.ts': ['lib/model', 'lib/host', 'lib/client', 'app'],
   app: ['lib/model', 'lib/host', 'lib/client', 'lib/control', 'components'],
 };
 
@@ -34,9 +38,14 @@ const zones = Object.entries(DIRECTIONS).flatMap(([folder, allowed]) =>
   })),
 );
 
+const [next, ...nextRest] = nextVitals;
+
 export default defineConfig(
   globalIgnores(['.next', 'dist', 'test-results', 'playwright-report', 'next-env.d.ts']),
-  nextVitals,
+  // React's rules compile each file that they are given, which is a quarter of the linter's time.
+  { plugins: next.plugins, settings: next.settings },
+  { ...next, files: REACT },
+  nextRest.map((config) => (config.rules ? { ...config, files: REACT } : config)),
   tseslint.configs.strictTypeChecked,
   {
     languageOptions: { parserOptions: { project: 'tsconfig.eslint.json', tsconfigRootDir: import.meta.dirname } },
@@ -53,7 +62,24 @@ export default defineConfig(
     ignores: TESTS,
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      'import/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones }],
+    },
+  },
+  {
+    ignores: TESTS,
+    rules: { 'import/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones }] },
+  },
+  {
+    files: ['lib/model/**', 'lib/postgres/protocol/**', ...REACT.slice(1)],
+    ignores: TESTS,
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: '^(node:|pg$|drizzle-orm)', message: 'This folder reaches no file, socket or database.' },
+          ],
+        },
+      ],
     },
   },
   {
@@ -61,12 +87,6 @@ export default defineConfig(
     files: [...TESTS, '**/*.{js,mjs}'],
     extends: [tseslint.configs.disableTypeChecked],
     rules: { '@typescript-eslint/no-non-null-assertion': 'off' },
-  },
-  {
-    // There is no React here, so a function named `use` is no hook.
-    files: ['lib/**', 'e2e/**'],
-    ignores: ['lib/client/**'],
-    rules: { 'react-hooks/rules-of-hooks': 'off' },
   },
   {
     // A forgotten `await` makes a test pass without checking anything.

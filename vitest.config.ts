@@ -1,16 +1,27 @@
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './lib/testing/slowest-first.js';
 
 const folders = '{app,components,lib}';
+
+// No test leaves this machine, and reading more certificates costs each of several hundred processes 40 ms.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    // Tests mostly wait for servers, so two cores are enough for four files at a time.
-    maxWorkers: 4,
+    // Tests mostly wait for servers, so two cores are enough for six files at a time.
+    maxWorkers: 6,
+    sequence: { sequencer: SlowestFirst },
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: [`${folders}/**/*.test.{ts,tsx}`], exclude: ['**/*.pg.test.ts'] },
+        test: {
+          name: 'unit',
+          include: [`${folders}/**/*.test.{ts,tsx}`],
+          exclude: ['**/*.pg.test.ts'],
+          // They are pure, and most take less time than a new process does to start.
+          isolate: false,
+        },
       },
       {
         extends: true,

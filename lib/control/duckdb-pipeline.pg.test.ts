@@ -88,7 +88,7 @@ test('a DuckDB pipeline waits for the runner that has its files', async () => {
   await startPipeline(store, 'tester', other.id);
   const elsewhere = await startRunner({
     store: { ...store, dataDir: scratchDir() },
-    pipelineProcessPath: await pipelineProcessPath(),
+    pipelineProcessPath: pipelineProcessPath(),
   });
   onTestFinished(() => elsewhere.stop());
   await installation.untilLive(other.id);

@@ -11,6 +11,7 @@ import { sealConnection } from '@/lib/store/sealed-connection';
 import { changeSource } from '@/lib/store/sources';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
+import { postgresMajor } from '@/lib/testing/shared-servers';
 import { startStandby } from '@/lib/testing/standby-server';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
@@ -211,8 +212,9 @@ test("a subscription shows its tables' states and errors, its slot is listed onc
         name: 'mirror',
         state: 'running',
         publications: ['p'],
-        syncErrorCount: above(0),
-        applyErrorCount: 0,
+        // Postgres counts errors from version 15 on.
+        syncErrorCount: postgresMajor() < 15 ? null : above(0),
+        applyErrorCount: postgresMajor() < 15 ? null : 0,
         tables: [
           { name: 'users', state: 'copying' },
           { name: 'orders', state: 'live' },

@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
 import { SharedSessionError } from './pooler';
+import { SQLSTATE } from './sqlstate';
 
 export type Side = 'source' | 'destination';
 
@@ -158,7 +159,8 @@ export function errorCode(error: unknown): string | undefined {
 function adviceFor(error: Error): Advice {
   if (error instanceof SharedSessionError) return POOLER;
   // PgBouncer gives every refusal this code. Postgres's own errors name the routine that raised them.
-  if (error instanceof pg.DatabaseError && error.code === '08P01' && !error.routine) return POOLER_REFUSED;
+  if (error instanceof pg.DatabaseError && error.code === SQLSTATE.protocolViolation && !error.routine)
+    return POOLER_REFUSED;
   const code = errorCode(error);
   if (code === undefined) return DRIVER_ADVICE.find(([pattern]) => pattern.test(error.message))?.[1] ?? UNEXPECTED;
   return ADVICE[code] ?? ADVICE[code.slice(0, 2)] ?? UNEXPECTED;

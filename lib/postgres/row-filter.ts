@@ -2,8 +2,7 @@ import pg from 'pg';
 import type { SourceColumn } from '@/lib/model/api/publications';
 import { errorCode } from './diagnose';
 import { quoteName } from './identifiers';
-
-const UNDEFINED_COLUMN = '42703';
+import { SQLSTATE } from './sqlstate';
 
 /** The extended protocol takes one statement, whatever the text holds. */
 export async function runOneStatement(client: pg.Client, text: string): Promise<void> {
@@ -32,7 +31,7 @@ export async function readFilterColumns(client: pg.Client, filter: string, colum
   for (const column of mentioned) {
     const others = mentioned.filter((other) => other !== column);
     await parseOver(client, filter, others).catch((error: unknown) => {
-      if (errorCode(error) !== UNDEFINED_COLUMN) throw error;
+      if (errorCode(error) !== SQLSTATE.undefinedColumn) throw error;
       read.push(column.name);
     });
   }

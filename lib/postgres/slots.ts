@@ -3,10 +3,8 @@ import type pg from 'pg';
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import { errorCode } from './diagnose';
 import { onlyRow } from './only-row';
+import { SQLSTATE } from './sqlstate';
 
-const IN_USE = '55006';
-const UNDEFINED_OBJECT = '42704';
-const NOT_ALLOWED = '42501';
 const RELEASE_ATTEMPTS = 100;
 const RELEASE_POLL_MS = 50;
 
@@ -57,8 +55,8 @@ export async function dropSlot(client: pg.Client, name: string): Promise<void> {
       await drop();
       return;
     } catch (error) {
-      if (errorCode(error) === UNDEFINED_OBJECT) return;
-      if (errorCode(error) !== IN_USE || attempt === 3) throw error;
+      if (errorCode(error) === SQLSTATE.undefinedObject) return;
+      if (errorCode(error) !== SQLSTATE.objectInUse || attempt === 3) throw error;
     }
   }
 }
@@ -76,9 +74,9 @@ export async function dropIdleSlot(
     );
     return rowCount === 0 ? 'missing' : 'dropped';
   } catch (error) {
-    if (errorCode(error) === UNDEFINED_OBJECT) return 'missing';
-    if (errorCode(error) === IN_USE) return 'in_use';
-    if (errorCode(error) === NOT_ALLOWED) return 'not_allowed';
+    if (errorCode(error) === SQLSTATE.undefinedObject) return 'missing';
+    if (errorCode(error) === SQLSTATE.objectInUse) return 'in_use';
+    if (errorCode(error) === SQLSTATE.insufficientPrivilege) return 'not_allowed';
     throw error;
   }
 }

@@ -11,10 +11,10 @@ import { startPipeline } from '@/lib/control/start-pipeline';
 import { stopPipeline } from '@/lib/control/stop-pipeline';
 import { sealConnection } from '@/lib/store/sealed-connection';
 import { changeSource } from '@/lib/store/sources';
+import { bundle } from '@/lib/testing/bundle';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import {
-  bundle,
   newShop,
   pipelineProcessPath,
   processesOf,
@@ -142,7 +142,7 @@ test("a second runner waits, and takes over when the first is killed, whose pipe
   first.send({
     ...STORE_OPTIONS,
     databaseUrl: installation.database.url,
-    pipelineProcessPath: await pipelineProcessPath(),
+    pipelineProcessPath: pipelineProcessPath(),
   });
   const { id } = await installation.addLivePipeline(shop);
   const [before] = processesOf(id);

@@ -1,8 +1,9 @@
 // Runs tests against other versions of Postgres: `npm run test:versions -- [VERSION...] [-- VITEST ARGUMENTS]`.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, relative } from 'node:path';
+import { join } from 'node:path';
+import { restoreLinks } from '../host/postgres/restore-links.js';
 
 const RELEASES = {
   14: '14.23.0-beta.17',
@@ -21,10 +22,7 @@ function install(release) {
   if (!existsSync(done)) {
     mkdirSync(dir, { recursive: true });
     execFileSync('npm', ['install', '--prefix', dir, '--ignore-scripts', `${name}@${release}`], { stdio: 'inherit' });
-    for (const { source, target } of JSON.parse(readFileSync(join(root, 'native/pg-symlinks.json'), 'utf8'))) {
-      rmSync(join(root, target), { force: true });
-      symlinkSync(relative(dirname(target), source), join(root, target));
-    }
+    restoreLinks(root);
     execFileSync('chmod', ['-R', 'a+rX', dir]);
     writeFileSync(done, '');
   }

@@ -1,9 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { build, type BuildOptions } from 'esbuild';
-import { expect, onTestFinished } from 'vitest';
+import { expect, inject, onTestFinished } from 'vitest';
 import { createPipeline } from '@/lib/control/create-pipeline';
 import { createSource } from '@/lib/control/create-source';
 import { closeLiveReadings } from '@/lib/control/live-readings';
@@ -24,19 +22,8 @@ export const STORE_OPTIONS = { secretKey: 'a key for tests only', migrationsFold
 export const ORDERS = { schema: 'public', name: 'orders' };
 export const USERS = { schema: 'public', name: 'users' };
 
-/** Makes one runnable file of a TypeScript entry. */
-export async function bundle(entry: Pick<BuildOptions, 'entryPoints' | 'stdin'>): Promise<string> {
-  const outfile = join(scratchDir(), 'process.cjs');
-  // The bundle lies outside the checkout, so a native package is named by its path.
-  const duckdb = createRequire(import.meta.url).resolve('@duckdb/node-api');
-  const native = { alias: { '@duckdb/node-api': duckdb }, external: [duckdb] };
-  await build({ ...entry, ...native, outfile, absWorkingDir: ROOT, bundle: true, platform: 'node', logLevel: 'error' });
-  return outfile;
-}
-
-let bundled: Promise<string> | undefined;
-export function pipelineProcessPath(): Promise<string> {
-  return (bundled ??= bundle({ entryPoints: ['lib/runner/pipeline-process.ts'] }));
+export function pipelineProcessPath(): string {
+  return inject('bundles').pipelineProcess;
 }
 
 /** The pipeline's live processes, found by the ID among their arguments. */
@@ -89,7 +76,7 @@ export class TestInstallation {
   async startRunner(processPath?: string): Promise<{ stop(): Promise<void> }> {
     const runner = await startRunner({
       store: this.store,
-      pipelineProcessPath: processPath ?? (await pipelineProcessPath()),
+      pipelineProcessPath: processPath ?? pipelineProcessPath(),
     });
     onTestFinished(() => runner.stop());
     return runner;

@@ -1,10 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { buildSync } from 'esbuild';
-import { expect, onTestFinished, type TestContext } from 'vitest';
+import { expect, inject, onTestFinished, type TestContext } from 'vitest';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
 import type { DestinationSettings } from '@/lib/model/destination';
@@ -13,30 +10,11 @@ import { slotPrefix } from '@/lib/model/slot-names';
 import type { TableVerdict } from '@/lib/model/verdict';
 import { expectSameRows } from './compare-databases';
 import { eventually } from './eventually';
-import { scratchDir } from './scratch';
-import { newDestinationDatabase, newSourceDatabase } from './shared-servers';
+import { newDestinationDatabase, newSourceDatabase, postgresMajor } from './shared-servers';
 import type { TestDatabase } from './test-database';
 
 /** A value too random to compress, so that Postgres stores it out of line. */
 export const LARGE_VALUE = `(select string_agg(md5(random()::text), '') from generate_series(1, 200))`;
-
-let bundlePath: string | undefined;
-
-function engineBundle(): string {
-  if (bundlePath) return bundlePath;
-  bundlePath = join(scratchDir(), 'engine.cjs');
-  const entry = join(import.meta.dirname, 'engine-process.ts');
-  buildSync({
-    entryPoints: [entry],
-    outfile: bundlePath,
-    bundle: true,
-    platform: 'node',
-    // The bundle lies outside the checkout, so a native package is named by its path.
-    alias: { '@duckdb/node-api': createRequire(import.meta.url).resolve('@duckdb/node-api') },
-    external: ['pg-native', '*/@duckdb/node-api/lib/index.js'],
-  });
-  return bundlePath;
-}
 
 export interface TestPipelineOptions {
   settings?: Partial<Settings>;
@@ -92,7 +70,12 @@ export class TestPipeline {
 
   /** `dieAt` names a failpoint at which the process is killed. */
   start({ dieAt }: { dieAt?: string } = {}): void {
-    const child = (this.child = fork(engineBundle(), { execArgv: [], stdio: ['ignore', 'inherit', 'inherit', 'ipc'] }));
+    // It lives too briefly for the optimizing compiler to pay.
+    const execArgv = ['--no-opt'];
+    const child = (this.child = fork(inject('bundles').engine, {
+      execArgv,
+      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    }));
     this.report = undefined;
     this.tablesByOid = new Map();
     child.on('message', (report: Report) => {
@@ -124,6 +107,13 @@ export class TestPipeline {
 
   async kill(): Promise<void> {
     await this.endBy((child) => child.kill('SIGKILL'));
+  }
+
+  /** Kills it, and prints its log if the test has failed. */
+  async end({ result }: TestContext['task']): Promise<void> {
+    await this.kill();
+    if (result?.state !== 'fail') return;
+    console.log(this.events.map(({ table, message }) => `${table?.name ?? ''}: ${message}`).join('\n'));
   }
 
   signal(name: NodeJS.Signals): void {
@@ -171,7 +161,7 @@ export class TestPipeline {
 
   /** Waits until all that the source has committed is confirmed, every table is Live, and both sides are equal. */
   async converge({ except = [] as string[], timeoutMs = 30_000 } = {}): Promise<void> {
-    const lsn = await this.source.value('select pg_current_wal_lsn()');
+    const lsn = await this.source.value<string>('select pg_current_wal_lsn()');
     const { pipelineId } = this.assignment;
     await eventually(
       async () => {
@@ -241,24 +231,25 @@ interface Setup extends TestPipelineOptions {
   context?: TestContext;
 }
 
-/** Runs `sql` on a new source, publishing all tables unless it makes `p` itself. Cleans up after the test. */
-export async function newPipeline(sql: string, setup: Setup = {}): Promise<TestPipeline> {
-  const source = setup.source ?? (await newSourceDatabase());
-  const destination = setup.destination ?? (await newDestinationDatabase());
+/** Runs `sql`, and publishes all tables unless it makes `p` itself. */
+export async function prepareSource(source: TestDatabase, sql: string, context?: TestContext): Promise<void> {
   // Row filters and column lists came with Postgres 15.
-  const hasFilters = await source.value(`select current_setting('server_version_num')::int >= 150000`);
-  if (!hasFilters && /create publication p for table \w+ (\(|where)/.test(sql)) setup.context?.skip();
-  await source.query(sql);
-  if (!sql.includes('create publication')) {
-    await source.query('create publication p for all tables with (publish_via_partition_root = true)');
-  }
+  if (postgresMajor() < 15 && /create publication p for table \w+ (\(|where)/.test(sql)) context?.skip();
+  const publish = 'create publication p for all tables with (publish_via_partition_root = true)';
+  await source.run(sql, ...(sql.includes('create publication') ? [] : [publish]));
+}
+
+/** A pipeline between new databases, with `sql` run on the source. Cleans up after the test. */
+export async function newPipeline(sql: string, setup: Setup = {}): Promise<TestPipeline> {
+  const [source, destination] = await Promise.all([
+    setup.source ?? newSourceDatabase(),
+    setup.destination ?? newDestinationDatabase(),
+  ]);
+  await prepareSource(source, sql, setup.context);
   const pipeline = new TestPipeline(source, destination, setup);
   (setup.context?.onTestFinished ?? onTestFinished)(async ({ task }) => {
-    await pipeline.kill();
-    if (task.result?.state === 'fail')
-      console.log(pipeline.events.map((event) => `${event.table?.name ?? ''}: ${event.message}`).join('\n'));
-    if (!setup.source) await source.drop();
-    if (!setup.destination) await destination.drop();
+    await pipeline.end(task);
+    await Promise.all([setup.source ?? source.drop(), setup.destination ?? destination.drop()]);
   });
   return pipeline;
 }

@@ -158,18 +158,19 @@ const BY_COPY = {
   ],
 };
 
-describe.concurrent.for(['streaming', 'stopped'])('while %s', (when) => {
+// As an option, because `describe.concurrent.for` runs its tests one at a time.
+describe.for(['streaming', 'stopped'])('while %s', { concurrent: true }, (when) => {
   async function play(context, [setup, ...changes]: string[]) {
     const pipeline = await livePipeline(setup, { context });
     if (when === 'stopped') await pipeline.stop();
     await pipeline.source.run(...changes);
     if (when === 'stopped') pipeline.start();
-    await pipeline.converge();
     return pipeline;
   }
 
   test.for(Object.entries(IN_PLACE))('%s costs no copy', async ([, history], context) => {
     const pipeline = await play(context, history);
+    await pipeline.converge();
     // A verdict of equal shows that the engine, too, has seen the last change and found nothing left to do.
     await eventually(async () => expect(Object.values(await pipeline.verify())).toMatchObject([{ result: 'equal' }]));
     expect(pipeline.events.filter(({ code }) => code === 'table_copied')).toHaveLength(1);

@@ -1,11 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, relative } from 'node:path';
-import { z } from 'zod';
+import { dirname, join } from 'node:path';
+import { restoreLinks } from './restore-links.js';
 
 const BUNDLED_MAJOR = 18;
-const linksSchema = z.array(z.object({ source: z.string(), target: z.string() }));
 
 /** Undefined on a platform with no build, or where optional packages were left out. */
 function packageDir(): string | undefined {
@@ -26,13 +24,7 @@ export function unpackBundledPostgres(unpackDir: string, fits: (major: number) =
   if (!from || !fits(BUNDLED_MAJOR)) return undefined;
   const staging = mkdtempSync(join(unpackDir, 'unpacking-'));
   cpSync(join(from, 'native'), join(staging, 'native'), { recursive: true, verbatimSymlinks: true });
-  // npm cannot carry symbolic links, and may not have run the package's own script that makes them.
-  const links = linksSchema.parse(JSON.parse(readFileSync(join(from, 'native/pg-symlinks.json'), 'utf8')));
-  for (const { source, target } of links) {
-    rmSync(join(staging, target), { force: true });
-    symlinkSync(relative(dirname(target), source), join(staging, target));
-  }
-  execFileSync('chmod', ['-R', 'a+rX', staging]);
+  restoreLinks(staging);
   const unpacked = join(unpackDir, `postgres-${BUNDLED_MAJOR}`);
   rmSync(unpacked, { recursive: true, force: true });
   renameSync(join(staging, 'native'), unpacked);

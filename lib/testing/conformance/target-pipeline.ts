@@ -5,7 +5,7 @@ import { firstDifferences, PINNED, PUBLISHED, readRows } from '../compare-databa
 import { eventually } from '../eventually';
 import { newSourceDatabase } from '../shared-servers';
 import type { TestDatabase } from '../test-database';
-import { TestPipeline, type TestPipelineOptions } from '../test-pipeline';
+import { prepareSource, TestPipeline, type TestPipelineOptions } from '../test-pipeline';
 import type { Cell, Target, TargetKind } from './target';
 
 const quote = pg.escapeIdentifier;
@@ -87,7 +87,7 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
   }
 }
 
-/** Runs `sql` on a new source, publishing all tables unless it makes `p` itself. Cleans up after the test. */
+/** A pipeline from a new database, with `sql` run on it. Cleans up after the test. */
 export async function newTargetPipeline<Kind extends Target>(
   kind: TargetKind & { create(): Promise<Kind> },
   context: TestContext,
@@ -95,18 +95,11 @@ export async function newTargetPipeline<Kind extends Target>(
   options: TestPipelineOptions & { target?: Kind } = {},
 ): Promise<TargetPipeline<Kind>> {
   const source = await newSourceDatabase();
-  const hasFilters = await source.value(`select current_setting('server_version_num')::int >= 150000`);
-  if (!hasFilters && /create publication p for table \w+ (\(|where)/.test(sql)) context.skip();
-  await source.query(sql);
-  if (!sql.includes('create publication')) {
-    await source.query('create publication p for all tables with (publish_via_partition_root = true)');
-  }
+  await prepareSource(source, sql, context);
   const target = options.target ?? ((await kind.create()) as Kind);
   const pipeline = new TargetPipeline(source, target, kind.slowness, options);
   context.onTestFinished(async ({ task }) => {
-    await pipeline.kill();
-    if (task.result?.state === 'fail')
-      console.log(pipeline.events.map((event) => `${event.table?.name ?? ''}: ${event.message}`).join('\n'));
+    await pipeline.end(task);
     await source.drop();
     if (!options.target) await target.destroy();
   });

@@ -1,0 +1,18 @@
+/** The error codes that Tailrace acts on, under the names that Postgres's manual gives them. */
+export const SQLSTATE = {
+  protocolViolation: '08P01',
+  invalidAuthorizationSpecification: '28000',
+  insufficientPrivilege: '42501',
+  syntaxError: '42601',
+  undefinedColumn: '42703',
+  undefinedObject: '42704',
+  undefinedFunction: '42883',
+  undefinedTable: '42P01',
+  /** Also when no WAL sender is free. */
+  tooManyConnections: '53300',
+  /** No replication slot is free. */
+  configurationLimitExceeded: '53400',
+  objectNotInPrerequisiteState: '55000',
+  objectInUse: '55006',
+  lockNotAvailable: '55P03',
+};

@@ -1,0 +1,22 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { build, type BuildOptions } from 'esbuild';
+import { scratchDir } from './scratch';
+
+/** Makes one runnable file of a TypeScript entry. */
+export async function bundle(entry: Pick<BuildOptions, 'entryPoints' | 'stdin'>): Promise<string> {
+  const outfile = join(scratchDir(), 'process.cjs');
+  // The bundle lies outside the checkout, so a native package is named by its path.
+  const duckdb = createRequire(import.meta.url).resolve('@duckdb/node-api');
+  await build({
+    ...entry,
+    outfile,
+    absWorkingDir: join(import.meta.dirname, '../..'),
+    alias: { '@duckdb/node-api': duckdb },
+    external: [duckdb],
+    bundle: true,
+    platform: 'node',
+    logLevel: 'error',
+  });
+  return outfile;
+}
