@@ -27,9 +27,9 @@ class PipelineRun implements RunningPipeline {
   private hasStreamed = false;
   private gaveUp = false;
 
-  constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination) {
+  constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination, onGoingLive?: () => void) {
     const log = new EventLog();
-    const [tables, incidents] = [new TableSet(assignment, log), new Incidents(assignment.settings)];
+    const [tables, incidents] = [new TableSet(assignment, log, onGoingLive), new Incidents(assignment.settings)];
     this.cascade = new CascadeRunner({
       tables,
       log,
@@ -121,6 +121,12 @@ class PipelineRun implements RunningPipeline {
   }
 }
 
-export function runPipeline(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination): RunningPipeline {
-  return new PipelineRun(assignment, wishes, openDestination);
+/** `onGoingLive` is called when a table joins the main stream, which the next few reports will show. */
+export function runPipeline(
+  assignment: Assignment,
+  wishes: Wishes,
+  openDestination: OpenDestination,
+  onGoingLive?: () => void,
+): RunningPipeline {
+  return new PipelineRun(assignment, wishes, openDestination, onGoingLive);
 }

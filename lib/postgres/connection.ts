@@ -7,6 +7,8 @@ export interface ConnectOptions {
   applicationName: string;
   /** Opens a walsender, which takes replication commands and no `$1` parameters. */
   replication?: boolean;
+  /** Sends each query at once, without waiting for the answers to those before it. */
+  pipeline?: boolean;
   /** Session settings on top of the pinned ones, such as `statement_timeout`. */
   session?: Record<string, string>;
   connectTimeoutMs?: number;
@@ -68,6 +70,7 @@ async function dial(settings: ConnectionSettings, options: ConnectOptions, tls: 
     options: settings.options,
     ssl: tls && tlsOptions(settings),
     replication: options.replication ? 'database' : undefined,
+    pipeline: options.pipeline,
     application_name: options.applicationName,
     connectionTimeoutMillis: options.connectTimeoutMs ?? 10_000,
     keepAlive: true,

@@ -2,11 +2,10 @@ import type pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn, maxLsn, type Lsn } from '@/lib/model/lsn';
 import { cutConnection } from './connection';
+import { CopyDataTap } from './copy-data-tap';
 import { quoteName } from './identifiers';
 import { encodeStandbyStatus } from './protocol/pgoutput';
 
-const SLAB_BYTES = 256 * 1024;
-const PAUSE_ABOVE_BYTES = 2 * 1024 * 1024;
 const STATUS_EVERY_MS = 3000;
 
 interface CopyBothConnection extends pg.Connection {
@@ -43,10 +42,7 @@ export class ReplicationFeed {
   readonly started: Promise<void>;
   checkedInAt: Date | null = null;
   private readonly connection: CopyBothConnection;
-  private frames: Buffer[] = [];
-  private queuedBytes = 0;
-  private slab = Buffer.alloc(0);
-  private slabUsed = 0;
+  private readonly tap: CopyDataTap;
   private storedLsn: Lsn;
   private failure: Error | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -57,6 +53,8 @@ export class ReplicationFeed {
   ) {
     this.connection = client.connection as CopyBothConnection;
     this.storedLsn = options.storedLsn;
+    this.tap = new CopyDataTap(client);
+    this.tap.onReadable = options.onReadable;
     // Where earlier versions fail, Postgres 18 only warns that the publication is missing, and leaves its rows out.
     client.on('notice', ({ code, routine }) => {
       if (code === '55000' && routine === 'LoadPublications') this.fail(new PublicationUnreadable());
@@ -76,14 +74,11 @@ export class ReplicationFeed {
     });
   }
 
-  /** The frames that have arrived since the last call. Throws once the feed has failed and none are left. */
+  /** The runs of CopyData messages that have arrived since the last call. Throws once the feed has failed and none are left. */
   take(): Buffer[] {
-    const { frames } = this;
-    if (frames.length === 0 && this.failure) throw this.failure;
-    this.frames = [];
-    this.queuedBytes = 0;
-    this.connection.stream.resume();
-    return frames;
+    const runs = this.tap.take();
+    if (runs.length === 0 && this.failure) throw this.failure;
+    return runs;
   }
 
   /** Lets the server discard the WAL before `storedLsn`. */
@@ -94,8 +89,6 @@ export class ReplicationFeed {
 
   close(): void {
     this.fail(new Error('Connection terminated'));
-    // Unread frames would make the close a reset, which can overtake the last confirmation.
-    this.connection.stream.resume();
     this.connection.end();
     setTimeout(cutConnection, 1000, this.client).unref();
   }
@@ -113,27 +106,10 @@ export class ReplicationFeed {
       submit: (connection: pg.Connection) => {
         connection.query(command);
       },
-      handleCopyData: ({ chunk }: { chunk: Buffer }) => {
-        this.receive(chunk);
-      },
       handleError: onError,
       handleCommandComplete: ended,
       handleReadyForQuery: ended,
     });
-  }
-
-  /** `pg` reuses its read buffer, so the chunk is copied before this returns. */
-  private receive(chunk: Buffer): void {
-    if (this.failure) return;
-    if (this.slabUsed + chunk.length > this.slab.length) {
-      this.slab = Buffer.allocUnsafe(Math.max(SLAB_BYTES, chunk.length));
-      this.slabUsed = 0;
-    }
-    this.slab.set(chunk, this.slabUsed);
-    this.frames.push(this.slab.subarray(this.slabUsed, (this.slabUsed += chunk.length)));
-    this.queuedBytes += chunk.length;
-    if (this.queuedBytes > PAUSE_ABOVE_BYTES) this.connection.stream.pause();
-    if (this.frames.length === 1) this.options.onReadable();
   }
 
   private sendStatus(wantsReply: boolean): void {
@@ -145,6 +121,8 @@ export class ReplicationFeed {
 
   private fail(error: Error): void {
     this.failure ??= error;
+    // What follows a failure may have a gap. Left unread, it would make the close a reset, which can overtake the last confirmation.
+    this.tap.discard();
     clearInterval(this.timer);
     this.options.onReadable();
   }

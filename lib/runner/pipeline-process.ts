@@ -13,12 +13,14 @@ import {
 } from './channel';
 
 const REPORT_EVERY_MS = 1000;
-/** Someone who has just pressed Start is watching. */
-const EAGER = { everyMs: 150, forMs: 4000 };
+/** Someone who has just pressed Start is watching, and so is someone who waits for a table to go Live. */
+const EAGER = { everyMs: 150, afterStartMs: 2000, afterHandOverMs: 500, firstInMs: 10 };
 
 let pipeline: RunningPipeline | undefined;
 let silentBeats = 0;
 let stopping = false;
+let eagerUntilMs = EAGER.afterStartMs;
+let nextReport: NodeJS.Timeout | undefined;
 
 /** Resolves also when the channel has closed. */
 function send(message: ProcessMessage): Promise<unknown> {
@@ -29,9 +31,17 @@ async function sendReport(): Promise<void> {
   if (pipeline) await send({ type: 'report', report: pipeline.takeReport() });
 }
 
-function keepReporting(): void {
-  void sendReport();
-  setTimeout(keepReporting, performance.now() < EAGER.forMs ? EAGER.everyMs : REPORT_EVERY_MS);
+function reportIn(delayMs: number): void {
+  clearTimeout(nextReport);
+  nextReport = setTimeout(() => {
+    void sendReport();
+    reportIn(performance.now() < eagerUntilMs ? EAGER.everyMs : REPORT_EVERY_MS);
+  }, delayMs);
+}
+
+function reportEagerly(): void {
+  if (performance.now() > eagerUntilMs) reportIn(EAGER.firstInMs);
+  eagerUntilMs = Math.max(eagerUntilMs, performance.now() + EAGER.afterHandOverMs);
 }
 
 async function stop(): Promise<void> {
@@ -48,8 +58,8 @@ function receive(message: RunnerMessage): void {
   if (message.type === 'stop') void stop();
   else if (message.type === 'wish') pipeline?.wish(message.wishes);
   else if (message.type === 'start' && !stopping) {
-    pipeline = runPipeline(message.assignment, message.wishes, destinationOpener(message.destination));
-    keepReporting();
+    pipeline = runPipeline(message.assignment, message.wishes, destinationOpener(message.destination), reportEagerly);
+    reportIn(0);
   }
 }
 

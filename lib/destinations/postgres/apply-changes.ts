@@ -7,16 +7,42 @@ import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { encodeTextArrays } from '@/lib/postgres/protocol/text-arrays';
 import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { readStoredColumns } from './column-types';
-import { copyIn } from './copy-in';
+import { copyInAtOnce } from './copy-in';
+import { allInTransaction } from './errors';
 import { confirmClaim } from './ownership';
 import { rowStatements, type RowStatements } from './row-statements';
 
-/** Below this, COPY's extra round trip costs more than its faster inserts save. */
+/** Below this, setting a COPY up costs more than its faster inserts save. */
 const COPY_FROM_ROWS = 200;
+/** The destination works on one piece of a large update or delete while the next is being encoded. */
+const ROWS_PER_PIECE = 2500;
 
 type Ordinals = pg.QueryResult<{ ordinal: number }>;
 
-/** Applies net changes to one table of one shape, over one connection. */
+interface Shortfall {
+  /** How many rows a statement did not write. A user's trigger can skip one that is there. */
+  count: number;
+  /** Those of them that are not there. */
+  absent: Tuple[];
+}
+
+const NONE: Shortfall = { count: 0, absent: [] };
+
+const shortfall = (rows: Tuple[], { rowCount }: Ordinals): Shortfall => ({
+  count: rows.length - (rowCount ?? 0),
+  absent: [],
+});
+
+function inPieces(rows: Tuple[]): Tuple[][] {
+  return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PIECE) }, (_, index) =>
+    rows.slice(index * ROWS_PER_PIECE, (index + 1) * ROWS_PER_PIECE),
+  );
+}
+
+/**
+ * Applies net changes to one table of one shape, over a pipelined connection. Each method sends its statements before
+ * it first waits, so they run in the order of the calls and share one round trip.
+ */
 export class TableApplier {
   private readonly columns: number[];
   private readonly key: number[];
@@ -46,19 +72,19 @@ export class TableApplier {
 
   /** Returns the incomplete rows that it found nothing to complete from. */
   async apply({ truncated, deletes, moves, updates, inserts }: NetChanges): Promise<Tuple[]> {
-    // TRUNCATE would wait for every reader, and show one with an older snapshot no rows at all.
-    if (truncated) await this.client.query(`delete from ${quoteTable(this.target)}`);
-    const deleted = deletes.length > 0 ? await this.delete(deletes) : 0;
-    const unmoved = moves.length > 0 ? await this.move(moves) : [];
-    const absent = updates.length > 0 ? await this.update(updates) : { count: 0, rows: [] };
-    const toInsert = inserts.concat(absent.rows.filter((row) => !hasUnchanged(row)));
-    const byCopy = this.columns.length === 0 || (toInsert.length >= COPY_FROM_ROWS && !this.shape.insertsMayCollide);
-    const inserted = toInsert.length > 0 ? await this.insert(toInsert, byCopy) : 0;
-
-    // The prepared statements fall short on a table that has taken the place of ours; the others would not notice.
-    const fellShort = deleted < deletes.length || unmoved.length + absent.count > 0 || inserted < toInsert.length;
-    if (fellShort || truncated || byCopy) await confirmClaim(this.client, this.target);
-    return unmoved.concat(absent.rows.filter(hasUnchanged));
+    const shortfalls = await allInTransaction([
+      ...(truncated ? [this.deleteAll()] : []),
+      ...(this.key.length > 0 ? inPieces(deletes).map((rows) => this.delete(rows)) : [this.deleteEqual(deletes)]),
+      this.move(moves),
+      ...inPieces(updates).map((rows) => this.update(rows)),
+      this.insert(inserts),
+    ]);
+    // The prepared statements fall short on a table that has taken the place of ours.
+    if (shortfalls.some(({ count }) => count > 0)) await confirmClaim(this.client, this.target);
+    const absent = shortfalls.flatMap((one) => one.absent);
+    const whole = absent.filter((row) => !hasUnchanged(row));
+    if ((await this.insert(whole)).count > 0) await confirmClaim(this.client, this.target);
+    return absent.filter(hasUnchanged);
   }
 
   private run(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
@@ -66,16 +92,35 @@ export class TableApplier {
     return this.client.query({ name, text: this.statements[statement], values });
   }
 
-  private async delete(rows: Tuple[]): Promise<number> {
-    if (this.key.length > 0) return (await this.run('delete', encodeTextArrays(rows, this.key))).rowCount ?? 0;
-    if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
-    await this.client.query('set local enable_hashjoin = on; set local enable_nestloop = off');
-    const { rowCount } = await this.run('deleteEqual', encodeTextArrays(rows, this.columns));
-    await this.client.query('set local enable_hashjoin = off; set local enable_nestloop = on');
-    return rowCount ?? 0;
+  /** For a statement that would not notice if another table had taken the place of ours. */
+  private async confirmed(statement: Promise<unknown>): Promise<Shortfall> {
+    await allInTransaction([statement, confirmClaim(this.client, this.target)]);
+    return NONE;
   }
 
-  private async move(moves: NetChanges['moves']): Promise<Tuple[]> {
+  /** TRUNCATE would wait for every reader, and show one with an older snapshot no rows at all. */
+  private deleteAll(): Promise<Shortfall> {
+    return this.confirmed(this.client.query(`delete from ${quoteTable(this.target)}`));
+  }
+
+  private async delete(rows: Tuple[]): Promise<Shortfall> {
+    return shortfall(rows, await this.run('delete', encodeTextArrays(rows, this.key)));
+  }
+
+  private async deleteEqual(rows: Tuple[]): Promise<Shortfall> {
+    if (rows.length === 0) return NONE;
+    if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
+    const values = encodeTextArrays(rows, this.columns);
+    const [, deleted] = await allInTransaction([
+      this.client.query('set local enable_hashjoin = on; set local enable_nestloop = off'),
+      this.run('deleteEqual', values),
+      this.client.query('set local enable_hashjoin = off; set local enable_nestloop = on'),
+    ] as const);
+    return shortfall(rows, deleted);
+  }
+
+  private async move(moves: NetChanges['moves']): Promise<Shortfall> {
+    if (moves.length === 0) return NONE;
     const rows = moves.map(({ row }) => row);
     const oldKeys = encodeTextArrays(
       moves.map(({ old }) => old),
@@ -83,24 +128,25 @@ export class TableApplier {
     );
     const found = await this.run('move', [...encodeTextArrays(rows, this.columns), rows.map(columnKinds), ...oldKeys]);
     const moved = new Set(found.rows.map(({ ordinal }) => ordinal - 1));
-    return rows.filter((_, index) => !moved.has(index));
+    return { ...shortfall(rows, found), absent: rows.filter((_, index) => !moved.has(index)) };
   }
 
-  /** Says how many rows were not updated, and which were not there. A user's trigger can skip one that is. */
-  private async update(rows: Tuple[]): Promise<{ count: number; rows: Tuple[] }> {
+  private async update(rows: Tuple[]): Promise<Shortfall> {
     const values = encodeTextArrays(rows, this.columns);
-    const { rowCount } = rows.some(hasUnchanged)
-      ? await this.run('updateKeeping', [...values, rows.map(columnKinds)])
-      : await this.run('update', values);
-    const count = rows.length - (rowCount ?? 0);
-    if (count === 0) return { count, rows: [] };
+    const updated = await (rows.some(hasUnchanged)
+      ? this.run('updateKeeping', [...values, rows.map(columnKinds)])
+      : this.run('update', values));
+    const { count } = shortfall(rows, updated);
+    if (count === 0) return NONE;
     const missing = await this.run('findMissing', encodeTextArrays(rows, this.key));
-    return { count, rows: missing.rows.flatMap(({ ordinal }) => rows[ordinal - 1] ?? []) };
+    return { count, absent: missing.rows.flatMap(({ ordinal }) => rows[ordinal - 1] ?? []) };
   }
 
-  private async insert(rows: Tuple[], byCopy: boolean): Promise<number> {
-    if (!byCopy) return (await this.run('insert', encodeTextArrays(rows, this.columns))).rowCount ?? 0;
-    await copyIn(this.client, this.statements.copy, encodeCopyText(rows));
-    return rows.length;
+  private async insert(rows: Tuple[]): Promise<Shortfall> {
+    if (rows.length === 0) return NONE;
+    if (this.columns.length === 0 || (rows.length >= COPY_FROM_ROWS && !this.shape.insertsMayCollide)) {
+      return this.confirmed(copyInAtOnce(this.client, this.statements.copy, encodeCopyText(rows)));
+    }
+    return shortfall(rows, await this.run('insert', encodeTextArrays(rows, this.columns)));
   }
 }

@@ -35,6 +35,7 @@ export interface StoredColumn {
   cast: string;
   /** Qualified, since an extension's operators are not on the search path. */
   equals: string;
+  isArray: boolean;
 }
 
 export async function readStoredColumns(client: pg.Client, table: TableName): Promise<Map<string, StoredColumn>> {
@@ -42,7 +43,8 @@ export async function readStoredColumns(client: pg.Client, table: TableName): Pr
     name: 'read_stored_columns',
     text: `select attname as name, format_type(atttypid, atttypmod) as sql, format_type(atttypid, -1) as cast,
              coalesce((select format('operator(%s.=)', oprnamespace::regnamespace) from pg_operator
-                       where oprname = '=' and oprleft = atttypid and oprright = atttypid limit 1), '=') as equals
+                       where oprname = '=' and oprleft = atttypid and oprright = atttypid limit 1), '=') as equals,
+             (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray"
            from pg_attribute where attrelid = $1::text::regclass and attnum > 0 and not attisdropped`,
     values: [quoteTable(table)],
   });

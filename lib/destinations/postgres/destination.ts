@@ -39,7 +39,7 @@ export async function openPostgresDestination(
 ): Promise<Destination> {
   const { pipelineId } = assignment;
   const connect = async (cutBy = signal): Promise<pg.Client> => {
-    const options = { applicationName: applicationName(pipelineId), session: SESSION, signal: cutBy };
+    const options = { applicationName: applicationName(pipelineId), session: SESSION, pipeline: true, signal: cutBy };
     const { client } = await connectWatched(connection, options).catch((error: unknown) => {
       // The connections that are open can go on, so this fails only the table that wanted another.
       throw errorCode(error) === TOO_MANY_CONNECTIONS ? diagnose(error, 'destination') : error;

@@ -8,7 +8,9 @@ import { closeConnection, cutConnection } from '@/lib/postgres/connection';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { ensureSchema, LOCK_FOR_DDL } from './bookkeeping-schema';
 import { declareColumns, readStoredColumns } from './column-types';
+import { copyFormatOf } from './copy-format';
 import { copyIn } from './copy-in';
+import { allInTransaction } from './errors';
 import { destinationName, MAX_NAME_BYTES, stagingPrefix } from './names';
 import { assertMayWrite, claimTable, readOccupant, type Occupant } from './ownership';
 import { copyInto } from './row-statements';
@@ -117,7 +119,7 @@ export async function loadTable(
   context: WriterContext,
   shape: TableShape,
   parts: CopyText[],
-  begin: () => Promise<void>,
+  begin: () => Promise<unknown>,
 ): Promise<void> {
   const { pipelineId, replaceableTables } = context.assignment;
   const target = destinationName(context.schemaPrefix, shape);
@@ -133,19 +135,20 @@ export async function loadTable(
   await ensureSchema(client, target.schema);
   const columns = (await declareColumns(client, shape.columns)).map(({ name, sql }) => `${quoteName(name)} ${sql}`);
   const create = `drop table if exists ${quoteTable(staging)}; create table ${quoteTable(staging)} (${columns.join(', ')})`;
+  const copy = (...options: string[]): string =>
+    `${copyInto(staging, shape)} (${[`format ${copyFormatOf(shape)}`, ...options].join(', ')})`;
   if (parts.length > 1) {
     await client.query(create);
-    await copyInParallel(context, copyInto(staging, shape), parts);
+    await copyInParallel(context, copy(), parts);
     await begin();
   } else {
     await begin();
-    await client.query(create);
-    for (const rows of parts) await copyIn(client, `${copyInto(staging, shape)} (freeze)`, rows);
+    await allInTransaction([client.query(create), ...parts.map((rows) => copyIn(client, copy('freeze'), rows))]);
   }
 
   // Asked again, since a long copy leaves time for the name to be taken.
   const occupant = await permittedOccupant();
-  if (occupant.kind === null) await becomeTarget(client, staging, target, shape);
-  else await replaceTarget(client, staging, target, shape, occupant);
-  await claimTable(client, pipelineId, target, shape);
+  const claim = (): Promise<void> => claimTable(client, pipelineId, target, shape);
+  if (occupant.kind === null) await allInTransaction([becomeTarget(client, staging, target, shape), claim()]);
+  else await replaceTarget(client, staging, target, shape, occupant).then(claim);
 }

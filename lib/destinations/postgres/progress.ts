@@ -3,6 +3,7 @@ import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DestinationDown, type StoredState } from '@/lib/engine/contract/destination';
 import type { StreamRecord, TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { errorCode } from '@/lib/postgres/diagnose';
 import { onlyRow } from '@/lib/postgres/only-row';
 
 export type Owner = Pick<Assignment, 'pipelineId' | 'epoch'>;
@@ -15,29 +16,32 @@ export function takenOver(): DestinationDown {
   });
 }
 
-/** Fails unless `owner` still has the pipeline, and keeps it so until the transaction ends. */
-export async function holdEpoch(client: pg.Client, { pipelineId, epoch }: Owner): Promise<void> {
-  const { rowCount } = await client.query({
-    name: 'hold_epoch',
-    text: 'select from _tailrace.pipelines where id = $1 and epoch = $2 for key share',
-    values: [pipelineId, epoch],
+const DIVISION_BY_ZERO = '22012';
+
+/** Where `touch` finds no row, the server itself fails the transaction, so a COMMIT that is already on its way is void. */
+async function fenced(client: pg.Client, name: string, touch: string, values: unknown[]): Promise<void> {
+  const text = `with owned as (${touch}) select 1 / count(*) as fails_if_taken_over from owned`;
+  await client.query({ name, text, values }).catch((error: unknown) => {
+    throw errorCode(error) === DIVISION_BY_ZERO ? takenOver() : error;
   });
-  if (rowCount === 0) throw takenOver();
+}
+
+/** Fails unless `owner` still has the pipeline, and keeps it so until the transaction ends. */
+export function holdEpoch(client: pg.Client, { pipelineId, epoch }: Owner): Promise<void> {
+  const touch = 'select id from _tailrace.pipelines where id = $1 and epoch = $2 for key share';
+  return fenced(client, 'hold_epoch', touch, [pipelineId, epoch]);
 }
 
 /** Checks the epoch too. */
-export async function saveCheckpoint(client: pg.Client, { pipelineId, epoch }: Owner, checkpoint: Lsn): Promise<void> {
-  const { rowCount } = await client.query({
-    name: 'save_checkpoint',
-    text: 'update _tailrace.pipelines set checkpoint = $3 where id = $1 and epoch = $2',
-    values: [pipelineId, epoch, formatLsn(checkpoint)],
-  });
-  if (rowCount === 0) throw takenOver();
+export function saveCheckpoint(client: pg.Client, { pipelineId, epoch }: Owner, checkpoint: Lsn): Promise<void> {
+  const touch = 'update _tailrace.pipelines set checkpoint = $3 where id = $1 and epoch = $2 returning id';
+  return fenced(client, 'save_checkpoint', touch, [pipelineId, epoch, formatLsn(checkpoint)]);
 }
 
-export async function saveRecords(client: pg.Client, { pipelineId }: Owner, records: TableRecord[]): Promise<void> {
-  if (records.length === 0) return;
-  await client.query({
+/** Not async, so that a failure to send it is thrown before a COMMIT can be sent behind it. */
+export function saveRecords(client: pg.Client, { pipelineId }: Owner, records: TableRecord[]): Promise<unknown> {
+  if (records.length === 0) return Promise.resolve();
+  return client.query({
     name: 'save_records',
     text: `insert into _tailrace.table_records select $1, * from unnest($2::oid[], $3::json[])
            on conflict (pipeline_id, source_oid) do update set record = excluded.record`,

@@ -54,17 +54,22 @@ export function rowStatements(
 
   // Should the name pass to someone else's table, Postgres plans anew, finds this false, and writes nothing.
   const isOurs = `${quoteLiteral(table)}::regclass = ${relationOid}::oid`;
-  const unnest = (names: string[]): string =>
-    `(select * from unnest(${names.map((_, index) => `$${index + 1}::text[]`).join(', ')})
-      with ordinality sent (${names.join(', ')}, ordinal) where ${isOurs}) u`;
+  // In the select list, unlike in FROM, the arrays are not first copied into temporary storage.
+  const unnest = (names: string[], ...more: string[]): string => {
+    const items = [...names.map((name, index) => `unnest($${index + 1}::text[]) as ${name}`), ...more];
+    return `(select ${items.join(', ')} where ${isOurs}) u`;
+  };
+  const ordinal = 'generate_series(1, cardinality($1::text[])) as ordinal';
   const list = (of: Column[], item: (column: Column) => string): string => of.map(item).join(', ');
   const aliases = (of: Column[]): string[] => of.map(({ alias }) => alias);
   const quoted = (column: Column): string => column.quoted;
   const value = ({ alias, cast }: Column): string => `u.${alias}::${cast}`;
   const kept = (column: Column): string =>
     `case substr(u.mask, ${column.place}, 1) when 'u' then t.${column.quoted} else ${value(column)} end`;
+  // With a plain equality, a table that was once analysed with one row would be read whole for each statement.
+  const sought = (column: Column): string => (column.isArray ? value(column) : `any (array[${value(column)}])`);
   const matches = (of: Column[]): string =>
-    of.map((column) => `t.${column.quoted} ${column.equals} ${value(column)}`).join(' and ');
+    of.map((column) => `t.${column.quoted} ${column.equals} ${sought(column)}`).join(' and ');
   const insertInto = `insert into ${table} as t (${list(columns, quoted)})`;
   const onCollision = shape.insertsMayCollide
     ? `on conflict (${list(key, quoted)}) do update set ${list(columns, (one) => `${one.quoted} = excluded.${one.quoted}`)}`
@@ -80,19 +85,20 @@ export function rowStatements(
     updateKeeping: update(kept, [...aliases(columns), 'mask']),
     // The sort holds back the first insert until the last delete is done, so that rows can trade keys.
     move: `with gone as (
-             delete from ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)])}
+             delete from ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], ordinal)}
              where ${matches(oldKey)} returning u.ordinal, ${list(columns, (column) => `${kept(column)} as ${column.alias}`)}
            ), back as (${insertInto} select ${aliases(columns).join(', ')} from gone order by ordinal ${onCollision})
-           select ordinal::int from gone`,
+           select ordinal from gone`,
     delete: `delete from ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
-    findMissing: `select ordinal::int from ${unnest(aliases(key))} where not exists (select from ${table} t where ${matches(key)})`,
+    findMissing: `select ordinal from ${unnest(aliases(key), ordinal)}
+                  where not exists (select from ${table} t where ${matches(key)} offset 0)`,
     // By text, because some types have no equality and others call different values equal.
     deleteEqual: `delete from ${table} where ctid = any (array(
       select address from (
         select t.ctid as address, wanted.copies, row_number() over (partition by wanted.id) as nth
         from ${table} t join (
           select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
-          from ${unnest(aliases(columns))} group by 1
+          from ${unnest(aliases(columns), ordinal)} group by 1
         ) wanted on wanted.line = row(${list(columns, (column) => `t.${column.quoted}`)})::text
       ) equal where nth <= copies))`,
   };

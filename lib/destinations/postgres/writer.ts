@@ -6,8 +6,9 @@ import { quoteTable } from '@/lib/postgres/identifiers';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
+import { copyFormatOf } from './copy-format';
 import { copyIn } from './copy-in';
-import { asDestination } from './errors';
+import { allInTransaction, asDestination } from './errors';
 import { loadTable, type WriterContext } from './load-table';
 import { destinationName } from './names';
 import { confirmClaim } from './ownership';
@@ -18,9 +19,13 @@ import { copyInto } from './row-statements';
 const MOST_PREPARED_TABLES = 500;
 
 export class PostgresWriter implements Writer {
+  readonly overlapsTables = true;
+  readonly loadFormat = copyFormatOf;
   private readonly appliers = new Map<number, TableApplier>();
   private preparedCount = 0;
-  private inTransaction = false;
+  private begun: Promise<unknown> | undefined;
+  /** Keeps tables in the order of their calls, also where one has to be prepared first. */
+  private lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly client: pg.Client,
@@ -28,10 +33,9 @@ export class PostgresWriter implements Writer {
   ) {}
 
   apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
-    return this.write(async () => {
-      const applier = this.appliers.get(shape.oid);
-      return (applier?.shape === shape ? applier : await this.prepare(shape)).apply(changes);
-    });
+    const turn = this.lastTurn.then(() => this.begin()).then(() => this.applierOf(shape));
+    this.lastTurn = turn;
+    return asDestination(async () => (await turn).apply(changes));
   }
 
   alter(from: TableShape, to: TableShape): Promise<void> {
@@ -54,11 +58,12 @@ export class PostgresWriter implements Writer {
   commit({ checkpoint, records }: Progress): Promise<void> {
     return this.write(async () => {
       const owner = this.context.assignment;
-      if (checkpoint === undefined) await holdEpoch(this.client, owner);
-      else await saveCheckpoint(this.client, owner, checkpoint);
-      await saveRecords(this.client, owner, records);
-      await this.client.query('commit');
-      this.inTransaction = false;
+      await allInTransaction([
+        checkpoint === undefined ? holdEpoch(this.client, owner) : saveCheckpoint(this.client, owner, checkpoint),
+        saveRecords(this.client, owner, records),
+        this.client.query('commit'),
+      ]);
+      this.begun = undefined;
     });
   }
 
@@ -66,10 +71,10 @@ export class PostgresWriter implements Writer {
     closeConnection(this.client);
   }
 
-  private async begin(): Promise<void> {
+  /** Always waited for: statements sent behind a BEGIN that failed would each commit on their own. */
+  private begin(): Promise<unknown> {
     // A deferred constraint would fail the commit, where no table could be blamed for it.
-    if (!this.inTransaction) await this.client.query('begin; set constraints all immediate');
-    this.inTransaction = true;
+    return (this.begun ??= this.client.query('begin; set constraints all immediate'));
   }
 
   private write<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -79,7 +84,9 @@ export class PostgresWriter implements Writer {
     });
   }
 
-  private async prepare(shape: TableShape): Promise<TableApplier> {
+  private async applierOf(shape: TableShape): Promise<TableApplier> {
+    const known = this.appliers.get(shape.oid);
+    if (known?.shape === shape) return known;
     const target = destinationName(this.context.schemaPrefix, shape);
     const preparedAs = this.preparedCount < MOST_PREPARED_TABLES ? `table ${this.preparedCount++}` : undefined;
     const applier = await TableApplier.open(this.client, target, shape, preparedAs);

@@ -2,6 +2,7 @@ import { DiagnosedError } from '@/lib/model/failure';
 import type { Lsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
+import type { CopyFormat } from '@/lib/postgres/copy-out';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Assignment } from './assignment';
 import type { Cascade } from './cascade';
@@ -16,6 +17,9 @@ export class DestinationDown extends DiagnosedError {}
 
 /** Only a new copy can make the table right. `message` says why, in a sentence with no row values. */
 export class CopyNeeded extends Error {}
+
+/** The transaction had failed before this write ran, through another table's. */
+export class AlreadyFailed extends Error {}
 
 /** One table's net change over many transactions, to be applied in the order of these fields. */
 export interface NetChanges {
@@ -47,6 +51,10 @@ export type CopyText = AsyncIterable<Buffer>;
  * error the writer is only closed.
  */
 export interface Writer {
+  /** Whether `apply` may be called for further tables while earlier calls are under way. */
+  readonly overlapsTables?: boolean;
+  /** For a writer whose `load` wants some tables' parts in another of COPY's formats than text. */
+  readonly loadFormat?: (shape: TableShape) => CopyFormat;
   /**
    * Returns the moved and updated rows that have unchanged columns and no stored row to take them from; the engine
    * completes them from the source and sends them as updates. A destination that cannot look may, where `mayLackRows`,

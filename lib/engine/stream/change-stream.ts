@@ -1,4 +1,5 @@
 import { maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
+import { HEADER_BYTES, messageEnd } from '@/lib/postgres/protocol/framing';
 import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { ReplicationFeed } from '@/lib/postgres/replication-feed';
@@ -53,6 +54,10 @@ export class ChangeStream {
   private isUrged = false;
   private batchDueAtMs: number | undefined;
   private isClosing = false;
+  /** Where the next message starts, in the run being read. */
+  private unread = 0;
+  /** The clock, read once for many transactions. */
+  private nowMs = 0;
 
   private constructor(
     private readonly session: Session,
@@ -155,18 +160,30 @@ export class ChangeStream {
   }
 
   private async readAvailable(): Promise<void> {
-    const frames = this.feed.take();
-    for (const frame of frames) {
-      this.routes.batch.bytes += frame.length;
-      const waiting = this.handle(decodeStreamMessage(frame));
-      if (waiting) await waiting;
-      if (this.isClosing) return;
+    const runs = this.feed.take();
+    for (const run of runs) {
+      for (this.unread = 0; this.unread < run.length && !this.isClosing;) await this.readRun(run);
     }
+    if (this.isClosing) return;
     if (this.writes.failure) throw this.writes.failure;
-    if (frames.length > 0) return;
+    if (runs.length > 0) return;
+    this.nowMs = performance.now();
     const waiting = this.transaction ? undefined : this.betweenTransactions();
     const dueInMs = this.transaction || this.writes.inFlight ? Infinity : this.dueAtMs() - performance.now();
     await (waiting ?? this.wakeUp.sleep(dueInMs));
+  }
+
+  /** Reads on in the run, until its end or a message that has to be waited for. */
+  private readRun(run: Buffer): Promise<void> | undefined {
+    this.nowMs = performance.now();
+    while (this.unread < run.length) {
+      const start = this.unread;
+      this.unread = messageEnd(run, start);
+      this.routes.batch.bytes += this.unread - start;
+      const waiting = this.handle(decodeStreamMessage(run, start + HEADER_BYTES, this.unread));
+      if (waiting) return waiting;
+    }
+    return undefined;
   }
 
   /** Returns a promise only where it has to wait, since one for each row would cost more than the row. */
@@ -218,9 +235,9 @@ export class ChangeStream {
     if (writes.isPartWritten || isFull) return this.write(this.position);
     if (!routes.outcome.isEmpty) {
       const { batchWaitMs } = this.session.assignment.settings;
-      this.batchDueAtMs ??= performance.now() + (this.isBacklog ? Math.max(batchWaitMs, BACKLOG_WAIT_MS) : batchWaitMs);
+      this.batchDueAtMs ??= this.nowMs + (this.isBacklog ? Math.max(batchWaitMs, BACKLOG_WAIT_MS) : batchWaitMs);
     }
-    return !writes.inFlight && this.dueAtMs() <= performance.now() ? this.write(this.position) : undefined;
+    return !writes.inFlight && this.dueAtMs() <= this.nowMs ? this.write(this.position) : undefined;
   }
 
   private dueAtMs(): number {

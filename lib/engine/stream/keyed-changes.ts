@@ -1,5 +1,6 @@
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
-import { fillUnchanged, hasUnchanged, tupleKey, type Tuple } from '@/lib/postgres/protocol/tuple';
+import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
+import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
 import { CopyNeeded, type NetChanges } from '../contract/destination';
 
 /** Collapses a run of one table's changes into their net effect. */
@@ -15,7 +16,7 @@ export interface TableChanges {
 interface Entry {
   row: Tuple;
   /** The row's key in the destination; undefined for one that is new in this run. */
-  storedKey: string | undefined;
+  storedKey: TupleKey | undefined;
   /** A tuple that holds that key. */
   stored: Tuple;
 }
@@ -25,9 +26,9 @@ export class KeyedChanges implements TableChanges {
   private truncated = false;
   /** Inserts go here until another kind of change needs to find them, so a bulk load builds no keys. */
   private appended: Tuple[] | undefined;
-  private readonly current = new Map<string, Entry>();
-  private readonly deleted = new Map<string, Tuple>();
-  private readonly vacated = new Map<string, Tuple>();
+  private readonly current = new Map<TupleKey, Entry>();
+  private readonly deleted = new Map<TupleKey, Tuple>();
+  private readonly vacated = new Map<TupleKey, Tuple>();
 
   constructor(private readonly shape: TableShape) {
     const indexes = keyIndexes(shape);
@@ -80,7 +81,7 @@ export class KeyedChanges implements TableChanges {
     const { truncated, deleted } = this;
     const [moves, updates, inserts, incomplete]: [NetChanges['moves'], Tuple[], Tuple[], Tuple[]] = [[], [], [], []];
     for (const row of this.appended ?? []) (hasUnchanged(row) ? incomplete : inserts).push(row);
-    const arrivals: [string, Tuple][] = [];
+    const arrivals: [TupleKey, Tuple][] = [];
     for (const [key, entry] of this.current) {
       const { row, storedKey, stored } = entry;
       if (storedKey === key) {
@@ -101,13 +102,13 @@ export class KeyedChanges implements TableChanges {
     return { truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
   }
 
-  private keyOf(tuple: Tuple): string {
+  private keyOf(tuple: Tuple): TupleKey {
     const key = tupleKey(tuple, this.isKey);
     if (key === undefined) throw new CopyNeeded('A change to it arrived without its key.');
     return key;
   }
 
-  private place(key: string, entry: Entry): void {
+  private place(key: TupleKey, entry: Entry): void {
     const displaced = this.current.get(key);
     if (displaced) {
       if (!this.shape.insertsMayCollide) throw new CopyNeeded('Two of its rows had the same key.');
@@ -116,7 +117,7 @@ export class KeyedChanges implements TableChanges {
     this.current.set(key, entry);
   }
 
-  private vacate(key: string, holder: Tuple): void {
+  private vacate(key: TupleKey, holder: Tuple): void {
     this.current.delete(key);
     // The row that came and went may have been written over one that the destination still holds.
     if (this.shape.insertsMayCollide) this.vacated.set(key, holder);

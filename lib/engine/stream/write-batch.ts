@@ -1,30 +1,57 @@
+import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { readCurrentLsn } from '@/lib/postgres/slots';
-import { DestinationDown, type Writer } from '../contract/destination';
+import { AlreadyFailed, DestinationDown, type Writer } from '../contract/destination';
 import type { Source } from '../source';
-import { TableTrouble, type Batch, type ChangesStep } from './batch';
+import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';
 import { completeRows } from './complete-rows';
 
-async function writeChanges(writer: Writer, source: Source, step: ChangesStep): Promise<void> {
-  const { table, shape } = step;
-  const mayLackRows = step.startedEmpty || shape.omitsOperations || shape.rowFilter !== null;
+const mayLackRows = ({ startedEmpty, shape }: ChangesStep): boolean =>
+  startedEmpty || shape.omitsOperations || shape.rowFilter !== null;
+
+function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Result>): Promise<Result> {
+  return work.catch((error: unknown) => {
+    throw error instanceof DestinationDown || error instanceof AlreadyFailed ? error : new TableTrouble(table, error);
+  });
+}
+
+/** Returns the rows that lack values which only the source has. */
+async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]> {
   const net = step.changes.finish();
-  const incomplete = net.incomplete.concat(await writer.apply(shape, { ...net, mayLackRows }));
-  if (incomplete.length === 0) return;
+  return net.incomplete.concat(await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
+}
+
+async function writeCompleted(writer: Writer, source: Source, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
+  const { table, shape } = step;
+  const nothingElse = { truncated: false, deletes: [], moves: [], inserts: [], mayLackRows: mayLackRows(step) };
   let completed = 0;
   for await (const updates of completeRows(source, shape, incomplete, [...step.partialXids])) {
-    await writer.apply(shape, { truncated: false, deletes: [], moves: [], updates, inserts: [], mayLackRows });
+    await writer.apply(shape, { ...nothingElse, updates });
     completed += updates.length;
   }
   if (completed < incomplete.length) table.awaitsRowsUntilLsn = await source.control.use(readCurrentLsn);
 }
 
+/** Each step is of another table. */
+async function writeTogether(writer: Writer, source: Source, steps: ChangesStep[]): Promise<void> {
+  const writes = steps.map((step) => blaming(step, writeChanges(writer, step)));
+  const failures = (await Promise.allSettled(writes)).filter((write) => write.status === 'rejected');
+  const cause = failures.find(({ reason }) => !(reason instanceof AlreadyFailed)) ?? failures[0];
+  if (cause) throw cause.reason;
+  for (const [index, step] of steps.entries()) {
+    const incomplete = (await writes[index]) ?? [];
+    if (incomplete.length > 0) await blaming(step, writeCompleted(writer, source, step, incomplete));
+  }
+}
+
 /** Writes without committing. Throws a TableTrouble where one table is to blame. */
 export async function writeBatch(writer: Writer, source: Source, { steps }: Batch): Promise<void> {
+  const together: ChangesStep[] = [];
   for (const step of steps) {
-    try {
-      await (step.kind === 'alter' ? writer.alter(step.from, step.to) : writeChanges(writer, source, step));
-    } catch (error) {
-      throw error instanceof DestinationDown ? error : new TableTrouble(step.table, error);
-    }
+    const mayJoin =
+      writer.overlapsTables && step.kind === 'changes' && together.every(({ table }) => table !== step.table);
+    if (!mayJoin) await writeTogether(writer, source, together.splice(0));
+    if (step.kind === 'changes') together.push(step);
+    else await blaming(step, writer.alter(step.from, step.to));
   }
+  await writeTogether(writer, source, together);
 }

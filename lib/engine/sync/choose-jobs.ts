@@ -3,7 +3,7 @@ import type { SyncedTable } from '../tables/synced-table';
 
 /** Tables below this size share a slot, since making one and handing over would take longer than their copies. */
 const SMALL_TABLE_BYTES = 4 * 1024 * 1024;
-const MOST_TABLES_PER_SLOT = 100;
+const MOST_TABLES_PER_SLOT = 250;
 
 const sizeOf = ({ size }: SyncedTable): number => size?.bytes ?? 0;
 

@@ -2,9 +2,9 @@ import { formatBytes, formatCountOf, formatDuration } from '@/lib/model/format';
 import { formatLsn } from '@/lib/model/lsn';
 import { isInInitialSync } from '@/lib/model/settings';
 import type { TableShape } from '@/lib/model/table-shape';
+import type { CopyMeter } from '@/lib/postgres/copy-out';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { pageRanges } from '@/lib/postgres/page-ranges';
-import { countCopyRows } from '@/lib/postgres/protocol/copy-text';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
 import type { CopyText, Writer } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
@@ -47,22 +47,14 @@ async function joinReaders(
   }
 }
 
-/** Starts the table's progress figures, and returns a function that passes rows through while counting them. */
-export function trackCopy(
-  { tables }: Session,
-  table: SyncedTable,
-  rowsEstimated: number | null,
-): (rows: CopyText) => CopyText {
+/** Starts the table's progress figures, and returns what keeps them. */
+export function trackCopy({ tables }: Session, table: SyncedTable, rowsEstimated: number | null): CopyMeter {
   const progress = { rowsCopied: 0, bytesCopied: 0, rowsEstimated, startedAt: new Date().toISOString() };
   table.copy = progress;
-  return async function* (rows) {
-    for await (const chunk of rows) {
-      const count = countCopyRows(chunk);
-      progress.rowsCopied += count;
-      progress.bytesCopied += chunk.length;
-      tables.rowsApplied += count;
-      yield chunk;
-    }
+  return (rows, bytes) => {
+    progress.rowsCopied += rows;
+    progress.bytesCopied += bytes;
+    tables.rowsApplied += rows;
   };
 }
 
@@ -73,7 +65,7 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
   const withRows = isInInitialSync(settings.initialSync, shape);
   const readers = [reader];
   const startedAtMs = Date.now();
-  const counted = trackCopy(session, table, shape.rowFilter ? null : (table.size?.rowsEstimated ?? null));
+  const meter = trackCopy(session, table, shape.rowFilter ? null : (table.size?.rowsEstimated ?? null));
   try {
     let parts: CopyText[] = [];
     if (withRows) {
@@ -86,7 +78,8 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
         Math.min(settings.copyConnectionsPerTable, Math.floor(totalPages / PAGES_PER_CONNECTION)),
       );
       const ranges = pageRanges(pages, readers.length);
-      parts = readers.map((one, index) => counted(one.rows(shape, ranges[index])));
+      const format = writer.loadFormat?.(shape);
+      parts = readers.map((one, index) => one.rows(shape, ranges[index], { format, meter }));
     }
     await writer.load(shape, parts);
     failpoint('table-loaded');

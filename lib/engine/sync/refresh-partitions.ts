@@ -54,7 +54,7 @@ async function replaceChangedPartitions(
       await writer.replaceWhere(
         shape,
         plan.condition,
-        trackCopy(session, table, null)(reader.rows(shape, plan.condition)),
+        reader.rows(shape, plan.condition, { meter: trackCopy(session, table, null) }),
       );
       failpoint('partitions-replaced');
       const refreshed = { ...record, shape, shapeLsn: formatLsn(consistentLsn) };

@@ -1,9 +1,10 @@
 import type pg from 'pg';
-import { to as copyTo } from 'pg-copy-streams';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableShape } from '@/lib/model/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { closeConnection, cutConnection } from '@/lib/postgres/connection';
+import { CopyDataTap } from '@/lib/postgres/copy-data-tap';
+import { copyOut, type CopyOutOptions } from '@/lib/postgres/copy-out';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
@@ -44,13 +45,16 @@ export function selectPublished(shape: TableShape, condition?: string): string {
 /** One connection that reads tables as a slot's exported snapshot shows them. */
 export class SnapshotReader {
   gaveWay = false;
+  private readonly tap: CopyDataTap;
   private watch: NodeJS.Timeout | undefined;
 
   private constructor(
     private readonly session: Session,
     private readonly connection: WatchedConnection,
     private readonly snapshot: string,
-  ) {}
+  ) {
+    this.tap = new CopyDataTap(connection.client);
+  }
 
   /**
    * A reader that joins another on a table must not wait for the lock: it would queue behind DDL that is itself
@@ -108,18 +112,15 @@ export class SnapshotReader {
     return pages;
   }
 
-  /** The locked table's published rows as COPY text. */
-  async *rows(shape: TableShape, condition?: string): AsyncGenerator<Buffer> {
+  /** The locked table's published rows, as COPY sends them. */
+  async *rows(shape: TableShape, condition?: string, options: CopyOutOptions = {}): AsyncGenerator<Buffer> {
     const isPlain = !condition && !shape.rowFilter && !shape.leaves && shape.columns.length > 0;
     const what =
       isPlain && !shape.columns.some(({ generated }) => generated)
         ? `${quoteTable(shape)} (${quoteNames(shape.columns.map(({ name }) => name))})`
         : `(${selectPublished(shape, condition)})`;
-    const stream = this.client.query(copyTo(`copy ${what} to stdout`));
-    // Closing the connection after a failure raises a second error, when nothing reads any more.
-    stream.on('error', () => undefined);
     try {
-      yield* stream as AsyncIterable<Buffer>;
+      yield* copyOut(this.client, this.tap, what, options);
     } catch (error) {
       throw this.explain(error);
     }

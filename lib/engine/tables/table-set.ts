@@ -24,6 +24,7 @@ export class TableSet {
   constructor(
     private readonly assignment: Assignment,
     private readonly log: EventLog,
+    private readonly onGoingLive?: () => void,
   ) {}
 
   get all(): SyncedTable[] {
@@ -88,6 +89,7 @@ export class TableSet {
       if (table.isPublished)
         this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });
     }
+    if (place.kind === 'main' && table.place?.kind !== 'main') this.onGoingLive?.();
     table.record = record;
   }
 

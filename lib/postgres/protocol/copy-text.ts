@@ -3,6 +3,7 @@ import { columnEnd, TEXT, TEXT_HEADER_BYTES, type Tuple } from './tuple';
 const TAB = 0x09;
 const NEWLINE = 0x0a;
 const BACKSLASH = 0x5c;
+const LETTER_N = 0x4e;
 const CHUNK_BYTES = 256 * 1024;
 
 /** For each byte, the letter that follows a backslash in its place, or zero. */
@@ -20,11 +21,16 @@ function writeRow(tuple: Tuple, out: Buffer, start: number): number {
       for (let from = at + TEXT_HEADER_BYTES; from < end; from++) {
         const byte = tuple[from] ?? 0;
         const escape = ESCAPES[byte] ?? 0;
-        if (escape !== 0) out[to++] = BACKSLASH;
-        out[to++] = escape === 0 ? byte : escape;
+        if (escape === 0) {
+          out[to++] = byte;
+        } else {
+          out[to++] = BACKSLASH;
+          out[to++] = escape;
+        }
       }
     } else {
-      to += out.write('\\N', to, 'latin1');
+      out[to++] = BACKSLASH;
+      out[to++] = LETTER_N;
     }
     at = end;
   }

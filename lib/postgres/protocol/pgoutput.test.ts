@@ -12,6 +12,9 @@ const int = (bytes: number, value: number) => {
 };
 const frame = (...parts) =>
   Buffer.concat([Buffer.from('w'), Buffer.alloc(24), ...parts.map((part) => Buffer.from(part))]);
+// Among other bytes, as it is in a run of messages.
+const decode = (bytes: Buffer) =>
+  decodeStreamMessage(Buffer.concat([Buffer.from('tn'), bytes, Buffer.alloc(40, 'n\0')]), 2, 2 + bytes.length);
 const tuple = (values) => Buffer.concat([int(2, values.length), buildTuple(values)]);
 
 const text = fc.string({ unit: fc.constantFrom('a', 'é', '🌊', '\t', '\n', '\r', '\\', 'N', '.', '\uFEFF') });
@@ -29,7 +32,7 @@ const VALID = [
 ];
 
 test('each kind of message is read', () => {
-  expect(VALID.map(decodeStreamMessage)).toMatchObject([
+  expect(VALID.map(decode)).toMatchObject([
     { tag: 'begin', commitLsn: 100n, xid: 7, committedAtMs: Date.UTC(2000, 0, 1) },
     { tag: 'commit', endLsn: 140n },
     {
@@ -49,7 +52,7 @@ test('each kind of message is read', () => {
 
 test('values come out as they went in', () => {
   const property = fc.property(values, (sent) => {
-    expect(readValues(decodeStreamMessage(frame('I', int(4, 9), 'N', tuple(sent))).row)).toEqual(sent);
+    expect(readValues(decode(frame('I', int(4, 9), 'N', tuple(sent))).row)).toEqual(sent);
   });
   fc.assert(property, { seed: 3 });
 });
@@ -70,7 +73,7 @@ test('a damaged message is read whole or refused with a protocol error', () => {
   const property = fc.property(fc.oneof(damaged, random), (bytes) => {
     let message;
     try {
-      message = decodeStreamMessage(bytes);
+      message = decode(bytes);
     } catch (error) {
       expect(error).toBeInstanceOf(ProtocolError);
       return;

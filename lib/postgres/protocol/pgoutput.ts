@@ -1,5 +1,6 @@
 // Version 1 of the logical replication protocol, under the names that the Postgres manual gives its messages.
 import type { Lsn } from '@/lib/model/lsn';
+import { uint32At } from './framing';
 import { ProtocolError } from './protocol-error';
 import { measureTuple, type Tuple } from './tuple';
 
@@ -43,13 +44,14 @@ class Reader {
   constructor(
     private readonly bytes: Buffer,
     private at: number,
+    private readonly end: number,
   ) {}
 
   /** Moves past `count` bytes, and returns where they begin. */
   take(count: number): number {
     const start = this.at;
     this.at += count;
-    if (this.at > this.bytes.length) throw new ProtocolError('a message cut short');
+    if (this.at > this.end) throw new ProtocolError('a message cut short');
     return start;
   }
 
@@ -58,23 +60,23 @@ class Reader {
   }
 
   uint8(): number {
-    return this.bytes.readUInt8(this.take(1));
+    return this.bytes[this.take(1)] ?? 0;
   }
 
   uint16(): number {
-    return this.bytes.readUInt16BE(this.take(2));
+    return (this.uint8() << 8) | this.uint8();
   }
 
   uint32(): number {
-    return this.bytes.readUInt32BE(this.take(4));
+    return uint32At(this.bytes, this.take(4));
   }
 
   int32(): number {
-    return this.bytes.readInt32BE(this.take(4));
+    return this.uint32() | 0;
   }
 
   lsn(): Lsn {
-    return this.bytes.readBigUInt64BE(this.take(8));
+    return (BigInt(this.uint32()) << 32n) | BigInt(this.uint32());
   }
 
   timeMs(): number {
@@ -89,7 +91,7 @@ class Reader {
 
   tuple(columnCount: number): Tuple {
     const start = this.at;
-    this.at = measureTuple(this.bytes, start, columnCount);
+    this.at = measureTuple(this.bytes, start, this.end, columnCount);
     return this.bytes.subarray(start, this.at);
   }
 }
@@ -161,7 +163,6 @@ function readXLogData(reader: Reader): PgoutputMessage {
 
 const XLOG_DATA = 0x77;
 const KEEPALIVE = 0x6b;
-const KEEPALIVE_BYTES = 18;
 
 export interface Keepalive {
   tag: 'keepalive';
@@ -173,11 +174,19 @@ export interface Keepalive {
 
 export type StreamMessage = PgoutputMessage | Keepalive;
 
-/** Decodes one CopyData payload of the streaming replication protocol. Tuples in the result are views of it. */
-export function decodeStreamMessage(frame: Buffer): StreamMessage {
-  if (frame[0] === XLOG_DATA) return readXLogData(new Reader(frame, 1));
-  if (frame[0] !== KEEPALIVE || frame.length < KEEPALIVE_BYTES) throw new ProtocolError('a frame of unknown kind');
-  return { tag: 'keepalive', sentLsn: frame.readBigUInt64BE(1), replyRequested: frame[17] === 1 };
+function readKeepalive(reader: Reader): Keepalive {
+  const sentLsn = reader.lsn();
+  reader.take(8);
+  return { tag: 'keepalive', sentLsn, replyRequested: reader.uint8() === 1 };
+}
+
+/** Decodes one CopyData payload of the streaming replication protocol. Tuples in the result are views of `bytes`. */
+export function decodeStreamMessage(bytes: Buffer, start: number, end: number): StreamMessage {
+  const reader = new Reader(bytes, start, end);
+  const kind = reader.uint8();
+  if (kind === XLOG_DATA) return readXLogData(reader);
+  if (kind === KEEPALIVE) return readKeepalive(reader);
+  throw new ProtocolError('a frame of unknown kind');
 }
 
 export function encodeStandbyStatus(storedLsn: Lsn, nowMs: number, wantsReply: boolean): Buffer {

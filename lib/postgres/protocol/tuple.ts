@@ -1,3 +1,4 @@
+import { uint32At } from './framing';
 import { ProtocolError } from './protocol-error';
 
 /**
@@ -15,19 +16,19 @@ export const TEXT_HEADER_BYTES = 5;
 
 /** Where the column that starts at `at` ends. For tuples that `measureTuple` has accepted. */
 export function columnEnd(tuple: Tuple, at: number): number {
-  return tuple[at] === TEXT ? at + TEXT_HEADER_BYTES + tuple.readUInt32BE(at + 1) : at + 1;
+  return tuple[at] === TEXT ? at + TEXT_HEADER_BYTES + uint32At(tuple, at + 1) : at + 1;
 }
 
-/** Checks `columnCount` columns from `start`, and returns where they end. */
-export function measureTuple(message: Buffer, start: number, columnCount: number): number {
+/** Checks `columnCount` columns from `start`, in a message that ends at `limit`, and returns where they end. */
+export function measureTuple(message: Buffer, start: number, limit: number, columnCount: number): number {
   let at = start;
   for (let column = 0; column < columnCount; column++) {
     const kind = message[at];
     if (kind === NULL || kind === UNCHANGED) at++;
-    else if (kind === TEXT && at + TEXT_HEADER_BYTES <= message.length) at = columnEnd(message, at);
+    else if (kind === TEXT && at + TEXT_HEADER_BYTES <= limit) at = columnEnd(message, at);
     else throw new ProtocolError('a column of unknown kind, or one cut short');
   }
-  if (at > message.length) throw new ProtocolError('a value longer than its message');
+  if (at > limit) throw new ProtocolError('a value longer than its message');
   return at;
 }
 
@@ -52,26 +53,6 @@ export function fillUnchanged(tuple: Tuple, earlier: Tuple): Tuple {
       return column[0] === UNCHANGED && old?.[0] === TEXT ? old : column;
     }),
   );
-}
-
-/**
- * A string that is equal for two tuples just when their bytes in these columns are; undefined if one of them is NULL
- * or was not sent. `isKey` has an entry for each column up to the key's last.
- */
-export function tupleKey(tuple: Tuple, isKey: boolean[]): string | undefined {
-  let key: string | undefined;
-  let at = 0;
-  for (const wanted of isKey) {
-    const end = columnEnd(tuple, at);
-    if (wanted) {
-      if (tuple[at] !== TEXT) return undefined;
-      const value = tuple.toString('latin1', at + TEXT_HEADER_BYTES, end);
-      // Text never holds a zero byte.
-      key = key === undefined ? value : `${key}\0${value}`;
-    }
-    at = end;
-  }
-  return key;
 }
 
 /** Undefined stands for unchanged. */

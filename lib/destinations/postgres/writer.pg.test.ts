@@ -1,0 +1,65 @@
+import { describe, expect, test } from 'vitest';
+import { eventually } from '@/lib/testing/eventually';
+import { livePipeline } from '@/lib/testing/test-pipeline';
+
+const THREE_TABLES = ['a', 'b', 'c']
+  .map((name) => `create table ${name} (id int primary key, n int); insert into ${name} values (1, 0), (2, 0);`)
+  .join('');
+
+describe.concurrent('the writer', () => {
+  test('copies the extremes of every type that travels in binary, and counts their rows', async (context) => {
+    const pipeline = await livePipeline(
+      `create table edges (b bool, i2 int2, i4 int4, i8 int8, f4 float4, f8 float8, n numeric, scaled numeric(6, 3), u uuid, raw bytea,
+         t text, v varchar(3), padded char(4), j json, jb jsonb, d date, clock time(2), zoned timetz, ts timestamp, tz timestamptz(3));
+       insert into edges values
+         (true, -32768, -2147483648, -9223372036854775808, '-0', 'NaN', '-Infinity', 'NaN', gen_random_uuid(), '\\x00ff5c0a',
+          e'\\\\.\\n\\t🌊', 'é', 'a', '{"a": 1,  "a": 1.10}', '[1e40, 0.10, "\\u00e9"]', '-infinity', '24:00', '23:59:59-15:59', '4713-01-01 BC', 'infinity'),
+         (false, 0, 0, 9223372036854775807, 1e-45, 5e-324, 1e-100, 1.5, null, '',
+          '', '', '', 'null', 'null', '5874897-12-31', '00:00:00.126', '00:00+00', '294276-12-31 23:59:59.999999', '1883-11-18 12:00 America/New_York');
+       insert into edges default values;
+       alter table edges replica identity full`,
+      { context },
+    );
+    expect(pipeline.events.find(({ code }) => code === 'table_copied').message).toContain('Copied 3 rows');
+  });
+
+  test('blames the one table that failed among those sent together', async (context) => {
+    const pipeline = await livePipeline(THREE_TABLES, { context });
+    // The first table's missing row takes a second round trip, which comes after the failure.
+    await pipeline.destination.query('delete from a where id = 1; alter table b add constraint few check (id < 300)');
+    await pipeline.source.query('update a set n = 1; insert into b select generate_series(3, 900); update c set n = 1');
+    expect((await pipeline.untilTable('b', 'error')).failure.summary).toContain('few');
+    await pipeline.converge({ except: ['b'] });
+    expect(pipeline.tables.filter(({ incidentCount }) => incidentCount > 0)).toHaveLength(1);
+  });
+
+  test('commits nothing once another has taken over, though its connection is still open', async (context) => {
+    const pipeline = await livePipeline(THREE_TABLES, { context });
+    await pipeline.destination.query('update _tailrace.pipelines set epoch = epoch + 1');
+    await pipeline.source.query('update a set n = 1');
+    await eventually(() => expect(pipeline.report.failure?.code).toBe('taken_over'));
+    expect(await pipeline.destination.value('select sum(n)::int from a')).toBe(0);
+  });
+
+  test('finds rows by their key in a table that was analysed with one row', async (context) => {
+    const pipeline = await livePipeline(
+      `create table t (id int primary key, n int); insert into t values (0, 0);
+       create table lists (id int[] primary key, n int); insert into lists values ('{1,2}', 0)`,
+      { context },
+    );
+    await pipeline.destination.run('alter table t set (autovacuum_enabled = off)', 'vacuum analyze t');
+    await pipeline.source.query('update t set n = 1; update lists set n = 1');
+    await pipeline.converge();
+    await pipeline.source.query('insert into t select generate_series(1, 20000)');
+    await pipeline.converge();
+    await pipeline.source.query('update t set n = 2 where id < 6000; delete from t where id > 14000');
+    await pipeline.converge();
+    await pipeline.stop();
+    const { idx_tup_fetch: fetched } = await eventually(async () => {
+      const [counts] = await pipeline.destination.query(`select * from pg_stat_user_tables where relname = 't'`);
+      expect(counts.n_tup_del).toBe('6000');
+      return counts;
+    });
+    expect(Number(fetched)).toBeLessThan(13_000);
+  });
+});
