@@ -17,6 +17,8 @@ export class Alerter {
   readonly #checking: Loop;
   readonly #heartbeat: Loop;
   readonly #senders = new Map<string, Loop>();
+  /** The channels that had messages waiting at the last check. */
+  #waiting = new Set<string>();
   #hasNewCheck = false;
   #stopping = false;
 
@@ -24,11 +26,10 @@ export class Alerter {
     this.#store = store;
     this.#checking = new Loop('Alerts cannot be checked.', async () => {
       if (!holdsLock()) return LOOK_FOR_LOCK_MS;
-      // First, so that what is queued goes out even while checks fail.
-      await this.#followChannels();
-      await checkAlerts(store);
+      // What is queued goes out even while checks fail.
+      await checkAlerts(store).finally(() => this.#followChannels());
       this.#hasNewCheck = true;
-      for (const loop of [this.#heartbeat, ...this.#senders.values()]) loop.wake();
+      this.#heartbeat.wake();
       return CHECK_EVERY_MS;
     });
     this.#heartbeat = new Loop('The heartbeat cannot be sent.', async () => {
@@ -46,12 +47,19 @@ export class Alerter {
     closeLiveReadings(this.#store);
   }
 
+  async #send(channelId: string): Promise<number> {
+    if (await deliverNext(this.#store, channelId)) return 0;
+    return this.#waiting.has(channelId) ? RETRY_POLL_MS : UNTIL_WOKEN_MS;
+  }
+
   async #followChannels(): Promise<void> {
-    const ids = (await selectChannels(this.#store.db)).map(({ id }) => id);
-    for (const id of ids) {
-      if (this.#senders.has(id) || this.#stopping) continue;
-      const send = async (): Promise<number> => ((await deliverNext(this.#store, id)) ? 0 : RETRY_POLL_MS);
-      this.#senders.set(id, new Loop(`Alerts to channel ${id} cannot be recorded.`, send));
+    const channels = await selectChannels(this.#store.db);
+    const ids = channels.map(({ id }) => id);
+    this.#waiting = new Set(channels.filter(({ waitingCount }) => waitingCount > 0).map(({ id }) => id));
+    for (const id of this.#stopping ? [] : this.#waiting) {
+      const sender = this.#senders.get(id);
+      if (sender) sender.wake();
+      else this.#senders.set(id, new Loop(`Alerts to channel ${id} cannot be recorded.`, () => this.#send(id)));
     }
     for (const [id, sender] of this.#senders) {
       if (ids.includes(id)) continue;

@@ -38,6 +38,8 @@ export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions):
   // The query in flight, or the next one, carries the error; with no listener it would end the process.
   pool.on('error', () => undefined);
   pool.on('connect', (client) => client.on('error', () => undefined));
+  // Each works out its column names anew, which costs more than a small transaction.
+  const onClient = new WeakMap<pg.PoolClient, Queries>();
   return {
     databaseUrl,
     secretKey,
@@ -46,10 +48,12 @@ export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions):
     // Drizzle's own pooled transaction never returns a connection on which BEGIN failed, and reuses one that timed out.
     async transaction(work) {
       const client = await pool.connect();
+      const tx = onClient.get(client) ?? drizzle(client, NAMING);
+      onClient.set(client, tx);
       let ended = false;
       try {
         await client.query('begin isolation level read committed');
-        const result = await work(drizzle(client, NAMING));
+        const result = await work(tx);
         await client.query('commit');
         ended = true;
         return result;

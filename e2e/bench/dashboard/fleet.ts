@@ -5,6 +5,7 @@ import { createSource } from '@/lib/control/create-source';
 import { closeLiveReadings } from '@/lib/control/live-readings';
 import { startPipeline } from '@/lib/control/start-pipeline';
 import { freePort } from '@/lib/host/free-port';
+import { signalProcess } from '@/lib/host/postgres/pid-file';
 import { mainSlotName } from '@/lib/model/slot-names';
 import { Loop } from '@/lib/runner/loop';
 import { Outbox } from '@/lib/runner/outbox';
@@ -63,6 +64,13 @@ async function consumeSlot(source: TestDatabase, slot: string) {
   });
 }
 
+/** It has a process group of its own, which an interrupted benchmark would leave running. */
+export function endOnExit({ pid, exitCode }: TailraceProcess): void {
+  const end = () => signalProcess(-pid, 'SIGKILL');
+  process.once('exit', end);
+  void exitCode.then(() => process.off('exit', end));
+}
+
 async function startWeb({ databaseUrl, dataDir }: Store) {
   const port = await freePort();
   const process = await new TailraceProcess(['web'], {
@@ -72,6 +80,7 @@ async function startWeb({ databaseUrl, dataDir }: Store) {
     TAILRACE_SECRET_KEY: SECRET_KEY,
     TAILRACE_TOKEN: TOKEN,
   }).ready();
+  endOnExit(process);
   const origin = `http://127.0.0.1:${port}`;
   const signInUrl = `${origin}/login?token=${TOKEN}`;
   const cookie = (await fetch(signInUrl, { redirect: 'manual' })).headers.getSetCookie()[0].split(';')[0];

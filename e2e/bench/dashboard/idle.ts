@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startTailrace, until } from '../contenders';
 import type { Servers } from '../measure';
-import { newSource } from './fleet';
+import { endOnExit, newSource } from './fleet';
 
 const [SETTLE_MS, WATCH_MS] = [15_000, 45_000];
 const TICK_MS = 10;
@@ -21,12 +21,19 @@ function cpuMsByPart(family: { pid: number; command: string }[]): Record<string,
   return totals;
 }
 
-/** The whole product with one live pipeline, a quiet source and no browser. */
+/** The whole product with one live pipeline, an alert channel, a quiet source and no browser. */
 export async function idle(servers: Servers): Promise<string> {
   const tailrace = await startTailrace();
+  endOnExit(tailrace.process);
   try {
     const [source, destination] = [await newSource(servers.source), await servers.destination.newDatabase()];
     const replication = await tailrace.toPostgres(source, destination);
+    // Without a channel no findings are worked out. Nothing is wrong, so nothing is sent.
+    await tailrace.api('POST', 'alert-channels', {
+      name: 'Pager',
+      type: 'webhook',
+      url: `http://127.0.0.1:${tailrace.port}/`,
+    });
     await replication.start();
     await until(() => replication.isLive(), 200);
     await sleep(SETTLE_MS);

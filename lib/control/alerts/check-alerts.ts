@@ -10,7 +10,7 @@ import {
 import { findingKey } from '@/lib/model/finding-identity';
 import { selectChannels } from '@/lib/store/alert-channels';
 import { insertDeliveries } from '@/lib/store/alert-deliveries';
-import { markAnnounced, selectBursts } from '@/lib/store/alert-events';
+import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alert-events';
 import { changeAlertSettings, lockAlerts } from '@/lib/store/alert-settings';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts';
 import type { Queries, Store } from '@/lib/store/store';
@@ -33,9 +33,15 @@ function track(known: Map<string, TrackedAlert>, judgement: Judgement, names: Na
   return [...next.values()];
 }
 
-async function announceEvents(tx: Queries, channelIds: string[], names: Names, nowMs: number): Promise<Message[]> {
+async function announceEvents(
+  tx: Queries,
+  bursts: StoredBurst[],
+  channelIds: string[],
+  names: Names,
+  nowMs: number,
+): Promise<Message[]> {
   const messages: Message[] = [];
-  for (const burst of await selectBursts(tx)) {
+  for (const burst of bursts) {
     if (!isDue(burst, nowMs)) continue;
     await markAnnounced(tx, burst);
     const subject = burstSubject(burst, names);
@@ -54,12 +60,15 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
   await store.transaction(async (tx) => {
     const { isMuted, nowMs } = await lockAlerts(tx);
     const channelIds = (await selectChannels(tx)).map(({ id }) => id);
+    const [known, bursts] = [await selectAlerts(tx), await selectBursts(tx)];
+    await changeAlertSettings(tx, { checkedAt: new Date(nowMs) });
+    if (known.size + bursts.length + judgement.findings.length === 0) return;
     const names = await readNames(tx);
-    const tracked = channelIds.length > 0 ? track(await selectAlerts(tx), judgement, names, nowMs) : [];
+    const tracked = channelIds.length > 0 ? track(known, judgement, names, nowMs) : [];
     const tellings = tracked.map((alert) => (isMuted ? { alert, messages: [] } : tell(alert, channelIds)));
     const messages = [
       ...tellings.flatMap((telling) => telling.messages),
-      ...(isMuted ? [] : await announceEvents(tx, channelIds, names, nowMs)),
+      ...(isMuted ? [] : await announceEvents(tx, bursts, channelIds, names, nowMs)),
     ];
     await insertDeliveries(
       tx,
@@ -69,6 +78,5 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
       tx,
       tellings.map(({ alert }) => alert).filter((alert) => !isForgotten(alert)),
     );
-    await changeAlertSettings(tx, { checkedAt: new Date(nowMs) });
   });
 }
