@@ -3,8 +3,8 @@ import { SlowestFirst } from './lib/testing/slowest-first.js';
 
 const folders = '{app,components,lib}';
 
-// No test leaves this machine, and reading more certificates costs each of several hundred processes 40 ms.
-delete process.env.NODE_EXTRA_CA_CERTS;
+// Only the package's test leaves this machine, and more certificates cost each of several hundred processes 40 ms.
+if (!process.env.TEST_PACKAGE) delete process.env.NODE_EXTRA_CA_CERTS;
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },

@@ -1,10 +1,17 @@
 import type { NextResponse } from 'next/server';
+import { getConfig } from '@/lib/host/config';
 
 export const PAGE_URL_HEADER = 'x-tailrace-page-url';
 
 /** Browsers share cookies between a host's ports, and two installations there must not sign each other out. */
 export function sessionCookieName(headers: Headers): string {
   return `tailrace_session${/:\d+$/.exec(headers.get('host') ?? '')?.[0].replace(':', '_') ?? ''}`;
+}
+
+/** Not every proxy says so. Without its word the public address decides, unless the browser names a plain one. */
+function isOverTls(headers: Headers): boolean {
+  if (/^https\b/i.test(headers.get('x-forwarded-proto') ?? '')) return true;
+  return getConfig().publicUrl.startsWith('https:') && !headers.get('origin')?.startsWith('http:');
 }
 
 /** Lax, so that a link followed from a chat finds the browser signed in. Without a session, it clears the cookie. */
@@ -16,7 +23,7 @@ export function withSessionCookie(
   response.cookies.set(sessionCookieName(headers), session?.secret ?? '', {
     httpOnly: true,
     sameSite: 'lax',
-    secure: headers.get('x-forwarded-proto') === 'https',
+    secure: isOverTls(headers),
     maxAge: session?.lifetimeS ?? 0,
   });
   return response;

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '@/lib/host/environment';
 import { logger } from '@/lib/host/logger';
@@ -11,6 +12,7 @@ const LAST_REQUESTS_MS = 1000;
 /** Longer than a reverse proxy keeps an idle connection, or it would now and then use one that is closing. */
 const KEEP_ALIVE_MS = 75_000;
 
+type NextConfigModule = typeof import('next/dist/server/config');
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 function explainListenError({ code, message }: NodeJS.ErrnoException, { host, port }: Environment): string {
@@ -21,13 +23,14 @@ function explainListenError({ code, message }: NodeJS.ErrnoException, { host, po
 
 async function loadNext(httpServer: Server, { host, port }: Environment): Promise<Handler> {
   const { default: next } = await import('next');
-  const app = next({
-    dir: PACKAGE_ROOT,
-    dev: process.env.NODE_ENV === 'development',
-    hostname: host,
-    port,
-    httpServer,
-  });
+  const dev = process.env.NODE_ENV === 'development';
+  // Next.js announces that it has read its configuration, unless that is in its cache already.
+  if (!dev)
+    await (createRequire(import.meta.url)('next/dist/server/config') as NextConfigModule).default(
+      'phase-production-server',
+      PACKAGE_ROOT,
+    );
+  const app = next({ dir: PACKAGE_ROOT, dev, hostname: host, port, httpServer });
   await app.prepare();
   return app.getRequestHandler();
 }

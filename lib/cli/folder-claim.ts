@@ -44,3 +44,9 @@ export async function claimFolder(dataDir: string, lifetime: Lifetime, us?: Resi
   }
   throw new SetupError(`The data folder ${dataDir} is still in use by another Tailrace command. End that one first.`);
 }
+
+/** For work that cannot be done under a running Tailrace. */
+export async function claimStoppedFolder(dataDir: string, lifetime: Lifetime): Promise<void> {
+  const resident = await claimFolder(dataDir, lifetime);
+  if (resident) throw new SetupError(`Tailrace is running on ${dataDir} (process ${resident.pid}). Stop it first.`);
+}

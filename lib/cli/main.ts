@@ -1,10 +1,14 @@
 import { Command } from 'commander';
 import { takeEnvironment, unknownVariables, type Environment } from '@/lib/host/environment';
 import manifest from '@/package.json';
+import { backup } from './commands/backup';
+import { restore, type RestoreOptions } from './commands/restore';
 import { runner } from './commands/runner';
 import { sql } from './commands/sql';
 import { start } from './commands/start';
 import { status } from './commands/status';
+import { uninstall } from './commands/uninstall';
+import { upgradeStore } from './commands/upgrade-store';
 import { web } from './commands/web';
 import { runProcess, type Lifetime } from './lifetime';
 
@@ -55,5 +59,30 @@ program
   .option('--json', 'print an array of objects instead of a table', false)
   .showHelpAfterError('Give the whole query in one pair of quotes: tailrace sql "select * from cdc_ingests"')
   .action((query: string, { json }: { json: boolean }) => run((...context) => sql({ query, json }, ...context)));
+
+program
+  .command('backup')
+  .description('write the state store to a file, while Tailrace runs or not')
+  .argument('<file>', 'a file that does not exist yet')
+  .action((file: string) => run((...context) => backup(file, ...context)));
+
+program
+  .command('restore')
+  .description('fill an empty state store from a backup, with its pipelines stopped')
+  .argument('<file>', 'made by `tailrace backup`')
+  .option('--key-file <file>', 'a copy of secret-key, to be put in the data folder')
+  .option('--resume', 'leave pipelines running: for a backup made after Tailrace was stopped', false)
+  .action((file: string, options: RestoreOptions) => run((...context) => restore(file, options, ...context)));
+
+program
+  .command('upgrade-store')
+  .description('move the private state store to a newer Postgres')
+  .action(() => run(upgradeStore));
+
+program
+  .command('uninstall')
+  .description('delete every pipeline, and drop its slots')
+  .option('--yes', 'do it, instead of saying what would be done', false)
+  .action(({ yes }: { yes: boolean }) => run((...context) => uninstall({ yes }, ...context)));
 
 await program.parseAsync();

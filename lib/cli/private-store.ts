@@ -1,3 +1,4 @@
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keptSecret } from '@/lib/host/data-folder';
@@ -25,14 +26,28 @@ export class PrivateStore {
     return join(dataDir, 'state-store');
   }
 
-  private readonly password: string;
-  private readonly server: LocalServer;
+  /** Where `tailrace upgrade-store` fills the next one. */
+  static successorIn(dataDir: string): string {
+    return join(dataDir, 'state-store-next');
+  }
 
-  constructor(dataDir: string) {
+  /** The old store is moved away only once its successor is whole, so this also finishes an interrupted upgrade. */
+  static promoteSuccessor(dataDir: string): void {
+    const [successor, folder] = [PrivateStore.successorIn(dataDir), PrivateStore.folderIn(dataDir)];
+    if (existsSync(successor) && !existsSync(folder)) renameSync(successor, folder);
+  }
+
+  readonly server: LocalServer;
+  private readonly password: string;
+
+  constructor(
+    dataDir: string,
+    { dir = PrivateStore.folderIn(dataDir), binDir }: { dir?: string; binDir?: string } = {},
+  ) {
     this.password = keptSecret(dataDir, 'store-password');
-    const dir = PrivateStore.folderIn(dataDir);
     this.server = new LocalServer({
       dir,
+      binDir,
       superuser: USER,
       password: this.password,
       settings: SETTINGS,

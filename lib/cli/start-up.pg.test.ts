@@ -57,6 +57,7 @@ test('a data folder from its first start to its last query', async () => {
   await first.interrupt();
   expect(stillAlive(family)).toEqual([]);
   expect(first.stderr).toBe('');
+  expect(first.stdout).toMatch(/^Tailrace is running/);
 
   const pidFile = join(dataDir, 'state-store/data/postmaster.pid');
   await expectOneLine(

@@ -12,20 +12,24 @@ type PipelineStatus = Pick<
 
 export interface Status extends Pick<Readings, 'findings' | 'sources'> {
   status: 'ok' | 'warning' | 'critical';
+  hasRunner: boolean;
   pipelines: PipelineStatus[];
 }
 
-export function summarizeStatus({ findings, sources, pipelines }: Readings): Status {
+export function summarizeStatus({ findings, sources, pipelines }: Readings, hasRunner: boolean): Status {
   const worst = (['critical', 'warning'] as const).find((one) => findings.some(({ severity }) => severity === one));
+  // The store goes by silence, and so says Starting or Running for some seconds after the last runner has gone.
+  const isDeserted = ({ state }: Pick<PipelineSummary, 'state'>): boolean => !hasRunner && state !== 'stopped';
   return {
-    status: worst ?? 'ok',
+    status: worst ?? (pipelines.some(isDeserted) ? 'warning' : 'ok'),
+    hasRunner,
     findings,
     sources,
     pipelines: pipelines.map(({ id, name, sourceName, state, caughtUp, slot, tableCounts }) => ({
       id,
       name,
       sourceName,
-      state,
+      state: isDeserted({ state }) ? 'unknown' : state,
       caughtUp,
       slot,
       tableCounts,
@@ -50,10 +54,13 @@ function findingLines({ severity, title, message, nextStep, pipeline, source }: 
   return lines.map(printable).join('\n');
 }
 
-export function formatStatus({ pipelines, sources, findings }: Status): string {
+export function formatStatus({ pipelines, sources, findings, hasRunner }: Status): string {
   const columns = ['Pipeline', 'Source', 'Status', 'Lag', 'Tables'];
   const table =
     pipelines.length > 0 ? formatTable({ columns, typeOids: [], rows: pipelines.map(pipelineRow) }) : 'No pipelines.';
   const calm = `No findings on ${formatCountOf(sources.length, 'source')}.`;
-  return [table, ...(findings.length > 0 ? findings.map(findingLines) : [calm])].join('\n\n');
+  const deserted = 'No runner is connected. Pipelines run only while `tailrace start` or `tailrace runner` does.';
+  return [table, ...(hasRunner ? [] : [deserted]), ...(findings.length > 0 ? findings.map(findingLines) : [calm])].join(
+    '\n\n',
+  );
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { freePort } from '@/lib/host/free-port';
+import { startBankPipeline } from '@/lib/testing/bank-pipeline';
 import { eventually } from '@/lib/testing/eventually';
 import { scratchDir } from '@/lib/testing/scratch';
-import { newDestinationDatabase, newSourceDatabase } from '@/lib/testing/shared-servers';
 import { apiClient, stillAlive, TailraceProcess } from '@/lib/testing/tailrace-process';
 
 const TOKEN = 'a-token-chosen-by-the-operator';
@@ -16,24 +16,6 @@ function launch(args, variables) {
   const tailrace = new TailraceProcess(args, { TAILRACE_TOKEN: TOKEN, TAILRACE_SECRET_KEY: KEY, ...variables });
   launched.push(tailrace);
   return tailrace.ready();
-}
-
-/** Starts a pipeline, and gives a check that it is running now and has never lost or doubled a row. */
-async function startPipeline(port) {
-  const api = apiClient(port, TOKEN);
-  const [source, destination] = await Promise.all([newSourceDatabase(), newDestinationDatabase()]);
-  await source.query('create table ticks (id serial primary key); create publication p for table ticks');
-  const { id: sourceId } = await api('POST', 'sources', { name: 'source', connectionString: source.url });
-  const target = { type: 'postgres', connectionString: destination.url };
-  const { id } = await api('POST', 'pipelines', { name: 'ticks', sourceId, publication: 'p', destination: target });
-  await api('POST', `pipelines/${id}/start`);
-  return async () => {
-    const rows = await source.value('insert into ticks default values returning id');
-    await eventually(async () => {
-      expect(await destination.value('select count(*)::int from ticks')).toBe(rows);
-      expect(await api('GET', `pipelines/${id}`)).toMatchObject({ state: 'running' });
-    });
-  };
 }
 
 describe('`npm start` with a running pipeline', () => {
@@ -49,8 +31,7 @@ describe('`npm start` with a running pipeline', () => {
   beforeAll(async () => {
     variables = { PORT: await freePort(), TAILRACE_DATA_DIR: scratchDir() };
     tailrace = await launch(['npm', 'start'], variables);
-    expectFlowing = await startPipeline(variables.PORT);
-    await expectFlowing();
+    ({ expectFlowing } = await startBankPipeline(apiClient(variables.PORT, TOKEN)));
   });
 
   test("keeps the operator's secrets out of its output and command lines", () => {
@@ -97,15 +78,4 @@ describe('`npm start` with a running pipeline', () => {
     expect(stillAlive(family)).toEqual([]);
     await startAgain();
   });
-});
-
-test('`web` and `runner`, started together on an empty store, run a pipeline', async () => {
-  const store = await newDestinationDatabase();
-  const variables = { PORT: await freePort(), TAILRACE_DATA_DIR: scratchDir(), TAILRACE_DATABASE_URL: store.url };
-  const halves = await Promise.all([launch(['web'], variables), launch(['runner'], variables)]);
-  const expectFlowing = await startPipeline(variables.PORT);
-  await expectFlowing();
-  const family = halves.flatMap((half) => half.family());
-  expect(await Promise.all(halves.map((half) => half.interrupt()))).toEqual([0, 0]);
-  expect(stillAlive(family)).toEqual([]);
 });

@@ -18,13 +18,13 @@ export function prepareDataFolder(dataDir: string): void {
   }
 }
 
-/** The secret in the file of that name, which is generated on first use and readable by its owner alone. */
-export function keptSecret(dataDir: string, name: string): string {
+/** The secret in the file of that name, readable by its owner alone. On first use it is `initial`, or a new one. */
+export function keptSecret(dataDir: string, name: string, initial?: string): string {
   const file = join(dataDir, name);
   if (!fs.existsSync(file)) {
     // Linked into place once on disk, so that neither a power cut nor a second process can leave half of one.
     const draft = `${file}.${process.pid}`;
-    fs.writeFileSync(draft, `${generateSecret()}\n`, { mode: 0o600, flush: true });
+    fs.writeFileSync(draft, `${initial ?? generateSecret()}\n`, { mode: 0o600, flush: true });
     try {
       fs.linkSync(draft, file);
     } catch (error) {

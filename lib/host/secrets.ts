@@ -41,3 +41,12 @@ export function decryptSecret(encrypted: string, secretKey = getConfig().secretK
     });
   }
 }
+
+export function isKeyOf(encrypted: string, secretKey: string): boolean {
+  try {
+    decryptSecret(encrypted, secretKey);
+    return true;
+  } catch {
+    return false;
+  }
+}

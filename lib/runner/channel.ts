@@ -12,10 +12,10 @@ export type RunnerMessage =
 export type ProcessMessage = { type: 'report'; report: Report } | { type: 'crash'; detail: string };
 
 // Silence is counted in heartbeats, not read off a clock, so that a machine waking from sleep finds nothing amiss.
-export const HEARTBEAT_MS = 5000;
-/** Fewer than it takes the state store to free a frozen runner's locks. */
+export const HEARTBEAT_MS = 2500;
+/** Over before the state store frees a frozen runner's locks, or a process could outlast its pipeline's clean-up. */
 export const RUNNER_SILENCE_BEATS = 5;
-export const PROCESS_SILENCE_BEATS = 12;
+export const PROCESS_SILENCE_BEATS = 24;
 
 export const STOP_LIMIT_MS = 6000;
 export const STOP_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'];

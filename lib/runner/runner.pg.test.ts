@@ -1,4 +1,3 @@
-import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
@@ -14,13 +13,7 @@ import { changeSource } from '@/lib/store/sources';
 import { bundle } from '@/lib/testing/bundle';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
-import {
-  newShop,
-  pipelineProcessPath,
-  processesOf,
-  STORE_OPTIONS,
-  TestInstallation,
-} from '@/lib/testing/test-installation';
+import { newShop, processesOf, TestInstallation } from '@/lib/testing/test-installation';
 
 async function ownServer() {
   const server = await startPostgresServer();
@@ -129,32 +122,6 @@ test('a process that will not stop is killed', async () => {
   await installation.until(id, { state: 'stopping', tableCounts: { not_available: 2 } });
   await installation.until(id, { state: 'stopped', error: null });
   expect(processesOf(id)).toEqual([]);
-});
-
-test("a second runner waits, and takes over when the first is killed, whose pipeline's process exits", async () => {
-  const [installation, shop] = [await TestInstallation.open(), await newShop()];
-  const contents = `
-    import { startRunner } from './runner';
-    import { connectStore } from '../store/store';
-    process.once('message', (options) => startRunner({ ...options, store: connectStore(options) }));`;
-  const first = fork(await bundle({ stdin: { contents, resolveDir: import.meta.dirname } }), { execArgv: [] });
-  onTestFinished(() => void first.kill('SIGKILL'));
-  first.send({
-    ...STORE_OPTIONS,
-    databaseUrl: installation.database.url,
-    pipelineProcessPath: pipelineProcessPath(),
-  });
-  const { id } = await installation.addLivePipeline(shop);
-  const [before] = processesOf(id);
-  await installation.startRunner();
-  await expectToArrive(shop, 1001);
-  expect(processesOf(id)).toEqual([before]);
-
-  first.kill('SIGKILL');
-  await eventually(() => expect(processesOf(id)).not.toContain(before));
-  await expectToArrive(shop, 1002);
-  await installation.untilLive(id);
-  expect(processesOf(id)).toHaveLength(1);
 });
 
 test('a pipeline runs on through an outage of the state store, and what it did meanwhile is counted once', async () => {

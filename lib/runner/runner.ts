@@ -11,6 +11,7 @@ import { Loop } from './loop';
 import { PipelineSupervisor } from './pipeline-supervisor';
 import { Sampler } from './sampler';
 
+/** Also the heartbeat of the runner's session, and the longest that a free lock goes unnoticed. */
 const POLL_MS = 5000;
 const PRUNE_EVERY_MS = 300_000;
 const SCHEDULE_EVERY_MS = 15_000;
@@ -104,8 +105,8 @@ class Runner {
     if (this.#stopping) return 0;
     this.#followPipelines(work);
     await this.#followSources(work);
-    if (this.#holds(SAMPLE_LOCK)) this.#sample ??= superviseSample?.();
-    this.#sample?.wake();
+    if (this.#holds(SAMPLE_LOCK)) (this.#sample ??= superviseSample?.())?.wake();
+    else void this.#sample?.stop();
     return POLL_MS;
   }
 

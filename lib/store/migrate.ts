@@ -2,7 +2,7 @@ import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { drizzle } from 'drizzle-orm/node-postgres';
 import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import type pg from 'pg';
-import { decryptSecret, encryptSecret } from '@/lib/host/secrets';
+import { encryptSecret, isKeyOf } from '@/lib/host/secrets';
 import { connectToStore } from './client-config';
 import { installation } from './schema/access';
 import { alertSettings } from './schema/alerts';
@@ -34,7 +34,13 @@ const VIEW_ALIASES = `
     end loop;
   end $$`;
 
-async function readIfPresent(client: pg.Client, table: string, expression: string): Promise<string | undefined> {
+/** Held until the connection ends, so that processes started together take turns. One that freezes is cut off. */
+export async function lockSchema(client: pg.Client): Promise<void> {
+  await client.query(`set idle_session_timeout = '30s'; set idle_in_transaction_session_timeout = '30s';
+    select pg_advisory_lock(hashtextextended('tailrace migration', 0))`);
+}
+
+export async function readIfPresent(client: pg.Client, table: string, expression: string): Promise<string | undefined> {
   const { rowCount } = await client.query('select where to_regclass($1) is not null', [table]);
   if (rowCount === 0) return undefined;
   const { rows } = await client.query<{ value: string | null }>(`select ${expression} as value from ${table}`);
@@ -53,9 +59,7 @@ async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Pr
 
 async function refuseWrongKey(client: pg.Client, secretKey: string): Promise<void> {
   const keyCheck = await readIfPresent(client, 'tailrace.installation', 'key_check');
-  try {
-    if (keyCheck !== undefined) decryptSecret(keyCheck, secretKey);
-  } catch {
+  if (keyCheck !== undefined && !isKeyOf(keyCheck, secretKey)) {
     throw new StoreError(
       'Wrong encryption key: set TAILRACE_SECRET_KEY to the one that this state store was made with. Nothing was changed.',
     );
@@ -79,8 +83,7 @@ export async function requirePreparedStore({ databaseUrl, secretKey, migrationsF
 export async function prepareStore({ databaseUrl, secretKey, migrationsFolder }: Preparation): Promise<void> {
   const client = await connectToStore(databaseUrl);
   try {
-    // Held until the connection ends, so that processes started together take turns.
-    await client.query(`select pg_advisory_lock(hashtextextended('tailrace migration', 0))`);
+    await lockSchema(client);
     await refuseNewerStore(client, migrationsFolder);
     await refuseWrongKey(client, secretKey);
     const db = drizzle(client, { casing: 'snake_case' });

@@ -1,16 +1,27 @@
+import { sql } from 'drizzle-orm';
 import type pg from 'pg';
 import { connectToStore } from './client-config';
+import type { Queries } from './store';
 import { WAKE_CHANNEL } from './wake-runners';
 
 /** Postgres ends a session that misses its heartbeats, or a frozen runner would hold its locks for ever. */
-const IDLE_LIMIT_MS = 30_000;
+const IDLE_LIMIT_MS = 18_000;
+const APPLICATION_NAME = 'tailrace runner';
 const KEY = `hashtextextended('tailrace ' || $1, 0)`;
+
+export async function isAnyRunnerConnected(db: Queries): Promise<boolean> {
+  const { rowCount } = await db.execute(
+    sql`select from pg_stat_activity where application_name = ${APPLICATION_NAME} and datname = current_database()`,
+  );
+  return rowCount !== 0;
+}
 
 /** A runner's one lasting connection. It holds the runner's locks, and hears of changes to what is wanted. */
 export class RunnerSession {
   readonly #client: pg.Client;
   readonly #held = new Set<string>();
   #ended = false;
+  #heldUntilMs = 0;
 
   private constructor(client: pg.Client) {
     this.#client = client;
@@ -18,7 +29,7 @@ export class RunnerSession {
 
   /** `onNews` is called when the wanted state changes, and when the session ends. */
   static async open(databaseUrl: string, onNews: () => void): Promise<RunnerSession> {
-    const client = await connectToStore(databaseUrl, { query_timeout: 10_000 });
+    const client = await connectToStore(databaseUrl, { query_timeout: 10_000, application_name: APPLICATION_NAME });
     const session = new RunnerSession(client);
     client.on('notification', onNews).on('end', () => {
       session.close();
@@ -32,16 +43,19 @@ export class RunnerSession {
     return this.#ended;
   }
 
+  /** A runner that was frozen or cut off has lost its locks some time before it hears that the session has ended. */
   holds(name: string): boolean {
-    return this.#held.has(name);
+    return this.#held.has(name) && performance.now() < this.#heldUntilMs;
   }
 
   /** Takes those of the locks that are free. This is also the heartbeat. */
   async tryLocks(names: string[]): Promise<void> {
+    const sentAtMs = performance.now();
     const { rows } = await this.#query<{ name: string }>(
       `select name from unnest($1::text[]) name where pg_try_advisory_lock(${KEY.replace('$1', 'name')})`,
-      [names.filter((name) => !this.holds(name))],
+      [names.filter((name) => !this.#held.has(name))],
     );
+    this.#heldUntilMs = sentAtMs + IDLE_LIMIT_MS;
     for (const { name } of rows) this.#held.add(name);
   }
 

@@ -1,6 +1,6 @@
 import { execFileSync, spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { signalProcess } from '@/lib/host/postgres/pid-file';
 import { eventually } from './eventually';
 
@@ -31,13 +31,14 @@ export class TailraceProcess {
   private readonly child;
   private readonly seen = new Map<number, { pid: number; command: string }>();
 
-  /** `['npm', 'start']` goes through npm, and anything else is given to `tailrace`. */
+  /** `['npm', 'start']` goes through npm, a path is run itself, and anything else is given to `tailrace`. */
   constructor(args: string[], variables: Record<string, string | number | undefined>, options: SpawnOptions = {}) {
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(TAILRACE_|npm_lifecycle_|FORCE_COLOR)/.test(name),
     );
     const env = { ...Object.fromEntries(inherited), ...variables } as NodeJS.ProcessEnv;
-    const [program, ...rest] = args[0] === 'npm' ? [...args, '--silent'] : [process.execPath, BOOTSTRAP, ...args];
+    const direct = isAbsolute(args[0]) ? args : [process.execPath, BOOTSTRAP, ...args];
+    const [program, ...rest] = args[0] === 'npm' ? [...args, '--silent'] : direct;
     this.child = spawn(program, rest, { cwd: CHECKOUT, env, detached: true, ...options });
     this.pid = this.child.pid!;
     this.child.stdout!.on('data', (chunk) => (this.stdout += chunk));

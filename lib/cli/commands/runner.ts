@@ -1,11 +1,14 @@
 import type { Environment } from '@/lib/host/environment';
 import { configure, sharedConfig } from '../configure';
 import type { Lifetime } from '../lifetime';
+import { nameRetainedSlots } from '../retained-slots';
 import { runPipelines } from '../run-pipelines';
 
 export async function runner(environment: Environment, lifetime: Lifetime): Promise<void> {
   const config = sharedConfig('runner', environment);
-  await runPipelines(await configure(config, lifetime), config.dataDir, lifetime);
+  const store = await configure(config, lifetime);
+  lifetime.defer(() => nameRetainedSlots(config, 'Until a runner takes their pipelines over'));
+  await runPipelines(store, config.dataDir, lifetime);
   console.log('The runner is running. Press Ctrl-C to stop.');
   await lifetime.stopRequested;
 }

@@ -7,6 +7,7 @@ import { listen } from '../dashboard';
 import { claimFolder } from '../folder-claim';
 import type { Lifetime } from '../lifetime';
 import { PrivateStore } from '../private-store';
+import { nameRetainedSlots } from '../retained-slots';
 import { RunnerChild } from '../runner-child';
 import { prepareSignIn } from '../sign-in';
 
@@ -22,6 +23,7 @@ export async function start(environment: Environment, lifetime: Lifetime): Promi
   }
   const dashboard = await listen(environment, lifetime);
 
+  PrivateStore.promoteSuccessor(dataDir);
   const databaseUrl = environment.databaseUrl ?? (await new PrivateStore(dataDir).start(lifetime));
   const secretKey = environment.secretKey ?? keptSecret(dataDir, 'secret-key');
   const config = { databaseUrl, secretKey, dataDir, publicUrl };
@@ -30,6 +32,7 @@ export async function start(environment: Environment, lifetime: Lifetime): Promi
   await store.close();
 
   const runner = new RunnerChild(config);
+  lifetime.defer(() => nameRetainedSlots(config, 'Until Tailrace is started again'));
   lifetime.defer(() => stopAbandonedSample(dataDir));
   lifetime.defer(() => runner.stop());
   await lifetime.unlessStopped(Promise.all([runner.start(), dashboard.open()]));

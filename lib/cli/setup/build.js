@@ -3,10 +3,19 @@ import { join } from 'node:path';
 import { assertBuildNotInUse, withBuildLock } from './build-locks.js';
 import { root, run } from './checkout.js';
 import { fingerprint } from './fingerprint.js';
+import { unlinkExternals } from './unlink-externals.js';
 
 const OUT_DIRS = { programs: 'dist', dashboard: '.next' };
 const SHARED_INPUTS = ['lib', 'package.json', 'package-lock.json', 'tsconfig.json'];
-const DASHBOARD_INPUTS = [...SHARED_INPUTS, 'app', 'components', 'proxy.ts', 'next.config.ts', 'postcss.config.mjs'];
+const DASHBOARD_INPUTS = [
+  ...SHARED_INPUTS,
+  'app',
+  'components',
+  'proxy.ts',
+  'instrumentation-client.ts',
+  'next.config.ts',
+  'postcss.config.mjs',
+];
 const NOT_IN_PROGRAMS = /\.test\.tsx?$|^lib\/(testing|client)\//;
 const NOT_IN_DASHBOARD = /\.test\.tsx?$|^lib\/(testing|cli|runner|sample)\/|^lib\/engine\/(?!contract\/)/;
 
@@ -69,5 +78,6 @@ export async function buildDashboard() {
   await buildIfStale('dashboard', fingerprint(root, DASHBOARD_INPUTS, NOT_IN_DASHBOARD), async () => {
     console.error('Building the dashboard…');
     await run('next', ['build'], { env: { NODE_ENV: 'production' }, quiet: true });
+    unlinkExternals(join(root, OUT_DIRS.dashboard));
   });
 }

@@ -23,6 +23,24 @@ const TASKS = {
     await run('playwright', ['test'], { env: { NODE_ENV: 'test' } });
   },
 
+  async 'test:clickhouse'() {
+    if (!process.env.CLICKHOUSE_URL) throw new Error('Set CLICKHOUSE_URL as in docs/destinations/clickhouse.md.');
+    await run('vitest', ['run', 'lib/destinations/clickhouse', ...process.argv.slice(3)], {
+      env: { NODE_ENV: 'test' },
+    });
+  },
+
+  async 'test:package'() {
+    await TASKS.build();
+    await run('vitest', ['run', 'lib/cli/package'], { env: { NODE_ENV: 'test', TEST_PACKAGE: '1' } });
+  },
+
+  async 'test:versions'() {
+    await run(process.execPath, ['lib/testing/postgres-versions.js', ...process.argv.slice(3)], {
+      env: { NODE_ENV: 'test' },
+    });
+  },
+
   async bench() {
     await TASKS.build();
     await buildBenchmarks();
@@ -31,10 +49,16 @@ const TASKS = {
   },
 
   async check() {
-    await run('prettier', ['--check', '.']);
-    await run('next', ['typegen'], { env: { NODE_ENV: 'production' }, quiet: true });
-    await run('tsc', []);
-    await run('eslint', ['--max-warnings=0']);
+    const quiet = true;
+    await run('next', ['typegen'], { env: { NODE_ENV: 'production' }, quiet });
+    // ESLint takes as long as the other two together, on one core.
+    const results = await Promise.allSettled([
+      run('eslint', ['--max-warnings=0'], { quiet }),
+      run('prettier', ['--check', '.'], { quiet }).then(() => run('tsc', [], { quiet })),
+    ]);
+    const failures = results.flatMap(({ reason }) => reason?.message ?? []);
+    if (failures.length > 0) throw new Error(failures.join('\n'));
+    console.log('ESLint, Prettier and the type checker found nothing.');
   },
 
   async format() {

@@ -21,14 +21,26 @@ interface Wanted {
   unpackDir: string;
 }
 
-/** The folder of the newest installed server that fits, or else that of the one from npm. */
+/** The newest installed server that fits, or else the one from npm. */
+function chooseBinaries(unpackDir: string, fits: (major: number) => boolean): string | undefined {
+  const newestOf = (binDirs: string[]): string | undefined =>
+    binDirs
+      .map((binDir) => ({ binDir, major: majorVersion(binDir) }))
+      .filter(({ major }) => fits(major))
+      .sort((a, b) => b.major - a.major)[0]?.binDir;
+  return (
+    newestOf(installedFolders()) ??
+    newestOf(binFolders(unpackDir, /^postgres-\d+$/)) ??
+    unpackBundledPostgres(unpackDir, fits)
+  );
+}
+
+export function findNewerBinaries(major: number, unpackDir: string): string | undefined {
+  return chooseBinaries(unpackDir, (found) => found > major);
+}
+
 export function findBinaries({ major, unpackDir }: Wanted): string {
-  const fits = (found: number): boolean => (major === undefined ? found >= OLDEST_MAJOR : found === major);
-  const [newest] = [...installedFolders(), ...binFolders(unpackDir, /^postgres-\d+$/)]
-    .map((binDir) => ({ binDir, major: majorVersion(binDir) }))
-    .filter((found) => fits(found.major))
-    .sort((a, b) => b.major - a.major);
-  const binDir = newest?.binDir ?? unpackBundledPostgres(unpackDir, fits);
+  const binDir = chooseBinaries(unpackDir, (found) => (major === undefined ? found >= OLDEST_MAJOR : found === major));
   if (binDir) return binDir;
   throw new SetupError(
     major === undefined

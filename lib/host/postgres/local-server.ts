@@ -59,6 +59,12 @@ export class LocalServer {
     return this.postmaster?.exitCode === null && this.postmaster.signalCode === null;
   }
 
+  /** The version of its files, once it has any. */
+  get major(): number | undefined {
+    const versionFile = join(this.dataDir, 'PG_VERSION');
+    return fs.existsSync(versionFile) ? Number(fs.readFileSync(versionFile, 'utf8')) : undefined;
+  }
+
   get binDir(): string {
     return this.options.binDir ?? this.findBinaries();
   }
@@ -113,9 +119,7 @@ export class LocalServer {
   }
 
   private findBinaries(): string {
-    const versionFile = join(this.dataDir, 'PG_VERSION');
-    const major = fs.existsSync(versionFile) ? Number(fs.readFileSync(versionFile, 'utf8')) : undefined;
-    return findBinaries({ major, unpackDir: this.options.unpackDir ?? dirname(this.options.dir) });
+    return findBinaries({ major: this.major, unpackDir: this.options.unpackDir ?? dirname(this.options.dir) });
   }
 
   private async endProcesses(signal: 'SIGINT' | 'SIGQUIT'): Promise<FileLock> {

@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { closeLiveReadings } from '@/lib/control/live-readings';
+import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
+import type { Environment } from '@/lib/host/environment';
+import { isKeyOf } from '@/lib/host/secrets';
+import { SetupError } from '@/lib/host/setup-error';
+import { formatCountOf } from '@/lib/model/format';
+import { readBackupHeader } from '@/lib/store/backup-file';
+import { selectPipelines } from '@/lib/store/pipelines';
+import { restoreStore } from '@/lib/store/restore';
+import { configure } from '../configure';
+import { findSecretKey } from '../find-store';
+import { claimStoppedFolder } from '../folder-claim';
+import type { Lifetime } from '../lifetime';
+import { MIGRATIONS_FOLDER } from '../paths';
+import { PrivateStore } from '../private-store';
+import { listSlots, nameUnknownSlots } from '../slot-list';
+
+export interface RestoreOptions {
+  keyFile?: string;
+  resume: boolean;
+}
+
+const WHAT_NEXT = `Every pipeline is stopped, and its slots retain WAL. Start Tailrace, and then:
+  - check each pipeline for edits made since the backup, and start it. It goes on from where its destination is.
+  - revoke again any token that was revoked since the backup. Support links and browser sessions were not restored.`;
+
+/** The key that Tailrace will start with has to be the backup's, so one from a file never overrules it. */
+function chooseKey(keyCheck: string, keyFile: string | undefined, environment: Environment): string {
+  const present = findSecretKey(environment);
+  const secretKey = present ?? (keyFile && readFileSync(keyFile, 'utf8').trim());
+  if (secretKey === undefined) {
+    throw new SetupError(
+      'The backup needs its key. Set TAILRACE_SECRET_KEY, or give a copy of secret-key as --key-file.',
+    );
+  }
+  if (isKeyOf(keyCheck, secretKey)) return secretKey;
+  const place = environment.secretKey ? 'TAILRACE_SECRET_KEY' : present ? `${environment.dataDir}/secret-key` : keyFile;
+  throw new SetupError(
+    `Wrong encryption key: the backup was not made with the one in ${String(place)}. Nothing was restored.`,
+  );
+}
+
+export async function restore(
+  file: string,
+  { keyFile, resume }: RestoreOptions,
+  environment: Environment,
+  lifetime: Lifetime,
+): Promise<void> {
+  const { dataDir, publicUrl } = environment;
+  const { madeAt, keyCheck } = await readBackupHeader(file);
+  const secretKey = chooseKey(keyCheck, keyFile, environment);
+  prepareDataFolder(dataDir);
+  await claimStoppedFolder(dataDir, lifetime);
+  if (!environment.secretKey) keptSecret(dataDir, 'secret-key', secretKey);
+
+  const isPrivate = !environment.databaseUrl;
+  const databaseUrl = environment.databaseUrl ?? (await new PrivateStore(dataDir).start(lifetime));
+  await lifetime.unlessStopped(
+    restoreStore({ databaseUrl, migrationsFolder: MIGRATIONS_FOLDER, file, mayBeOutdated: !resume, isPrivate }),
+  );
+  const store = await configure({ databaseUrl, secretKey, dataDir, publicUrl }, lifetime);
+  lifetime.defer(() => store.close());
+  lifetime.defer(() => closeLiveReadings(store));
+  const pipelines = await selectPipelines(store.db);
+  console.log(`Restored the backup of ${madeAt}, with ${formatCountOf(pipelines.length, 'pipeline')}.`);
+  console.log(resume ? 'Those that were running go on when Tailrace starts.' : WHAT_NEXT);
+  nameUnknownSlots(await listSlots(store));
+}

@@ -1,0 +1,81 @@
+import pLimit from 'p-limit';
+import { found } from '@/lib/control/control-error';
+import { dropSlotsSql } from '@/lib/control/drop-slots-sql';
+import { withPipeline } from '@/lib/control/with-pipeline';
+import type { Environment } from '@/lib/host/environment';
+import { SetupError } from '@/lib/host/setup-error';
+import { formatAddress, formatCountOf } from '@/lib/model/format';
+import { mainSlotName } from '@/lib/model/slot-names';
+import { cleanUpAfter } from '@/lib/runner/clean-up';
+import { isSampleAddress } from '@/lib/sample/servers';
+import { removePipeline, selectLeftoverClaims, selectLeftoverSlots } from '@/lib/store/leftovers';
+import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
+import { isAnyRunnerConnected } from '@/lib/store/runner-session';
+import { findSource, selectSources } from '@/lib/store/sources';
+import type { Store } from '@/lib/store/store';
+import { findStore } from '../find-store';
+import type { Lifetime } from '../lifetime';
+import { printable } from '../query-output';
+import { formatSlots, listSlots, nameUnknownSlots } from '../slot-list';
+
+const CLEAN_UPS_AT_ONCE = 8;
+
+/** The sample's slots go with the data folder, and its servers are not running. */
+async function pipelinesToDelete(store: Store): Promise<PipelineRecord[]> {
+  const samples = (await selectSources(store.db)).filter(({ address }) => isSampleAddress(address));
+  return (await selectPipelines(store.db)).filter(({ sourceId }) => !samples.some(({ id }) => id === sourceId));
+}
+
+/** As deleting them in the dashboard does, with this process in the runner's part. */
+async function deleteAndCleanUp(store: Store, pipelines: PipelineRecord[]): Promise<void> {
+  for (const { id } of pipelines) {
+    await withPipeline(store, id, async (tx, pipeline) => {
+      const source = found(await findSource(tx, pipeline.sourceId), 'source');
+      await removePipeline(tx, pipeline, source, pipeline.observed.epoch > 0 ? [mainSlotName(id)] : []);
+    });
+  }
+  const leftovers = [...(await selectLeftoverSlots(store.db)), ...(await selectLeftoverClaims(store.db))];
+  const limit = pLimit(CLEAN_UPS_AT_ONCE);
+  await limit.map(new Set(leftovers.map(({ pipelineId }) => pipelineId)), (id) => cleanUpAfter(store, id));
+}
+
+/** Returns whether every slot is gone. */
+async function nameLeftovers(store: Store): Promise<boolean> {
+  for (const { destination, lastError } of await selectLeftoverClaims(store.db)) {
+    const reason = lastError ?? "Its files are in another runner's data folder.";
+    console.error(printable(`The destination ${destination.database} still has a pipeline's checkpoints. ${reason}`));
+  }
+  const stuck = (await selectLeftoverSlots(store.db)).filter(({ address }) => !isSampleAddress(address));
+  for (const { pipelineId, pipelineName, address, lastError } of stuck) {
+    console.error(
+      printable(`The slots of "${pipelineName}" are still on ${formatAddress(address)}. ${lastError ?? ''}`),
+    );
+    console.error(`Run this command again, or run this there:\n${dropSlotsSql(pipelineId)}\n`);
+  }
+  return stuck.length === 0;
+}
+
+export async function uninstall(
+  { yes }: { yes: boolean },
+  environment: Environment,
+  lifetime: Lifetime,
+): Promise<void> {
+  const store = await findStore(environment, lifetime);
+  if (await isAnyRunnerConnected(store.db))
+    throw new SetupError('Tailrace is running. Stop it, and every runner, first.');
+  const pipelines = await pipelinesToDelete(store);
+  const count = formatCountOf(pipelines.length, 'pipeline');
+  if (!yes) {
+    const slots = (await listSlots(store)).filter(({ pipeline }) => pipeline !== null);
+    console.log(`This would delete ${count} for good, and drop these slots:\n\n${formatSlots(slots)}\n`);
+    throw new SetupError('Nothing was changed. To go ahead: tailrace uninstall --yes');
+  }
+  await lifetime.unlessStopped(deleteAndCleanUp(store, pipelines));
+  console.log(`Deleted ${count}. Source tables, publications and the destinations' data are as they were.`);
+  if (await nameLeftovers(store)) {
+    console.log(
+      `None of their slots is left. You can delete ${environment.dataDir}, once you have any DuckDB files out.`,
+    );
+  } else process.exitCode = 1;
+  nameUnknownSlots(await listSlots(store));
+}

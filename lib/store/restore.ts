@@ -1,0 +1,87 @@
+import { readMigrationFiles, type MigrationMeta } from 'drizzle-orm/migrator';
+import pg from 'pg';
+import { readBackupBatches, readBackupHeader } from './backup-file';
+import { connectToStore } from './client-config';
+import { lockSchema } from './migrate';
+import { describeError, StoreError } from './store-error';
+
+export interface Restoration {
+  databaseUrl: string;
+  migrationsFolder: string;
+  file: string;
+  /** The store may have been used since the backup was made, so what the backup asks for may have been withdrawn. */
+  mayBeOutdated: boolean;
+  /** The store has one data folder for all of its runners, whichever the backup knew. */
+  isPrivate: boolean;
+}
+
+// Positions are at the destinations, so an old store cannot lose or repeat a change. But it could run a pipeline that
+// has since been deleted or narrowed, replace a table on a consent long spent, or let a revoked link in again.
+const SET_ASIDE_OLD_WISHES = `
+  insert into tailrace.activity (pipeline_id, kind, summary)
+    select id, 'stop', 'Stopped the pipeline, as it was restored from a backup.' from tailrace.pipelines where wanted = 'running';
+  update tailrace.pipelines set wanted = 'stopped', replaceable_tables = '[]';
+  -- One that had never run may have run since, and then has slots to drop when it is deleted.
+  update tailrace.pipeline_status set has_process = false, state = 'stopped', epoch = greatest(epoch, 1);
+  delete from tailrace.verifications where state = 'running';
+  delete from tailrace.alert_deliveries where state = 'pending';
+  delete from tailrace.sessions;
+  delete from tailrace.shares`;
+
+/** The schema as the backup's release had it. Drizzle's migrator cannot stop at a given migration, or share a transaction. */
+async function createSchema(client: pg.Client, migrations: MigrationMeta[]): Promise<void> {
+  const { rowCount } = await client.query(`select from pg_class where relnamespace = to_regnamespace('tailrace')`);
+  if (rowCount !== 0) {
+    throw new StoreError('There is a state store here already. Restore into a new data folder, or an empty database.');
+  }
+  await client.query(`create schema if not exists tailrace;
+    create table tailrace.migrations (id serial primary key, hash text not null, created_at bigint)`);
+  for (const statement of migrations.flatMap(({ sql }) => sql)) await client.query(statement);
+}
+
+async function insertRows(client: pg.Client, table: string, rows: string[]): Promise<void> {
+  const name = `tailrace.${pg.escapeIdentifier(table)}`;
+  const stored = await client.query<{ attname: string }>(
+    `select attname from pg_attribute where attrelid = $1::regclass and attnum > 0 and not attisdropped and attgenerated = ''`,
+    [name],
+  );
+  const columns = stored.rows.map(({ attname }) => pg.escapeIdentifier(attname)).join(', ');
+  await client.query(
+    `insert into ${name} (${columns}) overriding system value select ${columns} from unnest($1::${name}[])`,
+    [rows],
+  );
+}
+
+async function advanceSequences(client: pg.Client): Promise<void> {
+  const { rows } = await client.query<{ statement: string }>(`
+    select format('select setval(%L, max(%I)) from %s', sequence, attname, attrelid::regclass) as statement
+    from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped,
+      pg_get_serial_sequence(attrelid::regclass::text, attname) sequence
+    where relnamespace = 'tailrace'::regnamespace and relkind = 'r' and sequence is not null`);
+  for (const { statement } of rows) await client.query(statement);
+}
+
+/** Fills an empty store in one transaction. It is then as old as the backup, and is migrated when it is next opened. */
+export async function restoreStore(restoration: Restoration): Promise<void> {
+  const { databaseUrl, migrationsFolder, file, mayBeOutdated, isPrivate } = restoration;
+  const { migration } = await readBackupHeader(file);
+  const migrations = readMigrationFiles({ migrationsFolder }).filter(({ folderMillis }) => folderMillis <= migration);
+  if (migrations.at(-1)?.folderMillis !== migration) {
+    throw new StoreError('The backup is from a newer release of Tailrace. Upgrade this one. Nothing was restored.');
+  }
+  const client = await connectToStore(databaseUrl);
+  try {
+    await lockSchema(client);
+    await client.query('begin');
+    await createSchema(client, migrations);
+    for await (const { table, rows } of readBackupBatches(file)) await insertRows(client, table, rows);
+    await advanceSequences(client);
+    if (mayBeOutdated) await client.query(SET_ASIDE_OLD_WISHES);
+    if (isPrivate) await client.query('delete from tailrace.duckdb_homes');
+    await client.query('commit');
+  } catch (error) {
+    throw error instanceof StoreError ? error : new StoreError(`Nothing was restored: ${describeError(error)}.`);
+  } finally {
+    await client.end();
+  }
+}
