@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatLsn } from '@/lib/model/lsn';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CascadeRunner } from './cascade-runner';
 import type { Assignment, Wishes } from './contract/assignment';
 import type { OpenDestination } from './contract/destination';
@@ -15,7 +16,6 @@ import { Verifier } from './verify/verifier';
 const FINISH_WITHIN_MS = 3000;
 /** For the last confirmation to leave before its socket is cut. */
 const LAST_WORDS_MS = 20;
-const UNDEFINED_OBJECT = '42704';
 
 /** Runs sessions one after another, backing off between failures, until it is stopped or gives up. */
 class PipelineRun implements RunningPipeline {
@@ -105,7 +105,7 @@ class PipelineRun implements RunningPipeline {
       const reason = await this.session.run();
       if (stopping.signal.aborted) return;
       this.noteSuccess();
-      if (this.session.main && errorCode(reason) === UNDEFINED_OBJECT) memory.slotIsUnreadable = true;
+      if (this.session.main && errorCode(reason) === SQLSTATE.undefinedObject) memory.slotIsUnreadable = true;
       this.session = undefined;
 
       const error = diagnose(reason, 'source');

@@ -2,6 +2,7 @@ import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { checksCertificate, type ConnectionSettings } from '@/lib/model/connection';
 import { announcedPid, SharedSessionError, shareSessions } from './pooler';
+import { SQLSTATE } from './sqlstate';
 
 export interface ConnectOptions {
   applicationName: string;
@@ -43,7 +44,6 @@ const PINNED_SETTINGS: Record<string, string> = {
 
 const KEEPALIVE_AFTER_MS = 10_000;
 const PG_NO_TLS_MESSAGE = 'The server does not support SSL connections';
-const INVALID_AUTHORIZATION = '28000';
 
 /** libpq's meanings, which differ from those that `pg` gives the same words. */
 function tlsOptions({ sslMode, caCertificate: ca }: ConnectionSettings): ConnectionOptions {
@@ -124,7 +124,7 @@ function offersNoTls(error: unknown): boolean {
 }
 
 function refusesThisTransport(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return error.code === INVALID_AUTHORIZATION;
+  if (error instanceof pg.DatabaseError) return error.code === SQLSTATE.invalidAuthorizationSpecification;
   return (
     offersNoTls(error) || (error instanceof Error && 'code' in error && /^(ERR_SSL_|EPROTO)/.test(String(error.code)))
   );

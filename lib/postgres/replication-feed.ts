@@ -5,6 +5,7 @@ import { cutConnection } from './connection';
 import { CopyDataTap } from './copy-data-tap';
 import { quoteName } from './identifiers';
 import { encodeStandbyStatus } from './protocol/pgoutput';
+import { SQLSTATE } from './sqlstate';
 
 const STATUS_EVERY_MS = 3000;
 
@@ -15,7 +16,7 @@ interface CopyBothConnection extends pg.Connection {
 /** The WAL being read is from a time when the publication did not exist under its name. */
 class PublicationUnreadable extends DiagnosedError {
   /** As earlier versions report it. */
-  readonly code = '42704';
+  readonly code = SQLSTATE.undefinedObject;
 
   constructor() {
     super({
@@ -57,7 +58,8 @@ export class ReplicationFeed {
     this.tap.onReadable = options.onReadable;
     // Where earlier versions fail, Postgres 18 only warns that the publication is missing, and leaves its rows out.
     client.on('notice', ({ code, routine }) => {
-      if (code === '55000' && routine === 'LoadPublications') this.fail(new PublicationUnreadable());
+      if (code === SQLSTATE.objectNotInPrerequisiteState && routine === 'LoadPublications')
+        this.fail(new PublicationUnreadable());
     });
     this.started = new Promise((resolve, reject) => {
       this.connection.once('replicationStart', () => {

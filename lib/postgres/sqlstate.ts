@@ -1,6 +1,8 @@
 /** The error codes that Tailrace acts on, under the names that Postgres's manual gives them. */
 export const SQLSTATE = {
   protocolViolation: '08P01',
+  divisionByZero: '22012',
+  inFailedSqlTransaction: '25P02',
   invalidAuthorizationSpecification: '28000',
   insufficientPrivilege: '42501',
   syntaxError: '42601',

@@ -9,6 +9,7 @@ import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/t
 import { readStoredColumns } from './column-types';
 import { copyInAtOnce } from './copy-in';
 import { allInTransaction } from './errors';
+import { inKeyOrder, takesAnyOrder } from './key-order';
 import { confirmClaim } from './ownership';
 import { rowStatements, type RowStatements } from './row-statements';
 
@@ -33,12 +34,6 @@ const shortfall = (rows: Tuple[], { rowCount }: Ordinals): Shortfall => ({
   absent: [],
 });
 
-function inPieces(rows: Tuple[]): Tuple[][] {
-  return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PIECE) }, (_, index) =>
-    rows.slice(index * ROWS_PER_PIECE, (index + 1) * ROWS_PER_PIECE),
-  );
-}
-
 /**
  * Applies net changes to one table of one shape, over a pipelined connection. Each method sends its statements before
  * it first waits, so they run in the order of the calls and share one round trip.
@@ -54,6 +49,7 @@ export class TableApplier {
     private readonly statements: RowStatements,
     /** Without one, its statements are planned each time instead of being kept. */
     private readonly preparedAs: string | undefined,
+    private readonly mayReorder: boolean,
   ) {
     this.columns = shape.columns.map((_, index) => index);
     this.key = keyIndexes(shape);
@@ -66,17 +62,20 @@ export class TableApplier {
     preparedAs?: string,
   ): Promise<TableApplier> {
     const oid = await confirmClaim(client, target);
-    const statements = rowStatements(target, oid, shape, await readStoredColumns(client, target));
-    return new TableApplier(client, target, shape, statements, preparedAs);
+    const [stored, mayReorder] = await allInTransaction([
+      readStoredColumns(client, target),
+      takesAnyOrder(client, oid),
+    ] as const);
+    return new TableApplier(client, target, shape, rowStatements(target, oid, shape, stored), preparedAs, mayReorder);
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
   async apply({ truncated, deletes, moves, updates, inserts }: NetChanges): Promise<Tuple[]> {
     const shortfalls = await allInTransaction([
       ...(truncated ? [this.deleteAll()] : []),
-      ...(this.key.length > 0 ? inPieces(deletes).map((rows) => this.delete(rows)) : [this.deleteEqual(deletes)]),
+      ...(this.key.length > 0 ? this.inPieces(deletes).map((rows) => this.delete(rows)) : [this.deleteEqual(deletes)]),
       this.move(moves),
-      ...inPieces(updates).map((rows) => this.update(rows)),
+      ...this.inPieces(updates).map((rows) => this.update(rows)),
       this.insert(inserts),
     ]);
     // The prepared statements fall short on a table that has taken the place of ours.
@@ -85,6 +84,14 @@ export class TableApplier {
     const whole = absent.filter((row) => !hasUnchanged(row));
     if ((await this.insert(whole)).count > 0) await confirmClaim(this.client, this.target);
     return absent.filter(hasUnchanged);
+  }
+
+  private inPieces(rows: Tuple[]): Tuple[][] {
+    const [leading] = this.key;
+    const ordered = this.mayReorder && leading !== undefined ? inKeyOrder(rows, leading) : rows;
+    return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PIECE) }, (_, index) =>
+      ordered.slice(index * ROWS_PER_PIECE, (index + 1) * ROWS_PER_PIECE),
+    );
   }
 
   private run(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {

@@ -7,14 +7,13 @@ import type { TableName } from '@/lib/model/table-name';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { SharedConnection } from '@/lib/postgres/shared-connection';
 import { connectWatched } from '@/lib/postgres/silence-watch';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { asDestination } from './errors';
 import { applicationName } from './names';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
 import { openSnapshot } from './snapshot';
 import { takeOver } from './take-over';
 import { PostgresWriter } from './writer';
-
-const TOO_MANY_CONNECTIONS = '53300';
 
 const SESSION = {
   // One table's lock holds up the others for no longer than this; then that table fails alone.
@@ -42,7 +41,7 @@ export async function openPostgresDestination(
     const options = { applicationName: applicationName(pipelineId), session: SESSION, pipeline: true, signal: cutBy };
     const { client } = await connectWatched(connection, options).catch((error: unknown) => {
       // The connections that are open can go on, so this fails only the table that wanted another.
-      throw errorCode(error) === TOO_MANY_CONNECTIONS ? diagnose(error, 'destination') : error;
+      throw errorCode(error) === SQLSTATE.tooManyConnections ? diagnose(error, 'destination') : error;
     });
     await client.query(DURABLE_COMMITS);
     return client;

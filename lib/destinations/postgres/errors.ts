@@ -1,16 +1,15 @@
 import { AlreadyFailed, CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
 import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/diagnose';
-
-const IN_FAILED_TRANSACTION = '25P02';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 
 /** Waits for statements that were sent together, and throws the failure that caused any others. */
 export async function allInTransaction<Results extends readonly unknown[]>(statements: {
   [Index in keyof Results]: Promise<Results[Index]>;
 }): Promise<Results> {
   const failures = (await Promise.allSettled(statements)).filter((one) => one.status === 'rejected');
-  const cause = failures.find(({ reason }) => errorCode(reason) !== IN_FAILED_TRANSACTION) ?? failures[0];
+  const cause = failures.find(({ reason }) => errorCode(reason) !== SQLSTATE.inFailedSqlTransaction) ?? failures[0];
   if (cause) throw cause.reason;
-  return Promise.all(statements) as Promise<Results>;
+  return Promise.all(statements);
 }
 
 /** Runs `work`, and turns what it throws into the errors of the destination contract. */
@@ -19,7 +18,8 @@ export async function asDestination<Result>(work: () => Promise<Result>): Promis
     return await work();
   } catch (error) {
     if (error instanceof CopyNeeded) throw error;
-    if (errorCode(error) === IN_FAILED_TRANSACTION) throw new AlreadyFailed('An earlier statement had failed.');
+    if (errorCode(error) === SQLSTATE.inFailedSqlTransaction)
+      throw new AlreadyFailed('An earlier statement had failed.');
     const explained = diagnose(error, 'destination');
     throw concernsWholeServer(error) ? new DestinationDown(explained.details, { cause: error }) : explained;
   }

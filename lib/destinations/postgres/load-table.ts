@@ -131,8 +131,7 @@ export async function loadTable(
     return occupant;
   };
 
-  await permittedOccupant();
-  await ensureSchema(client, target.schema);
+  await Promise.all([permittedOccupant(), ensureSchema(client, target.schema)]);
   const columns = (await declareColumns(client, shape.columns)).map(({ name, sql }) => `${quoteName(name)} ${sql}`);
   const create = `drop table if exists ${quoteTable(staging)}; create table ${quoteTable(staging)} (${columns.join(', ')})`;
   const copy = (...options: string[]): string =>

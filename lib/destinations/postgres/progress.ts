@@ -5,6 +5,7 @@ import type { StreamRecord, TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { onlyRow } from '@/lib/postgres/only-row';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 
 export type Owner = Pick<Assignment, 'pipelineId' | 'epoch'>;
 
@@ -16,13 +17,11 @@ export function takenOver(): DestinationDown {
   });
 }
 
-const DIVISION_BY_ZERO = '22012';
-
 /** Where `touch` finds no row, the server itself fails the transaction, so a COMMIT that is already on its way is void. */
 async function fenced(client: pg.Client, name: string, touch: string, values: unknown[]): Promise<void> {
   const text = `with owned as (${touch}) select 1 / count(*) as fails_if_taken_over from owned`;
   await client.query({ name, text, values }).catch((error: unknown) => {
-    throw errorCode(error) === DIVISION_BY_ZERO ? takenOver() : error;
+    throw errorCode(error) === SQLSTATE.divisionByZero ? takenOver() : error;
   });
 }
 

@@ -33,6 +33,17 @@ describe.concurrent('the writer', () => {
     expect(pipeline.tables.filter(({ incidentCount }) => incidentCount > 0)).toHaveLength(1);
   });
 
+  test("keeps the order of updates for a user's unique index", async (context) => {
+    const pipeline = await livePipeline(
+      `create table t (id int primary key, name text); insert into t values (1, 'a'), (2, 'b')`,
+      { context },
+    );
+    await pipeline.destination.query('create unique index on t (name)');
+    await pipeline.source.query(`update t set name = 'c' where id = 2; update t set name = 'b' where id = 1`);
+    await pipeline.converge();
+    expect(pipeline.table('t').incidentCount).toBe(0);
+  });
+
   test('commits nothing once another has taken over, though its connection is still open', async (context) => {
     const pipeline = await livePipeline(THREE_TABLES, { context });
     await pipeline.destination.query('update _tailrace.pipelines set epoch = epoch + 1');

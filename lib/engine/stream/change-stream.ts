@@ -52,7 +52,7 @@ export class ChangeStream {
   private transaction: Transaction | undefined;
   private isBacklog = false;
   private isUrged = false;
-  private batchDueAtMs: number | undefined;
+  private batchBegunAtMs: number | undefined;
   private isClosing = false;
   /** Where the next message starts, in the run being read. */
   private unread = 0;
@@ -193,6 +193,8 @@ export class ChangeStream {
       case 'keepalive':
         if (transaction) return undefined;
         this.isUrged ||= message.replyRequested;
+        // The source has run out of WAL to send, so no fuller batch is worth waiting for.
+        this.isBacklog = false;
         return this.advance(message.sentLsn);
       case 'begin':
         if (transaction) throw new ProtocolError('a transaction inside another');
@@ -233,24 +235,24 @@ export class ChangeStream {
     // Stopping short of full leaves room for the next small transaction, which would otherwise be split.
     const isFull = routes.batch.bytes >= BATCH_BYTES * 0.9 || routes.batch.hasEnoughTables;
     if (writes.isPartWritten || isFull) return this.write(this.position);
-    if (!routes.outcome.isEmpty) {
-      const { batchWaitMs } = this.session.assignment.settings;
-      this.batchDueAtMs ??= this.nowMs + (this.isBacklog ? Math.max(batchWaitMs, BACKLOG_WAIT_MS) : batchWaitMs);
-    }
+    if (!routes.outcome.isEmpty) this.batchBegunAtMs ??= this.nowMs;
     return !writes.inFlight && this.dueAtMs() <= this.nowMs ? this.write(this.position) : undefined;
   }
 
   private dueAtMs(): number {
-    if (this.batchDueAtMs === undefined && this.position <= this.storedLsn) return Infinity;
+    if (this.batchBegunAtMs === undefined && this.position <= this.storedLsn) return Infinity;
     // The source will not shut down until everything it sent is confirmed.
     if (this.isUrged) return 0;
-    return this.batchDueAtMs ?? this.writes.startedAtMs + IDLE_CHECKPOINT_MS;
+    if (this.batchBegunAtMs === undefined) return this.writes.startedAtMs + IDLE_CHECKPOINT_MS;
+    return (
+      this.batchBegunAtMs + Math.max(this.session.assignment.settings.batchWaitMs, this.isBacklog ? BACKLOG_WAIT_MS : 0)
+    );
   }
 
   private async write(commitAt: Lsn | undefined): Promise<void> {
     await this.writes.drain();
     this.writes.start(this.routes, commitAt);
-    this.batchDueAtMs = undefined;
+    this.batchBegunAtMs = undefined;
     this.isUrged = false;
   }
 

@@ -2,14 +2,14 @@ import { keyColumns, keyIndexes, type TableShape } from '@/lib/model/table-shape
 import { errorCode } from '@/lib/postgres/diagnose';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CopyNeeded } from '../contract/destination';
 import type { Source } from '../source';
 
 /** The missing values are the large ones, so few rows are held at a time. */
 const ROWS_PER_QUERY = 50;
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
-/** No such table, column or operator. */
-const CHANGED_SINCE = ['42P01', '42703', '42883'];
+const CHANGED_SINCE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn, SQLSTATE.undefinedFunction];
 
 /**
  * Reads from the source the values that neither the stream nor the destination has.

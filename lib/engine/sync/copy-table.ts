@@ -6,6 +6,7 @@ import type { CopyMeter } from '@/lib/postgres/copy-out';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { pageRanges } from '@/lib/postgres/page-ranges';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { CopyText, Writer } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
 import { failpoint } from '../contract/failpoint';
@@ -16,7 +17,7 @@ import { SnapshotReader } from './snapshot-reader';
 /** About 32 MB. A smaller share is not worth two more connections. */
 const PAGES_PER_CONNECTION = 4096;
 /** The lock is awaited by someone else, or the server has no connection to spare. */
-const CANNOT_JOIN = ['55P03', '53300'];
+const CANNOT_JOIN = [SQLSTATE.lockNotAvailable, SQLSTATE.tooManyConnections];
 
 export interface CopyTools {
   session: Session;

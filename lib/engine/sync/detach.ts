@@ -2,14 +2,13 @@ import { formatLsn, maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/slot-names';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { copySlot } from '@/lib/postgres/slots';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { TablePlace } from '../contract/records';
 import { failpoint } from '../contract/failpoint';
 import type { Session } from '../session-context';
 import { moveTables, stale } from '../tables/move-tables';
 import type { SyncedTable } from '../tables/synced-table';
 import { reserveSlotName } from './create-slot';
-
-export const NO_FREE_SLOT = '53400';
 
 /** Of the slots that are only keeping tables' places, those that have all the WAL from `position` on. */
 function shareableSlots({ tables, busySlots }: Session, position: Lsn): string[] {
@@ -30,7 +29,7 @@ async function slotFrom(session: Session, position: Lsn): Promise<string | undef
       return name;
     } catch (error) {
       busySlots.delete(name);
-      if (errorCode(error) !== NO_FREE_SLOT) throw error;
+      if (errorCode(error) !== SQLSTATE.configurationLimitExceeded) throw error;
     }
   }
   const shared = shareableSlots(session, position).at(-1);

@@ -1,23 +1,22 @@
 import { errorCode } from '@/lib/postgres/diagnose';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CopyNeeded } from '../contract/destination';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
 import type { SyncedTable } from '../tables/synced-table';
-import { NO_FREE_SLOT } from './detach';
 import { catchUp } from './hand-over';
 import { loadTables } from './initial-load';
 import { blame, type Job } from './job-context';
 import { refreshPartitions } from './refresh-partitions';
 import { SlotLost } from './side-stream';
 
-const NO_FREE_SENDER = '53300';
 const WAIT_FOR_ROOM_MS = 500;
 const MOST_TRIES_WITHOUT_ROOM = 10;
 
 /** With fewer slots or senders than workers, a job waits its turn instead of failing. */
 function waitsForRoom({ session, tables }: Job, error: unknown): boolean {
   const code = errorCode(error);
-  if (code !== NO_FREE_SLOT && code !== NO_FREE_SENDER) return false;
+  if (code !== SQLSTATE.configurationLimitExceeded && code !== SQLSTATE.tooManyConnections) return false;
   // Another job's slot shows only once it is made, and lingers a moment after, so a few tries are made regardless.
   const willBeFreed = session.tables.all.some((table) => table.job?.slot !== undefined && !tables.includes(table));
   for (const table of tables) table.triesWithoutRoom = willBeFreed ? 0 : table.triesWithoutRoom + 1;

@@ -9,10 +9,10 @@ import { diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import type { WatchedConnection } from '@/lib/postgres/silence-watch';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { Session } from '../session-context';
 
 const BLOCKING_CHECK_MS = 1000;
-const UNDEFINED_TABLE = '42P01';
 
 // With the interval between checks, nobody waits for more than five seconds.
 const BLOCKING_SQL = `
@@ -94,7 +94,7 @@ export class SnapshotReader {
     const files = [shape, ...(shape.leaves ?? [])];
     // Unlike LOCK TABLE, this works for a role that may read only some of the columns.
     await this.client.query(`${this.begin()}; ${selectPublished(shape)} limit 0`).catch((error: unknown) => {
-      throw errorCode(error) === UNDEFINED_TABLE ? changedMeanwhile() : error;
+      throw errorCode(error) === SQLSTATE.undefinedTable ? changedMeanwhile() : error;
     });
     this.watch = setInterval(() => void this.giveWayIfBlocking(), BLOCKING_CHECK_MS);
     const { intact, pages } = onlyRow(

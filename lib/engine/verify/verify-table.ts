@@ -2,6 +2,7 @@ import type { TableShape } from '@/lib/model/table-shape';
 import type { Comparison, TableVerdict } from '@/lib/model/verdict';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { rowDigests } from '@/lib/postgres/row-digests';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { DestinationDown } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
 import { planChange } from '../schema/plan-change';
@@ -11,7 +12,6 @@ import type { SyncedTable } from '../tables/synced-table';
 import type { MeetingPoint } from './meeting-point';
 
 const MOST_ATTEMPTS = 3;
-const UNDEFINED_COLUMN = '42703';
 const CHANGING = 'Its definition changed around the time of the snapshot.';
 
 type Finding = Omit<TableVerdict, 'schema' | 'name'>;
@@ -74,7 +74,7 @@ export class TableVerifier {
         if (error instanceof DestinationDown || this.signal.aborted) throw error;
         if (reader.gaveWay && attempt < MOST_ATTEMPTS) continue;
         const { diagnosis, cause } = reader.explain(error);
-        const changed = diagnosis.code === 'copy_restarted' || errorCode(cause) === UNDEFINED_COLUMN;
+        const changed = diagnosis.code === 'copy_restarted' || errorCode(cause) === SQLSTATE.undefinedColumn;
         return skipped(changed ? CHANGING : diagnosis.summary);
       }
     }

@@ -8,7 +8,8 @@ const MOST_DIGITS = 15;
 
 /** Most keys are whole numbers, which a Map finds several times as fast as strings. No two texts give the same one. */
 function readKeyValue(tuple: Tuple, start: number, end: number): TupleKey {
-  if (end > start && end - start <= MOST_DIGITS && tuple[start] !== DIGIT_ZERO) {
+  const digits = end - start;
+  if (digits === 1 || (digits > 1 && digits <= MOST_DIGITS && tuple[start] !== DIGIT_ZERO)) {
     let value = 0;
     let at = start;
     for (; at < end; at++) {
