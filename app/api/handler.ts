@@ -45,7 +45,7 @@ export interface Handler<Param extends string = string> {
 export const STORE_UNAVAILABLE = new ControlError(503, {
   code: 'store_unavailable',
   message: "Tailrace's state store cannot be reached.",
-  hint: 'Running pipelines go on meanwhile. Try again once it is back.',
+  hint: 'Running pipelines go on meanwhile. Check that its Postgres server is up.',
 });
 
 function isCrossOrigin({ headers }: NextRequest): boolean {

@@ -2,7 +2,6 @@ import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
 import { mainSlotName } from '@/lib/model/slot-names';
 import { SourceProbe } from '@/lib/postgres/source-probe';
 import { recordSamples, selectRowsApplied, selectSourceMemories } from '@/lib/store/history';
-import { selectOwnPipelineIds } from '@/lib/store/leftovers';
 import { selectKnownReplicas } from '@/lib/store/replicas';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import { findSource, type SourceRow } from '@/lib/store/sources';
@@ -73,13 +72,16 @@ export class Sampler {
     const totals = await selectRowsApplied(db, sourceId);
     const observation = {
       reading,
-      rowsApplied: new Map(totals.map(({ id, rows }) => [mainSlotName(id), rows])),
-      ownPipelineIds: await selectOwnPipelineIds(db),
+      rowsApplied: new Map(totals.flatMap(({ id, rows }) => (rows === null ? [] : [[mainSlotName(id), rows]]))),
+      ownPipelineIds: totals.map(({ id }) => id),
     };
     const [known = { sourceId, trail: [], trends: {} }] = await selectSourceMemories(db, [sourceId]);
     const { memory, samples } = takeSample(known, observation, this.#previous);
     this.#previous = observation;
-    const replicas = sampleReplicas(await selectKnownReplicas(db, [sourceId]), reading, memory.trail);
+    const hasStandbys = reading.senders.some(({ isLogical }) => !isLogical);
+    const replicas = hasStandbys
+      ? sampleReplicas(await selectKnownReplicas(db, [sourceId]), reading, memory.trail)
+      : [];
     Object.assign(memory.trends, replicaTrends(known.trends, reading, replicas));
     await this.#store.transaction((tx) => recordSamples(tx, memory, samples, replicas));
     return true;

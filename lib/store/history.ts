@@ -3,7 +3,7 @@ import { RANGE_SPANS, sparklineWindow } from '@/lib/model/history-ranges';
 import { recordReplicas, type ReplicaSample } from './replicas';
 import { history } from './schema/journal';
 import { pipelineStatus, sourceSamples } from './schema/observed';
-import { pipelines, sources } from './schema/wanted';
+import { leftoverSlots, pipelines, sources } from './schema/wanted';
 import type { Queries } from './store';
 
 export type HistoryBucket = typeof history.$inferSelect;
@@ -12,16 +12,24 @@ export type SourceMemory = typeof sourceSamples.$inferSelect;
 
 const BUCKET_SIZES_MS = Object.values(RANGE_SPANS).map(({ bucketMs }) => bucketMs);
 
+const AS_INSERTED = {
+  sampledAt: sql`excluded.sampled_at`,
+  trail: sql`excluded.trail`,
+  trends: sql`excluded.trends`,
+  lagsMs: sql`excluded.lags_ms`,
+};
+
 export async function selectSourceMemories(db: Queries, sourceIds: string[]): Promise<SourceMemory[]> {
   return db.select().from(sourceSamples).where(inArray(sourceSamples.sourceId, sourceIds));
 }
 
-export async function selectRowsApplied(db: Queries, sourceId: string): Promise<{ id: string; rows: number }[]> {
-  return db
-    .select({ id: pipelines.id, rows: pipelineStatus.rowsApplied })
-    .from(pipelines)
-    .innerJoin(pipelineStatus, eq(pipelineStatus.pipelineId, pipelines.id))
-    .where(eq(pipelines.sourceId, sourceId));
+/** Every pipeline whose slots are this installation's. Only those of that source have `rows`. */
+export async function selectRowsApplied(db: Queries, sourceId: string): Promise<{ id: string; rows: number | null }[]> {
+  const { rows } = await db.execute<{ id: string; rows: number | null }>(sql`
+    select id, case when source_id = ${sourceId} then rows_applied::float8 end as rows
+    from ${pipelines} join ${pipelineStatus} on pipeline_id = id
+    union all select pipeline_id, null from ${leftoverSlots}`);
+  return rows;
 }
 
 /** Folds one reading of a source into every range's current bucket, keeping the peaks. */
@@ -31,15 +39,17 @@ export async function recordSamples(
   samples: SlotSample[],
   replicas: ReplicaSample[] = [],
 ): Promise<void> {
+  // A sample lost in a crash is only a gap, which is not worth a disk flush every few seconds.
   const source = await tx
-    .select({ id: sources.id })
+    .select({ flushes: sql`set_config('synchronous_commit', 'off', true)` })
     .from(sources)
     .where(eq(sources.id, memory.sourceId))
     .for('key share');
   if (source.length === 0) return;
-  // A sample lost in a crash is only a gap, which is not worth a disk flush every few seconds.
-  await tx.execute(sql`set local synchronous_commit = off`);
-  await tx.insert(sourceSamples).values(memory).onConflictDoUpdate({ target: sourceSamples.sourceId, set: memory });
+  await tx
+    .insert(sourceSamples)
+    .values(memory)
+    .onConflictDoUpdate({ target: sourceSamples.sourceId, set: AS_INSERTED });
   await recordReplicas(tx, memory.sourceId, replicas);
   if (samples.length === 0) return;
   await tx.execute(sql`

@@ -1,7 +1,7 @@
 import { quantile, type Servers } from '../measure';
 import { FULL, TENTH, withFleet, type Fleet } from './fleet';
 
-const [WARM_UP, ROUNDS] = [25, 40];
+const [WARM_UP, ROUNDS] = [20, 30];
 
 const PATHS = {
   'List page': '/database/replication',
@@ -18,22 +18,25 @@ const PATHS = {
 };
 
 /** The two take turns, so that whatever else the machine does falls on both. */
-async function compare(path: string, fleets: Fleet[]): Promise<string> {
+async function medianTimesMs(path: string, fleets: Fleet[], rounds: number): Promise<number[]> {
   const timesMs = fleets.map(() => []);
-  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [side, fleet] of fleets.entries())
       timesMs[side].push(await fleet.timeMs(path.replace('ID', fleet.pipelineId)));
   }
-  const [full, tenth] = timesMs.map((times) => quantile(times.slice(WARM_UP), 0.5));
-  return `${(full / tenth).toFixed(2)}x (${full.toFixed(1)} ms against ${tenth.toFixed(1)} ms)`;
+  return timesMs.map((times) => quantile(times, 0.5));
 }
 
 export function answerTimes(servers: Servers): Promise<string> {
   return withFleet(servers, FULL, (full) =>
     withFleet(servers, TENTH, async (tenth) => {
       const lines = ['With 50 pipelines, one of 5,000 tables, and 30 days of history, against a tenth of that:'];
-      for (const [title, path] of Object.entries(PATHS))
-        lines.push(`  ${title}: ${await compare(path, [full, tenth])}`);
+      // Code that is not yet compiled would add the same time to both, and flatter the ratio.
+      for (const path of Object.values(PATHS)) await medianTimesMs(path, [full, tenth], WARM_UP);
+      for (const [title, path] of Object.entries(PATHS)) {
+        const [more, less] = await medianTimesMs(path, [full, tenth], ROUNDS);
+        lines.push(`  ${title}: ${(more / less).toFixed(2)}x (${more.toFixed(1)} ms against ${less.toFixed(1)} ms)`);
+      }
       return lines.join('\n');
     }),
   );

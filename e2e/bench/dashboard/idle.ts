@@ -4,7 +4,8 @@ import { startTailrace, until } from '../contenders';
 import type { Servers } from '../measure';
 import { endOnExit, newSource } from './fleet';
 
-const [SETTLE_MS, WATCH_MS] = [15_000, 45_000];
+// Node tidies its heap for half a minute after a start, and autovacuum comes round once a minute.
+const [SETTLE_MS, WATCH_MS] = [40_000, 60_000];
 const TICK_MS = 10;
 const PARTS = { 'state store': /postgres/, pipeline: /pipeline\.js/, runner: /runner\.js/, dashboard: /./ };
 

@@ -10,7 +10,7 @@ import type { Servers } from '../measure';
 import { newSource, TENTH, withFleet, type Fleet } from './fleet';
 
 const REFRESH_MS = 2000;
-const WATCH_MS = 10_000;
+const WATCH_MS = 8000;
 const POLLED = ['pipelines', 'attention', 'sources', 'replication', 'sample'].map((name) => `/api/v1/${name}`);
 
 /** Asks as the list page does in an open browser, and gives the time of every answer. */

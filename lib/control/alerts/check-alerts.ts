@@ -11,7 +11,7 @@ import { findingKey } from '@/lib/model/finding-identity';
 import { selectChannels } from '@/lib/store/alert-channels';
 import { insertDeliveries } from '@/lib/store/alert-deliveries';
 import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alert-events';
-import { changeAlertSettings, lockAlerts } from '@/lib/store/alert-settings';
+import { beginCheck } from '@/lib/store/alert-settings';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts';
 import type { Queries, Store } from '@/lib/store/store';
 import { judgeAll, type Judgement } from '../judge-all';
@@ -58,11 +58,10 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
   // With nobody to tell, the sources are spared the reading.
   const judgement = (await selectChannels(store.db)).length > 0 ? await judge(store) : UNJUDGED;
   await store.transaction(async (tx) => {
-    const { isMuted, nowMs } = await lockAlerts(tx);
-    const channelIds = (await selectChannels(tx)).map(({ id }) => id);
+    const { isMuted, nowMs } = await beginCheck(tx);
     const [known, bursts] = [await selectAlerts(tx), await selectBursts(tx)];
-    await changeAlertSettings(tx, { checkedAt: new Date(nowMs) });
     if (known.size + bursts.length + judgement.findings.length === 0) return;
+    const channelIds = (await selectChannels(tx)).map(({ id }) => id);
     const names = await readNames(tx);
     const tracked = channelIds.length > 0 ? track(known, judgement, names, nowMs) : [];
     const tellings = tracked.map((alert) => (isMuted ? { alert, messages: [] } : tell(alert, channelIds)));
