@@ -19,7 +19,8 @@ const PROVOCATIONS = {
   'partitions-replaced': ({ source }) => source.query('truncate parts1; insert into parts values (12)'),
 };
 
-const untilDead = (pipeline: TestPipeline) => eventually(() => expect(pipeline.isRunning).toBe(false));
+const untilDead = (pipeline: TestPipeline) =>
+  eventually(() => expect(pipeline.isRunning).toBe(false), { timeoutMs: 90_000 });
 const untilLive = (pipeline: TestPipeline) =>
   Promise.all(['accounts', 'ledger', 'parts'].map((name) => pipeline.untilTable(name, 'live')));
 

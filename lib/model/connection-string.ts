@@ -10,7 +10,7 @@ interface Circumstances {
 
 type Keywords = Map<string, string>;
 
-export const MAX_CONNECTION_STRING_LENGTH = 8192;
+const MAX_CONNECTION_STRING_LENGTH = 8192;
 const EXAMPLE = 'postgres://user:password@host:5432/database';
 const URL_SCHEME = /^(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:\/\//i;
 const WRAPPERS = [

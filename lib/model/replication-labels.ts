@@ -1,7 +1,7 @@
 import type { ReplicaState, Subscription, SyncMode } from './api/replication';
 import type { StateLabel } from './state-labels';
 
-export const REPLICA_STATE_LABELS: Record<ReplicaState, StateLabel> = {
+const REPLICA_STATE_LABELS: Record<ReplicaState, StateLabel> = {
   streaming: {
     label: 'Streaming',
     tone: 'ok',

@@ -35,7 +35,7 @@ export interface TrendSample {
   writerXid?: string | null;
 }
 
-export const TREND_WINDOW_MS = 300_000;
+const TREND_WINDOW_MS = 300_000;
 const ALL_KEPT_MS = 30_000;
 const THINNED_TO_MS = 15_000;
 const KEEPING_UP_MS = 5000;

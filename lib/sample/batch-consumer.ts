@@ -1,6 +1,6 @@
 import type pg from 'pg';
 
-export const BATCH_SLOT = 'batch_export';
+const BATCH_SLOT = 'batch_export';
 
 const RUN_EVERY_MS = 60_000;
 /** In a write burst it runs early, or it would be what fills the disk. */

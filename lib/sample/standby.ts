@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import type pg from 'pg';
 import { LocalServer, type LocalServerOptions } from '@/lib/host/postgres/local-server';
 
-export const STANDBY_NAME = 'shop-replica';
-export const STANDBY_SLOT = 'shop_replica';
+const STANDBY_NAME = 'shop-replica';
+const STANDBY_SLOT = 'shop_replica';
 
 export function standbyServer(
   dataDir: string,

@@ -11,9 +11,10 @@ import {
 } from '@/lib/store/sample';
 import type { Store } from '@/lib/store/store';
 import { describeError } from '@/lib/store/store-error';
+import { deleteSampleFiles, hasSampleFiles } from './files';
 import { createRecords, deleteRecords, followPorts, recordedPorts } from './records';
 import type { RunningSample } from './running-sample';
-import { deleteSampleFiles, hasSampleFiles, SampleServers } from './servers';
+import { SampleServers } from './servers';
 import { Traffic } from './traffic';
 import { TROUBLES } from './troubles';
 

@@ -33,7 +33,7 @@ export function changes(given: {
   };
 }
 
-export function recordOf(shape: TableShape): TableRecord {
+function recordOf(shape: TableShape): TableRecord {
   return { shape, shapeLsn: '0/1', generation: 0, startedEmpty: false, place: { kind: 'main', position: '0/1' } };
 }
 

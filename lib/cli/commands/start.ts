@@ -1,7 +1,7 @@
 import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';
-import { stopAbandonedSample } from '@/lib/sample/servers';
+import { stopAbandonedSample } from '@/lib/sample/files';
 import { configure } from '../configure';
 import { listen } from '../dashboard';
 import { claimFolder } from '../folder-claim';

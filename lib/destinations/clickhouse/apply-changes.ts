@@ -41,7 +41,13 @@ async function applyByKey(
   // A version is a whole row, so unchanged values have to be read from the version before it.
   const partial = new Map<string, Tuple>();
   for (const { old, row } of moves) if (hasUnchanged(row)) partial.set(searchKey(old), row);
-  for (const row of updates) if (hasUnchanged(row)) partial.set(searchKey(row), row);
+  // What is stored under a key that a row has moved from is that row's, and not its successor's.
+  const successors: Tuple[] = [];
+  for (const row of updates.filter(hasUnchanged)) {
+    const key = searchKey(row);
+    if (partial.has(key)) successors.push(row);
+    else partial.set(key, row);
+  }
   const lookUp = partial.size > 0 ? await openLookUp() : undefined;
 
   // Deletions first: a later row has a higher version, and so wins where it takes a key that another has left.
@@ -57,7 +63,7 @@ async function applyByKey(
     }
   }
   for (const row of [...moves.map((move) => move.row), ...updates]) if (!hasUnchanged(row)) batch.add(wholeRow(row));
-  return [...partial.values()];
+  return [...partial.values(), ...successors];
 }
 
 /** Adds the changes to the draft as row versions. Returns the incomplete rows that it found nothing to complete from. */

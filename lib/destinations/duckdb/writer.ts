@@ -13,7 +13,7 @@ import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { widensExactly } from './column-types';
 import { layoutOf, objectToLayout, type Layout } from './layout';
 import { LOAD_PREFIX } from './merge/catalog';
-import { translateBounds } from './partition-condition';
+import { translateBounds } from './partition-bounds';
 import { BatchFile } from './staging/batch-file';
 import { newId } from './staging/folder';
 import type { Intake } from './staging/intake';

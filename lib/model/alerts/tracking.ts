@@ -5,8 +5,8 @@ import type { FindingIdentity } from '../finding-identity';
 import type { Severity } from '../states';
 
 export const CHECK_EVERY_MS = 5000;
-export const CHECKS_TO_FIRE = 3;
-export const CHECKS_TO_RESOLVE = 6;
+const CHECKS_TO_FIRE = 3;
+const CHECKS_TO_RESOLVE = 6;
 /** Each return doubles the wait before resolving, up to 16 minutes. */
 const MOST_DOUBLINGS = 5;
 /** Half an hour without a return, and an alert starts afresh. */

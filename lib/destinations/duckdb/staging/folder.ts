@@ -13,7 +13,7 @@ export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
 }
 
-export function takenOver(): DestinationDown {
+function takenOver(): DestinationDown {
   return new DestinationDown({
     code: 'taken_over',
     summary: 'Another process has taken this pipeline over, or its staged files were removed.',

@@ -4,7 +4,7 @@ import type { CopyText } from '@/lib/engine/contract/destination';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 
-export const WHOLE = '+';
+const WHOLE = '+';
 export const DELETED = '-';
 /** A row with unchanged columns is marked by one letter for each column, and this is theirs. */
 export const UNCHANGED = 'u';

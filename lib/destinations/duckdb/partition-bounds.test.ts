@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Database } from './database';
-import { translateBounds } from './partition-condition';
+import { translateBounds } from './partition-bounds';
 
 const COLUMNS = { id: 'INTEGER', 'At (UTC)': 'TIMESTAMP WITH TIME ZONE', region: 'VARCHAR', score: 'DOUBLE' };
 const layout = {
@@ -16,6 +16,7 @@ test.each([
   [`((id IS NOT NULL) AND (id >= '-7'::integer) AND (id < 10))`, [-7, 0]],
   [`(("At (UTC)" IS NOT NULL) AND ("At (UTC)" < '2024-02-01 00:00:00+00'::timestamp with time zone))`, [-7]],
   [`((region IS NULL) OR (region = ANY (ARRAY['it''s'::text, 'a, b'::text])))`, [-7, 10]],
+  [`(id = ANY ('{-7,10}'::integer[]))`, [-7, 10]],
   [`(NOT ((region IS NOT NULL) AND (region = 'eu'::text))) or (id = 0)`, [-7, 0, 10]],
 ])('picks the same rows as Postgres for %s', async (bounds, ids) => {
   const sql = `select id from ${ROWS} where ${translateBounds(layout, bounds)} order by id`;
