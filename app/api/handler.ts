@@ -12,7 +12,7 @@ import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery, refuseUnstorable } from './read-input';
 
 /** All that is said about a route. The same object checks each request and writes the OpenAPI document. */
-export interface Operation<Param extends string = string, Body = unknown, Query = unknown> {
+export interface Operation<Param extends string = string, Body = unknown, Query = unknown, Data = unknown> {
   /** The lowest role that may call it. `anyone` needs no token. */
   role: Role | 'anyone';
   summary: string;
@@ -20,6 +20,8 @@ export interface Operation<Param extends string = string, Body = unknown, Query 
   params?: readonly Param[];
   body?: z.ZodType<Body>;
   query?: z.ZodType<Query>;
+  /** What the handler gives. The compiler holds it to that, so it is not checked again as it is sent. */
+  answer?: z.ZodType<Data>;
   /** The status of success, where it is not 200. A handler that returns nothing answers 204. */
   status?: 201 | 202 | 204 | 303;
   /** The media type of the answer, where it is not JSON. */
@@ -35,7 +37,7 @@ interface Call<Param extends string, Body, Query> {
 }
 
 /** A Response, or a value to send as JSON. */
-type Answer = Promise<unknown>;
+type Answer<Data = unknown> = Promise<NoInfer<Data> | Response | ControlError | undefined>;
 
 export interface Handler<Param extends string = string> {
   (request: NextRequest, context: { params: Promise<Record<Param, string>> }): Promise<Response>;
@@ -122,17 +124,17 @@ function serve<Param extends string, Body, Query, Admitted>(
 }
 
 /** A route that needs no token. */
-export function openRoute<Param extends string = never, Body = undefined, Query = undefined>(
-  operation: Omit<Operation<Param, Body, Query>, 'role'>,
-  handle: (call: Call<Param, Body, Query>) => Answer,
+export function openRoute<Param extends string = never, Body = undefined, Query = undefined, Data = void>(
+  operation: Omit<Operation<Param, Body, Query, Data>, 'role'>,
+  handle: (call: Call<Param, Body, Query>) => Answer<Data>,
 ): Handler<Param> {
   return serve({ ...operation, role: 'anyone' }, () => Promise.resolve(), handle);
 }
 
 /** A route for tokens of the operation's role and above. `actor` is the token's name. */
-export function route<Param extends string = never, Body = undefined, Query = undefined>(
-  operation: Operation<Param, Body, Query> & { role: Role },
-  handle: (call: Call<Param, Body, Query> & { actor: string; tokenId: string }) => Answer,
+export function route<Param extends string = never, Body = undefined, Query = undefined, Data = void>(
+  operation: Operation<Param, Body, Query, Data> & { role: Role },
+  handle: (call: Call<Param, Body, Query> & { actor: string; tokenId: string }) => Answer<Data>,
 ): Handler<Param> {
   return serve(
     operation,

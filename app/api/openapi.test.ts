@@ -41,3 +41,17 @@ test('patterns are valid without the flags that JSON Schema cannot carry', () =>
   expect(patterns.length).toBeGreaterThan(0);
   expect(patterns.filter((pattern) => /\/[a-z]+$/.test(pattern))).toEqual([]);
 });
+
+test('every answer in JSON has its fields described', () => {
+  const answers = operations.flatMap(({ path, responses }) =>
+    Object.values(responses).flatMap(({ content }) =>
+      content?.['application/json'] ? { path, ...content['application/json'] } : [],
+    ),
+  );
+  expect(answers.filter(({ schema }) => !schema)).toEqual([]);
+  const { Pipeline, Slot } = document.components.schemas;
+  expect(Pipeline.required).toEqual(expect.arrayContaining(['state', 'slot', 'findings', 'tables']));
+  expect(Pipeline.properties.slot).toEqual({ $ref: '#/components/schemas/Slot' });
+  expect(Slot.properties.connected.type).toEqual(['boolean', 'null']);
+  expect(Slot.properties.status.enum).toContain('unreserved');
+});

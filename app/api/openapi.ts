@@ -1,6 +1,7 @@
 import { OpenApiGeneratorV31, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
 import { alertSchema } from '@/lib/model/api/alerts';
+import { checkSchema } from '@/lib/model/api/source';
 import manifest from '@/package.json';
 import type { Handler, Operation } from './handler';
 
@@ -22,10 +23,7 @@ const errorSchema = z
       message: z.string(),
       hint: z.string().optional(),
       field: z.string().optional().describe('With 400: the path of the malformed field.'),
-      checks: z
-        .array(z.object({ code: z.string(), severity: z.string(), message: z.string(), fix: z.string() }))
-        .optional()
-        .describe('With 422.'),
+      checks: z.array(checkSchema).optional().describe('With 422.'),
     }),
   })
   .meta({ id: 'Error' });
@@ -42,7 +40,7 @@ function camelCase(sentence: string): string {
 }
 
 function describe(path: string, method: string, operation: Operation): RouteConfig {
-  const { role, summary, params = [], body, query, status = 200, produces = 'application/json' } = operation;
+  const { role, summary, params = [], body, query, answer, status = 200, produces = 'application/json' } = operation;
   const hasContent = status !== 204 && status !== 303;
   return {
     method: method.toLowerCase() as RouteConfig['method'],
@@ -58,7 +56,10 @@ function describe(path: string, method: string, operation: Operation): RouteConf
       body: body && { ...json(body), required: !body.safeParse({}).success },
     },
     responses: {
-      [status]: { description: SUCCESSES[status], ...(hasContent && { content: { [produces]: {} } }) },
+      [status]: {
+        description: SUCCESSES[status],
+        ...(hasContent && { content: { [produces]: answer ? { schema: answer } : {} } }),
+      },
       default: { description: 'Refused or failed.', ...json(errorSchema) },
     },
   };

@@ -6,7 +6,9 @@ export interface TableRule extends PublishedTable {
   filterColumns: string[];
 }
 
-export type Definition = PublicationDefinition<TableRule>;
+export interface Definition extends PublicationDefinition {
+  tables: TableRule[];
+}
 
 /** A table or partition that holds rows. Postgres judges an update by this one's identity, whatever its root has. */
 export interface StoringTable extends TableName {

@@ -10,6 +10,7 @@ import { readSupportView } from '@/lib/control/read-support-view';
 import { restartTables } from '@/lib/control/restart-tables';
 import { startPipeline } from '@/lib/control/start-pipeline';
 import { stopPipeline } from '@/lib/control/stop-pipeline';
+import { pipelineSchema } from '@/lib/model/api/pipeline';
 import { TABLE_STATES } from '@/lib/model/states';
 import { failure, tableReport } from '@/lib/testing/reports';
 import { scratchDir } from '@/lib/testing/scratch';
@@ -60,7 +61,9 @@ test('the counts and the pages agree with the whole list through every kind of c
   ];
   for (const [change, expected] of steps) {
     await change();
-    const { tables, tableCounts } = await readPipeline(store, id);
+    const pipeline = await readPipeline(store, id);
+    expect(pipelineSchema.parse(pipeline)).toEqual(pipeline);
+    const { tables, tableCounts } = pipeline;
     expect(tableCounts).toMatchObject(expected);
     expect(await listPipelineTables(store, id, { offset: 2, limit: 9 })).toEqual({
       tables: tables.slice(2, 11),

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Severity } from '../states';
 import { thresholdFieldsSchema } from '../thresholds';
 import { nameSchema } from './requests';
 
@@ -29,46 +28,61 @@ export const alertSchema = z.object({
   at: z.iso.datetime(),
 });
 export type Alert = z.infer<typeof alertSchema>;
-export type AlertSubject = Omit<Alert, 'id' | 'state' | 'change' | 'at'>;
 
-export interface AlertChannel {
-  id: string;
-  name: string;
-  type: ChannelType;
-  createdAt: string;
-  lastDeliveredAt: string | null;
-  /** Why the last attempt failed. Null once one succeeds. */
-  lastError: string | null;
-  waitingCount: number;
-  nextAttemptAt: string | null;
-}
+const alertSubjectSchema = alertSchema.omit({ id: true, state: true, change: true, at: true });
+export type AlertSubject = z.infer<typeof alertSubjectSchema>;
 
-export interface Delivery {
-  id: number;
-  channelName: string;
-  alert: Alert;
-  state: (typeof DELIVERY_STATES)[number];
-  attempts: number;
-  error: string | null;
-}
+export const alertChannelSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    type: z.enum(CHANNEL_TYPES),
+    createdAt: z.iso.datetime(),
+    lastDeliveredAt: z.iso.datetime().nullable(),
+    lastError: z.string().nullable().describe('Why the last attempt failed. Null once one succeeds.'),
+    waitingCount: z.number(),
+    nextAttemptAt: z.iso.datetime().nullable(),
+  })
+  .meta({ id: 'AlertChannel' });
+export type AlertChannel = z.infer<typeof alertChannelSchema>;
 
-export interface OpenAlert extends AlertSubject {
-  severity: Severity;
-  firedAt: string;
-  /** Its finding has gone, and it resolves unless that returns. */
-  isClearing: boolean;
-}
+export const deliverySchema = z
+  .object({
+    id: z.number(),
+    channelName: z.string(),
+    alert: alertSchema,
+    state: z.enum(DELIVERY_STATES),
+    attempts: z.number(),
+    error: z.string().nullable(),
+  })
+  .meta({ id: 'Delivery' });
+export type Delivery = z.infer<typeof deliverySchema>;
 
-export interface AlertSettings {
-  mute: { until: string; by: string } | null;
-  heartbeat: { lastSentAt: string | null; lastError: string | null } | null;
-}
+export const openAlertSchema = z
+  .object({
+    ...alertSubjectSchema.shape,
+    firedAt: z.iso.datetime(),
+    isClearing: z.boolean().describe('Its finding has gone, and it resolves unless that returns.'),
+  })
+  .meta({ id: 'OpenAlert' });
+export type OpenAlert = z.infer<typeof openAlertSchema>;
 
-export interface AlertStatus extends AlertSettings {
-  /** Whether a runner has lately been through the findings. */
-  isChecking: boolean;
-  open: OpenAlert[];
-}
+export const alertSettingsSchema = z
+  .object({
+    mute: z.object({ until: z.iso.datetime(), by: z.string() }).nullable(),
+    heartbeat: z.object({ lastSentAt: z.iso.datetime().nullable(), lastError: z.string().nullable() }).nullable(),
+  })
+  .meta({ id: 'AlertSettings' });
+export type AlertSettings = z.infer<typeof alertSettingsSchema>;
+
+export const alertStatusSchema = z
+  .object({
+    ...alertSettingsSchema.shape,
+    isChecking: z.boolean().describe('Whether a runner has lately been through the findings.'),
+    open: z.array(openAlertSchema),
+  })
+  .meta({ id: 'AlertStatus' });
+export type AlertStatus = z.infer<typeof alertStatusSchema>;
 
 /** As pasted from a chat, a shell or a document. */
 function unwrap(text: string): string {

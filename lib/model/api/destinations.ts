@@ -1,39 +1,55 @@
 import { z } from 'zod';
-import type { ConnectionAddress } from '../connection';
 import { formatAddress } from '../format';
 import { DEFAULT_SETTINGS, type Settings } from '../settings';
+import { connectionAddressSchema } from './parts';
 
 const MIB = 1024 ** 2;
 export const DEFAULT_MAX_STAGED_BYTES = 1024 * MIB;
 
-export interface PostgresView extends ConnectionAddress {
-  type: 'postgres';
-  schemaPrefix: string;
-}
+export const postgresViewSchema = z
+  .object({
+    ...connectionAddressSchema.shape,
+    type: z.literal('postgres'),
+    schemaPrefix: z.string(),
+  })
+  .meta({ id: 'PostgresView' });
+export type PostgresView = z.infer<typeof postgresViewSchema>;
 
-export interface DuckdbView {
-  type: 'duckdb';
-  database: string;
-  maxStagedBytes: number;
-  /** On the runner that has the file. */
-  path: string;
-}
+export const duckdbViewSchema = z
+  .object({
+    type: z.literal('duckdb'),
+    database: z.string(),
+    maxStagedBytes: z.number(),
+    path: z.string().describe('On the runner that has the file.'),
+  })
+  .meta({ id: 'DuckdbView' });
+export type DuckdbView = z.infer<typeof duckdbViewSchema>;
 
-export interface ClickhouseView {
-  type: 'clickhouse';
-  url: string;
-  user: string;
-  database: string;
-}
+export const clickhouseViewSchema = z
+  .object({
+    type: z.literal('clickhouse'),
+    url: z.string(),
+    user: z.string(),
+    database: z.string(),
+  })
+  .meta({ id: 'ClickhouseView' });
+export type ClickhouseView = z.infer<typeof clickhouseViewSchema>;
 
 /** A destination without its secrets. */
-export type DestinationView = PostgresView | DuckdbView | ClickhouseView;
+export const destinationViewSchema = z.discriminatedUnion('type', [
+  postgresViewSchema,
+  duckdbViewSchema,
+  clickhouseViewSchema,
+]);
+export type DestinationView = z.infer<typeof destinationViewSchema>;
 export type DestinationType = DestinationView['type'];
 
-export interface DestinationTest {
-  /** Null for Postgres, of which a connection test tells more. */
-  version: string | null;
-}
+export const destinationTestResultSchema = z
+  .object({
+    version: z.string().nullable().describe('Null for Postgres, of which a connection test tells more.'),
+  })
+  .meta({ id: 'DestinationTest' });
+export type DestinationTest = z.infer<typeof destinationTestResultSchema>;
 
 export const DESTINATION_NAMES: Record<DestinationType, string> = {
   postgres: 'Postgres',

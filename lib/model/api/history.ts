@@ -1,30 +1,42 @@
+import { z } from 'zod';
+
 export const HISTORY_RANGES = ['15m', '1h', '6h', '24h', '7d', '30d'] as const;
 export type HistoryRange = (typeof HISTORY_RANGES)[number];
 
-/** One bucket of time. Null is a gap. Lag is the bucket's peak, and retention its low. */
-export interface HistoryPoint {
-  atMs: number;
-  waitingToSyncBytes: number | null;
-  lagMs: number | null;
-  retainedBytes: number | null;
-  /** Null also while retention is unlimited. */
-  walRetentionRemainingBytes: number | null;
-  sourceWalBytesPerSecond: number | null;
-  confirmedBytesPerSecond: number | null;
-  rowsPerSecond: number | null;
-}
+export const historyPointSchema = z
+  .object({
+    atMs: z.number(),
+    waitingToSyncBytes: z.number().nullable(),
+    lagMs: z.number().nullable(),
+    retainedBytes: z.number().nullable(),
+    walRetentionRemainingBytes: z.number().nullable().describe('Null also while retention is unlimited.'),
+    sourceWalBytesPerSecond: z.number().nullable(),
+    confirmedBytesPerSecond: z.number().nullable(),
+    rowsPerSecond: z.number().nullable(),
+  })
+  .meta({
+    id: 'HistoryPoint',
+    description: "One bucket of time. Null is a gap. Lag is the bucket's peak, and retention its low.",
+  });
+export type HistoryPoint = z.infer<typeof historyPointSchema>;
 
-export interface HistoryMarker {
-  atMs: number;
-  kind: 'start' | 'stop' | 'restart' | 'error';
-  label: string;
-}
+export const historyMarkerSchema = z
+  .object({
+    atMs: z.number(),
+    kind: z.enum(['start', 'stop', 'restart', 'error']),
+    label: z.string(),
+  })
+  .meta({ id: 'HistoryMarker' });
+export type HistoryMarker = z.infer<typeof historyMarkerSchema>;
 
-export interface History {
-  range: HistoryRange;
-  fromMs: number;
-  toMs: number;
-  bucketMs: number;
-  points: HistoryPoint[];
-  markers: HistoryMarker[];
-}
+export const historySchema = z
+  .object({
+    range: z.enum(HISTORY_RANGES),
+    fromMs: z.number(),
+    toMs: z.number(),
+    bucketMs: z.number(),
+    points: z.array(historyPointSchema),
+    markers: z.array(historyMarkerSchema),
+  })
+  .meta({ id: 'History' });
+export type History = z.infer<typeof historySchema>;

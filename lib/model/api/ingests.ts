@@ -1,30 +1,35 @@
-/** A row of the `cdc_ingests` view. */
-export interface Ingest {
-  database_name: string;
-  schema_name: string;
-  table_name: string;
-  stream_schema: string;
-  stream_name: string;
-  state: 'enabled' | 'paused' | 'error';
-  phase: 'backfilling' | 'streaming' | null;
-  apply_count: number;
-  last_commit_time: string | null;
-  live_lag_ms: number | null;
-  source_lag_ms: number | null;
-  last_error: string | null;
-  error_count: number;
-  last_cascade_time: string | null;
-  cascade_lag_ms: number | null;
-  cascade_leftover_tablets: number | null;
-  cascade_count: number | null;
-  last_cascade_error: string | null;
-  has_worker: boolean;
-  pipeline_id: string;
-}
+import { z } from 'zod';
 
-export interface IngestPage {
-  /** The unhealthy first. */
-  ingests: Ingest[];
-  /** How many match the filter. */
-  total: number;
-}
+export const ingestSchema = z
+  .object({
+    database_name: z.string(),
+    schema_name: z.string(),
+    table_name: z.string(),
+    stream_schema: z.string(),
+    stream_name: z.string(),
+    state: z.enum(['enabled', 'paused', 'error']),
+    phase: z.enum(['backfilling', 'streaming']).nullable(),
+    apply_count: z.number(),
+    last_commit_time: z.string().nullable(),
+    live_lag_ms: z.number().nullable(),
+    source_lag_ms: z.number().nullable(),
+    last_error: z.string().nullable(),
+    error_count: z.number(),
+    last_cascade_time: z.string().nullable(),
+    cascade_lag_ms: z.number().nullable(),
+    cascade_leftover_tablets: z.number().nullable(),
+    cascade_count: z.number().nullable(),
+    last_cascade_error: z.string().nullable(),
+    has_worker: z.boolean(),
+    pipeline_id: z.string(),
+  })
+  .meta({ id: 'Ingest', description: 'A row of the `cdc_ingests` view.' });
+export type Ingest = z.infer<typeof ingestSchema>;
+
+export const ingestPageSchema = z
+  .object({
+    ingests: z.array(ingestSchema).describe('The unhealthy first.'),
+    total: z.number().describe('How many match the filter.'),
+  })
+  .meta({ id: 'IngestPage' });
+export type IngestPage = z.infer<typeof ingestPageSchema>;

@@ -1,142 +1,172 @@
-import type { CascadeStatus } from '../cascade';
-import type { Failure } from '../failure';
-import type { Settings } from '../settings';
-import type { PipelineState, Severity, SlotStatus, TableState } from '../states';
-import type { TableName } from '../table-name';
-import type { DestinationView } from './destinations';
+import { z } from 'zod';
+import { settingsSchema } from '../settings';
+import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '../states';
+import { tableNameSchema, type TableName } from '../table-name';
+import { destinationViewSchema } from './destinations';
+import { cascadeStatusSchema, failureSchema } from './parts';
 
-/** Null, in every field, means unknown or not applicable. */
-export interface Slot {
-  name: string;
-  status: SlotStatus;
-  connected: boolean | null;
-  waitingToSyncBytes: number | null;
-  retainedBytes: number | null;
-  /** Never negative; null when lost. */
-  walRetentionRemainingBytes: number | 'unlimited' | null;
-  lastCheckInMs: number | null;
-  /** The age of the oldest sampled WAL position that is not yet confirmed. */
-  lagMs: number | null;
-  /** When the slot becomes Unreserved at the recent rate; null unless its retention is running out. */
-  lostInMs: number | null;
-  /** When its lag is worked off at the recent rate; null unless that is shrinking. */
-  caughtUpInMs: number | null;
-}
+export const slotSchema = z
+  .object({
+    name: z.string(),
+    status: z.enum(SLOT_STATUSES),
+    connected: z.boolean().nullable(),
+    waitingToSyncBytes: z.number().nullable(),
+    retainedBytes: z.number().nullable(),
+    walRetentionRemainingBytes: z
+      .union([z.number(), z.literal('unlimited')])
+      .nullable()
+      .describe('Never negative; null when lost.'),
+    lastCheckInMs: z.number().nullable(),
+    lagMs: z.number().nullable().describe('The age of the oldest sampled WAL position that is not yet confirmed.'),
+    lostInMs: z
+      .number()
+      .nullable()
+      .describe('When the slot becomes Unreserved at the recent rate; null unless its retention is running out.'),
+    caughtUpInMs: z
+      .number()
+      .nullable()
+      .describe('When its lag is worked off at the recent rate; null unless that is shrinking.'),
+  })
+  .meta({ id: 'Slot', description: 'Null, in every field, means unknown or not applicable.' });
+export type Slot = z.infer<typeof slotSchema>;
 
-export interface Finding {
-  code: string;
-  severity: Severity;
-  /** The verdict in a few words. */
-  title: string;
-  /** The evidence. Holds no credentials or row values. */
-  message: string;
-  nextStep: string;
-  pipelineId: string | null;
-  sourceId: string;
-  slot: string | null;
-  /** The standby's ID, in a finding about one. */
-  replica?: string;
-}
+export const findingSchema = z
+  .object({
+    code: z.string(),
+    severity: z.enum(['info', 'warning', 'critical']),
+    title: z.string().describe('The verdict in a few words.'),
+    message: z.string().describe('The evidence. Holds no credentials or row values.'),
+    nextStep: z.string(),
+    pipelineId: z.string().nullable(),
+    sourceId: z.string(),
+    slot: z.string().nullable(),
+    replica: z.string().optional().describe("The standby's ID, in a finding about one."),
+  })
+  .meta({ id: 'Finding' });
+export type Finding = z.infer<typeof findingSchema>;
 
-export interface CopyProgress {
-  rowsCopied: number;
-  /** The planner's estimate; null for a table that was never analysed. */
-  rowsEstimated: number | null;
-  bytesCopied: number;
-  startedAt: string;
-  remainingMs: number | null;
-}
+export const copyProgressSchema = z
+  .object({
+    rowsCopied: z.number(),
+    rowsEstimated: z.number().nullable().describe("The planner's estimate; null for a table that was never analysed."),
+    bytesCopied: z.number(),
+    startedAt: z.iso.datetime(),
+    remainingMs: z.number().nullable(),
+  })
+  .meta({ id: 'CopyProgress' });
+export type CopyProgress = z.infer<typeof copyProgressSchema>;
 
-export interface PipelineTable extends TableName {
-  state: TableState;
-  error: Failure | null;
-  /** The table-sync slot, while there is one. */
-  slot: Slot | null;
-  copy: CopyProgress | null;
-  /** It cannot catch up from the WAL, as after its slot was lost, and is copied when it is next worked on. */
-  needsCopy: boolean;
-  /** Changes applied since the pipeline was created. */
-  inserts: number;
-  updates: number;
-  deletes: number;
-  lastChangeAt: string | null;
-  /** On the source, without indexes. */
-  sizeBytes: number | null;
-  inInitialSync: boolean;
-}
+export const pipelineTableSchema = z
+  .object({
+    ...tableNameSchema.shape,
+    state: z.enum(TABLE_STATES),
+    error: failureSchema.nullable(),
+    slot: slotSchema.nullable().describe('The table-sync slot, while there is one.'),
+    copy: copyProgressSchema.nullable(),
+    needsCopy: z
+      .boolean()
+      .describe(
+        'It cannot catch up from the WAL, as after its slot was lost, and is copied when it is next worked on.',
+      ),
+    inserts: z.number().describe('Changes applied since the pipeline was created.'),
+    updates: z.number(),
+    deletes: z.number(),
+    lastChangeAt: z.iso.datetime().nullable(),
+    sizeBytes: z.number().nullable().describe('On the source, without indexes.'),
+    inInitialSync: z.boolean(),
+  })
+  .meta({ id: 'PipelineTable' });
+export type PipelineTable = z.infer<typeof pipelineTableSchema>;
 
-export interface PipelineCascade extends Omit<CascadeStatus, 'answeredRequest'> {
-  /** Cascade now was pressed, and no run has followed yet. */
-  isRequested: boolean;
-}
+export const pipelineCascadeSchema = z
+  .object({
+    ...cascadeStatusSchema.omit({ answeredRequest: true }).shape,
+    isRequested: z.boolean().describe('Cascade now was pressed, and no run has followed yet.'),
+  })
+  .meta({ id: 'PipelineCascade' });
+export type PipelineCascade = z.infer<typeof pipelineCascadeSchema>;
 
-export interface PipelineSummary {
-  id: string;
-  name: string;
-  state: PipelineState;
-  /** Why it is Failed, or why it was left Stopped. */
-  error: Failure | null;
-  sourceId: string;
-  sourceName: string;
-  publication: string;
-  destination: DestinationView;
-  settings: Settings;
-  slot: Slot;
-  /** Null while the slot cannot be read. */
-  caughtUp: boolean | null;
-  /** As last reported. Null for a destination with no cascade, and before the first start. */
-  cascade: PipelineCascade | null;
-  findings: Finding[];
-  tableCounts: Record<TableState, number>;
-  /** Waiting to sync over the last 15 minutes, oldest first; null where nothing was sampled. */
-  lagSparkline: (number | null)[];
-  isSample: boolean;
-  createdAt: string;
-  /** When the server made this answer. */
-  observedAt: string;
-}
+export const pipelineSummarySchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    state: z.enum(PIPELINE_STATES),
+    error: failureSchema.nullable().describe('Why it is Failed, or why it was left Stopped.'),
+    sourceId: z.string(),
+    sourceName: z.string(),
+    publication: z.string(),
+    destination: destinationViewSchema,
+    settings: settingsSchema,
+    slot: slotSchema,
+    caughtUp: z.boolean().nullable().describe('Null while the slot cannot be read.'),
+    cascade: pipelineCascadeSchema
+      .nullable()
+      .describe('As last reported. Null for a destination with no cascade, and before the first start.'),
+    findings: z.array(findingSchema),
+    tableCounts: z.record(z.enum(TABLE_STATES), z.number()),
+    lagSparkline: z
+      .array(z.number().nullable())
+      .describe('Waiting to sync over the last 15 minutes, oldest first; null where nothing was sampled.'),
+    isSample: z.boolean(),
+    createdAt: z.iso.datetime(),
+    observedAt: z.iso.datetime().describe('When the server made this answer.'),
+  })
+  .meta({ id: 'PipelineSummary' });
+export type PipelineSummary = z.infer<typeof pipelineSummarySchema>;
 
-export interface Pipeline extends PipelineSummary {
-  /** The tables now published, those needing attention first. */
-  tables: PipelineTable[];
-}
+export const pipelineSchema = z
+  .object({
+    ...pipelineSummarySchema.shape,
+    tables: z.array(pipelineTableSchema).describe('The tables now published, those needing attention first.'),
+  })
+  .meta({ id: 'Pipeline' });
+export type Pipeline = z.infer<typeof pipelineSchema>;
 
-export interface TablePage {
-  tables: PipelineTable[];
-  /** How many tables match the filter. */
-  total: number;
-}
+export const tablePageSchema = z
+  .object({
+    tables: z.array(pipelineTableSchema),
+    total: z.number().describe('How many tables match the filter.'),
+  })
+  .meta({ id: 'TablePage' });
+export type TablePage = z.infer<typeof tablePageSchema>;
+
+export const chosenTablesSchema = z.object({ tables: z.array(tableNameSchema) });
 
 export type RestartScope = { scope: 'all' | 'failed' } | { scope: 'tables'; tables: TableName[] };
 
-/** What restarting tables, or recreating the slot, would do. */
-export interface RestartEstimate {
-  tables: (TableName & { sizeBytes: number | null; endsUpEmpty: boolean })[];
-  /** Unfinished copies of other tables, which would start over. */
-  interruptedCopies: TableName[];
-  copyBytes: number;
-  durationMs: number;
-  /** Whether the duration comes from this pipeline's own copies or from an assumed 10 MiB/s. */
-  durationBasis: 'measured' | 'assumed';
-  /** At the operator's own rate; null when none is set. */
-  cost: number | null;
-  startsPipeline: boolean;
-}
+export const restartEstimateSchema = z
+  .object({
+    tables: z.array(z.object({ ...tableNameSchema.shape, sizeBytes: z.number().nullable(), endsUpEmpty: z.boolean() })),
+    interruptedCopies: z.array(tableNameSchema).describe('Unfinished copies of other tables, which would start over.'),
+    copyBytes: z.number(),
+    durationMs: z.number(),
+    durationBasis: z
+      .enum(['measured', 'assumed'])
+      .describe("Whether the duration comes from this pipeline's own copies or from an assumed 10 MiB/s."),
+    cost: z.number().nullable().describe("At the operator's own rate; null when none is set."),
+    startsPipeline: z.boolean(),
+  })
+  .meta({ id: 'RestartEstimate', description: 'What restarting tables, or recreating the slot, would do.' });
+export type RestartEstimate = z.infer<typeof restartEstimateSchema>;
 
-/** The slots of a deleted pipeline that are still on its source. */
-export interface LeftoverSlots {
-  pipelineId: string;
-  pipelineName: string;
-  sourceId: string;
-  sourceName: string;
-  slots: string[];
-  dropSql: string;
-  lastError: string | null;
-  deletedAt: string;
-}
+export const leftoverSlotsSchema = z
+  .object({
+    pipelineId: z.string(),
+    pipelineName: z.string(),
+    sourceId: z.string(),
+    sourceName: z.string(),
+    slots: z.array(z.string()),
+    dropSql: z.string(),
+    lastError: z.string().nullable(),
+    deletedAt: z.iso.datetime(),
+  })
+  .meta({ id: 'LeftoverSlots', description: 'The slots of a deleted pipeline that are still on its source.' });
+export type LeftoverSlots = z.infer<typeof leftoverSlotsSchema>;
 
-/** What needs attention across all sources, worst first. */
-export interface Attention {
-  findings: Finding[];
-  leftovers: LeftoverSlots[];
-}
+export const attentionSchema = z
+  .object({
+    findings: z.array(findingSchema),
+    leftovers: z.array(leftoverSlotsSchema),
+  })
+  .meta({ id: 'Attention', description: 'What needs attention across all sources, worst first.' });
+export type Attention = z.infer<typeof attentionSchema>;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { tidyRowFilter } from '../row-filter';
-import { tableNameSchema, type TableName } from '../table-name';
+import { tableNameSchema } from '../table-name';
 import { identifier, MAX_TABLES, OPERATIONS } from './requests';
-import type { Check, Publication } from './source';
+import { checkSchema, publicationSchema, type Publication } from './source';
 
 const MAX_COLUMNS = 1600;
 
@@ -42,31 +42,47 @@ export type PreviewPublicationRequest = z.infer<typeof previewPublicationSchema>
 
 export const columnsQuerySchema = z.object({ schema: z.string().max(63), table: z.string().max(63) });
 
-/** A publication as it was declared, where `Publication` has the tables that this comes to. */
-export interface PublicationDefinition<Table = PublishedTable> extends Omit<Publication, 'tables'> {
-  viaPartitionRoot: boolean;
-  /** Published whole, with their future tables. */
-  schemas: string[];
-  tables: Table[];
-}
+export const publicationDefinitionSchema = z
+  .object({
+    ...publicationSchema.omit({ tables: true }).shape,
+    viaPartitionRoot: z.boolean(),
+    schemas: z.array(z.string()).describe('Published whole, with their future tables.'),
+    tables: z.array(publishedTableSchema),
+  })
+  .meta({
+    id: 'PublicationDefinition',
+    description: 'A publication as it was declared, where `Publication` has the tables that this comes to.',
+  });
+export type PublicationDefinition = z.infer<typeof publicationDefinitionSchema>;
 
-export interface PublicationPreview {
-  /** Empty where nothing would change, or a check blocks. */
-  sql: string;
-  /** False where Tailrace's role lacks the right, so that an administrator has to run it. */
-  mayRun: boolean;
-  checks: PublicationCheck[];
-}
+export const publicationCheckSchema = z
+  .object({
+    ...checkSchema.shape,
+    at: z
+      .object({ table: tableNameSchema, field: z.enum(['columns', 'rowFilter']) })
+      .optional()
+      .describe('The rule that it is about.'),
+  })
+  .meta({ id: 'PublicationCheck' });
+export type PublicationCheck = z.infer<typeof publicationCheckSchema>;
 
-export interface PublicationCheck extends Check {
-  /** The rule that it is about. */
-  at?: { table: TableName; field: 'columns' | 'rowFilter' };
-}
+export const publicationPreviewSchema = z
+  .object({
+    sql: z.string().describe('Empty where nothing would change, or a check blocks.'),
+    mayRun: z
+      .boolean()
+      .describe("False where Tailrace's role lacks the right, so that an administrator has to run it."),
+    checks: z.array(publicationCheckSchema),
+  })
+  .meta({ id: 'PublicationPreview' });
+export type PublicationPreview = z.infer<typeof publicationPreviewSchema>;
 
-export interface SourceColumn {
-  name: string;
-  type: string;
-  isGenerated: boolean;
-  /** Part of the key by which updates and deletes are published. */
-  isIdentity: boolean;
-}
+export const sourceColumnSchema = z
+  .object({
+    name: z.string(),
+    type: z.string(),
+    isGenerated: z.boolean(),
+    isIdentity: z.boolean().describe('Part of the key by which updates and deletes are published.'),
+  })
+  .meta({ id: 'SourceColumn' });
+export type SourceColumn = z.infer<typeof sourceColumnSchema>;

@@ -1,60 +1,73 @@
-import type { Failure } from '../failure';
-import type { Settings } from '../settings';
-import type { DestinationType } from './destinations';
-import type { History } from './history';
-import type { ActivityEntry, LogEntry } from './logs';
-import type { PipelineSummary, PipelineTable } from './pipeline';
+import { z } from 'zod';
+import { settingsSchema } from '../settings';
+import { historySchema } from './history';
+import { activityEntrySchema, logEntrySchema } from './logs';
+import { failureSchema } from './parts';
+import { pipelineSummarySchema, pipelineTableSchema } from './pipeline';
 
-export interface Share {
-  id: string;
-  createdAt: string;
-  createdBy: string;
-  expiresAt: string;
-}
+export const shareSchema = z
+  .object({
+    id: z.string(),
+    createdAt: z.iso.datetime(),
+    createdBy: z.string(),
+    expiresAt: z.iso.datetime(),
+  })
+  .meta({ id: 'Share' });
+export type Share = z.infer<typeof shareSchema>;
 
-export interface CreatedShare extends Share {
-  /** Shown once. Its last segment is its secret. */
-  url: string;
-}
+export const createdShareSchema = z
+  .object({
+    ...shareSchema.shape,
+    url: z.string().describe('Shown once. Its last segment is its secret.'),
+  })
+  .meta({ id: 'CreatedShare' });
+export type CreatedShare = z.infer<typeof createdShareSchema>;
 
-export interface Shares {
-  shares: Share[];
-  /** Where others reach Tailrace. Null when links point at loopback, and so cannot work from outside. */
-  publicUrl: string | null;
-}
+export const sharesSchema = z
+  .object({
+    shares: z.array(shareSchema),
+    publicUrl: z
+      .string()
+      .nullable()
+      .describe('Where others reach Tailrace. Null when links point at loopback, and so cannot work from outside.'),
+  })
+  .meta({ id: 'Shares' });
+export type Shares = z.infer<typeof sharesSchema>;
 
-/**
- * What a support link shows and the bundle holds. It is built field by field, and every `message` in it is
- * Tailrace's own summary, without the database's text.
- */
-export interface SupportView {
-  tailraceVersion: string;
-  generatedAt: string;
-  /** Of the link; null in a bundle. */
-  expiresAt: string | null;
-  pipeline: Pick<
-    PipelineSummary,
-    | 'id'
-    | 'name'
-    | 'state'
-    | 'publication'
-    | 'slot'
-    | 'caughtUp'
-    | 'cascade'
-    | 'findings'
-    | 'tableCounts'
-    | 'observedAt'
-  > & {
-    error: Failure | null;
-    settings: Settings;
-    destinationType: DestinationType;
-    sourceServerVersion: string | null;
-  };
-  /** Those needing attention first. All of them, unless a page was asked for. */
-  tables: PipelineTable[];
-  /** How many tables match the filter. */
-  matchingTables: number;
-  history: History;
-  logs: LogEntry[];
-  activity: ActivityEntry[];
-}
+export const supportViewSchema = z
+  .object({
+    tailraceVersion: z.string(),
+    generatedAt: z.iso.datetime(),
+    expiresAt: z.iso.datetime().nullable().describe('Of the link; null in a bundle.'),
+    pipeline: z.object({
+      ...pipelineSummarySchema.pick({
+        id: true,
+        name: true,
+        state: true,
+        publication: true,
+        slot: true,
+        caughtUp: true,
+        cascade: true,
+        findings: true,
+        tableCounts: true,
+        observedAt: true,
+      }).shape,
+      error: failureSchema.nullable(),
+      settings: settingsSchema,
+      destinationType: z.enum(['postgres', 'duckdb', 'clickhouse']),
+      sourceServerVersion: z.string().nullable(),
+    }),
+    tables: z
+      .array(pipelineTableSchema)
+      .describe('Those needing attention first. All of them, unless a page was asked for.'),
+    matchingTables: z.number().describe('How many tables match the filter.'),
+    history: historySchema,
+    logs: z.array(logEntrySchema),
+    activity: z.array(activityEntrySchema),
+  })
+  .meta({
+    id: 'SupportView',
+    description:
+      "What a support link shows and the bundle holds. It is built field by field, and every `message` in it is Tailrace's own summary, without the database's text.",
+  });
+export type SupportView = z.infer<typeof supportViewSchema>;

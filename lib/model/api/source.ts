@@ -1,72 +1,88 @@
-import type { ConnectionAddress } from '../connection';
-import type { WalRate } from '../retention-advice';
-import type { TableName } from '../table-name';
+import { z } from 'zod';
+import { tableNameSchema } from '../table-name';
+import { connectionAddressSchema, walRateSchema } from './parts';
 
-export interface Source extends ConnectionAddress {
-  id: string;
-  name: string;
-  /** Null in a list, while its answer is overdue. */
-  reachable: boolean | null;
-  error: { message: string; hint?: string } | null;
-  serverVersion: string | null;
-  walLevel: string | null;
-  pipelineCount: number;
-  isSample: boolean;
-  createdAt: string;
-}
+export const sourceSchema = z
+  .object({
+    ...connectionAddressSchema.shape,
+    id: z.string(),
+    name: z.string(),
+    reachable: z.boolean().nullable().describe('Null in a list, while its answer is overdue.'),
+    error: z.object({ message: z.string(), hint: z.string().optional() }).nullable(),
+    serverVersion: z.string().nullable(),
+    walLevel: z.string().nullable(),
+    pipelineCount: z.number(),
+    isSample: z.boolean(),
+    createdAt: z.iso.datetime(),
+  })
+  .meta({ id: 'Source' });
+export type Source = z.infer<typeof sourceSchema>;
 
-export interface ConnectionTest {
-  serverVersion: string;
-  walLevel: string;
-  encrypted: boolean;
-  /** Whether the server's certificate was checked. */
-  verified: boolean;
-  /** For a source, what would stop any pipeline from reading it. It can be watched all the same. */
-  checks: Check[];
-}
+export const checkSchema = z
+  .object({
+    code: z.string(),
+    severity: z.enum(['blocking', 'warning']),
+    message: z.string(),
+    fix: z.string().describe('The step that cures it, in words.'),
+    sql: z.string().optional().describe('The same as SQL, where there is some.'),
+  })
+  .meta({ id: 'Check' });
+export type Check = z.infer<typeof checkSchema>;
 
-export interface SourceTable extends TableName {
-  sizeBytes: number;
-  rowsEstimated: number | null;
-  /** Without one, publishing the table would make the application's updates and deletes fail. */
-  hasReplicaIdentity: boolean;
-  isPartitioned: boolean;
-}
+export const connectionTestResultSchema = z
+  .object({
+    serverVersion: z.string(),
+    walLevel: z.string(),
+    encrypted: z.boolean(),
+    verified: z.boolean().describe("Whether the server's certificate was checked."),
+    checks: z
+      .array(checkSchema)
+      .describe('For a source, what would stop any pipeline from reading it. It can be watched all the same.'),
+  })
+  .meta({ id: 'ConnectionTest' });
+export type ConnectionTest = z.infer<typeof connectionTestResultSchema>;
 
-export interface Publication {
-  name: string;
-  allTables: boolean;
-  operations: ('insert' | 'update' | 'delete' | 'truncate')[];
-  tables: (TableName & { sizeBytes: number })[];
-}
+export const sourceTableSchema = z
+  .object({
+    ...tableNameSchema.shape,
+    sizeBytes: z.number(),
+    rowsEstimated: z.number().nullable(),
+    hasReplicaIdentity: z
+      .boolean()
+      .describe("Without one, publishing the table would make the application's updates and deletes fail."),
+    isPartitioned: z.boolean(),
+  })
+  .meta({ id: 'SourceTable' });
+export type SourceTable = z.infer<typeof sourceTableSchema>;
 
-export interface Check {
-  code: string;
-  severity: 'blocking' | 'warning';
-  message: string;
-  /** The step that cures it, in words. */
-  fix: string;
-  /** The same as SQL, where there is some. */
-  sql?: string;
-}
+export const publicationSchema = z
+  .object({
+    name: z.string(),
+    allTables: z.boolean(),
+    operations: z.array(z.enum(['insert', 'update', 'delete', 'truncate'])),
+    tables: z.array(z.object({ ...tableNameSchema.shape, sizeBytes: z.number() })),
+  })
+  .meta({ id: 'Publication' });
+export type Publication = z.infer<typeof publicationSchema>;
 
-export interface RetentionAdvice {
-  recommendedBytes: number;
-  /** The source's max_slot_wal_keep_size. */
-  currentBytes: number | 'unlimited';
-  /** By any slot of the server, now. */
-  mostRetainedBytes: number;
-  /** Of the tables to copy. */
-  largestTableBytes: number;
-  /** Null on a server too new to have been measured. */
-  walRate: WalRate | null;
-  sql: string;
-}
+export const retentionAdviceSchema = z
+  .object({
+    recommendedBytes: z.number(),
+    currentBytes: z.union([z.number(), z.literal('unlimited')]).describe("The source's max_slot_wal_keep_size."),
+    mostRetainedBytes: z.number().describe('By any slot of the server, now.'),
+    largestTableBytes: z.number().describe('Of the tables to copy.'),
+    walRate: walRateSchema.nullable().describe('Null on a server too new to have been measured.'),
+    sql: z.string(),
+  })
+  .meta({ id: 'RetentionAdvice' });
+export type RetentionAdvice = z.infer<typeof retentionAdviceSchema>;
 
-export interface Preflight {
-  checks: Check[];
-  copyBytes: number;
-  tableCount: number;
-  /** Null where the source could not be read. */
-  retention: RetentionAdvice | null;
-}
+export const preflightResultSchema = z
+  .object({
+    checks: z.array(checkSchema),
+    copyBytes: z.number(),
+    tableCount: z.number(),
+    retention: retentionAdviceSchema.nullable().describe('Null where the source could not be read.'),
+  })
+  .meta({ id: 'Preflight' });
+export type Preflight = z.infer<typeof preflightResultSchema>;

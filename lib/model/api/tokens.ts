@@ -1,27 +1,31 @@
 import { z } from 'zod';
-import { ROLES, type Actor } from '../access';
+import { ROLES } from '../access';
+import { actorSchema } from './parts';
 import { nameSchema } from './requests';
 
 export const MOST_TOKENS = 500;
 
-export interface Token extends Actor {
-  id: string;
-  createdAt: string;
-  /** The name of the token that made it. Null for the first one. */
-  createdBy: string | null;
-  /** To the minute. */
-  lastUsedAt: string | null;
-  /** The one from TAILRACE_TOKEN or the data folder. */
-  isFirst: boolean;
-  /** The one that this request was made with. */
-  isCurrent: boolean;
-}
+export const tokenSchema = z
+  .object({
+    ...actorSchema.shape,
+    id: z.string(),
+    createdAt: z.iso.datetime(),
+    createdBy: z.string().nullable().describe('The name of the token that made it. Null for the first one.'),
+    lastUsedAt: z.iso.datetime().nullable().describe('To the minute.'),
+    isFirst: z.boolean().describe('The one from TAILRACE_TOKEN or the data folder.'),
+    isCurrent: z.boolean().describe('The one that this request was made with.'),
+  })
+  .meta({ id: 'Token' });
+export type Token = z.infer<typeof tokenSchema>;
 
-export interface CreatedToken extends Actor {
-  id: string;
-  /** Given this once. Only its hash is kept. */
-  token: string;
-}
+export const createdTokenSchema = z
+  .object({
+    ...actorSchema.shape,
+    id: z.string(),
+    token: z.string().describe('Given this once. Only its hash is kept.'),
+  })
+  .meta({ id: 'CreatedToken' });
+export type CreatedToken = z.infer<typeof createdTokenSchema>;
 
 export const createTokenSchema = z.strictObject({
   name: nameSchema,

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Cause } from '../failure';
-import type { TableVerdict } from '../verdict';
+import { causeSchema, tableVerdictSchema } from './parts';
 
 /** Most in need of attention first. */
 export const TABLE_RESULTS = ['different', 'skipped', 'equal'] as const;
@@ -9,40 +8,48 @@ export type TableResult = (typeof TABLE_RESULTS)[number];
 export const VERIFICATION_STATES = ['running', 'done', 'failed', 'cancelled'] as const;
 export type VerificationState = (typeof VERIFICATION_STATES)[number];
 
-export interface VerificationSummary {
-  id: string;
-  state: VerificationState;
-  /** The token's name; null when the schedule started it. */
-  startedBy: string | null;
-  startedAt: string;
-  endedAt: string | null;
-  /** The WAL position at which both sides are compared; null until it has been fixed. */
-  lsn: string | null;
-  /** From 0 to 1, by the tables' sizes. */
-  progress: number;
-  /** Why it failed. */
-  error: Cause | null;
-  counts: Record<TableResult, number>;
-}
+export const verificationSummarySchema = z
+  .object({
+    id: z.string(),
+    state: z.enum(VERIFICATION_STATES),
+    startedBy: z.string().nullable().describe("The token's name; null when the schedule started it."),
+    startedAt: z.iso.datetime(),
+    endedAt: z.iso.datetime().nullable(),
+    lsn: z
+      .string()
+      .nullable()
+      .describe('The WAL position at which both sides are compared; null until it has been fixed.'),
+    progress: z.number().describe("From 0 to 1, by the tables' sizes."),
+    error: causeSchema.nullable().describe('Why it failed.'),
+    counts: z.record(z.enum(TABLE_RESULTS), z.number()),
+  })
+  .meta({ id: 'VerificationSummary' });
+export type VerificationSummary = z.infer<typeof verificationSummarySchema>;
 
-export interface VerifiedTable extends TableVerdict {
-  /** It differed, and has since been copied again or verified equal. */
-  isMended: boolean;
-}
+export const verifiedTableSchema = z
+  .object({
+    ...tableVerdictSchema.shape,
+    isMended: z.boolean().describe('It differed, and has since been copied again or verified equal.'),
+  })
+  .meta({ id: 'VerifiedTable' });
+export type VerifiedTable = z.infer<typeof verifiedTableSchema>;
 
-export interface Verification extends VerificationSummary {
-  /** The tables compared so far, those that differ first. */
-  tables: VerifiedTable[];
-  /** How many of them match the filter. */
-  total: number;
-}
+export const verificationSchema = z
+  .object({
+    ...verificationSummarySchema.shape,
+    tables: z.array(verifiedTableSchema).describe('The tables compared so far, those that differ first.'),
+    total: z.number().describe('How many of them match the filter.'),
+  })
+  .meta({ id: 'Verification' });
+export type Verification = z.infer<typeof verificationSchema>;
 
-/** Both are null while it is off. */
-export interface VerificationSchedule {
-  everyHours: number | null;
-  /** In the past while the pipeline is not running. */
-  nextAt: string | null;
-}
+export const scheduleSchema = z
+  .object({
+    everyHours: z.number().nullable(),
+    nextAt: z.iso.datetime().nullable().describe('In the past while the pipeline is not running.'),
+  })
+  .meta({ id: 'VerificationSchedule', description: 'Both are null while it is off.' });
+export type VerificationSchedule = z.infer<typeof scheduleSchema>;
 
 export const verificationQuerySchema = z.object({
   search: z.string().trim().max(500).optional(),

@@ -1,10 +1,19 @@
 import { route } from '@/app/api/handler';
 import { createChannel, listChannels } from '@/lib/control/alerts/manage-channels';
-import { createChannelSchema } from '@/lib/model/api/alerts';
+import { alertChannelSchema, createChannelSchema } from '@/lib/model/api/alerts';
 
-export const GET = route({ role: 'viewer', summary: 'List alert channels' }, ({ store }) => listChannels(store));
+export const GET = route(
+  { role: 'viewer', summary: 'List alert channels', answer: alertChannelSchema.array() },
+  ({ store }) => listChannels(store),
+);
 
 export const POST = route(
-  { role: 'admin', summary: 'Add an alert channel', body: createChannelSchema, status: 201 },
+  {
+    role: 'admin',
+    summary: 'Add an alert channel',
+    body: createChannelSchema,
+    status: 201,
+    answer: alertChannelSchema,
+  },
   ({ store, body }) => createChannel(store, body),
 );

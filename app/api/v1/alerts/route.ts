@@ -1,6 +1,8 @@
 import { route } from '@/app/api/handler';
 import { readAlertStatus } from '@/lib/control/alerts/read-alerts';
+import { alertStatusSchema } from '@/lib/model/api/alerts';
 
-export const GET = route({ role: 'viewer', summary: 'Read open alerts, the mute and the heartbeat' }, ({ store }) =>
-  readAlertStatus(store),
+export const GET = route(
+  { role: 'viewer', summary: 'Read open alerts, the mute and the heartbeat', answer: alertStatusSchema },
+  ({ store }) => readAlertStatus(store),
 );

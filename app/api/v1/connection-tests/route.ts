@@ -1,8 +1,9 @@
 import { route } from '@/app/api/handler';
 import { testConnection } from '@/lib/control/test-connection';
 import { connectionTestSchema } from '@/lib/model/api/requests';
+import { connectionTestResultSchema } from '@/lib/model/api/source';
 
 export const POST = route(
-  { role: 'admin', summary: 'Test a connection', body: connectionTestSchema },
+  { role: 'admin', summary: 'Test a connection', body: connectionTestSchema, answer: connectionTestResultSchema },
   ({ store, body }) => testConnection(store, body),
 );

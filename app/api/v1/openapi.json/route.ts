@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { route, type Handler } from '@/app/api/handler';
 import { describeApi, type RouteModules } from '@/app/api/openapi';
 import { getConfig } from '@/lib/host/config';
@@ -17,6 +18,6 @@ function allRoutes(): Promise<RouteModules> {
   return Promise.all(load.keys().map(async (file) => [file, await load(file)]));
 }
 
-export const GET = route({ role: 'viewer', summary: 'Read this OpenAPI document' }, async () =>
+export const GET = route({ role: 'viewer', summary: 'Read this OpenAPI document', answer: z.unknown() }, async () =>
   describeApi(await allRoutes(), getConfig().publicUrl),
 );

@@ -1,8 +1,14 @@
 import { route } from '@/app/api/handler';
 import { runPreflight } from '@/lib/control/run-preflight';
 import { preflightSchema } from '@/lib/model/api/requests';
+import { preflightResultSchema } from '@/lib/model/api/source';
 
 export const POST = route(
-  { role: 'admin', summary: 'Check a pipeline before creating or editing it', body: preflightSchema },
+  {
+    role: 'admin',
+    summary: 'Check a pipeline before creating or editing it',
+    body: preflightSchema,
+    answer: preflightResultSchema,
+  },
   ({ store, body }) => runPreflight(store, body),
 );

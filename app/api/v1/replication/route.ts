@@ -1,7 +1,12 @@
 import { route } from '@/app/api/handler';
 import { listReplication } from '@/lib/control/list-replication';
+import { sourceReplicationSchema } from '@/lib/model/api/replication';
 
 export const GET = route(
-  { role: 'viewer', summary: "List every source's replicas, slots and subscriptions" },
+  {
+    role: 'viewer',
+    summary: "List every source's replicas, slots and subscriptions",
+    answer: sourceReplicationSchema.array(),
+  },
   ({ store }) => listReplication(store),
 );

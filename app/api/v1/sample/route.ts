@@ -1,13 +1,18 @@
 import { route } from '@/app/api/handler';
 import { readSample } from '@/lib/control/read-sample';
 import { setSampleWanted } from '@/lib/control/steer-sample';
+import { sampleSchema } from '@/lib/model/api/sample';
 
-export const GET = route({ role: 'viewer', summary: 'Read the sample' }, ({ store }) => readSample(store));
-
-export const POST = route({ role: 'admin', summary: 'Create the sample', status: 202 }, ({ store }) =>
-  setSampleWanted(store, true),
+export const GET = route({ role: 'viewer', summary: 'Read the sample', answer: sampleSchema }, ({ store }) =>
+  readSample(store),
 );
 
-export const DELETE = route({ role: 'admin', summary: 'Remove the sample', status: 202 }, ({ store }) =>
-  setSampleWanted(store, false),
+export const POST = route(
+  { role: 'admin', summary: 'Create the sample', status: 202, answer: sampleSchema },
+  ({ store }) => setSampleWanted(store, true),
+);
+
+export const DELETE = route(
+  { role: 'admin', summary: 'Remove the sample', status: 202, answer: sampleSchema },
+  ({ store }) => setSampleWanted(store, false),
 );

@@ -3,10 +3,11 @@ import { openRoute } from '@/app/api/handler';
 import { sessionCookieName, withSessionCookie } from '@/app/session-cookie';
 import { signIn, signOut } from '@/lib/control/authenticate';
 import { ControlError } from '@/lib/control/control-error';
+import { actorSchema } from '@/lib/model/api/parts';
 import { sessionSchema } from '@/lib/model/api/requests';
 
 export const POST = openRoute(
-  { summary: 'Sign a browser in', body: sessionSchema },
+  { summary: 'Sign a browser in', body: sessionSchema, answer: actorSchema },
   async ({ request, store, body }) => {
     const session = await signIn(store, body.token);
     if (!session)

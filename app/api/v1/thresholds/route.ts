@@ -1,12 +1,14 @@
 import { route } from '@/app/api/handler';
 import { currentThresholds, updateThresholds } from '@/lib/control/alerts/thresholds';
 import { updateThresholdsSchema } from '@/lib/model/api/alerts';
+import { thresholdFieldsSchema } from '@/lib/model/thresholds';
 
-export const GET = route({ role: 'viewer', summary: 'Read the thresholds of findings' }, ({ store }) =>
-  currentThresholds(store),
+export const GET = route(
+  { role: 'viewer', summary: 'Read the thresholds of findings', answer: thresholdFieldsSchema },
+  ({ store }) => currentThresholds(store),
 );
 
 export const PATCH = route(
-  { role: 'admin', summary: 'Change thresholds', body: updateThresholdsSchema },
+  { role: 'admin', summary: 'Change thresholds', body: updateThresholdsSchema, answer: thresholdFieldsSchema },
   ({ store, body }) => updateThresholds(store, body),
 );

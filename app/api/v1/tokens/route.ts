@@ -1,10 +1,12 @@
 import { route } from '@/app/api/handler';
 import { createToken, listTokens } from '@/lib/control/manage-tokens';
-import { createTokenSchema } from '@/lib/model/api/tokens';
+import { createdTokenSchema, createTokenSchema, tokenSchema } from '@/lib/model/api/tokens';
 
-export const GET = route({ role: 'admin', summary: 'List tokens' }, ({ store, tokenId }) => listTokens(store, tokenId));
+export const GET = route({ role: 'admin', summary: 'List tokens', answer: tokenSchema.array() }, ({ store, tokenId }) =>
+  listTokens(store, tokenId),
+);
 
 export const POST = route(
-  { role: 'admin', summary: 'Create a token', body: createTokenSchema, status: 201 },
+  { role: 'admin', summary: 'Create a token', body: createTokenSchema, status: 201, answer: createdTokenSchema },
   ({ store, actor, body }) => createToken(store, actor, body),
 );

@@ -1,9 +1,15 @@
 import { route } from '@/app/api/handler';
 import { deleteChannel, updateChannel } from '@/lib/control/alerts/manage-channels';
-import { updateChannelSchema } from '@/lib/model/api/alerts';
+import { alertChannelSchema, updateChannelSchema } from '@/lib/model/api/alerts';
 
 export const PATCH = route(
-  { role: 'admin', summary: 'Edit an alert channel', params: ['id'], body: updateChannelSchema },
+  {
+    role: 'admin',
+    summary: 'Edit an alert channel',
+    params: ['id'],
+    body: updateChannelSchema,
+    answer: alertChannelSchema,
+  },
   ({ store, params, body }) => updateChannel(store, params.id, body),
 );
 

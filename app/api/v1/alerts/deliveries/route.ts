@@ -1,4 +1,8 @@
 import { route } from '@/app/api/handler';
 import { listDeliveries } from '@/lib/control/alerts/read-alerts';
+import { deliverySchema } from '@/lib/model/api/alerts';
 
-export const GET = route({ role: 'viewer', summary: 'List recent deliveries' }, ({ store }) => listDeliveries(store));
+export const GET = route(
+  { role: 'viewer', summary: 'List recent deliveries', answer: deliverySchema.array() },
+  ({ store }) => listDeliveries(store),
+);

@@ -1,21 +1,29 @@
+import { z } from 'zod';
 import { route } from '@/app/api/handler';
 import { deletePipeline } from '@/lib/control/delete-pipeline';
 import { readPipeline } from '@/lib/control/read-pipeline';
 import { updatePipeline } from '@/lib/control/update-pipeline';
+import { pipelineSchema } from '@/lib/model/api/pipeline';
 import { updatePipelineSchema } from '@/lib/model/api/requests';
 
 export const GET = route(
-  { role: 'viewer', summary: 'Read a pipeline with all its tables', params: ['id'] },
+  { role: 'viewer', summary: 'Read a pipeline with all its tables', params: ['id'], answer: pipelineSchema },
   ({ store, params }) => readPipeline(store, params.id),
 );
 
 export const PATCH = route(
-  { role: 'admin', summary: 'Edit a pipeline', params: ['id'], body: updatePipelineSchema },
+  { role: 'admin', summary: 'Edit a pipeline', params: ['id'], body: updatePipelineSchema, answer: pipelineSchema },
   ({ store, actor, params, body }) => updatePipeline(store, actor, params.id, body),
 );
 
 export const DELETE = route(
-  { role: 'admin', summary: 'Delete a pipeline', params: ['id'], status: 202 },
+  {
+    role: 'admin',
+    summary: 'Delete a pipeline',
+    params: ['id'],
+    status: 202,
+    answer: z.object({ leftover: z.boolean() }),
+  },
   async ({ store, params }) => {
     const outcome = await deletePipeline(store, params.id);
     return outcome.leftover ? outcome : undefined;

@@ -3,13 +3,15 @@ import { deleteSource } from '@/lib/control/delete-source';
 import { readSource } from '@/lib/control/read-source';
 import { updateSource } from '@/lib/control/update-source';
 import { updateSourceSchema } from '@/lib/model/api/requests';
+import { sourceSchema } from '@/lib/model/api/source';
 
-export const GET = route({ role: 'viewer', summary: 'Read a source', params: ['id'] }, ({ store, params }) =>
-  readSource(store, params.id),
+export const GET = route(
+  { role: 'viewer', summary: 'Read a source', params: ['id'], answer: sourceSchema },
+  ({ store, params }) => readSource(store, params.id),
 );
 
 export const PATCH = route(
-  { role: 'admin', summary: 'Edit a source', params: ['id'], body: updateSourceSchema },
+  { role: 'admin', summary: 'Edit a source', params: ['id'], body: updateSourceSchema, answer: sourceSchema },
   ({ store, actor, params, body }) => updateSource(store, params.id, body, actor),
 );
 

@@ -1,8 +1,14 @@
 import { openRoute } from '@/app/api/handler';
 import { readSupportView } from '@/lib/control/read-support-view';
 import { supportQuerySchema } from '@/lib/model/api/queries';
+import { supportViewSchema } from '@/lib/model/api/share';
 
 export const GET = openRoute(
-  { summary: 'Read a pipeline through a support link', params: ['secret'], query: supportQuerySchema },
+  {
+    summary: 'Read a pipeline through a support link',
+    params: ['secret'],
+    query: supportQuerySchema,
+    answer: supportViewSchema,
+  },
   ({ store, params, query }) => readSupportView(store, params.secret, query),
 );

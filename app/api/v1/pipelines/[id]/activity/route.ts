@@ -1,8 +1,15 @@
 import { route } from '@/app/api/handler';
 import { listActivity } from '@/lib/control/list-activity';
+import { activityEntrySchema, pageSchema } from '@/lib/model/api/logs';
 import { activityQuerySchema } from '@/lib/model/api/queries';
 
 export const GET = route(
-  { role: 'viewer', summary: "List a pipeline's activity", params: ['id'], query: activityQuerySchema },
+  {
+    role: 'viewer',
+    summary: "List a pipeline's activity",
+    params: ['id'],
+    query: activityQuerySchema,
+    answer: pageSchema(activityEntrySchema),
+  },
   ({ store, params, query }) => listActivity(store, params.id, query.cursor),
 );

@@ -1,8 +1,9 @@
 import { download, route } from '@/app/api/handler';
 import { readSupportBundle } from '@/lib/control/read-support-bundle';
+import { supportViewSchema } from '@/lib/model/api/share';
 
 export const GET = route(
-  { role: 'viewer', summary: 'Download the support bundle', params: ['id'] },
+  { role: 'viewer', summary: 'Download the support bundle', params: ['id'], answer: supportViewSchema },
   async ({ store, params }) => {
     const bundle = await readSupportBundle(store, params.id);
     return download(

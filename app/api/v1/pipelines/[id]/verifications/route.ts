@@ -1,12 +1,14 @@
 import { route } from '@/app/api/handler';
 import { listVerifications } from '@/lib/control/read-verifications';
 import { startVerification } from '@/lib/control/start-verification';
+import { verificationSummarySchema } from '@/lib/model/api/verification';
 
-export const GET = route({ role: 'viewer', summary: 'List verifications', params: ['id'] }, ({ store, params }) =>
-  listVerifications(store, params.id),
+export const GET = route(
+  { role: 'viewer', summary: 'List verifications', params: ['id'], answer: verificationSummarySchema.array() },
+  ({ store, params }) => listVerifications(store, params.id),
 );
 
 export const POST = route(
-  { role: 'operator', summary: 'Verify data', params: ['id'], status: 202 },
+  { role: 'operator', summary: 'Verify data', params: ['id'], status: 202, answer: verificationSummarySchema },
   ({ store, actor, params }) => startVerification(store, actor, params.id),
 );

@@ -1,6 +1,7 @@
 import { route } from '@/app/api/handler';
 import { setSampleTrouble } from '@/lib/control/steer-sample';
 import { sampleTroubleSchema } from '@/lib/model/api/requests';
+import { sampleSchema } from '@/lib/model/api/sample';
 
 export const PUT = route(
   {
@@ -9,6 +10,7 @@ export const PUT = route(
     params: ['trouble'],
     body: sampleTroubleSchema,
     status: 202,
+    answer: sampleSchema,
   },
   ({ store, params, body }) => setSampleTrouble(store, params.trouble, body.wanted),
 );

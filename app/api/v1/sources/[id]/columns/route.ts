@@ -1,8 +1,14 @@
 import { route } from '@/app/api/handler';
 import { listSourceColumns } from '@/lib/control/list-source-columns';
-import { columnsQuerySchema } from '@/lib/model/api/publications';
+import { columnsQuerySchema, sourceColumnSchema } from '@/lib/model/api/publications';
 
 export const GET = route(
-  { role: 'viewer', summary: "List a table's columns", params: ['id'], query: columnsQuerySchema },
+  {
+    role: 'viewer',
+    summary: "List a table's columns",
+    params: ['id'],
+    query: columnsQuerySchema,
+    answer: sourceColumnSchema.array(),
+  },
   ({ store, params, query }) => listSourceColumns(store, params.id, { schema: query.schema, name: query.table }),
 );

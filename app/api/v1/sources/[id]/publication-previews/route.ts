@@ -1,8 +1,14 @@
 import { route } from '@/app/api/handler';
 import { previewPublication } from '@/lib/control/preview-publication';
-import { previewPublicationSchema } from '@/lib/model/api/publications';
+import { previewPublicationSchema, publicationPreviewSchema } from '@/lib/model/api/publications';
 
 export const POST = route(
-  { role: 'admin', summary: 'Check a publication and get its SQL', params: ['id'], body: previewPublicationSchema },
+  {
+    role: 'admin',
+    summary: 'Check a publication and get its SQL',
+    params: ['id'],
+    body: previewPublicationSchema,
+    answer: publicationPreviewSchema,
+  },
   ({ store, params, body }) => previewPublication(store, params.id, body),
 );

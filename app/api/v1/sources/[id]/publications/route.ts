@@ -2,12 +2,21 @@ import { route } from '@/app/api/handler';
 import { createPublication } from '@/lib/control/create-publication';
 import { listPublications } from '@/lib/control/list-publications';
 import { createPublicationSchema } from '@/lib/model/api/publications';
+import { publicationSchema } from '@/lib/model/api/source';
 
-export const GET = route({ role: 'viewer', summary: 'List publications', params: ['id'] }, ({ store, params }) =>
-  listPublications(store, params.id),
+export const GET = route(
+  { role: 'viewer', summary: 'List publications', params: ['id'], answer: publicationSchema.array() },
+  ({ store, params }) => listPublications(store, params.id),
 );
 
 export const POST = route(
-  { role: 'admin', summary: 'Create a publication', params: ['id'], body: createPublicationSchema, status: 201 },
+  {
+    role: 'admin',
+    summary: 'Create a publication',
+    params: ['id'],
+    body: createPublicationSchema,
+    status: 201,
+    answer: publicationSchema,
+  },
   ({ store, params, body }) => createPublication(store, params.id, body),
 );

@@ -1,7 +1,13 @@
 import { route } from '@/app/api/handler';
 import { listDifferentTables } from '@/lib/control/read-verifications';
+import { tableNameSchema } from '@/lib/model/table-name';
 
 export const GET = route(
-  { role: 'viewer', summary: 'List the tables that were found to differ', params: ['id'] },
+  {
+    role: 'viewer',
+    summary: 'List the tables that were found to differ',
+    params: ['id'],
+    answer: tableNameSchema.array(),
+  },
   ({ store, params }) => listDifferentTables(store, params.id),
 );

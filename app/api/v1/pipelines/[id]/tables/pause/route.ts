@@ -1,8 +1,16 @@
 import { route } from '@/app/api/handler';
 import { setTablesPaused } from '@/lib/control/pause-tables';
+import { chosenTablesSchema } from '@/lib/model/api/pipeline';
 import { tableSelectionSchema } from '@/lib/model/api/requests';
 
 export const POST = route(
-  { role: 'operator', summary: 'Pause tables', params: ['id'], body: tableSelectionSchema, status: 202 },
+  {
+    role: 'operator',
+    summary: 'Pause tables',
+    params: ['id'],
+    body: tableSelectionSchema,
+    status: 202,
+    answer: chosenTablesSchema,
+  },
   ({ store, actor, params, body }) => setTablesPaused(store, actor, params.id, body.tables, true),
 );

@@ -1,8 +1,14 @@
 import { route } from '@/app/api/handler';
 import { readVerification } from '@/lib/control/read-verifications';
-import { verificationQuerySchema } from '@/lib/model/api/verification';
+import { verificationQuerySchema, verificationSchema } from '@/lib/model/api/verification';
 
 export const GET = route(
-  { role: 'viewer', summary: 'Read a verification', params: ['id', 'verificationId'], query: verificationQuerySchema },
+  {
+    role: 'viewer',
+    summary: 'Read a verification',
+    params: ['id', 'verificationId'],
+    query: verificationQuerySchema,
+    answer: verificationSchema,
+  },
   ({ store, params, query }) => readVerification(store, params.id, params.verificationId, query),
 );

@@ -1,15 +1,27 @@
 import { route } from '@/app/api/handler';
 import { readPublicationDefinition } from '@/lib/control/read-publication-definition';
 import { updatePublication } from '@/lib/control/update-publication';
-import { updatePublicationSchema } from '@/lib/model/api/publications';
+import { publicationDefinitionSchema, updatePublicationSchema } from '@/lib/model/api/publications';
+import { publicationSchema } from '@/lib/model/api/source';
 
 // Not for viewers: a row filter holds values from the rows.
 export const GET = route(
-  { role: 'admin', summary: "Read a publication's definition", params: ['id', 'name'] },
+  {
+    role: 'admin',
+    summary: "Read a publication's definition",
+    params: ['id', 'name'],
+    answer: publicationDefinitionSchema,
+  },
   ({ store, params }) => readPublicationDefinition(store, params.id, params.name),
 );
 
 export const PATCH = route(
-  { role: 'admin', summary: 'Change a publication', params: ['id', 'name'], body: updatePublicationSchema },
+  {
+    role: 'admin',
+    summary: 'Change a publication',
+    params: ['id', 'name'],
+    body: updatePublicationSchema,
+    answer: publicationSchema,
+  },
   ({ store, actor, params, body }) => updatePublication(store, actor, { sourceId: params.id, name: params.name }, body),
 );

@@ -1,7 +1,13 @@
 import { route } from '@/app/api/handler';
 import { cancelVerification } from '@/lib/control/cancel-verification';
+import { verificationSummarySchema } from '@/lib/model/api/verification';
 
 export const POST = route(
-  { role: 'operator', summary: 'Cancel a verification', params: ['id', 'verificationId'] },
+  {
+    role: 'operator',
+    summary: 'Cancel a verification',
+    params: ['id', 'verificationId'],
+    answer: verificationSummarySchema,
+  },
   ({ store, actor, params }) => cancelVerification(store, actor, params.id, params.verificationId),
 );

@@ -1,8 +1,15 @@
 import { route } from '@/app/api/handler';
 import { readReplicaHistory } from '@/lib/control/read-replica-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
+import { replicaHistorySchema } from '@/lib/model/api/replication';
 
 export const GET = route(
-  { role: 'viewer', summary: "Read a replica's history", params: ['id', 'replicaId'], query: historyQuerySchema },
+  {
+    role: 'viewer',
+    summary: "Read a replica's history",
+    params: ['id', 'replicaId'],
+    query: historyQuerySchema,
+    answer: replicaHistorySchema,
+  },
   ({ store, params, query }) => readReplicaHistory(store, params.id, params.replicaId, query.range),
 );
