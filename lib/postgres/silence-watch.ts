@@ -30,6 +30,12 @@ async function isAtWork(settings: ConnectionSettings, backendPid: number, unsent
   }
 }
 
+/** `bytesWritten` counts what is still queued, and so stands still while a large write trickles out. */
+function sentBytes(socket: Socket): number {
+  const { _handle: handle } = socket as Socket & { _handle: { writeQueueSize: number } | null };
+  return socket.bytesWritten - (handle?.writeQueueSize ?? 0);
+}
+
 /**
  * Connects, and cuts the connection if it turns out half-open. A slow statement and a dead link are equally silent,
  * and no timeout suits both, so after two silent checks in a row the server itself is asked which it is.
@@ -43,7 +49,7 @@ export async function connectWatched(
   const socket = client.connection.stream;
   if (!(socket instanceof Socket)) throw new TypeError('The connection has no socket');
   // A walsender is written to on a timer, so only what it sends is a sign of life.
-  const progress = (): number => socket.bytesRead + (options.replication ? 0 : socket.bytesWritten);
+  const progress = (): number => socket.bytesRead + (options.replication ? 0 : sentBytes(socket));
   const awaitsAnswer = (): boolean =>
     'readyForQuery' in client && client.readyForQuery === false && socket.readableLength === 0;
 

@@ -3,6 +3,7 @@ export const SQLSTATE = {
   protocolViolation: '08P01',
   divisionByZero: '22012',
   inFailedSqlTransaction: '25P02',
+  invalidSqlStatementName: '26000',
   invalidAuthorizationSpecification: '28000',
   insufficientPrivilege: '42501',
   syntaxError: '42601',

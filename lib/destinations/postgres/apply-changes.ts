@@ -9,7 +9,7 @@ import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/t
 import { readStoredColumns } from './column-types';
 import { copyInAtOnce } from './copy-in';
 import { allInTransaction } from './errors';
-import { inKeyOrder, takesAnyOrder } from './key-order';
+import { hasUserRules, inKeyOrder } from './key-order';
 import { confirmClaim } from './ownership';
 import { rowStatements, type RowStatements } from './row-statements';
 
@@ -49,7 +49,7 @@ export class TableApplier {
     private readonly statements: RowStatements,
     /** Without one, its statements are planned each time instead of being kept. */
     private readonly preparedAs: string | undefined,
-    private readonly mayReorder: boolean,
+    readonly hasUserRules: boolean,
   ) {
     this.columns = shape.columns.map((_, index) => index);
     this.key = keyIndexes(shape);
@@ -62,11 +62,11 @@ export class TableApplier {
     preparedAs?: string,
   ): Promise<TableApplier> {
     const oid = await confirmClaim(client, target);
-    const [stored, mayReorder] = await allInTransaction([
+    const [stored, hasRules] = await allInTransaction([
       readStoredColumns(client, target),
-      takesAnyOrder(client, oid),
+      hasUserRules(client, oid),
     ] as const);
-    return new TableApplier(client, target, shape, rowStatements(target, oid, shape, stored), preparedAs, mayReorder);
+    return new TableApplier(client, target, shape, rowStatements(target, oid, shape, stored), preparedAs, hasRules);
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
@@ -88,7 +88,8 @@ export class TableApplier {
 
   private inPieces(rows: Tuple[]): Tuple[][] {
     const [leading] = this.key;
-    const ordered = this.mayReorder && leading !== undefined ? inKeyOrder(rows, leading) : rows;
+    if (this.hasUserRules || leading === undefined) return rows.length > 0 ? [rows] : [];
+    const ordered = inKeyOrder(rows, leading);
     return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PIECE) }, (_, index) =>
       ordered.slice(index * ROWS_PER_PIECE, (index + 1) * ROWS_PER_PIECE),
     );

@@ -2,12 +2,15 @@ import { AlreadyFailed, CopyNeeded, DestinationDown } from '@/lib/engine/contrac
 import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 
+/** In a failed transaction a statement is refused, and so is unknown to a second use of it that was already sent. */
+const AFTERMATH = [SQLSTATE.inFailedSqlTransaction, SQLSTATE.invalidSqlStatementName];
+
 /** Waits for statements that were sent together, and throws the failure that caused any others. */
 export async function allInTransaction<Results extends readonly unknown[]>(statements: {
   [Index in keyof Results]: Promise<Results[Index]>;
 }): Promise<Results> {
   const failures = (await Promise.allSettled(statements)).filter((one) => one.status === 'rejected');
-  const cause = failures.find(({ reason }) => errorCode(reason) !== SQLSTATE.inFailedSqlTransaction) ?? failures[0];
+  const cause = failures.find(({ reason }) => !AFTERMATH.includes(errorCode(reason) ?? '')) ?? failures[0];
   if (cause) throw cause.reason;
   return Promise.all(statements);
 }

@@ -2,15 +2,15 @@ import type pg from 'pg';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey } from '@/lib/postgres/protocol/tuple-key';
 
-/** A unique index or a trigger that a user added may need rows in the order in which they changed. */
-export async function takesAnyOrder(client: pg.Client, relationOid: number): Promise<boolean> {
+/** Whether a user has added a unique index, a foreign key or a trigger, which may mind how changes are ordered and grouped. */
+export async function hasUserRules(client: pg.Client, relationOid: number): Promise<boolean> {
   const { rowCount } = await client.query({
-    name: 'find_order_constraints',
+    name: 'find_user_rules',
     text: `select from pg_index where indrelid = $1 and not indisprimary and (indisunique or indisexclusion)
            union all select from pg_trigger where tgrelid = $1`,
     values: [relationOid],
   });
-  return rowCount === 0;
+  return rowCount !== 0;
 }
 
 /** Scattered rows are found a fifth faster in their index's order. Only whole numbers are cheap enough to sort. */

@@ -66,10 +66,11 @@ export function rowStatements(
   const value = ({ alias, cast }: Column): string => `u.${alias}::${cast}`;
   const kept = (column: Column): string =>
     `case substr(u.mask, ${column.place}, 1) when 'u' then t.${column.quoted} else ${value(column)} end`;
-  // With a plain equality, a table that was once analysed with one row would be read whole for each statement.
-  const sought = (column: Column): string => (column.isArray ? value(column) : `any (array[${value(column)}])`);
+  // With a plain equality on the index's first column, a table once analysed with one row would be read whole each time.
+  const sought = (column: Column, index: number): string =>
+    index === 0 && !column.isArray ? `any (array[${value(column)}])` : value(column);
   const matches = (of: Column[]): string =>
-    of.map((column) => `t.${column.quoted} ${column.equals} ${sought(column)}`).join(' and ');
+    of.map((column, index) => `t.${column.quoted} ${column.equals} ${sought(column, index)}`).join(' and ');
   const insertInto = `insert into ${table} as t (${list(columns, quoted)})`;
   const onCollision = shape.insertsMayCollide
     ? `on conflict (${list(key, quoted)}) do update set ${list(columns, (one) => `${one.quoted} = excluded.${one.quoted}`)}`

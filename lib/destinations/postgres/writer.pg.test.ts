@@ -25,23 +25,39 @@ describe.concurrent('the writer', () => {
 
   test('blames the one table that failed among those sent together', async (context) => {
     const pipeline = await livePipeline(THREE_TABLES, { context });
-    // The first table's missing row takes a second round trip, which comes after the failure.
-    await pipeline.destination.query('delete from a where id = 1; alter table b add constraint few check (id < 300)');
+    await pipeline.source.query('insert into a select generate_series(3, 4000)');
+    await pipeline.converge();
+    // The first table's missing rows take a second round trip, which comes after the failure.
+    await pipeline.destination.query(
+      'delete from a where id in (1, 4000); alter table b add constraint few check (id < 300)',
+    );
     await pipeline.source.query('update a set n = 1; insert into b select generate_series(3, 900); update c set n = 1');
     expect((await pipeline.untilTable('b', 'error')).failure.summary).toContain('few');
     await pipeline.converge({ except: ['b'] });
     expect(pipeline.tables.filter(({ incidentCount }) => incidentCount > 0)).toHaveLength(1);
   });
 
-  test("keeps the order of updates for a user's unique index", async (context) => {
+  test("keeps changes in order and together for a user's own constraints", async (context) => {
     const pipeline = await livePipeline(
-      `create table t (id int primary key, name text); insert into t values (1, 'a'), (2, 'b')`,
+      `create table t (id int primary key, name text); insert into t values (1, 'a'), (2, 'b');
+       create table chain (id int primary key, earlier int); insert into chain select n, nullif(n - 1, 0) from generate_series(1, 3000) n;
+       create table child (id int primary key, parent int)`,
       { context },
     );
-    await pipeline.destination.query('create unique index on t (name)');
-    await pipeline.source.query(`update t set name = 'c' where id = 2; update t set name = 'b' where id = 1`);
-    await pipeline.converge();
-    expect(pipeline.table('t').incidentCount).toBe(0);
+    await pipeline.destination.query(
+      `create unique index on t (name); alter table chain add foreign key (earlier) references chain;
+       delete from chain where id = 3000; alter table child add foreign key (parent) references chain`,
+    );
+    for (const changes of [
+      `update t set name = 'c' where id = 2; update t set name = 'b' where id = 1`,
+      'insert into child values (1, 1)',
+      'update chain set earlier = 1 where id = 3000; insert into child values (2, 3000)',
+      'delete from child; delete from chain',
+    ]) {
+      await pipeline.source.query(changes);
+      await pipeline.converge({ except: changes.startsWith('delete') ? [] : ['chain'] });
+    }
+    expect(pipeline.tables.filter(({ incidentCount }) => incidentCount > 0)).toEqual([]);
   });
 
   test('commits nothing once another has taken over, though its connection is still open', async (context) => {
@@ -54,14 +70,14 @@ describe.concurrent('the writer', () => {
 
   test('finds rows by their key in a table that was analysed with one row', async (context) => {
     const pipeline = await livePipeline(
-      `create table t (id int primary key, n int); insert into t values (0, 0);
+      `create table t (tenant int default 0, id int, n int, primary key (tenant, id)); insert into t values (0, 0, 0);
        create table lists (id int[] primary key, n int); insert into lists values ('{1,2}', 0)`,
       { context },
     );
     await pipeline.destination.run('alter table t set (autovacuum_enabled = off)', 'vacuum analyze t');
     await pipeline.source.query('update t set n = 1; update lists set n = 1');
     await pipeline.converge();
-    await pipeline.source.query('insert into t select generate_series(1, 20000)');
+    await pipeline.source.query('insert into t (id) select generate_series(1, 20000)');
     await pipeline.converge();
     await pipeline.source.query('update t set n = 2 where id < 6000; delete from t where id > 14000');
     await pipeline.converge();

@@ -34,8 +34,11 @@ export class PostgresWriter implements Writer {
 
   apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
     const turn = this.lastTurn.then(() => this.begin()).then(() => this.applierOf(shape));
-    this.lastTurn = turn;
-    return asDestination(async () => (await turn).apply(changes));
+    const applied = turn.then((applier) => applier.apply(changes));
+    // A foreign key to this table may need the rows that it inserts late, on finding that they are not there to update.
+    this.lastTurn = turn.then((applier) => (applier.hasUserRules ? applied : undefined));
+    this.lastTurn.catch(() => undefined);
+    return asDestination(() => applied);
   }
 
   alter(from: TableShape, to: TableShape): Promise<void> {
