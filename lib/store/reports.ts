@@ -114,8 +114,9 @@ export async function writeReportBatch(store: Store, pipelineId: string, batch: 
       if (batch.publishedOids) await keepOnlyTables(tx, pipelineId, batch.publishedOids);
       if (batch.verification) await writeVerificationReport(tx, pipelineId, batch.verification);
       if (haveChanged || batch.publishedOids || batch.verification?.tables.length) await tallyTables(tx, pipelineId);
+    } else {
+      await addTableCounts(tx, pipelineId, batch.tables);
     }
-    await addTableCounts(tx, pipelineId, batch.tables);
     if (batch.rowsApplied === 0) return;
     const rowsApplied = pipeline.observed.rowsApplied + batch.rowsApplied;
     await tx.update(pipelineStatus).set({ rowsApplied }).where(eq(pipelineStatus.pipelineId, pipelineId));

@@ -1,5 +1,5 @@
 // What decides a table's state, as SQL over `pipeline_tables` joined to its pipeline, its status and its wish.
-import { and, eq, sql, type SQL, type SQLWrapper } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import { byKey } from './natural-order';
 import { pipelineStatus, pipelineTables } from './schema/observed';
 import { pipelines, tableWishes } from './schema/wanted';
@@ -24,8 +24,3 @@ export const ITS_WISH = and(
   eq(tableWishes.pipelineId, pipelineTables.pipelineId),
   eq(tableWishes.oid, pipelineTables.oid),
 );
-
-/** Lets the planner look a few tables up. For a join to JSON alone it expects a hundred, and reads them all. */
-export function isAmong(oid: SQLWrapper, tables: { oid: number }[]): SQL {
-  return sql`${oid} = any(${sql.param(tables.map((table) => table.oid))})`;
-}

@@ -5,8 +5,7 @@ import { listTables } from '@/lib/model/table-list';
 import { recordActivity, type NewActivity } from './activity';
 import { pipelineTables } from './schema/observed';
 import type { Queries } from './store';
-import { HAS_ENDED_INTAKE, isAmong } from './table-facts';
-import { noteNewCopies } from './verification-reports';
+import { HAS_ENDED_INTAKE } from './table-facts';
 
 type Tallied = Pick<
   typeof pipelineTables.$inferSelect,
@@ -15,10 +14,11 @@ type Tallied = Pick<
 
 function selectTallied(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<Tallied[]> {
   const { oid, schema, name, epoch, state, phase, generation, differs } = pipelineTables;
+  const isReported = sql`${oid} = any(${sql.param(tables.map((table) => table.oid))})`;
   return tx
     .select({ oid, schema, name, epoch, state, phase, generation, differs, hasEndedIntake: HAS_ENDED_INTAKE })
     .from(pipelineTables)
-    .where(and(eq(pipelineTables.pipelineId, pipelineId), isAmong(oid, tables)));
+    .where(and(eq(pipelineTables.pipelineId, pipelineId), isReported));
 }
 
 /** Most reports bring only counts and progress. A table that differs may have been mended by a new copy. */
@@ -44,7 +44,12 @@ function describeErrorChanges(before: Tallied[], tables: TableReport[]): NewActi
   ];
 }
 
-/** Returns whether the tables have to be tallied again. */
+/** It makes any difference found in the old one void. A small table can be copied between two reports, unseen. */
+const IS_NEW_COPY = sql`(excluded.phase = 'streaming' and (
+  known.phase = 'backfilling' or excluded.generation > known.generation
+  or coalesce(excluded.last_copy <> coalesce(known.last_copy, '{}'), false)))`;
+
+/** Writes each table's row once. Returns whether the tables have to be tallied again. */
 export async function writeTableReports(
   tx: Queries,
   pipelineId: string,
@@ -54,24 +59,29 @@ export async function writeTableReports(
   if (tables.length === 0) return false;
   const before = await selectTallied(tx, pipelineId, tables);
   await recordActivity(tx, pipelineId, ...describeErrorChanges(before, tables));
-  await noteNewCopies(tx, pipelineId, tables);
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, failure, slot,
-      copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade)
-    select ${pipelineId}, ${epoch}, report.*
+      copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade, inserts, updates, deletes, last_change_at)
+    select ${pipelineId}, ${epoch}, report.*, case when inserts + updates + deletes > 0 then "lastCommitAt" end
     from jsonb_to_recordset(${JSON.stringify(tables)}) report (oid bigint, schema text, name text, state text,
       generation bigint, phase text, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb, "sizeBytes" numeric,
-      "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb)
+      "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
+      inserts bigint, updates bigint, deletes bigint)
     on conflict (pipeline_id, oid) do update set
       epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
       generation = excluded.generation, phase = excluded.phase, failure = excluded.failure, slot = excluded.slot,
       copy = excluded.copy, last_copy = coalesce(excluded.last_copy, known.last_copy),
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,
       apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at,
+      inserts = known.inserts + excluded.inserts, updates = known.updates + excluded.updates,
+      deletes = known.deletes + excluded.deletes, last_change_at = greatest(known.last_change_at, excluded.last_change_at),
+      differs = known.differs and not ${IS_NEW_COPY},
+      copied_at = case when ${IS_NEW_COPY} then clock_timestamp() else known.copied_at end,
       cascade = excluded.cascade || jsonb_build_object('lastAt', coalesce(excluded.cascade ->> 'lastAt', known.cascade ->> 'lastAt'))`);
   return changesTallies(before, epoch, tables);
 }
 
+/** For a process that has been replaced, whose states are no longer news. */
 export async function addTableCounts(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<void> {
   const changed = tables.filter(({ inserts, updates, deletes }) => inserts + updates + deletes > 0);
   if (changed.length === 0) return;
@@ -81,6 +91,5 @@ export async function addTableCounts(tx: Queries, pipelineId: string, tables: Ta
       deletes = known.deletes + added.deletes, last_change_at = greatest(known.last_change_at, added."lastCommitAt")
     from jsonb_to_recordset(${JSON.stringify(changed)})
       added (oid bigint, inserts bigint, updates bigint, deletes bigint, "lastCommitAt" timestamptz)
-    where known.pipeline_id = ${pipelineId} and known.oid = added.oid
-      and ${isAmong(sql`known.oid`, changed)}`);
+    where known.pipeline_id = ${pipelineId} and known.oid = added.oid`);
 }

@@ -1,27 +1,11 @@
 import { and, eq, sql } from 'drizzle-orm';
-import type { TableReport, VerificationReport } from '@/lib/engine/contract/report';
+import type { VerificationReport } from '@/lib/engine/contract/report';
 import { TABLE_RESULTS } from '@/lib/model/api/verification';
 import { formatCount, formatCountOf } from '@/lib/model/format';
 import { pipelineTables } from './schema/observed';
 import { verifications, verifiedTables } from './schema/verifications';
 import type { Queries } from './store';
-import { isAmong } from './table-facts';
 import { endVerification, failVerification, findRunningVerification, type VerificationRow } from './verifications';
-
-/** Call before the reports replace what is known. A new copy makes any difference found in the old one void. */
-export async function noteNewCopies(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<void> {
-  const loaded = tables
-    .filter(({ phase }) => phase === 'streaming')
-    .map(({ oid, generation, lastCopy }) => ({ oid, generation, lastCopy }));
-  if (loaded.length === 0) return;
-  // A small table can be copied between two reports, and so never be seen backfilling.
-  await tx.execute(sql`
-    update ${pipelineTables} known set differs = false, copied_at = clock_timestamp()
-    from jsonb_to_recordset(${JSON.stringify(loaded)}) report (oid bigint, generation bigint, "lastCopy" jsonb)
-    where known.pipeline_id = ${pipelineId} and known.oid = report.oid and ${isAmong(sql`known.oid`, loaded)} and (
-      known.phase = 'backfilling' or report.generation > known.generation
-      or report."lastCopy" <> coalesce(known.last_copy, '{}'))`);
-}
 
 async function writeVerdicts(tx: Queries, pipelineId: string, { id, tables }: VerificationReport): Promise<void> {
   const verdicts = JSON.stringify(tables);

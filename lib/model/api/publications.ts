@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { tidyRowFilter } from '../row-filter';
 import { tableNameSchema } from '../table-name';
 import { identifier, MAX_TABLES, OPERATIONS } from './requests';
-import { checkSchema, publicationSchema, type Publication } from './source';
+import { checkSchema, publicationSchema } from './source';
 
 const MAX_COLUMNS = 1600;
 
