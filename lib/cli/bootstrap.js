@@ -1,5 +1,7 @@
 #!/usr/bin/env node
 // The `tailrace` command. This file and setup/ are plain JavaScript because they run before anything is installed.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { buildDashboard, buildPrograms } from './setup/build.js';
 import { BuildInUseError, markBuildInUse } from './setup/build-locks.js';
 import { isCheckout, prepareEnvironment, root, runSetup } from './setup/checkout.js';
@@ -7,7 +9,12 @@ import { installPackages } from './setup/install.js';
 
 await runSetup(async () => {
   prepareEnvironment('production');
-  if (!isCheckout) return;
+  if (!isCheckout) {
+    if (existsSync(join(root, 'dist/cli.js'))) return;
+    throw new Error(
+      'Tailrace was installed from git without its `prepare` script, which builds it. Allow that, or install a tarball from `npm pack`.',
+    );
+  }
   await installPackages();
   const command = process.argv[2];
   const isLasting = ['start', 'web', 'runner'].includes(command);

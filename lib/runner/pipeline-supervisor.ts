@@ -1,8 +1,9 @@
 import type { Wishes } from '@/lib/engine/contract/assignment';
 import { recordProcessGone } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
-import { claimPipeline, type PipelineWork } from '@/lib/store/work';
+import { claimPipeline, type Launch, type PipelineWork } from '@/lib/store/work';
 import { cleanUpAfter } from './clean-up';
+import { cleanUpAgain } from './clean-up-again';
 import { Loop } from './loop';
 import { PipelineRun } from './pipeline-run';
 
@@ -27,6 +28,8 @@ export class PipelineSupervisor {
   #cleanUp: Loop | undefined;
   #work: PipelineWork;
   #run: PipelineRun | undefined;
+  /** Of the latest process, until this runner has cleaned up after it. */
+  #uncleaned: Launch | undefined;
   #stopping = false;
 
   constructor(options: SupervisorOptions, work: PipelineWork) {
@@ -62,6 +65,12 @@ export class PipelineSupervisor {
     await Promise.all([this.stopProcess(), this.#loop.stop()]);
     this.#run?.markStopped();
     await this.#run?.outbox.flush();
+  }
+
+  /** As `stop`, for a pipeline that needs no runner any more. */
+  async retire(): Promise<void> {
+    await this.stop();
+    if (this.#uncleaned) await cleanUpAgain(this.#options.store, this.#uncleaned);
   }
 
   get #wishes(): Wishes {
@@ -106,6 +115,7 @@ export class PipelineSupervisor {
     if (!launch) return;
     if (this.#stopping) return recordProcessGone(store, this.#work.id);
     const wishes = this.#wishes;
+    this.#uncleaned = launch;
     this.#run = new PipelineRun({ store, processPath, launch, wishes, earlierCrash, onNews: this.#loop.wake });
     this.#instruct();
   }
@@ -114,6 +124,7 @@ export class PipelineSupervisor {
     // A process on its way out could still make a slot, or write a checkpoint.
     const mayStillWrite = this.#run && !this.#run.end && !this.#isCurrent(this.#run);
     if (this.#work.hasLeftovers && !mayStillWrite && this.#options.holdsLock()) {
+      if (!this.hasProcess) this.#uncleaned = undefined;
       await cleanUpAfter(this.#options.store, this.#work.id);
     }
     return CLEAN_UP_RETRY_MS;

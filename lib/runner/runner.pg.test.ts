@@ -10,10 +10,11 @@ import { startPipeline } from '@/lib/control/start-pipeline';
 import { stopPipeline } from '@/lib/control/stop-pipeline';
 import { sealConnection } from '@/lib/store/sealed-connection';
 import { changeSource } from '@/lib/store/sources';
+import { WAKE_CHANNEL } from '@/lib/store/wake-runners';
 import { bundle } from '@/lib/testing/bundle';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
-import { newShop, processesOf, TestInstallation } from '@/lib/testing/test-installation';
+import { newShop, processesOf, slotsOf, TestInstallation } from '@/lib/testing/test-installation';
 
 async function ownServer() {
   const server = await startPostgresServer();
@@ -124,6 +125,18 @@ test('a process that will not stop is killed', async () => {
   expect(processesOf(id)).toEqual([]);
 });
 
+test('a process that outlived the clean-up of its pipeline by another runner leaves no slot', async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
+  await installation.startRunner();
+  const { id } = await installation.addLivePipeline(shop);
+  // All that a runner which was frozen or cut off finds of it afterwards.
+  await installation.database.query(`delete from tailrace.pipelines; notify ${WAKE_CHANNEL}`);
+  await eventually(async () => {
+    expect([processesOf(id), await slotsOf(shop.from)]).toEqual([[], []]);
+    expect(await shop.to.query('select from _tailrace.pipelines')).toEqual([]);
+  });
+});
+
 test('a pipeline runs on through an outage of the state store, and what it did meanwhile is counted once', async () => {
   const [server, shop] = [await ownServer(), await newShop()];
   const installation = await TestInstallation.open(await server.newDatabase());
@@ -164,12 +177,14 @@ test('a source that never answers reads Unknown, and leaves the others sampled a
   await eventually(async () =>
     expect((await readHistory(store, id, '15m')).points.at(-1).waitingToSyncBytes).not.toBeNull(),
   );
-  expect(await listPipelines(store)).toMatchObject([
-    {
-      slot: { status: 'unknown', connected: null },
-      caughtUp: null,
-      findings: [{ code: 'source_unreachable', message: expect.stringContaining('in time') }],
-    },
-    { slot: { status: 'reserved' }, findings: [] },
-  ]);
+  await eventually(async () =>
+    expect(await listPipelines(store)).toMatchObject([
+      {
+        slot: { status: 'unknown', connected: null },
+        caughtUp: null,
+        findings: [{ code: 'source_unreachable', message: expect.stringContaining('in time') }],
+      },
+      { slot: { status: 'reserved' }, findings: [] },
+    ]),
+  );
 });

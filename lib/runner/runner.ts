@@ -131,7 +131,7 @@ class Runner {
   async #retire(id: string, supervisor: PipelineSupervisor): Promise<void> {
     this.#retiring.add(id);
     for (let stored = false; !stored && !this.#stopping;) {
-      stored = await supervisor.stop().then(
+      stored = await supervisor.retire().then(
         () => true,
         () => sleep(1000, false),
       );
