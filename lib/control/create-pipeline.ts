@@ -4,8 +4,9 @@ import { recordActivity } from '@/lib/store/activity';
 import { listAsQueued } from '@/lib/store/pipeline-tables';
 import { insertPipeline, selectPipelines } from '@/lib/store/pipelines';
 import { sealDestination } from '@/lib/store/sealed-connection';
+import { lockSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
-import { nameTaken } from './control-error';
+import { found, nameTaken } from './control-error';
 import { admit } from './preflight/examine';
 import { readPipeline } from './read-pipeline';
 import { toCandidate } from './run-preflight';
@@ -27,6 +28,7 @@ export async function createPipeline(
   const candidate = await toCandidate(store, request);
   const { tables, learnt } = await admit(store, candidate);
   const write = store.transaction(async (tx) => {
+    found(await lockSource(tx, sourceId, 'key share'), 'source');
     const destination = sealDestination(store, candidate.destination);
     const id = await insertPipeline(tx, {
       name,

@@ -1,20 +1,19 @@
 import { listNames } from '@/lib/model/table-list';
 import { selectPipelines } from '@/lib/store/pipelines';
-import { findSource, removeSource } from '@/lib/store/sources';
+import { lockSource, removeSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { conflict, found } from './control-error';
 import { closeLiveReadings } from './live-readings';
 
 export async function deleteSource(store: Store, id: string): Promise<void> {
-  const source = found(await findSource(store.db, id), 'source');
-  const users = (await selectPipelines(store.db, id)).map(({ name }) => `"${name}"`);
-  if (users.length > 0) {
-    throw conflict(
-      'source_in_use',
-      `The source "${source.name}" is in use by ${listNames(users)}.`,
-      'Delete its pipelines first.',
-    );
-  }
-  await removeSource(store.db, id);
+  await store.transaction(async (tx) => {
+    const source = found(await lockSource(tx, id, 'update'), 'source');
+    const users = (await selectPipelines(tx, id)).map(({ name }) => `"${name}"`);
+    if (users.length > 0) {
+      const message = `The source "${source.name}" is in use by ${listNames(users)}.`;
+      throw conflict('source_in_use', message, 'Delete its pipelines first.');
+    }
+    await removeSource(tx, id);
+  });
   closeLiveReadings(store, id);
 }

@@ -18,6 +18,16 @@ export async function findSource(db: Queries, id: string): Promise<SourceRow | u
   return source;
 }
 
+/** Takes turns between deleting a source (`update`) and giving it a pipeline (`key share`). */
+export async function lockSource(
+  tx: Queries,
+  id: string,
+  strength: 'update' | 'key share',
+): Promise<SourceRow | undefined> {
+  const [source] = await tx.select().from(sources).where(eq(sources.id, id)).for(strength);
+  return source;
+}
+
 export async function countPipelinesBySource(db: Queries): Promise<Map<string, number>> {
   const rows = await db
     .select({ sourceId: pipelines.sourceId, count: sql`count(*)`.mapWith(Number) })

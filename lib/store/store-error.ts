@@ -5,7 +5,7 @@ import pg from 'pg';
 export class StoreError extends Error {}
 
 /** Drizzle's wrapper quotes the query's parameters, which may be secrets. */
-export function underlyingError(error: unknown): unknown {
+function underlyingError(error: unknown): unknown {
   return error instanceof DrizzleQueryError ? error.cause : error;
 }
 

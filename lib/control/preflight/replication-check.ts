@@ -3,14 +3,13 @@ import type { ConnectionSettings } from '@/lib/model/connection';
 import { withConnection } from '@/lib/postgres/connection';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { quoteName } from '@/lib/postgres/identifiers';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { ServerFacts } from '@/lib/postgres/server-facts';
 import { causeAsCheck } from '../control-error';
 
 const TIMEOUT_MS = 10_000;
-const INSUFFICIENT_PRIVILEGE = '42501';
-const TOO_MANY_CONNECTIONS = '53300';
 /** A pooler refuses the connection's parameter, or drops it so that the command reaches an ordinary backend. */
-const THROUGH_A_POOLER = ['08P01', '42601'];
+const THROUGH_A_POOLER = [SQLSTATE.protocolViolation, SQLSTATE.syntaxError];
 
 /** Tries it, as the REPLICATION attribute proves nothing: some hosts grant the right through a role. */
 export async function checkReplication(
@@ -23,8 +22,8 @@ export async function checkReplication(
     return [];
   } catch (error) {
     const code = errorCode(error) ?? '';
-    if (code === TOO_MANY_CONNECTIONS && freeSenders <= 0) return [];
-    if (code === INSUFFICIENT_PRIVILEGE) {
+    if (code === SQLSTATE.tooManyConnections && freeSenders <= 0) return [];
+    if (code === SQLSTATE.insufficientPrivilege) {
       const message = `The role ${quoteName(role)} has no right to replicate.`;
       const fix = 'Run this on the source as an administrator. On Amazon RDS, grant it rds_replication instead.';
       return [

@@ -5,9 +5,9 @@ import { listNames } from '@/lib/model/table-list';
 import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableRule } from '@/lib/model/write-hazards';
 import { isComplaint, readFilterColumns } from '@/lib/postgres/row-filter';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { readColumns } from '@/lib/postgres/table-columns';
 
-const UNDEFINED_TABLE = '42P01';
 const FILTER_RULES = "A row filter may use the table's own columns, and built-in operators and immutable functions.";
 
 function badFilter({ schema, name }: TableName, reason: string, fix: string): PublicationCheck {
@@ -21,7 +21,8 @@ function badFilter({ schema, name }: TableName, reason: string, fix: string): Pu
 }
 
 export function refusedFilter(table: TableName, { code, message, detail, hint }: pg.DatabaseError): PublicationCheck {
-  const fix = code === UNDEFINED_TABLE ? "Name this table's columns alone, with no table before them." : undefined;
+  const fix =
+    code === SQLSTATE.undefinedTable ? "Name this table's columns alone, with no table before them." : undefined;
   const said = [`Postgres said: ${message}.`, detail, hint?.replaceAll('the row.', '')].filter(Boolean).join(' ');
   return badFilter(table, said, fix ?? FILTER_RULES);
 }

@@ -6,10 +6,9 @@ import { errorCode } from '@/lib/postgres/diagnose';
 import { readDefinition } from '@/lib/postgres/publication-definition';
 import { asScript, publicationStatements, type Statement } from '@/lib/postgres/publication-sql';
 import { isComplaint, runOneStatement } from '@/lib/postgres/row-filter';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { checkWrites, type Plan } from './plan-publication';
 import { refusedFilter } from './rule-checks';
-
-const INSUFFICIENT_PRIVILEGE = '42501';
 
 const NOT_AS_PLANNED: PublicationCheck = {
   code: 'publication_differs',
@@ -35,7 +34,7 @@ async function runAndInspect(client: pg.Client, plan: Plan, statements: Statemen
     try {
       await runOneStatement(client, text);
     } catch (error) {
-      if (filtered && isComplaint(error) && error.code !== INSUFFICIENT_PRIVILEGE)
+      if (filtered && isComplaint(error) && error.code !== SQLSTATE.insufficientPrivilege)
         return [refusedFilter(filtered, error)];
       throw error;
     }
@@ -66,7 +65,7 @@ export async function runPlan(
     await client.query(checks.some(isBlocking) ? 'rollback' : ending);
     return outcome(checks);
   } catch (error) {
-    if (errorCode(error) !== INSUFFICIENT_PRIVILEGE) throw error;
+    if (errorCode(error) !== SQLSTATE.insufficientPrivilege) throw error;
     await client.query('rollback');
     return outcome(plan.checks, false);
   }
