@@ -17,9 +17,16 @@ const config: NextConfig = {
           // Sign-in and support links carry their secret in the URL.
           { key: 'Referrer-Policy', value: 'same-origin' },
           { key: 'X-Content-Type-Options', value: 'nosniff' },
-          { key: 'Content-Security-Policy', value: "frame-ancestors 'none'; base-uri 'none'; object-src 'none'" },
+          // For API answers and files. proxy.ts replaces it for a page.
+          { key: 'Content-Security-Policy', value: "default-src 'none'; frame-ancestors 'none'" },
+          { key: 'X-Frame-Options', value: 'DENY' },
+          { key: 'Cross-Origin-Opener-Policy', value: 'same-origin' },
+          { key: 'Cross-Origin-Resource-Policy', value: 'same-origin' },
+          { key: 'Permissions-Policy', value: 'camera=(), geolocation=(), microphone=(), payment=(), usb=()' },
+          { key: 'X-Robots-Tag', value: 'noindex, nofollow' },
         ],
       },
+      { source: '/support/:path*', headers: [{ key: 'Referrer-Policy', value: 'no-referrer' }] },
     ]),
 };
 

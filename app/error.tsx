@@ -1,12 +1,13 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import { BareFrame } from '@/components/shell/bare-frame';
 import { PageFailure, type PageFailureProps } from '@/components/shell/page-failure';
 
 export default function ErrorPage({ error }: PageFailureProps): ReactNode {
   return (
-    <main>
+    <BareFrame>
       <PageFailure error={error} />
-    </main>
+    </BareFrame>
   );
 }

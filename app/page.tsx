@@ -1,5 +1,6 @@
 import { redirect } from 'next/navigation';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 
 export default function Home(): never {
-  redirect('/database/replication');
+  redirect(PIPELINES_PATH);
 }

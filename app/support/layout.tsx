@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
-
-export { SupportFrame as default } from '@/components/share/support-frame';
+import type { ReactNode } from 'react';
+import { BareFrame } from '@/components/shell/bare-frame';
 
 // The address of a support page is its secret.
 export const metadata: Metadata = {
@@ -8,3 +8,7 @@ export const metadata: Metadata = {
   robots: { index: false, follow: false },
   referrer: 'no-referrer',
 };
+
+export default function SupportLayout({ children }: { children: ReactNode }): ReactNode {
+  return <BareFrame label="Read-only support view">{children}</BareFrame>;
+}

@@ -1,7 +1,7 @@
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { PIPELINES_PATH } from '@/components/pipeline/paths';
 import { DeadEnd } from '@/components/shell/dead-end';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';
 import { roleNeeded, type Actor } from '@/lib/model/access';
 

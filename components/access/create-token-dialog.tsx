@@ -5,8 +5,9 @@ import type { ReactNode } from 'react';
 import { Controller, useForm } from 'react-hook-form';
 import { z } from 'zod';
 import { Button } from '@/components/ui/button';
+import { ChoiceGroup } from '@/components/ui/choice-group';
 import { CodeBlock } from '@/components/ui/code';
-import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { CancelButton, Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
@@ -33,8 +34,7 @@ function TokenForm({ create, onClose }: { create: Action<CreatedToken, Actor>; o
         >
           <Input autoComplete="off" {...form.register('name')} />
         </Field>
-        <div className="grid gap-1.5">
-          <p className="font-medium">Role</p>
+        <ChoiceGroup title="Role">
           <Controller
             control={form.control}
             name="role"
@@ -42,13 +42,11 @@ function TokenForm({ create, onClose }: { create: Action<CreatedToken, Actor>; o
               <RadioGroup label="Role" options={ROLE_OPTIONS} value={field.value} onValueChange={field.onChange} />
             )}
           />
-        </div>
+        </ChoiceGroup>
         {create.error && <ErrorNotice error={create.error} />}
       </DialogBody>
       <DialogFooter>
-        <Button disabledReason={create.isPending ? 'The request has been sent.' : null} onClick={onClose}>
-          Cancel
-        </Button>
+        <CancelButton pending={create.isPending} onClick={onClose} />
         <Button type="submit" variant="primary" loading={create.isPending}>
           Create token
         </Button>
@@ -74,8 +72,8 @@ export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; o
       size="lg"
       keepsOpen
       onOpenChange={onClose}
-      title={`Created ${created.name}`}
-      description="Copy the token now. Tailrace keeps only its hash, and cannot show it again."
+      title="Created token"
+      description={`For ${created.name}. Copy it now: Tailrace keeps only its hash, and cannot show it again.`}
     >
       <DialogBody>
         <div role="group" aria-label="Token" className="grid gap-1.5">

@@ -1,14 +1,12 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
-import { toast } from 'sonner';
+import { ActionDialog } from '@/components/actions/action-dialog';
 import { RelativeTime } from '@/components/status/time';
 import { Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { revokeToken } from '@/lib/client/tokens';
-import { useAction } from '@/lib/client/use-action';
 import { ROLE_LABELS } from '@/lib/model/access';
 import { whyIrrevocable, type Token } from '@/lib/model/api/tokens';
 
@@ -18,29 +16,21 @@ function LastUse({ token: { isCurrent, lastUsedAt } }: { token: Token }): ReactN
 }
 
 function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void }): ReactNode {
-  const action = useAction(() => revokeToken(token.id), {
-    onSuccess() {
-      toast(`Revoked ${token.name}`);
-      onClose();
-    },
-  });
   return (
-    <ConfirmDialog
-      open
+    <ActionDialog
       danger
       size="sm"
-      onOpenChange={onClose}
-      title={`Revoke ${token.name}?`}
-      confirmLabel="Revoke token"
-      onConfirm={() => action.mutate()}
-      pending={action.isPending}
-      error={action.error}
+      verb="Revoke token"
+      done="Revoked token"
+      subject={token.name}
+      request={() => revokeToken(token.id)}
+      onClose={onClose}
     >
       <p className="text-muted">
         It stops working at once, and every browser that signed in with it is signed out. Tokens and support links that
         were made with it go on working.
       </p>
-    </ConfirmDialog>
+    </ActionDialog>
   );
 }
 

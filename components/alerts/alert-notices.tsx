@@ -2,6 +2,7 @@
 
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
 import { Timestamp } from '@/components/status/time';
 import { Button } from '@/components/ui/button';
 import { Code } from '@/components/ui/code';
@@ -32,7 +33,7 @@ export function AlertNotices({
   const needsAdmin = useRoleReason('admin');
   const unmute = useAction(unmuteAlerts, {
     onSuccess: () => toast('Unmuted alerts'),
-    onError: (error) => toast.error('Could not unmute alerts', { description: error.message }),
+    onError: (error) => toastFailure('unmute alerts', error),
   });
   return (
     <>
@@ -48,7 +49,8 @@ export function AlertNotices({
           <Notice
             key={channel.id}
             tone="danger"
-            title={`${channel.name} is not receiving alerts`}
+            title="Alerts are not arriving"
+            subject={channel.name}
             action={
               <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(channel)}>
                 Edit channel

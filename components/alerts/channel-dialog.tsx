@@ -4,7 +4,8 @@ import type { ReactNode } from 'react';
 import { useForm, useWatch } from 'react-hook-form';
 import { toast } from 'sonner';
 import { Button } from '@/components/ui/button';
-import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { ChoiceGroup } from '@/components/ui/choice-group';
+import { CancelButton, Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
@@ -40,7 +41,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
     <Dialog
       open
       onOpenChange={() => save.isPending || onClose()}
-      title={channel ? `Edit ${channel.name}` : 'Add channel'}
+      title={channel ? 'Edit channel' : 'Add channel'}
       description={channel ? undefined : 'It hears of whatever is firing now, and of every change from then on.'}
     >
       <Form onSubmit={form.handleSubmit((values) => save.mutate(values))} onChange={() => save.isError && save.reset()}>
@@ -48,15 +49,14 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
           <Field label="Name" error={nameError}>
             <Input placeholder="On call" autoComplete="off" {...form.register('name')} />
           </Field>
-          <div className="grid gap-1.5">
-            <p className="font-medium">Type</p>
+          <ChoiceGroup title="Type">
             <RadioGroup
               label="Type"
               options={TYPE_OPTIONS}
               value={type}
               onValueChange={(value) => form.setValue('type', value)}
             />
-          </div>
+          </ChoiceGroup>
           <Field
             label="URL"
             error={urlError}
@@ -76,9 +76,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
           )}
         </DialogBody>
         <DialogFooter>
-          <Button disabledReason={save.isPending ? 'The request has been sent.' : null} onClick={onClose}>
-            Cancel
-          </Button>
+          <CancelButton pending={save.isPending} onClick={onClose} />
           <Button type="submit" variant="primary" loading={save.isPending}>
             {channel ? 'Save channel' : 'Add channel'}
           </Button>

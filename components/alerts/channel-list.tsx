@@ -3,10 +3,12 @@
 import { Ellipsis, Hash, Pencil, Send, Trash2, Webhook } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { toastFailure } from '@/components/actions/toast-failure';
 import { RelativeTime } from '@/components/status/time';
 import { Badge } from '@/components/ui/badge';
 import { Button, IconButton } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { IconTile } from '@/components/ui/icon-tile';
 import { Menu, MenuItem, MenuSeparator } from '@/components/ui/menu';
 import { useRoleReason } from '@/lib/client/actor';
 import { deleteChannel, testChannel } from '@/lib/client/alerts';
@@ -46,24 +48,21 @@ function LastNews({ channel: { lastError, lastDeliveredAt, nextAttemptAt }, isMu
 
 function DeleteDialog({ channel, onClose }: { channel: AlertChannel; onClose: () => void }): ReactNode {
   const { id, name, waitingCount } = channel;
-  const action = useAction(() => deleteChannel(id), { onSuccess: () => toast(`Deleted ${name}`) });
   return (
-    <ConfirmDialog
-      open
+    <ActionDialog
       danger
       size="sm"
-      onOpenChange={onClose}
-      title={`Delete ${name}?`}
-      confirmLabel="Delete channel"
-      onConfirm={() => action.mutate()}
-      pending={action.isPending}
-      error={action.error}
+      verb="Delete channel"
+      done="Deleted channel"
+      subject={name}
+      request={() => deleteChannel(id)}
+      onClose={onClose}
     >
       <p className="text-muted">
         Tailrace forgets its URL and its deliveries, and sends it nothing more.
         {waitingCount > 0 && ` That drops ${formatCountOf(waitingCount, 'waiting message')}.`}
       </p>
-    </ConfirmDialog>
+    </ActionDialog>
   );
 }
 
@@ -73,16 +72,11 @@ function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }
   const [deleting, setDeleting] = useState(false);
   const test = useAction(() => testChannel(id), {
     onSuccess: () => toast(`Sent a test to ${name}`),
-    onError: (error) => toast.error(`Could not send a test to ${name}`, { description: error.message }),
+    onError: (error) => toastFailure(`send a test to ${name}`, error),
   });
   return (
     <li aria-label={name} className="flex flex-wrap items-center gap-x-3 gap-y-2 px-4 py-3">
-      <span
-        aria-hidden
-        className="bg-sunken text-faint grid size-8 place-items-center rounded-md border [&_svg]:size-4"
-      >
-        {ICONS[type]}
-      </span>
+      <IconTile>{ICONS[type]}</IconTile>
       <div className="min-w-0 flex-1 basis-52">
         <p className="truncate font-medium" title={name}>
           {name}
@@ -91,7 +85,7 @@ function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }
           {CHANNEL_TYPE_LABELS[type].label} · <LastNews {...props} />
         </p>
       </div>
-      <div className="flex items-center gap-2 max-sm:w-full max-sm:pl-11">
+      <div className="flex items-center gap-2 max-sm:w-full max-sm:pl-12">
         <Health {...props} />
         <Button
           size="sm"
@@ -108,12 +102,7 @@ function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }
             Edit channel
           </MenuItem>
           <MenuSeparator />
-          <MenuItem
-            danger={!needsAdmin}
-            icon={<Trash2 />}
-            disabledReason={needsAdmin}
-            onSelect={() => setDeleting(true)}
-          >
+          <MenuItem danger icon={<Trash2 />} disabledReason={needsAdmin} onSelect={() => setDeleting(true)}>
             Delete channel
           </MenuItem>
         </Menu>

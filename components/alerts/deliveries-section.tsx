@@ -40,11 +40,11 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
         <p className="wrap-anywhere sm:truncate" title={message}>
           {title}
         </p>
-        <p className="text-faint text-xs leading-5 wrap-anywhere sm:truncate">
+        <p className="text-faint truncate text-xs leading-5">
           {[CHANGES[change], pipeline ?? source].filter(Boolean).join(' · ')}
-          <span className="block sm:hidden">
-            To {delivery.channelName}, <RelativeTime at={at} />
-          </span>
+        </p>
+        <p className="text-faint truncate text-xs sm:hidden">
+          <RelativeTime at={at} /> to {delivery.channelName}
         </p>
       </Cell>
       <Cell className="max-sm:hidden">

@@ -3,6 +3,7 @@
 import { BellOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
 import { Button } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
 import { useRoleReason } from '@/lib/client/actor';
@@ -15,7 +16,7 @@ export function MuteMenu(): ReactNode {
   const needsAdmin = useRoleReason('admin');
   const mute = useAction(muteAlerts, {
     onSuccess: () => toast('Muted alerts'),
-    onError: (error) => toast.error('Could not mute alerts', { description: error.message }),
+    onError: (error) => toastFailure('mute alerts', error),
   });
   const trigger = (
     <Button icon={<BellOff />} loading={mute.isPending} disabledReason={needsAdmin}>

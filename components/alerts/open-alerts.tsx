@@ -1,9 +1,9 @@
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';
 import { StateBadge } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
+import { Link } from '@/components/ui/link';
 import type { OpenAlert } from '@/lib/model/api/alerts';
 import { SEVERITY_LABELS, type StateLabel } from '@/lib/model/state-labels';
 
@@ -26,8 +26,8 @@ export function OpenAlerts({ alerts }: { alerts: OpenAlert[] }): ReactNode {
                 <Link href={new URL(url).pathname} className="rounded-xs font-medium wrap-anywhere hover:underline">
                   {title}
                 </Link>
-                <p className="text-faint text-xs leading-5 wrap-anywhere">
-                  {pipeline ?? [source, slot].filter(Boolean).join(' · ')} · fired <RelativeTime at={firedAt} />
+                <p className="text-faint truncate text-xs leading-5">
+                  Fired <RelativeTime at={firedAt} /> · {pipeline ?? [source, slot].filter(Boolean).join(' · ')}
                 </p>
               </div>
               <StateBadge state={isClearing ? CLEARING : SEVERITY_LABELS[severity]} />

@@ -93,7 +93,7 @@ export const CHARTS: ChartDefinition[] = [
         label: 'Rows',
         summary: 'average',
         color: FIRST,
-        format: (rate) => `${formatCompactCount(rate)}/s`,
+        format: (rate) => `${formatCompactCount(rate < 10 ? rate : Math.round(rate))}/s`,
       },
     ],
     ceiling: countCeiling,

@@ -54,11 +54,11 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
   return (
     <figure aria-label={`${chart.title} chart`} className="bg-surface min-w-0 rounded-lg border px-4 py-3">
       <figcaption>
-        <div className="flex items-baseline justify-between">
+        <div className="flex items-baseline gap-2">
           <Explained explanation={chart.explanation} underline={false} className="font-medium">
             {chart.title}
           </Explained>
-          <span className="text-faint text-xs">{chart.caption}</span>
+          <span className="text-faint text-xs">{chart.caption} in range</span>
         </div>
         <div className="mt-1.5 grid auto-cols-[minmax(0,7.625rem)] grid-flow-col gap-3 whitespace-nowrap">
           {chart.series.map((series) => (
@@ -67,7 +67,7 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
           {chart.extra && <Figure measure={chart.extra} {...props} />}
         </div>
       </figcaption>
-      <div className={large ? 'relative mt-2 h-56' : 'relative mt-2 h-28'}>
+      <div className={large ? 'relative mt-2 h-56' : 'relative mt-2 h-32'}>
         {peak === null ? (
           <p className="text-faint grid h-full place-items-center rounded-md border border-dashed text-xs">
             No samples in this range

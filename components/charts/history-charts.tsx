@@ -12,7 +12,7 @@ import type { Slot } from '@/lib/model/api/pipeline';
 import { CHARTS, type ChartDefinition, type ChartHistory } from './chart-definitions';
 import { HistoryChart } from './history-chart';
 import { MarkerIcon, MARKERS } from './marks';
-import { sinceCreation } from './scales';
+import { markerSpacingMs, sinceCreation, thinMarkers } from './scales';
 
 const MARKER_KINDS = ['start', 'stop', 'restart', 'error'] as const;
 const RANGE_OPTIONS = HISTORY_RANGES.map((range) => ({ value: range, label: range }));
@@ -38,13 +38,17 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
     [whole, createdAt],
   );
   const [large, setLarge] = useState(false);
-  const markerKinds = MARKER_KINDS.filter((kind) => history?.markers.some((marker) => marker.kind === kind));
+  const drawn = history ? thinMarkers(history.markers, markerSpacingMs(history)) : [];
+  const markerKinds = MARKER_KINDS.filter((kind) => drawn.some((marker) => marker.kind === kind));
   return (
     <Section
       title="History"
       actions={
         <>
-          <ul aria-label="Markers" className="text-faint mr-2 flex gap-3 text-xs max-sm:hidden">
+          <ul
+            aria-label="Markers"
+            className="text-faint mr-2 flex gap-3 text-xs empty:hidden max-sm:order-last max-sm:w-full"
+          >
             {markerKinds.map((kind) => (
               <li key={kind} className="flex items-center gap-1">
                 <MarkerIcon kind={kind} />
@@ -80,7 +84,7 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
                 large={large}
               />
             ) : (
-              <Skeleton key={chart.title} className="h-52 rounded-lg" />
+              <Skeleton key={chart.title} className="h-56 rounded-lg" />
             ),
           )}
         </div>

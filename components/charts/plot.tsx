@@ -1,19 +1,54 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { Area, AreaChart, CartesianGrid, ReferenceArea, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import {
+  Area,
+  AreaChart,
+  CartesianGrid,
+  ReferenceArea,
+  ReferenceLine,
+  Tooltip,
+  useChartWidth,
+  XAxis,
+  YAxis,
+} from 'recharts';
 import { formatTime } from '@/lib/model/format';
 import type { ChartDefinition, ChartHistory } from './chart-definitions';
 import { MARKERS } from './marks';
 import { PointDetails } from './point-details';
 import type { Projection } from './projection';
-import { isIsolated, thinMarkers, timeTicks } from './scales';
+import { isIsolated, markerSpacingMs, thinMarkers, tickStepMs, tickStyle, timeTicks } from './scales';
 
 /** The room around the plotted area, in pixels. */
 export const PLOT_INSET = { top: 12, right: 4, bottom: 20, left: 48 };
 
 const TICK = { fontSize: 11, fill: 'var(--faint)' };
-const MARKERS_ACROSS = 25;
+
+const TICK_WIDTH_PX = 64;
+/** With more markers than this, their lines would hide the series. */
+const MOST_MARKER_LINES = 5;
+
+function TimeAxis(span: { fromMs: number; toMs: number }): ReactNode {
+  const widthPx = (useChartWidth() ?? 0) - PLOT_INSET.left;
+  const stepMs = tickStepMs(span, Math.max(4, Math.floor(widthPx / TICK_WIDTH_PX)));
+  return (
+    <XAxis
+      dataKey="atMs"
+      type="number"
+      domain={[span.fromMs, span.toMs]}
+      ticks={timeTicks(span, stepMs, -new Date(span.toMs).getTimezoneOffset() * 60_000)}
+      tickFormatter={(atMs: number) => formatTime(atMs, tickStyle(stepMs))}
+      // Keeps the last label inside the chart, and leaves out any that would touch another.
+      interval="preserveEnd"
+      minTickGap={2}
+      fontSize={TICK.fontSize}
+      height={PLOT_INSET.bottom}
+      tick={TICK}
+      tickLine={false}
+      axisLine={false}
+    />
+  );
+}
 
 interface PlotProps {
   chart: ChartDefinition;
@@ -24,9 +59,12 @@ interface PlotProps {
 
 /** For the browser only: it measures its box, and writes times in the local zone. */
 export function Plot({ chart, history, top, projection }: PlotProps): ReactNode {
-  const { points, markers, range, fromMs, toMs } = history;
+  const { points, markers, fromMs, toMs } = history;
   const endMs = projection?.to.x ?? toMs;
-  const markerSpacingMs = (endMs - fromMs) / MARKERS_ACROSS;
+
+  const spacingMs = markerSpacingMs(history);
+  const drawn = thinMarkers(markers, spacingMs);
+  const isCrowded = drawn.length > MOST_MARKER_LINES;
   return (
     <AreaChart
       responsive
@@ -38,19 +76,7 @@ export function Plot({ chart, history, top, projection }: PlotProps): ReactNode 
       className="[&_*:focus:not(:focus-visible)]:outline-none [&_svg]:overflow-visible"
     >
       <CartesianGrid vertical={false} stroke="var(--line)" syncWithTicks />
-      <XAxis
-        dataKey="atMs"
-        type="number"
-        domain={[fromMs, endMs]}
-
-        ticks={timeTicks({ fromMs, toMs: endMs }, -new Date(toMs).getTimezoneOffset() * 60_000)}
-        tickFormatter={(atMs: number) => formatTime(atMs, range.endsWith('d') ? 'day' : 'minute')}
-        interval={0}
-        height={PLOT_INSET.bottom}
-        tick={TICK}
-        tickLine={false}
-        axisLine={false}
-      />
+      <TimeAxis fromMs={fromMs} toMs={endMs} />
       <YAxis
         domain={[0, top]}
         ticks={[0, top / 2, top]}
@@ -75,14 +101,25 @@ export function Plot({ chart, history, top, projection }: PlotProps): ReactNode 
           />
         </>
       )}
-      {thinMarkers(markers, markerSpacingMs).map(({ atMs, kind }) => (
+      {drawn.map(({ atMs, kind }) => (
         <ReferenceLine
           key={atMs}
           x={atMs}
           shape={({ x1, y1, y2 }: { x1: number; y1: number; y2: number }) => (
             <g transform={`translate(${x1} ${Math.min(y1, y2) - 6})`}>
-              <path d={`M0 6v${Math.abs(y1 - y2)}`} stroke={MARKERS[kind].color} strokeDasharray="2 3" opacity={0.6} />
-              <path d={MARKERS[kind].shape} fill={MARKERS[kind].color} />
+              {!isCrowded && (
+                <path
+                  d={`M0 6v${Math.abs(y1 - y2)}`}
+                  stroke={MARKERS[kind].color}
+                  strokeDasharray="2 3"
+                  opacity={0.45}
+                />
+              )}
+              <path
+                d={MARKERS[kind].shape}
+                fill={MARKERS[kind].color}
+                transform={isCrowded ? 'scale(0.6)' : undefined}
+              />
             </g>
           )}
         />
@@ -115,7 +152,7 @@ export function Plot({ chart, history, top, projection }: PlotProps): ReactNode 
         content={({ active, label }) => {
           const point = active ? points.find(({ atMs }) => atMs === label) : undefined;
           if (!point) return null;
-          const near = markers.filter(({ atMs }) => Math.abs(atMs - point.atMs) <= markerSpacingMs);
+          const near = markers.filter(({ atMs }) => Math.abs(atMs - point.atMs) <= spacingMs);
           return <PointDetails chart={chart} point={point} markers={near} />;
         }}
       />

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import type { History, HistoryMarker } from '@/lib/model/api/history';
 import { formatBytes } from '@/lib/model/format';
-import { byteCeiling, countCeiling, isIsolated, sinceCreation, thinMarkers, timeTicks } from './scales';
+import { byteCeiling, countCeiling, isIsolated, sinceCreation, thinMarkers, tickStepMs, timeTicks } from './scales';
 
 it('tops an axis above its peak, with a round figure there and halfway', () => {
   fc.assert(
@@ -19,8 +19,22 @@ it('tops an axis above its peak, with a round figure there and halfway', () => {
 
 it('puts ticks on round local times, also in a zone that is half an hour off', () => {
   const toMs = Date.parse('2026-03-01T12:10:00+05:30');
-  const ticks = timeTicks({ fromMs: toMs - 6 * 3_600_000, toMs }, 5.5 * 3_600_000);
+  const span = { fromMs: toMs - 6 * 3_600_000, toMs };
+  const ticks = timeTicks(span, tickStepMs(span, 4), 5.5 * 3_600_000);
   expect(ticks).toEqual(['08', '10', '12'].map((hour) => Date.parse(`2026-03-01T${hour}:00:00+05:30`)));
+});
+
+it('gives every span from a minute to 30 days at least two ticks, and no more than there is room for', () => {
+  const spans = [1, 1.5, 3, 15, 60, 360, 1440, 7 * 1440, 30 * 1440].map((minutes) => minutes * 60_000);
+  fc.assert(
+    fc.property(fc.constantFrom(...spans), fc.integer({ min: 0 }), fc.constantFrom(4, 8), (spanMs, fromMs, room) => {
+      const span = { fromMs, toMs: fromMs + spanMs };
+      const { length } = timeTicks(span, tickStepMs(span, room), 0);
+      expect(length).toBeGreaterThanOrEqual(2);
+      expect(length).toBeLessThanOrEqual(room);
+    }),
+    { seed: 1 },
+  );
 });
 
 it('trims only the time before a young pipeline existed, and only in the shortest range', () => {

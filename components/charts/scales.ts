@@ -1,4 +1,5 @@
 import type { HistoryMarker } from '@/lib/model/api/history';
+import type { TimeStyle } from '@/lib/model/format';
 import type { ChartHistory } from './chart-definitions';
 
 const MINUTE_MS = 60_000;
@@ -18,8 +19,12 @@ export function countCeiling(peak: number): number {
   return ([1, 2, 4, 6].find((step) => step * magnitude >= value) ?? 10) * magnitude;
 }
 
-/** The shortest that leaves no more than four ticks is used. */
-const TICK_STEPS_MS = [1, 2, 5, 20].map((minutes) => minutes * MINUTE_MS).concat(2 * HOUR_MS, 8 * HOUR_MS, 2 * DAY_MS);
+const TICK_STEPS_MS = [
+  ...[0.5, 1, 2, 5, 10, 20].map((minutes) => minutes * MINUTE_MS),
+  ...[1, 2, 4, 8].map((hours) => hours * HOUR_MS),
+  ...[1, 2, 5].map((days) => days * DAY_MS),
+];
+const MARKERS_ACROSS = 25;
 const SHORTEST_SPAN_MS = MINUTE_MS;
 
 /**
@@ -32,12 +37,27 @@ export function sinceCreation(history: ChartHistory, createdAtMs: number): Chart
   return { ...history, fromMs, points: history.points.filter(({ atMs }) => atMs >= fromMs) };
 }
 
+interface Span {
+  fromMs: number;
+  toMs: number;
+}
+
+/** The shortest round step that leaves no more than `room` ticks, clear of each other. */
+export function tickStepMs({ fromMs, toMs }: Span, room: number): number {
+  return TICK_STEPS_MS.find((step) => (toMs - fromMs) / step < room - 0.4) ?? 10 * DAY_MS;
+}
+
+export function tickStyle(stepMs: number): TimeStyle {
+  return stepMs >= DAY_MS ? 'day' : stepMs >= MINUTE_MS ? 'minute' : 'second';
+}
+
 /** Round times on a clock that is `zoneOffsetMs` ahead of UTC. They stay put as the range slides past them. */
-export function timeTicks(span: { fromMs: number; toMs: number }, zoneOffsetMs: number): number[] {
-  const stepMs = TICK_STEPS_MS.find((step) => (span.toMs - span.fromMs) / step < 3.6) ?? 10 * DAY_MS;
-  const firstMs = Math.ceil((span.fromMs + zoneOffsetMs) / stepMs) * stepMs - zoneOffsetMs;
-  const count = Math.floor((span.toMs - firstMs) / stepMs) + 1;
-  return Array.from({ length: count }, (_, index) => firstMs + index * stepMs);
+export function timeTicks(span: Span, stepMs: number, zoneOffsetMs: number): number[] {
+  // Days are counted back from today, which so always has its label.
+  const roundMs = Math.min(stepMs, DAY_MS);
+  const lastMs = Math.floor((span.toMs + zoneOffsetMs) / roundMs) * roundMs - zoneOffsetMs;
+  const count = Math.floor((lastMs - span.fromMs) / stepMs) + 1;
+  return Array.from({ length: count }, (_, index) => lastMs - (count - 1 - index) * stepMs);
 }
 
 /** A sample with a gap on both sides, which a line alone would not show. */
@@ -51,6 +71,11 @@ function mergeMarkers(earlier: HistoryMarker, later: HistoryMarker): HistoryMark
   if (earlier.kind === 'error') return earlier;
   if (later.kind === 'error' || later.kind === 'stop') return later;
   return earlier.kind === 'stop' ? { ...later, kind: 'restart' } : earlier;
+}
+
+/** Markers closer than this would be drawn on top of each other. */
+export function markerSpacingMs({ fromMs, toMs }: Span): number {
+  return (toMs - fromMs) / MARKERS_ACROSS;
 }
 
 /** Makes one of the markers that would be drawn on top of each other. */

@@ -10,3 +10,11 @@ export function sparklinePath(values: (number | null)[], top: number): string {
     })
     .join('');
 }
+
+const FEWEST_STEPS = 8;
+
+/** Leaves out the time before the first sample, or a new pipeline's line would be a speck at the edge. */
+export function sinceFirstSample(values: (number | null)[]): (number | null)[] {
+  const first = values.findIndex((value) => value !== null);
+  return values.slice(Math.max(0, Math.min(first, values.length - FEWEST_STEPS)));
+}

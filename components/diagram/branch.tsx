@@ -1,8 +1,9 @@
-import { ArrowLeftRight, Cable, ChevronRight, Copy } from 'lucide-react';
-import Link from 'next/link';
+import { ArrowLeftRight, Cable, ChevronRight, Copy, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Dot } from '@/components/ui/badge';
 import { cn } from '@/components/ui/class-names';
+import { IconTile } from '@/components/ui/icon-tile';
+import { Link } from '@/components/ui/link';
 import { TONE_FILL, TONE_TEXT } from '@/components/ui/tone';
 import type { Feed } from './feeds';
 
@@ -10,17 +11,6 @@ const ICONS = { pipeline: ArrowLeftRight, replica: Copy, slot: Cable };
 
 export const NODE =
   'bg-surface hover:border-line-strong flex min-w-0 items-center gap-2.5 rounded-lg border px-3 py-2 text-left';
-
-export function NodeIcon({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <span
-      aria-hidden
-      className="bg-sunken text-muted grid size-7 shrink-0 place-items-center rounded-md border [&_svg]:size-3.5"
-    >
-      {children}
-    </span>
-  );
-}
 
 export function NodeText({ name, detail }: { name: string; detail: string }): ReactNode {
   return (
@@ -67,29 +57,35 @@ export function Branch({ label, isFlowing, children }: BranchProps): ReactNode {
 export function FeedBranch({ feed }: { feed: Feed }): ReactNode {
   const { kind, name, detail, href, state, lag, isFlowing, tone } = feed;
   const Icon = ICONS[kind];
-  const isTroubled = tone === 'warning' || tone === 'danger';
+  // A finding must not colour the state's own word: a red "Running" would say two things at once.
+  const hasFinding = tone !== state.tone;
+  const isTroubled = state.tone === 'warning' || state.tone === 'danger';
   const label = (
-    <span className="bg-surface rounded-full">
-      <span
-        className={cn(
-          'flex h-5.5 items-center gap-1.5 rounded-full border px-2 text-xs whitespace-nowrap',
-          isTroubled && TONE_FILL[tone],
-        )}
-      >
-        <Dot tone={tone} />
-        <span className={cn('font-medium', isTroubled && TONE_TEXT[tone])}>{state.label}</span>
-        {isTroubled && tone !== state.tone && <span className="sr-only">, needs attention, </span>}
-        {lag && <span className="text-muted border-l pl-1.5">{lag}</span>}
-      </span>
+    <span
+      className={cn(
+        'bg-surface flex h-5.5 items-center gap-1.5 rounded-full border px-2 text-xs whitespace-nowrap',
+        isTroubled && TONE_FILL[state.tone],
+      )}
+    >
+      <Dot tone={state.tone} />
+      <span className={cn('font-medium', isTroubled && TONE_TEXT[state.tone])}>{state.label}</span>
+      {lag && <span className="text-muted border-l pl-1.5">{lag}</span>}
     </span>
   );
   return (
     <Branch label={label} isFlowing={isFlowing}>
-      <Link href={href} prefetch={false} className={NODE}>
-        <NodeIcon>
+      <Link href={href} className={NODE}>
+        <IconTile size="sm">
           <Icon />
-        </NodeIcon>
+        </IconTile>
         <NodeText name={name} detail={detail} />
+        {hasFinding && (
+          <TriangleAlert
+            role="img"
+            aria-label="Needs attention"
+            className={cn('ml-auto size-4 shrink-0', TONE_TEXT[tone])}
+          />
+        )}
       </Link>
     </Branch>
   );

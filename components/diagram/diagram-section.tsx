@@ -5,13 +5,16 @@ import { useState, type ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';
 import { Card } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
+import { IconTile } from '@/components/ui/icon-tile';
+import { useFirstPaint } from '@/components/ui/use-hydrated';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import type { SourceReplication } from '@/lib/model/api/replication';
-import { Branch, FeedBranch, NODE, NodeIcon, NodeText } from './branch';
+import { Branch, FeedBranch, NODE, NodeText } from './branch';
 import { chooseFeeds, feedsOf, tallyStates, type Feed } from './feeds';
 import { SourceNode } from './source-node';
 
 const FEEDS_AT_FIRST = 6;
+const SOURCES_IN_FIRST_PAINT = 2;
 
 /** Links in a nested list, with lines between them: so it wraps, takes the keyboard and is in the first paint. */
 function SourceTree({ source, feeds }: { source: SourceReplication; feeds: Feed[] }): ReactNode {
@@ -45,7 +48,7 @@ function SourceTree({ source, feeds }: { source: SourceReplication; feeds: Feed[
               className={cn(NODE, 'border-dashed')}
               onClick={() => setShowAll(!showAll)}
             >
-              <NodeIcon>{showAll ? <ChevronsDownUp /> : <ChevronsUpDown />}</NodeIcon>
+              <IconTile size="sm">{showAll ? <ChevronsDownUp /> : <ChevronsUpDown />}</IconTile>
               <NodeText
                 name={showAll ? 'Show fewer' : `Show ${hidden.length} more`}
                 detail={tallyStates(showAll ? feeds : hidden)}
@@ -72,11 +75,12 @@ export function DiagramSection({
   sources: SourceReplication[];
   pipelines: PipelineSummary[];
 }): ReactNode {
+  const shown = useFirstPaint(sources, SOURCES_IN_FIRST_PAINT);
   return (
     <Section title="Diagram" description="Each source and what it feeds, with state and lag.">
-      <Card className="bg-sunken @container">
+      <Card className="bg-sunken @container bg-[radial-gradient(var(--line)_1px,transparent_1px)] bg-size-[16px_16px]">
         <ul className="divide-y">
-          {sources.map((source) => (
+          {shown.map((source) => (
             <SourceTree key={source.sourceId} source={source} feeds={feedsOf(source, pipelines)} />
           ))}
         </ul>

@@ -1,6 +1,6 @@
-import { pipelinePath } from '@/components/pipeline/paths';
 import { readLagBytes } from '@/components/replication/replica-readings';
 import { slotFacts } from '@/components/replication/slot-facts';
+import { pipelinePath } from '@/components/shell/paths';
 import { readLag, type Reading } from '@/components/status/slot-readings';
 import { DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { Finding, PipelineSummary } from '@/lib/model/api/pipeline';

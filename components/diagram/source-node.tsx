@@ -1,11 +1,12 @@
 import { Database } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { cn } from '@/components/ui/class-names';
+import { IconTile } from '@/components/ui/icon-tile';
+import { Link } from '@/components/ui/link';
 import type { ReplicationServer, SourceReplication } from '@/lib/model/api/replication';
 import { formatBytes, formatCountOf } from '@/lib/model/format';
 import { sourceReplicationPath } from '@/lib/model/replication-paths';
-import { NODE, NodeIcon, NodeText } from './branch';
+import { NODE, NodeText } from './branch';
 
 function describe({ server, reachable, subscriptions }: SourceReplication): string {
   if (!server) return reachable === null ? 'Connecting…' : 'Source';
@@ -36,15 +37,11 @@ function Capacity({ server }: { server: ReplicationServer }): ReactNode {
 
 export function SourceNode({ source }: { source: SourceReplication }): ReactNode {
   return (
-    <Link
-      href={sourceReplicationPath(source.sourceId)}
-      prefetch={false}
-      className={cn(NODE, 'block shrink-0 p-0 @2xl:w-68')}
-    >
+    <Link href={sourceReplicationPath(source.sourceId)} className={cn(NODE, 'block shrink-0 p-0 @2xl:w-68')}>
       <span className="flex items-center gap-2.5 px-3 py-2">
-        <NodeIcon>
+        <IconTile size="sm">
           <Database />
-        </NodeIcon>
+        </IconTile>
         <NodeText name={source.sourceName} detail={describe(source)} />
       </span>
       {source.server && <Capacity server={source.server} />}

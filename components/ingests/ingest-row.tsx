@@ -1,12 +1,14 @@
 'use client';
 
 import { ChevronRight } from 'lucide-react';
-import Link from 'next/link';
 import { memo, useState, type ReactNode } from 'react';
+import { pipelinePath } from '@/components/shell/paths';
 import { StateBadge } from '@/components/status/state-badge';
+import { TableLabel } from '@/components/status/table-label';
 import { RelativeTime } from '@/components/status/time';
 import { IconButton } from '@/components/ui/button';
 import { cn } from '@/components/ui/class-names';
+import { Link } from '@/components/ui/link';
 import { Cell, HeadCell, Row, TableHead } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
 import type { Ingest } from '@/lib/model/api/ingests';
@@ -104,16 +106,13 @@ export const IngestRow = memo(function IngestRow({ ingest }: { ingest: Ingest })
               icon={<ChevronRight className={cn('transition-transform', open && 'rotate-90')} />}
               onClick={() => setOpen(!open)}
             />
-            <span className="truncate font-mono text-xs" title={table}>
-              <span className="text-faint">{ingest.schema_name}.</span>
-              {ingest.table_name}
-            </span>
+            <TableLabel oneLine table={{ schema: ingest.schema_name, name: ingest.table_name }} />
           </div>
         </Cell>
         <Cell className={cn(MEDIUM, 'w-[24%] max-w-0 truncate')}>
           <Link
-            href={`/database/replication/${ingest.pipeline_id}`}
-            prefetch={false}
+            href={pipelinePath(ingest.pipeline_id)}
+
             title={ingest.stream_name}
             className="text-muted hover:text-foreground hover:underline"
           >

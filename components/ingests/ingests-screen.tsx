@@ -5,6 +5,7 @@ import { CircleCheck, SearchX, Table2 } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useEffect, useState, type ReactNode } from 'react';
 import { Page, PageHeader } from '@/components/shell/page-layout';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
@@ -48,7 +49,7 @@ function NoIngests(props: { unhealthy: boolean; searched: boolean; onClearSearch
       icon={<Table2 />}
       title="No tables are ingested yet"
       className="py-20"
-      action={<ButtonLink href="/database/replication">Go to Replication</ButtonLink>}
+      action={<ButtonLink href={PIPELINES_PATH}>Go to Replication</ButtonLink>}
     >
       Each table of each pipeline gets a row here.
     </EmptyState>

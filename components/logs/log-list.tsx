@@ -1,12 +1,14 @@
 'use client';
 
 import { ChevronRight } from 'lucide-react';
-import Link from 'next/link';
 import { memo, useState, type ReactNode } from 'react';
+import { pipelinePath } from '@/components/shell/paths';
+import { TableLabel } from '@/components/status/table-label';
 import { Timestamp } from '@/components/status/time';
 import { Dot, Tag } from '@/components/ui/badge';
 import { cn } from '@/components/ui/class-names';
 import { Code, CodeBlock } from '@/components/ui/code';
+import { Link } from '@/components/ui/link';
 import { TONE_TEXT } from '@/components/ui/tone';
 import type { LogEntry } from '@/lib/model/api/logs';
 import { formatCount } from '@/lib/model/format';
@@ -36,7 +38,7 @@ function EntryDetails({ entry, namesPipelines }: { entry: LogEntry; namesPipelin
         {entry.hint && <Fact label="What to do">{entry.hint}</Fact>}
         {namesPipelines && (
           <Fact label="Pipeline">
-            <Link className="link" href={`/database/replication/${entry.pipelineId}`}>
+            <Link className="link" href={pipelinePath(entry.pipelineId)}>
               {entry.pipelineName}
             </Link>
           </Fact>
@@ -64,7 +66,7 @@ const COLUMNS = {
   time: 'shrink-0 @3xl:w-30',
   level: 'w-17 shrink-0',
   pipeline: 'min-w-0 flex-1 truncate @3xl:w-[13cqw] @3xl:flex-none',
-  table: 'max-w-full truncate @max-3xl:empty:hidden @3xl:w-[15cqw] @3xl:shrink-0',
+  table: 'max-w-full truncate @max-3xl:empty:hidden @3xl:w-[17cqw] @3xl:shrink-0',
 };
 
 const Entry = memo(function Entry(props: { entry: LogEntry; namesPipelines: boolean }): ReactNode {
@@ -88,9 +90,13 @@ const Entry = memo(function Entry(props: { entry: LogEntry; namesPipelines: bool
           <Dot tone={tone} />
           {label}
         </span>{' '}
-        {namesPipelines && <span className={cn(COLUMNS.pipeline, 'text-muted text-xs')}>{entry.pipelineName}</span>}{' '}
-        <span className={cn(COLUMNS.table, 'text-muted font-mono text-xs @max-3xl:basis-full')}>
-          {entry.table && tableLabel(entry.table)}
+        {namesPipelines && (
+          <span title={entry.pipelineName} className={cn(COLUMNS.pipeline, 'text-muted text-xs')}>
+            {entry.pipelineName}
+          </span>
+        )}{' '}
+        <span className={cn(COLUMNS.table, 'text-muted @max-3xl:basis-full')}>
+          {entry.table && <TableLabel oneLine table={entry.table} />}
         </span>{' '}
         <span className="flex min-w-0 basis-full items-start gap-3 @3xl:flex-1">
           <span className="min-w-0 flex-1 @max-3xl:line-clamp-2 @max-3xl:wrap-anywhere @3xl:truncate">

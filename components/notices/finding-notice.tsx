@@ -28,12 +28,12 @@ export function FindingNotice({ finding, subject, action, children }: FindingNot
   return (
     <Notice
       tone={severity.tone}
+      subject={subject}
       action={action}
       title={
         <>
           <span className="sr-only">{severity.label}: </span>
           {finding.title}
-          {subject && <span className="text-muted font-normal"> · {subject}</span>}
         </>
       }
     >

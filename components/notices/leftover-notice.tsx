@@ -1,15 +1,13 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
-import { toast } from 'sonner';
+import { ActionDialog } from '@/components/actions/action-dialog';
 import { RelativeTime } from '@/components/status/time';
 import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Notice } from '@/components/ui/notice';
 import { dismissLeftover } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import { useAction } from '@/lib/client/use-action';
 import type { LeftoverSlots } from '@/lib/model/api/pipeline';
 import { NextStep } from './failure-details';
 
@@ -17,7 +15,7 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
   const needsAdmin = useRoleReason('admin');
   const { pipelineId, pipelineName, sourceName, dropSql, lastError, deletedAt } = leftover;
   const [confirming, setConfirming] = useState(false);
-  const dismiss = useAction(() => dismissLeftover(pipelineId), { onSuccess: () => toast('Stopped the clean-up') });
+
   return (
     <Notice
       tone="warning"
@@ -35,25 +33,22 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
       {lastError && <p className="font-mono text-xs leading-4.5">{lastError}</p>}
       <NextStep>Tailrace keeps trying. To drop them yourself, run this on the source.</NextStep>
       <CodeBlock code={dropSql} copyLabel="Copy SQL" className="bg-surface" />
-      <ConfirmDialog
-        open={confirming}
-        onOpenChange={(open) => {
-          setConfirming(open);
-          dismiss.reset();
-        }}
-        title="Stop clean-up"
-        confirmLabel="Stop clean-up"
-        danger
-        onConfirm={() => dismiss.mutate()}
-        pending={dismiss.isPending}
-        error={dismiss.error}
-      >
-        <p className="text-muted wrap-anywhere">
-          Tailrace will forget these slots. Do this only if {sourceName} is gone for good or you have dropped them
-          yourself: a forgotten slot can fill the source’s disk.
-        </p>
-        <CodeBlock code={dropSql} copyLabel="Copy SQL" />
-      </ConfirmDialog>
+      {confirming && (
+        <ActionDialog
+          danger
+          verb="Stop clean-up"
+          done="Stopped clean-up"
+          subject={pipelineName}
+          request={() => dismissLeftover(pipelineId)}
+          onClose={() => setConfirming(false)}
+        >
+          <p className="text-muted wrap-anywhere">
+            Tailrace will forget these slots. Do this only if {sourceName} is gone for good or you have dropped them
+            yourself: a forgotten slot can fill the source’s disk.
+          </p>
+          <CodeBlock code={dropSql} copyLabel="Copy SQL" />
+        </ActionDialog>
+      )}
     </Notice>
   );
 }

@@ -1,23 +1,19 @@
 'use client';
 
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
-import { TestConnectionButton } from '@/components/sources/connection-test';
+import { TestConnectionButton, useTester } from '@/components/sources/connection-test';
 import { Code } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { Input, VERBATIM } from '@/components/ui/input';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { SecretInput } from '@/components/ui/secret-input';
 import { testDestination } from '@/lib/client/actions';
 import { clickhouseFieldsSchema } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import type { DestinationTestRequest } from '@/lib/model/api/requests';
 import { CheckList } from './check-list';
 import { destinationRequest } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
-
-const PLAIN = { className: 'font-mono', autoComplete: 'off', autoCapitalize: 'none', spellCheck: false };
 
 export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): ReactNode {
   const { register, trigger, getValues, control } = useFormContext<PipelineValues>();
@@ -27,9 +23,11 @@ export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): 
   const stored = pipeline?.destination.type === 'clickhouse' ? pipeline.destination : undefined;
   const keepsPassword = stored !== undefined && stored.url === url;
 
-  const test = useMutation({ mutationFn: (sent: DestinationTestRequest) => testDestination(sent), gcTime: 0 });
-  const request = { destination: destinationRequest({ ...getValues(), clickhouse: values }), pipelineId: pipeline?.id };
-  const isCurrent = JSON.stringify(test.variables) === JSON.stringify(request);
+  const tester = useTester(testDestination, {
+    destination: destinationRequest({ ...getValues(), clickhouse: values }),
+    pipelineId: pipeline?.id,
+  });
+  const { result, error } = tester;
 
   return (
     <>
@@ -40,7 +38,8 @@ export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): 
           description="Of the HTTP interface, usually on port 8443 or 8123."
         >
           <Input
-            {...PLAIN}
+            className="font-mono"
+            {...VERBATIM}
             inputMode="url"
             placeholder="https://host:8443"
             defaultValue={values.url}
@@ -56,10 +55,15 @@ export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): 
             </>
           }
         >
-          <Input {...PLAIN} defaultValue={values.database} {...register('clickhouse.database')} />
+          <Input
+            className="font-mono"
+            {...VERBATIM}
+            defaultValue={values.database}
+            {...register('clickhouse.database')}
+          />
         </Field>
         <Field label="User" error={errors?.user?.message}>
-          <Input {...PLAIN} defaultValue={values.user} {...register('clickhouse.user')} />
+          <Input className="font-mono" {...VERBATIM} defaultValue={values.user} {...register('clickhouse.user')} />
         </Field>
         <Field
           label="Password"
@@ -76,20 +80,15 @@ export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): 
         </Field>
       </div>
       <TestConnectionButton
-        tester={{ run: () => test.mutate(request), isPending: test.isPending }}
+        tester={tester}
         validate={() => trigger('clickhouse', { shouldFocus: true })}
         className="w-fit"
       />
-      {isCurrent &&
-        test.error &&
-        (test.error.checks.some(({ sql }) => sql) ? (
-          <CheckList checks={test.error.checks} />
-        ) : (
-          <ErrorNotice error={test.error} />
-        ))}
-      {isCurrent && test.data && (
+      {error &&
+        (error.checks.some(({ sql }) => sql) ? <CheckList checks={error.checks} /> : <ErrorNotice error={error} />)}
+      {result && (
         <Notice role="status" tone="ok" title="The connection works">
-          ClickHouse {test.data.version}, {url?.startsWith('https:') ? 'encrypted' : 'not encrypted'}.
+          ClickHouse {result.version}, {url?.startsWith('https:') ? 'encrypted' : 'not encrypted'}.
         </Notice>
       )}
     </>

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
 import { Code } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { Input, VERBATIM } from '@/components/ui/input';
 import { duckdbNameSchema } from '@/lib/model/api/destinations';
 import type { PipelineValues } from './pipeline-values';
 
@@ -31,9 +31,7 @@ export function DuckdbFields(): ReactNode {
       >
         <Input
           className="font-mono"
-          autoComplete="off"
-          autoCapitalize="none"
-          spellCheck={false}
+          {...VERBATIM}
           placeholder="analytics"
           defaultValue={values.database}
           {...register('duckdb.database')}

@@ -2,19 +2,20 @@
 
 import { zodResolver } from '@hookform/resolvers/zod';
 import { useQuery } from '@tanstack/react-query';
-import Link from 'next/link';
 import { useRouter } from 'next/navigation';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { FormProvider, useForm, type FieldErrors } from 'react-hook-form';
 import { toast } from 'sonner';
 import { Page, PageHeader } from '@/components/shell/page-layout';
+import { editSourcePath, pipelinePath, ROOT_CRUMB } from '@/components/shell/paths';
 import { StateBadge } from '@/components/status/state-badge';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
+import { Link } from '@/components/ui/link';
 import { Reveal } from '@/components/ui/reveal';
 import { updatePipeline } from '@/lib/client/actions';
 import { pipelineSummaryQuery } from '@/lib/client/queries';
@@ -46,7 +47,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   const router = useRouter();
   const { state, slot, error } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
   const isStopped = state === 'stopped' || state === 'stopping';
-  const pipelinePath = `/database/replication/${pipeline.id}`;
+  const backPath = pipelinePath(pipeline.id);
   const form = useForm<PipelineValues>({
     resolver: zodResolver(pipelineValuesSchema),
     defaultValues: pipelineValues(pipeline),
@@ -63,7 +64,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
     leavesPage: true,
     onSuccess({ name }) {
       toast(`Applied the changes to ${name}`);
-      router.push(pipelinePath);
+      router.push(backPath);
     },
     onError: () => setConfirmed(false),
   });
@@ -85,10 +86,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
       <PageHeader
         title="Edit pipeline"
         status={<StateBadge state={PIPELINE_STATE_LABELS[state]} />}
-        breadcrumbs={[
-          { label: 'Replication', href: '/database/replication' },
-          { label: pipeline.name, href: pipelinePath },
-        ]}
+        breadcrumbs={[ROOT_CRUMB, { label: pipeline.name, href: backPath }]}
       />
       <FormProvider {...form}>
         <Form className={FORM_STYLES} onSubmit={form.handleSubmit(submit, showFaults)}>
@@ -100,7 +98,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
                 description={
                   <>
                     It reads from{' '}
-                    <Link className="link wrap-anywhere" href={`/database/sources?edit=${pipeline.sourceId}`}>
+                    <Link className="link wrap-anywhere" href={editSourcePath(pipeline.sourceId)}>
                       {pipeline.sourceName}
                     </Link>
                     , whose connection and password are edited under Sources.
@@ -142,7 +140,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             )}
           </Reveal>
           <FormActions>
-            <ButtonLink href={pipelinePath}>Cancel</ButtonLink>
+            <ButtonLink href={backPath}>Cancel</ButtonLink>
             <Button type="submit" variant="primary" loading={apply.isPending || apply.isSuccess}>
               {isStopped ? 'Apply and start pipeline' : 'Apply and restart pipeline'}
             </Button>

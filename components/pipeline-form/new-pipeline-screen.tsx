@@ -7,6 +7,7 @@ import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { FormProvider, useForm } from 'react-hook-form';
 import { Page, PageHeader } from '@/components/shell/page-layout';
+import { PIPELINES_PATH, ROOT_CRUMB } from '@/components/shell/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Form } from '@/components/ui/form';
@@ -86,14 +87,14 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
 
   const backButton =
     step === 0 ? (
-      <ButtonLink href="/database/replication">Cancel</ButtonLink>
+      <ButtonLink href={PIPELINES_PATH}>Cancel</ButtonLink>
     ) : (
       <Button onClick={() => goTo(step - 1)}>Back</Button>
     );
 
   return (
     <Page width="narrow">
-      <PageHeader title="New pipeline" breadcrumbs={[{ label: 'Replication', href: '/database/replication' }]} />
+      <PageHeader title="New pipeline" breadcrumbs={[ROOT_CRUMB]} />
       <div ref={top} tabIndex={-1} className="outline-none">
         <Stepper labels={STEPS.map(({ label }) => label)} current={step} onBack={goTo} />
       </div>

@@ -6,7 +6,7 @@ import { ConnectionFields } from '@/components/sources/connection-fields';
 import { ConnectionTestResult, TestConnectionButton, useConnectionTester } from '@/components/sources/connection-test';
 import { Code } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { Input, VERBATIM } from '@/components/ui/input';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import type { PipelineValues } from './pipeline-values';
 
@@ -43,9 +43,7 @@ export function PostgresFields({ pipeline }: { pipeline?: PipelineSummary }): Re
       >
         <Input
           className="font-mono"
-          autoComplete="off"
-          autoCapitalize="none"
-          spellCheck={false}
+          {...VERBATIM}
           placeholder="None"
           defaultValue={schemaPrefix}
           {...register('schemaPrefix')}

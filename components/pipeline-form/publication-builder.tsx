@@ -2,16 +2,16 @@
 
 import { useMemo, type ReactNode } from 'react';
 import { Checkbox } from '@/components/ui/checkbox';
+import { ChoiceGroup } from '@/components/ui/choice-group';
 import { Code } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { Input, VERBATIM } from '@/components/ui/input';
 import { Notice } from '@/components/ui/notice';
 import type { PublicationCheck, PublicationDefinition } from '@/lib/model/api/publications';
 import { OPERATIONS } from '@/lib/model/api/requests';
 import type { SourceTable } from '@/lib/model/api/source';
 import { listNames } from '@/lib/model/table-list';
 import { tableKey } from '@/lib/model/table-name';
-import { ChoiceGroup } from './choice-group';
 import { publishesRemovals, type DraftErrors, type PublicationDraft } from './publication-draft';
 import { TablePicker, type PickableTable } from './table-picker';
 import { TableRules } from './table-rules';
@@ -77,9 +77,7 @@ export function PublicationBuilder(props: BuilderProps): ReactNode {
         <Field label="Publication name" error={errors.name}>
           <Input
             className="font-mono"
-            autoComplete="off"
-            autoCapitalize="none"
-            spellCheck={false}
+            {...VERBATIM}
             value={draft.name}
             onChange={(event) => onChange({ name: event.target.value })}
           />

@@ -2,6 +2,7 @@
 
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
+import { ReadFailure } from '@/components/notices/read-failure';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Form } from '@/components/ui/form';
@@ -114,22 +115,7 @@ function LoadedForm(props: PublicationDialogProps): ReactNode {
     return <PublicationForm {...props} tables={tables.data} stored={stored.data} />;
   }
   const failed = [tables, stored].find(({ error }) => error);
-  return (
-    <DialogBody>
-      {failed?.error ? (
-        <ErrorNotice
-          error={failed.error}
-          action={
-            <Button size="sm" onClick={() => void failed.refetch()}>
-              Try again
-            </Button>
-          }
-        />
-      ) : (
-        <Skeleton className="h-96" />
-      )}
-    </DialogBody>
-  );
+  return <DialogBody>{failed ? <ReadFailure query={failed} /> : <Skeleton className="h-96" />}</DialogBody>;
 }
 
 export function PublicationDialog({ open, ...props }: PublicationDialogProps & { open: boolean }): ReactNode {

@@ -3,15 +3,16 @@
 import { Pencil, Plus } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { useController, useFormContext } from 'react-hook-form';
+import { ReadFailure } from '@/components/notices/read-failure';
 import { Button } from '@/components/ui/button';
-import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { ChoiceGroup } from '@/components/ui/choice-group';
+import { Notice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { Skeleton } from '@/components/ui/skeleton';
 import { OPERATIONS } from '@/lib/model/api/requests';
 import type { Publication } from '@/lib/model/api/source';
 import { formatBytes, formatCountOf } from '@/lib/model/format';
 import { tableKey, type TableName } from '@/lib/model/table-name';
-import { ChoiceGroup } from './choice-group';
 import type { PipelineValues } from './pipeline-values';
 import { PublicationDialog } from './publication-dialog';
 import { usePublications } from './use-publications';
@@ -72,16 +73,7 @@ export function PublicationFields(): ReactNode {
       }
     >
       {query.isPending && <Skeleton className="h-15" />}
-      {query.error && (
-        <ErrorNotice
-          error={query.error}
-          action={
-            <Button size="sm" loading={query.isFetching} onClick={() => void query.refetch()}>
-              Try again
-            </Button>
-          }
-        />
-      )}
+      <ReadFailure query={query} />
       {query.data && field.value !== '' && !chosen && (
         <Notice tone="warning" title={`The source has no publication named ${field.value}`}>
           Choose another, or create one.

@@ -4,7 +4,7 @@ import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
-import { DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { CancelButton, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
 import { createPublication, updatePublication } from '@/lib/client/actions';
@@ -77,13 +77,9 @@ export function PublicationReview(props: PublicationReviewProps): ReactNode {
         </Reveal>
       </DialogBody>
       <DialogFooter>
-        <Button
-          className="mr-auto"
-          disabledReason={save.isPending ? 'The request has been sent.' : null}
-          onClick={onBack}
-        >
+        <CancelButton className="mr-auto" pending={save.isPending} onClick={onBack}>
           Back
-        </Button>
+        </CancelButton>
         {preview.mayRun ? (
           <Button
             variant="primary"

@@ -6,6 +6,7 @@ import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { useFormContext, useFormState } from 'react-hook-form';
 import { toast } from 'sonner';
+import { pipelinePath } from '@/components/shell/paths';
 import { Button } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
@@ -71,7 +72,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
     onSuccess({ id, startError }, { name }) {
       if (startError) toast.error(`Created ${name}, but could not start it`, { description: startError.message });
       else toast(`Created and started ${name}`);
-      router.replace(`/database/replication/${id}`);
+      router.replace(pipelinePath(id));
     },
   });
 
@@ -145,7 +146,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
       <Reveal of={failure}>{failure && <ErrorNotice error={failure} />}</Reveal>
       <FormActions>
         {backButton}
-        <p role="status" className="text-muted ml-auto text-right max-sm:sr-only">
+        <p role="status" className="text-muted max-sm:order-first max-sm:w-full sm:ml-auto">
           {preflight.error ? 'The checks could not be run.' : verdict(checks)}
         </p>
         <Button

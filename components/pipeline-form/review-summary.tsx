@@ -33,14 +33,14 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
   return (
     <DetailList className="border-t">
       <Detail label="Source">
-        {source?.name} {source && <Code className="text-faint ml-1">{formatAddress(source)}</Code>}
+        {source?.name} {source && <Code className="text-faint block">{formatAddress(source)}</Code>}
       </Detail>
       <Detail label="Destination">
-        {DESTINATION_NAMES[values.destinationType]}{' '}
-        {destination && <Code className="text-faint ml-1">{destination.address}</Code>}
+        {DESTINATION_NAMES[values.destinationType]}
+        {destination && <Code className="text-faint block">{destination.address}</Code>}
         {schemaPrefix && (
           <span className="text-faint">
-            , with the schema prefix <Code>{schemaPrefix}</Code>
+            With the schema prefix <Code>{schemaPrefix}</Code>
           </span>
         )}
       </Detail>

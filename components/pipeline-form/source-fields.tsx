@@ -8,6 +8,7 @@ import { SourceDialog } from '@/components/sources/source-dialog';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
+import { FieldError } from '@/components/ui/field';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { sourcesQuery } from '@/lib/client/queries';
 import { formatAddress } from '@/lib/model/format';
@@ -59,11 +60,7 @@ export function SourceFields(): ReactNode {
           {connectButton}
         </>
       )}
-      {fieldState.error && (
-        <p role="alert" className="text-danger text-xs">
-          {fieldState.error.message}
-        </p>
-      )}
+      <FieldError>{fieldState.error?.message}</FieldError>
       <SourceDialog open={connecting} onClose={() => setConnecting(false)} onSaved={({ id }) => choose(id)} />
     </div>
   );

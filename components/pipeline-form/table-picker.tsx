@@ -3,9 +3,11 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { Check } from 'lucide-react';
 import { useId, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { TableLabel } from '@/components/status/table-label';
 import { Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { cn } from '@/components/ui/class-names';
+import { FieldError } from '@/components/ui/field';
 import { SearchInput } from '@/components/ui/input';
 import { formatBytes, formatCount, formatCountOf } from '@/lib/model/format';
 import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
@@ -106,12 +108,9 @@ function TableOptions({ label, tables, selectedKeys, onToggle }: OptionsProps): 
               >
                 {isSelected && <Check className="size-3 stroke-3" />}
               </span>
-              <span className="truncate font-mono text-xs" title={tableLabel(table)}>
-                <span className="text-faint">{table.schema}.</span>
-                {table.name}
-              </span>
+              <TableLabel oneLine table={table} />
               {table.obstacle && <Tag>{table.obstacle}</Tag>}
-              <span className="text-faint ml-auto shrink-0 text-xs">
+              <span className="text-faint min-w-11 shrink-0 text-right text-xs">
                 {table.sizeBytes !== null && formatBytes(table.sizeBytes)}
               </span>
             </div>
@@ -197,11 +196,7 @@ export function TablePicker({ label, tables, selected, onChange, error }: TableP
           )}
         </p>
       </div>
-      {error && (
-        <p role="alert" className="text-danger text-xs leading-4.5">
-          {error}
-        </p>
-      )}
+      <FieldError>{error}</FieldError>
     </div>
   );
 }

@@ -3,14 +3,15 @@
 import { useQuery } from '@tanstack/react-query';
 import { ChevronRight, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { ReadFailure } from '@/components/notices/read-failure';
+import { TableLabel } from '@/components/status/table-label';
 import { Tag } from '@/components/ui/badge';
 import { IconButton } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
 import { cn } from '@/components/ui/class-names';
 import { CodeBlock } from '@/components/ui/code';
-import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
-import { ErrorNotice } from '@/components/ui/notice';
+import { Field, FieldError } from '@/components/ui/field';
+import { Input, VERBATIM } from '@/components/ui/input';
 import { Reveal } from '@/components/ui/reveal';
 import { Skeleton } from '@/components/ui/skeleton';
 import { sourceColumnsQuery } from '@/lib/client/queries';
@@ -28,8 +29,9 @@ interface TableRuleProps {
 }
 
 function ColumnChoices({ sourceId, rule, onChange }: TableRuleProps): ReactNode {
-  const { data, error } = useQuery(sourceColumnsQuery(sourceId, rule));
-  if (!data) return error ? <ErrorNotice error={error} /> : <Skeleton className="h-12" />;
+  const query = useQuery(sourceColumnsQuery(sourceId, rule));
+  const { data } = query;
+  if (!data) return query.error ? <ReadFailure query={query} /> : <Skeleton className="h-12" />;
   const publishable = data.filter(({ isGenerated }) => !isGenerated).map(({ name }) => name);
   const chosen = new Set(rule.columns ?? publishable);
 
@@ -90,8 +92,8 @@ export function TableRule(props: TableRuleProps): ReactNode {
           className="flex h-7 min-w-0 flex-1 items-center gap-2 rounded-xs text-left text-xs"
         >
           <ChevronRight aria-hidden className={cn('text-faint size-3.5 shrink-0', isOpened && 'rotate-90')} />
-          <span className="truncate font-mono">{label}</span>
-          <span className="text-faint min-w-0 flex-1 truncate">
+          <TableLabel oneLine table={rule} />
+          <span className="text-faint max-w-2/5 truncate">
             {rule.columns ? formatCountOf(rule.columns.length, 'column') : 'All columns'} ·{' '}
             {rule.rowFilter?.trim() || 'all rows'}
           </span>
@@ -104,11 +106,7 @@ export function TableRule(props: TableRuleProps): ReactNode {
             <ColumnChoices {...props} />
           </div>
           {rule.columns && <p className="text-faint text-xs leading-4.5">Columns added later are left out too.</p>}
-          {columnsCheck && (
-            <p role="alert" className="text-danger text-xs leading-4.5 wrap-anywhere">
-              {columnsCheck.message}
-            </p>
-          )}
+          <FieldError>{columnsCheck?.message}</FieldError>
           <Remedy check={columnsCheck} />
           <Field
             label="Row filter"
@@ -119,9 +117,7 @@ export function TableRule(props: TableRuleProps): ReactNode {
           >
             <Input
               className="font-mono"
-              autoComplete="off"
-              autoCapitalize="none"
-              spellCheck={false}
+              {...VERBATIM}
               placeholder="region = 'eu'"
               value={rule.rowFilter ?? ''}
               onChange={(event) => onChange({ ...rule, rowFilter: event.target.value })}

@@ -1,11 +1,11 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
+import { ChoiceGroup } from '@/components/ui/choice-group';
 import { SearchInput } from '@/components/ui/input';
 import { Select } from '@/components/ui/select';
 import type { PublicationCheck, PublishedTable } from '@/lib/model/api/publications';
 import { isSameTable, tableKey, tableLabel } from '@/lib/model/table-name';
-import { ChoiceGroup } from './choice-group';
 import { checksAt, type PublicationDraft } from './publication-draft';
 import { TableRule } from './table-rule';
 

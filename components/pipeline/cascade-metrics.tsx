@@ -2,8 +2,7 @@ import type { ReactNode } from 'react';
 import { ReadingValue } from '@/components/status/reading-value';
 import type { Reading } from '@/components/status/slot-readings';
 import { RelativeTime } from '@/components/status/time';
-import { Card } from '@/components/ui/card';
-import { Explained } from '@/components/ui/tooltip';
+import { Tile, Tiles } from '@/components/ui/tiles';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { formatBytes, formatCount } from '@/lib/model/format';
 
@@ -20,22 +19,9 @@ function statusOf(pipeline: Shown): Reading {
   if (!cascade || !hasWorker(pipeline)) return { kind: 'absent', text: state === 'stopped' ? 'Stopped' : 'Unknown' };
   if (error?.step === 'cascade' || cascade.failingTables > 0) return { kind: 'state', tone: 'danger', text: 'Failing' };
   if (cascade.waiting) return { kind: 'state', tone: 'warning', text: 'Waiting' };
-  return { kind: 'state', tone: 'ok', text: cascade.stagedBatches > 0 ? 'Merging' : 'Up to date' };
-}
-
-function Metric({ label, meaning, children }: { label: string; meaning: string; children: ReactNode }): ReactNode {
-  return (
-    <div
-      role="group"
-      aria-label={label}
-      className="bg-surface min-w-0 py-3 pl-4 whitespace-nowrap @max-3xl:first:col-span-2"
-    >
-      <p className="text-faint text-xs">
-        <Explained explanation={meaning}>{label}</Explained>
-      </p>
-      <p className="mt-1.5 flex h-6 items-baseline gap-1.5 text-lg font-medium tracking-tight">{children}</p>
-    </div>
-  );
+  if (cascade.stagedBatches > 0) return { kind: 'state', tone: 'ok', text: 'Merging' };
+  // Nothing arrives while the pipeline fails, so an empty stage does not mean that the file is current.
+  return state === 'failed' ? { kind: 'absent', text: 'Idle' } : { kind: 'state', tone: 'ok', text: 'Up to date' };
 }
 
 /** `children` go below the figures, in the same card. */
@@ -44,42 +30,45 @@ export function CascadeMetrics({ pipeline, children }: { pipeline: Shown; childr
   // What a stopped pipeline left staged is still there, but a silent one may have gone on.
   const staged = state === 'unknown' ? null : cascade;
   const unknown = absent(state === 'stopped' && !cascade ? 'None' : 'Unknown');
+  const waiting = cascade?.waiting && hasWorker(pipeline) && (
+    <p role="status" className="text-warning border-t px-4 py-2.5">
+      {cascade.waiting}{' '}
+      {cascade.isIntakePaused
+        ? 'Intake is paused until there is room.'
+        : 'Ingestion goes on, and the cascade catches up afterwards.'}
+    </p>
+  );
   return (
-    <Card className="@container">
-      <div className="bg-line grid grid-cols-2 gap-px @3xl:grid-cols-5">
-        <Metric label="Cascade status" meaning="Whether staged changes are reaching the tables that people read.">
-          <ReadingValue reading={statusOf(pipeline)} />
-        </Metric>
-        <Metric label="Staged" meaning="Changes that are safe on disk and not yet merged. At the limit, intake pauses.">
-          {staged ? formatBytes(staged.stagedBytes) : unknown}
-          {staged && (
-            <span className="text-faint text-xs font-normal tracking-normal">of {formatBytes(staged.limitBytes)}</span>
-          )}
-        </Metric>
-        <Metric label="Staged batches" meaning="Each holds whole source transactions.">
-          {staged ? formatCount(staged.stagedBatches) : unknown}
-        </Metric>
-        <Metric
-          label="Last cascade"
-          meaning="When changes were last merged. It ages on an idle source, so it is not lag."
-        >
-          {cascade?.lastAt ? <RelativeTime at={cascade.lastAt} /> : absent('Never')}
-        </Metric>
-        <Metric label="Cascades" meaning="Runs that merged something, since the pipeline last started.">
-          {cascade && hasWorker(pipeline)
-            ? formatCount(cascade.count)
-            : absent(state === 'stopped' ? 'None' : 'Unknown')}
-        </Metric>
-      </div>
-      {cascade?.waiting && hasWorker(pipeline) && (
-        <p role="status" className="text-warning border-t px-4 py-2.5">
-          {cascade.waiting}{' '}
-          {cascade.isIntakePaused
-            ? 'Intake is paused until there is room.'
-            : 'Ingestion goes on, and the cascade catches up afterwards.'}
-        </p>
-      )}
-      {children}
-    </Card>
+    <Tiles
+      label="Staged changes"
+      className="@max-2xl:*:first:col-span-2 @2xl:grid-cols-5"
+      footer={
+        <>
+          {waiting}
+          {children}
+        </>
+      }
+    >
+      <Tile label="Cascade status" meaning="Whether staged changes are reaching the tables that people read.">
+        <ReadingValue reading={statusOf(pipeline)} />
+      </Tile>
+      <Tile label="Staged" meaning="Changes that are safe on disk and not yet merged. At the limit, intake pauses.">
+        {staged ? formatBytes(staged.stagedBytes) : unknown}
+        {staged && (
+          <span className="text-faint mt-0.5 ml-1.5 text-xs font-normal tracking-normal">
+            of {formatBytes(staged.limitBytes)}
+          </span>
+        )}
+      </Tile>
+      <Tile label="Staged batches" meaning="Each holds whole source transactions.">
+        {staged ? formatCount(staged.stagedBatches) : unknown}
+      </Tile>
+      <Tile label="Last cascade" meaning="When changes were last merged. It ages on an idle source, so it is not lag.">
+        {cascade?.lastAt ? <RelativeTime at={cascade.lastAt} /> : absent('Never')}
+      </Tile>
+      <Tile label="Cascades" meaning="Runs that merged something, since the pipeline last started.">
+        {cascade && hasWorker(pipeline) ? formatCount(cascade.count) : absent(state === 'stopped' ? 'None' : 'Unknown')}
+      </Tile>
+    </Tiles>
   );
 }

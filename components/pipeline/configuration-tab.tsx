@@ -1,5 +1,6 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { editPipelinePath, editSourcePath } from '@/components/shell/paths';
 import { Timestamp } from '@/components/status/time';
 import { ButtonLink } from '@/components/ui/button';
 import { Card, CardHeader } from '@/components/ui/card';
@@ -8,7 +9,6 @@ import { Detail, DetailList } from '@/components/ui/details';
 import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { DestinationDetails } from './destination-details';
-import { editPipelinePath, editSourcePath } from './paths';
 import { SettingsList } from './settings-list';
 
 function EditLink({ href, children }: { href: string; children: ReactNode }): ReactNode {

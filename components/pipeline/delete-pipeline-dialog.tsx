@@ -1,16 +1,13 @@
 'use client';
 
 import { ShieldCheck, Trash2, Unplug } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { toast } from 'sonner';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { Effect, EffectList } from '@/components/actions/effects';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Code } from '@/components/ui/code';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { deletePipeline } from '@/lib/client/actions';
-import { useAction } from '@/lib/client/use-action';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import { Effect, EffectList } from './effects';
-import { PIPELINES_PATH } from './paths';
 
 interface DeletePipelineDialogProps {
   pipeline: PipelineSummary;
@@ -20,25 +17,16 @@ interface DeletePipelineDialogProps {
 }
 
 export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePipelineDialogProps): ReactNode {
-  const router = useRouter();
-  const action = useAction(() => deletePipeline(pipeline.id), {
-    leavesPage,
-    onSuccess: () => {
-      toast('Deleted pipeline', { description: pipeline.name });
-      if (leavesPage) router.replace(PIPELINES_PATH);
-    },
-  });
   return (
-    <ConfirmDialog
-      open
-      onOpenChange={onClose}
-      title="Delete pipeline"
-      confirmLabel="Delete pipeline"
+    <ActionDialog
       danger
+      verb="Delete pipeline"
+      done="Deleted pipeline"
+      subject={pipeline.name}
       typedName={pipeline.name}
-      onConfirm={() => action.mutate()}
-      pending={action.isPending || action.isSuccess}
-      error={action.error}
+      request={() => deletePipeline(pipeline.id)}
+      leadsTo={leavesPage ? PIPELINES_PATH : undefined}
+      onClose={onClose}
     >
       <EffectList>
         <Effect icon={<Trash2 />} lead="This cannot be undone.">
@@ -61,6 +49,6 @@ export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePi
           </>
         )}
       </EffectList>
-    </ConfirmDialog>
+    </ActionDialog>
   );
 }

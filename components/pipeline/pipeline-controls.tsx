@@ -3,6 +3,8 @@
 import { CircleStop, Ellipsis, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
+import { editPipelinePath } from '@/components/shell/paths';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
@@ -13,7 +15,6 @@ import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { formatCountOf } from '@/lib/model/format';
 import { COMMANDS, fittingCommand, hasLostSlot, whyUnavailable, type Command } from './commands';
 import { DeletePipelineDialog } from './delete-pipeline-dialog';
-import { editPipelinePath } from './paths';
 
 const VERBS = {
   start: { label: 'Start pipeline', doing: 'Starting', icon: <Play />, request: startPipeline },
@@ -38,7 +39,7 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
       toast(`${VERBS[command].doing} pipeline`, { description: name });
     },
     onError: (error, command) => {
-      if (!dialog) toast.error(`Could not ${command} ${name}`, { description: `${error.message} ${error.hint ?? ''}` });
+      if (!dialog) toastFailure(`${command} ${name}`, error);
     },
   });
 
@@ -88,12 +89,7 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
         <MenuLink icon={<Pencil />} href={editPipelinePath(id)} disabledReason={needsAdmin}>
           Edit pipeline
         </MenuLink>
-        <MenuItem
-          danger={!needsAdmin}
-          disabledReason={needsAdmin}
-          icon={<Trash2 />}
-          onSelect={() => setDialog('delete')}
-        >
+        <MenuItem danger disabledReason={needsAdmin} icon={<Trash2 />} onSelect={() => setDialog('delete')}>
           Delete pipeline
         </MenuItem>
       </Menu>
@@ -102,17 +98,16 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
       )}
       {dialog && dialog !== 'delete' && (
         <ConfirmDialog
-          open
-          onOpenChange={close}
           size="sm"
-          title={VERBS[dialog].label}
-          confirmLabel={VERBS[dialog].label}
+          verb={VERBS[dialog].label}
+          description={name}
+          onClose={close}
           onConfirm={() => action.mutate(dialog)}
           pending={action.isPending}
           error={action.error}
         >
           <p className="text-muted wrap-anywhere">
-            {name} is copying {formatCountOf(tableCounts.copying, 'table')}. An unfinished copy starts over when the
+            It is copying {formatCountOf(tableCounts.copying, 'table')}. An unfinished copy starts over when the
             pipeline next starts. Every other table carries on from where it was.
           </p>
         </ConfirmDialog>

@@ -5,38 +5,41 @@ import { useState, type ReactNode } from 'react';
 import { SampleControls } from '@/components/sample/sample-controls';
 import { ShareDialog } from '@/components/share/share-dialog';
 import { PageHeader } from '@/components/shell/page-layout';
-import { StateBadge } from '@/components/status/state-badge';
+import { logsPath, ROOT_CRUMB } from '@/components/shell/paths';
+import { PageState } from '@/components/status/state-badge';
 import { Button, ButtonLink } from '@/components/ui/button';
-import { CopyButton } from '@/components/ui/copy-button';
+import { Link } from '@/components/ui/link';
 import { formatDestination } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { sourceReplicationPath } from '@/lib/model/replication-paths';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
-import { logsPath, PIPELINES_PATH } from './paths';
 import { PipelineControls } from './pipeline-controls';
+import { PipelineId } from './pipeline-id';
 
 export function PipelineHeader({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   const { id, name, state, sourceName, destination } = pipeline;
   const [sharing, setSharing] = useState(false);
   return (
     <PageHeader
-      breadcrumbs={[{ label: 'Replication', href: PIPELINES_PATH }]}
+      breadcrumbs={[ROOT_CRUMB]}
       title={name}
-      status={
-        <span role="status" aria-label="Pipeline status" className="flex">
-          <StateBadge state={PIPELINE_STATE_LABELS[state]} />
-        </span>
-      }
+      status={<PageState label="Pipeline status" state={PIPELINE_STATE_LABELS[state]} />}
       description={
-        <div className="flex flex-wrap items-center gap-x-4">
+        <div className="flex items-center gap-x-4 max-sm:flex-wrap">
           <span className="flex max-w-full min-w-0 items-center gap-1.5">
-            <span className="truncate">{sourceName}</span>
+            <Link
+              href={sourceReplicationPath(pipeline.sourceId)}
+              title={sourceName}
+              className="hover:text-foreground truncate rounded-xs"
+            >
+              {sourceName}
+            </Link>
             <ArrowRight role="img" aria-label="to" className="size-3 shrink-0" />
-            <span className="truncate font-mono text-xs">{formatDestination(destination)}</span>
+            <span className="truncate font-mono text-xs" title={formatDestination(destination)}>
+              {formatDestination(destination)}
+            </span>
           </span>
-          <span className="flex items-center gap-1">
-            ID <span className="font-mono text-xs">{id}</span>
-            <CopyButton text={id} label="Copy pipeline ID" className="text-faint size-6 [&_svg]:size-3" />
-          </span>
+          <PipelineId id={id} />
         </div>
       }
       actions={

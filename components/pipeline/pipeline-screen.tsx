@@ -4,7 +4,9 @@ import { useQuery } from '@tanstack/react-query';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { HistoryCharts } from '@/components/charts/history-charts';
+import { NotFound } from '@/components/shell/not-found';
 import { Page } from '@/components/shell/page-layout';
+import { expectsConnection } from '@/components/status/slot-readings';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Tabs } from '@/components/ui/tabs';
 import { VerificationTab } from '@/components/verification/verification-tab';
@@ -14,7 +16,6 @@ import { ActivityTab } from './activity-tab';
 import { CascadeSection } from './cascade-section';
 import { ConfigurationTab } from './configuration-tab';
 import { PipelineHeader } from './pipeline-header';
-import { PipelineNotFound } from './pipeline-not-found';
 import { PIPELINE_VIEW, tableFilter } from './pipeline-view';
 import { SlotMetrics } from './slot-metrics';
 import { PipelineTables } from './tables/pipeline-tables';
@@ -27,17 +28,13 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
   const tables = useQuery({ ...pipelineTablesQuery(pipelineId, tableFilter(view)), enabled });
 
   const pipeline = summary.data;
-  if (!pipeline || summary.error?.status === 404) return <PipelineNotFound />;
+  if (!pipeline || summary.error?.status === 404) return <NotFound what="Pipeline" />;
   const { slot, state } = pipeline;
   const failedRead = (enabled ? [summary, tables, history] : []).find((query) => query.error);
 
   const overview = (
     <div className="flex flex-col gap-6">
-      <SlotMetrics
-        slot={slot}
-        caughtUp={pipeline.caughtUp}
-        expectConnected={state === 'running' || state === 'failed'}
-      />
+      <SlotMetrics slot={slot} caughtUp={pipeline.caughtUp} expectConnected={expectsConnection(state)} />
       <CascadeSection pipeline={pipeline} />
       <HistoryCharts
         history={history.data}
@@ -51,7 +48,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
     </div>
   );
   return (
-    <Page>
+    <Page readAtMs={summary.dataUpdatedAt}>
       <PipelineHeader pipeline={pipeline} />
       <ActionableNotices pipeline={pipeline}>
         <StaleNotice query={failedRead ?? summary} />

@@ -1,4 +1,5 @@
 import { createParser, parseAsStringLiteral, type inferParserType } from 'nuqs/server';
+import { parseAsText } from '@/components/shell/url-text';
 import type { TableFilter } from '@/lib/client/queries';
 import { HISTORY_RANGES } from '@/lib/model/api/history';
 import { TABLE_STATES } from '@/lib/model/states';
@@ -6,14 +7,14 @@ import { TABLE_STATES } from '@/lib/model/states';
 export const TABLES_PER_PAGE = 50;
 
 /** A link that was cut or edited by hand shows the default view, not an error. */
-const parseAsSearch = createParser({ parse: (text) => text.replaceAll('\0', '').slice(0, 200), serialize: String });
+
 const parseAsPage = createParser({
   parse: (text) => (/^[1-9]\d{0,3}$/.test(text) ? Number(text) : null),
   serialize: String,
 });
 
 export const TABLES_VIEW = {
-  search: parseAsSearch.withDefault(''),
+  search: parseAsText,
   state: parseAsStringLiteral(TABLE_STATES),
   page: parseAsPage.withDefault(1),
 };

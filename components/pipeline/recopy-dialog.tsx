@@ -3,15 +3,14 @@
 import { useQuery } from '@tanstack/react-query';
 import { Replace, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Button } from '@/components/ui/button';
+import { Effect, EffectList } from '@/components/actions/effects';
+import { ReadFailure } from '@/components/notices/read-failure';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
-import { ErrorNotice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
 import { pipelineSummaryQuery, restartEstimateQuery } from '@/lib/client/queries';
 import type { Action } from '@/lib/client/use-action';
 import type { DestinationType } from '@/lib/model/api/destinations';
 import type { RestartEstimate, RestartScope } from '@/lib/model/api/pipeline';
-import { Effect, EffectList } from './effects';
 import { EstimateDetails } from './restart-estimate';
 
 const WHAT_STAYS: Record<DestinationType, string> = {
@@ -47,11 +46,9 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
   const nothingToDo = needsTables && estimate?.tables.length === 0 ? 'There is no table to restart.' : null;
   return (
     <ConfirmDialog
-      open
-      onOpenChange={onClose}
-      title={verb}
+      verb={verb}
       description={description}
-      confirmLabel={verb}
+      onClose={onClose}
       danger
       disabledReason={estimate ? nothingToDo : 'The affected tables have not been read yet.'}
       onConfirm={() => action.mutate()}
@@ -61,14 +58,7 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
       {estimate ? (
         <EstimateDetails pipelineId={pipelineId} estimate={estimate} />
       ) : query.error ? (
-        <ErrorNotice
-          error={query.error}
-          action={
-            <Button size="sm" loading={query.isFetching} onClick={() => void query.refetch()}>
-              Try again
-            </Button>
-          }
-        />
+        <ReadFailure query={query} />
       ) : (
         <Skeleton className="h-27.5 rounded-lg" />
       )}

@@ -1,13 +1,13 @@
 'use client';
 
 import { Settings2, SkipForward } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
+import { Effect } from '@/components/actions/effects';
+import { editPipelinePath } from '@/components/shell/paths';
+import { Link } from '@/components/ui/link';
 import { recreateSlot } from '@/lib/client/actions';
 import { useAction } from '@/lib/client/use-action';
-import { Effect } from './effects';
-import { editPipelinePath } from './paths';
 import { RecopyDialog } from './recopy-dialog';
 
 export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string; onClose: () => void }): ReactNode {

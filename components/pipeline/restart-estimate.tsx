@@ -1,21 +1,29 @@
-import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { editPipelinePath } from '@/components/shell/paths';
 import { TableLabel } from '@/components/status/table-label';
 import { Badge } from '@/components/ui/badge';
+import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import type { RestartEstimate } from '@/lib/model/api/pipeline';
-import { formatBytes, formatCost, formatCount, formatCountOf, formatRoughDuration } from '@/lib/model/format';
+import {
+  formatByteRate,
+  formatBytes,
+  formatCost,
+  formatCount,
+  formatCountOf,
+  formatRoughDuration,
+} from '@/lib/model/format';
+import { COPY_BYTES_PER_SECOND } from '@/lib/model/retention-advice';
 import { tableKey } from '@/lib/model/table-name';
-import { editPipelinePath } from './paths';
 
 const MAX_LISTED = 200;
 
 function Figure({ label, note, children }: { label: string; note: ReactNode; children: ReactNode }): ReactNode {
   return (
-    <div className="min-w-0 px-3 py-2.5">
-      <dt className="text-faint text-xs">{label}</dt>
-      <dd className="mt-0.5 text-base font-medium first-letter:uppercase">{children}</dd>
-      <dd className="text-faint text-xs">{note}</dd>
+    <div className="min-w-0 items-baseline gap-x-2 px-3 py-1.5 max-sm:flex sm:py-2.5">
+      <dt className="text-faint text-xs max-sm:w-12">{label}</dt>
+      <dd className="font-medium first-letter:uppercase sm:mt-0.5 sm:text-base">{children}</dd>
+      <dd className="text-faint ml-auto text-xs max-sm:text-right">{note}</dd>
     </div>
   );
 }
@@ -37,10 +45,15 @@ export function EstimateDetails({
   return (
     <>
       <div className="overflow-hidden rounded-lg border">
+        {tables.length > 1 && (
+          <p className="bg-sunken text-faint border-b px-3 py-1.5 text-xs font-medium">
+            {formatCountOf(tables.length, 'table')} affected
+          </p>
+        )}
         <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
           {listed.map((table) => (
             <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
-              <TableLabel table={table} className="min-w-0 wrap-anywhere" />
+              <TableLabel table={table} />
               {table.endsUpEmpty ? (
                 <Badge tone="warning">Ends up empty</Badge>
               ) : (
@@ -55,11 +68,18 @@ export function EstimateDetails({
           )}
           {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
         </ul>
-        <dl className="bg-sunken grid grid-cols-3 divide-x border-t">
+        <dl className="bg-sunken grid border-t max-sm:py-1 sm:grid-cols-3 sm:divide-x">
           <Figure label="To copy" note={formatCountOf(tables.length - emptied.length, 'table')}>
             {formatBytes(copyBytes)}
           </Figure>
-          <Figure label="Time" note={durationBasis === 'measured' ? 'Going by earlier copies' : 'Assuming 10 MB/s'}>
+          <Figure
+            label="Time"
+            note={
+              durationBasis === 'measured'
+                ? 'Going by earlier copies'
+                : `Assuming ${formatByteRate(COPY_BYTES_PER_SECOND)}`
+            }
+          >
             {formatRoughDuration(durationMs)}
           </Figure>
           <Figure

@@ -3,13 +3,13 @@
 import { Pause, Play, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
+import { Effect } from '@/components/actions/effects';
 import { Code } from '@/components/ui/code';
 import { restartTables } from '@/lib/client/actions';
 import { useAction } from '@/lib/client/use-action';
 import type { RestartScope } from '@/lib/model/api/pipeline';
 import { formatCountOf } from '@/lib/model/format';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
-import { Effect } from './effects';
 import { RecopyDialog } from './recopy-dialog';
 
 const WORDING = {

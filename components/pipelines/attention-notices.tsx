@@ -3,7 +3,7 @@
 import { useState, type ReactNode } from 'react';
 import { findingKey, FindingNotice } from '@/components/notices/finding-notice';
 import { LeftoverNotice } from '@/components/notices/leftover-notice';
-import { editSourcePath } from '@/components/pipeline/paths';
+import { editSourcePath } from '@/components/shell/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
 import type { Attention, Finding, PipelineSummary } from '@/lib/model/api/pipeline';

@@ -3,6 +3,7 @@
 import { Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { TrySampleButton } from '@/components/sample/try-sample-button';
+import { SOURCES_PATH } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
@@ -28,7 +29,7 @@ export function FirstRun(): ReactNode {
           and other slots appear as soon as a source is connected.
         </p>
         <div className="mt-6 flex justify-center gap-2 max-sm:w-full max-sm:flex-col">
-          <ButtonLink variant="primary" icon={<Plug />} disabledReason={needsAdmin} href="/database/sources?new=1">
+          <ButtonLink variant="primary" icon={<Plug />} disabledReason={needsAdmin} href={`${SOURCES_PATH}?new=1`}>
             Connect a database
           </ButtonLink>
           <TrySampleButton />

@@ -1,10 +1,11 @@
 import { ArrowLeftRight, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { NEW_PIPELINE_PATH } from '@/components/pipeline/paths';
 import { TrySampleButton } from '@/components/sample/try-sample-button';
 import { Section } from '@/components/shell/page-layout';
+import { newPipelinePath } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
+import { IconTile } from '@/components/ui/icon-tile';
 import { useRoleReason } from '@/lib/client/actor';
 import type { Source } from '@/lib/model/api/source';
 
@@ -15,21 +16,16 @@ export function NoPipelines({ sources }: { sources: Source[] }): ReactNode {
   return (
     <Section title="Pipelines">
       <Card className="flex flex-wrap items-center gap-3 px-4 py-3.5">
-        <div aria-hidden className="bg-sunken text-faint grid size-9 shrink-0 place-items-center rounded-lg border">
-          <ArrowLeftRight className="size-4" />
-        </div>
+        <IconTile>
+          <ArrowLeftRight />
+        </IconTile>
         <div className="min-w-0 flex-1 basis-56">
           <h3 className="font-medium">Create your first pipeline</h3>
           <p className="text-faint">It copies tables to Postgres, DuckDB or ClickHouse, then keeps them in step.</p>
         </div>
         <div className="flex flex-wrap gap-2">
           <TrySampleButton />
-          <ButtonLink
-            variant="primary"
-            icon={<Plus />}
-            disabledReason={needsAdmin}
-            href={only ? `${NEW_PIPELINE_PATH}?source=${only.id}` : NEW_PIPELINE_PATH}
-          >
+          <ButtonLink variant="primary" icon={<Plus />} disabledReason={needsAdmin} href={newPipelinePath(only?.id)}>
             New pipeline
           </ButtonLink>
         </div>

@@ -1,41 +1,51 @@
 'use client';
 
-import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { Sparkline } from '@/components/charts/sparkline';
-import { pipelinePath, TABLES_ANCHOR } from '@/components/pipeline/paths';
+import { LagTrend } from '@/components/charts/lag-trend';
 import { PipelineControls } from '@/components/pipeline/pipeline-controls';
 import { countTables, isInitialSyncUnderway } from '@/components/pipeline/tables/table-counts';
+import { pipelinePath, TABLES_ANCHOR } from '@/components/shell/paths';
 import { ReadingValue } from '@/components/status/reading-value';
 import { readLag } from '@/components/status/slot-readings';
 import { StateBadge } from '@/components/status/state-badge';
+import { Link } from '@/components/ui/link';
 import { Cell, Row } from '@/components/ui/table';
 import { DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import { formatAddress, formatCount, formatCountOf, formatRoughDuration } from '@/lib/model/format';
+import { formatCount, formatCountOf, formatRoughDuration } from '@/lib/model/format';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
-
-/** Keeps a few bytes of ordinary jitter from filling the sparkline like an incident. */
-const SMALLEST_SPARKLINE_TOP_BYTES = 256 * 1024;
 
 function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   const { slot, caughtUp, state, tableCounts, lagSparkline } = pipeline;
-  const top = Math.max(SMALLEST_SPARKLINE_TOP_BYTES, ...lagSparkline.map((bytes) => bytes ?? 0));
+
   return (
-    <div className="flex items-center gap-2">
-      <div className="w-21 shrink-0 whitespace-nowrap">
-        <ReadingValue reading={readLag(slot, { caughtUp })} />
-        {slot.status === 'lost' ? (
-          <p className="text-danger text-xs">Slot lost</p>
-        ) : slot.caughtUpInMs !== null ? (
-          <p className="text-faint text-xs">{formatRoughDuration(slot.caughtUpInMs).replace('about ', '~')} to go</p>
-        ) : (
-          state !== 'stopped' &&
-          isInitialSyncUnderway(tableCounts) && <p className="text-accent text-xs">Initial sync</p>
-        )}
-      </div>
-      <Sparkline values={lagSparkline} top={top} className="h-5 w-full max-w-28 min-w-0" />
-    </div>
+    <LagTrend values={lagSparkline}>
+      <ReadingValue reading={readLag(slot, { caughtUp })} />
+      {slot.status === 'lost' ? (
+        <p className="text-danger text-xs">Slot lost</p>
+      ) : slot.caughtUpInMs !== null ? (
+        <p className="text-faint text-xs">{formatRoughDuration(slot.caughtUpInMs).replace('about ', '~')} to go</p>
+      ) : (
+        state !== 'stopped' && isInitialSyncUnderway(tableCounts) && <p className="text-accent text-xs">Initial sync</p>
+      )}
+    </LagTrend>
+  );
+}
+
+function TableErrors({ pipeline: { id, tableCounts } }: { pipeline: PipelineSummary }): ReactNode {
+  if (tableCounts.error === 0) {
+    // A table that is not reporting may well have failed.
+    return (
+      <span className="text-faint">{tableCounts.unknown + tableCounts.not_available > 0 ? 'Unknown' : 'None'}</span>
+    );
+  }
+  return (
+    <Link
+      href={`${pipelinePath(id)}?state=error#${TABLES_ANCHOR}`}
+      className="text-danger decoration-danger-line relative rounded-xs font-medium underline underline-offset-2"
+    >
+      {formatCount(tableCounts.error)} failed
+    </Link>
   );
 }
 
@@ -48,8 +58,8 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
   const { id, name, state, sourceName, destination, publication, tableCounts } = pipeline;
   const tableCount = countTables(tableCounts);
   return (
-    <Row className="hover:bg-sunken relative grid-cols-[1fr_1fr_2rem] gap-x-3 gap-y-2.5 @max-4xl:grid @max-4xl:px-4 @max-4xl:py-3 @max-4xl:*:min-w-0 @max-4xl:*:p-0! @max-4xl:first:border-0">
-      <Cell className="-order-2">
+    <Row className="hover:bg-sunken relative grid-cols-[1fr_1.5rem_6rem_2rem] @xl:grid-cols-[1fr_1fr_6rem_3rem_6rem_2rem] gap-x-3 gap-y-2.5 @max-4xl:grid @max-4xl:px-4 @max-4xl:py-3 @max-4xl:*:min-w-0 @max-4xl:*:p-0! @max-4xl:first:border-0">
+      <Cell className="-order-2 col-span-2 @xl:col-span-4">
         <Link
           href={pipelinePath(id)}
 
@@ -64,41 +74,31 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
       </Cell>
       <Cell>
         <NarrowLabel>Source</NarrowLabel>
-        <p className="line-clamp-2 wrap-anywhere">{sourceName}</p>
+        <p className="truncate">{sourceName}</p>
       </Cell>
-      <Cell className="col-span-2">
+      <Cell className="col-span-3 @xl:col-span-1">
         <NarrowLabel>Destination</NarrowLabel>
-        <p className="line-clamp-2 wrap-anywhere">{destination.database}</p>
-        <p className="text-faint truncate font-mono text-xs @max-4xl:hidden">
-          {destination.type === 'postgres'
-            ? formatAddress(destination).slice(0, -destination.database.length - 1)
-            : DESTINATION_NAMES[destination.type]}
+        <p className="truncate">{destination.database}</p>
+        <p className="text-faint truncate text-xs @max-4xl:hidden">
+          {DESTINATION_NAMES[destination.type]}
+          {destination.type === 'postgres' && ` · ${destination.host}`}
         </p>
       </Cell>
-      <Cell className="-order-2 *:relative">
+      <Cell className="-order-2 *:relative @max-4xl:text-right">
         <StateBadge state={PIPELINE_STATE_LABELS[state]} />
       </Cell>
       <Cell>
         <NarrowLabel>Table errors</NarrowLabel>
-        {tableCounts.error === 0 ? (
-          <span className="text-faint">None</span>
-        ) : (
-          <Link
-            href={`${pipelinePath(id)}?state=error#${TABLES_ANCHOR}`}
-            className="text-danger decoration-danger-line relative rounded-xs font-medium underline underline-offset-2"
-          >
-            {formatCount(tableCounts.error)} failed
-          </Link>
-        )}
+        <TableErrors pipeline={pipeline} />
       </Cell>
-      <Cell className="col-span-2">
+      <Cell className="col-span-3">
         <NarrowLabel>Lag</NarrowLabel>
         <Lag pipeline={pipeline} />
       </Cell>
       <Cell className="@max-4xl:hidden">
-        <p className="text-muted line-clamp-2 font-mono text-xs wrap-anywhere">{publication}</p>
+        <p className="text-muted truncate font-mono text-xs">{publication}</p>
       </Cell>
-      <Cell className="-order-1 pl-0 *:relative last:pr-2">
+      <Cell className="-order-1 pl-0 *:relative last:pr-2 @max-4xl:-mt-1">
         <PipelineControls pipeline={pipeline} place="list" />
       </Cell>
     </Row>

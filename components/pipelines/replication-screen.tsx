@@ -26,7 +26,7 @@ export function ReplicationScreen(): ReactNode {
   const ownSources = sources.filter((source) => !source.isSample);
   const isFirstRun = pipelines.length === 0 && ownSources.length === 0;
   return (
-    <Page>
+    <Page readAtMs={replication.dataUpdatedAt}>
       <PageHeader title="Replication" description="Keep other databases in step with your Postgres." />
       <NoticeArea>
         <StaleNotice query={[list, attention, replication].find(({ error }) => error) ?? list} />
@@ -39,12 +39,12 @@ export function ReplicationScreen(): ReactNode {
       {isFirstRun ? (
         <FirstRun />
       ) : (
-        <div className="flex flex-col gap-9">
+        <>
           {pipelines.length > 0 ? <PipelinesSection pipelines={pipelines} /> : <NoPipelines sources={ownSources} />}
           <ReplicasSection sources={watched} />
           <ManualSection sources={watched} />
           <DiagramSection sources={watched} pipelines={pipelines} />
-        </div>
+        </>
       )}
     </Page>
   );

@@ -1,16 +1,13 @@
 'use client';
 
 import { X } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { toast } from 'sonner';
-import { PIPELINES_PATH } from '@/components/pipeline/paths';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Button, IconButton } from '@/components/ui/button';
 import { Code } from '@/components/ui/code';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { dismissReplica } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import { useAction } from '@/lib/client/use-action';
 import type { Replica } from '@/lib/model/api/replication';
 
 interface DismissReplicaProps {
@@ -21,23 +18,12 @@ interface DismissReplicaProps {
 
 /** The button and its dialog. A connected replica has neither. */
 export function DismissReplica({ sourceId, replica, place }: DismissReplicaProps): ReactNode {
-  const router = useRouter();
   const [open, setOpen] = useState(false);
-  const action = useAction(() => dismissReplica(sourceId, replica.id), {
-    leavesPage: place === 'page',
-    onSuccess: () => {
-      toast('Dismissed replica', { description: replica.name });
-      setOpen(false);
-      if (place === 'page') router.replace(PIPELINES_PATH);
-    },
-  });
+
   const trigger = {
     icon: <X />,
     disabledReason: useRoleReason('operator'),
-    onClick: (): void => {
-      action.reset();
-      setOpen(true);
-    },
+    onClick: () => setOpen(true),
   };
   return (
     <>
@@ -47,26 +33,26 @@ export function DismissReplica({ sourceId, replica, place }: DismissReplicaProps
         ) : (
           <IconButton size="sm" label={`Dismiss replica ${replica.name}`} tooltip="Dismiss replica" {...trigger} />
         ))}
-      <ConfirmDialog
-        open={open}
-        onOpenChange={setOpen}
-        title="Dismiss replica"
-        confirmLabel="Dismiss replica"
-        onConfirm={() => action.mutate()}
-        pending={action.isPending}
-        error={action.error}
-      >
-        <p className="text-muted">
-          Tailrace forgets <Code>{replica.name}</Code> and its history, and lists it again if it connects. Nothing
-          changes on the source.
-        </p>
-        {replica.slotName && (
+      {open && (
+        <ActionDialog
+          verb="Dismiss replica"
+          done="Dismissed replica"
+          subject={replica.name}
+          request={() => dismissReplica(sourceId, replica.id)}
+          leadsTo={place === 'page' ? PIPELINES_PATH : undefined}
+          onClose={() => setOpen(false)}
+        >
           <p className="text-muted">
-            If its slot <Code>{replica.slotName}</Code> still exists, it goes on retaining WAL until you drop it under
-            Manual replication.
+            Tailrace forgets it and its history, and lists it again if it connects. Nothing changes on the source.
           </p>
-        )}
-      </ConfirmDialog>
+          {replica.slotName && (
+            <p className="text-muted">
+              If its slot <Code>{replica.slotName}</Code> still exists, it goes on retaining WAL until you drop it under
+              Manual replication.
+            </p>
+          )}
+        </ActionDialog>
+      )}
     </>
   );
 }

@@ -1,16 +1,13 @@
 'use client';
 
 import { HardDrive, Trash2, TriangleAlert, Unplug } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { toast } from 'sonner';
-import { Effect, EffectList } from '@/components/pipeline/effects';
-import { PIPELINES_PATH } from '@/components/pipeline/paths';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { Effect, EffectList } from '@/components/actions/effects';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Button, IconButton } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { dropSlot } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import { useAction } from '@/lib/client/use-action';
 import type { ForeignSlot } from '@/lib/model/api/replication';
 import { isEtlSlot } from '@/lib/model/consumers';
 import { formatBytes } from '@/lib/model/format';
@@ -58,24 +55,13 @@ interface DropSlotProps {
 
 /** The button and its dialog. */
 export function DropSlot({ sourceId, slot, place }: DropSlotProps): ReactNode {
-  const router = useRouter();
   const [open, setOpen] = useState(false);
-  const action = useAction(() => dropSlot(sourceId, slot.name), {
-    leavesPage: place === 'page',
-    onSuccess: () => {
-      toast('Dropped slot', { description: slot.name });
-      setOpen(false);
-      if (place === 'page') router.replace(PIPELINES_PATH);
-    },
-  });
+
   const disabledReason = useRoleReason('admin') ?? reasonToKeep(slot);
   const trigger = {
     icon: <Trash2 />,
     disabledReason,
-    onClick: (): void => {
-      action.reset();
-      setOpen(true);
-    },
+    onClick: () => setOpen(true),
   };
   return (
     <>
@@ -84,20 +70,21 @@ export function DropSlot({ sourceId, slot, place }: DropSlotProps): ReactNode {
       ) : (
         <IconButton size="sm" label={`Drop slot ${slot.name}`} tooltip="Drop slot" {...trigger} />
       )}
-      <ConfirmDialog
-        open={open}
-        onOpenChange={setOpen}
-        title="Drop slot"
-        confirmLabel="Drop slot"
-        danger
-        typedName={slot.name}
-        disabledReason={disabledReason}
-        onConfirm={() => action.mutate()}
-        pending={action.isPending}
-        error={action.error}
-      >
-        <Effects slot={slot} />
-      </ConfirmDialog>
+      {open && (
+        <ActionDialog
+          danger
+          verb="Drop slot"
+          done="Dropped slot"
+          subject={slot.name}
+          typedName={slot.name}
+          disabledReason={disabledReason}
+          request={() => dropSlot(sourceId, slot.name)}
+          leadsTo={place === 'page' ? PIPELINES_PATH : undefined}
+          onClose={() => setOpen(false)}
+        >
+          <Effects slot={slot} />
+        </ActionDialog>
+      )}
     </>
   );
 }

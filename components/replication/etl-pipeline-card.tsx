@@ -1,9 +1,9 @@
 'use client';
 
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { Tag } from '@/components/ui/badge';
 import { Card } from '@/components/ui/card';
+import { Link } from '@/components/ui/link';
 import type { EtlPipeline } from '@/lib/model/api/replication';
 import { etlSlotNames } from '@/lib/model/consumers';
 import { sourceReplicationPath } from '@/lib/model/replication-paths';
@@ -40,11 +40,7 @@ export function EtlPipelineCard(entry: Entry<EtlPipeline>): ReactNode {
           <States {...entry} />
         </p>
         {!pipeline.tables && Object.keys(pipeline.tableCounts).length > 0 && (
-          <Link
-            prefetch={false}
-            className="link"
-            href={`${sourceReplicationPath(source.sourceId)}#${etlAnchor(pipeline)}`}
-          >
+          <Link className="link" href={`${sourceReplicationPath(source.sourceId)}#${etlAnchor(pipeline)}`}>
             View tables
           </Link>
         )}

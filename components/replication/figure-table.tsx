@@ -1,6 +1,6 @@
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { cn } from '@/components/ui/class-names';
+import { Link } from '@/components/ui/link';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
 
@@ -41,7 +41,7 @@ export function FigureTable<Item>({ label, columns, items, keyOf, action }: Figu
         {items.map((item) => (
           <Row
             key={keyOf(item)}
-            className="has-[a]:hover:bg-sunken relative grid-cols-2 gap-x-3 gap-y-2.5 @max-4xl:grid @max-4xl:px-4 @max-4xl:py-3 @max-4xl:*:min-w-0 @max-4xl:*:p-0! @max-4xl:first:border-0 @xl:grid-cols-3 [&_:is(button,time)]:relative"
+            className="has-[a]:hover:bg-sunken relative grid-cols-2 gap-x-3 gap-y-2.5 @max-4xl:grid @max-4xl:px-4 @max-4xl:py-3 @max-4xl:*:min-w-0 @max-4xl:*:p-0! @max-4xl:first:border-0 @xl:grid-cols-3 @2xl:grid-cols-5 [&_:is(button,time)]:relative"
           >
             {columns.map((column, index) => (
               <Cell key={column.label} className={cn(index === 0 && 'col-span-full @max-4xl:mr-8')}>
@@ -72,7 +72,6 @@ export function RowName({ href, name, mono, facts }: RowNameProps): ReactNode {
     <>
       <Link
         href={href}
-        prefetch={false}
         className={cn(
           'block rounded-xs font-medium wrap-anywhere after:absolute after:inset-0',
           mono && 'font-mono text-[0.78125rem]',

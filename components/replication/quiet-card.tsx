@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Card } from '@/components/ui/card';
+import { IconTile } from '@/components/ui/icon-tile';
 import type { SourceReplication } from '@/lib/model/api/replication';
 
 interface QuietCardProps {
@@ -15,12 +16,7 @@ export function QuietCard({ icon, title, sources, children }: QuietCardProps): R
   const reach = unread === 0 ? title : `${title} on the sources that can be read`;
   return (
     <Card className="flex items-center gap-3 px-4 py-3.5">
-      <div
-        aria-hidden
-        className="bg-sunken text-faint grid size-9 shrink-0 place-items-center rounded-lg border [&_svg]:size-4"
-      >
-        {icon}
-      </div>
+      <IconTile>{icon}</IconTile>
       <div className="min-w-0">
         <p className="font-medium">{unread === sources.length ? 'Unknown until the source can be read' : reach}</p>
         <p className="text-faint">{children}</p>

@@ -5,27 +5,27 @@ import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { HistoryCharts } from '@/components/charts/history-charts';
 import { NoticeArea } from '@/components/notices/notice-area';
+import { NotFound } from '@/components/shell/not-found';
 import { Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { ReadingValue } from '@/components/status/reading-value';
+import { readAge } from '@/components/status/slot-readings';
 import { StaleNotice } from '@/components/status/stale-notice';
-import { StateBadge } from '@/components/status/state-badge';
+import { PageState } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
+import { Tile, Tiles } from '@/components/ui/tiles';
 import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
 import type { Replica } from '@/lib/model/api/replication';
-import { formatAge } from '@/lib/model/format';
 import { replicaLabel } from '@/lib/model/replication-labels';
 import { breadcrumbsTo } from './breadcrumbs';
 import { DismissReplica } from './dismiss-replica';
 import { firstSampledAt, HISTORY_VIEW, REPLICA_CHARTS } from './history-view';
-import { NotFound } from './not-found';
 import { LAG_STEPS, readAbsence, readLagBytes, readLagTime } from './replica-readings';
 import { SlotsTable } from './slots-table';
 import { SourceNotices } from './source-notices';
 import { SyncModeValue } from './sync-mode';
 import { Term } from './terms';
-import { Tile, Tiles } from './tiles';
 
 function ReplicaTiles({ replica }: { replica: Replica }): ReactNode {
   const { lastCheckInMs: checkInMs, connected, connectedAt } = replica;
@@ -47,7 +47,7 @@ function ReplicaTiles({ replica }: { replica: Replica }): ReactNode {
         label="Last check-in"
         meaning="When the standby last reported its position. An idle one does so every 10 s by default."
       >
-        {checkInMs === null ? absence : checkInMs < 1000 ? 'Just now' : formatAge(checkInMs)}
+        {checkInMs === null ? absence : <ReadingValue reading={readAge(checkInMs)} />}
       </Tile>
       {connected ? (
         <Tile label="Connected" meaning="When its present connection began.">
@@ -71,15 +71,11 @@ export function ReplicaScreen({ sourceId, replicaId }: { sourceId: string; repli
   if (!source || !replica || replication.error?.status === 404) return <NotFound what="Replica" />;
   const slot = source.slots.find(({ name }) => name === replica.slotName);
   return (
-    <Page>
+    <Page readAtMs={replication.dataUpdatedAt}>
       <PageHeader
         breadcrumbs={breadcrumbsTo(source)}
         title={replica.name}
-        status={
-          <span role="status" aria-label="Replica state" className="flex">
-            <StateBadge state={replicaLabel(replica)} />
-          </span>
-        }
+        status={<PageState label="Replica state" state={replicaLabel(replica)} />}
         description={
           <>
             A physical standby

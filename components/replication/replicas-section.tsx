@@ -2,6 +2,7 @@
 
 import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { LagTrend } from '@/components/charts/lag-trend';
 import { Section } from '@/components/shell/page-layout';
 import { ReadingValue } from '@/components/status/reading-value';
 import { StateBadge } from '@/components/status/state-badge';
@@ -14,7 +15,6 @@ import { replicaPath } from '@/lib/model/replication-paths';
 import { DismissReplica } from './dismiss-replica';
 import { entriesOf, type Entry } from './entries';
 import { FigureTable, RowName, type Column } from './figure-table';
-import { LagTrend } from './lag-trend';
 import { QuietCard } from './quiet-card';
 import { LAG_STEPS, readLagBytes, readLagTime, type LagStep } from './replica-readings';
 import { SyncModeValue } from './sync-mode';

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { ReadingValue } from '@/components/status/reading-value';
 import { RelativeTime } from '@/components/status/time';
+import { Tile, Tiles } from '@/components/ui/tiles';
 import type { ReplicationServer, Upstream } from '@/lib/model/api/replication';
 import { formatBytes, formatCount } from '@/lib/model/format';
 import { TERMS } from './terms';
-import { Tile, Tiles } from './tiles';
 
-const COLUMNS = '@3xl:grid-cols-4';
+const COLUMNS = '@2xl:grid-cols-4';
 
 function Usage({ used, limit }: { used: number; limit: number }): ReactNode {
   return (

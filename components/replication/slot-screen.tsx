@@ -1,24 +1,24 @@
 'use client';
 
 import { useQuery } from '@tanstack/react-query';
-import Link from 'next/link';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { HistoryCharts } from '@/components/charts/history-charts';
 import { NoticeArea } from '@/components/notices/notice-area';
 import { SlotMetrics } from '@/components/pipeline/slot-metrics';
+import { NotFound } from '@/components/shell/not-found';
 import { Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
+import { Link } from '@/components/ui/link';
 import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
 import type { ForeignSlot, SourceReplication } from '@/lib/model/api/replication';
 import { replicaPath } from '@/lib/model/replication-paths';
 import { breadcrumbsTo } from './breadcrumbs';
 import { DropSlot } from './drop-slot';
 import { firstSampledAt, HISTORY_VIEW, SLOT_CHARTS } from './history-view';
-import { NotFound } from './not-found';
 import { slotContext } from './slot-facts';
 import { SourceNotices } from './source-notices';
 import { Term } from './terms';
@@ -96,7 +96,7 @@ export function SlotScreen({ sourceId, name }: { sourceId: string; name: string 
   const slot = source?.slots.find((one) => one.name === name);
   if (!source || !slot || replication.error?.status === 404) return <NotFound what="Slot" />;
   return (
-    <Page>
+    <Page readAtMs={replication.dataUpdatedAt}>
       <PageHeader
         breadcrumbs={breadcrumbsTo(source)}
         title={name}

@@ -1,6 +1,7 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
+import { LagTrend } from '@/components/charts/lag-trend';
 import { ReadingValue } from '@/components/status/reading-value';
 import { readLag, SLOT_METRICS } from '@/components/status/slot-readings';
 import { Pagination } from '@/components/ui/pagination';
@@ -9,7 +10,6 @@ import { slotPath } from '@/lib/model/replication-paths';
 import { DropSlot } from './drop-slot';
 import type { Entry } from './entries';
 import { FigureTable, RowName, type Column } from './figure-table';
-import { LagTrend } from './lag-trend';
 import { slotContext, slotFacts } from './slot-facts';
 
 const PAGE_SIZE = 25;

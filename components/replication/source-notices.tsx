@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { FindingNotice } from '@/components/notices/finding-notice';
 import { Sentence } from '@/components/notices/sentence';
-import { editSourcePath } from '@/components/pipeline/paths';
+import { UnreachableNotice } from '@/components/notices/unreachable-notice';
+import { editSourcePath } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
@@ -18,11 +19,11 @@ function hidesSomething({ code }: MissingGrant, { replicas, slots }: SourceRepli
 /** What keeps some of a reachable source's figures from being read. */
 export function BlindSpotNotices({ source, named }: { source: SourceReplication; named?: boolean }): ReactNode {
   const grants = source.missingGrants.filter((grant) => hidesSomething(grant, source));
-  const subject = named && <span className="text-muted font-normal"> · {source.sourceName}</span>;
+  const subject = named ? source.sourceName : undefined;
   return (
     <>
       {grants.length > 0 && (
-        <Notice tone="neutral" title={<>Some figures need a grant{subject}</>}>
+        <Notice tone="neutral" title="Some figures need a grant" subject={subject}>
           <p>
             <Sentence text={grants.map(({ message }) => message).join(' ')} />
           </p>
@@ -34,7 +35,7 @@ export function BlindSpotNotices({ source, named }: { source: SourceReplication;
         </Notice>
       )}
       {source.consumersError && (
-        <Notice tone="warning" title={<>Subscriptions and etl table states cannot be read{subject}</>}>
+        <Notice tone="warning" title="Subscriptions and etl table states cannot be read" subject={subject}>
           {source.consumersError} This page keeps trying.
         </Notice>
       )}
@@ -52,11 +53,7 @@ export function SourceNotices({ source, findings }: { source: SourceReplication;
   );
   return (
     <>
-      {source.error && (
-        <Notice tone="warning" title="The source cannot be reached" action={edit}>
-          {source.error.message} {source.error.hint} This page keeps trying.
-        </Notice>
-      )}
+      {source.error && <UnreachableNotice error={source.error} action={edit} />}
       {findings.map((finding) => (
         <FindingNotice key={findingKey(finding)} finding={finding} />
       ))}

@@ -4,17 +4,16 @@ import { useQuery } from '@tanstack/react-query';
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NoticeArea } from '@/components/notices/notice-area';
-import { editSourcePath } from '@/components/pipeline/paths';
+import { NotFound } from '@/components/shell/not-found';
 import { Page, PageHeader } from '@/components/shell/page-layout';
+import { editSourcePath, ROOT_CRUMB } from '@/components/shell/paths';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Tag } from '@/components/ui/badge';
 import { ButtonLink } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
 import { sourceReplicationQuery } from '@/lib/client/queries';
 import { eachCauseOnce } from '@/lib/model/advice/assessment';
-import { ROOT_CRUMB } from './breadcrumbs';
 import { ManualSection } from './manual-section';
-import { NotFound } from './not-found';
 import { ReplicasSection } from './replicas-section';
 import { ServerSettings } from './server-settings';
 import { ServerTiles, UpstreamTiles } from './server-tiles';
@@ -27,7 +26,7 @@ export function SourceScreen({ sourceId }: { sourceId: string }): ReactNode {
   if (!source || replication.error?.status === 404) return <NotFound what="Source" />;
   const { server } = source;
   return (
-    <Page>
+    <Page readAtMs={replication.dataUpdatedAt}>
       <PageHeader
         breadcrumbs={[ROOT_CRUMB]}
         title={source.sourceName}

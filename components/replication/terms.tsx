@@ -10,6 +10,6 @@ export const TERMS = {
 };
 
 /** A word of Postgres's, with its meaning at hand. */
-export function Term({ name, children = name }: { name: keyof typeof TERMS; children?: string }): ReactNode {
-  return <Explained explanation={TERMS[name]}>{children}</Explained>;
+export function Term({ name }: { name: keyof typeof TERMS }): ReactNode {
+  return <Explained explanation={TERMS[name]}>{name}</Explained>;
 }

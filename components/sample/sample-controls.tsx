@@ -4,6 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { FlaskConical, Trash2, Undo2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
+import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
@@ -59,7 +60,7 @@ export function SampleControls(): ReactNode {
   const router = useRouter();
   const [open, setOpen] = useState(false);
   const { data: sample, error: readError } = useQuery(sampleQuery());
-  const remove = useAction(removeSample, { leavesPage: true, onSuccess: () => router.push('/database/replication') });
+  const remove = useAction(removeSample, { leavesPage: true, onSuccess: () => router.push(PIPELINES_PATH) });
   const activeCount = SAMPLE_TROUBLES.filter((trouble) => sample?.troubles[trouble].wanted).length;
   const error = remove.error ?? readError ?? (sample?.error ? { message: sample.error } : null);
   return (

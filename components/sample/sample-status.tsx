@@ -3,7 +3,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
+import { pipelinePath } from '@/components/shell/paths';
 import { Button } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Progress } from '@/components/ui/progress';
@@ -21,16 +22,15 @@ function useOpenWhenCreated(sample: Sample | undefined): void {
   const watched = useRef(false);
   const { state, pipelineId } = sample ?? {};
   useEffect(() => {
-    if (state === 'ready' && watched.current && pipelineId) router.push(`/database/replication/${pipelineId}`);
+    if (state === 'ready' && watched.current && pipelineId) router.push(pipelinePath(pipelineId));
     watched.current = state === 'creating';
   }, [state, pipelineId, router]);
 }
 
 function SampleFailure({ cause }: { cause: string | null }): ReactNode {
   const needsAdmin = useRoleReason('admin');
-  const onError = (error: Error): unknown => toast.error(error.message);
-  const retry = useAction(createSample, { onError });
-  const remove = useAction(removeSample, { onError });
+  const retry = useAction(createSample, { onError: (error) => toastFailure('set up the sample', error) });
+  const remove = useAction(removeSample, { onError: (error) => toastFailure('remove the sample', error) });
   return (
     <Notice
       role="alert"

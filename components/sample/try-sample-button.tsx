@@ -3,7 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { FlaskConical } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
 import { Button } from '@/components/ui/button';
 import { createSample } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
@@ -15,7 +15,7 @@ export function TrySampleButton(): ReactNode {
   const needsAdmin = useRoleReason('admin');
   const { data: sample } = useQuery(sampleQuery());
   const create = useAction(createSample, {
-    onError: (error) => toast.error(error.message, { description: error.hint }),
+    onError: (error) => toastFailure('set up the sample', error),
   });
   if (sample?.state === 'ready') return null;
   return (

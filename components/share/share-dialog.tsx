@@ -86,7 +86,7 @@ interface ShareDialogProps {
 
 export function ShareDialog({ pipelineId, pipelineName, open, onOpenChange }: ShareDialogProps): ReactNode {
   return (
-    <Dialog open={open} onOpenChange={onOpenChange} title={`Share ${pipelineName}`}>
+    <Dialog open={open} onOpenChange={onOpenChange} title="Share pipeline" description={pipelineName}>
       <DialogBody className="gap-0 divide-y p-0">
         <SupportWays pipelineId={pipelineId} />
         <PageLink pipelineId={pipelineId} />

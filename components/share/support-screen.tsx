@@ -9,17 +9,18 @@ import { LogList } from '@/components/logs/log-list';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { ActivityList } from '@/components/pipeline/activity-list';
 import { CascadeMetrics } from '@/components/pipeline/cascade-metrics';
+import { PipelineId } from '@/components/pipeline/pipeline-id';
 import { tableFilter } from '@/components/pipeline/pipeline-view';
 import { SettingsList } from '@/components/pipeline/settings-list';
 import { SlotMetrics } from '@/components/pipeline/slot-metrics';
 import { TablesSection } from '@/components/pipeline/tables/tables-section';
 import { Page, PageHeader } from '@/components/shell/page-layout';
+import { expectsConnection } from '@/components/status/slot-readings';
 import { StaleNotice } from '@/components/status/stale-notice';
-import { StateBadge } from '@/components/status/state-badge';
+import { PageState } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Card, CardHeader } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
-import { CopyButton } from '@/components/ui/copy-button';
 import { Detail, DetailList } from '@/components/ui/details';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Tabs } from '@/components/ui/tabs';
@@ -34,17 +35,10 @@ function Header({ view: { pipeline, expiresAt } }: { view: SupportView }): React
   return (
     <PageHeader
       title={pipeline.name}
-      status={
-        <span role="status" aria-label="Pipeline status" className="flex">
-          <StateBadge state={PIPELINE_STATE_LABELS[pipeline.state]} />
-        </span>
-      }
+      status={<PageState label="Pipeline status" state={PIPELINE_STATE_LABELS[pipeline.state]} />}
       description={
         <div className="flex flex-wrap items-center gap-x-4">
-          <span className="flex items-center gap-1">
-            ID <span className="font-mono text-xs">{pipeline.id}</span>
-            <CopyButton text={pipeline.id} label="Copy pipeline ID" className="text-faint size-6 [&_svg]:size-3" />
-          </span>
+          <PipelineId id={pipeline.id} />
           <span>
             Live, with no credentials or row values.{' '}
             {expiresAt && (
@@ -118,7 +112,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
   const { slot, state, caughtUp } = view.pipeline;
   const overview = (
     <div className="flex flex-col gap-6">
-      <SlotMetrics slot={slot} caughtUp={caughtUp} expectConnected={state === 'running' || state === 'failed'} />
+      <SlotMetrics slot={slot} caughtUp={caughtUp} expectConnected={expectsConnection(state)} />
       {view.pipeline.cascade && <CascadeMetrics pipeline={view.pipeline} />}
       <HistoryCharts
         history={view.history}
@@ -140,7 +134,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
     </Card>
   );
   return (
-    <Page>
+    <Page readAtMs={query.dataUpdatedAt}>
       <Header view={view} />
       <PipelineNotices pipeline={view.pipeline}>
         <StaleNotice query={query} />

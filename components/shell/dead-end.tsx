@@ -4,7 +4,7 @@ interface DeadEndProps {
   icon: ReactNode;
   title: string;
   /** The way out. */
-  action: ReactNode;
+  action?: ReactNode;
   children: ReactNode;
 }
 
@@ -20,7 +20,7 @@ export function DeadEnd({ icon, title, action, children }: DeadEndProps): ReactN
       </div>
       <h1 className="text-xl font-medium tracking-tight">{title}</h1>
       <div className="text-muted mt-1.5 space-y-2 text-balance">{children}</div>
-      <div className="mt-5 flex flex-wrap justify-center gap-2">{action}</div>
+      {action && <div className="mt-5 flex flex-wrap justify-center gap-2">{action}</div>}
     </div>
   );
 }

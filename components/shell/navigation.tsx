@@ -1,30 +1,31 @@
 'use client';
 
 import { ArrowRightLeft, Bell, Database, KeyRound, LogOut, ScrollText, Table2, UserRound } from 'lucide-react';
-import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
 import { Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
 import { signOut } from '@/lib/client/actions';
 import { useActor } from '@/lib/client/actor';
 import { SIGN_IN_PATH } from '@/lib/client/sign-in-url';
 import { useAction } from '@/lib/client/use-action';
 import { ROLE_LABELS } from '@/lib/model/access';
 import { Logo } from './logo';
+import { LOGS_PATH, PIPELINES_PATH, SOURCES_PATH } from './paths';
 import { ThemeSwitch } from './theme-switch';
 
 const GROUPS = [
   {
     title: 'Database',
     links: [
-      { label: 'Replication', href: '/database/replication', Icon: ArrowRightLeft },
-      { label: 'Sources', href: '/database/sources', Icon: Database },
+      { label: 'Replication', href: PIPELINES_PATH, Icon: ArrowRightLeft },
+      { label: 'Sources', href: SOURCES_PATH, Icon: Database },
       { label: 'Ingests', href: '/database/ingests', Icon: Table2 },
     ],
   },
-  { title: 'Logs', links: [{ label: 'Replication', href: '/logs/replication', Icon: ScrollText }] },
+  { title: 'Logs', links: [{ label: 'Replication', href: LOGS_PATH, Icon: ScrollText }] },
   {
     title: 'Settings',
     links: [
@@ -41,7 +42,7 @@ function SignOutButton(): ReactNode {
     onSuccess: () => {
       window.location.assign(SIGN_IN_PATH);
     },
-    onError: (error) => toast.error('Could not sign out', { description: error.message }),
+    onError: (error) => toastFailure('sign out', error),
   });
   return (
     <Button
@@ -79,7 +80,7 @@ export function Navigation({ onNavigate }: { onNavigate?: () => void }): ReactNo
   return (
     <>
       <div className="flex h-14 shrink-0 items-center px-4">
-        <Link href="/database/replication" onClick={onNavigate} className="flex rounded-sm">
+        <Link href={PIPELINES_PATH} onClick={onNavigate} className="flex rounded-sm">
           <Logo />
         </Link>
       </div>

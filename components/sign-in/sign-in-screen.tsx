@@ -22,7 +22,7 @@ export function SignInScreen({ next, returning }: { next: string; returning: boo
         <div className="bg-sunken text-muted border-t px-5 py-4 text-xs leading-4.5">
           <h2 className="text-foreground mb-1 font-medium">Where is the token?</h2>
           <p>
-            It is in the link that <Code>npm start</Code> prints, and in the file <Code>token</Code> in Tailrace’s data
+            It is in the link that Tailrace prints when it starts, and in the file <Code>token</Code> in its data
             folder. If <Code>TAILRACE_TOKEN</Code> is set, it is that value.
           </p>
         </div>

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
 import { Code } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { Input, VERBATIM } from '@/components/ui/input';
 import { Segmented } from '@/components/ui/radio-group';
 import { SecretInput } from '@/components/ui/secret-input';
 import { Select, type SelectOption } from '@/components/ui/select';
@@ -30,8 +30,6 @@ const SSL_OPTIONS: SelectOption<SslMode>[] = [
   { value: 'verify-ca', label: 'verify-ca', detail: 'Also check the certificate' },
   { value: 'verify-full', label: 'verify-full', detail: 'Also check the host name' },
 ];
-
-const IDENTIFIER = { autoComplete: 'off', autoCapitalize: 'none', spellCheck: false } as const;
 
 interface FieldsProps {
   values: ConnectionValues;
@@ -78,7 +76,7 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
         <Field label="Host" error={errors?.host?.message}>
           <Input
             placeholder="db.example.com"
-            {...IDENTIFIER}
+            {...VERBATIM}
             defaultValue={values.host}
             {...register('connection.host')}
           />
@@ -87,7 +85,7 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
           <Input
             inputMode="numeric"
             placeholder="5432"
-            {...IDENTIFIER}
+            {...VERBATIM}
             defaultValue={values.port}
             {...register('connection.port')}
           />
@@ -95,7 +93,7 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
       </div>
       <div className="grid gap-x-3 gap-y-4 sm:grid-cols-2">
         <Field label="Database" error={errors?.database?.message}>
-          <Input {...IDENTIFIER} defaultValue={values.database} {...register('connection.database')} />
+          <Input {...VERBATIM} defaultValue={values.database} {...register('connection.database')} />
         </Field>
         <Field label="SSL mode">
           <Select
@@ -105,7 +103,7 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
           />
         </Field>
         <Field label="User" error={errors?.user?.message}>
-          <Input {...IDENTIFIER} defaultValue={values.user} {...register('connection.user')} />
+          <Input {...VERBATIM} defaultValue={values.user} {...register('connection.user')} />
         </Field>
         <Field
           label="Password"

@@ -14,17 +14,19 @@ import { connectionRequest, type ConnectionValues } from './connection-values';
 
 type Target = Pick<ConnectionTestRequest, 'side' | 'sourceId' | 'pipelineId'>;
 
-export interface ConnectionTester {
+interface Tester<Result> {
   run: () => void;
   isPending: boolean;
   /** Both are null once the connection has been edited since the test. */
-  result: ConnectionTest | null;
+  result: Result | null;
   error: ApiError | null;
 }
 
-export function useConnectionTester(values: ConnectionValues, target: Target): ConnectionTester {
-  const test = useMutation({ mutationFn: (request: ConnectionTestRequest) => testConnection(request), gcTime: 0 });
-  const request = { ...connectionRequest(values), ...target };
+export function useTester<Request, Result>(
+  send: (request: Request) => Promise<Result>,
+  request: Request,
+): Tester<Result> {
+  const test = useMutation({ mutationFn: (sent: Request) => send(sent), gcTime: 0 });
   const isCurrent = JSON.stringify(test.variables) === JSON.stringify(request);
   return {
     run: () => test.mutate(request),
@@ -34,8 +36,12 @@ export function useConnectionTester(values: ConnectionValues, target: Target): C
   };
 }
 
+export function useConnectionTester(values: ConnectionValues, target: Target): Tester<ConnectionTest> {
+  return useTester(testConnection, { ...connectionRequest(values), ...target });
+}
+
 interface TestButtonProps {
-  tester: Pick<ConnectionTester, 'run' | 'isPending'>;
+  tester: Tester<unknown>;
   /** Shows the fields' own errors, and says whether there are none. */
   validate: () => Promise<boolean>;
   className?: string;
@@ -57,7 +63,7 @@ function describeSecurity({ encrypted, verified }: ConnectionTest): string {
   return encrypted ? 'encrypted, with no check of the certificate' : 'not encrypted';
 }
 
-export function ConnectionTestResult({ tester: { result, error } }: { tester: ConnectionTester }): ReactNode {
+export function ConnectionTestResult({ tester: { result, error } }: { tester: Tester<ConnectionTest> }): ReactNode {
   if (error) return <ErrorNotice error={error} />;
   if (!result) return null;
   const { serverVersion, checks } = result;

@@ -6,7 +6,7 @@ import { FormProvider, useForm, useWatch } from 'react-hook-form';
 import { z } from 'zod';
 import { Refusal } from '@/components/pipeline-form/check-list';
 import { Button } from '@/components/ui/button';
-import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { CancelButton, Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
@@ -84,13 +84,7 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
         </DialogBody>
         <DialogFooter>
           <TestConnectionButton tester={tester} validate={validateForTest} className="mr-auto" />
-          <Button
-            className="max-sm:hidden"
-            disabledReason={save.isPending ? 'The request has been sent.' : null}
-            onClick={onClose}
-          >
-            Cancel
-          </Button>
+          <CancelButton className="max-sm:hidden" pending={save.isPending} onClick={onClose} />
           <Button type="submit" variant="primary" loading={save.isPending}>
             {source ? 'Save source' : 'Connect database'}
           </Button>
@@ -113,7 +107,7 @@ export function SourceDialog({ open, ...props }: SourceFormProps & { open: boole
     <Dialog
       open={open}
       onOpenChange={() => isActing || onClose()}
-      title={source ? `Edit ${source.name}` : 'Connect a database'}
+      title={source ? 'Edit source' : 'Connect a database'}
       description={describe(source)}
     >
       <SourceForm {...props} />

@@ -1,10 +1,11 @@
 'use client';
 
 import { Ellipsis, Pencil, Plus, Trash2 } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { newPipelinePath } from '@/components/shell/paths';
 import { Tag } from '@/components/ui/badge';
 import { IconButton } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
 import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
 import { Cell, Row } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
@@ -51,7 +52,6 @@ export function SourceRow({ source, onEdit, onDelete }: SourceRowProps): ReactNo
         <div className="flex items-center gap-2">
           <Link
             href={sourceReplicationPath(source.id)}
-            prefetch={false}
             className="truncate rounded-xs font-medium hover:underline"
             title={source.name}
           >
@@ -74,14 +74,14 @@ export function SourceRow({ source, onEdit, onDelete }: SourceRowProps): ReactNo
       <Cell className="text-right max-sm:hidden">{formatCount(source.pipelineCount)}</Cell>
       <Cell className="max-sm:pl-0">
         <Menu trigger={<IconButton label={`Actions for ${source.name}`} tooltip="" size="sm" icon={<Ellipsis />} />}>
-          <MenuLink icon={<Plus />} disabledReason={needsAdmin} href={`/database/replication/new?source=${source.id}`}>
+          <MenuLink icon={<Plus />} disabledReason={needsAdmin} href={newPipelinePath(source.id)}>
             New pipeline
           </MenuLink>
           <MenuItem icon={<Pencil />} disabledReason={needsAdmin} onSelect={onEdit}>
             Edit source
           </MenuItem>
           <MenuSeparator />
-          <MenuItem icon={<Trash2 />} danger={!undeletable} disabledReason={undeletable} onSelect={onDelete}>
+          <MenuItem icon={<Trash2 />} danger disabledReason={undeletable} onSelect={onDelete}>
             Delete source
           </MenuItem>
         </Menu>

@@ -6,7 +6,9 @@ import { useQueryState } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { NoticeArea } from '@/components/notices/notice-area';
+import { UnreachableNotice } from '@/components/notices/unreachable-notice';
 import { Page, PageHeader } from '@/components/shell/page-layout';
+import { newPipelinePath } from '@/components/shell/paths';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
@@ -30,7 +32,7 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
         tone="neutral"
         title="Nothing is replicated yet"
         action={
-          <ButtonLink size="sm" href="/database/replication/new" disabledReason={needsAdmin}>
+          <ButtonLink size="sm" href={newPipelinePath()} disabledReason={needsAdmin}>
             New pipeline
           </ButtonLink>
         }
@@ -39,21 +41,21 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
       </Notice>
     );
   }
-  return failing.map((source) => (
-    <Notice
-      key={source.id}
-      tone="danger"
-      title={`${source.name} is unreachable`}
-      action={
-        <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(source)}>
-          Edit source
-        </Button>
-      }
-    >
-      <p>{source.error?.message}</p>
-      <p>{source.error?.hint} It is tried again every few seconds.</p>
-    </Notice>
-  ));
+  return failing.map(
+    (source) =>
+      source.error && (
+        <UnreachableNotice
+          key={source.id}
+          error={source.error}
+          subject={source.name}
+          action={
+            <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(source)}>
+              Edit source
+            </Button>
+          }
+        />
+      ),
+  );
 }
 
 export function SourcesScreen(): ReactNode {

@@ -37,3 +37,17 @@ export function ClockProvider({ serverNowMs, children }: { serverNowMs: number; 
 export function useClock(): Clock {
   return use(ClockContext);
 }
+
+/** When the figures below it were last read, by the browser's clock. Zero if that is not known. */
+export const ReadAtContext = createContext(0);
+
+/** Up to this age a reading is as fresh as polling makes it. */
+const FRESH_MS = 4000;
+
+/** What to add to an age that the server measured, once the page has stopped refreshing it. */
+export function useStaleMs(): number {
+  const { nowMs, offsetMs } = useClock();
+  const readAtMs = use(ReadAtContext);
+  const sinceMs = nowMs - offsetMs - readAtMs;
+  return readAtMs > 0 && sinceMs > FRESH_MS ? sinceMs : 0;
+}

@@ -4,14 +4,21 @@ import { Dot } from '@/components/ui/badge';
 import { cn } from '@/components/ui/class-names';
 import { TONE_TEXT } from '@/components/ui/tone';
 import { Explained } from '@/components/ui/tooltip';
-import type { Reading } from './slot-readings';
+import { useStaleMs } from './clock';
+import { readAge, type Reading } from './slot-readings';
 
 const WITH_MARK = 'inline-flex items-center gap-[0.45em]';
+
+function Age({ ms }: { ms: number }): ReactNode {
+  return <span>{readAge(ms + useStaleMs()).text}</span>;
+}
 
 export function ReadingValue({ reading }: { reading: Reading }): ReactNode {
   switch (reading.kind) {
     case 'figure':
       return <span>{reading.text}</span>;
+    case 'age':
+      return <Age ms={reading.ms} />;
     case 'absent':
       return <span className="text-faint font-normal">{reading.text}</span>;
     case 'unlimited':

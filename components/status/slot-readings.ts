@@ -1,10 +1,12 @@
 import type { Slot } from '@/lib/model/api/pipeline';
 import { formatAge, formatBytes, formatDuration } from '@/lib/model/format';
 import { SLOT_STATUS_LABELS, type StateLabel } from '@/lib/model/state-labels';
+import type { PipelineState } from '@/lib/model/states';
 
 /** A metric as it is shown. Each kind has its own look, so that zero, unknown and unlimited are never confused. */
 export type Reading =
   | { kind: 'figure' | 'absent' | 'unlimited'; text: string }
+  | { kind: 'age'; text: string; ms: number }
   | { kind: 'state'; text: string; tone: StateLabel['tone']; explanation?: string };
 
 export interface SlotContext {
@@ -29,6 +31,14 @@ function figure(value: number | null, format: (value: number) => string): Readin
   return value === null ? UNKNOWN : { kind: 'figure', text: format(value) };
 }
 
+export function readAge(ms: number): Reading {
+  return { kind: 'age', ms, text: ms < 1000 ? 'Just now' : formatAge(ms) };
+}
+
+export function expectsConnection(state: PipelineState): boolean {
+  return state === 'running' || state === 'failed' || state === 'unknown';
+}
+
 export function readLag(slot: Slot, { caughtUp }: SlotContext): Reading {
   if (caughtUp && slot.status !== 'lost') return { kind: 'state', text: 'Caught up', tone: 'ok' };
   return figure(slot.waitingToSyncBytes, formatBytes);
@@ -43,7 +53,7 @@ function readRetention({ status, walRetentionRemainingBytes: remaining }: Slot):
 function readCheckIn({ connected, lastCheckInMs }: Slot, { lacksMonitor }: SlotContext): Reading {
   if (lastCheckInMs === null && connected && lacksMonitor) return NEEDS_MONITOR;
   if (lastCheckInMs === null) return connected === false ? { kind: 'absent', text: 'No check-in' } : UNKNOWN;
-  return { kind: 'figure', text: lastCheckInMs < 1000 ? 'Just now' : formatAge(lastCheckInMs) };
+  return readAge(lastCheckInMs);
 }
 
 function readConnection({ connected }: Slot, { expectConnected }: SlotContext): Reading {
@@ -53,6 +63,7 @@ function readConnection({ connected }: Slot, { expectConnected }: SlotContext): 
 }
 
 function readStatus({ status }: Slot): Reading {
+  if (status === 'unknown') return UNKNOWN;
   const { label, tone, explanation } = SLOT_STATUS_LABELS[status];
   return { kind: 'state', text: label, tone, explanation };
 }

@@ -27,3 +27,12 @@ export function StateBadge({ state, dimmed }: StateBadgeProps): ReactNode {
     </Explained>
   );
 }
+
+/** The state of what a page is about. Its changes are read out. */
+export function PageState({ label, state }: { label: string; state: StateLabel }): ReactNode {
+  return (
+    <span role="status" aria-label={label} className="flex">
+      <StateBadge state={state} />
+    </span>
+  );
+}

@@ -1,9 +1,9 @@
 'use client';
 
 import { cva, type VariantProps } from 'class-variance-authority';
-import Link from 'next/link';
 import type { ComponentProps, MouseEvent, ReactNode } from 'react';
 import { cn } from './class-names';
+import { Link } from './link';
 import { Spinner } from './spinner';
 import { Tooltip } from './tooltip';
 
@@ -45,7 +45,7 @@ export function Button(props: ButtonProps): ReactNode {
   const { variant, size, icon, loading, disabledReason, tooltip, className, onClick, children, ...rest } = props;
   const blocked = Boolean(loading) || Boolean(disabledReason);
   return (
-    <Tooltip content={disabledReason ?? tooltip}>
+    <Tooltip content={disabledReason ?? tooltip} opensOnClick={Boolean(disabledReason)}>
       <button
         type="button"
         aria-disabled={blocked || undefined}

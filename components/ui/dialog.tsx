@@ -3,7 +3,7 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
 import { useRef, type ComponentProps, type ReactNode } from 'react';
-import { IconButton } from './button';
+import { Button, IconButton, type ButtonProps } from './button';
 import { cn } from './class-names';
 
 const WIDTHS = { sm: 'max-w-md', md: 'max-w-lg', lg: 'max-w-2xl' };
@@ -58,7 +58,9 @@ export function Dialog({
             }}
             onCloseAutoFocus={(event) => {
               event.preventDefault();
-              if (opener.current instanceof HTMLElement) opener.current.focus();
+              // What opened it may have gone with what it deleted.
+              const heir = opener.current?.isConnected ? opener.current : document.querySelector('main');
+              if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
             }}
             className={cn(
               'animate-appear border-line-strong bg-surface shadow-overlay relative flex max-h-full w-full flex-col rounded-xl border outline-none [&>form]:flex [&>form]:min-h-0 [&>form]:flex-col',
@@ -95,5 +97,14 @@ export function DialogFooter({ className, ...rest }: ComponentProps<'div'>): Rea
       )}
       {...rest}
     />
+  );
+}
+
+/** Closing the dialog while its request is on its way would hide that request's failure. */
+export function CancelButton({ pending, children = 'Cancel', ...rest }: ButtonProps & { pending: boolean }): ReactNode {
+  return (
+    <Button disabledReason={pending ? 'The request has been sent.' : null} {...rest}>
+      {children}
+    </Button>
   );
 }

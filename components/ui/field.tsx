@@ -16,6 +16,15 @@ export function useFieldControl(): ControlAttributes {
   return use(FieldContext);
 }
 
+export function FieldError({ id, children }: { id?: string; children: string | undefined }): ReactNode {
+  if (!children) return null;
+  return (
+    <p id={id} role="alert" className="text-danger text-xs leading-4.5 wrap-anywhere">
+      {children}
+    </p>
+  );
+}
+
 interface FieldProps {
   label: ReactNode;
   description?: ReactNode;
@@ -51,11 +60,7 @@ export function Field(props: FieldProps): ReactNode {
       </div>
       <div className="grid min-w-0 content-start gap-1.5">
         <FieldContext value={control}>{children}</FieldContext>
-        {error && (
-          <p id={`${id}-error`} role="alert" className="text-danger text-xs leading-4.5 wrap-anywhere">
-            {error}
-          </p>
-        )}
+        <FieldError id={`${id}-error`}>{error}</FieldError>
         {layout === 'stack' && help}
       </div>
     </div>

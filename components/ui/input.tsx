@@ -8,6 +8,9 @@ import { useFieldControl } from './field';
 export const CONTROL_STYLES =
   'border-line-strong bg-surface text-foreground placeholder:text-faint aria-invalid:border-danger-solid disabled:bg-sunken disabled:text-faint w-full min-w-0 rounded-md border px-2.5 text-sm -outline-offset-1 disabled:cursor-not-allowed';
 
+/** For an Input that takes an identifier, which the browser must not complete, capitalise or correct. */
+export const VERBATIM = { autoComplete: 'off', autoCapitalize: 'none', spellCheck: false };
+
 interface InputProps extends ComponentProps<'input'> {
   /** Shown inside the right edge, such as `ms`. */
   unit?: string;

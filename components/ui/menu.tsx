@@ -1,14 +1,14 @@
 'use client';
 
-import Link from 'next/link';
 import { DropdownMenu as Primitive } from 'radix-ui';
 import type { ReactElement, ReactNode } from 'react';
 import { cn } from './class-names';
+import { Link } from './link';
 
 export const MENU_STYLES =
   'animate-appear border-line-strong bg-overlay shadow-overlay z-50 max-w-[calc(100vw-1rem)] rounded-lg border p-1 outline-none';
 export const MENU_ITEM_STYLES =
-  'data-highlighted:bg-hover data-disabled:text-faint [&_svg]:text-faint flex min-h-7.5 cursor-pointer items-center gap-2 rounded-md px-2 py-1 text-sm outline-none select-none data-disabled:cursor-not-allowed [&_svg]:size-3.5 [&_svg]:shrink-0';
+  'data-highlighted:bg-hover aria-disabled:text-faint [&_svg]:text-faint flex min-h-7.5 cursor-pointer items-center gap-2 rounded-md px-2 py-1 text-sm outline-none select-none aria-disabled:cursor-not-allowed [&_svg]:size-3.5 [&_svg]:shrink-0';
 
 export function Menu({ trigger, children }: { trigger: ReactElement; children: ReactNode }): ReactNode {
   return (
@@ -35,9 +35,14 @@ interface MenuItemProps {
 export function MenuItem({ icon, onSelect, disabledReason, danger, children }: MenuItemProps): ReactNode {
   return (
     <Primitive.Item
-      disabled={Boolean(disabledReason)}
-      onSelect={onSelect}
-      className={cn(MENU_ITEM_STYLES, 'items-start [&_svg]:mt-1', danger && 'text-danger [&_svg]:text-danger')}
+      // Not `disabled`, which would hide the item and its reason from the arrow keys.
+      aria-disabled={disabledReason ? true : undefined}
+      onSelect={disabledReason ? (event) => event.preventDefault() : onSelect}
+      className={cn(
+        MENU_ITEM_STYLES,
+        'items-start [&_svg]:mt-1',
+        danger && !disabledReason && 'text-danger [&_svg]:text-danger',
+      )}
     >
       {icon}
       <span className="py-px">

@@ -8,6 +8,8 @@ const ICONS = { neutral: Info, info: Info, ok: CircleCheck, warning: TriangleAle
 interface NoticeProps {
   tone: Tone;
   title: ReactNode;
+  /** The name of what it concerns, on a page that lists several. */
+  subject?: string;
   /** Buttons, on the right where there is room. */
   action?: ReactNode;
   role?: 'alert' | 'status';
@@ -15,7 +17,7 @@ interface NoticeProps {
   children?: ReactNode;
 }
 
-export function Notice({ tone, title, action, role, className, children }: NoticeProps): ReactNode {
+export function Notice({ tone, title, subject, action, role, className, children }: NoticeProps): ReactNode {
   const Icon = ICONS[tone];
   return (
     <div
@@ -25,10 +27,13 @@ export function Notice({ tone, title, action, role, className, children }: Notic
       <Icon aria-hidden className={cn('mt-0.5 size-4 shrink-0', TONE_TEXT[tone])} />
       <div className="flex min-w-0 flex-1 flex-col gap-x-6 gap-y-2.5 @xl:flex-row @xl:items-start">
         <div className="min-w-0 flex-1 wrap-anywhere">
-          <p className="font-medium">{title}</p>
+          <p className="font-medium">
+            {title}
+            {subject && <span className="text-muted font-normal"> · {subject}</span>}
+          </p>
           {children && <div className="text-muted mt-1 space-y-1">{children}</div>}
         </div>
-        {action && <div className="flex shrink-0 flex-wrap gap-2">{action}</div>}
+        {action && <div className="flex shrink-0 flex-wrap gap-2 @xl:-my-0.5">{action}</div>}
       </div>
     </div>
   );

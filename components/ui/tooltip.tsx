@@ -1,35 +1,42 @@
 'use client';
 
 import { Tooltip as Primitive } from 'radix-ui';
-import { useState, type ReactElement, type ReactNode } from 'react';
+import { useState, type MouseEvent, type ReactElement, type ReactNode } from 'react';
 import { cn } from './class-names';
 
 export function TooltipProvider({ children }: { children: ReactNode }): ReactNode {
   return <Primitive.Provider delayDuration={250}>{children}</Primitive.Provider>;
 }
 
-function Bubble({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <Primitive.Portal>
-      <Primitive.Content
-        sideOffset={6}
-        collisionPadding={8}
-        className="animate-appear border-line-strong bg-overlay text-foreground shadow-overlay z-60 max-w-72 rounded-md border px-2.5 py-1.5 text-xs leading-4.5 wrap-anywhere"
-      >
-        {children}
-      </Primitive.Content>
-    </Primitive.Portal>
-  );
+interface TooltipProps {
+  content: ReactNode;
+  /** For a child on which a click does nothing else. A touch screen has no other way to open it. */
+  opensOnClick?: boolean;
+  children: ReactElement;
 }
 
 /** Without content it shows nothing, but the child stays mounted and so keeps its focus. */
-export function Tooltip({ content, children }: { content: ReactNode; children: ReactElement }): ReactNode {
+export function Tooltip({ content, opensOnClick, children }: TooltipProps): ReactNode {
   const [open, setOpen] = useState(false);
   if (open && !content) setOpen(false);
+  function stayOpen(event: MouseEvent): void {
+    event.preventDefault();
+    setOpen(true);
+  }
   return (
     <Primitive.Root open={open} onOpenChange={setOpen}>
-      <Primitive.Trigger asChild>{children}</Primitive.Trigger>
-      <Bubble>{content}</Bubble>
+      <Primitive.Trigger asChild onClick={opensOnClick ? stayOpen : undefined}>
+        {children}
+      </Primitive.Trigger>
+      <Primitive.Portal>
+        <Primitive.Content
+          sideOffset={6}
+          collisionPadding={8}
+          className="animate-appear border-line-strong bg-overlay text-foreground shadow-overlay z-60 max-w-72 rounded-md border px-2.5 py-1.5 text-xs leading-4.5 wrap-anywhere"
+        >
+          {content}
+        </Primitive.Content>
+      </Primitive.Portal>
     </Primitive.Root>
   );
 }
@@ -44,16 +51,10 @@ interface ExplainedProps {
 
 /** Something whose meaning is a hover, a focus or a tap away. */
 export function Explained({ explanation, underline = true, className, children }: ExplainedProps): ReactNode {
-  const [open, setOpen] = useState(false);
   return (
-    <Primitive.Root open={open} onOpenChange={setOpen}>
-      <Primitive.Trigger
+    <Tooltip content={explanation} opensOnClick>
+      <button
         type="button"
-        onClick={(event) => {
-          // A click would close the tooltip, and a touch screen has no other way to open it.
-          event.preventDefault();
-          setOpen(true);
-        }}
         className={cn(
           'cursor-help rounded-xs text-left',
           underline && 'decoration-faint/60 underline decoration-dotted underline-offset-4',
@@ -61,8 +62,7 @@ export function Explained({ explanation, underline = true, className, children }
         )}
       >
         {children}
-      </Primitive.Trigger>
-      <Bubble>{explanation}</Bubble>
-    </Primitive.Root>
+      </button>
+    </Tooltip>
   );
 }

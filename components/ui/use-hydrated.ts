@@ -10,3 +10,8 @@ export function useHydrated(): boolean {
     () => false,
   );
 }
+
+/** A long list's first items for the server to render, and all of them once hydrated. The rest must lie below the fold. */
+export function useFirstPaint<Item>(items: Item[], count: number): Item[] {
+  return useHydrated() ? items : items.slice(0, count);
+}

@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import { Sentence } from '@/components/notices/sentence';
 import { countTables } from '@/components/pipeline/tables/table-counts';
-import { StateBadge } from '@/components/status/state-badge';
+import { PageState } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
@@ -42,9 +42,7 @@ export function RunCard({ pipeline, run }: RunProps): ReactNode {
       <div className="flex flex-wrap items-start justify-between gap-x-4 gap-y-2">
         <div className="min-w-0 flex-1 basis-64">
           <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
-            <span role="status" aria-label="Verification status" className="flex">
-              <StateBadge state={verificationLabel(run)} />
-            </span>
+            <PageState label="Verification status" state={verificationLabel(run)} />
             <h3 className="text-base font-medium">
               {isRunning ? describeProgress({ pipeline, run }) : describeOutcome(run)}
             </h3>

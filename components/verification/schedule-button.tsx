@@ -3,15 +3,13 @@
 import { useQuery } from '@tanstack/react-query';
 import { CalendarClock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { toast } from 'sonner';
+import { ActionDialog } from '@/components/actions/action-dialog';
 import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';
 import { Button } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Field } from '@/components/ui/field';
 import { Select } from '@/components/ui/select';
 import { useRoleReason } from '@/lib/client/actor';
-import { useAction } from '@/lib/client/use-action';
 import { scheduleVerification, verificationScheduleQuery } from '@/lib/client/verifications';
 import type { VerificationSchedule } from '@/lib/model/api/verification';
 import { formatTime } from '@/lib/model/format';
@@ -54,23 +52,15 @@ function ScheduleDialog({ pipelineId, schedule, onClose }: ScheduleDialogProps):
   const [hour, setHour] = useState(planned?.getHours() ?? QUIET_HOUR);
   const alignedTo = localTime(nowMs, day, hour);
   const request = everyHours === OFF ? { everyHours: null } : { everyHours, alignedTo: alignedTo.toISOString() };
-  const save = useAction(() => scheduleVerification(pipelineId, request), {
-    onSuccess: () => {
-      toast('Schedule saved');
-      onClose();
-    },
-  });
+
   const intervals = [...new Set([OFF, ...INTERVALS, schedule.everyHours ?? OFF])].sort((a, b) => a - b);
   return (
-    <ConfirmDialog
-      open
-      onOpenChange={onClose}
-      title="Schedule verification"
+    <ActionDialog
+      verb="Set schedule"
+      done="Set schedule"
       description="Each run reads every published row on both sides, so choose a quiet time. Saving does not restart the pipeline."
-      confirmLabel="Save schedule"
-      onConfirm={() => save.mutate()}
-      pending={save.isPending}
-      error={save.error}
+      request={() => scheduleVerification(pipelineId, request)}
+      onClose={onClose}
     >
       <div className="flex flex-wrap gap-3 *:flex-1 *:basis-32">
         <Field label="Repeat">
@@ -96,7 +86,7 @@ function ScheduleDialog({ pipelineId, schedule, onClose }: ScheduleDialogProps):
           ? 'Data is verified only when someone asks for it.'
           : `Next run: ${formatTime(nextRunMs(everyHours, alignedTo.getTime(), nowMs), 'exact')}`}
       </p>
-    </ConfirmDialog>
+    </ActionDialog>
   );
 }
 
@@ -124,7 +114,8 @@ export function ScheduleButton({ pipelineId }: { pipelineId: string }): ReactNod
         disabledReason={needsOperator ?? (schedule ? null : 'The schedule has not been read yet.')}
         onClick={() => setEditing(true)}
       >
-        Schedule
+        {' '}
+        Set schedule{' '}
       </Button>
       {editing && schedule && (
         <ScheduleDialog pipelineId={pipelineId} schedule={schedule} onClose={() => setEditing(false)} />

@@ -52,7 +52,7 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
       <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-xl:flex @max-xl:h-auto @max-xl:border-0 @max-xl:px-4 @max-xl:py-2.5 @max-xl:after:w-full">
         <Cell className="flex-1 py-1.5 @max-xl:p-0!">
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
-            <TableLabel table={table} className="min-w-0 wrap-anywhere" />
+            <TableLabel table={table} />
             {isMended && <Tag>Resolved since</Tag>}
           </div>
         </Cell>

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import {
+  elideMiddle,
   formatAddress,
   formatAge,
   formatBytes,
@@ -96,4 +97,10 @@ it('does not round a small cost to nothing', () => {
 it('brackets an IPv6 host', () => {
   expect(formatAddress({ host: '::1', port: 5432, database: 'shop' })).toBe('[::1]:5432/shop');
   expect(formatAddress({ host: 'db', port: 5432, database: 'shop' })).toBe('db:5432/shop');
+});
+
+it('shortens a long name in its middle, between whole characters', () => {
+  expect(elideMiddle('reporting', 9)).toBe('reporting');
+  expect(elideMiddle('reporting_eu', 9)).toBe('repo…g_eu');
+  expect(elideMiddle('𠮷'.repeat(6), 5)).toBe('𠮷𠮷…𠮷𠮷');
 });

@@ -113,3 +113,11 @@ export function formatTime(at: string | number, style: TimeStyle, timeZone?: str
 export function formatAddress({ host, port, database }: { host: string; port: number; database: string }): string {
   return `${host.includes(':') ? `[${host}]` : host}:${String(port)}/${database}`;
 }
+
+/** Keeps both ends, since long names tend to differ at one of them. */
+export function elideMiddle(text: string, maxLength: number): string {
+  const characters = Array.from(text);
+  if (characters.length <= maxLength) return text;
+  const tail = Math.floor((maxLength - 1) / 2);
+  return `${characters.slice(0, maxLength - 1 - tail).join('')}…${characters.slice(-tail).join('')}`;
+}

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import type { PipelineTable } from '@/lib/model/api/pipeline';
-import { detailedTables } from './detailed-tables';
+import { detailedTables, repeatedFailures } from './detailed-tables';
 
 function table(name: string, state: string, slot?: string) {
   return { name, state, error: null, copy: null, slot: slot ? { name: slot } : null } as PipelineTable;
@@ -15,4 +15,12 @@ it('shows every slot, but a shared one again only for a table with news of its o
     table('e', 'live'),
   ];
   expect([...detailedTables(tables)].map(({ name }) => name)).toEqual(['a', 'c', 'd']);
+});
+
+it('folds a failure only below another of its kind', () => {
+  const tables = ['rejected', 'locked', 'rejected', null, null].map((code, name) => ({
+    name,
+    error: code && { code },
+  }));
+  expect([...repeatedFailures(tables)].map(({ name }) => name)).toEqual([2]);
 });

@@ -12,3 +12,15 @@ export function detailedTables(tables: PipelineTable[]): Set<PipelineTable> {
   }
   return detailed;
 }
+
+/** The tables that fail in the same way as one above them. One cause can fail dozens, and needs telling only once. */
+export function repeatedFailures(tables: PipelineTable[]): Set<PipelineTable> {
+  const told = new Set<string>();
+  const repeated = new Set<PipelineTable>();
+  for (const table of tables) {
+    if (!table.error) continue;
+    if (told.has(table.error.code)) repeated.add(table);
+    told.add(table.error.code);
+  }
+  return repeated;
+}

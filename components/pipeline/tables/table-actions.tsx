@@ -3,6 +3,8 @@
 import { Pause, Play, RotateCcw, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
+import { logsPath } from '@/components/shell/paths';
 import { ButtonLink, IconButton } from '@/components/ui/button';
 import { Tooltip } from '@/components/ui/tooltip';
 import { pauseTables, resumeTables } from '@/lib/client/actions';
@@ -10,7 +12,6 @@ import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
-import { logsPath } from '../paths';
 
 const VERBS = {
   pause: {
@@ -36,8 +37,7 @@ export function TableActions({ pipelineId, table, restartBlockedReason, onRestar
   const label = tableLabel(table);
   const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, [name]), {
     onSuccess: (_answer, wish) => toast(`${VERBS[wish].doing} ${label}`, { description: VERBS[wish].note }),
-    onError: (error, wish) =>
-      toast.error(`Could not ${wish} ${label}`, { description: `${error.message} ${error.hint ?? ''}` }),
+    onError: (error, wish) => toastFailure(`${wish} ${label}`, error),
   });
   const wish = table.state === 'paused' ? 'resume' : 'pause';
   const busy = table.state === 'restarting' || table.state === 'not_available';
@@ -47,7 +47,6 @@ export function TableActions({ pipelineId, table, restartBlockedReason, onRestar
         <Tooltip content="View logs">
           <ButtonLink
             href={logsPath(pipelineId, table)}
-            prefetch={false}
             aria-label={`Logs of ${label}`}
             variant="ghost"
             size="sm"

@@ -4,13 +4,14 @@ import { TableLabel } from '@/components/status/table-label';
 import { RelativeTime } from '@/components/status/time';
 import { Tag } from '@/components/ui/badge';
 import { cn } from '@/components/ui/class-names';
+import { Disclosure } from '@/components/ui/details';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { formatBytes, formatCount } from '@/lib/model/format';
 import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import type { PipelineState } from '@/lib/model/states';
 import { tableKey, tableLabel } from '@/lib/model/table-name';
-import { detailedTables } from './detailed-tables';
+import { detailedTables, repeatedFailures } from './detailed-tables';
 import { areStatesPast } from './table-counts';
 import { TableDetails } from './table-details';
 
@@ -51,19 +52,22 @@ function Count({ value }: { value: number }): ReactNode {
 interface TableRowsProps extends Omit<TableListProps, 'tables'> {
   table: PipelineTable;
   detailed: boolean;
+  /** Shows its failure's summary, with the rest a click away. */
+  folded: boolean;
 }
 
-function TableRows({ table, detailed, pipelineState, actionsFor }: TableRowsProps): ReactNode {
+function TableRows({ table, detailed, folded, pipelineState, actionsFor }: TableRowsProps): ReactNode {
   const dimmed = areStatesPast(pipelineState);
+  const details = <TableDetails table={table} pipelineState={pipelineState} />;
   return (
     <tbody
       aria-label={tableLabel(table)}
       className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', dimmed && 'text-faint')}
     >
       <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-4xl:flex @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5 @max-4xl:after:w-full">
-        <Cell className="flex-1 py-1.5 @max-4xl:p-0!">
+        <Cell className="flex-1 py-2 @max-4xl:p-0!">
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
-            <TableLabel table={table} className="min-w-0 wrap-anywhere" />
+            <TableLabel table={table} />
             {!table.inInitialSync && <Tag>New changes only</Tag>}
           </div>
         </Cell>
@@ -96,7 +100,20 @@ function TableRows({ table, detailed, pipelineState, actionsFor }: TableRowsProp
       {detailed && (
         <tr className="@max-4xl:block">
           <td colSpan={8} className="px-4 pb-3 @max-4xl:block">
-            <TableDetails table={table} pipelineState={pipelineState} />
+            {folded ? (
+              <Disclosure
+                className="-mt-1.5"
+                summary={
+                  <span className="text-danger line-clamp-1 text-xs font-normal wrap-anywhere">
+                    {table.error?.summary}
+                  </span>
+                }
+              >
+                {details}
+              </Disclosure>
+            ) : (
+              details
+            )}
           </td>
         </tr>
       )}
@@ -105,23 +122,29 @@ function TableRows({ table, detailed, pipelineState, actionsFor }: TableRowsProp
 }
 
 export function TableList({ tables, ...rest }: TableListProps): ReactNode {
-  const detailed = detailedTables(tables);
+  const [detailed, repeated] = [detailedTables(tables), repeatedFailures(tables)];
   return (
     <Table label="Tables" className="table-fixed @max-4xl:block">
       <TableHead className="@max-4xl:sr-only">
         <HeadCell>Table</HeadCell>
         <HeadCell className="w-34">State</HeadCell>
         <HeadCell className="w-22 text-right">Size</HeadCell>
-        <HeadCell className="w-[10.5%] text-right">Inserts</HeadCell>
-        <HeadCell className="w-[10.5%] text-right">Updates</HeadCell>
-        <HeadCell className="w-[10.5%] text-right">Deletes</HeadCell>
+        <HeadCell className="w-[9.5%] text-right">Inserts</HeadCell>
+        <HeadCell className="w-[9.5%] text-right">Updates</HeadCell>
+        <HeadCell className="w-[9.5%] text-right">Deletes</HeadCell>
         <HeadCell className="w-28 text-right">Last change</HeadCell>
         <HeadCell className={rest.actionsFor ? 'w-28' : 'w-1'}>
           <span className="sr-only">Actions</span>
         </HeadCell>
       </TableHead>
       {tables.map((table) => (
-        <TableRows key={tableKey(table)} table={table} detailed={detailed.has(table)} {...rest} />
+        <TableRows
+          key={tableKey(table)}
+          table={table}
+          detailed={detailed.has(table)}
+          folded={repeated.has(table)}
+          {...rest}
+        />
       ))}
     </Table>
   );

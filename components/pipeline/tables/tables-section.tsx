@@ -4,6 +4,7 @@ import { SearchX, Table2 } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useEffect, type ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';
+import { TABLES_ANCHOR } from '@/components/shell/paths';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -15,7 +16,6 @@ import type { TablePage } from '@/lib/model/api/pipeline';
 import { formatCount, formatCountOf } from '@/lib/model/format';
 import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
-import { TABLES_ANCHOR } from '../paths';
 import { TABLES_PER_PAGE, TABLES_VIEW } from '../pipeline-view';
 import { countTables, describeCounts } from './table-counts';
 import { TableList, type TableListProps } from './table-list';
@@ -73,7 +73,7 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
   }
 
   return (
-    <div id={TABLES_ANCHOR} tabIndex={-1} className="@container scroll-mt-16 outline-none">
+    <div id={TABLES_ANCHOR} tabIndex={-1} className="@container mt-2 scroll-mt-4 outline-none">
       <Section
         title={
           <>

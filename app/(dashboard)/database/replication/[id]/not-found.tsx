@@ -1,1 +1,6 @@
-export { PipelineNotFound as default } from '@/components/pipeline/pipeline-not-found';
+import type { ReactNode } from 'react';
+import { NotFound } from '@/components/shell/not-found';
+
+export default function PipelineNotFound(): ReactNode {
+  return <NotFound what="Pipeline" />;
+}

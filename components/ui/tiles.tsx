@@ -1,22 +1,24 @@
 import type { ReactNode } from 'react';
-import { Card } from '@/components/ui/card';
-import { cn } from '@/components/ui/class-names';
-import { Explained } from '@/components/ui/tooltip';
+import { Card } from './card';
+import { cn } from './class-names';
+import { Explained } from './tooltip';
 
-/** A page's leading figures. `className` sets the columns. */
-export function Tiles({
-  label,
-  className,
-  children,
-}: {
+interface TilesProps {
   label: string;
+  /** Sets the columns, by the card's own width. There are two at the narrowest. */
   className: string;
+  /** Goes below the figures, in the same card. */
+  footer?: ReactNode;
   children: ReactNode;
-}): ReactNode {
+}
+
+/** A page's leading figures. Takes Tiles. */
+export function Tiles({ label, className, footer, children }: TilesProps): ReactNode {
   return (
     <section aria-label={label} className="@container">
       <Card>
         <div className={cn('bg-line grid grid-cols-2 gap-px', className)}>{children}</div>
+        {footer}
       </Card>
     </section>
   );

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { FieldError } from './field';
 
 interface ChoiceGroupProps {
   title: string;
@@ -20,11 +21,7 @@ export function ChoiceGroup({ title, description, action, error, children }: Cho
         {action}
       </div>
       {children}
-      {error && (
-        <p role="alert" className="text-danger text-xs leading-4.5">
-          {error}
-        </p>
-      )}
+      <FieldError>{error}</FieldError>
     </div>
   );
 }

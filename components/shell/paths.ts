@@ -1,12 +1,19 @@
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 
 export const PIPELINES_PATH = '/database/replication';
-export const NEW_PIPELINE_PATH = `${PIPELINES_PATH}/new`;
+export const SOURCES_PATH = '/database/sources';
+export const LOGS_PATH = '/logs/replication';
+
+export const ROOT_CRUMB = { label: 'Replication', href: PIPELINES_PATH };
 /** The ID of the tables list on a pipeline's page. */
 export const TABLES_ANCHOR = 'tables';
 
 export function pipelinePath(pipelineId: string): string {
   return `${PIPELINES_PATH}/${pipelineId}`;
+}
+
+export function newPipelinePath(sourceId?: string): string {
+  return `${PIPELINES_PATH}/new${sourceId ? `?source=${sourceId}` : ''}`;
 }
 
 export function editPipelinePath(pipelineId: string, { advanced = false } = {}): string {
@@ -15,9 +22,9 @@ export function editPipelinePath(pipelineId: string, { advanced = false } = {}):
 
 export function logsPath(pipelineId: string, table?: TableName): string {
   const query = new URLSearchParams({ pipeline: pipelineId, ...(table && { table: tableLabel(table) }) });
-  return `/logs/replication?${query.toString()}`;
+  return `${LOGS_PATH}?${query.toString()}`;
 }
 
 export function editSourcePath(sourceId: string): string {
-  return `/database/sources?edit=${sourceId}`;
+  return `${SOURCES_PATH}?edit=${sourceId}`;
 }

@@ -1,10 +1,10 @@
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { PIPELINES_PATH } from '@/components/pipeline/paths';
-import { DeadEnd } from '@/components/shell/dead-end';
 import { ButtonLink } from '@/components/ui/button';
+import { DeadEnd } from './dead-end';
+import { PIPELINES_PATH } from './paths';
 
-const FATES = { Slot: 'dropped', Replica: 'dismissed', Source: 'deleted' };
+const FATES = { Pipeline: 'deleted', Slot: 'dropped', Replica: 'dismissed', Source: 'deleted' };
 
 export function NotFound({ what }: { what: keyof typeof FATES }): ReactNode {
   return (
@@ -13,7 +13,7 @@ export function NotFound({ what }: { what: keyof typeof FATES }): ReactNode {
       title={`${what} not found`}
       action={
         <ButtonLink variant="primary" href={PIPELINES_PATH}>
-          View replication
+          Go to Replication
         </ButtonLink>
       }
     >
