@@ -4,7 +4,7 @@ import { freePort } from '@/lib/host/free-port';
 import { generateSecret } from '@/lib/host/secrets';
 import { scratchDir } from '@/lib/testing/scratch';
 import { apiClient, CHECKOUT, TailraceProcess } from '@/lib/testing/tailrace-process';
-import { test as base, expect } from './support/fixtures';
+import { expect, test as base } from './support/fixtures';
 import { PAGES, ROUTES } from './support/route-roles';
 
 const RANKS = ['anyone', 'viewer', 'operator', 'admin'];
@@ -38,7 +38,12 @@ const test = base.extend<{ variables: Record<string, string | number> }>({
     const web = new TailraceProcess(['web'], variables);
     try {
       await web.ready();
-      await provide({ origin: `http://127.0.0.1:${port}`, token, api: apiClient(port, token) });
+      await provide({
+        origin: `http://127.0.0.1:${port}`,
+        token,
+        dataDir: String(variables.TAILRACE_DATA_DIR),
+        api: apiClient(port, token),
+      });
     } finally {
       await web.kill();
     }
@@ -116,6 +121,35 @@ test('every route and page, as a stranger, a support link and each role', async 
         expect.soft(outcome, `${path} as ${name}`).toBe(wanted);
         if (wanted === 'sign in') expect.soft(text, `${path} as ${name}`).not.toContain(PIPELINE_NAME);
       }
+    }
+  });
+
+  await test.step('security headers', async () => {
+    const admin = callers.at(-1)!;
+    const pages = ['/sign-in', '/no-such-page', `/support/${secret}`];
+    const answers = await Promise.all([
+      ...pages.map((path) => call('GET', path)),
+      call('GET', `/database/replication/${id}`, admin.cookie),
+    ]);
+    const nonces = answers.map(({ headers, text }) => {
+      const policy = headers.get('content-security-policy')!;
+      const nonce = /^default-src 'none'; script-src 'self' 'nonce-([^']+)';/.exec(policy)?.[1];
+      expect(nonce, policy).toBeDefined();
+      expect(text.match(/<script[^>]*>/g)!.filter((tag) => !tag.includes(`nonce="${nonce}"`))).toEqual([]);
+      return nonce;
+    });
+    expect(new Set(nonces).size).toBe(answers.length);
+    expect(answers[2].headers.get('referrer-policy')).toBe('no-referrer');
+
+    const json = await call('GET', '/api/v1/pipelines', admin.bearer);
+    expect(json.headers.get('content-security-policy')).toBe("default-src 'none'; frame-ancestors 'none'");
+    for (const { headers } of [...answers, json]) {
+      expect(Object.fromEntries(headers)).toMatchObject({
+        'cache-control': expect.stringContaining('no-store'),
+        'cross-origin-opener-policy': 'same-origin',
+        'x-content-type-options': 'nosniff',
+        'x-frame-options': 'DENY',
+      });
     }
   });
 

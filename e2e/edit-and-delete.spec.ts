@@ -1,5 +1,7 @@
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { menuByKeys, press, type } from './support/keyboard';
 import { button, field, open, pickFromMenu, pipelineStatus, tableState } from './support/screen';
 
 test('a pipeline is edited, its passwords rotated, and it is deleted with its source', async ({
@@ -28,6 +30,7 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     await open(page, `${pipeline.path}/edit?advanced=1`);
     expect(await page.content()).not.toContain(TEST_PASSWORD);
     await expect(field(page, 'Password')).toHaveValue('');
+    await audit(page, 'edit a pipeline');
     await field(page, 'Password').fill('rotated at the destination');
     await field(page, 'Pipeline name').fill('Renamed');
     await page.getByLabel('Largest automatic copy').fill('0.5');
@@ -47,6 +50,7 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     await pickFromMenu(page, 'Actions for Shop', 'Edit source');
     await button(dialog, 'Test connection').click();
     await expect(dialog).toContainText('The connection works');
+    await audit(page, 'edit a source');
     await field(dialog, 'Host').fill('localhost');
     await expect(field(dialog, 'Password')).toHaveAccessibleDescription(/enter the password again/);
     await field(dialog, 'Host').fill('127.0.0.1');
@@ -80,30 +84,37 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
 
   await test.step('a source in use cannot be deleted', async () => {
     await page.getByRole('link', { name: 'Sources' }).click();
+    await expect(page.getByRole('table', { name: 'Sources' })).toBeVisible();
+    await audit(page, 'sources');
     await button(page, 'Actions for Shop').click();
     const item = page.getByRole('menuitem', { name: /Delete source/ });
     await expect(item).toBeDisabled();
     await expect(item).toContainText('In use by 1 pipeline');
+    await audit(page, 'a menu');
   });
 
-  await test.step('deleting the pipeline takes its name, and leaves the data', async () => {
+  await test.step('deleting the pipeline by keyboard takes its name, and leaves the data', async () => {
     // A poll that is under way may find it gone.
     browserLog.expectStatus(404);
     await open(page, pipeline.path);
-    await pickFromMenu(page, 'Actions for Renamed', 'Delete pipeline');
+    await menuByKeys(page, 'Actions for Renamed', 'Delete pipeline');
     await expect(button(dialog, 'Delete pipeline')).toBeDisabled();
-    await dialog.getByRole('textbox').fill('Renamed');
-    await button(dialog, 'Delete pipeline').click();
+    await audit(page, 'delete a pipeline');
+    await type(dialog.getByRole('textbox'), 'Renamed');
+    await press(button(dialog, 'Delete pipeline'));
     await expect(page.getByRole('heading', { name: 'Create your first pipeline' })).toBeVisible();
     await expect.poll(() => sourceAdmin.value('select count(*)::int from pg_replication_slots')).toBe(0);
     expect(await destinationAdmin.value('select count(*)::int from orders')).toBe(102);
   });
 
   await test.step('then the source can go', async () => {
-    await page.getByRole('link', { name: 'Sources' }).click();
+    await press(page.getByRole('link', { name: 'Sources' }));
     await expect(page.getByText('Nothing is replicated yet')).toBeVisible();
-    await pickFromMenu(page, 'Actions for Shop', 'Delete source');
-    await button(dialog, 'Delete source').click();
+    await menuByKeys(page, 'Actions for Shop', 'Delete source');
+    await audit(page, 'delete a source');
+    await press(button(dialog, 'Delete source'));
     await expect(page.getByText('No sources yet')).toBeVisible();
+    // Its menu has gone with it.
+    await expect(page.getByRole('main')).toBeFocused();
   });
 });

@@ -1,6 +1,8 @@
 import type { Page } from '@playwright/test';
+import { audit } from './support/audit';
 import { expect, test, type Shop } from './support/fixtures';
-import { button, notices, open, pickFromMenu, table, tableState } from './support/screen';
+import { menuByKeys, press, selectByKeys } from './support/keyboard';
+import { button, notices, open, table, tableState } from './support/screen';
 import { rejectAnOrder } from './support/trouble';
 
 /** Changes a row of each table at the destination, to tell afterwards which of them was copied again. */
@@ -20,10 +22,11 @@ async function expectOnlyOrdersCopied(page: Page, { destination }: Shop) {
   expect(await destination.value('select name from users where id = 1')).toBe('kept');
 }
 
-test('a failed table says why, and is restarted from its row or with the failed ones', async ({
+test('a failed table says why, and is restarted by keyboard from its row or with the failed ones', async ({
   page,
   shop,
   pipeline,
+  tailrace,
 }) => {
   const dialog = page.getByRole('dialog');
   const affected = dialog.getByRole('list', { name: 'Affected tables' }).getByRole('listitem');
@@ -35,24 +38,52 @@ test('a failed table says why, and is restarted from its row or with the failed 
     await expect(table(page, 'orders')).toContainText(/retry/i);
     await expect(notices(page)).toContainText('orders');
     await expect(tableState(page, 'users')).toHaveText('Live');
-    await button(page, 'Restart replication for public.orders').click();
+    await audit(page, 'a failed table');
+    await press(button(page, 'Restart replication for public.orders'));
     await expect(affected).toHaveText([/public\.orders/]);
     await expect(dialog).toContainText('Destination data is replaced');
-    await button(dialog, 'Restart replication').click();
+    await audit(page, 'restart a table');
+    await press(button(dialog, 'Restart replication'));
     await expectOnlyOrdersCopied(page, shop);
   });
 
-  await test.step('Restart failed tables only', async () => {
+  await test.step('on a phone, the list is sorted by table errors', async () => {
     await failOrders(page, shop, 501);
-    await pickFromMenu(page, 'More restart options', 'Restart failed tables only');
+    const destination = { type: 'postgres', connectionString: shop.destination.url, schemaPrefix: 'archive_' };
+    await tailrace.api('POST', 'pipelines', {
+      name: 'Archive',
+      sourceId: pipeline.sourceId,
+      publication: 'shop',
+      destination,
+    });
+    await open(page, '/database/replication');
+    await audit(page, 'pipelines');
+    const desktop = page.viewportSize()!;
+    await page.setViewportSize({ width: 390, height: 844 });
+    const rows = page.getByRole('table', { name: 'Pipelines' }).getByRole('row');
+    await expect(rows).toHaveText([/^Archive/, /^Shop to warehouse/]);
+    await selectByKeys(page, 'Sort', 'Sort by table errors');
+    await expect(rows).toHaveText([/1 failed/, /^Archive/]);
+    await press(rows.getByRole('link', { name: '1 failed' }));
+    await expect(page.getByRole('combobox', { name: 'Table state' })).toHaveText('Error');
+    await page.setViewportSize(desktop);
+  });
+
+  await test.step('Restart failed tables only', async () => {
+    await menuByKeys(page, 'More restart options', 'Restart failed tables only');
     await expect(affected).toHaveText([/public\.orders/]);
-    await button(dialog, 'Restart failed tables').click();
+    await press(button(dialog, 'Restart failed tables'));
+    await expect(button(page, 'More restart options')).toBeFocused();
     await expectOnlyOrdersCopied(page, shop);
   });
 
   await test.step('the activity tab has both', async () => {
-    await page.getByRole('tab', { name: 'Activity' }).click();
+    await press(page.getByRole('tab', { name: 'Activity' }));
     const entries = page.getByRole('list', { name: 'Activity' }).getByRole('listitem');
     await expect(entries.filter({ hasText: /restart.*orders/i })).toHaveCount(2);
+    await audit(page, 'activity');
+    await press(page.getByRole('tab', { name: 'Configuration' }));
+    await expect(page.getByRole('tabpanel')).toContainText('Block startup');
+    await audit(page, 'configuration');
   });
 });

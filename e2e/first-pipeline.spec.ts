@@ -1,8 +1,10 @@
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { press, reach, selectByKeys, type } from './support/keyboard';
 import { button, choose, field, metric, open, pipelineStatus, tableState } from './support/screen';
 
-test('from the empty page to a live pipeline that is stopped, falls behind and catches up', async ({
+test('by keyboard, from the empty page to a live pipeline that is stopped, falls behind and catches up', async ({
   page,
   shop: { source, destination },
 }) => {
@@ -10,38 +12,48 @@ test('from the empty page to a live pipeline that is stopped, falls behind and c
 
   await test.step('connect the source', async () => {
     await open(page, '/');
-    await page.getByRole('link', { name: 'Connect a database' }).click();
-    await field(dialog, 'Connection string').fill(`  "${source.url}" `);
-    await field(dialog, 'Name').fill('Shop');
-    await button(dialog, 'Test connection').click();
+    await audit(page, 'first run');
+    await page.keyboard.press('Tab');
+    await expect(page.getByRole('link', { name: 'Skip to content' })).toBeInViewport();
+    await page.keyboard.press('Enter');
+    await page.keyboard.press('Tab');
+    await expect(page.getByRole('link', { name: 'Connect a database' })).toBeFocused();
+    await press(page.getByRole('link', { name: 'Connect a database' }));
+    await type(field(dialog, 'Connection string'), `  "${source.url}" `);
+    await type(field(dialog, 'Name'), 'Shop');
+    await press(button(dialog, 'Test connection'));
     await expect(dialog).toContainText('The connection works');
-    await button(dialog, 'Connect database').click();
+    await audit(page, 'connect a database');
+    await press(button(dialog, 'Connect database'));
     await expect(page.getByRole('row', { name: /Shop/ })).toContainText('Reachable');
   });
 
   await test.step('create the pipeline', async () => {
-    await page.getByRole('link', { name: 'New pipeline' }).click();
+    await press(page.getByRole('link', { name: 'New pipeline' }));
     await expect(page.getByRole('radio', { name: 'Shop' })).toBeChecked();
-    await button(page, 'Continue').click();
-    await field(page, 'Connection string').fill(destination.url);
-    await button(page, 'Continue').click();
-    await button(page, 'Create a publication').click();
-    await button(dialog, 'Select all').click();
+    await audit(page, 'source step');
+    await press(button(page, 'Continue'));
+    await type(field(page, 'Connection string'), destination.url);
+    await press(button(page, 'Continue'));
+    await press(button(page, 'Create a publication'));
+    await press(button(dialog, 'Select all'));
     await expect(dialog).toContainText('2 of 2 tables selected');
-    await choose(page, 'Limit a table', 'public.orders');
-    await field(dialog, 'Row filter').fill('total > 0');
-    await button(dialog, 'Review SQL').click();
+    await selectByKeys(page, 'Limit a table', 'public.orders');
+    await type(field(dialog, 'Row filter'), 'total > 0');
+    await press(button(dialog, 'Review SQL'));
     await expect(field(dialog, 'Row filter')).toHaveAccessibleDescription(/outside the replica identity/);
-    await field(dialog, 'Row filter').fill('WHERE id > 0;');
-    await button(dialog, 'Review SQL').click();
+    await audit(page, 'create a publication');
+    await type(field(dialog, 'Row filter'), 'WHERE id > 0;');
+    await press(button(dialog, 'Review SQL'));
     await expect(dialog.locator('pre')).toContainText(/only "public"."orders"\s+where \(id > 0\);/);
     expect(await source.value('select count(*)::int from pg_publication')).toBe(0);
-    await button(dialog, 'Create publication').click();
+    await audit(page, 'its SQL');
+    await press(button(dialog, 'Create publication'));
     await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();
-    await button(page, 'Continue').click();
+    await press(button(page, 'Continue'));
     await expect(field(page, 'Pipeline name')).toHaveValue(`Shop to ${destination.name}`);
     await expect(page.getByText(/At least 1\sGB/)).toBeVisible();
-    await button(page, 'Create and start pipeline').click();
+    await press(button(page, 'Create and start pipeline'));
   });
 
   await test.step('it goes live and streams', async () => {
@@ -50,13 +62,15 @@ test('from the empty page to a live pipeline that is stopped, falls behind and c
     await expect(tableState(page, 'users')).toHaveText('Live');
     await expect(metric(page, 'Waiting to sync')).toHaveText('Caught up');
     await expect(metric(page, 'Connected')).toHaveText('Connected');
+    await reach(button(page.getByRole('region', { name: 'Replication slot' }), 'Last check-in'));
+    await expect(page.getByRole('tooltip')).toContainText('last told the source its position');
     await source.query(`insert into users values (101, 'new')`);
     await expect.poll(() => destination.value('select name from users where id = 101')).toBe('new');
   });
 
   await test.step('stopped, its lag grows in the figure and the chart', async () => {
     const chart = page.getByRole('figure', { name: 'Lag chart' });
-    await button(page, 'Stop pipeline').click();
+    await press(button(page, 'Stop pipeline'));
     await expect(pipelineStatus(page)).toHaveText('Stopped');
     await expect(chart).not.toContainText(/Waiting\s[\d.]+\sMB/);
     await source.query('insert into orders select n, n from generate_series(101, 30000) n');
@@ -67,7 +81,7 @@ test('from the empty page to a live pipeline that is stopped, falls behind and c
   });
 
   await test.step('started again, it catches up', async () => {
-    await button(page, 'Start pipeline').click();
+    await press(button(page, 'Start pipeline'));
     await expect(pipelineStatus(page)).toHaveText('Running');
     await expect(metric(page, 'Waiting to sync')).toHaveText('Caught up');
     expect(await destination.value('select count(*)::int from orders')).toBe(30000);
@@ -106,6 +120,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     await field(page, 'Schema prefix').fill('eu-');
     await button(page, 'Continue').click();
     await expect(field(page, 'Schema prefix')).toHaveAccessibleDescription(/only letters, digits and underscores/);
+    await audit(page, 'destination step');
     await field(page, 'Schema prefix').fill('eu_');
     await button(page, 'Continue').click();
 
@@ -128,6 +143,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     await button(page, 'Continue').click();
     await expect(field(page, 'Table sync workers')).toBeFocused();
     await expect(field(page, 'Table sync workers')).toHaveAccessibleDescription(/Use 32 or less/);
+    await audit(page, 'data step');
     await field(page, 'Table sync workers').fill('2');
     await button(page, 'Continue').click();
     await field(page, 'Pipeline name').fill('Europe');
@@ -149,6 +165,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     const grant = page.getByRole('list', { name: 'Checks' }).locator('pre', { hasText: /grant select/i });
     const sql = await grant.innerText();
     await expect(create).toBeDisabled();
+    await audit(page, 'review step');
     await source.query(sql);
     await button(page, 'Check again').click();
     await expect(grant).toBeHidden();

@@ -1,3 +1,4 @@
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { button, choose, download, field, hydrated, open } from './support/screen';
 import { rejectAnOrder } from './support/trouble';
@@ -16,6 +17,7 @@ test('a failure shows up in the logs and in the ingests, and clears when cured',
     await expect(rejection.first()).toContainText(/\d+ times/);
     await rejection.first().getByRole('button').click();
     await expect(rejection.first()).toContainText('What to do');
+    await audit(page, 'logs');
   });
 
   await test.step('filters live in the URL, and apply to the download', async () => {
@@ -36,12 +38,13 @@ test('a failure shows up in the logs and in the ingests, and clears when cured',
   await test.step('the health filter finds the table until it is cured', async () => {
     const ingests = page.getByRole('table', { name: 'Ingests' });
     await page.getByRole('link', { name: 'Ingests' }).click();
-    await expect(ingests.getByRole('row', { name: /public\.users/ })).toContainText('streaming');
+    await expect(ingests.getByRole('row', { name: /public\.\s?users/ })).toContainText('streaming');
     await page.getByRole('radio', { name: 'Unhealthy' }).click();
     await expect(ingests).not.toContainText('users');
     await expect(ingests).toContainText(/Retrying.*no_negatives/);
     await button(page, 'All columns of public.orders').click();
     await expect(ingests.locator('dt:text-is("error_count") + dd')).toHaveText('1');
+    await audit(page, 'ingests');
     await shop.destination.query('alter table orders drop constraint no_negatives');
     await expect(page.getByText('No table is unhealthy')).toBeVisible({ timeout: 90_000 });
     await expect.poll(() => shop.destination.value('select total from orders where id = 500')).toBe(-1);

@@ -1,4 +1,6 @@
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { press } from './support/keyboard';
 import { button, choose, metric, notices, open, pickFromMenu, pipelineStatus, tableState } from './support/screen';
 import { configure, slotStatusAfterCheckpoint, writeWalSegments } from './support/trouble';
 
@@ -16,7 +18,7 @@ test('a slot goes Reserved, Extended, Unreserved and Lost, and is recreated in b
     await open(page, pipeline.path);
     await expect(status).toHaveText('Reserved');
     await expect(retention).toHaveText('Unlimited');
-    await button(page, 'Stop pipeline').click();
+    await press(button(page, 'Stop pipeline'));
     await expect(pipelineStatus(page)).toHaveText('Stopped');
     await source.query(`update users set name = 'missed' where id = 1`);
     await writeWalSegments(sourceServer, 6);
@@ -37,13 +39,14 @@ test('a slot goes Reserved, Extended, Unreserved and Lost, and is recreated in b
     await configure(sourceServer, { max_slot_wal_keep_size: '-1' });
   });
 
-  await test.step('startup is blocked, and Recreate slot cures it once', async () => {
-    await button(page, 'Start pipeline').click();
+  await test.step('startup is blocked, and Recreate slot cures it once, by keyboard', async () => {
+    await press(button(page, 'Start pipeline'));
     await expect(pipelineStatus(page)).toHaveText('Failed');
     expect(await firstName()).toBe('user 1');
-    await button(notices(page), 'Recreate slot').click();
+    await press(button(notices(page), 'Recreate slot'));
     await expect(dialog.getByRole('list', { name: 'Affected tables' }).getByRole('listitem')).toHaveCount(2);
-    await button(dialog, 'Recreate slot').click();
+    await audit(page, 'recreate a slot');
+    await press(button(dialog, 'Recreate slot'));
     await expect.poll(firstName).toBe('missed');
     await expect(status).toHaveText('Reserved');
     await expect(tableState(page, 'orders')).toHaveText('Live');

@@ -1,5 +1,5 @@
 import { startStandby } from '@/lib/testing/standby-server';
-import { audit } from './support/audit';
+import { audit, auditDialog } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { button, open } from './support/screen';
 
@@ -22,6 +22,7 @@ test('with no pipeline, a standby is followed until it is dismissed, and an idle
       /Not connected.*MB.*debezium/,
     ]);
     await audit(page, 'replicas, slots and diagram');
+    await auditDialog(page, 'attach a consumer', () => button(page, 'Attach a consumer').click());
 
     await page.getByRole('list', { name: 'Fed by Shop' }).getByRole('link', { name: 'reports' }).press('Enter');
     await expect(page.getByRole('figure', { name: 'Lag chart' })).toContainText(/Replay 3(\.\d)? MB/);
@@ -31,13 +32,20 @@ test('with no pipeline, a standby is followed until it is dismissed, and an idle
   await expect(page.getByRole('status', { name: 'Replica state' })).toHaveText('Disconnected');
   await audit(page, 'a replica');
   await button(page, 'Dismiss replica').click();
+  await audit(page, 'dismiss a replica');
   await button(dialog, 'Dismiss replica').click();
   await expect(page.getByText('No read replicas')).toBeVisible();
 
+  await page.getByRole('link', { name: /^Shop Primary/ }).click();
+  await expect(page.getByRole('group', { name: 'Slots in use' })).toContainText('1 of 200');
+  await audit(page, 'a source');
+
   await page.getByRole('table', { name: 'Slots' }).getByRole('link', { name: 'debezium' }).click();
   await expect(page.getByRole('group', { name: 'Slot status' })).toContainText('Reserved');
+  await audit(page, 'a slot');
   await button(page, 'Drop slot').click();
   await expect(button(dialog, 'Drop slot')).toBeDisabled();
+  await audit(page, 'drop a slot');
   await dialog.getByRole('textbox').fill('debezium');
   await button(dialog, 'Drop slot').click();
   await expect(page.getByText('No other slots or subscriptions')).toBeVisible();

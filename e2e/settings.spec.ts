@@ -1,5 +1,5 @@
 import { RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
-import { audit } from './support/audit';
+import { audit, auditDialog } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { button, field, hydrated, notices, open, pickFromMenu } from './support/screen';
 
@@ -16,11 +16,14 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   await button(page, 'Add channel').click();
   await field(dialog, 'Name').fill('On call');
   await field(dialog, 'URL').fill(receiver.url);
+  await audit(page, 'add a channel');
   await button(dialog, 'Add channel').click();
   receiver.status = 404;
   await button(page, 'Send test').click();
-  await expect(notices(page)).toContainText('On call is not receiving alerts');
+  await expect(notices(page)).toContainText('Alerts are not arriving · On call');
   await audit(page, 'Alerts');
+  await auditDialog(page, 'set a heartbeat', () => button(page, 'Set URL').click());
+  await auditDialog(page, 'delete a channel', () => pickFromMenu(page, 'Actions for On call', 'Delete channel'));
   receiver.status = 200;
   await button(page, 'Send test').click();
   await expect(page.getByRole('listitem', { name: 'On call' })).toContainText('Working');
@@ -37,8 +40,10 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   await expect(button(page, 'Revoke admin')).toBeDisabled();
   await button(page, 'Create token').click();
   await field(dialog, 'Name').fill('Analyst');
+  await audit(page, 'create a token');
   await button(dialog, 'Create token').click();
   const link = await dialog.getByRole('group', { name: 'Sign-in link' }).locator('pre').innerText();
+  await audit(page, 'a new token');
   await button(dialog, 'Done').click();
   await audit(page, 'Access');
 
@@ -48,9 +53,14 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   await button(stranger, 'Send test').focus();
   await expect(button(stranger, 'Send test')).toBeDisabled();
   await expect(stranger.getByRole('tooltip')).toContainText('Needs the admin role');
+  // As a tap would, on a screen with no hover.
+  await stranger.keyboard.press('Escape');
+  await button(stranger, 'Add channel').dispatchEvent('click');
+  await expect(stranger.getByRole('tooltip')).toContainText('Needs the admin role');
   expect(await stranger.content()).not.toContain(RECEIVER_SECRET);
 
   await button(page, 'Revoke Analyst').click();
+  await audit(page, 'revoke a token');
   await button(dialog, 'Revoke token').click();
   await expect(stranger).toHaveURL(/\/sign-in/);
   receiver.close();

@@ -1,11 +1,13 @@
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { press } from './support/keyboard';
 import { button, download, metric, open, pipelineStatus, table, tableState } from './support/screen';
 
 const ROW_MARKER = 'marker-in-a-row';
 const FILTER_MARKER = 'marker-in-a-filter';
 
-test('a support link is live without a cookie, holds no row values, and ends when revoked', async ({
+test('a support link, made by keyboard, is live without a cookie, holds no row values, and ends when revoked', async ({
   page,
   stranger,
   browserLog,
@@ -22,14 +24,15 @@ test('a support link is live without a cookie, holds no row values, and ends whe
   await open(page, pipeline.path);
   await expect(tableState(page, 'notes')).toHaveText('Live');
 
-  await button(page, 'Share').click();
+  await press(button(page, 'Share'));
   await expect(dialog).toContainText('will not work from outside');
   await expect(dialog.getByRole('heading', { level: 3 }).first()).toHaveText('Support bundle');
   await expect(dialog.getByRole('region', { name: 'Link to this page' })).toContainText(page.url());
-  await button(dialog, 'Create support link').click();
+  await press(button(dialog, 'Create support link'));
   const links = dialog.getByRole('list', { name: 'Support links' });
   await expect(links).toContainText('Expires in 7 d');
   const url = await links.locator('pre').innerText();
+  await audit(page, 'share');
 
   await test.step('a stranger watches a table fail', async () => {
     await open(stranger, url);
@@ -45,6 +48,7 @@ test('a support link is live without a cookie, holds no row values, and ends whe
     await expect(tableState(stranger, 'users')).toHaveText('Error');
     await expect(table(stranger, 'users')).toContainText('short_names');
     expect(await stranger.context().cookies()).toEqual([]);
+    await audit(stranger, 'support link');
   });
 
   await test.step('the operator can see the row, and support cannot', async () => {
@@ -62,12 +66,15 @@ test('a support link is live without a cookie, holds no row values, and ends whe
 
   await test.step('revoked, it ends on the open page and on a new visit', async () => {
     browserLog.expectStatus(404);
-    await button(links, 'Revoke').click();
+    await press(button(links, 'Revoke'));
     await expect(links).toBeHidden();
+    await page.keyboard.press('Escape');
+    await expect(button(page, 'Share')).toBeFocused();
     await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('This link no longer works');
     const response = await stranger.reload();
     expect(response!.status()).toBe(404);
     expect(await response!.text()).not.toContain('Shop to warehouse');
     await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('This link no longer works');
+    await audit(stranger, 'dead link');
   });
 });

@@ -1,7 +1,9 @@
+import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { press, type } from './support/keyboard';
 import { button, field, hydrated, open } from './support/screen';
 
-test('signing in leads back to the link that was opened, also when a session ends', async ({
+test('signing in by keyboard leads back to the link that was opened, also when a session ends', async ({
   stranger: page,
   browserLog,
   tailrace,
@@ -11,11 +13,12 @@ test('signing in leads back to the link that was opened, also when a session end
 
   await open(page, wanted);
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Sign in to Tailrace');
-  await field(page, 'Token').fill('not-the-token');
-  await button(page, 'Sign in').click();
+  await type(field(page, 'Token'), 'not-the-token');
+  await press(button(page, 'Sign in'));
   await expect(field(page, 'Token')).toHaveAttribute('aria-invalid', 'true');
-  await field(page, 'Token').fill(` ${tailrace.token} `);
-  await field(page, 'Token').press('Enter');
+  await audit(page, 'sign in');
+  await type(field(page, 'Token'), ` ${tailrace.token} `);
+  await page.keyboard.press('Enter');
   await expect(page).toHaveURL(wanted);
   await expect(page.getByRole('combobox', { name: 'Level' })).toHaveText('Errors');
   await hydrated(page);
@@ -23,12 +26,16 @@ test('signing in leads back to the link that was opened, also when a session end
   await page.context().clearCookies();
   await expect(page).toHaveURL(/\/sign-in\?next=/);
   await hydrated(page);
-  await field(page, 'Token').fill(`${tailrace.origin}/login?token=${tailrace.token}`);
-  await button(page, 'Sign in').click();
+  await type(field(page, 'Token'), `${tailrace.origin}/login?token=${tailrace.token}`);
+  await press(button(page, 'Sign in'));
   await expect(page).toHaveURL(wanted);
 
   await hydrated(page);
-  await button(page, 'Sign out').click();
+
+  await page.setViewportSize({ width: 390, height: 844 });
+  await press(button(page, 'Open navigation'));
+  await audit(page, 'navigation drawer');
+  await press(button(page.getByRole('dialog'), 'Sign out'));
   await expect(page).toHaveURL(/\/sign-in/);
   expect(await page.context().cookies()).toEqual([]);
 });

@@ -23,9 +23,10 @@ test('a difference is found, shown with its key, and cured by a restart', async 
   await expect(page.getByText('1 table differs from the source')).toBeHidden();
   expect(await shop.destination.value('select total from orders where id = 42')).toBe(42);
 
-  await button(page, 'Schedule').click();
+  await button(page, 'Set schedule').click();
   await dialog.getByRole('combobox', { name: 'Repeat' }).click();
   await page.getByRole('option', { name: 'Every day' }).click();
-  await button(dialog, 'Save schedule').click();
+  await audit(page, 'set a schedule');
+  await button(dialog, 'Set schedule').click();
   await expect(page.getByText(/Every day · next in/)).toBeVisible();
 });

@@ -1,26 +1,49 @@
 import AxeBuilder from '@axe-core/playwright';
-import { expect, type Page } from '@playwright/test';
+import { expect, test, type Page } from '@playwright/test';
 
-/** Light on a desktop, and dark on a phone, where the page must not scroll sideways. */
+const PHONE = { width: 390, height: 844 };
+/** Between two looks at one width only colours change. */
+const COLOUR_RULES = ['color-contrast', 'link-in-text-block'];
+const OVERLAYS = '[role=dialog], [role=menu]';
+
+async function seriousFindings(page: Page, onlyColours: boolean) {
+  // Axe would be sent to the page twice for each run, which takes longer than the run.
+  const axeSource = (await page.evaluate(() => 'axe' in window)) ? ';' : undefined;
+  const axe = new AxeBuilder({ page, axeSource }).setLegacyMode().options({ resultTypes: ['violations'] });
+  if (onlyColours) axe.withRules(COLOUR_RULES);
+  if (await page.locator(OVERLAYS).count()) axe.include(OVERLAYS);
+  return (await axe.analyze()).violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+/** The page, or the dialog over it, in light and dark, on a desktop and on a phone. It must not scroll sideways. */
 export async function audit(page: Page, view: string) {
   const desktop = page.viewportSize()!;
-  for (const [colorScheme, viewport] of [
-    ['dark', { width: 390, height: 844 }],
-    ['light', desktop],
-  ] as const) {
-    await page.setViewportSize(viewport);
-    await page.emulateMedia({ colorScheme });
-    await expect(page.locator('html')).toHaveClass(new RegExp(`\\b${colorScheme}\\b`));
-    await expect
-      .poll(() => page.evaluate(() => document.documentElement.scrollWidth), view)
-      .toBeLessThanOrEqual(viewport.width);
-    const { violations } = await new AxeBuilder({ page })
-      .setLegacyMode()
-      .options({ resultTypes: ['violations'] })
-      .analyze();
-    const serious = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    expect.soft(serious, `${view}, ${colorScheme}`).toEqual([]);
-  }
+  await test.step(`audit ${view}`, async () => {
+    for (const [colorScheme, viewport, onlyColours] of [
+      ['light', PHONE, false],
+      ['dark', PHONE, true],
+      ['dark', desktop, false],
+      ['light', desktop, true],
+    ] as const) {
+      await page.setViewportSize(viewport);
+      await page.emulateMedia({ colorScheme });
+      await page.waitForFunction((theme) => document.documentElement.classList.contains(theme), colorScheme);
+      const look = `${view}, ${colorScheme}, ${viewport.width} px`;
+      await expect
+        .poll(() => page.evaluate(() => document.documentElement.scrollWidth), look)
+        .toBeLessThanOrEqual(viewport.width);
+      expect.soft(await seriousFindings(page, onlyColours), look).toEqual([]);
+    }
+  });
+}
+
+/** Opens a dialog, audits it, and leaves it by Escape. */
+export async function auditDialog(page: Page, view: string, open: () => Promise<void>) {
+  await open();
+  await expect(page.getByRole('dialog')).toBeVisible();
+  await audit(page, view);
+  await page.keyboard.press('Escape');
+  await expect(page.getByRole('dialog')).toBeHidden();
 }

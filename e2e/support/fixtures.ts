@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { test as base, expect, type BrowserContext, type Page } from '@playwright/test';
+import { expect, test as base, type BrowserContext, type Page } from '@playwright/test';
 import { freePort } from '@/lib/host/free-port';
 import { startPostgresServer, type TestServer } from '@/lib/testing/postgres-server';
 import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
@@ -18,6 +18,7 @@ const SHOP = `
 export interface Tailrace {
   origin: string;
   token: string;
+  dataDir: string;
   api: ReturnType<typeof apiClient>;
 }
 
@@ -34,8 +35,12 @@ interface Fixtures {
   shop: Shop;
   /** "Shop to warehouse", with both tables Live. Its publication is `shop`. */
   pipeline: { id: string; sourceId: string; path: string };
-  /** Fails the test on any error in a browser's console, and on any request to another host. */
-  browserLog: { watch: (context: BrowserContext) => void; expectStatus: (...statuses: number[]) => void };
+  /** Fails the test on any error in a browser's console, breach of the content security policy or request to another host. */
+  browserLog: {
+    watch: (context: BrowserContext) => Promise<void>;
+    expectStatus: (...statuses: number[]) => void;
+    expectError: (pattern: RegExp) => void;
+  };
   /** A page in a browser with no cookie. */
   stranger: Page;
 }
@@ -44,14 +49,15 @@ export const test = base.extend<Fixtures>({
   // Playwright reads a fixture's needs from its first parameter, so one with no needs has an empty pattern.
   async tailrace({}, provide, testInfo) {
     const [dir, port, token] = [scratchDir(), await freePort(), randomBytes(24).toString('hex')];
+    const dataDir = join(dir, 'data');
     const product = new TailraceProcess(['start'], {
       PORT: port,
-      TAILRACE_DATA_DIR: join(dir, 'data'),
+      TAILRACE_DATA_DIR: dataDir,
       TAILRACE_TOKEN: token,
     });
     try {
       await product.ready();
-      await provide({ origin: `http://127.0.0.1:${port}`, token, api: apiClient(port, token) });
+      await provide({ origin: `http://127.0.0.1:${port}`, token, dataDir, api: apiClient(port, token) });
     } finally {
       await product.kill();
       await removeScratchDir(dir);
@@ -86,9 +92,17 @@ export const test = base.extend<Fixtures>({
   async browserLog({ tailrace }, provide) {
     const problems: string[] = [];
     const expectedStatuses: number[] = [];
+    const expectedErrors: RegExp[] = [];
     await provide({
       expectStatus: (...statuses) => void expectedStatuses.push(...statuses),
-      watch(context) {
+      expectError: (pattern) => void expectedErrors.push(pattern),
+      async watch(context) {
+        // A refused eval that a library catches is not in the console by itself.
+        await context.addInitScript(() =>
+          addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI, sourceFile }) =>
+            console.error(`${violatedDirective} refused ${blockedURI} in ${sourceFile}`),
+          ),
+        );
         context.on('weberror', (error) => problems.push(String(error.error().stack)));
         context.on('console', (message) => {
           // The browser reports each refused request itself.
@@ -101,18 +115,18 @@ export const test = base.extend<Fixtures>({
         });
       },
     });
-    expect(problems).toEqual([]);
+    expect(problems.filter((problem) => !expectedErrors.some((pattern) => pattern.test(problem)))).toEqual([]);
   },
 
   async context({ context, tailrace, browserLog }, provide) {
-    browserLog.watch(context);
+    await browserLog.watch(context);
     await context.request.get(`/login?token=${tailrace.token}`, { maxRedirects: 0 });
     await provide(context);
   },
 
   async stranger({ browser, tailrace, browserLog }, provide) {
     const context = await browser.newContext({ baseURL: tailrace.origin });
-    browserLog.watch(context);
+    await browserLog.watch(context);
     await provide(await context.newPage());
     await context.close();
   },

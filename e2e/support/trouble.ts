@@ -1,5 +1,7 @@
+import pg from 'pg';
+import { PrivateStore } from '@/lib/cli/private-store';
 import type { TestServer } from '@/lib/testing/postgres-server';
-import type { Shop } from './fixtures';
+import type { Shop, Tailrace } from './fixtures';
 
 /** Has the destination refuse a new row of `orders`. */
 export async function rejectAnOrder({ source, destination }: Shop, id: number) {
@@ -20,4 +22,15 @@ export async function writeWalSegments({ admin }: TestServer, count: number) {
 export async function slotStatusAfterCheckpoint({ admin }: TestServer) {
   await admin.query('checkpoint');
   return admin.value(`select wal_status from pg_replication_slots where slot_name like '%main'`);
+}
+
+/** Tailrace would start a stopped store again at once, so an outage is made by closing its database. */
+export async function letIntoStore({ dataDir }: Tailrace, allowed: boolean) {
+  const url = new URL(new PrivateStore(dataDir).runningUrl()!);
+  url.pathname = 'template1';
+  const client = new pg.Client(url.href);
+  await client.connect();
+  await client.query(`alter database postgres allow_connections ${allowed}`);
+  if (!allowed) await client.query(`select pg_terminate_backend(pid) from pg_stat_activity where datname = 'postgres'`);
+  await client.end();
 }
