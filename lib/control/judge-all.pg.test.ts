@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { findBinaries } from '@/lib/host/postgres/binaries';
 import { DEFAULT_THRESHOLDS } from '@/lib/model/thresholds';
 import { checkPublications } from '@/lib/runner/check-publications';
 import { writeThresholds } from '@/lib/store/thresholds';
+import { consumeSlot, PG_RECVLOGICAL } from '@/lib/testing/consumer';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { startStandby } from '@/lib/testing/standby-server';
@@ -28,16 +26,6 @@ const containing = (text) => expect.stringContaining(text);
 const makeSlot = (name) => `select pg_create_logical_replication_slot('${name}', 'pgoutput')`;
 const writeWal = (kb) => `select pg_logical_emit_message(false, 'test', repeat('x', ${kb} * 1024)), txid_current()`;
 
-/** It confirms only when it syncs its file. */
-function consume(database, slot, { confirms }) {
-  const program = join(findBinaries({ major: undefined, unpackDir: process.env.TEST_SCRATCH_DIR }), 'pg_recvlogical');
-  const options = ['-o', 'proto_version=1', '-o', 'publication_names=p', '-s', '1', '-F', confirms ? '1' : '3600'];
-  const consumer = spawn(program, ['-d', database.url, '-S', slot, '--start', '-n', '-f', '-', ...options], {
-    stdio: 'ignore',
-  });
-  onTestFinished(() => void consumer.kill());
-}
-
 async function connectTo(database) {
   const client = await database.connect();
   client.on('error', () => undefined);
@@ -45,7 +33,8 @@ async function connectTo(database) {
   return client;
 }
 
-test('real trouble on one server gives one finding for each cause', { timeout: 120_000 }, async () => {
+test('real trouble on one server gives one finding for each cause', async ({ skip }) => {
+  skip(!PG_RECVLOGICAL, 'pg_recvlogical is not installed.');
   const server = await startPostgresServer({ settings: { autovacuum: 'off' } });
   onTestFinished(() => server.destroy());
   const standby = await startStandby(server, 'reports');
@@ -87,8 +76,8 @@ test('real trouble on one server gives one finding for each cause', { timeout: 1
   });
   await stopPipeline(store, 'tester', id);
   await installation.until(id, { state: 'stopped' });
-  consume(from, 'stuck', { confirms: false });
-  consume(from, 'healthy', { confirms: true });
+  consumeSlot(from.url, 'stuck', { confirms: false });
+  consumeSlot(from.url, 'healthy', { confirms: true });
   await standby.admin.query('select pg_wal_replay_pause()');
   const [idler, creator] = [await connectTo(from), await connectTo(from)];
   await idler.query(`begin; insert into users values (999, 'A ROW VALUE')`);

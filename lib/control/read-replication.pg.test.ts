@@ -1,14 +1,12 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { findBinaries } from '@/lib/host/postgres/binaries';
 import { ATTACH_SQL } from '@/lib/model/attach-consumer-sql';
 import { SourceProbe } from '@/lib/postgres/source-probe';
 import { Sampler } from '@/lib/runner/sampler';
 import { sealConnection } from '@/lib/store/sealed-connection';
 import { changeSource } from '@/lib/store/sources';
+import { consumeSlot, PG_RECVLOGICAL } from '@/lib/testing/consumer';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { postgresMajor } from '@/lib/testing/shared-servers';
@@ -119,7 +117,8 @@ test('a standby is measured, watched as a source, missed when it goes, and dismi
   expect(points.filter(({ replayLagBytes }) => replayLagBytes !== null)).toEqual([]);
 });
 
-test("pg_recvlogical's slot has metrics and a history, and is dropped only once it is idle", async () => {
+test("pg_recvlogical's slot has metrics and a history, and is dropped only once it is idle", async ({ skip }) => {
+  skip(!PG_RECVLOGICAL, 'pg_recvlogical is not installed.');
   const installation = await TestInstallation.open();
   const { store } = installation;
   const ends = await newShop({ from: await newDatabase() });
@@ -153,22 +152,9 @@ test("pg_recvlogical's slot has metrics and a history, and is dropped only once 
     expect(points.at(-1)).toMatchObject({ waitingToSyncBytes: above(2e6), rowsPerSecond: null });
   });
 
-  const program = join(findBinaries({ major: undefined, unpackDir: process.env.TEST_SCRATCH_DIR }), 'pg_recvlogical');
-  const options = ['--option=proto_version=1', '--option=publication_names=my_publication', '--status-interval=1'];
-  const consumer = spawn(
-    program,
-    [
-      '-d',
-      from.url.replace('//postgres:', '//my_consumer:'),
-      '--slot=my_slot',
-      '--start',
-      '--no-loop',
-      '--file=-',
-      ...options,
-    ],
-    { stdio: 'ignore' },
-  );
-  onTestFinished(() => void consumer.kill());
+  const consumer = consumeSlot(from.url.replace('//postgres:', '//my_consumer:'), 'my_slot', {
+    publication: 'my_publication',
+  });
   await watcher.until({
     replicas: [],
     slots: [

@@ -2,9 +2,6 @@ import pg from 'pg';
 import { expect } from 'vitest';
 import type { TestDatabase } from './test-database';
 
-export const PINNED = `set datestyle = 'ISO, YMD'; set intervalstyle = postgres; set extra_float_digits = 3; set bytea_output = hex;
-  set timezone = 'UTC'; set client_encoding = 'UTF8'; set statement_timeout = 0; set search_path = pg_catalog`;
-
 // By other means than the engine's own reading of the catalog, so that a fault there cannot hide itself.
 export const PUBLISHED = `
   select schemaname as schema, tablename as name, relkind = 'p' as root, to_jsonb(t) ->> 'rowfilter' as filter,
@@ -18,7 +15,7 @@ export const PUBLISHED = `
 const quote = pg.escapeIdentifier;
 
 /** Each row's text, or its hash where it is long, sorted. */
-export async function readRows(client: pg.Client, from: string, columns: string[]): Promise<string[]> {
+export async function readRows(client: pg.Pool, from: string, columns: string[]): Promise<string[]> {
   const line = `row(${columns.map((name) => quote(name)).join(', ')})::text`;
   const { rows } = await client.query({
     text: `select case when length(line) > 200 then left(line, 100) || md5(convert_to(line, 'UTF8')) else line end
@@ -34,27 +31,22 @@ export async function expectSameRows(
   destination: TestDatabase,
   { publication = 'p', schemaPrefix = '', except = [] as string[] } = {},
 ): Promise<void> {
-  const [from, to] = [await source.connect(), await destination.connect()];
-  try {
-    await Promise.all([from.query(PINNED), to.query(PINNED)]);
-    const { rows: tables } = await from.query(PUBLISHED, [publication]);
-    for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
-      const target = `${quote(schemaPrefix + schema)}.${quote(name)}`;
-      const present = await to.query(
-        'select attname from pg_attribute where attrelid = $1::regclass and attnum > 0 and not attisdropped order by 1',
-        [target],
-      );
-      expect(
-        present.rows.map(({ attname }) => attname),
-        `the columns of ${name}`,
-      ).toEqual(columns);
-      const published = `${root ? '' : 'only'} ${quote(schema)}.${quote(name)} ${filter ? `where ${filter}` : ''}`;
-      const [want, got] = await Promise.all([readRows(from, published, columns), readRows(to, target, columns)]);
-      // Compared plainly first, as a difference between long lists is slow to describe.
-      if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${name}`).toEqual({});
-    }
-  } finally {
-    await Promise.all([from.end(), to.end()]);
+  const [from, to] = [source.reader, destination.reader];
+  const { rows: tables } = await from.query(PUBLISHED, [publication]);
+  for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
+    const target = `${quote(schemaPrefix + schema)}.${quote(name)}`;
+    const present = await to.query(
+      'select attname from pg_attribute where attrelid = $1::regclass and attnum > 0 and not attisdropped order by 1',
+      [target],
+    );
+    expect(
+      present.rows.map(({ attname }) => attname),
+      `the columns of ${name}`,
+    ).toEqual(columns);
+    const published = `${root ? '' : 'only'} ${quote(schema)}.${quote(name)} ${filter ? `where ${filter}` : ''}`;
+    const [want, got] = await Promise.all([readRows(from, published, columns), readRows(to, target, columns)]);
+    // Compared plainly first, as a difference between long lists is slow to describe.
+    if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${name}`).toEqual({});
   }
 }
 

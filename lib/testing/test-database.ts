@@ -4,14 +4,27 @@ import type { ConnectionSettings } from '@/lib/model/connection';
 
 export const TEST_PASSWORD = 'test-Secret-5190';
 
+/** Makes two databases print equal values alike. */
+const PINNED = {
+  datestyle: 'ISO,YMD',
+  intervalstyle: 'postgres',
+  extra_float_digits: 3,
+  bytea_output: 'hex',
+  timezone: 'UTC',
+  client_encoding: 'UTF8',
+  statement_timeout: 0,
+  search_path: 'pg_catalog',
+};
+
 function uniqueName(prefix: string): string {
   return `${prefix}_${randomBytes(5).toString('hex')}`;
 }
 
-/** One database of a throwaway server, as one role. Each call uses a connection of its own. */
+/** One database of a throwaway server, as one role. Each method uses a connection of its own. */
 export class TestDatabase {
   readonly settings: ConnectionSettings;
   readonly url: string;
+  private pool: pg.Pool | undefined;
 
   constructor(
     readonly port: number,
@@ -20,6 +33,17 @@ export class TestDatabase {
   ) {
     this.settings = { host: '127.0.0.1', port, database: name, user, password: TEST_PASSWORD, sslMode: 'disable' };
     this.url = `postgres://${user}:${TEST_PASSWORD}@127.0.0.1:${port}/${name}`;
+  }
+
+  /** For reads that are repeated until they hold, where a new connection each time would cost more than the read. */
+  get reader(): pg.Pool {
+    const options = Object.entries(PINNED).map(([name, value]) => `-c ${name}=${value}`);
+    return (this.pool ??= new pg.Pool({
+      connectionString: this.url,
+      options: options.join(' '),
+      idleTimeoutMillis: 3000,
+      allowExitOnIdle: true,
+    }).on('error', () => undefined));
   }
 
   /** The caller ends it. */

@@ -161,15 +161,19 @@ export class TestPipeline {
 
   /** Waits until all that the source has committed is confirmed, every table is Live, and both sides are equal. */
   async converge({ except = [] as string[], timeoutMs = 30_000 } = {}): Promise<void> {
-    const lsn = await this.source.value<string>('select pg_current_wal_lsn()');
+    const { reader } = this.source;
+    const [{ lsn }] = (await eventually(() => reader.query('select pg_current_wal_lsn() as lsn'))).rows;
     const { pipelineId } = this.assignment;
     await eventually(
       async () => {
         expect(this.report?.state, JSON.stringify(this.report?.failure)).toBe('running');
         const unready = this.tables.filter(({ name, state }) => state !== 'live' && !except.includes(name));
         expect(unready.map(({ name, state, failure }) => [name, state, failure?.message])).toEqual([]);
-        const confirmed = 'select confirmed_flush_lsn >= $2 from pg_replication_slots where slot_name = $1';
-        expect(await this.source.value(confirmed, [`${slotPrefix(pipelineId)}main`, lsn]), 'confirmed').toBe(true);
+        const { rows } = await reader.query(
+          'select confirmed_flush_lsn >= $2 as confirmed from pg_replication_slots where slot_name = $1',
+          [`${slotPrefix(pipelineId)}main`, lsn],
+        );
+        expect(rows).toEqual([{ confirmed: true }]);
         await this.expectSameRows(except);
       },
       { timeoutMs },

@@ -1,5 +1,4 @@
 import { quoteTable } from '@/lib/postgres/identifiers';
-import { PINNED } from '../compare-databases';
 import { newDestinationDatabase } from '../shared-servers';
 import type { TargetKind } from './target';
 
@@ -13,18 +12,12 @@ export const POSTGRES: TargetKind = {
     return {
       settings: { type: 'postgres', connection: database.settings, schemaPrefix: '' },
       async read(table) {
-        const client = await database.connect();
-        try {
-          await client.query(PINNED);
-          const { fields, rows } = await client.query({
-            text: `table ${quoteTable(table)}`,
-            rowMode: 'array',
-            types: AS_TEXT,
-          });
-          return { columns: fields.map(({ name }) => name), rows };
-        } finally {
-          await client.end();
-        }
+        const { fields, rows } = await database.reader.query({
+          text: `table ${quoteTable(table)}`,
+          rowMode: 'array',
+          types: AS_TEXT,
+        });
+        return { columns: fields.map(({ name }) => name), rows };
       },
       createStrangersTable: (table) => run(`create table ${quoteTable(table)} (id int)`),
       dropTable: (table) => run(`drop table ${quoteTable(table)}`),

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { expect, type TestContext } from 'vitest';
 import type { DestinationSettings } from '@/lib/model/destination';
-import { firstDifferences, PINNED, PUBLISHED, readRows } from '../compare-databases';
+import { firstDifferences, PUBLISHED, readRows } from '../compare-databases';
 import { eventually } from '../eventually';
 import { newSourceDatabase } from '../shared-servers';
 import type { TestDatabase } from '../test-database';
@@ -54,35 +54,26 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
   /** The source reads the destination's values back as its own types, so any that lost something print differently. */
   protected override async expectSameRows(except: string[]): Promise<void> {
     await this.mergeStaged();
-    const client = await this.source.connect();
-    try {
-      await client.query(PINNED);
-      const { rows: tables } = await client.query(PUBLISHED, [this.assignment.publication]);
-      for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
-        const stored = await this.target.read({ schema, name });
-        expect([...stored.columns].sort(), `the columns of ${name}`).toEqual([...columns].sort());
-        const table = `${quote(schema)}.${quote(name)}`;
-        // Without its modifier, which would round or cut a wrong value into a right one.
-        const { rows: types } = await client.query(
-          'select attname, format_type(atttypid, -1) as type from pg_attribute where attrelid = $1::regclass',
-          [table],
-        );
-        const typed = stored.columns.map(
-          (column, index) =>
-            `(line ->> ${index})::${types.find(({ attname }) => attname === column).type} as ${quote(column)}`,
-        );
-        const json = pg.escapeLiteral(JSON.stringify(stored.rows.map((row) => row.map(asText))));
-        const readBack = `(select ${typed.join()} from json_array_elements(${json}) line) stored`;
-        const got = await readRows(client, readBack, columns);
-        const want = await readRows(
-          client,
-          `${root ? '' : 'only'} ${table} ${filter ? `where ${filter}` : ''}`,
-          columns,
-        );
-        if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${name}`).toEqual({});
-      }
-    } finally {
-      await client.end();
+    const client = this.source.reader;
+    const { rows: tables } = await client.query(PUBLISHED, [this.assignment.publication]);
+    for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
+      const stored = await this.target.read({ schema, name });
+      expect([...stored.columns].sort(), `the columns of ${name}`).toEqual([...columns].sort());
+      const table = `${quote(schema)}.${quote(name)}`;
+      // Without its modifier, which would round or cut a wrong value into a right one.
+      const { rows: types } = await client.query(
+        'select attname, format_type(atttypid, -1) as type from pg_attribute where attrelid = $1::regclass',
+        [table],
+      );
+      const typed = stored.columns.map(
+        (column, index) =>
+          `(line ->> ${index})::${types.find(({ attname }) => attname === column).type} as ${quote(column)}`,
+      );
+      const json = pg.escapeLiteral(JSON.stringify(stored.rows.map((row) => row.map(asText))));
+      const readBack = `(select ${typed.join()} from json_array_elements(${json}) line) stored`;
+      const got = await readRows(client, readBack, columns);
+      const want = await readRows(client, `${root ? '' : 'only'} ${table} ${filter ? `where ${filter}` : ''}`, columns);
+      if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${name}`).toEqual({});
     }
   }
 }
