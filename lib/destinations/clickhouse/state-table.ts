@@ -12,6 +12,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DestinationDown } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
+import { takenOver } from '../taken-over';
 import { toBinary } from './binary-buffer';
 import type { Connection } from './connection';
 import { STATE_TABLE } from './names';
@@ -38,14 +39,6 @@ export interface Opening {
   pipelineId: string;
   epoch: number;
   attempt: number;
-}
-
-function takenOver(): DestinationDown {
-  return new DestinationDown({
-    code: 'taken_over',
-    summary: 'Another process has taken this pipeline over at the destination, or its checkpoint was removed.',
-    hint: 'Restart the pipeline if it does not recover by itself.',
-  });
 }
 
 function partitionOf({ pipelineId, epoch, attempt }: Opening): string {

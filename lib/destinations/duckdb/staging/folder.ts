@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { DestinationDown } from '@/lib/engine/contract/destination';
+import { takenOver } from '../../taken-over';
 
 export function newId(): string {
   return randomBytes(8).toString('hex');
@@ -13,21 +14,13 @@ export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
 }
 
-function takenOver(): DestinationDown {
-  return new DestinationDown({
-    code: 'taken_over',
-    summary: 'Another process has taken this pipeline over, or its staged files were removed.',
-    hint: 'Restart the pipeline if it does not recover by itself.',
-  });
-}
-
 /** Runs file operations, and turns what they throw into the destination's failure. */
 export async function onDisk<Result>(work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
     if (error instanceof DestinationDown) throw error;
-    if (isMissing(error)) throw takenOver();
+    if (isMissing(error)) throw takenOver('staging folder');
     const { code, message } = error as NodeJS.ErrnoException;
     const isFull = code === 'ENOSPC' || code === 'EDQUOT';
     throw new DestinationDown(
@@ -67,7 +60,7 @@ async function findFolder(root: string): Promise<string | undefined> {
 export async function takeOverFolder(root: string, epoch: number): Promise<string> {
   const present = await findFolder(root);
   if (present === undefined) await createFolder(root);
-  else if (parseInt(present) > epoch) throw takenOver();
+  else if (parseInt(present) > epoch) throw takenOver('staging folder');
   const path = join(root, `${epoch}-${newId()}`);
   await rename(join(root, present ?? '0-new'), path);
   await syncFolder(root);
