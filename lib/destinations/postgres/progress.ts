@@ -1,21 +1,14 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import { DestinationDown, type StoredState } from '@/lib/engine/contract/destination';
+import type { StoredState } from '@/lib/engine/contract/destination';
 import type { StreamRecord, TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { takenOver } from '../taken-over';
 
 export type Owner = Pick<Assignment, 'pipelineId' | 'epoch'>;
-
-export function takenOver(): DestinationDown {
-  return new DestinationDown({
-    code: 'taken_over',
-    summary: 'Another process has taken this pipeline over at the destination, or its checkpoint was removed.',
-    hint: 'Restart the pipeline if it does not recover by itself.',
-  });
-}
 
 /** Where `touch` finds no row, the server itself fails the transaction, so a COMMIT that is already on its way is void. */
 async function fenced(client: pg.Client, name: string, touch: string, values: unknown[]): Promise<void> {

@@ -3,7 +3,8 @@ import type { TableName } from '@/lib/model/table-name';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import { migrateBookkeeping } from './bookkeeping-schema';
 import { applicationName, stagingPrefix } from './names';
-import { takenOver, type Owner } from './progress';
+import { takenOver } from '../taken-over';
+import type { Owner } from './progress';
 
 /** Also rolls back whatever they had not committed. Those of another role are left to the epoch. */
 export async function endOtherWriters(client: pg.Client, pipelineId: string): Promise<void> {

@@ -35,7 +35,7 @@ export const lockedOnSource = (): DiagnosedError =>
 const changedMeanwhile = (): TryAgain =>
   new TryAgain('The table was changed as its copy began, so the copy starts again.');
 
-export function selectPublished(shape: TableShape, condition?: string): string {
+function selectPublished(shape: TableShape, condition?: string): string {
   const conditions = [shape.rowFilter, condition].flatMap((one) => (one ? [`(${one})`] : []));
   // A parent's children are published as tables of their own, while a root is read through.
   return `select ${quoteNames(shape.columns.map(({ name }) => name))} from ${shape.leaves ? '' : 'only'} ${quoteTable(shape)}

@@ -67,13 +67,12 @@ export const openAlertSchema = z
   .meta({ id: 'OpenAlert' });
 export type OpenAlert = z.infer<typeof openAlertSchema>;
 
-export const alertSettingsSchema = z
+const alertSettingsSchema = z
   .object({
     mute: z.object({ until: z.iso.datetime(), by: z.string() }).nullable(),
     heartbeat: z.object({ lastSentAt: z.iso.datetime().nullable(), lastError: z.string().nullable() }).nullable(),
   })
   .meta({ id: 'AlertSettings' });
-export type AlertSettings = z.infer<typeof alertSettingsSchema>;
 
 export const alertStatusSchema = z
   .object({

@@ -6,16 +6,15 @@ import { connectionAddressSchema } from './parts';
 const MIB = 1024 ** 2;
 export const DEFAULT_MAX_STAGED_BYTES = 1024 * MIB;
 
-export const postgresViewSchema = z
+const postgresViewSchema = z
   .object({
     ...connectionAddressSchema.shape,
     type: z.literal('postgres'),
     schemaPrefix: z.string(),
   })
   .meta({ id: 'PostgresView' });
-export type PostgresView = z.infer<typeof postgresViewSchema>;
 
-export const duckdbViewSchema = z
+const duckdbViewSchema = z
   .object({
     type: z.literal('duckdb'),
     database: z.string(),
@@ -23,9 +22,8 @@ export const duckdbViewSchema = z
     path: z.string().describe('On the runner that has the file.'),
   })
   .meta({ id: 'DuckdbView' });
-export type DuckdbView = z.infer<typeof duckdbViewSchema>;
 
-export const clickhouseViewSchema = z
+const clickhouseViewSchema = z
   .object({
     type: z.literal('clickhouse'),
     url: z.string(),
@@ -33,7 +31,6 @@ export const clickhouseViewSchema = z
     database: z.string(),
   })
   .meta({ id: 'ClickhouseView' });
-export type ClickhouseView = z.infer<typeof clickhouseViewSchema>;
 
 /** A destination without its secrets. */
 export const destinationViewSchema = z.discriminatedUnion('type', [

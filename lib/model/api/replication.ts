@@ -190,13 +190,12 @@ export const sourceReplicationSchema = z
   });
 export type SourceReplication = z.infer<typeof sourceReplicationSchema>;
 
-export const replicaHistoryPointSchema = z
+const replicaHistoryPointSchema = z
   .object({
     ...replicaLagSchema.shape,
     atMs: z.number(),
   })
   .meta({ id: 'ReplicaHistoryPoint', description: "One bucket's peaks. Null is a gap." });
-export type ReplicaHistoryPoint = z.infer<typeof replicaHistoryPointSchema>;
 
 export const replicaHistorySchema = z
   .object({

@@ -8,9 +8,9 @@ import { ProtocolError } from './protocol-error';
 export type Tuple = Buffer;
 
 export const TEXT = 0x74;
-export const NULL = 0x6e;
+const NULL = 0x6e;
 /** A value stored out of line that the change left alone, and so did not send. */
-export const UNCHANGED = 0x75;
+const UNCHANGED = 0x75;
 /** A text column's kind byte and length. */
 export const TEXT_HEADER_BYTES = 5;
 
@@ -37,7 +37,7 @@ export function hasUnchanged(tuple: Tuple): boolean {
   return false;
 }
 
-export function splitColumns(tuple: Tuple): Buffer[] {
+function splitColumns(tuple: Tuple): Buffer[] {
   const columns: Buffer[] = [];
   for (let at = 0; at < tuple.length; at = columnEnd(tuple, at)) columns.push(tuple.subarray(at, columnEnd(tuple, at)));
   return columns;
