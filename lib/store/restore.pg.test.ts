@@ -88,7 +88,8 @@ test("an older release's backup is restored and migrated, and a newer one's is r
     insert into tailrace.pipeline_tables (pipeline_id, oid, schema, name) values ('p', 1, 'public', 'orders')`);
 
   await restore(await backUp(old), target, { mayBeOutdated: true });
-  await prepareStore({ ...STORE_OPTIONS, databaseUrl: target.url });
+  // As several hosts would, started together after an upgrade.
+  await Promise.all([1, 2, 3].map(() => prepareStore({ ...STORE_OPTIONS, databaseUrl: target.url })));
   expect(await target.value('select count(*)::int from tailrace.migrations')).toBe(journal.entries.length);
   expect(await target.query('select table_name, state from cdc_ingests')).toEqual([
     { table_name: 'orders', state: 'paused' },
