@@ -102,7 +102,8 @@ export function namesCertificateFile(values: ConnectionValues): boolean {
 /** Spreads a pasted string over the fields, unless it holds something that no field can. */
 export function asFields(values: ConnectionValues): ConnectionValues {
   const parsed = parseConnectionString(values.connectionString, { hasCaCertificate: true });
-  if (!parsed.ok || parsed.connection.options) return { ...values, mode: 'fields' };
+  if (!parsed.ok || parsed.connection.options || parsed.connection.requiresChannelBinding)
+    return { ...values, mode: 'fields' };
   const { connectionString, caCertificate, removesCaCertificate } = values;
   return {
     ...connectionValues(parsed.connection),

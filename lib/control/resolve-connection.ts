@@ -47,16 +47,18 @@ export function resolveConnection(
   // Only now is it known that nothing stands for a file that the string may name.
   if (!caCertificate && !keepsAddress) readRequest(request, field, false);
   if (!caCertificate && given.sslMode === 'verify-ca') throw malformed(caField, VERIFY_CA_NEEDS_CERTIFICATE);
+  // Separate fields have no place for these.
+  const { options, requiresChannelBinding } = (request.connection && kept) ?? given;
   return {
     ...given,
     password: given.password || (kept?.password ?? ''),
     caCertificate,
-    // Separate fields have no place for these.
-    options: request.connection ? kept?.options : given.options,
+    options,
+    requiresChannelBinding,
   };
 }
 
 export function isSameConnection(a: ConnectionSettings, b: ConnectionSettings): boolean {
-  const unset = { caCertificate: undefined, options: undefined };
+  const unset = { caCertificate: undefined, options: undefined, requiresChannelBinding: undefined };
   return isDeepStrictEqual({ ...unset, ...a }, { ...unset, ...b });
 }

@@ -21,7 +21,9 @@ let server;
 beforeAll(async () => {
   server = await startTlsServer();
   await server.admin.query(
-    ['secure', 'plain'].map((name) => `create role ${name} login password '${TEST_PASSWORD}';`).join(''),
+    ['secure', 'plain', 'trusted', 'cleartext']
+      .map((name) => `create role ${name} login password '${TEST_PASSWORD}';`)
+      .join(''),
   );
 });
 afterAll(() => server?.destroy());
@@ -50,6 +52,10 @@ test.each([
   ['require', { user: 'plain' }, /refused the login/],
   ['require', { ca: 'ca', host: '127.0.0.1' }, /^verified$/],
   ['require', { ca: 'otherCa' }, /not signed by an authority/],
+  ['require&channel_binding=require', {}, /^encrypted$/],
+  ['disable&channel_binding=require', {}, /did not offer the channel binding/],
+  ['require&channel_binding=require', { user: 'trusted' }, /did not offer the channel binding/],
+  ['require&channel_binding=require', { user: 'cleartext' }, /did not offer the channel binding/],
   ['verify-ca', {}, /needs a CA certificate/],
   ['verify-ca', { ca: 'ca', host: '127.0.0.1' }, /^verified$/],
   ['verify-ca', { ca: 'otherCa' }, /not signed by an authority/],

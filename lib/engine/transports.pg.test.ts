@@ -20,7 +20,7 @@ async function streamAndRefuse(pipeline) {
 
 test('replicates over TLS on both sides', async (context) => {
   const server = await startTlsServer();
-  context.onTestFinished(server.stop);
+  context.onTestFinished(server.destroy);
   const [source, destination] = [await server.newDatabase(), await server.newDatabase()];
   const secure = ({ settings }) => ({ ...settings, sslMode: 'require' });
   const assignment = { source: secure(source) };

@@ -191,6 +191,7 @@ function toSettings(keywords: Keywords, circumstances: Circumstances): Connectio
     password,
     sslMode: readSslMode(get, circumstances),
     ...(options && { options }),
+    ...(/^require$/i.test(get('channel_binding') || get('channelbinding')) && { requiresChannelBinding: true }),
   };
 }
 

@@ -18,6 +18,8 @@ export interface ConnectionSettings extends ConnectionAddress {
   caCertificate?: string;
   /** libpq's `options`, which some hosts use to route a connection. */
   options?: string;
+  /** libpq's `channel_binding=require`. */
+  requiresChannelBinding?: true;
 }
 
 /** As in libpq, `require` checks the server's certificate only where there is an authority to check it against. */

@@ -1,6 +1,7 @@
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { checksCertificate, type ConnectionSettings } from '@/lib/model/connection';
+import { ChannelBinding } from './channel-binding';
 import { announcedPid, SharedSessionError, shareSessions } from './pooler';
 import { SQLSTATE } from './sqlstate';
 
@@ -60,13 +61,18 @@ export function cutConnection(client: pg.Client): void {
 async function dial(settings: ConnectionSettings, options: ConnectOptions, tls: boolean): Promise<pg.Client> {
   const { signal } = options;
   signal?.throwIfAborted();
+  const binding = settings.requiresChannelBinding && new ChannelBinding();
   const config: pg.ClientConfig & { replication?: string } = {
     host: settings.host,
     port: settings.port,
     database: settings.database,
     user: settings.user,
     // A function, so that an empty password is never filled in from this host's PGPASSWORD or .pgpass.
-    password: () => settings.password,
+    password: () => {
+      binding?.assertOffered();
+      return settings.password;
+    },
+    enableChannelBinding: settings.requiresChannelBinding,
     options: settings.options,
     ssl: tls && tlsOptions(settings),
     replication: options.replication ? 'database' : undefined,
@@ -77,6 +83,7 @@ async function dial(settings: ConnectionSettings, options: ConnectOptions, tls: 
     keepAliveInitialDelayMillis: KEEPALIVE_AFTER_MS,
   };
   const client = new pg.Client(config);
+  binding?.watch(client);
   // The query in flight, or the next one, carries the error; with no listener it would end the process.
   client.on('error', () => undefined);
   const cut = (): void => {
@@ -86,6 +93,7 @@ async function dial(settings: ConnectionSettings, options: ConnectOptions, tls: 
   client.once('end', () => signal?.removeEventListener('abort', cut));
   try {
     await client.connect();
+    binding?.assertProven();
     return client;
   } catch (error) {
     cut();

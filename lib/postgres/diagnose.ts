@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
+import { UnboundSignIn } from './channel-binding';
 import { SharedSessionError } from './pooler';
 import { SQLSTATE } from './sqlstate';
 
@@ -149,6 +150,12 @@ const DRIVER_ADVICE: [RegExp, Advice][] = [
   ],
 ];
 
+const UNBOUND: Advice = {
+  kind: 'channel_binding_unavailable',
+  problem: 'did not offer the channel binding that the connection string requires',
+  hint: 'That takes TLS and scram-sha-256 all the way to Postgres. Otherwise take channel_binding out, and use sslmode=verify-full.',
+};
+
 const UNEXPECTED: Advice = { kind: 'error', problem: 'reported an error', hint: "See that server's own log." };
 
 /** The SQLSTATE of a server's error, or the code of a socket's. */
@@ -158,6 +165,7 @@ export function errorCode(error: unknown): string | undefined {
 
 function adviceFor(error: Error): Advice {
   if (error instanceof SharedSessionError) return POOLER;
+  if (error instanceof UnboundSignIn) return UNBOUND;
   // PgBouncer gives every refusal this code. Postgres's own errors name the routine that raised them.
   if (error instanceof pg.DatabaseError && error.code === SQLSTATE.protocolViolation && !error.routine)
     return POOLER_REFUSED;

@@ -10,6 +10,8 @@ const ACCESS = `
 host all postgres 127.0.0.1/32 scram-sha-256
 hostssl all plain 127.0.0.1/32 reject
 hostnossl all plain 127.0.0.1/32 scram-sha-256
+hostssl all trusted 127.0.0.1/32 trust
+hostssl all cleartext 127.0.0.1/32 password
 hostssl all all 127.0.0.1/32 scram-sha-256
 `;
 
