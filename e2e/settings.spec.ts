@@ -8,7 +8,7 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   stranger,
   browserLog,
 }) => {
-  browserLog.expectStatus(401, 422);
+  browserLog.expectStatus(401, 404, 422);
   const receiver = await startReceiver();
   const dialog = page.getByRole('dialog');
 
@@ -59,6 +59,16 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   await expect(stranger.getByRole('tooltip')).toContainText('Needs the admin role');
   expect(await stranger.content()).not.toContain(RECEIVER_SECRET);
 
+  for (const [path, title] of [
+    ['/no-such-page', 'Page not found'],
+    ['/database/replication/new', 'Only an admin can create a pipeline'],
+  ]) {
+    await open(stranger, path);
+    await expect(stranger.getByRole('heading', { level: 1 })).toHaveText(title);
+    await audit(stranger, title);
+  }
+
+  await open(stranger, '/settings/alerts');
   await button(page, 'Revoke Analyst').click();
   await audit(page, 'revoke a token');
   await button(dialog, 'Revoke token').click();

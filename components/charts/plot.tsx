@@ -38,10 +38,7 @@ function TimeAxis(span: { fromMs: number; toMs: number }): ReactNode {
       domain={[span.fromMs, span.toMs]}
       ticks={timeTicks(span, stepMs, -new Date(span.toMs).getTimezoneOffset() * 60_000)}
       tickFormatter={(atMs: number) => formatTime(atMs, tickStyle(stepMs))}
-      // Keeps the last label inside the chart, and leaves out any that would touch another.
-      interval="preserveEnd"
-      minTickGap={2}
-      fontSize={TICK.fontSize}
+      interval={0}
       height={PLOT_INSET.bottom}
       tick={TICK}
       tickLine={false}

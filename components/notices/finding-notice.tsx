@@ -5,7 +5,8 @@ import { SEVERITY_LABELS } from '@/lib/model/state-labels';
 import { NextStep } from './failure-details';
 import { Sentence } from './sentence';
 
-export function findingKey({ code, sourceId, pipelineId, slot, replica }: Finding): string {
+/** Tells a pipeline's slots apart, as an alert's key does not. */
+export function noticeKey({ code, sourceId, pipelineId, slot, replica }: Finding): string {
   return [code, sourceId, pipelineId, slot, replica].join(' ');
 }
 

@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import { Notice } from '@/components/ui/notice';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
-
 import { FailureDetails } from './failure-details';
 import { findingOfError } from './failure-finding';
-import { findingKey, FindingNotice, withoutTitle } from './finding-notice';
+import { FindingNotice, noticeKey, withoutTitle } from './finding-notice';
 import { NoticeArea } from './notice-area';
 import { Sentence } from './sentence';
 
@@ -32,7 +31,7 @@ export function PipelineNotices({ pipeline, actionFor, children }: PipelineNotic
     <NoticeArea>
       {children}
       {findings.map((finding) => (
-        <FindingNotice key={findingKey(finding)} finding={finding} action={actionFor?.(finding.code)}>
+        <FindingNotice key={noticeKey(finding)} finding={finding} action={actionFor?.(finding.code)}>
           {finding === ofError ? errorDetails : null}
         </FindingNotice>
       ))}

@@ -1,7 +1,7 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
-import { findingKey, FindingNotice } from '@/components/notices/finding-notice';
+import { FindingNotice, noticeKey } from '@/components/notices/finding-notice';
 import { LeftoverNotice } from '@/components/notices/leftover-notice';
 import { editSourcePath } from '@/components/shell/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
@@ -42,7 +42,7 @@ export function AttentionNotices(props: {
     <>
       {(showAll ? findings : findings.slice(0, FINDINGS_AT_FIRST)).map((finding) => (
         <FindingNotice
-          key={findingKey(finding)}
+          key={noticeKey(finding)}
           finding={finding}
           subject={names.get(finding.pipelineId ?? finding.sourceId)}
           action={<FindingLink finding={finding} />}

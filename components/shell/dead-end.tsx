@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { IconTile } from '@/components/ui/icon-tile';
 
 interface DeadEndProps {
   icon: ReactNode;
@@ -12,13 +13,8 @@ interface DeadEndProps {
 export function DeadEnd({ icon, title, action, children }: DeadEndProps): ReactNode {
   return (
     <div className="mx-auto flex min-h-[75dvh] max-w-md flex-col items-center justify-center px-6 text-center">
-      <div
-        aria-hidden
-        className="bg-surface text-faint mb-4 grid size-10 place-items-center rounded-lg border [&>.lucide]:size-5"
-      >
-        {icon}
-      </div>
-      <h1 className="text-xl font-medium tracking-tight">{title}</h1>
+      <IconTile size="lg">{icon}</IconTile>
+      <h1 className="mt-4 text-xl font-medium tracking-tight">{title}</h1>
       <div className="text-muted mt-1.5 space-y-2 text-balance">{children}</div>
       {action && <div className="mt-5 flex flex-wrap justify-center gap-2">{action}</div>}
     </div>
