@@ -72,6 +72,11 @@ program
   .argument('<file>', 'made by `tailrace backup`')
   .option('--key-file <file>', 'a copy of secret-key, to be put in the data folder')
   .option('--resume', 'leave pipelines running: for a backup made after Tailrace was stopped', false)
+  .option(
+    '--without-duckdb-files',
+    'let any runner make DuckDB files anew: for when their data folders are lost',
+    false,
+  )
   .action((file: string, options: RestoreOptions) => run((...context) => restore(file, options, ...context)));
 
 program

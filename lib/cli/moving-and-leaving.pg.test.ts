@@ -61,6 +61,10 @@ test(
     expect(await api('GET', 'pipelines')).toMatchObject([{ name: 'bank', state: 'stopped' }]);
     await api('POST', `pipelines/${bank.id}/start`);
     await bank.expectFlowing();
+    const moved = dataDir;
+    dataDir = home;
+    await expectOf(['uninstall', '--yes'], 1, new RegExp(`${slot} is in use[^]*Nothing was changed`));
+    dataDir = moved;
     await api('POST', 'sources', { name: 'made later', connectionString: later.from.url });
     await running.interrupt();
     expect(running.stdout).not.toContain(laterSlot);

@@ -14,6 +14,8 @@ export interface ListedSlot {
   source: string;
   /** Null for a slot that some Tailrace made, and that this state store does not know. */
   pipeline: string | null;
+  /** Null where the source cannot be asked. */
+  connected: boolean | null;
   retained: string;
   remaining: string;
 }
@@ -32,7 +34,14 @@ function bytesLabel(bytes: number | 'unlimited' | null): string {
 }
 
 function unread(source: string, { name: pipeline, recordedSlots }: Owner): ListedSlot[] {
-  return recordedSlots.map((name) => ({ name, source, pipeline, retained: 'Unknown', remaining: 'Unknown' }));
+  return recordedSlots.map((name) => ({
+    name,
+    source,
+    pipeline,
+    connected: null,
+    retained: 'Unknown',
+    remaining: 'Unknown',
+  }));
 }
 
 async function listOnSource(store: Store, source: SourceRow, owners: Owner[]): Promise<ListedSlot[]> {
@@ -49,6 +58,7 @@ async function listOnSource(store: Store, source: SourceRow, owners: Owner[]): P
       name: slot.name,
       source: source.name,
       pipeline: owner?.name ?? null,
+      connected: measured.connected,
       retained: bytesLabel(measured.retainedBytes),
       remaining: bytesLabel(measured.walRetentionRemainingBytes),
     };

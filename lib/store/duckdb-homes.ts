@@ -24,6 +24,11 @@ export async function findHome(db: Queries, destination: DestinationView): Promi
   return home?.folderId ?? null;
 }
 
+export async function selectDatabasesElsewhere(store: Store): Promise<string[]> {
+  const homes = await store.db.select().from(duckdbHomes);
+  return homes.filter(({ folderId }) => !isHome(store, folderId)).map(({ database }) => database);
+}
+
 /** The first runner to start a pipeline becomes its database's home. Returns whether that is this one. */
 export async function settleHome(
   store: Store,

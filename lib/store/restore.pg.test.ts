@@ -24,7 +24,7 @@ function restore(file, database, more = {}) {
     databaseUrl: database.url,
     file,
     mayBeOutdated: false,
-    isPrivate: false,
+    forgetsDuckdbHomes: false,
     ...more,
   });
 }
@@ -47,6 +47,11 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
     `insert into tailrace.activity (pipeline_id, kind, summary, actor) select $1, 'event', $2, nullif(repeat('x', n % 3), 'x') from generate_series(1, 4500) n`,
     [id, AWKWARD],
   );
+  await database.query(`
+    insert into tailrace.duckdb_homes values ('shop', 'a lost folder');
+    insert into tailrace.alert_channels (id, name, type, secret) values ('down', 'down', 'webhook', '');
+    insert into tailrace.alerts values ('lost', '{"told": {"down": "critical", "up": "critical"}}');
+    insert into tailrace.alert_deliveries (channel_id, alert) values ('down', '{"key": "lost"}')`);
   const file = await backUp(database);
 
   const same = await newDestinationDatabase();
@@ -55,7 +60,9 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
   await expect(restore(file, same)).rejects.toThrow(/a state store here already/);
 
   const outdated = await newDestinationDatabase();
-  await restore(file, outdated, { mayBeOutdated: true });
+  await restore(file, outdated, { mayBeOutdated: true, forgetsDuckdbHomes: true });
+  expect(await outdated.value(`select tracked -> 'told' from tailrace.alerts`)).toEqual({ up: 'critical' });
+  expect(await outdated.query('select from tailrace.duckdb_homes')).toEqual([]);
   const wishes = `select wanted, jsonb_array_length(replaceable_tables) as consents, (select count(*)::int from tailrace.shares) as shares
     from tailrace.pipelines`;
   expect(await same.query(wishes)).toEqual([{ wanted: 'running', consents: 1, shares: 1 }]);

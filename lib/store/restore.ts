@@ -11,8 +11,8 @@ export interface Restoration {
   file: string;
   /** The store may have been used since the backup was made, so what the backup asks for may have been withdrawn. */
   mayBeOutdated: boolean;
-  /** The store has one data folder for all of its runners, whichever the backup knew. */
-  isPrivate: boolean;
+  /** Lets any runner take a DuckDB pipeline, whichever data folder the backup knew to have its files. */
+  forgetsDuckdbHomes: boolean;
 }
 
 // Positions are at the destinations, so an old store cannot lose or repeat a change. But it could run a pipeline that
@@ -24,6 +24,9 @@ const SET_ASIDE_OLD_WISHES = `
   -- One that had never run may have run since, and then has slots to drop when it is deleted.
   update tailrace.pipeline_status set has_process = false, state = 'stopped', epoch = greatest(epoch, 1);
   delete from tailrace.verifications where state = 'running';
+  -- A channel that had yet to hear of an alert is told afresh, if that still fires.
+  update tailrace.alerts set tracked = jsonb_set(tracked, '{told}', (tracked -> 'told') - array(
+    select channel_id from tailrace.alert_deliveries where state = 'pending' and alert ->> 'key' = alerts.key));
   delete from tailrace.alert_deliveries where state = 'pending';
   delete from tailrace.sessions;
   delete from tailrace.shares`;
@@ -63,7 +66,7 @@ async function advanceSequences(client: pg.Client): Promise<void> {
 
 /** Fills an empty store in one transaction. It is then as old as the backup, and is migrated when it is next opened. */
 export async function restoreStore(restoration: Restoration): Promise<void> {
-  const { databaseUrl, migrationsFolder, file, mayBeOutdated, isPrivate } = restoration;
+  const { databaseUrl, migrationsFolder, file, mayBeOutdated, forgetsDuckdbHomes } = restoration;
   const { migration } = await readBackupHeader(file);
   const migrations = readMigrationFiles({ migrationsFolder }).filter(({ folderMillis }) => folderMillis <= migration);
   if (migrations.at(-1)?.folderMillis !== migration) {
@@ -77,7 +80,7 @@ export async function restoreStore(restoration: Restoration): Promise<void> {
     for await (const { table, rows } of readBackupBatches(file)) await insertRows(client, table, rows);
     await advanceSequences(client);
     if (mayBeOutdated) await client.query(SET_ASIDE_OLD_WISHES);
-    if (isPrivate) await client.query('delete from tailrace.duckdb_homes');
+    if (forgetsDuckdbHomes) await client.query('delete from tailrace.duckdb_homes');
     await client.query('commit');
   } catch (error) {
     throw error instanceof StoreError ? error : new StoreError(`Nothing was restored: ${describeError(error)}.`);

@@ -6,6 +6,7 @@ import { isKeyOf } from '@/lib/host/secrets';
 import { SetupError } from '@/lib/host/setup-error';
 import { formatCountOf } from '@/lib/model/format';
 import { readBackupHeader } from '@/lib/store/backup-file';
+import { selectDatabasesElsewhere } from '@/lib/store/duckdb-homes';
 import { selectPipelines } from '@/lib/store/pipelines';
 import { restoreStore } from '@/lib/store/restore';
 import { configure } from '../configure';
@@ -14,11 +15,13 @@ import { claimStoppedFolder } from '../folder-claim';
 import type { Lifetime } from '../lifetime';
 import { MIGRATIONS_FOLDER } from '../paths';
 import { PrivateStore } from '../private-store';
+import { printable } from '../query-output';
 import { listSlots, nameUnknownSlots } from '../slot-list';
 
 export interface RestoreOptions {
   keyFile?: string;
   resume: boolean;
+  withoutDuckdbFiles: boolean;
 }
 
 const WHAT_NEXT = `Every pipeline is stopped, and its slots retain WAL. Start Tailrace, and then:
@@ -43,7 +46,7 @@ function chooseKey(keyCheck: string, keyFile: string | undefined, environment: E
 
 export async function restore(
   file: string,
-  { keyFile, resume }: RestoreOptions,
+  { keyFile, resume, withoutDuckdbFiles }: RestoreOptions,
   environment: Environment,
   lifetime: Lifetime,
 ): Promise<void> {
@@ -54,10 +57,17 @@ export async function restore(
   await claimStoppedFolder(dataDir, lifetime);
   if (!environment.secretKey) keptSecret(dataDir, 'secret-key', secretKey);
 
-  const isPrivate = !environment.databaseUrl;
+  // A private store has one data folder for all of its runners.
+  const forgetsDuckdbHomes = withoutDuckdbFiles || !environment.databaseUrl;
   const databaseUrl = environment.databaseUrl ?? (await new PrivateStore(dataDir).start(lifetime));
   await lifetime.unlessStopped(
-    restoreStore({ databaseUrl, migrationsFolder: MIGRATIONS_FOLDER, file, mayBeOutdated: !resume, isPrivate }),
+    restoreStore({
+      databaseUrl,
+      migrationsFolder: MIGRATIONS_FOLDER,
+      file,
+      mayBeOutdated: !resume,
+      forgetsDuckdbHomes,
+    }),
   );
   const store = await configure({ databaseUrl, secretKey, dataDir, publicUrl }, lifetime);
   lifetime.defer(() => store.close());
@@ -65,5 +75,12 @@ export async function restore(
   const pipelines = await selectPipelines(store.db);
   console.log(`Restored the backup of ${madeAt}, with ${formatCountOf(pipelines.length, 'pipeline')}.`);
   console.log(resume ? 'Those that were running go on when Tailrace starts.' : WHAT_NEXT);
+  const elsewhere = await selectDatabasesElsewhere(store);
+  if (elsewhere.length > 0) {
+    console.log(
+      printable(`These DuckDB databases are in other data folders, and run only there: ${elsewhere.join(', ')}.`),
+    );
+    console.log('If those folders are lost, restore into an empty database again, with --without-duckdb-files.');
+  }
   nameUnknownSlots(await listSlots(store));
 }

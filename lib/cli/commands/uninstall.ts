@@ -65,8 +65,15 @@ export async function uninstall(
     throw new SetupError('Tailrace is running. Stop it, and every runner, first.');
   const pipelines = await pipelinesToDelete(store);
   const count = formatCountOf(pipelines.length, 'pipeline');
+  const slots = (await listSlots(store)).filter(({ pipeline }) => pipeline !== null);
+  const inUse = slots.find(({ connected }) => connected);
+  if (inUse) {
+    throw new SetupError(
+      `The slot ${inUse.name} is in use, and not by a runner of this state store. Nothing was changed. ` +
+        'If Tailrace has only just ended, try again in a minute. If it has moved, or this is a trial restore, just delete the data folder: its pipelines run elsewhere.',
+    );
+  }
   if (!yes) {
-    const slots = (await listSlots(store)).filter(({ pipeline }) => pipeline !== null);
     console.log(`This would delete ${count} for good, and drop these slots:\n\n${formatSlots(slots)}\n`);
     throw new SetupError('Nothing was changed. To go ahead: tailrace uninstall --yes');
   }
