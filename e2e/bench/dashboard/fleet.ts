@@ -123,18 +123,19 @@ export async function startFleet(servers: Servers, size: typeof FULL) {
   }
   closeLiveReadings(store);
   await generateHistory(database, size.days);
-  for (const { id } of await database.query('select id from tailrace.sources'))
-    loops.push(new Sampler(store, id as string, () => true));
+  const sourceIds = await database.value<string[]>('select array_agg(id) from tailrace.sources');
+  const samplers = sourceIds.map((id) => new Sampler(store, id, () => true));
   const web = await startWeb(store);
   return {
     ...web,
     store,
+    samplers,
     sourceServer,
     sources: sources as TestDatabase[],
     /** The one with many tables. */
     pipelineId: pipelineIds[0] as string,
     async stop() {
-      await Promise.all([web.process.kill(), ...loops.map((loop) => loop.stop())]);
+      await Promise.all([web.process.kill(), ...[...loops, ...samplers].map((loop) => loop.stop())]);
       for (const consumer of consumers) consumer.kill('SIGKILL');
       closeLiveReadings(store);
       await store.close();

@@ -24,31 +24,33 @@ async function browse(fleet: Fleet, forMs: number): Promise<number[]> {
   return timesMs;
 }
 
-async function countQueries(fleet: Fleet, browsers: number): Promise<number> {
+/** By the source's own log, from its first query to its last, so that the edges of the time watched do not count. */
+async function queriesPerSecond(fleet: Fleet, browsers: number): Promise<number> {
   const log = join(fleet.sourceServer.dataDir, '../postgres.log');
-  const logged = () => readFileSync(log, 'utf8').match(/LOG: +(statement|execute)/g)?.length ?? 0;
+  const loggedAtMs = () =>
+    [...readFileSync(log, 'utf8').matchAll(/^(\S+ \S+ UTC) .*LOG: +(statement|execute)/gm)].map(([, at]) =>
+      Date.parse(at),
+    );
   const open = Array.from({ length: browsers }, (_, index) =>
     sleep((index * REFRESH_MS) / browsers).then(() => browse(fleet, WATCH_MS + REFRESH_MS)),
   );
   await sleep(REFRESH_MS);
-  const before = logged();
+  const before = loggedAtMs().length;
   await sleep(WATCH_MS);
-  const count = logged() - before;
+  const timesMs = loggedAtMs().slice(before);
   await Promise.all(open);
-  return count;
+  return ((timesMs.length - 1) * 1000) / (timesMs.at(-1) - timesMs[0]);
 }
 
-/** By the source's own log, and so with the sampler's queries. */
 export function manyViewers(servers: Servers): Promise<string> {
   return withFleet(servers, TENTH, async (fleet) => {
     const [source] = fleet.sources;
     await source.query(`alter database ${source.name} set log_statement = 'all'`);
-    // The setting reaches only new connections.
-    await source.query(`select pg_terminate_backend(pid) from pg_stat_activity
-                        where datname = current_database() and application_name = 'tailrace monitor'`);
+    // Their queries are the same whoever is looking.
+    await Promise.all(fleet.samplers.map((sampler) => sampler.stop()));
     await fleet.timeMs('/database/replication');
-    const [one, fifty] = [await countQueries(fleet, 1), await countQueries(fleet, 50)];
-    return `Queries on the source in ${WATCH_MS / 1000} s: ${fifty} with 50 browsers, against ${one} with one`;
+    const [one, fifty] = [await queriesPerSecond(fleet, 1), await queriesPerSecond(fleet, 50)];
+    return `The dashboard's queries a second on a source: ${fifty.toFixed(2)} with 50 browsers, against ${one.toFixed(2)} with one`;
   });
 }
 
