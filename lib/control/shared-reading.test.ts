@@ -1,9 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { SharedReading, UNANSWERED } from './shared-reading';
 
-vi.mock('node:timers/promises', () => ({
-  setTimeout: (ms, value) => new Promise((resolve) => setTimeout(resolve, ms, value)),
-}));
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
@@ -77,6 +74,26 @@ test('after a pause a list waits as long as that source usually needs, and never
   quick.source.answersInMs = Infinity;
   expect(await timed(() => quick.shared.glimpse())).toEqual({ ...UNANSWERED, waitedMs: 250 });
   expect(await timed(() => quick.shared.get())).toMatchObject({ error: { code: 'source_unreachable' } });
+});
+
+test.each([2000, 20_000])(
+  'a source that is slow but well is known to a list that asks every %i ms',
+  async (everyMs) => {
+    const { shared } = newSource(2500);
+    await timed(() => shared.watch().get());
+    for (let turn = 0; turn < 10; turn++) {
+      await vi.advanceTimersByTimeAsync(everyMs);
+      expect((await timed(() => shared.watch().glimpse())).reading).toBeGreaterThan(0);
+    }
+  },
+);
+
+test('an old failure is not given for a source that has recovered', async () => {
+  const { source, shared } = newSource(Infinity);
+  await timed(() => shared.get());
+  source.answersInMs = 400;
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(await timed(() => shared.get())).toMatchObject({ reading: 2 });
 });
 
 test('a decision never rests on a reading that began before it', async () => {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cause } from '@/lib/model/failure';
 import { diagnose } from '@/lib/postgres/diagnose';
 
@@ -10,16 +9,16 @@ export type Glimpse<Reading> = Outcome<Reading> | typeof UNANSWERED;
 
 /** For this long after a failure, viewers get that failure instead of waiting for the next attempt to time out. */
 const FAILURE_STANDS_MS = 10_000;
-/** How long a reading may stand in for the next one, which is under way. */
-const OVERDUE_AFTER_MS = 1500;
+/** How long a reading may stand in for the next one, which is under way. A slow source's takes longer. */
+const OVERDUE_AFTER = { leastMs: 1500, timesLast: 1.25 };
 /** Longer than any page waits between two refreshes. */
 const WATCHED_FOR_MS = 6000;
 /** The wait for a source that nobody was watching follows the time that it last took to connect and answer. */
-const PATIENCE = { firstMs: 700, leastMs: 250, mostMs: 2000, timesLast: 3 };
+const PATIENCE = { firstMs: 700, leastMs: 250, mostMs: 3000, timesLast: 3 };
 
 /** One reading of a source for all who ask at about the same time. It never rejects. */
 export class SharedReading<Reading> {
-  #latest: { outcome: Outcome<Reading>; atMs: number } | undefined;
+  #latest: { outcome: Outcome<Reading>; atMs: number; standsForMs: number } | undefined;
   #pending: { outcome: Promise<Outcome<Reading>>; sinceMs: number } | undefined;
   #patienceMs = PATIENCE.firstMs;
   #watchedUntilMs = 0;
@@ -35,23 +34,23 @@ export class SharedReading<Reading> {
   }
 
   get #isRecent(): boolean {
-    return this.#ageMs < (this.#latest?.outcome.error ? FAILURE_STANDS_MS : this.sharedForMs + OVERDUE_AFTER_MS);
+    return this.#ageMs < (this.#latest?.standsForMs ?? 0);
   }
 
-  /** Waits for the source, unless that failed last time. */
+  /** Waits for the source, unless that has only just failed. */
   async get(): Promise<Outcome<Reading>> {
     const latest = this.#latest?.outcome;
     if (latest && this.#ageMs < this.sharedForMs) return latest;
     const next = this.#refresh();
-    if (!latest?.error) return next;
-    return this.#isRecent ? latest : Promise.race([next, this.#outOfPatience(latest)]);
+    return latest?.error && this.#isRecent ? latest : next;
   }
 
   /** For a list, which must not wait for its slowest source. A good reading is never given once it is old. */
   async glimpse(): Promise<Glimpse<Reading>> {
     const next = this.get();
-    if (this.#latest && this.#isRecent) return this.#latest.outcome;
-    return this.#latest?.outcome.error ? next : Promise.race([next, this.#outOfPatience(UNANSWERED)]);
+    const latest = this.#latest?.outcome;
+    if (latest && this.#isRecent) return latest;
+    return Promise.race([next, this.#outOfPatience(latest?.error ? latest : UNANSWERED)]);
   }
 
   /** From a reading that begins after this call. */
@@ -85,7 +84,7 @@ export class SharedReading<Reading> {
   /** Counted from the start of the reading, so that only its first few viewers wait at all. */
   #outOfPatience<Answer>(answer: Answer): Promise<Answer> {
     const leftMs = (this.#pending?.sinceMs ?? 0) + this.#patienceMs - performance.now();
-    return sleep(Math.max(0, leftMs), answer, { ref: false });
+    return new Promise((resolve) => setTimeout(resolve, Math.max(0, leftMs), answer).unref());
   }
 
   #refresh(): Promise<Outcome<Reading>> {
@@ -100,10 +99,16 @@ export class SharedReading<Reading> {
       (error: unknown) => ({ reading: null, error: diagnose(error, 'source').diagnosis }),
     );
     const atMs = performance.now();
+    const tookMs = atMs - startedAtMs;
     const { leastMs, mostMs, timesLast } = PATIENCE;
     if (outcome.error) this.#patienceMs = leastMs;
-    else if (!wasWatched) this.#patienceMs = Math.min(Math.max(leastMs, (atMs - startedAtMs) * timesLast), mostMs);
-    this.#latest = { outcome, atMs };
+    else if (!wasWatched) this.#patienceMs = Math.min(Math.max(leastMs, tookMs * timesLast), mostMs);
+    const overdueAfterMs = Math.max(OVERDUE_AFTER.leastMs, tookMs * OVERDUE_AFTER.timesLast);
+    this.#latest = {
+      outcome,
+      atMs,
+      standsForMs: outcome.error ? FAILURE_STANDS_MS : this.sharedForMs + overdueAfterMs,
+    };
     this.#pending = undefined;
     this.#schedule();
     return outcome;
