@@ -19,6 +19,20 @@ function withoutRepeats(view: SourceReplication, serverKey: string, all: SourceO
   };
 }
 
+/** A server that cannot be read is known only by its address. */
+function withoutListed(view: SourceReplication, neighbours: SourceReplication[]): SourceReplication {
+  const replicaIds = new Set(neighbours.flatMap(({ replicas }) => replicas.map(({ id }) => id)));
+  const slotNames = new Set<string | null>(neighbours.flatMap(({ slots }) => slots.map(({ name }) => name)));
+  return {
+    ...view,
+    replicas: view.replicas.filter(({ id }) => !replicaIds.has(id)),
+    slots: view.slots.filter(({ name }) => !slotNames.has(name)),
+    etlPipelines: view.etlPipelines.filter(
+      ({ applySlot, tableSyncSlots }) => !slotNames.has(applySlot ?? tableSyncSlots[0] ?? null),
+    ),
+  };
+}
+
 /** What two sources on one server share is listed once. */
 export async function describeAllReplication(
   store: Store,
@@ -26,12 +40,22 @@ export async function describeAllReplication(
   reader: Reader,
 ): Promise<SourceReplication[]> {
   const ownPipelineIds = await selectOwnPipelineIds(store.db);
-  return Promise.all(
+  const described = await Promise.all(
     all.map(async (observation) => {
+      const { reading, source } = observation;
       const view = await describeReplication(store, observation, { ownPipelineIds, reader, brief: true });
-      return observation.reading ? withoutRepeats(view, observation.reading.serverKey, all) : view;
+      const address = `${source.address.host}:${source.address.port}`;
+      return { address, reading, view: reading ? withoutRepeats(view, reading.serverKey, all) : view };
     }),
   );
+  return described.map(({ address, reading, view }, index) => {
+    if (reading) return view;
+    const ahead = described.filter((other, at) => other.address === address && (other.reading ?? at < index));
+    return withoutListed(
+      view,
+      ahead.map((other) => other.view),
+    );
+  });
 }
 
 export async function listReplication(store: Store): Promise<SourceReplication[]> {

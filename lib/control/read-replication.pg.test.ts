@@ -257,6 +257,29 @@ test("supabase/etl's slots are grouped with the table states that the role may r
   );
 });
 
+test('a slot is listed once, also while the sources on its server cannot be read', async () => {
+  const installation = await TestInstallation.open();
+  const databases = [await newDatabase(), await newDatabase()];
+  await makeSlot(databases[0], 'common');
+  const sources = await Promise.all(databases.map((database) => watch(installation, database, { sampled: true })));
+  await eventually(async () =>
+    expect(
+      await installation.database.query(`select from tailrace.source_samples where lags_ms ? 'common'`),
+    ).toHaveLength(2),
+  );
+  const allow = (allowed) =>
+    server.admin.run(...databases.map(({ name }) => `alter database ${name} allow_connections ${allowed}`));
+  onTestFinished(() => allow(true));
+  await allow(false);
+  await server.admin.query('select pg_terminate_backend(pid) from pg_stat_activity where datname = any ($1)', [
+    databases.map(({ name }) => name),
+  ]);
+  for (const { until } of sources) await until({ reachable: false, slots: [{ name: 'common' }] });
+  expect((await listReplication(installation.store)).flatMap(({ slots }) => slots)).toMatchObject([
+    { name: 'common', status: 'unknown' },
+  ]);
+});
+
 test('fifty viewers share one query, and a source that never answers holds up no other', async () => {
   const installation = await TestInstallation.open();
   const { store } = installation;

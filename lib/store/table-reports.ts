@@ -31,10 +31,14 @@ function changesTallies(before: Tallied[], epoch: number, tables: TableReport[])
   });
 }
 
-function describeErrorChanges(before: Tallied[], tables: TableReport[]): NewActivity[] {
+function describeErrorChanges(before: Tallied[], epoch: number, tables: TableReport[]): NewActivity[] {
   const wasFailed = new Set(before.filter(({ state }) => state === 'error').map(({ oid }) => oid));
   const failed = tables.filter(({ oid, state }) => state === 'error' && !wasFailed.has(oid));
-  const recovered = tables.filter(({ oid, state }) => state !== 'error' && wasFailed.has(oid));
+  // A new process knows of no failure until it has tried, which is no recovery.
+  const untried = new Set(before.filter((table) => table.epoch !== epoch).map(({ oid }) => oid));
+  const recovered = tables.filter(
+    ({ oid, state }) => wasFailed.has(oid) && (untried.has(oid) ? state === 'live' : state !== 'error'),
+  );
   const reason = failed[0]?.failure?.summary ?? '';
   return [
     ...(failed.length > 0 ? [{ kind: 'error' as const, summary: `${listTables(failed)} failed. ${reason}` }] : []),
@@ -58,7 +62,7 @@ export async function writeTableReports(
 ): Promise<boolean> {
   if (tables.length === 0) return false;
   const before = await selectTallied(tx, pipelineId, tables);
-  await recordActivity(tx, pipelineId, ...describeErrorChanges(before, tables));
+  await recordActivity(tx, pipelineId, ...describeErrorChanges(before, epoch, tables));
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, failure, slot,
       copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade, inserts, updates, deletes, last_change_at)
