@@ -294,9 +294,11 @@ test('fifty viewers share one query, and a source that never answers holds up no
     sealConnection(store, { ...server.admin.settings, port: silent.address().port }),
   );
 
-  // With the clock stopped, no reading expires and no attempt to connect times out.
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-  onTestFinished(() => void vi.useRealTimers());
+  // With the clock stopped and only brief timers running, no reading expires and no attempt to connect times out.
+  const after = setTimeout;
+  vi.spyOn(globalThis, 'setTimeout').mockImplementation((run, ms, ...rest) =>
+    after(run, ms < 1000 ? ms : 1e9, ...rest),
+  );
   const queries = vi.spyOn(SourceProbe.prototype, 'run');
   vi.spyOn(performance, 'now').mockReturnValue(1e12);
   onTestFinished(() => void vi.restoreAllMocks());

@@ -93,7 +93,7 @@ function tablesFailed({ failedTables: { count, firstLabels, hasEndedIntake } }: 
     message: `${listNames(firstLabels, count)} ${count === 1 ? 'is' : 'are'} not being replicated.`,
     nextStep: hasEndedIntake
       ? "Fix the cause in each table's error. A table with no retry to come then needs a restart."
-      : "See the table's error for the cause and the fix. It is retried meanwhile.",
+      : "Each table's error gives the cause and the fix. Retries go on meanwhile.",
     slot: null,
   };
 }
