@@ -33,6 +33,11 @@ export function diffColumns(before: TableShape, after: TableShape): ColumnDiff {
   return { ...diff, dropped: [...old.values()] };
 }
 
+/** Either could become the other with no rewrite. */
+export function holdsSameValues(a: ColumnShape, b: ColumnShape): boolean {
+  return a.typeOid === b.typeOid || [a, b].every(({ typeOid }) => typeOid === TEXT_OID || typeOid === VARCHAR_OID);
+}
+
 const isRetyped = ({ was, is }: ColumnDiff['kept'][number]): boolean =>
   was.typeOid !== is.typeOid || was.typeModifier !== is.typeModifier;
 
@@ -58,8 +63,7 @@ function whyValuesChanged({ was, is }: ColumnDiff['kept'][number], rewritten: bo
   // VACUUM FULL and TRUNCATE give a table a new file too, but leave its columns' catalog rows as they were.
   const touched = was.version !== is.version && (was.defaultOid === null || was.defaultOid !== is.defaultOid);
   if (rewritten && touched) return `Its column "${is.name}" was changed and the table rewritten.`;
-  const bothText = [was, is].every(({ typeOid }) => typeOid === TEXT_OID || typeOid === VARCHAR_OID);
-  if (was.typeOid !== is.typeOid && !bothText) return `Its column "${is.name}" has another type.`;
+  if (!holdsSameValues(was, is)) return `Its column "${is.name}" has another type.`;
   const parts = new Set(is.typeParts);
   if (was.typeParts.some((part) => !parts.has(part))) return `The type of its column "${is.name}" was altered.`;
   return undefined;

@@ -100,6 +100,14 @@ const BY_COPY = {
     row(3),
   ],
   'a column dropped and added under its old name': [TABLE, 'alter table t drop p; alter table t add p pair', row(3)],
+  "a column written under a dropped one's name, and renamed": [
+    TABLE,
+    'alter table t drop p; alter table t add p pair; update t set p = row(7); alter table t rename p to q',
+  ],
+  "a column that had a dropped one's name while a row with no key was deleted": [
+    `create table t (id int, a text); alter table t replica identity full; insert into t values (1, 'x'), (2, 'y');`,
+    'alter table t drop a; alter table t add a text; delete from t where id = 1; alter table t drop a',
+  ],
   'a column that came, had rows, and came again': [
     TABLE,
     'alter table t add c int; update t set c = 1; alter table t drop c; alter table t add c int',

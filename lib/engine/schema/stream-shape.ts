@@ -1,6 +1,6 @@
 import type { ColumnShape, TableShape } from '@/lib/model/table-shape';
 import type { Relation, RelationColumn } from '@/lib/postgres/protocol/pgoutput';
-import { diffColumns } from './plan-change';
+import { diffColumns, holdsSameValues } from './plan-change';
 
 function isSameColumn(sent: RelationColumn, column: ColumnShape | undefined): boolean {
   return sent.name === column?.name && sent.typeOid === column.typeOid && sent.typeModifier === column.typeModifier;
@@ -45,4 +45,18 @@ export function shapeInStream(relation: Relation, stored: TableShape, current: T
   const { keyConstraint } = isKeyCurrent ? current : stored;
   const shape = { ...stored, columns, lastAttnum, leaves: current.leaves, keyConstraint };
   return describesShape(relation, shape) ? shape : undefined;
+}
+
+/**
+ * Whether rows that seemed to fit `stored` may have had another column in place of one that `next` drops. A newer column
+ * can take a dropped one's name and later be renamed or dropped itself, and the stream describes both tables alike.
+ */
+export function mayHideAnotherColumn(stored: TableShape, next: TableShape, current: TableShape): boolean {
+  const { added, dropped } = diffColumns(stored, next);
+  if (dropped.length === 0) return false;
+  const stillThere = current.columns.filter(({ attnum }) => attnum > stored.lastAttnum);
+  if (current.lastAttnum - stored.lastAttnum > stillThere.length) return true;
+  // A new column comes last, and the table's types as a whole would have to be the same as before.
+  const isTypeAdded = (old: ColumnShape): boolean => added.some((column) => holdsSameValues(column, old));
+  return dropped.some(isTypeAdded) && stored.columns.slice(-1).some(isTypeAdded);
 }

@@ -6,6 +6,7 @@ import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { TableRecord } from '../contract/records';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { planChange } from '../schema/plan-change';
+import { mayHideAnotherColumn } from '../schema/stream-shape';
 import type { Session } from '../session-context';
 import type { Staleness, SyncedTable } from '../tables/synced-table';
 import { Batch, Outcome, type ChangesStep } from './batch';
@@ -82,13 +83,12 @@ export class Routes {
   }
 
   /** Takes the table to another shape, in order with its rows. */
-  reshape(route: Route, shape: TableShape, { seenAfterLsn }: CatalogReading): void {
+  reshape(route: Route, shape: TableShape, reading: CatalogReading): void {
     const { table, record } = route;
     if (JSON.stringify(shape) === JSON.stringify(record.shape)) return;
     const plan = planChange(record.shape, shape);
-    const isNameTaken = !isSameTable(record.shape, shape) && this.session.tables.isBeingLoadedAs(shape);
-    if (plan.kind === 'copy' || isNameTaken) {
-      const reason = plan.kind === 'copy' ? plan.reason : 'It was renamed to a name that another table had.';
+    const reason = plan.kind === 'copy' ? plan.reason : this.whyNotInPlace(record.shape, shape, reading);
+    if (reason !== undefined) {
       this.retire(route, schemaChange(reason));
       return;
     }
@@ -99,7 +99,7 @@ export class Routes {
         this.session.log.note({ code: 'schema_changed', text, table: shape, notable: true });
       });
     }
-    route.record = { ...record, shape, shapeLsn: formatLsn(seenAfterLsn) };
+    route.record = { ...record, shape, shapeLsn: formatLsn(reading.seenAfterLsn) };
     route.fitting = route.step = undefined;
     this.outcome.records.set(table, route.record);
   }
@@ -108,5 +108,14 @@ export class Routes {
   retire({ table, record }: Route, staleness: Staleness): void {
     this.remove(table);
     this.outcome.records.set(table, { ...record, place: { kind: 'stale', ...staleness } });
+  }
+
+  private whyNotInPlace(stored: TableShape, next: TableShape, { tables }: CatalogReading): string | undefined {
+    if (!isSameTable(stored, next) && this.session.tables.isBeingLoadedAs(next)) {
+      return 'It was renamed to a name that another table had.';
+    }
+    return mayHideAnotherColumn(stored, next, tables.get(stored.oid) ?? next)
+      ? 'A column was dropped, and a newer one may have had its name for a while.'
+      : undefined;
   }
 }
