@@ -20,6 +20,7 @@ import { judgeAll } from './judge-all';
 import { listPipelines } from './list-pipelines';
 import { listReplication } from './list-replication';
 import { listSources } from './list-sources';
+import { closeLiveReadings } from './live-readings';
 import { readAttention } from './read-attention';
 import { readSlotHistory } from './read-history';
 import { readReplicaHistory } from './read-replica-history';
@@ -294,6 +295,8 @@ test('fifty viewers share one query, and a source that never answers holds up no
     sealConnection(store, { ...server.admin.settings, port: silent.address().port }),
   );
 
+  // Making the pipeline left its source being read ahead, at the old address.
+  closeLiveReadings(store);
   // With the clock stopped and only brief timers running, no reading expires and no attempt to connect times out.
   const after = setTimeout;
   vi.spyOn(globalThis, 'setTimeout').mockImplementation((run, ms, ...rest) =>
