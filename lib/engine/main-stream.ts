@@ -60,6 +60,7 @@ export class MainStream {
         slot: mainSlotName(session.assignment.pipelineId),
         startLsn: this.checkpoint,
         keeper: AS_CHECKPOINT,
+        isEager: session.assignment.settings.batchWaitMs === 0,
         signal: session.signal,
       });
       for (const table of session.tables.all) {

@@ -3,20 +3,23 @@ import { CopyNeeded, type NetChanges } from '@/lib/engine/contract/destination';
 import type { TableName } from '@/lib/model/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { quoteTable } from '@/lib/postgres/identifiers';
+import { toBinaryArray, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { encodeTextArrays } from '@/lib/postgres/protocol/text-arrays';
 import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { readStoredColumns } from './column-types';
 import { copyInAtOnce } from './copy-in';
 import { allInTransaction } from './errors';
-import { hasUserRules, inKeyOrder } from './key-order';
+import { denseRange, hasUserRules, inKeyOrder } from './key-order';
 import { confirmClaim } from './ownership';
-import { rowStatements, type RowStatements } from './row-statements';
+import { binaryTypes, rowStatements, type RowStatements } from './row-statements';
 
 /** Below this, setting a COPY up costs more than its faster inserts save. */
 const COPY_FROM_ROWS = 200;
 /** The destination works on one piece of a large update or delete while the next is being encoded. */
 const ROWS_PER_PIECE = 2500;
+/** From this many neighbouring keys on, one scan of their range beats a look-up for each. */
+const RANGE_FROM_ROWS = 200;
 
 type Ordinals = pg.QueryResult<{ ordinal: number }>;
 
@@ -47,6 +50,7 @@ export class TableApplier {
     private readonly target: TableName,
     readonly shape: TableShape,
     private readonly statements: RowStatements,
+    private readonly binaryTypes: (BinaryType | undefined)[],
     /** Without one, its statements are planned each time instead of being kept. */
     private readonly preparedAs: string | undefined,
     readonly hasUserRules: boolean,
@@ -66,7 +70,8 @@ export class TableApplier {
       readStoredColumns(client, target),
       hasUserRules(client, oid),
     ] as const);
-    return new TableApplier(client, target, shape, rowStatements(target, oid, shape, stored), preparedAs, hasRules);
+    const statements = rowStatements(target, oid, shape, stored);
+    return new TableApplier(client, target, shape, statements, binaryTypes(shape, stored), preparedAs, hasRules);
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
@@ -100,6 +105,15 @@ export class TableApplier {
     return this.client.query({ name, text: this.statements[statement], values });
   }
 
+  private async runHashed(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
+    const [, result] = await allInTransaction([
+      this.client.query('set local enable_hashjoin = on; set local enable_nestloop = off'),
+      this.run(statement, values),
+      this.client.query('set local enable_hashjoin = off; set local enable_nestloop = on'),
+    ] as const);
+    return result;
+  }
+
   /** For a statement that would not notice if another table had taken the place of ours. */
   private async confirmed(statement: Promise<unknown>): Promise<Shortfall> {
     await allInTransaction([statement, confirmClaim(this.client, this.target)]);
@@ -118,13 +132,7 @@ export class TableApplier {
   private async deleteEqual(rows: Tuple[]): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
     if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
-    const values = encodeTextArrays(rows, this.columns);
-    const [, deleted] = await allInTransaction([
-      this.client.query('set local enable_hashjoin = on; set local enable_nestloop = off'),
-      this.run('deleteEqual', values),
-      this.client.query('set local enable_hashjoin = off; set local enable_nestloop = on'),
-    ] as const);
-    return shortfall(rows, deleted);
+    return shortfall(rows, await this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns)));
   }
 
   private async move(moves: NetChanges['moves']): Promise<Shortfall> {
@@ -143,11 +151,25 @@ export class TableApplier {
     const values = encodeTextArrays(rows, this.columns);
     const updated = await (rows.some(hasUnchanged)
       ? this.run('updateKeeping', [...values, rows.map(columnKinds)])
-      : this.run('update', values));
+      : (this.updateRange(rows, values) ?? this.run('update', values)));
     const { count } = shortfall(rows, updated);
     if (count === 0) return NONE;
     const missing = await this.run('findMissing', encodeTextArrays(rows, this.key));
     return { count, absent: missing.rows.flatMap(({ ordinal }) => rows[ordinal - 1] ?? []) };
+  }
+
+  /** Undefined where the rows do not suit it. */
+  private updateRange(rows: Tuple[], texts: Buffer[]): Promise<Ordinals> | undefined {
+    const [keyIndex = -1, ...otherKeys] = this.key;
+    if (rows.length < RANGE_FROM_ROWS || this.hasUserRules || otherKeys.length > 0 || !this.binaryTypes[keyIndex])
+      return undefined;
+    const range = denseRange(rows, keyIndex);
+    if (!range) return undefined;
+    const values = texts.map((text, index) => {
+      const type = this.binaryTypes[index];
+      return type ? toBinaryArray(text, type) : text;
+    });
+    return values.includes(undefined) ? undefined : this.runHashed('updateRange', [...values, ...range]);
   }
 
   private async insert(rows: Tuple[]): Promise<Shortfall> {

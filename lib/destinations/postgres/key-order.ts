@@ -13,9 +13,24 @@ export async function hasUserRules(client: pg.Client, relationOid: number): Prom
   return rowCount !== 0;
 }
 
+const onlyAt = (keyIndex: number): boolean[] => Array.from({ length: keyIndex + 1 }, (_, index) => index === keyIndex);
+
+/** The least and greatest key, if they are whole numbers and the rows have at least half of those between. */
+export function denseRange(rows: Tuple[], keyIndex: number): [number, number] | undefined {
+  const isKey = onlyAt(keyIndex);
+  let [least, greatest] = [Infinity, -Infinity];
+  for (const row of rows) {
+    const key = tupleKey(row, isKey);
+    if (typeof key !== 'number') return undefined;
+    least = Math.min(least, key);
+    greatest = Math.max(greatest, key);
+  }
+  return greatest - least < 2 * rows.length ? [least, greatest] : undefined;
+}
+
 /** Scattered rows are found a fifth faster in their index's order. Only whole numbers are cheap enough to sort. */
 export function inKeyOrder(rows: Tuple[], keyIndex: number): Tuple[] {
-  const isKey = Array.from({ length: keyIndex + 1 }, (_, index) => index === keyIndex);
+  const isKey = onlyAt(keyIndex);
   const keyed: { key: number; row: Tuple }[] = [];
   for (const row of rows) {
     const key = tupleKey(row, isKey);

@@ -2,6 +2,7 @@ import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { TableName } from '@/lib/model/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { BINARY_TYPES, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import type { StoredColumn } from './column-types';
 
 /** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
@@ -11,6 +12,8 @@ export interface RowStatements {
   insert: string;
   /** Takes the columns. */
   update: string;
+  /** For a key of one integer. Takes the columns, those with a binary type as that, then the least and greatest key. */
+  updateRange: string;
   /** Takes the columns, then a mask with a `u` at the place of each unchanged one. */
   updateKeeping: string;
   /** Takes the columns, the mask, then the old key. Answers with the ordinals of the rows that it found. */
@@ -29,6 +32,13 @@ interface Column extends StoredColumn {
   alias: string;
   /** Counting from one. */
   place: string;
+}
+
+/** For each column, the type that it has on both sides, where that is one to send in binary. */
+export function binaryTypes(shape: TableShape, stored: Map<string, StoredColumn>): (BinaryType | undefined)[] {
+  return shape.columns.map(({ name, typeOid }) =>
+    BINARY_TYPES.find(({ oid, sql }) => oid === typeOid && sql === stored.get(name)?.cast),
+  );
 }
 
 export function copyInto(table: TableName, shape: TableShape): string {
@@ -55,9 +65,9 @@ export function rowStatements(
   // Should the name pass to someone else's table, Postgres plans anew, finds this false, and writes nothing.
   const isOurs = `${quoteLiteral(table)}::regclass = ${relationOid}::oid`;
   // In the select list, unlike in FROM, the arrays are not first copied into temporary storage.
-  const unnest = (names: string[], ...more: string[]): string => {
-    const items = [...names.map((name, index) => `unnest($${index + 1}::text[]) as ${name}`), ...more];
-    return `(select ${items.join(', ')} where ${isOurs}) u`;
+  const unnest = (names: string[], more: string[] = [], types: (BinaryType | undefined)[] = []): string => {
+    const items = names.map((name, index) => `unnest($${index + 1}::${types[index]?.sql ?? 'text'}[]) as ${name}`);
+    return `(select ${[...items, ...more].join(', ')} where ${isOurs}) u`;
   };
   const ordinal = 'generate_series(1, cardinality($1::text[])) as ordinal';
   const list = (of: Column[], item: (column: Column) => string): string => of.map(item).join(', ');
@@ -75,23 +85,26 @@ export function rowStatements(
   const onCollision = shape.insertsMayCollide
     ? `on conflict (${list(key, quoted)}) do update set ${list(columns, (one) => `${one.quoted} = excluded.${one.quoted}`)}`
     : '';
-  const update = (newValue: (column: Column) => string, parameters: string[]): string =>
+  const update = (newValue: (column: Column) => string, sent: string, condition = matches(key)): string =>
     `update ${table} t set ${list(columns, (column) => `${column.quoted} = ${newValue(column)}`)}
-     from ${unnest(parameters)} where ${matches(key)}`;
+     from ${sent} where ${condition}`;
+  const inRange = (column: Column): string =>
+    `t.${column.quoted} = ${value(column)} and t.${column.quoted} between $${columns.length + 1}::int8 and $${columns.length + 2}::int8`;
 
   return {
     copy: copyInto(target, shape),
     insert: `${insertInto} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
-    update: update(value, aliases(columns)),
-    updateKeeping: update(kept, [...aliases(columns), 'mask']),
+    update: update(value, unnest(aliases(columns))),
+    updateRange: update(value, unnest(aliases(columns), [], binaryTypes(shape, stored)), list(key, inRange)),
+    updateKeeping: update(kept, unnest([...aliases(columns), 'mask'])),
     // The sort holds back the first insert until the last delete is done, so that rows can trade keys.
     move: `with gone as (
-             delete from ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], ordinal)}
+             delete from ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], [ordinal])}
              where ${matches(oldKey)} returning u.ordinal, ${list(columns, (column) => `${kept(column)} as ${column.alias}`)}
            ), back as (${insertInto} select ${aliases(columns).join(', ')} from gone order by ordinal ${onCollision})
            select ordinal from gone`,
     delete: `delete from ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
-    findMissing: `select ordinal from ${unnest(aliases(key), ordinal)}
+    findMissing: `select ordinal from ${unnest(aliases(key), [ordinal])}
                   where not exists (select from ${table} t where ${matches(key)} offset 0)`,
     // By text, because some types have no equality and others call different values equal.
     deleteEqual: `delete from ${table} where ctid = any (array(
@@ -99,7 +112,7 @@ export function rowStatements(
         select t.ctid as address, wanted.copies, row_number() over (partition by wanted.id) as nth
         from ${table} t join (
           select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
-          from ${unnest(aliases(columns), ordinal)} group by 1
+          from ${unnest(aliases(columns), [ordinal])} group by 1
         ) wanted on wanted.line = row(${list(columns, (column) => `t.${column.quoted}`)})::text
       ) equal where nth <= copies))`,
   };

@@ -23,6 +23,24 @@ describe.concurrent('the writer', () => {
     expect(pipeline.events.find(({ code }) => code === 'table_copied').message).toContain('Copied 3 rows');
   });
 
+  test('keeps integers and timestamps exact in an update of neighbouring rows, ordinary or not', async (context) => {
+    const pipeline = await livePipeline(
+      `create table t (at timestamp, id int8 primary key, n int, big int8, zoned timestamptz, note text);
+       insert into t (id) select generate_series(0, 2999)`,
+      { context },
+    );
+    await pipeline.destination.query('delete from t where id = 7');
+    const ordinary = `n = case id when 0 then -2147483648 when 1 then 2147483647 else nullif(hashint8(id) % 1000, 0) end,
+      big = hashint8extended(id, 1) % 1000000000000000, note = id,
+      at = '1800-01-01'::timestamp + id * interval '48 days 17:03:11.100037', zoned = '2199-12-31 23:59:59.999999+00'::timestamptz - id * interval '1169:00:00.25'`;
+    const odd = [`big = -9223372036854775808`, `at = 'infinity'`, `at = '1900-01-01 BC'`, `zoned = '12000-01-01'`];
+    for (const change of [ordinary, ...odd]) {
+      await pipeline.source.query(`update t set ${ordinary}; update t set ${change} where id = 9`);
+      await pipeline.converge();
+    }
+    expect(pipeline.table('t').incidentCount).toBe(0);
+  });
+
   test('blames the one table that failed among those sent together', async (context) => {
     const pipeline = await livePipeline(THREE_TABLES, { context });
     await pipeline.source.query('insert into a select generate_series(3, 4000)');

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
 import { HEADER_BYTES, messageEnd } from '@/lib/postgres/protocol/framing';
 import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol/pgoutput';
@@ -15,6 +16,8 @@ import { Routes } from './routes';
 import { StreamWrites, type ProgressKeeper } from './stream-writes';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
+/** An eager stream gives a destination that has nothing to do this much of a large transaction. */
+const EARLY_PART_BYTES = 256 * 1024;
 /** A position with no changes before it is stored no more often, since each costs the destination a commit. */
 const IDLE_CHECKPOINT_MS = 1000;
 /** A stream this far behind is draining a backlog, where full batches matter and a moment's delay does not. */
@@ -25,6 +28,8 @@ export interface StreamOptions {
   slot: string;
   startLsn: Lsn;
   keeper: ProgressKeeper;
+  /** Not for retries, where a user's constraint may need a transaction in as few parts as can be. */
+  isEager?: boolean;
   /** Cuts the source's side alone, so that a commit under way still gets its answer. */
   signal: AbortSignal;
 }
@@ -49,6 +54,9 @@ export class ChangeStream {
   private readonly writes: StreamWrites;
   private readonly wakeUp = new WakeUp();
   private readonly holds = new Set<Hold>();
+  private readonly isEager: boolean;
+  /** How full the batch was when the transaction began, if that was in this batch. */
+  private begunAtBytes = 0;
   private transaction: Transaction | undefined;
   private isBacklog = false;
   private isUrged = false;
@@ -63,12 +71,13 @@ export class ChangeStream {
     private readonly session: Session,
     client: pg.Client,
     private readonly writer: Writer,
-    { slot, startLsn, keeper }: StreamOptions,
+    { slot, startLsn, keeper, isEager = false }: StreamOptions,
   ) {
     this.routes = new Routes(session);
     this.follower = new CatalogFollower(session, this.routes);
     this.router = new Router(this.routes, this.follower);
     this.position = startLsn;
+    this.isEager = isEager;
     const { publication } = session.assignment;
     const storedLsn = minLsn(startLsn, keeper.confirmable(startLsn));
     this.feed = new ReplicationFeed(client, { slot, publication, startLsn, storedLsn, onReadable: this.wakeUp.wake });
@@ -199,6 +208,7 @@ export class ChangeStream {
       case 'begin':
         if (transaction) throw new ProtocolError('a transaction inside another');
         this.transaction = message;
+        this.begunAtBytes = routes.batch.bytes;
         this.isBacklog = message.sentAtMs - message.committedAtMs > BACKLOG_AGE_MS;
         // Transactions come in commit order, so all before this one have been read.
         this.position = maxLsn(this.position, message.commitLsn);
@@ -218,9 +228,13 @@ export class ChangeStream {
       router.truncate(message.oids, transaction);
       return undefined;
     }
-    return (
-      router.change(message, transaction) ?? (routes.batch.bytes >= BATCH_BYTES ? this.write(undefined) : undefined)
-    );
+    return router.change(message, transaction) ?? (this.isPartDue() ? this.write(undefined) : undefined);
+  }
+
+  private isPartDue(): boolean {
+    const { bytes } = this.routes.batch;
+    if (bytes >= BATCH_BYTES) return true;
+    return this.isEager && this.isBacklog && !this.writes.inFlight && bytes - this.begunAtBytes >= EARLY_PART_BYTES;
   }
 
   private advance(position: Lsn): Promise<void> | undefined {
@@ -253,7 +267,10 @@ export class ChangeStream {
     await this.writes.drain();
     this.writes.start(this.routes, commitAt);
     this.batchBegunAtMs = undefined;
+    this.begunAtBytes = 0;
     this.isUrged = false;
+    // Reading on at once would come before the write's first statement, and keep the destination waiting.
+    await nextTurn();
   }
 
   private hasUncommitted(): boolean {

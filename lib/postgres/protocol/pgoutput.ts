@@ -38,7 +38,7 @@ export type PgoutputMessage =
   | { tag: 'truncate'; oids: number[] }
   | { tag: 'ignored' };
 
-const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
+export const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
 
 class Reader {
   constructor(

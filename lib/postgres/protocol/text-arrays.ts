@@ -1,7 +1,7 @@
 import { columnEnd, TEXT, type Tuple } from './tuple';
 
 const TEXT_OID = 25;
-const HEADER_BYTES = 20;
+export const ARRAY_HEADER_BYTES = 20;
 const LENGTH_BYTES = 4;
 /** Below this, a loop beats the call into native code. */
 const SHORT_VALUE_BYTES = 48;
@@ -12,7 +12,7 @@ interface Output {
 }
 
 function measureColumns(rows: Tuple[], columnCount: number): number[] {
-  const sizes = new Array<number>(columnCount).fill(HEADER_BYTES);
+  const sizes = new Array<number>(columnCount).fill(ARRAY_HEADER_BYTES);
   for (const row of rows) {
     for (let column = 0, at = 0; column < columnCount; column++) {
       const end = columnEnd(row, at);
@@ -27,7 +27,7 @@ function startArray(size: number, rowCount: number): Output {
   const bytes = Buffer.allocUnsafe(size);
   // Dimensions, may hold nulls, element type, length, lower bound.
   [1, 1, TEXT_OID, rowCount, 1].forEach((field, index) => bytes.writeInt32BE(field, index * 4));
-  return { bytes, length: HEADER_BYTES };
+  return { bytes, length: ARRAY_HEADER_BYTES };
 }
 
 function append(out: Output, row: Tuple, at: number, end: number): void {

@@ -6,20 +6,22 @@ const DIGIT_ZERO = 0x30;
 /** All of which a double holds exactly. */
 const MOST_DIGITS = 15;
 
-/** Most keys are whole numbers, which a Map finds several times as fast as strings. No two texts give the same one. */
-function readKeyValue(tuple: Tuple, start: number, end: number): TupleKey {
+/** The whole number that these bytes spell, if they do so with no sign or leading zero. No two texts give the same one. */
+export function readDigits(bytes: Buffer, start: number, end: number): number | undefined {
   const digits = end - start;
-  if (digits === 1 || (digits > 1 && digits <= MOST_DIGITS && tuple[start] !== DIGIT_ZERO)) {
-    let value = 0;
-    let at = start;
-    for (; at < end; at++) {
-      const digit = (tuple[at] ?? 0) - DIGIT_ZERO;
-      if (digit < 0 || digit > 9) break;
-      value = value * 10 + digit;
-    }
-    if (at === end) return value;
+  if (digits === 0 || digits > MOST_DIGITS || (digits > 1 && bytes[start] === DIGIT_ZERO)) return undefined;
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const digit = (bytes[at] ?? 0) - DIGIT_ZERO;
+    if (digit < 0 || digit > 9) return undefined;
+    value = value * 10 + digit;
   }
-  return tuple.toString('latin1', start, end);
+  return value;
+}
+
+/** Most keys are whole numbers, which a Map finds several times as fast as strings. */
+function readKeyValue(tuple: Tuple, start: number, end: number): TupleKey {
+  return readDigits(tuple, start, end) ?? tuple.toString('latin1', start, end);
 }
 
 /**
