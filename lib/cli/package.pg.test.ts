@@ -63,7 +63,7 @@ test.runIf(process.env.TEST_PACKAGE)('the tarball runs from an empty folder', { 
   expect(page).toContain('accounts');
   const assets = new Set(page.match(/\/_next\/static\/[^"\\]+/g));
   expect([...assets].some((path) => path.endsWith('.js'))).toBe(true);
-  for (const path of assets) expect([path, (await fetch(origin + path)).status]).toEqual([path, 200]);
+  for (const path of [...assets, '/icon.svg']) expect([path, (await fetch(origin + path)).status]).toEqual([path, 200]);
 
   expect(await tailrace.interrupt()).toBe(0);
   expect(tailrace.stderr).toBe('');
