@@ -109,6 +109,16 @@ describe.concurrent('the destination equals the source', () => {
     expect(pipeline.events.filter(({ level }) => level !== 'info')).toEqual([]);
   });
 
+  test('or the table says that a name is too long in the encoding there', async (context) => {
+    const source = await newSourceDatabase(`encoding 'LATIN1' locale 'C'`);
+    const pipeline = await newPipeline(`create table t (id int primary key, ${'é'.repeat(40)} text)`, {
+      source,
+      context,
+    });
+    pipeline.start();
+    expect((await pipeline.untilTable('t', 'error')).failure.summary).toContain('longer than 63 bytes');
+  });
+
   test('whatever the encodings and display settings of either', async (context) => {
     const source = await newSourceDatabase(`encoding 'LATIN1' locale 'C'`);
     const destination = await newDestinationDatabase();

@@ -48,7 +48,7 @@ export interface TableShape extends TableName {
   key: number[];
   /** The OID of the key's constraint. Between an old one and a new one, rows may have shared a key. */
   keyConstraint: number | null;
-  /** A key may be inserted while the destination still holds it, as some removals never reach the stream. */
+  /** A key may be inserted while the destination still holds it: it is unique, but some removals never reach the stream. */
   insertsMayCollide: boolean;
   /** The publication leaves out inserts, updates or deletes, so the two sides are not meant to be equal. */
   omitsOperations: boolean;
@@ -77,6 +77,11 @@ export function keyIndexes({ columns, key }: TableShape): number[] {
 
 export function keyColumns({ columns, key }: TableShape): ColumnShape[] {
   return key.flatMap((attnum) => columns.filter((column) => column.attnum === attnum));
+}
+
+/** Each partition enforces the key alone, so two rows may come to share it. A change does not say which one it means. */
+export function isKeyPerPartition({ leaves, key, insertsMayCollide }: TableShape): boolean {
+  return leaves !== null && key.length > 0 && !insertsMayCollide;
 }
 
 /** For a column that `isEnum`. */

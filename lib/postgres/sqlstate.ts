@@ -2,6 +2,7 @@
 export const SQLSTATE = {
   protocolViolation: '08P01',
   divisionByZero: '22012',
+  uniqueViolation: '23505',
   inFailedSqlTransaction: '25P02',
   invalidSqlStatementName: '26000',
   invalidAuthorizationSpecification: '28000',

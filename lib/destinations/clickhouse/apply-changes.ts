@@ -1,4 +1,4 @@
-import type { NetChanges } from '@/lib/engine/contract/destination';
+import { keyWasShared, type NetChanges } from '@/lib/engine/contract/destination';
 import { hasUnchanged, readValues, type Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Draft } from './draft';
 import type { LookUp } from './look-up';
@@ -66,8 +66,17 @@ async function applyByKey(
   return [...partial.values(), ...successors];
 }
 
+async function assertKeysFree({ batch }: Draft, rows: Tuple[], openLookUp: OpenLookUp): Promise<void> {
+  const keys = rows.map((row) => batch.encoder.searchKey(readValues(row)));
+  const found = (await openLookUp()).find(keys);
+  const { done } = await found.next();
+  await found.return(undefined);
+  if (!done) throw keyWasShared();
+}
+
 /** Adds the changes to the draft as row versions. Returns the incomplete rows that it found nothing to complete from. */
 export async function applyChanges(draft: Draft, changes: NetChanges, openLookUp: OpenLookUp): Promise<Tuple[]> {
+  if (changes.keyTakers.length > 0) await assertKeysFree(draft, changes.keyTakers, openLookUp);
   if (changes.truncated) await draft.truncate();
   let incomplete: Tuple[] = [];
   if (draft.layout.key.length > 0) incomplete = await applyByKey(draft, changes, openLookUp);

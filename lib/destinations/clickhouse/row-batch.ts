@@ -16,6 +16,7 @@ function tooLarge(table: TableName): DiagnosedError {
     code: 'destination_value_unfit',
     summary: `A row of ${tableLabel(table)} is larger than ${formatBytes(MOST_ROW_BYTES)}, the most that Tailrace writes to ClickHouse.`,
     hint: "Leave its largest column out with the publication's column list.",
+    permanent: true,
   });
 }
 

@@ -108,6 +108,7 @@ export class RowEncoder {
       code: 'destination_value_unfit',
       summary: `The column "${column.name}" of ${tableLabel(table)} holds ${message}, which ClickHouse's ${type} cannot.`,
       hint: `Correct the value on the source, or have the column kept as text by running this in ClickHouse: INSERT INTO ${quoteName(this.database)}.${TEXT_COLUMNS_TABLE} VALUES (${entry}); Then restart the table.`,
+      permanent: true,
     });
   }
 }

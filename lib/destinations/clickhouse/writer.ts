@@ -9,9 +9,9 @@ import {
 } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
-import { tableLabel } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import { keysAreShared } from '../shared-keys';
 import { applyChanges, MOST_BYTES_IN_MEMORY } from './apply-changes';
 import { findDamage, readOccupants, readTextColumns } from './catalog';
 import { assertNoNameReused, changeLayout } from './change-layout';
@@ -44,12 +44,7 @@ async function assertKeysUnique(
     `select count() as n from ${currentRows(connection.table(table))}`,
     'long',
   );
-  if (Number(kept?.n) === rowCount) return;
-  throw new DiagnosedError({
-    code: 'destination_rejected',
-    summary: `Several rows of ${tableLabel(shape)} have the same key, of which ClickHouse would keep only one.`,
-    hint: 'Give the table a primary key that holds across its partitions, and remove any TTL from it in ClickHouse.',
-  });
+  if (Number(kept?.n) !== rowCount) throw keysAreShared(shape);
 }
 
 export class ClickhouseWriter implements Writer {
@@ -99,7 +94,7 @@ export class ClickhouseWriter implements Writer {
 
     const base = await createSuccessor(scratch, layout, claims.of(shape), numbers.next());
     const counts = await Promise.all(parts.map((rows) => copyIn(connection, numbers, base.name, layout, rows)));
-    if (shape.key.length > 0 && shape.leaves && shape.keyConstraint === null) {
+    if (isKeyPerPartition(shape)) {
       await assertKeysUnique(
         connection,
         base.name,
@@ -126,7 +121,9 @@ export class ClickhouseWriter implements Writer {
        select ${identity}, 1, ${numbers.next().toString()} from ${currentRows(connection.table(draft.base.name))} and (${bounds})`,
       'long',
     );
-    await copyIn(connection, numbers, spill, draft.layout, rows);
+    const count = await copyIn(connection, numbers, spill, draft.layout, rows);
+    if (count > 0 && isKeyPerPartition(shape))
+      throw new CopyNeeded('A partition changed whose rows may share keys with others.');
   }
 
   async commit({ position, checkpoint, records }: Progress): Promise<void> {

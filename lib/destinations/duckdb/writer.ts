@@ -8,7 +8,7 @@ import {
 } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
-import type { TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
 import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { widensExactly } from './column-types';
 import { layoutOf, objectToLayout, type Layout } from './layout';
@@ -58,6 +58,10 @@ export class StagingWriter implements Writer {
       updates = updates.filter((row) => !hasUnchanged(row));
       moves = [];
     }
+    if (changes.keyTakers.length > 0) {
+      const segment = await this.file.append(encodeNewRows(changes.keyTakers).chunks);
+      this.steps.push({ copyId, kind: 'keys_are_free', segment });
+    }
     if (changes.truncated) this.steps.push({ copyId, kind: 'delete', condition: 'true' });
     await this.stageRows(copyId, encodeLines(DELETED, deletes), [], false);
     if (moves.length > 0) {
@@ -92,6 +96,7 @@ export class StagingWriter implements Writer {
       steps: [{ copyId, kind: 'create' }],
     });
     await Promise.all(parts.map((rows) => this.loadPart(copyId, rows)));
+    if (isKeyPerPartition(shape)) this.steps.push({ copyId, kind: 'keys_are_distinct' });
     this.steps.push({ copyId, kind: 'publish', to: layout });
   }
 
@@ -101,6 +106,8 @@ export class StagingWriter implements Writer {
     const copyId = await this.begin(shape);
     this.steps.push({ copyId, kind: 'delete', condition });
     for await (const lines of copyLines(rows)) await this.stageRows(copyId, [lines], [], true);
+    if (isKeyPerPartition(shape) && this.steps.at(-1)?.kind === 'rows')
+      this.steps.push({ copyId, kind: 'keys_are_distinct' });
   }
 
   async commit({ checkpoint, records }: Progress): Promise<void> {

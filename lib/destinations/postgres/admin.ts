@@ -83,22 +83,35 @@ function findNameProblems(schemas: string[]): Problem[] {
 interface ExistingRow {
   ordinal: number;
   ownerPipelineId: string | null;
+  isIdle: boolean;
+  isDropped: boolean;
   replaceable: boolean;
 }
 
+const IDLE_CLAIMS = `
+  select pipeline_id, schema_name, table_name from _tailrace.owned_tables
+  except select p.id, p.schema_prefix || (r.record #>> '{shape,schema}'), r.record #>> '{shape,name}'
+  from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id
+  where r.record #>> '{place,kind}' in ('main', 'slot')`;
+
+const asArrays = (tables: TableName[]): string[][] => [
+  tables.map(({ schema }) => schema),
+  tables.map(({ name }) => name),
+];
+
 async function findExisting(client: pg.Client, targets: TableName[], readsClaims: boolean): Promise<ExistingRow[]> {
   const claims = readsClaims
-    ? '_tailrace.owned_tables'
-    : `(select '' as schema_name, '' as table_name, '' as pipeline_id where false)`;
+    ? `(select *, (pipeline_id, schema_name, table_name) in (${IDLE_CLAIMS}) as is_idle from _tailrace.owned_tables)`
+    : `(select '' as schema_name, '' as table_name, '' as pipeline_id, false as is_idle where false)`;
   const { rows } = await client.query<ExistingRow>(
-    `select ordinal::int, o.pipeline_id as "ownerPipelineId",
+    `select ordinal::int, o.pipeline_id as "ownerPipelineId", o.is_idle is true as "isIdle", c.oid is null as "isDropped",
             c.oid is null or c.relkind = 'r' and pg_has_role(c.relowner, 'usage') as replaceable
      from unnest($1::text[], $2::text[]) with ordinality wanted (schema, name, ordinal)
      left join pg_namespace n on n.nspname = wanted.schema
      left join pg_class c on c.relnamespace = n.oid and c.relname = wanted.name
      left join ${claims} o on o.schema_name = wanted.schema and o.table_name = wanted.name
      where c.oid is not null or o.pipeline_id is not null order by ordinal`,
-    [targets.map(({ schema }) => schema), targets.map(({ name }) => name)],
+    asArrays(targets),
   );
   return rows;
 }
@@ -113,11 +126,12 @@ async function inspect(client: pg.Client, schemaPrefix: string, tables: TableNam
     ...(await findRightsProblems(client, facts, keepsBooks ? schemas : [...schemas, BOOKKEEPING_SCHEMA])),
   ];
   const existing: DestinationInspection['existing'] = [];
-  for (const row of await findExisting(client, targets, keepsBooks && facts.mayKeepBooks)) {
-    const { schema, name } = tables[row.ordinal - 1] as TableName;
+  const found = await findExisting(client, targets, keepsBooks && facts.mayKeepBooks);
+  for (const { ordinal, replaceable, ...claim } of found) {
+    const { schema, name } = tables[ordinal - 1] as TableName;
     const target = destinationName(schemaPrefix, { schema, name });
-    existing.push({ table: { schema, name }, destinationName: target, ownerPipelineId: row.ownerPipelineId });
-    if (row.replaceable) continue;
+    existing.push({ table: { schema, name }, destinationName: target, ...claim });
+    if (replaceable) continue;
     problems.push({
       code: 'destination_table_not_replaceable',
       message: `The destination's ${tableLabel(target)} is not a plain table that the role ${quoteName(facts.role)} owns.`,
@@ -134,6 +148,14 @@ async function forget(client: pg.Client, pipelineId: string): Promise<void> {
   await dropStagingTables(client, pipelineId);
 }
 
+async function release(client: pg.Client, targets: TableName[]): Promise<void> {
+  await client.query(
+    `delete from _tailrace.owned_tables where (pipeline_id, schema_name, table_name) in (${IDLE_CLAIMS})
+       and (schema_name, table_name) in (select * from unnest($1::text[], $2::text[]))`,
+    asArrays(targets),
+  );
+}
+
 export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): DestinationAdmin {
   const briefly = <Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> =>
     asDestination(() =>
@@ -146,5 +168,6 @@ export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): D
   return {
     inspect: (tables) => briefly((client) => inspect(client, schemaPrefix, tables)),
     forget: (pipelineId) => briefly((client) => forget(client, pipelineId)),
+    release: (targets) => briefly((client) => release(client, targets)),
   };
 }

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { CopyNeeded, type NetChanges } from '@/lib/engine/contract/destination';
+import { CopyNeeded, keyWasShared, type NetChanges } from '@/lib/engine/contract/destination';
 import type { TableName } from '@/lib/model/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { quoteTable } from '@/lib/postgres/identifiers';
@@ -75,10 +75,13 @@ export class TableApplier {
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
-  async apply({ truncated, deletes, moves, updates, inserts }: NetChanges): Promise<Tuple[]> {
+  async apply({ keyTakers, truncated, deletes, moves, updates, inserts, mayLackRows }: NetChanges): Promise<Tuple[]> {
+    if (keyTakers.length > 0) await this.assertKeysFree(keyTakers);
     const shortfalls = await allInTransaction([
       ...(truncated ? [this.deleteAll()] : []),
-      ...(this.key.length > 0 ? this.inPieces(deletes).map((rows) => this.delete(rows)) : [this.deleteEqual(deletes)]),
+      ...(this.key.length > 0
+        ? this.inPieces(deletes).map((rows) => this.delete(rows))
+        : [this.deleteEqual(deletes, mayLackRows)]),
       this.move(moves),
       ...this.inPieces(updates).map((rows) => this.update(rows)),
       this.insert(inserts),
@@ -89,6 +92,13 @@ export class TableApplier {
     const whole = absent.filter((row) => !hasUnchanged(row));
     if ((await this.insert(whole)).count > 0) await confirmClaim(this.client, this.target);
     return absent.filter(hasUnchanged);
+  }
+
+  private async assertKeysFree(rows: Tuple[]): Promise<void> {
+    const { rowCount } = await this.run('findMissing', encodeTextArrays(rows, this.key));
+    if (rowCount === rows.length) return;
+    await confirmClaim(this.client, this.target);
+    throw keyWasShared();
   }
 
   private inPieces(rows: Tuple[]): Tuple[][] {
@@ -129,10 +139,14 @@ export class TableApplier {
     return shortfall(rows, await this.run('delete', encodeTextArrays(rows, this.key)));
   }
 
-  private async deleteEqual(rows: Tuple[]): Promise<Shortfall> {
+  private async deleteEqual(rows: Tuple[], mayLackRows: boolean): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
     if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
-    return shortfall(rows, await this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns)));
+    const missed = shortfall(rows, await this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns)));
+    // A partition's rows may be yet to come. Otherwise the row is here with other values, and would stay for good.
+    if (missed.count > 0 && !mayLackRows && !this.hasUserRules && !this.shape.leaves)
+      throw new CopyNeeded('A row that was changed or deleted is not in the destination as the source had it.');
+    return missed;
   }
 
   private async move(moves: NetChanges['moves']): Promise<Shortfall> {

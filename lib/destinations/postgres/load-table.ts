@@ -1,17 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import type pg from 'pg';
+import pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { CopyText } from '@/lib/engine/contract/destination';
 import { isSameTable, type TableName } from '@/lib/model/table-name';
-import { keyColumns, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, keyColumns, type TableShape } from '@/lib/model/table-shape';
 import { closeConnection, cutConnection } from '@/lib/postgres/connection';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { keysAreShared } from '../shared-keys';
 import { ensureSchema, LOCK_FOR_DDL } from './bookkeeping-schema';
 import { declareColumns, readStoredColumns } from './column-types';
 import { copyFormatOf } from './copy-format';
 import { copyIn } from './copy-in';
 import { allInTransaction } from './errors';
-import { destinationName, MAX_NAME_BYTES, stagingPrefix } from './names';
+import { assertNamesFit, destinationName, MAX_NAME_BYTES, stagingPrefix } from './names';
 import { assertMayWrite, claimTable, readOccupant, type Occupant } from './ownership';
 import { copyInto } from './row-statements';
 
@@ -21,10 +23,17 @@ export interface WriterContext {
   connect: () => Promise<pg.Client>;
 }
 
+const KEY_PREFIX = 'tailrace_key_';
+
 /** Postgres's own name for it could collide with that of another table being loaded, once both are cut to length. */
 function addKey(table: TableName, shape: TableShape): string {
   const names = quoteNames(keyColumns(shape).map(({ name }) => name));
-  return `alter table ${quoteTable(table)} add constraint tailrace_key_${randomBytes(6).toString('hex')} primary key (${names})`;
+  return `alter table ${quoteTable(table)} add constraint ${KEY_PREFIX}${randomBytes(6).toString('hex')} primary key (${names})`;
+}
+
+function breaksOurKey(error: unknown): boolean {
+  const isDuplicate = error instanceof pg.DatabaseError && error.code === SQLSTATE.uniqueViolation;
+  return isDuplicate && Boolean(error.constraint?.startsWith(KEY_PREFIX));
 }
 
 async function copyInParallel(context: WriterContext, sql: string, parts: CopyText[]): Promise<void> {
@@ -131,6 +140,7 @@ export async function loadTable(
     return occupant;
   };
 
+  await assertNamesFit(client, target, shape);
   await Promise.all([permittedOccupant(), ensureSchema(client, target.schema)]);
   const columns = (await declareColumns(client, shape.columns)).map(({ name, sql }) => `${quoteName(name)} ${sql}`);
   const create = `drop table if exists ${quoteTable(staging)}; create table ${quoteTable(staging)} (${columns.join(', ')})`;
@@ -148,6 +158,10 @@ export async function loadTable(
   // Asked again, since a long copy leaves time for the name to be taken.
   const occupant = await permittedOccupant();
   const claim = (): Promise<void> => claimTable(client, pipelineId, target, shape);
-  if (occupant.kind === null) await allInTransaction([becomeTarget(client, staging, target, shape), claim()]);
-  else await replaceTarget(client, staging, target, shape, occupant).then(claim);
+  try {
+    if (occupant.kind === null) await allInTransaction([becomeTarget(client, staging, target, shape), claim()]);
+    else await replaceTarget(client, staging, target, shape, occupant).then(claim);
+  } catch (error) {
+    throw isKeyPerPartition(shape) && breaksOurKey(error) ? keysAreShared(shape) : error;
+  }
 }

@@ -14,13 +14,25 @@ export interface DestinationInspection {
   /** Reasons why the tables could not be written, each with its cure. */
   problems: { code: string; message: string; fix: string; sql?: string }[];
   /** The tables that are there already, by their names on the source. */
-  existing: { table: TableName; destinationName: TableName; ownerPipelineId: string | null }[];
+  existing: ExistingTable[];
 }
 
-/** What the dashboard needs of a destination while no pipeline process runs. Both throw a DiagnosedError. */
+export interface ExistingTable {
+  table: TableName;
+  destinationName: TableName;
+  ownerPipelineId: string | null;
+  /** Its owner has no position in it, and so writes nothing more there without a new copy. Needs `release`. */
+  isIdle?: boolean;
+  /** Only the claim is left. */
+  isDropped?: boolean;
+}
+
+/** What the dashboard needs of a destination while no pipeline process runs. Each throws a DiagnosedError. */
 export interface DestinationAdmin {
   /** Changes nothing. With no tables, it tests the connection. */
   inspect(tables: TableShape[]): Promise<DestinationInspection>;
   /** Removes a deleted pipeline's checkpoints and its claim on tables. Their data stays. */
   forget(pipelineId: string): Promise<void>;
+  /** Ends the claims on those of the tables that are idle, by their names at the destination. */
+  release?(targets: TableName[]): Promise<void>;
 }

@@ -18,11 +18,15 @@ export class DestinationDown extends DiagnosedError {}
 /** Only a new copy can make the table right. `message` says why, in a sentence with no row values. */
 export class CopyNeeded extends Error {}
 
+export const keyWasShared = (): CopyNeeded => new CopyNeeded('Two of its rows had the same key.');
+
 /** The transaction had failed before this write ran, through another table's. */
 export class AlreadyFailed extends Error {}
 
 /** One table's net change over many transactions, to be applied in the order of these fields. */
 export interface NetChanges {
+  /** Where `isKeyPerPartition`: rows that took a key. If the table has one of those already, it needs a copy. */
+  keyTakers: Tuple[];
   truncated: boolean;
   /** With a key, only its columns count. Without, each stands for one row equal to it in every column's text. */
   deletes: Tuple[];

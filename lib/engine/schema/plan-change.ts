@@ -82,6 +82,9 @@ function whyColumnsNeedCopy(
     if (attnum <= before.lastAttnum || generated) return `Its column "${name}" is newly published.`;
     if (rewritten) return `Its column "${name}" was added and the table rewritten.`;
   }
+  // Rows were told apart by its values too, and a rewrite may have changed those unseen.
+  const [gone] = before.key.length === 0 && rewritten ? diff.dropped : [];
+  if (gone) return `Its column "${gone.name}" was dropped and the table rewritten.`;
   return diff.kept.map((column) => whyValuesChanged(column, rewritten)).find((reason) => reason !== undefined);
 }
 

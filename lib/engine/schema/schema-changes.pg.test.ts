@@ -69,6 +69,10 @@ const IN_PLACE = {
     PARTITIONED,
     `create table t3 (like t); ${row(31, 't3')}; alter table t attach partition t3 for values from (30) to (40)`,
   ],
+  'a partition made, filled and truncated in one transaction': [
+    PARTITIONED,
+    `create table t3 partition of t for values from (30) to (40); ${row(31)}; truncate t3; ${row(32)}`,
+  ],
   'a partition created whose bounds the destination could not evaluate': [
     `create type region as enum ('eu', 'us'); create table t (id serial, r region, primary key (id, r)) partition by list (r);
      create table t0 partition of t for values in ('eu'); insert into t (r) values ('eu');`,
@@ -126,6 +130,27 @@ const BY_COPY = {
     `create table t (id int not null, day int) partition by list (day);
      create table t1 partition of t (primary key (id)) for values in (1); insert into t values (1, 1);`,
     'truncate t1; insert into t values (1, 1), (2, 1)',
+  ],
+  'a partition attached with a key that another has, where only partitions have keys': [
+    `create table t (id int not null, day int) partition by list (day); create table t2 (id int primary key, day int);
+     create table t1 partition of t (primary key (id)) for values in (1); insert into t values (1, 1); insert into t2 values (1, 2);
+     create publication p for table t with (publish_via_partition_root = true);`,
+    'alter table t attach partition t2 for values in (2); delete from t2',
+  ],
+  'a column rewritten and dropped, while rows with no key were deleted': [
+    `create table t (id int, cents int); alter table t replica identity full; insert into t values (1, 1), (2, 2);`,
+    'alter table t alter cents type int using cents * 100; delete from t where id = 1; alter table t drop cents',
+  ],
+  'an old column widened and written under the name that a new one then took': [
+    `create table t (id int primary key, a varchar(9), z int); insert into t values (1, 'one', 1);`,
+    `alter table t drop z; alter table t rename a to b; alter table t alter b type text; update t set b = 'ghost';
+     alter table t drop b; alter table t add b text`,
+  ],
+  "an identity's index that was away while rows shared its key": [
+    `create table t (id int not null, v text); create unique index i on t (id); alter table t replica identity using index i;
+     insert into t values (1, 'old');`,
+    `alter table t replica identity full; drop index i; insert into t values (1, 'new'); delete from t where v = 'old';
+     create unique index i on t (id); alter table t replica identity using index i`,
   ],
   'an enum label renamed': [TABLE, `alter type mood rename value 'calm' to 'still'`],
   'a field added to a composite type': [TABLE, 'alter type pair add attribute z int'],

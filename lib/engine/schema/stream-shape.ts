@@ -11,7 +11,9 @@ export function describesShape({ columns, identityIsFull }: Relation, shape: Tab
   if (columns.length !== shape.columns.length) return false;
   if (!columns.every((sent, index) => isSameColumn(sent, shape.columns[index]))) return false;
   // A root's flags say nothing of what its partitions send.
-  if (identityIsFull || shape.leaves !== null || !columns.some(({ isKey }) => isKey)) return true;
+  if (shape.leaves !== null || !columns.some(({ isKey }) => isKey)) return true;
+  // With no constraint behind it, nothing would tell afterwards that the key's index was away meanwhile.
+  if (identityIsFull) return shape.key.length === 0 || shape.keyConstraint !== null;
   const sentKey = shape.columns.filter((_, index) => columns[index]?.isKey).map(({ attnum }) => attnum);
   // With no key, a change that carries only some columns is refused where it arrives.
   return shape.key.every((attnum) => sentKey.includes(attnum));
@@ -36,7 +38,7 @@ export function shapeInStream(relation: Relation, stored: TableShape, current: T
   const lastAttnum = Math.max(stored.lastAttnum, ...attnums);
   const someCameAndWent = lastAttnum - stored.lastAttnum > arrived.length;
   const couldBeRenamed = dropped.some(
-    (gone) => !attnums.includes(gone.attnum) && arrived.some(({ typeOid }) => typeOid === gone.typeOid),
+    (gone) => !attnums.includes(gone.attnum) && arrived.some((column) => holdsSameValues(column, gone)),
   );
   if (someCameAndWent || couldBeRenamed) return undefined;
 

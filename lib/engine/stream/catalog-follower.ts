@@ -3,7 +3,8 @@ import { isSameTable } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import type { CatalogReading } from '../schema/catalog-watcher';
-import { AWAITS_ITS_ROWS, planChange, type ChangePlan } from '../schema/plan-change';
+import { withLeaf } from '../schema/leaf-rows';
+import { planChange, type ChangePlan } from '../schema/plan-change';
 import { describesShape, shapeInStream } from '../schema/stream-shape';
 import type { Session } from '../session-context';
 import { lockedOnSource } from '../sync/snapshot-reader';
@@ -17,21 +18,17 @@ function shapeOfRow(
   stored: TableShape,
   current: TableShape,
   relation: Relation,
-  leafOid: number | undefined,
 ): TableShape | string {
   if (plan.kind === 'copy') return plan.reason;
-  const leaf = current.leaves?.find(({ oid }) => oid === leafOid);
-  if (leafOid !== undefined && !leaf) return 'A partition received rows and was then removed.';
   const unclear = 'It changed several times, and the steps between cannot be told apart.';
   if (plan.kind === 'keep') return shapeInStream(relation, stored, current) ?? unclear;
   if (!describesShape(relation, stored)) return unclear;
-  // Its partitions are about to be refreshed; until then only new labels and this leaf are taken in.
+  // Its partitions are about to be refreshed; until then only new labels and the row's own leaf are taken in.
   const columns = stored.columns.map((column, index) => ({
     ...column,
     typeParts: current.columns[index]?.typeParts ?? [],
   }));
-  const arrived = leaf ? [leaf.bornEmpty ? leaf : { ...leaf, fileNode: AWAITS_ITS_ROWS }] : [];
-  return { ...stored, columns, leaves: [...(stored.leaves ?? []), ...arrived] };
+  return { ...stored, columns };
 }
 
 /** Keeps the shapes of one stream's tables in step with the catalog, each change at its place among the rows. */
@@ -80,7 +77,11 @@ export class CatalogFollower {
     }
     const plan = planChange(stored, current);
     if (plan.kind === 'unknown') throw new TableTrouble(route.table, lockedOnSource());
-    const shape = shapeOfRow(plan, stored, current, relation, leafOid);
+    let shape = shapeOfRow(plan, stored, current, relation);
+    if (typeof shape !== 'string' && leafOid !== undefined) {
+      const leaf = current.leaves?.find(({ oid }) => oid === leafOid);
+      shape = leaf ? withLeaf(shape, leaf, xid) : 'A partition received rows and was then removed.';
+    }
     if (typeof shape === 'string') this.routes.retire(route, schemaChange(shape));
     else this.routes.reshape(route, shape, reading);
   }

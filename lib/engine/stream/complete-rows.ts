@@ -16,6 +16,7 @@ const CHANGED_SINCE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn, SQLSTA
  *
  * The source is ahead of the stream, so a row is taken only if it still agrees with every value that was sent. One
  * that does not has changed again, and is left out: that later change brings it whole, deletes it, or leads back here.
+ * One that agrees may still be a later bearer of the key, so the row is read again when it moves to another.
  */
 export async function* completeRows(
   source: Source,

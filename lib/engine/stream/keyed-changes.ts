@@ -1,7 +1,7 @@
-import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
-import { CopyNeeded, type NetChanges } from '../contract/destination';
+import { CopyNeeded, keyWasShared, type NetChanges } from '../contract/destination';
 
 /** Collapses a run of one table's changes into their net effect. */
 export interface TableChanges {
@@ -15,6 +15,8 @@ export interface TableChanges {
 
 interface Entry {
   row: Tuple;
+  /** The versions that hold the values which `row` leaves unchanged. Filling them in each time would copy each time. */
+  earlier?: Tuple[];
   /** The row's key in the destination; undefined for one that is new in this run. */
   storedKey: TupleKey | undefined;
   /** A tuple that holds that key. */
@@ -29,11 +31,18 @@ export class KeyedChanges implements TableChanges {
   private readonly current = new Map<TupleKey, Entry>();
   private readonly deleted = new Map<TupleKey, Tuple>();
   private readonly vacated = new Map<TupleKey, Tuple>();
+  /** Where a key may be shared: each one met, with the row that took it, or null if it was first met as a stored row's. */
+  private firstUses: Map<TupleKey, Tuple | null> | undefined;
 
-  constructor(private readonly shape: TableShape) {
+  constructor(
+    private readonly shape: TableShape,
+    /** Whether stored rows may have been completed from the source, and so by their keys at a later time. */
+    private readonly distrustsMoves = false,
+  ) {
     const indexes = keyIndexes(shape);
     this.isKey = Array.from({ length: Math.max(...indexes) + 1 }, (_, index) => indexes.includes(index));
-    this.appended = shape.insertsMayCollide ? undefined : [];
+    this.firstUses = isKeyPerPartition(shape) ? new Map() : undefined;
+    this.appended = shape.insertsMayCollide || this.firstUses ? undefined : [];
   }
 
   insert(row: Tuple): void {
@@ -43,15 +52,18 @@ export class KeyedChanges implements TableChanges {
 
   update(old: Tuple | null, sent: Tuple): void {
     this.indexAppended();
-    const row = old ? fillUnchanged(sent, old) : sent;
+    const row = old ? fillUnchanged(sent, [old]) : sent;
     const key = this.keyOf(row);
     const oldKey = old ? this.keyOf(old) : key;
     let entry = this.current.get(oldKey);
     if (entry) {
-      entry.row = fillUnchanged(row, entry.row);
+      if (hasUnchanged(row)) (entry.earlier ??= []).push(entry.row);
+      else entry.earlier = undefined;
+      entry.row = row;
       if (oldKey === key) return;
       this.vacate(oldKey, old ?? row);
     } else {
+      this.noteUse(oldKey, null);
       entry = { row, storedKey: oldKey, stored: old ?? row };
     }
     this.place(key, entry);
@@ -65,6 +77,7 @@ export class KeyedChanges implements TableChanges {
       this.vacate(key, old);
       this.discard(entry);
     } else {
+      this.noteUse(key, null);
       this.deleted.set(key, old);
     }
   }
@@ -72,6 +85,7 @@ export class KeyedChanges implements TableChanges {
   truncate(): void {
     this.truncated = true;
     this.appended &&= [];
+    this.firstUses = undefined;
     this.current.clear();
     this.deleted.clear();
     this.vacated.clear();
@@ -83,13 +97,15 @@ export class KeyedChanges implements TableChanges {
     for (const row of this.appended ?? []) (hasUnchanged(row) ? incomplete : inserts).push(row);
     const arrivals: [TupleKey, Tuple][] = [];
     for (const [key, entry] of this.current) {
-      const { row, storedKey, stored } = entry;
+      const { earlier, storedKey, stored } = entry;
+      const row = earlier ? fillUnchanged(entry.row, earlier) : entry.row;
       if (storedKey === key) {
         updates.push(row);
       } else if (!hasUnchanged(row)) {
         this.discard(entry);
         arrivals.push([key, row]);
-      } else if (storedKey === undefined) {
+      } else if (storedKey === undefined || this.distrustsMoves) {
+        this.discard(entry);
         incomplete.push(row);
       } else {
         moves.push({ old: stored, row });
@@ -99,7 +115,8 @@ export class KeyedChanges implements TableChanges {
     for (const [key, holder] of this.vacated) deleted.set(key, holder);
     // A delete and an insert of one key are cheaper as an update.
     for (const [key, row] of arrivals) (deleted.size > 0 && deleted.delete(key) ? updates : inserts).push(row);
-    return { truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
+    const keyTakers = [...(this.firstUses?.values() ?? [])].filter((row) => row !== null);
+    return { keyTakers, truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
   }
 
   private keyOf(tuple: Tuple): TupleKey {
@@ -108,10 +125,15 @@ export class KeyedChanges implements TableChanges {
     return key;
   }
 
+  private noteUse(key: TupleKey, taker: Tuple | null): void {
+    if (this.firstUses && !this.firstUses.has(key)) this.firstUses.set(key, taker);
+  }
+
   private place(key: TupleKey, entry: Entry): void {
+    this.noteUse(key, entry.row);
     const displaced = this.current.get(key);
     if (displaced) {
-      if (!this.shape.insertsMayCollide) throw new CopyNeeded('Two of its rows had the same key.');
+      if (!this.shape.insertsMayCollide) throw keyWasShared();
       this.discard(displaced);
     }
     this.current.set(key, entry);

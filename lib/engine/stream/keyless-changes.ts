@@ -19,7 +19,7 @@ export class KeylessChanges implements TableChanges {
   update(old: Tuple | null, row: Tuple): void {
     if (!old) throw new CopyNeeded('An update to it arrived without the old row.');
     this.delete(old);
-    this.insert(fillUnchanged(row, old));
+    this.insert(fillUnchanged(row, [old]));
   }
 
   delete(old: Tuple): void {
@@ -41,6 +41,7 @@ export class KeylessChanges implements TableChanges {
 
   finish(): ReturnType<TableChanges['finish']> {
     const inserts = [...this.insertsByText.values(), this.appended].flat();
-    return { truncated: this.truncated, deletes: this.deletes, moves: [], updates: [], inserts, incomplete: [] };
+    const { truncated, deletes } = this;
+    return { keyTakers: [], truncated, deletes, moves: [], updates: [], inserts, incomplete: [] };
   }
 }

@@ -1,8 +1,10 @@
 import type { Lsn } from '@/lib/model/lsn';
+import type { TableShape } from '@/lib/model/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
 import { CopyNeeded } from '../contract/destination';
+import { mayBeEmptiedUnseen } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
 import type { CatalogFollower } from './catalog-follower';
 import { newLabelTest } from './enum-labels';
@@ -20,6 +22,12 @@ function fits(route: Route, relation: Relation, change: RowChange): boolean {
     route.fitting = { relation, hasNewLabel: newLabelTest(shape) };
   }
   return change.tag === 'delete' || !route.fitting.hasNewLabel?.(change.row);
+}
+
+function needsLookAtLeaf(shape: TableShape, leafOid: number, xid: number): boolean {
+  if (!shape.leaves || leafOid === shape.oid) return false;
+  const leaf = shape.leaves.find(({ oid }) => oid === leafOid);
+  return !leaf || mayBeEmptiedUnseen(shape, leaf, xid);
 }
 
 /** Sorts one stream's changes into its batch, table by table. */
@@ -56,9 +64,7 @@ export class Router {
     const relation = this.relations.get(change.oid);
     if (relation?.columns.length !== change.columnCount) throw new ProtocolError('a row unlike its table');
 
-    const { leaves } = route.record.shape;
-    const isNewLeaf =
-      described !== undefined && described !== change.oid && leaves?.every(({ oid }) => oid !== described);
+    const isNewLeaf = described !== undefined && needsLookAtLeaf(route.record.shape, described, xid);
     if (!isNewLeaf && fits(route, relation, change)) {
       this.add(route, relation, change, xid);
       return undefined;

@@ -75,7 +75,9 @@ export class Routes {
     if (route.step) return route.step;
     const { table, record } = route;
     const { shape, startedEmpty } = record;
-    const changes = shape.key.length > 0 ? new KeyedChanges(shape) : new KeylessChanges();
+    // Where deletes are not published, a row that is read again may be gone from the source and meant to stay.
+    const distrustsMoves = (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
+    const changes = shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves) : new KeylessChanges();
     const tally = this.outcome.tallyOf(table);
     route.step = { kind: 'changes', table, shape, startedEmpty, changes, partialXids: new Set(), tally };
     this.batch.steps.push(route.step);

@@ -22,10 +22,10 @@ async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]>
 
 async function writeCompleted(writer: Writer, source: Source, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
   const { table, shape } = step;
-  const nothingElse = { truncated: false, deletes: [], moves: [], inserts: [], mayLackRows: mayLackRows(step) };
+  const nothingElse = { keyTakers: [], truncated: false, deletes: [], moves: [], inserts: [] };
   let completed = 0;
   for await (const updates of completeRows(source, shape, incomplete, [...step.partialXids])) {
-    await writer.apply(shape, { ...nothingElse, updates });
+    await writer.apply(shape, { ...nothingElse, updates, mayLackRows: mayLackRows(step) });
     completed += updates.length;
   }
   if (completed < incomplete.length) table.awaitsRowsUntilLsn = await source.control.use(readCurrentLsn);

@@ -43,16 +43,16 @@ function splitColumns(tuple: Tuple): Buffer[] {
   return columns;
 }
 
-/** An unchanged value is never NULL, so a NULL in the earlier tuple only means that the column was left out of it. */
-export function fillUnchanged(tuple: Tuple, earlier: Tuple): Tuple {
-  if (!hasUnchanged(tuple)) return tuple;
-  const before = splitColumns(earlier);
-  return Buffer.concat(
-    splitColumns(tuple).map((column, index) => {
-      const old = before[index];
-      return column[0] === UNCHANGED && old?.[0] === TEXT ? old : column;
-    }),
-  );
+/** From the latest of `earlier` that has each. An unchanged value is never NULL, so a NULL there was only left out. */
+export function fillUnchanged(tuple: Tuple, earlier: Tuple[]): Tuple {
+  if (earlier.length === 0 || !hasUnchanged(tuple)) return tuple;
+  const columns = splitColumns(tuple);
+  for (const before of earlier.toReversed()) {
+    for (const [index, column] of splitColumns(before).entries()) {
+      if (columns[index]?.[0] === UNCHANGED && column[0] === TEXT) columns[index] = column;
+    }
+  }
+  return Buffer.concat(columns);
 }
 
 /** Undefined stands for unchanged. */

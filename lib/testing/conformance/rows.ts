@@ -66,6 +66,47 @@ export function testRows(kind: TargetKind): void {
     await pipeline.converge();
   });
 
+  test('gives a row that entered a filter its own large value, after another has taken its key', async (context) => {
+    const pipeline = await liveTargetPipeline(
+      kind,
+      context,
+      `create table docs (id int primary key, body text); create table filler (id int primary key, body text);
+       insert into docs values (101, 'first' || ${LARGE_VALUE}); create publication p for table docs where (id < 100), filler`,
+    );
+    await pipeline.stop();
+    await pipeline.source.run(
+      'update docs set id = 1',
+      // More than a batch, so that the row is completed before it moves.
+      `insert into filler select n, repeat('x', 1000) from generate_series(1, 4500) n`,
+      `update docs set id = 2; insert into docs values (1, 'second' || ${LARGE_VALUE})`,
+    );
+    pipeline.start();
+    await pipeline.converge();
+  });
+
+  test('tells when partitions that each enforce the key alone come to share one', async (context) => {
+    const pipeline = await liveTargetPipeline(
+      kind,
+      context,
+      `create table jobs (id int not null, state text) partition by list (state);
+       create table waiting partition of jobs (primary key (id)) for values in ('waiting');
+       create table done partition of jobs (primary key (id)) for values in ('done');
+       insert into jobs select generate_series(1, 4), 'waiting'`,
+    );
+    await pipeline.source.query(
+      `update jobs set state = 'done' where id = 1; insert into jobs values (9, 'done'); delete from jobs where id = 9`,
+    );
+    await pipeline.converge();
+    expect(pipeline.copiesOf('jobs')).toBe(1);
+    await pipeline.source.query(`insert into jobs values (2, 'done'); delete from waiting where id = 2`);
+    await pipeline.converge();
+    await pipeline.source.query(`insert into jobs values (3, 'done')`);
+    await pipeline.until(() => expect(pipeline.table('jobs')?.failure?.summary).toContain('have the same key'));
+    await pipeline.source.query('delete from waiting where id = 3');
+    await pipeline.restartTable('jobs');
+    await pipeline.converge();
+  });
+
   test('keeps names that need quoting', async (context) => {
     const table = `"Odd schema"."it's ""a"" t\\able"`;
     const pipeline = await liveTargetPipeline(

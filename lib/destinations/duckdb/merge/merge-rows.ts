@@ -1,6 +1,6 @@
 // The tables have no primary key, whose index would have to fit in memory. A changed row is deleted and inserted, which
 // is also how DuckDB itself updates lists.
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/destination';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';
@@ -51,6 +51,18 @@ function stage(database: Database, file: LinesFile, layout: Layout, rowsPerLine 
 async function assertNoneLacking(database: Database): Promise<void> {
   if ((await database.count('select count(*) from net where lacks')) === 0) return;
   throw new CopyNeeded('A row whose large values were to be kept is gone from DuckDB.');
+}
+
+export async function assertKeysFree(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+  await stage(database, file, layout);
+  const taken = `select count(*) from ${selectStored(layout)} t semi join staged s on ${sameKey(layout, 't', 's')}`;
+  if ((await database.count(taken)) > 0) throw keyWasShared();
+}
+
+export async function areKeysDistinct(database: Database, layout: Layout): Promise<boolean> {
+  const key = layout.key.map((index) => `c${index}`).join(', ');
+  const shared = `select 1 from ${selectStored(layout)} group by ${key} having count(*) > 1`;
+  return (await database.count(`select count(*) from (${shared})`)) === 0;
 }
 
 export function appendRows(database: Database, layout: Layout, file: LinesFile): Promise<void> {

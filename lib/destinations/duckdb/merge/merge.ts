@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { isSameTable, tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
+import { keysAreShared } from '../../shared-keys';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { foldedKey, quoteTable } from '../sql';
@@ -11,7 +12,7 @@ import { onDisk } from '../staging/folder';
 import type { Journal } from '../staging/journal';
 import type { Copy, Segment, Step } from '../staging/state';
 import { claimSql, LOAD_PREFIX, type Occupant, type Occupants } from './catalog';
-import { appendRows, mergeKeyed, mergeKeyless, moveRows } from './merge-rows';
+import { appendRows, areKeysDistinct, assertKeysFree, mergeKeyed, mergeKeyless, moveRows } from './merge-rows';
 import type { LinesFile } from './read-lines';
 import { createTable, rebuild, refill, takePlace } from './replace-table';
 import { blameCopy, collides, CopyFailure, fedByAnother, notOurs } from './table-errors';
@@ -97,6 +98,12 @@ export class Merge {
         return moveRows(database, layout, await this.gather([step.segment]));
       case 'delete':
         return database.run(`delete from ${quoteTable(layout)} where ${step.condition}`);
+      case 'keys_are_free':
+        return assertKeysFree(database, layout, await this.gather([step.segment]));
+      case 'keys_are_distinct':
+        if (await areKeysDistinct(database, layout)) return;
+        // The rows are staged, so no cure on the source would change them.
+        throw keysAreShared(copy.stagedLayout, { permanent: true });
       case 'create':
         await createTable(database, layout);
         return this.claim(target, layout);

@@ -19,6 +19,9 @@ export type Action =
   | { kind: 'rows'; segment: Segment; unchanged: number[]; onlyAdds: boolean }
   | { kind: 'moves'; segment: Segment }
   | { kind: 'delete'; condition: string }
+  /** Two checks for a table whose key the source enforces only within each partition. */
+  | { kind: 'keys_are_free'; segment: Segment }
+  | { kind: 'keys_are_distinct' }
   | { kind: 'alter'; to: Layout; missingValues: (string | null)[] }
   /** The loaded table takes the place of the one that people read. */
   | { kind: 'publish'; to: Layout };
