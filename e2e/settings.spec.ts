@@ -9,7 +9,7 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   browserLog,
 }) => {
   browserLog.expectStatus(401, 404, 422);
-  const receiver = await startReceiver();
+  const [receiver, monitor] = [await startReceiver(), await startReceiver()];
   const dialog = page.getByRole('dialog');
 
   await open(page, '/settings/alerts');
@@ -22,7 +22,13 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   await button(page, 'Send test').click();
   await expect(notices(page)).toContainText('Alerts are not arriving · On call');
   await audit(page, 'Alerts');
-  await auditDialog(page, 'set a heartbeat', () => button(page, 'Set URL').click());
+  await button(page, 'Set URL').click();
+  await field(dialog, 'Heartbeat URL').fill(monitor.url);
+  await audit(page, 'set a heartbeat');
+  await button(dialog, 'Set heartbeat URL').click();
+  await button(page, 'Remove URL').click();
+  await audit(page, 'remove the heartbeat');
+  await button(dialog, 'Remove heartbeat URL').click();
   await auditDialog(page, 'delete a channel', () => pickFromMenu(page, 'Actions for On call', 'Delete channel'));
   receiver.status = 200;
   await button(page, 'Send test').click();
@@ -74,4 +80,5 @@ test('an admin sets up alerts and lets in a viewer, who can only look, until rev
   await button(dialog, 'Revoke token').click();
   await expect(stranger).toHaveURL(/\/sign-in/);
   receiver.close();
+  monitor.close();
 });

@@ -49,6 +49,10 @@ test('a support link, made by keyboard, is live without a cookie, holds no row v
     await expect(table(stranger, 'users')).toContainText('short_names');
     expect(await stranger.context().cookies()).toEqual([]);
     await audit(stranger, 'support link');
+    for (const name of ['Logs', 'Configuration', 'Activity']) {
+      await stranger.getByRole('tab', { name }).click();
+      await audit(stranger, `support link, ${name}`);
+    }
   });
 
   await test.step('the operator can see the row, and support cannot', async () => {

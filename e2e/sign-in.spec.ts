@@ -11,6 +11,9 @@ test('signing in by keyboard leads back to the link that was opened, also when a
   const wanted = '/logs/replication?level=error&range=7d';
   browserLog.expectStatus(401);
 
+  await open(page, `/login?token=${tailrace.token.slice(0, -1)}`);
+  await expect(field(page, 'Token')).toHaveAccessibleDescription(/The token in that link is not valid/);
+
   await open(page, wanted);
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Sign in to Tailrace');
   await type(field(page, 'Token'), 'not-the-token');

@@ -67,7 +67,7 @@ test('past the limit on wrong tokens, valid ones still get in, and a repeated on
 test('a browser signs in by link, may not be used from another origin, and signs out for good', async () => {
   const login = (search) => call('GET', '../../login', { search });
   expect((await login('?token=wrong&next=/logs/replication')).headers.get('location')).toBe(
-    '/sign-in?next=%2Flogs%2Freplication',
+    '/sign-in?next=%2Flogs%2Freplication&link=refused',
   );
   const { headers } = await login(`?token=${tokens.admin}%20&next=//example.com`);
   expect(headers.get('location')).toBe('/database/replication');

@@ -54,5 +54,10 @@ export async function readBody<Output>(request: Request, schema: z.ZodType<Outpu
 /** A parameter left empty counts as absent. */
 export function readQuery<Output>(request: Request, schema: z.ZodType<Output>): Output {
   const given = [...new URL(request.url).searchParams].filter(([name, value]) => refuseUnstorable(name, value) !== '');
-  return validate(schema, Object.fromEntries(given));
+  const values = new Map<string, string>();
+  for (const [name, value] of given) {
+    if ((values.get(name) ?? value) !== value) throw malformed(name, `${name.slice(0, 200)}: This is given twice.`);
+    values.set(name, value);
+  }
+  return validate(schema, Object.fromEntries(values));
 }

@@ -8,14 +8,15 @@ import { safeNextPath } from '@/lib/model/next-path';
 
 export const metadata: Metadata = { title: 'Sign in' };
 
-const loadQuery = createLoader({ next: parseAsString });
+const loadQuery = createLoader({ next: parseAsString, link: parseAsString });
 
 export default async function SignInPage({
   searchParams,
 }: {
   searchParams: Promise<SearchParams>;
 }): Promise<ReactNode> {
-  const next = safeNextPath((await loadQuery(searchParams)).next);
+  const query = await loadQuery(searchParams);
+  const next = safeNextPath(query.next);
   if (await currentActor()) redirect(next);
-  return <SignInScreen next={next} returning={next !== safeNextPath(null)} />;
+  return <SignInScreen next={next} returning={next !== safeNextPath(null)} isLinkRefused={query.link === 'refused'} />;
 }

@@ -59,7 +59,7 @@ function SourceTree({ source, feeds }: { source: SourceReplication; feeds: Feed[
         {feeds.length === 0 && (
           <Branch>
             <span className="text-faint bg-surface rounded-lg border border-dashed px-3 py-4.25">
-              {source.reachable ? 'Feeds nothing yet' : 'Unknown until it can be read'}
+              {source.reachable ? 'No pipeline or slot of its own' : 'Unknown until it can be read'}
             </span>
           </Branch>
         )}

@@ -50,7 +50,8 @@ function pipelineFeed({ id, name, state, slot, caughtUp, destination, findings }
   };
 }
 
-function replicaFeed(replica: Replica, { sourceId }: SourceReplication): Feed {
+function replicaFeed(replica: Replica, { sourceId, slots }: SourceReplication): Feed {
+  const ofSlot = slots.find(({ replicaId }) => replicaId === replica.id)?.findings ?? [];
   return {
     kind: 'replica',
     name: replica.name,
@@ -59,7 +60,7 @@ function replicaFeed(replica: Replica, { sourceId }: SourceReplication): Feed {
     state: replicaLabel(replica),
     lag: lagText(readLagBytes(replica, 'replay')),
     isFlowing: replica.connected === true,
-    tone: toneOf(replicaLabel(replica), replica.findings),
+    tone: toneOf(replicaLabel(replica), [...replica.findings, ...ofSlot]),
   };
 }
 

@@ -1,12 +1,13 @@
-import { parseAsBoolean, type inferParserType } from 'nuqs/server';
+import type { inferParserType } from 'nuqs/server';
 import { TABLES_VIEW } from '@/components/pipeline/pipeline-view';
+import { parseAsSwitch } from '@/components/shell/url-text';
 import type { IngestPageQuery } from '@/lib/model/api/queries';
 
 export const INGESTS_PER_PAGE = 50;
 
 /** The filter's place in the URL, for both the server's first paint and the browser. */
 export const INGEST_FILTER = {
-  unhealthy: parseAsBoolean.withDefault(false),
+  unhealthy: parseAsSwitch,
   search: TABLES_VIEW.search,
   page: TABLES_VIEW.page,
 };

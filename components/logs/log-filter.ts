@@ -1,5 +1,5 @@
-import { parseAsArrayOf, parseAsStringLiteral } from 'nuqs/server';
-import { parseAsText } from '@/components/shell/url-text';
+import { parseAsArrayOf } from 'nuqs/server';
+import { parseAsChoice, parseAsText } from '@/components/shell/url-text';
 import { HISTORY_RANGES } from '@/lib/model/api/history';
 import { LOG_LEVELS } from '@/lib/model/states';
 
@@ -7,7 +7,7 @@ import { LOG_LEVELS } from '@/lib/model/states';
 export const LOG_FILTER = {
   pipeline: parseAsText,
   table: parseAsText,
-  level: parseAsArrayOf(parseAsStringLiteral(LOG_LEVELS)).withDefault([]),
-  range: parseAsStringLiteral(HISTORY_RANGES).withDefault('24h'),
+  level: parseAsArrayOf(parseAsChoice(LOG_LEVELS)).withDefault([]),
+  range: parseAsChoice(HISTORY_RANGES).withDefault('24h'),
   search: parseAsText,
 };

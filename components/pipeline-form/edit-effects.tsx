@@ -20,7 +20,9 @@ export function EditEffects({ pipeline: { destination, publication } }: { pipeli
       )}
       {values.publication !== publication && (
         <Notice role="status" tone="warning" title="A new publication starts from scratch">
-          The pipeline takes a new slot. Tables selected for initial sync are copied again, and the others end up empty.
+          The pipeline takes a new slot, and its tables are copied again. One that is excluded from initial sync, is
+          larger than the largest automatic copy, or whose deletes are not published keeps its rows, and waits in Error
+          until you restart it.
         </Notice>
       )}
     </>

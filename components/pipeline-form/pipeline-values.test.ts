@@ -12,8 +12,11 @@ const STORED = {
   settings: DEFAULT_SETTINGS,
 } as PipelineSummary;
 
-test('an untouched edit sends neither the destination nor the publication', () => {
-  expect(pipelineChange(pipelineValues(STORED), STORED)).toEqual({ name: 'Shop', settings: DEFAULT_SETTINGS });
+test('an edit sends only what was touched', () => {
+  const values = pipelineValues(STORED);
+  expect(pipelineChange(values, STORED)).toEqual({});
+  const edited = { ...values, name: 'Renamed', settings: { ...values.settings, tableSyncWorkers: '2' } };
+  expect(pipelineChange(edited, STORED)).toEqual({ name: 'Renamed', settings: { tableSyncWorkers: 2 } });
 });
 
 test('a new prefix is sent without the connection, and a new password with it, as typed', () => {

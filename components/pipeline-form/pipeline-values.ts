@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import { nameSchema, type CreatePipelineRequest, type UpdatePipelineRequest } from '@/lib/model/api/requests';
-import { DEFAULT_SETTINGS, type InitialSync } from '@/lib/model/settings';
-import { tableKey, tableNameSchema, type TableName } from '@/lib/model/table-name';
+import { DEFAULT_SETTINGS, isInInitialSync, type InitialSync, type Settings } from '@/lib/model/settings';
+import { tableNameSchema, type TableName } from '@/lib/model/table-name';
 import {
   checkDestination,
   DESTINATION_SHAPE,
@@ -66,12 +66,10 @@ function initialSyncOf({ mode, tables }: PipelineValues['initialSync']): Initial
 
 export function tablesLeftOut<Table extends TableName>(
   published: Table[],
-  { mode, tables }: PipelineValues['initialSync'],
+  values: PipelineValues['initialSync'],
 ): Table[] {
-  if (mode === 'all') return [];
-  if (mode === 'none') return published;
-  const selected = new Set(tables.map(tableKey));
-  return published.filter((table) => selected.has(tableKey(table)) === (mode === 'except'));
+  const selection = initialSyncOf(values);
+  return published.filter((table) => !isInInitialSync(selection, table));
 }
 
 export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
@@ -84,13 +82,17 @@ export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
   };
 }
 
-/** Leaves out what was not touched, so that changing a setting needs no working destination. */
+/** Leaves out what was not touched, so that a colleague's edit stays, and a setting needs no working destination. */
 export function pipelineChange(values: PipelineValues, stored: PipelineSummary): UpdatePipelineRequest {
-  const { name, publication, settings } = pipelineRequest(values);
+  const { name, publication, settings = {} } = pipelineRequest(values);
+  const before = pipelineRequest(pipelineValues(stored)).settings;
+  const changed = Object.entries(settings).filter(
+    ([key, value]) => JSON.stringify(value) !== JSON.stringify(before?.[key as keyof Settings]),
+  );
   const destination = destinationChange(values, stored.destination);
   return {
-    name,
-    settings,
+    ...(name !== stored.name && { name }),
+    ...(changed.length > 0 && { settings: Object.fromEntries(changed) }),
     ...(publication !== stored.publication && { publication }),
     ...(destination && { destination }),
   };

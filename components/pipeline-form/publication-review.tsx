@@ -30,7 +30,10 @@ export function PublicationReview(props: PublicationReviewProps): ReactNode {
   const isNew = !stored;
   const { name, ...change } = request;
   const save = useAction(
-    () => (isNew ? createPublication(sourceId, request) : updatePublication(sourceId, name, change)),
+    () =>
+      isNew
+        ? createPublication(sourceId, request)
+        : updatePublication(sourceId, name, { ...change, reviewedSql: preview.sql }),
     { onSuccess: onSaved },
   );
   const client = useQueryClient();

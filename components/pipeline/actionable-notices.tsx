@@ -10,6 +10,7 @@ import { Notice } from '@/components/ui/notice';
 import { DifferenceActions } from '@/components/verification/difference-actions';
 import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { hasLostSlot } from './commands';
 import { PIPELINE_VIEW } from './pipeline-view';
 import { RecreateSlotDialog } from './recreate-slot-dialog';
 import { countTables } from './tables/table-counts';
@@ -39,7 +40,7 @@ export function ActionableNotices({
   }
 
   const actions: Record<string, ReactNode> = {
-    slot_lost: (
+    slot_lost: hasLostSlot(pipeline) && (
       <Button variant="primary" size="sm" disabledReason={needsOperator} onClick={() => setRecreating(true)}>
         Recreate slot
       </Button>

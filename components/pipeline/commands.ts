@@ -14,6 +14,8 @@ export function hasLostSlot({ error, findings }: Pick<PipelineSummary, 'error' |
 
 /** Null when the command makes sense in this state. */
 export function whyUnavailable(command: Command, state: PipelineState): string | null {
+  // Nobody is reporting, so it may have been told to stop or to run. Repeating either is harmless.
+  if (state === 'unknown') return null;
   if (state === 'stopping') return 'Wait until it has stopped.';
   if (state === 'stopped') return command === 'start' ? null : 'It is not running.';
   if (command === 'start') return 'It is already started.';

@@ -1,6 +1,6 @@
 'use client';
 
-import { ShieldCheck, Trash2, Unplug } from 'lucide-react';
+import { Hourglass, ShieldCheck, Trash2, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Effect, EffectList } from '@/components/actions/effects';
@@ -8,6 +8,7 @@ import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Code } from '@/components/ui/code';
 import { deletePipeline } from '@/lib/client/actions';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { formatBytes } from '@/lib/model/format';
 
 interface DeletePipelineDialogProps {
   pipeline: PipelineSummary;
@@ -17,6 +18,7 @@ interface DeletePipelineDialogProps {
 }
 
 export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePipelineDialogProps): ReactNode {
+  const stagedBytes = pipeline.cascade?.stagedBytes ?? 0;
   return (
     <ActionDialog
       danger
@@ -33,9 +35,14 @@ export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePi
           The pipeline is stopped, and its replication slots and saved state are removed. A new pipeline would have to
           copy every table again.
         </Effect>
+        {stagedBytes > 0 && (
+          <Effect icon={<Hourglass />} lead={`${formatBytes(stagedBytes)} of changes are not in the DuckDB file yet.`}>
+            Those that cannot be merged as it stops, as while a reader has the file open, are discarded.
+          </Effect>
+        )}
         {pipeline.isSample ? (
           <Effect icon={<Unplug />} lead="The sample goes with it.">
-            Its databases are removed too.
+            Its databases are removed too, with any other pipeline that reads from them.
           </Effect>
         ) : (
           <>

@@ -1,5 +1,5 @@
-import { createParser, parseAsStringLiteral, type inferParserType } from 'nuqs/server';
-import { parseAsText } from '@/components/shell/url-text';
+import { createParser, type inferParserType } from 'nuqs/server';
+import { parseAsChoice, parseAsText } from '@/components/shell/url-text';
 import type { TableFilter } from '@/lib/client/queries';
 import { HISTORY_RANGES } from '@/lib/model/api/history';
 import { TABLE_STATES } from '@/lib/model/states';
@@ -15,15 +15,15 @@ const parseAsPage = createParser({
 
 export const TABLES_VIEW = {
   search: parseAsText,
-  state: parseAsStringLiteral(TABLE_STATES),
+  state: parseAsChoice(TABLE_STATES),
   page: parseAsPage.withDefault(1),
 };
 export type TablesView = inferParserType<typeof TABLES_VIEW>;
 
 /** What a pipeline's page keeps in its URL. */
 export const PIPELINE_VIEW = {
-  tab: parseAsStringLiteral(['overview', 'configuration', 'activity', 'verification']).withDefault('overview'),
-  range: parseAsStringLiteral(HISTORY_RANGES).withDefault('15m'),
+  tab: parseAsChoice(['overview', 'configuration', 'activity', 'verification']).withDefault('overview'),
+  range: parseAsChoice(HISTORY_RANGES).withDefault('15m'),
   ...TABLES_VIEW,
 };
 

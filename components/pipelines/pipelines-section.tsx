@@ -1,10 +1,11 @@
 'use client';
 
 import { ArrowDownWideNarrow, ArrowUpNarrowWide, Plus, SearchX } from 'lucide-react';
-import { parseAsString, parseAsStringLiteral, useQueryStates } from 'nuqs';
+import { parseAsString, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';
 import { newPipelinePath } from '@/components/shell/paths';
+import { parseAsChoice } from '@/components/shell/url-text';
 import { Button, ButtonLink, IconButton } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -19,8 +20,8 @@ import { PipelineRow } from './pipeline-row';
 
 const LIST_VIEW = {
   search: parseAsString.withDefault(''),
-  sort: parseAsStringLiteral(SORT_COLUMNS).withDefault('name'),
-  direction: parseAsStringLiteral(['ascending', 'descending']).withDefault('ascending'),
+  sort: parseAsChoice(SORT_COLUMNS).withDefault('name'),
+  direction: parseAsChoice(['ascending', 'descending']).withDefault('ascending'),
 };
 
 const ROWS_IN_FIRST_PAINT = 20;

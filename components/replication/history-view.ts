@@ -1,11 +1,11 @@
-import { parseAsStringLiteral } from 'nuqs/server';
 import { CHARTS, type ChartDefinition, type ChartHistory, type Series } from '@/components/charts/chart-definitions';
 import { byteCeiling, countCeiling } from '@/components/charts/scales';
+import { parseAsChoice } from '@/components/shell/url-text';
 import { HISTORY_RANGES } from '@/lib/model/api/history';
 import { formatBytes, formatDuration } from '@/lib/model/format';
 
 /** What the page of a slot or a replica keeps in its URL. */
-export const HISTORY_VIEW = { range: parseAsStringLiteral(HISTORY_RANGES).withDefault('15m') };
+export const HISTORY_VIEW = { range: parseAsChoice(HISTORY_RANGES).withDefault('15m') };
 
 /** What another consumer does with its rows is not known. */
 export const SLOT_CHARTS = CHARTS.filter(({ series }) => series.every(({ key }) => key !== 'rowsPerSecond'));

@@ -87,7 +87,7 @@ export function SampleControls(): ReactNode {
           <Button
             icon={<Trash2 />}
             className="mr-auto"
-            tooltip="Deletes the sample’s pipeline, servers and data. Nothing else is touched."
+            tooltip="Deletes the sample’s servers and data, and every pipeline that reads from them."
             disabledReason={needsAdmin}
             loading={remove.isPending || remove.isSuccess}
             onClick={() => remove.mutate()}

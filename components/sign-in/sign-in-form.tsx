@@ -7,10 +7,12 @@ import { Form } from '@/components/ui/form';
 import { SecretInput } from '@/components/ui/secret-input';
 import { signIn } from '@/lib/client/actions';
 import { useAction } from '@/lib/client/use-action';
-import { pastedToken } from './pasted-token';
+import { pastedToken } from '@/lib/model/pasted-token';
+
+const LINK_REFUSED = 'The token in that link is not valid. It may have been cut short, revoked or replaced.';
 
 /** `next` must be a path of this site. */
-export function SignInForm({ next }: { next: string }): ReactNode {
+export function SignInForm({ next, isLinkRefused }: { next: string; isLinkRefused: boolean }): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const action = useAction(signIn, {
     // A full page load: the router may remember that this address led to signing in.
@@ -18,9 +20,10 @@ export function SignInForm({ next }: { next: string }): ReactNode {
     onError: () => input.current?.select(),
   });
   const { error } = action;
+  const linkError = isLinkRefused && action.isIdle ? LINK_REFUSED : undefined;
   return (
     <Form className="grid gap-4" onSubmit={() => action.mutate(pastedToken(input.current?.value ?? ''))}>
-      <Field label="Token" error={error ? [error.message, error.hint].filter(Boolean).join(' ') : undefined}>
+      <Field label="Token" error={error ? [error.message, error.hint].filter(Boolean).join(' ') : linkError}>
         <SecretInput
           ref={input}
           autoFocus

@@ -5,7 +5,13 @@ import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
 import { SignInForm } from './sign-in-form';
 
-export function SignInScreen({ next, returning }: { next: string; returning: boolean }): ReactNode {
+interface SignInScreenProps {
+  next: string;
+  returning: boolean;
+  isLinkRefused: boolean;
+}
+
+export function SignInScreen({ next, returning, isLinkRefused }: SignInScreenProps): ReactNode {
   return (
     <main className="mx-auto flex min-h-dvh w-full max-w-104 flex-col justify-center gap-6 px-4 py-10">
       <div className="flex flex-col items-center text-center">
@@ -17,7 +23,7 @@ export function SignInScreen({ next, returning }: { next: string; returning: boo
       </div>
       <Card>
         <div className="p-5">
-          <SignInForm next={next} />
+          <SignInForm next={next} isLinkRefused={isLinkRefused} />
         </div>
         <div className="bg-sunken text-muted border-t px-5 py-4 text-xs leading-4.5">
           <h2 className="text-foreground mb-1 font-medium">Where is the token?</h2>

@@ -1,11 +1,12 @@
-import { createParser, parseAsStringLiteral, type inferParserType } from 'nuqs/server';
+import { createParser, type inferParserType } from 'nuqs/server';
 import { TABLES_PER_PAGE, TABLES_VIEW } from '@/components/pipeline/pipeline-view';
+import { parseAsChoice } from '@/components/shell/url-text';
 import { TABLE_RESULTS, type VerificationQuery, type VerificationSummary } from '@/lib/model/api/verification';
 
 /** What the tab keeps in the page's URL, under names of its own, as the Overview's list has filters too. */
 export const VERIFICATION_VIEW = {
   run: createParser({ parse: (text) => (/^[0-9a-f]{16}$/.test(text) ? text : null), serialize: String }),
-  result: parseAsStringLiteral(TABLE_RESULTS),
+  result: parseAsChoice(TABLE_RESULTS),
   runSearch: TABLES_VIEW.search,
   runPage: TABLES_VIEW.page,
 };

@@ -15,13 +15,14 @@ await runSetup(async () => {
       'Tailrace was installed from git without its `prepare` script, which builds it. Allow that, or install a tarball from `npm pack`.',
     );
   }
-  await installPackages();
   const command = process.argv[2];
   const isLasting = ['start', 'web', 'runner'].includes(command);
-  await buildPrograms().catch((error) => {
-    // A query is best made with the very build that is running.
-    if (isLasting || !(error instanceof BuildInUseError)) throw error;
-  });
+  await installPackages()
+    .then(buildPrograms)
+    .catch((error) => {
+      // A query is best made with the very build that is running.
+      if (isLasting || !(error instanceof BuildInUseError)) throw error;
+    });
   if (isLasting) await markBuildInUse(root, 'programs');
   if (command !== 'start' && command !== 'web') return;
   await buildDashboard();

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, chownSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { spawnSync } from 'node:child_process';
@@ -65,6 +65,12 @@ test('a data folder from its first start to its last query', async () => {
     /Wrong encryption key/,
   );
   expect(existsSync(pidFile)).toBe(false);
+
+  const keyFile = join(dataDir, 'secret-key');
+  renameSync(keyFile, `${keyFile}.away`);
+  await expectOneLine(launch(['start']), /Wrong encryption key/);
+  expect(existsSync(keyFile)).toBe(false);
+  renameSync(`${keyFile}.away`, keyFile);
 
   const whileStopped = launch(['sql', 'select count(*) as tokens from tokens']);
   expect(await whileStopped.exitCode).toBe(0);

@@ -1,19 +1,11 @@
 import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipeline-state';
 import { copyRemainingMs } from '@/lib/model/restart-estimate';
-import type { InitialSync } from '@/lib/model/settings';
-import { tableKey, type TableName } from '@/lib/model/table-name';
+import { isInInitialSync } from '@/lib/model/settings';
 import type { TableRecord } from '@/lib/store/pipeline-tables';
 import type { PipelineObservation } from './observe-pipeline';
 import { observedSlot } from './observe-sources';
 import { stateOf } from './summarize-pipelines';
-
-/** For asking about thousands of tables against a selection of thousands. */
-export function initialSyncTest(selection: InitialSync): (table: TableName) => boolean {
-  if (!('tables' in selection)) return () => selection.mode === 'all';
-  const listed = new Set(selection.tables.map(tableKey));
-  return (table) => listed.has(tableKey(table)) === (selection.mode === 'only');
-}
 
 /** Those needing attention first, and otherwise in the order given. */
 export function describeTables(
@@ -22,7 +14,6 @@ export function describeTables(
 ): PipelineTable[] {
   const pipelineState = stateOf(pipeline);
   const isAtWork = pipelineState === 'running';
-  const inInitialSync = initialSyncTest(pipeline.settings.initialSync);
   const tables = records.map((record): PipelineTable => {
     const { schema, name, inserts, updates, deletes, sizeBytes, copy } = record;
     const state = deriveTableState(pipelineState, record);
@@ -44,7 +35,7 @@ export function describeTables(
       deletes,
       lastChangeAt: record.lastChangeAt?.toISOString() ?? null,
       sizeBytes,
-      inInitialSync: inInitialSync(record),
+      inInitialSync: isInInitialSync(pipeline.settings.initialSync, record),
     };
   });
   return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));

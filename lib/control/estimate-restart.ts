@@ -1,10 +1,10 @@
 import type { RestartEstimate, RestartScope } from '@/lib/model/api/pipeline';
 import { estimateCopy } from '@/lib/model/restart-estimate';
+import { isInInitialSync } from '@/lib/model/settings';
 import { readAllTables } from '@/lib/postgres/all-tables';
 import { selectTables } from '@/lib/store/pipeline-tables';
 import type { Store } from '@/lib/store/store';
 import { chooseTables } from './choose-tables';
-import { initialSyncTest } from './describe-tables';
 import { observePipeline } from './observe-pipeline';
 import { withSource } from './with-source';
 
@@ -15,13 +15,12 @@ export async function estimateRestart(store: Store, id: string, request: Restart
   const sizes = new Map(measured.map(({ oid, sizeBytes }) => [oid, sizeBytes]));
   const records = await selectTables(store.db, id);
   const chosen = new Set(chooseTables(records, request));
-  const inInitialSync = initialSyncTest(pipeline.settings.initialSync);
   return {
     ...estimateCopy({
       tables: [...chosen].map((table) => ({
         ...table,
         sizeBytes: sizes.get(table.oid) ?? table.sizeBytes,
-        inInitialSync: inInitialSync(table),
+        inInitialSync: isInInitialSync(pipeline.settings.initialSync, table),
       })),
       pastCopies: records.flatMap(({ lastCopy }) => lastCopy ?? []),
       costPerGbCopied: pipeline.settings.costPerGbCopied,

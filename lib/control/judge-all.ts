@@ -103,7 +103,8 @@ export async function judgeAll(store: Store, reader: Reader = FOR_A_CHECK): Prom
     findings: [...findings.values()],
     isResolved(earlier) {
       if (earlier.pipelineId !== null && !pipelineIds.includes(earlier.pipelineId)) return true;
-      return !unread.has(earlier.sourceId) && !findings.has(findingKey(earlier)) && !open.has(findingKey(earlier));
+      const { severity = 'info' } = findings.get(findingKey(earlier)) ?? {};
+      return !unread.has(earlier.sourceId) && severity === 'info' && !open.has(findingKey(earlier));
     },
   };
 }

@@ -5,7 +5,7 @@ import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication
 import { subscriptionsDown } from '@/lib/model/advice/subscriptions';
 import type { Finding } from '@/lib/model/api/pipeline';
 import type { ConsumerReading } from '@/lib/model/consumers';
-import type { MeasuredReplica } from '@/lib/model/replicas';
+import { lacksSynchronousStandbys, type MeasuredReplica } from '@/lib/model/replicas';
 import { replicaTrendKey } from '@/lib/model/slot-trend';
 import { observedSlot, slotFacts, type SourceObservation } from './observe-sources';
 
@@ -20,7 +20,8 @@ export function assessStandby(observation: SourceObservation, replica: MeasuredR
   if (!reading) return { verdicts: [], openCodes: [] };
   const slotVerdicts = replica.slotName === null ? [] : assessForeignSlot(observation, replica.slotName, true).verdicts;
   const trend = memory?.trends[replicaTrendKey(replica.id)];
-  return assessReplica({ replica, trend, nowMs: reading.atMs, slotVerdicts }, thresholds);
+  const commitsHang = lacksSynchronousStandbys(reading);
+  return assessReplica({ replica, trend, nowMs: reading.atMs, commitsHang, slotVerdicts }, thresholds);
 }
 
 /** Its publications and subscriptions. `consumers` is null where there are some that could not be read. */

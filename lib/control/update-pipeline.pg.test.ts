@@ -1,11 +1,15 @@
 import { expect, test } from 'vitest';
+import { selectLeftoverClaims } from '@/lib/store/leftovers';
+import { changePipeline } from '@/lib/store/pipelines';
 import { eventually } from '@/lib/testing/eventually';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
-import { newShop, TestInstallation } from '@/lib/testing/test-installation';
+import { newShop, ORDERS, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { listActivity } from './list-activity';
-import { closeLiveReadings } from './live-readings';
+import { setTablesPaused } from './pause-tables';
+import { startPipeline } from './start-pipeline';
 import { testConnection } from './test-connection';
 import { updatePipeline } from './update-pipeline';
+import { updatePublication } from './update-publication';
 import { updateSource } from './update-source';
 
 const fields = ({ settings }, more?) => ({ connection: { ...settings, password: undefined, ...more } });
@@ -86,29 +90,63 @@ test('a pipeline moved to another destination fills it, and lets go of the old o
   expect(await shop.to.value('select count(*)::int from orders')).toBe(100);
 });
 
-test('a source is not pointed at another database while that would strand its slots', async () => {
-  const [installation, shop, other] = [await TestInstallation.open(), await newShop(), await newShop()];
+test('an edit after the destination was upgraded in place keeps the checkpoints there, and a paused table paused', async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
   const { store } = installation;
-  const { sourceId, slot } = await installation.addPipeline(shop);
-  await shop.from.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [slot.name]);
-  await updateSource(store, sourceId, { connectionString: shop.from.url.replace('127.0.0.1', 'localhost') });
-  const move = () => updateSource(store, sourceId, { connectionString: other.from.url });
-  const { body } = await move().catch((error) => error);
-  expect(body.code).toBe('slots_stranded');
-  await shop.from.query(body.checks[0].sql);
-  expect(await move()).toMatchObject({ database: other.from.name });
+  await installation.startRunner();
+  const { id } = await installation.addLivePipeline(shop);
+  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await installation.until(id, { tables: [{ state: 'paused' }, {}] });
+  await changePipeline(store.db, id, { destinationIdentity: { systemIdentifier: '1', database: shop.to.name } });
+  const connectionString = shop.to.url.replace('127.0.0.1', 'localhost');
+  await updatePipeline(store, 'tester', id, { destination: { type: 'postgres', connectionString } });
+  await eventually(async () => expect(await selectLeftoverClaims(store.db)).toEqual([]));
+  await installation.until(id, { state: 'running', tables: [{ state: 'paused' }, { state: 'live' }] });
+  expect(await shop.to.value('select count(*)::int from _tailrace.owned_tables')).toBe(2);
 });
 
-test('nor while its stored password is refused, though the same database may get a new address and password', async () => {
-  const [installation, shop, other] = [await TestInstallation.open(), await newShop(), await newShop()];
-  const { store } = installation;
-  const from = await shop.from.newRole('superuser');
-  const { sourceId } = await installation.addPipeline({ ...shop, from });
-  await shop.from.query(`alter role ${from.settings.user} password 'rotated'`);
-  closeLiveReadings(store);
-  await expect(updateSource(store, sourceId, { connectionString: other.from.url })).rejects.toMatchObject({
-    body: { code: 'slots_stranded', hint: expect.stringContaining('refused the password') },
+test('a table can be given to another pipeline once the first has let it go', async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
+  await installation.startRunner();
+  const { id, sourceId } = await installation.addLivePipeline(shop);
+  await shop.from.query('create publication q for table users');
+  const add = (more) => installation.addPipeline(shop, { sourceId, publication: 'q', ...more });
+  await expect(add({ replaceExistingTables: true })).rejects.toMatchObject({
+    body: { code: 'destination_tables_taken' },
   });
-  const renamed = fields(from, { host: 'localhost', password: 'rotated' });
-  expect(await updateSource(store, sourceId, renamed)).toMatchObject({ host: 'localhost' });
+
+  await shop.from.query(`alter publication p drop table users; update users set name = 'moved' where id = 1`);
+  await eventually(() => expect(add()).rejects.toMatchObject({ body: { code: 'destination_tables_exist' } }));
+  const second = await add({ replaceExistingTables: true });
+  await startPipeline(installation.store, 'tester', second.id);
+  await installation.until(second.id, { tables: [{ name: 'users', state: 'live' }] });
+  expect(await shop.to.value('select name from users where id = 1')).toBe('moved');
+
+  await shop.from.query('alter publication p add table users');
+  await installation.until(id, { tables: [{ error: { code: 'destination_table_taken' } }, { state: 'live' }] });
+});
+
+test('a misspelt Initial sync selection is refused, and a table may be excluded before it is published', async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
+  const { store } = installation;
+  const selecting = (mode, name) => ({ settings: { initialSync: { mode, tables: [{ schema: 'public', name }] } } });
+  const refused = { status: 422, body: { code: 'initial_sync_unknown_tables' } };
+  await expect(installation.addPipeline(shop, selecting('only', 'ordrs'))).rejects.toMatchObject(refused);
+  const { id } = await installation.addPipeline(shop, selecting('except', 'later'));
+  await expect(updatePipeline(store, 'tester', id, selecting('except', ' "Orders"'))).rejects.toMatchObject(refused);
+  await shop.from.query('create table later (id int primary key); alter publication p add table later');
+  expect(await updatePipeline(store, 'tester', id, selecting('only', 'later'))).toMatchObject(
+    selecting('only', 'later'),
+  );
+});
+
+test("a stopped pipeline's tables follow an edit of its publication, which runs only the SQL that was reviewed", async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
+  const { id, sourceId } = await installation.addPipeline(shop);
+  await shop.from.query('create table later (id int primary key)');
+  const tables = [ORDERS, { schema: 'public', name: 'later' }];
+  const edit = (more) => updatePublication(installation.store, 'tester', { sourceId, name: 'p' }, { tables, ...more });
+  await expect(edit({ reviewedSql: 'alter publication p add table later;' })).rejects.toMatchObject({ status: 409 });
+  await edit();
+  await installation.until(id, { tables: [{ name: 'later', state: 'queued' }, { name: 'orders' }] });
 });

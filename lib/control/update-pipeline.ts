@@ -6,12 +6,13 @@ import type { DestinationSettings } from '@/lib/model/destination';
 import type { Settings } from '@/lib/model/settings';
 import { recordActivity } from '@/lib/store/activity';
 import { leaveDestination, returnToDestination } from '@/lib/store/leftovers';
-import { listAsQueued } from '@/lib/store/pipeline-tables';
+import { listAsQueued, selectTables } from '@/lib/store/pipeline-tables';
 import { changePipeline, findPipeline, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
 import { sealDestination, unsealDestination } from '@/lib/store/sealed-connection';
 import type { Queries, Store } from '@/lib/store/store';
 import { found, malformed } from './control-error';
 import { admit, type Candidate, type Examination } from './preflight/examine';
+import { checkInitialSync } from './preflight/initial-sync-check';
 import { isSameDatabase } from './preflight/overlap-checks';
 import { readPipeline } from './read-pipeline';
 import { isSameDestination } from './resolve-destination';
@@ -45,6 +46,13 @@ async function isSamePlace(current: PipelineRecord, after: DestinationSettings):
   return isSameDatabase((await met).identity, current.destinationIdentity);
 }
 
+/** Judged by the list in the store, which may be old. So it is a reason to ask the source, and not to refuse. */
+async function seemsMisspelt(store: Store, { settings }: Candidate, current: PipelineRecord): Promise<boolean> {
+  const listed = await selectTables(store.db, current.id);
+  const [check] = checkInitialSync(settings.initialSync, listed, current.settings.initialSync);
+  return check?.severity === 'blocking';
+}
+
 /** Preflight runs only when what is read or written changes. So settings and passwords can be mended with the source down. */
 async function examineIfMoved(
   store: Store,
@@ -54,7 +62,7 @@ async function examineIfMoved(
   const [before, after] = [unsealDestination(store, current), candidate.destination];
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
-  if (isSameTables && !candidate.replaceExistingTables) {
+  if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
     if (isSameDestination(before, after) || (await isSamePlace(current, after))) return undefined;
   }
   return admit(store, candidate);

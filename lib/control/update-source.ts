@@ -4,7 +4,7 @@ import type { UpdateSourceRequest } from '@/lib/model/api/requests';
 import type { Check, Source } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { recordActivity } from '@/lib/store/activity';
-import { reconnectLeftoverSlots } from '@/lib/store/leftovers';
+import { reconnectLeftoverSlots, selectLeftoverSlots } from '@/lib/store/leftovers';
 import { lockPipeline, selectPipelines, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
 import { sealConnection, unsealConnection } from '@/lib/store/sealed-connection';
 import { changeSource, findSource, type SourceRow } from '@/lib/store/sources';
@@ -13,7 +13,7 @@ import { found, refuseIfBlocked } from './control-error';
 import { isSameDatabase } from './preflight/overlap-checks';
 import { readSource } from './read-source';
 import { isSameConnection, resolveConnection } from './resolve-connection';
-import { checkNoSlotsStranded } from './stranded-slots';
+import { checkNoSlotsStranded, leadsToLeftover, type Target } from './stranded-slots';
 import { meetServer } from './test-connection';
 import { refusingTakenName } from './unique-name';
 
@@ -28,16 +28,13 @@ function checkNotDestination(pipelines: PipelineRecord[], identity: DatabaseIden
     }));
 }
 
-async function checkConnection(
-  store: Store,
-  source: SourceRow,
-  connection: ConnectionSettings,
-): Promise<DatabaseIdentity> {
-  const { identity } = await meetServer(connection, 'source');
+async function checkConnection(store: Store, source: SourceRow, connection: ConnectionSettings): Promise<Target> {
+  const { identity, slotNames } = await meetServer(connection, 'source');
+  const target = { ...connection, identity, slotNames };
   const pipelines = await selectPipelines(store.db, source.id);
   refuseIfBlocked(checkNotDestination(pipelines, identity));
-  refuseIfBlocked(await checkNoSlotsStranded(store, source, pipelines, { ...connection, identity }));
-  return identity;
+  refuseIfBlocked(await checkNoSlotsStranded(store, source, pipelines, target));
+  return target;
 }
 
 async function reconnectPipelines(tx: Queries, sourceId: string, actor: string | undefined): Promise<void> {
@@ -66,11 +63,14 @@ export async function updateSource(
   const stored = unsealConnection(store, source);
   const connection = resolveConnection(request, stored);
   const sealed = isSameConnection(connection, stored) ? undefined : sealConnection(store, connection);
-  const identity = sealed ? await checkConnection(store, source, connection) : source.identity;
+  const target = sealed && (await checkConnection(store, source, connection));
   const write = store.transaction(async (tx) => {
-    await changeSource(tx, id, { name, identity, ...sealed });
-    if (!sealed) return;
-    await reconnectLeftoverSlots(tx, id, sealed);
+    await changeSource(tx, id, { name, identity: (target ?? source).identity, ...sealed });
+    if (!target) return;
+    for (const leftover of await selectLeftoverSlots(tx)) {
+      if (leftover.sourceId === id && leadsToLeftover(target, leftover))
+        await reconnectLeftoverSlots(tx, leftover.pipelineId, sealed);
+    }
     await reconnectPipelines(tx, id, actor);
   });
   await refusingTakenName('source', name, write);

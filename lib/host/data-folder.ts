@@ -34,6 +34,13 @@ export function keptSecret(dataDir: string, name: string, initial?: string): str
     }
   }
   const secret = fs.readFileSync(file, 'utf8').trim();
-  if (!secret) throw new SetupError(`${file} is empty. Restore it from a backup, or delete it to have a new one made.`);
+  if (!secret)
+    throw new SetupError(
+      `${file} is empty. Put back a copy of it. If nothing depends on it yet, or it is the token, delete it.`,
+    );
   return secret;
+}
+
+export function dropSecret(dataDir: string, name: string): void {
+  fs.rmSync(join(dataDir, name), { force: true });
 }

@@ -17,6 +17,8 @@ export const RANGE_SPANS: Record<HistoryRange, { spanMs: number; bucketMs: numbe
   '30d': { spanMs: 30 * DAY_MS, bucketMs: 3 * HOUR_MS },
 };
 
+export const BUCKET_SIZES_MS = Object.values(RANGE_SPANS).map(({ bucketMs }) => bucketMs);
+
 export function bucketStartMs(atMs: number, bucketMs: number): number {
   return Math.floor(atMs / bucketMs) * bucketMs;
 }

@@ -5,6 +5,8 @@ test.each([
   'a-b_c',
   '  a-b_c\n',
   '"a-b_c"',
+  '“a-b_c”',
+  '<http://127.0.0.1:3000/login?token=a-b_c>',
   "export TAILRACE_TOKEN='a-b_c'",
   'TAILRACE_TOKEN=a-b_c',
   ' http://127.0.0.1:3000/login?token=a-b_c ',

@@ -20,8 +20,18 @@ export interface MatchedReplica extends KnownReplica {
 export type MeasuredReplica = Omit<Replica, 'lagSparkline' | 'findings'>;
 
 /** A base backup uses WAL senders too, and would otherwise be missed for ever after. */
-function isStandby({ isLogical, state, applicationName }: SenderReading): boolean {
-  return !isLogical && state !== 'backup' && applicationName !== 'pg_basebackup';
+function isStandby({ isLogical, state, applicationName, slotName }: SenderReading): boolean {
+  const isBackup =
+    state === 'backup' || applicationName === 'pg_basebackup' || /^pg_basebackup_\d+$/.test(slotName ?? '');
+  return !isLogical && !isBackup;
+}
+
+/** False also where the role cannot see which standbys are synchronous. */
+export function lacksSynchronousStandbys({ settings, senders, canMonitor, recovery }: SourceReading): boolean {
+  const names = settings.find(({ name }) => name === 'synchronous_standby_names')?.value.trim() ?? '';
+  if (names === '' || !canMonitor || recovery) return false;
+  const needed = Number(/^(?:first|any)?\s*(\d+)\s*\(/i.exec(names)?.[1] ?? 1);
+  return senders.filter(({ syncState }) => syncState === 'sync' || syncState === 'quorum').length < needed;
 }
 
 type Likeness = (known: KnownReplica, sender: SenderReading) => boolean;

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { isSameTable, tableNameSchema, type TableName } from './table-name';
+import { tableKey, tableNameSchema, type TableName } from './table-name';
 
 const GIB = 1024 ** 3;
 const byteLimit = z.int().min(0);
 const rate = z.number().min(0).max(1_000_000).nullable();
 
 export const initialSyncSchema = z.discriminatedUnion('mode', [
-  z.object({ mode: z.enum(['all', 'none']) }),
-  z.object({ mode: z.enum(['only', 'except']), tables: z.array(tableNameSchema).max(20_000) }),
+  z.strictObject({ mode: z.enum(['all', 'none']) }),
+  z.strictObject({ mode: z.enum(['only', 'except']), tables: z.array(tableNameSchema).max(20_000) }),
 ]);
 export type InitialSync = z.infer<typeof initialSyncSchema>;
 
@@ -45,7 +45,12 @@ export const DEFAULT_SETTINGS: Settings = {
   costPerGbStreamed: null,
 };
 
+/** Thousands of tables are asked about, against a selection of thousands. */
+const keysByList = new WeakMap<TableName[], Set<string>>();
+
 export function isInInitialSync(selection: InitialSync, table: TableName): boolean {
   if (!('tables' in selection)) return selection.mode === 'all';
-  return selection.tables.some((listed) => isSameTable(listed, table)) === (selection.mode === 'only');
+  const keys = keysByList.get(selection.tables) ?? new Set(selection.tables.map(tableKey));
+  keysByList.set(selection.tables, keys);
+  return keys.has(tableKey(table)) === (selection.mode === 'only');
 }

@@ -123,7 +123,7 @@ export const thresholdsSchema = thresholdFieldsSchema
     path: ['retentionWarningPercent'],
     error: 'The warning cannot begin above the critical share.',
   })
-  .refine((all) => all.lossWarningMinutes >= all.lossCriticalMinutes, {
+  .refine((all) => all.lossWarningMinutes === 0 || all.lossWarningMinutes >= all.lossCriticalMinutes, {
     path: ['lossWarningMinutes'],
     error: 'The warning cannot come later than the critical finding.',
   });

@@ -72,7 +72,7 @@ const ADVICE: Record<string, Advice> = {
   '28P01': {
     kind: 'password_refused',
     problem: 'refused the password',
-    hint: 'Check the user and the password. If the password was changed on that server, enter the new one in Tailrace.',
+    hint: 'Check the user and the password, of which stray spaces or quotes count as part. If it was changed on that server, enter the new one in Tailrace.',
   },
   '28': {
     kind: 'login_refused',

@@ -14,6 +14,7 @@ export interface ServerFacts {
   /** Counting as free those of the pipeline being edited. */
   freeSlots: number;
   freeSenders: number;
+  slotNames: string[];
   maxSlots: number;
   maxSenders: number;
   synchronousStandbyNames: string;
@@ -33,6 +34,7 @@ const FACTS_SQL = `
     current_setting('server_encoding') as encoding, most.slots as "maxSlots", most.senders as "maxSenders",
     (most.slots - (select count(*) from pg_replication_slots) + (select count(*) from own))::int as "freeSlots",
     (most.senders - (select count(*) from pg_stat_replication) + (select count(active_pid) from own))::int as "freeSenders",
+    array(select slot_name::text from pg_replication_slots) as "slotNames",
     current_setting('synchronous_standby_names') as "synchronousStandbyNames",
     (select nullif(setting::float8, -1) * 1024 * 1024 from pg_settings where name = 'max_slot_wal_keep_size') as "retentionLimitBytes",
     nullif(current_setting('idle_replication_slot_timeout', true), '0') as "idleSlotTimeout"

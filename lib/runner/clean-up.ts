@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { slotPrefix } from '@/lib/model/slot-names';
 import { dropSlotsWithPrefix } from '@/lib/postgres/slots';
@@ -8,13 +9,23 @@ import {
   selectLeftoverSlots,
   settleLeftoverClaim,
   settleLeftoverSlots,
+  type LeftoverClaimRow,
 } from '@/lib/store/leftovers';
+import { findPipeline } from '@/lib/store/pipelines';
 import { unsealConnection, unsealDestination } from '@/lib/store/sealed-connection';
 import type { Store } from '@/lib/store/store';
 import { describeError } from '@/lib/store/store-error';
 
 function errorOf(attempt: Promise<void>): Promise<string | null> {
   return attempt.then(() => null, describeError);
+}
+
+async function forgetClaim(store: Store, claim: LeftoverClaimRow): Promise<void> {
+  const admin = destinationAdmin(unsealDestination(store, claim));
+  const moved = await findPipeline(store.db, claim.pipelineId);
+  // An upgrade gives a server another identity, so the place that a pipeline seems to have left may be its present one.
+  if (moved && isDeepStrictEqual((await admin.inspect([])).identity, moved.destinationIdentity)) return;
+  await admin.forget(claim.pipelineId);
 }
 
 /** One attempt to remove what a pipeline left on its source and destinations. Neither waits for the other. */
@@ -31,8 +42,7 @@ export async function cleanUpAfter(store: Store, pipelineId: string): Promise<vo
     }),
     ...claims.map(async (claim) => {
       if (!isHome(store, await findHome(store.db, claim.destination))) return;
-      const attempt = destinationAdmin(unsealDestination(store, claim)).forget(pipelineId);
-      await settleLeftoverClaim(store.db, claim.id, await errorOf(attempt));
+      await settleLeftoverClaim(store.db, claim.id, await errorOf(forgetClaim(store, claim)));
     }),
   ]);
 }

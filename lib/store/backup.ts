@@ -30,8 +30,8 @@ async function* readBatches(client: pg.Client): AsyncGenerator<BackupBatch> {
   }
 }
 
-/** Writes one snapshot of the store, whichever release it is from. Its secrets stay encrypted. */
-export async function backUpStore(databaseUrl: string, file: string): Promise<void> {
+/** Writes one snapshot of the store, whichever release it is from. Its secrets stay encrypted; it returns their key's check. */
+export async function backUpStore(databaseUrl: string, file: string): Promise<string> {
   const client = await connectToStore(databaseUrl);
   try {
     await client.query(`begin isolation level repeatable read read only;
@@ -41,6 +41,7 @@ export async function backUpStore(databaseUrl: string, file: string): Promise<vo
     if (keyCheck === undefined) throw new StoreError('The state store is empty: Tailrace has never run on it.');
     const header = { format: 'tailrace backup 1', madeAt: new Date().toISOString(), migration, keyCheck } as const;
     await writeBackupFile(file, header, readBatches(client));
+    return keyCheck;
   } finally {
     await client.end();
   }

@@ -1,5 +1,5 @@
 import { and, eq, gte, inArray, sql } from 'drizzle-orm';
-import { RANGE_SPANS, sparklineWindow } from '@/lib/model/history-ranges';
+import { BUCKET_SIZES_MS, sparklineWindow } from '@/lib/model/history-ranges';
 import { recordReplicas, type ReplicaSample } from './replicas';
 import { history } from './schema/journal';
 import { pipelineStatus, sourceSamples } from './schema/observed';
@@ -9,8 +9,6 @@ import type { Queries } from './store';
 export type HistoryBucket = typeof history.$inferSelect;
 export type SlotSample = Omit<HistoryBucket, 'sourceId' | 'bucketMs' | 'atMs'>;
 export type SourceMemory = typeof sourceSamples.$inferSelect;
-
-const BUCKET_SIZES_MS = Object.values(RANGE_SPANS).map(({ bucketMs }) => bucketMs);
 
 const AS_INSERTED = {
   sampledAt: sql`excluded.sampled_at`,

@@ -1,4 +1,4 @@
-import { and, eq } from 'drizzle-orm';
+import { and, eq, isNull } from 'drizzle-orm';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import { mainSlotName } from '@/lib/model/slot-names';
 import type { PipelineRecord } from './pipelines';
@@ -47,9 +47,15 @@ export async function selectLeftoverSlots(db: Queries, pipelineId?: string): Pro
   return db.select().from(leftoverSlots).where(condition).orderBy(leftoverSlots.deletedAt);
 }
 
-/** The pipelines whose slots are this installation's: those that exist, and deleted ones that await clean-up. */
+/**
+ * The pipelines that answer for their slots: those that exist, and deleted ones whose clean-up is yet to be tried. Slots
+ * that it failed to drop are listed and judged like any other that nobody reads.
+ */
 export async function selectOwnPipelineIds(db: Queries): Promise<string[]> {
-  const deleted = db.select({ id: leftoverSlots.pipelineId }).from(leftoverSlots);
+  const deleted = db
+    .select({ id: leftoverSlots.pipelineId })
+    .from(leftoverSlots)
+    .where(isNull(leftoverSlots.lastError));
   return (await db.select({ id: pipelines.id }).from(pipelines).unionAll(deleted)).map(({ id }) => id);
 }
 
@@ -60,10 +66,10 @@ export async function selectLeftoverClaims(db: Queries, pipelineId?: string): Pr
 
 export async function reconnectLeftoverSlots(
   tx: Queries,
-  sourceId: string,
+  pipelineId: string,
   connection: SealedConnection,
 ): Promise<void> {
-  await tx.update(leftoverSlots).set(connection).where(eq(leftoverSlots.sourceId, sourceId));
+  await tx.update(leftoverSlots).set(connection).where(eq(leftoverSlots.pipelineId, pipelineId));
 }
 
 /** With an error the leftover stays, to be tried again. */

@@ -8,7 +8,7 @@ import { installation } from './schema/access';
 import { alertSettings } from './schema/alerts';
 import { STORE_SCHEMA } from './schema/columns';
 import { sample } from './schema/wanted';
-import { StoreError } from './store-error';
+import { StoreError, WrongKeyError } from './store-error';
 
 interface Preparation {
   databaseUrl: string;
@@ -60,7 +60,7 @@ async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Pr
 async function refuseWrongKey(client: pg.Client, secretKey: string): Promise<void> {
   const keyCheck = await readIfPresent(client, 'tailrace.installation', 'key_check');
   if (keyCheck !== undefined && !isKeyOf(keyCheck, secretKey)) {
-    throw new StoreError(
+    throw new WrongKeyError(
       'Wrong encryption key: set TAILRACE_SECRET_KEY to the one that this state store was made with. Nothing was changed.',
     );
   }

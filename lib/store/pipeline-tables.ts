@@ -106,17 +106,28 @@ export async function keepOnlyTables(tx: Queries, pipelineId: string, oids: numb
   }
 }
 
-/** Lists a publication's tables as Queued, so that they show before any process has reported them. */
-export async function listAsQueued(tx: Queries, pipelineId: string, tables: PublishedTable[]): Promise<void> {
+/** Makes these the pipeline's tables before any process has reported them. The new ones are Queued. */
+export async function listTablesAs(tx: Queries, pipelineId: string, tables: PublishedTable[]): Promise<void> {
   const rows = tables.map(({ oid, schema, name, sizeBytes }) => ({ oid, schema, name, sizeBytes }));
-  await tx.delete(pipelineTables).where(eq(pipelineTables.pipelineId, pipelineId));
+  await keepOnlyTables(
+    tx,
+    pipelineId,
+    rows.map(({ oid }) => oid),
+  );
   await tx.execute(sql`
     insert into ${pipelineTables} (pipeline_id, oid, schema, name, size_bytes, generation)
-    select p.id, t.*, p.generation
-    from ${pipelines} p, jsonb_to_recordset(${JSON.stringify(rows)}) t (oid bigint, schema text, name text, "sizeBytes" bigint)
-    where p.id = ${pipelineId}`);
-  await tx.delete(tableWishes).where(eq(tableWishes.pipelineId, pipelineId));
+    select p.id, t.*, greatest(p.generation, wish.generation)
+    from jsonb_to_recordset(${JSON.stringify(rows)}) t (oid bigint, schema text, name text, "sizeBytes" bigint)
+    join ${pipelines} p on p.id = ${pipelineId}
+    left join ${tableWishes} wish on wish.pipeline_id = p.id and wish.oid = t.oid
+    on conflict do nothing`);
   await tallyTables(tx, pipelineId);
+}
+
+/** For a pipeline that starts from scratch. Tables that were paused stay so. */
+export async function listAsQueued(tx: Queries, pipelineId: string, tables: PublishedTable[]): Promise<void> {
+  await tx.delete(pipelineTables).where(eq(pipelineTables.pipelineId, pipelineId));
+  await listTablesAs(tx, pipelineId, tables);
 }
 
 export async function wishForTables(

@@ -1,6 +1,6 @@
 import { and, eq, gte, inArray, sql } from 'drizzle-orm';
 import type { ReplicaLag } from '@/lib/model/api/replication';
-import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { BUCKET_SIZES_MS } from '@/lib/model/history-ranges';
 import type { KnownReplica } from '@/lib/model/replicas';
 import { replicaHistory } from './schema/journal';
 import { replicas } from './schema/observed';
@@ -9,8 +9,6 @@ import type { Queries } from './store';
 export type ReplicaRow = typeof replicas.$inferSelect;
 export type ReplicaBucket = typeof replicaHistory.$inferSelect;
 export type ReplicaSample = KnownReplica & ReplicaLag;
-
-const BUCKET_SIZES_MS = Object.values(RANGE_SPANS).map(({ bucketMs }) => bucketMs);
 
 export async function selectKnownReplicas(db: Queries, sourceIds: string[]): Promise<ReplicaRow[]> {
   return db.select().from(replicas).where(inArray(replicas.sourceId, sourceIds));

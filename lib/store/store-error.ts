@@ -4,6 +4,8 @@ import pg from 'pg';
 /** Its message is one line for the operator. */
 export class StoreError extends Error {}
 
+export class WrongKeyError extends StoreError {}
+
 /** Drizzle's wrapper quotes the query's parameters, which may be secrets. */
 function underlyingError(error: unknown): unknown {
   return error instanceof DrizzleQueryError ? error.cause : error;

@@ -1,9 +1,11 @@
-import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
+import { dropSecret, keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';
 import { stopAbandonedSample } from '@/lib/sample/files';
+import { WrongKeyError } from '@/lib/store/store-error';
 import { configure } from '../configure';
 import { listen } from '../dashboard';
+import { findSecretKey } from '../find-store';
 import { claimFolder } from '../folder-claim';
 import type { Lifetime } from '../lifetime';
 import { PrivateStore } from '../private-store';
@@ -25,9 +27,14 @@ export async function start(environment: Environment, lifetime: Lifetime): Promi
 
   PrivateStore.promoteSuccessor(dataDir);
   const databaseUrl = environment.databaseUrl ?? (await new PrivateStore(dataDir).start(lifetime));
-  const secretKey = environment.secretKey ?? keptSecret(dataDir, 'secret-key');
+  const presentKey = findSecretKey(environment);
+  const secretKey = presentKey ?? keptSecret(dataDir, 'secret-key');
   const config = { databaseUrl, secretKey, dataDir, publicUrl };
-  const store = await configure(config, lifetime);
+  const store = await configure(config, lifetime).catch((error: unknown) => {
+    // Left there, a key that opens nothing would be taken for the one to keep with backups.
+    if (!presentKey && error instanceof WrongKeyError) dropSecret(dataDir, 'secret-key');
+    throw error;
+  });
   const signIn = await prepareSignIn(store, environment);
   await store.close();
 

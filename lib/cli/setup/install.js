@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { assertBuildNotInUse } from './build-locks.js';
 import { root, run } from './checkout.js';
 
 function listedPackages(file) {
@@ -17,6 +18,8 @@ export function packagesAreCurrent(dir) {
 
 export async function installPackages() {
   if (packagesAreCurrent(root)) return;
+  // Nothing can be running where the library that holds the locks is not installed yet.
+  if (existsSync(join(root, 'node_modules/.package-lock.json'))) await assertBuildNotInUse(root, 'programs');
   console.error('Installing packages…');
   await run('npm', ['ci', '--include=dev', '--include=optional', '--no-audit', '--no-fund'], { quiet: true });
 }

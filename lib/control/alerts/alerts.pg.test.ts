@@ -45,7 +45,8 @@ async function open() {
     heard: () => receiver.accepted.map(({ change, severity }) => `${change} ${severity}`),
     /** All at once, as so many runners would. */
     async check(times: number, ...findings) {
-      const isResolved = (earlier) => !findings.some((one) => findingKey(one) === findingKey(earlier));
+      const isResolved = (earlier) =>
+        !findings.some((one) => one.severity !== 'info' && findingKey(one) === findingKey(earlier));
       await Promise.all(
         Array.from({ length: times }, () => checkAlerts(store, async () => ({ findings, isResolved }))),
       );

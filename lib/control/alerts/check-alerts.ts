@@ -23,8 +23,7 @@ function track(known: Map<string, TrackedAlert>, judgement: Judgement, names: Na
   const findings = new Map(judgement.findings.map((finding) => [findingKey(finding), finding]));
   const next = new Map(known);
   for (const [key, alert] of known) {
-    if (findings.get(key)?.severity === 'info' || judgement.isResolved(alert.identity))
-      next.set(key, afterClearCheck(alert));
+    if (judgement.isResolved(alert.identity)) next.set(key, afterClearCheck(alert));
   }
   for (const [key, finding] of findings) {
     if (finding.severity !== 'info')

@@ -3,8 +3,7 @@ import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contr
 import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Check, RetentionAdvice } from '@/lib/model/api/source';
 import type { DestinationSettings } from '@/lib/model/destination';
-import type { Settings } from '@/lib/model/settings';
-import { listTables } from '@/lib/model/table-list';
+import { isInInitialSync, type Settings } from '@/lib/model/settings';
 import { tableKey, type TableName } from '@/lib/model/table-name';
 import { diagnose } from '@/lib/postgres/diagnose';
 import { selectSourceMemories } from '@/lib/store/history';
@@ -14,8 +13,8 @@ import { unsealConnection } from '@/lib/store/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { causeAsCheck, refuseIfBlocked, refusingFailure } from '../control-error';
-import { initialSyncTest } from '../describe-tables';
 import { checkExistingTables } from './existing-tables';
+import { checkInitialSync } from './initial-sync-check';
 import { inspectSource } from './inspect-source';
 import { checkOverlaps, isSameDatabase } from './overlap-checks';
 import type { CheckedTable } from './publication-checks';
@@ -38,6 +37,7 @@ export interface Examination {
   copyBytes: number;
   retention: RetentionAdvice | null;
   formerOwners: string[];
+  abandoned: TableName[];
   /** What is learnt here and kept with the pipeline. */
   learnt: {
     destinationIdentity: DatabaseIdentity | null;
@@ -70,22 +70,6 @@ async function agreedEarlier(
   return new Set(isSamePlace ? (await readReplaceableTables(store.db, current.id)).map(tableKey) : []);
 }
 
-function checkInitialSync({ initialSync }: Settings, tables: TableName[]): Check[] {
-  const published = new Set(tables.map(tableKey));
-  const strangers =
-    'tables' in initialSync ? initialSync.tables.filter((table) => !published.has(tableKey(table))) : [];
-  if (tables.length === 0 || strangers.length === 0) return [];
-  const message = `The Initial sync selection names ${listTables(strangers)}, which the publication does not have.`;
-  return [
-    {
-      code: 'initial_sync_unknown_tables',
-      severity: 'warning',
-      message,
-      fix: 'Check the spelling and the letter case.',
-    },
-  ];
-}
-
 /** Looks at both ends of a pipeline, changing nothing, and reports all that it finds. */
 export async function examine(store: Store, candidate: Candidate): Promise<Examination> {
   const { publication, settings } = candidate;
@@ -109,7 +93,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     pipelineId,
     mayReplace: (table) => candidate.replaceExistingTables === true || agreed.has(tableKey(table)),
   });
-  const copied = source.tables.filter(initialSyncTest(settings.initialSync));
+  const copied = source.tables.filter((table) => isInInitialSync(settings.initialSync, table));
   const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
   const retention = source.retention && adviseRetention(source.retention, samples?.trail ?? [], copied);
   const checks = [
@@ -118,7 +102,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     ...overlaps,
     ...destination.problems.map((problem): Check => ({ ...problem, severity: 'blocking' })),
     ...existing.checks,
-    ...checkInitialSync(settings, source.tables),
+    ...checkInitialSync(settings.initialSync, source.tables, candidate.current?.settings.initialSync),
   ];
   return {
     checks: checks.sort((a, b) => Number(b.severity === 'blocking') - Number(a.severity === 'blocking')),
@@ -126,6 +110,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     copyBytes: copied.reduce((total, { sizeBytes }) => total + sizeBytes, 0),
     retention,
     formerOwners: existing.formerOwners,
+    abandoned: existing.abandoned,
     learnt: {
       destinationIdentity: destination.identity,
       writesToSourceServer: [destination.identity, storeIdentity].some(
@@ -140,6 +125,8 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
 export async function admit(store: Store, candidate: Candidate): Promise<Examination> {
   const examination = await examine(store, candidate);
   refuseIfBlocked(examination.checks);
-  for (const id of examination.formerOwners) await refusingFailure(destinationAdmin(candidate.destination).forget(id));
+  const admin = destinationAdmin(candidate.destination);
+  for (const id of examination.formerOwners) await refusingFailure(admin.forget(id));
+  if (admin.release && examination.abandoned.length > 0) await refusingFailure(admin.release(examination.abandoned));
   return examination;
 }

@@ -35,6 +35,8 @@ export interface ExistingTables {
   replaceable: TableName[];
   /** Pipelines that were deleted or moved away, and whose claims on these tables are still to be cleaned up. */
   formerOwners: string[];
+  /** Tables that another pipeline still claims and no longer has, by their names at the destination. */
+  abandoned: TableName[];
 }
 
 const roomOf = (isPostgres: boolean): string => (isPostgres ? 'a schema prefix' : 'another database');
@@ -47,7 +49,12 @@ function fedByAnother({ id, name, tables }: Feeder, isPostgres: boolean): Check 
     message: `At the destination, ${feeder} feeds ${listTables(tables)}.`,
   } as const;
   if (name !== undefined)
-    return { ...check, fix: `Give this pipeline ${roomOf(isPostgres)}, or delete the other one.` };
+    return {
+      ...check,
+      fix: isPostgres
+        ? 'Give this pipeline a schema prefix, delete the other one, or take the tables out of its publication while it runs.'
+        : 'Give this pipeline another database, or delete the other one.',
+    };
   if (!isPostgres)
     return {
       ...check,
@@ -71,7 +78,10 @@ async function findFeeders(
   formerOwners: string[],
 ): Promise<Feeder[]> {
   const pipelines = await selectPipelines(store.db);
-  const ownerOf = new Map(destination.existing.map((one) => [tableKey(one.destinationName), one.ownerPipelineId]));
+  // Only the store can say that an idle table is not just awaiting a new copy.
+  const known = new Set<string | null>(pipelines.map(({ id }) => id));
+  const claimed = destination.existing.filter(({ isIdle, ownerPipelineId }) => !isIdle || !known.has(ownerPipelineId));
+  const ownerOf = new Map(claimed.map((one) => [tableKey(one.destinationName), one.ownerPipelineId]));
   for (const other of pipelines) {
     if (other.id === pipelineId || !isSameDatabase(other.destinationIdentity, destination.identity)) continue;
     for (const table of await selectTables(store.db, other.id)) {
@@ -102,10 +112,12 @@ export async function checkExistingTables(store: Store, question: Question): Pro
   const feeders = await findFeeders(store, question, formerOwners);
   const checks = feeders.map((feeder) => fedByAnother(feeder, question.isPostgres));
   const taken = new Set(feeders.flatMap(({ tables }) => tables).map(tableKey));
-  const foreign = question.destination.existing.filter(
+  const unfed = question.destination.existing.filter(
     (one) => one.ownerPipelineId !== question.pipelineId && !taken.has(tableKey(one.destinationName)),
   );
-  if (foreign.length === 0) return { checks, replaceable: [], formerOwners };
+  const abandoned = unfed.filter(({ isIdle }) => isIdle).map((one) => one.destinationName);
+  const foreign = unfed.filter(({ isDropped }) => !isDropped);
+  if (foreign.length === 0) return { checks, replaceable: [], formerOwners, abandoned };
   const replaceable = foreign.map(({ table }) => table).filter(question.mayReplace);
   const isAgreed = replaceable.length === foreign.length;
   const names = listTables(foreign.map((one) => one.destinationName));
@@ -117,5 +129,5 @@ export async function checkExistingTables(store: Store, question: Question): Pro
       ? `To keep those rows, give the pipeline ${roomOf(question.isPostgres)} instead.`
       : `Give the pipeline ${roomOf(question.isPostgres)}, or confirm replacing the existing tables.`,
   });
-  return { checks, replaceable, formerOwners };
+  return { checks, replaceable, formerOwners, abandoned };
 }

@@ -15,6 +15,11 @@ export function isSameDatabase(a: Identity, b: Identity): boolean {
   return Boolean(a) && isDeepStrictEqual(a, b);
 }
 
+/** The schemas of a source that are Tailrace's own, and so may not be published. */
+export function ownSchemas(source: Identity, stateStore: Identity): string[] {
+  return [BOOKKEEPING_SCHEMA, ...(isSameDatabase(source, stateStore) ? [STORE_SCHEMA] : [])];
+}
+
 /** Where the source, the destination and the state store are not all apart. */
 export function checkOverlaps(
   source: SourceInspection,
@@ -27,9 +32,9 @@ export function checkOverlaps(
   const sharesDatabase = isSameDatabase(source.identity, destination);
   const writesOverSource =
     sharesDatabase && (schemaPrefixOf(settings) === '' || targets.some((target) => published.has(tableKey(target))));
-  const ownSchemas = [BOOKKEEPING_SCHEMA, ...(isSameDatabase(source.identity, stateStore) ? [STORE_SCHEMA] : [])];
+  const reserved = ownSchemas(source.identity, stateStore);
   const publishesOwn =
-    source.tables.some(({ schema }) => ownSchemas.includes(schema)) || (sharesDatabase && source.publishesAllTables);
+    source.tables.some(({ schema }) => reserved.includes(schema)) || (sharesDatabase && source.publishesAllTables);
   const checks: (Check | false)[] = [
     writesOverSource && {
       code: 'same_database',

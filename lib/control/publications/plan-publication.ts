@@ -1,5 +1,4 @@
 import type pg from 'pg';
-import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { PublicationCheck, PublishedTable, UpdatePublicationRequest } from '@/lib/model/api/publications';
 import { OPERATIONS } from '@/lib/model/api/requests';
@@ -11,9 +10,8 @@ import { HAS_TABLE_RULES } from '@/lib/postgres/publication-definition';
 import { compareTables, isSameRule } from '@/lib/postgres/publication-sql';
 import { readServerFacts } from '@/lib/postgres/server-facts';
 import { readStoringTables } from '@/lib/postgres/storing-tables';
-import { STORE_SCHEMA } from '@/lib/store/schema/columns';
 import { malformed } from '../control-error';
-import { isSameDatabase } from '../preflight/overlap-checks';
+import { ownSchemas } from '../preflight/overlap-checks';
 import { describeHazards } from './hazard-checks';
 import { examineRules } from './rule-checks';
 
@@ -52,8 +50,8 @@ async function checkTables(
   const { identity, versionNumber } = await readServerFacts(client);
   const known = new Map((await readAllTables(client)).map((table) => [tableKey(table), table]));
   const missing = added.filter((table) => !known.has(tableKey(table)));
-  const ownSchemas = [BOOKKEEPING_SCHEMA, ...(isSameDatabase(identity, stateStore) ? [STORE_SCHEMA] : [])];
-  const own = added.filter(({ schema }) => ownSchemas.includes(schema));
+  const reserved = ownSchemas(identity, stateStore);
+  const own = added.filter(({ schema }) => reserved.includes(schema));
   const ruled = after.tables.filter(({ columns, rowFilter }) => columns ?? rowFilter);
   const roots = after.viaPartitionRoot ? [] : ruled.filter((table) => known.get(tableKey(table))?.isPartitioned);
   return [

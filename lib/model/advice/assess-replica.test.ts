@@ -28,6 +28,8 @@ test.each([
   ['not receiving', { ...BEHIND, flushLagMs: 90_000 }, {}, ['warning', 'slow to reach'], true],
   ['delaying commits', { ...BEHIND, flushLagMs: 90_000, syncMode: 'sync' }, {}, ['critical', 'commits'], true],
   ['catching up', BEHIND, { trend: DRAINING }, ['info', 'caught up in about 2 min'], true],
+  ['connected, with no lag to read', { replayLagBytes: null, replayLagMs: null }, {}, null, false],
+  ['gone, and waited for', GONE, { nowMs: 10_000, commitsHang: true }, ['critical', 'commits hang'], true],
   ['restarting', GONE, { nowMs: 10_000 }, null, true],
   ['gone', GONE, { nowMs: 300_000 }, ['warning', 'last seen about 5 min ago'], true],
   ['gone, with its slot at risk', GONE, { nowMs: 300_000, slotVerdicts: [AT_RISK] }, ['warning', 'Its slot.'], true],

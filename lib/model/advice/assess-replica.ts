@@ -9,12 +9,28 @@ export interface ReplicaFacts {
   replica: MeasuredReplica;
   trend: SlotTrend | undefined;
   nowMs: number;
+  /** The source has fewer synchronous standbys than it waits for. */
+  commitsHang: boolean;
   /** What was found about its slot. */
   slotVerdicts: Verdict[];
 }
 
-function gone({ replica, nowMs }: ReplicaFacts, limitMs: number): Verdict | undefined {
+/** Longer than a standby takes to restart. */
+const HANGING_AFTER_MS = 10_000;
+
+function gone({ replica, nowMs, commitsHang }: ReplicaFacts, limitMs: number): Verdict | undefined {
   const goneMs = nowMs - Date.parse(replica.lastSeenAt);
+  if (commitsHang && goneMs >= Math.min(limitMs, HANGING_AFTER_MS)) {
+    return {
+      code: 'replica_lagging',
+      severity: 'critical',
+      title: 'Commits are waiting for a standby',
+      message: `The standby ${replica.name} was last seen ${formatRoughDuration(goneMs)} ago. The source has fewer synchronous standbys than it needs, so its commits hang.`,
+      nextStep: 'Bring the standby back, or change synchronous_standby_names on the source and reload.',
+      slot: null,
+      replica: replica.id,
+    };
+  }
   if (goneMs < limitMs) return undefined;
   return {
     code: 'replica_lagging',
@@ -60,7 +76,9 @@ function lagging(facts: ReplicaFacts, { replicaLagSeconds }: Thresholds): Verdic
 /** For a standby of a source that can be read. Its slot's trouble has the same cause, so only the worse one is told. */
 export function assessReplica(facts: ReplicaFacts, limits: Thresholds): Assessment {
   const { replica, slotVerdicts } = facts;
-  const isOpen = replica.replayLagMs === null || lagging(facts, stricter(limits)) !== undefined;
+  // A WAL archiver replays nothing, and without pg_monitor no lag is ever known. Being back is then all there is to see.
+  const isUndecided = !replica.connected || (replica.replayLagMs === null && replica.replayLagBytes !== null);
+  const isOpen = isUndecided || lagging(facts, stricter(limits)) !== undefined;
   return {
     verdicts: worstFirst([...slotVerdicts, lagging(facts, limits)]).slice(0, 1),
     openCodes: isOpen ? ['replica_lagging'] : [],

@@ -38,7 +38,8 @@ export function slotAtRisk(facts: SlotFacts, limits: Thresholds, reason?: Verdic
   const usedPercent = status === 'unreserved' ? 100 : (100 * retained) / Math.max(1, retained + remaining);
   const exceeds = (percent: number, minutes: number): boolean =>
     usedPercent >= percent || (lostInMs ?? Infinity) < minutes * MINUTE_MS;
-  if (!exceeds(limits.retentionWarningPercent, limits.lossWarningMinutes)) return undefined;
+  const soonMinutes = Math.max(limits.lossWarningMinutes, limits.lossCriticalMinutes);
+  if (!exceeds(limits.retentionWarningPercent, soonMinutes)) return undefined;
   const forecast = lostInMs === null ? '' : ` At the recent rate it is lost in ${formatRoughDuration(lostInMs)}.`;
   const evidence =
     status === 'unreserved'

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { unquote } from '../pasted-text';
 import { thresholdFieldsSchema } from '../thresholds';
 import { nameSchema } from './requests';
 
@@ -83,15 +84,10 @@ export const alertStatusSchema = z
   .meta({ id: 'AlertStatus' });
 export type AlertStatus = z.infer<typeof alertStatusSchema>;
 
-/** As pasted from a chat, a shell or a document. */
-function unwrap(text: string): string {
-  return text.trim().replace(/^["'`<“‘]\s*(.*?)\s*["'`>”’]$/s, '$1');
-}
-
 const urlSchema = z
   .string()
   .max(2048, 'Use at most 2,048 characters.')
-  .overwrite((text) => (text.length > 2048 ? text : unwrap(text)))
+  .overwrite(unquote)
   .min(1, 'Enter the URL.')
   .refine((text) => /^https?:\/\//i.test(text), 'Begin the URL with https:// or http://.')
   .refine((text) => !/\s/.test(text), 'A URL holds no spaces or line breaks. Paste the URL alone.')

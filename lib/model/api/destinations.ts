@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { formatAddress } from '../format';
+import { unquote } from '../pasted-text';
 import { DEFAULT_SETTINGS, type Settings } from '../settings';
 import { connectionAddressSchema } from './parts';
 
@@ -69,8 +70,6 @@ export function schemaPrefixOf(destination: { type: DestinationType; schemaPrefi
   return destination.schemaPrefix ?? '';
 }
 
-const unquote = (text: string): string => text.trim().replace(/^(["'`])(.*)\1$/, '$2');
-
 /** In lower case, as some file systems would take two spellings for one file. */
 export const duckdbNameSchema = z
   .string()
@@ -110,7 +109,7 @@ export const clickhouseFieldsSchema = z.strictObject({
       const message = urlProblem(text);
       if (message) context.addIssue({ code: 'custom', message });
     }),
-  user: z.string().trim().min(1, 'Enter the user.').max(255),
+  user: z.string().overwrite(unquote).min(1, 'Enter the user.').max(255),
   password: z.string().max(4096).optional(),
   database: z
     .string()

@@ -19,22 +19,26 @@ export type PublishedTable = z.infer<typeof publishedTableSchema>;
 const tablesSchema = z.array(publishedTableSchema).max(MAX_TABLES);
 
 /** What it leaves out stays as it is. `tables` replaces the tables that the publication lists. */
-export const updatePublicationSchema = z.strictObject({
+const changeSchema = z.strictObject({
   tables: tablesSchema.optional(),
   operations: z.array(z.enum(OPERATIONS)).min(1, 'Choose at least one operation.').max(OPERATIONS.length).optional(),
   viaPartitionRoot: z.boolean().optional(),
+});
+
+export const updatePublicationSchema = changeSchema.extend({
+  reviewedSql: z.string().optional().describe("A preview's. The change is refused if it now comes to other SQL."),
 });
 export type UpdatePublicationRequest = z.infer<typeof updatePublicationSchema>;
 
 export const publicationNameSchema = identifier("publication's name");
 
-export const createPublicationSchema = updatePublicationSchema.extend({
+export const createPublicationSchema = changeSchema.extend({
   name: publicationNameSchema,
   tables: tablesSchema.min(1, 'Choose at least one table.'),
 });
 export type CreatePublicationRequest = z.infer<typeof createPublicationSchema>;
 
-export const previewPublicationSchema = updatePublicationSchema.extend({
+export const previewPublicationSchema = changeSchema.extend({
   name: publicationNameSchema,
   action: z.enum(['create', 'update']),
 });
