@@ -25,18 +25,21 @@ export const PLOT_INSET = { top: 12, right: 4, bottom: 20, left: 48 };
 const TICK = { fontSize: 11, fill: 'var(--faint)' };
 
 const TICK_WIDTH_PX = 64;
+/** A label is centred on its tick, and any closer to the end would stick out of the card. */
+const LAST_TICK_INSET_PX = 12;
 /** With more markers than this, their lines would hide the series. */
 const MOST_MARKER_LINES = 5;
 
 function TimeAxis(span: { fromMs: number; toMs: number }): ReactNode {
   const widthPx = (useChartWidth() ?? 0) - PLOT_INSET.left;
   const stepMs = tickStepMs(span, Math.max(4, Math.floor(widthPx / TICK_WIDTH_PX)));
+  const lastTickMs = span.toMs - ((span.toMs - span.fromMs) * LAST_TICK_INSET_PX) / Math.max(widthPx, TICK_WIDTH_PX);
   return (
     <XAxis
       dataKey="atMs"
       type="number"
       domain={[span.fromMs, span.toMs]}
-      ticks={timeTicks(span, stepMs, -new Date(span.toMs).getTimezoneOffset() * 60_000)}
+      ticks={timeTicks({ ...span, toMs: lastTickMs }, stepMs, -new Date(span.toMs).getTimezoneOffset() * 60_000)}
       tickFormatter={(atMs: number) => formatTime(atMs, tickStyle(stepMs))}
       interval={0}
       height={PLOT_INSET.bottom}

@@ -1,5 +1,5 @@
 import { isSameTable, tableLabel } from '@/lib/model/table-name';
-import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type ColumnShape, type LeafShape, type TableShape } from '@/lib/model/table-shape';
 
 export type ChangePlan =
   /** Every stored row stays right. `alterations` describes the DDL to repeat, and may be empty. */
@@ -50,6 +50,11 @@ function changedLeaves(before: LeafShape[], after: LeafShape[]): LeafShape[] {
     ...before.filter((leaf) => !current.has(identity(leaf))),
     ...after.filter((leaf) => !old.has(identity(leaf)) && (known.has(leaf.oid) || !leaf.bornEmpty)),
   ];
+}
+
+function hasReattachedLeaf(before: TableShape, after: TableShape): boolean {
+  const attachments = new Map(before.leaves?.map(({ oid, attachment }) => [oid, attachment]));
+  return (after.leaves ?? []).some(({ oid, attachment }) => (attachments.get(oid) ?? attachment) !== attachment);
 }
 
 /** A publication that leaves out deletes or truncates means the destination to keep those rows, a leaf's included. */
@@ -124,6 +129,8 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
     return copy('It was rewritten in a way that can hide changes, as by SET UNLOGGED and SET LOGGED.');
   }
   if (hasAnotherKey(before, after, diff)) return copy('Its key changed.');
+  if (isKeyPerPartition(before) && hasReattachedLeaf(before, after))
+    return copy('A partition was attached again, and its rows may have shared keys with others.');
 
   const alterations = describeAlterations(before, after, diff);
   const { deletes, truncates } = after.publishes;

@@ -11,6 +11,9 @@ const PARTITIONED = `create table t (id int primary key, v text) partition by ra
   create table rest partition of t default; create table loose (id int primary key, v text);
   insert into t values (1, 'a'), (11, 'b'), (99, 'z'); insert into loose values (21, 'c');
   create publication p for table t with (publish_via_partition_root = true);`;
+const KEYED_BY_LEAF = `create table t (id int not null, day int) partition by list (day);
+  create table t1 partition of t (primary key (id)) for values in (1); create table t2 partition of t (primary key (id)) for values in (2);
+  insert into t values (1, 1), (2, 2);`;
 const row = (id: number, table = 't') => `insert into ${table} (id) values (${id})`;
 
 const IN_PLACE = {
@@ -69,6 +72,10 @@ const IN_PLACE = {
     PARTITIONED,
     `create table t3 (like t); ${row(31, 't3')}; alter table t attach partition t3 for values from (30) to (40)`,
   ],
+  'an empty partition attached and inserted into, where only partitions have keys': [
+    `${KEYED_BY_LEAF} create table t3 (like t1 including all); create publication p for table t with (publish_via_partition_root = true);`,
+    'alter table t attach partition t3 for values in (3); insert into t values (3, 3)',
+  ],
   'a partition made, filled and truncated in one transaction': [
     PARTITIONED,
     `create table t3 partition of t for values from (30) to (40); ${row(31)}; truncate t3; ${row(32)}`,
@@ -76,8 +83,7 @@ const IN_PLACE = {
   'a partition created whose bounds the destination could not evaluate': [
     `create type region as enum ('eu', 'us'); create table t (id serial, r region, primary key (id, r)) partition by list (r);
      create table t0 partition of t for values in ('eu'); insert into t (r) values ('eu');`,
-    `create table t1 partition of t for values in ('us')`,
-    `insert into t (r) values ('us')`,
+    `create table t1 partition of t for values in ('us'); insert into t (r) values ('us')`,
   ],
   'a partition dropped, its range then filled again': [PARTITIONED, 'drop table t1', row(11), row(12)],
   'a partition truncated and refilled': [PARTITIONED, 'truncate t1, rest', row(11)],
@@ -127,15 +133,19 @@ const BY_COPY = {
     `update t set m = 'typo'; alter type mood rename value 'typo' to 'fixed'`,
   ],
   'a partition refilled, where only partitions have keys': [
-    `create table t (id int not null, day int) partition by list (day);
-     create table t1 partition of t (primary key (id)) for values in (1); insert into t values (1, 1);`,
-    'truncate t1; insert into t values (1, 1), (2, 1)',
+    KEYED_BY_LEAF,
+    'truncate t1; insert into t values (1, 1), (3, 1)',
   ],
   'a partition attached with a key that another has, where only partitions have keys': [
     `create table t (id int not null, day int) partition by list (day); create table t2 (id int primary key, day int);
      create table t1 partition of t (primary key (id)) for values in (1); insert into t values (1, 1); insert into t2 values (1, 2);
      create publication p for table t with (publish_via_partition_root = true);`,
     'alter table t attach partition t2 for values in (2); delete from t2',
+  ],
+  'a partition attached again with a key that another has, where only partitions have keys': [
+    KEYED_BY_LEAF,
+    `alter table t detach partition t2; insert into t2 values (1, 2); alter table t attach partition t2 for values in (2);
+     delete from t2 where id = 1`,
   ],
   'a column rewritten and dropped, while rows with no key were deleted': [
     `create table t (id int, cents int); alter table t replica identity full; insert into t values (1, 1), (2, 2);`,
@@ -230,6 +240,18 @@ describe.concurrent('a copy that is needed', () => {
     await pipeline.converge({ except: ['t'] });
     expect(await pipeline.destination.value('select sum(b)::int from t')).toBe(3);
     await pipeline.restartTable('t');
+    await pipeline.converge();
+  });
+
+  test('is not made over and over for rows that pass between partitions under one key', async (context) => {
+    const pipeline = await livePipeline(`${KEYED_BY_LEAF} insert into t select generate_series(3, 5), 1`, { context });
+    const pass = (id) => pipeline.source.query(`insert into t2 values (${id}, 2); delete from t1 where id = ${id}`);
+    for (const id of [1, 3, 4]) await pass(id).then(() => pipeline.converge());
+    await pass(5);
+    expect((await pipeline.untilTable('t', 'error')).failure).toMatchObject({ code: 'copy_repeats' });
+    await pipeline.source.query('alter table t1 replica identity full; alter table t2 replica identity full');
+    await pipeline.restartTable('t');
+    await pipeline.source.query('insert into t1 values (2, 1); delete from t2 where id = 2');
     await pipeline.converge();
   });
 

@@ -106,6 +106,8 @@ export class KeyedChanges implements TableChanges {
         arrivals.push([key, row]);
       } else if (storedKey === undefined || this.distrustsMoves) {
         this.discard(entry);
+        // Should it be left out, a later update must not find a former row under its key.
+        if (this.shape.insertsMayCollide) deleted.set(key, row);
         incomplete.push(row);
       } else {
         moves.push({ old: stored, row });

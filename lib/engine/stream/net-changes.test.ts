@@ -105,6 +105,14 @@ test('a row that returns without a value is not completed from the one that left
   expect([deletes.length, updates.length, incomplete.length]).toEqual([1, 0, 1]);
 });
 
+test('a row that has to be read from the source leaves no former row under its key', () => {
+  const changes = new KeyedChanges(testShape(['id', 'large'], { insertsMayCollide: true }), true);
+  changes.update(buildTuple(['1', null]), buildTuple(['2', undefined]));
+  const { deletes, moves, incomplete } = changes.finish();
+  expect(deletes.map((row) => readValues(row)[0]).sort()).toEqual(['1', '2']);
+  expect([moves.length, incomplete.length]).toEqual([0, 1]);
+});
+
 test('a change without its key asks for a copy rather than guessing', () => {
   expect(() => new KeyedChanges(testShape(['id', 'v'])).delete(buildTuple([null, 'a']))).toThrow(CopyNeeded);
 });

@@ -4,7 +4,7 @@ import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
 import { CopyNeeded } from '../contract/destination';
-import { mayBeEmptiedUnseen } from '../schema/leaf-rows';
+import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
 import type { CatalogFollower } from './catalog-follower';
 import { newLabelTest } from './enum-labels';
@@ -19,7 +19,7 @@ function fits(route: Route, relation: Relation, change: RowChange): boolean {
   if (route.fitting?.relation !== relation) {
     const { shape } = route.record;
     if (!describesShape(relation, shape)) return false;
-    route.fitting = { relation, hasNewLabel: newLabelTest(shape) };
+    route.fitting = { relation, hasNewLabel: newLabelTest(shape), mayMistakeRows: mayMistakeRows(shape) };
   }
   return change.tag === 'delete' || !route.fitting.hasNewLabel?.(change.row);
 }
@@ -86,6 +86,8 @@ export class Router {
         tally.inserts++;
       } else if (shape.key.length === 0 && shape.leaves === null && !relation.identityIsFull) {
         throw new CopyNeeded('Its key changed.');
+      } else if (route.fitting?.mayMistakeRows) {
+        throw new CopyNeeded('A partition was attached whose rows may share keys with others.');
       } else if (change.tag === 'update') {
         changes.update(change.old, change.row);
         tally.updates++;

@@ -19,8 +19,9 @@ export interface Route {
   record: TableRecord;
   /** Transactions that committed before this are in the table already. */
   fromLsn: Lsn;
-  /** The Relation message that was last found to fit the record's shape, and that shape's check of enum labels. */
-  fitting: { relation: Relation; hasNewLabel: ((row: Tuple) => boolean) | undefined } | undefined;
+  /** The Relation message that was last found to fit the record's shape, and what follows from that shape for each row. */
+  fitting:
+    { relation: Relation; hasNewLabel: ((row: Tuple) => boolean) | undefined; mayMistakeRows: boolean } | undefined;
   step: ChangesStep | undefined;
   /** The reading of the catalog that it was last compared with. */
   followed: CatalogReading | undefined;

@@ -58,7 +58,7 @@ async function inheritNames(session: Session): Promise<void> {
 function reviewAutomaticCopy({ assignment, tables }: Session, table: SyncedTable): void {
   const { place, shape, size } = table;
   if (place?.kind !== 'stale' || !table.isPublished || !size || table.job || table.blockedBy) return;
-  const objection = objectToAutomaticCopy(assignment.settings, shape, size.bytes, place);
+  const objection = objectToAutomaticCopy(assignment.settings, shape, size.bytes, place, table.recentCopiesAtMs.length);
   if (!objection) return;
   tables.fail(table, 'initial_load', objection);
   table.blockedBy = table.incidents.latest;

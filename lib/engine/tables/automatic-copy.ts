@@ -1,10 +1,11 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes, formatRoughDuration } from '@/lib/model/format';
 import { isInInitialSync, type Settings } from '@/lib/model/settings';
-import type { TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
 import type { Staleness } from './synced-table';
 
 const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
+const MOST_COPIES_FOR_SHARED_KEYS = 3;
 
 /** Why a copy that nobody asked for must be left to the operator, if it must. */
 export function objectToAutomaticCopy(
@@ -12,6 +13,7 @@ export function objectToAutomaticCopy(
   table: TableShape,
   sizeBytes: number,
   { reason, bySchemaChange }: Staleness,
+  recentCopies: number,
 ): DiagnosedError | undefined {
   const objection = (code: string, why: string, hint: string): DiagnosedError =>
     new DiagnosedError({ code, summary: `The table needs a new copy. ${reason} ${why}`, hint, permanent: true });
@@ -35,6 +37,14 @@ export function objectToAutomaticCopy(
       'schema_changed',
       'On schema change is set to stop the table.',
       'Restart replication for this table when the destination is ready for its new form.',
+    );
+  }
+  // Where each job is moved by an insert and then a delete, every copy would be undone by the next job.
+  if (isKeyPerPartition(table) && recentCopies > MOST_COPIES_FOR_SHARED_KEYS) {
+    return objection(
+      'copy_repeats',
+      'This keeps happening, as only its partitions have the key, and a change does not say which one it is of.',
+      'Give the table a primary key, or set REPLICA IDENTITY FULL on each partition. Then restart replication for it.',
     );
   }
   if (sizeBytes > settings.maxAutomaticCopyBytes) {

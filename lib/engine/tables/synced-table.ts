@@ -39,6 +39,8 @@ export class SyncedTable {
   /** Why the copy that it needs is left to the operator. */
   blockedBy: Failure | undefined;
   job: RunningJob | undefined;
+  /** When it was found to need a copy, within the last hour. */
+  recentCopiesAtMs: number[] = [];
   /** For a retry that is no incident. */
   notBeforeMs = 0;
   /** In a row, for want of a free slot or sender. */
