@@ -59,6 +59,11 @@ const HISTORIES = {
     `update t set v = v || '!'`,
     'update t set day = 3 - day',
   ],
+  'a key that was begun on a root alone, and so holds nowhere': [
+    `create table t (id int not null) partition by list (id); create table t1 partition of t default;
+     alter table t1 replica identity full; alter table only t add primary key (id); insert into t values (1)`,
+    'insert into t values (1)',
+  ],
   'a partitioned table named as the upsert names its rows': [
     `create table excluded (id serial primary key) partition by range (id); create table every partition of excluded default`,
     'insert into excluded default values',

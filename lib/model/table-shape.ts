@@ -15,6 +15,8 @@ export interface ColumnShape {
   type: PortableType;
   /** The enum labels and composite fields that decide how stored values print. */
   typeParts: string[];
+  /** The transactions behind the last two of those parts that were added or altered after their type was made. */
+  typeRevisions?: number[];
   /** A plain enum, or a domain over one. */
   isEnum: boolean;
   /** The `xmin` of its `pg_attribute` row. */

@@ -143,8 +143,8 @@ export class TableApplier {
     if (rows.length === 0) return NONE;
     if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
     const missed = shortfall(rows, await this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns)));
-    // A partition's rows may be yet to come. Otherwise the row is here with other values, and would stay for good.
-    if (missed.count > 0 && !mayLackRows && !this.hasUserRules && !this.shape.leaves)
+    // The row may be here with other values, and would stay for good.
+    if (missed.count > 0 && !mayLackRows && !this.hasUserRules)
       throw new CopyNeeded('A row that was changed or deleted is not in the destination as the source had it.');
     return missed;
   }

@@ -22,7 +22,11 @@ export function withLeaf(shape: TableShape, leaf: LeafShape, xid: number): Table
   return { ...shape, leaves: all.sort((a, b) => a.oid - b.oid) };
 }
 
+export function awaitsRows({ leaves }: TableShape): boolean {
+  return (leaves ?? []).some(({ fileNode }) => fileNode === AWAITS_ITS_ROWS);
+}
+
 /** Whether an update or delete could be meant for a row that is yet to be copied, and hit another with its key. */
 export function mayMistakeRows(shape: TableShape): boolean {
-  return isKeyPerPartition(shape) && (shape.leaves ?? []).some(({ fileNode }) => fileNode === AWAITS_ITS_ROWS);
+  return isKeyPerPartition(shape) && awaitsRows(shape);
 }

@@ -34,11 +34,11 @@ export function diffColumns(before: TableShape, after: TableShape): ColumnDiff {
 }
 
 /** Either could become the other with no rewrite. */
-export function holdsSameValues(a: ColumnShape, b: ColumnShape): boolean {
+export function holdsSameValues(a: { typeOid: number }, b: { typeOid: number }): boolean {
   return a.typeOid === b.typeOid || [a, b].every(({ typeOid }) => typeOid === TEXT_OID || typeOid === VARCHAR_OID);
 }
 
-const isRetyped = ({ was, is }: ColumnDiff['kept'][number]): boolean =>
+export const isRetyped = ({ was, is }: ColumnDiff['kept'][number]): boolean =>
   was.typeOid !== is.typeOid || was.typeModifier !== is.typeModifier;
 
 /** The old leaves that are gone or have other contents, and the new ones that came with rows of their own. */

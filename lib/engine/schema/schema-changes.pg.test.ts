@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
-import { livePipeline, newPipeline } from '@/lib/testing/test-pipeline';
+import { LARGE_VALUE, livePipeline, newPipeline } from '@/lib/testing/test-pipeline';
 
 const TABLE = `create type mood as enum ('calm'); create type pair as (a int);
   create table t (id int primary key, a varchar(5), b int, m mood, p pair);
@@ -40,6 +40,20 @@ const IN_PLACE = {
     'alter table t alter at type timestamp(6)',
     `insert into t values (2, '2030-01-01 00:00:00.123456')`,
     'alter table t alter id type varchar(9)',
+  ],
+  'columns renamed or added, written, and then widened': [
+    TABLE,
+    `alter table t rename a to z; alter table t add c varchar(3); update t set z = 'x', c = 'y' where id = 2;
+     alter table t alter z type varchar(9), alter c type text`,
+  ],
+  'columns added and written with the types that were made for them': [
+    TABLE,
+    `create type size as enum ('s'); create type box2 as (s size); alter table t add c size[], add d box2;
+     update t set c = '{s}', d = row('s') where id = 2`,
+  ],
+  'a column renamed after a filtered row with a large value changed its key': [
+    `create table t (id int primary key, body text); insert into t values (1, ${LARGE_VALUE}); create publication p for table t where (id < 9);`,
+    'update t set id = 2; alter table t rename body to text',
   ],
   'an enum label added and used': [TABLE, `alter type mood add value 'é "x"'`, `update t set m = 'é "x"' where id = 2`],
   'a column widened': [TABLE, 'alter table t alter a type text', `update t set a = 'much longer' where id = 2`],
@@ -161,6 +175,24 @@ const BY_COPY = {
      insert into t values (1, 'old');`,
     `alter table t replica identity full; drop index i; insert into t values (1, 'new'); delete from t where v = 'old';
      create unique index i on t (id); alter table t replica identity using index i`,
+  ],
+  'a label renamed after a new column of arrays was written': [
+    `create type mood as enum ('calm'); create table t (id int primary key); ${row(1)}`,
+    `alter table t add c mood[]; update t set c = '{calm}'; alter type mood rename value 'calm' to 'still'`,
+  ],
+  'a label renamed and added again after a new column was written': [
+    `create type mood as enum ('calm'); create table t (id int primary key); ${row(1)}`,
+    `alter table t add c mood; update t set c = 'calm'; alter type mood rename value 'calm' to 'still'; alter type mood add value 'calm'`,
+  ],
+  "a table that was written while it was another's partition": [
+    `create table root (id int primary key) partition by range (id); create table t (id int primary key); ${row(1)}`,
+    `alter table root attach partition t default; ${row(2, 'root')}; alter table root detach partition t`,
+  ],
+  'a row with no key deleted from a partition that was not yet FULL': [
+    `create table t (id int not null, day int) partition by list (day);
+     create table t1 partition of t for values in (1); alter table t1 replica identity full;`,
+    `create table t2 partition of t (primary key (id)) for values in (2)`,
+    `insert into t values (2, 2); delete from t; alter table t2 replica identity full`,
   ],
   'an enum label renamed': [TABLE, `alter type mood rename value 'calm' to 'still'`],
   'a field added to a composite type': [TABLE, 'alter type pair add attribute z int'],

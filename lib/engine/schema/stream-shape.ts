@@ -1,9 +1,19 @@
 import type { ColumnShape, TableShape } from '@/lib/model/table-shape';
 import type { Relation, RelationColumn } from '@/lib/postgres/protocol/pgoutput';
-import { diffColumns, holdsSameValues } from './plan-change';
+import { diffColumns, holdsSameValues, isRetyped } from './plan-change';
 
 function isSameColumn(sent: RelationColumn, column: ColumnShape | undefined): boolean {
   return sent.name === column?.name && sent.typeOid === column.typeOid && sent.typeModifier === column.typeModifier;
+}
+
+/** As it was when described. Its name and its width may each be of either end, as no width changes a value. */
+function findColumn(sent: RelationColumn, stored: TableShape, current: TableShape): ColumnShape | undefined {
+  const known = [...current.columns, ...stored.columns];
+  const exact = known.find((column) => isSameColumn(sent, column));
+  if (exact) return exact;
+  const named = known.find((column) => column.name === sent.name && holdsSameValues(column, sent));
+  const widest = current.columns.find(({ attnum }) => attnum === named?.attnum);
+  return widest && { ...widest, name: sent.name, typeOid: sent.typeOid, typeModifier: sent.typeModifier };
 }
 
 /** Whether rows sent under this Relation message can be written to a table of this shape. */
@@ -26,9 +36,7 @@ export function describesShape({ columns, identityIsFull }: Relation, shape: Tab
  */
 export function shapeInStream(relation: Relation, stored: TableShape, current: TableShape): TableShape | undefined {
   const { added, dropped, kept } = diffColumns(stored, current);
-  const columns = relation.columns.flatMap(
-    (sent) => [...current.columns, ...stored.columns].find((column) => isSameColumn(sent, column)) ?? [],
-  );
+  const columns = relation.columns.flatMap((sent) => findColumn(sent, stored, current) ?? []);
   const attnums = columns.map(({ attnum }) => attnum);
   const inOrder = attnums.every((attnum, index) => attnum > (attnums[index - 1] ?? 0));
   if (!inOrder || !kept.every(({ is }) => attnums.includes(is.attnum))) return undefined;
@@ -43,7 +51,8 @@ export function shapeInStream(relation: Relation, stored: TableShape, current: T
   if (someCameAndWent || couldBeRenamed) return undefined;
 
   // Widening a key column makes its constraint anew, so the two go together.
-  const isKeyCurrent = kept.every(({ is }) => !stored.key.includes(is.attnum) || columns.includes(is));
+  const { kept: since } = diffColumns({ ...stored, columns }, current);
+  const isKeyCurrent = !since.some((column) => stored.key.includes(column.is.attnum) && isRetyped(column));
   const { keyConstraint } = isKeyCurrent ? current : stored;
   const shape = { ...stored, columns, lastAttnum, leaves: current.leaves, keyConstraint };
   return describesShape(relation, shape) ? shape : undefined;
@@ -61,4 +70,18 @@ export function mayHideAnotherColumn(stored: TableShape, next: TableShape, curre
   // A new column comes last, and the table's types as a whole would have to be the same as before.
   const isTypeAdded = (old: ColumnShape): boolean => added.some((column) => holdsSameValues(column, old));
   return dropped.some(isTypeAdded) && stored.columns.slice(-1).some(isTypeAdded);
+}
+
+/** Transaction IDs wrap around, and one that seems further ahead than this is from long ago. */
+const MOST_XIDS_AHEAD = 2 ** 28;
+
+/**
+ * A new column whose type may have been altered since the transaction `xid` sent values of it. There is no earlier
+ * reading of that type to compare with. A plain enum's rows are checked for their labels, so it takes two changes.
+ */
+export function findRevisedColumn(stored: TableShape, next: TableShape, xid: number): ColumnShape | undefined {
+  return diffColumns(stored, next).added.find(({ typeRevisions = [], isEnum }) => {
+    const since = typeRevisions.filter((revision) => (revision - xid) >>> 0 < MOST_XIDS_AHEAD);
+    return since.length >= (isEnum ? 2 : 1);
+  });
 }

@@ -5,7 +5,7 @@ import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { withLeaf } from '../schema/leaf-rows';
 import { planChange, type ChangePlan } from '../schema/plan-change';
-import { describesShape, shapeInStream } from '../schema/stream-shape';
+import { describesShape, findRevisedColumn, shapeInStream } from '../schema/stream-shape';
 import type { Session } from '../session-context';
 import { lockedOnSource } from '../sync/snapshot-reader';
 import { LEFT_PUBLICATION } from '../tables/synced-table';
@@ -29,6 +29,21 @@ function shapeOfRow(
     typeParts: current.columns[index]?.typeParts ?? [],
   }));
   return { ...stored, columns };
+}
+
+/** Takes in what follows from the row's own transaction and leaf. */
+function vouchedFor(
+  sent: TableShape,
+  stored: TableShape,
+  current: TableShape,
+  leafOid: number | undefined,
+  xid: number,
+): TableShape | string {
+  const revised = findRevisedColumn(stored, sent, xid);
+  if (revised) return `Its column "${revised.name}" was added and written, and its type then altered.`;
+  if (leafOid === undefined) return sent;
+  const leaf = current.leaves?.find(({ oid }) => oid === leafOid);
+  return leaf ? withLeaf(sent, leaf, xid) : 'A partition received rows and was then removed.';
 }
 
 /** Keeps the shapes of one stream's tables in step with the catalog, each change at its place among the rows. */
@@ -77,11 +92,8 @@ export class CatalogFollower {
     }
     const plan = planChange(stored, current);
     if (plan.kind === 'unknown') throw new TableTrouble(route.table, lockedOnSource());
-    let shape = shapeOfRow(plan, stored, current, relation);
-    if (typeof shape !== 'string' && leafOid !== undefined) {
-      const leaf = current.leaves?.find(({ oid }) => oid === leafOid);
-      shape = leaf ? withLeaf(shape, leaf, xid) : 'A partition received rows and was then removed.';
-    }
+    const sent = shapeOfRow(plan, stored, current, relation);
+    const shape = typeof sent === 'string' ? sent : vouchedFor(sent, stored, current, leafOid, xid);
     if (typeof shape === 'string') this.routes.retire(route, schemaChange(shape));
     else this.routes.reshape(route, shape, reading);
   }

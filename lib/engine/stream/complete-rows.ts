@@ -1,6 +1,7 @@
-import { keyColumns, keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import type pg from 'pg';
+import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { errorCode } from '@/lib/postgres/diagnose';
-import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CopyNeeded } from '../contract/destination';
@@ -10,6 +11,28 @@ import type { Source } from '../source';
 const ROWS_PER_QUERY = 50;
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
 const CHANGED_SINCE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn, SQLSTATE.undefinedFunction];
+
+const NAMES_SQL = `
+  select c.oid::regclass::text as table, array(
+    select quote_ident(attname) from unnest($2::int2[]) with ordinality wanted (attnum, place)
+    left join pg_attribute a on a.attrelid = c.oid and a.attnum = wanted.attnum and not attisdropped
+    order by place) as columns
+  from pg_class c where c.oid = $1`;
+
+/** By the names that the table and its columns have now. Undefined if one of them is gone. */
+async function selectByKeys(client: pg.Client, shape: TableShape, keys: string[]): Promise<TupleValue[][] | undefined> {
+  const attnums = shape.columns.map(({ attnum }) => attnum);
+  const [names] = (await client.query<{ table: string; columns: (string | null)[] }>(NAMES_SQL, [shape.oid, attnums]))
+    .rows;
+  if (!names || names.columns.includes(null)) return undefined;
+  const key = keyIndexes(shape).map((index) => names.columns[index]);
+  const text = `select ${names.columns.join(', ')} from ${shape.leaves ? '' : 'only'} ${names.table}
+                where (${key.join(', ')}) in (${keys.join(', ')})`;
+  const { rows } = await client.query<TupleValue[]>({ text, rowMode: 'array', types: AS_TEXT });
+  // The query may have waited for a migration that gave the name to another table.
+  const named = await client.query('select where $1::text::regclass = $2::oid', [names.table, shape.oid]);
+  return named.rowCount === 1 ? rows : undefined;
+}
 
 /**
  * Reads from the source the values that neither the stream nor the destination has.
@@ -28,8 +51,6 @@ export async function* completeRows(
   const indexes = keyIndexes(shape);
   const keyOf = (values: TupleValue[]): string =>
     `(${indexes.map((index) => quoteLiteral(values[index] ?? '')).join(', ')})`;
-  const select = `select ${quoteNames(shape.columns.map(({ name }) => name))} from ${shape.leaves ? '' : 'only'} ${quoteTable(shape)}
-                  where (${quoteNames(keyColumns(shape).map(({ name }) => name))}) in`;
 
   for (let start = 0; start < rows.length; start += ROWS_PER_QUERY) {
     const sent = new Map(
@@ -38,15 +59,8 @@ export async function* completeRows(
         .map(readValues)
         .map((values) => [keyOf(values), values]),
     );
-    const text = `${select} (${[...sent.keys()].join(', ')})`;
     const found = await source.control
-      .use(async (client) => {
-        // The name could have passed to another table.
-        const named = await client.query('select where $1::text::regclass = $2::oid', [quoteTable(shape), shape.oid]);
-        return named.rowCount === 1
-          ? client.query<TupleValue[]>({ text, rowMode: 'array', types: AS_TEXT })
-          : undefined;
-      })
+      .use((client) => selectByKeys(client, shape, [...sent.keys()]))
       .catch((error: unknown) => {
         if (!CHANGED_SINCE.includes(errorCode(error) ?? '')) throw error;
       });
@@ -54,6 +68,6 @@ export async function* completeRows(
       throw new CopyNeeded('A large value had to be read from the source, where the table has since changed.');
     const agrees = (values: TupleValue[]): boolean =>
       sent.get(keyOf(values))?.every((value, index) => value === undefined || value === values[index]) ?? false;
-    yield found.rows.filter(agrees).map(buildTuple);
+    yield found.filter(agrees).map(buildTuple);
   }
 }

@@ -6,6 +6,7 @@ import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
 import { CopyNeeded } from '../contract/destination';
 import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
+import { LEFT_PUBLICATION } from '../tables/synced-table';
 import type { CatalogFollower } from './catalog-follower';
 import { newLabelTest } from './enum-labels';
 import { schemaChange, type Route, type Routes } from './routes';
@@ -59,6 +60,7 @@ export class Router {
   change(change: RowChange, { commitLsn, xid }: Transaction): Promise<void> | undefined {
     const described = this.justDescribed;
     this.justDescribed = undefined;
+    if (described !== undefined && described !== change.oid) this.retireAttached(described, commitLsn);
     const route = this.routes.get(change.oid);
     if (!route || commitLsn < route.fromLsn) return undefined;
     const relation = this.relations.get(change.oid);
@@ -74,6 +76,12 @@ export class Router {
       if (fits(route, relation, change)) this.add(route, relation, change, xid);
       else this.routes.retire(route, schemaChange('An enum label that it uses was renamed.'));
     });
+  }
+
+  /** Its changes now go out as another table's. Were it detached again, the catalog would not tell. */
+  private retireAttached(leafOid: number, commitLsn: Lsn): void {
+    const route = this.routes.get(leafOid);
+    if (route && commitLsn >= route.fromLsn) this.routes.retire(route, LEFT_PUBLICATION);
   }
 
   private add(route: Route, relation: Relation, change: RowChange, xid: number): void {

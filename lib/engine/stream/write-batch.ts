@@ -1,12 +1,13 @@
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { readCurrentLsn } from '@/lib/postgres/slots';
 import { AlreadyFailed, DestinationDown, type Writer } from '../contract/destination';
+import { awaitsRows } from '../schema/leaf-rows';
 import type { Source } from '../source';
 import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';
 import { completeRows } from './complete-rows';
 
 const mayLackRows = ({ startedEmpty, shape }: ChangesStep): boolean =>
-  startedEmpty || shape.omitsOperations || shape.rowFilter !== null;
+  startedEmpty || shape.omitsOperations || shape.rowFilter !== null || awaitsRows(shape);
 
 function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Result>): Promise<Result> {
   return work.catch((error: unknown) => {

@@ -7,7 +7,8 @@ const PUBLISHES_GENERATED_COLUMNS = 180000;
 const uniqueIndex = (rel: string): string => `
   select i.*, i.indisreplident and ${rel}.relreplident = 'i' or i.indisprimary and ${rel}.relreplident = 'd' as is_identity
   from pg_index i
-  where i.indrelid = ${rel}.oid and i.indimmediate and (i.indisprimary or i.indisreplident and ${rel}.relreplident = 'i')
+  where i.indrelid = ${rel}.oid and i.indimmediate and i.indisvalid
+    and (i.indisprimary or i.indisreplident and ${rel}.relreplident = 'i')
   order by is_identity desc limit 1`;
 
 const identityFacts = (rel: string, index: string): string => `json_build_object(

@@ -9,6 +9,7 @@ export interface TypeUse {
 export interface TypeFacts {
   type: PortableType;
   typeParts: string[];
+  typeRevisions?: number[];
   isEnum: boolean;
 }
 
@@ -57,7 +58,16 @@ const TYPES_SQL = `
       join pg_attribute a on a.attrelid = p.typrelid and a.attnum > 0 and not a.attisdropped
       where c.type_oid = u.type_oid group by p.oid
       order by 1
-    ) as "typeParts"
+    ) as "typeParts",
+    array(
+      select part.xmin::text::float8 from contained c join pg_type p on p.oid = c.part_oid
+      cross join lateral (
+        select xmin, cmin from pg_enum where enumtypid = p.oid
+        union all select xmin, cmin from pg_attribute where attrelid = p.typrelid and attnum > 0
+      ) part
+      where c.type_oid = u.type_oid and not (part.xmin = p.xmin and part.cmin = p.cmin)
+      order by age(part.xmin) < 0, age(part.xmin) limit 2
+    ) as revisions
   from unwrapped u join pg_type t on t.oid = u.base_oid
   order by u.type_oid, u.modifier, u.depth desc`;
 
@@ -69,6 +79,7 @@ interface TypeRow extends TypeUse {
   extension: string | null;
   isEnum: boolean;
   typeParts: string[];
+  revisions: number[];
 }
 
 function portableType({ arrays, name, builtin, sql, extension }: TypeRow): PortableType {
@@ -80,6 +91,11 @@ function portableType({ arrays, name, builtin, sql, extension }: TypeRow): Porta
   return { kind: 'extension', extension, name, suffix: (/\([\w ,]*\)$/.exec(sql)?.[0] ?? '') + brackets };
 }
 
+function toFacts(row: TypeRow): TypeFacts {
+  const { typeParts, isEnum, revisions } = row;
+  return { type: portableType(row), typeParts, isEnum, ...(revisions.length > 0 && { typeRevisions: revisions }) };
+}
+
 /** Describes each distinct type in use, by `typeUseKey`. */
 export async function readTypes(client: pg.Client, uses: TypeUse[]): Promise<Map<string, TypeFacts>> {
   const distinct = [...new Map(uses.map((use) => [typeUseKey(use), use])).values()];
@@ -87,7 +103,5 @@ export async function readTypes(client: pg.Client, uses: TypeUse[]): Promise<Map
     distinct.map(({ typeOid }) => typeOid),
     distinct.map(({ typeModifier }) => typeModifier),
   ]);
-  return new Map(
-    rows.map((row) => [typeUseKey(row), { type: portableType(row), typeParts: row.typeParts, isEnum: row.isEnum }]),
-  );
+  return new Map(rows.map((row) => [typeUseKey(row), toFacts(row)]));
 }
