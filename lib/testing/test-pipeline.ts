@@ -1,6 +1,5 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { expect, inject, onTestFinished, type TestContext } from 'vitest';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
@@ -213,7 +212,8 @@ export class TestPipeline {
   private async endBy(ask: (child: ChildProcess) => void): Promise<void> {
     const { child } = this;
     if (!child) return;
-    const closed = once(child, 'exit');
+    // It may die at a failpoint just as it is asked, and the error of that send must not count.
+    const closed = new Promise((exited) => child.once('exit', exited));
     ask(child);
     await closed;
   }

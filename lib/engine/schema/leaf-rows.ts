@@ -22,8 +22,9 @@ export function withLeaf(shape: TableShape, leaf: LeafShape, xid: number): Table
   return { ...shape, leaves: all.sort((a, b) => a.oid - b.oid) };
 }
 
+/** Whether a leaf came with rows that the stream never sent, and that have yet to be copied. */
 export function awaitsRows({ leaves }: TableShape): boolean {
-  return (leaves ?? []).some(({ fileNode }) => fileNode === AWAITS_ITS_ROWS);
+  return (leaves ?? []).some(({ fileNode, bornEmpty }) => fileNode === AWAITS_ITS_ROWS && !bornEmpty);
 }
 
 /** Whether an update or delete could be meant for a row that is yet to be copied, and hit another with its key. */

@@ -90,6 +90,13 @@ function whyColumnsNeedCopy(
   // Rows were told apart by its values too, and a rewrite may have changed those unseen.
   const [gone] = before.key.length === 0 && rewritten ? diff.dropped : [];
   if (gone) return `Its column "${gone.name}" was dropped and the table rewritten.`;
+  // ATTACH and DETACH touch every column, and a TRUNCATE in between is sent for the root alone.
+  if (
+    before.fileNode !== after.fileNode &&
+    diff.kept.length > 0 &&
+    diff.kept.every(({ was, is }) => was.version !== is.version)
+  )
+    return 'All of its columns were changed and the table rewritten.';
   return diff.kept.map((column) => whyValuesChanged(column, rewritten)).find((reason) => reason !== undefined);
 }
 

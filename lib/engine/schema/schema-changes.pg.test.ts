@@ -48,7 +48,7 @@ const IN_PLACE = {
   ],
   'columns added and written with the types that were made for them': [
     TABLE,
-    `create type size as enum ('s'); create type box2 as (s size); alter table t add c size[], add d box2;
+    `create type size as enum ('s'); create type box2 as (s size); grant usage on type size to public; alter table t add c size[], add d box2;
      update t set c = '{s}', d = row('s') where id = 2`,
   ],
   'a column renamed after a filtered row with a large value changed its key': [
@@ -89,6 +89,10 @@ const IN_PLACE = {
   'an empty partition attached and inserted into, where only partitions have keys': [
     `${KEYED_BY_LEAF} create table t3 (like t1 including all); create publication p for table t with (publish_via_partition_root = true);`,
     'alter table t attach partition t3 for values in (3); insert into t values (3, 3)',
+  ],
+  'a partition made and filled by an update, where only partitions have keys': [
+    KEYED_BY_LEAF,
+    'create table t3 partition of t (primary key (id)) for values in (3); update t set day = 3 where id = 1; delete from t2',
   ],
   'a partition made, filled and truncated in one transaction': [
     PARTITIONED,

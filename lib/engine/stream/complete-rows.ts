@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { errorCode } from '@/lib/postgres/diagnose';
@@ -12,6 +13,11 @@ const ROWS_PER_QUERY = 50;
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
 const CHANGED_SINCE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn, SQLSTATE.undefinedFunction];
 
+interface Names {
+  table: string;
+  columns: (string | null)[];
+}
+
 const NAMES_SQL = `
   select c.oid::regclass::text as table, array(
     select quote_ident(attname) from unnest($2::int2[]) with ordinality wanted (attnum, place)
@@ -22,16 +28,16 @@ const NAMES_SQL = `
 /** By the names that the table and its columns have now. Undefined if one of them is gone. */
 async function selectByKeys(client: pg.Client, shape: TableShape, keys: string[]): Promise<TupleValue[][] | undefined> {
   const attnums = shape.columns.map(({ attnum }) => attnum);
-  const [names] = (await client.query<{ table: string; columns: (string | null)[] }>(NAMES_SQL, [shape.oid, attnums]))
-    .rows;
+  const readNames = async (): Promise<Names | undefined> =>
+    (await client.query<Names>(NAMES_SQL, [shape.oid, attnums])).rows[0];
+  const names = await readNames();
   if (!names || names.columns.includes(null)) return undefined;
   const key = keyIndexes(shape).map((index) => names.columns[index]);
   const text = `select ${names.columns.join(', ')} from ${shape.leaves ? '' : 'only'} ${names.table}
                 where (${key.join(', ')}) in (${keys.join(', ')})`;
   const { rows } = await client.query<TupleValue[]>({ text, rowMode: 'array', types: AS_TEXT });
-  // The query may have waited for a migration that gave the name to another table.
-  const named = await client.query('select where $1::text::regclass = $2::oid', [names.table, shape.oid]);
-  return named.rowCount === 1 ? rows : undefined;
+  // The query may have waited for a migration that passed one of the names on.
+  return isDeepStrictEqual(await readNames(), names) ? rows : undefined;
 }
 
 /**

@@ -6,8 +6,9 @@ import type { Source } from '../source';
 import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';
 import { completeRows } from './complete-rows';
 
+// With a key, a row that is left out has to be completed by a later change, when a partition may no longer be awaited.
 const mayLackRows = ({ startedEmpty, shape }: ChangesStep): boolean =>
-  startedEmpty || shape.omitsOperations || shape.rowFilter !== null || awaitsRows(shape);
+  startedEmpty || shape.omitsOperations || shape.rowFilter !== null || (shape.key.length === 0 && awaitsRows(shape));
 
 function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Result>): Promise<Result> {
   return work.catch((error: unknown) => {

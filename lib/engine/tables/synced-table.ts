@@ -7,6 +7,7 @@ import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
 import type { TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 import type { Incidents } from '../incidents';
+import { planChange } from '../schema/plan-change';
 
 export interface Staleness {
   reason: string;
@@ -17,6 +18,7 @@ export const LEFT_PUBLICATION: Staleness = { reason: 'It left the publication fo
 
 /** A retried copy that has got this far is shown as a copy again, with its failure beside it. */
 const RETRY_LOOKS_SOUND_MS = 3000;
+const HOUR_MS = 3_600_000;
 
 export interface RunningJob {
   /** The name under which it may write the table. */
@@ -39,7 +41,7 @@ export class SyncedTable {
   /** Why the copy that it needs is left to the operator. */
   blockedBy: Failure | undefined;
   job: RunningJob | undefined;
-  /** When it was found to need a copy, within the last hour. */
+  /** When, within the last hour, it was found to need a copy that no schema change explains. */
   recentCopiesAtMs: number[] = [];
   /** For a retry that is no incident. */
   notBeforeMs = 0;
@@ -84,6 +86,14 @@ export class SyncedTable {
   /** The verdict holds for the record that it was reached on, and lapses if the table has moved on since. */
   condemn(staleness: Staleness, record = this.record): void {
     this.verdict = { record, staleness };
+  }
+
+  noteCopyNeeded({ shape }: TableRecord): void {
+    const nowMs = Date.now();
+    const isExplained = planChange(shape, this.shape).kind === 'copy';
+    this.recentCopiesAtMs = isExplained
+      ? []
+      : [...this.recentCopiesAtMs.filter((atMs) => atMs > nowMs - HOUR_MS), nowMs];
   }
 
   /** While its staged changes cannot be merged it takes no more in, and keeps its place in the WAL instead. */

@@ -11,8 +11,6 @@ import { Incidents } from '../incidents';
 import type { Tally } from '../stream/batch';
 import { SyncedTable } from './synced-table';
 
-const HOUR_MS = 3_600_000;
-
 /** The tables that are published or have a record, and what has been reported about them. */
 export class TableSet {
   rowsApplied = 0;
@@ -87,7 +85,7 @@ export class TableSet {
     if (place.kind === 'stale' && table.place?.kind !== 'stale') {
       table.needsRefresh = false;
       table.size = undefined;
-      table.recentCopiesAtMs = [...table.recentCopiesAtMs, Date.now()].filter((atMs) => atMs > Date.now() - HOUR_MS);
+      table.noteCopyNeeded(record);
       const text = `Needs a new copy. ${place.reason}`;
       if (table.isPublished)
         this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });

@@ -61,11 +61,13 @@ const TYPES_SQL = `
     ) as "typeParts",
     array(
       select part.xmin::text::float8 from contained c join pg_type p on p.oid = c.part_oid
+      -- Unlike the type's own row, this one stays as CREATE TYPE made it.
+      left join pg_depend made on made.classid = 'pg_type'::regclass and made.objid = p.typarray and made.deptype = 'i'
       cross join lateral (
         select xmin, cmin from pg_enum where enumtypid = p.oid
         union all select xmin, cmin from pg_attribute where attrelid = p.typrelid and attnum > 0
       ) part
-      where c.type_oid = u.type_oid and not (part.xmin = p.xmin and part.cmin = p.cmin)
+      where c.type_oid = u.type_oid and (part.xmin = made.xmin and part.cmin = made.cmin) is not true
       order by age(part.xmin) < 0, age(part.xmin) limit 2
     ) as revisions
   from unwrapped u join pg_type t on t.oid = u.base_oid
