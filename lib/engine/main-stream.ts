@@ -19,6 +19,8 @@ export class MainStream {
   /** Undefined while it connects. */
   current: ChangeStream | undefined;
   private readonly events = new EventEmitter().setMaxListeners(0);
+  /** The last one that was closed only to be opened again. */
+  private renewed: ChangeStream | undefined;
 
   constructor(
     private readonly session: Session,
@@ -52,6 +54,18 @@ export class MainStream {
     }
   }
 
+  /** Call for the position from which `stream` feeds a table, as that is after any ATTACH or DETACH that its rows show. */
+  renewIfStale(stream: ChangeStream, atLsn: Lsn): void {
+    if (!this.session.catalog.hasStaleRouting || atLsn <= this.checkpoint) return;
+    const renew = async (): Promise<void> => {
+      await stream.storePosition();
+      this.renewed = stream;
+      stream.close();
+    };
+    // A stream that ends first is opened again anyway, and one whose write failed says so itself.
+    stream.hold(atLsn, renew).catch(() => undefined);
+  }
+
   /** Ends when the stream is closed from a hold, or with a failure that no single table is to blame for. */
   async run(): Promise<void> {
     const { session } = this;
@@ -68,6 +82,8 @@ export class MainStream {
         if (record?.place.kind !== 'main') continue;
         stream.routes.add(table, record, maxLsn(this.checkpoint, parseLsn(record.place.position)));
       }
+      for (const atLsn of new Set(stream.routes.entries.map(({ fromLsn }) => fromLsn)))
+        this.renewIfStale(stream, atLsn);
       this.current = stream;
       this.events.emit('open');
       const trouble = await stream
@@ -80,8 +96,8 @@ export class MainStream {
           this.current = undefined;
           this.checkpoint = stream.storedLsn;
         });
-      if (!trouble) return;
-      await this.leaveOut(trouble);
+      if (trouble) await this.leaveOut(trouble);
+      else if (this.renewed !== stream) return;
     }
   }
 

@@ -46,6 +46,8 @@ export class CatalogWatcher {
   /** Oldest first. */
   private readings: CatalogReading[] = [];
   private digest: string | undefined;
+  /** See `PublishedTables`. */
+  hasStaleRouting = false;
   /** Called after each read, with whether it found a change. */
   onRead: (changed: boolean) => void = () => undefined;
 
@@ -81,6 +83,7 @@ export class CatalogWatcher {
         const published = await readPublication(client, this.publication);
         await client.query('commit');
         if (!published) throw new PublicationMissing(this.publication);
+        this.hasStaleRouting ||= published.hasStaleRouting;
         const tables = new Map(published.tables.map((table) => [table.oid, table]));
         const validFromLsn = await readInsertLsn(client);
         if (this.readings.length === KEPT_READINGS) this.readings.splice(KEPT_READINGS / 2, 1);

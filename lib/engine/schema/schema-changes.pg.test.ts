@@ -363,6 +363,29 @@ describe.concurrent('other tables', () => {
 });
 
 describe.concurrent('a partition', () => {
+  test.for([
+    'for table t with (publish_via_partition_root = true)',
+    'for table t',
+    'for all tables with (publish_via_partition_root = true)',
+  ])('that the stream has met is followed after ATTACH and DETACH, %s', async (published, context) => {
+    const pipeline = await livePipeline(
+      `create table t (id int primary key) partition by range (id); create table t0 partition of t default;
+       create table t1 (id int primary key); create publication p ${published}`,
+      { context },
+    );
+    for (const sql of [
+      `${row(11, 't1')}; alter table t attach partition t1 for values from (10) to (20)`,
+      row(12),
+      'alter table t detach partition t1',
+      `${row(13, 't1')}; ${row(1)}`,
+      `${row(14, 't1')}; ${row(2)}`,
+    ]) {
+      await pipeline.source.query(sql);
+      await pipeline.converge();
+    }
+    expect(pipeline.events.filter(({ level }) => level === 'error')).toEqual([]);
+  });
+
   test('that is unlogged stops its table with the reason', async (context) => {
     const pipeline = await livePipeline(PARTITIONED, { context });
     await pipeline.source.query('create unlogged table t3 partition of t for values from (30) to (40)');

@@ -127,6 +127,12 @@ export class ChangeStream {
     this.isClosing = true;
   }
 
+  /** From within a hold: stores where it stands, also where only an idle stretch lies before that. */
+  async storePosition(): Promise<void> {
+    if (this.position > this.storedLsn) await this.write(this.position);
+    await this.writes.drain();
+  }
+
   /**
    * Runs `work` while the stream stands still between two transactions, at the first such point from `atLsn` on, with
    * every change before it committed and none after. `signal` withdraws a hold that has not begun.

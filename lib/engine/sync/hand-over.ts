@@ -33,7 +33,8 @@ async function drawLevel({ main }: Job, side: ChangeStream): Promise<number> {
   }
 }
 
-async function transfer({ session }: Job, side: ChangeStream, main: ChangeStream): Promise<void> {
+async function transfer(job: Job, side: ChangeStream, main: ChangeStream): Promise<void> {
+  const { session } = job;
   const arriving = side.routes.entries.map(({ table, fromLsn }) => ({
     table,
     fromLsn: maxLsn(side.position, fromLsn),
@@ -47,6 +48,7 @@ async function transfer({ session }: Job, side: ChangeStream, main: ChangeStream
     if (table.record) main.routes.add(table, table.record, fromLsn);
     session.tables.succeed(table, 'ingestion');
   }
+  for (const atLsn of new Set(arriving.map(({ fromLsn }) => fromLsn))) job.main.renewIfStale(main, atLsn);
   side.close();
 }
 

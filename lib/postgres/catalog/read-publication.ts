@@ -7,7 +7,14 @@ import { chooseRowIdentity, type IdentityFacts } from './row-identity';
 export interface PublishedTables {
   oid: number;
   tables: TableShape[];
+  /**
+   * Postgres 14 decides once for each connection whether a table is published, and as which. So a stream that has met a
+   * table goes on leaving it out after an ATTACH, or sending it as its former root's after a DETACH.
+   */
+  hasStaleRouting: boolean;
 }
+
+const FOLLOWS_ATTACHMENTS = 150000;
 
 interface PublicationRow {
   oid: number;
@@ -88,5 +95,10 @@ export async function readPublication(
     client,
     rows.flatMap(({ columns }) => columns),
   );
-  return { oid: publication.oid, tables: rows.map((row) => toShape(row, publication, types)) };
+  const hasPartitions = rows.some(({ leaves, membership }) => leaves !== null || membership.includes('attached'));
+  return {
+    oid: publication.oid,
+    tables: rows.map((row) => toShape(row, publication, types)),
+    hasStaleRouting: hasPartitions && publication.version < FOLLOWS_ATTACHMENTS,
+  };
 }
