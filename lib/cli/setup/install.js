@@ -19,7 +19,10 @@ export function packagesAreCurrent(dir) {
 export async function installPackages() {
   if (packagesAreCurrent(root)) return;
   // Nothing can be running where the library that holds the locks is not installed yet.
-  if (existsSync(join(root, 'node_modules/.package-lock.json'))) await assertBuildNotInUse(root, 'programs');
+  const hasLocks = ['.package-lock.json', 'fs-native-extensions'].every((name) =>
+    existsSync(join(root, 'node_modules', name)),
+  );
+  if (hasLocks) await assertBuildNotInUse(root, 'programs');
   console.error('Installing packages…');
   await run('npm', ['ci', '--include=dev', '--include=optional', '--no-audit', '--no-fund'], { quiet: true });
 }
