@@ -7,9 +7,11 @@ import { ensureFirstToken } from '@/lib/store/tokens';
 export async function prepareSignIn(store: Store, { token, dataDir, publicUrl }: Environment): Promise<string> {
   const firstToken = token ?? keptSecret(dataDir, 'token');
   await ensureFirstToken(store, firstToken);
-  // The token that it replaces may have leaked, and must not return on a start without the variable.
-  if (token) dropSecret(dataDir, 'token');
-  // A token that the operator chose may be in use elsewhere, and output is often kept as a log.
-  if (token) return `Tailrace is running. Sign in with the token in TAILRACE_TOKEN:\n\n  ${publicUrl}/sign-in\n`;
+  if (token) {
+    // The token that it replaces may have leaked, and must not return on a start without the variable.
+    dropSecret(dataDir, 'token');
+    // A token that the operator chose may be in use elsewhere, and output is often kept as a log.
+    return `Tailrace is running. Sign in with the token in TAILRACE_TOKEN:\n\n  ${publicUrl}/sign-in\n`;
+  }
   return `Tailrace is running. Open this link to sign in:\n\n  ${publicUrl}/login?token=${encodeURIComponent(firstToken)}\n`;
 }

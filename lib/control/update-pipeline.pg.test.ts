@@ -6,6 +6,7 @@ import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { newShop, ORDERS, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { listActivity } from './list-activity';
 import { setTablesPaused } from './pause-tables';
+import { previewPublication } from './preview-publication';
 import { startPipeline } from './start-pipeline';
 import { testConnection } from './test-connection';
 import { updatePipeline } from './update-pipeline';
@@ -147,6 +148,7 @@ test("a stopped pipeline's tables follow an edit of its publication, which runs 
   const tables = [ORDERS, { schema: 'public', name: 'later' }];
   const edit = (more) => updatePublication(installation.store, 'tester', { sourceId, name: 'p' }, { tables, ...more });
   await expect(edit({ reviewedSql: 'alter publication p add table later;' })).rejects.toMatchObject({ status: 409 });
-  await edit();
+  const { sql } = await previewPublication(installation.store, sourceId, { name: 'p', action: 'update', tables });
+  await edit({ reviewedSql: sql });
   await installation.until(id, { tables: [{ name: 'later', state: 'queued' }, { name: 'orders' }] });
 });

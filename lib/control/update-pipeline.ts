@@ -48,6 +48,7 @@ async function isSamePlace(current: PipelineRecord, after: DestinationSettings):
 
 /** Judged by the list in the store, which may be old. So it is a reason to ask the source, and not to refuse. */
 async function seemsMisspelt(store: Store, { settings }: Candidate, current: PipelineRecord): Promise<boolean> {
+  if (!('tables' in settings.initialSync)) return false;
   const listed = await selectTables(store.db, current.id);
   const [check] = checkInitialSync(settings.initialSync, listed, current.settings.initialSync);
   return check?.severity === 'blocking';

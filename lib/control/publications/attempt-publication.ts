@@ -1,18 +1,31 @@
-import type { PreviewPublicationRequest, PublicationPreview } from '@/lib/model/api/publications';
+import type {
+  PreviewPublicationRequest,
+  PublicationPreview,
+  UpdatePublicationRequest,
+} from '@/lib/model/api/publications';
 import type { Publication } from '@/lib/model/api/source';
 import { readDefinition } from '@/lib/postgres/publication-definition';
+import { asScript, publicationStatements } from '@/lib/postgres/publication-sql';
 import { readStoreIdentity } from '@/lib/store/identity';
 import type { Store } from '@/lib/store/store';
-import { found, nameTaken, refuseIfBlocked } from '../control-error';
+import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
 import { listPublications } from '../list-publications';
 import { withSource } from '../with-source';
 import { planPublication, type Plan } from './plan-publication';
 import { runPlan } from './run-plan';
 
+type AttemptRequest = PreviewPublicationRequest & Pick<UpdatePublicationRequest, 'reviewedSql'>;
+
+function refuseIfUnreviewed({ before, after }: Plan, { reviewedSql }: AttemptRequest): void {
+  if (reviewedSql === undefined || reviewedSql === asScript(publicationStatements(before, after))) return;
+  const hint = 'Nothing was run. Open it again, and repeat your change.';
+  throw conflict('publication_changed', 'The publication or its tables have changed since the review.', hint);
+}
+
 export async function attemptPublication(
   store: Store,
   sourceId: string,
-  request: PreviewPublicationRequest,
+  request: AttemptRequest,
   ending: 'commit' | 'rollback',
 ): Promise<{ plan: Plan; outcome: PublicationPreview }> {
   const stateStore = await readStoreIdentity(store.db);
@@ -21,6 +34,7 @@ export async function attemptPublication(
     if (request.action === 'update') found(before ?? undefined, 'publication');
     else if (before) throw nameTaken('publication', request.name);
     const plan = await planPublication(client, request, before, stateStore);
+    refuseIfUnreviewed(plan, request);
     return { plan, outcome: await runPlan(client, plan, ending) };
   });
 }
@@ -29,7 +43,7 @@ export async function attemptPublication(
 export async function commitPublication(
   store: Store,
   sourceId: string,
-  request: PreviewPublicationRequest,
+  request: AttemptRequest,
 ): Promise<{ publication: Publication; changed: boolean }> {
   const { checks, mayRun, sql } = (await attemptPublication(store, sourceId, request, 'commit')).outcome;
   refuseIfBlocked(checks);

@@ -44,7 +44,8 @@ async function assertKeysUnique(
     `select count() as n from ${currentRows(connection.table(table))}`,
     'long',
   );
-  if (Number(kept?.n) !== rowCount) throw keysAreShared(shape);
+  if (Number(kept?.n) !== rowCount)
+    throw keysAreShared(shape, { furtherHint: 'A TTL on the table in ClickHouse looks the same, so remove any.' });
 }
 
 export class ClickhouseWriter implements Writer {

@@ -1,3 +1,4 @@
+import { isKeyPerPartition } from '@/lib/model/table-shape';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CopyNeeded } from '../contract/destination';
@@ -57,7 +58,7 @@ export async function runJob(job: Job): Promise<void> {
     for (const table of job.tables) {
       const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
       if (plan?.kind === 'copy') blame(job, table, 'ingestion', new CopyNeeded(plan.reason));
-      if (plan?.kind === 'refresh' && table.shape.key.length > 0 && !table.shape.insertsMayCollide) {
+      if (plan?.kind === 'refresh' && isKeyPerPartition(table.shape)) {
         blame(job, table, 'ingestion', new CopyNeeded('A partition was emptied and its keys used again.'));
       }
     }

@@ -10,6 +10,7 @@ import { selectLines, type LinesFile } from './read-lines';
 const each = ({ columns }: Layout, text: (index: number) => string): string =>
   columns.map((_, index) => text(index)).join(', ');
 const staged = (layout: Layout): string => each(layout, (index) => `c${index}`);
+const stagedKey = ({ key }: Layout): string => key.map((index) => `c${index}`).join(', ');
 const isUnchanged = (index: number): string => `substr(s.mark, ${index + 1}, 1) = '${UNCHANGED}'`;
 
 /** The table, with its columns named as the staged ones are. */
@@ -60,7 +61,7 @@ export async function assertKeysFree(database: Database, layout: Layout, file: L
 }
 
 export async function areKeysDistinct(database: Database, layout: Layout): Promise<boolean> {
-  const key = layout.key.map((index) => `c${index}`).join(', ');
+  const key = stagedKey(layout);
   const shared = `select 1 from ${selectStored(layout)} group by ${key} having count(*) > 1`;
   return (await database.count(`select count(*) from (${shared})`)) === 0;
 }
@@ -78,7 +79,7 @@ export async function mergeKeyed(
   unchanged: number[],
 ): Promise<void> {
   await stage(database, file, layout);
-  const key = layout.key.map((index) => `c${index}`).join(', ');
+  const key = stagedKey(layout);
   if (unchanged.length === 0) {
     await database.run(`${deleteKeys(layout, 'staged')};
       ${insertInto(layout)} select ${staged(layout)} from staged

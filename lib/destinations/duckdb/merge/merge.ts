@@ -103,7 +103,7 @@ export class Merge {
       case 'keys_are_distinct':
         if (await areKeysDistinct(database, layout)) return;
         // The rows are staged, so no cure on the source would change them.
-        throw keysAreShared(copy.stagedLayout, { permanent: true });
+        throw keysAreShared(copy.stagedLayout, { furtherHint: 'Then restart it.', permanent: true });
       case 'create':
         await createTable(database, layout);
         return this.claim(target, layout);
