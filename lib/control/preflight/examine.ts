@@ -1,10 +1,11 @@
 import { destinationAdmin, nameAtDestination } from '@/lib/destinations/registry';
+import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Check, RetentionAdvice } from '@/lib/model/api/source';
 import type { DestinationSettings } from '@/lib/model/destination';
 import { isInInitialSync, type Settings } from '@/lib/model/settings';
-import { tableKey, type TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/table-name';
 import { diagnose } from '@/lib/postgres/diagnose';
 import { selectSourceMemories } from '@/lib/store/history';
 import { readStoreIdentity } from '@/lib/store/identity';
@@ -42,7 +43,7 @@ export interface Examination {
   learnt: {
     destinationIdentity: DatabaseIdentity | null;
     writesToSourceServer: boolean;
-    replaceableTables: TableName[];
+    replaceableTables: Consent[];
   };
 }
 
@@ -62,12 +63,12 @@ async function agreedEarlier(
   store: Store,
   { current, destination }: Candidate,
   identity: DatabaseIdentity | null,
-): Promise<Set<string>> {
+): Promise<Consent[]> {
   const isSamePlace =
     isSameDatabase(current?.destinationIdentity, identity) &&
     current !== undefined &&
     schemaPrefixOf(current.destination) === schemaPrefixOf(destination);
-  return new Set(isSamePlace ? (await readReplaceableTables(store.db, current.id)).map(tableKey) : []);
+  return isSamePlace ? readReplaceableTables(store.db, current.id) : [];
 }
 
 /** Looks at both ends of a pipeline, changing nothing, and reports all that it finds. */
@@ -91,7 +92,8 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     targets: source.tables.map((table) => nameAtDestination(candidate.destination, table)),
     isPostgres: candidate.destination.type === 'postgres',
     pipelineId,
-    mayReplace: (table) => candidate.replaceExistingTables === true || agreed.has(tableKey(table)),
+    mayReplace: ({ table, occupantId }) =>
+      candidate.replaceExistingTables === true || hasConsent(agreed, table, occupantId),
   });
   const copied = source.tables.filter((table) => isInInitialSync(settings.initialSync, table));
   const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
@@ -101,6 +103,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     ...source.checks,
     ...overlaps,
     ...destination.problems.map((problem): Check => ({ ...problem, severity: 'blocking' })),
+    ...(destination.warnings ?? []).map((warning): Check => ({ ...warning, severity: 'warning' })),
     ...existing.checks,
     ...checkInitialSync(settings.initialSync, source.tables, candidate.current?.settings.initialSync),
   ];

@@ -1,5 +1,6 @@
 import { nameAtDestination } from '@/lib/destinations/registry';
-import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { Consent } from '@/lib/engine/contract/assignment';
+import type { DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
 import type { Check } from '@/lib/model/api/source';
 import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { listTables } from '@/lib/model/table-list';
@@ -18,8 +19,8 @@ interface Question {
   /** Only there can a schema prefix keep tables apart. */
   isPostgres: boolean;
   pipelineId: string | undefined;
-  /** Whether the user has agreed to replace a table, by its name on the source. */
-  mayReplace: (table: TableName) => boolean;
+  /** Whether the user has agreed to replace a table's rows. */
+  mayReplace: (table: ExistingTable) => boolean;
 }
 
 interface Feeder {
@@ -31,8 +32,8 @@ interface Feeder {
 
 export interface ExistingTables {
   checks: Check[];
-  /** The tables that the pipeline may write over, by their names on the source. */
-  replaceable: TableName[];
+  /** The tables that the pipeline may write into. */
+  replaceable: Consent[];
   /** Pipelines that were deleted or moved away, and whose claims on these tables are still to be cleaned up. */
   formerOwners: string[];
   /** Tables that another pipeline still claims and no longer has, by their names at the destination. */
@@ -118,7 +119,7 @@ export async function checkExistingTables(store: Store, question: Question): Pro
   const abandoned = unfed.filter(({ isIdle }) => isIdle).map((one) => one.destinationName);
   const foreign = unfed.filter(({ isDropped }) => !isDropped);
   if (foreign.length === 0) return { checks, replaceable: [], formerOwners, abandoned };
-  const replaceable = foreign.map(({ table }) => table).filter(question.mayReplace);
+  const replaceable = foreign.filter(question.mayReplace).map(({ table, occupantId }) => ({ ...table, occupantId }));
   const isAgreed = replaceable.length === foreign.length;
   const names = listTables(foreign.map((one) => one.destinationName));
   checks.push({

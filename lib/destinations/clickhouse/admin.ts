@@ -51,6 +51,7 @@ async function findExisting(connection: Connection, tables: TableShape[]): Promi
     return {
       table: { schema, name },
       destinationName: { schema: connection.database, name: found[0].name },
+      occupantId: found.map(({ uuid }) => uuid).join(),
       ownerPipelineId,
     };
   });

@@ -66,7 +66,8 @@ async function inspect(settings: DuckdbSettings, tables: TableShape[]): Promise<
     const occupant = occupants.get(foldedKey({ schema, name }));
     if (!occupant) continue;
     const table = { schema, name };
-    existing.push({ table, destinationName: table, ownerPipelineId: occupant.claim?.pipelineId ?? null });
+    const ownerPipelineId = occupant.claim?.pipelineId ?? null;
+    existing.push({ table, destinationName: table, occupantId: tableLabel(occupant), ownerPipelineId });
     if (!occupant.isView) continue;
     const message = `The DuckDB file's ${tableLabel(occupant)} is a view.`;
     problems.push({

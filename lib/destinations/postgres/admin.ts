@@ -82,6 +82,7 @@ function findNameProblems(schemas: string[]): Problem[] {
 
 interface ExistingRow {
   ordinal: number;
+  occupantId: string;
   ownerPipelineId: string | null;
   isIdle: boolean;
   isDropped: boolean;
@@ -104,7 +105,7 @@ async function findExisting(client: pg.Client, targets: TableName[], readsClaims
     ? `(select *, (pipeline_id, schema_name, table_name) in (${IDLE_CLAIMS}) as is_idle from _tailrace.owned_tables)`
     : `(select '' as schema_name, '' as table_name, '' as pipeline_id, false as is_idle where false)`;
   const { rows } = await client.query<ExistingRow>(
-    `select ordinal::int, o.pipeline_id as "ownerPipelineId", o.is_idle is true as "isIdle", c.oid is null as "isDropped",
+    `select ordinal::int, coalesce(c.oid::text, '') as "occupantId", o.pipeline_id as "ownerPipelineId", o.is_idle is true as "isIdle", c.oid is null as "isDropped",
             c.oid is null or c.relkind = 'r' and pg_has_role(c.relowner, 'usage') as replaceable
      from unnest($1::text[], $2::text[]) with ordinality wanted (schema, name, ordinal)
      left join pg_namespace n on n.nspname = wanted.schema

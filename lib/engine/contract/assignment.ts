@@ -1,6 +1,18 @@
 import type { ConnectionSettings } from '@/lib/model/connection';
 import type { Settings } from '@/lib/model/settings';
-import type { TableName } from '@/lib/model/table-name';
+import { isSameTable, type TableName } from '@/lib/model/table-name';
+
+/**
+ * The user's agreement to have the rows of one existing table replaced. It names the table as the source does, and
+ * holds only for the very table that was there when it was given: one that someone makes later has another ID.
+ */
+export interface Consent extends TableName {
+  occupantId: string;
+}
+
+export function hasConsent(consents: Consent[], table: TableName, occupantId: string): boolean {
+  return consents.some((consent) => consent.occupantId === occupantId && isSameTable(consent, table));
+}
 
 /** What a pipeline's process is asked to do. It is fixed for the life of the process. */
 export interface Assignment {
@@ -13,8 +25,8 @@ export interface Assignment {
   source: ConnectionSettings;
   publication: string;
   settings: Settings;
-  /** Destination tables that the pipeline did not create but was told to replace, by their names on the source. */
-  replaceableTables: TableName[];
+  /** Destination tables that the pipeline did not create but was told to write into. */
+  replaceableTables: Consent[];
   /** Raised by Recreate slot: each new value allows replacing a lost main slot once. Zero at first. */
   slotGeneration: number;
   /** Raised by Restart all tables. A table whose copy is older than this is copied again. Zero at first. */

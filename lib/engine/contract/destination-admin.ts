@@ -6,13 +6,22 @@ export interface DatabaseIdentity {
   database: string;
 }
 
+export interface DestinationProblem {
+  code: string;
+  message: string;
+  fix: string;
+  sql?: string;
+}
+
 export interface DestinationInspection {
   /** Tells whether two addresses lead to the same place. Null where that cannot be known. */
   identity: DatabaseIdentity | null;
   /** Of a server that is not Postgres. */
   version?: string;
   /** Reasons why the tables could not be written, each with its cure. */
-  problems: { code: string; message: string; fix: string; sql?: string }[];
+  problems: DestinationProblem[];
+  /** What the user should know before agreeing, such as a trigger that will not fire. */
+  warnings?: DestinationProblem[];
   /** The tables that are there already, by their names on the source. */
   existing: ExistingTable[];
 }
@@ -20,6 +29,8 @@ export interface DestinationInspection {
 export interface ExistingTable {
   table: TableName;
   destinationName: TableName;
+  /** Tells this table from any other that has had its name or will have it. A `Consent` is tied to it. */
+  occupantId: string;
   ownerPipelineId: string | null;
   /** Its owner has no position in it, and so writes nothing more there without a new copy. Needs `release`. */
   isIdle?: boolean;

@@ -18,6 +18,9 @@ export class DestinationDown extends DiagnosedError {}
 /** Only a new copy can make the table right. `message` says why, in a sentence with no row values. */
 export class CopyNeeded extends Error {}
 
+/** A copy is needed because the source's table was altered, so the setting On schema change decides whether it starts. */
+export class SchemaChanged extends CopyNeeded {}
+
 export const keyWasShared = (): CopyNeeded => new CopyNeeded('Two of its rows had the same key.');
 
 /** The transaction had failed before this write ran, through another table's. */
@@ -68,10 +71,13 @@ export interface Writer {
   /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. */
   alter(from: TableShape, to: TableShape): Promise<void>;
   /**
-   * Makes the table if need be, and replaces its columns, key and rows. The parts are read at the same time. It has
-   * to come first in its transaction. Refuses a table that is not this pipeline's.
+   * Makes the table if need be, and gives it these rows. The parts are read at the same time. It has to come first in
+   * its transaction. Refuses a table that is not this pipeline's, and never drops or retypes what Tailrace did not make.
+   *
+   * `previous` is the shape under which the same source table was last written. The table and its columns may have had
+   * other names then: they are renamed, column by attnum, so that they keep what users have attached to them.
    */
-  load(shape: TableShape, parts: CopyText[]): Promise<void>;
+  load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void>;
   /** Replaces the rows for which `condition`, in Postgres's SQL, holds. */
   replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void>;
   /** Durable when it returns. Fails if a later epoch has opened the destination. */

@@ -14,6 +14,8 @@ export interface TableReport extends TableName {
   generation: number;
   /** Whether the table has finished its initial load. */
   phase: 'backfilling' | 'streaming';
+  /** Whether its latest load left the existing rows out, so that it holds only later changes. Null before any load. */
+  startedEmpty: boolean | null;
   /** The latest open incident of any step. With `state` error and no next retry, intake has ended. */
   failure: Failure | null;
   /** Incidents since the process started. */

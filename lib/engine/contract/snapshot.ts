@@ -12,7 +12,10 @@ export interface SourceTable {
 
 /** The destination's data at one moment, unmoved by later commits. */
 export interface DestinationSnapshot {
-  /** One at a time. An error from `source` passes through, and the snapshot stays usable after any table's error. */
+  /**
+   * One at a time. Throws CopyNeeded where the table or one of its columns is gone from the destination. An error from
+   * `source` passes through, and the snapshot stays usable after any table's error.
+   */
   compare(shape: TableShape, source: SourceTable): Promise<Comparison>;
   close(): void;
 }

@@ -117,6 +117,7 @@ export class SyncedTable {
       state: this.state(mainLsn),
       generation,
       phase: this.hasPosition ? 'streaming' : 'backfilling',
+      startedEmpty: this.record?.startedEmpty ?? null,
       failure: this.finalFailure() ?? this.incidents.latest ?? null,
       incidentCount: this.incidents.count,
       slot: slot === undefined ? null : { name: slot, checkedInAt: job?.checkedInAt()?.toISOString() ?? null },

@@ -1,12 +1,12 @@
 // What the operator wants. The web side writes these tables, and runners follow them.
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { DestinationView } from '@/lib/model/api/destinations';
 import type { Sample, SampleTrouble } from '@/lib/model/api/sample';
 import type { ConnectionAddress } from '@/lib/model/connection';
 import type { Settings } from '@/lib/model/settings';
-import type { TableName } from '@/lib/model/table-name';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 
 export const sources = tailrace.table(
@@ -43,7 +43,7 @@ export const pipelines = tailrace.table(
     /** The destination or the state store is on the source's server, so Tailrace's own writes add to its WAL. */
     writesToSourceServer: boolean().notNull().default(false),
     settings: jsonb().$type<Settings>().notNull(),
-    replaceableTables: jsonb().$type<TableName[]>().notNull().default([]),
+    replaceableTables: jsonb().$type<Consent[]>().notNull().default([]),
     wanted: text({ enum: ['running', 'stopped'] })
       .notNull()
       .default('stopped'),
