@@ -24,11 +24,18 @@ function issue(dir: string, name: string, more: string[] = []): string {
   return readFileSync(join(dir, `${name}.crt`), 'utf8');
 }
 
+/** Makes `server.crt` and `server.key`, which are for `localhost` alone and signed by `authority.crt`, in a new folder. */
+export function issueCertificates(): { dir: string; ca: string } {
+  const dir = scratchDir();
+  const ca = issue(dir, 'authority');
+  issue(dir, 'server', ['-CA', 'authority.crt', '-CAkey', 'authority.key', '-addext', 'subjectAltName=DNS:localhost']);
+  return { dir, ca };
+}
+
 /** A server whose certificate is for `localhost` alone and signed by `ca`. `otherCa` has signed nothing. */
 export async function startTlsServer(): Promise<TestServer & { ca: string; otherCa: string }> {
-  const dir = scratchDir();
-  const [ca, otherCa] = [issue(dir, 'authority'), issue(dir, 'stranger')];
-  issue(dir, 'server', ['-CA', 'authority.crt', '-CAkey', 'authority.key', '-addext', 'subjectAltName=DNS:localhost']);
+  const { dir, ca } = issueCertificates();
+  const otherCa = issue(dir, 'stranger');
   const files = { ssl_cert_file: 'server.crt', ssl_key_file: 'server.key', hba_file: 'hba.conf' };
   const paths = Object.entries(files).map(([setting, name]) => [setting, join(dir, name)] as const);
   writeFileSync(join(dir, 'hba.conf'), ACCESS);
