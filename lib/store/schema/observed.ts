@@ -58,6 +58,8 @@ export const pipelineTables = tailrace.table(
     state: text().$type<TableReport['state']>().notNull().default('queued'),
     generation: bigint(AS_NUMBER).notNull().default(0),
     phase: text().$type<TableReport['phase']>().notNull().default('backfilling'),
+    /** Whether its latest load left the existing rows out. Null until a load has been reported. */
+    startedEmpty: boolean(),
     failure: jsonb().$type<Failure>(),
     slot: jsonb().$type<TableReport['slot']>(),
     copy: jsonb().$type<TableReport['copy']>(),
