@@ -10,6 +10,7 @@ import type { TableRecord } from './contract/records';
 import { failpoint } from './contract/failpoint';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
+import { superseded } from './tables/requested-copies';
 
 type StoredStream = NonNullable<StoredState['stream']>;
 
@@ -56,6 +57,7 @@ async function findGap(
 function planFreshStart(
   session: Session,
   stream: StoredStream,
+  system: SystemIdentity,
   gap: string | undefined,
   unreadable: boolean,
 ): TableRecord[] | undefined {
@@ -71,7 +73,8 @@ function planFreshStart(
     }
     const text = `Recreating the lost slot; every table starts over. ${gap}`;
     log.note({ level: 'warning', code: 'slot_recreated', text, notable: true });
-    return [];
+    // On another server the same OIDs stand for other tables.
+    return system.systemIdentifier === stream.systemIdentifier ? destination.stored.tables.map(superseded) : [];
   }
   if (catalog.latest.publicationOid === stream.publicationOid && !unreadable) return undefined;
   // A slot cannot read WAL that is older than its publication.
@@ -101,6 +104,7 @@ export async function establishMainSlot(session: Session, unreadable: boolean): 
       const afresh = planFreshStart(
         session,
         stream,
+        system,
         await findGap(session, connection.client, system, stream),
         unreadable,
       );

@@ -1,13 +1,14 @@
 import { EventEmitter, once } from 'node:events';
 import { maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/slot-names';
-import { CopyNeeded } from './contract/destination';
+import { CopyNeeded, TryAgain } from './contract/destination';
 import type { Session } from './session-context';
 import { TableTrouble } from './stream/batch';
 import { ChangeStream, StreamEnded } from './stream/change-stream';
 import type { ProgressKeeper } from './stream/stream-writes';
 import { detachTables } from './sync/detach';
 import { moveTables, stale } from './tables/move-tables';
+import { stalenessOf } from './tables/synced-table';
 
 const AS_CHECKPOINT: ProgressKeeper = {
   describe: (checkpoint) => ({ checkpoint }),
@@ -18,6 +19,8 @@ const AS_CHECKPOINT: ProgressKeeper = {
 export class MainStream {
   /** Undefined while it connects. */
   current: ChangeStream | undefined;
+  /** How far the last stream to end had read, whatever it stored. */
+  readLsn: Lsn | undefined;
   private readonly events = new EventEmitter().setMaxListeners(0);
   /** The last one that was closed only to be opened again. */
   private renewed: ChangeStream | undefined;
@@ -95,6 +98,7 @@ export class MainStream {
         .finally(() => {
           this.current = undefined;
           this.checkpoint = stream.storedLsn;
+          this.readLsn = stream.position;
         });
       if (trouble) await this.leaveOut(trouble);
       else if (this.renewed !== stream) return;
@@ -102,8 +106,9 @@ export class MainStream {
   }
 
   private async leaveOut({ table, cause }: TableTrouble): Promise<void> {
+    if (cause instanceof TryAgain) return;
     if (cause instanceof CopyNeeded) {
-      await moveTables(this.session, [[table, stale({ reason: cause.message, bySchemaChange: true })]]);
+      await moveTables(this.session, [[table, stale(stalenessOf(cause))]]);
       return;
     }
     await detachTables(this.session, [table], this.checkpoint, () => {

@@ -45,6 +45,7 @@ class PipelineRun implements RunningPipeline {
       incidents,
       verifier: new Verifier(),
       slotIsUnreadable: false,
+      attemptedLsn: 0n,
     };
     this.wish(wishes);
     this.done = this.run();
@@ -106,6 +107,7 @@ class PipelineRun implements RunningPipeline {
       if (stopping.signal.aborted) return;
       this.noteSuccess();
       if (this.session.main && errorCode(reason) === SQLSTATE.undefinedObject) memory.slotIsUnreadable = true;
+      memory.attemptedLsn = this.session.main?.readLsn ?? memory.attemptedLsn;
       this.session = undefined;
 
       const error = diagnose(reason, 'source');

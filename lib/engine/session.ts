@@ -12,6 +12,7 @@ import { CatalogWatcher } from './schema/catalog-watcher';
 import type { Session } from './session-context';
 import { Source } from './source';
 import { Scheduler } from './sync/scheduler';
+import { takeUpRequestedCopies } from './tables/requested-copies';
 import type { TableSet } from './tables/table-set';
 import type { Verifier } from './verify/verifier';
 import { WakeUp } from './wake-up';
@@ -26,25 +27,37 @@ export interface PipelineMemory {
   verifier: Verifier;
   /** The main stream last failed because the WAL that it reads is older than the publication's name. */
   slotIsUnreadable: boolean;
+  /** How far the main stream had read when the last session failed. The write that failed lies before it. */
+  attemptedLsn: Lsn;
 }
+
+/** A long backlog need not be drained before the failure counts as over, if draining it goes well for this long. */
+const BACKLOG_PROVES_AFTER_MS = 10_000;
 
 /** Runs one session: connects, checks the slot, and then streams, syncs tables and keeps books until any of it fails. */
 export class SessionRun {
   main: MainStream | undefined;
   private readonly ending = new AbortController();
   private readonly wakeUp = new WakeUp();
-  private startedAt: { checkpoint: Lsn; walEnd: Lsn } | undefined;
+  private startedAt: { walEnd: Lsn; atMs: number } | undefined;
 
   constructor(private readonly memory: PipelineMemory) {
     setMaxListeners(0, this.ending.signal);
     this.ending.signal.addEventListener('abort', this.wakeUp.wake);
   }
 
-  /** Whether it has got further than the session before it, or found nothing to do. Connecting alone proves little. */
+  /**
+   * Whether it has done the work at which the session before it failed. Connecting proves little, and so does a small
+   * commit: a full disk still takes writes that fit into pages which exist.
+   */
   get hasSucceeded(): boolean {
     const { main, startedAt } = this;
+    const { tables, attemptedLsn } = this.memory;
     if (!main || !startedAt) return false;
-    return main.storedLsn > startedAt.checkpoint || (main.current?.appliedLsn ?? -1n) >= startedAt.walEnd;
+    if (tables.all.some((table) => table.hasUnprovenWork && table.isPublished && !table.isPaused && !table.blockedBy))
+      return false;
+    if ((main.current?.appliedLsn ?? -1n) >= startedAt.walEnd) return true;
+    return main.storedLsn > attemptedLsn && performance.now() - startedAt.atMs > BACKLOG_PROVES_AFTER_MS;
   }
 
   reschedule(): void {
@@ -66,7 +79,9 @@ export class SessionRun {
     const { assignment, openDestination, tables, log } = this.memory;
     const { signal } = this.ending;
     // The destination comes first: a process that has been replaced must learn so before it touches the source.
-    const destination = await openDestination(assignment, signal);
+    const destination = await openDestination(assignment, signal, (note) =>
+      log.note({ ...note, level: 'warning', notable: true }),
+    );
     const source = new Source(assignment, signal);
     await source.endEarlierBackends();
     const catalog = new CatalogWatcher(source, assignment.publication);
@@ -88,26 +103,15 @@ export class SessionRun {
 
   private async work(): Promise<void> {
     const session = await this.open();
-    const { catalog, tables, destination } = session;
+    const { catalog, tables } = session;
     const { checkpoint, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);
     this.memory.slotIsUnreadable = false;
 
-    const restarted = records.filter(({ shape, generation }) => generation < tables.generationOf(shape.oid));
-    if (restarted.length > 0)
-      await destination.saveTables(
-        [],
-        restarted.map(({ shape }) => shape.oid),
-      );
-    const isRestarted = new Set(restarted);
-    tables.load(
-      checkpoint,
-      records.filter((record) => !isRestarted.has(record)),
-      catalog.latest.tables,
-    );
+    tables.load(checkpoint, await takeUpRequestedCopies(session, records), catalog.latest.tables);
 
     const main = (this.main = new MainStream(session, checkpoint));
     const { publicationOid, seenAfterLsn } = catalog.latest;
-    this.startedAt = { checkpoint, walEnd: seenAfterLsn };
+    this.startedAt = { walEnd: seenAfterLsn, atMs: performance.now() };
     catalog.onRead = (changed) => {
       main.current?.nudge();
       catalog.forgetBefore(main.position);

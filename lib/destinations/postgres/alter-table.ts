@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { SchemaChanged } from '@/lib/engine/contract/destination';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
@@ -11,7 +11,7 @@ import { claimTable, confirmClaim, readOccupant, releaseClaim } from './ownershi
 
 async function renameTable(client: pg.Client, from: TableName, to: TableName, spareName: string): Promise<void> {
   if ((await readOccupant(client, to)).kind !== null) {
-    throw new CopyNeeded(`It was renamed to ${tableLabel(to)}, a name that is in use at the destination.`);
+    throw new SchemaChanged(`It was renamed to ${tableLabel(to)}, a name that is in use at the destination.`);
   }
   await ensureSchema(client, to.schema);
   // By way of a spare name, since either schema may have another table with the name in between.

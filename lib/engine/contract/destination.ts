@@ -21,6 +21,23 @@ export class CopyNeeded extends Error {}
 /** A copy is needed because the source's table was altered, so the setting On schema change decides whether it starts. */
 export class SchemaChanged extends CopyNeeded {}
 
+/** Not a failure: something moved on or needed room, and the same work is simply done again. */
+export class TryAgain extends DiagnosedError {
+  constructor(summary: string) {
+    super({ code: 'copy_restarted', summary });
+  }
+}
+
+/** A commit was not made, because of the table with this OID on the source. `cause` is that table's error. */
+export class CommitRefused extends Error {
+  constructor(
+    readonly oid: number,
+    cause: unknown,
+  ) {
+    super('A table kept the transaction from committing', { cause });
+  }
+}
+
 export const keyWasShared = (): CopyNeeded => new CopyNeeded('Two of its rows had the same key.');
 
 /** The transaction had failed before this write ran, through another table's. */
@@ -33,7 +50,10 @@ export interface NetChanges {
   truncated: boolean;
   /** With a key, only its columns count. Without, each stands for one row equal to it in every column's text. */
   deletes: Tuple[];
-  /** Rows whose key changed and that have unchanged columns. They move all at once, and may trade keys. */
+  /**
+   * Rows whose key changed and that have unchanged columns, or all such rows for a writer that `wantsEveryMove`. They
+   * move all at once, and may trade keys.
+   */
   moves: { old: Tuple; row: Tuple }[];
   /** May have unchanged columns. A row that is not there is inserted. */
   updates: Tuple[];
@@ -60,6 +80,8 @@ export type CopyText = AsyncIterable<Buffer>;
 export interface Writer {
   /** Whether `apply` may be called for further tables while earlier calls are under way. */
   readonly overlapsTables?: boolean;
+  /** Whether a whole row whose key changed comes as a move too, and not as a delete and an insert. */
+  readonly wantsEveryMove?: boolean;
   /** For a writer whose `load` wants some tables' parts in another of COPY's formats than text. */
   readonly loadFormat?: (shape: TableShape) => CopyFormat;
   /**
@@ -80,7 +102,7 @@ export interface Writer {
   load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void>;
   /** Replaces the rows for which `condition`, in Postgres's SQL, holds. */
   replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void>;
-  /** Durable when it returns. Fails if a later epoch has opened the destination. */
+  /** Durable when it returns. Fails if a later epoch has opened the destination, or with CommitRefused. */
   commit(progress: Progress): Promise<void>;
   /** Discards what is not committed. */
   close(): void;
@@ -108,5 +130,8 @@ export interface Destination {
   openSnapshot(signal: AbortSignal): Promise<DestinationSnapshot>;
 }
 
+/** Tells the operator something about a table that is no failure. The texts hold no row values. */
+export type NoteTable = (note: { table: TableName; code: string; text: string; hint: string }) => void;
+
 /** Fences out earlier epochs and ends their work. Every connection is cut when `signal` aborts. */
-export type OpenDestination = (assignment: Assignment, signal: AbortSignal) => Promise<Destination>;
+export type OpenDestination = (assignment: Assignment, signal: AbortSignal, note: NoteTable) => Promise<Destination>;

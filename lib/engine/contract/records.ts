@@ -1,6 +1,7 @@
 // What the engine keeps in a destination, as JSON, in the same transactions as the data. Positions are in Postgres's
 // notation, and each means: every transaction that committed before it is in the data, and none after.
 import type { Failure } from '@/lib/model/failure';
+import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 
 /** Which slot, of which history, the checkpoint belongs to. */
@@ -11,24 +12,37 @@ export interface StreamRecord {
   slotGeneration: number;
 }
 
+/** Why a table's rows can no longer be brought up to date from the WAL. */
+export interface Staleness {
+  reason: string;
+  bySchemaChange: boolean;
+  /** The operator asked for this copy by changing a setting, so its size is no objection. */
+  isRequested?: boolean;
+}
+
 export type TablePlace =
   /** Fed by the main stream, and as far along as the later of `position` and the pipeline's checkpoint. */
   | { kind: 'main'; position: string }
   /** At exactly `position`, with `slot` holding the WAL from there on. */
   | { kind: 'slot'; position: string; slot: string }
-  /** Its rows can no longer be brought up to date, so it awaits a copy that nobody asked for. */
-  | { kind: 'stale'; reason: string; bySchemaChange: boolean }
+  /** It awaits an automatic copy. */
+  | ({ kind: 'stale' } & Staleness)
   /** It ran out of attempts, and awaits a restart. */
   | { kind: 'halted'; failure: Failure };
+
+/** In place of a shape's position, where the table has a place on record but has not been loaded. */
+export const NEVER_WRITTEN = '0/0';
 
 export interface TableRecord {
   /** The shape that the destination's table has. */
   shape: TableShape;
-  /** A position no later than the moment that the shape was read from the catalog. */
+  /** A position no later than the moment that the shape was read from the catalog, or `NEVER_WRITTEN`. */
   shapeLsn: string;
-  /** The restart request that its copy answers. */
+  /** The restart request that its copy answers. After a later request, the record only says what the table looks like. */
   generation: number;
   /** It was excluded from initial sync, and so holds only the rows that have changed since. */
   startedEmpty: boolean;
+  /** The name under which it was excluded. */
+  excludedAs?: TableName;
   place: TablePlace;
 }

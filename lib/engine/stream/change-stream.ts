@@ -73,7 +73,7 @@ export class ChangeStream {
     private readonly writer: Writer,
     { slot, startLsn, keeper, isEager = false }: StreamOptions,
   ) {
-    this.routes = new Routes(session);
+    this.routes = new Routes(session, writer.wantsEveryMove ?? false);
     this.follower = new CatalogFollower(session, this.routes);
     this.router = new Router(this.routes, this.follower);
     this.position = startLsn;

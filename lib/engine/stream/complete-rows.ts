@@ -5,7 +5,7 @@ import { errorCode } from '@/lib/postgres/diagnose';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { CopyNeeded } from '../contract/destination';
+import { SchemaChanged } from '../contract/destination';
 import type { Source } from '../source';
 
 /** The missing values are the large ones, so few rows are held at a time. */
@@ -71,7 +71,7 @@ export async function* completeRows(
         if (!CHANGED_SINCE.includes(errorCode(error) ?? '')) throw error;
       });
     if (!found)
-      throw new CopyNeeded('A large value had to be read from the source, where the table has since changed.');
+      throw new SchemaChanged('A large value had to be read from the source, where the table has since changed.');
     const agrees = (values: TupleValue[]): boolean =>
       sent.get(keyOf(values))?.every((value, index) => value === undefined || value === values[index]) ?? false;
     yield found.filter(agrees).map(buildTuple);

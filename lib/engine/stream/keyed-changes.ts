@@ -1,7 +1,7 @@
 import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
-import { CopyNeeded, keyWasShared, type NetChanges } from '../contract/destination';
+import { SchemaChanged, keyWasShared, type NetChanges } from '../contract/destination';
 
 /** Collapses a run of one table's changes into their net effect. */
 export interface TableChanges {
@@ -38,6 +38,7 @@ export class KeyedChanges implements TableChanges {
     private readonly shape: TableShape,
     /** Whether stored rows may have been completed from the source, and so by their keys at a later time. */
     private readonly distrustsMoves = false,
+    private readonly wantsEveryMove = false,
   ) {
     const indexes = keyIndexes(shape);
     this.isKey = Array.from({ length: Math.max(...indexes) + 1 }, (_, index) => indexes.includes(index));
@@ -101,17 +102,17 @@ export class KeyedChanges implements TableChanges {
       const row = earlier ? fillUnchanged(entry.row, earlier) : entry.row;
       if (storedKey === key) {
         updates.push(row);
+      } else if (storedKey !== undefined && (hasUnchanged(row) ? !this.distrustsMoves : this.wantsEveryMove)) {
+        moves.push({ old: stored, row });
+        this.vacated.delete(storedKey);
       } else if (!hasUnchanged(row)) {
         this.discard(entry);
         arrivals.push([key, row]);
-      } else if (storedKey === undefined || this.distrustsMoves) {
+      } else {
         this.discard(entry);
         // Should it be left out, a later update must not find a former row under its key.
         if (this.shape.insertsMayCollide) deleted.set(key, row);
         incomplete.push(row);
-      } else {
-        moves.push({ old: stored, row });
-        this.vacated.delete(storedKey);
       }
     }
     for (const [key, holder] of this.vacated) deleted.set(key, holder);
@@ -123,7 +124,7 @@ export class KeyedChanges implements TableChanges {
 
   private keyOf(tuple: Tuple): TupleKey {
     const key = tupleKey(tuple, this.isKey);
-    if (key === undefined) throw new CopyNeeded('A change to it arrived without its key.');
+    if (key === undefined) throw new SchemaChanged('A change to it arrived without its key.');
     return key;
   }
 

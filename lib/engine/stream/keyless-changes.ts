@@ -1,5 +1,5 @@
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
-import { CopyNeeded } from '../contract/destination';
+import { SchemaChanged } from '../contract/destination';
 import type { TableChanges } from './keyed-changes';
 
 /** For a table whose rows are told apart only by all their values, and may be alike. */
@@ -12,12 +12,12 @@ export class KeylessChanges implements TableChanges {
 
   insert(row: Tuple): void {
     if (hasUnchanged(row))
-      throw new CopyNeeded('A row arrived without one of its values, and has no key to find it by.');
+      throw new SchemaChanged('A row arrived without one of its values, and has no key to find it by.');
     this.appended.push(row);
   }
 
   update(old: Tuple | null, row: Tuple): void {
-    if (!old) throw new CopyNeeded('An update to it arrived without the old row.');
+    if (!old) throw new SchemaChanged('An update to it arrived without the old row.');
     this.delete(old);
     this.insert(fillUnchanged(row, [old]));
   }

@@ -39,14 +39,19 @@ function applyKeyed(table, { truncated, deletes, moves, updates, inserts, incomp
   inserts.map(readValues).forEach(put);
 }
 
-test.for([false, true])(
-  'net changes leave a keyed table as the changes one by one would (may collide: %s)',
-  (insertsMayCollide) => {
+test.for([
+  [false, false],
+  [true, false],
+  [false, true],
+  [true, true],
+])(
+  'net changes leave a keyed table as the changes one by one would (may collide: %s, every move: %s)',
+  ([insertsMayCollide, wantsEveryMove]) => {
     const property = fc.property(fc.array(fc.array(operation, { maxLength: 25 }), { maxLength: 4 }), (batches) => {
       const [source, destination] = [new Map(), new Map()];
       let serial = 0;
       for (const batch of batches) {
-        const changes = new KeyedChanges(testShape(['id', 'v', 'large'], { insertsMayCollide }));
+        const changes = new KeyedChanges(testShape(['id', 'v', 'large'], { insertsMayCollide }), false, wantsEveryMove);
         for (const { kind, key, newKey, value, keepsLarge } of batch) {
           const old = source.get(key);
           const oldKey = buildTuple([key, null, null]);

@@ -3,10 +3,10 @@ import type { TableShape } from '@/lib/model/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
-import { CopyNeeded } from '../contract/destination';
+import { CopyNeeded, SchemaChanged } from '../contract/destination';
 import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
-import { LEFT_PUBLICATION } from '../tables/synced-table';
+import { LEFT_PUBLICATION, stalenessOf } from '../tables/synced-table';
 import type { CatalogFollower } from './catalog-follower';
 import { newLabelTest } from './enum-labels';
 import { schemaChange, type Route, type Routes } from './routes';
@@ -93,9 +93,9 @@ export class Router {
         changes.insert(change.row);
         tally.inserts++;
       } else if (shape.key.length === 0 && shape.leaves === null && !relation.identityIsFull) {
-        throw new CopyNeeded('Its key changed.');
+        throw new SchemaChanged('Its key changed.');
       } else if (route.fitting?.mayMistakeRows) {
-        throw new CopyNeeded('A partition was attached whose rows may share keys with others.');
+        throw new SchemaChanged('A partition was attached whose rows may share keys with others.');
       } else if (change.tag === 'update') {
         changes.update(change.old, change.row);
         tally.updates++;
@@ -108,7 +108,7 @@ export class Router {
       // What it has in this batch may now be inconsistent, and the copy makes it moot.
       const { steps } = this.routes.batch;
       steps.splice(steps.indexOf(step), 1);
-      this.routes.retire(route, schemaChange(error.message));
+      this.routes.retire(route, stalenessOf(error));
     }
   }
 }

@@ -3,12 +3,12 @@ import { isSameTable } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
-import type { TableRecord } from '../contract/records';
+import type { Staleness, TableRecord } from '../contract/records';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { planChange } from '../schema/plan-change';
 import { mayHideAnotherColumn } from '../schema/stream-shape';
 import type { Session } from '../session-context';
-import type { Staleness, SyncedTable } from '../tables/synced-table';
+import type { SyncedTable } from '../tables/synced-table';
 import { Batch, Outcome, type ChangesStep } from './batch';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
@@ -37,7 +37,10 @@ export class Routes {
   additions = 0;
   private readonly byOid = new Map<number, Route>();
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly session: Session,
+    private readonly wantsEveryMove: boolean,
+  ) {}
 
   get entries(): Route[] {
     return [...this.byOid.values()];
@@ -78,7 +81,8 @@ export class Routes {
     const { shape, startedEmpty } = record;
     // Where deletes are not published, a row that is read again may be gone from the source and meant to stay.
     const distrustsMoves = (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
-    const changes = shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves) : new KeylessChanges();
+    const changes =
+      shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves, this.wantsEveryMove) : new KeylessChanges();
     const tally = this.outcome.tallyOf(table);
     route.step = { kind: 'changes', table, shape, startedEmpty, changes, partialXids: new Set(), tally };
     this.batch.steps.push(route.step);

@@ -1,10 +1,10 @@
 import type { Lsn } from '@/lib/model/lsn';
-import type { Writer } from '../contract/destination';
+import { CommitRefused, type Writer } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
 import { failpoint } from '../contract/failpoint';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
-import type { Batch, Outcome } from './batch';
+import { TableTrouble, type Batch, type Outcome } from './batch';
 import type { Routes } from './routes';
 import { writeBatch } from './write-batch';
 
@@ -76,7 +76,13 @@ export class StreamWrites {
     if (batch.steps.length > 0) failpoint(commit ? 'batch-written' : 'batch-part-written');
     if (commit) {
       const { position, checkpoint, outcome } = commit;
-      await this.writer.commit({ position, checkpoint, records: [...outcome.records.values()] });
+      await this.writer
+        .commit({ position, checkpoint, records: [...outcome.records.values()] })
+        .catch((error: unknown) => {
+          if (!(error instanceof CommitRefused)) throw error;
+          const table = tables.all.find(({ oid }) => oid === error.oid);
+          throw table ? new TableTrouble(table, error.cause) : error.cause;
+        });
       if (batch.steps.length > 0) failpoint('batch-committed');
       this.storedLsn = position;
       for (const [table, tally] of outcome.tallies) tables.countApplied(table, tally);

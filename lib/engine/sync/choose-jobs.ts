@@ -1,5 +1,5 @@
 import { tableKey } from '@/lib/model/table-name';
-import type { SyncedTable } from '../tables/synced-table';
+import { namesOf, type SyncedTable } from '../tables/synced-table';
 
 /** Tables below this size share a slot, since making one and handing over would take longer than their copies. */
 const SMALL_TABLE_BYTES = 4 * 1024 * 1024;
@@ -14,7 +14,7 @@ export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
     tables
       .flatMap(({ record, hasPosition, job }) => [
         ...(record && hasPosition ? [record.shape] : []),
-        ...(job ? [job.name] : []),
+        ...(job ? namesOf(job) : []),
       ])
       .map(tableKey),
   );

@@ -82,7 +82,7 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
       const format = writer.loadFormat?.(shape);
       parts = readers.map((one, index) => one.rows(shape, ranges[index], { format, meter }));
     }
-    await writer.load(shape, parts);
+    await writer.load(shape, parts, table.job?.previous);
     failpoint('table-loaded');
     const position = formatLsn(slot.consistentLsn);
     const place = { kind: 'slot', slot: slot.name, position } as const;
@@ -91,6 +91,7 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
       shapeLsn: position,
       generation: table.generation,
       startedEmpty: !withRows,
+      ...(!withRows && { excludedAs: { schema: shape.schema, name: shape.name } }),
       place,
     };
     await writer.commit({ position: slot.consistentLsn, records: [record] });

@@ -2,12 +2,12 @@ import { DiagnosedError } from '@/lib/model/failure';
 import { isSameTable } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
-import type { Writer } from '../contract/destination';
+import { TryAgain, type Writer } from '../contract/destination';
 import { failpoint } from '../contract/failpoint';
 import { copyTable } from './copy-table';
 import { createSlotVisibly } from './create-slot';
 import { blame, type Job } from './job-context';
-import { lockedOnSource, SnapshotReader, TryAgain } from './snapshot-reader';
+import { lockedOnSource, SnapshotReader } from './snapshot-reader';
 
 /**
  * A table that joins a publication loses the earlier rows of transactions then open. Making a slot waits those out,

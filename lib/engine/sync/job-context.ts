@@ -1,9 +1,8 @@
 import type { Step } from '@/lib/model/failure';
-import { CopyNeeded, DestinationDown } from '../contract/destination';
+import { CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '../contract/destination';
 import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';
-import type { SyncedTable } from '../tables/synced-table';
-import { TryAgain } from './snapshot-reader';
+import { stalenessOf, type SyncedTable } from '../tables/synced-table';
 
 const TRY_AGAIN_AFTER_MS = 1000;
 
@@ -21,10 +20,11 @@ export interface Job {
 }
 
 /** Decides what an error means for one table of a job. Rethrows one that concerns the whole job. */
-export function blame({ session, signal }: Job, table: SyncedTable, step: Step, error: unknown): void {
+export function blame({ session, signal }: Job, table: SyncedTable, step: Step, thrown: unknown): void {
+  const error = thrown instanceof CommitRefused ? thrown.cause : thrown;
   if (error instanceof DestinationDown || signal.aborted) throw error;
   if (error instanceof CopyNeeded && table.hasPosition) {
-    table.condemn({ reason: error.message, bySchemaChange: true });
+    table.condemn(stalenessOf(error));
   } else if (error instanceof TryAgain) {
     session.log.note({ level: 'warning', code: error.diagnosis.code, text: error.message, table: table.shape });
     table.notBeforeMs = Date.now() + TRY_AGAIN_AFTER_MS;

@@ -4,7 +4,7 @@ import { formatLsn, parseLsn } from '@/lib/model/lsn';
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { closeConnection } from '@/lib/postgres/connection';
 import type { NewSlot } from '@/lib/postgres/replication-commands';
-import { CopyNeeded } from '../contract/destination';
+import { CopyNeeded, SchemaChanged } from '../contract/destination';
 import { failpoint } from '../contract/failpoint';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
@@ -43,7 +43,7 @@ async function replaceChangedPartitions(
     const shape = (await reader.readShapes([table.oid])).get(table.oid);
     if (!shape) throw new CopyNeeded(LEFT_PUBLICATION.reason);
     const plan = planChange(record.shape, shape);
-    if (plan.kind === 'copy') throw new CopyNeeded(plan.reason);
+    if (plan.kind === 'copy') throw new SchemaChanged(plan.reason);
     if (plan.kind === 'keep') return;
     if (plan.kind === 'unknown') throw lockedOnSource();
     await refuseIfTooLarge(session, plan.leafOids);

@@ -1,10 +1,10 @@
 import { isKeyPerPartition } from '@/lib/model/table-shape';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { CopyNeeded } from '../contract/destination';
+import { SchemaChanged } from '../contract/destination';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
-import type { SyncedTable } from '../tables/synced-table';
+import { stalenessOf, type SyncedTable } from '../tables/synced-table';
 import { catchUp } from './hand-over';
 import { loadTables } from './initial-load';
 import { blame, type Job } from './job-context';
@@ -40,7 +40,7 @@ async function attempt(
     if (error instanceof TableTrouble) {
       blame(job, error.table, step, error.cause);
     } else if (error instanceof SlotLost) {
-      for (const table of tables) table.condemn({ reason: error.message, bySchemaChange: false });
+      for (const table of tables) table.condemn(stalenessOf(error));
     } else if (!waitsForRoom(job, error)) {
       for (const table of tables) blame(job, table, step, error);
     }
@@ -57,9 +57,9 @@ export async function runJob(job: Job): Promise<void> {
     // A replay that a change to the table has doomed would otherwise fail for ever, never reaching that change.
     for (const table of job.tables) {
       const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
-      if (plan?.kind === 'copy') blame(job, table, 'ingestion', new CopyNeeded(plan.reason));
+      if (plan?.kind === 'copy') blame(job, table, 'ingestion', new SchemaChanged(plan.reason));
       if (plan?.kind === 'refresh' && isKeyPerPartition(table.shape)) {
-        blame(job, table, 'ingestion', new CopyNeeded('A partition was emptied and its keys used again.'));
+        blame(job, table, 'ingestion', new SchemaChanged('A partition was emptied and its keys used again.'));
       }
     }
     if (job.tables.some(({ staleness }) => staleness)) return;

@@ -11,6 +11,8 @@ import type { Job } from './job-context';
 import { runJob } from './run-job';
 import { reviewAutomaticCopies, settlePlaces } from './settle-places';
 
+const UNREACHABLE = 'destination_unreachable';
+
 /** Decides what happens to each table that is not simply Live, and runs the table sync workers. */
 export class Scheduler {
   private readonly running = new Map<Job, { cancel: AbortController; done: Promise<void> }>();
@@ -78,8 +80,10 @@ export class Scheduler {
     const cancel = new AbortController();
     const signal = AbortSignal.any([session.signal, cancel.signal]);
     const job: Job = { session, main, tables, slot, copies, signal, checkedInAt: () => null };
-    for (const table of tables)
-      table.job = { name: table.shape, slot: table.slot, checkedInAt: () => job.checkedInAt() };
+    for (const table of tables) {
+      const previous = copies ? session.tables.previousShape(table) : undefined;
+      table.job = { name: table.shape, previous, slot: table.slot, checkedInAt: () => job.checkedInAt() };
+    }
     this.running.set(job, { cancel, done: this.work(job) });
   }
 
@@ -89,10 +93,14 @@ export class Scheduler {
       await runJob(job).catch((error: unknown) => {
         if (error instanceof DestinationDown || !job.signal.aborted) throw error;
       });
+      if (!session.signal.aborted) for (const table of job.tables) table.hasUnprovenWork = false;
       // Dropped before the worker counts as free, since the next job may need its room.
       const isNeeded = session.tables.all.some(({ slot }) => slot === job.slot);
       if (!isNeeded) await session.source.control.use((client) => dropSlot(client, job.slot));
     } catch (error) {
+      // A lost connection is over once there is a new one. A full disk may only show when the same rows are written.
+      if (error instanceof DestinationDown && !session.signal.aborted && error.diagnosis.code !== UNREACHABLE)
+        for (const table of job.tables) table.hasUnprovenWork = table.place?.kind !== 'main';
       session.fail(error);
     }
     for (const table of job.tables) table.job = undefined;

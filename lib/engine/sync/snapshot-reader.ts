@@ -10,6 +10,7 @@ import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers
 import { onlyRow } from '@/lib/postgres/only-row';
 import type { WatchedConnection } from '@/lib/postgres/silence-watch';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { TryAgain } from '../contract/destination';
 import type { Session } from '../session-context';
 
 const BLOCKING_CHECK_MS = 1000;
@@ -17,13 +18,6 @@ const BLOCKING_CHECK_MS = 1000;
 // With the interval between checks, nobody waits for more than five seconds.
 const BLOCKING_SQL = `
   select from pg_locks where not granted and waitstart < clock_timestamp() - interval '3.5s' and $1 = any (pg_blocking_pids(pid))`;
-
-/** Not a failure: the source moved on or needed room, and the same work is simply done again. */
-export class TryAgain extends DiagnosedError {
-  constructor(summary: string) {
-    super({ code: 'copy_restarted', summary });
-  }
-}
 
 export const lockedOnSource = (): DiagnosedError =>
   new DiagnosedError({

@@ -2,7 +2,7 @@ import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes, formatRoughDuration } from '@/lib/model/format';
 import { isInInitialSync, type Settings } from '@/lib/model/settings';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
-import type { Staleness } from './synced-table';
+import type { Staleness } from '../contract/records';
 
 const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
 const MOST_COPIES_FOR_SHARED_KEYS = 3;
@@ -12,7 +12,7 @@ export function objectToAutomaticCopy(
   settings: Settings,
   table: TableShape,
   sizeBytes: number,
-  { reason, bySchemaChange }: Staleness,
+  { reason, bySchemaChange, isRequested }: Staleness,
   recentCopies: number,
 ): DiagnosedError | undefined {
   const objection = (code: string, why: string, hint: string): DiagnosedError =>
@@ -47,7 +47,7 @@ export function objectToAutomaticCopy(
       'Give the table a primary key, or set REPLICA IDENTITY FULL on each partition. Then restart replication for it.',
     );
   }
-  if (sizeBytes > settings.maxAutomaticCopyBytes) {
+  if (sizeBytes > settings.maxAutomaticCopyBytes && !isRequested) {
     const estimate = formatRoughDuration(sizeBytes / ASSUMED_BYTES_PER_MS);
     return objection(
       'copy_too_large',

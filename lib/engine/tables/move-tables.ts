@@ -1,13 +1,14 @@
-import type { TablePlace } from '../contract/records';
+import { NEVER_WRITTEN, type Staleness, type TablePlace } from '../contract/records';
 import type { Session } from '../session-context';
-import type { Staleness, SyncedTable } from './synced-table';
+import type { SyncedTable } from './synced-table';
 
 /** Stores a new place for each table. No stream may be feeding them, unless it is held. */
 export async function moveTables(session: Session, moves: [SyncedTable, TablePlace][]): Promise<void> {
   if (moves.length === 0) return;
   const stored = moves.map(([table, place]) => {
-    const { shape, generation } = table;
-    return { table, record: { shape, shapeLsn: '0/0', generation, startedEmpty: false, ...table.record, place } };
+    const { shape, generation, superseded } = table;
+    const first = { shape, shapeLsn: NEVER_WRITTEN, startedEmpty: false, ...superseded, generation };
+    return { table, record: { ...(table.record ?? first), place } };
   });
   await session.destination.saveTables(stored.map(({ record }) => record));
   for (const { table, record } of stored) session.tables.noteStored(table, record);

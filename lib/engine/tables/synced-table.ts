@@ -4,14 +4,14 @@ import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
-import type { TableRecord } from '../contract/records';
+import { SchemaChanged, type CopyNeeded } from '../contract/destination';
+import type { Staleness, TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 import type { Incidents } from '../incidents';
 import { planChange } from '../schema/plan-change';
 
-export interface Staleness {
-  reason: string;
-  bySchemaChange: boolean;
+export function stalenessOf(error: CopyNeeded): Staleness {
+  return { reason: error.message, bySchemaChange: error instanceof SchemaChanged };
 }
 
 export const LEFT_PUBLICATION: Staleness = { reason: 'It left the publication for a time.', bySchemaChange: false };
@@ -23,8 +23,15 @@ const HOUR_MS = 3_600_000;
 export interface RunningJob {
   /** The name under which it may write the table. */
   name: TableName;
+  /** The shape that the destination's table has, where a copy is to bring that table along. */
+  previous: TableShape | undefined;
   slot: string | undefined;
   checkedInAt: () => Date | null;
+}
+
+/** The destination's tables that a job may write or rename. */
+export function namesOf({ name, previous }: RunningJob): TableName[] {
+  return previous ? [name, previous] : [name];
 }
 
 /** All that the process knows of one source table. It outlives sessions; only `record` outlives the process. */
@@ -34,6 +41,10 @@ export class SyncedTable {
   isPaused = false;
   /** As committed in the destination. Without one, the table awaits its first copy or one that was asked for. */
   record: TableRecord | undefined;
+  /** The record from before a restart that was asked for. The destination's table keeps that shape until the copy. */
+  superseded: TableRecord | undefined;
+  /** The destination failed as a whole while this table's job was writing, and that work has not been done since. */
+  hasUnprovenWork = false;
   /** Some of its partitions have to be copied again. */
   needsRefresh = false;
   /** Rows that were left out, having changed again on the source, arrive by this position. */

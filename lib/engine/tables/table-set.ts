@@ -4,12 +4,12 @@ import { isSameTable, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { diagnose } from '@/lib/postgres/diagnose';
 import type { Assignment, Wishes } from '../contract/assignment';
-import type { TableRecord } from '../contract/records';
+import { NEVER_WRITTEN, type TableRecord } from '../contract/records';
 import type { Report } from '../contract/report';
 import type { EventLog } from '../event-log';
 import { Incidents } from '../incidents';
 import type { Tally } from '../stream/batch';
-import { SyncedTable } from './synced-table';
+import { namesOf, SyncedTable } from './synced-table';
 
 /** The tables that are published or have a record, and what has been reported about them. */
 export class TableSet {
@@ -36,9 +36,9 @@ export class TableSet {
     for (const table of this.tables.values()) table.isPaused = this.paused.has(table.oid);
   }
 
-  /** The latest restart request for a table. */
-  generationOf(oid: number): number {
-    return Math.max(this.assignment.generation, this.assignment.tableGenerations[oid] ?? 0);
+  /** Whether a restart of the table has been asked for since this record's copy was made. */
+  isSuperseded({ shape, generation }: TableRecord): boolean {
+    return generation < this.generationOf(shape.oid);
   }
 
   /** At the start of a session, takes the destination's word for where each table is. */
@@ -46,12 +46,15 @@ export class TableSet {
     this.mainLsn = checkpoint;
     const stored = new Map(records.map((record) => [this.ensure(record.shape), record]));
     for (const table of this.tables.values()) {
+      const found = stored.get(table);
+      const record = found && !this.isSuperseded(found) ? found : undefined;
       // A recreated slot gives every table a fresh start, also one that had ended in Error.
-      if (table.record && !stored.has(table)) {
+      if (table.record && !record) {
         table.incidents.clear();
         table.blockedBy = undefined;
       }
-      table.record = stored.get(table);
+      table.record = record;
+      table.superseded = record ? undefined : found;
       table.needsRefresh = false;
     }
     this.publish(published);
@@ -76,7 +79,23 @@ export class TableSet {
   }
 
   isBeingLoadedAs(name: TableName): boolean {
-    return this.all.some(({ job, hasPosition }) => job && !hasPosition && isSameTable(job.name, name));
+    return this.all.some(
+      ({ job, hasPosition }) => job && !hasPosition && namesOf(job).some((one) => isSameTable(one, name)),
+    );
+  }
+
+  /**
+   * The shape under which the table was last written, unless another table has or had that name. The destination's
+   * table of that name is then the other's, or is about to become so.
+   */
+  previousShape(table: SyncedTable): TableShape | undefined {
+    const { shape, shapeLsn } = table.record ?? table.superseded ?? {};
+    if (!shape || shapeLsn === NEVER_WRITTEN) return undefined;
+    const bearsName = (other: SyncedTable): boolean =>
+      [other.shape, other.record?.shape, other.job?.name].some((name) => name && isSameTable(name, shape));
+    const isContested =
+      !isSameTable(shape, table.shape) && this.all.some((other) => other !== table && bearsName(other));
+    return isContested ? undefined : shape;
   }
 
   /** Call once a record is committed. */
@@ -128,6 +147,10 @@ export class TableSet {
     const publishedOids = this.listChanged ? published.map(({ oid }) => oid) : null;
     this.listChanged = false;
     return { tables, publishedOids, rowsApplied: this.rowsApplied };
+  }
+
+  private generationOf(oid: number): number {
+    return Math.max(this.assignment.generation, this.assignment.tableGenerations[oid] ?? 0);
   }
 
   private ensure(shape: TableShape): SyncedTable {

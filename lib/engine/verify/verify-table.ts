@@ -3,12 +3,12 @@ import type { Comparison, TableVerdict } from '@/lib/model/verdict';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { rowDigests } from '@/lib/postgres/row-digests';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { DestinationDown } from '../contract/destination';
+import { CopyNeeded, DestinationDown } from '../contract/destination';
 import type { TableRecord } from '../contract/records';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
 import { SnapshotReader } from '../sync/snapshot-reader';
-import type { SyncedTable } from '../tables/synced-table';
+import { stalenessOf, type SyncedTable } from '../tables/synced-table';
 import type { MeetingPoint } from './meeting-point';
 
 const MOST_ATTEMPTS = 3;
@@ -66,13 +66,17 @@ export class TableVerifier {
       try {
         const { isEqual, ...found } = await this.compare(reader, shape, onProgress);
         if (isEqual) return { result: 'equal', reason: null, ...found };
-        // Names resolve by today's catalog on both sides, whatever the snapshot.
-        const current = (await this.session.catalog.read()).tables.get(table.oid);
-        return keepsDefinition(shape, current) ? { result: 'different', reason: null, ...found } : skipped(CHANGING);
+        return (await this.hasChanged(shape)) ? skipped(CHANGING) : { result: 'different', reason: null, ...found };
       } catch (error) {
         this.close();
         if (error instanceof DestinationDown || this.signal.aborted) throw error;
         if (reader.gaveWay && attempt < MOST_ATTEMPTS) continue;
+        if (error instanceof CopyNeeded) {
+          if (await this.hasChanged(shape)) return skipped(CHANGING);
+          // One that has left the main stream meanwhile was found out by another check, and may be whole again.
+          if (table.place === record.place) table.condemn(stalenessOf(error));
+          return { ...skipped(error.message), result: 'different' };
+        }
         const { diagnosis, cause } = reader.explain(error);
         const changed = diagnosis.code === 'copy_restarted' || errorCode(cause) === SQLSTATE.undefinedColumn;
         return skipped(changed ? CHANGING : diagnosis.summary);
@@ -83,6 +87,11 @@ export class TableVerifier {
   close(): void {
     this.reader?.close();
     this.reader = undefined;
+  }
+
+  /** Names resolve by today's catalog on both sides, whatever the snapshot, so a later change can look like a difference. */
+  private async hasChanged(shape: TableShape): Promise<boolean> {
+    return !keepsDefinition(shape, (await this.session.catalog.read()).tables.get(shape.oid));
   }
 
   private async openReader(): Promise<SnapshotReader> {

@@ -25,7 +25,7 @@ interface PublicationRow {
   truncate: boolean;
 }
 
-interface TableRow extends Omit<
+export interface TableRow extends Omit<
   TableShape,
   'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'omitsOperations' | 'publishes' | 'problem'
 > {
@@ -73,6 +73,18 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
   };
 }
 
+export async function toShapes(
+  client: pg.Client,
+  rows: TableRow[],
+  publication: PublicationRow,
+): Promise<TableShape[]> {
+  const types = await readTypes(
+    client,
+    rows.flatMap(({ columns }) => columns),
+  );
+  return rows.map((row) => toShape(row, publication, types));
+}
+
 /**
  * The shape of every published table, or of those in `onlyOids`; null if there is no such publication. A lock that is
  * taken on a filtered or partitioned table while this runs makes it wait, so the session needs a `lock_timeout`.
@@ -91,14 +103,10 @@ export async function readPublication(
   const [publication] = found.rows;
   if (!publication) return null;
   const { rows } = await client.query<TableRow>(publishedTablesSql(publication.version), [publication.oid, onlyOids]);
-  const types = await readTypes(
-    client,
-    rows.flatMap(({ columns }) => columns),
-  );
   const hasPartitions = rows.some(({ leaves, membership }) => leaves !== null || membership.includes('attached'));
   return {
     oid: publication.oid,
-    tables: rows.map((row) => toShape(row, publication, types)),
+    tables: await toShapes(client, rows, publication),
     hasStaleRouting: hasPartitions && publication.version < FOLLOWS_ATTACHMENTS,
   };
 }
