@@ -35,6 +35,21 @@ async function loadNext(httpServer: Server, { host, port }: Environment): Promis
   return app.getRequestHandler();
 }
 
+/**
+ * Next.js answers 500 where a route's parameter is not percent-encoded UTF-8, as with `%FF` or a link cut short at `%2`.
+ * With its percent signs escaped, such a path names nothing, and gets the route's or page's ordinary 404.
+ */
+function withDecodablePath(url: string): string {
+  return url.replace(/^[^?]*/, (path) => {
+    try {
+      decodeURIComponent(path);
+      return path;
+    } catch {
+      return path.replaceAll('%', '%25');
+    }
+  });
+}
+
 async function close(server: Server): Promise<void> {
   await Promise.race([once(server.close(), 'close'), sleep(LAST_REQUESTS_MS)]);
   server.closeAllConnections();
@@ -50,6 +65,7 @@ export async function listen(environment: Environment, lifetime: Lifetime): Prom
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   const opened = new Promise<Handler>((resolve) => server.once('opened', resolve));
   server.on('request', (request, response) => {
+    request.url &&= withDecodablePath(request.url);
     opened
       .then((handle) => handle(request, response))
       .catch((err: unknown) => {
