@@ -4,12 +4,13 @@ import { cache } from 'react';
 import { appStore, type Store } from '@/lib/control/app-store';
 import { authenticate, type Caller } from '@/lib/control/authenticate';
 import { ControlError } from '@/lib/control/control-error';
+import { whileStoreAnswers } from '@/lib/control/store-outage';
 import { safeNextPath } from '@/lib/model/next-path';
 import { PAGE_URL_HEADER, sessionCookieName, signInPath } from './session-cookie';
 
 export const currentActor = cache(async (): Promise<Caller | null> => {
   const session = (await cookies()).get(sessionCookieName(await headers()))?.value;
-  return authenticate(appStore(), { session });
+  return whileStoreAnswers(appStore(), authenticate(appStore(), { session }));
 });
 
 /** Every signed-in page begins here. A layout cannot do it for them, as pages render alongside it. */
@@ -21,7 +22,7 @@ export async function requireAccess(): Promise<{ store: Store; actor: Caller }> 
 
 export async function orNotFound<Result>(read: Promise<Result>): Promise<Result> {
   try {
-    return await read;
+    return await whileStoreAnswers(appStore(), read);
   } catch (error) {
     if (error instanceof ControlError && error.status === 404) notFound();
     throw error;

@@ -2,12 +2,13 @@ import type { NextRequest } from 'next/server';
 import type { z } from 'zod';
 import { appStore, type Store } from '@/lib/control/app-store';
 import { authenticate, type Caller } from '@/lib/control/authenticate';
-import { checkHealth } from '@/lib/control/check-health';
 import { ControlError } from '@/lib/control/control-error';
+import { STORE_UNAVAILABLE, whileStoreAnswers } from '@/lib/control/store-outage';
 import { WRONG_TOKEN_LIMIT } from '@/lib/control/wrong-tokens';
 import { getConfig } from '@/lib/host/config';
 import { logger } from '@/lib/host/logger';
 import { hasRole, roleNeeded, type Role } from '@/lib/model/access';
+import { visibleTo } from '@/lib/model/row-values';
 import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery, refuseUnstorable } from './read-input';
 
@@ -44,12 +45,6 @@ export interface Handler<Param extends string = string> {
   operation: Operation;
 }
 
-export const STORE_UNAVAILABLE = new ControlError(503, {
-  code: 'store_unavailable',
-  message: "Tailrace's state store cannot be reached.",
-  hint: 'Running pipelines go on meanwhile. Check that its Postgres server is up.',
-});
-
 function isCrossOrigin({ headers }: NextRequest): boolean {
   const site = headers.get('sec-fetch-site');
   if (site !== null) return site !== 'same-origin' && site !== 'none';
@@ -79,7 +74,7 @@ async function authorize(request: NextRequest, store: Store, needed: Role): Prom
 
 async function explain(error: unknown, store: Store): Promise<ControlError> {
   if (error instanceof ControlError) return error;
-  if (!(await checkHealth(store))) return STORE_UNAVAILABLE;
+  if (!(await store.isAnswering())) return STORE_UNAVAILABLE;
   logger.error({ err: error }, 'A request failed.');
   return new ControlError(500, {
     code: 'internal',
@@ -104,11 +99,12 @@ function serve<Param extends string, Body, Query, Admitted>(
     if (!['GET', 'HEAD'].includes(request.method) && isCrossOrigin(request)) {
       throw new ControlError(403, { code: 'cross_origin', message: 'Changes are not accepted from another origin.' });
     }
-    const admitted = await admit(request, store);
+    // Watched apart from the handler, so that a request which was refused here is not carried out once the store is back.
+    const admitted = await whileStoreAnswers(store, admit(request, store));
     for (const [name, value] of Object.entries({ ...params })) refuseUnstorable(name, value);
     const body = (operation.body && (await readBody(request, operation.body))) as Body;
     const query = (operation.query && readQuery(request, operation.query)) as Query;
-    return handle({ request, store, params, body, query }, admitted);
+    return whileStoreAnswers(store, handle({ request, store, params, body, query }, admitted));
   };
   const respond = async (request: NextRequest, context: Parameters<Handler<Param>>[1]): Promise<Response> => {
     const store = appStore();
@@ -131,15 +127,18 @@ export function openRoute<Param extends string = never, Body = undefined, Query 
   return serve({ ...operation, role: 'anyone' }, () => Promise.resolve(), handle);
 }
 
-/** A route for tokens of the operation's role and above. `actor` is the token's name. */
+/**
+ * A route for tokens of the operation's role and above. `actor` is the token's name. Row values are taken out of what it
+ * gives a viewer, unless that is a ready-made Response, whose maker has to call `visibleTo`.
+ */
 export function route<Param extends string = never, Body = undefined, Query = undefined, Data = void>(
   operation: Operation<Param, Body, Query, Data> & { role: Role },
-  handle: (call: Call<Param, Body, Query> & { actor: string; tokenId: string }) => Answer<Data>,
+  handle: (call: Call<Param, Body, Query> & { actor: string; caller: Caller }) => Answer<Data>,
 ): Handler<Param> {
   return serve(
     operation,
     (request, store) => authorize(request, store, operation.role),
-    (call, { name, tokenId }) => handle({ ...call, actor: name, tokenId }),
+    async (call, caller) => visibleTo(caller, await handle({ ...call, actor: caller.name, caller })),
   );
 }
 

@@ -1,19 +1,32 @@
+import type { Actor } from '@/lib/model/access';
 import type { LogEntry, Page } from '@/lib/model/api/logs';
 import type { LogQuery } from '@/lib/model/api/queries';
-import { selectLogs, type LogRow } from '@/lib/store/logs';
+import { mayReadRowValues } from '@/lib/model/row-values';
+import { selectLogs, type LogRow, type Wording } from '@/lib/store/logs';
 import type { Store } from '@/lib/store/store';
 
 const PAGE_SIZE = 100;
 
 /** `wording` is `summary` for anyone who may not see rows. */
-export function toLogEntry(row: LogRow, wording: 'message' | 'summary'): LogEntry {
-  const { id, pipelineId, pipelineName, tableSchema, tableName, level, code, hint, count } = row;
+export function toLogEntry(row: LogRow, wording: Wording): LogEntry {
+  const { id, pipelineId, pipelineName, tableSchema, tableName, level, code, summary, hint, count } = row;
   const table = tableSchema === null || tableName === null ? null : { schema: tableSchema, name: tableName };
   const [firstAt, at] = [row.firstAt.toISOString(), row.at.toISOString()];
-  return { id, pipelineId, pipelineName, table, level, code, message: row[wording], hint, count, firstAt, at };
+  return { id, pipelineId, pipelineName, table, level, code, summary, message: row[wording], hint, count, firstAt, at };
 }
 
-export async function listLogs(store: Store, query: LogQuery = {}, pageSize = PAGE_SIZE): Promise<Page<LogEntry>> {
-  const { entries, nextCursor } = await selectLogs(store.db, query, pageSize);
+/** A search covers only what its reader may see, since which entries match would otherwise give a hidden value away. */
+export async function listLogs(
+  store: Store,
+  query: LogQuery = {},
+  reader: Actor | null = null,
+  pageSize = PAGE_SIZE,
+): Promise<Page<LogEntry>> {
+  const { entries, nextCursor } = await selectLogs(
+    store.db,
+    query,
+    pageSize,
+    mayReadRowValues(reader) ? 'message' : 'summary',
+  );
   return { entries: entries.map((row) => toLogEntry(row, 'message')), nextCursor };
 }

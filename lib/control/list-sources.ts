@@ -9,7 +9,7 @@ export function describeSource(source: SourceRow, { reading, error }: LiveGlimps
     name: source.name,
     ...source.address,
     reachable: isReachable({ reading, error }),
-    error: error && { message: error.message, hint: error.hint },
+    error,
     serverVersion: reading?.serverVersion ?? null,
     walLevel: reading?.walLevel ?? null,
     pipelineCount,

@@ -30,7 +30,7 @@ test('a value in a rejected row or a row filter reaches the operator, but neithe
   await eventually(async () =>
     expect((await listLogs(store, { table: 'users', search: 'copy_needed' })).entries).not.toEqual([]),
   );
-  expect((await listLogs(store, { search: MARKER })).entries).not.toEqual([]);
+  expect((await listLogs(store, { search: MARKER }, { name: 'tester', role: 'operator' })).entries).not.toEqual([]);
 
   const share = await createShare(store, 'Named Person', id, {});
   for (const view of [

@@ -3,8 +3,14 @@ export const ROLES = ['viewer', 'operator', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
 export const ROLE_LABELS: Record<Role, { label: string; description: string }> = {
-  viewer: { label: 'Viewer', description: 'Reads the dashboard, the API and metrics. Changes nothing.' },
-  operator: { label: 'Operator', description: 'Also starts, stops, restarts, recreates slots, verifies and shares.' },
+  viewer: {
+    label: 'Viewer',
+    description: 'Reads the dashboard, the API and metrics, but no row values. Changes nothing.',
+  },
+  operator: {
+    label: 'Operator',
+    description: 'Also reads errors in full and example keys, and starts, stops, restarts, verifies and shares.',
+  },
   admin: { label: 'Admin', description: 'Also manages connections, pipelines, alerts and tokens.' },
 };
 

@@ -12,6 +12,9 @@ import type { Queries } from './store';
 
 export type LogRow = typeof logs.$inferSelect & { pipelineName: string };
 
+/** An entry's message may quote rows, and its summary does not. */
+export type Wording = 'message' | 'summary';
+
 /** An event and its repeats, from `firstAt` to `at`. */
 export interface FoldedEvent extends EngineEvent {
   count: number;
@@ -44,9 +47,9 @@ export async function appendLogs(tx: Queries, pipelineId: string, events: Folded
     from event where repeats is null order by place`);
 }
 
-function matching({ pipeline, table, level, range, search }: LogQuery): SQL | undefined {
+function matching({ pipeline, table, level, range, search }: LogQuery, searched: Wording): SQL | undefined {
   const label = sql`${logs.tableSchema} || '.' || ${logs.tableName}`;
-  const text = sql`concat_ws(' ', ${logs.message}, ${logs.code}, ${logs.hint}, ${label})`;
+  const text = sql`concat_ws(' ', ${logs[searched]}, ${logs.code}, ${logs.hint}, ${label})`;
   return and(
     pipeline ? eq(logs.pipelineId, pipeline) : undefined,
     table ? or(sql`lower(${label}) = lower(${table})`, sql`lower(${logs.tableName}) = lower(${table})`) : undefined,
@@ -56,12 +59,17 @@ function matching({ pipeline, table, level, range, search }: LogQuery): SQL | un
   );
 }
 
-export async function selectLogs(db: Queries, query: LogQuery, pageSize: number): Promise<Page<LogRow>> {
+export async function selectLogs(
+  db: Queries,
+  query: LogQuery,
+  pageSize: number,
+  searched: Wording = 'summary',
+): Promise<Page<LogRow>> {
   const rows = await db
     .select({ ...getTableColumns(logs), pipelineName: pipelines.name })
     .from(logs)
     .innerJoin(pipelines, eq(pipelines.id, logs.pipelineId))
-    .where(and(matching(query), olderThan(logs, query.cursor)))
+    .where(and(matching(query, searched), olderThan(logs, query.cursor)))
     .orderBy(desc(logs.at), desc(logs.id))
     .limit(pageSize + 1);
   return toPage(rows, pageSize);

@@ -18,15 +18,26 @@ export interface StoreOptions {
 export interface Store extends StoreOptions {
   db: Queries;
   transaction<Result>(work: (tx: Queries) => Promise<Result>): Promise<Result>;
+  /** Whether the store answers a trivial query within a few seconds. */
+  isAnswering(): Promise<boolean>;
   close(): Promise<void>;
 }
 
 const STATEMENT_TIMEOUT_MS = 20_000;
+const PING_TIMEOUT_MS = 4000;
 const NAMING = { casing: 'snake_case' } as const;
+
+function newPool(config: pg.PoolConfig): pg.Pool {
+  const pool = new pg.Pool(config);
+  // The query in flight, or the next one, carries the error; with no listener it would end the process.
+  pool.on('error', () => undefined);
+  pool.on('connect', (client) => client.on('error', () => undefined));
+  return pool;
+}
 
 /** Connects on first use, to a store that `openStore` has prepared. */
 export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions): Store {
-  const pool = new pg.Pool({
+  const pool = newPool({
     ...storeClientConfig(databaseUrl),
     max: 8,
     idleTimeoutMillis: 60_000,
@@ -35,9 +46,14 @@ export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions):
     // A frozen process must not keep a pipeline's row locked.
     idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
   });
-  // The query in flight, or the next one, carries the error; with no listener it would end the process.
-  pool.on('error', () => undefined);
-  pool.on('connect', (client) => client.on('error', () => undefined));
+  // A connection of its own, so that a store whose pool is merely busy is not taken to be down.
+  const pings = newPool({
+    ...storeClientConfig(databaseUrl),
+    max: 1,
+    connectionTimeoutMillis: PING_TIMEOUT_MS,
+    query_timeout: PING_TIMEOUT_MS,
+  });
+  let ping: Promise<boolean> | undefined;
   // Each works out its column names anew, which costs more than a small transaction.
   const onClient = new WeakMap<pg.PoolClient, Queries>();
   return {
@@ -61,7 +77,17 @@ export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions):
         client.release(!ended);
       }
     },
-    close: () => pool.end(),
+    isAnswering: () =>
+      (ping ??= pings
+        .query('select')
+        .then(
+          () => true,
+          () => false,
+        )
+        .finally(() => (ping = undefined))),
+    async close() {
+      await Promise.all([pool.end(), pings.end()]);
+    },
   };
 }
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { openRoute, STORE_UNAVAILABLE } from '@/app/api/handler';
-import { checkHealth } from '@/lib/control/check-health';
+import { openRoute } from '@/app/api/handler';
+import { STORE_UNAVAILABLE } from '@/lib/control/store-outage';
 
 export const GET = openRoute(
   { summary: 'Check that Tailrace is ready', answer: z.object({ status: z.string() }) },
-  async ({ store }) => ((await checkHealth(store)) ? { status: 'ok' } : STORE_UNAVAILABLE),
+  async ({ store }) => ((await store.isAnswering()) ? { status: 'ok' } : STORE_UNAVAILABLE),
 );

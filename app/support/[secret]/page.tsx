@@ -1,10 +1,10 @@
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { orNotFound } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { tableFilter } from '@/components/pipeline/pipeline-view';
 import { SupportScreen } from '@/components/share/support-screen';
 import { SUPPORT_VIEW } from '@/components/share/support-view-state';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { supportQuery } from '@/lib/client/queries';
 import { appStore } from '@/lib/control/app-store';
 import { readSupportView } from '@/lib/control/read-support-view';

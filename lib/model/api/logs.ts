@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LOG_LEVELS } from '../states';
 import { tableNameSchema } from '../table-name';
+import { causeSchema } from './parts';
 
 export const logEntrySchema = z
   .object({
@@ -10,7 +11,7 @@ export const logEntrySchema = z
     table: tableNameSchema.nullable(),
     level: z.enum(LOG_LEVELS),
     code: z.string(),
-    message: z.string(),
+    ...causeSchema.pick({ summary: true, message: true }).shape,
     hint: z.string().nullable(),
     count: z.number().describe('Repeats fold into one entry, from `firstAt` to `at`.'),
     firstAt: z.iso.datetime(),

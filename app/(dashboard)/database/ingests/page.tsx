@@ -2,9 +2,9 @@ import type { Metadata } from 'next';
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { INGEST_FILTER, ingestQuery } from '@/components/ingests/ingest-filter';
 import { IngestsScreen } from '@/components/ingests/ingests-screen';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { ingestsQuery } from '@/lib/client/queries';
 import { readIngestPage } from '@/lib/control/list-ingests';
 

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { ReplicationScreen } from '@/components/pipelines/replication-screen';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { attentionQuery, pipelinesQuery, replicationQuery, sampleQuery, sourcesQuery } from '@/lib/client/queries';
 import { listPipelines } from '@/lib/control/list-pipelines';
 import { listReplication } from '@/lib/control/list-replication';

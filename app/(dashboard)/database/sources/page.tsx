@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { SourcesScreen } from '@/components/sources/sources-screen';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { sourcesQuery } from '@/lib/client/queries';
 import { listSources } from '@/lib/control/list-sources';
 

@@ -2,9 +2,9 @@ import type { Metadata } from 'next';
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { Prefetched, seed, seedFirstPage } from '@/app/prefetched';
 import { LOG_FILTER } from '@/components/logs/log-filter';
 import { LogsScreen } from '@/components/logs/logs-screen';
-import { Prefetched, seed, seedFirstPage } from '@/lib/client/prefetched';
 import { logsQuery, pipelinesQuery } from '@/lib/client/queries';
 import { listLogs } from '@/lib/control/list-logs';
 import { listPipelines } from '@/lib/control/list-pipelines';
@@ -14,18 +14,16 @@ export const metadata: Metadata = { title: 'Replication logs' };
 const loadFilter = createLoader(LOG_FILTER);
 
 export default async function LogsPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
-  const { store } = await requireAccess();
+  const { store, actor } = await requireAccess();
   const filter = await loadFilter(searchParams);
-  const [logs, pipelines] = await Promise.all([
-    listLogs(store, {
-      pipeline: filter.pipeline.trim() || undefined,
-      table: filter.table.trim() || undefined,
-      level: filter.level.length > 0 ? filter.level : undefined,
-      range: filter.range,
-      search: filter.search.trim() || undefined,
-    }),
-    listPipelines(store),
-  ]);
+  const query = {
+    pipeline: filter.pipeline.trim() || undefined,
+    table: filter.table.trim() || undefined,
+    level: filter.level.length > 0 ? filter.level : undefined,
+    range: filter.range,
+    search: filter.search.trim() || undefined,
+  };
+  const [logs, pipelines] = await Promise.all([listLogs(store, query, actor), listPipelines(store)]);
   return (
     <Prefetched seeds={[seedFirstPage(logsQuery(filter), logs), seed(pipelinesQuery(), pipelines)]}>
       <LogsScreen />

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { AccessScreen } from '@/components/access/access-screen';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { tokensQuery } from '@/lib/client/tokens';
 import { listTokens } from '@/lib/control/manage-tokens';
 import { getConfig } from '@/lib/host/config';

@@ -1,9 +1,9 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { AlertsScreen } from '@/components/alerts/alerts-screen';
 import { alertStatusQuery, channelsQuery, deliveriesQuery, thresholdsQuery } from '@/lib/client/alerts';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { listChannels } from '@/lib/control/alerts/manage-channels';
 import { listDeliveries, readAlertStatus } from '@/lib/control/alerts/read-alerts';
 import { currentThresholds } from '@/lib/control/alerts/thresholds';

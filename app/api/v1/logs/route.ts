@@ -5,5 +5,5 @@ import { logQuerySchema } from '@/lib/model/api/queries';
 
 export const GET = route(
   { role: 'viewer', summary: 'List logs', query: logQuerySchema, answer: pageSchema(logEntrySchema) },
-  ({ store, query }) => listLogs(store, query),
+  ({ store, caller, query }) => listLogs(store, query, caller),
 );

@@ -2,8 +2,8 @@ import { route } from '@/app/api/handler';
 import { createToken, listTokens } from '@/lib/control/manage-tokens';
 import { createdTokenSchema, createTokenSchema, tokenSchema } from '@/lib/model/api/tokens';
 
-export const GET = route({ role: 'admin', summary: 'List tokens', answer: tokenSchema.array() }, ({ store, tokenId }) =>
-  listTokens(store, tokenId),
+export const GET = route({ role: 'admin', summary: 'List tokens', answer: tokenSchema.array() }, ({ store, caller }) =>
+  listTokens(store, caller.tokenId),
 );
 
 export const POST = route(

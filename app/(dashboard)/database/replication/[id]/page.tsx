@@ -2,10 +2,10 @@ import type { Metadata } from 'next';
 import { createLoader, type SearchParams } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
+import { Prefetched, seed, seedFirstPage, type Seed } from '@/app/prefetched';
 import { PipelineScreen } from '@/components/pipeline/pipeline-screen';
 import { PIPELINE_VIEW, tableFilter } from '@/components/pipeline/pipeline-view';
 import { shownRun, verdictFilter, VERIFICATION_VIEW } from '@/components/verification/verification-view';
-import { Prefetched, seed, seedFirstPage, type Seed } from '@/lib/client/prefetched';
 import {
   activityQuery,
   historyQuery,

@@ -5,8 +5,10 @@ import { logQuerySchema } from '@/lib/model/api/queries';
 
 export const GET = route(
   { role: 'viewer', summary: 'Download logs', query: logQuerySchema, produces: 'application/x-ndjson' },
-  ({ store, query }) => {
-    const lines = Readable.toWeb(Readable.from(downloadLogs(store, query), { objectMode: false })) as ReadableStream;
+  ({ store, caller, query }) => {
+    const lines = Readable.toWeb(
+      Readable.from(downloadLogs(store, query, caller), { objectMode: false }),
+    ) as ReadableStream;
     return Promise.resolve(download(lines, 'tailrace-logs', 'jsonl', 'application/x-ndjson'));
   },
 );

@@ -3,5 +3,5 @@ import { revokeToken } from '@/lib/control/manage-tokens';
 
 export const DELETE = route(
   { role: 'admin', summary: 'Revoke a token', params: ['id'], status: 204 },
-  ({ store, tokenId, params }) => revokeToken(store, tokenId, params.id),
+  ({ store, caller, params }) => revokeToken(store, caller.tokenId, params.id),
 );

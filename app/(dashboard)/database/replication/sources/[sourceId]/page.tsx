@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
+import { Prefetched, seed } from '@/app/prefetched';
 import { SourceScreen } from '@/components/replication/source-screen';
-import { Prefetched, seed } from '@/lib/client/prefetched';
 import { sourceReplicationQuery } from '@/lib/client/queries';
 import { readReplication } from '@/lib/control/read-replication';
 

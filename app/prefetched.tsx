@@ -1,7 +1,9 @@
 import { dehydrate, HydrationBoundary, QueryClient } from '@tanstack/react-query';
 import type { ReactElement, ReactNode } from 'react';
+import type { ApiQuery, PagedQuery } from '@/lib/client/queries';
 import type { Page } from '@/lib/model/api/logs';
-import type { ApiQuery, PagedQuery } from './queries';
+import { visibleTo } from '@/lib/model/row-values';
+import { currentActor } from './page-access';
 
 export interface Seed {
   queryKey: readonly unknown[];
@@ -17,9 +19,13 @@ export function seedFirstPage<Entry>({ queryKey }: PagedQuery<Entry>, page: Page
   return { queryKey, data: { pages: [page], pageParams: [null] } };
 }
 
-/** Hands a server page's answers to the hooks below it, so that the first paint has the data. */
-export function Prefetched({ seeds, children }: { seeds: Seed[]; children: ReactNode }): ReactElement {
+/**
+ * Hands a server page's answers to the hooks below it, so that the first paint has the data. Pages pass their data this
+ * way rather than as props, since this is where row values are kept from viewers.
+ */
+export async function Prefetched({ seeds, children }: { seeds: Seed[]; children: ReactNode }): Promise<ReactElement> {
+  const reader = await currentActor();
   const client = new QueryClient();
-  for (const { queryKey, data } of seeds) client.setQueryData(queryKey, data);
+  for (const { queryKey, data } of seeds) client.setQueryData(queryKey, visibleTo(reader, data));
   return <HydrationBoundary state={dehydrate(client)}>{children}</HydrationBoundary>;
 }
