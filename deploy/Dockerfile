@@ -1,6 +1,6 @@
 # From the root of a clone: docker build --file deploy/Dockerfile --tag tailrace .
 # It has to be a glibc image, as DuckDB and the private state store's Postgres are built for that.
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /src
 COPY . .
 # The files of the package, with the versions of the lockfile.
@@ -10,7 +10,7 @@ RUN npm pack \
  && npm ci --omit=dev --no-audit --no-fund \
  && mv node_modules /opt/tailrace/
 
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim
 # tini collects the processes that a crashed runner or Postgres server leaves behind.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends tini \

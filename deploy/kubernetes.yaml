@@ -53,6 +53,15 @@ spec:
         - { name: data, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
 ---
+# Nothing connects to a runner, but a StatefulSet has to name a headless Service, from which its pods get their DNS names.
+apiVersion: v1
+kind: Service
+metadata:
+  name: tailrace-runner
+spec:
+  clusterIP: None
+  selector: { app.kubernetes.io/name: tailrace, app.kubernetes.io/component: runner }
+---
 # A StatefulSet, because a DuckDB destination lies in its runner's data folder.
 apiVersion: apps/v1
 kind: StatefulSet
