@@ -2,18 +2,18 @@
 
 import { useQuery } from '@tanstack/react-query';
 import { FlaskConical, Trash2, Undo2 } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { ErrorNotice } from '@/components/ui/notice';
-import { removeSample, setSampleTrouble } from '@/lib/client/actions';
+import { setSampleTrouble } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import { SAMPLE_TROUBLES, type Sample, type SampleTrouble } from '@/lib/model/api/sample';
+import { RemoveSampleDialog } from './remove-sample-dialog';
 import { TROUBLES } from './troubles';
 
 function TroubleItem({ trouble, sample }: { trouble: SampleTrouble; sample: Sample }): ReactNode {
@@ -57,12 +57,11 @@ function TroubleItem({ trouble, sample }: { trouble: SampleTrouble; sample: Samp
 
 export function SampleControls(): ReactNode {
   const needsAdmin = useRoleReason('admin');
-  const router = useRouter();
   const [open, setOpen] = useState(false);
+  const [removing, setRemoving] = useState(false);
   const { data: sample, error: readError } = useQuery(sampleQuery());
-  const remove = useAction(removeSample, { leavesPage: true, onSuccess: () => router.push(PIPELINES_PATH) });
   const activeCount = SAMPLE_TROUBLES.filter((trouble) => sample?.troubles[trouble].wanted).length;
-  const error = remove.error ?? readError ?? (sample?.error ? { message: sample.error } : null);
+  const error = readError ?? (sample?.error ? { message: sample.error } : null);
   return (
     <>
       <Button icon={<FlaskConical />} onClick={() => setOpen(true)}>
@@ -84,20 +83,14 @@ export function SampleControls(): ReactNode {
           </ul>
         </DialogBody>
         <DialogFooter>
-          <Button
-            icon={<Trash2 />}
-            className="mr-auto"
-            tooltip="Deletes the sample’s servers and data, and every pipeline that reads from them."
-            disabledReason={needsAdmin}
-            loading={remove.isPending || remove.isSuccess}
-            onClick={() => remove.mutate()}
-          >
+          <Button icon={<Trash2 />} className="mr-auto" disabledReason={needsAdmin} onClick={() => setRemoving(true)}>
             Remove sample
           </Button>
           <Button variant="primary" onClick={() => setOpen(false)}>
             Watch the pipeline
           </Button>
         </DialogFooter>
+        {removing && <RemoveSampleDialog leadsTo={PIPELINES_PATH} onClose={() => setRemoving(false)} />}
       </Dialog>
     </>
   );

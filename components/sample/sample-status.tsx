@@ -2,17 +2,18 @@
 
 import { useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { toastFailure } from '@/components/actions/toast-failure';
 import { pipelinePath } from '@/components/shell/paths';
 import { Button } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Progress } from '@/components/ui/progress';
-import { createSample, removeSample } from '@/lib/client/actions';
+import { createSample } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import type { Sample } from '@/lib/model/api/sample';
+import { RemoveSampleDialog } from './remove-sample-dialog';
 
 const SETTING_UP_REFRESH_MS = 500;
 
@@ -30,7 +31,7 @@ function useOpenWhenCreated(sample: Sample | undefined): void {
 function SampleFailure({ cause }: { cause: string | null }): ReactNode {
   const needsAdmin = useRoleReason('admin');
   const retry = useAction(createSample, { onError: (error) => toastFailure('set up the sample', error) });
-  const remove = useAction(removeSample, { onError: (error) => toastFailure('remove the sample', error) });
+  const [removing, setRemoving] = useState(false);
   return (
     <Notice
       role="alert"
@@ -41,13 +42,14 @@ function SampleFailure({ cause }: { cause: string | null }): ReactNode {
           <Button size="sm" disabledReason={needsAdmin} loading={retry.isPending} onClick={() => retry.mutate()}>
             Try again
           </Button>
-          <Button size="sm" disabledReason={needsAdmin} loading={remove.isPending} onClick={() => remove.mutate()}>
+          <Button size="sm" disabledReason={needsAdmin} onClick={() => setRemoving(true)}>
             Remove sample
           </Button>
         </>
       }
     >
       {cause}
+      {removing && <RemoveSampleDialog onClose={() => setRemoving(false)} />}
     </Notice>
   );
 }

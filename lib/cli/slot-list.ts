@@ -2,7 +2,7 @@ import { readLiveNow } from '@/lib/control/live-readings';
 import { formatBytes } from '@/lib/model/format';
 import { allSlots, measureSlot } from '@/lib/model/slot-metrics';
 import { isPipelineSlot, mainSlotName, slotPrefix } from '@/lib/model/slot-names';
-import { isSampleAddress } from '@/lib/sample/servers';
+import { isSampleAddress } from '@/lib/model/sample-address';
 import { selectLeftoverSlots } from '@/lib/store/leftovers';
 import { selectPipelines } from '@/lib/store/pipelines';
 import { selectSources, type SourceRow } from '@/lib/store/sources';

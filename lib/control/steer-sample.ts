@@ -1,10 +1,19 @@
 import { SAMPLE_TROUBLES, type Sample } from '@/lib/model/api/sample';
-import { wantSample, wantTrouble } from '@/lib/store/sample';
+import { selectSampleUsers, wantSample, wantTrouble } from '@/lib/store/sample';
 import type { Store } from '@/lib/store/store';
 import { conflict, found } from './control-error';
 import { readSample } from './read-sample';
 
+/** Removing the sample deletes its databases, and with them what the operator's own pipelines read or have written. */
+export async function refuseIfSampleInUse(store: Store): Promise<void> {
+  const names = (await selectSampleUsers(store)).map((name) => `"${name}"`);
+  if (names.length === 0) return;
+  const them = names.length === 1 ? 'that pipeline' : 'those pipelines';
+  throw conflict('sample_in_use', `The sample is in use by ${names.join(', ')}. To remove it, delete ${them} first.`);
+}
+
 export async function setSampleWanted(store: Store, wanted: boolean): Promise<Sample> {
+  if (!wanted) await refuseIfSampleInUse(store);
   await wantSample(store, wanted);
   return readSample(store);
 }

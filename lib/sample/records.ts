@@ -8,17 +8,18 @@ import { startPipeline } from '@/lib/control/start-pipeline';
 import { updatePipeline } from '@/lib/control/update-pipeline';
 import { updateSource } from '@/lib/control/update-source';
 import type { ConnectionAddress } from '@/lib/model/connection';
+import { isSampleAddress } from '@/lib/model/sample-address';
 import {
   selectLeftoverClaims,
   selectLeftoverSlots,
   settleLeftoverClaim,
   settleLeftoverSlots,
 } from '@/lib/store/leftovers';
-import { findPipeline, selectPipelines } from '@/lib/store/pipelines';
+import { findPipeline } from '@/lib/store/pipelines';
 import { findSampleIds } from '@/lib/store/sample';
 import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
-import { isSampleAddress, type Ports, type SampleServers } from './servers';
+import type { Ports, SampleServers } from './servers';
 import { PUBLICATION } from './shop-sql';
 
 /** The name under which the sample's own doings appear in the activity tab. */
@@ -71,17 +72,10 @@ export async function followPorts(store: Store, servers: SampleServers, recorded
   }
 }
 
-/** The operator's own pipelines from the sample's server go too, as they could never run again. */
 export async function deleteRecords(store: Store): Promise<void> {
-  const { sourceId } = await findSampleIds(store);
-  if (sourceId) {
-    const readsSampleServer = (await recordedPorts(store)).source !== undefined;
-    const pipelines = (await selectPipelines(store.db, sourceId)).filter(
-      ({ isSample }) => isSample || readsSampleServer,
-    );
-    await Promise.all(pipelines.map(({ id }) => deletePipeline(store, id)));
-    await deleteSource(store, sourceId);
-  }
+  const { sourceId, pipelineId } = await findSampleIds(store);
+  if (pipelineId) await deletePipeline(store, pipelineId);
+  if (sourceId) await deleteSource(store, sourceId);
   // What could not be cleaned up on the sample's servers is about to go with them.
   for (const { pipelineId, address } of await selectLeftoverSlots(store.db)) {
     if (isSampleAddress(address)) await settleLeftoverSlots(store.db, pipelineId, null);

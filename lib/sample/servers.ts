@@ -5,7 +5,8 @@ import { keptSecret } from '@/lib/host/data-folder';
 import type { FileLock } from '@/lib/host/file-lock';
 import { freePort, isPortFree } from '@/lib/host/free-port';
 import type { LocalServer } from '@/lib/host/postgres/local-server';
-import type { ConnectionAddress, ConnectionSettings } from '@/lib/model/connection';
+import type { ConnectionSettings } from '@/lib/model/connection';
+import { SAMPLE_ROLE } from '@/lib/model/sample-address';
 import { withConnection } from '@/lib/postgres/connection';
 import type { Side } from '@/lib/postgres/diagnose';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
@@ -19,12 +20,7 @@ export type Ports = Record<Side, number>;
 
 const DATABASES = { source: 'shop', destination: 'warehouse' };
 const ROLE_ATTRIBUTES = { source: 'replication in role pg_monitor', destination: '' };
-const ROLE = 'tailrace_sample';
 const LINK_BYTES_PER_SECOND = 2 * 1024 ** 2;
-
-export function isSampleAddress({ host, user }: ConnectionAddress): boolean {
-  return host === '127.0.0.1' && user === ROLE;
-}
 
 async function keptOrFreePort(port: number | undefined): Promise<number> {
   return port !== undefined && (await isPortFree(port)) ? port : freePort();
@@ -83,7 +79,7 @@ export class SampleServers {
   async fillShop(): Promise<void> {
     await this.asSuperuser('source', async (client) => {
       const { rowCount } = await client.query('select from pg_publication where pubname = $1', [PUBLICATION]);
-      if (rowCount === 0) await client.query(`set role ${ROLE}; ${CREATE_SHOP}`);
+      if (rowCount === 0) await client.query(`set role ${SAMPLE_ROLE}; ${CREATE_SHOP}`);
       await this.batchConsumer.tend(client, { create: true });
     });
   }
@@ -103,7 +99,11 @@ export class SampleServers {
 
   /** What the pipeline connects with: no superuser, and the destination through the link. */
   pipelineConnection(side: Side): ConnectionSettings {
-    return { ...this.superuserConnection(side), user: ROLE, ...(side === 'destination' && { port: this.link.port }) };
+    return {
+      ...this.superuserConnection(side),
+      user: SAMPLE_ROLE,
+      ...(side === 'destination' && { port: this.link.port }),
+    };
   }
 
   superuserConnection(side: Side): ConnectionSettings {
@@ -143,9 +143,9 @@ export class SampleServers {
       await client.query('select pg_reload_conf()');
       const { rowCount } = await client.query('select from pg_database where datname = $1', [DATABASES[side]]);
       if (rowCount !== 0) return;
-      await client.query(`drop role if exists ${ROLE};
-        create role ${ROLE} login password ${quoteLiteral(this.password)} ${ROLE_ATTRIBUTES[side]}`);
-      await client.query(`create database ${DATABASES[side]} owner ${ROLE}`);
+      await client.query(`drop role if exists ${SAMPLE_ROLE};
+        create role ${SAMPLE_ROLE} login password ${quoteLiteral(this.password)} ${ROLE_ATTRIBUTES[side]}`);
+      await client.query(`create database ${DATABASES[side]} owner ${SAMPLE_ROLE}`);
     };
     await this.asSuperuser(side, prepare, 'postgres');
   }

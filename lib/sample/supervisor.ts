@@ -1,3 +1,4 @@
+import { refuseIfSampleInUse } from '@/lib/control/steer-sample';
 import { logger } from '@/lib/host/logger';
 import { SAMPLE_TROUBLES, type SampleTrouble } from '@/lib/model/api/sample';
 import { truncateMessage } from '@/lib/model/failure';
@@ -96,6 +97,8 @@ export class SampleSupervisor {
   }
 
   private async remove(signal: AbortSignal): Promise<void> {
+    // A pipeline may have been made since the request, and a sample whose files are gone is removed with no request.
+    await refuseIfSampleInUse(this.store);
     const report = { progress: 'Deleting its pipeline and servers', error: null, pipelineId: null, activeTroubles: [] };
     await reportSample(this.store, { state: 'removing', ...report });
     await deleteRecords(this.store);

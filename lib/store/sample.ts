@@ -1,5 +1,6 @@
 import { eq, sql } from 'drizzle-orm';
 import type { SampleTrouble } from '@/lib/model/api/sample';
+import { isSampleAddress } from '@/lib/model/sample-address';
 import { pipelines, sample, sources } from './schema/wanted';
 import type { Store } from './store';
 import { wakeRunners } from './wake-runners';
@@ -29,6 +30,27 @@ export async function wantTrouble(store: Store, trouble: SampleTrouble, wanted: 
   const others = sql`array_remove(${sample.wantedTroubles}, ${trouble})`;
   await store.db.update(sample).set({ wantedTroubles: wanted ? sql`array_append(${others}, ${trouble})` : others });
   await wakeRunners(store.db);
+}
+
+/** The names of the operator's own pipelines that read from the sample, or write into one of its servers. */
+export async function selectSampleUsers(store: Store): Promise<string[]> {
+  const own = await store.db
+    .select({
+      name: pipelines.name,
+      destination: pipelines.destination,
+      ofSample: sources.isSample,
+      from: sources.address,
+    })
+    .from(pipelines)
+    .innerJoin(sources, eq(sources.id, pipelines.sourceId))
+    .where(eq(pipelines.isSample, false))
+    .orderBy(pipelines.name);
+  return own
+    .filter(
+      ({ ofSample, from, destination }) =>
+        ofSample || isSampleAddress(from) || (destination.type === 'postgres' && isSampleAddress(destination)),
+    )
+    .map(({ name }) => name);
 }
 
 export async function findSampleIds(store: Store): Promise<{ sourceId: string | null; pipelineId: string | null }> {

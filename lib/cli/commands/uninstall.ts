@@ -7,7 +7,7 @@ import { SetupError } from '@/lib/host/setup-error';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
 import { mainSlotName } from '@/lib/model/slot-names';
 import { cleanUpAfter } from '@/lib/runner/clean-up';
-import { isSampleAddress } from '@/lib/sample/servers';
+import { isSampleAddress } from '@/lib/model/sample-address';
 import { removePipeline, selectLeftoverClaims, selectLeftoverSlots } from '@/lib/store/leftovers';
 import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
 import { isAnyRunnerConnected } from '@/lib/store/runner-session';

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { route } from '@/app/api/handler';
 import { deletePipeline } from '@/lib/control/delete-pipeline';
 import { readPipeline } from '@/lib/control/read-pipeline';
+import { readSample } from '@/lib/control/read-sample';
+import { refuseIfSampleInUse } from '@/lib/control/steer-sample';
 import { updatePipeline } from '@/lib/control/update-pipeline';
 import { pipelineSchema } from '@/lib/model/api/pipeline';
 import { updatePipelineSchema } from '@/lib/model/api/requests';
@@ -25,6 +27,8 @@ export const DELETE = route(
     answer: z.object({ leftover: z.boolean() }),
   },
   async ({ store, params }) => {
+    // The sample goes with its pipeline.
+    if (params.id === (await readSample(store)).pipelineId) await refuseIfSampleInUse(store);
     const outcome = await deletePipeline(store, params.id);
     return outcome.leftover ? outcome : undefined;
   },
