@@ -1,7 +1,8 @@
 import { NextResponse } from 'next/server';
 import { openRoute } from '@/app/api/handler';
 import { signInPath, withSessionCookie } from '@/app/session-cookie';
-import { signIn } from '@/lib/control/authenticate';
+import type { LinkRefusal } from '@/components/sign-in/link-refusals';
+import { signIn, UNCONFIRMED_TOKEN } from '@/lib/control/authenticate';
 import { safeNextPath } from '@/lib/model/next-path';
 import { pastedToken } from '@/lib/model/pasted-token';
 
@@ -9,9 +10,13 @@ export const GET = openRoute({ summary: 'Sign a browser in by link', status: 303
   const { searchParams } = request.nextUrl;
   const next = safeNextPath(searchParams.get('next'));
   const token = pastedToken(searchParams.get('token') ?? '');
-  const session = await signIn(store, token);
+  let refusal: LinkRefusal = 'refused';
+  const session = await signIn(store, token).catch((error: unknown) => {
+    if (error !== UNCONFIRMED_TOKEN) throw error;
+    refusal = 'unconfirmed';
+  });
   // Relative, so that the browser stays on the address by which it came.
-  const location = session ? next : signInPath(next) + (token && '&link=refused');
+  const location = session ? next : signInPath(next) + (token && `&link=${refusal}`);
   const response = new NextResponse(null, { status: 303, headers: { location } });
   return session ? withSessionCookie(response, request.headers, session) : response;
 });

@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import { redirect } from 'next/navigation';
-import { createLoader, parseAsString, type SearchParams } from 'nuqs/server';
+import { createLoader, parseAsString, parseAsStringLiteral, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { currentActor } from '@/app/page-access';
 import { SignInScreen } from '@/components/sign-in/sign-in-screen';
@@ -8,7 +8,7 @@ import { safeNextPath } from '@/lib/model/next-path';
 
 export const metadata: Metadata = { title: 'Sign in' };
 
-const loadQuery = createLoader({ next: parseAsString, link: parseAsString });
+const loadQuery = createLoader({ next: parseAsString, link: parseAsStringLiteral(['refused', 'unconfirmed']) });
 
 export default async function SignInPage({
   searchParams,
@@ -18,5 +18,5 @@ export default async function SignInPage({
   const query = await loadQuery(searchParams);
   const next = safeNextPath(query.next);
   if (await currentActor()) redirect(next);
-  return <SignInScreen next={next} returning={next !== safeNextPath(null)} isLinkRefused={query.link === 'refused'} />;
+  return <SignInScreen next={next} returning={next !== safeNextPath(null)} refusal={query.link} />;
 }

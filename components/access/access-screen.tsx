@@ -11,9 +11,11 @@ import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/code';
 import { EmptyState } from '@/components/ui/empty-state';
+import { Notice } from '@/components/ui/notice';
 import { useActor, useRoleReason } from '@/lib/client/actor';
 import { tokensQuery } from '@/lib/client/tokens';
 import { ROLE_LABELS, ROLES } from '@/lib/model/access';
+import { formatCountOf } from '@/lib/model/format';
 import { CreateTokenDialog } from './create-token-dialog';
 import { TokenTable } from './token-table';
 
@@ -40,6 +42,7 @@ export function AccessScreen({ publicUrl }: { publicUrl: string }): ReactNode {
   const needsAdmin = useRoleReason('admin');
   const query = useQuery({ ...tokensQuery(), enabled: !needsAdmin });
   const [creating, setCreating] = useState(false);
+  const disabledCount = query.data?.filter((token) => token.needsConfirmation).length ?? 0;
   return (
     <Page width="narrow">
       <PageHeader
@@ -53,6 +56,15 @@ export function AccessScreen({ publicUrl }: { publicUrl: string }): ReactNode {
       />
       <NoticeArea>
         <StaleNotice query={query} />
+        {disabledCount > 0 && (
+          <Notice
+            tone="warning"
+            title={`${formatCountOf(disabledCount, 'restored token is', 'restored tokens are')} disabled`}
+          >
+            A backup cannot know what was revoked after it was made. Confirm each token that should work again, and
+            revoke the others. Restored support links wait in the same way, under Share on their pipeline’s page.
+          </Notice>
+        )}
       </NoticeArea>
       <Card>
         {needsAdmin ? (

@@ -3,14 +3,15 @@
 import { useState, type ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { RelativeTime } from '@/components/status/time';
-import { Tag } from '@/components/ui/badge';
+import { Badge, Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
-import { revokeToken } from '@/lib/client/tokens';
+import { confirmToken, revokeToken } from '@/lib/client/tokens';
 import { ROLE_LABELS } from '@/lib/model/access';
 import { whyIrrevocable, type Token } from '@/lib/model/api/tokens';
 
-function LastUse({ token: { isCurrent, lastUsedAt } }: { token: Token }): ReactNode {
+function LastUse({ token: { isCurrent, lastUsedAt, needsConfirmation } }: { token: Token }): ReactNode {
+  if (needsConfirmation) return <Badge tone="warning">Disabled</Badge>;
   if (isCurrent) return 'Now';
   return lastUsedAt ? <RelativeTime at={lastUsedAt} /> : <span className="text-faint">Never</span>;
 }
@@ -34,8 +35,27 @@ function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void })
   );
 }
 
+function ConfirmTokenDialog({ token, onClose }: { token: Token; onClose: () => void }): ReactNode {
+  return (
+    <ActionDialog
+      size="sm"
+      verb="Confirm token"
+      done="Confirmed token"
+      subject={token.name}
+      request={() => confirmToken(token.id)}
+      onClose={onClose}
+    >
+      <p className="text-muted">
+        It works again at once, with the {token.role} role. If it was revoked after the backup was made, revoke it again
+        instead.
+      </p>
+    </ActionDialog>
+  );
+}
+
 export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
   const [revoked, setRevoked] = useState<Token | null>(null);
+  const [confirmed, setConfirmed] = useState<Token | null>(null);
   return (
     <>
       <Table label="Tokens">
@@ -73,19 +93,27 @@ export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
                 <LastUse token={token} />
               </Cell>
               <Cell className="max-sm:pl-0">
-                <Button
-                  size="sm"
-                  aria-label={`Revoke ${token.name}`}
-                  disabledReason={whyIrrevocable(token)}
-                  onClick={() => setRevoked(token)}
-                >
-                  Revoke
-                </Button>
+                <div className="flex items-end justify-end gap-2 max-sm:flex-col">
+                  {token.needsConfirmation && (
+                    <Button size="sm" aria-label={`Confirm ${token.name}`} onClick={() => setConfirmed(token)}>
+                      Confirm
+                    </Button>
+                  )}
+                  <Button
+                    size="sm"
+                    aria-label={`Revoke ${token.name}`}
+                    disabledReason={whyIrrevocable(token)}
+                    onClick={() => setRevoked(token)}
+                  >
+                    Revoke
+                  </Button>
+                </div>
               </Cell>
             </Row>
           ))}
         </tbody>
       </Table>
+      {confirmed && <ConfirmTokenDialog token={confirmed} onClose={() => setConfirmed(null)} />}
       {revoked && <RevokeDialog token={revoked} onClose={() => setRevoked(null)} />}
     </>
   );

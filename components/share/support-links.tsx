@@ -4,12 +4,14 @@ import { Link2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { RelativeTime } from '@/components/status/time';
+import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Select } from '@/components/ui/select';
 import { createShare, revokeShare } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
+import { confirmShare } from '@/lib/client/tokens';
 import { useAction } from '@/lib/client/use-action';
 import type { Share } from '@/lib/model/api/share';
 
@@ -19,6 +21,27 @@ const LIFETIMES_IN_HOURS = [
   { value: '168', label: 'Expires in 7 days' },
   { value: '720', label: 'Expires in 30 days' },
 ];
+
+function RestoredLink({ pipelineId, share }: { pipelineId: string; share: Share }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
+  const confirm = useAction(() => confirmShare(pipelineId, share.id), {
+    onSuccess: () => toast('Confirmed the support link'),
+  });
+  return (
+    <>
+      <div className="flex items-center justify-between gap-3">
+        <div className="text-faint grid justify-items-start gap-1 text-xs leading-4.5">
+          <Badge tone="warning">Disabled</Badge>
+          It came from a backup, and may have been revoked since. It works again once an admin confirms it.
+        </div>
+        <Button size="sm" disabledReason={needsAdmin} loading={confirm.isPending} onClick={() => confirm.mutate()}>
+          Confirm
+        </Button>
+      </div>
+      {confirm.error && <ErrorNotice error={confirm.error} />}
+    </>
+  );
+}
 
 function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Share; url?: string }): ReactNode {
   const needsOperator = useRoleReason('operator');
@@ -38,6 +61,7 @@ function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Sh
           Revoke
         </Button>
       </div>
+      {share.needsConfirmation && <RestoredLink pipelineId={pipelineId} share={share} />}
       {url && (
         <div className="grid gap-1.5 pb-1">
           <CodeBlock code={url} copyLabel="Copy support link" />

@@ -8,11 +8,10 @@ import { SecretInput } from '@/components/ui/secret-input';
 import { signIn } from '@/lib/client/actions';
 import { useAction } from '@/lib/client/use-action';
 import { pastedToken } from '@/lib/model/pasted-token';
-
-const LINK_REFUSED = 'The token in that link is not valid. It may have been cut short, revoked or replaced.';
+import { LINK_REFUSALS, type LinkRefusal } from './link-refusals';
 
 /** `next` must be a path of this site. */
-export function SignInForm({ next, isLinkRefused }: { next: string; isLinkRefused: boolean }): ReactNode {
+export function SignInForm({ next, refusal }: { next: string; refusal: LinkRefusal | null }): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const action = useAction(signIn, {
     // A full page load: the router may remember that this address led to signing in.
@@ -20,7 +19,7 @@ export function SignInForm({ next, isLinkRefused }: { next: string; isLinkRefuse
     onError: () => input.current?.select(),
   });
   const { error } = action;
-  const linkError = isLinkRefused && action.isIdle ? LINK_REFUSED : undefined;
+  const linkError = refusal && action.isIdle ? LINK_REFUSALS[refusal] : undefined;
   return (
     <Form className="grid gap-4" onSubmit={() => action.mutate(pastedToken(input.current?.value ?? ''))}>
       <Field label="Token" error={error ? [error.message, error.hint].filter(Boolean).join(' ') : linkError}>

@@ -3,15 +3,16 @@ import { Mark } from '@/components/shell/logo';
 import { ThemeSwitch } from '@/components/shell/theme-switch';
 import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
+import type { LinkRefusal } from './link-refusals';
 import { SignInForm } from './sign-in-form';
 
 interface SignInScreenProps {
   next: string;
   returning: boolean;
-  isLinkRefused: boolean;
+  refusal: LinkRefusal | null;
 }
 
-export function SignInScreen({ next, returning, isLinkRefused }: SignInScreenProps): ReactNode {
+export function SignInScreen({ next, returning, refusal }: SignInScreenProps): ReactNode {
   return (
     <main className="mx-auto flex min-h-dvh w-full max-w-104 flex-col justify-center gap-6 px-4 py-10">
       <div className="flex flex-col items-center text-center">
@@ -23,7 +24,7 @@ export function SignInScreen({ next, returning, isLinkRefused }: SignInScreenPro
       </div>
       <Card>
         <div className="p-5">
-          <SignInForm next={next} isLinkRefused={isLinkRefused} />
+          <SignInForm next={next} refusal={refusal} />
         </div>
         <div className="bg-sunken text-muted border-t px-5 py-4 text-xs leading-4.5">
           <h2 className="text-foreground mb-1 font-medium">Where is the token?</h2>

@@ -71,6 +71,7 @@ export const ROUTES = {
     'POST pipelines',
     'PATCH pipelines/{id}',
     'DELETE pipelines/{id}',
+    'POST pipelines/{id}/shares/{shareId}/confirm',
     'POST preflight',
     'POST sample',
     'DELETE sample',
@@ -86,6 +87,7 @@ export const ROUTES = {
     'GET tokens',
     'POST tokens',
     'DELETE tokens/{id}',
+    'POST tokens/{id}/confirm',
   ],
 };
 

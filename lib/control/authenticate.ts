@@ -9,6 +9,7 @@ import {
   SESSION_LIFETIME_S,
   type TokenHolder,
 } from '@/lib/store/tokens';
+import { ControlError } from './control-error';
 import { WrongTokens } from './wrong-tokens';
 
 export interface Credentials {
@@ -28,13 +29,20 @@ export interface Caller extends Actor {
 
 const wrongTokens = new WrongTokens();
 
-async function admit(store: Store, { isUseRecorded, ...caller }: TokenHolder): Promise<Caller> {
+export const UNCONFIRMED_TOKEN = new ControlError(401, {
+  code: 'token_unconfirmed',
+  message: 'This token is disabled, as it was restored from a backup.',
+  hint: 'Ask an admin to confirm it under Settings > Access.',
+});
+
+async function admit(store: Store, { isUseRecorded, needsConfirmation, ...caller }: TokenHolder): Promise<Caller> {
+  if (needsConfirmation) throw UNCONFIRMED_TOKEN;
   // A store that cannot be written, as when its disk is full, must still let people in to look.
   if (!isUseRecorded) await recordTokenUse(store, caller.tokenId).catch(() => undefined);
   return caller;
 }
 
-/** A token, where there is one, decides alone. Throws 429 for a wrong one once too many have been tried. */
+/** A token, where there is one, decides alone. Throws 401 for a restored one, and 429 for one wrong one too many. */
 export async function authenticate(store: Store, { token, session }: Credentials): Promise<Caller | null> {
   const holder =
     token !== undefined ? await findTokenHolder(store, token) : session && (await findSessionHolder(store, session));

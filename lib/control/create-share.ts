@@ -25,6 +25,9 @@ export function createShare(
       kind: 'share',
       summary: `Made a support link that lasts ${formatDuration(lifetimeMs)}.`,
     });
-    return { ...describeShare({ id, ...share }), url: `${getConfig().publicUrl}/support/${secret}` };
+    return {
+      ...describeShare({ id, ...share, needsConfirmation: false }),
+      url: `${getConfig().publicUrl}/support/${secret}`,
+    };
   });
 }

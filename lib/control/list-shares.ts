@@ -7,8 +7,8 @@ import { found } from './control-error';
 
 const LOCAL_HOST = /^(?:(?:.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
 
-export function describeShare({ id, createdBy, createdAt, expiresAt }: ShareRow): Share {
-  return { id, createdBy, createdAt: createdAt.toISOString(), expiresAt: expiresAt.toISOString() };
+export function describeShare({ id, createdBy, createdAt, expiresAt, needsConfirmation }: ShareRow): Share {
+  return { id, createdBy, createdAt: createdAt.toISOString(), expiresAt: expiresAt.toISOString(), needsConfirmation };
 }
 
 export async function listShares(store: Store, pipelineId: string): Promise<Shares> {

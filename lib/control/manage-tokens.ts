@@ -1,20 +1,23 @@
 import type { Actor } from '@/lib/model/access';
 import { MOST_TOKENS, whyIrrevocable, type CreatedToken, type Token } from '@/lib/model/api/tokens';
 import type { Store } from '@/lib/store/store';
-import { deleteToken, insertToken, selectTokens } from '@/lib/store/tokens';
-import { conflict, found } from './control-error';
+import { deleteToken, insertToken, markTokenConfirmed, selectTokens } from '@/lib/store/tokens';
+import { conflict, found, notFound } from './control-error';
 
 export async function listTokens(store: Store, currentId: string): Promise<Token[]> {
-  return (await selectTokens(store)).map(({ id, name, role, createdAt, createdBy, lastUsedAt, isFirst }) => ({
-    id,
-    name,
-    role,
-    createdAt: createdAt.toISOString(),
-    createdBy,
-    lastUsedAt: lastUsedAt?.toISOString() ?? null,
-    isFirst,
-    isCurrent: id === currentId,
-  }));
+  return (await selectTokens(store)).map(
+    ({ id, name, role, createdAt, createdBy, lastUsedAt, isFirst, needsConfirmation }) => ({
+      id,
+      name,
+      role,
+      createdAt: createdAt.toISOString(),
+      createdBy,
+      lastUsedAt: lastUsedAt?.toISOString() ?? null,
+      isFirst,
+      isCurrent: id === currentId,
+      needsConfirmation,
+    }),
+  );
 }
 
 /** A name may be used twice, so that a token can be rotated with no gap. */
@@ -22,6 +25,10 @@ export async function createToken(store: Store, actor: string, { name, role }: A
   if ((await selectTokens(store)).length >= MOST_TOKENS)
     throw conflict('too_many', `There can be ${MOST_TOKENS} tokens at most.`, 'Revoke those that are not in use.');
   return { ...(await insertToken(store, { name, role }, actor)), name, role };
+}
+
+export async function confirmToken(store: Store, id: string): Promise<void> {
+  if (!(await markTokenConfirmed(store, id))) throw notFound('token');
 }
 
 export async function revokeToken(store: Store, currentId: string, id: string): Promise<void> {

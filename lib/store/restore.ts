@@ -11,12 +11,14 @@ export interface Restoration {
   file: string;
   /** The store may have been used since the backup was made, so what the backup asks for may have been withdrawn. */
   mayBeOutdated: boolean;
+  /** Leaves tokens, sessions and support links working. Only for a backup that was made a moment ago, of a stopped store. */
+  keepsAccess?: boolean;
   /** Lets any runner take a DuckDB pipeline, whichever data folder the backup knew to have its files. */
   forgetsDuckdbHomes: boolean;
 }
 
 // Positions are at the destinations, so an old store cannot lose or repeat a change. But it could run a pipeline that
-// has since been deleted or narrowed, replace a table on a consent long spent, or let a revoked link in again.
+// has since been deleted or narrowed, or replace a table on a consent long spent.
 const SET_ASIDE_OLD_WISHES = `
   insert into tailrace.activity (pipeline_id, kind, summary)
     select id, 'stop', 'Stopped the pipeline, as it was restored from a backup.' from tailrace.pipelines where wanted = 'running';
@@ -27,9 +29,13 @@ const SET_ASIDE_OLD_WISHES = `
   -- A channel that had yet to hear of an alert is told afresh, if that still fires.
   update tailrace.alerts set tracked = jsonb_set(tracked, '{told}', (tracked -> 'told') - array(
     select channel_id from tailrace.alert_deliveries where state = 'pending' and alert ->> 'key' = alerts.key));
-  delete from tailrace.alert_deliveries where state = 'pending';
-  delete from tailrace.sessions;
-  delete from tailrace.shares`;
+  delete from tailrace.alert_deliveries where state = 'pending'`;
+
+// Revoking leaves no trace in an earlier backup, so any of these may have been revoked, or signed out, since.
+const SUSPEND_ACCESS = `
+  update tailrace.tokens set needs_confirmation = true;
+  update tailrace.shares set needs_confirmation = true;
+  delete from tailrace.sessions`;
 
 /** The schema as the backup's release had it. Drizzle's migrator cannot stop at a given migration, or share a transaction. */
 async function createSchema(client: pg.Client, migrations: MigrationMeta[]): Promise<void> {
@@ -40,6 +46,14 @@ async function createSchema(client: pg.Client, migrations: MigrationMeta[]): Pro
   await client.query(`create schema if not exists tailrace;
     create table tailrace.migrations (id serial primary key, hash text not null, created_at bigint)`);
   for (const statement of migrations.flatMap(({ sql }) => sql)) await client.query(statement);
+}
+
+/** In the restore's own transaction, so that no kill can leave a store whose tokens have yet to be suspended. */
+async function applyLaterMigrations(client: pg.Client, migrations: MigrationMeta[]): Promise<void> {
+  for (const { sql, hash, folderMillis } of migrations) {
+    for (const statement of sql) await client.query(statement);
+    await client.query('insert into tailrace.migrations (hash, created_at) values ($1, $2)', [hash, folderMillis]);
+  }
 }
 
 async function insertRows(client: pg.Client, table: string, rows: string[]): Promise<void> {
@@ -64,11 +78,12 @@ async function advanceSequences(client: pg.Client): Promise<void> {
   for (const { statement } of rows) await client.query(statement);
 }
 
-/** Fills an empty store in one transaction. It is then as old as the backup, and is migrated when it is next opened. */
+/** Fills an empty store and brings it up to date, in one transaction. */
 export async function restoreStore(restoration: Restoration): Promise<void> {
-  const { databaseUrl, migrationsFolder, file, mayBeOutdated, forgetsDuckdbHomes } = restoration;
+  const { databaseUrl, migrationsFolder, file, mayBeOutdated, keepsAccess, forgetsDuckdbHomes } = restoration;
   const { migration } = await readBackupHeader(file);
-  const migrations = readMigrationFiles({ migrationsFolder }).filter(({ folderMillis }) => folderMillis <= migration);
+  const known = readMigrationFiles({ migrationsFolder });
+  const migrations = known.filter(({ folderMillis }) => folderMillis <= migration);
   if (migrations.at(-1)?.folderMillis !== migration) {
     throw new StoreError('The backup is from a newer release of Tailrace. Upgrade this one. Nothing was restored.');
   }
@@ -79,6 +94,8 @@ export async function restoreStore(restoration: Restoration): Promise<void> {
     await createSchema(client, migrations);
     for await (const { table, rows } of readBackupBatches(file)) await insertRows(client, table, rows);
     await advanceSequences(client);
+    await applyLaterMigrations(client, known.slice(migrations.length));
+    if (!keepsAccess) await client.query(SUSPEND_ACCESS);
     if (mayBeOutdated) await client.query(SET_ASIDE_OLD_WISHES);
     if (forgetsDuckdbHomes) await client.query('delete from tailrace.duckdb_homes');
     await client.query('commit');

@@ -8,7 +8,10 @@ export type ShareRow = Omit<typeof shares.$inferSelect, 'hash'>;
 
 const UNEXPIRED = gt(shares.expiresAt, sql`now()`);
 
-export async function insertShare(db: Queries, share: Omit<ShareRow, 'id'>): Promise<{ id: string; secret: string }> {
+export async function insertShare(
+  db: Queries,
+  share: Omit<ShareRow, 'id' | 'needsConfirmation'>,
+): Promise<{ id: string; secret: string }> {
   const [id, secret] = [newId(), generateSecret()];
   await db.insert(shares).values({ ...share, id, hash: sha256(secret) });
   return { id, secret };
@@ -26,8 +29,12 @@ export async function findShare(db: Queries, secret: string): Promise<ShareRow |
   const [share] = await db
     .select()
     .from(shares)
-    .where(and(eq(shares.hash, sha256(secret)), UNEXPIRED));
+    .where(and(eq(shares.hash, sha256(secret)), UNEXPIRED, eq(shares.needsConfirmation, false)));
   return share;
+}
+
+export async function markShareConfirmed(db: Queries, id: string): Promise<void> {
+  await db.update(shares).set({ needsConfirmation: false }).where(eq(shares.id, id));
 }
 
 /** Returns whether there was such a share. */

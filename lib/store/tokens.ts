@@ -11,16 +11,21 @@ export interface TokenHolder extends Actor {
   tokenId: string;
   /** Its last use is on record to the minute, so that a poll is not a write. */
   isUseRecorded: boolean;
+  needsConfirmation: boolean;
 }
 
 const HOLDER = {
   tokenId: tokens.id,
   name: tokens.name,
   role: tokens.role,
+  needsConfirmation: tokens.needsConfirmation,
   isUseRecorded: sql<boolean>`coalesce(${tokens.lastUsedAt} > now() - interval '1 minute', false)`,
 };
 
-/** A changed first token replaces the old one, and signs out the browsers that used it. */
+/**
+ * A changed first token replaces the old one, and signs out the browsers that used it. Starting Tailrace with a token
+ * confirms it, which is how an admin gets in after a restore.
+ */
 export async function ensureFirstToken(store: Store, token: string): Promise<void> {
   const hash = sha256(token);
   await store.transaction(async (tx) => {
@@ -29,6 +34,7 @@ export async function ensureFirstToken(store: Store, token: string): Promise<voi
       .insert(tokens)
       .values({ id: newId(), name: 'admin', role: 'admin', hash, isFirst: true })
       .onConflictDoNothing();
+    await tx.update(tokens).set({ needsConfirmation: false }).where(eq(tokens.hash, hash));
   });
 }
 
@@ -49,6 +55,12 @@ export async function selectTokens(store: Store): Promise<(typeof tokens.$inferS
 /** Its browser sessions go with it. */
 export async function deleteToken(store: Store, id: string): Promise<void> {
   await store.db.delete(tokens).where(eq(tokens.id, id));
+}
+
+/** Returns whether there is such a token. */
+export async function markTokenConfirmed(store: Store, id: string): Promise<boolean> {
+  const { rowCount } = await store.db.update(tokens).set({ needsConfirmation: false }).where(eq(tokens.id, id));
+  return rowCount === 1;
 }
 
 export async function recordTokenUse(store: Store, id: string): Promise<void> {

@@ -9,6 +9,9 @@ import { readBackupHeader } from '@/lib/store/backup-file';
 import { selectDatabasesElsewhere } from '@/lib/store/duckdb-homes';
 import { selectPipelines } from '@/lib/store/pipelines';
 import { restoreStore } from '@/lib/store/restore';
+import { selectShares } from '@/lib/store/shares';
+import type { Store } from '@/lib/store/store';
+import { selectTokens } from '@/lib/store/tokens';
 import { configure } from '../configure';
 import { findSecretKey } from '../find-store';
 import { claimStoppedFolder } from '../folder-claim';
@@ -24,9 +27,21 @@ export interface RestoreOptions {
   withoutDuckdbFiles: boolean;
 }
 
-const WHAT_NEXT = `Every pipeline is stopped, and its slots retain WAL. Start Tailrace, and then:
-  - check each pipeline for edits made since the backup, and start it. It goes on from where its destination is.
-  - revoke again any token that was revoked since the backup. Support links and browser sessions were not restored.`;
+const WHAT_NEXT = `Every pipeline is stopped, and its slots retain WAL. Start Tailrace, check each pipeline for edits
+made since the backup, and start it. It goes on from where its destination is.`;
+
+async function nameDisabledAccess(store: Store, pipelines: { id: string; name: string }[]): Promise<void> {
+  const tokens = (await selectTokens(store)).filter(({ isFirst }) => !isFirst);
+  const lines = tokens.length > 0 ? [`${formatCountOf(tokens.length, 'token')}, under Settings > Access`] : [];
+  for (const { id, name } of pipelines) {
+    const { length } = await selectShares(store.db, id);
+    if (length > 0) lines.push(`${formatCountOf(length, 'support link')}, under Share on the page of "${name}"`);
+  }
+  if (lines.length === 0) return;
+  console.log(`These may have been revoked since the backup, and so are disabled until an admin confirms them.
+Sign in with the first token, as Tailrace tells you when it starts, and confirm or revoke:`);
+  for (const line of lines) console.log(printable(`  - ${line}`));
+}
 
 /** The key that Tailrace will start with has to be the backup's, so one from a file never overrules it. */
 function chooseKey(keyCheck: string, keyFile: string | undefined, environment: Environment): string {
@@ -75,6 +90,7 @@ export async function restore(
   const pipelines = await selectPipelines(store.db);
   console.log(`Restored the backup of ${madeAt}, with ${formatCountOf(pipelines.length, 'pipeline')}.`);
   console.log(resume ? 'Those that were running go on when Tailrace starts.' : WHAT_NEXT);
+  await nameDisabledAccess(store, pipelines);
   const elsewhere = await selectDatabasesElsewhere(store);
   if (elsewhere.length > 0) {
     console.log(

@@ -16,7 +16,9 @@ async function copyStore(from: PrivateStore, to: PrivateStore, file: string, lif
   try {
     await backUpStore(await from.start(copying), file);
     const target = { databaseUrl: await to.start(copying), migrationsFolder: MIGRATIONS_FOLDER };
-    await lifetime.unlessStopped(restoreStore({ ...target, file, mayBeOutdated: false, forgetsDuckdbHomes: false }));
+    await lifetime.unlessStopped(
+      restoreStore({ ...target, file, mayBeOutdated: false, keepsAccess: true, forgetsDuckdbHomes: false }),
+    );
   } finally {
     await copying.end();
     rmSync(file, { force: true });

@@ -11,6 +11,7 @@ export const shareSchema = z
     createdAt: z.iso.datetime(),
     createdBy: z.string(),
     expiresAt: z.iso.datetime(),
+    needsConfirmation: z.boolean().describe('It came from a backup, and is disabled until an admin confirms it.'),
   })
   .meta({ id: 'Share' });
 export type Share = z.infer<typeof shareSchema>;

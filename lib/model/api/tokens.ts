@@ -14,6 +14,7 @@ export const tokenSchema = z
     lastUsedAt: z.iso.datetime().nullable().describe('To the minute.'),
     isFirst: z.boolean().describe('The one from TAILRACE_TOKEN or the data folder.'),
     isCurrent: z.boolean().describe('The one that this request was made with.'),
+    needsConfirmation: z.boolean().describe('It came from a backup, and is disabled until an admin confirms it.'),
   })
   .meta({ id: 'Token' });
 export type Token = z.infer<typeof tokenSchema>;

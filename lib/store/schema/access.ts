@@ -22,6 +22,8 @@ export const tokens = tailrace.table(
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
     createdBy: text(),
     lastUsedAt: timestamp(WITH_ZONE),
+    /** It was restored, and may have been revoked since the backup was made, so it opens nothing for now. */
+    needsConfirmation: boolean().notNull().default(false),
   },
   (table) => [
     uniqueIndex('tokens_one_first')
@@ -49,6 +51,8 @@ export const shares = tailrace.table(
     createdBy: text().notNull(),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
     expiresAt: timestamp(WITH_ZONE).notNull(),
+    /** As for a token. */
+    needsConfirmation: boolean().notNull().default(false),
   },
   (table) => [index().on(table.pipelineId)],
 );

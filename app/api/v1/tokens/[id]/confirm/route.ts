@@ -1,0 +1,7 @@
+import { route } from '@/app/api/handler';
+import { confirmToken } from '@/lib/control/manage-tokens';
+
+export const POST = route(
+  { role: 'admin', summary: 'Confirm a restored token', params: ['id'], status: 204 },
+  ({ store, params }) => confirmToken(store, params.id),
+);

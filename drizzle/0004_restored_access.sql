@@ -1,0 +1,2 @@
+ALTER TABLE "tailrace"."shares" ADD COLUMN "needs_confirmation" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "tailrace"."tokens" ADD COLUMN "needs_confirmation" boolean DEFAULT false NOT NULL;
