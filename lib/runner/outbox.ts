@@ -34,6 +34,8 @@ export class Outbox {
 
   #status: ProcessStatus;
   #statusChanged = false;
+  /** Whether the process has given a sign of life since the last batch. */
+  #wasHeard = false;
   #rowsApplied = 0;
   #publishedOids: number[] | null = null;
   readonly #tables = new Map<number, TableReport>();
@@ -58,6 +60,7 @@ export class Outbox {
   setStatus(status: ProcessStatus): void {
     this.#statusChanged ||= headline(status) !== headline(this.#status);
     this.#status = status;
+    this.#wasHeard = true;
   }
 
   addProgress(report: Report): void {
@@ -88,7 +91,10 @@ export class Outbox {
       this.#verdicts.hasNews ||
       this.#publishedOids !== null ||
       this.#rowsApplied + this.#tables.size + this.#events.size > 0;
-    if (!hasNews && performance.now() - this.#sealedAtMs < HEARTBEAT_MS) return;
+    // Every batch renews the pipeline's time of report. A heartbeat for a frozen process would keep it Running, so one
+    // is sent only for a process that has spoken, or between processes, when the runner itself is the one to ask.
+    const isAlive = this.#wasHeard || !this.#status.hasProcess;
+    if (!hasNews && !(isAlive && performance.now() - this.#sealedAtMs >= HEARTBEAT_MS)) return;
     this.#inFlight = this.#seal();
     await this.#deliver();
   }
@@ -112,7 +118,7 @@ export class Outbox {
       events: [...this.#events.values()],
       verification: this.#verdicts.take(),
     });
-    this.#statusChanged = false;
+    this.#statusChanged = this.#wasHeard = false;
     this.#rowsApplied = 0;
     this.#publishedOids = null;
     this.#tables.clear();

@@ -94,10 +94,27 @@ test('a crashed process is Failed with the cause, and is started again; a signal
   await installation.until(id, { state: 'starting' });
   await expectToArrive(shop, 1001);
   const { markers } = await readHistory(installation.store, id, '15m');
+  expect(JSON.stringify(await listActivity(installation.store, id))).not.toContain('recovered');
   expect(markers.map(({ kind }) => kind).slice(-2)).toEqual(['stop', 'start']);
   expect((await listLogs(installation.store, { search: 'process_crashed' })).entries).toMatchObject([
     { count: 1, message: expect.stringContaining('SIGKILL') },
   ]);
+});
+
+test('a frozen process is Unknown and no worker, and is Running again if it thaws', async () => {
+  const installation = await TestInstallation.open();
+  await installation.startRunner();
+  const { id } = await installation.addLivePipeline(await newShop());
+  const [pid] = processesOf(id);
+  process.kill(pid, 'SIGSTOP');
+  try {
+    await installation.until(id, { state: 'unknown', findings: [{ code: 'pipeline_failed' }] });
+    expect(await listIngests(installation.store)).toMatchObject([{ has_worker: false }, { has_worker: false }]);
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
+  await installation.untilLive(id);
+  expect(processesOf(id)).toEqual([pid]);
 });
 
 test('a process that keeps crashing runs out of attempts, and is left Stopped with the reason', async () => {

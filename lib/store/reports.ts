@@ -64,10 +64,9 @@ function describeChange(
   if (status.state === 'failed') return { kind: 'error', summary: `The pipeline failed. ${reason}` };
   if (status.state === 'gave_up') return { kind: 'stop', summary: `The pipeline ran out of attempts. ${reason}` };
   if (status.state === 'running') {
-    return {
-      kind: 'state',
-      summary: observed.state === 'failed' ? 'The pipeline recovered.' : 'The pipeline is running.',
-    };
+    // The engine leaves Failed only when work succeeds. A new process has merely connected, and may crash as the last did.
+    const hasRecovered = observed.state === 'failed' && observed.failure?.code !== 'process_crashed';
+    return { kind: 'state', summary: hasRecovered ? 'The pipeline recovered.' : 'The pipeline is running.' };
   }
   if (wanted === 'stopped') return { kind: 'state', summary: 'The pipeline stopped.' };
   return observed.revision < revision ? undefined : { kind: 'stop', summary: 'The pipeline stopped with its runner.' };
