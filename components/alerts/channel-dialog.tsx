@@ -61,7 +61,9 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
             label="URL"
             error={urlError}
             description={
-              channel ? 'Leave it blank to keep the stored one.' : 'It is stored encrypted, and never shown again.'
+              channel
+                ? 'Leave it blank to keep the stored one. A new one hears of whatever is firing now.'
+                : 'It is stored encrypted, and never shown again.'
             }
           >
             <SecretInput

@@ -33,7 +33,8 @@ function Outcome({ delivery: { state, attempts, error } }: { delivery: Delivery 
 }
 
 function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
-  const { title, message, change, pipeline, source, at } = delivery.alert;
+  const { title, message, change, ending = 'recovered', pipeline, source, at } = delivery.alert;
+  const news = ending === 'recovered' ? CHANGES[change] : `Closed (${ending})`;
   return (
     <Row>
       <Cell className="w-full max-w-0">
@@ -41,7 +42,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
           {title}
         </p>
         <p className="text-faint truncate text-xs leading-5">
-          {[CHANGES[change], pipeline ?? source].filter(Boolean).join(' · ')}
+          {[news, pipeline ?? source].filter(Boolean).join(' · ')}
         </p>
         <p className="text-faint truncate text-xs sm:hidden">
           <RelativeTime at={at} /> to {delivery.channelName}

@@ -11,7 +11,14 @@ const CLEARING: StateLabel = {
   label: 'Clearing',
   tone: 'neutral',
   passing: true,
-  explanation: 'The finding has gone. The alert resolves if it stays away.',
+  explanation: 'The finding has gone. The alert ends if it stays away.',
+};
+
+const UNCONFIRMED: StateLabel = {
+  label: 'Unconfirmed',
+  tone: 'neutral',
+  explanation:
+    'The last check did not find this, but could not tell that it is over, as when the source cannot be read.',
 };
 
 export function OpenAlerts({ alerts }: { alerts: OpenAlert[] }): ReactNode {
@@ -19,7 +26,7 @@ export function OpenAlerts({ alerts }: { alerts: OpenAlert[] }): ReactNode {
     <Section title="Firing now">
       <Card>
         <ul className="divide-y">
-          {alerts.map(({ key, title, severity, isClearing, pipeline, source, slot, url, firedAt }) => (
+          {alerts.map(({ key, title, severity, isClearing, isUnconfirmed, pipeline, source, slot, url, firedAt }) => (
             <li key={key} className="flex items-center gap-3 px-4 py-2.5">
               <div className="min-w-0 flex-1">
                 {/* By path, as this browser may have come by another address than the public one. */}
@@ -30,7 +37,7 @@ export function OpenAlerts({ alerts }: { alerts: OpenAlert[] }): ReactNode {
                   Fired <RelativeTime at={firedAt} /> · {pipeline ?? [source, slot].filter(Boolean).join(' · ')}
                 </p>
               </div>
-              <StateBadge state={isClearing ? CLEARING : SEVERITY_LABELS[severity]} />
+              <StateBadge state={isUnconfirmed ? UNCONFIRMED : isClearing ? CLEARING : SEVERITY_LABELS[severity]} />
             </li>
           ))}
         </ul>

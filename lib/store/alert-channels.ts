@@ -48,10 +48,14 @@ export async function removeChannel(db: Queries, id: string): Promise<boolean> {
   return (await db.delete(alertChannels).where(eq(alertChannels.id, id))).rowCount === 1;
 }
 
-/** `error` is null for a success. */
-export async function recordChannelAttempt(db: Queries, id: string, error: string | null): Promise<void> {
+/** `error` is null for a success. An attempt that was under way while the channel was edited says nothing of it now. */
+export async function recordChannelAttempt(
+  db: Queries,
+  { id, type, secret }: ChannelRow,
+  error: string | null,
+): Promise<void> {
   await db
     .update(alertChannels)
     .set({ lastError: error, ...(error === null && { lastDeliveredAt: sql`now()` }) })
-    .where(eq(alertChannels.id, id));
+    .where(and(eq(alertChannels.id, id), eq(alertChannels.type, type), eq(alertChannels.secret, secret)));
 }

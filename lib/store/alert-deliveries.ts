@@ -1,10 +1,27 @@
-import { and, desc, eq, getTableColumns, inArray, isNull, lt, lte, min, ne, not, or, sql } from 'drizzle-orm';
+import {
+  and,
+  desc,
+  eq,
+  getTableColumns,
+  inArray,
+  isNull,
+  lt,
+  lte,
+  min,
+  ne,
+  not,
+  notInArray,
+  or,
+  sql,
+  type SQL,
+} from 'drizzle-orm';
 import { IS_MUTED } from './alert-settings';
 import { alertChannels, alertDeliveries, alerts } from './schema/alerts';
 import type { Queries } from './store';
 
 export type DeliveryRow = typeof alertDeliveries.$inferSelect;
 
+export const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 const ROWS_PER_INSERT = 1000;
 const KEPT = { days: 30, rows: 2000 };
 const PENDING = eq(alertDeliveries.state, 'pending');
@@ -49,24 +66,57 @@ export async function releaseDelivery(
     .where(and(eq(alertDeliveries.id, id), PENDING));
 }
 
+/**
+ * A message that its receiver refused is set aside as failed, so that it holds up no other. It is still worth hearing
+ * until its day is over, or later news of the same alert takes its place. A `fired` has no such end: where no runner
+ * was up to give it up, it is the only way that the channel hears of an alert which still fires.
+ */
+const IS_STILL_NEWS = sql`(state = 'failed' and alert->>'change' <> 'test'
+  and next_attempt_at < created_at + make_interval(secs => ${GIVE_UP_AFTER_MS / 1000})
+  and (alert->>'change' in ('fired', 'worsened') or created_at > ${inMs(-GIVE_UP_AFTER_MS)})
+  and (alert->>'change' = 'event' or not exists (
+    select from ${alertDeliveries} later where later.channel_id = alert_deliveries.channel_id
+      and later.id > alert_deliveries.id and later.alert->>'key' = alert_deliveries.alert->>'key')))`;
+
+/** Queues the refused messages that are due, for the channels that have nothing else waiting. */
+export async function offerRefusedAgain(db: Queries): Promise<void> {
+  const busy = db.select({ id: alertDeliveries.channelId }).from(alertDeliveries).where(PENDING);
+  await db
+    .update(alertDeliveries)
+    .set({ state: 'pending' })
+    .where(
+      and(lte(alertDeliveries.nextAttemptAt, inMs(1)), notInArray(alertDeliveries.channelId, busy), IS_STILL_NEWS),
+    );
+}
+
 /** For a channel that has just been mended. */
 export async function retryDeliveriesNow(db: Queries, channelId: string): Promise<void> {
   await db
     .update(alertDeliveries)
-    .set({ nextAttemptAt: sql`now()` })
-    .where(and(eq(alertDeliveries.channelId, channelId), PENDING));
+    .set({ state: 'pending', nextAttemptAt: sql`now()` })
+    .where(and(eq(alertDeliveries.channelId, channelId), or(PENDING, IS_STILL_NEWS)));
 }
 
-/** Unless later news of the same alert is waiting, the channel counts as not told, and hears again if it still fires. */
-export async function forgetTelling(tx: Queries, { channelId, alert }: DeliveryRow): Promise<void> {
-  const later = tx
-    .select({ id: alertDeliveries.id })
+/** Unless later news of it is waiting, the channel counts as not told of each such alert, and hears again if it still fires. */
+async function forget(tx: Queries, channelId: string, which: SQL): Promise<void> {
+  const waiting = tx
+    .select({ key: sql`alert->>'key'` })
     .from(alertDeliveries)
-    .where(and(eq(alertDeliveries.channelId, channelId), PENDING, sql`alert->>'key' = ${alert.key}`));
+    .where(and(eq(alertDeliveries.channelId, channelId), PENDING));
   await tx
     .update(alerts)
     .set({ tracked: sql`${alerts.tracked} #- array['told', ${channelId}::text]` })
-    .where(and(eq(alerts.key, alert.key), sql`tracked->>'firedAt' is not null and not exists ${later}`));
+    .where(and(which, sql`tracked->>'firedAt' is not null`, notInArray(alerts.key, waiting)));
+}
+
+/** For a message that was given up. */
+export function forgetTelling(tx: Queries, { channelId, alert }: DeliveryRow): Promise<void> {
+  return forget(tx, channelId, eq(alerts.key, alert.key));
+}
+
+/** For a new URL. It may lead to the same pager, which is still owed the end of an alert that is clearing or superseded. */
+export function forgetWhatIsFiring(tx: Queries, channelId: string): Promise<void> {
+  return forget(tx, channelId, sql`tracked->'clearChecks' = '0' and tracked->>'absence' is distinct from 'superseded'`);
 }
 
 export async function selectDeliveries(db: Queries, limit: number): Promise<(DeliveryRow & { channelName: string })[]> {

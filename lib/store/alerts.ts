@@ -1,7 +1,10 @@
-import { sql } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
 import { alerts } from './schema/alerts';
+import { pipelineTables } from './schema/observed';
+import { tableWishes } from './schema/wanted';
 import type { Queries } from './store';
+import { FACTS, ITS_WISH } from './table-facts';
 
 export async function selectAlerts(db: Queries): Promise<Map<string, TrackedAlert>> {
   const rows = await db.select().from(alerts).orderBy(alerts.key);
@@ -18,4 +21,32 @@ export async function replaceAlerts(tx: Queries, tracked: TrackedAlert[]): Promi
     )
     insert into ${alerts} as known (key, tracked) select key, value from next
     on conflict (key) do update set tracked = excluded.tracked where known.tracked <> excluded.tracked`);
+}
+
+/** The tables behind a pipeline's finding of that code. */
+export async function selectTroubledOids(
+  db: Queries,
+  pipelineId: string,
+  code: 'table_failed' | 'data_differs',
+): Promise<number[]> {
+  const isTroubled = code === 'table_failed' ? eq(pipelineTables.state, 'error') : pipelineTables.differs;
+  const rows = await db
+    .select({ oid: pipelineTables.oid })
+    .from(pipelineTables)
+    .where(and(eq(pipelineTables.pipelineId, pipelineId), isTroubled));
+  return rows.map(({ oid }) => oid);
+}
+
+/** By OID, for those of the tables that the pipeline still has. */
+export async function selectTableOutcomes(
+  db: Queries,
+  pipelineId: string,
+  oids: number[],
+): Promise<Map<number, { isPaused: boolean; startedEmpty: boolean | null }>> {
+  const rows = await db
+    .select({ oid: pipelineTables.oid, isPaused: FACTS.pauseWanted, startedEmpty: pipelineTables.startedEmpty })
+    .from(pipelineTables)
+    .leftJoin(tableWishes, ITS_WISH)
+    .where(and(eq(pipelineTables.pipelineId, pipelineId), sql`${pipelineTables.oid} = any(${sql.param(oids)})`));
+  return new Map(rows.map(({ oid, ...outcome }) => [oid, outcome]));
 }

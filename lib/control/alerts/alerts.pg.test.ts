@@ -4,8 +4,15 @@ import { findingKey } from '@/lib/model/finding-identity';
 import { Alerter } from '@/lib/runner/alerter';
 import { recordAlertEvents } from '@/lib/store/alert-events';
 import { eventually } from '@/lib/testing/eventually';
-import { newShop, TestInstallation } from '@/lib/testing/test-installation';
+import { scratchDir } from '@/lib/testing/scratch';
+import { TailraceProcess } from '@/lib/testing/tailrace-process';
+import { newShop, STORE_OPTIONS, TestInstallation } from '@/lib/testing/test-installation';
+import { issueCertificates } from '@/lib/testing/tls-server';
 import { RECEIVER_REPLY, RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
+import { deletePipeline } from '../delete-pipeline';
+import { setTablesPaused } from '../pause-tables';
+import { startPipeline } from '../start-pipeline';
+import { stopPipeline } from '../stop-pipeline';
 import { checkAlerts } from './check-alerts';
 import { deliverNext } from './deliver-alerts';
 import { sendHeartbeatIfDue, setHeartbeat } from './heartbeat';
@@ -28,8 +35,8 @@ const WARNING = {
 };
 const CRITICAL = { ...WARNING, severity: 'critical' };
 
-async function open() {
-  const [installation, receiver] = await Promise.all([TestInstallation.open(), startReceiver()]);
+async function open(certificateDir?: string) {
+  const [installation, receiver] = await Promise.all([TestInstallation.open(), startReceiver(certificateDir)]);
   const { store, database } = installation;
   onTestFinished(receiver.close);
   const { id } = await createChannel(
@@ -118,6 +125,130 @@ test('a message that the receiver rejects does not hold up the next', async () =
     expect((await listDeliveries(store)).at(-1)).toMatchObject({ state: 'failed', attempts: 3 });
   });
   expect((await listDeliveries(store))[0].attempts).toBeGreaterThan(0);
+});
+
+test('a refused message is heard once the receiver or the channel is mended, unless later news has overtaken it', async () => {
+  const { store, receiver, id, heard, check, deliver, skipBackOff } = await open();
+  const refuse = async (times, ...findings) => {
+    receiver.status = 400;
+    await check(times, ...findings);
+    await eventually(async () => {
+      await skipBackOff();
+      await deliver();
+      expect(await listChannels(store)).toMatchObject([{ waitingCount: 0 }]);
+    });
+    receiver.status = 200;
+  };
+  await refuse(3, WARNING);
+  await refuse(1, CRITICAL);
+  await skipBackOff();
+  await check(2, CRITICAL);
+  await deliver();
+  expect(heard()).toEqual(['worsened critical']);
+
+  await refuse(6);
+  await updateChannel(store, id, { url: `${receiver.url}/mended` });
+  await deliver();
+  await skipBackOff();
+  await check(1);
+  await deliver();
+  expect(heard()).toEqual(['worsened critical', 'resolved critical']);
+});
+
+test('a new URL is untested and hears what is firing, while a new name or the same URL changes nothing', async () => {
+  const { store, receiver, id, heard, check, deliver } = await open();
+  const edit = async (change) => {
+    const { lastDeliveredAt } = await updateChannel(store, id, change);
+    await check(1, WARNING);
+    await deliver();
+    return [lastDeliveredAt !== null, heard().length];
+  };
+  await check(3, WARNING);
+  await deliver();
+  expect(await edit({ name: 'Renamed', url: receiver.url })).toEqual([true, 1]);
+  expect(await edit({ url: `${receiver.url}/other` })).toEqual([false, 2]);
+  expect(await edit({ type: 'slack' })).toEqual([false, 3]);
+});
+
+test('a channel waits for as long as its receiver asks, also with a new name', async () => {
+  const { store, receiver, id, check, deliver } = await open();
+  Object.assign(receiver, { status: 429, headers: { 'retry-after': '600' } });
+  await check(3, WARNING);
+  await deliver();
+  await check(1, CRITICAL);
+  const { nextAttemptAt } = await updateChannel(store, id, { name: 'Renamed' });
+  await deliver();
+  expect(receiver.calls).toHaveLength(1);
+  expect(Date.parse(nextAttemptAt) - Date.now()).toBeGreaterThan(500_000);
+});
+
+test('an HTTPS receiver is called only by a runner that trusts its certificate', async () => {
+  const { dir } = issueCertificates();
+  const { store, database, receiver, heard, check, deliver } = await open(dir);
+  await check(3, CRITICAL);
+  await deliver();
+  expect(await listChannels(store)).toMatchObject([{ lastError: expect.stringContaining('not trusted') }]);
+  expect(receiver.calls).toEqual([]);
+
+  const runner = new TailraceProcess(['runner'], {
+    TAILRACE_DATABASE_URL: database.url,
+    TAILRACE_SECRET_KEY: STORE_OPTIONS.secretKey,
+    TAILRACE_DATA_DIR: scratchDir(),
+    NODE_EXTRA_CA_CERTS: `${dir}/authority.crt`,
+  });
+  onTestFinished(() => runner.kill());
+  await runner.ready();
+  await eventually(async () => expect(await listChannels(store)).toMatchObject([{ lastError: null }]));
+  expect(heard()).toEqual(['fired critical']);
+});
+
+test('an alert that ends with nothing mended says why, and only one that was mended is over', async () => {
+  const { installation, store, database, receiver, check, deliver } = await open();
+  const { id, sourceId, tables } = await installation.addPipeline(await newShop());
+  const finding = (code) => ({ ...CRITICAL, code, sourceId, pipelineId: id, slot: null });
+  const setTables = (change) => database.query(`update tailrace.pipeline_tables set ${change}`);
+  const endingAfter = async (code, action) => {
+    await database.query('delete from tailrace.alerts');
+    await check(3, finding(code));
+    await action();
+    await check(6);
+    await deliver();
+    const { state, ending, message } = receiver.accepted.at(-1);
+    expect([state, message.startsWith('This is over')]).toEqual(['resolved', ending === 'recovered']);
+    return ending;
+  };
+  const [start, stop] = [startPipeline, stopPipeline].map((command) => () => command(store, 'tester', id));
+  await start();
+  expect(await endingAfter('pipeline_failed', stop)).toBe('stopped');
+  expect(await endingAfter('slot_at_risk', () => null)).toBe('recovered');
+  await start();
+  await setTables(`state = 'error', differs = true`);
+  expect(await endingAfter('table_failed', () => null)).toBe('recovered');
+  expect(await endingAfter('table_failed', () => setTablesPaused(store, 'tester', id, [tables[0]], true))).toBe(
+    'paused',
+  );
+  expect(await endingAfter('data_differs', () => setTables('started_empty = true'))).toBe('emptied');
+  expect(await endingAfter('table_failed', () => database.query('delete from tailrace.pipeline_tables'))).toBe(
+    'unpublished',
+  );
+  expect(await endingAfter('pipeline_failed', () => deletePipeline(store, id))).toBe('deleted');
+});
+
+test('an alert whose place another has taken is not listed, told or resolved until that one ends', async () => {
+  const { store, receiver, check, deliver } = await open();
+  const [paused, failed] = ['intake_paused', 'pipeline_failed'].map((code) => ({ ...CRITICAL, code, pipelineId: 'p' }));
+  await check(3, paused);
+  await check(9, failed);
+  expect((await readAlertStatus(store)).open).toMatchObject([{ code: 'pipeline_failed', isUnconfirmed: false }]);
+  await createChannel(store, { name: 'Late', type: 'webhook', url: receiver.url });
+  await check(1, failed);
+  const late = (await listDeliveries(store)).filter(({ channelName }) => channelName === 'Late');
+  expect(late).toMatchObject([{ alert: { code: 'pipeline_failed' } }]);
+  await deliver();
+  expect(receiver.accepted.map(({ state }) => state)).toEqual(['firing', 'firing']);
+  await check(6);
+  await deliver();
+  expect(receiver.accepted.map(({ state }) => state)).toEqual(['firing', 'firing', 'resolved', 'resolved']);
 });
 
 test('a mute holds alerts back but not tests or the heartbeat, and its end tells what still fires', async () => {

@@ -6,7 +6,7 @@ import { callUrl } from './call-url';
 describe('the address guard, with no network', () => {
   const stubs = (...addresses: string[]) => ({
     resolve: vi.fn(async () => addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }))),
-    connect: vi.fn(async () => 200),
+    connect: vi.fn(async () => ({ statusCode: 200, headers: {} })),
   });
 
   test('knows link-local addresses in every form, and lets loopback and private ones through', () => {
@@ -53,4 +53,18 @@ test('reaches a host by name, follows no redirect, and explains a failure withou
   expect((await callUrl(receiver.url.replace('http', 'https'), {})).error).toMatch(/^The TLS handshake failed/);
   receiver.close();
   expect((await callUrl(receiver.url, {})).error).toBe('The connection was refused.');
+});
+
+test.each([
+  ['30', 30_000],
+  ['Wed, 01 Jan 2020 00:02:00 GMT', 120_000],
+  ['Tue, 31 Dec 2019 00:00:00 GMT', undefined],
+  ['999999999', 3_600_000],
+  ['-5', undefined],
+  ['soon', undefined],
+])('Retry-After: %s asks for %j ms', async (value, retryAfterMs) => {
+  const receiver = await startReceiver();
+  Object.assign(receiver, { status: 429, headers: { 'retry-after': value, date: 'Wed, 01 Jan 2020 00:00:00 GMT' } });
+  expect((await callUrl(receiver.url, {})).retryAfterMs).toBe(retryAfterMs);
+  receiver.close();
 });

@@ -5,6 +5,8 @@ import https from 'node:https';
 import { allowedAddresses, RefusedAddress, resolveHost, type Resolver } from './address-guard';
 
 export const CALL_TIMEOUT_MS = 10_000;
+/** So that one wrong header cannot silence a channel for days. */
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
 interface Call {
   url: URL;
@@ -14,16 +16,19 @@ interface Call {
   signal: AbortSignal;
 }
 
+type Answer = Pick<http.IncomingMessage, 'statusCode' | 'headers'>;
+
 export interface Network {
   resolve: Resolver;
-  /** Gives the answer's status. */
-  connect: (call: Call) => Promise<number>;
+  connect: (call: Call) => Promise<Answer>;
 }
 
 export interface CallResult {
   status: number | null;
   /** Null for a success. In Tailrace's own words: it never holds the URL, or anything that the other side said. */
   error: string | null;
+  /** How long the receiver asked to be left alone. */
+  retryAfterMs?: number;
 }
 
 const CAUSES: [code: RegExp, cause: string][] = [
@@ -36,7 +41,7 @@ const CAUSES: [code: RegExp, cause: string][] = [
   [/^HPE_/, 'The answer was not HTTP.'],
 ];
 
-function connect({ url, addresses, body, signal }: Call): Promise<number> {
+function connect({ url, addresses, body, signal }: Call): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const options: http.RequestOptions & { autoSelectFamily: boolean } = {
       method: body === undefined ? 'GET' : 'POST',
@@ -48,7 +53,7 @@ function connect({ url, addresses, body, signal }: Call): Promise<number> {
     };
     (url.protocol === 'https:' ? https : http)
       .request(url, options, (response) => {
-        resolve(response.statusCode ?? 0);
+        resolve(response);
         response.destroy();
       })
       .on('error', reject)
@@ -61,6 +66,13 @@ function explainStatus(status: number): string | null {
   const answered = `The receiver answered HTTP ${status}.`;
   if (status >= 300 && status < 400) return `${answered} Redirects are not followed, so use the final URL.`;
   return [401, 403, 404, 410].includes(status) ? `${answered} The URL may be wrong, or revoked.` : answered;
+}
+
+/** `Retry-After` is a number of seconds, as Slack sends with a 429, or a date, which is by the receiver's own clock. */
+function readRetryAfterMs({ 'retry-after': value = '', date = '' }: Answer['headers']): number | undefined {
+  const seconds = Number(value);
+  const waitMs = Number.isNaN(seconds) ? Date.parse(value) - (Date.parse(date) || Date.now()) : seconds * 1000;
+  return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
 }
 
 function explainFailure(error: unknown): string {
@@ -84,8 +96,13 @@ export async function callUrl(
       once(signal, 'abort').then(() => []),
     ]);
     signal.throwIfAborted();
-    const status = await network.connect({ url, addresses, body: payload && JSON.stringify(payload), signal });
-    return { status, error: explainStatus(status) };
+    const { statusCode: status = 0, headers } = await network.connect({
+      url,
+      addresses,
+      body: payload && JSON.stringify(payload),
+      signal,
+    });
+    return { status, error: explainStatus(status), retryAfterMs: readRetryAfterMs(headers) };
   } catch (error) {
     const timedOut = `No answer came within ${CALL_TIMEOUT_MS / 1000} s.`;
     return { status: null, error: signal.aborted ? timedOut : explainFailure(error) };

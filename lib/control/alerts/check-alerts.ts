@@ -1,36 +1,16 @@
 import { isDue } from '@/lib/model/alerts/events';
-import {
-  afterClearCheck,
-  afterSighting,
-  isForgotten,
-  tell,
-  type Message,
-  type TrackedAlert,
-} from '@/lib/model/alerts/tracking';
-import { findingKey } from '@/lib/model/finding-identity';
+import { isForgotten, tell, type Message } from '@/lib/model/alerts/tracking';
 import { selectChannels } from '@/lib/store/alert-channels';
-import { insertDeliveries } from '@/lib/store/alert-deliveries';
+import { insertDeliveries, offerRefusedAgain } from '@/lib/store/alert-deliveries';
 import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alert-events';
 import { beginCheck } from '@/lib/store/alert-settings';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts';
 import type { Queries, Store } from '@/lib/store/store';
 import { judgeAll, type Judgement } from '../judge-all';
-import { burstSubject, composeAlert, readNames, sight, type Names } from './compose-alert';
+import { burstSubject, composeAlert, readNames, type Names } from './compose-alert';
+import { trackAlerts } from './track-alerts';
 
 const UNJUDGED: Judgement = { findings: [], isResolved: () => false };
-
-function track(known: Map<string, TrackedAlert>, judgement: Judgement, names: Names, nowMs: number): TrackedAlert[] {
-  const findings = new Map(judgement.findings.map((finding) => [findingKey(finding), finding]));
-  const next = new Map(known);
-  for (const [key, alert] of known) {
-    if (judgement.isResolved(alert.identity)) next.set(key, afterClearCheck(alert));
-  }
-  for (const [key, finding] of findings) {
-    if (finding.severity !== 'info')
-      next.set(key, afterSighting(known.get(key), sight(finding, names), new Date(nowMs).toISOString()));
-  }
-  return [...next.values()];
-}
 
 async function announceEvents(
   tx: Queries,
@@ -58,11 +38,12 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
   const judgement = (await selectChannels(store.db)).length > 0 ? await judge(store) : UNJUDGED;
   await store.transaction(async (tx) => {
     const { isMuted, nowMs } = await beginCheck(tx);
+    await offerRefusedAgain(tx);
     const [known, bursts] = [await selectAlerts(tx), await selectBursts(tx)];
     if (known.size + bursts.length + judgement.findings.length === 0) return;
     const channelIds = (await selectChannels(tx)).map(({ id }) => id);
     const names = await readNames(tx);
-    const tracked = channelIds.length > 0 ? track(known, judgement, names, nowMs) : [];
+    const tracked = channelIds.length > 0 ? await trackAlerts(tx, known, judgement, names, nowMs) : [];
     const tellings = tracked.map((alert) => (isMuted ? { alert, messages: [] } : tell(alert, channelIds)));
     const messages = [
       ...tellings.flatMap((telling) => telling.messages),
@@ -70,7 +51,7 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
     ];
     await insertDeliveries(
       tx,
-      messages.map(({ channelId, subject, change }) => ({ channelId, alert: composeAlert(subject, change, nowMs) })),
+      messages.map((message) => ({ channelId: message.channelId, alert: composeAlert(message, nowMs) })),
     );
     await replaceAlerts(
       tx,

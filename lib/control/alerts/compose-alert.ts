@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { getConfig } from '@/lib/host/config';
+import { ENDING_TEXTS } from '@/lib/model/alerts/endings';
 import { describeBurst } from '@/lib/model/alerts/events';
-import type { Sighting } from '@/lib/model/alerts/tracking';
+import type { Message, Sighting } from '@/lib/model/alerts/tracking';
 import { alertSchema, type Alert, type AlertSubject } from '@/lib/model/api/alerts';
 import type { Finding } from '@/lib/model/api/pipeline';
 import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
@@ -12,7 +13,7 @@ import { selectSources } from '@/lib/store/sources';
 import type { Queries } from '@/lib/store/store';
 
 export interface Names {
-  pipelines: Map<string | null, Pick<PipelineRecord, 'name' | 'sourceId'>>;
+  pipelines: Map<string | null, Pick<PipelineRecord, 'name' | 'sourceId' | 'wanted'>>;
   sources: Map<string, string>;
 }
 
@@ -69,14 +70,17 @@ export function testSubject(actor: string): AlertSubject {
 }
 
 /** The schema drops whatever it does not list. */
-export function composeAlert(subject: AlertSubject, change: Alert['change'], nowMs: number): Alert {
-  const ending = { state: 'resolved', message: `This is over. It last read: ${subject.message}`, nextStep: null };
+export function composeAlert(
+  { subject, change, ending = 'recovered' }: Omit<Message, 'channelId'>,
+  nowMs: number,
+): Alert {
+  const message = `${ENDING_TEXTS[ending]} It last read: ${subject.message}`;
   return alertSchema.parse({
     ...subject,
     id: randomUUID(),
     state: 'firing',
     change,
     at: new Date(nowMs).toISOString(),
-    ...(change === 'resolved' && ending),
+    ...(change === 'resolved' && { state: 'resolved', ending, message, nextStep: null }),
   });
 }

@@ -3,30 +3,41 @@ import { slackMessage } from '@/lib/model/alerts/slack';
 import type { Alert } from '@/lib/model/api/alerts';
 import { retryDelayMs } from '@/lib/model/retry';
 import { findChannel, recordChannelAttempt, type ChannelRow } from '@/lib/store/alert-channels';
-import { claimDelivery, forgetTelling, releaseDelivery, type DeliveryRow } from '@/lib/store/alert-deliveries';
+import {
+  claimDelivery,
+  forgetTelling,
+  GIVE_UP_AFTER_MS,
+  releaseDelivery,
+  type DeliveryRow,
+} from '@/lib/store/alert-deliveries';
 import { lockAlerts } from '@/lib/store/alert-settings';
 import type { Store } from '@/lib/store/store';
 import { CALL_TIMEOUT_MS, callUrl, type CallResult } from './call-url';
 
 const CLAIM_MS = 3 * CALL_TIMEOUT_MS;
-const GIVE_UP_AFTER_MS = 24 * 3_600_000;
-/** The receiver objects to this very message, which must not hold up those behind it for a day. */
+/** The receiver objects to this very message, which must not hold up those behind it. It is offered again later. */
 const REJECTION = { statuses: [400, 413, 422], attempts: 3 };
 
 export function sendAlert(store: Store, { type, secret }: ChannelRow, alert: Alert): Promise<CallResult> {
   return callUrl(decryptSecret(secret, store.secretKey), type === 'slack' ? slackMessage(alert) : alert);
 }
 
-async function recordAttempt(store: Store, delivery: DeliveryRow, { status, error }: CallResult): Promise<void> {
-  const { id, channelId, attempts, createdAt } = delivery;
+async function recordAttempt(
+  store: Store,
+  channel: ChannelRow,
+  delivery: DeliveryRow,
+  { status, error, retryAfterMs = 0 }: CallResult,
+): Promise<void> {
+  const { id, attempts, createdAt } = delivery;
+  const retryInMs = Math.max(retryDelayMs(attempts), retryAfterMs);
   await store.transaction(async (tx) => {
     const { nowMs } = await lockAlerts(tx);
     const isRejected = REJECTION.statuses.includes(status ?? 0) && attempts >= REJECTION.attempts;
-    const isExpired = nowMs - createdAt.getTime() > GIVE_UP_AFTER_MS;
+    const isExpired = nowMs + retryInMs - createdAt.getTime() > GIVE_UP_AFTER_MS;
     const state = error === null ? 'delivered' : isRejected || isExpired ? 'failed' : 'pending';
-    await releaseDelivery(tx, id, { state, error, retryInMs: retryDelayMs(attempts) });
-    await recordChannelAttempt(tx, channelId, error);
-    if (state === 'failed' && !isRejected) await forgetTelling(tx, delivery);
+    await releaseDelivery(tx, id, { state, error, retryInMs });
+    await recordChannelAttempt(tx, channel, error);
+    if (state === 'failed' && isExpired) await forgetTelling(tx, delivery);
   });
 }
 
@@ -35,6 +46,6 @@ export async function deliverNext(store: Store, channelId: string): Promise<bool
   const delivery = await claimDelivery(store.db, channelId, CLAIM_MS);
   const channel = delivery && (await findChannel(store.db, channelId));
   if (!delivery || !channel) return false;
-  await recordAttempt(store, delivery, await sendAlert(store, channel, delivery.alert));
+  await recordAttempt(store, channel, delivery, await sendAlert(store, channel, delivery.alert));
   return true;
 }

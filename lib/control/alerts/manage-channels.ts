@@ -14,7 +14,7 @@ import {
   selectChannels,
   type ChannelRecord,
 } from '@/lib/store/alert-channels';
-import { retryDeliveriesNow } from '@/lib/store/alert-deliveries';
+import { forgetWhatIsFiring, retryDeliveriesNow } from '@/lib/store/alert-deliveries';
 import { lockAlerts } from '@/lib/store/alert-settings';
 import type { Store } from '@/lib/store/store';
 import { conflict, found, malformed, notFound } from '../control-error';
@@ -54,16 +54,25 @@ export async function createChannel(store: Store, { name, type, url }: CreateCha
   });
 }
 
-/** What is waiting stays queued, and goes to a new URL at once. */
+/** A new URL or type is untested and has heard nothing, so it gets what is waiting, what was refused and what is firing. */
 export async function updateChannel(store: Store, id: string, change: UpdateChannelRequest): Promise<AlertChannel> {
-  const address = change.url === undefined ? {} : { secret: await sealUrl(store, change.url), lastError: null };
+  const secret = change.url === undefined ? undefined : await sealUrl(store, change.url);
   return store.transaction(async (tx) => {
     await lockAlerts(tx);
     const known = found(await findChannel(tx, id), 'channel');
-    const { name = known.name, type = known.type, url = decryptSecret(known.secret, store.secretKey) } = change;
+    const knownUrl = decryptSecret(known.secret, store.secretKey);
+    const { name = known.name, type = known.type } = change;
+    const url = secret === undefined ? knownUrl : decryptSecret(secret, store.secretKey);
     refuseWrongType(type, url);
-    await changeChannel(tx, id, { name, type, ...address });
-    await retryDeliveriesNow(tx, id);
+    const isNewReceiver = url !== knownUrl || type !== known.type;
+    await changeChannel(tx, id, {
+      name,
+      type,
+      ...(isNewReceiver && { secret, lastError: null, lastDeliveredAt: null }),
+    });
+    // A new name alone is no reason to call sooner than the receiver has asked.
+    if (isNewReceiver || secret !== undefined) await retryDeliveriesNow(tx, id);
+    if (isNewReceiver) await forgetWhatIsFiring(tx, id);
     return describe(found(await findChannel(tx, id), 'channel'));
   });
 }

@@ -12,8 +12,10 @@ const RECENT_DELIVERIES = 50;
 export async function readAlertStatus(store: Store): Promise<AlertStatus> {
   const [settings, tracked] = await Promise.all([selectAlertSettings(store.db), selectAlerts(store.db)]);
   const { isMuted, mutedUntil, mutedBy, heartbeatSecret, heartbeatSentAt, heartbeatError, checkedAt, nowMs } = settings;
-  const open = [...tracked.values()].flatMap(({ subject, firedAt, clearChecks }) =>
-    firedAt === null ? [] : [{ ...subject, firedAt, isClearing: clearChecks > 0 }],
+  const open = [...tracked.values()].flatMap(({ subject, firedAt, clearChecks, absence }) =>
+    firedAt === null || absence === 'superseded'
+      ? []
+      : [{ ...subject, firedAt, isClearing: clearChecks > 0, isUnconfirmed: absence === 'unconfirmed' }],
   );
   return {
     isChecking: checkedAt !== null && nowMs - checkedAt.getTime() < CHECKS_OVERDUE_MS,

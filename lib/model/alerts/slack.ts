@@ -19,8 +19,8 @@ function plain(text: string, limit: number): object {
   return { type: 'plain_text', text: escaped(text, limit), emoji: false };
 }
 
-function verdict({ change, severity }: Alert): string {
-  if (change === 'resolved') return '🟢 Resolved';
+function verdict({ change, severity, ending = 'recovered' }: Alert): string {
+  if (change === 'resolved') return ending === 'recovered' ? '🟢 Resolved' : '⚪ Closed';
   if (change === 'worsened') return '🔴 Now critical';
   return { critical: '🔴 Critical', warning: '🟠 Warning', info: '🔵 Notice' }[severity];
 }

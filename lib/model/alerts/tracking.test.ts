@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { afterClearCheck, afterSighting, isForgotten, tell } from './tracking';
+import { afterClearCheck, afterSighting, isForgotten, markSuperseded, tell } from './tracking';
 
 /** One letter a check: w and c see a warning or a critical finding, a dot sees none, ? cannot tell. Capitals are muted. */
 function play(checks: string) {
@@ -48,4 +48,20 @@ test('whatever happens, a channel hears fired, at most one worsened, then resolv
     }),
     { seed: 1 },
   );
+});
+
+test('checks made while the pipeline was stopped do not count towards its recovery', () => {
+  const firing = { firedAt: 'then', clearChecks: 5, timesResolved: 0, ending: 'stopped' };
+  expect(afterClearCheck(firing, 'stopped').firedAt).toBeNull();
+  expect(afterClearCheck(firing, 'recovered')).toMatchObject({ firedAt: 'then', clearChecks: 1 });
+});
+
+test.each([
+  [{ code: 'slot_at_risk', slot: 'a' }, { code: 'slot_lost', slot: 'a' }, 'superseded'],
+  [{ code: 'slot_at_risk', slot: 'a' }, { code: 'slot_lost', slot: 'b' }, 'unconfirmed'],
+  [{ code: 'slot_at_risk', pipelineId: 'p' }, { code: 'source_unreachable' }, 'unconfirmed'],
+  [{ code: 'pipeline_failed', pipelineId: 'p' }, { code: 'source_unreachable' }, 'superseded'],
+])('%j, unseen beside %j, is %s', (earlier, later, absence) => {
+  const alert = (own) => ({ firedAt: 'then', clearChecks: 0, identity: { pipelineId: null, slot: null, ...own } });
+  expect(markSuperseded([{ ...alert(earlier), absence: 'unconfirmed' }, alert(later)])[0].absence).toBe(absence);
 });

@@ -1,6 +1,6 @@
 // When a finding becomes an alert, and when it stops being one. Time is counted in checks, so that an hour in which
 // no runner was up is not taken for an hour of good health.
-import type { Alert, AlertSubject } from '../api/alerts';
+import type { Alert, AlertSubject, Ending } from '../api/alerts';
 import type { FindingIdentity } from '../finding-identity';
 import type { Severity } from '../states';
 
@@ -23,29 +23,40 @@ export interface TrackedAlert {
   timesResolved: number;
   /** The worst severity that each channel has heard of, by the channel's ID. */
   told: Record<string, Severity | undefined>;
+  /** The tables that it has been about since it fired. */
+  tableOids?: number[];
+  /** Why its finding has gone. */
+  ending?: Ending;
+  /** Why the last check neither saw its finding nor knew it to be over. */
+  absence?: 'unconfirmed' | 'superseded';
 }
 
 export interface Sighting {
   identity: FindingIdentity;
   subject: AlertSubject;
+  tableOids?: number[];
 }
 
 export interface Message {
   channelId: string;
   change: Alert['change'];
   subject: AlertSubject;
+  ending?: Ending;
 }
 
 export function afterSighting(before: TrackedAlert | undefined, sighting: Sighting, now: string): TrackedAlert {
-  const alert = { firedAt: null, sightings: 0, timesResolved: 0, told: {}, ...before, ...sighting, clearChecks: 0 };
+  const seen = { ...sighting, clearChecks: 0, absence: undefined };
+  const alert = { firedAt: null, sightings: 0, timesResolved: 0, told: {}, ...before, ...seen };
   if (alert.firedAt !== null) return alert;
   const sightings = alert.sightings + 1;
   return sightings < CHECKS_TO_FIRE ? { ...alert, sightings } : { ...alert, sightings: 0, firedAt: now };
 }
 
-/** For a check that found the trouble over. One that could not tell leaves the alert as it is. */
-export function afterClearCheck(alert: TrackedAlert): TrackedAlert {
-  const clearChecks = alert.clearChecks + 1;
+/** For a check that found the finding gone. One that could not tell does not count. */
+export function afterClearCheck(before: TrackedAlert, ending: Ending = 'recovered'): TrackedAlert {
+  const alert = { ...before, ending, absence: undefined };
+  // Checks made while the pipeline was stopped are no proof that it works, so another ending starts the count anew.
+  const clearChecks = (ending === (before.ending ?? 'recovered') ? before.clearChecks : 0) + 1;
   if (alert.firedAt === null)
     return { ...alert, clearChecks, sightings: clearChecks < CHECKS_TO_RESOLVE ? alert.sightings : 0 };
   if (clearChecks < CHECKS_TO_RESOLVE * 2 ** Math.min(alert.timesResolved, MOST_DOUBLINGS))
@@ -53,9 +64,34 @@ export function afterClearCheck(alert: TrackedAlert): TrackedAlert {
   return { ...alert, firedAt: null, clearChecks: 0, timesResolved: alert.timesResolved + 1 };
 }
 
-function newsFor(told: Severity | undefined, { firedAt, clearChecks, subject }: TrackedAlert): Alert['change'] | null {
+/** Whether `later` now speaks for the trouble that `earlier` told of. */
+function takesPlaceOf(earlier: FindingIdentity, later: FindingIdentity): boolean {
+  if (earlier.sourceId !== later.sourceId) return false;
+  if (earlier.code === 'pipeline_failed' && later.code === 'source_unreachable') return true;
+  if (earlier.pipelineId !== null) return earlier.pipelineId === later.pipelineId;
+  if (earlier.replica !== undefined) return earlier.replica === later.replica;
+  return earlier.slot !== null && earlier.slot === later.slot;
+}
+
+/**
+ * A pipeline or slot shows only its worst finding, so a slot that is lost is no longer at risk. The earlier alert must
+ * not resolve on that account, but it is no longer true as worded either. It waits, unlisted, for the later one to end.
+ */
+export function markSuperseded(alerts: TrackedAlert[]): TrackedAlert[] {
+  const firing = alerts.filter(
+    ({ firedAt, clearChecks, absence }) => firedAt !== null && clearChecks === 0 && !absence,
+  );
+  return alerts.map((alert) =>
+    alert.absence && firing.some(({ identity }) => takesPlaceOf(alert.identity, identity))
+      ? { ...alert, absence: 'superseded' }
+      : alert,
+  );
+}
+
+function newsFor(told: Severity | undefined, alert: TrackedAlert): Alert['change'] | null {
+  const { firedAt, clearChecks, absence, subject } = alert;
   if (firedAt === null) return told ? 'resolved' : null;
-  if (clearChecks > 0) return null;
+  if (clearChecks > 0 || absence === 'superseded') return null;
   if (!told) return 'fired';
   return told === 'warning' && subject.severity === 'critical' ? 'worsened' : null;
 }
@@ -70,7 +106,7 @@ export function tell(alert: TrackedAlert, channelIds: string[]): { alert: Tracke
     const severity = change === 'fired' || change === 'worsened' ? alert.subject.severity : heard;
     if (!severity) continue;
     if (change !== 'resolved') told[channelId] = severity;
-    if (change) messages.push({ channelId, change, subject: { ...alert.subject, severity } });
+    if (change) messages.push({ channelId, change, subject: { ...alert.subject, severity }, ending: alert.ending });
   }
   return { alert: { ...alert, told }, messages };
 }

@@ -7,6 +7,9 @@ export const CHANNEL_TYPES = ['webhook', 'slack'] as const;
 export type ChannelType = (typeof CHANNEL_TYPES)[number];
 export const DELIVERY_STATES = ['pending', 'delivered', 'failed'] as const;
 
+const ENDINGS = ['recovered', 'stopped', 'deleted', 'dismissed', 'paused', 'unpublished', 'emptied'] as const;
+export type Ending = (typeof ENDINGS)[number];
+
 export const MOST_CHANNELS = 20;
 const LONGEST_MUTE_MINUTES = 7 * 24 * 60;
 
@@ -18,6 +21,10 @@ export const alertSchema = z.object({
   severity: z.enum(['info', 'warning', 'critical']),
   state: z.enum(['firing', 'resolved']),
   change: z.enum(['fired', 'worsened', 'resolved', 'event', 'test']).describe('Events and tests never resolve.'),
+  ending: z
+    .enum(ENDINGS)
+    .optional()
+    .describe('Why a resolved alert ended. Only `recovered` means that its trouble is over.'),
   title: z.string(),
   message: z.string(),
   nextStep: z.string().nullable(),
@@ -30,7 +37,7 @@ export const alertSchema = z.object({
 });
 export type Alert = z.infer<typeof alertSchema>;
 
-const alertSubjectSchema = alertSchema.omit({ id: true, state: true, change: true, at: true });
+const alertSubjectSchema = alertSchema.omit({ id: true, state: true, change: true, ending: true, at: true });
 export type AlertSubject = z.infer<typeof alertSubjectSchema>;
 
 export const alertChannelSchema = z
@@ -39,7 +46,7 @@ export const alertChannelSchema = z
     name: z.string(),
     type: z.enum(CHANNEL_TYPES),
     createdAt: z.iso.datetime(),
-    lastDeliveredAt: z.iso.datetime().nullable(),
+    lastDeliveredAt: z.iso.datetime().nullable().describe('To its present URL, and in its present type.'),
     lastError: z.string().nullable().describe('Why the last attempt failed. Null once one succeeds.'),
     waitingCount: z.number(),
     nextAttemptAt: z.iso.datetime().nullable(),
@@ -64,6 +71,7 @@ export const openAlertSchema = z
     ...alertSubjectSchema.shape,
     firedAt: z.iso.datetime(),
     isClearing: z.boolean().describe('Its finding has gone, and it resolves unless that returns.'),
+    isUnconfirmed: z.boolean().describe('The last check did not find it, but could not tell that it is over either.'),
   })
   .meta({ id: 'OpenAlert' });
 export type OpenAlert = z.infer<typeof openAlertSchema>;
@@ -79,7 +87,7 @@ export const alertStatusSchema = z
   .object({
     ...alertSettingsSchema.shape,
     isChecking: z.boolean().describe('Whether a runner has lately been through the findings.'),
-    open: z.array(openAlertSchema),
+    open: z.array(openAlertSchema).describe('Without those whose place another alert has taken.'),
   })
   .meta({ id: 'AlertStatus' });
 export type AlertStatus = z.infer<typeof alertStatusSchema>;

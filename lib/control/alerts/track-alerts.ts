@@ -1,0 +1,62 @@
+import { endingOf, needsWorkingPipeline, type Aftermath } from '@/lib/model/alerts/endings';
+import { afterClearCheck, afterSighting, markSuperseded, type TrackedAlert } from '@/lib/model/alerts/tracking';
+import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
+import { selectTableOutcomes, selectTroubledOids } from '@/lib/store/alerts';
+import { selectKnownReplicas } from '@/lib/store/replicas';
+import type { Queries } from '@/lib/store/store';
+import type { Judgement } from '../judge-all';
+import { sight, type Names } from './compose-alert';
+
+async function readAftermath(
+  tx: Queries,
+  { identity, tableOids = [] }: TrackedAlert,
+  names: Names,
+): Promise<Aftermath> {
+  const { pipelineId, sourceId, replica } = identity;
+  const pipeline = names.pipelines.get(pipelineId);
+  const tables =
+    pipelineId !== null && tableOids.length > 0 ? await selectTableOutcomes(tx, pipelineId, tableOids) : null;
+  return {
+    isDeleted: pipelineId === null ? !names.sources.has(sourceId) : !pipeline,
+    isDismissed: replica !== undefined && !(await selectKnownReplicas(tx, [sourceId])).some(({ id }) => id === replica),
+    isStopped: pipeline?.wanted === 'stopped',
+    tables: tableOids.map((oid) => tables?.get(oid)),
+  };
+}
+
+/** Adds to the tables of earlier checks, because one that is paused or removed drops out before the finding does. */
+async function concernedOids(
+  tx: Queries,
+  { code, pipelineId }: FindingIdentity,
+  before?: TrackedAlert,
+): Promise<number[]> {
+  if (pipelineId === null || (code !== 'table_failed' && code !== 'data_differs')) return [];
+  const earlier = before?.firedAt ? (before.tableOids ?? []) : [];
+  return [...new Set([...earlier, ...(await selectTroubledOids(tx, pipelineId, code))])];
+}
+
+/** The alerts as they stand after one more check. */
+export async function trackAlerts(
+  tx: Queries,
+  known: Map<string, TrackedAlert>,
+  judgement: Judgement,
+  names: Names,
+  nowMs: number,
+): Promise<TrackedAlert[]> {
+  const next = new Map<string, TrackedAlert>();
+  const failing = new Set(
+    judgement.findings.filter(({ code }) => code === 'pipeline_failed').map((one) => one.pipelineId),
+  );
+  for (const [key, alert] of known) {
+    const isHidden = failing.has(alert.identity.pipelineId) && needsWorkingPipeline(alert.identity);
+    if (isHidden || !judgement.isResolved(alert.identity)) next.set(key, { ...alert, absence: 'unconfirmed' });
+    else if (alert.firedAt === null) next.set(key, afterClearCheck(alert, alert.ending));
+    else next.set(key, afterClearCheck(alert, endingOf(alert.identity, await readAftermath(tx, alert, names))));
+  }
+  for (const finding of judgement.findings.filter(({ severity }) => severity !== 'info')) {
+    const key = findingKey(finding);
+    const sighting = { ...sight(finding, names), tableOids: await concernedOids(tx, finding, known.get(key)) };
+    next.set(key, afterSighting(known.get(key), sighting, new Date(nowMs).toISOString()));
+  }
+  return markSuperseded([...next.values()]);
+}

@@ -1,0 +1,43 @@
+// A finding also goes away when nobody is looking any more: a stopped pipeline does not fail, and a paused table is
+// not tried. Its alert has to end then too, or a pager would stay open for ever, but not as a recovery.
+import type { Ending } from '../api/alerts';
+import type { FindingIdentity } from '../finding-identity';
+
+const MEASURED_AT_SOURCE = ['slot_lost', 'slot_at_risk', 'wal_piling_up', 'vacuum_held_back'];
+
+/** Whether only a pipeline at work can show that the finding is over. */
+export function needsWorkingPipeline({ code, pipelineId }: FindingIdentity): boolean {
+  return pipelineId !== null && !MEASURED_AT_SOURCE.includes(code);
+}
+
+const UNPROVEN = 'so this is no longer checked. Nothing shows that its cause was fixed.';
+
+export const ENDING_TEXTS: Record<Ending, string> = {
+  recovered: 'This is over.',
+  stopped: `The pipeline was stopped, ${UNPROVEN}`,
+  deleted: `The pipeline or its source was deleted, ${UNPROVEN}`,
+  dismissed: `The replica was dismissed, ${UNPROVEN}`,
+  paused: `A table that it concerns was paused, ${UNPROVEN}`,
+  unpublished: `A table that it concerns has left the publication, ${UNPROVEN}`,
+  emptied:
+    'A table that it concerns was emptied by a restart, as it is left out of initial sync. It holds new changes only.',
+};
+
+/** What has become of the things that an alert is about. */
+export interface Aftermath {
+  isDeleted: boolean;
+  isDismissed: boolean;
+  isStopped: boolean;
+  /** Each table that the alert concerned, or undefined for one that the pipeline no longer has. */
+  tables: ({ isPaused: boolean; startedEmpty: boolean | null } | undefined)[];
+}
+
+export function endingOf(identity: FindingIdentity, { isDeleted, isDismissed, isStopped, tables }: Aftermath): Ending {
+  const { code } = identity;
+  if (isDeleted) return 'deleted';
+  if (isDismissed) return 'dismissed';
+  if (isStopped && needsWorkingPipeline(identity)) return 'stopped';
+  if (tables.includes(undefined)) return 'unpublished';
+  if (code === 'table_failed' && tables.some((table) => table?.isPaused)) return 'paused';
+  return code === 'data_differs' && tables.some((table) => table?.startedEmpty) ? 'emptied' : 'recovered';
+}
