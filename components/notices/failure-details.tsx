@@ -21,9 +21,15 @@ export function NextStep({ children }: { children: string }): ReactNode {
   );
 }
 
-function NextRetry({ at, stopped }: { at: string | null; stopped: boolean }): ReactNode {
+interface Hindrances {
+  stopped: boolean;
+  paused?: boolean;
+}
+
+function NextRetry({ at, stopped, paused }: Hindrances & { at: string | null }): ReactNode {
   const { nowMs } = useClock();
   if (at === null) return 'No further retry will come';
+  if (paused) return 'Next retry when the table is resumed';
   if (stopped) return 'Next retry when the pipeline starts';
   if (Date.parse(at) - nowMs < 1000) return 'Next retry due now';
   return (
@@ -34,7 +40,7 @@ function NextRetry({ at, stopped }: { at: string | null; stopped: boolean }): Re
 }
 
 /** What follows a failure's summary: the underlying error, the fix, and what happens next. */
-export function FailureDetails({ failure, stopped }: { failure: Failure; stopped: boolean }): ReactNode {
+export function FailureDetails({ failure, ...hindrances }: Hindrances & { failure: Failure }): ReactNode {
   const underlying = underlyingError(failure);
   return (
     <>
@@ -43,7 +49,7 @@ export function FailureDetails({ failure, stopped }: { failure: Failure; stopped
       <p className="text-xs">
         Began <RelativeTime at={failure.since} /> · {formatCountOf(failure.attempts, 'attempt')} ·{' '}
         <span className="text-foreground">
-          <NextRetry at={failure.nextRetryAt} stopped={stopped} />
+          <NextRetry at={failure.nextRetryAt} {...hindrances} />
         </span>
       </p>
     </>

@@ -10,6 +10,7 @@ import { Notice } from '@/components/ui/notice';
 import { DifferenceActions } from '@/components/verification/difference-actions';
 import { useRoleReason } from '@/lib/client/actor';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import type { TableState } from '@/lib/model/states';
 import { hasLostSlot } from './commands';
 import { PIPELINE_VIEW } from './pipeline-view';
 import { RecreateSlotDialog } from './recreate-slot-dialog';
@@ -33,9 +34,9 @@ export function ActionableNotices({
   const [recreating, setRecreating] = useState(false);
   const [, setView] = useQueryStates(PIPELINE_VIEW);
 
-  function showFailedTables(): void {
+  function showTables(state: TableState): void {
     // The list must be on the page before it can be scrolled to.
-    flushSync(() => void setView({ tab: 'overview', state: 'error', search: '', page: 1 }));
+    flushSync(() => void setView({ tab: 'overview', state, search: '', page: 1 }));
     document.getElementById(TABLES_ANCHOR)?.focus();
   }
 
@@ -51,8 +52,13 @@ export function ActionableNotices({
       </ButtonLink>
     ),
     table_failed: (
-      <Button size="sm" onClick={showFailedTables}>
+      <Button size="sm" onClick={() => showTables('error')}>
         Show failed tables
+      </Button>
+    ),
+    tables_paused: (
+      <Button size="sm" onClick={() => showTables('paused')}>
+        Show paused tables
       </Button>
     ),
     data_differs: <DifferenceActions pipelineId={pipeline.id} />,

@@ -42,7 +42,8 @@ export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePi
         )}
         {pipeline.isSample ? (
           <Effect icon={<Unplug />} lead="The sample goes with it.">
-            Its databases are removed too, with any other pipeline that reads from them.
+            Its two databases are removed too, with all that is in them. This is refused while a pipeline of yours uses
+            them.
           </Effect>
         ) : (
           <>

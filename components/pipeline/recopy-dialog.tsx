@@ -1,7 +1,7 @@
 'use client';
 
 import { useQuery } from '@tanstack/react-query';
-import { Replace, ShieldCheck } from 'lucide-react';
+import { CirclePause, Replace, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { ReadFailure } from '@/components/notices/read-failure';
@@ -13,10 +13,14 @@ import type { DestinationType } from '@/lib/model/api/destinations';
 import type { RestartEstimate, RestartScope } from '@/lib/model/api/pipeline';
 import { EstimateDetails } from './restart-estimate';
 
-const WHAT_STAYS: Record<DestinationType, string> = {
-  postgres: 'Your views, grants and indexes stay.',
-  duckdb: 'Your views and indexes stay.',
-  clickhouse: 'Your views stay, and so do your indexes unless the columns have changed.',
+const SWAPPED =
+  'Every row is written again. The old rows stay readable until the new copy takes their place in one step.';
+
+const HOW_IT_IS_WRITTEN: Record<DestinationType, string> = {
+  postgres:
+    'Only the rows that differ are added, changed or deleted, in one transaction for each table. Your own columns, views, grants and indexes stay.',
+  duckdb: `${SWAPPED} Your views and indexes stay.`,
+  clickhouse: `${SWAPPED} Your views stay, and so do your indexes unless the columns have changed.`,
 };
 
 interface RecopyDialogProps<Answer> {
@@ -33,7 +37,7 @@ interface RecopyDialogProps<Answer> {
   children: (estimate: RestartEstimate | undefined) => ReactNode;
 }
 
-/** Confirms anything that replaces destination tables, and only once it can show which. */
+/** Confirms anything that copies tables again, and only once it can show which. */
 export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNode {
   const { pipelineId, scope, verb, description, action, needsTables, onClose, children } = props;
   // Not read again once confirmed, or the dialog would describe the restart's own effects while it closes.
@@ -63,12 +67,20 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
         <Skeleton className="h-27.5 rounded-lg" />
       )}
       <EffectList>
-        <Effect icon={<Replace />} lead="Destination data is replaced.">
-          The old rows stay readable until the new copy takes their place in one step. {type && WHAT_STAYS[type]}
+        <Effect
+          icon={<Replace />}
+          lead={`Destination data is replaced${type === 'postgres' ? ' where it differs' : ''}.`}
+        >
+          {type && HOW_IT_IS_WRITTEN[type]}
         </Effect>
         <Effect icon={<ShieldCheck />} lead="The source is untouched.">
-          Its tables are only read.
+          Its tables are only read, each in full.
         </Effect>
+        {estimate?.tables.some(({ staysPaused }) => staysPaused) && (
+          <Effect icon={<CirclePause />} lead="Paused tables stay paused.">
+            Each keeps its rows as they are, and is copied when you resume it. No WAL is kept for it meanwhile.
+          </Effect>
+        )}
         {children(estimate)}
       </EffectList>
     </ConfirmDialog>

@@ -22,7 +22,7 @@ export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string
       pipelineId={pipelineId}
       scope={{ scope: 'all' }}
       verb="Recreate slot"
-      description="Makes a new replication slot and rebuilds every table in the destination."
+      description="Makes a new replication slot and copies every table again, apart from any that is paused."
       action={action}
       needsTables={false}
       onClose={onClose}

@@ -5,18 +5,9 @@ import { Badge } from '@/components/ui/badge';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import type { RestartEstimate } from '@/lib/model/api/pipeline';
-import {
-  formatByteRate,
-  formatBytes,
-  formatCost,
-  formatCount,
-  formatCountOf,
-  formatRoughDuration,
-} from '@/lib/model/format';
+import { formatByteRate, formatBytes, formatCost, formatCountOf, formatRoughDuration } from '@/lib/model/format';
 import { COPY_BYTES_PER_SECOND } from '@/lib/model/retention-advice';
 import { tableKey } from '@/lib/model/table-name';
-
-const MAX_LISTED = 200;
 
 function Figure({ label, note, children }: { label: string; note: ReactNode; children: ReactNode }): ReactNode {
   return (
@@ -38,10 +29,14 @@ export function EstimateDetails({
 }): ReactNode {
   const { tables, copyBytes, durationMs, durationBasis, cost } = estimate;
   const emptied = tables.filter((table) => table.endsUpEmpty);
-  // Those that matter most come first: the emptied, then the largest.
-  const listed = tables
-    .toSorted((a, b) => Number(b.endsUpEmpty) - Number(a.endsUpEmpty) || (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0))
-    .slice(0, MAX_LISTED);
+  const copied = tables.filter((table) => !table.endsUpEmpty && !table.staysPaused);
+  // Those that matter most come first: the emptied, the paused, and then the largest.
+  const listed = tables.toSorted(
+    (a, b) =>
+      Number(b.endsUpEmpty) - Number(a.endsUpEmpty) ||
+      Number(b.staysPaused) - Number(a.staysPaused) ||
+      (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0),
+  );
   return (
     <>
       <div className="overflow-hidden rounded-lg border">
@@ -56,6 +51,8 @@ export function EstimateDetails({
               <TableLabel table={table} />
               {table.endsUpEmpty ? (
                 <Badge tone="warning">Ends up empty</Badge>
+              ) : table.staysPaused ? (
+                <Badge tone="neutral">Stays paused</Badge>
               ) : (
                 <span className="text-faint shrink-0 text-xs">
                   {table.sizeBytes === null ? 'Size unknown' : formatBytes(table.sizeBytes)}
@@ -63,13 +60,10 @@ export function EstimateDetails({
               )}
             </li>
           ))}
-          {tables.length > listed.length && (
-            <li className="text-faint px-3 py-1.5">and {formatCount(tables.length - listed.length)} more</li>
-          )}
           {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
         </ul>
         <dl className="bg-sunken grid border-t max-sm:py-1 sm:grid-cols-3 sm:divide-x">
-          <Figure label="To copy" note={formatCountOf(tables.length - emptied.length, 'table')}>
+          <Figure label="To copy" note={formatCountOf(copied.length, 'table')}>
             {formatBytes(copyBytes)}
           </Figure>
           <Figure

@@ -1,6 +1,6 @@
 'use client';
 
-import { Pause, Play, RotateCcw } from 'lucide-react';
+import { CirclePlay, Pause, Play, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Effect } from '@/components/actions/effects';
@@ -13,12 +13,12 @@ import { tableLabel, type TableName } from '@/lib/model/table-name';
 import { RecopyDialog } from './recopy-dialog';
 
 const WORDING = {
-  tables: { verb: 'Restart replication', description: 'Rebuilds this table in the destination from scratch.' },
-  several: { verb: 'Restart replication', description: 'Rebuilds these tables in the destination from scratch.' },
-  all: { verb: 'Restart all tables', description: 'Rebuilds every table in the destination from scratch.' },
+  tables: { verb: 'Restart replication', description: 'Copies this table again from the source.' },
+  several: { verb: 'Restart replication', description: 'Copies these tables again from the source.' },
+  all: { verb: 'Restart all tables', description: 'Copies every table again, apart from any that is paused.' },
   failed: {
     verb: 'Restart failed tables',
-    description: 'Rebuilds from scratch every table that is in Error when you confirm.',
+    description: 'Copies again every table that is in Error when you confirm.',
   },
 };
 
@@ -61,8 +61,13 @@ export function RestartTablesDialog({ pipelineId, scope, onRestarted, onClose }:
           ) : (
             <Effect icon={<Pause />} lead="The pipeline restarts.">
               {scope.scope === 'all'
-                ? 'Each table is Live again as soon as its own copy has caught up.'
+                ? 'Each table that is copied is Live again as soon as it has caught up.'
                 : 'The other tables pause briefly, then carry on from where they were.'}
+            </Effect>
+          )}
+          {estimate && estimate.resumedTables.length > 0 && (
+            <Effect icon={<CirclePlay />} lead="Paused tables are resumed:">
+              <Code>{estimate.resumedTables.map(tableLabel).join(', ')}</Code>
             </Effect>
           )}
           {estimate && estimate.interruptedCopies.length > 0 && (

@@ -32,6 +32,18 @@ function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   );
 }
 
+function PausedTables({ pipeline: { id, tableCounts } }: { pipeline: PipelineSummary }): ReactNode {
+  if (tableCounts.paused === 0) return null;
+  return (
+    <Link
+      href={`${pipelinePath(id)}?state=paused#${TABLES_ANCHOR}`}
+      className="text-warning relative block w-fit rounded-xs text-xs underline underline-offset-2"
+    >
+      {formatCount(tableCounts.paused)} paused
+    </Link>
+  );
+}
+
 function TableErrors({ pipeline: { id, tableCounts } }: { pipeline: PipelineSummary }): ReactNode {
   if (tableCounts.error === 0) {
     // A table that is not reporting may well have failed.
@@ -90,6 +102,7 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
       <Cell>
         <NarrowLabel>Table errors</NarrowLabel>
         <TableErrors pipeline={pipeline} />
+        <PausedTables pipeline={pipeline} />
       </Cell>
       <Cell className="col-span-3">
         <NarrowLabel>Lag</NarrowLabel>

@@ -1,3 +1,5 @@
+'use client';
+
 import type { ReactNode } from 'react';
 import { Sentence } from '@/components/notices/sentence';
 import { StateBadge } from '@/components/status/state-badge';
@@ -5,6 +7,7 @@ import { TableLabel } from '@/components/status/table-label';
 import { Tag } from '@/components/ui/badge';
 import { Code } from '@/components/ui/code';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
+import { useRoleReason } from '@/lib/client/actor';
 import type { VerifiedTable } from '@/lib/model/api/verification';
 import { formatCount } from '@/lib/model/format';
 import { tableKey, tableLabel } from '@/lib/model/table-name';
@@ -46,7 +49,8 @@ function Examples({ examples }: { examples: RowDifference[] }): ReactNode {
 }
 
 function Verdict({ table }: { table: VerifiedTable }): ReactNode {
-  const { result, reason, sourceRows, destinationRows, examples, isMended } = table;
+  const { result, reason, sourceRows, destinationRows, examples, isMended, isEmptied } = table;
+  const areKeysWithheld = useRoleReason('operator') !== null && result === 'different' && reason === null;
   return (
     <tbody aria-label={tableLabel(table)} className="@max-xl:block @max-xl:border-t @max-xl:first-of-type:border-t-0">
       <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-xl:flex @max-xl:h-auto @max-xl:border-0 @max-xl:px-4 @max-xl:py-2.5 @max-xl:after:w-full">
@@ -54,6 +58,7 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
             <TableLabel table={table} />
             {isMended && <Tag>Resolved since</Tag>}
+            {isEmptied && <Tag>Emptied since</Tag>}
           </div>
         </Cell>
         <Cell className="py-0 @max-xl:p-0!">
@@ -62,10 +67,22 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
         <RowCount label="Source rows" count={sourceRows} />
         <RowCount label="Destination rows" count={destinationRows} />
       </Row>
-      {(reason !== null || examples.length > 0) && (
+      {(reason !== null || examples.length > 0 || areKeysWithheld || isEmptied) && (
         <tr className="@max-xl:block">
-          <td colSpan={4} className="text-muted px-4 pb-3 wrap-anywhere @max-xl:block">
-            {reason === null ? <Examples examples={examples} /> : <Sentence text={reason} />}
+          <td colSpan={4} className="text-muted space-y-2 px-4 pb-3 wrap-anywhere @max-xl:block">
+            {reason !== null && (
+              <p>
+                <Sentence text={reason} />
+              </p>
+            )}
+            {examples.length > 0 && <Examples examples={examples} />}
+            {areKeysWithheld && <p>Example keys are row values, so they need the operator role.</p>}
+            {isEmptied && (
+              <p>
+                A restart emptied this table, so it holds new changes only. To have its rows copied, include it under
+                Initial sync in Edit pipeline.
+              </p>
+            )}
           </td>
         </tr>
       )}

@@ -4,6 +4,11 @@ import { tableKey } from '@/lib/model/table-name';
 import type { TableRecord } from '@/lib/store/pipeline-tables';
 import { ControlError } from './control-error';
 
+/** A pause outlasts a restart, and the copy waits until the table is resumed. Only naming the table resumes it. */
+export function staysPaused({ pauseWanted }: TableRecord, { scope }: RestartScope): boolean {
+  return pauseWanted && scope !== 'tables';
+}
+
 /** One unknown name refuses the whole request. */
 export function chooseTables(records: TableRecord[], request: RestartScope): TableRecord[] {
   if (request.scope !== 'tables') {

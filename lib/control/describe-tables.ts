@@ -5,7 +5,7 @@ import { isInInitialSync } from '@/lib/model/settings';
 import type { TableRecord } from '@/lib/store/pipeline-tables';
 import type { PipelineObservation } from './observe-pipeline';
 import { observedSlot } from './observe-sources';
-import { stateOf } from './summarize-pipelines';
+import { mainSlot, stateOf } from './summarize-pipelines';
 
 /** Those needing attention first, and otherwise in the order given. */
 export function describeTables(
@@ -14,28 +14,32 @@ export function describeTables(
 ): PipelineTable[] {
   const pipelineState = stateOf(pipeline);
   const isAtWork = pipelineState === 'running';
+  const isMainSlotLost = mainSlot(pipeline, observation).status === 'lost';
   const tables = records.map((record): PipelineTable => {
-    const { schema, name, inserts, updates, deletes, sizeBytes, copy } = record;
+    const { schema, name, inserts, updates, deletes, sizeBytes, copy, startedEmpty } = record;
     const state = deriveTableState(pipelineState, record);
     const slot = record.slot && observedSlot(observation, record.slot.name, record.slot.checkedInAt);
     const isSlotGone = observation.reading !== null && slot?.connected === null;
+    // A running engine reports a missing slot within seconds, and its slots come and go faster than they are read.
+    const hasLostPlace = isMainSlotLost || slot?.status === 'lost' || (isSlotGone && !isAtWork && state === 'paused');
     return {
       schema,
       name,
       state,
+      isPaused: record.pauseWanted,
       error: record.restartPending ? null : record.failure,
       slot: isSlotGone ? null : slot,
       copy:
         copy && (state === 'copying' || state === 'copied')
           ? { ...copy, remainingMs: isAtWork && state === 'copying' ? copyRemainingMs(copy, pipeline.nowMs) : null }
           : null,
-      needsCopy: record.restartPending || record.phase === 'backfilling' || slot?.status === 'lost',
+      needsCopy: record.restartPending || record.phase === 'backfilling' || hasLostPlace,
       inserts,
       updates,
       deletes,
       lastChangeAt: record.lastChangeAt?.toISOString() ?? null,
       sizeBytes,
-      inInitialSync: isInInitialSync(pipeline.settings.initialSync, record),
+      inInitialSync: startedEmpty === null ? isInInitialSync(pipeline.settings.initialSync, record) : !startedEmpty,
     };
   });
   return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));

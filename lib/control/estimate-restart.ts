@@ -4,7 +4,7 @@ import { isInInitialSync } from '@/lib/model/settings';
 import { readAllTables } from '@/lib/postgres/all-tables';
 import { selectTables } from '@/lib/store/pipeline-tables';
 import type { Store } from '@/lib/store/store';
-import { chooseTables } from './choose-tables';
+import { chooseTables, staysPaused } from './choose-tables';
 import { observePipeline } from './observe-pipeline';
 import { withSource } from './with-source';
 
@@ -21,12 +21,16 @@ export async function estimateRestart(store: Store, id: string, request: Restart
         ...table,
         sizeBytes: sizes.get(table.oid) ?? table.sizeBytes,
         inInitialSync: isInInitialSync(pipeline.settings.initialSync, table),
+        staysPaused: staysPaused(table, request),
       })),
       pastCopies: records.flatMap(({ lastCopy }) => lastCopy ?? []),
       costPerGbCopied: pipeline.settings.costPerGbCopied,
     }),
     interruptedCopies: records
       .filter((table) => pipeline.observed.hasProcess && table.reported === 'copying' && !chosen.has(table))
+      .map(({ schema, name }) => ({ schema, name })),
+    resumedTables: [...chosen]
+      .filter((table) => table.pauseWanted && !staysPaused(table, request))
       .map(({ schema, name }) => ({ schema, name })),
     startsPipeline: pipeline.wanted === 'stopped',
   };

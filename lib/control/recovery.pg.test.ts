@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
-import { newShop, ORDERS, processesOf, TestInstallation, USERS } from '@/lib/testing/test-installation';
+import { newShop, ORDERS, processesOf, slotsOf, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { estimateRestart } from './estimate-restart';
 import { listActivity } from './list-activity';
 import { setTablesPaused } from './pause-tables';
@@ -92,6 +92,48 @@ test('a paused table waits on its own slot in the same process and resumes, or n
   const { tables } = await installation.until(id, { tables: [{ state: 'paused', slot: { connected: false } }, {}] });
   await from.query('select pg_drop_replication_slot($1)', [tables[0].slot.name]);
   await installation.until(id, { tables: [{ state: 'paused', slot: null, needsCopy: true }, { needsCopy: false }] });
+});
+
+test('a pause is refused unless a slot is free or can be shared, and outlasts a new slot and a restart of all', async () => {
+  const server = await startPostgresServer({ settings: { max_replication_slots: '3' } });
+  onTestFinished(server.destroy);
+  const { installation, store, id, slot, from, to, stop } = await liveShop({ from: await server.newDatabase() });
+  const pause = (table, paused = true) => setTablesPaused(store, 'tester', id, [table], paused);
+  const drop = (name) => from.query('select pg_drop_replication_slot($1)', [name]);
+  await eventually(async () => expect(await slotsOf(from)).toHaveLength(1));
+  await from.query(`select pg_create_physical_replication_slot('taken_' || n) from generate_series(1, 2) n`);
+  await expect(pause(USERS)).rejects.toMatchObject({ status: 409, body: { code: 'no_free_slot' } });
+  await drop('taken_1');
+  const kept = { state: 'paused', needsCopy: false, slot: { status: 'reserved' } };
+  await pause(USERS);
+  await installation.until(id, { tables: [kept, { state: 'live' }] });
+  await pause(ORDERS);
+  await installation.until(id, { tables: [kept, kept], findings: [{ code: 'tables_paused', severity: 'info' }] });
+  await pause(ORDERS, false);
+  await installation.until(id, { tables: [kept, { state: 'live' }] });
+
+  await stop();
+  await Promise.all([drop('taken_2'), drop(slot.name), from.query('delete from users where id > 1')]);
+  const waiting = { name: 'users', state: 'paused', needsCopy: true };
+  await installation.until(id, { slot: { status: 'lost' }, tables: [waiting, {}] });
+  expect(await estimateRestart(store, id, { scope: 'all' })).toMatchObject({
+    tables: [{ staysPaused: false }, { ...USERS, staysPaused: true }],
+    resumedTables: [],
+  });
+  for (const request of [
+    () => recreateSlot(store, 'tester', id),
+    () => restartTables(store, 'tester', id, { scope: 'all' }),
+  ]) {
+    await request();
+    await installation.until(id, { state: 'running', tables: [{ ...waiting, slot: null }, { state: 'live' }] });
+  }
+  expect(await to.value('select count(*)::int from users')).toBe(100);
+
+  const byName = { scope: 'tables', tables: [USERS] };
+  expect((await estimateRestart(store, id, byName)).resumedTables).toEqual([USERS]);
+  await restartTables(store, 'tester', id, byName);
+  await installation.untilLive(id);
+  expect(await to.value('select count(*)::int from users')).toBe(1);
 });
 
 test('a slot goes from at risk to lost, is recreated once, and is then refused another', async () => {

@@ -5,17 +5,17 @@ import { recordActivity } from '@/lib/store/activity';
 import { selectTables, wishForTables, type TableRecord } from '@/lib/store/pipeline-tables';
 import { changePipeline, nextGeneration, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
 import type { Store } from '@/lib/store/store';
-import { chooseTables } from './choose-tables';
+import { chooseTables, staysPaused } from './choose-tables';
 import { conflict } from './control-error';
 import { withPipeline } from './with-pipeline';
 
 const REPEAT_WITHIN_MS = 5000;
 
 /** Whether an earlier request already gives the table the new copy that this one asks for. */
-function isRestarting(table: TableRecord, nowMs: number): boolean {
+function isRestarting(table: TableRecord, request: RestartScope, nowMs: number): boolean {
   const hasJustBegun =
-    nowMs - table.wantedGeneration < REPEAT_WITHIN_MS && ['queued', 'copying'].includes(table.reported);
-  return (table.restartPending || hasJustBegun) && !table.pauseWanted;
+    nowMs - table.wantedGeneration < REPEAT_WITHIN_MS && ['queued', 'copying', 'paused'].includes(table.reported);
+  return (table.restartPending || hasJustBegun) && table.pauseWanted === staysPaused(table, request);
 }
 
 function refuseWhileSlotIsLost({ observed, revision, wanted, settings }: PipelineRecord): void {
@@ -41,19 +41,21 @@ export function restartTables(
     const records = await selectTables(tx, id);
     const chosen = chooseTables(records, request);
     const answer = { tables: chosen.map(({ schema, name }) => ({ schema, name })) };
-    const isRepeat = pipeline.wanted === 'running' && chosen.every((table) => isRestarting(table, pipeline.nowMs));
+    const isRepeat =
+      pipeline.wanted === 'running' && chosen.every((table) => isRestarting(table, request, pipeline.nowMs));
     if (chosen.length === 0 || isRepeat) return answer;
     const highest = records.reduce((most, table) => Math.max(most, table.generation, table.wantedGeneration), 0);
     const generation = nextGeneration(highest, pipeline.nowMs);
     const isAll = request.scope === 'all';
     if (isAll) await changePipeline(tx, id, { generation });
-    const oids = chosen.filter(({ pauseWanted }) => !isAll || pauseWanted).map(({ oid }) => oid);
-    await wishForTables(tx, id, oids, { paused: false, generation });
+    const oids = isAll ? [] : chosen.map(({ oid }) => oid);
+    await wishForTables(tx, id, oids, { generation, ...(request.scope === 'tables' && { paused: false }) });
+    const resumed = chosen.filter((table) => table.pauseWanted && !staysPaused(table, request));
     await wantNewProcess(tx, pipeline, 'restart');
     await recordActivity(tx, id, {
       actor,
       kind: 'restart',
-      summary: `Restarted ${isAll ? 'all tables' : listTables(chosen)}.`,
+      summary: `Restarted ${isAll ? 'all tables' : listTables(chosen)}.${resumed.length > 0 ? ` That resumed ${listTables(resumed)}.` : ''}`,
     });
     return answer;
   });

@@ -1,6 +1,6 @@
 import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/api/pipeline';
 import { assessPipeline, type PipelineFacts } from '@/lib/model/findings';
-import { derivePipelineError, derivePipelineState, deriveTableState } from '@/lib/model/pipeline-state';
+import { derivePipelineError, derivePipelineState, deriveTableState, isCopyComing } from '@/lib/model/pipeline-state';
 import { mainSlotName, slotPrefix } from '@/lib/model/slot-names';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
 import { compareNames } from '@/lib/model/table-name';
@@ -18,7 +18,7 @@ export function stateOf(pipeline: PipelineRecord): PipelineState {
   return derivePipelineState(pipeline, pipeline.observed, pipeline.nowMs);
 }
 
-function mainSlot({ id, observed }: PipelineRecord, observation: SourceObservation): Slot {
+export function mainSlot({ id, observed }: PipelineRecord, observation: SourceObservation): Slot {
   const slot = observedSlot(observation, mainSlotName(id), observed.checkedInAt);
   const { reading } = observation;
   // With a process, a missing slot may be on its way back, and the engine is the one to say.
@@ -80,7 +80,7 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
     differentTables: {
       count: different.reduce((total, { differentCount }) => total + differentCount, 0),
       firstLabels: different.flatMap(({ differentLabels }) => differentLabels).sort(compareNames),
-      areBeingCopied: different.every(({ restartPending, phase }) => restartPending || phase === 'backfilling'),
+      areBeingCopied: different.every(isCopyComing),
     },
     failedTables: {
       count: sum(failed),

@@ -18,9 +18,30 @@ import { readVerificationSchedule, scheduleVerification } from './schedule-verif
 import { startPipeline } from './start-pipeline';
 import { startVerification } from './start-verification';
 import { stopPipeline } from './stop-pipeline';
+import { updatePipeline } from './update-pipeline';
 
 const codes = async (store, id) => (await readPipelineSummary(store, id)).findings.map(({ code }) => code);
 const activity = async (store, id) => (await listActivity(store, id)).entries.map(({ message }) => message);
+
+test('a table holds new changes only once a restart has emptied it, which resolves no difference', async () => {
+  const [installation, ends] = await Promise.all([TestInstallation.open(), newShop()]);
+  const { store } = installation;
+  await installation.startRunner();
+  const { id } = await installation.addLivePipeline(ends);
+  await ends.to.query(`update users set name = 'x' where id = 7`);
+  const run = await startVerification(store, 'tester', id);
+  await eventually(async () => expect((await readVerification(store, id, run.id)).state).toBe('done'));
+  await updatePipeline(store, 'tester', id, { settings: { initialSync: { mode: 'only', tables: [ORDERS] } } });
+  expect((await installation.untilLive(id)).tables).toMatchObject([{ inInitialSync: true }, { inInitialSync: true }]);
+
+  await restartTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
+  expect((await installation.untilLive(id)).tables).toMatchObject([{ inInitialSync: true }, { inInitialSync: false }]);
+  expect((await readVerification(store, id, run.id)).tables[0]).toMatchObject({
+    ...USERS,
+    isMended: false,
+    isEmptied: true,
+  });
+});
 
 test('a difference is a finding until its table is verified equal or copied again', async () => {
   const [installation, ends] = await Promise.all([TestInstallation.open(), newShop()]);

@@ -44,6 +44,9 @@ test.each([
   ['copying', 'stopped', { reported: 'copying', isCurrent: false }],
   ['live', 'running', { pauseWanted: true }],
   ['paused', 'stopped', { pauseWanted: true }],
+  ['paused', 'stopped', { pauseWanted: true, reported: 'error' }],
+  ['error', 'stopped', { pauseWanted: true, reported: 'error', hasEndedIntake: true }],
+  ['paused', 'restarting', { pauseWanted: true, restartPending: true }],
   ['live', 'stopped', { reported: 'paused' }],
   ['queued', 'stopped', { reported: 'paused', phase: 'backfilling' }],
 ])('a table is %s in a %s pipeline with %j', (state, pipeline, table) => {

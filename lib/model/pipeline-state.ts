@@ -51,6 +51,13 @@ export interface TableFacts {
   /** A restart was asked for, and the engine has not taken it up. */
   restartPending: boolean;
   pauseWanted: boolean;
+  /** It has failed, and no retry will come. */
+  hasEndedIntake: boolean;
+}
+
+/** Whether the table gets a new copy with nothing more asked of the operator. */
+export function isCopyComing({ restartPending, phase, pauseWanted, hasEndedIntake }: TableFacts): boolean {
+  return !pauseWanted && (restartPending || (phase === 'backfilling' && !hasEndedIntake));
 }
 
 const EITHER = [false, true];
@@ -59,21 +66,24 @@ export const EVERY_TABLE_FACTS: TableFacts[] = REPORTED_STATES.flatMap((reported
   PHASES.flatMap((phase) =>
     EITHER.flatMap((isCurrent) =>
       EITHER.flatMap((restartPending) =>
-        EITHER.map((pauseWanted) => ({ reported, phase, isCurrent, restartPending, pauseWanted })),
+        EITHER.flatMap((pauseWanted) =>
+          EITHER.map((hasEndedIntake) => ({ reported, phase, isCurrent, restartPending, pauseWanted, hasEndedIntake })),
+        ),
       ),
     ),
   ),
 );
 
-function stateWhileIdle({ reported, phase, pauseWanted }: TableFacts): TableState {
-  if (pauseWanted && reported !== 'error') return 'paused';
+/** With no engine to report a pause, this says what the engine would: only a failure with no retry outranks it. */
+function stateWhileIdle({ reported, phase, pauseWanted, hasEndedIntake }: TableFacts): TableState {
+  if (pauseWanted && !hasEndedIntake) return 'paused';
   if (reported !== 'paused') return reported;
   return phase === 'streaming' ? 'live' : 'queued';
 }
 
 export function deriveTableState(pipeline: PipelineState, table: TableFacts): TableState {
   if (pipeline === 'unknown') return 'unknown';
-  if (table.restartPending) return 'restarting';
+  if (table.restartPending) return table.pauseWanted ? 'paused' : 'restarting';
   if (pipeline === 'stopped' || pipeline === 'failed') return stateWhileIdle(table);
   return pipeline === 'running' && table.isCurrent ? table.reported : 'not_available';
 }

@@ -9,6 +9,7 @@ const GB = 1024 ** 3;
 export interface EstimatedTable extends TableName {
   sizeBytes: number | null;
   inInitialSync: boolean;
+  staysPaused: boolean;
 }
 
 export interface EstimateFacts {
@@ -22,20 +23,24 @@ function total(numbers: number[]): number {
   return numbers.reduce((sum, number) => sum + number, 0);
 }
 
-export function estimateCopy(facts: EstimateFacts): Omit<RestartEstimate, 'interruptedCopies' | 'startsPipeline'> {
+export function estimateCopy(
+  facts: EstimateFacts,
+): Omit<RestartEstimate, 'interruptedCopies' | 'resumedTables' | 'startsPipeline'> {
   const { tables, costPerGbCopied } = facts;
-  const copyBytes = total(tables.map(({ sizeBytes, inInitialSync }) => (inInitialSync ? (sizeBytes ?? 0) : 0)));
+  const copied = tables.filter(({ inInitialSync, staysPaused }) => inInitialSync && !staysPaused);
+  const copyBytes = total(copied.map(({ sizeBytes }) => sizeBytes ?? 0));
   const telling = facts.pastCopies.filter(
     ({ sizeBytes, durationMs }) => sizeBytes >= TELLING_COPY_BYTES && durationMs > 0,
   );
   const measured =
     total(telling.map(({ sizeBytes }) => sizeBytes)) / total(telling.map(({ durationMs }) => durationMs));
   return {
-    tables: tables.map(({ schema, name, sizeBytes, inInitialSync }) => ({
+    tables: tables.map(({ schema, name, sizeBytes, inInitialSync, staysPaused }) => ({
       schema,
       name,
       sizeBytes,
       endsUpEmpty: !inInitialSync,
+      staysPaused,
     })),
     copyBytes,
     durationMs: Math.ceil(copyBytes / (telling.length > 0 ? measured : ASSUMED_BYTES_PER_MS)),

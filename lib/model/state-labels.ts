@@ -75,8 +75,7 @@ export const TABLE_STATE_LABELS: Record<TableState, StateLabel> = {
   paused: {
     label: 'Paused',
     tone: 'warning',
-    explanation:
-      'An operator paused this table. The source keeps WAL for it, so that it can resume without a new copy.',
+    explanation: 'An operator paused this table. Its rows at the destination are not updated until it is resumed.',
   },
   error: {
     label: 'Error',
@@ -87,7 +86,7 @@ export const TABLE_STATE_LABELS: Record<TableState, StateLabel> = {
     label: 'Restarting',
     tone: 'info',
     passing: true,
-    explanation: 'Replication of this table is starting over from scratch.',
+    explanation: 'This table is about to be read again from its first row.',
   },
   not_available: {
     label: 'Not Available',
@@ -118,7 +117,7 @@ export const SLOT_STATUS_LABELS: Record<SlotStatus, StateLabel> = {
   lost: {
     label: 'Lost',
     tone: 'danger',
-    explanation: 'WAL that the slot needs is gone, so replication cannot go on from it.',
+    explanation: 'Postgres has invalidated the slot, or it is gone, so replication cannot go on from it.',
   },
   unknown: {
     label: 'Unknown',

@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createShare } from '@/lib/control/create-share';
+import { listActivity } from '@/lib/control/list-activity';
 import { listIngests, readIngestPage } from '@/lib/control/list-ingests';
 import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
 import { setTablesPaused } from '@/lib/control/pause-tables';
@@ -57,7 +58,7 @@ test('the counts and the pages agree with the whole list through every kind of c
     [() => claim().then(() => send([tableReport(5)])), { live: 1, not_available: 196 }],
     [() => setTablesPaused(store, 'tester', id, named(5, 6), true), { live: 1 }],
     [() => stopPipeline(store, 'tester', id).then(() => send([], { status: stoppedStatus(null) })), { paused: 2 }],
-    [() => restartTables(store, 'tester', id, { scope: 'all' }), { restarting: 200 }],
+    [() => restartTables(store, 'tester', id, { scope: 'all' }), { restarting: 198, paused: 2 }],
   ];
   for (const [change, expected] of steps) {
     await change();
@@ -109,6 +110,20 @@ test('every list is paged, sorts numbers by their value, and is searched in any 
   expect([all.length, Object.keys(all[0])]).toEqual([300, fields.map(({ name }) => name)]);
 });
 
+test('tables that fail together are each put down to their own cause', async () => {
+  const { store, id, send } = await manyTables();
+  await send([failed(1, { summary: 'Full.' }), failed(2, { summary: 'Locked.' }), failed(3, { summary: 'Full.' })]);
+  await send(OIDS.slice(100).map((oid) => failed(oid, { summary: `Cause ${oid}.` })));
+  expect((await listActivity(store, id)).entries.map(({ message }) => message)).toEqual(
+    expect.arrayContaining([
+      'public.table_1 and public.table_3 failed. Full.',
+      'public.table_2 failed. Locked.',
+      'public.table_110 failed. Cause 110.',
+      '190 more tables failed. The log gives the cause for each.',
+    ]),
+  );
+});
+
 test('a report of new counts writes the rows of those tables alone, and tallies nothing', async () => {
   const { store, database, id, send } = await manyTables();
   await database.query(`update tailrace.pipeline_status set table_tallies = '[]'`);
@@ -140,7 +155,7 @@ test('a store of release 0.1 keeps its view and the grants on it, and has its ta
     insert into pipeline_status (pipeline_id) values ('p');
     insert into pipeline_tables (pipeline_id, oid, schema, name, state, failure, differs)
       select 'p', n, 'public', 't' || n, case when n % 4 = 0 then 'error' else 'live' end,
-        case n when 8 then '{"nextRetryAt": null}'::jsonb end, n % 5 = 0 from generate_series(1, 30) n;
+        case n % 4 when 0 then '{"nextRetryAt": null}'::jsonb end, n % 5 = 0 from generate_series(1, 30) n;
     insert into table_wishes values ('p', 1, 0, true), ('p', 2, 7, false)`);
   const rows = () => reader.query('select * from cdc_ingests order by table_name');
   const before = await rows();

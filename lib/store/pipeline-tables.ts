@@ -1,6 +1,12 @@
-import { and, count, eq, getTableColumns, not, sql, type SQL } from 'drizzle-orm';
+import { and, count, eq, getTableColumns, sql, type SQL } from 'drizzle-orm';
 import type { TableQuery } from '@/lib/model/api/queries';
-import { deriveTableState, EVERY_TABLE_FACTS, TABLE_STATE_ORDER, type TableFacts } from '@/lib/model/pipeline-state';
+import {
+  deriveTableState,
+  EVERY_TABLE_FACTS,
+  isCopyComing,
+  TABLE_STATE_ORDER,
+  type TableFacts,
+} from '@/lib/model/pipeline-state';
 import type { PipelineState } from '@/lib/model/states';
 import type { TableName } from '@/lib/model/table-name';
 import { containsText } from './contains-text';
@@ -86,14 +92,8 @@ export async function selectTablePage(
 
 /** Those that were found to differ, and are not on their way to a new copy. */
 export async function selectDifferentTables(db: Queries, pipelineId: string): Promise<TableName[]> {
-  const { differs, phase } = pipelineTables;
-  const matches = and(
-    eq(pipelineTables.pipelineId, pipelineId),
-    differs,
-    eq(phase, 'streaming'),
-    not(FACTS.restartPending),
-  );
-  return (await select(db, matches, BY_NAME)).map(({ schema, name }) => ({ schema, name }));
+  const different = await select(db, and(eq(pipelineTables.pipelineId, pipelineId), pipelineTables.differs), BY_NAME);
+  return different.filter((table) => !isCopyComing(table)).map(({ schema, name }) => ({ schema, name }));
 }
 
 function oidsOf(oids: number[]): SQL {
@@ -130,17 +130,18 @@ export async function listAsQueued(tx: Queries, pipelineId: string, tables: Publ
   await listTablesAs(tx, pipelineId, tables);
 }
 
+/** What the wish leaves out stays as it is. */
 export async function wishForTables(
   tx: Queries,
   pipelineId: string,
   oids: number[],
-  { paused, generation = 0 }: { paused: boolean; generation?: number },
+  { paused, generation = 0 }: { paused?: boolean; generation?: number },
 ): Promise<void> {
   await tx.execute(sql`
     insert into ${tableWishes} as wish (pipeline_id, oid, paused, generation)
-    select ${pipelineId}, oid, ${paused}, ${generation} from ${oidsOf(oids)} wanted (oid)
+    select ${pipelineId}, oid, ${paused ?? false}, ${generation} from ${oidsOf(oids)} wanted (oid)
     on conflict (pipeline_id, oid)
-    do update set paused = excluded.paused, generation = greatest(wish.generation, excluded.generation)`);
+    do update set paused = coalesce(${paused ?? null}, wish.paused), generation = greatest(wish.generation, excluded.generation)`);
   await tallyTables(tx, pipelineId);
   await wakeRunners(tx);
 }

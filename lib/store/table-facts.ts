@@ -12,9 +12,9 @@ export const FACTS = {
   isCurrent: sql<boolean>`${pipelineTables.epoch} = ${pipelineStatus.epoch}`,
   restartPending: sql<boolean>`${pipelineTables.generation} < ${WANTED_GENERATION}`,
   pauseWanted: sql<boolean>`coalesce(${tableWishes.paused}, false)`,
+  hasEndedIntake: sql<boolean>`coalesce(${pipelineTables.failure} -> 'nextRetryAt' = 'null', false)`,
 };
 
-export const HAS_ENDED_INTAKE = sql<boolean>`coalesce(${pipelineTables.failure} -> 'nextRetryAt' = 'null', false)`;
 export const LABEL = sql`${pipelineTables.schema} || '.' || ${pipelineTables.name}`;
 export const BY_NAME = sql`${byKey(pipelineTables.sortKey)}, ${pipelineTables.oid}`;
 

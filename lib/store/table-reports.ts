@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { and, eq, sql } from 'drizzle-orm';
 import type { TableReport } from '@/lib/engine/contract/report';
+import { formatCountOf } from '@/lib/model/format';
 import { listTables } from '@/lib/model/table-list';
 import { recordActivity, type NewActivity } from './activity';
 import { pipelineTables } from './schema/observed';
 import type { Queries } from './store';
-import { HAS_ENDED_INTAKE } from './table-facts';
+import { FACTS } from './table-facts';
+
+const MOST_CAUSES_TOLD = 10;
 
 type Tallied = Pick<
   typeof pipelineTables.$inferSelect,
@@ -16,7 +19,7 @@ function selectTallied(tx: Queries, pipelineId: string, tables: TableReport[]): 
   const { oid, schema, name, epoch, state, phase, generation, differs } = pipelineTables;
   const isReported = sql`${oid} = any(${sql.param(tables.map((table) => table.oid))})`;
   return tx
-    .select({ oid, schema, name, epoch, state, phase, generation, differs, hasEndedIntake: HAS_ENDED_INTAKE })
+    .select({ oid, schema, name, epoch, state, phase, generation, differs, hasEndedIntake: FACTS.hasEndedIntake })
     .from(pipelineTables)
     .where(and(eq(pipelineTables.pipelineId, pipelineId), isReported));
 }
@@ -31,6 +34,17 @@ function changesTallies(before: Tallied[], epoch: number, tables: TableReport[])
   });
 }
 
+/** One entry for each cause. A cause can name its table, so thousands of tables can bring as many causes. */
+function describeFailures(failed: TableReport[]): NewActivity[] {
+  const causeOf = ({ failure }: TableReport): string => failure?.summary ?? '';
+  const causes = [...new Set(failed.map(causeOf))].slice(0, MOST_CAUSES_TOLD);
+  const untold = failed.filter((table) => !causes.includes(causeOf(table))).length;
+  return [
+    ...causes.map((cause) => `${listTables(failed.filter((table) => causeOf(table) === cause))} failed. ${cause}`),
+    ...(untold > 0 ? [`${formatCountOf(untold, 'more table')} failed. The log gives the cause for each.`] : []),
+  ].map((summary) => ({ kind: 'error', summary }));
+}
+
 function describeErrorChanges(before: Tallied[], epoch: number, tables: TableReport[]): NewActivity[] {
   const wasFailed = new Set(before.filter(({ state }) => state === 'error').map(({ oid }) => oid));
   const failed = tables.filter(({ oid, state }) => state === 'error' && !wasFailed.has(oid));
@@ -39,9 +53,8 @@ function describeErrorChanges(before: Tallied[], epoch: number, tables: TableRep
   const recovered = tables.filter(
     ({ oid, state }) => wasFailed.has(oid) && (untried.has(oid) ? state === 'live' : state !== 'error'),
   );
-  const reason = failed[0]?.failure?.summary ?? '';
   return [
-    ...(failed.length > 0 ? [{ kind: 'error' as const, summary: `${listTables(failed)} failed. ${reason}` }] : []),
+    ...describeFailures(failed),
     ...(recovered.length > 0
       ? [{ kind: 'state' as const, summary: `${listTables(recovered)} left the Error state.` }]
       : []),
@@ -64,16 +77,19 @@ export async function writeTableReports(
   const before = await selectTallied(tx, pipelineId, tables);
   await recordActivity(tx, pipelineId, ...describeErrorChanges(before, epoch, tables));
   await tx.execute(sql`
-    insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, failure, slot,
-      copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade, inserts, updates, deletes, last_change_at)
+    insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, started_empty,
+      failure, slot, copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade,
+      inserts, updates, deletes, last_change_at)
     select ${pipelineId}, ${epoch}, report.*, case when inserts + updates + deletes > 0 then "lastCommitAt" end
     from jsonb_to_recordset(${JSON.stringify(tables)}) report (oid bigint, schema text, name text, state text,
-      generation bigint, phase text, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb, "sizeBytes" numeric,
-      "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
+      generation bigint, phase text, "startedEmpty" boolean, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb,
+      "sizeBytes" numeric, "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
       inserts bigint, updates bigint, deletes bigint)
     on conflict (pipeline_id, oid) do update set
       epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
       generation = excluded.generation, phase = excluded.phase, failure = excluded.failure, slot = excluded.slot,
+      -- A restarted table has no record until its load, but the destination still holds what the last one left.
+      started_empty = coalesce(excluded.started_empty, known.started_empty),
       copy = excluded.copy, last_copy = coalesce(excluded.last_copy, known.last_copy),
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,
       apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at,

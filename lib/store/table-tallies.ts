@@ -4,7 +4,7 @@ import type { PipelineRecord } from './pipelines';
 import { pipelineStatus, pipelineTables, type TableTally } from './schema/observed';
 import { pipelines, tableWishes } from './schema/wanted';
 import type { Queries } from './store';
-import { BY_NAME, FACTS, HAS_ENDED_INTAKE, ITS_PIPELINE, ITS_WISH, LABEL } from './table-facts';
+import { BY_NAME, FACTS, ITS_PIPELINE, ITS_WISH, LABEL } from './table-facts';
 
 export type TableGroup = TableTally & TableFacts;
 
@@ -21,7 +21,6 @@ export async function tallyTables(tx: Queries, pipelineId: string): Promise<void
       ...alike,
       count: sql`count(*)`.mapWith(Number),
       labels: firstLabels(sql`${pipelineTables.state} = 'error'`),
-      hasEndedIntake: sql<boolean>`bool_or(${HAS_ENDED_INTAKE})`,
       differentCount: sql`count(*) filter (where ${pipelineTables.differs})`.mapWith(Number),
       differentLabels: firstLabels(sql`${pipelineTables.differs}`),
     })

@@ -92,12 +92,17 @@ export async function selectVerifiedTables(
     result && eq(columns.result, result),
     containsText(sql`${columns.schema} || '.' || ${columns.name}`, search.trim()),
   );
-  const wasMended = sql`not ${pipelineTables.differs} or ${pipelineTables.copiedAt} > ${comparedAt}`;
+  const { differs, copiedAt, phase, startedEmpty } = pipelineTables;
+  const differed = eq(columns.result, 'different');
+  const wasReloaded = sql`${copiedAt} > ${comparedAt}`;
+  // A table that is listed afresh, as for a new destination, has no difference on record and no copy either.
+  const wasMended = sql`${startedEmpty} is not true and (${wasReloaded} or (not ${differs} and ${phase} = 'streaming'))`;
   const [tables, total] = await Promise.all([
     db
       .select({
         ...columns,
-        isMended: sql<boolean>`coalesce(${columns.result} = 'different' and (${wasMended}), false)`,
+        isMended: sql<boolean>`coalesce(${differed} and ${wasMended}, false)`,
+        isEmptied: sql<boolean>`coalesce(${differed} and ${wasReloaded} and ${startedEmpty}, false)`,
       })
       .from(verifiedTables)
       .leftJoin(pipelineTables, and(eq(pipelineTables.pipelineId, pipelineId), eq(pipelineTables.oid, oid)))

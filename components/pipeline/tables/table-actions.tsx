@@ -14,14 +14,8 @@ import type { PipelineTable } from '@/lib/model/api/pipeline';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 
 const VERBS = {
-  pause: {
-    verb: 'Pause',
-    doing: 'Pausing',
-    icon: <Pause />,
-    request: pauseTables,
-    note: 'The source keeps WAL for it until you resume.',
-  },
-  resume: { verb: 'Resume', doing: 'Resuming', icon: <Play />, request: resumeTables, note: undefined },
+  pause: { verb: 'Pause', doing: 'Pausing', icon: <Pause />, request: pauseTables },
+  resume: { verb: 'Resume', doing: 'Resuming', icon: <Play />, request: resumeTables },
 };
 
 interface TableActionsProps {
@@ -36,10 +30,10 @@ export function TableActions({ pipelineId, table, restartBlockedReason, onRestar
   const name = { schema: table.schema, name: table.name };
   const label = tableLabel(table);
   const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, [name]), {
-    onSuccess: (_answer, wish) => toast(`${VERBS[wish].doing} ${label}`, { description: VERBS[wish].note }),
+    onSuccess: (_answer, wish) => toast(`${VERBS[wish].doing} ${label}`),
     onError: (error, wish) => toastFailure(`${wish} ${label}`, error),
   });
-  const wish = table.state === 'paused' ? 'resume' : 'pause';
+  const wish = table.isPaused ? 'resume' : 'pause';
   const busy = table.state === 'restarting' || table.state === 'not_available';
   return (
     <>

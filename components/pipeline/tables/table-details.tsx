@@ -58,6 +58,22 @@ function SyncSlot({ slot }: { slot: Slot }): ReactNode {
   );
 }
 
+/** What becomes of the changes that a paused or failed table is missing. */
+function describeKeptWal({ state, isPaused, error, slot, needsCopy }: PipelineTable): string | null {
+  if (state !== 'paused' && state !== 'error') return null;
+  if (needsCopy) {
+    const isRetried = Boolean(error?.nextRetryAt);
+    const when =
+      state === 'paused' ? 'when it resumes' : isRetried && !isPaused ? 'on the next attempt' : 'when it is restarted';
+    return `No WAL is kept for this table, so it needs a new copy, which is made ${when}.`;
+  }
+  if (state === 'error') return null;
+  if (!slot)
+    return 'Once the pipeline runs, this table needs a slot of its own to keep its WAL. If none is free then, resuming takes a new copy.';
+  const soFar = slot.retainedBytes === null ? '' : ` (${formatBytes(slot.retainedBytes)} so far)`;
+  return `The source keeps WAL for this table while it is paused${soFar}, up to the limit in Advanced settings, so that it can resume without a new copy.`;
+}
+
 /** What lies under a table's row while it is off the main stream. */
 export function TableDetails({
   table,
@@ -66,8 +82,8 @@ export function TableDetails({
   table: PipelineTable;
   pipelineState: PipelineState;
 }): ReactNode {
-  const { state, error, slot, copy, needsCopy } = table;
-  const retainedBytes = slot?.retainedBytes ?? null;
+  const { state, error, slot, copy } = table;
+  const keptWal = describeKeptWal(table);
   return (
     <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
       {error && (
@@ -75,23 +91,10 @@ export function TableDetails({
           <p className="text-danger font-medium">
             <Sentence text={error.summary} />
           </p>
-          <FailureDetails failure={error} stopped={pipelineState === 'stopped'} />
+          <FailureDetails failure={error} stopped={pipelineState === 'stopped'} paused={table.isPaused} />
         </div>
       )}
-      {needsCopy && (state === 'paused' || state === 'error') && (
-        <p className="text-muted">
-          No WAL is kept for this table, so it is copied in full{' '}
-          {state === 'paused' ? 'when it resumes' : error?.nextRetryAt ? 'on the next attempt' : 'when it is restarted'}
-          .
-        </p>
-      )}
-      {state === 'paused' && !needsCopy && (
-        <p className="text-muted">
-          The source keeps WAL for this table while it is paused
-          {retainedBytes !== null && ` (${formatBytes(retainedBytes)} so far)`}, so that it can resume without a new
-          copy.
-        </p>
-      )}
+      {keptWal && <p className="text-muted">{keptWal}</p>}
       {state === 'copying' && copy && (
         <CopyStatus
           copy={areStatesPast(pipelineState) ? { ...copy, remainingMs: null } : copy}

@@ -69,10 +69,12 @@ function TableRows({ table, detailed, folded, pipelineState, actionsFor }: Table
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
             <TableLabel table={table} />
             {!table.inInitialSync && <Tag>New changes only</Tag>}
+            {table.isPaused && table.state !== 'paused' && <Tag>Pause requested</Tag>}
           </div>
         </Cell>
         <Cell className="py-0 @max-4xl:p-0!">
-          <StateBadge state={TABLE_STATE_LABELS[table.state]} dimmed={dimmed} />
+          {/* A pause holds whatever the pipeline is doing, so it is never a state of the past. */}
+          <StateBadge state={TABLE_STATE_LABELS[table.state]} dimmed={dimmed && table.state !== 'paused'} />
         </Cell>
         <FigureCell label="Size" className="text-faint @max-4xl:hidden">
           {table.sizeBytes === null ? 'Unknown' : formatBytes(table.sizeBytes)}

@@ -18,10 +18,16 @@ export const slotSchema = z
       .describe('Never negative; null when lost.'),
     lastCheckInMs: z.number().nullable(),
     lagMs: z.number().nullable().describe('The age of the oldest sampled WAL position that is not yet confirmed.'),
+    isLagLowerBound: z
+      .boolean()
+      .optional()
+      .describe('True when that WAL was written while nothing was sampling, so that the lag is at least `lagMs`.'),
     lostInMs: z
       .number()
       .nullable()
-      .describe('When the slot becomes Unreserved at the recent rate; null unless its retention is running out.'),
+      .describe(
+        'When the slot becomes Unreserved at the fastest recent rate, so it errs early; null unless its retention is running out.',
+      ),
     caughtUpInMs: z
       .number()
       .nullable()
@@ -36,7 +42,7 @@ export const findingSchema = z
     severity: z.enum(['info', 'warning', 'critical']),
     title: z.string().describe('The verdict in a few words.'),
     message: z.string().describe('The evidence. Holds no credentials or row values.'),
-    nextStep: z.string(),
+    nextStep: z.string().describe('Where it gives SQL to run, that follows the first blank line.'),
     pipelineId: z.string().nullable(),
     sourceId: z.string(),
     slot: z.string().nullable(),
@@ -60,6 +66,7 @@ export const pipelineTableSchema = z
   .object({
     ...tableNameSchema.shape,
     state: z.enum(TABLE_STATES),
+    isPaused: z.boolean().describe('An operator paused it and has not resumed it, whatever its state.'),
     error: failureSchema.nullable(),
     slot: slotSchema.nullable().describe('The table-sync slot, while there is one.'),
     copy: copyProgressSchema.nullable(),
@@ -73,7 +80,11 @@ export const pipelineTableSchema = z
     deletes: z.number(),
     lastChangeAt: z.iso.datetime().nullable(),
     sizeBytes: z.number().nullable().describe('On the source, without indexes.'),
-    inInitialSync: z.boolean(),
+    inInitialSync: z
+      .boolean()
+      .describe(
+        'Whether its latest load copied the existing rows; before any load, whether the first will. If not, it holds new changes only.',
+      ),
   })
   .meta({ id: 'PipelineTable' });
 export type PipelineTable = z.infer<typeof pipelineTableSchema>;
@@ -136,7 +147,15 @@ export type RestartScope = { scope: 'all' | 'failed' } | { scope: 'tables'; tabl
 
 export const restartEstimateSchema = z
   .object({
-    tables: z.array(z.object({ ...tableNameSchema.shape, sizeBytes: z.number().nullable(), endsUpEmpty: z.boolean() })),
+    tables: z.array(
+      z.object({
+        ...tableNameSchema.shape,
+        sizeBytes: z.number().nullable(),
+        endsUpEmpty: z.boolean(),
+        staysPaused: z.boolean().describe('It is copied only once it is resumed, and so is left out of the figures.'),
+      }),
+    ),
+    resumedTables: z.array(tableNameSchema).describe('Paused tables that the request names, and so resumes.'),
     interruptedCopies: z.array(tableNameSchema).describe('Unfinished copies of other tables, which would start over.'),
     copyBytes: z.number(),
     durationMs: z.number(),

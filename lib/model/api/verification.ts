@@ -30,6 +30,9 @@ export const verifiedTableSchema = z
   .object({
     ...tableVerdictSchema.shape,
     isMended: z.boolean().describe('It differed, and has since been copied again or verified equal.'),
+    isEmptied: z
+      .boolean()
+      .describe('It differed, and a restart has since emptied it, as it is left out of initial sync.'),
   })
   .meta({ id: 'VerifiedTable' });
 export type VerifiedTable = z.infer<typeof verifiedTableSchema>;

@@ -17,7 +17,6 @@ export interface TableTally extends Omit<TableFacts, 'isCurrent'> {
   count: number;
   /** The first few that failed, as `schema.name`. */
   labels: string[];
-  hasEndedIntake: boolean;
   differentCount: number;
   differentLabels: string[];
 }
