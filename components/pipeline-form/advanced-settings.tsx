@@ -74,7 +74,7 @@ function RecoveryGroup({ isSlotLost }: { isSlotLost: boolean }): ReactNode {
       <Field
         layout="row"
         label="Invalidated slot behavior"
-        description="For when the source has removed WAL that the slot still needs."
+        description="For when the slot is lost, as after the source has removed WAL that it still needs."
       >
         <Select
           value={slot.value}

@@ -51,7 +51,7 @@ function PastedString({ values, stored }: FieldsProps): ReactNode {
             <Code>{address.sslMode}</Code>.
           </>
         ) : stored ? (
-          'Without a password, the stored one is kept, unless the host or port changed.'
+          'Without a password, the stored one is kept, unless the host, port or user changed.'
         ) : (
           'A URL, key=value pairs or a psql command. The password is stored encrypted and never shown again.'
         )
@@ -69,7 +69,7 @@ function PastedString({ values, stored }: FieldsProps): ReactNode {
 function SeparateFields({ values, stored }: FieldsProps): ReactNode {
   const { register, setValue } = useFormContext<ConnectionForm>();
   const errors = useFormState<ConnectionForm>().errors.connection;
-  const keepsSecrets = stored !== undefined && isSameServer(addressOf(values), stored);
+  const keepsSecrets = values.user.trim() === stored?.user && isSameServer(addressOf(values), stored);
   return (
     <>
       <div className="grid grid-cols-[1fr_6rem] gap-3">
@@ -112,7 +112,7 @@ function SeparateFields({ values, stored }: FieldsProps): ReactNode {
             keepsSecrets
               ? 'Leave blank to keep the stored one.'
               : stored
-                ? 'The host or port changed, so enter the password again.'
+                ? 'The host, port or user changed, so enter the password again.'
                 : 'Stored encrypted, and never shown again.'
           }
         >

@@ -1,10 +1,12 @@
 import type { CreateSourceRequest } from '@/lib/model/api/requests';
 import type { Source } from '@/lib/model/api/source';
+import { reconnectLeftoverSlots } from '@/lib/store/leftovers';
 import { sealConnection } from '@/lib/store/sealed-connection';
 import { insertSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { readSource } from './read-source';
 import { resolveConnection } from './resolve-connection';
+import { findLeftoversAt } from './stranded-slots';
 import { meetServer } from './test-connection';
 import { refusingTakenName } from './unique-name';
 
@@ -16,11 +18,13 @@ export async function createSource(
 ): Promise<Source> {
   const { name } = request;
   const connection = resolveConnection(request);
-  const { identity } = await meetServer(connection, 'source');
-  const id = await refusingTakenName(
-    'source',
-    name,
-    insertSource(store.db, { name, isSample, identity, ...sealConnection(store, connection) }),
-  );
-  return readSource(store, id);
+  const facts = await meetServer(connection, 'source');
+  const leftovers = await findLeftoversAt(store, { ...facts, connection });
+  const source = { name, isSample, identity: facts.identity, ...sealConnection(store, connection) };
+  const write = store.transaction(async (tx) => {
+    const id = await insertSource(tx, source);
+    for (const pipelineId of leftovers) await reconnectLeftoverSlots(tx, pipelineId, { id, ...source });
+    return id;
+  });
+  return readSource(store, await refusingTakenName('source', name, write));
 }

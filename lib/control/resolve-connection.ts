@@ -4,6 +4,7 @@ import type { ConnectionRequest } from '@/lib/model/api/requests';
 import { extractCertificates, VERIFY_CA_NEEDS_CERTIFICATE } from '@/lib/model/ca-certificate';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { parseConnectionString } from '@/lib/model/connection-string';
+import { formatAddress } from '@/lib/model/format';
 import { malformed } from './control-error';
 
 function readRequest(
@@ -31,7 +32,7 @@ function readCertificates(pasted: string, field: string): string {
   return certificates.join('');
 }
 
-/** What is left blank is kept, but only for the same host and port: a stored password is never sent anywhere new. */
+/** What is left blank is kept, but only for the same host and port. A stored password also stays with its user. */
 export function resolveConnection(
   request: ConnectionRequest,
   stored?: ConnectionSettings,
@@ -51,11 +52,16 @@ export function resolveConnection(
   const { options, requiresChannelBinding } = (request.connection && kept) ?? given;
   return {
     ...given,
-    password: given.password || (kept?.password ?? ''),
+    password: given.password || (kept?.user === given.user ? kept.password : ''),
     caCertificate,
     options,
     requiresChannelBinding,
   };
+}
+
+/** Whether both reach one address with the same rights. Options count, since they can set a role. */
+export function isSameAccess(a: ConnectionSettings, b: ConnectionSettings): boolean {
+  return formatAddress(a) === formatAddress(b) && a.user === b.user && a.options === b.options;
 }
 
 export function isSameConnection(a: ConnectionSettings, b: ConnectionSettings): boolean {

@@ -1,21 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Check } from '@/lib/model/api/source';
-import type { ConnectionAddress } from '@/lib/model/connection';
+import type { ConnectionSettings } from '@/lib/model/connection';
 import { formatAddress } from '@/lib/model/format';
 import { isSlotOfAny } from '@/lib/model/slot-names';
 import { listNames } from '@/lib/model/table-list';
 import type { ServerFacts } from '@/lib/postgres/server-facts';
-import type { LeftoverSlotsRow } from '@/lib/store/leftovers';
+import { selectLeftoverSlots } from '@/lib/store/leftovers';
 import type { PipelineRecord } from '@/lib/store/pipelines';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { dropSlotsSql } from './drop-slots-sql';
 import { readLiveNow } from './live-readings';
-import { isSameDatabase } from './preflight/overlap-checks';
+import { compareServers, mayBeSameDatabase, postgresDatabase } from './preflight/compare-databases';
+import { checkReplication } from './preflight/replication-check';
 import { meetServer } from './test-connection';
 
 /** What a source is about to be pointed at. */
-export type Target = ConnectionAddress & Pick<ServerFacts, 'identity' | 'slotNames'>;
+export interface Target extends ServerFacts {
+  connection: ConnectionSettings;
+}
 
 /** After a failover or a restore the old database is gone, and there is nothing to protect. */
 const GONE = ['source_unreachable', 'source_database_missing'];
@@ -41,11 +45,16 @@ export async function checkNoSlotsStranded(
   target: Target,
 ): Promise<Check[]> {
   // At the same address, whatever was there before is either this database or gone.
-  if (pipelines.length === 0 || formatAddress(target) === formatAddress(source.address)) return [];
+  if (pipelines.length === 0 || formatAddress(target.connection) === formatAddress(source.address)) return [];
+  const connection = unsealConnection(store, source);
+  const present = await meetServer(connection, 'source').catch(() => undefined);
   // The stored identity is for when the stored password no longer lets us ask.
-  const present = await meetServer(unsealConnection(store, source), 'source').catch(() => source);
-  // A promoted standby or a restored clone has the same identity, and mostly not the slots.
-  const isAlike = isSameDatabase(present.identity, target.identity);
+  const before = postgresDatabase(connection, (present ?? source).identity);
+  // A copy of the server may have copies of the slots, and the originals then stay all the same. After a switchover
+  // that does no harm: the old primary is a standby, whose slots follow those of the new one.
+  const isAlike = present?.isStandby
+    ? isDeepStrictEqual(present.identity, target.identity)
+    : await mayBeSameDatabase(before, postgresDatabase(target.connection, target.identity));
   const absent = pipelines.filter(({ id }) => !isAlike || !hasSlotOf(id, target.slotNames));
   if (absent.length === 0) return [];
   const { reading, error } = await readLiveNow(store, source);
@@ -61,7 +70,21 @@ export async function checkNoSlotsStranded(
   return stranded.length > 0 ? [{ ...stranding(stranded, 'would', fix), sql }] : [];
 }
 
-/** Whether a deleted pipeline's clean-up should use `target` too. On another server it would find nothing, and end. */
-export function leadsToLeftover(target: Target, { address, pipelineId }: LeftoverSlotsRow): boolean {
-  return formatAddress(target) === formatAddress(address) || hasSlotOf(pipelineId, target.slotNames);
+/**
+ * The deleted pipelines whose clean-up should go on through `target`. On another server, a clone included, it would end
+ * without having dropped the real slots.
+ */
+export async function findLeftoversAt(store: Store, target: Target): Promise<string[]> {
+  const found: string[] = [];
+  for (const leftover of await selectLeftoverSlots(store.db)) {
+    const isSameAddress = formatAddress(target.connection) === formatAddress(leftover.address);
+    if (!isSameAddress && !hasSlotOf(leftover.pipelineId, target.slotNames)) continue;
+    const kept = unsealConnection(store, leftover);
+    const likeness = await compareServers(postgresDatabase(target.connection, null), postgresDatabase(kept, null));
+    if (likeness === 'different') continue;
+    // A role that only watches may not drop slots, so it replaces no connection that works.
+    const mayDrop = (await checkReplication(target.connection, target)).length === 0;
+    if (mayDrop || !(await meetServer(kept, 'source').catch(() => undefined))) found.push(leftover.pipelineId);
+  }
+  return found;
 }

@@ -1,19 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
+import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Pipeline } from '@/lib/model/api/pipeline';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
-import type { DestinationSettings } from '@/lib/model/destination';
 import type { Settings } from '@/lib/model/settings';
+import { tableKey } from '@/lib/model/table-name';
 import { recordActivity } from '@/lib/store/activity';
-import { leaveDestination, returnToDestination } from '@/lib/store/leftovers';
-import { listAsQueued, selectTables } from '@/lib/store/pipeline-tables';
-import { changePipeline, findPipeline, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
+import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/leftovers';
+import { listAsQueued, selectTables, wishForTables } from '@/lib/store/pipeline-tables';
+import { changePipeline, findPipeline, nextGeneration, readReplaceableTables, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
 import { sealDestination, unsealDestination } from '@/lib/store/sealed-connection';
 import type { Queries, Store } from '@/lib/store/store';
-import { found, malformed } from './control-error';
+import { found, malformed, refuseIfBlocked } from './control-error';
+import { compareDatabases, destinationDatabase, mayBeSameDatabase, storedDestination } from './preflight/compare-databases';
+import { checkDestinationAccess } from './preflight/destination-access';
 import { admit, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';
-import { isSameDatabase } from './preflight/overlap-checks';
 import { readPipeline } from './read-pipeline';
 import { isSameDestination } from './resolve-destination';
 import { toCandidate } from './run-preflight';
@@ -37,13 +39,23 @@ const SETTING_NAMES: Record<keyof Settings, string> = {
   costPerGbStreamed: 'Cost per GB streamed',
 };
 
-/** Tests the new way in, and says whether it leads to the place that the pipeline already writes to. */
-async function isSamePlace(current: PipelineRecord, after: DestinationSettings): Promise<boolean> {
+/** What preflight found, and what it means for the place that the pipeline has written to so far. */
+interface Move extends Examination {
+  hasLeft: boolean;
+  /** The clean-ups that were pending where it now writes again, and that would remove its new checkpoints. */
+  returnsTo: number[];
+}
+
+/**
+ * Tests the new way in, and says whether it leads to the place that the pipeline already writes to. A copy of a
+ * destination that no longer answers counts as that place: after a failover, the pipeline goes on from its checkpoints.
+ */
+async function isSamePlace(store: Store, current: PipelineRecord, { destination: after }: Candidate): Promise<boolean> {
   if (after.type !== current.destination.type) return false;
   // Its name says so, and a reader may have the file.
   if (after.type === 'duckdb') return after.database === current.destination.database;
   const met = after.type === 'postgres' ? meetServer(after.connection, 'destination') : meetDestination(after);
-  return isSameDatabase((await met).identity, current.destinationIdentity);
+  return mayBeSameDatabase(destinationDatabase(after, (await met).identity), storedDestination(store, current));
 }
 
 /** Judged by the list in the store, which may be old. So it is a reason to ask the source, and not to refuse. */
@@ -54,38 +66,58 @@ async function seemsMisspelt(store: Store, { settings }: Candidate, current: Pip
   return check?.severity === 'blocking';
 }
 
-/** Preflight runs only when what is read or written changes. So settings and passwords can be mended with the source down. */
-async function examineIfMoved(
-  store: Store,
-  candidate: Candidate,
-  current: PipelineRecord,
-): Promise<Examination | undefined> {
+async function planMove(store: Store, candidate: Candidate, current: PipelineRecord): Promise<Move> {
+  const examination = await admit(store, candidate);
+  const place = destinationDatabase(candidate.destination, examination.learnt.destinationIdentity);
+  const hasLeft = !(await mayBeSameDatabase(place, storedDestination(store, current)));
+  const returnsTo: number[] = [];
+  for (const claim of hasLeft ? await selectLeftoverClaims(store.db, current.id) : []) {
+    if ((await compareDatabases(place, storedDestination(store, claim))) === 'same') returnsTo.push(claim.id);
+  }
+  return { ...examination, hasLeft, returnsTo };
+}
+
+/**
+ * All of preflight runs when what is read or written changes. A new way into the same destination is checked there
+ * alone, and a setting nowhere, so that both can be mended while the source is down.
+ */
+async function checkEdit(store: Store, candidate: Candidate, current: PipelineRecord): Promise<Move | undefined> {
   const [before, after] = [unsealDestination(store, current), candidate.destination];
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
   if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
-    if (isSameDestination(before, after) || (await isSamePlace(current, after))) return undefined;
+    if (isSameDestination(before, after)) return undefined;
+    if (await isSamePlace(store, current, candidate)) {
+      refuseIfBlocked(await checkDestinationAccess(store, current, after));
+      return undefined;
+    }
   }
-  return admit(store, candidate);
+  return planMove(store, candidate, current);
 }
 
-async function move(
-  tx: Queries,
-  pipeline: PipelineRecord,
-  candidate: Candidate,
-  { learnt, tables }: Examination,
-): Promise<void> {
-  const hasLeft = !isSameDatabase(learnt.destinationIdentity, pipeline.destinationIdentity);
-  if (hasLeft && learnt.destinationIdentity) await returnToDestination(tx, pipeline.id, learnt.destinationIdentity);
-  if (hasLeft) await leaveDestination(tx, pipeline);
-  if (
-    hasLeft ||
-    candidate.publication !== pipeline.publication ||
-    schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination)
-  ) {
-    await listAsQueued(tx, pipeline.id, tables);
+/** A table that has given up on what was in its way would stay in Error, were it not restarted. */
+async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, consents: Consent[]): Promise<void> {
+  const earlier = await readReplaceableTables(tx, pipeline.id);
+  const agreed = new Set(consents.filter((one) => !hasConsent(earlier, one, one.occupantId)).map(tableKey));
+  const tables = await selectTables(tx, pipeline.id);
+  const highest = tables.reduce((most, table) => Math.max(most, table.generation, table.wantedGeneration), 0);
+  const generation = nextGeneration(highest, pipeline.nowMs);
+  for (const paused of [true, false]) {
+    const oids = tables.filter((one) => agreed.has(tableKey(one)) && one.pauseWanted === paused).map(({ oid }) => oid);
+    if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, { paused, generation });
   }
-  await changePipeline(tx, pipeline.id, learnt);
+}
+
+async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candidate, move: Move): Promise<void> {
+  for (const claimId of move.returnsTo) await settleLeftoverClaim(tx, claimId, null);
+  if (move.hasLeft) await leaveDestination(tx, pipeline);
+  const startsOver =
+    move.hasLeft ||
+    candidate.publication !== pipeline.publication ||
+    schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination);
+  if (startsOver) await listAsQueued(tx, pipeline.id, move.tables);
+  else await restartOnConsent(tx, pipeline, move.learnt.replaceableTables);
+  await changePipeline(tx, pipeline.id, move.learnt);
 }
 
 function describeEdit(store: Store, before: PipelineRecord, name: string, after: Candidate): string {
@@ -96,6 +128,7 @@ function describeEdit(store: Store, before: PipelineRecord, name: string, after:
     !isSameDestination(unsealDestination(store, before), after.destination) && 'Destination',
     ...keys.map((key) => !isDeepStrictEqual(before.settings[key], after.settings[key]) && SETTING_NAMES[key]),
   ].filter((label) => label !== false);
+  if (after.replaceExistingTables) changed.push('Replace the existing tables');
   return changed.length > 0
     ? `Edited the pipeline: ${[...new Set(changed)].join(', ')}.`
     : 'Applied the same settings again.';
@@ -114,9 +147,9 @@ export async function updatePipeline(
     throw malformed('sourceId', "A pipeline's source cannot be changed. Create a new pipeline instead.");
   const destination = request.destination ?? { type: current.destination.type };
   const candidate = await toCandidate(store, { ...request, sourceId, publication, destination }, current);
-  const examination = await examineIfMoved(store, candidate, current);
+  const move = await checkEdit(store, candidate, current);
   const write = withPipeline(store, id, async (tx, pipeline) => {
-    if (examination) await move(tx, pipeline, candidate, examination);
+    if (move) await applyMove(tx, pipeline, candidate, move);
     // Only what the request names, so that an edit made meanwhile is not undone.
     await changePipeline(tx, id, {
       name: request.name,

@@ -1,41 +1,18 @@
-import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
-import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { UpdateSourceRequest } from '@/lib/model/api/requests';
-import type { Check, Source } from '@/lib/model/api/source';
-import type { ConnectionSettings } from '@/lib/model/connection';
+import type { Source } from '@/lib/model/api/source';
 import { recordActivity } from '@/lib/store/activity';
-import { reconnectLeftoverSlots, selectLeftoverSlots } from '@/lib/store/leftovers';
-import { lockPipeline, selectPipelines, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
+import { reconnectLeftoverSlots } from '@/lib/store/leftovers';
+import { changePipeline, lockPipeline, selectPipelines, wantNewProcess } from '@/lib/store/pipelines';
 import { sealConnection, unsealConnection } from '@/lib/store/sealed-connection';
-import { changeSource, findSource, type SourceRow } from '@/lib/store/sources';
+import { changeSource, findSource } from '@/lib/store/sources';
 import type { Queries, Store } from '@/lib/store/store';
-import { found, refuseIfBlocked } from './control-error';
-import { isSameDatabase } from './preflight/overlap-checks';
+import { found } from './control-error';
+import { admitSourceAccess } from './preflight/source-access';
 import { readSource } from './read-source';
-import { isSameConnection, resolveConnection } from './resolve-connection';
-import { checkNoSlotsStranded, leadsToLeftover, type Target } from './stranded-slots';
+import { isSameAccess, isSameConnection, resolveConnection } from './resolve-connection';
+import { findLeftoversAt } from './stranded-slots';
 import { meetServer } from './test-connection';
 import { refusingTakenName } from './unique-name';
-
-function checkNotDestination(pipelines: PipelineRecord[], identity: DatabaseIdentity): Check[] {
-  return pipelines
-    .filter((one) => schemaPrefixOf(one.destination) === '' && isSameDatabase(one.destinationIdentity, identity))
-    .map(({ name }) => ({
-      code: 'same_database',
-      severity: 'blocking',
-      message: `This is the same database as the destination of the pipeline "${name}", which would then write over its source.`,
-      fix: 'Check the host, port and database.',
-    }));
-}
-
-async function checkConnection(store: Store, source: SourceRow, connection: ConnectionSettings): Promise<Target> {
-  const { identity, slotNames } = await meetServer(connection, 'source');
-  const target = { ...connection, identity, slotNames };
-  const pipelines = await selectPipelines(store.db, source.id);
-  refuseIfBlocked(checkNotDestination(pipelines, identity));
-  refuseIfBlocked(await checkNoSlotsStranded(store, source, pipelines, target));
-  return target;
-}
 
 async function reconnectPipelines(tx: Queries, sourceId: string, actor: string | undefined): Promise<void> {
   for (const { id } of await selectPipelines(tx, sourceId)) {
@@ -51,7 +28,10 @@ async function reconnectPipelines(tx: Queries, sourceId: string, actor: string |
   }
 }
 
-/** A new connection is tested first. Running pipelines then reconnect with it, and go on from their checkpoints. */
+/**
+ * A new password is tested first, and a new role or address is checked for every pipeline. Running pipelines then
+ * reconnect, and go on from their checkpoints.
+ */
 export async function updateSource(
   store: Store,
   id: string,
@@ -63,14 +43,14 @@ export async function updateSource(
   const stored = unsealConnection(store, source);
   const connection = resolveConnection(request, stored);
   const sealed = isSameConnection(connection, stored) ? undefined : sealConnection(store, connection);
-  const target = sealed && (await checkConnection(store, source, connection));
+  const target = sealed && { ...(await meetServer(connection, 'source')), connection };
+  const learnt = target && !isSameAccess(connection, stored) ? await admitSourceAccess(store, source, target) : [];
+  const leftovers = target ? await findLeftoversAt(store, target) : [];
   const write = store.transaction(async (tx) => {
     await changeSource(tx, id, { name, identity: (target ?? source).identity, ...sealed });
-    if (!target) return;
-    for (const leftover of await selectLeftoverSlots(tx)) {
-      if (leftover.sourceId === id && leadsToLeftover(target, leftover))
-        await reconnectLeftoverSlots(tx, leftover.pipelineId, sealed);
-    }
+    if (!sealed) return;
+    for (const pipelineId of leftovers) await reconnectLeftoverSlots(tx, pipelineId, { id, name, ...sealed });
+    for (const { pipelineId, ...change } of learnt) await changePipeline(tx, pipelineId, change);
     await reconnectPipelines(tx, id, actor);
   });
   await refusingTakenName('source', name, write);

@@ -145,7 +145,7 @@ const DRIVER_ADVICE: [RegExp, Advice][] = [
     {
       kind: 'password_refused',
       problem: 'needs a password',
-      hint: 'Enter it. A stored one is kept only for the same host and port.',
+      hint: 'Enter it. A stored one is kept only for the same host, port and user.',
     },
   ],
 ];

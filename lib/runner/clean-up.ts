@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { compareDatabases, destinationDatabase, storedDestination } from '@/lib/control/preflight/compare-databases';
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { slotPrefix } from '@/lib/model/slot-names';
 import { dropSlotsWithPrefix } from '@/lib/postgres/slots';
@@ -21,10 +21,16 @@ function errorOf(attempt: Promise<void>): Promise<string | null> {
 }
 
 async function forgetClaim(store: Store, claim: LeftoverClaimRow): Promise<void> {
-  const admin = destinationAdmin(unsealDestination(store, claim));
+  const settings = unsealDestination(store, claim);
+  const admin = destinationAdmin(settings);
   const moved = await findPipeline(store.db, claim.pipelineId);
-  // An upgrade gives a server another identity, so the place that a pipeline seems to have left may be its present one.
-  if (moved && isDeepStrictEqual((await admin.inspect([])).identity, moved.destinationIdentity)) return;
+  if (moved) {
+    // An upgrade gives a server another identity, so the place that a pipeline seems to have left may be its present one.
+    const left = destinationDatabase(settings, (await admin.inspect([])).identity);
+    const likeness = await compareDatabases(left, storedDestination(store, moved));
+    if (likeness === 'same') return;
+    if (likeness === 'unknown') throw new Error("It could not be told apart from the pipeline's present destination.");
+  }
   await admin.forget(claim.pipelineId);
 }
 

@@ -1,10 +1,8 @@
 import { and, eq, isNull } from 'drizzle-orm';
-import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import { mainSlotName } from '@/lib/model/slot-names';
 import type { PipelineRecord } from './pipelines';
 import { history } from './schema/journal';
 import { leftoverClaims, leftoverSlots, pipelines } from './schema/wanted';
-import type { SealedConnection } from './sealed-connection';
 import type { SourceRow } from './sources';
 import type { Queries } from './store';
 import { wakeRunners } from './wake-runners';
@@ -15,13 +13,6 @@ export type LeftoverClaimRow = typeof leftoverClaims.$inferSelect;
 export async function leaveDestination(tx: Queries, pipeline: PipelineRecord): Promise<void> {
   const { id: pipelineId, destination, destinationSecret, destinationIdentity } = pipeline;
   await tx.insert(leftoverClaims).values({ pipelineId, destination, destinationSecret, destinationIdentity });
-}
-
-/** A pipeline that returns to a destination must not have its new checkpoints there cleaned up. */
-export async function returnToDestination(tx: Queries, pipelineId: string, identity: DatabaseIdentity): Promise<void> {
-  await tx
-    .delete(leftoverClaims)
-    .where(and(eq(leftoverClaims.pipelineId, pipelineId), eq(leftoverClaims.destinationIdentity, identity)));
 }
 
 /** Removes all that the store has of a pipeline, and notes what a runner has yet to remove elsewhere. */
@@ -64,12 +55,16 @@ export async function selectLeftoverClaims(db: Queries, pipelineId?: string): Pr
   return db.select().from(leftoverClaims).where(condition);
 }
 
+/** Hands the clean-up to a source's connection. */
 export async function reconnectLeftoverSlots(
   tx: Queries,
   pipelineId: string,
-  connection: SealedConnection,
+  { id: sourceId, name: sourceName, address, secret }: Pick<SourceRow, 'id' | 'name' | 'address' | 'secret'>,
 ): Promise<void> {
-  await tx.update(leftoverSlots).set(connection).where(eq(leftoverSlots.pipelineId, pipelineId));
+  await tx
+    .update(leftoverSlots)
+    .set({ sourceId, sourceName, address, secret })
+    .where(eq(leftoverSlots.pipelineId, pipelineId));
 }
 
 /** With an error the leftover stays, to be tried again. */

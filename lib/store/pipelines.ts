@@ -44,7 +44,8 @@ export async function lockPipeline(tx: Queries, id: string): Promise<PipelineRec
 
 export async function readReplaceableTables(db: Queries, id: string): Promise<PipelineRow['replaceableTables']> {
   const [row] = await db.select({ tables: pipelines.replaceableTables }).from(pipelines).where(eq(pipelines.id, id));
-  return row?.tables ?? [];
+  // Earlier releases stored a consent by name alone, which could cover a table that was made later. Those are void.
+  return row?.tables.filter((consent) => Object.hasOwn(consent, 'occupantId')) ?? [];
 }
 
 export async function insertPipeline(

@@ -5,19 +5,27 @@ import { schemaPrefixOf } from '@/lib/model/api/destinations';
 import type { Check, RetentionAdvice } from '@/lib/model/api/source';
 import type { DestinationSettings } from '@/lib/model/destination';
 import { isInInitialSync, type Settings } from '@/lib/model/settings';
-import type { TableName } from '@/lib/model/table-name';
+import { tableKey, type TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
 import { diagnose } from '@/lib/postgres/diagnose';
 import { selectSourceMemories } from '@/lib/store/history';
-import { readStoreIdentity } from '@/lib/store/identity';
 import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { causeAsCheck, refuseIfBlocked, refusingFailure } from '../control-error';
+import {
+  compareDatabases,
+  destinationDatabase,
+  postgresDatabase,
+  stateStoreDatabase,
+  storedDestination,
+  type Database,
+} from './compare-databases';
 import { checkExistingTables } from './existing-tables';
 import { checkInitialSync } from './initial-sync-check';
 import { inspectSource } from './inspect-source';
-import { checkOverlaps, isSameDatabase } from './overlap-checks';
+import { checkOverlaps, writesToSourceServer } from './overlap-checks';
 import type { CheckedTable } from './publication-checks';
 import { adviseRetention, checkRetention } from './retention-checks';
 
@@ -26,7 +34,8 @@ export interface Candidate {
   publication: string;
   destination: DestinationSettings;
   settings: Settings;
-  replaceExistingTables: boolean | undefined;
+  /** All that are there, or some by their names at the destination. */
+  replaceExistingTables: boolean | TableName[] | undefined;
   /** The pipeline as it is now, when it is being edited. */
   current?: PipelineRecord;
 }
@@ -47,28 +56,23 @@ export interface Examination {
   };
 }
 
-async function inspectDestination(
+export async function inspectDestination(
   settings: DestinationSettings,
-  tables: CheckedTable[],
+  tables: TableShape[],
 ): Promise<DestinationInspection> {
   try {
-    return await destinationAdmin(settings).inspect(tables.map(({ shape }) => shape));
+    return await destinationAdmin(settings).inspect(tables);
   } catch (error) {
     return { identity: null, existing: [], problems: [causeAsCheck(diagnose(error, 'destination').diagnosis)] };
   }
 }
 
 /** An earlier agreement to replace a table holds only for the place where it was given. */
-async function agreedEarlier(
-  store: Store,
-  { current, destination }: Candidate,
-  identity: DatabaseIdentity | null,
-): Promise<Consent[]> {
-  const isSamePlace =
-    isSameDatabase(current?.destinationIdentity, identity) &&
-    current !== undefined &&
-    schemaPrefixOf(current.destination) === schemaPrefixOf(destination);
-  return isSamePlace ? readReplaceableTables(store.db, current.id) : [];
+async function agreedEarlier(store: Store, { current, destination }: Candidate, place: Database): Promise<Consent[]> {
+  if (!current || !place.identity || schemaPrefixOf(current.destination) !== schemaPrefixOf(destination)) return [];
+  const consents = await readReplaceableTables(store.db, current.id);
+  const holds = consents.length > 0 && (await compareDatabases(place, storedDestination(store, current))) === 'same';
+  return holds ? consents : [];
 }
 
 /** Looks at both ends of a pipeline, changing nothing, and reports all that it finds. */
@@ -82,18 +86,26 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     tableSyncWorkers: settings.tableSyncWorkers,
     pipelineId,
   });
-  const destination = await inspectDestination(candidate.destination, source.tables);
-  const storeIdentity = await readStoreIdentity(store.db);
-  const overlaps = checkOverlaps(source, destination.identity, storeIdentity, candidate.destination);
-  const agreed = await agreedEarlier(store, candidate, destination.identity);
+  const shapes = source.tables.map(({ shape }) => shape);
+  const destination = await inspectDestination(candidate.destination, shapes);
+  const databases = {
+    source: postgresDatabase(connection, source.identity),
+    destination: destinationDatabase(candidate.destination, destination.identity),
+    stateStore: await stateStoreDatabase(store),
+  };
+  const overlaps = await checkOverlaps(databases, source, candidate.destination);
+  const agreed = await agreedEarlier(store, candidate, databases.destination);
+  const { replaceExistingTables: agreedNow } = candidate;
+  const named = new Set(Array.isArray(agreedNow) ? agreedNow.map(tableKey) : []);
   const existing = await checkExistingTables(store, {
     // Nobody should be offered to replace the source's own tables.
     destination: overlaps.some(({ code }) => code === 'same_database') ? { ...destination, existing: [] } : destination,
+    database: databases.destination,
     targets: source.tables.map((table) => nameAtDestination(candidate.destination, table)),
     isPostgres: candidate.destination.type === 'postgres',
     pipelineId,
-    mayReplace: ({ table, occupantId }) =>
-      candidate.replaceExistingTables === true || hasConsent(agreed, table, occupantId),
+    mayReplace: ({ table, destinationName, occupantId }) =>
+      agreedNow === true || named.has(tableKey(destinationName)) || hasConsent(agreed, table, occupantId),
   });
   const copied = source.tables.filter((table) => isInInitialSync(settings.initialSync, table));
   const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
@@ -116,9 +128,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     abandoned: existing.abandoned,
     learnt: {
       destinationIdentity: destination.identity,
-      writesToSourceServer: [destination.identity, storeIdentity].some(
-        (other) => other && other.systemIdentifier === source.identity?.systemIdentifier,
-      ),
+      writesToSourceServer: await writesToSourceServer(databases),
       replaceableTables: existing.replaceable,
     },
   };

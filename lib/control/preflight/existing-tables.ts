@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { nameAtDestination } from '@/lib/destinations/registry';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
@@ -8,12 +9,13 @@ import { tableKey, type TableName } from '@/lib/model/table-name';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { selectLeftoverClaims } from '@/lib/store/leftovers';
 import { selectTables } from '@/lib/store/pipeline-tables';
-import { selectPipelines } from '@/lib/store/pipelines';
+import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
 import type { Store } from '@/lib/store/store';
-import { isSameDatabase } from './overlap-checks';
+import { mayBeSameDatabase, storedDestination, type Database } from './compare-databases';
 
 interface Question {
   destination: DestinationInspection;
+  database: Database;
   /** The names that the published tables would have there. */
   targets: TableName[];
   /** Only there can a schema prefix keep tables apart. */
@@ -34,7 +36,7 @@ export interface ExistingTables {
   checks: Check[];
   /** The tables that the pipeline may write into. */
   replaceable: Consent[];
-  /** Pipelines that were deleted or moved away, and whose claims on these tables are still to be cleaned up. */
+  /** Pipelines that claim some of these tables and do not write here: they were deleted or moved, or this is a copy. */
   formerOwners: string[];
   /** Tables that another pipeline still claims and no longer has, by their names at the destination. */
   abandoned: TableName[];
@@ -48,6 +50,7 @@ function fedByAnother({ id, name, tables }: Feeder, isPostgres: boolean): Check 
     code: 'destination_tables_taken',
     severity: 'blocking',
     message: `At the destination, ${feeder} feeds ${listTables(tables)}.`,
+    tables,
   } as const;
   if (name !== undefined)
     return {
@@ -75,16 +78,17 @@ function forgetPipelineSql(id: string): string {
 /** The destination knows only of pipelines that have begun to copy, so the store is asked as well. */
 async function findFeeders(
   store: Store,
-  { destination, targets, pipelineId }: Question,
+  { destination, database, targets, pipelineId }: Question,
+  pipelines: PipelineRecord[],
   formerOwners: string[],
 ): Promise<Feeder[]> {
-  const pipelines = await selectPipelines(store.db);
   // Only the store can say that an idle table is not just awaiting a new copy.
   const known = new Set<string | null>(pipelines.map(({ id }) => id));
   const claimed = destination.existing.filter(({ isIdle, ownerPipelineId }) => !isIdle || !known.has(ownerPipelineId));
   const ownerOf = new Map(claimed.map((one) => [tableKey(one.destinationName), one.ownerPipelineId]));
   for (const other of pipelines) {
-    if (other.id === pipelineId || !isSameDatabase(other.destinationIdentity, destination.identity)) continue;
+    if (other.id === pipelineId || formerOwners.includes(other.id) || !database.identity) continue;
+    if (!(await mayBeSameDatabase(database, storedDestination(store, other)))) continue;
     for (const table of await selectTables(store.db, other.id)) {
       ownerOf.set(tableKey(nameAtDestination(other.destination, table)), other.id);
     }
@@ -100,17 +104,43 @@ async function findFeeders(
   return [...feeders.values()];
 }
 
-async function findFormerOwners(store: Store, { destination, pipelineId }: Question): Promise<string[]> {
-  const owners = new Set(destination.existing.map(({ ownerPipelineId }) => ownerPipelineId));
-  return (await selectLeftoverClaims(store.db))
-    .filter((claim) => isSameDatabase(claim.destinationIdentity, destination.identity))
-    .map((claim) => claim.pipelineId)
-    .filter((id) => id !== pipelineId && owners.has(id));
+/** A copy of a destination has the claims of the pipelines that feed the original. */
+async function findFormerOwners(store: Store, question: Question, pipelines: PipelineRecord[]): Promise<string[]> {
+  const { destination, database, pipelineId } = question;
+  const owners = new Set(destination.existing.flatMap(({ ownerPipelineId }) => ownerPipelineId ?? []));
+  const former: string[] = [];
+  for (const id of [...owners].filter((owner) => owner !== pipelineId)) {
+    const claims = await selectLeftoverClaims(store.db, id);
+    const hasLeft = claims.some(({ destinationIdentity }) => isDeepStrictEqual(destinationIdentity, database.identity));
+    const pipeline = pipelines.find((one) => one.id === id);
+    const present = pipeline && storedDestination(store, pipeline);
+    // An upgrade gives a server another system identifier, so the stored one cannot show that a pipeline is elsewhere.
+    const isDoubtful = !hasLeft && present?.identity?.database === database.identity?.database;
+    const writesHere = present
+      ? await mayBeSameDatabase(database, isDoubtful ? { ...present, identity: null } : present)
+      : !hasLeft;
+    if (!writesHere) former.push(id);
+  }
+  return former;
+}
+
+function tablesExist(tables: TableName[], isAgreed: boolean, isPostgres: boolean): Check {
+  const message = `The destination already has ${listTables(tables)}, which this pipeline did not create.`;
+  return {
+    code: 'destination_tables_exist',
+    severity: isAgreed ? 'warning' : 'blocking',
+    message: isAgreed ? `${message} The rows there will be replaced.` : message,
+    fix: isAgreed
+      ? `To keep those rows, give the pipeline ${roomOf(isPostgres)} instead.`
+      : `Give the pipeline ${roomOf(isPostgres)}, or confirm replacing the rows there. The columns, types and indexes stay as they are.`,
+    tables,
+  };
 }
 
 export async function checkExistingTables(store: Store, question: Question): Promise<ExistingTables> {
-  const formerOwners = await findFormerOwners(store, question);
-  const feeders = await findFeeders(store, question, formerOwners);
+  const pipelines = await selectPipelines(store.db);
+  const formerOwners = await findFormerOwners(store, question, pipelines);
+  const feeders = await findFeeders(store, question, pipelines, formerOwners);
   const checks = feeders.map((feeder) => fedByAnother(feeder, question.isPostgres));
   const taken = new Set(feeders.flatMap(({ tables }) => tables).map(tableKey));
   const unfed = question.destination.existing.filter(
@@ -118,17 +148,13 @@ export async function checkExistingTables(store: Store, question: Question): Pro
   );
   const abandoned = unfed.filter(({ isIdle }) => isIdle).map((one) => one.destinationName);
   const foreign = unfed.filter(({ isDropped }) => !isDropped);
-  if (foreign.length === 0) return { checks, replaceable: [], formerOwners, abandoned };
   const replaceable = foreign.filter(question.mayReplace).map(({ table, occupantId }) => ({ ...table, occupantId }));
-  const isAgreed = replaceable.length === foreign.length;
-  const names = listTables(foreign.map((one) => one.destinationName));
-  checks.push({
-    code: 'destination_tables_exist',
-    severity: isAgreed ? 'warning' : 'blocking',
-    message: `The destination already has ${names}, which this pipeline did not create.${isAgreed ? ' The rows there will be replaced.' : ''}`,
-    fix: isAgreed
-      ? `To keep those rows, give the pipeline ${roomOf(question.isPostgres)} instead.`
-      : `Give the pipeline ${roomOf(question.isPostgres)}, or confirm replacing the existing tables.`,
-  });
+  // A missing grant leaves the tables as they are. Any other problem is cured by changing or avoiding them, and no
+  // confirmation helps before that.
+  const mayHelp = question.destination.problems.every(({ code }) => code === 'destination_not_writable');
+  if (foreign.length > 0 && mayHelp) {
+    const names = foreign.map((one) => one.destinationName);
+    checks.push(tablesExist(names, replaceable.length === foreign.length, question.isPostgres));
+  }
   return { checks, replaceable, formerOwners, abandoned };
 }

@@ -6,10 +6,14 @@ import type {
 import type { Publication } from '@/lib/model/api/source';
 import { readDefinition } from '@/lib/postgres/publication-definition';
 import { asScript, publicationStatements } from '@/lib/postgres/publication-sql';
-import { readStoreIdentity } from '@/lib/store/identity';
+import { readServerFacts } from '@/lib/postgres/server-facts';
+import { unsealConnection } from '@/lib/store/sealed-connection';
+import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
 import { listPublications } from '../list-publications';
+import { postgresDatabase, stateStoreDatabase } from '../preflight/compare-databases';
+import { ownSchemas } from '../preflight/overlap-checks';
 import { withSource } from '../with-source';
 import { planPublication, type Plan } from './plan-publication';
 import { runPlan } from './run-plan';
@@ -28,12 +32,14 @@ export async function attemptPublication(
   request: AttemptRequest,
   ending: 'commit' | 'rollback',
 ): Promise<{ plan: Plan; outcome: PublicationPreview }> {
-  const stateStore = await readStoreIdentity(store.db);
+  const connection = unsealConnection(store, found(await findSource(store.db, sourceId), 'source'));
+  const stateStore = await stateStoreDatabase(store);
   return withSource(store, sourceId, async (client) => {
     const before = await readDefinition(client, request.name);
     if (request.action === 'update') found(before ?? undefined, 'publication');
     else if (before) throw nameTaken('publication', request.name);
-    const plan = await planPublication(client, request, before, stateStore);
+    const source = postgresDatabase(connection, (await readServerFacts(client)).identity);
+    const plan = await planPublication(client, request, before, await ownSchemas(source, stateStore));
     refuseIfUnreviewed(plan, request);
     return { plan, outcome: await runPlan(client, plan, ending) };
   });

@@ -1,5 +1,4 @@
 import type pg from 'pg';
-import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { PublicationCheck, PublishedTable, UpdatePublicationRequest } from '@/lib/model/api/publications';
 import { OPERATIONS } from '@/lib/model/api/requests';
 import { listTables } from '@/lib/model/table-list';
@@ -11,7 +10,6 @@ import { compareTables, isSameRule } from '@/lib/postgres/publication-sql';
 import { readServerFacts } from '@/lib/postgres/server-facts';
 import { readStoringTables } from '@/lib/postgres/storing-tables';
 import { malformed } from '../control-error';
-import { ownSchemas } from '../preflight/overlap-checks';
 import { describeHazards } from './hazard-checks';
 import { examineRules } from './rule-checks';
 
@@ -45,12 +43,11 @@ async function checkTables(
   client: pg.Client,
   after: Definition,
   added: PublishedTable[],
-  stateStore: DatabaseIdentity | undefined,
+  reserved: string[],
 ): Promise<PublicationCheck[]> {
-  const { identity, versionNumber } = await readServerFacts(client);
+  const { versionNumber } = await readServerFacts(client);
   const known = new Map((await readAllTables(client)).map((table) => [tableKey(table), table]));
   const missing = added.filter((table) => !known.has(tableKey(table)));
-  const reserved = ownSchemas(identity, stateStore);
   const own = added.filter(({ schema }) => reserved.includes(schema));
   const ruled = after.tables.filter(({ columns, rowFilter }) => columns ?? rowFilter);
   const roots = after.viaPartitionRoot ? [] : ruled.filter((table) => known.get(tableKey(table))?.isPartitioned);
@@ -106,7 +103,7 @@ export async function planPublication(
   client: pg.Client,
   request: UpdatePublicationRequest & { name: string },
   before: Definition | null,
-  stateStore: DatabaseIdentity | undefined,
+  reserved: string[],
 ): Promise<Plan> {
   const present = before?.tables ?? [];
   const { dropped, added } = compareTables<PublishedTable>(present, withoutRepeats(request.tables ?? present));
@@ -124,6 +121,6 @@ export async function planPublication(
     viaPartitionRoot: request.viaPartitionRoot ?? before?.viaPartitionRoot ?? true,
     tables: [...present.filter((table) => !gone.has(tableKey(table))), ...rules],
   };
-  checks.push(...(await checkTables(client, after, added, stateStore)), ...(await checkWrites(client, before, after)));
+  checks.push(...(await checkTables(client, after, added, reserved)), ...(await checkWrites(client, before, after)));
   return { before, after, checks };
 }

@@ -138,7 +138,12 @@ export const createPipelineSchema = z.strictObject({
   publication: identifier("publication's name"),
   destination: destinationSchema,
   settings: settingsSchema.partial().optional(),
-  replaceExistingTables: z.boolean().optional(),
+  replaceExistingTables: z
+    .union([z.boolean(), z.array(tableNameSchema).max(MAX_TABLES)])
+    .optional()
+    .describe(
+      'Agrees to replace the rows of destination tables that exist: those of the check `destination_tables_exist`, or with true all that are there now.',
+    ),
 });
 export type CreatePipelineRequest = z.infer<typeof createPipelineSchema>;
 

@@ -25,6 +25,10 @@ export const checkSchema = z
     message: z.string(),
     fix: z.string().describe('The step that cures it, in words.'),
     sql: z.string().optional().describe('The same as SQL, where there is some.'),
+    tables: z
+      .array(tableNameSchema)
+      .optional()
+      .describe('Every table that would lose rows or be held up, where the message names only the first few.'),
   })
   .meta({ id: 'Check' });
 export type Check = z.infer<typeof checkSchema>;
