@@ -9,12 +9,15 @@ export function staysPaused({ pauseWanted }: TableRecord, { scope }: RestartScop
   return pauseWanted && scope !== 'tables';
 }
 
+/** A pause puts an end to the retries, so a paused table is in Error only if none was to come anyway. */
+function hasFailed({ reported, restartPending, pauseWanted, hasEndedIntake }: TableRecord): boolean {
+  return reported === 'error' && !restartPending && (hasEndedIntake || !pauseWanted);
+}
+
 /** One unknown name refuses the whole request. */
 export function chooseTables(records: TableRecord[], request: RestartScope): TableRecord[] {
   if (request.scope !== 'tables') {
-    return records.filter(
-      ({ reported, restartPending }) => request.scope === 'all' || (reported === 'error' && !restartPending),
-    );
+    return records.filter((table) => request.scope === 'all' || hasFailed(table));
   }
   const [known, wanted] = [new Set(records.map(tableKey)), new Set(request.tables.map(tableKey))];
   const unknown = request.tables.filter((table) => !known.has(tableKey(table)));

@@ -18,6 +18,14 @@ function isRestarting(table: TableRecord, request: RestartScope, nowMs: number):
   return (table.restartPending || hasJustBegun) && table.pauseWanted === staysPaused(table, request);
 }
 
+function describePaused(chosen: TableRecord[], request: RestartScope): string {
+  const paused = chosen.filter(({ pauseWanted }) => pauseWanted);
+  if (paused.length === 0) return '';
+  return paused.some((table) => staysPaused(table, request))
+    ? ` That left ${listTables(paused)} paused, to be copied on resuming.`
+    : ` That resumed ${listTables(paused)}.`;
+}
+
 function refuseWhileSlotIsLost({ observed, revision, wanted, settings }: PipelineRecord): void {
   const isBeingMended =
     settings.invalidatedSlotBehavior === 'recreate' || (wanted === 'running' && observed.revision < revision);
@@ -50,12 +58,11 @@ export function restartTables(
     if (isAll) await changePipeline(tx, id, { generation });
     const oids = isAll ? [] : chosen.map(({ oid }) => oid);
     await wishForTables(tx, id, oids, { generation, ...(request.scope === 'tables' && { paused: false }) });
-    const resumed = chosen.filter((table) => table.pauseWanted && !staysPaused(table, request));
     await wantNewProcess(tx, pipeline, 'restart');
     await recordActivity(tx, id, {
       actor,
       kind: 'restart',
-      summary: `Restarted ${isAll ? 'all tables' : listTables(chosen)}.${resumed.length > 0 ? ` That resumed ${listTables(resumed)}.` : ''}`,
+      summary: `Restarted ${isAll ? 'all tables' : listTables(chosen)}.${describePaused(chosen, request)}`,
     });
     return answer;
   });

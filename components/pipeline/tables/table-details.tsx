@@ -65,7 +65,8 @@ function describeKeptWal({ state, isPaused, error, slot, needsCopy }: PipelineTa
     const isRetried = Boolean(error?.nextRetryAt);
     const when =
       state === 'paused' ? 'when it resumes' : isRetried && !isPaused ? 'on the next attempt' : 'when it is restarted';
-    return `No WAL is kept for this table, so it needs a new copy, which is made ${when}.`;
+    const loss = slot ? 'This table has lost its place in the WAL' : 'No WAL is kept for this table';
+    return `${loss}, so it is copied in full ${when}.`;
   }
   if (state === 'error') return null;
   if (!slot)
