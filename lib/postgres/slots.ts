@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
+import { describeInvalidation } from '@/lib/model/slot-invalidation';
 import { errorCode } from './diagnose';
 import { onlyRow } from './only-row';
 import { SQLSTATE } from './sqlstate';
@@ -8,10 +9,21 @@ import { SQLSTATE } from './sqlstate';
 const RELEASE_ATTEMPTS = 100;
 const RELEASE_POLL_MS = 50;
 
+/**
+ * Why the row `s` of `pg_replication_slots` was invalidated, or NULL. Postgres gives the reason from version 17 on. Version
+ * 16 calls every invalidated logical slot `conflicting`, but clears `restart_lsn` only when it removed WAL. Before 16
+ * there was no other cause.
+ */
+export const INVALIDATION_SQL = `coalesce(to_jsonb(s) ->> 'invalidation_reason', case
+  when to_jsonb(s) ->> 'conflicting' = 'true' and s.restart_lsn is not null then 'conflicting'
+  when s.wal_status = 'lost' then 'wal_removed' end)`;
+
 export interface SlotPosition {
   name: string;
   /** False when invalidated, still being made, or not a pgoutput slot of this database. */
   usable: boolean;
+  /** If Postgres has invalidated it, a sentence that says why. */
+  invalidation: string | null;
   confirmedLsn: Lsn;
   retainedBytes: number;
 }
@@ -23,13 +35,18 @@ export async function readCurrentLsn(client: pg.Client): Promise<Lsn> {
 export async function readSlotsWithPrefix(client: pg.Client, prefix: string): Promise<SlotPosition[]> {
   const { rows } = await client.query<Omit<SlotPosition, 'confirmedLsn'> & { confirmed: string }>(
     `select slot_name as name, coalesce(confirmed_flush_lsn, '0/0') as confirmed,
-       coalesce(wal_status <> 'lost' and confirmed_flush_lsn is not null and to_jsonb(s) ->> 'invalidation_reason' is null
-         and plugin = 'pgoutput' and database = current_database(), false) as usable,
+       coalesce(invalidation is null and wal_status is not null and confirmed_flush_lsn is not null
+         and plugin = 'pgoutput' and database = current_database(), false) as usable, invalidation,
        coalesce(pg_current_wal_lsn() - restart_lsn, 0)::float8 as "retainedBytes"
-     from pg_replication_slots s where starts_with(slot_name, $1)`,
+     from pg_replication_slots s, lateral (select ${INVALIDATION_SQL} as invalidation) reason
+     where starts_with(slot_name, $1)`,
     [prefix],
   );
-  return rows.map(({ confirmed, ...slot }) => ({ ...slot, confirmedLsn: parseLsn(confirmed) }));
+  return rows.map(({ confirmed, invalidation, ...slot }) => ({
+    ...slot,
+    invalidation: invalidation && describeInvalidation(invalidation).cause,
+    confirmedLsn: parseLsn(confirmed),
+  }));
 }
 
 /** Ends whatever process holds the slot, and waits until it has let go. */
