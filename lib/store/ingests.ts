@@ -21,10 +21,28 @@ function matching({ unhealthy, search }: Pick<IngestPageQuery, 'unhealthy' | 'se
   return sql`tailrace.table_ingests where ${condition ?? sql`true`}`;
 }
 
+/**
+ * The view gives each error as one text, which may quote rows. This finds the failure that the text came from, and gives
+ * its summary, which is what a viewer reads. That a cascade is waiting quotes no row, and so is its own summary.
+ */
+function summaryOf(error: SQL): SQL {
+  return sql`case when ${error} is not null then (
+    select case ${error}
+      when t.failure ->> 'message' then t.failure ->> 'summary'
+      when s.failure ->> 'message' then s.failure ->> 'summary'
+      when 'The cascade is waiting. ' || (s.cascade ->> 'waiting') then ${error}
+    end
+    from tailrace.pipeline_tables t join tailrace.pipeline_status s using (pipeline_id)
+    where t.pipeline_id = listed.pipeline_id and t.oid = listed.oid) end`;
+}
+
 /** As JSON, so that counts arrive as numbers and times in ISO notation. */
 async function readRows(db: Queries, ordered: SQL): Promise<Ingest[]> {
   const { rows } = await db.execute<{ ingest: Ingest & { oid: number; sort_key: string } }>(
-    sql`select row_to_json(ingest) as ingest from (select * from ${ordered}) ingest`,
+    sql`select row_to_json(ingest) as ingest from (
+      select *, ${summaryOf(sql`last_error`)} as last_error_summary,
+        ${summaryOf(sql`last_cascade_error`)} as last_cascade_error_summary
+      from (select * from ${ordered}) listed) ingest`,
   );
   return rows.map(({ ingest: { oid, sort_key, ...ingest } }) => ingest);
 }

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 
+const errorSummarySchema = z.string().nullable().describe('Not in the view. The same error with no row values.');
+
 export const ingestSchema = z
   .object({
     database_name: z.string(),
@@ -22,6 +24,12 @@ export const ingestSchema = z
     last_cascade_error: z.string().nullable(),
     has_worker: z.boolean(),
     pipeline_id: z.string(),
+    source_lag_is_lower_bound: z
+      .boolean()
+      .optional()
+      .describe('Not in the view. The lag began while nothing was sampling, and so is at least `source_lag_ms`.'),
+    last_error_summary: errorSummarySchema,
+    last_cascade_error_summary: errorSummarySchema,
   })
   .meta({ id: 'Ingest', description: 'A row of the `cdc_ingests` view.' });
 export type Ingest = z.infer<typeof ingestSchema>;
