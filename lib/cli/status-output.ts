@@ -49,7 +49,7 @@ function findingLines({ severity, title, message, nextStep, pipeline, source }: 
   const lines = [
     `${SEVERITY_LABELS[severity].label}: ${title} (${pipeline || source})`,
     `  ${message}`,
-    `  Next step: ${nextStep}`,
+    ...`  Next step: ${nextStep}`.split('\n'),
   ];
   return lines.map(printable).join('\n');
 }
