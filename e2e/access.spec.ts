@@ -1,15 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { freePort } from '@/lib/host/free-port';
-import { generateSecret } from '@/lib/host/secrets';
-import { scratchDir } from '@/lib/testing/scratch';
-import { apiClient, CHECKOUT, TailraceProcess } from '@/lib/testing/tailrace-process';
-import { expect, test as base } from './support/fixtures';
+import { CHECKOUT, TailraceProcess } from '@/lib/testing/tailrace-process';
+import { expect, PIPELINE_NAME, test } from './support/dashboard-fixtures';
 import { PAGES, ROUTES } from './support/route-roles';
 
 const RANKS = ['anyone', 'viewer', 'operator', 'admin'];
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
-const PIPELINE_NAME = 'Not for strangers';
 
 function pathsOf(fileName: string) {
   return readdirSync(join(CHECKOUT, 'app'), { recursive: true, encoding: 'utf8' })
@@ -22,40 +18,13 @@ const byRole = (table: Record<string, string[]>) =>
     Object.entries(table).flatMap(([role, list]) => list.map((one) => [one.replace(/ (?!\/)/, ' /api/v1/'), role])),
   );
 
-// With no runner, nothing that the walk asks for is carried out.
-const test = base.extend<{ variables: Record<string, string | number> }>({
-  async variables({ shop }, provide) {
-    await provide({
-      PORT: await freePort(),
-      TAILRACE_DATA_DIR: scratchDir(),
-      TAILRACE_DATABASE_URL: (await shop.sourceServer.newDatabase()).url,
-      TAILRACE_SECRET_KEY: generateSecret(),
-      TAILRACE_TOKEN: generateSecret(),
-    });
-  },
-  async tailrace({ variables }, provide) {
-    const [port, token] = [Number(variables.PORT), String(variables.TAILRACE_TOKEN)];
-    const web = new TailraceProcess(['web'], variables);
-    try {
-      await web.ready();
-      await provide({
-        origin: `http://127.0.0.1:${port}`,
-        token,
-        dataDir: String(variables.TAILRACE_DATA_DIR),
-        api: apiClient(port, token),
-      });
-    } finally {
-      await web.kill();
-    }
-  },
-});
-
-test('every route and page, as a stranger, a support link and each role', async ({ tailrace, shop, variables }) => {
+test('every route and page, as a stranger, a support link and each role', async ({
+  tailrace,
+  shop,
+  dashboard: { variables },
+  pipeline: { id, sourceId },
+}) => {
   const { origin, api } = tailrace;
-  await shop.source.query('create publication shop for table orders');
-  const { id: sourceId } = await api('POST', 'sources', { name: 'Shop', connectionString: shop.source.url });
-  const destination = { type: 'postgres', connectionString: shop.destination.url };
-  const { id } = await api('POST', 'pipelines', { name: PIPELINE_NAME, sourceId, publication: 'shop', destination });
   const secret = (await api('POST', `pipelines/${id}/shares`, {})).url.split('/').at(-1);
 
   async function call(method: string, path: string, headers = {}) {
@@ -122,6 +91,17 @@ test('every route and page, as a stranger, a support link and each role', async 
         if (wanted === 'sign in') expect.soft(text, `${path} as ${name}`).not.toContain(PIPELINE_NAME);
       }
     }
+  });
+
+  await test.step('a path that cannot be decoded or stored is no server error', async () => {
+    const { cookie } = callers.at(-1)!;
+    for (const path of [...pathsOf('route.ts'), ...pathsOf('page.tsx')].filter((path) => path.includes('{'))) {
+      for (const bad of ['%FF', '%ED%A0%80', '%2', '%00']) {
+        const url = path.replace(/\{\w+\}/g, bad);
+        expect.soft([400, 404, 405], url).toContain((await call('GET', url, cookie)).status);
+      }
+    }
+    expect((await call('GET', `/support/${secret}%2`)).text).toContain('This link no longer works');
   });
 
   await test.step('security headers', async () => {

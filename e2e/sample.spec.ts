@@ -30,5 +30,6 @@ test('the sample starts with one click, has a trouble caused and cured, and is r
   browserLog.expectStatus(404);
   await page.getByRole('button', { name: /Sample controls/ }).click();
   await button(dialog, 'Remove sample').click();
+  await button(page.getByRole('dialog', { name: 'Remove sample' }), 'Remove sample').click();
   await expect(button(page, 'Try with sample data')).toBeEnabled();
 });

@@ -32,6 +32,7 @@ test(
     let running = await launch('start').ready();
     const bank = await startBankPipeline(api);
     const slot = `tailrace_${bank.id}_main`;
+    const viewerApi = apiClient(port, (await api('POST', 'tokens', { name: 'wall', role: 'viewer' })).token);
     await expectOf(['backup', file], 0, /only with the key in .*secret-key/);
     expect(statSync(file).mode & 0o077).toBe(0);
     await expectOf(['uninstall', '--yes'], 1, /Tailrace is running/);
@@ -47,6 +48,7 @@ test(
     expect(major()).toBeGreaterThanOrEqual(before < 18 ? before + 1 : before);
     running = await launch('start').ready();
     await bank.expectFlowing();
+    expect(await viewerApi('GET', 'pipelines')).toHaveLength(2);
     await running.interrupt();
 
     dataDir = scratchDir();
@@ -59,6 +61,7 @@ test(
     );
     running = await launch('start').ready();
     expect(await api('GET', 'pipelines')).toMatchObject([{ name: 'bank', state: 'stopped' }]);
+    await expect(viewerApi('GET', 'pipelines')).rejects.toThrow(/401.*token_unconfirmed/);
     await api('POST', `pipelines/${bank.id}/start`);
     await bank.expectFlowing();
     const moved = dataDir;

@@ -2,8 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { PrivateStore } from '@/lib/cli/private-store';
 import { freePort } from '@/lib/host/free-port';
 import { withConnection } from '@/lib/postgres/connection';
+import { wantSample } from '@/lib/store/sample';
+import { connectStore } from '@/lib/store/store';
 import { eventually } from '@/lib/testing/eventually';
 import { scratchDir } from '@/lib/testing/scratch';
 import { apiClient, stillAlive, TailraceProcess } from '@/lib/testing/tailrace-process';
@@ -112,6 +115,22 @@ test('a lost slot blocks the pipeline until it is recreated', async () => {
   await until((pipeline) => expect(pipeline).toMatchObject({ slot: { status: 'lost' }, error: { code: 'slot_lost' } }));
   await setTrouble('lost_slot', false);
   await until((pipeline) => expect(pipeline).toMatchObject({ state: 'running', slot: { status: 'reserved' } }));
+});
+
+test("is kept while a pipeline of the operator's own uses it", async () => {
+  const { sourceId, publication } = await api('GET', `pipelines/${pipelineId}/summary`);
+  const destination = { type: 'duckdb', database: 'mine' };
+  const { id } = await api('POST', 'pipelines', { name: 'Mine', sourceId, publication, destination });
+  for (const path of ['sample', `pipelines/${pipelineId}`])
+    await expect(api('DELETE', path)).rejects.toThrow(/409.*sample_in_use.*Mine/);
+
+  // As if the pipeline had been made just after the request to remove the sample.
+  const store = connectStore({ databaseUrl: new PrivateStore(dataDir).runningUrl(), secretKey: '', dataDir });
+  onTestFinished(() => store.close());
+  await wantSample(store, false);
+  await untilSample({ state: 'failed', error: expect.stringContaining('in use by "Mine"') });
+  expect(await api('GET', 'pipelines')).toHaveLength(2);
+  await api('DELETE', `pipelines/${id}`);
 });
 
 test('is removed in the middle of a copy, leaving no record, process or file', async () => {

@@ -55,7 +55,7 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
   const file = await backUp(database);
 
   const same = await newDestinationDatabase();
-  await restore(file, same);
+  await restore(file, same, { keepsAccess: true });
   expect(await contents(same)).toEqual(await contents(database));
   await expect(restore(file, same)).rejects.toThrow(/a state store here already/);
 
@@ -63,7 +63,7 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
   await restore(file, outdated, { mayBeOutdated: true, forgetsDuckdbHomes: true });
   expect(await outdated.value(`select tracked -> 'told' from tailrace.alerts`)).toEqual({ up: 'critical' });
   expect(await outdated.query('select from tailrace.duckdb_homes')).toEqual([]);
-  const wishes = `select wanted, jsonb_array_length(replaceable_tables) as consents, (select count(*)::int from tailrace.shares) as shares
+  const wishes = `select wanted, jsonb_array_length(replaceable_tables) as consents, (select count(*)::int from tailrace.shares where not needs_confirmation) as shares
     from tailrace.pipelines`;
   expect(await same.query(wishes)).toEqual([{ wanted: 'running', consents: 1, shares: 1 }]);
   expect(await outdated.query(wishes)).toEqual([{ wanted: 'stopped', consents: 0, shares: 0 }]);
@@ -92,12 +92,16 @@ test("an older release's backup is restored and migrated, and a newer one's is r
     insert into tailrace.pipelines (id, name, source_id, publication, destination, destination_secret, settings, wanted)
       values ('p', 'orders', 's', 'p', '{}', '', '{}', 'running');
     insert into tailrace.pipeline_status (pipeline_id) values ('p');
-    insert into tailrace.pipeline_tables (pipeline_id, oid, schema, name) values ('p', 1, 'public', 'orders')`);
+    insert into tailrace.pipeline_tables (pipeline_id, oid, schema, name) values ('p', 1, 'public', 'orders');
+    insert into tailrace.tokens (id, name, role, hash) values ('t', 'since revoked', 'admin', '')`);
 
   await restore(await backUp(old), target, { mayBeOutdated: true });
+  expect(await target.value('select needs_confirmation from tailrace.tokens')).toBe(true);
   // As several hosts would, started together after an upgrade.
-  await Promise.all([1, 2, 3].map(() => prepareStore({ ...STORE_OPTIONS, databaseUrl: target.url })));
-  expect(await target.value('select count(*)::int from tailrace.migrations')).toBe(journal.entries.length);
+  await Promise.all([old, old, old, target].map(({ url }) => prepareStore({ ...STORE_OPTIONS, databaseUrl: url })));
+  const migrations = 'select id, hash, created_at from tailrace.migrations order by id';
+  expect(await old.query(migrations)).toHaveLength(journal.entries.length);
+  expect(await target.query(migrations)).toEqual(await old.query(migrations));
   expect(await target.query('select table_name, state from cdc_ingests')).toEqual([
     { table_name: 'orders', state: 'paused' },
   ]);
