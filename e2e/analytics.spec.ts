@@ -60,6 +60,7 @@ test('a DuckDB pipeline is made in the form, and its cascade waits for a reader'
       await source.query(`insert into users values (101, 'new')`);
       await expect(figure('Cascade status')).toHaveText('Waiting');
       await expect(figure('Staged batches')).toHaveText('1');
+      await expect(figure('Oldest staged')).toHaveText(/ago|now/i);
       await expect(cascade).toContainText('has the DuckDB file open. Ingestion goes on');
       await audit(page, 'A waiting cascade');
     } finally {
@@ -67,6 +68,7 @@ test('a DuckDB pipeline is made in the form, and its cascade waits for a reader'
     }
     await button(cascade, 'Cascade now').click();
     await expect(figure('Cascade status')).toHaveText('Up to date');
+    await expect(figure('Oldest staged')).toHaveText('None');
     expect(await file.query('select name from public.users where id = 101', 'READ_ONLY')).toEqual([['new']]);
   });
 

@@ -38,13 +38,19 @@ export function CascadeMetrics({ pipeline, children }: { pipeline: Shown; childr
         : 'Ingestion goes on, and the cascade catches up afterwards.'}
     </p>
   );
+  const leftBehind = state === 'stopped' && Boolean(cascade?.stagedBatches) && (
+    <p role="status" className="text-warning border-t px-4 py-2.5">
+      The staged changes are not in the file. They are merged once the pipeline is started.
+    </p>
+  );
   return (
     <Tiles
       label="Staged changes"
-      className="@max-2xl:*:first:col-span-2 @2xl:grid-cols-5"
+      className="@2xl:grid-cols-3 @5xl:grid-cols-6"
       footer={
         <>
           {waiting}
+          {leftBehind}
           {children}
         </>
       }
@@ -62,6 +68,15 @@ export function CascadeMetrics({ pipeline, children }: { pipeline: Shown; childr
       </Tile>
       <Tile label="Staged batches" meaning="Each holds whole source transactions.">
         {staged ? formatCount(staged.stagedBatches) : unknown}
+      </Tile>
+      <Tile label="Oldest staged" meaning="When the oldest unmerged batch arrived. The file lacks changes since then.">
+        {staged?.oldestStagedAt ? (
+          <RelativeTime at={staged.oldestStagedAt} />
+        ) : staged?.stagedBatches === 0 ? (
+          absent('None')
+        ) : (
+          unknown
+        )}
       </Tile>
       <Tile label="Last cascade" meaning="When changes were last merged. It ages on an idle source, so it is not lag.">
         {cascade?.lastAt ? <RelativeTime at={cascade.lastAt} /> : absent('Never')}

@@ -82,9 +82,10 @@ export class CascadeRunner {
       const waiting = cascade.leftoverBatches > 0 && this.status.waiting;
       cascade.error = failure?.message ?? (waiting ? `The cascade is waiting. ${waiting}` : null);
     }
-    const { isUrgent, ...backlog } = this.cascade.backlog();
+    const { isUrgent, oldestMergeableAt, ...backlog } = this.cascade.backlog();
     const failingTables = tables.all.filter(({ incidents }) => incidents.of('cascade')?.nextRetryAt).length;
-    return { ...backlog, ...this.status, failingTables };
+    const waitingSince = this.status.waiting ? oldestMergeableAt : null;
+    return { ...backlog, ...this.status, waitingSince, failingTables };
   }
 
   private async loop(): Promise<void> {
@@ -111,8 +112,11 @@ export class CascadeRunner {
     const dueByMs = request > this.status.answeredRequest ? Number.MAX_SAFE_INTEGER : Date.now();
     const resting = new Set(tables.all.filter((table) => retryAtMs(table.incidents) > dueByMs).map(({ oid }) => oid));
     try {
-      this.absorb(await cascade.run(resting));
-      if (incidents.succeed('cascade')) log.note({ code: 'pipeline_recovered', text: 'The cascade has recovered.' });
+      const outcome = await cascade.run(resting, incidents.of('cascade') !== undefined);
+      this.absorb(outcome);
+      // A run that a reader kept out has not shown that the disk has room again, so the give-up clock runs on.
+      if (outcome.hasWritten && incidents.succeed('cascade'))
+        log.note({ code: 'pipeline_recovered', text: 'The cascade has recovered.' });
     } catch (error) {
       this.status.waiting = null;
       if (error instanceof DestinationDown) {
@@ -144,10 +148,11 @@ export class CascadeRunner {
       const reason = reasons.get(oid);
       if (reason) log.note({ level: 'warning', code: 'cascade_lost_table', text: reason, table: table.shape });
       const error = errors.get(oid);
-      // With nothing left staged, what failed has been given up for a new copy.
       const isOver = incidents.of('cascade')?.nextRetryAt && (isMerged.has(oid) || !leftovers.has(oid));
       if (error) tables.fail(table, 'cascade', error);
-      else if (isOver) tables.succeed(table, 'cascade');
+      else if (isOver && isMerged.has(oid)) tables.succeed(table, 'cascade');
+      // With nothing merged and nothing left staged, what failed was given up for a new copy, which is no recovery.
+      else if (isOver) incidents.succeed('cascade');
       if (error ?? isOver) reschedule();
     }
   }

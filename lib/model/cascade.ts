@@ -7,6 +7,13 @@ export interface CascadeStatus {
   isIntakePaused: boolean;
   /** Why it cannot run, in a sentence with no row values. This is no failure, and is never given up on. */
   waiting: string | null;
+  /**
+   * When the oldest batch that is not merged yet was staged, so the file lacks changes from then on. Null with nothing
+   * staged. This and `waitingSince` are absent from a status that an earlier release stored.
+   */
+  oldestStagedAt?: string | null;
+  /** While it is `waiting`, the same among the tables that are not failing, which only that reason holds up. */
+  waitingSince?: string | null;
   /** Tables whose merge is being retried. */
   failingTables: number;
   /** Runs that merged something, and the end of the latest. */

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, rmSync, truncateSync } from 'node:fs';
+import { copyFileSync, readdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stagingPath } from '@/lib/host/duckdb-path';
@@ -28,6 +28,7 @@ describe.concurrent('the cascade', () => {
     );
     const release = await pipeline.target.hold();
     context.onTestFinished(release);
+    const heldAtMs = Date.now();
     await stageEach(
       pipeline,
       'docs',
@@ -51,16 +52,52 @@ describe.concurrent('the cascade', () => {
       },
     });
 
+    const { oldestStagedAt, waitingSince } = pipeline.report!.cascade!;
+    expect(waitingSince).toBe(oldestStagedAt);
+    expect(Date.parse(oldestStagedAt!)).toBeGreaterThanOrEqual(heldAtMs);
+
     await pipeline.kill();
-    await release();
+    const killedAtMs = Date.now();
     pipeline.start();
+    await pipeline.until(() =>
+      expect(pipeline.report?.cascade).toMatchObject({ count: 0, waitingSince: expect.any(String) }),
+    );
+    expect(Date.parse(pipeline.report!.cascade!.waitingSince!)).toBeLessThan(killedAtMs);
+    await release();
     await pipeline.converge();
+    await pipeline.until(() =>
+      expect(pipeline.report?.cascade).toMatchObject({ oldestStagedAt: null, waitingSince: null }),
+    );
     await pipeline.until(() =>
       expect(pipeline.table('docs')?.cascade).toMatchObject({ leftoverBatches: 0, error: null }),
     );
     expect([pipeline.copiesOf('docs'), pipeline.copiesOf('alike')]).toEqual([1, 1]);
     const root = stagingPath(pipeline.target.settings, pipeline.assignment.pipelineId);
     expect(readdirSync(root, { recursive: true }).filter((name) => String(name).endsWith('.rows'))).toEqual([]);
+  });
+
+  test('recovers from a failure only by a write, and not by waiting for a reader', async (context) => {
+    const pipeline = await liveTargetPipeline(DUCKDB, context, 'create table t (id int primary key)');
+    const { path } = pipeline.target;
+    const release = await pipeline.target.hold();
+    context.onTestFinished(release);
+    renameSync(path, `${path}.held`);
+    writeFileSync(path, 'not a database');
+    pipeline.cascadeNow();
+    await pipeline.until(() => expect(pipeline.report?.failure?.code).toBe('destination_file_failed'));
+    const { since } = pipeline.report!.failure!;
+
+    renameSync(`${path}.held`, path);
+    const request = pipeline.cascadeNow();
+    await pipeline.until(() => expect(pipeline.report?.cascade?.answeredRequest).toBe(request));
+    expect(pipeline.report).toMatchObject({ state: 'failed', failure: { since } });
+    const recoveries = () => pipeline.events.filter(({ code }) => code === 'pipeline_recovered');
+    expect(recoveries()).toEqual([]);
+
+    // Nothing is staged, so it has to find something else to write.
+    await release();
+    pipeline.cascadeNow();
+    await pipeline.until(() => expect(recoveries()).toHaveLength(1));
   });
 
   test("does not merge an earlier copy's changes into the copy that has replaced it", async (context) => {

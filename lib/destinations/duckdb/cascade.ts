@@ -23,7 +23,7 @@ const URGENT_BYTES = 64 * 1024 * 1024;
 const WAIT_FOR_FILE_MS = 1000;
 const VERIFYING = 'Verify data is reading the tables as they were when it began.';
 
-type Merged = Pick<CascadeOutcome, 'merged' | 'failed' | 'lost'>;
+type Merged = Pick<CascadeOutcome, 'merged' | 'failed' | 'lost' | 'hasWritten'>;
 
 function fingerprint(path: string): { inode: number | undefined; text: string } {
   const [file, log] = [path, `${path}.wal`].map((one) => statSync(one, { throwIfNoEntry: false }));
@@ -46,11 +46,11 @@ export class DuckdbCascade implements Cascade {
   ) {}
 
   backlog(): Backlog {
-    const { journal, limitBytes, isPaused, mergeableBytes } = this.intake;
-    const { bytesByCopy, batches } = journal.state;
+    const { journal, limitBytes, isPaused, mergeableBytes, failing } = this.intake;
+    const { bytesByCopy, batches, steps } = journal.state;
     const isWanted =
       this.ceiling < Infinity
-        ? this.dueSteps(this.intake.failing).length > 0
+        ? this.dueSteps(failing).length > 0
         : mergeableBytes >= Math.min(URGENT_BYTES, limitBytes / 2);
     return {
       stagedBytes: [...bytesByCopy.values()].reduce((sum, bytes) => sum + bytes, 0),
@@ -58,20 +58,22 @@ export class DuckdbCascade implements Cascade {
       limitBytes,
       isIntakePaused: isPaused,
       isUrgent: isWanted && !this.obstacle,
+      oldestStagedAt: steps[0]?.stagedAt ?? null,
+      oldestMergeableAt: steps.find(({ copyId }) => !failing.has(copyId))?.stagedAt ?? null,
     };
   }
 
-  async run(restingOids: Set<number>): Promise<CascadeOutcome> {
+  async run(restingOids: Set<number>, mustWrite = false): Promise<CascadeOutcome> {
     const { state } = this.intake.journal;
     const began = state.sequence;
     const resting = new Set([...restingOids].flatMap((oid) => state.currentByOid.get(oid)?.id ?? []));
     const hasWork = this.dueSteps(resting).length > 0;
-    let result: Merged = { merged: [], failed: [], lost: [] };
+    let result: Merged = { merged: [], failed: [], lost: [], hasWritten: false };
     let waiting = !hasWork && (state.steps.at(-1)?.sequence ?? 0) > this.ceiling ? VERIFYING : null;
     try {
       const { drops } = state;
-      if (hasWork || drops > this.dropsSeen || this.leftAs !== fingerprint(this.path).text) {
-        result = await this.openAndMerge(resting);
+      if (hasWork || mustWrite || drops > this.dropsSeen || this.leftAs !== fingerprint(this.path).text) {
+        result = await this.openAndMerge(resting, mustWrite);
       }
       this.dropsSeen = drops;
       this.obstacle = undefined;
@@ -106,7 +108,7 @@ export class DuckdbCascade implements Cascade {
     return due;
   }
 
-  private async openAndMerge(resting: Set<string>): Promise<Merged> {
+  private async openAndMerge(resting: Set<string>, mustWrite: boolean): Promise<Merged> {
     const { path, assignment } = this;
     const { journal } = this.intake;
     const scratch = join(journal.folder, 'merging');
@@ -121,7 +123,8 @@ export class DuckdbCascade implements Cascade {
         await onDisk(() => syncFolder(journal.folder));
         const now = fingerprint(path);
         inode = now.inode;
-        return this.merge({ database, journal, assignment, scratch }, resting, wasTouched || now.text !== before);
+        const context = { database, journal, assignment, scratch };
+        return this.merge(context, resting, { mustWrite, wasTouched: wasTouched || now.text !== before });
       }),
     ).finally(() => rm(scratch, { recursive: true, force: true }));
     const after = fingerprint(path);
@@ -129,7 +132,11 @@ export class DuckdbCascade implements Cascade {
     return result;
   }
 
-  private async merge(context: MergeContext, resting: Set<string>, wasTouched: boolean): Promise<Merged> {
+  private async merge(
+    context: MergeContext,
+    resting: Set<string>,
+    { mustWrite, wasTouched }: Record<'mustWrite' | 'wasTouched', boolean>,
+  ): Promise<Merged> {
     const { database, journal, assignment } = context;
     const occupants = await readOccupants(database);
     const positions = await readPositions(database, occupants, assignment.pipelineId);
@@ -141,8 +148,9 @@ export class DuckdbCascade implements Cascade {
     for (let steps = this.dueSteps(resting); ;) {
       const reached = new Map(steps.map(({ copyId, sequence }) => [copyId, sequence]));
       const merge = new Merge(context, new Map(occupants));
+      const hasWritten = steps.length > 0 || mustWrite;
       try {
-        if (steps.length > 0) {
+        if (hasWritten) {
           await database.transaction(async () => {
             await merge.run(steps, copies);
             const kept = [...new Map([...positions, ...reached])].filter(([id]) => copies.has(id));
@@ -166,12 +174,12 @@ export class DuckdbCascade implements Cascade {
       const visible = [...reached.keys()]
         .flatMap((id) => copies.get(id) ?? [])
         .filter(({ phase }) => phase !== 'loading');
-      return { merged: [...new Set(visible.map(({ oid }) => oid))], failed, lost };
+      return { merged: [...new Set(visible.map(({ oid }) => oid))], failed, lost, hasWritten };
     }
   }
 
   /** Only a current copy is worth another attempt. A load that is still under way is told, and fails by itself. */
-  private judge(failures: CopyFailure[]): Omit<Merged, 'merged'> & { dropped: string[] } {
+  private judge(failures: CopyFailure[]): Pick<Merged, 'failed' | 'lost'> & { dropped: string[] } {
     const { journal, failing, loadFailures } = this.intake;
     const [failed, lost, dropped]: [Merged['failed'], Merged['lost'], string[]] = [[], [], []];
     for (const { copyId, reason } of failures) {

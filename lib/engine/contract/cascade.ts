@@ -10,6 +10,8 @@ export interface CascadeOutcome {
   lost: { oid: number; reason: string }[];
   /** Why nothing could be tried, such as a reader that holds the database. */
   waiting: string | null;
+  /** Whether it committed a write to the database, which is the only proof that an earlier failure is over. */
+  hasWritten: boolean;
   /** The staged batches of each table that were there when the run began, and still are. */
   leftovers: Map<number, number>;
 }
@@ -17,6 +19,9 @@ export interface CascadeOutcome {
 export type Backlog = Pick<CascadeStatus, 'stagedBytes' | 'stagedBatches' | 'limitBytes' | 'isIntakePaused'> & {
   /** So much is staged, or someone needs it so soon, that the next run should not wait its turn. */
   isUrgent: boolean;
+  oldestStagedAt: string | null;
+  /** The same, among the tables whose merge is not failing. */
+  oldestMergeableAt: string | null;
 };
 
 /**
@@ -25,7 +30,10 @@ export type Backlog = Pick<CascadeStatus, 'stagedBytes' | 'stagedBatches' | 'lim
  * destination is opened again, which must not happen during a run.
  */
 export interface Cascade {
-  /** Leaves the tables in `resting` alone. Throws where no table is to blame: DestinationDown if it has to be opened again. */
-  run(resting: Set<number>): Promise<CascadeOutcome>;
+  /**
+   * Leaves the tables in `resting` alone. With `mustWrite`, it tries a write even if it has nothing to merge. Throws where
+   * no table is to blame: DestinationDown if it has to be opened again.
+   */
+  run(resting: Set<number>, mustWrite?: boolean): Promise<CascadeOutcome>;
   backlog(): Backlog;
 }

@@ -41,6 +41,8 @@ export const cascadeStatusSchema = z.object({
   limitBytes: z.number(),
   isIntakePaused: z.boolean(),
   waiting: z.string().nullable().describe('Why the cascade cannot run.'),
+  oldestStagedAt: z.iso.datetime().nullish().describe('When the oldest batch that is not merged yet was staged.'),
+  waitingSince: z.iso.datetime().nullish().describe('When the oldest batch that `waiting` holds up was staged.'),
   failingTables: z.number(),
   count: z.number(),
   lastAt: z.iso.datetime().nullable(),

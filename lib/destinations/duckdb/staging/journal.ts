@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { link, open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { link, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { DestinationDown } from '@/lib/engine/contract/destination';
@@ -35,13 +35,25 @@ async function readVersioned<Content>(folder: string, name: string): Promise<Con
   throw unreadable('The staged files were written by a newer release of Tailrace.', 'Upgrade Tailrace.');
 }
 
+/** A journal's files are written once and never changed, so each one's time is that of its content. */
+async function writtenAt(folder: string, name: string): Promise<string> {
+  return (await stat(join(folder, name))).mtime.toISOString();
+}
+
+async function readSnapshot(folder: string): Promise<StateSnapshot> {
+  const snapshot = await readVersioned<StateSnapshot>(folder, SNAPSHOT);
+  // An earlier release kept no time with its steps. They are at least as old as the snapshot.
+  const unknown = { stagedAt: await writtenAt(folder, SNAPSHOT) };
+  return { ...snapshot, steps: snapshot.steps.map((step) => ({ ...unknown, ...step })) };
+}
+
 async function readState(folder: string, names: string[]): Promise<StagedState> {
-  const snapshot = names.includes(SNAPSHOT) ? await readVersioned<StateSnapshot>(folder, SNAPSHOT) : undefined;
-  const state = new StagedState(snapshot);
+  const state = new StagedState(names.includes(SNAPSHOT) ? await readSnapshot(folder) : undefined);
   const sequences = names.map((name) => Number(ENTRY.exec(name)?.[1] ?? 0)).filter((one) => one > state.sequence);
   for (const sequence of sequences.sort((a, b) => a - b)) {
     if (sequence !== state.sequence + 1) throw damaged(folder);
-    state.apply(await readVersioned<Entry>(folder, `${sequence}.json`));
+    const name = `${sequence}.json`;
+    state.apply(await readVersioned<Entry>(folder, name), await writtenAt(folder, name));
   }
   return state;
 }
@@ -107,7 +119,7 @@ export class Journal {
     // Unlike a rename, this fails if the number is taken.
     await link(join(folder, draft.name), join(folder, `${state.sequence + 1}.json`));
     await syncFolder(folder);
-    const spent = state.apply(entry);
+    const spent = state.apply(entry, new Date().toISOString());
     this.events.emit('entry');
     await this.remove([draft.name, ...spent]);
 

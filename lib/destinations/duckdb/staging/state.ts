@@ -27,7 +27,7 @@ export type Action =
   | { kind: 'publish'; to: Layout };
 
 export type Step = Action & { copyId: string };
-export type StagedStep = Step & { sequence: number };
+export type StagedStep = Step & { sequence: number; stagedAt: string };
 
 /** One load of a source table, and every change to it since. */
 export interface Copy {
@@ -121,8 +121,8 @@ export class StagedState {
     };
   }
 
-  /** Returns the batch files that nothing needs any more. */
-  apply(entry: Entry): string[] {
+  /** `at` is when the entry was written. Returns the batch files that nothing needs any more. */
+  apply(entry: Entry, at: string): string[] {
     this.sequence++;
     if (entry.stream !== undefined) this.stream = entry.stream;
     if (entry.checkpoint !== undefined && this.stream) this.stream = { ...this.stream, checkpoint: entry.checkpoint };
@@ -132,7 +132,7 @@ export class StagedState {
     // A copy may have been dropped while a writer was still at work on it.
     const wanted = filesOf(steps.filter(({ copyId }) => this.copies.has(copyId)));
     const unwanted = [...filesOf(steps)].filter((file) => !wanted.has(file));
-    for (const step of steps) this.stage(step);
+    for (const step of steps) this.stage(step, at);
     this.storeRecords(entry);
     for (const key of entry.replaced ?? []) this.replaced.add(key);
     return entry.merged || entry.dropped ? unwanted.concat(this.settle(entry)) : unwanted;
@@ -153,7 +153,7 @@ export class StagedState {
     this.currentByOid.delete(oid);
   }
 
-  private stage(step: Step): void {
+  private stage(step: Step, stagedAt: string): void {
     const copy = this.copies.get(step.copyId);
     if (!copy) return;
     if ('to' in step) copy.stagedLayout = step.to;
@@ -162,7 +162,7 @@ export class StagedState {
       copy.phase = 'current';
       this.currentByOid.set(copy.oid, copy);
     }
-    this.keep({ ...step, sequence: this.sequence });
+    this.keep({ ...step, sequence: this.sequence, stagedAt });
   }
 
   private keep(step: StagedStep): void {
