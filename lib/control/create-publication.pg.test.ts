@@ -141,8 +141,8 @@ test("a row filter stays one expression, with Postgres's complaint at its field 
     ['id', 'must be type boolean'],
     ["id = 'x'", 'invalid input syntax'],
     ['keyed is not null', '"keyed" does not exist'],
-    ['id > random()', 'mutable functions are not allowed'],
-    ['id in (select 1)', 'invalid publication WHERE'],
+    ['id > random()', 'random(), which is not immutable'],
+    ['id in (select 1)', 'a subquery'],
   ]) {
     expect(await refusal(rowFilter)).toMatchObject([
       { message: expect.stringContaining(cause), at: { table, field: 'rowFilter' } },
@@ -155,6 +155,96 @@ test("a row filter stays one expression, with Postgres's complaint at its field 
   await from.query(sql);
   await createPublication(store, id, { name: 'q', tables: [{ ...table, rowFilter: "region = 'eu'" }] });
   await from.query('update keyed set id = id');
+});
+
+const FILTERS = [
+  'at > now()',
+  `at > now() - interval '1 day'`,
+  'day > current_date',
+  `at > '2024-01-01 00:00+00'`,
+  `at::date > '2024-01-01'`,
+  `at + interval '1 day' > '2024-01-01 00:00+00'`,
+  `day > '2024-01-01' and extract(year from day) < 2030`,
+  'code = current_user',
+  `code in ('a', 'b') and id not in (1, 2)`,
+  `code like 'a%' or code ~ '{b}' or code collate "C" > 'x'`,
+  `concat(code, 'x') = 'ax'`,
+  `id::text = '1'`,
+  `mood = 'sad'`,
+  'mood is null',
+  'amount > 0',
+  'sorted is null',
+  'public.odd(id)',
+  'id = any (array[1, 2]) and id between 0 and 9',
+  'tags[1] = 1',
+  `tags @> '{1}' and doc ->> 'a' = 'b'`,
+  'coalesce(nullif(id, 1), greatest(id, 2)) is distinct from 3',
+  'case id when 1 then true else id > 5 end is not false',
+  '(id, id) > (1, 2)',
+  'exists (select)',
+  '"{odd} :opno 99999" > 0',
+  'true',
+];
+
+test('with no right to try it, accepts the filters that Postgres accepts, and knows each once it is stored', async () => {
+  const { store, from, id } = await setUp(
+    `create type mood as enum ('sad'); create domain amount as int; create collation own from "C";
+     create function odd(int) returns bool immutable language sql as 'select $1 % 2 = 1';
+     create table t (gone int, id int, at timestamptz, day date, code varchar(9), mood mood, amount amount,
+                     sorted text collate own, tags int[], doc jsonb, "{odd} :opno 99999" int);
+     alter table t drop gone`,
+    false,
+  );
+  const preview = (action, rowFilter) =>
+    previewPublication(store, id, {
+      action,
+      name: 'q',
+      operations: ['insert'],
+      tables: [{ ...named('t')[0], rowFilter }],
+    });
+  const [ours, theirs] = [{}, {}];
+  for (const filter of FILTERS) {
+    const { sql } = await preview('create', filter);
+    theirs[filter] = await from
+      .query(
+        `create publication q for table t where (  ${filter}) with (publish = 'insert', publish_via_partition_root)`,
+      )
+      .then(
+        () => 'accepted',
+        () => 'refused',
+      );
+    ours[filter] = sql === '' ? 'refused' : 'accepted';
+    if (theirs[filter] === 'refused') continue;
+    expect({ filter, ...(await preview('update', filter)) }).toEqual({ filter, sql: '', mayRun: true, checks: [] });
+    await from.query('drop publication q');
+  }
+  expect(ours).toEqual(theirs);
+  await from.query(
+    `create publication q for table t where (id > 5) with (publish = 'insert', publish_via_partition_root)`,
+  );
+  for (const other of ['id > 6', 'id >= 5', '"{odd} :opno 99999" > 5', undefined]) {
+    expect((await preview('update', other)).sql).toContain('drop table');
+  }
+});
+
+test('gives SQL that lets a filter outside the key stand beside a column list, and none that would break writes', async () => {
+  const { store, from, id } = await setUp(`${SHAPES}; insert into keyed values (1, 'eu')`);
+  const ruled = (name, columns) => ({ name, tables: [{ ...named(name)[0], columns, rowFilter: "region = 'eu'" }] });
+  const refusal = (request) => createPublication(store, id, request).catch((error) => error.body.checks[0]);
+  await from.query('create publication other for table keyed (id)');
+  expect(await refusal(ruled('keyed', ['id', 'region']))).toMatchObject({
+    fix: expect.stringContaining('every column list'),
+    sql: undefined,
+  });
+  await from.query('alter publication other set table keyed (id, region)');
+  expect((await refusal(ruled('keyed', ['id']))).fix).toContain('add region to the column list');
+  for (const name of ['keyed', 'root']) {
+    const { sql, fix } = await refusal(ruled(name, ['id', 'region']));
+    expect(fix).toContain('forbids NULL in region');
+    await from.query(sql);
+    await createPublication(store, id, ruled(name, ['id', 'region']));
+    await from.query(`update ${name} set region = 'us'; delete from ${name}`);
+  }
 });
 
 test('a change touches only the tables that differ, and may not add harm', async () => {

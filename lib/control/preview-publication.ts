@@ -1,8 +1,7 @@
 import type { PreviewPublicationRequest, PublicationCheck, PublicationPreview } from '@/lib/model/api/publications';
 import { listNames, listTables } from '@/lib/model/table-list';
-import { tableKey } from '@/lib/model/table-name';
+import { tableKey, type TableName } from '@/lib/model/table-name';
 import { compareTables } from '@/lib/postgres/publication-sql';
-import { selectPipelines } from '@/lib/store/pipelines';
 import type { Store } from '@/lib/store/store';
 import { attemptPublication } from './publications/attempt-publication';
 import type { Plan } from './publications/plan-publication';
@@ -14,23 +13,42 @@ function describeEffects({ before, after }: Plan, pipelineNames: string[]): Publ
   const joining = added.filter((table) => !was.has(tableKey(table)));
   const changed = added.filter((table) => was.has(tableKey(table)));
   const leaving = dropped.filter((table) => !is.has(tableKey(table)));
+  const keepsOperations = before.operations.join() === after.operations.join();
+  const recopied = keepsOperations ? changed : [];
   const effects = [
-    before.operations.join() === after.operations.join()
-      ? changed.length > 0 && `A new copy is needed of ${listTables(changed)}.`
-      : 'Every table needs a new copy, as the operations change.',
+    !keepsOperations && 'Every table needs a new copy, as the operations change.',
     before.viaPartitionRoot !== after.viaPartitionRoot && 'Partitioned tables are copied again, under other names.',
     joining.length > 0 && `Replication starts for ${listTables(joining)}.`,
-    leaving.length > 0 && `Replication ends for ${listTables(leaving)}; the rows at the destination stay.`,
   ];
   const pipelines = listNames(pipelineNames.map((name) => `"${name}"`));
+  const warning = (code: string, message: string, fix: string, tables?: TableName[]): PublicationCheck => ({
+    code,
+    severity: 'warning',
+    message,
+    fix,
+    tables: tables?.map(({ schema, name }) => ({ schema, name })),
+  });
   return [
-    {
-      code: 'publication_in_use',
-      severity: 'warning',
-      message: `This takes effect at once for the ${pipelineNames.length === 1 ? 'pipeline' : 'pipelines'} ${pipelines}.`,
-      fix: effects.filter(Boolean).join(' '),
-    },
-  ];
+    warning(
+      'publication_in_use',
+      `This takes effect at once for the ${pipelineNames.length === 1 ? 'pipeline' : 'pipelines'} ${pipelines}.`,
+      effects.filter(Boolean).join(' ') || 'The tables that it does not name keep streaming.',
+    ),
+    recopied.length > 0 &&
+      warning(
+        'tables_copied_again',
+        `A new copy is needed of ${listTables(recopied)}.`,
+        'It replaces the rows at the destination with those that the new column list and row filter let through.',
+        recopied,
+      ),
+    leaving.length > 0 &&
+      warning(
+        'tables_leave',
+        `Replication ends for ${listTables(leaving)}.`,
+        'The rows at the destination stay.',
+        leaving,
+      ),
+  ].filter((check) => check !== false);
 }
 
 /** Tries the request in a transaction that is rolled back. */
@@ -39,9 +57,8 @@ export async function previewPublication(
   sourceId: string,
   request: PreviewPublicationRequest,
 ): Promise<PublicationPreview> {
-  const { plan, outcome } = await attemptPublication(store, sourceId, request, 'rollback');
+  const { plan, outcome, readers } = await attemptPublication(store, sourceId, request, 'rollback');
   if (outcome.sql === '') return outcome;
-  const readers = (await selectPipelines(store.db, sourceId)).filter(({ publication }) => publication === request.name);
   const names = readers.map(({ name }) => name);
   return { ...outcome, checks: [...outcome.checks, ...describeEffects(plan, names)] };
 }

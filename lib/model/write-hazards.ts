@@ -18,8 +18,9 @@ export interface StoringTable extends TableName {
   identity: string[] | 'full';
   /** Those that Postgres 18 refuses in an identity unless they are published. Empty before that version. */
   generatedColumns: { name: string; isStored: boolean }[];
-  /** In any publication, which rules out REPLICA IDENTITY FULL. */
-  hasColumnList: boolean;
+  /** The columns that every column list on it has, in any publication: its identity may use no others. Null with no list. */
+  listedColumns: string[] | null;
+  nullableColumns: string[];
 }
 
 /** A reason for which Postgres would refuse the application's UPDATE or DELETE on `table`. */

@@ -16,7 +16,3 @@ export function visitStore<Result>(
 ): Promise<Result> {
   return store.transaction((tx) => work(async (text) => (await tx.execute(sql.raw(text))).rows));
 }
-
-export async function pingStore(db: Queries): Promise<void> {
-  await db.execute(sql`select`);
-}

@@ -4,6 +4,7 @@ import type { Check } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { slotPrefix } from '@/lib/model/slot-names';
 import { tableKey } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
 import { findWriteHazards, type Definition } from '@/lib/model/write-hazards';
 import { readAllTables } from '@/lib/postgres/all-tables';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
@@ -37,9 +38,12 @@ interface SourceQuestion {
   pipelineId: string | undefined;
 }
 
-async function readCheckedTables(client: pg.Client, definition: Definition): Promise<CheckedTable[]> {
+export async function toCheckedTables(
+  client: pg.Client,
+  definition: Definition,
+  shapes: TableShape[],
+): Promise<CheckedTable[]> {
   const rules = new Map(definition.tables.map((rule) => [tableKey(rule), rule]));
-  const shapes = (await readPublication(client, definition.name))?.tables ?? [];
   const rights = await readTableRights(
     client,
     shapes.map(({ oid }) => oid),
@@ -84,7 +88,8 @@ export async function inspectSource({
       return;
     }
     inspection.publishesAllTables = definition.allTables;
-    inspection.tables = await readCheckedTables(client, definition);
+    const shapes = (await readPublication(client, publication))?.tables ?? [];
+    inspection.tables = await toCheckedTables(client, definition, shapes);
     inspection.checks.push(
       ...checkPublication(definition, inspection.tables, facts.role),
       ...describeHazards(findWriteHazards(definition, await readStoringTables(client))),

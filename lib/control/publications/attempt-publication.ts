@@ -3,10 +3,11 @@ import type {
   PublicationPreview,
   UpdatePublicationRequest,
 } from '@/lib/model/api/publications';
-import type { Publication } from '@/lib/model/api/source';
+import type { Check, Publication } from '@/lib/model/api/source';
 import { readDefinition } from '@/lib/postgres/publication-definition';
 import { asScript, publicationStatements } from '@/lib/postgres/publication-sql';
 import { readServerFacts } from '@/lib/postgres/server-facts';
+import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import { findSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
@@ -14,8 +15,10 @@ import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
 import { listPublications } from '../list-publications';
 import { postgresDatabase, stateStoreDatabase } from '../preflight/compare-databases';
 import { ownSchemas } from '../preflight/overlap-checks';
+import { checkRights } from '../preflight/rights-checks';
 import { withSource } from '../with-source';
 import { planPublication, type Plan } from './plan-publication';
+import { checkReader, readArrivals } from './reader-checks';
 import { runPlan } from './run-plan';
 
 type AttemptRequest = PreviewPublicationRequest & Pick<UpdatePublicationRequest, 'reviewedSql'>;
@@ -26,23 +29,51 @@ function refuseIfUnreviewed({ before, after }: Plan, { reviewedSql }: AttemptReq
   throw conflict('publication_changed', 'The publication or its tables have changed since the review.', hint);
 }
 
+/** Whoever sends a change with no preview has not seen the warnings that its tables would stop in Error. */
+function refuseIfUnwarned(checks: Check[], { action, reviewedSql }: AttemptRequest): void {
+  if (action === 'create' || reviewedSql !== undefined) return;
+  const anyway = "To publish it all the same, send a preview's SQL as reviewedSql.";
+  refuseIfBlocked(
+    checks.map((check) =>
+      check.severity === 'blocking' ? check : { ...check, severity: 'blocking', fix: `${check.fix} ${anyway}` },
+    ),
+  );
+}
+
 export async function attemptPublication(
   store: Store,
   sourceId: string,
   request: AttemptRequest,
   ending: 'commit' | 'rollback',
-): Promise<{ plan: Plan; outcome: PublicationPreview }> {
+): Promise<{ plan: Plan; outcome: PublicationPreview; readers: PipelineRecord[] }> {
   const connection = unsealConnection(store, found(await findSource(store.db, sourceId), 'source'));
   const stateStore = await stateStoreDatabase(store);
-  return withSource(store, sourceId, async (client) => {
+  const readers = (await selectPipelines(store.db, sourceId)).filter(({ publication }) => publication === request.name);
+  const { plan, role, source, arrivals } = await withSource(store, sourceId, async (client) => {
     const before = await readDefinition(client, request.name);
     if (request.action === 'update') found(before ?? undefined, 'publication');
     else if (before) throw nameTaken('publication', request.name);
-    const source = postgresDatabase(connection, (await readServerFacts(client)).identity);
+    const { identity, role } = await readServerFacts(client);
+    const source = postgresDatabase(connection, identity);
     const plan = await planPublication(client, request, before, await ownSchemas(source, stateStore));
     refuseIfUnreviewed(plan, request);
-    return { plan, outcome: await runPlan(client, plan, ending) };
+    const isRead = readers.length > 0 && plan.checks.every(({ severity }) => severity !== 'blocking');
+    return { plan, role, source, arrivals: isRead ? await readArrivals(client, plan) : undefined };
   });
+  const atDestinations: Check[] = [];
+  if (arrivals && arrivals.changed.length > 0) {
+    const verdicts = readers.map((reader) => checkReader(store, reader, { source, stateStore }, arrivals));
+    for (const { checks, holdsUpTables } of await Promise.all(verdicts)) {
+      if (holdsUpTables && ending === 'commit') refuseIfUnwarned(checks, request);
+      atDestinations.push(...checks);
+    }
+  }
+  const isBlocked = atDestinations.some(({ severity }) => severity === 'blocking');
+  const rights = checkRights(arrivals?.changed ?? [], role);
+  const outcome = isBlocked
+    ? { sql: '', mayRun: true, checks: plan.checks }
+    : await withSource(store, sourceId, (client) => runPlan(client, plan, rights, ending));
+  return { plan, readers, outcome: { ...outcome, checks: [...outcome.checks, ...atDestinations] } };
 }
 
 /** Refuses what would make the application's own updates and deletes fail, and what the role may not do. */

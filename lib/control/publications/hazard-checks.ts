@@ -1,18 +1,67 @@
+import { createHash } from 'node:crypto';
 import type { PublicationCheck } from '@/lib/model/api/publications';
 import { listNames, listTables } from '@/lib/model/table-list';
 import { tableKey } from '@/lib/model/table-name';
 import type { WriteHazard } from '@/lib/model/write-hazards';
-import { quoteTable } from '@/lib/postgres/identifiers';
+import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 
 const MOST_TOLD = 20;
 const EFFECT = "the application's own updates and deletes on it fail";
 
 type Group = [WriteHazard, ...WriteHazard[]];
 
-/** None where a column list would then break the same writes. */
+/** None where a column list, or on Postgres 18 a generated column, would then break the same writes. */
 function fullIdentitySql(hazards: Group): string | undefined {
-  if (hazards.some(({ table, rule }) => table.hasColumnList || rule?.columns)) return undefined;
+  if (hazards.some(({ table, rule }) => table.listedColumns ?? rule?.columns ?? table.generatedColumns.length > 0))
+    return undefined;
   return hazards.map(({ table }) => `alter table ${quoteTable(table)} replica identity full;`).join('\n');
+}
+
+/** The present identity stays in front, so that other filters and subscribers still find their columns in it. */
+function widerIdentityStatements({ table, columns }: WriteHazard): string[] {
+  const key = [...(table.identity === 'full' ? [] : table.identity), ...columns];
+  // Postgres cuts a name at 63 bytes, which would make those of two partitions collide.
+  const digest = createHash('sha256')
+    .update(JSON.stringify([table.name, key]))
+    .digest('hex')
+    .slice(0, 8);
+  const index = quoteName(`${table.name.replace(/\W/g, '').slice(0, 40)}_identity_${digest}`);
+  const name = quoteTable(table);
+  return [
+    ...columns
+      .filter((column) => table.nullableColumns.includes(column))
+      .map((column) => `alter table ${name} alter ${quoteName(column)} set not null;`),
+    `create unique index ${index} on ${name} (${quoteNames(key)});`,
+    `alter table ${name} replica identity using index ${index};`,
+  ];
+}
+
+/** The way to keep a filter that reads columns outside the replica identity. */
+function keepFilter(hazards: Group, columns: string): Pick<PublicationCheck, 'fix' | 'sql'> {
+  const [{ table, rule }] = hazards;
+  const later = table.lineage.length > 1 ? ' A partition that is made later needs the same.' : '';
+  const full = fullIdentitySql(hazards);
+  if (full) return { fix: `Or run this on the source, which logs each old row whole.${later}`, sql: full };
+  const omits = (list: string[] | null | undefined, { columns: needed }: WriteHazard): boolean =>
+    needed.some((column) => list?.includes(column) === false);
+  // A list has to cover the identity, so the SQL would break the application's writes the moment that it ran.
+  if (hazards.some((hazard) => omits(hazard.table.listedColumns, hazard))) {
+    return {
+      fix: `Or first publish ${columns} in every column list on this table, without the filter. This check then gives the SQL for a wider replica identity.`,
+    };
+  }
+  const listToo = hazards.some((hazard) => omits(rule?.columns, hazard))
+    ? `add ${columns} to the column list and `
+    : '';
+  const nullable = hazards.flatMap((one) => one.columns.filter((name) => one.table.nullableColumns.includes(name)));
+  const notNull =
+    nullable.length > 0
+      ? ` It also forbids NULL in ${listNames([...new Set(nullable)])}, so fill in any such value first. If NULL must stay, publish all columns instead.`
+      : '';
+  return {
+    fix: `Or ${listToo}run this on the source, which adds ${columns} to the replica identity and holds up the table's queries while it builds an index.${notNull}${later}`,
+    sql: ['begin;', ...hazards.flatMap(widerIdentityStatements), 'commit;'].join('\n'),
+  };
 }
 
 function describe(hazards: Group): Omit<PublicationCheck, 'severity'> {
@@ -30,14 +79,16 @@ function describe(hazards: Group): Omit<PublicationCheck, 'severity'> {
         fix: `Add a primary key, leave the table out, or publish only inserts${sql ? '. Or run this on the source, which logs each old row whole.' : '.'}`,
         sql,
       };
-    case 'row_filter':
+    case 'row_filter': {
+      const kept = keepFilter(hazards, columns);
       return {
         code: 'row_filter_outside_identity',
         message: `The row filter reads ${columns}, outside the replica identity of ${tables}. With that filter, ${EFFECT}.`,
-        fix: `Filter on the key only, or publish only inserts. ${sql ? 'Or run this on the source, which logs each old row whole.' : `Or make a unique index that includes ${columns} the replica identity.`}`,
-        sql,
+        fix: `Filter on the key only, or publish only inserts. ${kept.fix}`,
+        sql: kept.sql,
         at: at('rowFilter'),
       };
+    }
     case 'column_list':
       return {
         code: 'column_list_omits_identity',

@@ -110,7 +110,7 @@ export async function planPublication(
   if (added.filter(({ rowFilter }) => rowFilter).length > MAX_NEW_FILTERS) {
     throw malformed('tables', 'One request can set at most 1,000 row filters.');
   }
-  const { rules, checks } = await examineRules(client, added);
+  const { rules, checks } = await examineRules(client, request.name, added, present);
   const gone = new Set(dropped.map(tableKey));
   const after: Definition = {
     allTables: false,

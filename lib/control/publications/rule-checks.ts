@@ -4,11 +4,12 @@ import { rowFilterProblem } from '@/lib/model/row-filter';
 import { listNames } from '@/lib/model/table-list';
 import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableRule } from '@/lib/model/write-hazards';
-import { isComplaint, readFilterColumns } from '@/lib/postgres/row-filter';
+import { isComplaint, parseFilter } from '@/lib/postgres/row-filter';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { readColumns } from '@/lib/postgres/table-columns';
 
-const FILTER_RULES = "A row filter may use the table's own columns, and built-in operators and immutable functions.";
+const FILTER_RULES =
+  "A row filter may use the table's own columns, constants, and built-in operators and immutable functions. Nothing that depends on the time or on a setting is immutable.";
 
 function badFilter({ schema, name }: TableName, reason: string, fix: string): PublicationCheck {
   return {
@@ -42,15 +43,21 @@ function checkColumns(table: PublishedTable, known: SourceColumn[]): Publication
   ];
 }
 
-/** Checks new column lists and row filters, and learns which columns each filter reads. It needs no grant. */
+/**
+ * Checks new column lists and row filters, and learns which columns each filter reads. It needs no grant. A filter that
+ * the publication has already comes back as Postgres prints it, so that comparing the texts finds no change.
+ */
 export async function examineRules(
   client: pg.Client,
+  publication: string,
   tables: PublishedTable[],
+  present: TableRule[],
 ): Promise<{ rules: TableRule[]; checks: PublicationCheck[] }> {
   const columnsOf = await readColumns(
     client,
     tables.filter(({ columns, rowFilter }) => columns ?? rowFilter),
   );
+  const storedFilters = new Map(present.map((rule) => [tableKey(rule), rule.rowFilter]));
   const checks: PublicationCheck[] = [];
   const rules: TableRule[] = [];
   for (const table of tables) {
@@ -60,9 +67,15 @@ export async function examineRules(
     checks.push(...checkColumns(table, known));
     if (!table.rowFilter) continue;
     const problem = rowFilterProblem(table.rowFilter);
+    if (problem) {
+      checks.push(badFilter(table, problem, "Write one condition, such as region = 'eu'."));
+      continue;
+    }
     try {
-      if (problem) checks.push(badFilter(table, problem, "Write one condition, such as region = 'eu'."));
-      else rule.filterColumns = await readFilterColumns(client, table.rowFilter, known);
+      const parsed = await parseFilter(client, publication, table, table.rowFilter);
+      if (parsed.problem) checks.push(badFilter(table, parsed.problem, FILTER_RULES));
+      else rule.filterColumns = parsed.columns;
+      if (parsed.isStored) rule.rowFilter = storedFilters.get(tableKey(table));
     } catch (error) {
       if (!isComplaint(error)) throw error;
       checks.push(refusedFilter(table, error));

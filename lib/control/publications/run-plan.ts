@@ -45,28 +45,45 @@ async function runAndInspect(client: pg.Client, plan: Plan, statements: Statemen
   return checkWrites(client, plan.before, made);
 }
 
-/** Runs a plan in one transaction, which is committed only if asked for and if the catalog then shows no harm. */
+/**
+ * A role that may not change the publication mostly may not read its new tables either. The administrator who runs the
+ * SQL then gets the grants with it, ahead of the change, so that no table arrives that the pipelines cannot copy.
+ */
+function forAdministrator(plan: Plan, statements: Statement[], rights: PublicationCheck[]): PublicationPreview {
+  const denied = rights.find(({ code }) => code === 'select_denied');
+  const granted = (check: PublicationCheck): PublicationCheck =>
+    check === denied ? { ...check, severity: 'warning', fix: "The publication's SQL includes this grant." } : check;
+  const checks = [...plan.checks, ...rights.map(granted)];
+  const grants = denied?.sql === undefined ? [] : [{ text: denied.sql }];
+  return { sql: checks.some(isBlocking) ? '' : asScript([...grants, ...statements]), mayRun: false, checks };
+}
+
+/**
+ * Runs a plan in one transaction, which is committed only if asked for and if the catalog then shows no harm. `rights`
+ * is what the role lacks to read the arriving tables.
+ */
 export async function runPlan(
   client: pg.Client,
   plan: Plan,
+  rights: PublicationCheck[],
   ending: 'commit' | 'rollback',
 ): Promise<PublicationPreview> {
   const statements = publicationStatements(plan.before, plan.after);
   // SQL that would do harm is not handed out either.
-  const outcome = (checks: PublicationCheck[], mayRun = true): PublicationPreview => ({
+  const outcome = (checks: PublicationCheck[]): PublicationPreview => ({
     sql: checks.some(isBlocking) ? '' : asScript(statements),
-    mayRun,
+    mayRun: true,
     checks,
   });
   if (plan.checks.some(isBlocking) || statements.length === 0) return outcome(plan.checks);
   await client.query('begin');
   try {
-    const checks = await runAndInspect(client, plan, statements);
+    const checks = [...(await runAndInspect(client, plan, statements)), ...rights];
     await client.query(checks.some(isBlocking) ? 'rollback' : ending);
     return outcome(checks);
   } catch (error) {
     if (errorCode(error) !== SQLSTATE.insufficientPrivilege) throw error;
     await client.query('rollback');
-    return outcome(plan.checks, false);
+    return forAdministrator(plan, statements, rights);
   }
 }

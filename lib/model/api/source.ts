@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { tableNameSchema } from '../table-name';
-import { connectionAddressSchema, walRateSchema } from './parts';
+import { causeSchema, connectionAddressSchema, walRateSchema } from './parts';
 
 export const sourceSchema = z
   .object({
@@ -8,7 +8,7 @@ export const sourceSchema = z
     id: z.string(),
     name: z.string(),
     reachable: z.boolean().nullable().describe('Null in a list, while its answer is overdue.'),
-    error: z.object({ message: z.string(), hint: z.string().optional() }).nullable(),
+    error: causeSchema.nullable(),
     serverVersion: z.string().nullable(),
     walLevel: z.string().nullable(),
     pipelineCount: z.number(),

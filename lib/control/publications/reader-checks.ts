@@ -1,0 +1,96 @@
+import type pg from 'pg';
+import { nameAtDestination } from '@/lib/destinations/registry';
+import { hasConsent } from '@/lib/engine/contract/assignment';
+import type { Check } from '@/lib/model/api/source';
+import { listTables } from '@/lib/model/table-list';
+import { tableKey } from '@/lib/model/table-name';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { readPlannedTables } from '@/lib/postgres/planned-tables';
+import { compareTables } from '@/lib/postgres/publication-sql';
+import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines';
+import { unsealDestination } from '@/lib/store/sealed-connection';
+import type { Store } from '@/lib/store/store';
+import { destinationDatabase, type Database } from '../preflight/compare-databases';
+import { inspectDestination } from '../preflight/examine';
+import { checkExistingTables } from '../preflight/existing-tables';
+import { toCheckedTables } from '../preflight/inspect-source';
+import { checkOverlaps } from '../preflight/overlap-checks';
+import type { CheckedTable } from '../preflight/publication-checks';
+import type { Plan } from './plan-publication';
+
+/** What the pipelines that read a publication would have to replicate after a change. */
+export interface Arrivals {
+  all: CheckedTable[];
+  /** Those that join it, or get another column list or row filter. */
+  changed: CheckedTable[];
+}
+
+export async function readArrivals(client: pg.Client, { before, after }: Plan): Promise<Arrivals> {
+  const all = await toCheckedTables(client, after, await readPlannedTables(client, after));
+  const present = new Set((await readPublication(client, after.name))?.tables.map(tableKey));
+  const added = new Set(compareTables(before?.tables ?? [], after.tables).added.map(tableKey));
+  return { all, changed: all.filter((table) => !present.has(tableKey(table)) || added.has(tableKey(table))) };
+}
+
+const shapesOf = (tables: CheckedTable[]): CheckedTable['shape'][] => tables.map(({ shape }) => shape);
+
+/**
+ * What a pipeline's destination has against the arriving tables. That warns, as it holds up only those tables and
+ * harms nothing there. A table that would make the pipeline read its own writes blocks.
+ */
+export async function checkReader(
+  store: Store,
+  pipeline: PipelineRecord,
+  databases: { source: Database; stateStore: Database },
+  { all, changed }: Arrivals,
+): Promise<{ checks: Check[]; holdsUpTables: boolean }> {
+  const settings = unsealDestination(store, pipeline);
+  const naming = (check: Check): Check => ({
+    ...check,
+    message: `For the pipeline "${pipeline.name}": ${check.message}`,
+  });
+  const warning = (check: Omit<Check, 'severity'>): Check => naming({ ...check, severity: 'warning' });
+  const inspection = await inspectDestination(settings, shapesOf(all));
+  const database = destinationDatabase(settings, inspection.identity ?? pipeline.destinationIdentity);
+  const published = { tables: all, publishesAllTables: false };
+  const overlaps = await checkOverlaps({ ...databases, destination: database }, published, settings);
+  if (overlaps.length > 0) {
+    const fix = 'Leave those tables out, or give that pipeline another destination.';
+    return { checks: overlaps.map((check) => naming({ ...check, fix })), holdsUpTables: true };
+  }
+  if (!inspection.identity) {
+    const message = `Its destination could not be checked for ${listTables(changed)}.`;
+    const fix = inspection.problems.map((problem) => problem.message).join(' ');
+    return { checks: [warning({ code: 'destination_unchecked', message, fix })], holdsUpTables: false };
+  }
+
+  // Names can collide with those of the tables that stay, so all were inspected. What holds without the arrivals is old news.
+  const keys = new Set(changed.map(tableKey));
+  const staying = all.filter((table) => !keys.has(tableKey(table)));
+  const hasRemarks = inspection.problems.length + (inspection.warnings?.length ?? 0) > 0;
+  const old = hasRemarks ? await inspectDestination(settings, shapesOf(staying)) : inspection;
+  const told = new Set([...old.problems, ...(old.warnings ?? [])].map(({ message }) => message));
+  const problems = inspection.problems.filter(({ message }) => !told.has(message));
+  const remarks = inspection.warnings?.filter(({ message }) => !told.has(message)) ?? [];
+
+  const agreed = await readReplaceableTables(store.db, pipeline.id);
+  const existing = await checkExistingTables(store, {
+    destination: {
+      ...inspection,
+      problems,
+      existing: inspection.existing.filter(({ table }) => keys.has(tableKey(table))),
+    },
+    database,
+    targets: changed.map((table) => nameAtDestination(settings, table)),
+    isPostgres: settings.type === 'postgres',
+    pipelineId: pipeline.id,
+    mayReplace: ({ table, occupantId }) => hasConsent(agreed, table, occupantId),
+  });
+  const fix =
+    'Nothing there is touched. Such a table waits in Error until you rename the one in its way, or confirm replacing its rows under Edit pipeline.';
+  const inTheWay = existing.checks
+    .filter(({ severity }) => severity === 'blocking')
+    .map((check) => (check.code === 'destination_tables_exist' ? { ...check, fix } : check));
+  const obstacles = [...problems, ...inTheWay];
+  return { checks: [...obstacles, ...remarks].map(warning), holdsUpTables: obstacles.length > 0 };
+}
