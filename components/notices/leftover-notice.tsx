@@ -31,7 +31,10 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
         dropped.
       </p>
       {lastError && <p className="font-mono text-xs leading-4.5">{lastError}</p>}
-      <NextStep>Tailrace keeps trying. To drop them yourself, run this on the source.</NextStep>
+      <NextStep>
+        Tailrace keeps trying, with the password that it has stored. If that or the address has changed, edit the source
+        or connect the database again. To drop them yourself, run this on the source.
+      </NextStep>
       <CodeBlock code={dropSql} copyLabel="Copy SQL" className="bg-surface" />
       {confirming && (
         <ActionDialog
@@ -43,8 +46,8 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
           onClose={() => setConfirming(false)}
         >
           <p className="text-muted wrap-anywhere">
-            Tailrace will forget these slots. Do this only if {sourceName} is gone for good or you have dropped them
-            yourself: a forgotten slot can fill the source’s disk.
+            Tailrace will forget these slots, and the password that it kept to drop them. Do this only if {sourceName}{' '}
+            is gone for good or you have dropped them yourself: a forgotten slot can fill the source’s disk.
           </p>
           <CodeBlock code={dropSql} copyLabel="Copy SQL" />
         </ActionDialog>

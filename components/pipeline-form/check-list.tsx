@@ -3,6 +3,7 @@ import { CodeBlock } from '@/components/ui/code';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import type { ApiError } from '@/lib/client/api-error';
 import type { Check } from '@/lib/model/api/source';
+import { TableNames } from './table-names';
 
 /** The one check that the user may overrule. */
 const TABLES_EXIST = 'destination_tables_exist';
@@ -42,6 +43,7 @@ export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
               }
             >
               <p>{check.fix}</p>
+              {check.tables && check.tables.length > 1 && <TableNames tables={check.tables} />}
               {check.sql && (
                 <CodeBlock code={check.sql} copyLabel="Copy SQL" className="bg-surface max-h-40 overflow-y-auto" />
               )}

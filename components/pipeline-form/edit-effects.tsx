@@ -1,14 +1,51 @@
 'use client';
 
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { Notice } from '@/components/ui/notice';
+import { pipelineTablesQuery } from '@/lib/client/queries';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import { MAX_TABLES } from '@/lib/model/api/requests';
+import { formatCountOf } from '@/lib/model/format';
+import { isInInitialSync } from '@/lib/model/settings';
 import { isElsewhere } from './destination-values';
-import type { PipelineValues } from './pipeline-values';
+import { initialSyncOf, type PipelineValues } from './pipeline-values';
+import { TableNames } from './table-names';
+import { usePublications } from './use-publications';
 
-/** Warns of the two edits that cost a new copy. */
-export function EditEffects({ pipeline: { destination, publication } }: { pipeline: PipelineSummary }): ReactNode {
+/** The tables that hold new changes only, and that the form now includes in the initial sync. */
+function JoiningInitialSync({ pipeline, values }: { pipeline: PipelineSummary; values: PipelineValues }): ReactNode {
+  const selection = initialSyncOf(values.initialSync);
+  const enabled = JSON.stringify(selection) !== JSON.stringify(pipeline.settings.initialSync);
+  const page = useQuery({
+    ...pipelineTablesQuery(pipeline.id, { limit: MAX_TABLES }),
+    refetchInterval: false,
+    enabled,
+  });
+  const omitsDeletes = usePublications().chosen?.operations.includes('delete') === false;
+  const joining = page.data?.tables.filter((table) => !table.inInitialSync && isInInitialSync(selection, table)) ?? [];
+  if (!enabled || joining.length === 0) return null;
+  const count = formatCountOf(joining.length, 'table');
+  return (
+    <Notice
+      role="status"
+      tone="warning"
+      title={omitsDeletes ? `${count} will need a restart` : `${count} will be copied`}
+    >
+      <p>
+        {omitsDeletes
+          ? 'The publication leaves out deletes, so a copy could remove rows that only the destination still has. A table that started empty gets new changes only, until you restart it.'
+          : 'A table that started empty is copied in full when it joins the initial sync, whatever its size. The source’s rows replace those at the destination.'}
+      </p>
+      <TableNames tables={joining} />
+    </Notice>
+  );
+}
+
+/** Warns of the edits that cost a new copy. */
+export function EditEffects({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
+  const { destination, publication } = pipeline;
   const values = useWatch<PipelineValues>() as PipelineValues;
   return (
     <>
@@ -24,6 +61,9 @@ export function EditEffects({ pipeline: { destination, publication } }: { pipeli
           larger than the largest automatic copy, or whose deletes are not published keeps its rows, and waits in Error
           until you restart it.
         </Notice>
+      )}
+      {!isElsewhere(values, destination) && values.publication === publication && (
+        <JoiningInitialSync pipeline={pipeline} values={values} />
       )}
     </>
   );

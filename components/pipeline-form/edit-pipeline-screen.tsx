@@ -5,7 +5,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { FormProvider, useForm, type FieldErrors } from 'react-hook-form';
+import { FormProvider, useForm, useWatch, type FieldErrors } from 'react-hook-form';
 import { toast } from 'sonner';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { editSourcePath, pipelinePath, ROOT_CRUMB } from '@/components/shell/paths';
@@ -18,19 +18,21 @@ import { Input } from '@/components/ui/input';
 import { Link } from '@/components/ui/link';
 import { Reveal } from '@/components/ui/reveal';
 import { updatePipeline } from '@/lib/client/actions';
-import { pipelineSummaryQuery } from '@/lib/client/queries';
+import { pipelineSummaryQuery, preflightQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineSummary } from '@/lib/model/api/pipeline';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
+import type { Check } from '@/lib/model/api/source';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import { AdvancedSettings } from './advanced-settings';
-import { isConfirmable, Refusal } from './check-list';
+import { CheckList, isConfirmable, Refusal } from './check-list';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
+import { destinationChange } from './destination-values';
 import { EditEffects } from './edit-effects';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
-import { ReplaceConfirmation } from './replace-confirmation';
+import { useReplaceConfirmation } from './replace-confirmation';
 
 interface EditPipelineScreenProps {
   /** As it was when the page was opened. */
@@ -43,9 +45,21 @@ function targetOf({ publication, destination }: UpdatePipelineRequest = {}): str
   return JSON.stringify([publication, destination]);
 }
 
+/** What stands in the way of the pipeline as it is, such as a table that someone made before the source published its own. */
+function useTablesInTheWay(pipeline: PipelineSummary): Check | undefined {
+  const { id: pipelineId, sourceId, publication, destination, tableCounts } = pipeline;
+  const { data } = useQuery({
+    ...preflightQuery({ pipelineId, sourceId, publication, destination: { type: destination.type } }),
+    enabled: Object.entries(tableCounts).some(([state, count]) => state !== 'live' && count > 0),
+  });
+  const check = data?.checks.find((one) => isConfirmable(one) && one.severity === 'blocking');
+  const fix = 'Such a table is not replicated until you rename the one in its way, or confirm this and apply.';
+  return check && { ...check, fix };
+}
+
 export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScreenProps): ReactNode {
   const router = useRouter();
-  const { state, slot, error } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
+  const { state, slot, error, tableCounts } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
   const isStopped = state === 'stopped' || state === 'stopping';
   const backPath = pipelinePath(pipeline.id);
   const form = useForm<PipelineValues>({
@@ -59,21 +73,27 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
     if (opensAdvanced) advanced.current?.scrollIntoView();
   }, [opensAdvanced]);
 
-  const [confirmed, setConfirmed] = useState(false);
   const apply = useAction((change: UpdatePipelineRequest) => updatePipeline(pipeline.id, change), {
     leavesPage: true,
     onSuccess({ name }) {
       toast(`Applied the changes to ${name}`);
       router.push(backPath);
     },
-    onError: () => setConfirmed(false),
   });
 
+  const typed = useWatch({ control: form.control }) as PipelineValues;
+  const target = targetOf({
+    publication: typed.publication === pipeline.publication ? undefined : typed.publication,
+    destination: destinationChange(typed, pipeline.destination),
+  });
+  const inTheWay = useTablesInTheWay({ ...pipeline, tableCounts });
+  const isRefusalCurrent = targetOf(apply.variables) === target;
+  const refused = apply.error?.checks.find((check) => isConfirmable(check) && check.severity === 'blocking');
+  const standing = target === targetOf() && !(refused && isRefusalCurrent) ? inTheWay : undefined;
+  const { agreed, checkbox } = useReplaceConfirmation(standing ?? (isRefusalCurrent ? refused : undefined), target);
+
   function submit(values: PipelineValues): void {
-    const change = pipelineChange(values, pipeline);
-    // A confirmation holds for the tables that it named, and no others.
-    const wasAsked = apply.error?.checks.some(isConfirmable) && targetOf(apply.variables) === targetOf(change);
-    apply.mutate({ ...change, start: true, ...(wasAsked && confirmed && { replaceExistingTables: true }) });
+    apply.mutate({ ...pipelineChange(values, pipeline), start: true, replaceExistingTables: agreed });
   }
 
   function showFaults(errors: FieldErrors<PipelineValues>): void {
@@ -115,7 +135,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
               description={
                 pipeline.destination.type === 'duckdb'
                   ? undefined
-                  : 'A new password is tested first, and needs no new copy.'
+                  : 'A new password or role is checked first, and needs no new copy.'
               }
             />
             <CardBody>
@@ -131,13 +151,9 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             />
           </div>
           <EditEffects pipeline={pipeline} />
+          {standing && <CheckList checks={[standing]} confirmation={checkbox} />}
           <Reveal of={apply.error}>
-            {apply.error && (
-              <Refusal
-                error={apply.error}
-                confirmation={<ReplaceConfirmation checked={confirmed} onCheckedChange={setConfirmed} />}
-              />
-            )}
+            {apply.error && <Refusal error={apply.error} confirmation={isRefusalCurrent && checkbox} />}
           </Reveal>
           <FormActions>
             <ButtonLink href={backPath}>Cancel</ButtonLink>

@@ -59,7 +59,7 @@ export function pipelineValues({
   };
 }
 
-function initialSyncOf({ mode, tables }: PipelineValues['initialSync']): InitialSync {
+export function initialSyncOf({ mode, tables }: PipelineValues['initialSync']): InitialSync {
   if (mode === 'all' || mode === 'none') return { mode };
   return { mode, tables: tables.map(({ schema, name }) => ({ schema, name })) };
 }

@@ -5,14 +5,14 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
 import { CancelButton, DialogBody, DialogFooter } from '@/components/ui/dialog';
-import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { Notice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
 import { createPublication, updatePublication } from '@/lib/client/actions';
-import { publicationDefinitionQuery, publicationsQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import type { CreatePublicationRequest, PublicationDefinition, PublicationPreview } from '@/lib/model/api/publications';
 import type { Publication } from '@/lib/model/api/source';
 import { CheckList, Refusal } from './check-list';
+import { findOutcome, OutcomeNotice } from './publication-outcome';
 
 interface PublicationReviewProps {
   sourceId: string;
@@ -37,15 +37,9 @@ export function PublicationReview(props: PublicationReviewProps): ReactNode {
     { onSuccess: onSaved },
   );
   const client = useQueryClient();
-
-  async function findOutcome(): Promise<Publication | null> {
-    const now = stored && (await client.query({ ...publicationDefinitionQuery(sourceId, name), staleTime: 0 }));
-    if (stored && JSON.stringify(now) === JSON.stringify(stored)) return null;
-    const publications = await client.query({ ...publicationsQuery(sourceId), staleTime: 0 });
-    return publications.find((one) => one.name === name.trim()) ?? null;
-  }
-
-  const look = useAction(findOutcome, { onSuccess: (publication) => publication && onSaved(publication) });
+  const look = useAction(() => findOutcome(client, sourceId, request, stored), {
+    onSuccess: (outcome) => outcome.kind === 'done' && onSaved(outcome.publication),
+  });
   const failure = save.error ?? look.error;
   return (
     <>
@@ -64,18 +58,11 @@ export function PublicationReview(props: PublicationReviewProps): ReactNode {
           <CodeBlock code={preview.sql} copyLabel="Copy SQL" className="max-h-80 overflow-y-auto" />
         )}
         <CheckList checks={preview.checks} />
-        <Reveal of={failure ?? (look.data === null && look.submittedAt)}>
+        <Reveal of={failure ?? look.data}>
           {failure ? (
             <Refusal error={failure} />
           ) : (
-            <ErrorNotice
-              error={{
-                message: isNew
-                  ? `The source has no publication named ${name.trim()} yet.`
-                  : 'The publication has not changed yet.',
-                hint: 'Run the SQL in the same database that Tailrace connects to.',
-              }}
-            />
+            look.data && <OutcomeNotice name={name.trim()} outcome={look.data} />
           )}
         </Reveal>
       </DialogBody>

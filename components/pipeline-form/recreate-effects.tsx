@@ -2,14 +2,12 @@
 
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import { Code } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
-import { formatBytes, formatCost, formatCount, formatCountOf } from '@/lib/model/format';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { formatBytes, formatCost, formatCountOf } from '@/lib/model/format';
+import type { TableName } from '@/lib/model/table-name';
 import { tablesLeftOut, type PipelineValues } from './pipeline-values';
+import { TableNames } from './table-names';
 import { usePublications } from './use-publications';
-
-const NAMED_TABLES = 20;
 
 function sizeOf(tables: { sizeBytes: number }[]): number {
   return tables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
@@ -22,8 +20,10 @@ function EmptiedTables({ tables }: { tables: TableName[] }): ReactNode {
       <strong className="text-foreground font-medium">
         {formatCountOf(tables.length, 'table')} would end up empty
       </strong>
-      , being left out of initial sync: <Code>{tables.slice(0, NAMED_TABLES).map(tableLabel).join(', ')}</Code>
-      {tables.length > NAMED_TABLES && ` and ${formatCount(tables.length - NAMED_TABLES)} more`}.
+      , being left out of initial sync:
+      <div className="my-1.5">
+        <TableNames tables={tables} />
+      </div>
     </>
   );
 }
@@ -61,6 +61,7 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
             'Any table left out of initial sync ends up empty, and gets new changes only.'
           )}
         </li>
+        <li>A paused table stays paused, and is copied when you resume it.</li>
       </ul>
     </Notice>
   );

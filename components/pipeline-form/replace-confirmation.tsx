@@ -1,18 +1,31 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Checkbox } from '@/components/ui/checkbox';
+import type { Check } from '@/lib/model/api/source';
+import type { TableName } from '@/lib/model/table-name';
 
-export const UNCONFIRMED_REASON = 'Confirm replacing the existing tables, or choose another schema prefix.';
+export const UNCONFIRMED_REASON = 'Confirm replacing the existing tables, or send the pipeline elsewhere.';
 
-export function ReplaceConfirmation(props: {
-  checked: boolean;
-  onCheckedChange: (checked: boolean) => void;
-}): ReactNode {
-  return (
-    <Checkbox
-      {...props}
-      className="text-foreground pt-1.5"
-      label={<span className="font-medium">Replace the existing tables</span>}
-      description="The rows that they hold at the destination are deleted, and cannot be brought back."
-    />
-  );
+interface Confirmation {
+  /** Undefined until the box is ticked. */
+  agreed: TableName[] | undefined;
+  checkbox: ReactNode;
+}
+
+/** A tick holds for the tables that stood beside it, at the place that `target` names, and for no others. */
+export function useReplaceConfirmation(check: Check | undefined, target = ''): Confirmation {
+  const [ticked, setTicked] = useState<string>();
+  const question = check && JSON.stringify([target, check.tables]);
+  const isTicked = question !== undefined && ticked === question;
+  return {
+    agreed: isTicked ? check?.tables : undefined,
+    checkbox: (
+      <Checkbox
+        checked={isTicked}
+        onCheckedChange={(checked) => setTicked(checked ? question : undefined)}
+        className="text-foreground pt-1.5"
+        label={<span className="font-medium">Replace the existing tables</span>}
+        description="Their rows are replaced by the source’s, and cannot be brought back. Their columns, types and indexes stay as they are."
+      />
+    ),
+  };
 }

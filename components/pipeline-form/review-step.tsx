@@ -26,7 +26,7 @@ import { CheckList, isBlocking, isConfirmable } from './check-list';
 import { CopyEstimates } from './copy-estimates';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineRequest, type PipelineValues } from './pipeline-values';
-import { ReplaceConfirmation, UNCONFIRMED_REASON } from './replace-confirmation';
+import { UNCONFIRMED_REASON, useReplaceConfirmation } from './replace-confirmation';
 import { ReviewSummary } from './review-summary';
 import { advancedSettings } from './settings-values';
 
@@ -41,11 +41,11 @@ async function createAndStart(request: CreatePipelineRequest): Promise<{ id: str
   }
 }
 
-function verdict(checks: Check[] | undefined): string {
+function verdict(checks: Check[] | undefined, isConfirmed: boolean): string {
   if (!checks) return 'Running the checks…';
   const blocking = checks.filter(isBlocking).length;
   if (blocking > 0) return `${formatCountOf(blocking, 'problem')} to fix first.`;
-  if (checks.some(isConfirmable)) return 'Confirm replacing the existing tables first.';
+  if (checks.some(isConfirmable) && !isConfirmed) return 'Confirm replacing the existing tables first.';
   if (checks.length > 0) return `Ready, with ${formatCountOf(checks.length, 'warning')}.`;
   return 'Ready.';
 }
@@ -59,10 +59,8 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
   const preflight = useQuery(preflightQuery(pipelineRequest(values)));
   const checks = preflight.data?.checks;
 
-  // A confirmation holds for the tables that it named, and no others.
-  const existing = checks?.find(isConfirmable)?.message;
-  const [confirmed, setConfirmed] = useState<string>();
-  const replaceExistingTables = existing !== undefined && confirmed === existing;
+  const existing = checks?.find(isConfirmable);
+  const { agreed: replaceExistingTables, checkbox } = useReplaceConfirmation(existing);
 
   const create = useAction(createAndStart, {
     leavesPage: true,
@@ -127,15 +125,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
               The source can be replicated, and the destination written to.
             </Notice>
           )}
-          <CheckList
-            checks={checks ?? []}
-            confirmation={
-              <ReplaceConfirmation
-                checked={replaceExistingTables}
-                onCheckedChange={(checked) => setConfirmed(checked ? existing : undefined)}
-              />
-            }
-          />
+          <CheckList checks={checks ?? []} confirmation={checkbox} />
         </CardBody>
       </Card>
       <CopyEstimates
@@ -147,7 +137,7 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
       <FormActions>
         {backButton}
         <p role="status" className="text-muted max-sm:order-first max-sm:w-full sm:ml-auto">
-          {preflight.error ? 'The checks could not be run.' : verdict(checks)}
+          {preflight.error ? 'The checks could not be run.' : verdict(checks, replaceExistingTables !== undefined)}
         </p>
         <Button
           type="submit"

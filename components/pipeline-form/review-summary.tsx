@@ -2,19 +2,35 @@
 
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { ReadFailure } from '@/components/notices/read-failure';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
-import { sourcesQuery } from '@/lib/client/queries';
+import { Skeleton } from '@/components/ui/skeleton';
+import { publicationDefinitionQuery, sourcesQuery } from '@/lib/client/queries';
 import { defaultSettings, DESTINATION_NAMES } from '@/lib/model/api/destinations';
 import type { Preflight } from '@/lib/model/api/source';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
 import { placeOf } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
+import { hasRule, PublishedRules } from './published-rules';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
 
 function describeInitialSync({ mode, tables }: PipelineValues['initialSync']): string {
   const selected = formatCountOf(tables.length, 'table');
   return { all: 'All tables', except: `All except ${selected}`, only: `Only ${selected}`, none: 'No tables' }[mode];
+}
+
+function ColumnsAndRows({ values }: { values: PipelineValues }): ReactNode {
+  const query = useQuery(publicationDefinitionQuery(values.sourceId, values.publication));
+  if (!query.data) return query.error ? <ReadFailure query={query} /> : <Skeleton className="h-5 w-40" />;
+  const limited = query.data.tables.filter(hasRule);
+  if (limited.length === 0) return 'All, with no column list or row filter';
+  return (
+    <>
+      <PublishedRules label="Column lists and row filters" tables={limited} />
+      <p className="text-faint mt-2 text-xs">Any other table is published whole.</p>
+    </>
+  );
 }
 
 interface ReviewSummaryProps {
@@ -47,6 +63,9 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
       <Detail label="Publication">
         <Code>{values.publication}</Code>
         {measured && <span className="text-faint ml-2">{formatCountOf(measured.tableCount, 'table')}</span>}
+      </Detail>
+      <Detail label="Columns and rows">
+        <ColumnsAndRows values={values} />
       </Detail>
       <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
       <Detail label="Advanced settings">

@@ -97,7 +97,7 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
 function describe(source: Source | undefined): string {
   if (!source) return 'Use a direct connection, not a pooler. Tailrace installs nothing there.';
   if (source.pipelineCount === 0) return 'A changed connection is tested before it is saved.';
-  return `A changed connection is tested before it is saved. ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect. A new password needs no new copy.`;
+  return `A changed connection is checked before it is saved. ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect. A new password or role needs no new copy.`;
 }
 
 export function SourceDialog({ open, ...props }: SourceFormProps & { open: boolean }): ReactNode {
