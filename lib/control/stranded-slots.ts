@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Check } from '@/lib/model/api/source';
 import type { ConnectionSettings } from '@/lib/model/connection';
 import { formatAddress } from '@/lib/model/format';
@@ -47,14 +46,13 @@ export async function checkNoSlotsStranded(
   // At the same address, whatever was there before is either this database or gone.
   if (pipelines.length === 0 || formatAddress(target.connection) === formatAddress(source.address)) return [];
   const connection = unsealConnection(store, source);
-  const present = await meetServer(connection, 'source').catch(() => undefined);
   // The stored identity is for when the stored password no longer lets us ask.
-  const before = postgresDatabase(connection, (present ?? source).identity);
-  // A copy of the server may have copies of the slots, and the originals then stay all the same. After a switchover
-  // that does no harm: the old primary is a standby, whose slots follow those of the new one.
-  const isAlike = present?.isStandby
-    ? isDeepStrictEqual(present.identity, target.identity)
-    : await mayBeSameDatabase(before, postgresDatabase(target.connection, target.identity));
+  const present = await meetServer(connection, 'source').catch(() => source);
+  // A clone may have copies of the slots, and the originals would stay behind all the same.
+  const isAlike = await mayBeSameDatabase(
+    postgresDatabase(connection, present.identity),
+    postgresDatabase(target.connection, target.identity),
+  );
   const absent = pipelines.filter(({ id }) => !isAlike || !hasSlotOf(id, target.slotNames));
   if (absent.length === 0) return [];
   const { reading, error } = await readLiveNow(store, source);
@@ -78,7 +76,7 @@ export async function findLeftoversAt(store: Store, target: Target): Promise<str
   const found: string[] = [];
   for (const leftover of await selectLeftoverSlots(store.db)) {
     const isSameAddress = formatAddress(target.connection) === formatAddress(leftover.address);
-    if (!isSameAddress && !hasSlotOf(leftover.pipelineId, target.slotNames)) continue;
+    if (!isSameAddress && (target.isStandby || !hasSlotOf(leftover.pipelineId, target.slotNames))) continue;
     const kept = unsealConnection(store, leftover);
     const likeness = await compareServers(postgresDatabase(target.connection, null), postgresDatabase(kept, null));
     if (likeness === 'different') continue;

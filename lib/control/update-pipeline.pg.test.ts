@@ -44,7 +44,7 @@ test('a password rotated on either side is tested, and the pipeline reconnects w
   expect(await rowVersion()).toBe(before);
 });
 
-test('a blank password is the stored one only for the same host and port', async () => {
+test('a blank password is the stored one only for the same host, port and user', async () => {
   const [installation, { from, to }] = [await TestInstallation.open(), await newShop()];
   const { store } = installation;
   const { id, sourceId } = await installation.addPipeline({ from, to });
@@ -58,6 +58,7 @@ test('a blank password is the stored one only for the same host and port', async
   const refused = { status: 422, body: { code: expect.stringContaining('password') } };
   await expect(updateSource(store, sourceId, fields(from, { host: 'localhost' }))).rejects.toMatchObject(refused);
   await expect(testConnection(store, { side: 'source', sourceId, ...fields(to) })).rejects.toMatchObject(refused);
+  await expect(updateSource(store, sourceId, fields(await from.newRole('superuser')))).rejects.toMatchObject(refused);
   await expect(updateSource(store, sourceId, { connectionString: to.url })).rejects.toThrow(/same database/);
 });
 

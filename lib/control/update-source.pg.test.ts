@@ -1,10 +1,15 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { selectLeftoverSlots } from '@/lib/store/leftovers';
+import { removePipeline, selectLeftoverSlots } from '@/lib/store/leftovers';
+import { cleanUpAfter } from '@/lib/runner/clean-up';
+import { findPipeline } from '@/lib/store/pipelines';
+import { findSource } from '@/lib/store/sources';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { startStandby } from '@/lib/testing/standby-server';
 import { newShop, slotsOf, TestInstallation } from '@/lib/testing/test-installation';
+import { createSource } from './create-source';
 import { deletePipeline } from './delete-pipeline';
+import { deleteSource } from './delete-source';
 import { closeLiveReadings } from './live-readings';
 import { updateSource } from './update-source';
 
@@ -65,4 +70,25 @@ test("a deleted pipeline's slots are dropped on their own server, wherever the s
   await server.start();
   await eventually(async () => expect(await selectLeftoverSlots(store.db)).toEqual([]));
   expect(await slotsOf(shop.from)).toEqual([]);
+});
+
+test('and when their database is connected again, under another name and with a new password', async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
+  const { store } = installation;
+  const from = await shop.from.newRole('superuser');
+  const { id, sourceId, slot } = await installation.addPipeline({ ...shop, from });
+  await shop.from.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [slot.name]);
+  await removePipeline(store.db, await findPipeline(store.db, id), await findSource(store.db, sourceId), [slot.name]);
+  await deleteSource(store, sourceId);
+  await createSource(store, { name: 'Only watched', connectionString: (await shop.from.newRole()).url });
+  await createSource(store, { name: 'Another', connectionString: (await newShop()).to.url });
+  expect(await selectLeftoverSlots(store.db)).toMatchObject([{ sourceId }]);
+
+  await shop.from.query(`alter role ${from.settings.user} password 'rotated'`);
+  await cleanUpAfter(store, id);
+  expect(await slotsOf(shop.from)).toEqual([slot.name]);
+  await createSource(store, { name: 'Again', ...fields(from, { host: 'localhost', password: 'rotated' }) });
+  await cleanUpAfter(store, id);
+  expect(await slotsOf(shop.from)).toEqual([]);
+  expect(await selectLeftoverSlots(store.db)).toEqual([]);
 });
