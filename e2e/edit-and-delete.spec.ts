@@ -82,6 +82,17 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     expect(await destinationAdmin.value('select count(*)::int from refunds')).toBe(0);
   });
 
+  await test.step('so does a table that is published later, and finds one in its way', async () => {
+    await destinationAdmin.query('create table late as select -1 as id');
+    await sourceAdmin.query('create table late (id int primary key); alter publication wider add table late');
+    await expect(tableState(page, 'late')).toHaveText('Error');
+    await open(page, `${pipeline.path}/edit`);
+    await page.getByRole('checkbox', { name: 'Replace the existing tables' }).check();
+    await button(page, 'Apply and restart pipeline').click();
+    await expect(tableState(page, 'late')).toHaveText('Live');
+    expect(await destinationAdmin.value('select count(*)::int from late')).toBe(0);
+  });
+
   await test.step('a source in use cannot be deleted', async () => {
     await page.getByRole('link', { name: 'Sources' }).click();
     await expect(page.getByRole('table', { name: 'Sources' })).toBeVisible();

@@ -52,6 +52,7 @@ test('by keyboard, from the empty page to a live pipeline that is stopped, falls
     await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();
     await press(button(page, 'Continue'));
     await expect(field(page, 'Pipeline name')).toHaveValue(`Shop to ${destination.name}`);
+    await expect(page.getByRole('list', { name: 'Column lists and row filters' })).toContainText('where (id > 0)');
     await expect(page.getByText(/At least 1\sGB/)).toBeVisible();
     await press(button(page, 'Create and start pipeline'));
   });
@@ -130,7 +131,10 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     await button(dialog, 'Review SQL').click();
     await button(dialog, 'It has been run').click();
     await expect(dialog.getByRole('alert')).toContainText('no publication named tailrace yet');
-    await source.query(await dialog.locator('pre').innerText());
+    await source.query((await dialog.locator('pre').innerText()).replace('"orders"', '"orders" (id)'));
+    await button(dialog, 'It has been run').click();
+    await expect(dialog.getByRole('alert')).toContainText(/not the one that you reviewed.*Only the columns id/s);
+    await source.query(await dialog.getByRole('alert').locator('pre').innerText());
     await button(dialog, 'It has been run').click();
     await expect(page.getByRole('radio', { name: 'tailrace' })).toBeChecked();
     await choose(page, 'Initial sync', 'Selected tables only');
