@@ -37,7 +37,7 @@ export function destinationAdmin(settings: DestinationSettings): DestinationAdmi
 export function destinationOpener(settings: DestinationSettings): OpenDestination {
   switch (settings.type) {
     case 'postgres':
-      return (assignment, signal) => openPostgresDestination(settings, assignment, signal);
+      return (assignment, signal, note) => openPostgresDestination(settings, assignment, signal, note);
     case 'clickhouse':
       return (assignment, signal) => openClickhouseDestination(settings, assignment, signal);
     case 'duckdb':

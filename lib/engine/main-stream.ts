@@ -59,14 +59,7 @@ export class MainStream {
 
   /** Call for the position from which `stream` feeds a table, as that is after any ATTACH or DETACH that its rows show. */
   renewIfStale(stream: ChangeStream, atLsn: Lsn): void {
-    if (!this.session.catalog.hasStaleRouting || atLsn <= this.checkpoint) return;
-    const renew = async (): Promise<void> => {
-      await stream.storePosition();
-      this.renewed = stream;
-      stream.close();
-    };
-    // A stream that ends first is opened again anyway, and one whose write failed says so itself.
-    stream.hold(atLsn, renew).catch(() => undefined);
+    if (this.session.catalog.hasStaleRouting && atLsn > this.checkpoint) this.renewAt(stream, atLsn);
   }
 
   /** Ends when the stream is closed from a hold, or with a failure that no single table is to blame for. */
@@ -87,12 +80,13 @@ export class MainStream {
       }
       for (const atLsn of new Set(stream.routes.entries.map(({ fromLsn }) => fromLsn)))
         this.renewIfStale(stream, atLsn);
+      if (stream.isUnconverted) this.renewAt(stream, session.source.unconvertedBeforeLsn);
       this.current = stream;
       this.events.emit('open');
       const trouble = await stream
         .run()
         .catch((error: unknown) => {
-          if (!(error instanceof TableTrouble) || session.signal.aborted) throw error;
+          if (!(error instanceof TableTrouble || error instanceof TryAgain) || session.signal.aborted) throw error;
           return error;
         })
         .finally(() => {
@@ -100,9 +94,19 @@ export class MainStream {
           this.checkpoint = stream.storedLsn;
           this.readLsn = stream.position;
         });
-      if (trouble) await this.leaveOut(trouble);
-      else if (this.renewed !== stream) return;
+      if (trouble instanceof TableTrouble) await this.leaveOut(trouble);
+      else if (!trouble && this.renewed !== stream) return;
     }
+  }
+
+  private renewAt(stream: ChangeStream, atLsn: Lsn): void {
+    const renew = async (): Promise<void> => {
+      await stream.storePosition();
+      this.renewed = stream;
+      stream.close();
+    };
+    // A stream that ends first is opened again anyway, and one whose write failed says so itself.
+    stream.hold(atLsn, renew).catch(() => undefined);
   }
 
   private async leaveOut({ table, cause }: TableTrouble): Promise<void> {

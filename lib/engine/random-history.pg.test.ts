@@ -12,6 +12,19 @@ const ACCEPT = `do $$ declare one record; begin
     execute format('alter table %s drop constraint rejects', one.name);
   end loop; end $$`;
 
+/** A column, an index and a harmless trigger of a user's own. */
+const adorn = (
+  name,
+) => `set lock_timeout = '1s'; alter table ${name} add mine int default 7; create index on ${name} (mine);
+  create or replace function noop() returns trigger language plpgsql as 'begin return null; end';
+  create trigger noop after insert or update or delete on ${name} for each row execute function noop();
+  alter table ${name} enable always trigger noop`;
+const ADORNED = `select count(*)::int from pg_attribute join pg_index on indrelid = attrelid and attnum = indkey[0] where attname = 'mine'`;
+const damage = (
+  name,
+) => `set lock_timeout = '1s'; delete from ${name} where id % 3 = 0; update ${name} set n = -1 where id % 3 = 1;
+  insert into ${name} (id) values (-1000) on conflict do nothing`;
+
 async function settle(pipeline) {
   await pipeline.dieAt('');
   await pipeline.pause();
@@ -29,7 +42,8 @@ async function settle(pipeline) {
 }
 
 async function setUp(sql, context) {
-  const pipeline = await newPipeline(sql, { context });
+  const pipeline = await newPipeline(sql, { context, ownColumns: ['mine'] });
+  let adorned = 0;
   const faults = {
     ...commonFaults(pipeline),
     cut: (name) => (name < 'm' ? pipeline.source : pipeline.destination).query(CUT),
@@ -40,19 +54,33 @@ async function setUp(sql, context) {
         .query(`set lock_timeout = '1s'; alter table ${name} add constraint rejects check (false) not valid`)
         .catch(() => undefined),
     accept: () => pipeline.destination.query(ACCEPT).catch(() => undefined),
+    adorn: (name) =>
+      pipeline.destination.query(adorn(name)).then(
+        () => adorned++,
+        () => undefined,
+      ),
+    async damage(name) {
+      // Only once it is settled is the destination's table of that name sure to be the one that is restarted.
+      await settle(pipeline);
+      await pipeline.destination.query(damage(name)).catch(() => undefined);
+      await pipeline.restartTable(name);
+    },
     settle: () => settle(pipeline),
   };
   async function check() {
     await settle(pipeline);
     await eventually(async () => expect(await pipeline.slots()).toHaveLength(1));
-    expect(pipeline.events.filter(({ code }) => code === 'internal_error')).toEqual([]);
+    expect(pipeline.events.filter(({ code }) => ['internal_error', 'destination_trigger'].includes(code))).toEqual([]);
+    expect(await pipeline.destination.value(ADORNED)).toBe(adorned);
   }
   return { pipeline, faults, check };
 }
 
 test('a random history leaves both sides equal', HISTORY_TEST_OPTIONS, () =>
   playRandomHistories({
-    faults: 'kill stop start start failpoint cut pause resume restart reject accept settle dawdle'.split(' '),
+    faults: 'kill stop start start failpoint cut pause resume restart reject accept adorn damage settle dawdle'.split(
+      ' ',
+    ),
     failpoints: FAILPOINTS,
     stepsPerFault: 5,
     setUp,

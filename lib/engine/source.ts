@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
+import type { Lsn } from '@/lib/model/lsn';
 import { withConnection } from '@/lib/postgres/connection';
 import { SharedConnection } from '@/lib/postgres/shared-connection';
 import { connectWatched, type WatchedConnection } from '@/lib/postgres/silence-watch';
@@ -31,6 +32,11 @@ export async function endOwnBackends(assignment: Assignment): Promise<void> {
 export class Source {
   /** For short queries. Its lock timeout keeps one table's DDL from holding up the rest. */
   readonly control = new SharedConnection(async () => (await this.connect({ lock_timeout: '2s' })).client);
+  /**
+   * A WAL sender converts every published row to the client's encoding, and fails for good at one that it cannot. So a
+   * stream that starts before this position takes text as it is stored, and has each row converted on its own.
+   */
+  unconvertedBeforeLsn: Lsn = 0n;
 
   constructor(
     private readonly assignment: Assignment,
@@ -41,12 +47,16 @@ export class Source {
     return connectWatched(this.assignment.source, { applicationName: readerName(this.assignment), session, signal });
   }
 
-  connectForReplication(signal = this.signal): Promise<WatchedConnection> {
+  connectForReplication(signal = this.signal, { isUnconverted = false } = {}): Promise<WatchedConnection> {
     return connectWatched(this.assignment.source, {
       applicationName: readerName(this.assignment),
       replication: true,
       // Whatever the server's own settings: well above the feed's interval, and not deaf to warnings of skipped rows.
-      session: { wal_sender_timeout: '30s', client_min_messages: 'warning' },
+      session: {
+        wal_sender_timeout: '30s',
+        client_min_messages: 'warning',
+        client_encoding: isUnconverted ? 'SQL_ASCII' : 'UTF8',
+      },
       signal,
     });
   }

@@ -17,6 +17,8 @@ export interface ColumnShape {
   typeParts: string[];
   /** The transactions behind the last two of those parts that were added or altered after their type was made. */
   typeRevisions?: number[];
+  /** The decimals of the `money` that it is or contains, where the source has other than two. `type` is then `numeric`. */
+  moneyScale?: number;
   /** A plain enum, or a domain over one. */
   isEnum: boolean;
   /** The `xmin` of its `pg_attribute` row. */
@@ -87,6 +89,6 @@ export function isKeyPerPartition({ leaves, key, insertsMayCollide }: TableShape
 }
 
 /** For a column that `isEnum`. */
-export function enumLabels({ typeParts }: ColumnShape): string[] {
+export function enumLabels({ typeParts }: Pick<ColumnShape, 'typeParts'>): string[] {
   return typeParts.map((part) => part.replace(/^label \d+ /, ''));
 }

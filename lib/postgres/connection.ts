@@ -2,6 +2,7 @@ import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { checksCertificate, type ConnectionSettings } from '@/lib/model/connection';
 import { ChannelBinding } from './channel-binding';
+import { restoreUnusualMoneyLocale } from './money';
 import { announcedPid, SharedSessionError, shareSessions } from './pooler';
 import { SQLSTATE } from './sqlstate';
 
@@ -106,13 +107,15 @@ async function open(settings: ConnectionSettings, options: ConnectOptions, tls: 
   const pin = sessionSql({ ...PINNED_SETTINGS, ...options.session });
   try {
     // Under transaction pooling our settings would stay behind, in sessions that the application uses next.
-    const direct = await client.query(`${pin} and pg_catalog.pg_backend_pid() = ${announcedPid(client)}`);
-    if (direct.rowCount) return client;
-    if (!options.replication) {
-      const other = await dial(settings, options, tls);
-      if (await shareSessions(client, other).finally(() => closeConnection(other))) throw new SharedSessionError();
+    let { rows } = await client.query<Pinned>(`${pin} and pg_catalog.pg_backend_pid() = ${announcedPid(client)}`);
+    if (rows.length === 0) {
+      if (!options.replication) {
+        const other = await dial(settings, options, tls);
+        if (await shareSessions(client, other).finally(() => closeConnection(other))) throw new SharedSessionError();
+      }
+      ({ rows } = await client.query<Pinned>(pin));
     }
-    await client.query(pin);
+    await restoreUnusualMoneyLocale(client, rows.find(({ name }) => name === 'lc_monetary')?.was ?? 'C');
     return client;
   } catch (error) {
     cutConnection(client);
@@ -120,10 +123,16 @@ async function open(settings: ConnectionSettings, options: ConnectOptions, tls: 
   }
 }
 
+interface Pinned {
+  name: string;
+  was: string;
+}
+
 /** Skips the settings that this server's version lacks. */
 function sessionSql(session: Record<string, string>): string {
   const rows = Object.entries(session).map(([name, value]) => `('${name}', ${pg.escapeLiteral(value)})`);
-  return `select pg_catalog.set_config(name, value, false) from (values ${rows.join(', ')}) wanted (name, value)
+  return `select name, pg_catalog.current_setting(name) as was, pg_catalog.set_config(name, value, false)
+          from (values ${rows.join(', ')}) wanted (name, value)
           where pg_catalog.current_setting(name, true) is not null`;
 }
 

@@ -40,6 +40,12 @@ const POOLER_REFUSED: Advice = {
   hint: `${POOLER_HINT} Check the user, password and database too.`,
 };
 
+const UNCONVERTIBLE: Advice = {
+  kind: 'rejected',
+  problem: 'met text that cannot be converted between its encoding and UTF-8',
+  hint: 'Mend that value on the source. If it is the destination that lacks the character, use a database there whose encoding is UTF8.',
+};
+
 /** By Node's error code, SQLSTATE or SQLSTATE class. */
 const ADVICE: Record<string, Advice> = {
   ECONNREFUSED: unreachable(
@@ -116,6 +122,8 @@ const ADVICE: Record<string, Advice> = {
     problem: 'rejected a row',
     hint: 'Drop or relax the constraint, or remove the row that conflicts.',
   },
+  '22021': UNCONVERTIBLE,
+  '22P05': UNCONVERTIBLE,
   '22': {
     kind: 'rejected',
     problem: 'could not accept a value',

@@ -1,7 +1,7 @@
 import type { TableName } from '@/lib/model/table-name';
-import { keyColumns, type TableShape } from '@/lib/model/table-shape';
+import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
 import { MOST_EXAMPLES, type Comparison, type RowDifference } from '@/lib/model/verdict';
-import { quoteNames, quoteTable } from './identifiers';
+import { quoteTable } from './identifiers';
 import { pageRanges } from './page-ranges';
 
 // Rows fall into ranges by a hash of their key, not by its order, which differs with the collation and the type.
@@ -28,6 +28,8 @@ export interface DigestedTable {
   shape: TableShape;
   /** Whether this is the source, whose unpublished rows do not count. */
   isSource: boolean;
+  /** SQL for a column's value, in a form that prints alike on both sides. */
+  valueOf: (column: ColumnShape) => string;
   /** Zero to read it in one step. */
   pages: number;
   onProgress?: (fraction: number) => void;
@@ -36,9 +38,8 @@ export interface DigestedTable {
 const hashOf = (text: string): string => `('x' || left(md5(convert_to(${text}, 'UTF8')), 15))::bit(60)::int8`;
 
 /** Hashes each row's text inside Postgres, so that equal tables cost no transfer of rows. */
-export function rowDigests({ query, table, shape, isSource, pages, onProgress }: DigestedTable): RowDigests {
-  const textOf = (columns: TableShape['columns']): string =>
-    `row(${quoteNames(columns.map(({ name }) => name))})::text`;
+export function rowDigests({ query, table, shape, isSource, valueOf, pages, onProgress }: DigestedTable): RowDigests {
+  const textOf = (columns: ColumnShape[]): string => `row(${columns.map(valueOf).join(', ')})::text`;
   const key = textOf(shape.key.length > 0 ? keyColumns(shape) : shape.columns);
   const hashed = (condition?: string): string => {
     const conditions = [isSource ? shape.rowFilter : null, condition].flatMap((one) => (one ? [`(${one})`] : []));

@@ -2,7 +2,10 @@
 export const SQLSTATE = {
   protocolViolation: '08P01',
   divisionByZero: '22012',
+  characterNotInRepertoire: '22021',
+  untranslatableCharacter: '22P05',
   uniqueViolation: '23505',
+  exclusionViolation: '23P01',
   inFailedSqlTransaction: '25P02',
   invalidSqlStatementName: '26000',
   invalidAuthorizationSpecification: '28000',

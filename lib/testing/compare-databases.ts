@@ -29,7 +29,7 @@ export async function readRows(client: pg.Pool, from: string, columns: string[])
 export async function expectSameRows(
   source: TestDatabase,
   destination: TestDatabase,
-  { publication = 'p', schemaPrefix = '', except = [] as string[] } = {},
+  { publication = 'p', schemaPrefix = '', except = [] as string[], ownColumns = [] as string[] } = {},
 ): Promise<void> {
   const [from, to] = [source.reader, destination.reader];
   const { rows: tables } = await from.query(PUBLISHED, [publication]);
@@ -40,7 +40,7 @@ export async function expectSameRows(
       [target],
     );
     expect(
-      present.rows.map(({ attname }) => attname),
+      present.rows.map(({ attname }) => attname).filter((column) => !ownColumns.includes(column)),
       `the columns of ${name}`,
     ).toEqual(columns);
     const published = `${root ? '' : 'only'} ${quote(schema)}.${quote(name)} ${filter ? `where ${filter}` : ''}`;

@@ -1,12 +1,16 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { expect, inject, onTestFinished, type TestContext } from 'vitest';
+import { destinationAdmin } from '@/lib/destinations/registry';
 import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
 import type { DestinationSettings } from '@/lib/model/destination';
 import { DEFAULT_SETTINGS, type Settings } from '@/lib/model/settings';
 import { slotPrefix } from '@/lib/model/slot-names';
 import type { TableVerdict } from '@/lib/model/verdict';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { connect } from '@/lib/postgres/connection';
 import { expectSameRows } from './compare-databases';
 import { eventually } from './eventually';
 import { newDestinationDatabase, newSourceDatabase, postgresMajor } from './shared-servers';
@@ -19,6 +23,8 @@ export interface TestPipelineOptions {
   settings?: Partial<Settings>;
   assignment?: Partial<Assignment>;
   schemaPrefix?: string;
+  /** Columns that the test adds at the destination, which comparing leaves out. */
+  ownColumns?: string[];
   /** How the engine reaches the destination, where that differs from how the test does. */
   destinationConnection?: TestDatabase['settings'];
 }
@@ -142,6 +148,20 @@ export class TestPipeline {
     this.start();
   }
 
+  /** What preflight would find at the destination. */
+  async inspect(): Promise<DestinationInspection> {
+    const client = await connect(this.source.settings, { applicationName: 'test' });
+    const published = await readPublication(client, this.assignment.publication).finally(() => client.end());
+    return destinationAdmin(this.destinationSettings).inspect(published!.tables);
+  }
+
+  /** Agrees, from the next start on, to have the rows replaced of the tables that now have these names. */
+  async consentTo(...names: string[]): Promise<void> {
+    this.assignment.replaceableTables = (await this.inspect()).existing
+      .filter(({ table }) => names.includes(table.name))
+      .map(({ table, occupantId }) => ({ ...table, occupantId }));
+  }
+
   slots(): Promise<string[]> {
     return this.source.value(
       'select array(select slot_name::text from pg_replication_slots where starts_with(slot_name, $1))',
@@ -197,8 +217,8 @@ export class TestPipeline {
 
   protected expectSameRows(except: string[]): Promise<void> {
     const { publication } = this.assignment;
-    const { schemaPrefix } = this.options;
-    return expectSameRows(this.source, this.destination, { publication, except, schemaPrefix });
+    const { schemaPrefix, ownColumns } = this.options;
+    return expectSameRows(this.source, this.destination, { publication, except, schemaPrefix, ownColumns });
   }
 
   private get wishes() {

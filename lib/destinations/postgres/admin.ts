@@ -1,18 +1,23 @@
 import type pg from 'pg';
-import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type {
+  DestinationAdmin,
+  DestinationInspection,
+  DestinationProblem,
+} from '@/lib/engine/contract/destination-admin';
 import { BOOKKEEPING_SCHEMA, type PostgresSettings } from '@/lib/model/destination';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/table-name';
+import type { TableShape } from '@/lib/model/table-shape';
 import { withConnection } from '@/lib/postgres/connection';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { hasBookkeeping } from './bookkeeping-schema';
 import { asDestination } from './errors';
+import { asArrays, inspectExistingTables } from './existing-tables';
 import { destinationName, MAX_NAME_BYTES } from './names';
+import { IDLE_CLAIMS } from './ownership';
 import { dropStagingTables, endOtherWriters } from './take-over';
 
 const TIMEOUT_MS = 20_000;
-
-type Problem = DestinationInspection['problems'][number];
 
 interface DatabaseFacts {
   systemIdentifier: string;
@@ -32,11 +37,15 @@ const FACTS_SQL = `
      from pg_class c join pg_namespace n on n.oid = c.relnamespace, unnest(array['select', 'insert', 'update', 'delete']) privilege
      where n.nspname = '${BOOKKEEPING_SCHEMA}' and c.relkind = 'r') as "mayKeepBooks"`;
 
-function notWritable(message: string, fix: string, sql?: string): Problem {
+function notWritable(message: string, fix: string, sql?: string): DestinationProblem {
   return { code: 'destination_not_writable', message, fix, sql };
 }
 
-async function findRightsProblems(client: pg.Client, facts: DatabaseFacts, schemas: string[]): Promise<Problem[]> {
+async function findRightsProblems(
+  client: pg.Client,
+  facts: DatabaseFacts,
+  schemas: string[],
+): Promise<DestinationProblem[]> {
   if (facts.readOnly) {
     return [
       notWritable('The destination is read-only.', 'Connect to the primary, and check default_transaction_read_only.'),
@@ -70,7 +79,7 @@ async function findRightsProblems(client: pg.Client, facts: DatabaseFacts, schem
   return problems;
 }
 
-function findNameProblems(schemas: string[]): Problem[] {
+function findNameProblems(schemas: string[]): DestinationProblem[] {
   return schemas
     .filter((name) => Buffer.byteLength(name) > MAX_NAME_BYTES || name.startsWith('pg_') || name === BOOKKEEPING_SCHEMA)
     .map((name) => ({
@@ -80,44 +89,7 @@ function findNameProblems(schemas: string[]): Problem[] {
     }));
 }
 
-interface ExistingRow {
-  ordinal: number;
-  occupantId: string;
-  ownerPipelineId: string | null;
-  isIdle: boolean;
-  isDropped: boolean;
-  replaceable: boolean;
-}
-
-const IDLE_CLAIMS = `
-  select pipeline_id, schema_name, table_name from _tailrace.owned_tables
-  except select p.id, p.schema_prefix || (r.record #>> '{shape,schema}'), r.record #>> '{shape,name}'
-  from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id
-  where r.record #>> '{place,kind}' in ('main', 'slot')`;
-
-const asArrays = (tables: TableName[]): string[][] => [
-  tables.map(({ schema }) => schema),
-  tables.map(({ name }) => name),
-];
-
-async function findExisting(client: pg.Client, targets: TableName[], readsClaims: boolean): Promise<ExistingRow[]> {
-  const claims = readsClaims
-    ? `(select *, (pipeline_id, schema_name, table_name) in (${IDLE_CLAIMS}) as is_idle from _tailrace.owned_tables)`
-    : `(select '' as schema_name, '' as table_name, '' as pipeline_id, false as is_idle where false)`;
-  const { rows } = await client.query<ExistingRow>(
-    `select ordinal::int, coalesce(c.oid::text, '') as "occupantId", o.pipeline_id as "ownerPipelineId", o.is_idle is true as "isIdle", c.oid is null as "isDropped",
-            c.oid is null or c.relkind = 'r' and pg_has_role(c.relowner, 'usage') as replaceable
-     from unnest($1::text[], $2::text[]) with ordinality wanted (schema, name, ordinal)
-     left join pg_namespace n on n.nspname = wanted.schema
-     left join pg_class c on c.relnamespace = n.oid and c.relname = wanted.name
-     left join ${claims} o on o.schema_name = wanted.schema and o.table_name = wanted.name
-     where c.oid is not null or o.pipeline_id is not null order by ordinal`,
-    asArrays(targets),
-  );
-  return rows;
-}
-
-async function inspect(client: pg.Client, schemaPrefix: string, tables: TableName[]): Promise<DestinationInspection> {
+async function inspect(client: pg.Client, schemaPrefix: string, tables: TableShape[]): Promise<DestinationInspection> {
   const facts = onlyRow(await client.query<DatabaseFacts>(FACTS_SQL));
   const keepsBooks = await hasBookkeeping(client);
   const targets = tables.map((table) => destinationName(schemaPrefix, table));
@@ -126,20 +98,13 @@ async function inspect(client: pg.Client, schemaPrefix: string, tables: TableNam
     ...findNameProblems(schemas),
     ...(await findRightsProblems(client, facts, keepsBooks ? schemas : [...schemas, BOOKKEEPING_SCHEMA])),
   ];
-  const existing: DestinationInspection['existing'] = [];
-  const found = await findExisting(client, targets, keepsBooks && facts.mayKeepBooks);
-  for (const { ordinal, replaceable, ...claim } of found) {
-    const { schema, name } = tables[ordinal - 1] as TableName;
-    const target = destinationName(schemaPrefix, { schema, name });
-    existing.push({ table: { schema, name }, destinationName: target, ...claim });
-    if (replaceable) continue;
-    problems.push({
-      code: 'destination_table_not_replaceable',
-      message: `The destination's ${tableLabel(target)} is not a plain table that the role ${quoteName(facts.role)} owns.`,
-      fix: 'Make that role its owner, rename it, or give the pipeline a schema prefix.',
-    });
-  }
-  return { identity: { systemIdentifier: facts.systemIdentifier, database: facts.database }, problems, existing };
+  const found = await inspectExistingTables(client, tables, {
+    schemaPrefix,
+    role: facts.role,
+    readsClaims: keepsBooks && facts.mayKeepBooks,
+  });
+  const identity = { systemIdentifier: facts.systemIdentifier, database: facts.database };
+  return { ...found, identity, problems: [...problems, ...found.problems] };
 }
 
 async function forget(client: pg.Client, pipelineId: string): Promise<void> {

@@ -1,24 +1,32 @@
 import type pg from 'pg';
-import { SchemaChanged } from '@/lib/engine/contract/destination';
+import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/destination';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
-import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { alterColumns, readColumnPlan } from './alter-columns';
 import { ensureSchema } from './bookkeeping-schema';
-import { declareColumns, readStoredColumns } from './column-types';
-import type { WriterContext } from './load-table';
+import { declareColumns } from './column-types';
+import { columnIsGone } from './errors';
 import { destinationName, stagingPrefix } from './names';
 import { claimTable, confirmClaim, readOccupant, releaseClaim } from './ownership';
+import { claimedAfter } from './plan-columns';
+import type { WriterContext } from './writer-context';
 
-async function renameTable(client: pg.Client, from: TableName, to: TableName, spareName: string): Promise<void> {
-  if ((await readOccupant(client, to)).kind !== null) {
-    throw new SchemaChanged(`It was renamed to ${tableLabel(to)}, a name that is in use at the destination.`);
-  }
-  await ensureSchema(client, to.schema);
+/** The caller has to claim the table under its new name. */
+export async function renameTable(
+  client: pg.Client,
+  context: WriterContext,
+  from: TableName,
+  to: TableShape,
+): Promise<void> {
+  const target = destinationName(context.schemaPrefix, to);
+  const spareName = `${stagingPrefix(context.assignment.pipelineId)}r${to.oid.toString()}`;
+  await ensureSchema(client, target.schema);
   // By way of a spare name, since either schema may have another table with the name in between.
   await client.query(
     `alter table ${quoteTable(from)} rename to ${quoteName(spareName)};
-     alter table ${quoteTable({ schema: from.schema, name: spareName })} set schema ${quoteName(to.schema)};
-     alter table ${quoteTable({ schema: to.schema, name: spareName })} rename to ${quoteName(to.name)}`,
+     alter table ${quoteTable({ schema: from.schema, name: spareName })} set schema ${quoteName(target.schema)};
+     alter table ${quoteTable({ schema: target.schema, name: spareName })} rename to ${quoteName(target.name)}`,
   );
   await releaseClaim(client, from);
 }
@@ -29,30 +37,34 @@ export async function alterTable(
   from: TableShape,
   to: TableShape,
 ): Promise<void> {
-  const { pipelineId } = context.assignment;
   const [oldTarget, target] = [destinationName(context.schemaPrefix, from), destinationName(context.schemaPrefix, to)];
-  await confirmClaim(client, oldTarget);
+  const { oid, claimed } = await confirmClaim(client, oldTarget);
+  const wanted = await declareColumns(client, to.columns);
+  const plan = await readColumnPlan(
+    client,
+    { ...oldTarget, oid },
+    { wanted, previous: from.columns, claimed, isCopy: false },
+  );
+  for (const was of from.columns) {
+    const is = to.columns.find(({ attnum }) => attnum === was.attnum);
+    const pair = plan.pairs.find(({ stored }) => stored.name === was.name);
+    if (is && !pair) throw columnIsGone(was.name);
+    if (pair?.isRetyped && was.typeOid === is?.typeOid && was.typeModifier === is.typeModifier)
+      throw new CopyNeeded(`Its column "${was.name}" was given a narrower type at the destination.`);
+  }
   if (!isSameTable(from, to)) {
-    await renameTable(client, oldTarget, target, `${stagingPrefix(pipelineId)}r${to.oid.toString()}`);
+    if ((await readOccupant(client, target)).kind !== null)
+      throw new SchemaChanged(`It was renamed to ${tableLabel(target)}, a name that is in use at the destination.`);
+    await renameTable(client, context, oldTarget, to);
   }
-
-  const stored = await readStoredColumns(client, target);
-  const actions = from.columns
-    .filter(({ attnum }) => !to.columns.some((column) => column.attnum === attnum))
-    .map(({ name }) => `drop column if exists ${quoteName(name)}`);
-  for (const column of await declareColumns(client, to.columns)) {
-    const old = from.columns.find(({ attnum }) => attnum === column.attnum);
-    const name = quoteName(column.name);
-    if (!old) {
-      const filled = column.missingValue === null ? '' : `default ${quoteLiteral(column.missingValue)}`;
-      actions.push(`add column ${name} ${column.sql} ${filled}`, `alter column ${name} drop default`);
-      continue;
-    }
-    if (old.name !== column.name) actions.push(`rename column ${quoteName(old.name)} to ${name}`);
-    const retyped = old.typeOid !== column.typeOid || old.typeModifier !== column.typeModifier;
-    // Text holds the wider values already, and leaving it alone spares the views that depend on it.
-    if (retyped && stored.get(old.name)?.sql !== 'text') actions.push(`alter column ${name} type ${column.sql}`);
+  await alterColumns(client, target, plan);
+  for (const { column, isRetyped, isTakenOver } of plan.pairs) {
+    if (isRetyped)
+      await client.query(`alter table ${quoteTable(target)} alter column ${quoteName(column.name)} type ${column.sql}`);
+    if (isTakenOver && column.missingValue !== null)
+      throw new SchemaChanged(
+        `Its new column "${column.name}" has a default, which the destination's column of that name lacks.`,
+      );
   }
-  for (const action of actions) await client.query(`alter table ${quoteTable(target)} ${action}`);
-  await claimTable(client, pipelineId, target, to);
+  await claimTable(client, context.assignment.pipelineId, target, claimedAfter(plan));
 }

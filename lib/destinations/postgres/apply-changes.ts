@@ -1,18 +1,20 @@
 import type pg from 'pg';
 import { CopyNeeded, keyWasShared, type NetChanges } from '@/lib/engine/contract/destination';
-import type { TableName } from '@/lib/model/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import { toBinaryArray, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { encodeTextArrays } from '@/lib/postgres/protocol/text-arrays';
 import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
-import { readStoredColumns } from './column-types';
+import { isMoneyAsNumber } from './column-values';
 import { copyInAtOnce } from './copy-in';
 import { allInTransaction } from './errors';
-import { denseRange, hasUserRules, inKeyOrder } from './key-order';
+import { denseRange, inKeyOrder } from './key-order';
 import { confirmClaim } from './ownership';
 import { binaryTypes, rowStatements, type RowStatements } from './row-statements';
+import { sparingUsersRows } from './side-effects';
+import type { TargetTable } from './target-table';
+import type { Transaction } from './transaction';
 
 /** Below this, setting a COPY up costs more than its faster inserts save. */
 const COPY_FROM_ROWS = 200;
@@ -24,7 +26,7 @@ const RANGE_FROM_ROWS = 200;
 type Ordinals = pg.QueryResult<{ ordinal: number }>;
 
 interface Shortfall {
-  /** How many rows a statement did not write. A user's trigger can skip one that is there. */
+  /** How many rows a statement did not write. */
   count: number;
   /** Those of them that are not there. */
   absent: Tuple[];
@@ -42,49 +44,52 @@ const shortfall = (rows: Tuple[], { rowCount }: Ordinals): Shortfall => ({
  * it first waits, so they run in the order of the calls and share one round trip.
  */
 export class TableApplier {
+  /** Whether a user's unique index, foreign key or trigger may mind how changes are ordered and grouped. */
+  readonly mindsOrder: boolean;
+  private readonly client: pg.Client;
   private readonly columns: number[];
   private readonly key: number[];
+  private readonly statements: RowStatements;
+  private readonly binaryTypes: (BinaryType | undefined)[];
+  /** Whether a column outside the key is one that no UPDATE can set. */
+  private readonly hasInsertOnlyValues: boolean;
+  /** COPY can neither convert a value nor write over a row. */
+  private readonly mayCopy: boolean;
 
-  private constructor(
-    private readonly client: pg.Client,
-    private readonly target: TableName,
+  constructor(
+    private readonly transaction: Transaction,
+    readonly target: TargetTable,
     readonly shape: TableShape,
-    private readonly statements: RowStatements,
-    private readonly binaryTypes: (BinaryType | undefined)[],
     /** Without one, its statements are planned each time instead of being kept. */
     private readonly preparedAs: string | undefined,
-    readonly hasUserRules: boolean,
   ) {
+    this.mindsOrder = target.rules.some(({ fires }) => fires);
+    this.client = transaction.client;
     this.columns = shape.columns.map((_, index) => index);
     this.key = keyIndexes(shape);
-  }
-
-  static async open(
-    client: pg.Client,
-    target: TableName,
-    shape: TableShape,
-    preparedAs?: string,
-  ): Promise<TableApplier> {
-    const oid = await confirmClaim(client, target);
-    const [stored, hasRules] = await allInTransaction([
-      readStoredColumns(client, target),
-      hasUserRules(client, oid),
-    ] as const);
-    const statements = rowStatements(target, oid, shape, stored);
-    return new TableApplier(client, target, shape, statements, binaryTypes(shape, stored), preparedAs, hasRules);
+    this.statements = rowStatements(target, shape);
+    this.binaryTypes = binaryTypes(shape, target.columns);
+    this.hasInsertOnlyValues = shape.columns.some(
+      ({ name, attnum }) => target.columns.get(name)?.isInsertOnly && !shape.key.includes(attnum),
+    );
+    this.mayCopy =
+      !shape.insertsMayCollide &&
+      !shape.columns.some((column) => isMoneyAsNumber(column, target.columns.get(column.name)?.sql ?? ''));
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
   async apply({ keyTakers, truncated, deletes, moves, updates, inserts, mayLackRows }: NetChanges): Promise<Tuple[]> {
     if (keyTakers.length > 0) await this.assertKeysFree(keyTakers);
+    // ON CONFLICT would leave the stored row's identity as it is, while an update notices that it differs.
+    const insertsAsUpdates = this.hasInsertOnlyValues && this.shape.insertsMayCollide;
     const shortfalls = await allInTransaction([
       ...(truncated ? [this.deleteAll()] : []),
       ...(this.key.length > 0
         ? this.inPieces(deletes).map((rows) => this.delete(rows))
-        : [this.deleteEqual(deletes, mayLackRows)]),
+        : [this.deleteEqual(deletes, mayLackRows, inserts.length > 0)]),
       this.move(moves),
-      ...this.inPieces(updates).map((rows) => this.update(rows)),
-      this.insert(inserts),
+      ...this.inPieces(insertsAsUpdates ? updates.concat(inserts) : updates).map((rows) => this.update(rows)),
+      this.insert(insertsAsUpdates ? [] : inserts),
     ]);
     // The prepared statements fall short on a table that has taken the place of ours.
     if (shortfalls.some(({ count }) => count > 0)) await confirmClaim(this.client, this.target);
@@ -103,7 +108,7 @@ export class TableApplier {
 
   private inPieces(rows: Tuple[]): Tuple[][] {
     const [leading] = this.key;
-    if (this.hasUserRules || leading === undefined) return rows.length > 0 ? [rows] : [];
+    if (this.mindsOrder || leading === undefined) return rows.length > 0 ? [rows] : [];
     const ordered = inKeyOrder(rows, leading);
     return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PIECE) }, (_, index) =>
       ordered.slice(index * ROWS_PER_PIECE, (index + 1) * ROWS_PER_PIECE),
@@ -124,6 +129,15 @@ export class TableApplier {
     return result;
   }
 
+  /** Call as a statement is sent, with the most rows that it writes. */
+  private count(rows: number): void {
+    this.transaction.ledger.expect(this.target.oid, rows);
+  }
+
+  private sparing<Result>(send: () => Promise<Result>): Promise<Result> {
+    return sparingUsersRows(this.client, this.target.suspect, send);
+  }
+
   /** For a statement that would not notice if another table had taken the place of ours. */
   private async confirmed(statement: Promise<unknown>): Promise<Shortfall> {
     await allInTransaction([statement, confirmClaim(this.client, this.target)]);
@@ -132,19 +146,26 @@ export class TableApplier {
 
   /** TRUNCATE would wait for every reader, and show one with an older snapshot no rows at all. */
   private deleteAll(): Promise<Shortfall> {
-    return this.confirmed(this.client.query(`delete from ${quoteTable(this.target)}`));
+    const deleted = this.sparing(() => this.client.query(`delete from only ${quoteTable(this.target)}`));
+    this.transaction.ledger.settle(this.target.oid);
+    return this.confirmed(deleted);
   }
 
   private async delete(rows: Tuple[]): Promise<Shortfall> {
+    this.count(rows.length);
     return shortfall(rows, await this.run('delete', encodeTextArrays(rows, this.key)));
   }
 
-  private async deleteEqual(rows: Tuple[], mayLackRows: boolean): Promise<Shortfall> {
+  /** With no key, an update is a delete and an insert, so `mayBeUpdates` says that some of the rows may live on. */
+  private async deleteEqual(rows: Tuple[], mayLackRows: boolean, mayBeUpdates: boolean): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
     if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
-    const missed = shortfall(rows, await this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns)));
-    // The row may be here with other values, and would stay for good.
-    if (missed.count > 0 && !mayLackRows && !this.hasUserRules)
+    this.count(rows.length);
+    const send = (): Promise<Ordinals> => this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns));
+    const missed = shortfall(rows, await (mayBeUpdates ? this.sparing(send) : send()));
+    // The row may be here with other values, and would stay for good. But a user's cascade may have removed it first.
+    const mayBeCascaded = this.target.rules.some(({ fires, kind }) => fires && kind === 'foreign key');
+    if (missed.count > 0 && !mayLackRows && !mayBeCascaded)
       throw new CopyNeeded('A row that was changed or deleted is not in the destination as the source had it.');
     return missed;
   }
@@ -156,26 +177,32 @@ export class TableApplier {
       moves.map(({ old }) => old),
       this.key,
     );
-    const found = await this.run('move', [...encodeTextArrays(rows, this.columns), rows.map(columnKinds), ...oldKeys]);
+    this.count(2 * rows.length);
+    const values = [...encodeTextArrays(rows, this.columns), rows.map(columnKinds), ...oldKeys];
+    const found = await this.sparing(() => this.run('move', values));
     const moved = new Set(found.rows.map(({ ordinal }) => ordinal - 1));
     return { ...shortfall(rows, found), absent: rows.filter((_, index) => !moved.has(index)) };
   }
 
   private async update(rows: Tuple[]): Promise<Shortfall> {
+    this.count(rows.length);
     const values = encodeTextArrays(rows, this.columns);
     const updated = await (rows.some(hasUnchanged)
       ? this.run('updateKeeping', [...values, rows.map(columnKinds)])
       : (this.updateRange(rows, values) ?? this.run('update', values)));
     const { count } = shortfall(rows, updated);
     if (count === 0) return NONE;
-    const missing = await this.run('findMissing', encodeTextArrays(rows, this.key));
-    return { count, absent: missing.rows.flatMap(({ ordinal }) => rows[ordinal - 1] ?? []) };
+    const missing = await (this.hasInsertOnlyValues
+      ? this.run('findNotUpdated', values)
+      : this.run('findMissing', encodeTextArrays(rows, this.key)));
+    const absent = missing.rows.flatMap(({ ordinal }) => rows[ordinal - 1] ?? []);
+    return this.hasInsertOnlyValues ? this.move(absent.map((row) => ({ old: row, row }))) : { count, absent };
   }
 
   /** Undefined where the rows do not suit it. */
   private updateRange(rows: Tuple[], texts: Buffer[]): Promise<Ordinals> | undefined {
     const [keyIndex = -1, ...otherKeys] = this.key;
-    if (rows.length < RANGE_FROM_ROWS || this.hasUserRules || otherKeys.length > 0 || !this.binaryTypes[keyIndex])
+    if (rows.length < RANGE_FROM_ROWS || this.mindsOrder || otherKeys.length > 0 || !this.binaryTypes[keyIndex])
       return undefined;
     const range = denseRange(rows, keyIndex);
     if (!range) return undefined;
@@ -188,7 +215,8 @@ export class TableApplier {
 
   private async insert(rows: Tuple[]): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
-    if (this.columns.length === 0 || (rows.length >= COPY_FROM_ROWS && !this.shape.insertsMayCollide)) {
+    this.count(rows.length);
+    if (this.columns.length === 0 || (rows.length >= COPY_FROM_ROWS && this.mayCopy)) {
       return this.confirmed(copyInAtOnce(this.client, this.statements.copy, encodeCopyText(rows)));
     }
     return shortfall(rows, await this.run('insert', encodeTextArrays(rows, this.columns)));

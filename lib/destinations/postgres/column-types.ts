@@ -1,10 +1,19 @@
 import type pg from 'pg';
-import type { TableName } from '@/lib/model/table-name';
 import type { ColumnShape, PortableType } from '@/lib/model/table-shape';
-import { quoteTable } from '@/lib/postgres/identifiers';
+import { readTypes, typeUseKey, type TypeUse } from '@/lib/postgres/catalog/read-types';
+import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '@/lib/postgres/money';
+import { onlyRow } from '@/lib/postgres/only-row';
+import { canHold } from './can-hold';
+
+/** `money` is a count of the smallest unit, so under a currency with other decimals it would be another amount. */
+async function declareMoney(client: pg.Client, sql: string): Promise<string> {
+  const { scale } = onlyRow(await client.query<{ scale: number }>(`select ${MONEY_SCALE_SQL} as scale`));
+  if (scale === USUAL_MONEY_SCALE) return sql;
+  return sql === 'money' ? `numeric(19,${USUAL_MONEY_SCALE})` : 'text';
+}
 
 async function declare(client: pg.Client, type: PortableType): Promise<string> {
-  if (type.kind === 'builtin') return type.sql;
+  if (type.kind === 'builtin') return type.sql.startsWith('money') ? declareMoney(client, type.sql) : type.sql;
   if (type.kind === 'other') return 'text';
   const { rows } = await client.query<{ sql: string }>(
     `select format_type(t.oid, null) as sql from pg_extension e
@@ -27,7 +36,7 @@ export async function declareColumns(client: pg.Client, columns: ColumnShape[]):
   return declared;
 }
 
-export interface StoredColumn {
+export interface StoredColumn extends TypeUse {
   name: string;
   /** With its modifier. */
   sql: string;
@@ -36,17 +45,49 @@ export interface StoredColumn {
   /** Qualified, since an extension's operators are not on the search path. */
   equals: string;
   isArray: boolean;
+  isGenerated: boolean;
+  /** GENERATED ALWAYS AS IDENTITY, which an INSERT can be made to set and an UPDATE cannot. */
+  isInsertOnly: boolean;
+  /** An INSERT that leaves it out fails. */
+  isRequired: boolean;
 }
 
-export async function readStoredColumns(client: pg.Client, table: TableName): Promise<Map<string, StoredColumn>> {
-  const { rows } = await client.query<StoredColumn>({
+export type StoredColumns = Map<string, StoredColumn>;
+
+/** By the OIDs of the tables. */
+export async function readColumnsOfTables(client: pg.Client, oids: number[]): Promise<Map<number, StoredColumns>> {
+  const { rows } = await client.query<StoredColumn & { relation: number }>({
     name: 'read_stored_columns',
-    text: `select attname as name, format_type(atttypid, atttypmod) as sql, format_type(atttypid, -1) as cast,
+    text: `select attrelid as relation, attname as name, atttypid as "typeOid", atttypmod as "typeModifier",
+             format_type(atttypid, atttypmod) as sql, format_type(atttypid, -1) as cast,
              coalesce((select format('operator(%s.=)', oprnamespace::regnamespace) from pg_operator
                        where oprname = '=' and oprleft = atttypid and oprright = atttypid limit 1), '=') as equals,
-             (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray"
-           from pg_attribute where attrelid = $1::text::regclass and attnum > 0 and not attisdropped`,
-    values: [quoteTable(table)],
+             (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray",
+             attgenerated <> '' as "isGenerated", attidentity = 'a' as "isInsertOnly",
+             attnotnull and not atthasdef and attidentity = '' as "isRequired"
+           from pg_attribute where attrelid = any ($1::oid[]) and attnum > 0 and not attisdropped order by attnum`,
+    values: [oids],
   });
-  return new Map(rows.map((column) => [column.name, column]));
+  const tables = new Map(oids.map((oid): [number, StoredColumns] => [oid, new Map<string, StoredColumn>()]));
+  for (const { relation, ...column } of rows) tables.get(relation)?.set(column.name, column);
+  return tables;
+}
+
+export async function readStoredColumns(client: pg.Client, oid: number): Promise<StoredColumns> {
+  return (await readColumnsOfTables(client, [oid])).get(oid) ?? new Map<string, StoredColumn>();
+}
+
+/** Whether a stored column can take every value of a source column. */
+export type FitTest = (column: ColumnShape, stored: StoredColumn) => boolean;
+
+/** Needs no further look at the catalog, which is so for nearly every column that Tailrace has made. */
+export const plainlyFits: FitTest = ({ type }, { sql, isGenerated }) =>
+  !isGenerated && (sql === 'text' || (type.kind === 'builtin' && type.sql === sql && !sql.startsWith('money')));
+
+export async function readFitTest(client: pg.Client, columns: StoredColumn[]): Promise<FitTest> {
+  const types = await readTypes(client, columns);
+  return (column, stored) => {
+    const facts = types.get(typeUseKey(stored));
+    return !stored.isGenerated && facts !== undefined && canHold(facts, column);
+  };
 }

@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import type { Destination } from '@/lib/engine/contract/destination';
+import type { Destination, NoteTable } from '@/lib/engine/contract/destination';
 import type { PostgresSettings } from '@/lib/model/destination';
 import { formatLsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/table-name';
@@ -13,6 +13,7 @@ import { applicationName } from './names';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
 import { openSnapshot } from './snapshot';
 import { takeOver } from './take-over';
+import { readReplicaMode } from './user-rules';
 import { PostgresWriter } from './writer';
 
 const SESSION = {
@@ -35,6 +36,7 @@ export async function openPostgresDestination(
   { connection, schemaPrefix }: PostgresSettings,
   assignment: Assignment,
   signal: AbortSignal,
+  note: NoteTable,
 ): Promise<Destination> {
   const { pipelineId } = assignment;
   const connect = async (cutBy = signal): Promise<pg.Client> => {
@@ -63,11 +65,21 @@ export async function openPostgresDestination(
       return readStoredState(client, assignment);
     }),
   );
+  const noted = new Set<string>();
+  const noteOnce: NoteTable = (one) => {
+    if (!noted.has(one.text)) note(one);
+    noted.add(one.text);
+  };
 
   return {
     stored,
     openWriter: () =>
-      asDestination(async () => new PostgresWriter(await connect(), { assignment, schemaPrefix, connect })),
+      asDestination(async () => {
+        const client = await connect();
+        // For each writer, so that a table's retry sees a grant that was made to cure it.
+        const replicaMode = await readReplicaMode(client);
+        return new PostgresWriter(client, { assignment, schemaPrefix, replicaMode, connect, note: noteOnce });
+      }),
     reset: ({ stream, tables }) =>
       transaction(async (client) => {
         await client.query('update _tailrace.pipelines set stream = $2, checkpoint = $3 where id = $1', [

@@ -1,4 +1,7 @@
-import { AlreadyFailed, CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
+import pg from 'pg';
+import { AlreadyFailed, CommitRefused, CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
+import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
+import { DiagnosedError } from '@/lib/model/failure';
 import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 
@@ -20,10 +23,36 @@ export async function asDestination<Result>(work: () => Promise<Result>): Promis
   try {
     return await work();
   } catch (error) {
-    if (error instanceof CopyNeeded) throw error;
+    if (error instanceof CopyNeeded || error instanceof CommitRefused) throw error;
     if (errorCode(error) === SQLSTATE.inFailedSqlTransaction)
       throw new AlreadyFailed('An earlier statement had failed.');
     const explained = diagnose(error, 'destination');
     throw concernsWholeServer(error) ? new DestinationDown(explained.details, { cause: error }) : explained;
   }
+}
+
+export const tableIsGone = (): CopyNeeded => new CopyNeeded('It is gone from the destination.');
+
+export const columnIsGone = (name: string): CopyNeeded =>
+  new CopyNeeded(`Its column "${name}" is gone from the destination.`);
+
+/** For statements about a table that was whole when it was last looked at. */
+export function unlessGone<Result>(work: Promise<Result>): Promise<Result> {
+  return work.catch((error: unknown) => {
+    // With a context, the error comes from inside a user's function, and is about that function's own SQL.
+    if (!(error instanceof pg.DatabaseError) || error.where) throw error;
+    if (error.code === SQLSTATE.undefinedTable) throw tableIsGone();
+    throw error.code === SQLSTATE.undefinedColumn
+      ? new CopyNeeded('One of its columns is gone from the destination.')
+      : error;
+  });
+}
+
+export function hintOf({ fix, sql }: DestinationProblem): string {
+  return sql === undefined ? fix : `${fix} The SQL for that: ${sql}`;
+}
+
+/** What preflight would have said, for a table that comes to it later. */
+export function asError(problem: DestinationProblem): DiagnosedError {
+  return new DiagnosedError({ code: problem.code, summary: problem.message, hint: hintOf(problem) });
 }

@@ -1,17 +1,5 @@
-import type pg from 'pg';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey } from '@/lib/postgres/protocol/tuple-key';
-
-/** Whether a user has added a unique index, a foreign key or a trigger, which may mind how changes are ordered and grouped. */
-export async function hasUserRules(client: pg.Client, relationOid: number): Promise<boolean> {
-  const { rowCount } = await client.query({
-    name: 'find_user_rules',
-    text: `select from pg_index where indrelid = $1 and not indisprimary and (indisunique or indisexclusion)
-           union all select from pg_trigger where tgrelid = $1`,
-    values: [relationOid],
-  });
-  return rowCount !== 0;
-}
 
 const onlyAt = (keyIndex: number): boolean[] => Array.from({ length: keyIndex + 1 }, (_, index) => index === keyIndex);
 

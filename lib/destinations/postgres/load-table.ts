@@ -1,167 +1,116 @@
-import { randomBytes } from 'node:crypto';
-import pg from 'pg';
-import type { Assignment } from '@/lib/engine/contract/assignment';
+import type pg from 'pg';
 import type { CopyText } from '@/lib/engine/contract/destination';
 import { isSameTable, type TableName } from '@/lib/model/table-name';
-import { isKeyPerPartition, keyColumns, type TableShape } from '@/lib/model/table-shape';
-import { closeConnection, cutConnection } from '@/lib/postgres/connection';
-import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
-import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
+import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { keysAreShared } from '../shared-keys';
+import { readColumnPlan } from './alter-columns';
+import { renameTable } from './alter-table';
 import { ensureSchema, LOCK_FOR_DDL } from './bookkeeping-schema';
-import { declareColumns, readStoredColumns } from './column-types';
+import { declareColumns, type DeclaredColumn } from './column-types';
+import { fromText } from './column-values';
 import { copyFormatOf } from './copy-format';
-import { copyIn } from './copy-in';
 import { allInTransaction } from './errors';
-import { assertNamesFit, destinationName, MAX_NAME_BYTES, stagingPrefix } from './names';
-import { assertMayWrite, claimTable, readOccupant, type Occupant } from './ownership';
-import { copyInto } from './row-statements';
+import { assertNamesFit, destinationName, MAX_NAME_BYTES } from './names';
+import { assertMayWrite, claimedOnLoad, claimTable, readOccupant, type ClaimedTable } from './ownership';
+import type { ColumnPlan } from './plan-columns';
+import { refillTable } from './refill-table';
+import { stageRows, type Staging } from './staging-table';
+import { addKeySql, breaksOwnKey } from './table-key';
+import { readAllowedRules } from './target-table';
+import type { Transaction } from './transaction';
+import type { WriterContext } from './writer-context';
 
-export interface WriterContext {
-  assignment: Assignment;
-  schemaPrefix: string;
-  connect: () => Promise<pg.Client>;
+interface Load {
+  shape: TableShape;
+  columns: DeclaredColumn[];
+  previous: TableShape | undefined;
 }
 
-const KEY_PREFIX = 'tailrace_key_';
-
-/** Postgres's own name for it could collide with that of another table being loaded, once both are cut to length. */
-function addKey(table: TableName, shape: TableShape): string {
-  const names = quoteNames(keyColumns(shape).map(({ name }) => name));
-  return `alter table ${quoteTable(table)} add constraint ${KEY_PREFIX}${randomBytes(6).toString('hex')} primary key (${names})`;
+/** The table that is to get the rows, under the name that it has now. Throws where one is in the way. */
+async function findTable(client: pg.Client, context: WriterContext, load: Load): Promise<ClaimedTable | undefined> {
+  const { assignment, schemaPrefix } = context;
+  const { shape, previous } = load;
+  const target = destinationName(schemaPrefix, shape);
+  const occupant = await readOccupant(client, target);
+  assertMayWrite(target, occupant, assignment, shape);
+  if (occupant.oid !== null) return { ...target, oid: occupant.oid, claimed: claimedOnLoad(occupant, shape) };
+  if (!previous || isSameTable(previous, shape)) return undefined;
+  const former = destinationName(schemaPrefix, previous);
+  const { oid, claimedBy, isClaimedTable, claimed } = await readOccupant(client, former);
+  return oid !== null && isClaimedTable && claimedBy === assignment.pipelineId
+    ? { ...former, oid, claimed }
+    : undefined;
 }
 
-function breaksOurKey(error: unknown): boolean {
-  const isDuplicate = error instanceof pg.DatabaseError && error.code === SQLSTATE.uniqueViolation;
-  return isDuplicate && Boolean(error.constraint?.startsWith(KEY_PREFIX));
-}
-
-async function copyInParallel(context: WriterContext, sql: string, parts: CopyText[]): Promise<void> {
-  const clients: pg.Client[] = [];
-  try {
-    while (clients.length < parts.length) clients.push(await context.connect());
-    await Promise.all(parts.map((rows, index) => copyIn(clients[index] as pg.Client, sql, rows)));
-    for (const client of clients) closeConnection(client);
-  } catch (error) {
-    for (const client of clients) cutConnection(client);
-    throw error;
-  }
-}
-
-async function becomeTarget(
+/** Throws where the table cannot take the rows as it is. */
+async function planRefill(
   client: pg.Client,
-  staging: TableName,
+  context: WriterContext,
+  table: ClaimedTable,
+  load: Load,
+): Promise<ColumnPlan> {
+  await readAllowedRules(client, context, table, load.shape);
+  const previous = table.claimed.isNew ? [] : (load.previous?.columns ?? []);
+  return readColumnPlan(client, table, { wanted: load.columns, previous, claimed: table.claimed, isCopy: true });
+}
+
+function becomeTarget(
+  client: pg.Client,
+  staging: Staging,
   target: TableName,
-  shape: TableShape,
-): Promise<void> {
-  const steps = shape.key.length > 0 ? [addKey(staging, shape)] : [];
+  { shape, columns }: Load,
+): Promise<unknown> {
+  const alter = `alter table ${quoteTable(staging)}`;
+  const steps = columns
+    .filter(({ name, sql }) => staging.types.get(name) !== sql)
+    .map((column) => {
+      const name = quoteName(column.name);
+      return `${alter} alter column ${name} type ${column.sql} using ${fromText(column, column.sql, name)}`;
+    });
+  // It is unlogged only if the table that it was to be compared with has been dropped meanwhile.
+  steps.push(`${alter} set logged`);
+  if (shape.key.length > 0) steps.push(addKeySql(staging, shape, 'primary key'));
   // The name of its array type is cut to length as well, and only a committed one is seen and avoided.
   if (Buffer.byteLength(target.name) >= MAX_NAME_BYTES - 1) steps.push(LOCK_FOR_DDL);
-  steps.push(`alter table ${quoteTable(staging)} rename to ${quoteName(target.name)}`);
-  await client.query(steps.join('; '));
-}
-
-/** Gives the emptied target the staging table's columns, sparing those that users added to a table of ours. */
-async function matchColumns(
-  client: pg.Client,
-  staging: TableName,
-  target: TableName,
-  occupant: Occupant,
-): Promise<void> {
-  const wanted = await readStoredColumns(client, staging);
-  const present = await readStoredColumns(client, target);
-  const isOurs = (name: string): boolean => !occupant.isClaimedTable || occupant.claimedColumns.includes(name);
-  const actions = [...present.keys()]
-    .filter((name) => !wanted.has(name) && isOurs(name))
-    .map((name) => `drop column ${quoteName(name)}`);
-  for (const { name, sql } of wanted.values()) {
-    const old = present.get(name);
-    if (!old) actions.push(`add column ${quoteName(name)} ${sql}`);
-    else if (old.sql !== sql) actions.push(`alter column ${quoteName(name)} type ${sql} using null`);
-  }
-  if (actions.length > 0) await client.query(`alter table ${quoteTable(target)} ${actions.join(', ')}`);
-}
-
-/** Drops a primary key that is not the shape's, and says whether the right one has yet to be added. */
-async function dropOtherKey(client: pg.Client, target: TableName, shape: TableShape): Promise<boolean> {
-  const { rows } = await client.query<{ name: string; columns: string[] }>(
-    `select conname as name, array(select attname::text from pg_attribute where attrelid = conrelid and attnum = any (conkey)) as columns
-     from pg_constraint where conrelid = $1::text::regclass and contype = 'p'`,
-    [quoteTable(target)],
-  );
-  const wanted = keyColumns(shape).map(({ name }) => name);
-  const [present] = rows;
-  if (present?.columns.length === wanted.length && wanted.every((name) => present.columns.includes(name))) return false;
-  if (present) {
-    const alter = `alter table ${quoteTable(target)}`;
-    const nullable = present.columns.map((name) => `${alter} alter column ${quoteName(name)} drop not null`);
-    await client.query([`${alter} drop constraint ${quoteName(present.name)}`, ...nullable].join('; '));
-  }
-  return wanted.length > 0;
-}
-
-/** By DELETE and INSERT: a rename would strand users' views, and TRUNCATE shows an open reader no rows. */
-async function replaceTarget(
-  client: pg.Client,
-  staging: TableName,
-  target: TableName,
-  shape: TableShape,
-  occupant: Occupant,
-): Promise<void> {
-  await client.query(`delete from ${quoteTable(target)}`);
-  await matchColumns(client, staging, target, occupant);
-  const lacksKey = await dropOtherKey(client, target, shape);
-  const names = quoteNames(shape.columns.map(({ name }) => name));
-  await client.query(
-    `insert into ${quoteTable(target)} ${names && `(${names})`} overriding system value select ${names} from ${quoteTable(staging)};
-     drop table ${quoteTable(staging)}`,
-  );
-  if (lacksKey) await client.query(addKey(target, shape));
+  return client.query([...steps, `${alter} rename to ${quoteName(target.name)}`].join('; '));
 }
 
 /**
- * Copies into a staging table, which then becomes the target or replaces its rows. Starts outside a transaction, and
- * calls `begin` for the one that it leaves open. Staging is in the target's schema to get that schema's default grants.
+ * Copies into a staging table, which then becomes the target or is compared with it. Starts outside a transaction, and
+ * leaves one open.
  */
 export async function loadTable(
-  client: pg.Client,
+  transaction: Transaction,
   context: WriterContext,
   shape: TableShape,
   parts: CopyText[],
-  begin: () => Promise<unknown>,
+  previous: TableShape | undefined,
 ): Promise<void> {
-  const { pipelineId, replaceableTables } = context.assignment;
+  const { client } = transaction;
+  const { pipelineId } = context.assignment;
   const target = destinationName(context.schemaPrefix, shape);
-  const staging = { schema: target.schema, name: stagingPrefix(pipelineId) + shape.oid.toString() };
-  const replaceable = replaceableTables.some((table) => isSameTable(table, shape));
-  const permittedOccupant = async (): Promise<Occupant> => {
-    const occupant = await readOccupant(client, target);
-    assertMayWrite(target, occupant, pipelineId, replaceable);
-    return occupant;
-  };
-
   await assertNamesFit(client, target, shape);
-  await Promise.all([permittedOccupant(), ensureSchema(client, target.schema)]);
-  const columns = (await declareColumns(client, shape.columns)).map(({ name, sql }) => `${quoteName(name)} ${sql}`);
-  const create = `drop table if exists ${quoteTable(staging)}; create table ${quoteTable(staging)} (${columns.join(', ')})`;
-  const copy = (...options: string[]): string =>
-    `${copyInto(staging, shape)} (${[`format ${copyFormatOf(shape)}`, ...options].join(', ')})`;
-  if (parts.length > 1) {
-    await client.query(create);
-    await copyInParallel(context, copy(), parts);
-    await begin();
-  } else {
-    await begin();
-    await allInTransaction([client.query(create), ...parts.map((rows) => copyIn(client, copy('freeze'), rows))]);
-  }
+  const load = { shape, previous, columns: await declareColumns(client, shape.columns) };
+  const staging = await transaction.define(async () => {
+    const [found] = await Promise.all([findTable(client, context, load), ensureSchema(client, target.schema)]);
+    // Planned once before the copy too, so that a table which cannot be written does not cost one at each retry.
+    if (found) await planRefill(client, context, found, load);
+    return stageRows(transaction, context, { ...load, parts, format: copyFormatOf(shape), isScratch: Boolean(found) });
+  });
 
   // Asked again, since a long copy leaves time for the name to be taken.
-  const occupant = await permittedOccupant();
-  const claim = (): Promise<void> => claimTable(client, pipelineId, target, shape);
-  try {
-    if (occupant.kind === null) await allInTransaction([becomeTarget(client, staging, target, shape), claim()]);
-    else await replaceTarget(client, staging, target, shape, occupant).then(claim);
-  } catch (error) {
-    throw isKeyPerPartition(shape) && breaksOurKey(error) ? keysAreShared(shape) : error;
+  const table = await findTable(client, context, load);
+  if (table) {
+    const plan = await planRefill(client, context, table, load);
+    if (!isSameTable(table, target)) await renameTable(client, context, table, shape);
+    return refillTable(transaction, context, { table: { ...target, oid: table.oid }, plan, staging, shape, previous });
   }
+  const claimed = { made: shape.columns.map(({ name }) => name), adopted: [] };
+  await allInTransaction([
+    becomeTarget(client, staging, target, load),
+    claimTable(client, pipelineId, target, claimed),
+  ]).catch((error: unknown) => {
+    throw isKeyPerPartition(shape) && breaksOwnKey(error) ? keysAreShared(shape) : error;
+  });
 }

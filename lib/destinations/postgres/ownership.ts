@@ -1,10 +1,27 @@
 import type pg from 'pg';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
+import { tableIsGone } from './errors';
+import { KEY_PREFIX } from './table-key';
+
+/** The columns that a pipeline writes. Any other is a user's own. */
+export interface ClaimedColumns {
+  /** Tailrace made them, and so may drop and retype them. */
+  made: string[];
+  /** Users made them, and Tailrace only fills them. */
+  adopted: string[];
+  /** The table is only now being claimed, so nothing that is known of an earlier one holds for it. */
+  isNew?: boolean;
+}
+
+export interface ClaimedTable extends TableName {
+  oid: number;
+  claimed: ClaimedColumns;
+}
 
 export interface Occupant {
   /** Of whatever has the name, or null. */
@@ -14,22 +31,44 @@ export interface Occupant {
   claimedBy: string | null;
   /** Whether that is the very table that was claimed, and not a later one of the same name. */
   isClaimedTable: boolean;
-  /** The columns that Tailrace made, as against those that users added. */
-  claimedColumns: string[];
+  isMadeByTailrace: boolean;
+  claimed: ClaimedColumns;
 }
 
+/** The claims on tables in which their pipeline has no position, and so writes nothing more without a new copy. */
+export const IDLE_CLAIMS = `
+  select pipeline_id, schema_name, table_name from _tailrace.owned_tables
+  except select p.id, p.schema_prefix || (r.record #>> '{shape,schema}'), r.record #>> '{shape,name}'
+  from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id
+  where r.record #>> '{place,kind}' in ('main', 'slot')`;
+
+/** Of the table `c`. A claim goes with its pipeline, and the key's name is all that is left to tell. */
+export const IS_MADE_BY_TAILRACE = `exists (
+  select from pg_constraint where conrelid = c.oid and contype = 'p' and starts_with(conname, '${KEY_PREFIX}'))`;
+
+// `column_names` holds the made columns, and then a NULL and the adopted ones if there are any. A column of their own
+// would take an ALTER TABLE, which a second pipeline's role may not run.
+function parseColumnNames(names: (string | null)[]): ClaimedColumns {
+  const divider = names.includes(null) ? names.indexOf(null) : names.length;
+  return { made: names.slice(0, divider) as string[], adopted: names.slice(divider + 1) as string[] };
+}
+
+const formatColumnNames = ({ made, adopted }: ClaimedColumns): (string | null)[] =>
+  adopted.length > 0 ? [...made, null, ...adopted] : made;
+
 export async function readOccupant(client: pg.Client, { schema, name }: TableName): Promise<Occupant> {
-  return onlyRow(
-    await client.query<Occupant>({
+  const { columnNames, ...occupant } = onlyRow(
+    await client.query<Omit<Occupant, 'claimed'> & { columnNames: (string | null)[] }>({
       name: 'read_occupant',
       text: `select c.oid, c.relkind as kind, o.pipeline_id as "claimedBy", coalesce(o.relation = c.oid, false) as "isClaimedTable",
-                    coalesce(o.column_names, '{}') as "claimedColumns"
+                    ${IS_MADE_BY_TAILRACE} as "isMadeByTailrace", coalesce(o.column_names, '{}') as "columnNames"
              from (select) wanted
              left join pg_class c on c.relname = $2::text and c.relnamespace = (select oid from pg_namespace where nspname = $1::text)
              left join _tailrace.owned_tables o on o.schema_name = $1 and o.table_name = $2`,
       values: [schema, name],
     }),
   );
+  return { ...occupant, claimed: parseColumnNames(columnNames) };
 }
 
 function fedByAnother(target: TableName): DiagnosedError {
@@ -41,40 +80,50 @@ function fedByAnother(target: TableName): DiagnosedError {
   });
 }
 
-/** Throws unless the name is free, the pipeline's own, or a plain table that the user agreed to replace. */
-export function assertMayWrite(target: TableName, occupant: Occupant, pipelineId: string, replaceable: boolean): void {
-  const { kind, claimedBy, isClaimedTable } = occupant;
-  if (claimedBy !== null && claimedBy !== pipelineId) throw fedByAnother(target);
-  // Consent is spent once the table has been claimed: it never covers one that someone makes later.
-  if (kind === null || isClaimedTable || (replaceable && claimedBy === null && kind === 'r')) return;
+/** Throws unless the name is free, the pipeline's own, or a plain table whose rows the user agreed to have replaced. */
+export function assertMayWrite(target: TableName, occupant: Occupant, assignment: Assignment, shape: TableShape): void {
+  const { oid, kind, claimedBy, isClaimedTable } = occupant;
+  if (claimedBy !== null && claimedBy !== assignment.pipelineId) throw fedByAnother(target);
+  if (kind === null || isClaimedTable) return;
+  if (kind === 'r' && hasConsent(assignment.replaceableTables, shape, String(oid))) return;
   throw new DiagnosedError({
     code: 'destination_table_exists',
     summary: `The destination already has ${tableLabel(target)}, which this pipeline did not create.`,
-    hint: 'Rename or drop it at the destination, or give this pipeline a schema prefix.',
+    hint: 'Rename or drop it at the destination, or open Edit pipeline to set a schema prefix or to confirm replacing its rows.',
   });
+}
+
+/** For a table that may be written. A consent covers the columns that have the names of the source's. */
+export function claimedOnLoad(
+  { isClaimedTable, isMadeByTailrace, claimed }: Occupant,
+  shape: TableShape,
+): ClaimedColumns {
+  if (isClaimedTable) return claimed;
+  const names = shape.columns.map(({ name }) => name);
+  return { made: isMadeByTailrace ? names : [], adopted: isMadeByTailrace ? [] : names, isNew: true };
 }
 
 export async function claimTable(
   client: pg.Client,
   pipelineId: string,
   target: TableName,
-  shape: TableShape,
+  claimed: ClaimedColumns,
 ): Promise<void> {
   const { rowCount } = await client.query({
     name: 'claim_table',
     text: `insert into _tailrace.owned_tables as o values ($1, $2, $3, $4::text::regclass, $5)
            on conflict (schema_name, table_name) do update set relation = excluded.relation, column_names = $5
            where o.pipeline_id = $3`,
-    values: [target.schema, target.name, pipelineId, quoteTable(target), shape.columns.map(({ name }) => name)],
+    values: [target.schema, target.name, pipelineId, quoteTable(target), formatColumnNames(claimed)],
   });
   if (rowCount === 0) throw fedByAnother(target);
 }
 
-/** The OID of a table that the pipeline is about to write or has just written, provided that it is still the one claimed. */
-export async function confirmClaim(client: pg.Client, target: TableName): Promise<number> {
-  const { oid, isClaimedTable } = await readOccupant(client, target);
-  if (oid === null || !isClaimedTable) throw new CopyNeeded('It is gone from the destination.');
-  return oid;
+/** A table that the pipeline is about to write or has just written, provided that it is still the one claimed. */
+export async function confirmClaim(client: pg.Client, { schema, name }: TableName): Promise<ClaimedTable> {
+  const { oid, isClaimedTable, claimed } = await readOccupant(client, { schema, name });
+  if (oid === null || !isClaimedTable) throw tableIsGone();
+  return { schema, name, oid, claimed };
 }
 
 export async function releaseClaim(client: pg.Client, { schema, name }: TableName): Promise<void> {

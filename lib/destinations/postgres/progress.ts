@@ -10,24 +10,28 @@ import { takenOver } from '../taken-over';
 
 export type Owner = Pick<Assignment, 'pipelineId' | 'epoch'>;
 
-/** Where `touch` finds no row, the server itself fails the transaction, so a COMMIT that is already on its way is void. */
-async function fenced(client: pg.Client, name: string, touch: string, values: unknown[]): Promise<void> {
-  const text = `with owned as (${touch}) select 1 / count(*) as fails_if_taken_over from owned`;
-  await client.query({ name, text, values }).catch((error: unknown) => {
-    throw errorCode(error) === SQLSTATE.divisionByZero ? takenOver() : error;
+/** Where `query` finds no row, the server itself fails the transaction, so a COMMIT that is already on its way is void. */
+export async function fenced(client: pg.Client, query: pg.QueryConfig, failure: () => Error): Promise<void> {
+  const text = `with found as (${query.text}) select 1 / count(*) as fails_if_none from found`;
+  await client.query({ ...query, text }).catch((error: unknown) => {
+    throw errorCode(error) === SQLSTATE.divisionByZero ? failure() : error;
   });
 }
 
 /** Fails unless `owner` still has the pipeline, and keeps it so until the transaction ends. */
 export function holdEpoch(client: pg.Client, { pipelineId, epoch }: Owner): Promise<void> {
-  const touch = 'select id from _tailrace.pipelines where id = $1 and epoch = $2 for key share';
-  return fenced(client, 'hold_epoch', touch, [pipelineId, epoch]);
+  const text = 'select id from _tailrace.pipelines where id = $1 and epoch = $2 for key share';
+  return fenced(client, { name: 'hold_epoch', text, values: [pipelineId, epoch] }, takenOver);
 }
 
 /** Checks the epoch too. */
 export function saveCheckpoint(client: pg.Client, { pipelineId, epoch }: Owner, checkpoint: Lsn): Promise<void> {
-  const touch = 'update _tailrace.pipelines set checkpoint = $3 where id = $1 and epoch = $2 returning id';
-  return fenced(client, 'save_checkpoint', touch, [pipelineId, epoch, formatLsn(checkpoint)]);
+  const text = 'update _tailrace.pipelines set checkpoint = $3 where id = $1 and epoch = $2 returning id';
+  return fenced(
+    client,
+    { name: 'save_checkpoint', text, values: [pipelineId, epoch, formatLsn(checkpoint)] },
+    takenOver,
+  );
 }
 
 /** Not async, so that a failure to send it is thrown before a COMMIT can be sent behind it. */

@@ -1,9 +1,11 @@
-import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { TableName } from '@/lib/model/table-name';
-import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { keyIndexes, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { BINARY_TYPES, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import type { StoredColumn } from './column-types';
+import { fromText } from './column-values';
+import { columnIsGone } from './errors';
+import { usersColumns, type TargetTable } from './target-table';
 
 /** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
 export interface RowStatements {
@@ -22,11 +24,14 @@ export interface RowStatements {
   delete: string;
   /** Takes the key. Answers with the ordinals of the rows that are not there. */
   findMissing: string;
+  /** Takes the columns. Answers with the ordinals of the rows that an update finds nothing for. */
+  findNotUpdated: string;
   /** Takes the columns, and removes one equal row for each. */
   deleteEqual: string;
 }
 
 interface Column extends StoredColumn {
+  source: ColumnShape;
   quoted: string;
   /** Its name among the parameters. */
   alias: string;
@@ -46,34 +51,31 @@ export function copyInto(table: TableName, shape: TableShape): string {
   return `copy ${quoteTable(table)} ${names && `(${names})`} from stdin`;
 }
 
-export function rowStatements(
-  target: TableName,
-  relationOid: number,
-  shape: TableShape,
-  stored: Map<string, StoredColumn>,
-): RowStatements {
-  const columns = shape.columns.map(({ name }, index): Column => {
-    const column = stored.get(name);
-    if (!column) throw new CopyNeeded(`Its column "${name}" is gone from the destination.`);
+export function rowStatements(target: TargetTable, shape: TableShape): RowStatements {
+  const columns = shape.columns.map((source, index): Column => {
+    const column = target.columns.get(source.name);
+    if (!column) throw columnIsGone(source.name);
     const place = (index + 1).toString();
-    return { ...column, quoted: quoteName(name), alias: `c${place}`, place };
+    return { ...column, source, quoted: quoteName(source.name), alias: `c${place}`, place };
   });
+  const settable = columns.filter(({ isInsertOnly }) => !isInsertOnly);
+  const own = usersColumns(target, shape).map((name, index) => ({ quoted: quoteName(name), alias: `own${index}` }));
   const key = keyIndexes(shape).flatMap((index) => columns[index] ?? []);
   const oldKey = key.map((column) => ({ ...column, alias: `old_${column.alias}` }));
   const table = quoteTable(target);
 
   // Should the name pass to someone else's table, Postgres plans anew, finds this false, and writes nothing.
-  const isOurs = `${quoteLiteral(table)}::regclass = ${relationOid}::oid`;
+  const isOurs = `${quoteLiteral(table)}::regclass = ${target.oid}::oid`;
   // In the select list, unlike in FROM, the arrays are not first copied into temporary storage.
   const unnest = (names: string[], more: string[] = [], types: (BinaryType | undefined)[] = []): string => {
     const items = names.map((name, index) => `unnest($${index + 1}::${types[index]?.sql ?? 'text'}[]) as ${name}`);
     return `(select ${[...items, ...more].join(', ')} where ${isOurs}) u`;
   };
   const ordinal = 'generate_series(1, cardinality($1::text[])) as ordinal';
-  const list = (of: Column[], item: (column: Column) => string): string => of.map(item).join(', ');
+  const list = <Item>(of: Item[], item: (column: Item) => string): string => of.map(item).join(', ');
   const aliases = (of: Column[]): string[] => of.map(({ alias }) => alias);
-  const quoted = (column: Column): string => column.quoted;
-  const value = ({ alias, cast }: Column): string => `u.${alias}::${cast}`;
+  const quoted = (column: Pick<Column, 'quoted'>): string => column.quoted;
+  const value = ({ source, alias, cast }: Column): string => fromText(source, cast, `u.${alias}`);
   const kept = (column: Column): string =>
     `case substr(u.mask, ${column.place}, 1) when 'u' then t.${column.quoted} else ${value(column)} end`;
   // With a plain equality on the index's first column, a table once analysed with one row would be read whole each time.
@@ -81,36 +83,51 @@ export function rowStatements(
     index === 0 && !column.isArray ? `any (array[${value(column)}])` : value(column);
   const matches = (of: Column[]): string =>
     of.map((column, index) => `t.${column.quoted} ${column.equals} ${sought(column, index)}`).join(' and ');
-  const insertInto = `insert into ${table} as t (${list(columns, quoted)})`;
+  // No UPDATE can set an identity that is generated always, so a row in which that differs has to be inserted again.
+  const keepsIdentities = columns
+    .filter((column) => column.isInsertOnly && !key.includes(column))
+    .map((column) => ` and t.${column.quoted} = ${value(column)}`)
+    .join('');
+  const insertInto = (of: Pick<Column, 'quoted'>[]): string =>
+    `insert into ${table} as t (${list(of, quoted)}) overriding system value`;
+  const overwrite = `update set ${list(settable, (one) => `${one.quoted} = excluded.${one.quoted}`)}`;
   const onCollision = shape.insertsMayCollide
-    ? `on conflict (${list(key, quoted)}) do update set ${list(columns, (one) => `${one.quoted} = excluded.${one.quoted}`)}`
+    ? `on conflict (${list(key, quoted)}) do ${settable.length > 0 ? overwrite : 'nothing'}`
     : '';
+  // ONLY, here and below, since a table that inherits from this one holds other rows: a user's, or another source table's.
   const update = (newValue: (column: Column) => string, sent: string, condition = matches(key)): string =>
-    `update ${table} t set ${list(columns, (column) => `${column.quoted} = ${newValue(column)}`)}
-     from ${sent} where ${condition}`;
+    settable.length > 0
+      ? `update only ${table} t set ${list(settable, (column) => `${column.quoted} = ${newValue(column)}`)}
+         from ${sent} where ${condition}${keepsIdentities}`
+      : `select from only ${table} t, ${sent} where ${condition}${keepsIdentities}`;
+  const findAbsent = (sent: Column[], condition: string): string =>
+    `select ordinal from ${unnest(aliases(sent), [ordinal])}
+     where not exists (select from only ${table} t where ${condition} offset 0)`;
   const inRange = (column: Column): string =>
     `t.${column.quoted} = ${value(column)} and t.${column.quoted} between $${columns.length + 1}::int8 and $${columns.length + 2}::int8`;
 
   return {
     copy: copyInto(target, shape),
-    insert: `${insertInto} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
+    insert: `${insertInto(columns)} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
     update: update(value, unnest(aliases(columns))),
-    updateRange: update(value, unnest(aliases(columns), [], binaryTypes(shape, stored)), list(key, inRange)),
+    updateRange: update(value, unnest(aliases(columns), [], binaryTypes(shape, target.columns)), list(key, inRange)),
     updateKeeping: update(kept, unnest([...aliases(columns), 'mask'])),
     // The sort holds back the first insert until the last delete is done, so that rows can trade keys.
     move: `with gone as (
-             delete from ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], [ordinal])}
+             delete from only ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], [ordinal])}
              where ${matches(oldKey)} returning u.ordinal, ${list(columns, (column) => `${kept(column)} as ${column.alias}`)}
-           ), back as (${insertInto} select ${aliases(columns).join(', ')} from gone order by ordinal ${onCollision})
+               ${own.map((column) => `, t.${column.quoted} as ${column.alias}`).join('')}
+           ), back as (${insertInto([...columns, ...own])}
+             select ${list([...columns, ...own], ({ alias }) => alias)} from gone order by ordinal ${onCollision})
            select ordinal from gone`,
-    delete: `delete from ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
-    findMissing: `select ordinal from ${unnest(aliases(key), [ordinal])}
-                  where not exists (select from ${table} t where ${matches(key)} offset 0)`,
+    delete: `delete from only ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
+    findMissing: findAbsent(key, matches(key)),
+    findNotUpdated: findAbsent(columns, matches(key) + keepsIdentities),
     // By text, because some types have no equality and others call different values equal.
-    deleteEqual: `delete from ${table} where ctid = any (array(
+    deleteEqual: `delete from only ${table} where ctid = any (array(
       select address from (
         select t.ctid as address, wanted.copies, row_number() over (partition by wanted.id) as nth
-        from ${table} t join (
+        from only ${table} t join (
           select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
           from ${unnest(aliases(columns), [ordinal])} group by 1
         ) wanted on wanted.line = row(${list(columns, (column) => `t.${column.quoted}`)})::text

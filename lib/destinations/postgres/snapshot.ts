@@ -1,21 +1,35 @@
 import type pg from 'pg';
 import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
+import type { ColumnShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
 import { compareDigests, rowDigests } from '@/lib/postgres/row-digests';
-import { asDestination } from './errors';
+import { readStoredColumns } from './column-types';
+import { asOnSource } from './column-values';
+import { asDestination, unlessGone } from './errors';
 import { destinationName } from './names';
+import { confirmClaim } from './ownership';
+import { assertColumnsFit } from './target-table';
 
 export async function openSnapshot(client: pg.Client, schemaPrefix: string): Promise<DestinationSnapshot> {
   await client.query(
     'begin isolation level repeatable read read only; set local enable_seqscan = on; select; savepoint unlocked',
   );
   const query = <Row>(sql: string): Promise<Row[]> =>
-    asDestination(async () => (await client.query(sql)).rows as Row[]);
+    asDestination(async () => (await unlessGone(client.query(sql))).rows as Row[]);
   return {
     async compare(shape, source) {
-      const table = destinationName(schemaPrefix, shape);
       try {
-        return await compareDigests(source.digests, rowDigests({ query, table, shape, isSource: false, pages: 0 }));
+        const { table, columns } = await asDestination(async () => {
+          const table = await confirmClaim(client, destinationName(schemaPrefix, shape));
+          const columns = await readStoredColumns(client, table.oid);
+          await assertColumnsFit(client, table, shape, columns);
+          return { table, columns };
+        });
+        const valueOf = (column: ColumnShape): string => asOnSource(column, columns.get(column.name)?.sql ?? '');
+        return await compareDigests(
+          source.digests,
+          rowDigests({ query, table, shape, isSource: false, valueOf, pages: 0 }),
+        );
       } finally {
         // Lets go of the table, which the stream may need to alter, and keeps the snapshot.
         await query('rollback to unlocked');

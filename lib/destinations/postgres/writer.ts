@@ -1,99 +1,118 @@
 import type pg from 'pg';
 import type { CopyText, NetChanges, Progress, Writer } from '@/lib/engine/contract/destination';
-import type { TableShape } from '@/lib/model/table-shape';
+import { keyColumns, type TableShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
-import { quoteTable } from '@/lib/postgres/identifiers';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
+import { declareColumns } from './column-types';
 import { copyFormatOf } from './copy-format';
-import { copyIn } from './copy-in';
-import { allInTransaction, asDestination } from './errors';
-import { loadTable, type WriterContext } from './load-table';
+import { asDestination, unlessGone } from './errors';
+import { loadTable } from './load-table';
+import { mergeRows } from './merge-rows';
 import { destinationName } from './names';
 import { confirmClaim } from './ownership';
 import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
-import { copyInto } from './row-statements';
+import { stageRows } from './staging-table';
+import { assertColumnsFit, readTargetTable, type TargetTable } from './target-table';
+import { Transaction } from './transaction';
+import type { WriterContext } from './writer-context';
 
 /** Each prepared statement holds memory in the destination's backend for as long as the connection lasts. */
 const MOST_PREPARED_TABLES = 500;
 
 export class PostgresWriter implements Writer {
   readonly overlapsTables = true;
+  /** A row that moves keeps the values in users' own columns. */
+  readonly wantsEveryMove = true;
   readonly loadFormat = copyFormatOf;
+  private readonly transaction: Transaction;
   private readonly appliers = new Map<number, TableApplier>();
   private preparedCount = 0;
-  private begun: Promise<unknown> | undefined;
   /** Keeps tables in the order of their calls, also where one has to be prepared first. */
   private lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly client: pg.Client,
     private readonly context: WriterContext,
-  ) {}
+  ) {
+    this.transaction = new Transaction(client, context.replicaMode);
+  }
 
   apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
-    const turn = this.lastTurn.then(() => this.begin()).then(() => this.applierOf(shape));
+    const turn = this.lastTurn.then(() => this.prepare(shape));
     const applied = turn.then((applier) => applier.apply(changes));
     // A foreign key to this table may need the rows that it inserts late, on finding that they are not there to update.
-    this.lastTurn = turn.then((applier) => (applier.hasUserRules ? applied : undefined));
+    this.lastTurn = turn.then((applier) => (applier.mindsOrder ? applied : undefined));
     this.lastTurn.catch(() => undefined);
-    return asDestination(() => applied);
+    return asDestination(() => unlessGone(applied));
   }
 
   alter(from: TableShape, to: TableShape): Promise<void> {
-    return this.write(() => alterTable(this.client, this.context, from, to));
+    return this.write(() => this.transaction.define(() => alterTable(this.client, this.context, from, to)));
   }
 
-  load(shape: TableShape, parts: CopyText[]): Promise<void> {
-    return asDestination(() => loadTable(this.client, this.context, shape, parts, () => this.begin()));
+  load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
+    return asDestination(() => loadTable(this.transaction, this.context, shape, parts, previous));
   }
 
   replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void> {
+    const { transaction, context } = this;
     return this.write(async () => {
-      const target = destinationName(this.context.schemaPrefix, shape);
-      await this.client.query(`delete from ${quoteTable(target)} where ${condition}`);
-      await copyIn(this.client, copyInto(target, shape), rows);
+      const target = await this.readTarget(shape);
+      const columns = await declareColumns(this.client, shape.columns);
+      const staging = await stageRows(transaction, context, {
+        shape,
+        columns,
+        parts: [rows],
+        format: 'text',
+        isScratch: true,
+      });
+      const isKeyed = shape.key.length > 0;
+      const identity = isKeyed ? keyColumns(shape) : shape.columns;
+      await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: isKeyed, condition });
       await confirmClaim(this.client, target);
     });
   }
 
   commit({ checkpoint, records }: Progress): Promise<void> {
-    return this.write(async () => {
-      const owner = this.context.assignment;
-      await allInTransaction([
-        checkpoint === undefined ? holdEpoch(this.client, owner) : saveCheckpoint(this.client, owner, checkpoint),
-        saveRecords(this.client, owner, records),
-        this.client.query('commit'),
-      ]);
-      this.begun = undefined;
-    });
+    const { client, context } = this;
+    const owner = context.assignment;
+    return this.write(() =>
+      this.transaction.commit(() => [
+        checkpoint === undefined ? holdEpoch(client, owner) : saveCheckpoint(client, owner, checkpoint),
+        saveRecords(client, owner, records),
+      ]),
+    );
   }
 
   close(): void {
     closeConnection(this.client);
   }
 
-  /** Always waited for: statements sent behind a BEGIN that failed would each commit on their own. */
-  private begin(): Promise<unknown> {
-    // A deferred constraint would fail the commit, where no table could be blamed for it.
-    return (this.begun ??= this.client.query('begin; set constraints all immediate'));
-  }
-
   private write<Result>(work: () => Promise<Result>): Promise<Result> {
     return asDestination(async () => {
-      await this.begin();
+      await this.transaction.begin();
       return work();
     });
   }
 
-  private async applierOf(shape: TableShape): Promise<TableApplier> {
-    const known = this.appliers.get(shape.oid);
-    if (known?.shape === shape) return known;
-    const target = destinationName(this.context.schemaPrefix, shape);
-    const preparedAs = this.preparedCount < MOST_PREPARED_TABLES ? `table ${this.preparedCount++}` : undefined;
-    const applier = await TableApplier.open(this.client, target, shape, preparedAs);
-    this.appliers.set(shape.oid, applier);
+  private async readTarget(shape: TableShape): Promise<TargetTable> {
+    const table = await confirmClaim(this.client, destinationName(this.context.schemaPrefix, shape));
+    const target = await readTargetTable(this.client, this.context, table, shape);
+    await assertColumnsFit(this.client, table, shape, target.columns);
+    return target;
+  }
+
+  private async prepare(shape: TableShape): Promise<TableApplier> {
+    await this.transaction.begin();
+    let applier = this.appliers.get(shape.oid);
+    if (applier?.shape !== shape) {
+      const preparedAs = this.preparedCount < MOST_PREPARED_TABLES ? `table ${this.preparedCount++}` : undefined;
+      applier = new TableApplier(this.transaction, await this.readTarget(shape), shape, preparedAs);
+      this.appliers.set(shape.oid, applier);
+    }
+    await this.transaction.beforeWriting(applier.target, shape.oid);
     return applier;
   }
 }

@@ -69,6 +69,7 @@ function whyValuesChanged({ was, is }: ColumnDiff['kept'][number], rewritten: bo
   const touched = was.version !== is.version && (was.defaultOid === null || was.defaultOid !== is.defaultOid);
   if (rewritten && touched) return `Its column "${is.name}" was changed and the table rewritten.`;
   if (!holdsSameValues(was, is)) return `Its column "${is.name}" has another type.`;
+  if (was.moneyScale !== is.moneyScale) return `The amounts in its column "${is.name}" have other decimals.`;
   const parts = new Set(is.typeParts);
   if (was.typeParts.some((part) => !parts.has(part))) return `The type of its column "${is.name}" was altered.`;
   return undefined;

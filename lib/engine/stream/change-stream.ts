@@ -5,12 +5,13 @@ import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { ReplicationFeed } from '@/lib/postgres/replication-feed';
 import { closeConnection } from '@/lib/postgres/connection';
-import { releaseSlot } from '@/lib/postgres/slots';
+import { readCurrentLsn, releaseSlot } from '@/lib/postgres/slots';
 import type pg from 'pg';
-import { DestinationDown, type Writer } from '../contract/destination';
+import { DestinationDown, TryAgain, type Writer } from '../contract/destination';
 import type { Session } from '../session-context';
 import { WakeUp } from '../wake-up';
 import { CatalogFollower } from './catalog-follower';
+import { convertEncoding, isUnconvertible } from './convert-values';
 import { Router, type Transaction } from './router';
 import { Routes } from './routes';
 import { StreamWrites, type ProgressKeeper } from './stream-writes';
@@ -72,10 +73,16 @@ export class ChangeStream {
     client: pg.Client,
     private readonly writer: Writer,
     { slot, startLsn, keeper, isEager = false }: StreamOptions,
+    /** See `Source.unconvertedBeforeLsn`. */
+    readonly isUnconverted: boolean,
   ) {
     this.routes = new Routes(session, writer.wantsEveryMove ?? false);
     this.follower = new CatalogFollower(session, this.routes);
-    this.router = new Router(this.routes, this.follower);
+    this.router = new Router(
+      this.routes,
+      this.follower,
+      isUnconverted ? (change) => convertEncoding(session.source, change) : undefined,
+    );
     this.position = startLsn;
     this.isEager = isEager;
     const { publication } = session.assignment;
@@ -90,11 +97,12 @@ export class ChangeStream {
   /** Nothing is applied until `run`, which has to follow, so tables and holds can be added first. */
   static async open(session: Session, options: StreamOptions): Promise<ChangeStream> {
     await session.source.control.use((client) => releaseSlot(client, options.slot));
-    const { client } = await session.source.connectForReplication(options.signal);
+    const isUnconverted = options.startLsn < session.source.unconvertedBeforeLsn;
+    const { client } = await session.source.connectForReplication(options.signal, { isUnconverted });
     let writer: Writer | undefined;
     try {
       writer = await session.destination.openWriter();
-      const stream = new ChangeStream(session, client, writer, options);
+      const stream = new ChangeStream(session, client, writer, options, isUnconverted);
       await stream.feed.started;
       return stream;
     } catch (error) {
@@ -165,13 +173,21 @@ export class ChangeStream {
     } catch (error) {
       await this.writes.inFlight;
       // A failed write comes first: the other may hide that its commit has an unknown outcome.
-      throw this.writes.failure ?? error;
+      throw this.writes.failure ?? (await this.prepareRetry(error));
     } finally {
       this.isClosing = true;
       this.feed.close();
       this.writer.close();
       for (const hold of this.holds) hold.abandon(new StreamEnded());
     }
+  }
+
+  /** Returns TryAgain where another stream can get past the error, and otherwise the error. */
+  private async prepareRetry(error: unknown): Promise<unknown> {
+    if (this.isUnconverted || !isUnconvertible(error)) return error;
+    const { source } = this.session;
+    source.unconvertedBeforeLsn = await source.control.use(readCurrentLsn);
+    return new TryAgain('The source has text that cannot be converted to UTF-8, so its rows are read one by one.');
   }
 
   private async readAvailable(): Promise<void> {

@@ -7,6 +7,7 @@ import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postg
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { SchemaChanged } from '../contract/destination';
 import type { Source } from '../source';
+import { withAmounts } from './convert-values';
 
 /** The missing values are the large ones, so few rows are held at a time. */
 const ROWS_PER_QUERY = 50;
@@ -37,7 +38,7 @@ async function selectByKeys(client: pg.Client, shape: TableShape, keys: string[]
                 where (${key.join(', ')}) in (${keys.join(', ')})`;
   const { rows } = await client.query<TupleValue[]>({ text, rowMode: 'array', types: AS_TEXT });
   // The query may have waited for a migration that passed one of the names on.
-  return isDeepStrictEqual(await readNames(), names) ? rows : undefined;
+  return isDeepStrictEqual(await readNames(), names) ? rows.map((values) => withAmounts(shape, values)) : undefined;
 }
 
 /**

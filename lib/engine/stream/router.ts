@@ -8,6 +8,7 @@ import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
 import { LEFT_PUBLICATION, stalenessOf } from '../tables/synced-table';
 import type { CatalogFollower } from './catalog-follower';
+import { amountConverter } from './convert-values';
 import { newLabelTest } from './enum-labels';
 import { schemaChange, type Route, type Routes } from './routes';
 
@@ -20,7 +21,12 @@ function fits(route: Route, relation: Relation, change: RowChange): boolean {
   if (route.fitting?.relation !== relation) {
     const { shape } = route.record;
     if (!describesShape(relation, shape)) return false;
-    route.fitting = { relation, hasNewLabel: newLabelTest(shape), mayMistakeRows: mayMistakeRows(shape) };
+    route.fitting = {
+      relation,
+      hasNewLabel: newLabelTest(shape),
+      convertAmounts: amountConverter(shape),
+      mayMistakeRows: mayMistakeRows(shape),
+    };
   }
   return change.tag === 'delete' || !route.fitting.hasNewLabel?.(change.row);
 }
@@ -41,6 +47,8 @@ export class Router {
   constructor(
     private readonly routes: Routes,
     private readonly follower: CatalogFollower,
+    /** For a stream whose text comes in the source's own encoding. */
+    private readonly convertEncoding: ((change: RowChange) => Promise<RowChange>) | undefined,
   ) {}
 
   describe(relation: Relation): void {
@@ -56,7 +64,7 @@ export class Router {
     }
   }
 
-  /** Returns a promise only where the catalog has to be read first. */
+  /** Returns a promise only where the source has to be asked something first. */
   change(change: RowChange, { commitLsn, xid }: Transaction): Promise<void> | undefined {
     const described = this.justDescribed;
     this.justDescribed = undefined;
@@ -67,11 +75,29 @@ export class Router {
     if (relation?.columns.length !== change.columnCount) throw new ProtocolError('a row unlike its table');
 
     const isNewLeaf = described !== undefined && needsLookAtLeaf(route.record.shape, described, xid);
-    if (!isNewLeaf && fits(route, relation, change)) {
+    const newLeaf = isNewLeaf ? described : undefined;
+    if (!this.convertEncoding) return this.fitAndAdd(route, relation, change, newLeaf, xid);
+    return this.convertEncoding(change).then(
+      (converted) => this.fitAndAdd(route, relation, converted, newLeaf, xid),
+      (error: unknown) => {
+        if (!(error instanceof CopyNeeded)) throw error;
+        this.routes.retire(route, stalenessOf(error));
+      },
+    );
+  }
+
+  private fitAndAdd(
+    route: Route,
+    relation: Relation,
+    change: RowChange,
+    newLeaf: number | undefined,
+    xid: number,
+  ): Promise<void> | undefined {
+    if (newLeaf === undefined && fits(route, relation, change)) {
       this.add(route, relation, change, xid);
       return undefined;
     }
-    return this.follower.consult(route, relation, isNewLeaf ? described : undefined, xid).then(() => {
+    return this.follower.consult(route, relation, newLeaf, xid).then(() => {
       if (this.routes.get(change.oid) !== route) return;
       if (fits(route, relation, change)) this.add(route, relation, change, xid);
       else this.routes.retire(route, schemaChange('An enum label that it uses was renamed.'));
@@ -84,7 +110,8 @@ export class Router {
     if (route && commitLsn >= route.fromLsn) this.routes.retire(route, LEFT_PUBLICATION);
   }
 
-  private add(route: Route, relation: Relation, change: RowChange, xid: number): void {
+  private add(route: Route, relation: Relation, sent: RowChange, xid: number): void {
+    const change = route.fitting?.convertAmounts?.(sent) ?? sent;
     const step = this.routes.stepOf(route);
     const { changes, tally, partialXids, shape } = step;
     try {

@@ -1,7 +1,7 @@
 import { formatLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
-import type { Relation } from '@/lib/postgres/protocol/pgoutput';
+import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Staleness, TableRecord } from '../contract/records';
 import type { CatalogReading } from '../schema/catalog-watcher';
@@ -13,15 +13,21 @@ import { Batch, Outcome, type ChangesStep } from './batch';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
 
+/** The Relation message that was last found to fit a record's shape, and what follows from that shape for each row. */
+interface Fitting {
+  relation: Relation;
+  hasNewLabel: ((row: Tuple) => boolean) | undefined;
+  convertAmounts: ((change: RowChange) => RowChange) | undefined;
+  mayMistakeRows: boolean;
+}
+
 export interface Route {
   table: SyncedTable;
   /** Ahead of the table's own until the next commit. */
   record: TableRecord;
   /** Transactions that committed before this are in the table already. */
   fromLsn: Lsn;
-  /** The Relation message that was last found to fit the record's shape, and what follows from that shape for each row. */
-  fitting:
-    { relation: Relation; hasNewLabel: ((row: Tuple) => boolean) | undefined; mayMistakeRows: boolean } | undefined;
+  fitting: Fitting | undefined;
   step: ChangesStep | undefined;
   /** The reading of the catalog that it was last compared with. */
   followed: CatalogReading | undefined;

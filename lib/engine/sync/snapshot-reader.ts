@@ -7,6 +7,7 @@ import { CopyDataTap } from '@/lib/postgres/copy-data-tap';
 import { copyOut, type CopyOutOptions } from '@/lib/postgres/copy-out';
 import { diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { publishedValue, travelsAsAmount } from '@/lib/postgres/money';
 import { onlyRow } from '@/lib/postgres/only-row';
 import type { WatchedConnection } from '@/lib/postgres/silence-watch';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
@@ -32,7 +33,7 @@ const changedMeanwhile = (): TryAgain =>
 function selectPublished(shape: TableShape, condition?: string): string {
   const conditions = [shape.rowFilter, condition].flatMap((one) => (one ? [`(${one})`] : []));
   // A parent's children are published as tables of their own, while a root is read through.
-  return `select ${quoteNames(shape.columns.map(({ name }) => name))} from ${shape.leaves ? '' : 'only'} ${quoteTable(shape)}
+  return `select ${shape.columns.map(publishedValue).join(', ')} from ${shape.leaves ? '' : 'only'} ${quoteTable(shape)}
           ${conditions.length > 0 ? `where ${conditions.join(' and ')}` : ''}`;
 }
 
@@ -110,7 +111,7 @@ export class SnapshotReader {
   async *rows(shape: TableShape, condition?: string, options: CopyOutOptions = {}): AsyncGenerator<Buffer> {
     const isPlain = !condition && !shape.rowFilter && !shape.leaves && shape.columns.length > 0;
     const what =
-      isPlain && !shape.columns.some(({ generated }) => generated)
+      isPlain && !shape.columns.some((column) => column.generated || travelsAsAmount(column))
         ? `${quoteTable(shape)} (${quoteNames(shape.columns.map(({ name }) => name))})`
         : `(${selectPublished(shape, condition)})`;
     try {

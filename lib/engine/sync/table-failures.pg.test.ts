@@ -153,10 +153,10 @@ describe.concurrent('a destination table', () => {
   test('that the pipeline did not create is written only by consent', async (context) => {
     const destination = await newDestinationDatabase();
     await destination.query(
-      `create table accounts (mine text primary key); insert into accounts values ('kept'); create table ledger (amount text, old int)`,
+      `create table accounts (mine text primary key); insert into accounts values ('kept'); create table ledger (amount text)`,
     );
-    const assignment = { replaceableTables: [{ schema: 'public', name: 'ledger' }] };
-    const pipeline = await newPipeline(`${BANK} ${TRANSFER}`, { destination, assignment, context });
+    const pipeline = await newPipeline(`${BANK} ${TRANSFER}`, { destination, context });
+    await pipeline.consentTo('ledger');
     pipeline.start();
     expect((await pipeline.untilTable('accounts', 'error')).failure.code).toBe('destination_table_exists');
     await pipeline.converge({ except: ['accounts'] });
@@ -165,12 +165,11 @@ describe.concurrent('a destination table', () => {
 
   test('that another pipeline feeds is never written', async (context) => {
     const first = await livePipeline(BANK, { context });
-    const assignment = { replaceableTables: [{ schema: 'public', name: 'ledger' }] };
     const second = await newPipeline('create table ledger as select 1 as n', {
       destination: first.destination,
-      assignment,
       context,
     });
+    await second.consentTo('ledger');
     second.start();
     expect((await second.untilTable('ledger', 'error')).failure.code).toBe('destination_table_taken');
     await first.converge();

@@ -1,6 +1,7 @@
 import type { TableShape } from '@/lib/model/table-shape';
 import type { Comparison, TableVerdict } from '@/lib/model/verdict';
 import { errorCode } from '@/lib/postgres/diagnose';
+import { publishedValue } from '@/lib/postgres/money';
 import { rowDigests } from '@/lib/postgres/row-digests';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CopyNeeded, DestinationDown } from '../contract/destination';
@@ -112,7 +113,7 @@ export class TableVerifier {
         },
       );
     const comparison = await this.point.destination.compare(shape, {
-      digests: rowDigests({ query, table: shape, shape, isSource: true, pages, onProgress }),
+      digests: rowDigests({ query, table: shape, shape, isSource: true, valueOf: publishedValue, pages, onProgress }),
       copyText: () => reader.rows(shape),
     });
     await reader.release();

@@ -19,10 +19,10 @@ const identityFacts = (rel: string, index: string): string => `json_build_object
     join pg_attribute a on a.attrelid = ${rel}.oid and a.attnum = k.attnum
     where k.place <= ${index}.indnkeyatts order by k.place))`;
 
-// A bound means the same elsewhere only over plain built-in columns, and for a range only where no collation is involved.
+// A bound means the same elsewhere only over built-in columns other than `money`, and for a range only where no collation is involved.
 const PORTABLE_PARTITIONING = `(
   select p.partstrat <> 'h' and p.partexprs is null and bool_and(
-    a.atttypid < 10000 and (a.attcollation = 0 or p.partstrat = 'l' and a.attcollation = 100)
+    a.atttypid < 10000 and a.atttypid <> 'money'::regtype and (a.attcollation = 0 or p.partstrat = 'l' and a.attcollation = 100)
     and a.attgenerated = '' and (t.attnums is null or exists (
       select from pg_attribute own where own.attrelid = c.oid and own.attname = a.attname and own.attnum = any (t.attnums))))
   from pg_partitioned_table p left join pg_attribute a on a.attrelid = p.partrelid and a.attnum = any (p.partattrs::int2[])

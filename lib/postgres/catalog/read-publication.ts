@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/table-shape';
+import { publishedText } from '../money';
 import { publishedTablesSql } from './published-tables-sql';
 import { readTypes, typeUseKey, type TypeFacts } from './read-types';
 import { chooseRowIdentity, type IdentityFacts } from './row-identity';
@@ -35,6 +36,8 @@ export interface TableRow extends Omit<
   leaves: (LeafShape & { identity: IdentityFacts })[] | null;
 }
 
+const UNKNOWN_TYPE: TypeFacts = { type: { kind: 'other' }, typeParts: [], isEnum: false };
+
 const NOT_LOGGED = {
   message: 'It is or has a partition that is unlogged or foreign, and Postgres sends no changes for those.',
   fix: 'Run ALTER TABLE … SET LOGGED on that partition, or detach it.',
@@ -51,10 +54,10 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
   const omitsRemovals = !(publication.update && publication.delete && publication.truncate);
   return {
     ...table,
-    columns: columns.map((column) => ({
-      ...column,
-      ...(types.get(typeUseKey(column)) ?? { type: { kind: 'other' }, typeParts: [], isEnum: false }),
-    })),
+    columns: columns.map((column) => {
+      const facts = types.get(typeUseKey(column)) ?? UNKNOWN_TYPE;
+      return { ...column, ...facts, missingValue: column.missingValue && publishedText(facts, column.missingValue) };
+    }),
     key: keyNames.flatMap((name) => columns.filter((column) => column.name === name).map(({ attnum }) => attnum)),
     keyConstraint: keyNames === identity.uniqueColumns ? table.keyConstraint : null,
     insertsMayCollide: uniqueOnSource && (omitsRemovals || leaves !== null),

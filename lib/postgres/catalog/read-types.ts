@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import type { PortableType } from '@/lib/model/table-shape';
+import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '../money';
 
 export interface TypeUse {
   typeOid: number;
@@ -10,12 +11,15 @@ export interface TypeFacts {
   type: PortableType;
   typeParts: string[];
   typeRevisions?: number[];
+  moneyScale?: number;
   isEnum: boolean;
 }
 
 export function typeUseKey({ typeOid, typeModifier }: TypeUse): string {
   return `${typeOid.toString()}/${typeModifier.toString()}`;
 }
+
+const MONEY_TYPES = `'money'::regtype, 'money[]'::regtype`;
 
 // OIDs below 10000 are the same in every Postgres. Types such as regclass are too, but their values name local objects.
 const TYPES_SQL = `
@@ -30,7 +34,7 @@ const TYPES_SQL = `
     where t.typtype = 'd' or exists (select from pg_type element where element.oid = t.typelem and element.typarray = t.oid)
   ),
   contained (type_oid, part_oid) as (
-    select type_oid, type_oid from used where type_oid >= 10000
+    select type_oid, type_oid from used where type_oid >= 10000 or type_oid in (${MONEY_TYPES})
     union
     select c.type_oid, inner_type.oid
     from contained c join pg_type t on t.oid = c.part_oid
@@ -39,7 +43,7 @@ const TYPES_SQL = `
       union all select rngsubtype from pg_range where t.oid in (rngtypid, rngmultitypid)
       union all select atttypid from pg_attribute where attrelid = t.typrelid and attnum > 0
     ) inner_type (oid)
-    where inner_type.oid >= 10000
+    where inner_type.oid >= 10000 or inner_type.oid in (${MONEY_TYPES})
   )
   select distinct on (u.type_oid, u.modifier)
     u.type_oid as "typeOid", u.modifier as "typeModifier", u.arrays, t.typname as name,
@@ -47,6 +51,8 @@ const TYPES_SQL = `
     t.oid < 10000 and t.typtype in ('b', 'r', 'm') and t.typcategory <> 'Z' and t.typname !~ '^(reg|aclitem$)'
       or t.typname = 'char' and t.oid < 10000 as builtin,
     format_type(t.oid, u.base_modifier) as sql,
+    (select nullif(${MONEY_SCALE_SQL}, ${USUAL_MONEY_SCALE}) from contained c
+     where c.type_oid = u.type_oid and c.part_oid = 'money'::regtype) as "moneyScale",
     (select e.extname from pg_depend d join pg_extension e on e.oid = d.refobjid
      where d.classid = 'pg_type'::regclass and d.objid = t.oid and d.deptype = 'e' and t.typtype = 'b') as extension,
     array(
@@ -82,20 +88,28 @@ interface TypeRow extends TypeUse {
   isEnum: boolean;
   typeParts: string[];
   revisions: number[];
+  moneyScale: number | null;
 }
 
-function portableType({ arrays, name, builtin, sql, extension }: TypeRow): PortableType {
+function portableType({ arrays, name, builtin, sql, extension, moneyScale }: TypeRow): PortableType {
   // An array of a domain over an array prints as nested strings, which no plain array type reads.
   if (arrays > 1) return { kind: 'other' };
   const brackets = '[]'.repeat(arrays);
-  if (builtin) return { kind: 'builtin', sql: sql + brackets };
+  // The count of units is an int8, which has 19 digits.
+  if (builtin) return { kind: 'builtin', sql: (moneyScale === null ? sql : `numeric(19,${moneyScale})`) + brackets };
   if (extension === null) return { kind: 'other' };
   return { kind: 'extension', extension, name, suffix: (/\([\w ,]*\)$/.exec(sql)?.[0] ?? '') + brackets };
 }
 
 function toFacts(row: TypeRow): TypeFacts {
-  const { typeParts, isEnum, revisions } = row;
-  return { type: portableType(row), typeParts, isEnum, ...(revisions.length > 0 && { typeRevisions: revisions }) };
+  const { typeParts, isEnum, revisions, moneyScale } = row;
+  return {
+    type: portableType(row),
+    typeParts,
+    isEnum,
+    ...(revisions.length > 0 && { typeRevisions: revisions }),
+    ...(moneyScale !== null && { moneyScale }),
+  };
 }
 
 /** Describes each distinct type in use, by `typeUseKey`. */

@@ -58,11 +58,15 @@ export function fillUnchanged(tuple: Tuple, earlier: Tuple[]): Tuple {
 /** Undefined stands for unchanged. */
 export type TupleValue = string | null | undefined;
 
-export function readValues(tuple: Tuple): TupleValue[] {
+export function readBytes(tuple: Tuple): (Buffer | null | undefined)[] {
   return splitColumns(tuple).map((column) => {
-    if (column[0] === TEXT) return column.toString('utf8', TEXT_HEADER_BYTES);
+    if (column[0] === TEXT) return column.subarray(TEXT_HEADER_BYTES);
     return column[0] === NULL ? null : undefined;
   });
+}
+
+export function readValues(tuple: Tuple): TupleValue[] {
+  return readBytes(tuple).map((bytes) => (bytes ? bytes.toString() : bytes));
 }
 
 export function buildTuple(values: TupleValue[]): Tuple {

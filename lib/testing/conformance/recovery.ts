@@ -88,10 +88,10 @@ export function testRecovery(kind: TargetKind): void {
   });
 
   test("writes over a stranger's table only by consent, and gives its own up when forgotten", async (context) => {
-    const pipeline = await newTargetPipeline(kind, context, `${BANK}; ${TRANSFER}`);
+    const pipeline = await newTargetPipeline(kind, context, `${BANK}; ${TRANSFER}`, { ownColumns: ['id'] });
     const { pipelineId } = pipeline.assignment;
     const owners = async () => {
-      const { existing, problems } = await inspectFor(pipeline);
+      const { existing, problems } = await pipeline.inspect();
       expect(problems).toEqual([]);
       return Object.fromEntries(existing.map(({ table, ownerPipelineId }) => [table.name, ownerPipelineId]));
     };
@@ -103,7 +103,7 @@ export function testRecovery(kind: TargetKind): void {
     await pipeline.until(() => expect(pipeline.table('ledger')?.failure?.code).toBe('destination_table_exists'));
     await pipeline.converge({ except: ['ledger'] });
     await pipeline.stop();
-    pipeline.assignment.replaceableTables = [LEDGER];
+    await pipeline.consentTo('ledger');
     pipeline.start();
     await pipeline.converge();
     await pipeline.stop();

@@ -15,6 +15,11 @@ function asText(cell: Cell): string | null {
   return `{${cell.map((element) => (element === null ? 'NULL' : `"${element.replace(/["\\]/g, '\\$&')}"`)).join()}}`;
 }
 
+function withoutColumns({ columns, rows }: Awaited<ReturnType<Target['read']>>, unwanted: string[]) {
+  const isWanted = (_, index) => !unwanted.includes(columns[index]);
+  return { columns: columns.filter(isWanted), rows: rows.map((row) => row.filter(isWanted)) };
+}
+
 /** The engine between a real source and any destination. */
 export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
   constructor(
@@ -57,7 +62,10 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
     const client = this.source.reader;
     const { rows: tables } = await client.query(PUBLISHED, [this.assignment.publication]);
     for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
-      const stored = await this.target.read({ schema, name });
+      const stored = withoutColumns(
+        await this.target.read({ schema, name }),
+        (this.options.ownColumns ?? []).filter((column) => !columns.includes(column)),
+      );
       expect([...stored.columns].sort(), `the columns of ${name}`).toEqual([...columns].sort());
       const table = `${quote(schema)}.${quote(name)}`;
       // Without its modifier, which would round or cut a wrong value into a right one.
@@ -83,9 +91,9 @@ export async function newTargetPipeline<Kind extends Target>(
   kind: TargetKind & { create(): Promise<Kind> },
   context: TestContext,
   sql: string,
-  options: TestPipelineOptions & { target?: Kind } = {},
+  options: TestPipelineOptions & { source?: TestDatabase; target?: Kind } = {},
 ): Promise<TargetPipeline<Kind>> {
-  const source = await newSourceDatabase();
+  const source = options.source ?? (await newSourceDatabase());
   await prepareSource(source, sql, context);
   const target = options.target ?? ((await kind.create()) as Kind);
   const pipeline = new TargetPipeline(source, target, kind.slowness, options);

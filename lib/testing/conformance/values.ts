@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { newSourceDatabase } from '../shared-servers';
+import { useYen } from '../yen';
 import type { TargetKind } from './target';
 import { liveTargetPipeline, newTargetPipeline } from './target-pipeline';
 
@@ -78,6 +80,38 @@ export function testValues(kind: TargetKind): void {
     await pipeline.source.query('update kinds set id = -id where id <= 3');
     await pipeline.converge();
     expect(await pipeline.verify()).toMatchObject({ kinds: { result: 'equal', destinationRows: 14 } });
+  });
+
+  test('keeps the amount of money in a currency with no decimals', async (context) => {
+    const source = await newSourceDatabase();
+    await useYen(source, context);
+    const pipeline = await newTargetPipeline(
+      kind,
+      context,
+      `create table prices (id int primary key, price money); insert into prices values (1, 1500), (2, -7), (3, null)`,
+      { source },
+    );
+    const amounts = async () => (await pipeline.column('prices', 'price')).map((one) => one && Number(one)).sort();
+    pipeline.start();
+    await pipeline.until(async () => expect(await amounts()).toEqual([-7, 1500, null]));
+    await source.query('insert into prices values (4, 1234567); update prices set price = -70 where id = 2');
+    await pipeline.until(async () => expect(await amounts()).toEqual([-70, 1234567, 1500, null]));
+    expect(await pipeline.verify()).toMatchObject({ prices: { result: 'equal' } });
+  });
+
+  test('stops only the table that has a byte with no meaning, until the row is mended', async (context) => {
+    const pipeline = await liveTargetPipeline(
+      kind,
+      context,
+      'create table people (id int primary key, name text); create table places (like people including all)',
+      { source: await newSourceDatabase(`encoding 'SQL_ASCII'`) },
+    );
+    await pipeline.source.query(r`insert into people values (1, e'Ren\xe9'); insert into places values (1, 'Nîmes')`);
+    await pipeline.until(() => expect(pipeline.table('people')?.failure?.summary).toContain('UTF-8'));
+    await pipeline.converge({ except: ['people'] });
+    await pipeline.source.query(`update people set name = 'René'`);
+    await pipeline.converge();
+    expect(pipeline.copiesOf('places')).toBe(1);
   });
 
   test('keeps an awkward value exactly, or stops its table alone and names the column', async (context) => {

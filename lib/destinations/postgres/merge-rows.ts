@@ -1,0 +1,119 @@
+// Makes a table's rows equal to a staging table's by writing only those that differ. Deleting them all and inserting
+// them again would fire users' cascades, lose the values in their own columns, and double the table's size.
+import type { TableName } from '@/lib/model/table-name';
+import { isKeyPerPartition, keyColumns, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { onlyRow } from '@/lib/postgres/only-row';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { keysAreShared } from '../shared-keys';
+import { fromText } from './column-values';
+import { sparingUsersRows } from './side-effects';
+import type { Staging } from './staging-table';
+import { usersColumns, type TargetTable } from './target-table';
+import type { Transaction } from './transaction';
+
+export interface Merge {
+  shape: TableShape;
+  staging: Staging;
+  target: TargetTable;
+  /** The columns that say which stored row stands for which staged one. */
+  identity: ColumnShape[];
+  /** Whether no two rows on either side share those. If some may, they are paired off one by one. */
+  isIdentityUnique: boolean;
+  /** Limits the stored rows that are looked at. */
+  condition?: string;
+}
+
+// The session's settings suit small batches, which find rows by their key. These two tables are read whole.
+const planner = (state: 'on' | 'off'): string =>
+  ['seqscan', 'hashjoin', 'mergejoin'].map((name) => `set local enable_${name} = ${state}`).join('; ');
+
+/** Of the values' text, because some types have no equality and others call different values equal. */
+const hashOf = (values: string[]): string =>
+  `sha256(convert_to(row(${values.join(', ')})::text, getdatabaseencoding()))`;
+
+function stagedValue({ staging, target }: Merge, column: ColumnShape): string {
+  const value = `s.${quoteName(column.name)}`;
+  const sql = target.columns.get(column.name)?.sql ?? 'text';
+  if (sql === staging.types.get(column.name)) return value;
+  // Unlike a cast to text, `format` prints a value as the stream does: t, not true.
+  return fromText(column, sql, `(case when num_nulls(${value}) = 0 then format('%s', ${value}) end)`);
+}
+
+/** The addresses of the rows that differ. One that is only stored has no `staged`, and the reverse. */
+function wrongRows(merge: Merge): string {
+  const { shape, staging, target, isIdentityUnique, condition = 'true' } = merge;
+  // No UPDATE can set these, so a row in which one differs is another row.
+  const identity = [...merge.identity, ...shape.columns.filter(({ name }) => target.columns.get(name)?.isInsertOnly)];
+  const hashed = (table: TableName, alias: string, value: (column: ColumnShape) => string, where: string): string => `(
+    select *, ${isIdentityUnique ? '1' : 'row_number() over (partition by identity order by line)'} as nth
+    from (select ctid as address, ${hashOf(identity.map(value))} as identity, ${hashOf(shape.columns.map(value))} as line
+          from only ${quoteTable(table)} ${alias} where ${where} offset 0) hashed)`;
+  return `select old.address as stored, new.address as staged
+    from ${hashed(target, 't', ({ name }) => `t.${quoteName(name)}`, condition)} old
+    full join ${hashed(staging, 's', (column) => stagedValue(merge, column), 'true')} new using (identity, nth)
+    where old.line is distinct from new.line`;
+}
+
+/**
+ * One statement, so that foreign keys are checked when all of it is done. Its parts run in the order in which they are
+ * counted. With `reinserts`, rows that differ are deleted and inserted again instead of being updated.
+ */
+function mergeSql(merge: Merge, reinserts: boolean): string {
+  const { shape, staging, target } = merge;
+  const table = quoteTable(target);
+  const staged = (rows: string): string => `${rows} w join ${quoteTable(staging)} s on s.ctid = w.staged`;
+  const insert = (own: string[], rows: string): string => {
+    const names = quoteNames([...shape.columns.map(({ name }) => name), ...own]);
+    const values = [
+      ...shape.columns.map((column) => stagedValue(merge, column)),
+      ...own.map((_, index) => `w.own_${index}`),
+    ];
+    return `insert into ${table} ${names && `(${names})`} overriding system value select ${values.join(', ')} from ${rows} returning 1`;
+  };
+  const own = reinserts ? usersColumns(target, shape) : [];
+  const settings = shape.columns
+    .filter(({ name }) => !target.columns.get(name)?.isInsertOnly)
+    .map((column) => `${quoteName(column.name)} = ${stagedValue(merge, column)}`);
+  const update = `update only ${table} t set ${settings.join(', ')} from ${staged('wrong')} where t.ctid = w.stored returning 1`;
+  return `with wrong as materialized (${wrongRows(merge)}),
+    gone as (delete from only ${table} t using wrong w where t.ctid = w.stored ${reinserts ? '' : 'and w.staged is null'}
+             returning ${['w.staged', ...own.map((name, index) => `t.${quoteName(name)} as own_${index}`)].join(', ')}),
+    changed as (${reinserts || settings.length === 0 ? insert(own, staged('gone')) : update}),
+    added as (${insert([], `${staged('wrong')} where w.stored is null`)})
+    select ((select count(*) from gone) + (select count(*) from changed) + (select count(*) from added))::float8 as writes`;
+}
+
+async function assertKeysDistinct({ client }: Transaction, { shape, staging }: Merge): Promise<void> {
+  const key = quoteNames(keyColumns(shape).map(({ name }) => name));
+  const { rowCount } = await client.query(
+    `select from ${quoteTable(staging)} group by ${key} having count(*) > 1 limit 1`,
+  );
+  if (rowCount !== 0) throw keysAreShared(shape);
+}
+
+/** Drops the staging table. Readers go on meanwhile, and see the old rows until the commit. */
+export async function mergeRows(transaction: Transaction, merge: Merge): Promise<void> {
+  const { client } = transaction;
+  const { shape, staging, target } = merge;
+  await transaction.beforeWriting(target, shape.oid);
+  // Rows are found again by their addresses, which another writer's UPDATE would change.
+  await client.query(
+    `lock table only ${quoteTable(target)} in share row exclusive mode; ${planner('on')}; savepoint merge`,
+  );
+  if (isKeyPerPartition(shape)) await assertKeysDistinct(transaction, merge);
+  const write = async (reinserts: boolean): Promise<void> => {
+    const send = (): Promise<{ writes: number }> =>
+      client.query<{ writes: number }>(mergeSql(merge, reinserts)).then(onlyRow);
+    transaction.ledger.expect(target.oid, (await sparingUsersRows(client, target.suspect, send)).writes);
+  };
+  await write(false).catch(async (error: unknown) => {
+    // A user's unique index is checked row by row, and so refuses an UPDATE in which two rows trade values.
+    if (![SQLSTATE.uniqueViolation, SQLSTATE.exclusionViolation].includes(errorCode(error) ?? '')) throw error;
+    await client.query('rollback to merge');
+    transaction.ledger.settle(target.oid);
+    await write(true);
+  });
+  await client.query(`release merge; ${planner('off')}; drop table ${quoteTable(staging)}`);
+}

@@ -1,0 +1,74 @@
+import type pg from 'pg';
+import type { TableName } from '@/lib/model/table-name';
+import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { alterColumns } from './alter-columns';
+import type { DeclaredColumn } from './column-types';
+import { mergeRows } from './merge-rows';
+import { claimTable } from './ownership';
+import { claimedAfter, type ColumnPlan } from './plan-columns';
+import type { Staging } from './staging-table';
+import { addKeySql, dropKey, isKeyOn, isOwnKey, readKeys } from './table-key';
+import { readTargetTable } from './target-table';
+import type { Transaction } from './transaction';
+import type { WriterContext } from './writer-context';
+
+interface Refill {
+  table: TableName & { oid: number };
+  plan: ColumnPlan;
+  staging: Staging;
+  shape: TableShape;
+  previous: TableShape | undefined;
+}
+
+/** Keeps the old values where they convert, as they mostly are the right ones. If any does not, the copy fills it anew. */
+async function retype(client: pg.Client, table: Refill['table'], column: DeclaredColumn): Promise<void> {
+  const name = quoteName(column.name);
+  const alter = `alter table ${quoteTable(table)} alter column ${name} type ${column.sql} using`;
+  await client.query('savepoint retype');
+  await client.query(`${alter} ${name}::text::${column.sql}`).catch(async (error: unknown) => {
+    // The classes of a value that is not valid, and of a constraint that it breaks.
+    if (!/^2[23]/.test(errorCode(error) ?? '')) throw error;
+    await client.query('rollback to retype');
+    for (const key of await readKeys(client, table.oid))
+      if (isOwnKey(key) && key.columns.includes(column.name)) await dropKey(client, table, key);
+    await client.query(`${alter} null`);
+  });
+  await client.query('release retype');
+}
+
+/** By the key if the stored rows have it, and otherwise by the former key or by all that they do have. */
+function chooseIdentity({ plan, shape, previous }: Refill): ColumnShape[] {
+  const kept = plan.pairs.map(({ column }) => column);
+  const keptOf = (key: number[]): ColumnShape[] =>
+    key.every((attnum) => kept.some((column) => column.attnum === attnum))
+      ? kept.filter(({ attnum }) => key.includes(attnum))
+      : [];
+  const untouched = plan.pairs.filter(({ isRetyped }) => !isRetyped).map(({ column }) => column);
+  return [keptOf(shape.key), keptOf(previous?.key ?? []), untouched].find(({ length }) => length > 0) ?? shape.columns;
+}
+
+/** Gives a table that exists the shape's columns and key and the staged rows, and leaves the rest of it as it is. */
+export async function refillTable(transaction: Transaction, context: WriterContext, refill: Refill): Promise<void> {
+  const { client } = transaction;
+  const { table, plan, staging, shape } = refill;
+  const keyNames = keyColumns(shape).map(({ name }) => name);
+  const storedKeyNames = keyNames.map((name) => plan.pairs.find(({ column }) => column.name === name)?.stored.name);
+  for (const key of await readKeys(client, table.oid))
+    if (isOwnKey(key) && !isKeyOn(key, storedKeyNames)) await dropKey(client, table, key);
+  await alterColumns(client, table, plan);
+  for (const { column, isRetyped } of plan.pairs) if (isRetyped) await retype(client, table, column);
+  const claimed = claimedAfter(plan);
+  await claimTable(client, context.assignment.pipelineId, table, claimed);
+
+  const keys = await readKeys(client, table.oid);
+  const hasKey = keys.some((key) => isKeyOn(key, keyNames));
+  const target = await readTargetTable(client, context, table, shape);
+  const identity = hasKey ? keyColumns(shape) : chooseIdentity(refill);
+  await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: hasKey });
+  if (hasKey || keyNames.length === 0) return;
+  // A primary key would also make a user's columns NOT NULL.
+  const kind = claimed.adopted.length > 0 || keys.some(({ isPrimary }) => isPrimary) ? 'unique' : 'primary key';
+  await transaction.define(() => client.query(addKeySql(table, shape, kind)));
+}

@@ -1,0 +1,163 @@
+// What a trigger or a cascading foreign key will write cannot be read from the catalog. But Postgres counts the rows
+// that a session writes to each table, so what they did write can be told from Tailrace's own before it is committed.
+import type pg from 'pg';
+import { CommitRefused } from '@/lib/engine/contract/destination';
+import type { DiagnosedError } from '@/lib/model/failure';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { allInTransaction, asError } from './errors';
+import { IDLE_CLAIMS } from './ownership';
+import { silencing, type ReplicaMode, type UserRule } from './user-rules';
+
+/** A foreign key through which a delete from some table reaches this one, directly or by way of others. */
+export interface Cascade extends TableName {
+  relation: number;
+  constraint: string;
+  /** No pipeline writes this table. */
+  isUsers: boolean;
+}
+
+/** A destination table, with all that may write elsewhere when it is written. */
+export interface Suspect {
+  /** On the source. */
+  sourceOid: number;
+  target: TableName;
+  triggers: UserRule[];
+  cascades: Cascade[];
+  mode: ReplicaMode;
+}
+
+export async function readCascades(client: pg.Client, oid: number): Promise<Cascade[]> {
+  const { rows } = await client.query<Cascade>(
+    `with recursive reached (relation, via) as (
+       select $1::oid, null::name collate "C"
+       union
+       select conrelid, conname from reached join pg_constraint on confrelid = relation and confdeltype in ('c', 'n', 'd'))
+     select r.relation, via as constraint, nspname as schema, relname as name,
+            not exists (select from _tailrace.owned_tables o where o.relation = r.relation) and r.relation <> $1 as "isUsers"
+     from reached r join pg_class c on c.oid = r.relation join pg_namespace n on n.oid = c.relnamespace where via is not null`,
+    [oid],
+  );
+  return rows;
+}
+
+/** By table, a count that rises with every row written. It may start above zero. */
+async function countWrites(client: pg.Client, oids?: number[]): Promise<Map<number, number>> {
+  const { rows } = await client.query<{ oid: number; writes: number }>(
+    `select oid, writes::float8 from ${oids ? 'unnest($1::oid[]) oid' : '(select relation::oid as oid from _tailrace.owned_tables) owned'},
+     lateral (select pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)
+                     + pg_stat_get_xact_tuples_deleted(oid) as writes) counted where writes > 0`,
+    oids && [oids],
+  );
+  return new Map(rows.map(({ oid, writes }) => [oid, writes]));
+}
+
+function cascadeRefused({ target, mode }: Suspect, cascade: Cascade, harm: string): DiagnosedError {
+  return asError({
+    code: 'destination_cascade',
+    message: `The foreign key "${cascade.constraint}" at the destination would carry a change of ${tableLabel(target)} over to ${tableLabel(cascade)}, ${harm}.`,
+    fix: mode.isUsed
+      ? 'Drop that foreign key at the destination.'
+      : `On Postgres 15 or later, let the role write as a subscription does, with "${mode.grantSql}" Otherwise drop that foreign key at the destination.`,
+    sql: `alter table ${quoteTable(cascade)} drop constraint ${quoteName(cascade.constraint)};`,
+  });
+}
+
+/**
+ * Sends a statement that deletes rows for another reason than a DELETE on the source: to empty a table, to change a
+ * key, or to copy it. Whoever declared ON DELETE CASCADE did not mean those, so it fails if a user's table is reached.
+ */
+export async function sparingUsersRows<Result>(
+  client: pg.Client,
+  suspect: Suspect | undefined,
+  send: () => Promise<Result>,
+): Promise<Result> {
+  const cascades = suspect?.cascades.filter(({ isUsers }) => isUsers) ?? [];
+  if (!suspect || cascades.length === 0) return send();
+  const oids = cascades.map(({ relation }) => relation);
+  const [before, result, after] = await allInTransaction([
+    countWrites(client, oids),
+    send(),
+    countWrites(client, oids),
+  ] as const);
+  const reached = cascades.find(({ relation }) => before.get(relation) !== after.get(relation));
+  if (reached) throw cascadeRefused(suspect, reached, 'where it would delete or change rows that are not replicated');
+  return result;
+}
+
+/**
+ * Compares, over one transaction, the rows written to replicated tables with those that Tailrace sent. A cascade that
+ * the source made too evens out, as its rows are also sent. Statements count in the order in which they are sent.
+ */
+export class WriteLedger {
+  private readonly suspects = new Set<Suspect>();
+  private readonly sent = new Map<number, number>();
+  private readonly baselines: Promise<Map<number, number>>[] = [];
+
+  constructor(private readonly client: pg.Client) {}
+
+  /** Call before writing a table. Until the first suspect, nothing is counted and nothing is asked of the server. */
+  watch(suspect: Suspect | undefined): void {
+    if (!suspect) return;
+    if (this.suspects.size === 0) this.keep(countWrites(this.client));
+    this.suspects.add(suspect);
+  }
+
+  expect(relation: number, rows: number): void {
+    if (this.suspects.size > 0) this.sent.set(relation, (this.sent.get(relation) ?? 0) + rows);
+  }
+
+  /** Call after emptying a table: whoever removed its rows, it is right now. */
+  settle(relation: number): void {
+    if (this.suspects.size === 0) return;
+    this.sent.set(relation, 0);
+    this.keep(countWrites(this.client, [relation]));
+  }
+
+  /** Throws CommitRefused if anything else has written to a table that a pipeline is keeping up to date. */
+  async check(): Promise<void> {
+    if (this.suspects.size === 0) return;
+    const [now, ...baselines] = await allInTransaction([countWrites(this.client), ...this.baselines]);
+    const before = new Map(baselines.flatMap((baseline) => [...baseline]));
+    const surplus = [...now].filter(([oid, writes]) => writes - (before.get(oid) ?? 0) > (this.sent.get(oid) ?? 0));
+    if (surplus.length === 0) return;
+    const { rows } = await this.client.query<TableName & { relation: number }>(
+      `select relation::oid, schema_name as schema, table_name as name from _tailrace.owned_tables
+       where relation = any ($1::oid[]) and (relation = any ($2::oid[]) or (pipeline_id, schema_name, table_name) not in (${IDLE_CLAIMS}))`,
+      [surplus.map(([oid]) => oid), [...this.sent.keys()]],
+    );
+    if (rows[0]) throw this.blame(rows[0]);
+  }
+
+  /** Its failure is the transaction's, which some statement that is awaited reports too. */
+  private keep(baseline: Promise<Map<number, number>>): void {
+    baseline.catch(() => undefined);
+    this.baselines.push(baseline);
+  }
+
+  private blame(victim: TableName & { relation: number }): CommitRefused {
+    const suspects = [...this.suspects];
+    for (const suspect of suspects) {
+      const cascade = suspect.cascades.find(({ relation }) => relation === victim.relation);
+      if (!cascade || suspect.triggers.length > 0) continue;
+      return new CommitRefused(
+        suspect.sourceOid,
+        cascadeRefused(suspect, cascade, 'where the source made no such change'),
+      );
+    }
+    // Of several tables with triggers, one that is blamed wrongly is retried alone, and then passes.
+    const { sourceOid, target, triggers, mode } =
+      suspects.find((one) => one.triggers.length > 0) ?? (suspects[0] as Suspect);
+    const names = triggers.map(({ name }) => `"${name}"`).join(' or ');
+    const cures = triggers.map((one) => silencing(target, one, mode));
+    return new CommitRefused(
+      sourceOid,
+      asError({
+        code: 'destination_trigger',
+        message: `The trigger ${names} on the destination's ${tableLabel(target)} fires for replicated rows, and would change rows of ${tableLabel(victim)}, which is replicated.`,
+        fix: cures[0]?.fix ?? '',
+        sql: cures.map(({ sql }) => sql).join(' '),
+      }),
+    );
+  }
+}

@@ -1,0 +1,118 @@
+// Users may add triggers, rules and foreign keys to a destination table. Like a subscription, Tailrace writes under
+// `session_replication_role = replica` where its role may, so that only those enabled ALWAYS or REPLICA fire. Of those
+// that do fire:
+//
+//   - A BEFORE ROW trigger or a rule decides what is stored, so the table stops before anything is written.
+//   - Any other trigger, and a foreign key's cascade, may well be harmless. They run, and `side-effects.ts` stops the
+//     table if they turn out to write where they must not.
+import type pg from 'pg';
+import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
+import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { onlyRow } from '@/lib/postgres/only-row';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
+
+export interface ReplicaMode {
+  /** Whether rows are written in it, be that by Tailrace's doing or by the role's own setting. */
+  isUsed: boolean;
+  isSettable: boolean;
+  /** Lets the role set it, on Postgres 15 and later. */
+  grantSql: string;
+}
+
+/** Managed services let some roles set it in ways that no catalog shows, so the only test is to try. Not in a transaction. */
+export async function readReplicaMode(client: pg.Client): Promise<ReplicaMode> {
+  const [{ role, isDefault }, isSettable] = await Promise.all([
+    client
+      .query<{ role: string; isDefault: boolean }>(
+        `select current_user as role, current_setting('session_replication_role') = 'replica' as "isDefault"`,
+      )
+      .then(onlyRow),
+    client.query(`select set_config('session_replication_role', 'replica', true)`).then(
+      () => true,
+      (error: unknown) => {
+        if (errorCode(error) !== SQLSTATE.insufficientPrivilege) throw error;
+        return false;
+      },
+    ),
+  ]);
+  const grantSql = `grant set on parameter session_replication_role to ${quoteName(role)};`;
+  return { isUsed: isSettable || isDefault, isSettable, grantSql };
+}
+
+export interface UserRule {
+  kind: 'trigger' | 'rule' | 'foreign key' | 'unique index';
+  name: string;
+  fires: boolean;
+  /** It decides what is stored, or there are no statistics to tell what it did. */
+  isRefused: boolean;
+}
+
+// The bits of `tgtype`: 1 for each row, 2 before, and 4, 8 and 16 on INSERT, DELETE and UPDATE.
+const RULES_SQL = `
+  select relation, kind, name, enabled in ('A', case when $2 then 'R' else 'O' end) or kind = 'unique index' as fires,
+         decides or kind = 'trigger' and not current_setting('track_counts')::bool as "isRefused"
+  from (
+    select tgrelid as relation, case when tgisinternal then 'foreign key' else 'trigger' end as kind, tgname as name,
+           tgenabled::text as enabled, tgtype & 3 = 3 as decides
+    from pg_trigger where tgrelid = any ($1::oid[]) and tgtype & 28 <> 0
+    union all
+    select ev_class, 'rule', rulename, ev_enabled::text, true from pg_rewrite where ev_class = any ($1) and ev_type <> '1'
+    union all
+    select indrelid, 'unique index', '', 'A', false from pg_index
+    where indrelid = any ($1) and not indisprimary and (indisunique or indisexclusion)
+  ) rules where enabled <> 'D' order by name`;
+
+export async function readUserRules(
+  client: pg.Client,
+  oids: number[],
+  mode: ReplicaMode,
+): Promise<(UserRule & { relation: number })[]> {
+  const query = { name: 'read_user_rules', text: RULES_SQL, values: [oids, mode.isUsed] };
+  return (await client.query<UserRule & { relation: number }>(query)).rows;
+}
+
+/** How to keep a trigger or rule that fires from doing so. */
+export function silencing(
+  target: TableName,
+  { kind, name }: UserRule,
+  mode: ReplicaMode,
+): { fix: string; sql: string } {
+  const alter = (verb: string): string => `alter table ${quoteTable(target)} ${verb} ${kind} ${quoteName(name)};`;
+  return mode.isUsed
+    ? {
+        fix: `Make it an ordinary ${kind} at the destination, which then fires for your own writes only.`,
+        sql: alter('enable'),
+      }
+    : {
+        fix: `On Postgres 15 or later, let the role write as a subscription does, with "${mode.grantSql}" Otherwise disable the ${kind} at the destination.`,
+        sql: alter('disable'),
+      };
+}
+
+export function findRefusals(target: TableName, rules: UserRule[], mode: ReplicaMode): DestinationProblem[] {
+  return rules
+    .filter(({ fires, isRefused }) => fires && isRefused)
+    .map((rule) => ({
+      code: 'destination_trigger',
+      message: `The ${rule.kind} "${rule.name}" on the destination's ${tableLabel(target)} fires for replicated rows, and could change them.`,
+      ...silencing(target, rule, mode),
+    }));
+}
+
+/** The triggers and rules that users may expect to fire, and that replica mode keeps from it. */
+export function findSilenced(target: TableName, rules: UserRule[], mode: ReplicaMode): DestinationProblem[] {
+  return rules
+    .filter(({ fires, kind }) => mode.isUsed && !fires && kind !== 'foreign key')
+    .map(({ kind, name, isRefused }) => ({
+      code: 'destination_trigger_silent',
+      message: `The ${kind} "${name}" on the destination's ${tableLabel(target)} does not fire for replicated rows, as under a subscription.`,
+      ...(isRefused
+        ? { fix: 'It could change those rows. It still fires for your own writes.' }
+        : {
+            fix: 'If it should, and it writes to no replicated table, enable it at the destination.',
+            sql: `alter table ${quoteTable(target)} enable always trigger ${quoteName(name)};`,
+          }),
+    }));
+}

@@ -1,0 +1,13 @@
+import type pg from 'pg';
+import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { NoteTable } from '@/lib/engine/contract/destination';
+import type { ReplicaMode } from './user-rules';
+
+/** What a writer works with, besides its own connection. */
+export interface WriterContext {
+  assignment: Assignment;
+  schemaPrefix: string;
+  replicaMode: ReplicaMode;
+  connect: () => Promise<pg.Client>;
+  note: NoteTable;
+}

@@ -1,0 +1,56 @@
+import type { TableShape } from '@/lib/model/table-shape';
+import { errorCode } from '@/lib/postgres/diagnose';
+import { publishedText, travelsAsAmount } from '@/lib/postgres/money';
+import { onlyRow } from '@/lib/postgres/only-row';
+import type { RowChange } from '@/lib/postgres/protocol/pgoutput';
+import { buildTuple, readBytes, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { isAscii } from 'node:buffer';
+import { CopyNeeded } from '../contract/destination';
+import type { Source } from '../source';
+
+export function withAmounts({ columns }: TableShape, values: TupleValue[]): TupleValue[] {
+  return columns.map((column, index) => {
+    const value = values[index];
+    return typeof value === 'string' ? publishedText(column, value) : value;
+  });
+}
+
+function mapTuples(change: RowChange, convert: (tuple: Tuple) => Tuple): RowChange {
+  if (change.tag === 'insert') return { ...change, row: convert(change.row) };
+  if (change.tag === 'delete') return { ...change, old: convert(change.old) };
+  return { ...change, old: change.old && convert(change.old), row: convert(change.row) };
+}
+
+/** Turns `money` into the amounts that travel in its place. Undefined for a table that has no such column. */
+export function amountConverter(shape: TableShape): ((change: RowChange) => RowChange) | undefined {
+  if (!shape.columns.some(travelsAsAmount)) return undefined;
+  return (change) => mapTuples(change, (tuple) => buildTuple(withAmounts(shape, readValues(tuple))));
+}
+
+/** Whether Postgres failed on text with no form in UTF-8: any stray byte under SQL_ASCII, or 0x81 under WIN1252. */
+export function isUnconvertible(error: unknown): boolean {
+  return [SQLSTATE.characterNotInRepertoire, SQLSTATE.untranslatableCharacter].includes(errorCode(error) ?? '');
+}
+
+async function toUtf8(source: Source, tuple: Tuple): Promise<Tuple> {
+  const bytes = readBytes(tuple);
+  if (bytes.every((value) => !value || isAscii(value))) return tuple;
+  const sql = 'select array(select convert_from(value, getdatabaseencoding()) from unnest($1::bytea[]) value) as texts';
+  const { texts } = onlyRow(
+    await source.control.use((client) => client.query<{ texts: (string | null)[] }>(sql, [bytes])),
+  );
+  return buildTuple(texts.map((text, index) => (bytes[index] === undefined ? undefined : text)));
+}
+
+/** Has the source convert a change that was streamed in its own encoding. Throws CopyNeeded where it cannot. */
+export async function convertEncoding(source: Source, change: RowChange): Promise<RowChange> {
+  const converted = new Map<Tuple, Tuple>();
+  try {
+    if ('old' in change && change.old) converted.set(change.old, await toUtf8(source, change.old));
+    if ('row' in change) converted.set(change.row, await toUtf8(source, change.row));
+  } catch (error) {
+    throw isUnconvertible(error) ? new CopyNeeded('A row of it had text that cannot be converted to UTF-8.') : error;
+  }
+  return mapTuples(change, (tuple) => converted.get(tuple) ?? tuple);
+}
