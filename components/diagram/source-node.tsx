@@ -17,9 +17,9 @@ function describe({ server, reachable, subscriptions }: SourceReplication): stri
 }
 
 function Capacity({ server }: { server: ReplicationServer }): ReactNode {
-  const { slotsInUse, maxSlots, sendersInUse, maxSenders } = server;
+  const { slotsInUse, maxSlots, sendersInUse, maxSenders, retainedBytes } = server;
   const figures = [
-    { label: 'WAL retained', value: formatBytes(server.retainedBytes), isFull: false },
+    { label: 'WAL retained', value: retainedBytes === null ? 'Unknown' : formatBytes(retainedBytes), isFull: false },
     { label: 'Slots', value: `${slotsInUse} of ${maxSlots}`, isFull: slotsInUse >= maxSlots },
     { label: 'Senders', value: `${sendersInUse} of ${maxSenders}`, isFull: sendersInUse >= maxSenders },
   ];

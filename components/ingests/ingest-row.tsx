@@ -3,6 +3,7 @@
 import { ChevronRight } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
 import { pipelinePath } from '@/components/shell/paths';
+import { formatLag } from '@/components/status/slot-readings';
 import { StateBadge } from '@/components/status/state-badge';
 import { TableLabel } from '@/components/status/table-label';
 import { RelativeTime } from '@/components/status/time';
@@ -12,7 +13,7 @@ import { Link } from '@/components/ui/link';
 import { Cell, HeadCell, Row, TableHead } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
 import type { Ingest } from '@/lib/model/api/ingests';
-import { formatCount, formatDuration } from '@/lib/model/format';
+import { formatCount } from '@/lib/model/format';
 import type { StateLabel } from '@/lib/model/state-labels';
 
 const COLUMN_COUNT = 9;
@@ -62,7 +63,9 @@ export function IngestHead(): ReactNode {
         </Explained>
       </HeadCell>
       <HeadCell className={cn(WIDE, 'text-right')}>
-        <Explained explanation="The age of the oldest WAL position that is not yet confirmed.">Source lag</Explained>
+        <Explained explanation="The age of the oldest WAL position that is not yet confirmed. It is unknown for a table that waits for a copy, which no slot measures.">
+          Source lag
+        </Explained>
       </HeadCell>
       <HeadCell className="text-right">
         <Explained explanation="Incidents since the worker started. A step that keeps failing counts once.">
@@ -132,7 +135,7 @@ export const IngestRow = memo(function IngestRow({ ingest }: { ingest: Ingest })
           {ingest.source_lag_ms === null ? (
             <span className="text-faint">Unknown</span>
           ) : (
-            formatDuration(ingest.source_lag_ms)
+            formatLag(ingest.source_lag_ms, ingest.source_lag_is_lower_bound)
           )}
         </Cell>
         <Cell className={cn('text-right', ingest.error_count === 0 && 'text-faint')}>

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
 import type { Finding } from '@/lib/model/api/pipeline';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
@@ -25,6 +26,8 @@ interface FindingNoticeProps {
 }
 
 export function FindingNotice({ finding, subject, action, children }: FindingNoticeProps): ReactNode {
+  // SQL to run follows the next step's first blank line.
+  const [nextStep = '', sql] = finding.nextStep.split(/\n\n(.+)/s);
   const severity = SEVERITY_LABELS[finding.severity];
   return (
     <Notice
@@ -43,7 +46,8 @@ export function FindingNotice({ finding, subject, action, children }: FindingNot
           <p>
             <Sentence text={withoutTitle(finding.message, finding)} />
           </p>
-          <NextStep>{finding.nextStep}</NextStep>
+          <NextStep>{nextStep}</NextStep>
+          {sql && <CodeBlock code={sql} copyLabel="Copy SQL" className="bg-surface mt-2 max-h-40 overflow-y-auto" />}
         </>
       )}
     </Notice>

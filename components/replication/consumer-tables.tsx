@@ -7,7 +7,7 @@ import { RelativeTime } from '@/components/status/time';
 import { Pagination } from '@/components/ui/pagination';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import type { ConsumerTable } from '@/lib/model/api/replication';
-import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
+import { consumerTableLabel } from '@/lib/model/replication-labels';
 
 const PAGE_SIZE = 10;
 
@@ -49,7 +49,7 @@ export function ConsumerTables({ label, tables }: { label: string; tables: Consu
                 {table.error && <TableError error={table.error} />}
               </Cell>
               <Cell className="py-2 align-top">
-                <StateBadge state={TABLE_STATE_LABELS[table.state]} />
+                <StateBadge state={consumerTableLabel(table.state)} />
               </Cell>
             </Row>
           ))}

@@ -1,6 +1,6 @@
-import { NEEDS_MONITOR, type Reading } from '@/components/status/slot-readings';
+import { formatLag, NEEDS_MONITOR, type Reading } from '@/components/status/slot-readings';
 import type { Replica } from '@/lib/model/api/replication';
-import { formatBytes, formatDuration } from '@/lib/model/format';
+import { formatBytes } from '@/lib/model/format';
 
 export const LAG_STEPS = [
   {
@@ -37,5 +37,5 @@ export function readLagBytes(replica: Replica, step: LagStep): Reading {
 
 export function readLagTime(replica: Replica, step: LagStep): string | null {
   const ms = replica[`${step}LagMs`];
-  return ms === null ? null : formatDuration(ms);
+  return ms === null ? null : formatLag(ms, replica.lowerBoundLags.includes(step));
 }

@@ -15,6 +15,7 @@ const MEANINGS: Record<string, string> = {
   wal_sender_timeout: 'How long a consumer may stay silent before it is disconnected.',
   logical_decoding_work_mem: 'Memory for decoding, for each consumer. Larger transactions spill to disk.',
   synchronous_standby_names: 'The standbys that commits wait for.',
+  synchronous_commit: 'At off or local, commits wait for no standby. A role or session can have its own value.',
 };
 
 export function ServerSettings({ settings }: { settings: ServerSetting[] }): ReactNode {

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { ReadingValue } from '@/components/status/reading-value';
+import { figure, UNKNOWN, type Reading } from '@/components/status/slot-readings';
 import { RelativeTime } from '@/components/status/time';
 import { Tile, Tiles } from '@/components/ui/tiles';
 import type { ReplicationServer, Upstream } from '@/lib/model/api/replication';
@@ -20,8 +21,13 @@ function free(used: number, limit: number): string {
   return used >= limit ? 'None free' : `${formatCount(limit - used)} free`;
 }
 
+function readHealth(isWell: boolean | null, well: string, unwell: string): Reading {
+  if (isWell === null) return UNKNOWN;
+  return isWell ? { kind: 'state', text: well, tone: 'ok' } : { kind: 'state', text: unwell, tone: 'warning' };
+}
+
 export function ServerTiles({ server }: { server: ReplicationServer }): ReactNode {
-  const { slotsInUse, maxSlots, sendersInUse, maxSenders, retainedBy } = server;
+  const { slotsInUse, maxSlots, sendersInUse, maxSenders, retainedBy, currentLsn } = server;
   return (
     <Tiles label="Server" className={COLUMNS}>
       <Tile
@@ -29,7 +35,7 @@ export function ServerTiles({ server }: { server: ReplicationServer }): ReactNod
         meaning="WAL that the server keeps on disk for slots, Tailrace’s own included. Slots share it, so the one furthest behind decides."
         note={retainedBy ? `Most by ${retainedBy}` : 'No slot retains any'}
       >
-        {formatBytes(server.retainedBytes)}
+        <ReadingValue reading={figure(server.retainedBytes, formatBytes)} />
       </Tile>
       <Tile
         label="Slots in use"
@@ -48,9 +54,17 @@ export function ServerTiles({ server }: { server: ReplicationServer }): ReactNod
       <Tile
         label="Current LSN"
         meaning={TERMS.LSN}
-        note={server.upstream ? 'Replayed up to here' : 'Written up to here'}
+        note={
+          currentLsn === null
+            ? 'The server does not say, so lag is unknown too'
+            : `${server.upstream ? 'Replayed' : 'Written'} up to here`
+        }
       >
-        <span className="font-mono text-base">{server.currentLsn}</span>
+        {currentLsn === null ? (
+          <ReadingValue reading={UNKNOWN} />
+        ) : (
+          <span className="font-mono text-base">{currentLsn}</span>
+        )}
       </Tile>
     </Tiles>
   );
@@ -66,47 +80,25 @@ export function UpstreamTiles({ upstream }: { upstream: Upstream }): ReactNode {
         meaning="The server that this standby streams WAL from."
         note={connected && (address ?? 'Address needs pg_monitor')}
       >
-        <ReadingValue
-          reading={
-            connected
-              ? { kind: 'state', text: 'Connected', tone: 'ok' }
-              : { kind: 'state', text: 'Not connected', tone: 'warning' }
-          }
-        />
+        <ReadingValue reading={readHealth(connected, 'Connected', 'Not connected')} />
       </Tile>
       <Tile
         label="Replay"
         meaning="Replay is paused by pg_wal_replay_pause() or a recovery target, and goes on after pg_wal_replay_resume()."
       >
-        <ReadingValue
-          reading={
-            replayPaused
-              ? { kind: 'state', text: 'Paused', tone: 'warning' }
-              : { kind: 'state', text: 'Running', tone: 'ok' }
-          }
-        />
+        <ReadingValue reading={readHealth(replayPaused === null ? null : !replayPaused, 'Running', 'Paused')} />
       </Tile>
       <Tile
         label="Waiting to replay"
         meaning="WAL that has arrived and is not yet applied. Only the upstream server knows what has not arrived: add it as a source to see that."
       >
-        <ReadingValue
-          reading={
-            replayLagBytes === null
-              ? { kind: 'absent', text: 'Unknown' }
-              : { kind: 'figure', text: formatBytes(replayLagBytes) }
-          }
-        />
+        <ReadingValue reading={figure(replayLagBytes, formatBytes)} />
       </Tile>
       <Tile
         label="Last replayed commit"
-        meaning="When that transaction committed upstream. On an idle server it grows old with no lag at all."
+        meaning="When that transaction committed upstream. On an idle server it grows old with no lag at all. It is unknown until one has been replayed."
       >
-        {lastReplayedCommitAt ? (
-          <RelativeTime at={lastReplayedCommitAt} />
-        ) : (
-          <ReadingValue reading={{ kind: 'absent', text: 'None yet' }} />
-        )}
+        {lastReplayedCommitAt ? <RelativeTime at={lastReplayedCommitAt} /> : <ReadingValue reading={UNKNOWN} />}
       </Tile>
     </Tiles>
   );

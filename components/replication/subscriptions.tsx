@@ -6,7 +6,7 @@ import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
 import type { Subscription } from '@/lib/model/api/replication';
 import { formatCount } from '@/lib/model/format';
-import { SUBSCRIPTION_STATE_LABELS } from '@/lib/model/replication-labels';
+import { subscriptionLabel } from '@/lib/model/replication-labels';
 import { sourceReplicationPath } from '@/lib/model/replication-paths';
 import { ConsumerTables } from './consumer-tables';
 import type { Entry } from './entries';
@@ -19,8 +19,13 @@ function anchorOf({ name }: Subscription): string {
   return `subscription-${name.replace(/\W/g, '-')}`;
 }
 
-function ErrorCount({ count }: { count: number | null }): ReactNode {
-  if (count === null) return <span className="text-faint">Needs Postgres 15</span>;
+function ErrorCount({ count, state }: { count: number | null; state: Subscription['state'] }): ReactNode {
+  if (count === null)
+    return (
+      <span className="text-faint">
+        {state === 'standby' || state === 'disabled' ? 'Unknown' : 'Needs Postgres 15'}
+      </span>
+    );
   return count === 0 ? (
     <span className="text-faint">None</span>
   ) : (
@@ -44,7 +49,7 @@ const COLUMNS: Column<Entry<Subscription>>[] = [
   {
     label: 'State',
     width: 'w-[17%]',
-    render: ({ item }) => <StateBadge state={SUBSCRIPTION_STATE_LABELS[item.state]} />,
+    render: ({ item }) => <StateBadge state={subscriptionLabel(item)} />,
   },
   { label: 'Tables', width: 'w-41', render: ({ item }) => <TableStates counts={item.tableCounts} /> },
   {
@@ -52,19 +57,23 @@ const COLUMNS: Column<Entry<Subscription>>[] = [
     meaning: 'When the publisher was last heard from.',
     width: 'w-34',
     render: ({ item }) =>
-      item.lastMessageAt ? <RelativeTime at={item.lastMessageAt} /> : <span className="text-faint">No message</span>,
+      item.lastMessageAt ? (
+        <RelativeTime at={item.lastMessageAt} />
+      ) : (
+        <span className="text-faint">{item.state === 'standby' ? 'Unknown' : 'No message'}</span>
+      ),
   },
   {
     label: 'Apply errors',
     meaning: `Failures to apply a change, ${SINCE_RESET}`,
     width: 'w-32',
-    render: ({ item }) => <ErrorCount count={item.applyErrorCount} />,
+    render: ({ item }) => <ErrorCount count={item.applyErrorCount} state={item.state} />,
   },
   {
     label: 'Sync errors',
     meaning: `Failures to copy a table, ${SINCE_RESET}`,
     width: 'w-38',
-    render: ({ item }) => <ErrorCount count={item.syncErrorCount} />,
+    render: ({ item }) => <ErrorCount count={item.syncErrorCount} state={item.state} />,
   },
 ];
 

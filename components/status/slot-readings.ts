@@ -24,11 +24,15 @@ export interface SlotMetric {
   read: (slot: Slot, context: SlotContext) => Reading;
 }
 
-const UNKNOWN: Reading = { kind: 'absent', text: 'Unknown' };
+export const UNKNOWN: Reading = { kind: 'absent', text: 'Unknown' };
 export const NEEDS_MONITOR: Reading = { kind: 'absent', text: 'Needs pg_monitor' };
 
-function figure(value: number | null, format: (value: number) => string): Reading {
+export function figure(value: number | null, format: (value: number) => string): Reading {
   return value === null ? UNKNOWN : { kind: 'figure', text: format(value) };
+}
+
+export function formatLag(ms: number, isLowerBound = false): string {
+  return isLowerBound ? `At least ${formatDuration(ms)}` : formatDuration(ms);
 }
 
 export function readAge(ms: number): Reading {
@@ -95,7 +99,7 @@ export const SLOT_METRICS: SlotMetric[] = [
   },
   {
     label: 'Slot status',
-    meaning: 'Whether the source still holds the WAL that this slot needs. Act on Unreserved and Lost.',
+    meaning: 'Whether the source still holds all that this slot needs. Act on Unreserved and Lost.',
     read: readStatus,
   },
 ];
@@ -104,8 +108,8 @@ export const FURTHER_SLOT_METRICS: SlotMetric[] = [
   {
     label: 'Lag in time',
     meaning:
-      'The age of the oldest WAL that is not yet confirmed. An idle source has no lag, however old its last change.',
-    read: (slot) => figure(slot.lagMs, formatDuration),
+      'The age of the oldest WAL that is not yet confirmed. An idle source has no lag, however old its last change. It reads “At least” when that WAL was written while Tailrace was not sampling.',
+    read: (slot) => figure(slot.lagMs, (ms) => formatLag(ms, slot.isLagLowerBound)),
   },
   {
     label: 'Retained WAL',

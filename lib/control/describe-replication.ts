@@ -9,7 +9,7 @@ import { quoteName } from '@/lib/postgres/identifiers';
 import { selectSourceMemories, selectSparklines } from '@/lib/store/history';
 import { selectReplicaBuckets } from '@/lib/store/replicas';
 import type { Store } from '@/lib/store/store';
-import { asFindings, assessDatabase, assessForeignSlot, assessStandby } from './judge-source';
+import { asFindings, assessDatabase, assessForeignSlot, assessServer, assessStandby } from './judge-source';
 import { isReachable, type Reader } from './live-readings';
 import { observeConsumers, observedReplicas, type SourceObservation } from './observe-sources';
 
@@ -133,10 +133,13 @@ export async function describeReplication(
     sourceName: source.name,
     database: source.address.database,
     reachable: isReachable(observation),
-    error: error && { message: error.message, hint: error.hint },
+    error,
     readAt: reading && new Date(reading.atMs).toISOString(),
     server: reading && describeServer(reading),
-    findings: asFindings(observation, assessDatabase(observation, consumers?.reading).verdicts),
+    findings: asFindings(observation, [
+      ...assessServer(observation).verdicts,
+      ...assessDatabase(observation, consumers?.reading).verdicts,
+    ]),
     missingGrants: reading ? missingGrants(reading, consumers?.reading) : [],
     replicas,
     slots,

@@ -10,7 +10,7 @@ import { selectPipelines } from '@/lib/store/pipelines';
 import { selectSources } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
 import { homeSourceId } from './home-source';
-import { assessDatabase, assessForeignSlot, assessStandby } from './judge-source';
+import { assessDatabase, assessForeignSlot, assessServer, assessStandby } from './judge-source';
 import { FOR_A_CHECK, type Reader } from './live-readings';
 import { observeConsumers, observedReplicas, observeSources, type SourceObservation } from './observe-sources';
 import { pipelineFacts, stateOf } from './summarize-pipelines';
@@ -45,6 +45,7 @@ function subjectsOf(
   const replicas = observedReplicas(observation);
   const standbySlots = new Set(replicas.map(({ slotName }) => slotName));
   return [
+    atHome(null, { ...assessServer(observation), whose }),
     atHome(reading.database, { ...assessDatabase(observation, consumers), whose }),
     ...replicas.map((replica) =>
       atHome(null, { ...assessStandby(observation, replica), whose: { ...whose, replica: replica.id } }),

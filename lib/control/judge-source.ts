@@ -2,12 +2,13 @@ import { assessReplica } from '@/lib/model/advice/assess-replica';
 import { assessSlot } from '@/lib/model/advice/assess-slot';
 import { worstFirst, type Assessment, type Verdict } from '@/lib/model/advice/assessment';
 import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
-import { subscriptionsDown } from '@/lib/model/advice/subscriptions';
+import { commitsWaiting, isWaitedFor } from '@/lib/model/advice/commits';
+import { assessSubscriptions } from '@/lib/model/advice/subscriptions';
 import type { Finding } from '@/lib/model/api/pipeline';
 import type { ConsumerReading } from '@/lib/model/consumers';
-import { lacksSynchronousStandbys, type MeasuredReplica } from '@/lib/model/replicas';
+import type { MeasuredReplica } from '@/lib/model/replicas';
 import { replicaTrendKey } from '@/lib/model/slot-trend';
-import { observedSlot, slotFacts, type SourceObservation } from './observe-sources';
+import { observedReplicas, observedSlot, slotFacts, type SourceObservation } from './observe-sources';
 
 export function assessForeignSlot(observation: SourceObservation, name: string, isStandbys: boolean): Assessment {
   const facts = slotFacts(observation, observedSlot(observation, name, null), isStandbys ? 'standby' : 'foreign');
@@ -20,20 +21,31 @@ export function assessStandby(observation: SourceObservation, replica: MeasuredR
   if (!reading) return { verdicts: [], openCodes: [] };
   const slotVerdicts = replica.slotName === null ? [] : assessForeignSlot(observation, replica.slotName, true).verdicts;
   const trend = memory?.trends[replicaTrendKey(replica.id)];
-  const commitsHang = lacksSynchronousStandbys(reading);
+  const commitsHang = isWaitedFor(replica, reading);
   return assessReplica({ replica, trend, nowMs: reading.atMs, commitsHang, slotVerdicts }, thresholds);
+}
+
+/** What concerns every database on the source's server. */
+export function assessServer(observation: SourceObservation): Assessment {
+  const { reading, memory } = observation;
+  const verdict = reading && commitsWaiting(reading, observedReplicas(observation), memory?.trail ?? null);
+  return { verdicts: verdict ? [verdict] : [], openCodes: verdict ? [verdict.code] : [] };
 }
 
 /** Its publications and subscriptions. `consumers` is null where there are some that could not be read. */
 export function assessDatabase(
-  { reading, blockingPublications }: SourceObservation,
+  { blockingPublications }: SourceObservation,
   consumers: ConsumerReading | null | undefined,
 ): Assessment {
-  // A standby has its primary's subscriptions, and never their workers.
-  const subscriptions = reading?.recovery ? [] : (consumers?.subscriptions ?? []);
-  const verdicts = worstFirst([publicationBlocksWrites(blockingPublications ?? []), subscriptionsDown(subscriptions)]);
-  const unjudged = [!blockingPublications && 'publication_blocks_writes', consumers === null && 'subscription_down'];
-  return { verdicts, openCodes: [...verdicts.map(({ code }) => code), ...unjudged.filter((code) => code !== false)] };
+  const blocking = publicationBlocksWrites(blockingPublications ?? []);
+  const subscriptions = assessSubscriptions(consumers === null ? null : (consumers?.subscriptions ?? []));
+  return {
+    verdicts: worstFirst([blocking, ...subscriptions.verdicts]),
+    openCodes: [
+      ...(blocking || !blockingPublications ? ['publication_blocks_writes'] : []),
+      ...subscriptions.openCodes,
+    ],
+  };
 }
 
 /** Of something that is no pipeline. */

@@ -15,7 +15,8 @@ function withoutRepeats(view: SourceReplication, serverKey: string, all: SourceO
     ...view,
     replicas: isHome(null) ? view.replicas : [],
     slots: view.slots.filter(({ database }) => isHome(database)),
-    ...(!isHome(ownDatabase) && { findings: [], subscriptions: [], etlPipelines: [] }),
+    findings: view.findings.filter(({ code }) => isHome(code === 'commits_waiting' ? null : ownDatabase)),
+    ...(!isHome(ownDatabase) && { subscriptions: [], etlPipelines: [] }),
   };
 }
 

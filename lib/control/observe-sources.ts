@@ -1,5 +1,6 @@
 import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
 import type { SlotFacts } from '@/lib/model/advice/slot-facts';
+import type { UnpublishedChildren } from '@/lib/model/advice/unpublished-children';
 import type { Slot } from '@/lib/model/api/pipeline';
 import type { ConsumerReading } from '@/lib/model/consumers';
 import { SILENCE_LIMIT_MS } from '@/lib/model/pipeline-state';
@@ -22,8 +23,9 @@ export type SourceObservation = LiveGlimpse & {
   /** Absent unless a sampler is at work. */
   memory: SourceMemory | undefined;
   knownReplicas: KnownReplica[];
-  /** Absent unless a sampler has looked lately. */
+  /** Both are absent unless a sampler has looked lately. */
   blockingPublications: BlockingPublication[] | undefined;
+  unpublishedChildren: UnpublishedChildren[] | undefined;
   thresholds: Thresholds;
 };
 
@@ -46,6 +48,7 @@ export async function observeSources(
     memory: recent.find(({ sourceId }) => sourceId === live.source.id),
     knownReplicas: replicas.filter(({ sourceId }) => sourceId === live.source.id),
     blockingPublications: checks.find(({ sourceId }) => sourceId === live.source.id)?.blocking,
+    unpublishedChildren: checks.find(({ sourceId }) => sourceId === live.source.id)?.unpublishedChildren,
     thresholds,
   }));
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ATTACH_SQL } from '@/lib/model/attach-consumer-sql';
+import { readSlotsWithPrefix } from '@/lib/postgres/slots';
 import { SourceProbe } from '@/lib/postgres/source-probe';
 import { Sampler } from '@/lib/runner/sampler';
 import { sealConnection } from '@/lib/store/sealed-connection';
@@ -11,7 +12,7 @@ import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { postgresMajor } from '@/lib/testing/shared-servers';
 import { startStandby } from '@/lib/testing/standby-server';
-import { TEST_PASSWORD } from '@/lib/testing/test-database';
+import { TEST_PASSWORD, TestDatabase } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { createSource } from './create-source';
 import { dismissReplica } from './dismiss-replica';
@@ -112,8 +113,27 @@ test('a standby is measured, watched as a source, missed when it goes, and dismi
   await primary.until({
     replicas: [{ id: 'reports-eu', state: 'disconnected', connected: false, replayLagBytes: null }],
   });
+  await server.admin.run(`alter system set synchronous_standby_names = '"Reports EU"'`, 'select pg_reload_conf()');
+  onTestFinished(() => server.admin.run('alter system reset synchronous_standby_names', 'select pg_reload_conf()'));
   await dismissReplica(store, primary.id, 'reports-eu');
-  await primary.until({ replicas: [] });
+  const waiting = { code: 'commits_waiting', severity: 'critical' };
+  await blind.until({ findings: [waiting] });
+  // Another process turns the waiting on, a moment after the reload.
+  const commits = [];
+  const { findings } = await eventually(async () => {
+    commits.push(server.admin.query(`select pg_logical_emit_message(true, 'test', '')`));
+    const replication = await readReplication(store, primary.id);
+    expect(replication).toMatchObject({
+      replicas: [],
+      findings: [{ message: expect.stringContaining('waiting now') }],
+    });
+    return replication;
+  });
+  expect((await judgeAll(store)).findings).toMatchObject([waiting, { code: 'source_unreachable' }]);
+  expect((await listReplication(store)).flatMap((source) => source.findings)).toMatchObject([waiting]);
+  await server.admin.run(...findings[0].nextStep.split('\n').slice(2));
+  await Promise.all(commits);
+  await primary.until({ replicas: [], findings: [] });
   const { points } = await readReplicaHistory(store, primary.id, 'reports-eu', '30d');
   expect(points.filter(({ replayLagBytes }) => replayLagBytes !== null)).toEqual([]);
 });
@@ -127,8 +147,8 @@ test("pg_recvlogical's slot has metrics and a history, and is dropped only once 
   const pipeline = await installation.addPipeline(ends);
   await makeSlot(from, pipeline.slot.name);
   await from.run(ATTACH_SQL.role.replace('CHOOSE_ONE', TEST_PASSWORD), ATTACH_SQL.publication, ATTACH_SQL.slot);
-  const watcher = await watch(installation, await from.newRole('in role pg_monitor'), { sampled: true });
   await write(from);
+  const watcher = await watch(installation, await from.newRole('in role pg_monitor'), { sampled: true });
   await watcher.until({
     replicas: [],
     slots: [
@@ -152,6 +172,7 @@ test("pg_recvlogical's slot has metrics and a history, and is dropped only once 
     const { points } = await readSlotHistory(store, watcher.id, 'my_slot', '15m');
     expect(points.at(-1)).toMatchObject({ waitingToSyncBytes: above(2e6), rowsPerSecond: null });
   });
+  await watcher.until({ slots: [{ isLagLowerBound: true }] });
 
   const consumer = consumeSlot(from.url.replace('//postgres:', '//my_consumer:'), 'my_slot', {
     publication: 'my_publication',
@@ -197,13 +218,13 @@ test("a subscription shows its tables' states and errors, its slot is listed onc
     subscriptions: [
       {
         name: 'mirror',
-        state: 'running',
+        state: 'failing',
         publications: ['p'],
         // Postgres counts errors from version 15 on.
         syncErrorCount: postgresMajor() < 15 ? null : above(0),
         applyErrorCount: postgresMajor() < 15 ? null : 0,
         tables: [
-          { name: 'users', state: 'copying' },
+          { name: 'users', state: 'error' },
           { name: 'orders', state: 'live' },
         ],
       },
@@ -216,7 +237,16 @@ test("a subscription shows its tables' states and errors, its slot is listed onc
   );
   expect(homes.map(({ sourceId }) => sourceId)).toEqual([publisher.id]);
 
-  expect((await judgeAll(installation.store)).findings).toEqual([]);
+  const failing = { code: 'subscription_copy_failing', message: expect.stringContaining('public.users') };
+  await eventually(async () => expect((await judgeAll(installation.store)).findings).toMatchObject([failing]));
+  await to.query('truncate users');
+  await subscriber.until({ subscriptions: [{ state: 'running', tableCounts: { live: 2 } }], findings: [] });
+
+  const standby = await startStandby(server, 'of the subscriber');
+  onTestFinished(() => standby.destroy());
+  const onStandby = await watch(installation, new TestDatabase(standby.admin.port, to.name));
+  await onStandby.until({ subscriptions: [{ state: 'standby', tableCounts: { unknown: 2 } }], findings: [] });
+
   await to.query(`insert into orders values (500, 1)`);
   await from.query(`insert into orders values (500, 2)`);
   const down = [{ code: 'subscription_down', sourceId: subscriber.id, message: expect.stringContaining('"mirror"') }];
@@ -224,6 +254,44 @@ test("a subscription shows its tables' states and errors, its slot is listed onc
   await eventually(async () => expect((await judgeAll(installation.store)).findings).toMatchObject(down));
   await to.query('alter subscription mirror disable');
   await eventually(async () => expect((await judgeAll(installation.store)).isResolved(findings[0])).toBe(true));
+  await subscriber.until({ subscriptions: [{ state: 'disabled', tableCounts: { paused: 2 } }] });
+});
+
+test.runIf(postgresMajor() >= 16)('a lost slot is blamed on what Postgres says', async () => {
+  const installation = await TestInstallation.open();
+  const primary = await startPostgresServer({ settings: { max_slot_wal_keep_size: '1MB' }, walSegmentMb: 1 });
+  onTestFinished(() => primary.destroy());
+  await makeSlot(primary.admin, 'outrun');
+  await primary.admin.run(`select pg_logical_emit_message(true, 'test', repeat('x', 4000000))`, 'checkpoint');
+  const standby = await startStandby(primary, 'decoder', { wal_level: 'logical' });
+  onTestFinished(() => standby.destroy());
+  // A standby makes a logical slot only once the primary has logged its running transactions.
+  let isMade = false;
+  await Promise.all([
+    makeSlot(standby.admin, 'vacuumed').then(() => (isMade = true)),
+    eventually(async () =>
+      expect(await primary.admin.query('select pg_log_standby_snapshot()').then(() => isMade)).toBe(true),
+    ),
+  ]);
+  await primary.admin.run('create table brief (a int)', 'drop table brief', 'vacuum pg_class', 'create table later ()');
+  const lostTo = (cause) => ({ slots: [{ status: 'lost', findings: [{ message: expect.stringContaining(cause) }] }] });
+  await (await watch(installation, primary.admin)).until(lostTo('removed WAL'));
+  await (await watch(installation, standby.admin)).until(lostTo('catalog rows'));
+  if (postgresMajor() < 18) return;
+  await primary.admin.run(
+    `alter system set idle_replication_slot_timeout = '1s'`,
+    'select pg_reload_conf()',
+    `select pg_drop_replication_slot('outrun')`,
+  );
+  await makeSlot(primary.admin, 'idle');
+  const client = await primary.admin.connect();
+  onTestFinished(() => client.end());
+  await eventually(async () => {
+    await client.query('checkpoint');
+    expect(await readSlotsWithPrefix(client, 'idle')).toMatchObject([
+      { usable: false, invalidation: expect.stringContaining('idle_replication_slot_timeout') },
+    ]);
+  });
 });
 
 test("supabase/etl's slots are grouped with the table states that the role may read", async () => {

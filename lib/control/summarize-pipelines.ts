@@ -60,6 +60,7 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
   const slot = mainSlot(pipeline, observation);
   const groups = tableGroupsOf(pipeline);
   const failed = groupsIn('error', state, groups);
+  const paused = groupsIn('paused', state, groups);
   const different = groups.filter(({ differentCount }) => differentCount > 0);
   return {
     state,
@@ -76,6 +77,13 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
         slotFacts(observation, observedSlot(observation, name, null), temporary ? 'temporary' : 'table_sync'),
       ),
     blockingPublications: observation.blockingPublications?.filter(({ name }) => name === publication) ?? [],
+    unpublishedChildren:
+      observation.unpublishedChildren &&
+      (observation.unpublishedChildren.find((one) => one.publication === publication) ?? null),
+    pausedTables: {
+      count: sum(paused),
+      needingCopy: sum(paused.filter(({ restartPending, phase }) => restartPending || phase === 'backfilling')),
+    },
     cascade: cascadeOf(pipeline),
     differentTables: {
       count: different.reduce((total, { differentCount }) => total + differentCount, 0),

@@ -46,10 +46,24 @@ test("etl's table states are translated, worst first, and a retry time that is n
   expect(tableCounts.live).toBe(2);
 });
 
+const table = (state, more) => ({ schema: 's', name: state, state, hasWorker: false, hasDeadRows: false, ...more });
+const COPYING = table('d', { hasWorker: true });
+
 test.each([
-  [true, true, 'running'],
-  [true, false, 'down'],
-  [false, false, 'disabled'],
-])('a subscription with enabled %s and a worker %s is %s', (enabled, hasWorker, state) => {
-  expect(describeSubscription({ enabled, hasWorker, tables: [], lastMessageAt: null }).state).toBe(state);
+  ['running', {}, 'running', ['live']],
+  ['without a worker', { hasWorker: false }, 'down', ['not_available']],
+  ['disabled', { enabled: false, hasWorker: false }, 'disabled', ['paused']],
+  ['seen on a standby', { hasWorker: false, isOnStandby: true }, 'standby', ['unknown']],
+  ['about to copy', { tables: [table('i')] }, 'running', ['queued']],
+  ['copying, with old errors', { syncErrorCount: 3, tables: [COPYING, table('i')] }, 'running', ['copying', 'queued']],
+  ['between two attempts', { syncErrorCount: 3, tables: [table('d'), table('r')] }, 'failing', ['error', 'live']],
+  ['between two attempts on Postgres 14', { syncErrorCount: null, tables: [table('d')] }, 'failing', ['error']],
+  ['in a later attempt', { syncErrorCount: 3, tables: [{ ...COPYING, hasDeadRows: true }] }, 'failing', ['error']],
+  ['unable to begin a copy', { syncErrorCount: 3, tables: [table('i')] }, 'failing', ['error']],
+])('a subscription that is %s', (_, facts, state, tableStates) => {
+  const healthy = { enabled: true, hasWorker: true, syncErrorCount: 0, lastMessageAt: null, tables: [table('r')] };
+  expect(describeSubscription({ ...healthy, ...facts })).toMatchObject({
+    state,
+    tables: tableStates.map((state) => ({ state })),
+  });
 });

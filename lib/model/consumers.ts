@@ -6,8 +6,18 @@ import { compareTables, type TableName } from './table-name';
 export interface SubscriptionReading extends Omit<Subscription, 'state' | 'tableCounts' | 'tables'> {
   enabled: boolean;
   hasWorker: boolean;
-  /** With `pg_subscription_rel.srsubstate`. */
-  tables: (TableName & { state: string })[];
+  /** A standby has its primary's subscriptions, and never their workers or statistics. */
+  isOnStandby: boolean;
+  tables: SubscribedTable[];
+}
+
+interface SubscribedTable extends TableName {
+  /** `pg_subscription_rel.srsubstate`. */
+  state: string;
+  /** Whether a table sync worker is running for it. */
+  hasWorker: boolean;
+  /** As a copy that was rolled back leaves them. */
+  hasDeadRows: boolean;
 }
 
 /** A current row of `etl.replication_state`. */
@@ -42,7 +52,7 @@ const ETL_STATES = new Map<string, TableState>([
   ['errored', 'error'],
 ]);
 
-const BY_URGENCY: TableState[] = ['error', 'unknown', 'copying', 'copied', 'queued', 'live'];
+const BY_URGENCY: TableState[] = ['error', 'unknown', 'copying', 'copied', 'queued', 'paused', 'not_available', 'live'];
 
 function arrange(tables: ConsumerTable[]): Pick<Subscription, 'tables' | 'tableCounts'> {
   const tableCounts: Subscription['tableCounts'] = {};
@@ -54,19 +64,50 @@ function arrange(tables: ConsumerTable[]): Pick<Subscription, 'tables' | 'tableC
   };
 }
 
-export function subscriptionState({ enabled, hasWorker }: SubscriptionReading): Subscription['state'] {
-  return enabled ? (hasWorker ? 'running' : 'down') : 'disabled';
+export function awaitsCopy({ state }: SubscribedTable): boolean {
+  return state !== 's' && state !== 'r';
 }
 
+/**
+ * Postgres has no state for a failed copy. The worker exits, the table keeps the state that it had reached, and another
+ * worker tries a few seconds later. So a failure is told from what it leaves behind.
+ */
+export function failedCopies({ tables, syncErrorCount }: SubscriptionReading): TableName[] {
+  // Before Postgres 15 errors are not counted.
+  if (syncErrorCount === 0) return [];
+  const isAnyCopying = tables.some(({ hasWorker }) => hasWorker);
+  return tables.filter(awaitsCopy).filter(({ state, hasWorker, hasDeadRows }) => {
+    // A worker that cannot even connect to the publisher leaves its table in the first state.
+    if (state === 'i') return syncErrorCount !== null && !isAnyCopying;
+    return !hasWorker || (state === 'd' && hasDeadRows && syncErrorCount !== null);
+  });
+}
+
+export function subscriptionState(reading: SubscriptionReading): Subscription['state'] {
+  if (!reading.enabled) return 'disabled';
+  if (reading.isOnStandby) return 'standby';
+  if (!reading.hasWorker) return 'down';
+  return failedCopies(reading).length > 0 ? 'failing' : 'running';
+}
+
+/** The catalog goes on calling a table ready while nothing is applied to it. */
+const WHILE_NOT_APPLYING: Partial<Record<Subscription['state'], TableState>> = {
+  disabled: 'paused',
+  down: 'not_available',
+  standby: 'unknown',
+};
+
 export function describeSubscription(reading: SubscriptionReading): Subscription {
-  const { enabled, hasWorker, tables, ...facts } = reading;
+  const { enabled, hasWorker, isOnStandby, tables, ...facts } = reading;
+  const state = subscriptionState(reading);
+  const failed = new Set(failedCopies(reading));
+  const stateOf = (table: SubscribedTable): TableState =>
+    WHILE_NOT_APPLYING[state] ?? (failed.has(table) ? 'error' : (SUBSCRIPTION_STATES.get(table.state) ?? 'unknown'));
   return {
     ...facts,
     lastMessageAt: facts.lastMessageAt && new Date(facts.lastMessageAt).toISOString(),
-    state: subscriptionState(reading),
-    ...arrange(
-      tables.map((table) => ({ ...table, state: SUBSCRIPTION_STATES.get(table.state) ?? 'unknown', error: null })),
-    ),
+    state,
+    ...arrange(tables.map((table) => ({ schema: table.schema, name: table.name, state: stateOf(table), error: null }))),
   };
 }
 

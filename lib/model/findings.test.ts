@@ -19,6 +19,7 @@ function assess(facts) {
     mainSlot: HEALTHY,
     tableSyncSlots: [],
     blockingPublications: [],
+    unpublishedChildren: null,
     failedTables: { count: 0, firstLabels: [], hasEndedIntake: false },
     differentTables: { count: 0, firstLabels: [], areBeingCopied: false },
   };
@@ -89,6 +90,7 @@ test('names the first failed tables and counts the rest', () => {
 
 test('a finding is not over while another hides it, or the pipeline is between states', () => {
   expect(assess({}).openCodes).toEqual([]);
+  expect(assess({ unpublishedChildren: undefined }).openCodes).toEqual(['children_unpublished']);
   expect(assess({ ...DESTINATION_DOWN, mainSlot: FALLING_BEHIND }).openCodes).toContain('lag_growing');
   expect(assess({ mainSlot: lost('main') }).openCodes).toContain('slot_at_risk');
   expect(assess({ state: 'restarting' }).openCodes).toEqual(

@@ -3,9 +3,11 @@ import { worstFirst, type Assessment, type Verdict } from './advice/assessment';
 import { publicationBlocksWrites, type BlockingPublication } from './advice/blocking-publication';
 import { slotLost } from './advice/retention';
 import type { SlotFacts } from './advice/slot-facts';
+import { childrenUnpublished, type UnpublishedChildren } from './advice/unpublished-children';
 import type { PipelineCascade } from './api/pipeline';
 import type { Cause, Failure } from './failure';
 import { formatBytes, formatCountOf } from './format';
+import { tablesPaused, type PausedTables } from './paused-tables';
 import type { PipelineState } from './states';
 import { listNames } from './table-list';
 import type { Thresholds } from './thresholds';
@@ -23,6 +25,9 @@ export interface PipelineFacts {
   differentTables: { count: number; firstLabels: string[]; areBeingCopied: boolean };
   /** Its own, if that blocks writes. */
   blockingPublications: BlockingPublication[];
+  /** Of its publication. Null if there are none, and absent unless a sampler has looked lately. */
+  unpublishedChildren?: UnpublishedChildren | null;
+  pausedTables?: PausedTables;
   cascade?: PipelineCascade | null;
 }
 
@@ -66,12 +71,13 @@ function pipelineFailed(facts: PipelineFacts): Verdict | undefined {
   const { state, error } = facts;
   const common = { code: 'pipeline_failed', severity: 'critical', slot: null } as const;
   if (state === 'unknown') {
-    const message = 'No runner has reported on it for 15 seconds, so it may not be replicating.';
+    const message = 'It has not reported for 15 seconds, so it may not be replicating.';
     return {
       ...common,
       title: 'The pipeline is not reporting',
       message,
-      nextStep: 'Check that a runner is up, and can reach the state store.',
+      nextStep:
+        'A runner replaces a process that stays silent for a minute. If this lasts longer, check that a runner is up, and can reach the state store.',
     };
   }
   if (!error || (state === 'failed' && isOfSource(facts))) return undefined;
@@ -145,17 +151,28 @@ export function assessPipeline(facts: PipelineFacts, limits: Thresholds): Assess
   const ofSource = [
     sourceError && !hasGivenUp ? sourceUnreachable(sourceError, state !== 'stopped') : undefined,
     publicationBlocksWrites(facts.blockingPublications),
+    childrenUnpublished(facts.unpublishedChildren),
   ];
+  const unchecked = facts.unpublishedChildren === undefined ? ['children_unpublished'] : [];
   const lost = mainSlotLost(facts);
-  if (lost) return { verdicts: worstFirst([...ofSource, lost]), openCodes: PIPELINE_CODES };
+  if (lost) return { verdicts: worstFirst([...ofSource, lost]), openCodes: [...PIPELINE_CODES, ...unchecked] };
   const hindrances = worstFirst([pipelineFailed(facts), intakePaused(facts)]);
   const slots = assessSlots(facts, limits, hindrances.length > 0);
   // Between two states, nothing is known about what the next one brings.
   const isSettled = state === 'running' || state === 'stopped' || state === 'failed';
   return {
-    verdicts: worstFirst([...ofSource, ...hindrances, ...slots.verdicts, tablesFailed(facts), dataDiffers(facts)]),
-    openCodes: isSettled
-      ? slots.openCodes
-      : [...slots.openCodes, ...PIPELINE_CODES.filter((code) => code !== 'held_by_transaction')],
+    verdicts: worstFirst([
+      ...ofSource,
+      ...hindrances,
+      ...slots.verdicts,
+      tablesFailed(facts),
+      dataDiffers(facts),
+      facts.pausedTables && tablesPaused(facts.pausedTables),
+    ]),
+    openCodes: [
+      ...slots.openCodes,
+      ...unchecked,
+      ...(isSettled ? [] : PIPELINE_CODES.filter((code) => code !== 'held_by_transaction')),
+    ],
   };
 }

@@ -1,6 +1,6 @@
-import { REPLICA_STATES, SYNC_MODES, type Replica, type ReplicaLag } from './api/replication';
+import { LAG_STEPS, REPLICA_STATES, SYNC_MODES, type Replica, type ReplicaLag } from './api/replication';
 import type { SenderReading, SourceReading } from './slot-metrics';
-import { lagMsAt, type WalTrail } from './wal-trail';
+import { lagAt, type WalTrail } from './wal-trail';
 
 /** What is remembered of a standby, so that it can be missed. */
 export interface KnownReplica {
@@ -24,14 +24,6 @@ function isStandby({ isLogical, state, applicationName, slotName }: SenderReadin
   const isBackup =
     state === 'backup' || applicationName === 'pg_basebackup' || /^pg_basebackup_\d+$/.test(slotName ?? '');
   return !isLogical && !isBackup;
-}
-
-/** False also where the role cannot see which standbys are synchronous. */
-export function lacksSynchronousStandbys({ settings, senders, canMonitor, recovery }: SourceReading): boolean {
-  const names = settings.find(({ name }) => name === 'synchronous_standby_names')?.value.trim() ?? '';
-  if (names === '' || !canMonitor || recovery) return false;
-  const needed = Number(/^(?:first|any)?\s*(\d+)\s*\(/i.exec(names)?.[1] ?? 1);
-  return senders.filter(({ syncState }) => syncState === 'sync' || syncState === 'quorum').length < needed;
 }
 
 type Likeness = (known: KnownReplica, sender: SenderReading) => boolean;
@@ -99,13 +91,13 @@ export const UNKNOWN_LAG: ReplicaLag = {
 
 export function measureLag(sender: SenderReading, source: SourceReading, trail: WalTrail | null): ReplicaLag {
   // A standby passes on WAL that it has not replayed itself.
-  const newest = Math.max(source.position, source.recovery?.receivedPosition ?? 0);
+  const newest = source.position === null ? null : Math.max(source.position, source.recovery?.receivedPosition ?? 0);
   const step = (position: number | null, reportedMs: number | null): [bytes: number | null, ms: number | null] => {
-    if (position === null) return [null, null];
+    if (position === null || newest === null) return [null, null];
     // Postgres goes on showing its last measurement for a while after a standby has caught up.
     if (position >= newest) return [0, 0];
     // It also stops measuring when a standby stops answering, which is when the trail is needed.
-    const sampledMs = trail && lagMsAt(trail, position, source.atMs);
+    const sampledMs = trail && lagAt(trail, position, source.atMs).ms;
     const isMeasured = reportedMs !== null || sampledMs !== null;
     return [newest - position, isMeasured ? Math.round(Math.max(reportedMs ?? 0, sampledMs ?? 0)) : null];
   };
@@ -113,6 +105,19 @@ export function measureLag(sender: SenderReading, source: SourceReading, trail: 
   const [flushLagBytes, flushLagMs] = step(sender.flushPosition, sender.flushLagMs);
   const [replayLagBytes, replayLagMs] = step(sender.replayPosition, sender.replayLagMs);
   return { writeLagBytes, flushLagBytes, replayLagBytes, writeLagMs, flushLagMs, replayLagMs };
+}
+
+/** The steps whose lag rests on a sample that came after it began. */
+function lowerBounds(
+  sender: SenderReading,
+  { atMs }: SourceReading,
+  trail: WalTrail | null,
+): Replica['lowerBoundLags'] {
+  return LAG_STEPS.filter((step) => {
+    const position = sender[`${step}Position`];
+    const sampled = trail && position !== null ? lagAt(trail, position, atMs) : null;
+    return sampled?.isLowerBound && sampled.ms >= (sender[`${step}LagMs`] ?? 0);
+  });
 }
 
 export function measureReplica(
@@ -123,12 +128,13 @@ export function measureReplica(
   const identity = { id, name: name || id, address, slotName, lastSeenAt: lastSeenAt.toISOString() };
   if (!sender || !source) {
     const presence = source ? ({ state: 'disconnected', connected: false } as const) : undefined;
-    const blank = { ...UNKNOWN_LAG, syncMode: null, lastCheckInMs: null, connectedAt: null };
+    const blank = { ...UNKNOWN_LAG, lowerBoundLags: [], syncMode: null, lastCheckInMs: null, connectedAt: null };
     return { ...identity, ...blank, state: 'unknown', connected: null, ...presence };
   }
   return {
     ...identity,
     ...measureLag(sender, source, trail),
+    lowerBoundLags: lowerBounds(sender, source, trail),
     state: REPLICA_STATES.find((known) => known === sender.state) ?? 'unknown',
     connected: true,
     syncMode: SYNC_MODES.find((known) => known === sender.syncState) ?? null,

@@ -1,5 +1,6 @@
 import type { ReplicaState, Subscription, SyncMode } from './api/replication';
-import type { StateLabel } from './state-labels';
+import { TABLE_STATE_LABELS, type StateLabel } from './state-labels';
+import type { TableState } from './states';
 
 const REPLICA_STATE_LABELS: Record<ReplicaState, StateLabel> = {
   streaming: {
@@ -59,8 +60,20 @@ export const SYNC_MODE_LABELS: Record<SyncMode, { label: string; explanation: st
   quorum: { label: 'Quorum', explanation: 'Commits on the source wait for some of a group that this standby is in.' },
 };
 
-export const SUBSCRIPTION_STATE_LABELS: Record<Subscription['state'], StateLabel> = {
+const SUBSCRIPTION_STATE_LABELS: Record<Subscription['state'], StateLabel> = {
   running: { label: 'Running', tone: 'ok', explanation: 'Its apply worker is running.' },
+  failing: {
+    label: 'Copy failing',
+    tone: 'danger',
+    explanation:
+      'The first copy of a table has failed, and Postgres keeps retrying. The cause is in the source’s server log.',
+  },
+  standby: {
+    label: 'On the primary',
+    tone: 'neutral',
+    explanation:
+      'This source is a standby. Only its primary runs the subscription, so add that as a source to see how it is doing.',
+  },
   disabled: {
     label: 'Disabled',
     tone: 'neutral',
@@ -72,3 +85,28 @@ export const SUBSCRIPTION_STATE_LABELS: Record<Subscription['state'], StateLabel
     explanation: 'It is enabled but has no apply worker, as after an error. The cause is in the source’s server log.',
   },
 };
+
+const COPYING: StateLabel = {
+  label: 'Copying',
+  tone: 'info',
+  passing: true,
+  explanation: 'Its apply worker is running, and some tables have yet to finish their first copy.',
+};
+
+export function subscriptionLabel({ state, tableCounts }: Subscription): StateLabel {
+  const isCopying = [tableCounts.queued, tableCounts.copying, tableCounts.copied].some(Boolean);
+  return state === 'running' && isCopying ? COPYING : SUBSCRIPTION_STATE_LABELS[state];
+}
+
+/** These states mean something else for a table that Tailrace only watches. */
+const CONSUMER_TABLE_EXPLANATIONS: Partial<Record<TableState, string>> = {
+  paused: 'Its subscription is disabled, so it gets no changes.',
+  not_available: 'Its subscription has no apply worker, so it gets no changes.',
+  unknown: 'This source cannot tell whether it is being replicated.',
+};
+
+export function consumerTableLabel(state: TableState): StateLabel {
+  const { label, tone } = TABLE_STATE_LABELS[state];
+  const own = CONSUMER_TABLE_EXPLANATIONS[state];
+  return own ? { label, tone, explanation: own } : TABLE_STATE_LABELS[state];
+}

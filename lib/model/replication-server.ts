@@ -1,6 +1,6 @@
 import type { ReplicationServer, Upstream } from './api/replication';
 import { formatLsn } from './lsn';
-import { allSlots, type SourceReading } from './slot-metrics';
+import { allSlots, bytesBehind, type SourceReading } from './slot-metrics';
 
 export function positionAsLsn(position: number): string {
   return formatLsn(BigInt(position));
@@ -13,7 +13,7 @@ function describeUpstream({ recovery, position }: SourceReading): Upstream | nul
     connected,
     address,
     replayPaused,
-    replayLagBytes: receivedPosition === null ? null : Math.max(0, receivedPosition - position),
+    replayLagBytes: bytesBehind(receivedPosition, position),
     lastReplayedCommitAt: lastReplayedCommitAt && new Date(lastReplayedCommitAt).toISOString(),
   };
 }
@@ -29,13 +29,13 @@ export function describeServer(reading: SourceReading): ReplicationServer {
     .sort((a, b) => a.from - b.from);
   return {
     version: reading.serverVersion,
-    currentLsn: positionAsLsn(position),
+    currentLsn: position === null ? null : positionAsLsn(position),
     upstream: describeUpstream(reading),
     slotsInUse: slots.length,
     maxSlots: limit('max_replication_slots'),
     sendersInUse: reading.senders.length,
     maxSenders: limit('max_wal_senders'),
-    retainedBytes: Math.max(0, position - (furthest?.from ?? position)),
+    retainedBytes: furthest ? bytesBehind(position, furthest.from) : 0,
     retainedBy: furthest?.name ?? null,
     settings,
   };

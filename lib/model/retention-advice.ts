@@ -21,12 +21,13 @@ export function recommendRetentionBytes(largestTableBytes: number, walBytesPerSe
 
 /** The higher of the server's long-run average and the rate since our oldest sample: either alone can miss the load. */
 export function measureWalRate(
-  now: { atMs: number; position: number },
+  now: { atMs: number; position: number | null },
   trail: WalTrail,
   written: { bytes: number; overMs: number } | null,
 ): WalRate | null {
   const [oldest] = trail;
-  const sampled = oldest && { bytes: now.position - oldest[1], overMs: now.atMs - oldest[0] };
+  const sampled =
+    oldest && now.position !== null ? { bytes: now.position - oldest[1], overMs: now.atMs - oldest[0] } : null;
   const rates = [written, sampled].flatMap((one) =>
     one && one.bytes >= 0 && one.overMs >= SHORTEST_MEASUREMENT_MS
       ? [{ bytesPerSecond: (one.bytes / one.overMs) * 1000, measuredOverMs: one.overMs }]

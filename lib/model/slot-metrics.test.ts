@@ -30,6 +30,8 @@ test.each([
     },
   ],
   [{ confirmedPosition: 1000 }, { waitingToSyncBytes: 0, lagMs: 0 }],
+  [{ confirmedPosition: 500 }, { lagMs: 40_000, isLagLowerBound: true }],
+  [{ walStatus: 'unreserved', invalidation: 'rows_removed' }, { status: 'lost' }],
   [{ confirmedPosition: 1010 }, { waitingToSyncBytes: 0 }],
   [
     { walStatus: 'unreserved', safeWalBytes: -5 },

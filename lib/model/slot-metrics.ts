@@ -1,10 +1,10 @@
 import type { Slot } from './api/pipeline';
 import type { ServerSetting } from './api/replication';
-import { drainRate, lastsMs, retentionGrowth } from './forecast';
+import { drainRate, lastsMs, runsOutInMs } from './forecast';
 import { isPipelineSlot } from './slot-names';
 import type { SlotTrend } from './slot-trend';
 import { SLOT_STATUSES } from './states';
-import { lagMsAt, type WalTrail } from './wal-trail';
+import { lagAt, type WalTrail } from './wal-trail';
 
 /** Less lag than this comes and goes with every write. */
 const LEAST_FORECAST_LAG_MS = 5000;
@@ -24,6 +24,8 @@ export interface SlotReading {
   name: string;
   active: boolean;
   walStatus: string | null;
+  /** Why Postgres invalidated it, as `describeInvalidation` takes it. */
+  invalidation: string | null;
   restartPosition: number | null;
   confirmedPosition: number | null;
   safeWalBytes: number | null;
@@ -64,17 +66,19 @@ export interface SenderReading {
   replayLagMs: number | null;
 }
 
+/** Null, in every field, where the server does not say. */
 export interface RecoveryReading {
-  connected: boolean;
+  connected: boolean | null;
   address: string | null;
   receivedPosition: number | null;
-  replayPaused: boolean;
+  replayPaused: boolean | null;
   lastReplayedCommitAt: string | null;
 }
 
 export interface SourceReading {
   atMs: number;
-  position: number;
+  /** Null where the server does not say, as on Aurora without logical WAL. */
+  position: number | null;
   serverVersion: string;
   walLevel: string;
   /** This database's logical slots, and the server's physical ones. */
@@ -84,6 +88,8 @@ export interface SourceReading {
   senders: SenderReading[];
   /** In any database. */
   oldestWriter: OpenTransaction | null;
+  /** Commits that wait for a synchronous standby. Without `pg_monitor`, only the role's own count. */
+  waitingCommits: number;
   settings: ServerSetting[];
   /** Null on a primary. */
   recovery: RecoveryReading | null;
@@ -115,8 +121,8 @@ export function unknownSlot(name: string): Slot {
   };
 }
 
-function bytesBehind(position: number, behind: number | null): number | null {
-  return behind === null ? null : Math.max(0, position - behind);
+export function bytesBehind(position: number | null, behind: number | null): number | null {
+  return position === null || behind === null ? null : Math.max(0, position - behind);
 }
 
 interface Surroundings {
@@ -132,14 +138,17 @@ export function measureSlot(
   source: SourceReading,
   { trail, trend, reportedCheckInMs }: Surroundings,
 ): Slot {
-  const status = SLOT_STATUSES.find((known) => known === slot.walStatus) ?? 'unknown';
+  // An invalidated slot reads as unreserved until its consumer has let go of it.
+  const status = slot.invalidation ? 'lost' : (SLOT_STATUSES.find((known) => known === slot.walStatus) ?? 'unknown');
   // Postgres gives no safe size both when retention is unlimited and when the slot is lost.
   const remaining = slot.safeWalBytes === null ? 'unlimited' : Math.max(0, slot.safeWalBytes);
   // A reply carries the consumer's clock, which may be ahead.
   const checkInMs = slot.replyAgeMs ?? reportedCheckInMs ?? null;
   const waitingToSyncBytes = bytesBehind(source.position, slot.confirmedPosition);
-  const lagMs = trail && slot.confirmedPosition !== null ? lagMsAt(trail, slot.confirmedPosition, source.atMs) : null;
-  const isBehind = slot.active && (lagMs ?? 0) >= LEAST_FORECAST_LAG_MS;
+  const isMeasurable = trail !== null && source.position !== null;
+  const lag =
+    isMeasurable && slot.confirmedPosition !== null ? lagAt(trail, slot.confirmedPosition, source.atMs) : null;
+  const isBehind = slot.active && (lag?.ms ?? 0) >= LEAST_FORECAST_LAG_MS;
   const caughtUpInMs = isBehind ? lastsMs(waitingToSyncBytes ?? 0, drainRate(trend)) : null;
   const canRunOut = remaining !== 'unlimited' && remaining > 0 && caughtUpInMs === null;
   return {
@@ -150,8 +159,9 @@ export function measureSlot(
     retainedBytes: status === 'lost' ? null : bytesBehind(source.position, slot.restartPosition),
     walRetentionRemainingBytes: status === 'lost' || status === 'unknown' ? null : remaining,
     lastCheckInMs: checkInMs === null ? null : Math.max(0, Math.round(checkInMs)),
-    lagMs,
-    lostInMs: canRunOut ? lastsMs(remaining, retentionGrowth(trend, isPipelineSlot(slot.name))) : null,
+    lagMs: lag?.ms ?? null,
+    ...(lag?.isLowerBound && { isLagLowerBound: true }),
+    lostInMs: canRunOut ? runsOutInMs(remaining, trend, isPipelineSlot(slot.name)) : null,
     caughtUpInMs,
   };
 }

@@ -4,7 +4,7 @@ import { onlyRow } from './only-row';
 
 /** Looks in the catalogs, as naming the table is itself an error for a role that may not use its schema. */
 const WHAT_EXISTS_SQL = `
-  select to_regclass('pg_catalog.pg_stat_subscription_stats') is not null as "hasErrorCounts",
+  select to_regclass('pg_catalog.pg_stat_subscription_stats') is not null and not pg_is_in_recovery() as "hasErrorCounts",
     (select has_schema_privilege(n.oid, 'usage') and has_table_privilege(c.oid, 'select')
      from pg_class c join pg_namespace n on n.oid = relnamespace
      where nspname = 'etl' and relname = 'replication_state' and relkind in ('r', 'p')
@@ -17,9 +17,11 @@ function subscriptionsSql(hasErrorCounts: boolean): string {
     hasErrorCounts ? `(select ${column}::float8 from pg_stat_subscription_stats where subid = s.oid)` : 'null';
   return `
     select subname as name, subenabled as enabled, subpublications as publications, subslotname as "slotName",
-      worker.count > 0 as "hasWorker", to_json(worker.heard_at) as "lastMessageAt",
+      worker.count > 0 as "hasWorker", to_json(worker.heard_at) as "lastMessageAt", pg_is_in_recovery() as "isOnStandby",
       ${count('apply_error_count')} as "applyErrorCount", ${count('sync_error_count')} as "syncErrorCount",
-      (select coalesce(json_agg(json_build_object('schema', nspname, 'name', relname, 'state', srsubstate)), '[]')
+      (select coalesce(json_agg(json_build_object('schema', nspname, 'name', relname, 'state', srsubstate,
+           'hasWorker', srrelid in (select relid from pg_stat_subscription where subid = s.oid and relid is not null),
+           'hasDeadRows', srsubstate = 'd' and pg_stat_get_dead_tuples(srrelid) > 0)), '[]')
        from pg_subscription_rel join pg_class c on c.oid = srrelid join pg_namespace n on n.oid = relnamespace
        where srsubid = s.oid) as tables
     from pg_subscription s join pg_database d on d.oid = subdbid, lateral (

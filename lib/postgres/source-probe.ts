@@ -3,8 +3,8 @@ import type { ConnectionSettings } from '@/lib/model/connection';
 import type { SourceReading } from '@/lib/model/slot-metrics';
 import { closeConnection, connect } from './connection';
 import { diagnose } from './diagnose';
-import { onlyRow } from './only-row';
-import { READING_SQL } from './reading-sql';
+import { readWithOptionalFigures } from './optional-figures';
+import { readingSql } from './reading-sql';
 
 const IDLE_LIMIT_MS = 15_000;
 
@@ -24,7 +24,7 @@ export class SourceProbe {
   /** One call at a time. Throws a DiagnosedError. */
   read(): Promise<SourceReading> {
     return this.run(async (client) => ({
-      ...onlyRow(await client.query<Omit<SourceReading, 'atMs'>>(READING_SQL)),
+      ...(await readWithOptionalFigures<Omit<SourceReading, 'atMs'>>(client, readingSql)),
       atMs: Date.now(),
     }));
   }

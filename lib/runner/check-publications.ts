@@ -1,5 +1,7 @@
 import { readBlockingPublications } from '@/lib/postgres/blocking-publications';
+import { readUnpublishedChildren } from '@/lib/postgres/unpublished-children';
 import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
+import { selectPipelines } from '@/lib/store/pipelines';
 import { recordPublicationCheck } from '@/lib/store/publication-checks';
 import { unsealConnection } from '@/lib/store/sealed-connection';
 import { findSource } from '@/lib/store/sources';
@@ -7,7 +9,7 @@ import type { Store } from '@/lib/store/store';
 
 const CHECK_EVERY_MS = 30_000;
 /** Someone may be mending it, and watching. */
-const WHILE_BLOCKING_MS = 10_000;
+const WHILE_AT_FAULT_MS = 10_000;
 /** A huge catalog is read for no more than this share of the time. */
 const BUSY_SHARE = 0.02;
 const LONGEST_PAUSE_MS = 180_000;
@@ -16,11 +18,14 @@ const LONGEST_PAUSE_MS = 180_000;
 export async function checkPublications(store: Store, sourceId: string): Promise<number> {
   const source = await findSource(store.db, sourceId);
   if (!source) return CHECK_EVERY_MS;
+  const inUse = (await selectPipelines(store.db, sourceId)).map(({ publication }) => publication);
   const startedAtMs = performance.now();
-  const blocking = await withBriefConnection(unsealConnection(store, source), 'source', readBlockingPublications).catch(
-    () => undefined,
-  );
+  const check = await withBriefConnection(unsealConnection(store, source), 'source', async (client) => ({
+    blocking: await readBlockingPublications(client),
+    unpublishedChildren: await readUnpublishedChildren(client, inUse),
+  })).catch(() => undefined);
   const restMs = Math.min((performance.now() - startedAtMs) / BUSY_SHARE, LONGEST_PAUSE_MS);
-  if (blocking) await recordPublicationCheck(store.db, sourceId, blocking);
-  return Math.max(restMs, blocking?.length ? WHILE_BLOCKING_MS : CHECK_EVERY_MS);
+  if (check) await recordPublicationCheck(store.db, sourceId, check);
+  const hasFault = check && check.blocking.length + check.unpublishedChildren.length > 0;
+  return Math.max(restMs, hasFault ? WHILE_AT_FAULT_MS : CHECK_EVERY_MS);
 }

@@ -22,34 +22,55 @@ function growth(now: number | null | undefined, before: number | null | undefine
   return typeof now === 'number' && typeof before === 'number' ? Math.max(0, now - before) : 0;
 }
 
-export function takeSample(
-  memory: Pick<SourceMemory, 'sourceId' | 'trail' | 'trends'>,
-  { reading, rowsApplied, ownPipelineIds }: Observation,
-  previous: Observation | undefined,
-): { memory: SourceMemory; samples: SlotSample[] } {
+type Remembered = Pick<SourceMemory, 'sourceId' | 'trail' | 'trends'> & { sampledAt?: Date };
+
+function nextTrail({ trail, sampledAt }: Remembered, reading: SourceReading): WalTrail {
   const { atMs, position } = reading;
+  if (position === null) return [];
   const oldestConfirmed = Math.min(
     ...allSlots(reading).map((slot) => slot.confirmedPosition ?? position),
     ...reading.senders.map((sender) => sender.replayPosition ?? position),
   );
+  const followsGap = sampledAt !== undefined && atMs - sampledAt.getTime() > LONGEST_INTERVAL_MS;
+  return extendTrail(trail, atMs, position, oldestConfirmed, followsGap);
+}
+
+export function takeSample(
+  memory: Remembered,
+  { reading, rowsApplied, ownPipelineIds }: Observation,
+  previous: Observation | undefined,
+): { memory: SourceMemory; samples: SlotSample[] } {
+  const { atMs, position } = reading;
   const slotsBefore = new Map(previous && allSlots(previous.reading).map((slot) => [slot.name, slot]));
-  const trail = extendTrail(memory.trail, atMs, position, oldestConfirmed);
-  const next: SourceMemory = { sourceId: memory.sourceId, sampledAt: new Date(atMs), trail, trends: {}, lagsMs: {} };
-  const before = previous && atMs - previous.reading.atMs <= LONGEST_INTERVAL_MS ? previous : undefined;
+  const trail = nextTrail(memory, reading);
+  const next: SourceMemory = {
+    sourceId: memory.sourceId,
+    sampledAt: new Date(atMs),
+    trail,
+    trends: {},
+    lagsMs: {},
+    lowerBoundLags: [],
+  };
+  // With no position there is no rate, and an interval that counts as measured would show it as zero.
+  const isComparable = previous && previous.reading.position !== null && position !== null;
+  const before = isComparable && atMs - previous.reading.atMs <= LONGEST_INTERVAL_MS ? previous : undefined;
   const samples: SlotSample[] = [];
   // Our slots in the server's other databases have samplers of their own.
   const neighbours = reading.otherDatabaseSlots.filter(({ name }) => !isSlotOfAny(ownPipelineIds, name));
   for (const slot of [...reading.slots, ...neighbours]) {
     const {
       name,
+      status,
       waitingToSyncBytes,
       lagMs,
+      isLagLowerBound,
       retainedBytes,
       walRetentionRemainingBytes: remaining,
     } = measureSlot(slot, reading, { trail });
     next.lagsMs[name] = lagMs;
+    if (isLagLowerBound) next.lowerBoundLags.push(name);
     const [key, { restartPosition }] = [slotTrendKey(name), slot];
-    if (restartPosition !== null) {
+    if (position !== null && restartPosition !== null) {
       const sample = { ...slot, restartPosition, atMs, position, lagMs, writerXid: reading.oldestWriter?.xid };
       next.trends[key] = extendTrend(memory.trends[key], sample);
     }
@@ -60,7 +81,7 @@ export function takeSample(
       lagMs,
       retainedBytes,
       // A chart has to show the fall to nothing, not end at the last good figure.
-      walRetentionRemainingBytes: slot.walStatus === 'lost' ? 0 : remaining === 'unlimited' ? null : remaining,
+      walRetentionRemainingBytes: status === 'lost' ? 0 : remaining === 'unlimited' ? null : remaining,
       measuredMs: growth(atMs, before?.reading.atMs),
       sourceWalBytes: growth(position, before?.reading.position),
       confirmedBytes: growth(slot.confirmedPosition, before && slotsBefore.get(name)?.confirmedPosition),
@@ -85,7 +106,7 @@ export function replicaTrends(
 ): SlotTrends {
   const trends: SlotTrends = {};
   for (const { id, replayLagBytes, replayLagMs: lagMs } of samples) {
-    if (replayLagBytes === null) continue;
+    if (position === null || replayLagBytes === null) continue;
     const [key, replayed] = [replicaTrendKey(id), position - replayLagBytes];
     const sample = { atMs, position, active: true, confirmedPosition: replayed, restartPosition: replayed, lagMs };
     trends[key] = extendTrend(known[key], sample);

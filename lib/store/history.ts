@@ -15,6 +15,7 @@ const AS_INSERTED = {
   trail: sql`excluded.trail`,
   trends: sql`excluded.trends`,
   lagsMs: sql`excluded.lags_ms`,
+  lowerBoundLags: sql`excluded.lower_bound_lags`,
 };
 
 export async function selectSourceMemories(db: Queries, sourceIds: string[]): Promise<SourceMemory[]> {
@@ -33,7 +34,7 @@ export async function selectRowsApplied(db: Queries, sourceId: string): Promise<
 /** Folds one reading of a source into every range's current bucket, keeping the peaks. */
 export async function recordSamples(
   tx: Queries,
-  memory: SourceMemory,
+  memory: typeof sourceSamples.$inferInsert,
   samples: SlotSample[],
   replicas: ReplicaSample[] = [],
 ): Promise<void> {

@@ -80,6 +80,8 @@ test('a table out of attempts stays in error through a pause and a stop, until i
   await from.query('insert into orders values (500, -1)');
   const ended = { state: 'error', phase: null, last_error: expect.stringContaining('no_negatives') };
   await until({ ...ended, has_worker: true }, { state: 'enabled' });
+  // The main slot keeps up, which says nothing of a table that it no longer feeds.
+  await until({ source_lag_ms: null }, { source_lag_ms: expect.any(Number), source_lag_is_lower_bound: false });
   await setTablesPaused(store, 'tester', id, [ORDERS, USERS], true);
   await until(ended, { state: 'paused', phase: null, has_worker: true });
   await stopPipeline(store, 'tester', id);
@@ -87,6 +89,7 @@ test('a table out of attempts stays in error through a pause and a stop, until i
   await until({ ...ended, ...noWorker }, { state: 'paused', ...noWorker });
   await to.query('alter table orders drop constraint no_negatives');
   await restartTables(store, 'tester', id, { scope: 'failed' });
+  await setTablesPaused(store, 'tester', id, [ORDERS], false);
   await until({ state: 'enabled', phase: 'streaming', last_error: null }, { state: 'paused' });
 });
 

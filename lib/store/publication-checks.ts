@@ -1,5 +1,4 @@
 import { and, gt, inArray, sql } from 'drizzle-orm';
-import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
 import { publicationChecks } from './schema/advice';
 import { sources } from './schema/wanted';
 import type { Queries } from './store';
@@ -18,10 +17,12 @@ export async function selectPublicationChecks(db: Queries, sourceIds: string[]):
 export async function recordPublicationCheck(
   db: Queries,
   sourceId: string,
-  blocking: BlockingPublication[],
+  { blocking, unpublishedChildren }: Pick<PublicationCheck, 'blocking' | 'unpublishedChildren'>,
 ): Promise<void> {
   await db.execute(sql`
-    insert into ${publicationChecks} (source_id, checked_at, blocking)
-    select id, now(), ${JSON.stringify(blocking)} from ${sources} where id = ${sourceId} for key share
-    on conflict (source_id) do update set checked_at = excluded.checked_at, blocking = excluded.blocking`);
+    insert into ${publicationChecks} (source_id, checked_at, blocking, unpublished_children)
+    select id, now(), ${JSON.stringify(blocking)}, ${JSON.stringify(unpublishedChildren)}
+    from ${sources} where id = ${sourceId} for key share
+    on conflict (source_id) do update set checked_at = excluded.checked_at, blocking = excluded.blocking,
+      unpublished_children = excluded.unpublished_children`);
 }

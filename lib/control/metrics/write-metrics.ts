@@ -1,4 +1,5 @@
 import { Counter, Gauge, Registry } from 'prom-client';
+import { LAG_STEPS } from '@/lib/model/api/replication';
 import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '@/lib/model/states';
 import type { Readings } from './gather-readings';
 
@@ -77,6 +78,11 @@ function writeSlots(registry: Registry, { slots }: Readings): void {
   gauge('slot_connected', 'Whether a consumer is reading the slot.', ({ connected }) => connected);
   gauge('slot_waiting_to_sync_bytes', 'WAL that the consumer has not confirmed.', (slot) => slot.waitingToSyncBytes);
   gauge('slot_lag_seconds', 'Age of the oldest sampled WAL that is not confirmed.', ({ lagMs }) => seconds(lagMs));
+  gauge(
+    'slot_lag_is_lower_bound',
+    'Whether that WAL was written while nothing was sampling, so that it may be older.',
+    (slot) => (slot.lagMs === null ? null : slot.isLagLowerBound === true),
+  );
   gauge('slot_retained_bytes', 'WAL that the source keeps for the slot.', ({ retainedBytes }) => retainedBytes);
   gauge(
     'slot_wal_retention_remaining_bytes',
@@ -92,13 +98,12 @@ function writeSlots(registry: Registry, { slots }: Readings): void {
 
 function writeReplicas(registry: Registry, { replicas }: Readings): void {
   const gauge = gauges(registry, replicas, ({ source, name, id }) => ({ source, replica: name, replica_id: id }));
-  const steps = ['write', 'flush', 'replay'] as const;
   gauge('replica_connected', 'Whether the standby is connected.', ({ connected }) => connected);
   gauge('replica_lag_bytes', 'WAL that has not reached that step on the standby.', (replica) =>
-    steps.map((step) => [{ step }, replica[`${step}LagBytes`]]),
+    LAG_STEPS.map((step) => [{ step }, replica[`${step}LagBytes`]]),
   );
   gauge('replica_lag_seconds', 'How far that step on the standby is behind.', (replica) =>
-    steps.map((step) => [{ step }, seconds(replica[`${step}LagMs`])]),
+    LAG_STEPS.map((step) => [{ step }, seconds(replica[`${step}LagMs`])]),
   );
 }
 

@@ -14,18 +14,21 @@ export function adviseRetention(
   facts: RetentionFacts,
   trail: WalTrail,
   copied: { sizeBytes: number }[],
-): RetentionAdvice {
+): RetentionAdvice | null {
+  const { mostRetainedBytes } = facts;
+  // A limit that was chosen without knowing what the slots retain could end one of them.
+  if (mostRetainedBytes === null) return null;
   const largestTableBytes = copied.reduce((most, { sizeBytes }) => Math.max(most, sizeBytes), 0);
   const walRate = measureWalRate(facts, trail, facts.written);
   const recommendedBytes = recommendRetentionBytes(largestTableBytes, walRate?.bytesPerSecond ?? 0);
   return {
     recommendedBytes,
     currentBytes: facts.limitBytes ?? 'unlimited',
-    mostRetainedBytes: facts.mostRetainedBytes,
+    mostRetainedBytes,
     largestTableBytes,
     walRate,
     // The limit holds for every slot on the server, and one that is past it is lost at the next checkpoint.
-    sql: retentionSql(Math.max(recommendedBytes, 2 * facts.mostRetainedBytes)),
+    sql: retentionSql(Math.max(recommendedBytes, 2 * mostRetainedBytes)),
   };
 }
 

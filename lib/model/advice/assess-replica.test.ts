@@ -11,6 +11,7 @@ const STANDBY = {
   replayLagBytes: 0,
   replayLagMs: 0,
   flushLagMs: 0,
+  lowerBoundLags: [],
 };
 const BEHIND = { replayLagBytes: 90 * MB, replayLagMs: 90_000 };
 const GONE = { connected: false, replayLagBytes: null, replayLagMs: null, lastSeenAt: new Date(0).toISOString() };
@@ -25,6 +26,7 @@ test.each([
   ['a moment behind', { ...BEHIND, replayLagMs: 2000 }, {}, null, false],
   ['just under the threshold', { ...BEHIND, replayLagMs: 50_000 }, {}, null, true],
   ['not replaying', BEHIND, {}, ['warning', 'not replaying'], true],
+  ['behind since before the samples', { ...BEHIND, lowerBoundLags: ['replay'] }, {}, ['warning', 'at least'], true],
   ['not receiving', { ...BEHIND, flushLagMs: 90_000 }, {}, ['warning', 'slow to reach'], true],
   ['delaying commits', { ...BEHIND, flushLagMs: 90_000, syncMode: 'sync' }, {}, ['critical', 'commits'], true],
   ['catching up', BEHIND, { trend: DRAINING }, ['info', 'caught up in about 2 min'], true],

@@ -4,19 +4,18 @@ import type { MeasuredReplica } from '../replicas';
 import type { SlotTrend } from '../slot-trend';
 import type { Thresholds } from '../thresholds';
 import { stricter, worstFirst, type Assessment, type Verdict } from './assessment';
+import { HANGING_AFTER_MS } from './commits';
+import { describeLag } from './slot-facts';
 
 export interface ReplicaFacts {
   replica: MeasuredReplica;
   trend: SlotTrend | undefined;
   nowMs: number;
-  /** The source has fewer synchronous standbys than it waits for. */
+  /** The source has fewer synchronous standbys than it waits for, and this one could be among them. */
   commitsHang: boolean;
   /** What was found about its slot. */
   slotVerdicts: Verdict[];
 }
-
-/** Longer than a standby takes to restart. */
-const HANGING_AFTER_MS = 10_000;
 
 function gone({ replica, nowMs, commitsHang }: ReplicaFacts, limitMs: number): Verdict | undefined {
   const goneMs = nowMs - Date.parse(replica.lastSeenAt);
@@ -44,10 +43,10 @@ function gone({ replica, nowMs, commitsHang }: ReplicaFacts, limitMs: number): V
 }
 
 function behind({ replica, trend }: ReplicaFacts, limitMs: number): Verdict | undefined {
-  const { id, name, syncMode, replayLagBytes, replayLagMs, flushLagMs } = replica;
+  const { id, name, syncMode, replayLagBytes, replayLagMs, flushLagMs, lowerBoundLags } = replica;
   if (!replayLagBytes || replayLagMs === null || replayLagMs < limitMs) return undefined;
   const common = { code: 'replica_lagging', slot: null, replica: id };
-  const evidence = `The standby ${name} is ${formatRoughDuration(replayLagMs)} (${formatBytes(replayLagBytes)}) behind.`;
+  const evidence = `The standby ${name} is ${describeLag(replayLagMs, lowerBoundLags.includes('replay'))} (${formatBytes(replayLagBytes)}) behind.`;
   const isArriving = (flushLagMs ?? 0) < replayLagMs / 2;
   // Among a quorum, the others can answer for it.
   const delaysCommits = syncMode === 'sync' && !isArriving;

@@ -106,8 +106,31 @@ describe('slot_at_risk', () => {
     expect(Math.abs(halfway.slot.lostInMs / (samples[lost].nowMs - halfway.nowMs) - 1)).toBeLessThan(0.1);
   });
 
-  test('does not take one burst for the rate', () => {
-    const { slot } = last([...stopped(200), { seconds: 10, writes: 100 }, { seconds: 20, writes: 1 }], 'main', 9000);
+  const QUIET = { seconds: 200, writes: 0.15 };
+  const STEP = { seconds: 900, writes: 1 };
+  const bursts = (everySeconds) =>
+    Array.from({ length: 40 }, () => [
+      { seconds: 5, writes: everySeconds / 5 },
+      { seconds: everySeconds - 5, writes: 0 },
+    ]).flat();
+  test.each([
+    ['a step after a quiet spell', 'main', [QUIET, STEP], 10],
+    ['a step after silence', 'foreign', [{ ...QUIET, writes: 0 }, STEP], 10],
+    ['a step under a consumer that is stuck', 'foreign', [QUIET, STEP].map((one) => ({ ...one, reads: 0 })), 10],
+    ['a burst every minute', 'main', [QUIET, ...bursts(60)], 65],
+    ['a burst every three minutes', 'main', [QUIET, ...bursts(180)], 185],
+  ])('is not late after %s', (_, use, stretches, afterSeconds) => {
+    const samples = recordSlot([HEALTHY, ...stretches], use, 800);
+    const lostAtMs = samples.find(({ slot }) => slot.status === 'unreserved').nowMs;
+    const lateBy = samples
+      .filter(({ nowMs }) => nowMs >= (500 + afterSeconds) * 1000 && nowMs < lostAtMs)
+      .map(({ slot, nowMs }) => nowMs + (slot.lostInMs ?? Infinity) - lostAtMs);
+    expect(lateBy.length).toBeGreaterThan(100);
+    expect(Math.max(...lateBy)).toBeLessThanOrEqual(5000);
+  });
+
+  test('forgets one burst after five minutes', () => {
+    const { slot } = last([...stopped(200), { seconds: 10, writes: 100 }, { seconds: 305, writes: 1 }], 'main', 9000);
     expect(slot.lostInMs / 1000).toBeCloseTo(slot.walRetentionRemainingBytes / MB, -1);
   });
 
@@ -116,6 +139,22 @@ describe('slot_at_risk', () => {
       { code: 'slot_at_risk', nextStep: expect.stringContaining('pg_terminate_backend(4242)') },
     ]);
   });
+});
+
+test.each([
+  ['wal_removed', 'removed WAL', 'max_slot_wal_keep_size'],
+  ['idle_timeout', 'unused', 'idle_replication_slot_timeout'],
+  ['rows_removed', 'catalog rows', 'hot_standby_feedback'],
+  ['wal_level_insufficient', 'wal_level', 'wal_level'],
+  ['conflicting', 'recovery', 'hot_standby_feedback'],
+  ['constructor', 'the reason constructor', 'Drop the slot'],
+])('slot_lost gives the cause and the cure for %s', (invalidation, cause, cure) => {
+  const { message, nextStep } = verdict(
+    [{ seconds: 5, writes: 0, slot: { walStatus: 'lost', invalidation } }],
+    'foreign',
+  );
+  expect([message, nextStep]).toEqual([expect.stringContaining(cause), expect.stringContaining(cure)]);
+  expect(message.includes('removed WAL')).toBe(invalidation === 'wal_removed');
 });
 
 describe('lag_growing', () => {

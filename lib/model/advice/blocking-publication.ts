@@ -16,10 +16,13 @@ export interface BlockingPublication {
 
 // A row filter can quote values, so it is never shown.
 const CAUSES: Record<BlockingPublication['cause'], { why: string; cure: string }> = {
-  no_identity: { why: 'has no usable replica identity', cure: 'Give the table a primary key or REPLICA IDENTITY FULL' },
+  no_identity: {
+    why: 'has no usable replica identity',
+    cure: 'Give the table a primary key, or REPLICA IDENTITY FULL if no publication lists its columns',
+  },
   row_filter: {
     why: 'has a row filter on a column outside its replica identity',
-    cure: 'Filter on key columns only, or give the table REPLICA IDENTITY FULL',
+    cure: "Filter on key columns only, or make the filter's columns part of the replica identity, for which Edit publication gives the SQL",
   },
   column_list: {
     why: 'has a column list that does not cover its replica identity',

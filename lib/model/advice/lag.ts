@@ -3,7 +3,7 @@ import { formatByteRate, formatRoughDuration } from '../format';
 import { heldForMs } from '../slot-trend';
 import type { Thresholds } from '../thresholds';
 import type { Verdict } from './assessment';
-import { cure, type SlotFacts } from './slot-facts';
+import { cure, describeLag, type SlotFacts } from './slot-facts';
 
 /** An idle source still writes a little WAL, and many consumers confirm nothing until a row of theirs changes. */
 const LEAST_FOREIGN_BYTES = 1024 ** 2;
@@ -88,7 +88,7 @@ export function lagGrowing(facts: SlotFacts, { lagSeconds }: Thresholds): Verdic
     code: 'lag_growing',
     severity: isAway && behindMs < limitMs * AWAY.warned ? 'info' : 'warning',
     title: `Lag is growing: ${label}`,
-    message: `The slot ${slot.name} is ${formatRoughDuration(behindMs)} behind. ${message}`,
+    message: `The slot ${slot.name} is ${describeLag(behindMs, slot.isLagLowerBound)} behind. ${message}`,
     nextStep,
     slot: slot.name,
   };

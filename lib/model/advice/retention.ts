@@ -1,5 +1,6 @@
 import { GONE_AFTER_MS, retentionGrowth } from '../forecast';
 import { formatBytes, formatRoughDuration } from '../format';
+import { describeInvalidation, type Invalidation } from '../slot-invalidation';
 import { isPipelineSlot } from '../slot-names';
 import { heldForMs } from '../slot-trend';
 import type { Thresholds } from '../thresholds';
@@ -19,13 +20,16 @@ const AFTER_LOSS: Record<SlotFacts['use'], string> = {
   foreign: 'Drop the slot, and have its consumer start over with a new one and a new copy.',
 };
 
-export function slotLost({ slot, use }: Pick<SlotFacts, 'slot' | 'use'>): Verdict {
+const MISSING: Invalidation = { cause: 'It no longer exists on the source.' };
+
+export function slotLost({ slot, use, reading }: SlotFacts): Verdict {
+  const { cause, prevention } = reading?.invalidation ? describeInvalidation(reading.invalidation) : MISSING;
   return {
     code: 'slot_lost',
     severity: use === 'table_sync' ? 'warning' : use === 'temporary' ? 'info' : 'critical',
     title: `${SLOT_NAMES[use]} is lost`,
-    message: `The source no longer has the WAL that the slot ${slot.name} needs, so replication cannot continue from it.`,
-    nextStep: AFTER_LOSS[use],
+    message: `Replication cannot continue from the slot ${slot.name}. ${cause}`,
+    nextStep: prevention && use !== 'temporary' ? `${AFTER_LOSS[use]} ${prevention}` : AFTER_LOSS[use],
     slot: slot.name,
   };
 }
@@ -40,7 +44,8 @@ export function slotAtRisk(facts: SlotFacts, limits: Thresholds, reason?: Verdic
     usedPercent >= percent || (lostInMs ?? Infinity) < minutes * MINUTE_MS;
   const soonMinutes = Math.max(limits.lossWarningMinutes, limits.lossCriticalMinutes);
   if (!exceeds(limits.retentionWarningPercent, soonMinutes)) return undefined;
-  const forecast = lostInMs === null ? '' : ` At the recent rate it is lost in ${formatRoughDuration(lostInMs)}.`;
+  const forecast =
+    lostInMs === null ? '' : ` At the fastest recent rate it is lost in ${formatRoughDuration(lostInMs)}.`;
   const evidence =
     status === 'unreserved'
       ? `The slot ${name} is past max_slot_wal_keep_size. The source's next checkpoint can remove WAL that it still needs.`

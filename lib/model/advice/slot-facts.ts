@@ -1,4 +1,5 @@
 import type { Slot } from '../api/pipeline';
+import { formatDuration, formatRoughDuration } from '../format';
 import type { OpenTransaction, SlotReading } from '../slot-metrics';
 import type { SlotTrend } from '../slot-trend';
 
@@ -24,6 +25,10 @@ export const SLOT_NAMES: Record<SlotFacts['use'], string> = {
   standby: "A standby's slot",
   foreign: "Another consumer's slot",
 };
+
+export function describeLag(ms: number, isLowerBound = false): string {
+  return isLowerBound ? `at least ${formatDuration(ms)}` : formatRoughDuration(ms);
+}
 
 /** What makes the slot move on, without a full stop. */
 export function cure({ slot: { connected }, use, isStopped }: SlotFacts): string {

@@ -1,18 +1,47 @@
-import { subscriptionState, type SubscriptionReading } from '../consumers';
+import { awaitsCopy, failedCopies, subscriptionState, type SubscriptionReading } from '../consumers';
 import { formatCountOf } from '../format';
-import { listNames } from '../table-list';
-import type { Verdict } from './assessment';
+import { listNames, listTables } from '../table-list';
+import { worstFirst, type Assessment, type Verdict } from './assessment';
 
-/** One that is disabled was meant to stop. */
-export function subscriptionsDown(subscriptions: SubscriptionReading[]): Verdict | undefined {
-  const names = subscriptions.filter((one) => subscriptionState(one) === 'down').map(({ name }) => `"${name}"`);
-  if (names.length === 0) return undefined;
+const NEXT_STEP = "Read this server's own log, which alone gives the cause. Postgres keeps retrying meanwhile.";
+
+const namesOf = (subscriptions: SubscriptionReading[]): string =>
+  listNames(subscriptions.map(({ name }) => `"${name}"`));
+
+function down(subscriptions: SubscriptionReading[]): Verdict | undefined {
+  if (subscriptions.length === 0) return undefined;
   return {
     code: 'subscription_down',
     severity: 'warning',
-    title: `${formatCountOf(names.length, 'subscription is', 'subscriptions are')} down`,
-    message: `No apply worker is running for ${listNames(names)}, so no changes arrive, and the publisher keeps their WAL.`,
-    nextStep: "Read this server's own log, which alone gives the cause. Postgres keeps retrying meanwhile.",
+    title: `${formatCountOf(subscriptions.length, 'subscription is', 'subscriptions are')} down`,
+    message: `No apply worker is running for ${namesOf(subscriptions)}, so no changes arrive, and the publisher keeps their WAL.`,
+    nextStep: NEXT_STEP,
     slot: null,
+  };
+}
+
+function copyFailing(subscriptions: SubscriptionReading[]): Verdict | undefined {
+  if (subscriptions.length === 0) return undefined;
+  return {
+    code: 'subscription_copy_failing',
+    severity: 'warning',
+    title: `${formatCountOf(subscriptions.length, 'subscription')} cannot finish copying`,
+    message: `The first copy of ${listTables(subscriptions.flatMap(failedCopies))} has failed in ${namesOf(subscriptions)}. A table gets no changes until its copy succeeds.`,
+    nextStep: NEXT_STEP,
+    slot: null,
+  };
+}
+
+/** Null where there are some that could not be read. One that is disabled was meant to stop. */
+export function assessSubscriptions(subscriptions: SubscriptionReading[] | null): Assessment {
+  if (!subscriptions) return { verdicts: [], openCodes: ['subscription_down', 'subscription_copy_failing'] };
+  const inState = (state: string): SubscriptionReading[] =>
+    subscriptions.filter((one) => subscriptionState(one) === state);
+  const verdicts = worstFirst([down(inState('down')), copyFailing(inState('failing'))]);
+  // While a new attempt is running, nothing says that it will end better.
+  const isCopying = subscriptions.some(({ enabled, tables }) => enabled && tables.some(awaitsCopy));
+  return {
+    verdicts,
+    openCodes: [...verdicts.map(({ code }) => code), ...(isCopying ? ['subscription_copy_failing'] : [])],
   };
 }

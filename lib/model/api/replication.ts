@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { TABLE_STATES } from '../states';
 import { tableNameSchema } from '../table-name';
 import { historySchema } from './history';
+import { causeSchema } from './parts';
 import { findingSchema, slotSchema } from './pipeline';
 
 export const REPLICA_STATES = ['streaming', 'catchup', 'startup', 'stopping', 'disconnected', 'unknown'] as const;
@@ -9,6 +10,8 @@ export type ReplicaState = (typeof REPLICA_STATES)[number];
 
 export const SYNC_MODES = ['async', 'potential', 'sync', 'quorum'] as const;
 export type SyncMode = (typeof SYNC_MODES)[number];
+
+export const LAG_STEPS = ['write', 'flush', 'replay'] as const;
 
 export const replicaLagSchema = z
   .object({
@@ -28,6 +31,9 @@ export type ReplicaLag = z.infer<typeof replicaLagSchema>;
 export const replicaSchema = z
   .object({
     ...replicaLagSchema.shape,
+    lowerBoundLags: z
+      .array(z.enum(LAG_STEPS))
+      .describe('The steps whose lag in time began while nothing was sampling, and so is at least the figure given.'),
     id: z.string().describe('Unique within its source, and kept when the standby reconnects.'),
     name: z.string().describe('Its application name, which several standbys may share.'),
     state: z.enum(REPLICA_STATES),
@@ -85,11 +91,15 @@ export type ConsumerTable = z.infer<typeof consumerTableSchema>;
 export const subscriptionSchema = z
   .object({
     name: z.string(),
-    state: z.enum(['running', 'disabled', 'down']).describe('`down`: enabled, but with no apply worker.'),
+    state: z
+      .enum(['running', 'failing', 'disabled', 'down', 'standby'])
+      .describe(
+        "`failing`: a table's copy has failed. `down`: enabled, but with no apply worker. `standby`: the source is a standby, and only its primary runs the subscription.",
+      ),
     publications: z.array(z.string()),
     slotName: z.string().nullable().describe('On the publisher.'),
     lastMessageAt: z.iso.datetime().nullable(),
-    applyErrorCount: z.number().nullable().describe('Null before Postgres 15.'),
+    applyErrorCount: z.number().nullable().describe('Null before Postgres 15, and on a standby.'),
     syncErrorCount: z.number().nullable(),
     tableCounts: z.partialRecord(z.enum(TABLE_STATES), z.number()),
     tables: z
@@ -137,19 +147,19 @@ export type ServerSetting = z.infer<typeof serverSettingSchema>;
 
 export const upstreamSchema = z
   .object({
-    connected: z.boolean().describe('Whether a WAL receiver is running.'),
+    connected: z.boolean().nullable().describe('Whether a WAL receiver is running.'),
     address: z.string().nullable().describe('Needs `pg_monitor`.'),
-    replayPaused: z.boolean(),
+    replayPaused: z.boolean().nullable(),
     replayLagBytes: z.number().nullable().describe('Received, and not yet replayed.'),
     lastReplayedCommitAt: z.iso.datetime().nullable(),
   })
-  .meta({ id: 'Upstream', description: 'Where a source that is itself a standby gets its WAL.' });
+  .meta({ id: 'Upstream', description: 'Where a source that is itself a standby gets its WAL. Null is unknown.' });
 export type Upstream = z.infer<typeof upstreamSchema>;
 
 export const replicationServerSchema = z
   .object({
     version: z.string(),
-    currentLsn: z.string(),
+    currentLsn: z.string().nullable().describe('Null where the server does not say, as on Aurora without logical WAL.'),
     upstream: upstreamSchema.nullable().describe('Null on a primary.'),
     slotsInUse: z.number(),
     maxSlots: z.number(),
@@ -157,6 +167,7 @@ export const replicationServerSchema = z
     maxSenders: z.number(),
     retainedBytes: z
       .number()
+      .nullable()
       .describe('Slots share the same WAL, so this is what the one furthest behind retains. Ours count too.'),
     retainedBy: z.string().nullable(),
     settings: z.array(serverSettingSchema),
@@ -170,10 +181,10 @@ export const sourceReplicationSchema = z
     sourceName: z.string(),
     database: z.string(),
     reachable: z.boolean().nullable().describe('Null in a list, while its answer is overdue.'),
-    error: z.object({ message: z.string(), hint: z.string().optional() }).nullable(),
+    error: causeSchema.nullable(),
     readAt: z.iso.datetime().nullable(),
     server: replicationServerSchema.nullable(),
-    findings: z.array(findingSchema).describe('About the database itself. Slots and standbys have their own.'),
+    findings: z.array(findingSchema).describe('About the database and its server. Slots and standbys have their own.'),
     missingGrants: z.array(missingGrantSchema),
     replicas: z.array(replicaSchema),
     slots: z.array(foreignSlotSchema),

@@ -1,5 +1,6 @@
 import { jsonb, text, timestamp } from 'drizzle-orm/pg-core';
 import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
+import type { UnpublishedChildren } from '@/lib/model/advice/unpublished-children';
 import { CASCADE, tailrace, WITH_ZONE } from './columns';
 import { sources } from './wanted';
 
@@ -10,4 +11,5 @@ export const publicationChecks = tailrace.table('publication_checks', {
     .references(() => sources.id, CASCADE),
   checkedAt: timestamp(WITH_ZONE).notNull(),
   blocking: jsonb().$type<BlockingPublication[]>().notNull(),
+  unpublishedChildren: jsonb().$type<UnpublishedChildren[]>().notNull().default([]),
 });

@@ -106,6 +106,8 @@ export const sourceSamples = tailrace.table('source_samples', {
   trends: jsonb().$type<SlotTrends>().notNull(),
   /** By slot name. */
   lagsMs: jsonb().$type<Record<string, number | null>>().notNull(),
+  /** The slots whose lag began while nothing was sampling, and so is at least what `lagsMs` says. */
+  lowerBoundLags: jsonb().$type<string[]>().notNull().default([]),
 });
 
 /** Which runner's data folder has each DuckDB database. */
