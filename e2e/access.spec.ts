@@ -97,8 +97,9 @@ test('every route and page, as a stranger, a support link and each role', async 
     const { cookie } = callers.at(-1)!;
     for (const path of [...pathsOf('route.ts'), ...pathsOf('page.tsx')].filter((path) => path.includes('{'))) {
       for (const bad of ['%FF', '%ED%A0%80', '%2', '%00']) {
-        const url = path.replace(/\{\w+\}/g, bad);
-        expect.soft([400, 404, 405], url).toContain((await call('GET', url, cookie)).status);
+        // One route needs a query.
+        const url = `${path.replace(/\{\w+\}/g, bad)}?schema=public&table=orders`;
+        expect.soft([404, 405], url).toContain((await call('GET', url, cookie)).status);
       }
     }
     expect((await call('GET', `/support/${secret}%2`)).text).toContain('This link no longer works');

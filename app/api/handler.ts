@@ -10,7 +10,7 @@ import { logger } from '@/lib/host/logger';
 import { hasRole, roleNeeded, type Role } from '@/lib/model/access';
 import { visibleTo } from '@/lib/model/row-values';
 import { sessionCookieName } from '../session-cookie';
-import { readBody, readQuery, refuseUnstorable } from './read-input';
+import { readBody, readQuery } from './read-input';
 
 /** All that is said about a route. The same object checks each request and writes the OpenAPI document. */
 export interface Operation<Param extends string = string, Body = unknown, Query = unknown, Data = unknown> {
@@ -101,7 +101,6 @@ function serve<Param extends string, Body, Query, Admitted>(
     }
     // Watched apart from the handler, so that a request which was refused here is not carried out once the store is back.
     const admitted = await whileStoreAnswers(store, admit(request, store));
-    for (const [name, value] of Object.entries({ ...params })) refuseUnstorable(name, value);
     const body = (operation.body && (await readBody(request, operation.body))) as Body;
     const query = (operation.query && readQuery(request, operation.query)) as Query;
     return whileStoreAnswers(store, handle({ request, store, params, body, query }, admitted));

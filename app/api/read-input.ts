@@ -8,7 +8,7 @@ function tooLarge(): ControlError {
 }
 
 /** Postgres can store neither a zero byte nor half a surrogate pair. */
-export function refuseUnstorable<Value>(field: string, value: Value): Value {
+function refuseUnstorable<Value>(field: string, value: Value): Value {
   if (typeof value === 'string' && /[\0\p{Surrogate}]/u.test(value))
     throw malformed(field, `${field}: This is not valid text.`);
   return value;

@@ -36,14 +36,14 @@ async function loadNext(httpServer: Server, { host, port }: Environment): Promis
 }
 
 /**
- * Next.js answers 500 where a route's parameter is not percent-encoded UTF-8, as with `%FF` or a link cut short at `%2`.
- * With its percent signs escaped, such a path names nothing, and gets the route's or page's ordinary 404.
+ * Next.js answers 500 where a route's parameter is not percent-encoded UTF-8, as with `%FF` or a link cut short at `%2`, and
+ * Postgres fails on a zero byte. With its percent signs escaped, such a path names nothing, and gets the usual 404.
  */
 function withDecodablePath(url: string): string {
   return url.replace(/^[^?]*/, (path) => {
     try {
       decodeURIComponent(path);
-      return path;
+      return path.replaceAll('%00', '%2500');
     } catch {
       return path.replaceAll('%', '%25');
     }
