@@ -11,6 +11,7 @@ import { Card, CardFooter } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Skeleton } from '@/components/ui/skeleton';
 import { Switch } from '@/components/ui/switch';
+import { useRoleReason } from '@/lib/client/actor';
 import { logsDownloadUrl, logsQuery } from '@/lib/client/queries';
 import { formatCountOf } from '@/lib/model/format';
 import { LOG_FILTER } from './log-filter';
@@ -20,6 +21,7 @@ import { LogList } from './log-list';
 export function LogsScreen(): ReactNode {
   const [filter, setFilter] = useQueryStates(LOG_FILTER);
   const [following, setFollowing] = useState(true);
+  const needsOperator = useRoleReason('operator');
   const query = useInfiniteQuery({
     ...logsQuery(filter),
     ...(!following && { refetchInterval: false, refetchOnWindowFocus: false }),
@@ -86,6 +88,7 @@ export function LogsScreen(): ReactNode {
               }
             >
               Nothing in this time range fits all of the filters.
+              {filter.search && needsOperator && ' Searching the details of errors needs the operator role.'}
             </EmptyState>
           )}
           {query.data && entries.length === 0 && !isFiltered && (

@@ -69,7 +69,7 @@ export function SampleControls(): ReactNode {
         {activeCount > 0 && <span className="text-warning text-xs">{activeCount} active</span>}
       </Button>
       <Dialog
-        open={open}
+        open={open && !removing}
         onOpenChange={setOpen}
         size="lg"
         title="Sample controls"
@@ -90,8 +90,8 @@ export function SampleControls(): ReactNode {
             Watch the pipeline
           </Button>
         </DialogFooter>
-        {removing && <RemoveSampleDialog leadsTo={PIPELINES_PATH} onClose={() => setRemoving(false)} />}
       </Dialog>
+      {removing && <RemoveSampleDialog leadsTo={PIPELINES_PATH} onClose={() => setRemoving(false)} />}
     </>
   );
 }

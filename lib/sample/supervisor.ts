@@ -98,7 +98,9 @@ export class SampleSupervisor {
 
   private async remove(signal: AbortSignal): Promise<void> {
     // A pipeline may have been made since the request, and a sample whose files are gone is removed with no request.
-    await refuseIfSampleInUse(this.store);
+    await refuseIfSampleInUse(this.store).catch((error: unknown) => {
+      throw hasSampleFiles(this.dataDir) ? error : new Error(`Its files are gone. ${describeError(error)}`);
+    });
     const report = { progress: 'Deleting its pipeline and servers', error: null, pipelineId: null, activeTroubles: [] };
     await reportSample(this.store, { state: 'removing', ...report });
     await deleteRecords(this.store);
