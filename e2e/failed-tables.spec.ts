@@ -86,4 +86,21 @@ test('a failed table says why, and is restarted by keyboard from its row or with
     await expect(page.getByRole('tabpanel')).toContainText('Block startup');
     await audit(page, 'configuration');
   });
+
+  await test.step('paused on a stopped pipeline, it shows at once, in the list too, and outlasts a restart of all', async () => {
+    await open(page, pipeline.path);
+    await failOrders(page, shop, 502);
+    await press(button(page, 'Stop pipeline'));
+    await expect(button(page, 'Start pipeline')).toBeVisible();
+    await press(button(page, 'Pause public.orders'));
+    await expect(tableState(page, 'orders')).toHaveText('Paused');
+    await press(button(page, 'Restart all tables'));
+    await expect(affected.first()).toHaveText(/public\.orders.*Stays paused/);
+    await press(button(dialog, 'Restart all tables'));
+    await expect(tableState(page, 'users')).toHaveText('Live');
+    await expect(table(page, 'orders')).toContainText('copied in full when it resumes');
+    await open(page, '/database/replication');
+    await expect(page.getByRole('link', { name: '1 paused' })).toBeVisible();
+    await audit(page, 'a pipeline with a paused table');
+  });
 });
