@@ -13,14 +13,13 @@ import type { DestinationType } from '@/lib/model/api/destinations';
 import type { RestartEstimate, RestartScope } from '@/lib/model/api/pipeline';
 import { EstimateDetails } from './restart-estimate';
 
-const SWAPPED =
-  'Every row is written again. The old rows stay readable until the new copy takes their place in one step.';
+const BY_DIFFERENCE = 'Only the rows that differ are added, changed or deleted, in one step for each table.';
 
 const HOW_IT_IS_WRITTEN: Record<DestinationType, string> = {
-  postgres:
-    'Only the rows that differ are added, changed or deleted, in one transaction for each table. Your own columns, views, grants and indexes stay.',
-  duckdb: `${SWAPPED} Your views and indexes stay.`,
-  clickhouse: `${SWAPPED} Your views stay, and so do your indexes unless the columns have changed.`,
+  postgres: `${BY_DIFFERENCE} Your own columns, views, grants and indexes stay.`,
+  duckdb: `${BY_DIFFERENCE} Your own columns, views and indexes stay.`,
+  clickhouse:
+    'Every row is written again. The old rows stay readable until the new copy takes their place in one step. Your views stay, and so do the columns and indexes that you added.',
 };
 
 interface RecopyDialogProps<Answer> {
@@ -69,7 +68,7 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
       <EffectList>
         <Effect
           icon={<Replace />}
-          lead={`Destination data is replaced${type === 'postgres' ? ' where it differs' : ''}.`}
+          lead={`Destination data is replaced${type && type !== 'clickhouse' ? ' where it differs' : ''}.`}
         >
           {type && HOW_IT_IS_WRITTEN[type]}
         </Effect>

@@ -18,6 +18,11 @@ test("goes by the pipeline's own copies and the operator's own rate", () => {
   expect(estimate).toMatchObject({ durationMs: 16_384, durationBasis: 'measured', cost: 0.5 });
 });
 
+test('counts nothing for a table that stays paused', () => {
+  const paused = [{ ...tables[0], staysPaused: true }];
+  expect(estimateCopy({ tables: paused, pastCopies: [], costPerGbCopied: 1 })).toMatchObject({ copyBytes: 0, cost: 0 });
+});
+
 test.each([
   [250, 1000, 30_000],
   [0, 1000, null],

@@ -3,7 +3,7 @@
 import type { Ending } from '../api/alerts';
 import type { FindingIdentity } from '../finding-identity';
 
-const MEASURED_AT_SOURCE = ['slot_lost', 'slot_at_risk', 'wal_piling_up', 'vacuum_held_back'];
+const MEASURED_AT_SOURCE = ['slot_lost', 'slot_at_risk', 'wal_piling_up', 'vacuum_held_back', 'children_unpublished'];
 
 /** Whether only a pipeline at work can show that the finding is over. */
 export function needsWorkingPipeline({ code, pipelineId }: FindingIdentity): boolean {
@@ -19,6 +19,7 @@ export const ENDING_TEXTS: Record<Ending, string> = {
   dismissed: `The replica was dismissed, ${UNPROVEN}`,
   paused: `A table that it concerns was paused, ${UNPROVEN}`,
   unpublished: `A table that it concerns has left the publication, ${UNPROVEN}`,
+  uncertain: 'The subscription has recovered, or was disabled or dropped.',
   emptied:
     'A table that it concerns was emptied by a restart, as it is left out of initial sync. It holds new changes only.',
 };
@@ -36,6 +37,8 @@ export function endingOf(identity: FindingIdentity, { isDeleted, isDismissed, is
   const { code } = identity;
   if (isDeleted) return 'deleted';
   if (isDismissed) return 'dismissed';
+  // Tailrace keeps no record of subscriptions, so it cannot tell afterwards what became of one.
+  if (code.startsWith('subscription_')) return 'uncertain';
   if (isStopped && needsWorkingPipeline(identity)) return 'stopped';
   if (tables.includes(undefined)) return 'unpublished';
   if (code === 'table_failed' && tables.some((table) => table?.isPaused)) return 'paused';

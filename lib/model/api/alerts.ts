@@ -7,7 +7,16 @@ export const CHANNEL_TYPES = ['webhook', 'slack'] as const;
 export type ChannelType = (typeof CHANNEL_TYPES)[number];
 export const DELIVERY_STATES = ['pending', 'delivered', 'failed'] as const;
 
-const ENDINGS = ['recovered', 'stopped', 'deleted', 'dismissed', 'paused', 'unpublished', 'emptied'] as const;
+const ENDINGS = [
+  'recovered',
+  'stopped',
+  'deleted',
+  'dismissed',
+  'paused',
+  'unpublished',
+  'emptied',
+  'uncertain',
+] as const;
 export type Ending = (typeof ENDINGS)[number];
 
 export const MOST_CHANNELS = 20;
