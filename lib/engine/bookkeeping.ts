@@ -33,7 +33,8 @@ async function checkSlots(session: Session): Promise<void> {
     if (place.kind !== 'slot') continue;
     const slot = slots.find(({ name }) => name === place.slot);
     if (!slot?.usable) {
-      table.condemn({ reason: 'Its table-sync slot was lost.', bySchemaChange: false }, record);
+      const reason = `Its table-sync slot was lost. ${slot?.invalidation ?? ''}`.trim();
+      table.condemn({ reason, bySchemaChange: false }, record);
     } else if (slot.retainedBytes > settings.maxTableWalBytes && (table.isPaused || table.incidents.latest)) {
       const reason = `Its slot was dropped on holding more than ${formatBytes(settings.maxTableWalBytes)} of WAL.`;
       table.condemn({ reason, bySchemaChange: false }, record);

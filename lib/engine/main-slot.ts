@@ -45,7 +45,7 @@ async function findGap(
     return readSlotsWithPrefix(control, name);
   });
   if (!slot) return 'It no longer exists on the source.';
-  if (!slot.usable) return 'Postgres has removed WAL that it still needed.';
+  if (!slot.usable) return slot.invalidation ?? 'Another slot has taken its name.';
   // Only what is stored is ever confirmed, so a slot cannot get ahead by itself.
   if (slot.confirmedLsn > stream.checkpoint) {
     return 'It is ahead of the destination: someone replaced or advanced it, or the destination was restored from a backup.';

@@ -39,7 +39,8 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     const pipeline = await livePipeline(BANK, { context });
     await pipeline.destination.query(`
       create function stall() returns trigger language plpgsql as $$ begin perform pg_sleep(33); return new; end $$;
-      create trigger stall before update on accounts for each row when (new.note = 'slow') execute function stall()`);
+      create trigger stall after update on accounts for each row when (new.note = 'slow') execute function stall();
+      alter table accounts enable always trigger stall`);
     await pipeline.source.run(
       `update accounts set note = 'slow' where id = 1`,
       'insert into ledger select 1, 0 from generate_series(1, 250000)',
@@ -54,7 +55,8 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     await pipeline.destination.query(`
       create function stall() returns trigger language plpgsql as $$ begin perform pg_sleep(1.1); return null; end $$;
       create trigger stall after insert on ledger execute function stall();
-      create trigger stall after update on accounts execute function stall()`);
+      create trigger stall after update on accounts execute function stall();
+      alter table ledger enable always trigger stall; alter table accounts enable always trigger stall`);
     await pipeline.pause('ledger');
     await pipeline.untilTable('ledger', 'paused');
     const stopWriting = keepWriting(pipeline.source, TRANSFER, 50);
@@ -98,6 +100,30 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     expect(pipeline.copiesOf('ledger')).toBe(1);
     expect(pipeline.events.filter(({ code }) => code === 'pipeline_recovered')).toHaveLength(1);
   });
+
+  test.for(['a change', 'a copy'])(
+    'a full disk under %s, and only once that has been written',
+    async (work, context) => {
+      const pipeline = await livePipeline(BANK, { context });
+      const recoveries = () => pipeline.events.filter(({ code }) => code === 'pipeline_recovered');
+      await pipeline.stop();
+      // Like a full disk, it takes the writes that fit into the pages that exist.
+      await pipeline.destination.query(`
+      create function has_room() returns bool language plpgsql as $$ begin raise sqlstate '53100'; end $$;
+      alter table ledger add constraint room check (has_room()) not valid`);
+      await pipeline.source.run(
+        `update accounts set note = repeat(note, 40)`,
+        `update accounts set note = note || 'x'`,
+        'insert into ledger values (1, 0)',
+      );
+      await (work === 'a copy' ? pipeline.restartTable('ledger') : pipeline.start());
+      await untilFailed(pipeline, { code: 'destination_disk_full', attempts: 3 });
+      expect([recoveries().length, pipeline.report.incidentCount]).toEqual([0, 1]);
+      await eventually(() => pipeline.destination.query('alter table ledger drop constraint room'));
+      await pipeline.converge();
+      expect(recoveries()).toHaveLength(1);
+    },
+  );
 
   test('a failover to a standby that has the slot and every change', async (context) => {
     const server = await ownServer(context);

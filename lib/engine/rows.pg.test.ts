@@ -124,6 +124,26 @@ describe.concurrent('the destination equals the source', () => {
     expect((await pipeline.untilTable('t', 'error')).failure.summary).toContain('longer than 63 bytes');
   });
 
+  test('or only the table stops that has a character which UTF-8 lacks', async (context) => {
+    const source = await newSourceDatabase(`encoding 'WIN1252' locale 'C'`);
+    const pipeline = await livePipeline(
+      'create table bad (name text); create table good (name text); create table paused (name text)',
+      { source, context },
+    );
+    await pipeline.pause('paused');
+    await pipeline.untilTable('paused', 'paused');
+    await source.query(
+      String.raw`insert into good values (e'\x80'); insert into bad values (e'\x81'); insert into paused values (e'\xe9')`,
+    );
+    expect((await pipeline.untilTable('bad', 'error')).failure.summary).toContain('UTF-8');
+    await pipeline.stop();
+    await pipeline.pause();
+    pipeline.start();
+    await source.query(String.raw`insert into good values (e'\x9c'); truncate bad`);
+    await pipeline.converge();
+    expect([pipeline.copiesOf('good'), pipeline.copiesOf('paused')]).toEqual([1, 1]);
+  });
+
   test('whatever the encodings and display settings of either', async (context) => {
     const source = await newSourceDatabase(`encoding 'LATIN1' locale 'C'`);
     const destination = await newDestinationDatabase();

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/destination';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
@@ -49,7 +50,7 @@ export async function alterTable(
     const is = to.columns.find(({ attnum }) => attnum === was.attnum);
     const pair = plan.pairs.find(({ stored }) => stored.name === was.name);
     if (is && !pair) throw columnIsGone(was.name);
-    if (pair?.isRetyped && was.typeOid === is?.typeOid && was.typeModifier === is.typeModifier)
+    if (pair?.isRetyped && isDeepStrictEqual(was.type, is?.type))
       throw new CopyNeeded(`Its column "${was.name}" was given a narrower type at the destination.`);
   }
   if (!isSameTable(from, to)) {
