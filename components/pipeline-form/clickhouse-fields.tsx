@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
 import { TestConnectionButton, useTester } from '@/components/sources/connection-test';
+import { Checkbox } from '@/components/ui/checkbox';
 import { Code } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
 import { Input, VERBATIM } from '@/components/ui/input';
@@ -15,13 +16,21 @@ import { CheckList } from './check-list';
 import { destinationRequest } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
 
+function passwordHelp(isStored: boolean, isSameLogin: boolean, keepsPassword: boolean): string {
+  if (keepsPassword) return 'Leave blank to keep the stored one.';
+  if (isStored && !isSameLogin) return 'The URL or user changed, so enter the password again, if there is one.';
+  return 'Stored encrypted, and never shown again.';
+}
+
 export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): ReactNode {
-  const { register, trigger, getValues, control } = useFormContext<PipelineValues>();
+  const { register, trigger, getValues, setValue, control } = useFormContext<PipelineValues>();
   const errors = useFormState({ control }).errors.clickhouse;
   const values = useWatch({ control, name: 'clickhouse' });
   const url = clickhouseFieldsSchema.shape.url.safeParse(values.url).data;
   const stored = pipeline?.destination.type === 'clickhouse' ? pipeline.destination : undefined;
-  const keepsPassword = stored !== undefined && stored.url === url;
+  const user = clickhouseFieldsSchema.shape.user.safeParse(values.user).data;
+  const isSameLogin = stored !== undefined && stored.url === url && stored.user === user;
+  const keepsPassword = isSameLogin && !values.removesPassword;
 
   const tester = useTester(testDestination, {
     destination: destinationRequest({ ...getValues(), clickhouse: values }),
@@ -65,19 +74,22 @@ export function ClickhouseFields({ pipeline }: { pipeline?: PipelineSummary }): 
         <Field label="User" error={errors?.user?.message}>
           <Input className="font-mono" {...VERBATIM} defaultValue={values.user} {...register('clickhouse.user')} />
         </Field>
-        <Field
-          label="Password"
-          error={errors?.password?.message}
-          description={
-            keepsPassword
-              ? 'Leave blank to keep the stored one.'
-              : stored
-                ? 'The URL changed, so enter the password again.'
-                : 'Stored encrypted, and never shown again.'
-          }
-        >
-          <SecretInput placeholder={keepsPassword ? 'Unchanged' : undefined} {...register('clickhouse.password')} />
-        </Field>
+        <div className="grid gap-2">
+          <Field
+            label="Password"
+            error={errors?.password?.message}
+            description={passwordHelp(stored !== undefined, isSameLogin, keepsPassword)}
+          >
+            <SecretInput placeholder={keepsPassword ? 'Unchanged' : undefined} {...register('clickhouse.password')} />
+          </Field>
+          {isSameLogin && values.password === '' && (
+            <Checkbox
+              label="Remove the stored password"
+              checked={values.removesPassword}
+              onCheckedChange={(removes) => setValue('clickhouse.removesPassword', removes, { shouldDirty: true })}
+            />
+          )}
+        </div>
       </div>
       <TestConnectionButton
         tester={tester}

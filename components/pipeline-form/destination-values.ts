@@ -27,7 +27,13 @@ export const DESTINATION_SHAPE = {
   connection: z.custom<ConnectionValues>(),
   schemaPrefix: z.string(),
   duckdb: z.object({ database: z.string(), maxStagedMb: z.string() }),
-  clickhouse: z.object({ url: z.string(), user: z.string(), password: z.string(), database: z.string() }),
+  clickhouse: z.object({
+    url: z.string(),
+    user: z.string(),
+    password: z.string(),
+    removesPassword: z.boolean(),
+    database: z.string(),
+  }),
 };
 export type DestinationValues = z.infer<z.ZodObject<typeof DESTINATION_SHAPE>>;
 export const DESTINATION_FIELDS = Object.keys(DESTINATION_SHAPE) as (keyof DestinationValues)[];
@@ -39,10 +45,12 @@ const stagedMbSchema = z
   .transform((text) => Math.round(Number(text) * MB))
   .pipe(maxStagedBytesSchema);
 
+const clickhouseValuesSchema = z.object(clickhouseFieldsSchema.shape);
+
 const CHECKS: Record<DestinationType, z.ZodType> = {
   postgres: z.object({ connection: connectionValuesSchema, schemaPrefix: schemaPrefixSchema }),
   duckdb: z.object({ duckdb: z.object({ database: duckdbNameSchema, maxStagedMb: stagedMbSchema }) }),
-  clickhouse: z.object({ clickhouse: clickhouseFieldsSchema }),
+  clickhouse: z.object({ clickhouse: clickhouseValuesSchema }),
 };
 
 export function checkDestination(values: DestinationValues, context: z.RefinementCtx): void {
@@ -61,19 +69,25 @@ export function destinationValues(stored?: DestinationView): DestinationValues {
     connection: connectionValues(postgres),
     schemaPrefix: postgres?.schemaPrefix ?? '',
     duckdb: { database, maxStagedMb: String(maxStagedBytes / MB) },
-    clickhouse: { url: clickhouse.url, user: clickhouse.user, password: '', database: clickhouse.database },
+    clickhouse: {
+      url: clickhouse.url,
+      user: clickhouse.user,
+      password: '',
+      removesPassword: false,
+      database: clickhouse.database,
+    },
   };
 }
 
-/** A blank password is left out, which keeps a stored one. */
+/** A blank password is left out, which keeps a stored one, unless that is to be removed. */
 export function destinationRequest(values: DestinationValues): DestinationRequest {
   const { destinationType: type, duckdb } = values;
   if (type === 'postgres')
     return { type, ...connectionRequest(values.connection), schemaPrefix: values.schemaPrefix.trim() };
   if (type === 'duckdb')
     return { type, database: duckdb.database, maxStagedBytes: stagedMbSchema.safeParse(duckdb.maxStagedMb).data };
-  const { password, ...clickhouse } = values.clickhouse;
-  return { type, ...clickhouse, ...(password !== '' && { password }) };
+  const { password, removesPassword, ...clickhouse } = values.clickhouse;
+  return { type, ...clickhouse, ...((password !== '' || removesPassword) && { password }) };
 }
 
 /** Undefined where nothing was touched, so that changing a setting needs no working destination. */
@@ -98,7 +112,7 @@ export function placeOf(values: DestinationValues): { address: string; name: str
     const name = duckdbNameSchema.safeParse(values.duckdb.database).data;
     return name === undefined ? undefined : { address: `${name}.duckdb`, name };
   }
-  const fields = clickhouseFieldsSchema.safeParse(values.clickhouse).data;
+  const fields = clickhouseValuesSchema.safeParse(values.clickhouse).data;
   return fields && { address: formatDestination({ type, ...fields }), name: fields.database };
 }
 

@@ -32,10 +32,17 @@ test.each([
   expect(() => resolve(request)).toThrow(message);
 });
 
-test("keeps ClickHouse's password sealed, and lends it only to the same server", () => {
+test("keeps ClickHouse's password sealed, and lends it only to the same server and user", () => {
   const sealed = sealDestination(store, resolve(CLICKHOUSE));
   expect(JSON.stringify(sealed)).not.toContain('hunter2');
   const stored = unsealDestination(store, sealed);
   expect(resolve({ type: 'clickhouse', url: ' "HTTPS://DB.example:8443/" ' }, stored)).toEqual(CLICKHOUSE);
   expect(resolve({ type: 'clickhouse', url: 'http://db.example:8443' }, stored)).toMatchObject({ password: '' });
+  expect(resolve({ type: 'clickhouse', url: 'https://db.example:8444' }, stored)).toMatchObject({ password: '' });
+  expect(resolve({ type: 'clickhouse', user: 'default' }, stored)).toMatchObject({ password: '' });
+  expect(resolve({ type: 'clickhouse', user: ' writer ', database: 'other' }, stored).password).toBe('hunter2 ');
+});
+
+test("clears ClickHouse's password when given an empty one", () => {
+  expect(resolve({ type: 'clickhouse', password: '' }, CLICKHOUSE)).toEqual({ ...CLICKHOUSE, password: '' });
 });

@@ -38,12 +38,13 @@ export function resolveDestination(
     case 'clickhouse': {
       const kept = stored?.type === 'clickhouse' ? stored : undefined;
       const url = required('url', request.url ?? kept?.url);
+      const user = required('user', request.user ?? kept?.user);
       return {
         type: 'clickhouse',
         url,
-        user: required('user', request.user ?? kept?.user),
-        // A stored password is never sent anywhere new.
-        password: request.password || (kept?.url === url ? kept.password : ''),
+        user,
+        // A stored password is sent only to the server and for the user that it was entered for.
+        password: request.password ?? (kept?.url === url && kept.user === user ? kept.password : ''),
         database: required('database', request.database ?? kept?.database),
       };
     }

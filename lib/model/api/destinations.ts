@@ -110,7 +110,11 @@ export const clickhouseFieldsSchema = z.strictObject({
       if (message) context.addIssue({ code: 'custom', message });
     }),
   user: z.string().overwrite(unquote).min(1, 'Enter the user.').max(255),
-  password: z.string().max(4096).optional(),
+  password: z
+    .string()
+    .max(4096)
+    .optional()
+    .describe('Empty for none. Left out, a stored one is kept if the URL and the user stay the same.'),
   database: z
     .string()
     .overwrite(unquote)
