@@ -24,10 +24,10 @@ const TASKS = {
   },
 
   async 'test:clickhouse'() {
-    if (!process.env.CLICKHOUSE_URL) throw new Error('Set CLICKHOUSE_URL as in docs/destinations/clickhouse.md.');
-    await run('vitest', ['run', 'lib/destinations/clickhouse', ...process.argv.slice(3)], {
-      env: { NODE_ENV: 'test' },
-    });
+    const env = { NODE_ENV: 'test' };
+    const words = ['run', 'lib/destinations/clickhouse', ...process.argv.slice(3)];
+    if (process.env.CLICKHOUSE_URL) await run('vitest', words, { env });
+    else await run(process.execPath, ['lib/testing/clickhouse-server.js', 'npx', 'vitest', ...words], { env });
   },
 
   async 'test:package'() {
