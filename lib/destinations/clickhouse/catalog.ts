@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { TableName } from '@/lib/model/table-name';
 import type { Connection } from './connection';
 import { storedFields, type Layout } from './layout';
 import { ownerInComment, scratchPrefix, TEXT_COLUMNS_TABLE } from './names';
 import { quoteText } from './sql';
+
+const DROP_WAIT_MS = 2000;
 
 /** Whatever has a name in the database. */
 export interface Occupant {
@@ -12,12 +15,14 @@ export interface Occupant {
   engine: string;
   /** The pipeline that made it, which may since have been deleted. */
   madeBy: string | null;
+  /** The names of those that are fed by its inserts. */
+  materializedViews: string[];
 }
 
 /** By name: those of `names`, or all. */
 export async function readOccupants(connection: Connection, names?: string[]): Promise<Map<string, Occupant>> {
   const rows = await connection.rows<Omit<Occupant, 'madeBy'> & { comment: string }>(
-    `select name, uuid, engine, comment from system.tables
+    `select name, uuid, engine, comment, dependencies_table as materializedViews from system.tables
      where database = ${quoteText(connection.database)} ${names ? `and name in (${names.map(quoteText).join(', ')})` : ''}`,
   );
   return new Map(rows.map(({ comment, ...row }) => [row.name, { ...row, madeBy: ownerInComment(comment) }]));
@@ -54,9 +59,17 @@ export async function dropTables(connection: Connection, names: Iterable<string>
   for (const name of names) await connection.run(`drop table if exists ${connection.table(name)}`);
 }
 
-/** For tables that nothing needs any more. One that cannot be dropped now is left to the next opening. */
+/**
+ * For tables that nothing needs any more. One that cannot be dropped now is left to the next opening.
+ *
+ * Without SYNC, ClickHouse keeps a dropped table's files for eight minutes. With it, the statement waits for every query
+ * that still reads the table, which may be a user's long one. The drop goes ahead whether or not we stay for the answer.
+ */
 export async function discardTables(connection: Connection, names: Iterable<string>): Promise<void> {
-  for (const name of names) await dropTables(connection, [name]).catch(() => undefined);
+  for (const name of names) {
+    const dropping = connection.run(`drop table if exists ${connection.table(name)} sync`).catch(() => undefined);
+    await Promise.race([dropping, sleep(DROP_WAIT_MS, undefined, { ref: false })]);
+  }
 }
 
 export function dropScratchTables(

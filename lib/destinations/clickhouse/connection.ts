@@ -1,32 +1,17 @@
 import { Readable } from 'node:stream';
-import { finished } from 'node:stream/promises';
-import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from '@clickhouse/client';
+import { text } from 'node:stream/consumers';
+import { ClickHouseLogLevel, createClient, parseError, type ClickHouseClient } from '@clickhouse/client';
 import type { ClickhouseSettings } from '@/lib/model/destination';
 import { explainFailure } from './errors';
+import { PINNED_SETTINGS } from './pinned-settings';
 import { quoteName } from './sql';
 
 const BRIEF_SILENCE_MS = 120_000;
-/** For statements whose time grows with a table, and that say nothing until they end. */
+/** For statements whose time grows with a table, of which an ALTER says nothing until it ends. */
 const LONG_SILENCE_MS = 3_600_000;
 
-/** What Tailrace relies on, whatever the user's profile says. */
-const PINNED_SETTINGS: ClickHouseSettings = {
-  // Once an answer has begun, an error can no longer change its status.
-  wait_end_of_query: 1,
-  async_insert: 0,
-  insert_deduplicate: 0,
-  use_query_cache: 0,
-  select_sequential_consistency: '1',
-  input_format_skip_unknown_fields: 0,
-  input_format_with_names_use_header: 1,
-  input_format_with_types_use_header: 1,
-  data_type_default_nullable: 0,
-  output_format_json_quote_64bit_integers: 1,
-  // Keys to look up are sent in the query's text.
-  max_query_size: '33554432',
-  // Replacing a table drops its old rows, which by default is refused above 50 GB.
-  max_table_size_to_drop: '0',
-};
+/** Each progress header adds to these, and Node's own limit of 16 KB would be reached within a quarter of an hour. */
+const MOST_HEADER_BYTES = 16 * 1024 * 1024;
 
 interface Clients {
   brief: ClickHouseClient;
@@ -34,6 +19,15 @@ interface Clients {
 }
 
 export type Duration = keyof Clients;
+
+/**
+ * A progress header commits ClickHouse to the status 200. It then tells of a failure in a later header, which a proxy
+ * may drop and which Node does after a thousand others. A statement that succeeds has an empty answer.
+ */
+async function expectSilence({ stream }: { stream: Readable }): Promise<void> {
+  const answer = await text(stream);
+  if (answer.trim() !== '') throw parseError(answer);
+}
 
 /** Requests to one database of a ClickHouse server. Each throws the errors of the destination contract. */
 export class Connection {
@@ -56,6 +50,7 @@ export class Connection {
         application: 'tailrace',
         request_timeout: silenceMs,
         max_open_connections: 64,
+        max_response_headers_size: MOST_HEADER_BYTES,
         clickhouse_settings: PINNED_SETTINGS,
         log: { level: ClickHouseLogLevel.OFF },
       });
@@ -75,7 +70,7 @@ export class Connection {
 
   run(query: string, duration: Duration = 'brief'): Promise<void> {
     return this.request(async (abort_signal) => {
-      await this.clients[duration].command({ query, abort_signal });
+      await expectSilence(await this.clients[duration].exec({ query, abort_signal }));
     });
   }
 
@@ -104,8 +99,7 @@ export class Connection {
     return this.request(async (abort_signal) => {
       const query = `insert into ${this.table(table)} format ${format}`;
       const values = Readable.from(data, { objectMode: false });
-      const { stream } = await this.clients.brief.exec({ query, values, abort_signal });
-      await finished(stream.resume());
+      await expectSilence(await this.clients.brief.exec({ query, values, abort_signal }));
     });
   }
 

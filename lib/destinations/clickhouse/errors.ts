@@ -154,6 +154,11 @@ export function explainFailure(error: unknown): DiagnosedError {
     const hint = 'Use a host name that the certificate lists, and name a private authority in NODE_EXTRA_CA_CERTS.';
     return new DestinationDown({ ...details, hint });
   }
+  if (errorCode(error) === 'ECONNREFUSED') {
+    const hint =
+      'Nothing listens at that host and port. Check both, that ClickHouse is running, and its listen_host and its http_port or https_port.';
+    return new DestinationDown({ ...details, hint });
+  }
   if (errorCode(error) !== undefined && details.code === 'destination_unreachable') return new DestinationDown(details);
   // The answer is left out, as whatever sent it may have echoed the request and its password.
   return new DestinationDown({

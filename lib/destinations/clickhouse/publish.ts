@@ -26,6 +26,8 @@ export interface Plan {
   spill: string | null;
   /** The UUIDs of tables in the way that the user agreed to replace. */
   replaceable: string[];
+  /** How many openings have failed to carry it out, for a reason that may pass. */
+  failedOpenings?: number;
 }
 
 export const PLAN_KEY = 'plan/';

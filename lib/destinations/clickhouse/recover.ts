@@ -1,19 +1,42 @@
 import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
 import type { TablePlace } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
-import { findDamage } from './catalog';
+import { findDamage, readOccupants } from './catalog';
 import type { Context } from './context';
 import { PassingTrouble } from './errors';
-import { onlyAddsRows, publish, type Plan } from './publish';
+import { versionsName } from './names';
+import { onlyAddsRows, planEntry, publish, type Plan } from './publish';
 
-function placeAfter(error: unknown): TablePlace {
-  if (error instanceof CopyNeeded) return { kind: 'stale', reason: error.message, bySchemaChange: false };
-  if (error instanceof PassingTrouble) throw new DestinationDown(error.details);
-  if (error instanceof DestinationDown || !(error instanceof DiagnosedError)) throw error;
-  const { diagnosis } = error;
+/**
+ * ClickHouse has hundreds of errors, and one that Tailrace does not know may well pass. Every table waits while a plan
+ * is tried again, which for this many openings is about 15 seconds.
+ */
+const MOST_FAILED_OPENINGS = 4;
+
+const stale = (reason: string): TablePlace => ({ kind: 'stale', reason, bySchemaChange: false });
+
+function halted({ diagnosis }: DiagnosedError): TablePlace {
   const hint = `${diagnosis.hint ?? ''} Then restart the table.`;
   const since = new Date().toISOString();
   return { kind: 'halted', failure: { ...diagnosis, hint, step: 'ingestion', since, attempts: 1, nextRetryAt: null } };
+}
+
+async function placeAfter(context: Context, plan: Plan, rows: Buffer, error: unknown): Promise<TablePlace> {
+  if (error instanceof CopyNeeded) return stale(error.message);
+  if (error instanceof PassingTrouble) throw new DestinationDown(error.details);
+  if (error instanceof DestinationDown || !(error instanceof DiagnosedError)) throw error;
+  if (error.diagnosis.code !== 'destination_error') return halted(error);
+
+  const failedOpenings = (plan.failedOpenings ?? 0) + 1;
+  if (failedOpenings < MOST_FAILED_OPENINGS) {
+    await context.state.write([planEntry({ ...plan, failedOpenings }, rows)]);
+    throw new DestinationDown(error.details);
+  }
+  // A copy is retried without holding up other tables. But a materialized view sees no copied rows, so it would be
+  // left without this commit's and nobody would know.
+  const occupants = await readOccupants(context.connection, [versionsName((plan.previous ?? plan.layout).table)]);
+  if ([...occupants.values()].some(({ materializedViews }) => materializedViews.length > 0)) return halted(error);
+  return stale(`Changes to it could not be written. ${error.diagnosis.summary}`);
 }
 
 /**
@@ -30,6 +53,6 @@ export async function recoverPlan(context: Context, plan: Plan, rows: Buffer): P
     await publish(context, plan, rows);
     return undefined;
   } catch (error) {
-    return placeAfter(error);
+    return placeAfter(context, plan, rows, error);
   }
 }

@@ -1,12 +1,14 @@
+import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
 import { DiagnosedError } from '@/lib/model/failure';
+import { findDamage } from './catalog';
 import type { Claim } from './claims';
 import { compareTables } from './compare';
 import type { Context } from './context';
 import { copyIn } from './copy-in';
 import { versionsName } from './names';
 import { Scratch } from './scratch';
-import { plainDefinition } from './table-sql';
+import { alterTable, plainDefinition } from './table-sql';
 
 /**
  * ClickHouse has no snapshots, and merges discard old versions. So each table is cloned, which only links its files,
@@ -18,26 +20,37 @@ export function openSnapshot(context: Context, signal: AbortSignal): Destination
   const claims = new Map(context.claims.all.map((claim) => [versionsName(claim.layout.table), claim]));
   const clones = new Map<string, Promise<string>>();
 
-  const cloneOf = (name: string): Promise<string> => {
-    const clone = clones.get(name) ?? scratch.create(`clone as ${connection.table(name)}`);
+  // CREATE TABLE … CLONE AS does the same, but Cloud refuses it, and 25.x looks for the table in the wrong database.
+  const makeClone = async ({ layout, uuid }: Claim): Promise<string> => {
+    const name = versionsName(layout.table);
+    const damage = await findDamage(connection, name, uuid, layout);
+    if (damage !== undefined) throw new CopyNeeded(damage);
+    const clone = await scratch.create(`as ${connection.table(name)}`);
+    await alterTable(connection, clone, [`attach partition all from ${connection.table(name)}`]);
+    return clone;
+  };
+  const cloneOf = (claim: Claim): Promise<string> => {
+    const name = versionsName(claim.layout.table);
+    const clone = clones.get(name) ?? makeClone(claim);
     clones.set(name, clone);
     return clone;
   };
   // A clone that fails spoils only that table's comparison.
   const preserve = async ({ layout }: Claim): Promise<void> => {
-    const name = versionsName(layout.table);
-    if (claims.has(name)) await cloneOf(name).catch(() => undefined);
+    const claim = claims.get(versionsName(layout.table));
+    if (claim) await cloneOf(claim).catch(() => undefined);
   };
   context.beforeChange.add(preserve);
 
   return {
     async compare(shape, source) {
-      const name = versionsName(shape);
-      const layout = claims.get(name)?.layout;
-      if (layout?.oid !== shape.oid || layout.columns.length !== shape.columns.length) {
+      const claim = claims.get(versionsName(shape));
+      if (!claim) throw new CopyNeeded('It is gone from the destination.');
+      const { layout } = claim;
+      if (layout.oid !== shape.oid || layout.columns.length !== shape.columns.length) {
         throw new DiagnosedError({ code: 'destination_error', summary: 'ClickHouse does not have it in this form.' });
       }
-      const clone = await cloneOf(name);
+      const clone = await cloneOf(claim);
       const copy = await scratch.create(plainDefinition(layout));
       try {
         await copyIn(connection, context.numbers, copy, layout, source.copyText());
