@@ -94,7 +94,7 @@ export async function newBench(sql: string) {
       };
       return openClickhouseDestination(clickhouse.settings, assignment, finished.signal);
     },
-    load: (destination: Destination, shape: TableShape) =>
-      commit(destination, (writer) => writer.load(shape, [copyText(shape)]), [shape]),
+    load: (destination: Destination, shape: TableShape, previous?: TableShape) =>
+      commit(destination, (writer) => writer.load(shape, [copyText(shape)], previous), [shape]),
   };
 }

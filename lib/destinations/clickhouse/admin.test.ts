@@ -56,7 +56,12 @@ test('explains a refused password and a refused connection', async () => {
   await expect(inspect(await serve(() => [403, refusal]))).rejects.toMatchObject({
     diagnosis: { code: 'destination_password_refused' },
   });
-  await expect(inspect(`http://127.0.0.1:${await freePort()}`)).rejects.toThrow('refused the connection');
+  await expect(inspect(`http://127.0.0.1:${await freePort()}`)).rejects.toMatchObject({
+    diagnosis: {
+      summary: expect.stringContaining('refused the connection'),
+      hint: expect.stringContaining('listen_host'),
+    },
+  });
 });
 
 test.each([200, 502])('does not repeat what another kind of server answers with status %d', async (status) => {

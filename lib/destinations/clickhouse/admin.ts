@@ -1,10 +1,12 @@
-import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { DestinationAdmin, DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
 import type { ClickhouseSettings } from '@/lib/model/destination';
 import type { TableShape } from '@/lib/model/table-shape';
-import { dropScratchTables, readOccupants } from './catalog';
+import { dropScratchTables, readDefinitions, readOccupants, readTextColumns } from './catalog';
+import { occupantIdOf } from './claims';
 import { Connection } from './connection';
 import { layTableOut, objectToLayout } from './layout';
-import { findCollisions, namesOf, objectToName, STATE_TABLE } from './names';
+import { findCollisions, namesOf, objectToName, STATE_TABLE, TEXT_COLUMNS_TABLE } from './names';
+import { findObstacle, findPredecessor } from './predecessor';
 import { objectToServer, readServerFacts, type ServerFacts } from './server-facts';
 import { quoteName } from './sql';
 import { dropOpenings, readLivePipelines, readOpenings } from './state-table';
@@ -41,33 +43,58 @@ function findTableProblems(database: string, tables: TableShape[]): Problem[] {
   ];
 }
 
-async function findExisting(connection: Connection, tables: TableShape[]): Promise<DestinationInspection['existing']> {
+/** Why the tables that no pipeline feeds could not be written into, even with the user's consent. */
+async function findObstacles(
+  connection: Connection,
+  tables: TableShape[],
+  hasTextColumns: boolean,
+): Promise<Problem[]> {
+  if (tables.length === 0) return [];
+  const definitions = await readDefinitions(connection, tables.flatMap(namesOf));
+  const textColumnsOf = hasTextColumns ? await readTextColumns(connection) : undefined;
+  return tables.flatMap((shape) => {
+    const layout = layTableOut(shape, textColumnsOf?.(shape));
+    const obstacle = findObstacle(connection, findPredecessor(definitions, shape, undefined, layout), layout);
+    return obstacle ? { code: 'destination_table_unfit', ...obstacle } : [];
+  });
+}
+
+async function findExisting(
+  connection: Connection,
+  tables: TableShape[],
+): Promise<Pick<DestinationInspection, 'existing' | 'problems'>> {
   const occupants = await readOccupants(connection);
   const live = occupants.has(STATE_TABLE) ? await readLivePipelines(connection) : new Set();
-  return tables.flatMap(({ schema, name }) => {
-    const found = namesOf({ schema, name }).flatMap((wanted) => occupants.get(wanted) ?? []);
-    if (!found[0]) return [];
-    const ownerPipelineId = found.find(({ madeBy }) => live.has(madeBy))?.madeBy ?? null;
-    return {
-      table: { schema, name },
-      destinationName: { schema: connection.database, name: found[0].name },
-      occupantId: found.map(({ uuid }) => uuid).join(),
+  const existing: ExistingTable[] = [];
+  const unfed: TableShape[] = [];
+  for (const shape of tables) {
+    const [view, table] = namesOf(shape).map((name) => occupants.get(name));
+    const [shown, holder] = [view ?? table, table ?? view];
+    if (!shown || !holder) continue;
+    const ownerPipelineId = live.has(holder.madeBy) ? holder.madeBy : null;
+    if (ownerPipelineId === null) unfed.push(shape);
+    existing.push({
+      table: { schema: shape.schema, name: shape.name },
+      destinationName: { schema: connection.database, name: shown.name },
+      occupantId: occupantIdOf(shape, occupants),
       ownerPipelineId,
-    };
-  });
+    });
+  }
+  return { existing, problems: await findObstacles(connection, unfed, occupants.has(TEXT_COLUMNS_TABLE)) };
 }
 
 async function inspect(connection: Connection, tables: TableShape[]): Promise<DestinationInspection> {
   const facts = await readServerFacts(connection);
   const objection = objectToServer(connection.database, facts);
   const serverProblems = objection ? [objection] : await findRightsProblems(connection, facts);
+  const found = serverProblems.length === 0 && tables.length > 0 ? await findExisting(connection, tables) : undefined;
   return {
     identity: facts.serverUuid
       ? { systemIdentifier: `clickhouse ${facts.serverUuid}`, database: connection.database }
       : null,
     version: facts.version,
-    problems: [...serverProblems, ...findTableProblems(connection.database, tables)],
-    existing: serverProblems.length === 0 && tables.length > 0 ? await findExisting(connection, tables) : [],
+    problems: [...serverProblems, ...findTableProblems(connection.database, tables), ...(found?.problems ?? [])],
+    existing: found?.existing ?? [],
   };
 }
 

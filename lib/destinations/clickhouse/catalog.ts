@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TableName } from '@/lib/model/table-name';
+import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { isSameTable, type TableName } from '@/lib/model/table-name';
 import type { Connection } from './connection';
 import { storedFields, type Layout } from './layout';
 import { ownerInComment, scratchPrefix, TEXT_COLUMNS_TABLE } from './names';
 import { quoteText } from './sql';
 
 const DROP_WAIT_MS = 2000;
+const OCCUPANT_FIELDS = 'name, uuid, engine, comment, dependencies_table as materializedViews';
 
 /** Whatever has a name in the database. */
 export interface Occupant {
@@ -13,6 +15,7 @@ export interface Occupant {
   /** Stays with a table when it is renamed, and is never given to another. */
   uuid: string;
   engine: string;
+  comment: string;
   /** The pipeline that made it, which may since have been deleted. */
   madeBy: string | null;
   /** The names of those that are fed by its inserts. */
@@ -21,38 +24,95 @@ export interface Occupant {
 
 /** By name: those of `names`, or all. */
 export async function readOccupants(connection: Connection, names?: string[]): Promise<Map<string, Occupant>> {
-  const rows = await connection.rows<Omit<Occupant, 'madeBy'> & { comment: string }>(
-    `select name, uuid, engine, comment, dependencies_table as materializedViews from system.tables
+  const rows = await connection.rows<Omit<Occupant, 'madeBy'>>(
+    `select ${OCCUPANT_FIELDS} from system.tables
      where database = ${quoteText(connection.database)} ${names ? `and name in (${names.map(quoteText).join(', ')})` : ''}`,
   );
-  return new Map(rows.map(({ comment, ...row }) => [row.name, { ...row, madeBy: ownerInComment(comment) }]));
+  return new Map(rows.map((row) => [row.name, { ...row, madeBy: ownerInComment(row.comment) }]));
 }
 
-/** Why the table named is no longer the one that was made with this UUID and layout, if it is not. */
-export async function findDamage(
+export interface Column {
+  name: string;
+  type: string;
+  /** Such as DEFAULT, MATERIALIZED or ALIAS. Empty for none. */
+  defaultKind: string;
+  comment: string;
+}
+
+/** An occupant with all that its users may have given it. */
+export interface Definition extends Occupant {
+  createQuery: string;
+  /** The engine with its arguments, keys, TTL and settings. */
+  engineClause: string;
+  sortingKey: string;
+  /** Of a view. */
+  select: string;
+  columns: Column[];
+}
+
+/** By name, those of `names` that exist. It costs ClickHouse a file for each, which `readOccupants` does not. */
+export async function readDefinitions(connection: Connection, names: string[]): Promise<Map<string, Definition>> {
+  const [database, tables] = [quoteText(connection.database), names.map(quoteText).join(', ')];
+  const rows = await connection.rows<Omit<Definition, 'madeBy' | 'columns'>>(
+    `select ${OCCUPANT_FIELDS}, create_table_query as createQuery, engine_full as engineClause,
+       sorting_key as sortingKey, as_select as \`select\`
+     from system.tables where database = ${database} and name in (${tables})`,
+  );
+  const definitions = new Map<string, Definition>(
+    rows.map((row) => [row.name, { ...row, madeBy: ownerInComment(row.comment), columns: [] }]),
+  );
+  if (definitions.size === 0) return definitions;
+  const columns = await connection.rows<Column & { table: string }>(
+    `select table, name, type, default_kind as defaultKind, comment from system.columns
+     where database = ${database} and table in (${tables}) order by position`,
+  );
+  for (const { table, ...column } of columns) definitions.get(table)?.columns.push(column);
+  return definitions;
+}
+
+/** Whether rows hold values of their own in it, which ClickHouse cannot work out again from the other columns. */
+export function holdsValues({ defaultKind }: Pick<Column, 'defaultKind'>): boolean {
+  return defaultKind === '' || defaultKind === 'DEFAULT';
+}
+
+/** What users have done to a table that bears on writing to it. */
+export interface Additions {
+  /** The columns in which they keep values of their own. */
+  columns: string[];
+  engineClause: string;
+}
+
+/** Throws CopyNeeded unless the table named is still the one that was made with this UUID and layout. */
+export async function checkTable(
   connection: Connection,
   name: string,
   uuid: string,
   layout: Layout,
-): Promise<string | undefined> {
+): Promise<Additions> {
   const [database, table] = [quoteText(connection.database), quoteText(name)];
-  const rows = await connection.rows<{ name: string; type: string }>(
-    `select name, type from system.columns where database = ${database} and table = ${table}
-     union all select '', toString(uuid) from system.tables where database = ${database} and name = ${table}`,
+  const rows = await connection.rows<Omit<Column, 'comment'>>(
+    `select name, type, default_kind as defaultKind from system.columns where database = ${database} and table = ${table}
+     union all select '', toString(uuid), engine_full from system.tables where database = ${database} and name = ${table}`,
   );
-  const types = new Map(rows.map((row) => [row.name, row.type]));
-  if (types.get('') !== uuid) return 'It is gone from the destination.';
-  const changed = storedFields(layout).find((field) => types.get(field.name) !== field.sql);
-  return changed && `Its column "${changed.name}" was dropped or changed at the destination.`;
+  const unmatched = new Map(rows.map((row) => [row.name, row]));
+  const { type: foundUuid, defaultKind: engineClause = '' } = unmatched.get('') ?? {};
+  if (foundUuid !== uuid) throw new CopyNeeded('It is gone from the destination.');
+  unmatched.delete('');
+  for (const field of storedFields(layout)) {
+    if (unmatched.get(field.name)?.type !== field.sql) {
+      throw new CopyNeeded(`Its column "${field.name}" was dropped or changed at the destination.`);
+    }
+    unmatched.delete(field.name);
+  }
+  return { columns: [...unmatched.values()].filter(holdsValues).map((column) => column.name), engineClause };
 }
 
-/** The columns that the operator has asked to have kept as text. */
-export async function readTextColumns(connection: Connection, { schema, name }: TableName): Promise<string[]> {
-  const rows = await connection.rows<{ column_name: string }>(
-    `select column_name from ${connection.table(TEXT_COLUMNS_TABLE)}
-     where schema_name = ${quoteText(schema)} and table_name = ${quoteText(name)}`,
+/** Tells which of a table's columns the operator has asked to have kept as text. */
+export async function readTextColumns(connection: Connection): Promise<(table: TableName) => string[]> {
+  const rows = await connection.rows<TableName & { column: string }>(
+    `select schema_name as schema, table_name as name, column_name as column from ${connection.table(TEXT_COLUMNS_TABLE)}`,
   );
-  return rows.map((row) => row.column_name);
+  return (table) => rows.filter((row) => isSameTable(row, table)).map(({ column }) => column);
 }
 
 export async function dropTables(connection: Connection, names: Iterable<string>): Promise<void> {

@@ -1,4 +1,4 @@
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { SchemaChanged } from '@/lib/engine/contract/destination';
 import type { TableShape } from '@/lib/model/table-shape';
 import { columnAt, fieldsOf, layColumnOut, objectToLayout, type ColumnLayout, type Layout } from './layout';
 import { objectToName } from './names';
@@ -11,11 +11,11 @@ export function assertNoNameReused(before: Layout, after: Layout): void {
   );
   for (const column of after.columns) {
     const reused = fieldsOf(after, column).find(({ name }) => (attnums.get(name) ?? column.attnum) !== column.attnum);
-    if (reused) throw new CopyNeeded(`The name "${reused.name}" now belongs to another column.`);
+    if (reused) throw new SchemaChanged(`The name "${reused.name}" now belongs to another column.`);
   }
 }
 
-/** The layout that stored rows can be given in place for a later shape. Throws CopyNeeded where there is none. */
+/** The layout that stored rows can be given in place for a later shape. Throws SchemaChanged where there is none. */
 export function changeLayout(database: string, before: Layout, shape: TableShape, textColumns: string[]): Layout {
   const { schema, name, oid, key } = shape;
   const columns = shape.columns.map((column): ColumnLayout => {
@@ -24,11 +24,11 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
     const wanted = layColumnOut(column, isKey, !old && textColumns.includes(column.name));
     if (!old) return wanted;
     if (isKey && old.name !== column.name) {
-      throw new CopyNeeded(`Its key's column "${old.name}" was renamed, which ClickHouse cannot do in place.`);
+      throw new SchemaChanged(`Its key's column "${old.name}" was renamed, which ClickHouse cannot do in place.`);
     }
     const holdsAnything = old.type === 'text' && !old.isList;
     if (!holdsAnything && (old.type !== wanted.type || old.isList !== wanted.isList)) {
-      throw new CopyNeeded(`Its column "${column.name}" needs another type in ClickHouse.`);
+      throw new SchemaChanged(`Its column "${column.name}" needs another type in ClickHouse.`);
     }
     return { ...old, name: column.name };
   });
@@ -36,10 +36,10 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
 
   const attnumsOf = (layout: Layout): string => layout.columns.map(({ attnum }) => attnum).join();
   if (key.length === 0 && attnumsOf(before) !== attnumsOf(after)) {
-    throw new CopyNeeded('Its columns changed, and with no key its rows are known by all their values.');
+    throw new SchemaChanged('Its columns changed, and with no key its rows are known by all their values.');
   }
   const objection = objectToName(database, shape) ?? objectToLayout(after);
-  if (objection) throw new CopyNeeded(objection.message);
+  if (objection) throw new SchemaChanged(objection.message);
   assertNoNameReused(before, after);
 
   const encoder = new RowEncoder(database, after);

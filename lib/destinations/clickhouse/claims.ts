@@ -1,25 +1,36 @@
-import type { Assignment } from '@/lib/engine/contract/assignment';
+import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
 import { isSameTable, type TableName } from '@/lib/model/table-name';
-import type { Occupant } from './catalog';
+import { readDefinitions, type Definition, type Occupant } from './catalog';
 import type { Connection } from './connection';
 import type { Layout } from './layout';
 import { collision, namesOf, STATE_TABLE, versionsName, viewName, viewOfVersions } from './names';
+import { isViewOfCurrentRows } from './predecessor';
 import { quoteText } from './sql';
 import { readLivePipelines } from './state-table';
+import { alterTable, ownedBy } from './table-sql';
 
 /** A table that the pipeline has made. */
 export interface Claim {
   layout: Layout;
   /** Of its table of versions. */
   uuid: string;
+  /** Columns that a change which was given up may have made. */
+  mayAlsoHave?: string[];
+}
+
+/** Tells what holds a table's names now from whatever has held them or will. */
+export function occupantIdOf(table: TableName, occupants: Map<string, Occupant>): string {
+  return namesOf(table)
+    .flatMap((name) => occupants.get(name)?.uuid ?? [])
+    .join();
 }
 
 export function notOurs(name: string): DiagnosedError {
   return new DiagnosedError({
     code: 'destination_table_exists',
     summary: `ClickHouse already has ${name}, which this pipeline did not create.`,
-    hint: 'Rename or drop it there, or give this pipeline another database.',
+    hint: 'Rename or drop it there, give this pipeline another database, or confirm replacing its rows under Edit pipeline.',
   });
 }
 
@@ -53,6 +64,20 @@ export class Claims {
     this.byView.delete(viewName(table));
   }
 
+  /** A user's MODIFY COMMENT removes the mark that says whose a table or view is, so this first puts it back. */
+  async readDefinitions(names: string[]): Promise<Map<string, Definition>> {
+    const { pipelineId } = this.assignment;
+    const definitions = await readDefinitions(this.connection, names);
+    const isClaimed = (found: Definition): boolean =>
+      this.byView.get(viewOfVersions(found.name))?.uuid === found.uuid ||
+      (this.byView.has(found.name) && isViewOfCurrentRows(found));
+    const unmarked = [...definitions.values()].filter((found) => found.madeBy === null && isClaimed(found));
+    if (unmarked.length === 0) return definitions;
+    for (const { name, comment } of unmarked)
+      await alterTable(this.connection, name, [`modify ${ownedBy(pipelineId, comment)}`]);
+    return readDefinitions(this.connection, names);
+  }
+
   /** Keeps the names from other tables until the function that it returns is called. */
   reserve(layout: Layout, occupants: Map<string, Occupant>): () => void {
     const names = namesOf(layout.table);
@@ -73,13 +98,14 @@ export class Claims {
     };
   }
 
-  /** Throws unless each occupant is the pipeline's own or one that the user agreed to replace. Returns the latter's UUIDs. */
+  /** Throws unless each occupant of its names is the pipeline's own or one that the user agreed to replace. Returns the latter's UUIDs. */
   async assertMayReplace(table: TableName, occupants: Map<string, Occupant>): Promise<string[]> {
     const { pipelineId, replaceableTables } = this.assignment;
-    const foreign = [...occupants.values()].filter(({ madeBy }) => madeBy !== pipelineId);
+    const foreign = namesOf(table)
+      .flatMap((name) => occupants.get(name) ?? [])
+      .filter(({ madeBy }) => madeBy !== pipelineId);
     const live = foreign.some(({ madeBy }) => madeBy !== null) ? await readLivePipelines(this.connection) : undefined;
-    // Consent is spent once the table has been claimed: it never covers one that someone makes later.
-    const isAgreed = !this.of(table) && replaceableTables.some((one) => isSameTable(one, table));
+    const isAgreed = hasConsent(replaceableTables, table, occupantIdOf(table, occupants));
     for (const { name, madeBy } of foreign) {
       if (madeBy !== null && live?.has(madeBy)) {
         throw new DiagnosedError({

@@ -201,4 +201,39 @@ describe.skipIf(!CLICKHOUSE_URL)('commits in ClickHouse', { timeout: CLICKHOUSE_
     expect(places.picky.failure.summary).not.toContain('4711');
     expect(await bench.clickhouse.values('select * from db.public_easy')).toEqual([[4711]]);
   });
+
+  test('outlast an error that Tailrace does not know, and cost a copy only where it stays', async () => {
+    const bench = await newBench('create table t (id int primary key, n int)');
+    const shape = await bench.shape('t');
+    let destination = await bench.open();
+    await bench.load(destination, shape);
+    const fail = () =>
+      bench.clickhouse.run('alter table db.public_t__versions add column odd UInt8 materialized throwIf(id > 0)');
+    const mend = () => bench.clickhouse.run('alter table db.public_t__versions drop column odd');
+
+    await fail();
+    const inserting = bench.commit(destination, (writer) => writer.apply(shape, changes({ inserts: [['1', '1']] })));
+    await expect(inserting).rejects.toThrow(DestinationDown);
+    await expect(bench.open()).rejects.toThrow(DestinationDown);
+    await mend();
+    destination = await bench.open();
+    expect(destination.stored.tables).toMatchObject([{ place: { kind: 'main' } }]);
+    expect(await bench.clickhouse.values('select * from db.public_t')).toEqual([[1, 1]]);
+
+    // This commit gets as far as adding its column, which the copy must not take for a user's.
+    await fail();
+    await bench.source.query('alter table t add m int; insert into t values (2, 2, 2)');
+    const wider = await bench.shape('t');
+    const altering = bench.commit(destination, async (writer) => {
+      await writer.alter(shape, wider);
+      await writer.apply(wider, changes({ inserts: [['2', '2', '2']] }));
+    });
+    await expect(altering).rejects.toThrow(DestinationDown);
+    for (let tries = 0; tries < 3; tries++) await expect(bench.open()).rejects.toThrow(DestinationDown);
+    destination = await bench.open();
+    expect(destination.stored.tables).toMatchObject([{ place: { kind: 'stale', bySchemaChange: false } }]);
+    await mend();
+    await bench.load(destination, wider, wider);
+    expect(await bench.clickhouse.values('select * from db.public_t')).toEqual([[2, 2, 2]]);
+  });
 });

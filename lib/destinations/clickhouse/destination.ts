@@ -7,7 +7,7 @@ import { dropScratchTables, readOccupants, type Occupant } from './catalog';
 import { Claims, type Claim } from './claims';
 import { Connection } from './connection';
 import type { Context } from './context';
-import { STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName, viewName } from './names';
+import { namesOf, STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName, viewName } from './names';
 import { CLAIM_KEY, PLAN_KEY, type Plan } from './publish';
 import { recoverPlan } from './recover';
 import { RowNumbers } from './row-batch';
@@ -65,6 +65,11 @@ async function recover(context: Context, entries: Entry[]): Promise<StoredState>
 async function findVanishedTables({ connection, claims, pipelineId }: Context): Promise<TableName[]> {
   const before = claims.all;
   const occupants = await readOccupants(connection);
+  const unmarked = before
+    .flatMap(({ layout }) => namesOf(layout.table))
+    .filter((name) => occupants.get(name)?.madeBy === null);
+  if (unmarked.length > 0)
+    for (const [name, found] of await claims.readDefinitions(unmarked)) occupants.set(name, found);
   const vanished: TableName[] = [];
   for (const claim of before) {
     const { table } = claim.layout;

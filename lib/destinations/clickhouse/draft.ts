@@ -1,36 +1,18 @@
 import { formatLsn, type Lsn } from '@/lib/model/lsn';
-import { findDamage, readOccupants } from './catalog';
+import { readDefinitions, type Additions } from './catalog';
 import type { Claim } from './claims';
 import type { Context } from './context';
 import { insertBatch } from './copy-in';
-import { identityFields, storedFields, type Layout } from './layout';
-import { versionsName } from './names';
+import { storedFields, type Layout } from './layout';
+import { matchColumns } from './match-columns';
+import { namesOf, versionsName } from './names';
+import { assertNoObstacle, findPredecessor } from './predecessor';
 import type { Plan } from './publish';
 import { RowBatch } from './row-batch';
 import { RowEncoder } from './row-encoder';
 import type { Scratch } from './scratch';
-import { alterTable, columnChanges, FENCE, fence, plainDefinition, versionsDefinition } from './table-sql';
-
-/** Makes an empty table to take the place of the claimed one, with the indexes and settings that users gave that one. */
-export async function createSuccessor(
-  scratch: Scratch,
-  layout: Layout,
-  claim: Claim | undefined,
-  firstNumber: bigint,
-): Promise<Plan['base']> {
-  const { connection } = scratch;
-  const structure = (of: Layout): string => JSON.stringify([storedFields(of), identityFields(of)]);
-  const model = claim && structure(claim.layout) === structure(layout) && versionsName(claim.layout.table);
-  let name: string;
-  if (model && !(await findDamage(connection, model, claim.uuid, layout))) {
-    name = await scratch.create(`as ${connection.table(model)}`);
-    await alterTable(connection, name, [`drop constraint if exists ${FENCE}`, `add ${fence(firstNumber)}`]);
-  } else {
-    name = await scratch.create(versionsDefinition(layout, firstNumber));
-  }
-  const uuid = (await readOccupants(connection, [name])).get(name)?.uuid ?? '';
-  return { name, uuid, layout };
-}
+import { blameAdditions, createSuccessor } from './successor';
+import { alterTable, columnChanges, plainDefinition } from './table-sql';
 
 /** What an open transaction has done to one table. Readers see none of it. */
 export class Draft {
@@ -38,6 +20,8 @@ export class Draft {
   /** A scratch table with earlier rows of the transaction, in the present layout. It keeps every version. */
   spill: string | null = null;
   replaceable: string[] = [];
+  /** As they were when the transaction first touched the table. */
+  additions: Additions = { columns: [], engineClause: '' };
 
   constructor(
     private readonly context: Context,
@@ -66,18 +50,18 @@ export class Draft {
   /** By starting a new table, so that readers keep the old rows until the commit and then get the new ones at once. */
   async truncate(): Promise<void> {
     if (this.spill !== null) await this.scratch.drop(this.spill);
-    if (this.base.uuid !== this.previous?.uuid) await this.scratch.drop(this.base.name);
     this.spill = null;
     this.batch.take();
-    this.base = await createSuccessor(
-      this.scratch,
-      this.layout,
-      this.previous ?? undefined,
-      this.context.numbers.next(),
-    );
+    const { name, uuid, layout } = this.base;
+    const table = (await readDefinitions(this.scratch.connection, [name])).get(name);
+    const made = new Set(storedFields(layout).map((field) => field.name));
+    const match = matchColumns(table?.columns ?? [], { made, isLent: false }, layout);
+    this.base = await createSuccessor(this.scratch, { table, match }, layout, this.context.numbers.next());
+    if (uuid !== this.previous?.uuid) await this.scratch.drop(name);
   }
 
   async changeLayout(layout: Layout): Promise<void> {
+    await this.rehearse(layout);
     const { add, rename, drop } = columnChanges(this.layout, layout);
     if (this.hasRows) await alterTable(this.scratch.connection, await this.flush(), add, rename, drop);
     this.batch = this.newBatch(layout);
@@ -94,6 +78,22 @@ export class Draft {
       replaceable,
     };
     return { plan, rows: this.batch.take(position) };
+  }
+
+  /** After the commit a refusal would cost the table a copy, so it is found out now, when it only has to wait. */
+  private async rehearse(layout: Layout): Promise<void> {
+    const { scratch, previous, base } = this;
+    if (!previous || JSON.stringify(layout) === JSON.stringify(this.layout)) return;
+    const { table } = previous.layout;
+    const definitions = await this.context.claims.readDefinitions(namesOf(table));
+    assertNoObstacle(scratch.connection, findPredecessor(definitions, table, previous, layout), layout);
+    const { add, rename, drop } = columnChanges(base.layout, layout);
+    if (rename.length + drop.length === 0) return;
+    const twin = await scratch.create(`as ${scratch.connection.table(base.name)}`);
+    await alterTable(scratch.connection, twin, add, rename, drop).catch((error: unknown) =>
+      blameAdditions(versionsName(table), error),
+    );
+    await scratch.drop(twin);
   }
 
   private newBatch(layout: Layout): RowBatch {

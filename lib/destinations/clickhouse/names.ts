@@ -7,6 +7,7 @@ export const TEXT_COLUMNS_TABLE = '_tailrace_text_columns';
 /** A dropped table's file is named after its database, itself and its UUID, within the 255 bytes of a file name. */
 const MOST_NAME_BYTES = 206;
 const OWNER_MARK = 'Written by the Tailrace pipeline ';
+const OWNER_PATTERN = new RegExp(`${OWNER_MARK}([\\w-]+)`);
 
 /** The view of a table's current rows. */
 export function viewName({ schema, name }: TableName): string {
@@ -34,13 +35,16 @@ export function newScratchName(pipelineId: string): string {
   return scratchPrefix(pipelineId) + randomBytes(8).toString('hex');
 }
 
-/** A comment is made together with its table, so no crash can leave a table that nobody owns. */
-export function ownerComment(pipelineId: string): string {
-  return OWNER_MARK + pipelineId;
+/**
+ * A comment is made together with its table, so no crash can leave a table that nobody owns. What a user has written in
+ * the `earlier` one stays.
+ */
+export function ownerComment(pipelineId: string, earlier = ''): string {
+  return `${earlier.replace(OWNER_PATTERN, '').trim()}\n${OWNER_MARK}${pipelineId}`.trim();
 }
 
 export function ownerInComment(comment: string): string | null {
-  return comment.startsWith(OWNER_MARK) ? comment.slice(OWNER_MARK.length) : null;
+  return OWNER_PATTERN.exec(comment)?.[1] ?? null;
 }
 
 /** In a file's name, ClickHouse spells each byte but a letter, digit or underscore with three. */

@@ -1,4 +1,4 @@
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { SchemaChanged } from '@/lib/engine/contract/destination';
 import type { TableShape } from '@/lib/model/table-shape';
 import { restateBounds, type BoundTest } from '@/lib/postgres/partition-bounds';
 import { BinaryBuffer } from './binary-buffer';
@@ -33,9 +33,10 @@ function translateTest(shape: TableShape, layout: Layout, test: BoundTest): stri
   return `(${texts.map((text) => `${name} ${operator} ${type.literal(text)}`).join(' OR ')})`;
 }
 
-/** Partitions' constraints in ClickHouse's SQL. Throws CopyNeeded unless they are sure to pick the same rows. */
+/** Partitions' constraints in ClickHouse's SQL. Throws SchemaChanged unless they are sure to pick the same rows. */
 export function translateBounds(shape: TableShape, layout: Layout, condition: string): string {
   const bounds = restateBounds(condition, (test) => translateTest(shape, layout, test));
-  if (bounds === undefined) throw new CopyNeeded('A partition changed whose rows cannot be picked out in ClickHouse.');
+  if (bounds === undefined)
+    throw new SchemaChanged('A partition changed whose rows cannot be picked out in ClickHouse.');
   return bounds;
 }

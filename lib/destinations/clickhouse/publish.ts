@@ -4,15 +4,18 @@
 // repeated, so after a crash the next opening just carries them out again.
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { parseLsn } from '@/lib/model/lsn';
-import { discardTables, dropTables, readOccupants, type Occupant } from './catalog';
+import { checkTable, discardTables, dropTables, type Definition, type Occupant } from './catalog';
 import { notOurs, type Claim } from './claims';
 import type { Connection } from './connection';
 import type { Context } from './context';
-import { storedFields, VERSION, type Layout } from './layout';
+import { identityFields, storedFields, type Layout } from './layout';
+import { earlierNames } from './match-columns';
+import { moveRows } from './move-rows';
 import { namesOf, versionsName, viewName } from './names';
+import { hasColumnsOf } from './predecessor';
 import { rowsHeader } from './row-encoder';
 import type { Entry } from './state-table';
-import { alterTable, columnChanges, fieldNames, viewDefinition } from './table-sql';
+import { alterTable, columnChanges, ownedBy, viewDefinition } from './table-sql';
 
 /** What a commit does to one table. Stored as JSON, with its rows beside it. */
 export interface Plan {
@@ -20,7 +23,7 @@ export interface Plan {
   /** The table to add the rows to: the one in place, or a new one that is to replace it. */
   base: Claim & { name: string };
   layout: Layout;
-  /** What the table was before, unless this is a new copy. */
+  /** What the same source table was before, unless this is its first copy. */
   previous: Layout | null;
   /** A table with the rows that did not fit in memory. */
   spill: string | null;
@@ -42,23 +45,51 @@ export function onlyAddsRows({ base, layout }: Plan): boolean {
 }
 
 async function addRows(connection: Connection, name: string, plan: Plan, rows: Buffer): Promise<void> {
-  if (plan.spill !== null) {
-    const fields = fieldNames(storedFields(plan.layout).filter((field) => field !== VERSION));
-    const upperHalf = (parseLsn(plan.position) << 64n).toString();
-    await connection.run(
-      `insert into ${connection.table(name)} (${fields}, ${VERSION.name})
-       select ${fields}, ${VERSION.name} + toUInt128('${upperHalf}') from ${connection.table(plan.spill)}`,
-      'long',
+  const { base, layout, spill } = plan;
+  if (spill !== null) {
+    // A version is a whole row, so it would otherwise reset what users keep in columns of their own.
+    const leaving = storedFields(base.layout).map((field) => field.name);
+    const columns = (await checkTable(connection, name, base.uuid, layout)).columns.filter(
+      (one) => !leaving.includes(one),
     );
+    const key = layout.key.length > 0 ? identityFields(layout) : [];
+    await moveRows(connection, {
+      from: spill,
+      to: name,
+      layout,
+      versionOffset: parseLsn(plan.position) << 64n,
+      userValues: { table: name, columns, matchBy: key.map((field) => [field.name, field.name]), matchIs: 'key' },
+    });
   }
-  if (rows.length > 0) await connection.insert(name, 'RowBinaryWithNamesAndTypes', [rowsHeader(plan.layout), rows]);
+  if (rows.length > 0) await connection.insert(name, 'RowBinaryWithNamesAndTypes', [rowsHeader(layout), rows]);
 }
 
-async function redefine({ connection, pipelineId }: Context, plan: Plan, rows: Buffer): Promise<void> {
-  const { base, layout, previous, replaceable } = plan;
+/** `old` is the view that the table has had, under this name or its former one. It is left alone where it will do. */
+async function defineView(
+  { connection, pipelineId }: Context,
+  { layout, previous }: Plan,
+  old?: Definition,
+): Promise<void> {
+  if (old?.name === viewName(layout.table) && hasColumnsOf(old, layout)) {
+    if (old.madeBy !== pipelineId)
+      await alterTable(connection, old.name, [`modify ${ownedBy(pipelineId, old.comment)}`]);
+    return;
+  }
+  const earlier = previous && earlierNames(previous, layout);
+  const comments = old && {
+    view: old.comment,
+    ofColumn: (name: string) =>
+      old.columns.find((one) => one.name === (earlier ? earlier.get(name) : name))?.comment ?? '',
+  };
+  await connection.run(`create or replace view ${viewDefinition(connection, layout, pipelineId, comments)}`);
+}
+
+/** `formerNames` are those that the table had before a rename. */
+async function redefine(context: Context, plan: Plan, rows: Buffer, formerNames: string[]): Promise<void> {
+  const { connection, claims, pipelineId } = context;
+  const { base, layout, replaceable } = plan;
   const [view, target] = [viewName(layout.table), versionsName(layout.table)];
-  const formerNames = previous && viewName(previous.table) !== view ? namesOf(previous.table) : [];
-  const occupants = await readOccupants(connection, [base.name, view, target, ...formerNames]);
+  const occupants = await claims.readDefinitions([base.name, view, target, ...formerNames]);
   const isOurs = (occupant: Occupant | undefined): boolean => occupant?.madeBy === pipelineId;
 
   // By its UUID, as an earlier try may have moved it.
@@ -68,6 +99,8 @@ async function redefine({ connection, pipelineId }: Context, plan: Plan, rows: B
   for (const occupant of [oldView, oldTable]) {
     if (occupant && !isOurs(occupant) && !replaceable.includes(occupant.uuid)) throw notOurs(occupant.name);
   }
+  // An earlier release may have committed a plan that replaces a user's table with the view.
+  if (oldView && oldView.engine !== 'View') throw notOurs(view);
 
   const { add, rename, drop } = columnChanges(base.layout, layout);
   await alterTable(connection, table.name, add, rename);
@@ -76,12 +109,12 @@ async function redefine({ connection, pipelineId }: Context, plan: Plan, rows: B
     const [from, to] = [connection.table(table.name), connection.table(target)];
     await connection.run(oldTable ? `exchange tables ${from} and ${to}` : `rename table ${from} to ${to}`);
   }
-  if (oldView && oldView.engine !== 'View') await dropTables(connection, [view]);
-  await connection.run(`create or replace view ${viewDefinition(connection, layout, pipelineId)}`);
+  const former = formerNames.flatMap((name) => occupants.get(name) ?? []).filter(isOurs);
+  await defineView(context, plan, oldView ?? former.find(({ engine }) => engine === 'View'));
   await alterTable(connection, target, drop);
   await dropTables(
     connection,
-    formerNames.filter((name) => isOurs(occupants.get(name))),
+    former.map(({ name }) => name),
   );
 }
 
@@ -107,14 +140,17 @@ export async function publish(context: Context, plan: Plan, rows: Buffer): Promi
     const oldName = viewName((previous ?? layout).table);
     claims.changing.add(oldName);
     try {
-      await redefine(context, plan, rows);
+      // Another of the source's tables may have taken the former name in the meantime.
+      const left =
+        previous && oldName !== viewName(layout.table) && before?.layout.oid === layout.oid ? previous.table : null;
+      await redefine(context, plan, rows, left ? namesOf(left) : []);
       const claim = { layout, uuid: base.uuid };
       await state.write([
         done,
-        { key: CLAIM_KEY + oldName, value: undefined },
+        ...(left ? [{ key: CLAIM_KEY + oldName, value: undefined }] : []),
         { key: CLAIM_KEY + viewName(layout.table), value: claim },
       ]);
-      if (previous) claims.remove(previous.table);
+      if (left) claims.remove(left);
       claims.set(claim);
     } finally {
       claims.changing.delete(oldName);

@@ -1,11 +1,12 @@
 import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
 import type { TablePlace } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
-import { findDamage, readOccupants } from './catalog';
+import { checkTable, readOccupants } from './catalog';
 import type { Context } from './context';
 import { PassingTrouble } from './errors';
-import { versionsName } from './names';
-import { onlyAddsRows, planEntry, publish, type Plan } from './publish';
+import { dataFields } from './layout';
+import { versionsName, viewName } from './names';
+import { CLAIM_KEY, onlyAddsRows, planEntry, publish, type Plan } from './publish';
 
 /**
  * ClickHouse has hundreds of errors, and one that Tailrace does not know may well pass. Every table waits while a plan
@@ -39,6 +40,15 @@ async function placeAfter(context: Context, plan: Plan, rows: Buffer, error: unk
   return stale(`Changes to it could not be written. ${error.diagnosis.summary}`);
 }
 
+/** A plan that is given up may have added columns, which the next copy would otherwise take for a user's. */
+async function noteColumnsMade({ claims, state }: Context, { previous, layout }: Plan): Promise<void> {
+  const claim = previous && claims.of(previous.table);
+  if (!claim) return;
+  const noted = { ...claim, mayAlsoHave: dataFields(layout).map(({ name }) => name) };
+  await state.write([{ key: CLAIM_KEY + viewName(previous.table), value: noted }]);
+  claims.set(noted);
+}
+
 /**
  * Carries out a plan that an earlier opening committed. Where ClickHouse will not have it, the table has missed changes
  * that the source no longer keeps, and this returns the place that it has to take so that the others can go on.
@@ -46,13 +56,12 @@ async function placeAfter(context: Context, plan: Plan, rows: Buffer, error: unk
 export async function recoverPlan(context: Context, plan: Plan, rows: Buffer): Promise<TablePlace | undefined> {
   try {
     const { base, layout } = plan;
-    if (onlyAddsRows(plan)) {
-      const damage = await findDamage(context.connection, base.name, base.uuid, layout);
-      if (damage !== undefined) throw new CopyNeeded(damage);
-    }
+    if (onlyAddsRows(plan)) await checkTable(context.connection, base.name, base.uuid, layout);
     await publish(context, plan, rows);
     return undefined;
   } catch (error) {
-    return placeAfter(context, plan, rows, error);
+    const place = await placeAfter(context, plan, rows, error);
+    await noteColumnsMade(context, plan);
+    return place;
   }
 }

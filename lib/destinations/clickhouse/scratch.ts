@@ -19,11 +19,13 @@ export class Scratch {
   }
 
   /** Takes what follows the name in CREATE TABLE, and returns the name. */
-  async create(definition: string): Promise<string> {
+  async create(definition: string, earlierComment?: string): Promise<string> {
     const { pipelineId } = this.context;
     const name = newScratchName(pipelineId);
     this.names.add(name);
-    await this.connection.run(`create table ${this.connection.table(name)} ${definition} ${ownedBy(pipelineId)}`);
+    await this.connection.run(
+      `create table ${this.connection.table(name)} ${definition} ${ownedBy(pipelineId, earlierComment)}`,
+    );
     return name;
   }
 

@@ -1,7 +1,7 @@
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
 import { DiagnosedError } from '@/lib/model/failure';
-import { findDamage } from './catalog';
+import { checkTable } from './catalog';
 import type { Claim } from './claims';
 import { compareTables } from './compare';
 import type { Context } from './context';
@@ -23,8 +23,7 @@ export function openSnapshot(context: Context, signal: AbortSignal): Destination
   // CREATE TABLE … CLONE AS does the same, but Cloud refuses it, and 25.x looks for the table in the wrong database.
   const makeClone = async ({ layout, uuid }: Claim): Promise<string> => {
     const name = versionsName(layout.table);
-    const damage = await findDamage(connection, name, uuid, layout);
-    if (damage !== undefined) throw new CopyNeeded(damage);
+    await checkTable(connection, name, uuid, layout);
     const clone = await scratch.create(`as ${connection.table(name)}`);
     await alterTable(connection, clone, [`attach partition all from ${connection.table(name)}`]);
     return clone;

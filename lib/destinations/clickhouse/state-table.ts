@@ -24,7 +24,7 @@ const FORMAT = 1;
 
 export const STATE_DEFINITION = `
   (pipeline_id String, epoch UInt64, attempt UInt64, key String, value String, data String, version UInt64)
-  engine = ReplacingMergeTree(version) partition by (pipeline_id, epoch, attempt) order by key ${DURABLE_INSERTS}`;
+  engine = ReplacingMergeTree(version) partition by (pipeline_id, epoch, attempt) order by key settings ${DURABLE_INSERTS}`;
 
 export interface Entry {
   key: string;

@@ -14,7 +14,7 @@ import { ownerComment, versionsName, viewName } from './names';
 import { quoteName, quoteText } from './sql';
 
 /** The source discards its WAL once a commit has returned, and by default an insert is not yet on disk by then. */
-export const DURABLE_INSERTS = 'settings fsync_after_insert = 1, fsync_part_directory = 1';
+export const DURABLE_INSERTS = 'fsync_after_insert = 1, fsync_part_directory = 1';
 
 export const FENCE = '_tailrace_fence';
 
@@ -26,8 +26,8 @@ export function fieldDefinitions(fields: Field[]): string {
   return fields.map(({ name, sql }) => `${quoteName(name)} ${sql}`).join(', ');
 }
 
-export function ownedBy(pipelineId: string): string {
-  return `comment ${quoteText(ownerComment(pipelineId))}`;
+export function ownedBy(pipelineId: string, earlierComment?: string): string {
+  return `comment ${quoteText(ownerComment(pipelineId, earlierComment))}`;
 }
 
 /**
@@ -38,18 +38,24 @@ export function fence(firstNumber: bigint): string {
   return `constraint ${FENCE} check toUInt64(${VERSION.name}) >= ${firstNumber.toString()}`;
 }
 
-const sortedByIdentity = (layout: Layout): string =>
-  `order by (${fieldNames(identityFields(layout))}) ${DURABLE_INSERTS}`;
+const sortedByIdentity = (layout: Layout): string => `order by (${fieldNames(identityFields(layout))})`;
+
+/** With no layout, it has no sorting key. */
+export function versionsEngine(layout?: Layout): string {
+  const order = layout ? sortedByIdentity(layout) : 'order by tuple()';
+  return `engine = ReplacingMergeTree(${VERSION.name}, ${DELETED.name}) ${order}`;
+}
 
 /** What follows a table's name in CREATE TABLE. */
 export function versionsDefinition(layout: Layout, firstNumber: bigint): string {
-  return `(${fieldDefinitions(storedFields(layout))}, ${fence(firstNumber)})
-          engine = ReplacingMergeTree(${VERSION.name}, ${DELETED.name}) ${sortedByIdentity(layout)}`;
+  const columns = `${fieldDefinitions(storedFields(layout))}, ${fence(firstNumber)}`;
+  return `(${columns}) ${versionsEngine(layout)} settings ${DURABLE_INSERTS}`;
 }
 
 /** The same for a table that keeps every version. */
 export function plainDefinition(layout: Layout): string {
-  return `(${fieldDefinitions(storedFields(layout))}) engine = MergeTree ${sortedByIdentity(layout)}`;
+  const columns = fieldDefinitions(storedFields(layout));
+  return `(${columns}) engine = MergeTree ${sortedByIdentity(layout)} settings ${DURABLE_INSERTS}`;
 }
 
 /** What follows FROM to select a table's current rows. */
@@ -57,10 +63,27 @@ export function currentRows(table: string): string {
   return `${table} final where ${DELETED.name} = 0`;
 }
 
+/** What users have written on a view, and on its columns by their names. */
+export interface ViewComments {
+  view: string;
+  ofColumn: (name: string) => string;
+}
+
 /** What follows CREATE VIEW. */
-export function viewDefinition(connection: Connection, layout: Layout, pipelineId: string): string {
+export function viewDefinition(
+  connection: Connection,
+  layout: Layout,
+  pipelineId: string,
+  comments?: ViewComments,
+): string {
+  const fields = dataFields(layout);
+  const columns = fields.map((field) => {
+    const comment = comments?.ofColumn(field.name);
+    return fieldDefinitions([field]) + (comment ? ` comment ${quoteText(comment)}` : '');
+  });
   const rows = currentRows(connection.table(versionsName(layout.table)));
-  return `${connection.table(viewName(layout.table))} as (select ${fieldNames(dataFields(layout))} from ${rows}) ${ownedBy(pipelineId)}`;
+  return `${connection.table(viewName(layout.table))} (${columns.join(', ')})
+          as (select ${fieldNames(fields)} from ${rows}) ${ownedBy(pipelineId, comments?.view)}`;
 }
 
 /** The actions of ALTER TABLE that take columns from one layout to another. Repeating any of them changes nothing. */

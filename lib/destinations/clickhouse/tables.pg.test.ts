@@ -3,6 +3,7 @@ import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { planChange } from '@/lib/engine/schema/plan-change';
 import { changes, newBench } from '@/lib/testing/clickhouse-bench';
 import { CLICKHOUSE_TIMEOUT_MS, CLICKHOUSE_URL } from '@/lib/testing/clickhouse-database';
+import { eventually } from '@/lib/testing/eventually';
 import { clickhouseAdmin } from './admin';
 
 const failure = (code: string) => ({ diagnosis: { code } });
@@ -111,15 +112,12 @@ describe.skipIf(!CLICKHOUSE_URL)('tables in ClickHouse', { timeout: CLICKHOUSE_T
       existing: [],
     });
 
-    const unwelcome = await bench.open();
-    await bench.clickhouse.run('create table db.public_a_b (mine String) engine = MergeTree order by ()');
-    await expect(bench.load(unwelcome, shape)).rejects.toMatchObject(failure('destination_table_exists'));
-    const replaceableTables = [shape];
-    const first = await bench.open({ replaceableTables });
+    const first = await bench.open();
     await bench.load(first, shape);
     expect(await bench.clickhouse.values('select * from db.public_a_b')).toEqual([[1]]);
     await expect(bench.load(first, rival)).rejects.toMatchObject(failure('destination_name_collision'));
 
+    const replaceableTables = [{ ...shape, occupantId: (await admin.inspect([shape])).existing[0].occupantId }];
     const second = await bench.open({ pipelineId: 'second', replaceableTables });
     await expect(bench.load(second, shape)).rejects.toMatchObject(failure('destination_table_taken'));
     expect((await admin.inspect([shape])).existing).toMatchObject([{ ownerPipelineId: 'first' }]);
@@ -129,23 +127,28 @@ describe.skipIf(!CLICKHOUSE_URL)('tables in ClickHouse', { timeout: CLICKHOUSE_T
     expect(await second.findVanishedTables()).toEqual([]);
   });
 
-  test("keep users' indexes through a new copy, get a dropped view back, and notice other damage", async () => {
+  test('get a dropped view back, and notice other damage', async () => {
     const bench = await newBench('create table t (id int primary key, n int); insert into t values (1, 2)');
     const { clickhouse } = bench;
     const shape = await bench.shape('t');
     const destination = await bench.open();
     await bench.load(destination, shape);
-    await clickhouse.run('alter table db.public_t__versions add index by_n n type minmax');
-    await bench.load(destination, shape);
-    const indexes = `select name from system.data_skipping_indices where database = '${clickhouse.settings.database}'`;
-    expect(await clickhouse.values(indexes)).toEqual([['by_n']]);
 
     await clickhouse.run('drop view db.public_t');
     expect(await destination.findVanishedTables()).toEqual([]);
     expect(await clickhouse.values('select * from db.public_t')).toEqual([[1, 2]]);
-    await clickhouse.run('alter table db.public_t__versions drop index by_n, drop column n');
-    await expect(bench.commit(destination, (writer) => writer.apply(shape, changes({})))).rejects.toThrow(CopyNeeded);
+    await clickhouse.run('alter table db.public_t__versions drop column n');
+    const damage = await bench
+      .commit(destination, (writer) => writer.apply(shape, changes({})))
+      .catch((error) => error);
+    expect(damage.constructor).toBe(CopyNeeded);
+    const compare = async () => (await destination.openSnapshot(new AbortController().signal)).compare(shape, {});
+    await expect(compare()).rejects.toStrictEqual(damage);
+    await bench.load(destination, shape, shape);
+    expect(await clickhouse.values('select * from db.public_t')).toEqual([[1, 2]]);
+
     await clickhouse.run('drop table db.public_t__versions');
+    await expect(compare()).rejects.toThrow(CopyNeeded);
     expect(await destination.findVanishedTables()).toEqual([{ schema: 'public', name: 't' }]);
   });
 
@@ -202,5 +205,9 @@ describe.skipIf(!CLICKHOUSE_URL)('tables in ClickHouse', { timeout: CLICKHOUSE_T
       { key: '(4,"")', kind: 'missing' },
     ]);
     snapshot.close();
+    const { database } = bench.clickhouse.settings;
+    const left = `select name from system.tables where database = '${database}' and name like '%scratch%'
+      union all select table from system.dropped_tables where database = '${database}'`;
+    await eventually(async () => expect(await bench.clickhouse.values(left)).toEqual([]));
   });
 });

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import {
   CopyNeeded,
   DestinationDown,
+  SchemaChanged,
   type CopyText,
   type NetChanges,
   type Progress,
@@ -11,15 +12,16 @@ import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
-import { keysAreShared } from '../shared-keys';
 import { applyChanges, MOST_BYTES_IN_MEMORY } from './apply-changes';
-import { findDamage, readOccupants, readTextColumns } from './catalog';
+import { checkTable, readOccupants, readTextColumns } from './catalog';
 import { assertNoNameReused, changeLayout } from './change-layout';
 import type { Connection } from './connection';
 import type { Context } from './context';
 import { copyIn } from './copy-in';
-import { createSuccessor, Draft } from './draft';
+import { Draft } from './draft';
+import { assertTtlKeepsDeletions } from './engine-clause';
 import { DELETED, identityFields, layTableOut, objectToLayout, VERSION, type Layout } from './layout';
+import { loadTable } from './load-table';
 import { LookUp } from './look-up';
 import { namesOf, objectToName, versionsName, viewName } from './names';
 import { translateBounds } from './partition-bounds';
@@ -32,21 +34,6 @@ const TABLES_AT_ONCE = 4;
 
 const columnsOf = ({ columns }: Layout | TableShape): string =>
   JSON.stringify(columns.map(({ attnum, name }) => [attnum, name]));
-
-/** Rows that share a key would become one without a word. */
-async function assertKeysUnique(
-  connection: Connection,
-  table: string,
-  shape: TableShape,
-  rowCount: number,
-): Promise<void> {
-  const [kept] = await connection.rows<{ n: string }>(
-    `select count() as n from ${currentRows(connection.table(table))}`,
-    'long',
-  );
-  if (Number(kept?.n) !== rowCount)
-    throw keysAreShared(shape, { furtherHint: 'A TTL on the table in ClickHouse looks the same, so remove any.' });
-}
 
 export class ClickhouseWriter implements Writer {
   private readonly scratch: Scratch;
@@ -61,9 +48,13 @@ export class ClickhouseWriter implements Writer {
 
   async apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
     const draft = await this.draftOf(shape);
+    if (changes.deletes.length + changes.moves.length > 0)
+      assertTtlKeepsDeletions(draft.additions.engineClause, draft.base.layout);
     const incomplete = await applyChanges(draft, changes, () =>
       LookUp.open(this.connection, draft, this.context.numbers.next()),
     );
+    // Only from the spill table can new versions take over the values in users' columns.
+    if (draft.additions.columns.length > 0 && shape.key.length > 0 && draft.hasRows) await draft.flush();
     await this.limitMemory();
     return incomplete;
   }
@@ -71,49 +62,34 @@ export class ClickhouseWriter implements Writer {
   async alter(from: TableShape, to: TableShape): Promise<void> {
     const { connection } = this;
     const draft = await this.draftOf(from);
-    const layout = changeLayout(connection.database, draft.layout, to, await readTextColumns(connection, to));
+    const layout = changeLayout(connection.database, draft.layout, to, (await readTextColumns(connection))(to));
     assertNoNameReused(draft.base.layout, layout);
     if (viewName(from) !== viewName(to)) {
       const occupants = await readOccupants(connection, namesOf(to));
-      if (occupants.size > 0) throw new CopyNeeded(`It was renamed, and ${viewName(to)} is in use at the destination.`);
+      if (occupants.size > 0)
+        throw new SchemaChanged(`It was renamed, and ${viewName(to)} is in use at the destination.`);
       this.reservations.push(this.context.claims.reserve(layout, occupants));
     }
     await draft.changeLayout(layout);
   }
 
-  async load(shape: TableShape, parts: CopyText[]): Promise<void> {
-    const { connection, context, scratch } = this;
-    const { claims, numbers } = context;
-    const layout = layTableOut(shape, await readTextColumns(connection, shape));
+  async load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
+    const { connection, context } = this;
+    const layout = layTableOut(shape, (await readTextColumns(connection))(shape));
     const objection = objectToName(connection.database, shape) ?? objectToLayout(layout);
     if (objection) {
       throw new DiagnosedError({ code: 'destination_table_unfit', summary: objection.message, hint: objection.fix });
     }
-    const occupants = await readOccupants(connection, namesOf(shape));
-    this.reservations.push(claims.reserve(layout, occupants));
-    await claims.assertMayReplace(shape, occupants);
-
-    const base = await createSuccessor(scratch, layout, claims.of(shape), numbers.next());
-    const counts = await Promise.all(parts.map((rows) => copyIn(connection, numbers, base.name, layout, rows)));
-    if (isKeyPerPartition(shape)) {
-      await assertKeysUnique(
-        connection,
-        base.name,
-        shape,
-        counts.reduce((sum, count) => sum + count, 0),
-      );
-    }
-    const draft = new Draft(context, scratch, base, null);
-    // Asked again, since a long copy leaves time for the names to be taken.
-    draft.replaceable = await claims.assertMayReplace(shape, await readOccupants(connection, namesOf(shape)));
-    this.drafts.set(shape.oid, draft);
+    this.reservations.push(context.claims.reserve(layout, await readOccupants(connection, namesOf(shape))));
+    this.drafts.set(shape.oid, await loadTable(context, this.scratch, { shape, layout, parts, previous }));
   }
 
   async replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void> {
     const { connection } = this;
     const { numbers } = this.context;
-    if (this.drafts.has(shape.oid)) throw new CopyNeeded('Its partitions changed together with its rows.');
+    if (this.drafts.has(shape.oid)) throw new SchemaChanged('Its partitions changed together with its rows.');
     const draft = await this.draftOf(shape);
+    assertTtlKeepsDeletions(draft.additions.engineClause, draft.layout);
     const bounds = translateBounds(shape, draft.layout, condition);
     const spill = await draft.flush();
     const identity = fieldNames(identityFields(draft.layout));
@@ -124,7 +100,7 @@ export class ClickhouseWriter implements Writer {
     );
     const count = await copyIn(connection, numbers, spill, draft.layout, rows);
     if (count > 0 && isKeyPerPartition(shape))
-      throw new CopyNeeded('A partition changed whose rows may share keys with others.');
+      throw new SchemaChanged('A partition changed whose rows may share keys with others.');
   }
 
   async commit({ position, checkpoint, records }: Progress): Promise<void> {
@@ -169,9 +145,9 @@ export class ClickhouseWriter implements Writer {
       if (claim?.layout.oid !== shape.oid) throw new CopyNeeded('It is gone from the destination.');
       const name = versionsName(shape);
       // Found out before the commit, damage costs only this table.
-      const damage = await findDamage(this.connection, name, claim.uuid, claim.layout);
-      if (damage !== undefined) throw new CopyNeeded(damage);
+      const additions = await checkTable(this.connection, name, claim.uuid, claim.layout);
       draft = new Draft(this.context, this.scratch, { ...claim, name }, claim);
+      draft.additions = additions;
       this.drafts.set(shape.oid, draft);
     }
     if (columnsOf(draft.layout) !== columnsOf(shape)) throw new CopyNeeded('It has other columns at the destination.');

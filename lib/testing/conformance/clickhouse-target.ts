@@ -1,5 +1,6 @@
 import { versionsName, viewName } from '@/lib/destinations/clickhouse/names';
 import { quoteName } from '@/lib/destinations/clickhouse/sql';
+import { ownedBy } from '@/lib/destinations/clickhouse/table-sql';
 import type { TableName } from '@/lib/model/table-name';
 import { CLICKHOUSE_SLOWNESS, newClickhouseDatabase } from '../clickhouse-database';
 import type { Cell, TargetKind } from './target';
@@ -15,13 +16,14 @@ function asText(value: string, type: string): string {
   return `toString(${value})`;
 }
 
-export const CLICKHOUSE: TargetKind = {
+export const CLICKHOUSE = {
   showsWholeTransactions: false,
   slowness: CLICKHOUSE_SLOWNESS,
   async create() {
     const database = newClickhouseDatabase();
     return {
       settings: database.settings,
+      database,
       async read(table) {
         const described = await database.rows<{ name: string; type: string }>(`describe ${view(table)}`);
         const columns = described.filter(({ name }) => !name.endsWith('__is_null'));
@@ -36,11 +38,13 @@ export const CLICKHOUSE: TargetKind = {
       },
       async createStrangersTable(table) {
         await database.run(`create database if not exists ${database.settings.database}`);
-        await database.run(`create table ${view(table)} (id Int32) engine = MergeTree order by id`);
+        // One that a deleted pipeline left. A user's own has to have the source's key already to be written into.
+        await database.run(`create table ${versions(table)} (id Int32, _tailrace_deleted UInt8, _tailrace_version UInt128)
+                            engine = ReplacingMergeTree(_tailrace_version, _tailrace_deleted) order by id ${ownedBy('gone')}`);
       },
       dropTable: (table) => database.run(`drop table ${versions(table)}`),
       deleteRow: (table, id) => database.run(`delete from ${versions(table)} where id = ${id}`),
       destroy: database.drop,
     };
   },
-};
+} satisfies TargetKind;
