@@ -11,6 +11,11 @@ const lost = (use) => recordSlot([{ seconds: 5, writes: 0, slot: { walStatus: 'l
 const HEALTHY = recordSlot([{ seconds: 300, writes: 1, reads: 2 }]).at(-1);
 const FALLING_BEHIND = recordSlot([{ seconds: 300, writes: 1 }]).at(-1);
 
+function stagedFor(seconds, more) {
+  const since = new Date(HEALTHY.nowMs - seconds * 1000).toISOString();
+  return { cascade: { waiting: 'A reader has the file.', waitingSince: since, oldestStagedAt: since, ...more } };
+}
+
 function assess(facts) {
   const quiet = {
     state: 'running',
@@ -65,6 +70,11 @@ test.each([
     ['critical pipeline_failed'],
   ],
   ['a silent pipeline', { state: 'unknown' }, ['critical pipeline_failed']],
+  ['a DuckDB file that a reader keeps stale', stagedFor(180), ['warning cascade_stale']],
+  ['a cascade that has only just begun to wait', stagedFor(30), []],
+  ["only a failing table's old batches", stagedFor(180, { waitingSince: null }), []],
+  ['staged changes of a stopped pipeline', { ...stagedFor(180), state: 'stopped' }, ['info cascade_stale']],
+  ['staged changes of a silent pipeline', { ...stagedFor(180), state: 'unknown' }, ['critical pipeline_failed']],
   ['tables being retried', { failedTables: FAILED_TABLES }, ['warning table_failed']],
   ['tables given up on', { failedTables: { ...FAILED_TABLES, hasEndedIntake: true } }, ['critical table_failed']],
 ])('%s', (_, facts, expected) => {

@@ -6,7 +6,7 @@ import type { SlotFacts } from './advice/slot-facts';
 import { childrenUnpublished, type UnpublishedChildren } from './advice/unpublished-children';
 import type { PipelineCascade } from './api/pipeline';
 import type { Cause, Failure } from './failure';
-import { formatBytes, formatCountOf } from './format';
+import { formatBytes, formatCountOf, formatRoughDuration } from './format';
 import { tablesPaused, type PausedTables } from './paused-tables';
 import type { PipelineState } from './states';
 import { listNames } from './table-list';
@@ -31,7 +31,14 @@ export interface PipelineFacts {
   cascade?: PipelineCascade | null;
 }
 
-const PIPELINE_CODES = [...SLOT_CODES, 'pipeline_failed', 'table_failed', 'intake_paused', 'data_differs'];
+const PIPELINE_CODES = [
+  ...SLOT_CODES,
+  'pipeline_failed',
+  'table_failed',
+  'intake_paused',
+  'cascade_stale',
+  'data_differs',
+];
 
 const SLOTS_UNREAD = 'Its slots cannot be read, and may still be retaining WAL.';
 
@@ -130,6 +137,26 @@ function intakePaused({ state, cascade }: PipelineFacts): Verdict | undefined {
   };
 }
 
+/** Ingestion goes on while the cascade waits, so the slot shows no lag although readers see old rows. */
+function cascadeStale({ state, cascade, mainSlot }: PipelineFacts, limits: Thresholds): Verdict | undefined {
+  const isStopped = state === 'stopped';
+  const since = isStopped ? cascade?.oldestStagedAt : cascade?.waitingSince;
+  const ageMs = since ? mainSlot.nowMs - Date.parse(since) : 0;
+  if (state === 'unknown' || ageMs < limits.lagSeconds * 1000) return undefined;
+  const cause = isStopped ? 'The pipeline was stopped before they could be merged.' : (cascade?.waiting ?? '');
+  return {
+    code: 'cascade_stale',
+    severity: isStopped ? 'info' : 'warning',
+    title: 'The DuckDB file is out of date',
+    message:
+      `Staged changes have been waiting for ${formatRoughDuration(ageMs)}, so the file does not have them. ${cause}`.trim(),
+    nextStep: isStopped
+      ? 'Start the pipeline, which merges them.'
+      : 'Close the program that has the file open, or let Verify data finish. The cascade then catches up by itself.',
+    slot: null,
+  };
+}
+
 /** Table-sync slots suffer with the main one and with each other, so only a worse one is news. */
 function assessSlots(facts: PipelineFacts, limits: Thresholds, isHeldUp: boolean): Assessment {
   const slots = [
@@ -166,6 +193,7 @@ export function assessPipeline(facts: PipelineFacts, limits: Thresholds): Assess
       ...hindrances,
       ...slots.verdicts,
       tablesFailed(facts),
+      cascadeStale(facts, limits),
       dataDiffers(facts),
       facts.pausedTables && tablesPaused(facts.pausedTables),
     ]),

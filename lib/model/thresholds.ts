@@ -75,7 +75,8 @@ export const THRESHOLD_FIELDS: Record<keyof Thresholds, ThresholdField> = {
     ...SECONDS,
     code: 'lag_growing',
     label: 'Growing lag',
-    description: 'How far behind a slot must be, with the gap still widening.',
+    description:
+      'How far behind a slot must be, with the gap still widening. Also how long staged changes may wait for a DuckDB file.',
   },
   stallSeconds: {
     ...SECONDS,

@@ -58,6 +58,19 @@ function writePipelines(registry: Registry, { pipelines }: Readings): void {
   gauge('pipeline_tables', 'Tables in that state.', ({ tableCounts }) =>
     TABLE_STATES.map((state) => [{ state }, tableCounts[state]]),
   );
+  // A silent process may have merged its batches since. Those of a stopped one go on ageing.
+  gauge(
+    'pipeline_oldest_staged_age_seconds',
+    'Age of the oldest change that is not yet in the DuckDB file.',
+    ({ state, cascade }) => {
+      if (!cascade || state === 'unknown') return null;
+      if (cascade.oldestStagedAt) return seconds(Math.max(Date.now() - Date.parse(cascade.oldestStagedAt), 0));
+      return cascade.stagedBatches === 0 ? 0 : null;
+    },
+  );
+  gauge('pipeline_staged_bytes', 'Changes that are staged and not yet merged.', ({ state, cascade }) =>
+    cascade && state !== 'unknown' ? cascade.stagedBytes : null,
+  );
   if (pipelines.length === 0) return;
   const rows = new Counter({
     name: 'tailrace_pipeline_rows_applied_total',
