@@ -55,9 +55,7 @@ export function ServerTiles({ server }: { server: ReplicationServer }): ReactNod
         label="Current LSN"
         meaning={TERMS.LSN}
         note={
-          currentLsn === null
-            ? 'The server does not say, so lag is unknown too'
-            : `${server.upstream ? 'Replayed' : 'Written'} up to here`
+          currentLsn === null ? 'The server does not say' : `${server.upstream ? 'Replayed' : 'Written'} up to here`
         }
       >
         {currentLsn === null ? (

@@ -73,7 +73,7 @@ function describeChild(child: Child, definition: StoredDefinition, stored: Stori
   const isSafe = (table: StoringTable): boolean => findWriteHazards(withChild, [table]).length === 0;
   // A child does not inherit its parent's primary key, and once it is published without one, its updates fail.
   const needsFull = !stored || !isSafe(stored);
-  if (needsFull && (!stored || stored.hasColumnList || !isSafe({ ...stored, identity: 'full' })))
+  if (needsFull && (!stored || stored.listedColumns !== null || !isSafe({ ...stored, identity: 'full' })))
     return { ...names, obstacle: 'identity', statements: [] };
   const table = quoteTable(child);
   const statements = [
