@@ -3,10 +3,12 @@ import { CodeBlock } from '@/components/ui/code';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import type { ApiError } from '@/lib/client/api-error';
 import type { Check } from '@/lib/model/api/source';
+import { formatCount } from '@/lib/model/format';
 import { TableNames } from './table-names';
 
 /** The one check that the user may overrule. */
 const TABLES_EXIST = 'destination_tables_exist';
+const MOST_OF_A_KIND = 3;
 
 export function isConfirmable({ code }: Check): boolean {
   return code === TABLES_EXIST;
@@ -20,6 +22,36 @@ function rank(check: Check): number {
   return isBlocking(check) ? 0 : isConfirmable(check) ? 1 : 2;
 }
 
+interface Shown extends Check {
+  /** The messages of the checks that it stands for. */
+  folded?: string[];
+}
+
+/** Where each of thousands of tables has the same trouble, the rest become one notice with all of their SQL. */
+function foldRepeats(checks: Check[]): Shown[] {
+  const groups = new Map<string, Check[]>();
+  for (const check of checks) {
+    const key = `${check.code} ${check.severity}`;
+    const group = groups.get(key);
+    if (group) group.push(check);
+    else groups.set(key, [check]);
+  }
+  return [...groups.values()].flatMap((group) => {
+    const rest = group.slice(MOST_OF_A_KIND);
+    const [first] = rest;
+    if (!first || rest.length === 1) return group;
+    const summary: Shown = {
+      ...first,
+      message: `${formatCount(rest.length)} more of the same kind`,
+      fix: [...new Set(rest.map(({ fix }) => fix))].slice(0, MOST_OF_A_KIND).join(' '),
+      sql: rest.flatMap(({ sql }) => sql ?? []).join('\n'),
+      tables: rest.flatMap(({ tables }) => tables ?? []),
+      folded: rest.map(({ message }) => message),
+    };
+    return [...group.slice(0, MOST_OF_A_KIND), summary];
+  });
+}
+
 interface CheckListProps {
   checks: Check[];
   /** The control that overrules the check for existing tables. */
@@ -29,10 +61,10 @@ interface CheckListProps {
 export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
   return (
     <ul aria-label="Checks" className="grid gap-2 empty:hidden">
-      {checks
+      {foldRepeats(checks)
         .toSorted((a, b) => rank(a) - rank(b))
         .map((check) => (
-          <li key={`${check.code} ${check.message}`}>
+          <li key={`${check.code} ${check.severity} ${check.message}`}>
             <Notice
               tone={isBlocking(check) ? 'danger' : 'warning'}
               title={
@@ -42,6 +74,16 @@ export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
                 </>
               }
             >
+              {check.folded && (
+                <div
+                  role="group"
+                  aria-label={check.message}
+                  tabIndex={0}
+                  className="max-h-40 overflow-y-auto text-xs leading-5 whitespace-pre-line"
+                >
+                  {check.folded.join('\n')}
+                </div>
+              )}
               <p>{check.fix}</p>
               {check.tables && check.tables.length > 1 && <TableNames tables={check.tables} />}
               {check.sql && (

@@ -46,15 +46,16 @@ function targetOf({ publication, destination }: UpdatePipelineRequest = {}): str
 }
 
 /** What stands in the way of the pipeline as it is, such as a table that someone made before the source published its own. */
-function useTablesInTheWay(pipeline: PipelineSummary): Check | undefined {
+function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
   const { id: pipelineId, sourceId, publication, destination, tableCounts } = pipeline;
   const { data } = useQuery({
     ...preflightQuery({ pipelineId, sourceId, publication, destination: { type: destination.type } }),
     enabled: Object.entries(tableCounts).some(([state, count]) => state !== 'live' && count > 0),
   });
-  const check = data?.checks.find((one) => isConfirmable(one) && one.severity === 'blocking');
   const fix = 'Such a table is not replicated until you rename the one in its way, or confirm this and apply.';
-  return check && { ...check, fix };
+  return (data?.checks ?? [])
+    .filter(({ code, severity }) => severity === 'blocking' && /^destination_(table|column|trigger)/.test(code))
+    .map((check) => (isConfirmable(check) ? { ...check, fix } : check));
 }
 
 export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScreenProps): ReactNode {
@@ -89,8 +90,9 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   const inTheWay = useTablesInTheWay({ ...pipeline, tableCounts });
   const isRefusalCurrent = targetOf(apply.variables) === target;
   const refused = apply.error?.checks.find((check) => isConfirmable(check) && check.severity === 'blocking');
-  const standing = target === targetOf() && !(refused && isRefusalCurrent) ? inTheWay : undefined;
-  const { agreed, checkbox } = useReplaceConfirmation(standing ?? (isRefusalCurrent ? refused : undefined), target);
+  const standing = target === targetOf() && !(isRefusalCurrent && apply.error?.checks.length) ? inTheWay : [];
+  const offer = standing.find(isConfirmable) ?? (isRefusalCurrent ? refused : undefined);
+  const { agreed, checkbox } = useReplaceConfirmation(offer, target);
 
   function submit(values: PipelineValues): void {
     apply.mutate({ ...pipelineChange(values, pipeline), start: true, replaceExistingTables: agreed });
@@ -151,7 +153,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             />
           </div>
           <EditEffects pipeline={pipeline} />
-          {standing && <CheckList checks={[standing]} confirmation={checkbox} />}
+          <CheckList checks={standing} confirmation={checkbox} />
           <Reveal of={apply.error}>
             {apply.error && <Refusal error={apply.error} confirmation={isRefusalCurrent && checkbox} />}
           </Reveal>

@@ -4,19 +4,29 @@ import { CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
 import { previewPublication } from '@/lib/client/actions';
 import { publicationDefinitionQuery, publicationsQuery } from '@/lib/client/queries';
-import type { CreatePublicationRequest, PublicationDefinition } from '@/lib/model/api/publications';
+import type { CreatePublicationRequest, PublicationDefinition, PublishedTable } from '@/lib/model/api/publications';
 import type { Publication } from '@/lib/model/api/source';
+import { formatCountOf } from '@/lib/model/format';
 import { listNames } from '@/lib/model/table-list';
+import { tableKey } from '@/lib/model/table-name';
 import { PublishedRules } from './published-rules';
 
 /** What became of SQL that was handed to an administrator. */
 export type Outcome =
   | { kind: 'missing' | 'unchanged' }
-  | { kind: 'differs'; found: PublicationDefinition; sql: string }
+  | { kind: 'differs'; found: PublicationDefinition; surprises: PublishedTable[]; sql: string }
   | { kind: 'done'; publication: Publication };
 
 const wholesale = (definition?: PublicationDefinition): string =>
   JSON.stringify([definition?.allTables ?? false, definition?.schemas ?? []]);
+
+/** Postgres prints a filter its own way, so a table with a filter may be among these and yet be right. */
+function findSurprises(found: PublishedTable[], wanted: PublishedTable[]): PublishedTable[] {
+  const form = (table: PublishedTable): string =>
+    JSON.stringify([tableKey(table), table.columns?.toSorted(), table.rowFilter ?? '']);
+  const expected = new Set(wanted.map(form));
+  return found.filter((table) => !expected.has(form(table)));
+}
 
 /** The publication is as it was asked for when asking for the same again would change nothing. */
 export async function findOutcome(
@@ -31,16 +41,17 @@ export async function findOutcome(
   if (!publication) return { kind: 'missing' };
   const found = await client.query({ ...publicationDefinitionQuery(sourceId, name), staleTime: 0 });
   if (JSON.stringify(found) === JSON.stringify(stored)) return { kind: 'unchanged' };
+  const differs = { kind: 'differs', found, surprises: findSurprises(found.tables, request.tables) } as const;
   // A request says nothing of whole schemas, and an update leaves them be.
-  if (wholesale(found) !== wholesale(stored)) return { kind: 'differs', found, sql: '' };
+  if (wholesale(found) !== wholesale(stored)) return { ...differs, sql: '' };
   const { sql, checks } = await previewPublication(sourceId, { ...request, action: 'update' });
   const isDone = sql === '' && checks.every(({ severity }) => severity !== 'blocking');
-  return isDone ? { kind: 'done', publication } : { kind: 'differs', found, sql };
+  return isDone ? { kind: 'done', publication } : { ...differs, sql };
 }
 
-function describeScope({ allTables, schemas, operations }: PublicationDefinition): string {
+function describeScope({ allTables, schemas, operations, tables }: PublicationDefinition): string {
   const whole = allTables ? 'every table' : schemas.length > 0 && `every table of ${listNames(schemas)}`;
-  return `It publishes ${operations.join(', ')} of ${whole || 'these tables'}.`;
+  return `It publishes ${whole || formatCountOf(tables.length, 'table')}, with the operations ${operations.join(', ')}.`;
 }
 
 export function OutcomeNotice({ name, outcome }: { name: string; outcome: Outcome }): ReactNode {
@@ -56,14 +67,12 @@ export function OutcomeNotice({ name, outcome }: { name: string; outcome: Outcom
       </Notice>
     );
   }
-  const { found, sql } = outcome;
+  const { found, surprises, sql } = outcome;
   return (
     <Notice role="alert" tone="danger" title={`The publication ${name} is not the one that you reviewed.`}>
       <p>{describeScope(found)}</p>
-      {found.tables.length > 0 && <PublishedRules label="Published now" tables={found.tables} />}
-      <p>
-        {sql ? 'Have this run to make it so:' : 'Have it put back as it was, and then the SQL above run as it stands.'}
-      </p>
+      {surprises.length > 0 && <PublishedRules label="Published now" tables={surprises} />}
+      <p>{sql ? 'This SQL corrects it:' : 'Have it put back as it was, and then the SQL above run as it stands.'}</p>
       {sql && <CodeBlock code={sql} copyLabel="Copy SQL" className="bg-surface max-h-40 overflow-y-auto" />}
     </Notice>
   );

@@ -8,7 +8,8 @@ import type { Store } from '@/lib/store/store';
 import { isSameAccess } from '../resolve-connection';
 import { inspectDestination } from './examine';
 
-const ABOUT_RIGHTS = ['destination_not_writable', 'destination_table_not_replaceable'];
+/** Triggers are among them, since a role that may not write as a replica makes them fire. */
+const ABOUT_RIGHTS = ['destination_not_writable', 'destination_table_not_replaceable', 'destination_trigger'];
 /** Such a table's name belongs to someone else at the destination, whichever role the pipeline has. */
 const IN_THE_WAY = ['destination_table_exists', 'destination_table_taken'];
 

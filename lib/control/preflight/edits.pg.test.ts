@@ -96,6 +96,20 @@ test('a table that joins a running pipeline comes with its grant, and what is in
   expect(await admin.to.query('select id from late')).toEqual([{ id: 1 }]);
 });
 
+test('a table that someone made in place of a replicated one can be confirmed too', async () => {
+  const [installation, shop] = [await TestInstallation.open(), await newShop()];
+  const { store } = installation;
+  await installation.startRunner();
+  const { id, sourceId } = await installation.addLivePipeline(shop);
+  await shop.to.query('drop table users; create table users (id int primary key, name text, mine int)');
+  await installation.until(id, { tables: [{ error: { code: 'destination_table_exists' } }, {}] });
+  const request = { pipelineId: id, sourceId, publication: 'p', destination: { type: 'postgres' } };
+  const [{ tables }] = (await runPreflight(store, request)).checks;
+  await updatePipeline(store, 'tester', id, { replaceExistingTables: tables });
+  await installation.untilLive(id);
+  expect(await shop.to.value('select count(*)::int from users where mine is null')).toBe(100);
+});
+
 test('a change of a publication that was not reviewed is refused for what the review would have told', async () => {
   const [installation, shop] = [await TestInstallation.open(), await newShop()];
   const { store } = installation;

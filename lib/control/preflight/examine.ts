@@ -87,19 +87,21 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     pipelineId,
   });
   const shapes = source.tables.map(({ shape }) => shape);
-  const destination = await inspectDestination(candidate.destination, shapes);
+  const inspection = await inspectDestination(candidate.destination, shapes);
   const databases = {
     source: postgresDatabase(connection, source.identity),
-    destination: destinationDatabase(candidate.destination, destination.identity),
+    destination: destinationDatabase(candidate.destination, inspection.identity),
     stateStore: await stateStoreDatabase(store),
   };
   const overlaps = await checkOverlaps(databases, source, candidate.destination);
+  // Nobody should be offered to replace or to alter the tables of the source or of the state store.
+  const isOffLimits = overlaps.some(({ code }) => code === 'same_database' || code === 'destination_is_state_store');
+  const destination = isOffLimits ? { ...inspection, existing: [], problems: [], warnings: [] } : inspection;
   const agreed = await agreedEarlier(store, candidate, databases.destination);
   const { replaceExistingTables: agreedNow } = candidate;
   const named = new Set(Array.isArray(agreedNow) ? agreedNow.map(tableKey) : []);
   const existing = await checkExistingTables(store, {
-    // Nobody should be offered to replace the source's own tables.
-    destination: overlaps.some(({ code }) => code === 'same_database') ? { ...destination, existing: [] } : destination,
+    destination,
     database: databases.destination,
     targets: source.tables.map((table) => nameAtDestination(candidate.destination, table)),
     isPostgres: candidate.destination.type === 'postgres',

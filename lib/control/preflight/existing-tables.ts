@@ -87,7 +87,8 @@ async function findFeeders(
   const claimed = destination.existing.filter(({ isIdle, ownerPipelineId }) => !isIdle || !known.has(ownerPipelineId));
   const ownerOf = new Map(claimed.map((one) => [tableKey(one.destinationName), one.ownerPipelineId]));
   for (const other of pipelines) {
-    if (other.id === pipelineId || formerOwners.includes(other.id) || !database.identity) continue;
+    if (other.id === pipelineId || formerOwners.includes(other.id)) continue;
+    if (!database.identity || !other.destinationIdentity) continue;
     if (!(await mayBeSameDatabase(database, storedDestination(store, other)))) continue;
     for (const table of await selectTables(store.db, other.id)) {
       ownerOf.set(tableKey(nameAtDestination(other.destination, table)), other.id);
@@ -132,7 +133,7 @@ function tablesExist(tables: TableName[], isAgreed: boolean, isPostgres: boolean
     message: isAgreed ? `${message} The rows there will be replaced.` : message,
     fix: isAgreed
       ? `To keep those rows, give the pipeline ${roomOf(isPostgres)} instead.`
-      : `Give the pipeline ${roomOf(isPostgres)}, or confirm replacing the rows there. The columns, types and indexes stay as they are.`,
+      : `Give the pipeline ${roomOf(isPostgres)}, or confirm replacing the rows there. Your columns, types and indexes stay as they are.`,
     tables,
   };
 }

@@ -16,13 +16,11 @@ function lacksSelect({ neededColumns, unreadableColumns }: ReadTable): boolean {
   return neededColumns.some((column) => unreadableColumns.includes(column));
 }
 
-function grantsInSchema(schema: string, tables: ReadTable[], role: string): string[] {
+function grantsInSchema(schema: string, tables: ReadTable[], role: string, mostNamed: number): string[] {
   const denied = tables.filter(lacksSelect);
   const whole = denied.filter(({ hasColumnList }) => !hasColumnList);
   const target =
-    whole.length > MOST_TABLES_IN_A_GRANT
-      ? `all tables in schema ${quoteName(schema)}`
-      : whole.map(quoteTable).join(', ');
+    whole.length > mostNamed ? `all tables in schema ${quoteName(schema)}` : whole.map(quoteTable).join(', ');
   return [
     ...(tables.every(({ mayUseSchema }) => mayUseSchema) ? [] : [`usage on schema ${quoteName(schema)}`]),
     ...(whole.length > 0 ? [`select on ${target}`] : []),
@@ -32,12 +30,13 @@ function grantsInSchema(schema: string, tables: ReadTable[], role: string): stri
   ].map((privilege) => `grant ${privilege} to ${role};`);
 }
 
-export function checkRights(tables: ReadTable[], roleName: string): Check[] {
+/** Beyond `mostNamed` tables of one schema, the grant is for the whole schema. */
+export function checkRights(tables: ReadTable[], roleName: string, mostNamed = MOST_TABLES_IN_A_GRANT): Check[] {
   const role = quoteName(roleName);
   const unreadable = tables.filter((table) => lacksSelect(table) || !table.mayUseSchema);
   const bySchema = new Map<string, ReadTable[]>(unreadable.map(({ schema }) => [schema, []]));
   for (const table of unreadable) bySchema.get(table.schema)?.push(table);
-  const grants = [...bySchema].flatMap(([schema, itsTables]) => grantsInSchema(schema, itsTables, role));
+  const grants = [...bySchema].flatMap(([schema, itsTables]) => grantsInSchema(schema, itsTables, role, mostNamed));
   const grantsSchema = grants.some((grant) => grant.startsWith('grant select on all tables'));
   const hidden = tables.filter(({ hidesRows }) => hidesRows);
   const checks: (Check | false)[] = [

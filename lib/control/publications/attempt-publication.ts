@@ -69,7 +69,8 @@ export async function attemptPublication(
     }
   }
   const isBlocked = atDestinations.some(({ severity }) => severity === 'blocking');
-  const rights = checkRights(arrivals?.changed ?? [], role);
+  // These grants become part of the publication's SQL, so they open no more than it publishes.
+  const rights = checkRights(arrivals?.changed ?? [], role, Infinity);
   const outcome = isBlocked
     ? { sql: '', mayRun: true, checks: plan.checks }
     : await withSource(store, sourceId, (client) => runPlan(client, plan, rights, ending));

@@ -4,6 +4,7 @@ import { rowFilterProblem } from '@/lib/model/row-filter';
 import { listNames } from '@/lib/model/table-list';
 import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableRule } from '@/lib/model/write-hazards';
+import { isSameRule } from '@/lib/postgres/publication-sql';
 import { isComplaint, parseFilter } from '@/lib/postgres/row-filter';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { readColumns } from '@/lib/postgres/table-columns';
@@ -44,7 +45,7 @@ function checkColumns(table: PublishedTable, known: SourceColumn[]): Publication
 }
 
 /**
- * Checks new column lists and row filters, and learns which columns each filter reads. It needs no grant. A filter that
+ * Checks new column lists and row filters, and learns which columns each filter reads. It needs no grant. A rule that
  * the publication has already comes back as Postgres prints it, so that comparing the texts finds no change.
  */
 export async function examineRules(
@@ -57,7 +58,7 @@ export async function examineRules(
     client,
     tables.filter(({ columns, rowFilter }) => columns ?? rowFilter),
   );
-  const storedFilters = new Map(present.map((rule) => [tableKey(rule), rule.rowFilter]));
+  const storedRules = new Map(present.map((rule) => [tableKey(rule), rule]));
   const checks: PublicationCheck[] = [];
   const rules: TableRule[] = [];
   for (const table of tables) {
@@ -75,7 +76,9 @@ export async function examineRules(
       const parsed = await parseFilter(client, publication, table, table.rowFilter);
       if (parsed.problem) checks.push(badFilter(table, parsed.problem, FILTER_RULES));
       else rule.filterColumns = parsed.columns;
-      if (parsed.isStored) rule.rowFilter = storedFilters.get(tableKey(table));
+      const stored = storedRules.get(tableKey(table));
+      if (parsed.isStored && isSameRule({ ...table, rowFilter: stored?.rowFilter }, stored))
+        Object.assign(rule, stored);
     } catch (error) {
       if (!isComplaint(error)) throw error;
       checks.push(refusedFilter(table, error));
