@@ -7,8 +7,12 @@ import type { DuckdbSettings } from '@/lib/model/destination';
 import { tableLabel } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { Database, explainFileError } from './database';
+import { objectToTable, warnOfTable } from './existing-table';
 import { findCollision, layoutOf, objectToLayout, type Objection } from './layout';
-import { disclaimSql, isLoad, readOccupants, type Occupants } from './merge/catalog';
+import { disclaimSql, isLoad, readOccupants } from './merge/catalog';
+import { readDefinitions, type Definition } from './merge/definition';
+import { readFedTables } from './merge/fed-tables';
+import { readOccupantId } from './merge/occupant-id';
 import { savePositions } from './merge/positions';
 import { collides } from './merge/table-errors';
 import { foldedKey, foldName, quoteTable } from './sql';
@@ -45,38 +49,49 @@ function objectToNames(database: string, tables: TableShape[]): Objection[] {
   return objections;
 }
 
-async function readFile(path: string): Promise<{ version: string | undefined; occupants: Occupants }> {
-  let existing = path;
-  while (!existsSync(existing)) existing = dirname(existing);
-  await access(existing, constants.W_OK);
-  return Database.use(null, async (database) => ({
-    version: (await database.all<{ version: string }>(`select ltrim(version(), 'v') as version`))[0]?.version,
-    occupants:
-      existing === path
-        ? await database.withFile(path, 'read', WAIT_FOR_FILE_MS, () => readOccupants(database))
-        : new Map(),
-  }));
+type Found = Pick<DestinationInspection, 'existing' | 'problems'> & { warnings: Objection[] };
+
+async function inspectTables(database: Database, tables: TableShape[]): Promise<Found> {
+  const occupants = await readOccupants(database);
+  const [definitions, records] = [await readDefinitions(database, tables), await readFedTables(database, occupants)];
+  const found: Found = { existing: [], problems: [], warnings: [] };
+  for (const shape of tables) {
+    const [table, key] = [{ schema: shape.schema, name: shape.name }, foldedKey(shape)];
+    const [occupant, definition] = [occupants.get(key), definitions.get(key)];
+    if (!occupant) continue;
+    const ownerPipelineId = occupant.claim?.pipelineId ?? null;
+    const occupantId = definition ? await readOccupantId(database, definition, records.get(key)) : 'view';
+    found.existing.push({ table, destinationName: table, occupantId, ownerPipelineId });
+    if (!definition) {
+      const message = `The DuckDB file's ${tableLabel(occupant)} is a view.`;
+      const fix = 'Rename it, or choose another database.';
+      found.problems.push({ code: 'destination_table_not_replaceable', message, fix });
+    } else if (ownerPipelineId === null) {
+      found.problems.push(...objectToTable(definition, shape));
+      found.warnings.push(...warnOfTable(definition, shape));
+    }
+  }
+  return found;
 }
 
 async function inspect(settings: DuckdbSettings, tables: TableShape[]): Promise<DestinationInspection> {
-  const { version, occupants } = await readFile(duckdbPath(settings));
-  const problems = objectToNames(settings.database, tables);
-  const existing: DestinationInspection['existing'] = [];
-  for (const { schema, name } of tables) {
-    const occupant = occupants.get(foldedKey({ schema, name }));
-    if (!occupant) continue;
-    const table = { schema, name };
-    const ownerPipelineId = occupant.claim?.pipelineId ?? null;
-    existing.push({ table, destinationName: table, occupantId: tableLabel(occupant), ownerPipelineId });
-    if (!occupant.isView) continue;
-    const message = `The DuckDB file's ${tableLabel(occupant)} is a view.`;
-    problems.push({
-      code: 'destination_table_not_replaceable',
-      message,
-      fix: 'Rename it, or choose another database.',
-    });
-  }
-  return { identity: { systemIdentifier: 'duckdb', database: settings.database }, version, problems, existing };
+  const path = duckdbPath(settings);
+  let nearest = path;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  await access(nearest, constants.W_OK);
+  return Database.use(null, async (database) => {
+    const [about] = await database.all<{ version: string }>(`select ltrim(version(), 'v') as version`);
+    const found: Found =
+      nearest === path
+        ? await database.withFile(path, 'read', WAIT_FOR_FILE_MS, () => inspectTables(database, tables))
+        : { existing: [], problems: [], warnings: [] };
+    return {
+      ...found,
+      identity: { systemIdentifier: 'duckdb', database: settings.database },
+      version: about?.version,
+      problems: [...objectToNames(settings.database, tables), ...found.problems],
+    };
+  });
 }
 
 async function forget(settings: DuckdbSettings, pipelineId: string): Promise<void> {
@@ -86,9 +101,14 @@ async function forget(settings: DuckdbSettings, pipelineId: string): Promise<voi
   await Database.use(null, (database) =>
     database.withFile(path, 'write', WAIT_FOR_FILE_MS, () =>
       database.transaction(async () => {
-        for (const occupant of (await readOccupants(database)).values()) {
-          if (occupant.claim?.pipelineId !== pipelineId) continue;
-          await database.run(isLoad(occupant) ? `drop table ${quoteTable(occupant)}` : disclaimSql(occupant));
+        const own = [...(await readOccupants(database)).values()].filter(
+          ({ claim }) => claim?.pipelineId === pipelineId,
+        );
+        const definitions = await readDefinitions(database, own);
+        for (const occupant of own) {
+          const definition = definitions.get(foldedKey(occupant)) as Definition;
+          await database.findMacrosIn(definition.schema);
+          await database.run(isLoad(occupant) ? `drop table ${quoteTable(occupant)}` : disclaimSql(definition));
         }
         await savePositions(database, pipelineId, []);
       }),

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stagingPath } from '@/lib/host/duckdb-path';
 import { DUCKDB, DuckdbTarget } from '@/lib/testing/conformance/duckdb-target';
-import { inspectFor } from '@/lib/testing/conformance/recovery';
 import { liveTargetPipeline, newTargetPipeline } from '@/lib/testing/conformance/target-pipeline';
 import { BANK, BOOKS_BALANCE, keepWriting, TRANSFER } from '@/lib/testing/steady-writes';
 import { LARGE_VALUE } from '@/lib/testing/test-pipeline';
@@ -261,7 +260,7 @@ describe.concurrent('the cascade', () => {
       `create table orders (id int primary key); create table "Orders" (id int primary key);
        create table pairs (id int primary key, "ID" int); create schema shop; create table shop.t (id int primary key)`,
     );
-    expect((await inspectFor(pipeline)).problems.map(({ message }) => message)).toEqual([
+    expect((await pipeline.inspect()).problems.map(({ message }) => message)).toEqual([
       expect.stringContaining('"id" and "ID" of public.pairs would collide'),
       expect.stringMatching(/public\.orders would collide with public\.orders/i),
       expect.stringContaining('both be called "shop"'),

@@ -8,10 +8,11 @@ import { failpoint } from '@/lib/engine/contract/failpoint';
 import type { DiagnosedError } from '@/lib/model/failure';
 import { Database, explainFileError, FileHeld } from './database';
 import { readOccupants } from './merge/catalog';
-import { Merge, type MergeContext } from './merge/merge';
+import { Merge } from './merge/merge';
 import { readPositions, savePositions } from './merge/positions';
 import { reconcile } from './merge/reconcile';
 import { CopyFailure } from './merge/table-errors';
+import type { MergeContext } from './merge/tables';
 import { onDisk, syncFolder } from './staging/folder';
 import type { Intake } from './staging/intake';
 import { stepBytes, type StagedStep } from './staging/state';
@@ -169,7 +170,7 @@ export class DuckdbCascade implements Cascade {
       for (const id of reached.keys()) this.intake.failing.delete(id);
       const { failed, lost, dropped } = this.judge(failures);
       if (reached.size + failures.length > 0) {
-        await journal.append({ merged: Object.fromEntries(reached), dropped, replaced: merge.replaced });
+        await journal.append({ merged: Object.fromEntries(reached), dropped });
       }
       const visible = [...reached.keys()]
         .flatMap((id) => copies.get(id) ?? [])

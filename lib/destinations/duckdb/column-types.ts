@@ -42,6 +42,45 @@ export function widensExactly(from: string, to: string): boolean {
   return withoutPrecision(from) === withoutPrecision(to);
 }
 
+/** How many bits of a whole number each type keeps exactly, and whether it has a sign as well. */
+const INTEGERS: Record<string, [bits: number, isSigned: boolean]> = {
+  SMALLINT: [15, true],
+  INTEGER: [31, true],
+  UINTEGER: [32, false],
+  BIGINT: [63, true],
+  UBIGINT: [64, false],
+  HUGEINT: [127, true],
+  UHUGEINT: [128, false],
+  FLOAT: [24, true],
+  DOUBLE: [53, true],
+  BIGNUM: [Infinity, true],
+};
+
+/** How many digits a type's values have before the decimal point and after it. */
+function digitsOf(type: string): [number, number] | undefined {
+  const [, precision, scale] = /^DECIMAL\((\d+),(\d+)\)$/.exec(type)?.map(Number) ?? [];
+  if (precision !== undefined && scale !== undefined) return [precision - scale, scale];
+  return type.includes('INT') && INTEGERS[type] ? [Math.ceil(INTEGERS[type][0] * Math.log10(2)), 0] : undefined;
+}
+
+export const isEnumType = (type: string): boolean => type.startsWith('ENUM(') && type.endsWith(')');
+
+/**
+ * Whether a column of the type `stored` keeps every value of `type` exactly. An enum counts as holding text, because it
+ * refuses a label that it lacks and never changes one.
+ */
+export function canHold(stored: string, type: string): boolean {
+  if (stored === type || stored === 'VARCHAR') return true;
+  if (type.endsWith('[]'))
+    return stored.endsWith('[]') && !stored.startsWith('ENUM') && canHold(stored.slice(0, -2), type.slice(0, -2));
+  if (isEnumType(stored)) return type === 'VARCHAR';
+  if (type === 'FLOAT') return stored === 'DOUBLE';
+  const [room, needed] = [INTEGERS[stored], INTEGERS[type]];
+  if (room && needed && type !== 'DOUBLE') return room[0] >= needed[0] && (room[1] || !needed[1]);
+  const [has, needs] = [stored.startsWith('DECIMAL') ? digitsOf(stored) : undefined, digitsOf(type)];
+  return has !== undefined && needs !== undefined && has[0] >= needs[0] && has[1] >= needs[1];
+}
+
 /** SQL that reads Postgres's text for a value, and gives NULL where the type has no room for it. */
 function readScalar(text: string, type: string): string {
   if (type === 'VARCHAR') return text;
@@ -61,7 +100,7 @@ function readList(text: string, elementType: string, refuse: string): string {
     list_transform(list_transform(${items}, lambda item: ${unquoted}), lambda element: ${element}), null)`;
 }
 
-const MISFIT = /tailrace misfit (\d+): (.*)/s;
+const MISFIT = /tailrace (misfit|label) (\d+): (.*)/s;
 
 /** SQL that turns Postgres's text into a value of `type`, or raises an error that `findMisfit` can read. */
 export function readValue(text: string, type: string, columnIndex: number): string {
@@ -71,9 +110,21 @@ export function readValue(text: string, type: string, columnIndex: number): stri
   return `if(${text} is null, null, coalesce(${value}, ${refuse}))::${type}`;
 }
 
-export function findMisfit(message: string): { columnIndex: number; value: string } | undefined {
-  const [, index, value = ''] = MISFIT.exec(message) ?? [];
-  return index === undefined ? undefined : { columnIndex: Number(index), value };
+/** SQL that turns a value of the column's `type` into the type that someone has chosen for it, if anyone has. */
+export function storeValue(
+  value: string,
+  { type, storedType = type }: { type: string; storedType?: string },
+  columnIndex: number,
+): string {
+  if (storedType === type) return value;
+  if (!isEnumType(storedType)) return `(${value})::${storedType}`;
+  const refuse = `error('tailrace label ${columnIndex}: ' || left(${value}::varchar, 200))`;
+  return `if(${value} is null, null, coalesce(try_cast(${value} as ${storedType}), ${refuse}))::${storedType}`;
+}
+
+export function findMisfit(message: string): { columnIndex: number; value: string; isLabel: boolean } | undefined {
+  const [, kind, index, value = ''] = MISFIT.exec(message) ?? [];
+  return index === undefined ? undefined : { columnIndex: Number(index), value, isLabel: kind === 'label' };
 }
 
 /** Whether Postgres's text for it can hold a backslash or a control character, which COPY escapes. */

@@ -4,7 +4,7 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import pLimit from 'p-limit';
 import { DiagnosedError } from '@/lib/model/failure';
 import { isOutOfMemory, memoryLimit, outOfMemory } from './memory';
-import { CATALOG, quoteText } from './sql';
+import { CATALOG, quoteName, quoteText } from './sql';
 
 const OPTIONS = {
   autoinstall_known_extensions: 'false',
@@ -103,6 +103,15 @@ export class Database {
     });
   }
 
+  /**
+   * A default, check, index or generated column may call a user's macro without naming its schema, and DuckDB looks that
+   * up in the writer's search path. DuckDB's own functions come first, so that no macro stands in for one of them.
+   */
+  async findMacrosIn(schema: string): Promise<void> {
+    const path = ['memory.main', 'system.main', `${CATALOG}.${quoteName(schema)}`, `${CATALOG}.main`];
+    await this.run(`set search_path = ${quoteText(path.join())}`);
+  }
+
   async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
     await this.run('begin');
     const result = await work().catch(async (error: unknown) => {
@@ -123,7 +132,8 @@ export class Database {
   /** Detaching moves DuckDB's log into the file. Where that fails the log stays, and is replayed on the next attach. */
   private async detach(path: string, mode: 'read' | 'write'): Promise<void> {
     try {
-      await this.run(`detach ${CATALOG}`);
+      // The search path must not go on naming the file.
+      await this.run(`use memory; detach ${CATALOG}`);
     } catch (error) {
       if (!(await this.makeRoomAfter(error))) throw error;
       await this.attach(path, mode, Date.now());

@@ -1,17 +1,9 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { duckdbPath } from '@/lib/host/duckdb-path';
 import type { TableShape } from '@/lib/model/table-shape';
-import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
-import { duckdbAdmin } from './admin';
-import { DuckdbCascade } from './cascade';
-import { Database } from './database';
+import { openDuckdbBench as open } from '@/lib/testing/duckdb-bench';
 import { memoryLimit } from './memory';
-import { CATALOG } from './sql';
-import { Intake } from './staging/intake';
-import { Journal } from './staging/journal';
-import { StagingWriter } from './writer';
 
 vi.setConfig({ testTimeout: 60_000 });
 
@@ -20,40 +12,6 @@ const INTEGER = { kind: 'builtin', sql: 'integer' };
 function shapeOf(name, oid = 1, names = ['id']) {
   const columns = names.map((name, at) => ({ attnum: at + 1, name, type: INTEGER, missingValue: null }));
   return { oid, schema: 'public', name, columns, key: [1] } as unknown as TableShape;
-}
-
-/** The destination's parts with no engine, so that a test decides the order of their steps. */
-async function open() {
-  const dataDir = scratchDir();
-  onTestFinished(() => removeScratchDir(dataDir));
-  const settings = { type: 'duckdb', dataDir, database: 'shop', maxStagedBytes: 2 ** 30 } as const;
-  const path = duckdbPath(settings);
-  const journal = await Journal.open(`${dataDir}/duckdb/staging/shop/one`, 1);
-  const intake = new Intake(journal, settings.maxStagedBytes);
-  const cascade = new DuckdbCascade(path, intake, { pipelineId: 'one', replaceableTables: [] } as never);
-  const newWriter = () => new StagingWriter(intake, new AbortController().signal);
-  const startLoad = async (shape, text) => {
-    const writer = newWriter();
-    await writer.load(shape, [Readable.from([Buffer.from(text)])]);
-    return (position = '0/1') =>
-      writer.commit({ position: 0n, records: [{ shape, place: { kind: 'main', position } } as never] });
-  };
-  return {
-    path,
-    journal,
-    newWriter,
-    startLoad,
-    admin: duckdbAdmin(settings),
-    load: async (shape, text) => (await startLoad(shape, text))(),
-    merge: () => cascade.run(new Set()),
-    batchFiles: () => readdirSync(journal.folder).filter((name) => name.endsWith('.rows')),
-    query: (sql) =>
-      Database.use(null, (database) =>
-        database.withFile(path, 'write', 0, () =>
-          database.all(`use ${CATALOG}; ${sql}`).finally(() => database.run('use memory')),
-        ),
-      ),
-  };
 }
 
 test('refuses to commit a load that the cascade is just dropping, and keeps the earlier position', async () => {

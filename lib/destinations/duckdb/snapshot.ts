@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { DestinationSnapshot, SourceTable } from '@/lib/engine/contract/snapshot';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableShape } from '@/lib/model/table-shape';
@@ -10,16 +12,22 @@ import type { DuckdbCascade } from './cascade';
 import { findMisfit } from './column-types';
 import { Database, FileHeld } from './database';
 import { layoutOf, type Layout } from './layout';
-import { rowDigest, selectStored } from './merge/merge-rows';
+import { readDefinitions } from './merge/definition';
+import { selectStored } from './merge/merge-rows';
 import { selectLines } from './merge/read-lines';
+import { rowDigest } from './merge/rewrite-rows';
+import { storedLayoutOf, type StoredLayout } from './merge/stored-layout';
+import { foldedKey } from './sql';
 import { newId } from './staging/folder';
 import type { Intake } from './staging/intake';
 import { copyLines } from './staging/lines';
+import { hasPosition } from './staging/state';
 
 const PIECE_BYTES = 16 * 1024 * 1024;
 /** For all tables together, so that a reader who stays does not cost this much for each. */
 const PATIENCE_MS = 20_000;
 const POLL_MS = 100;
+const GONE = 'It is gone from the destination.';
 
 /** Each row's digest, with its key for people and a digest of that key. */
 function digestRows({ columns, key }: Layout, from: string): string {
@@ -52,6 +60,16 @@ async function digestSource(database: Database, layout: Layout, source: SourceTa
     if (pieces.reduce((sum, { length }) => sum + length, 0) >= PIECE_BYTES) await flush();
   }
   if (pieces.length > 0) await flush();
+}
+
+async function readStoredLayout(database: Database, layout: Layout): Promise<StoredLayout> {
+  const definition = (await readDefinitions(database, [layout])).get(foldedKey(layout));
+  const stored = storedLayoutOf(layout, definition);
+  if (!stored)
+    throw new CopyNeeded(
+      definition ? 'One of its columns is gone from the destination, or has another type there.' : GONE,
+    );
+  return stored;
 }
 
 async function digestStored(database: Database, layout: Layout): Promise<void> {
@@ -102,7 +120,12 @@ export function openSnapshot(
         throw notCompared(cascade.obstacle.diagnosis.summary);
       await sleep(POLL_MS, undefined, { signal });
     }
-    if (!state.copies.has(id)) throw notCompared('It is being copied again.');
+    if (state.copies.has(id) && existsSync(path)) return;
+    // The cascade may have been the first to find it damaged, which has to come to the same.
+    const isLost = state.copies.has(id) || (hasPosition(state.records.get(oid)) && !state.currentByOid.has(oid));
+    throw isLost
+      ? new CopyNeeded('It is gone from the destination, or no longer as Tailrace left it.')
+      : notCompared('It is being copied again.');
   };
 
   return {
@@ -112,15 +135,17 @@ export function openSnapshot(
       try {
         await mkdir(scratch);
         return await Database.use(scratch, async (database) => {
-          await digestSource(database, layout, source, scratch);
-          await database.withFile(path, 'read', Math.max(PATIENCE_MS - waitedMs, 0), () =>
-            digestStored(database, layout),
-          );
+          const stored = await database.withFile(path, 'read', Math.max(PATIENCE_MS - waitedMs, 0), async () => {
+            const found = await readStoredLayout(database, layout);
+            await digestStored(database, found);
+            return found;
+          });
+          await digestSource(database, stored, source, scratch);
           return compareDigests(database);
         });
       } catch (error) {
         if (error instanceof FileHeld) waitedMs = PATIENCE_MS;
-        if (error instanceof DiagnosedError) throw error;
+        if (error instanceof DiagnosedError || error instanceof CopyNeeded) throw error;
         const { message } = error as Error;
         const unfit = layout.columns[findMisfit(message)?.columnIndex ?? -1];
         throw notCompared(

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   CopyNeeded,
+  SchemaChanged,
   type CopyText,
   type NetChanges,
   type Progress,
@@ -80,14 +81,14 @@ export class StagingWriter implements Writer {
     for (const { attnum, name, type } of layout.columns) {
       const was = layoutOf(from).columns.find((column) => column.attnum === attnum);
       if (was && !widensExactly(was.type, type))
-        throw new CopyNeeded(`Its column "${name}" needs another type in DuckDB.`);
+        throw new SchemaChanged(`Its column "${name}" needs another type in DuckDB.`);
     }
     if (isDeepStrictEqual(layout, layoutOf(from))) return;
     this.altered.set(to.oid, layout);
     this.steps.push({ copyId, kind: 'alter', to: layout, missingValues: to.columns.map((one) => one.missingValue) });
   }
 
-  async load(shape: TableShape, parts: CopyText[]): Promise<void> {
+  async load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
     const layout = layoutOf(shape);
     assertRepresentable(layout);
     const copyId = (this.loadingId = newId());
@@ -97,12 +98,13 @@ export class StagingWriter implements Writer {
     });
     await Promise.all(parts.map((rows) => this.loadPart(copyId, rows)));
     if (isKeyPerPartition(shape)) this.steps.push({ copyId, kind: 'keys_are_distinct' });
-    this.steps.push({ copyId, kind: 'publish', to: layout });
+    this.steps.push({ copyId, kind: 'publish', to: layout, previous: previous && layoutOf(previous) });
   }
 
   async replaceWhere(shape: TableShape, bounds: string, rows: CopyText): Promise<void> {
     const condition = translateBounds(layoutOf(shape), bounds);
-    if (condition === undefined) throw new CopyNeeded('A partition changed whose rows cannot be picked out in DuckDB.');
+    if (condition === undefined)
+      throw new SchemaChanged('A partition changed whose rows cannot be picked out in DuckDB.');
     const copyId = await this.begin(shape);
     this.steps.push({ copyId, kind: 'delete', condition });
     for await (const lines of copyLines(rows)) await this.stageRows(copyId, [lines], [], true);

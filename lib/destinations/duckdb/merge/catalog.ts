@@ -1,11 +1,12 @@
 import type { TableName } from '@/lib/model/table-name';
 import type { Database } from '../database';
-import type { Layout } from '../layout';
 import { CATALOG, foldedKey, quoteName, quoteTable, quoteText } from '../sql';
+import type { Definition } from './definition';
 
 /** A table being loaded has this name and its copy's ID, in its own schema, as DuckDB moves no table between schemas. */
 export const LOAD_PREFIX = '_tailrace_load_';
-const CLAIM = /^Replicated by Tailrace \(pipeline (\S+), copy (\w+)\)/;
+const CLAIM_BEGINS = 'Replicated by Tailrace (pipeline ';
+const CLAIM = /Replicated by Tailrace \(pipeline (\S+), copy (\w+)\)(?:\. Keep this comment\.)?/;
 
 /** DuckDB's tables have no lasting identity, so a comment tells ours from a later one of the same name. */
 export interface Claim {
@@ -16,31 +17,55 @@ export interface Claim {
 export interface Occupant extends TableName {
   isView: boolean;
   claim: Claim | undefined;
-  /** A comment on the table that someone else wrote. */
-  ownComment?: string;
-  /** The column whose comment holds the claim. */
-  claimedColumn?: string;
 }
 
 /** By `foldedKey`. */
 export type Occupants = Map<string, Occupant>;
 
-function commentSql(table: TableName, column: string | undefined, text: string | undefined): string {
+/** Where a comment can stand: on a column, or with none, on the table. */
+interface Slot {
+  column?: string;
+  comment: string | null;
+}
+
+export function commentSql(table: TableName, { column, comment }: Slot): string {
   const target =
     column === undefined ? `table ${quoteTable(table)}` : `column ${quoteTable(table)}.${quoteName(column)}`;
-  return `comment on ${target} is ${text === undefined ? 'null' : quoteText(text)};`;
+  return `comment on ${target} is ${comment === null ? 'null' : quoteText(comment)};`;
 }
 
-/** The table and its first column both get the comment, so that people can write their own on either. */
-export function claimSql(layout: Layout, { pipelineId, copyId }: Claim, ownComment: string | undefined): string {
-  const comment = `Replicated by Tailrace (pipeline ${pipelineId}, copy ${copyId}). Keep this comment.`;
-  return commentSql(layout, undefined, ownComment ?? comment) + commentSql(layout, layout.columns[0]?.name, comment);
+function slotsOf({ comment, columns }: Definition): [Slot, ...Slot[]] {
+  return [{ comment }, ...columns.map(({ name, comment }) => ({ column: name, comment }))];
 }
 
-export function disclaimSql(occupant: Occupant): string {
-  const { ownComment, claimedColumn } = occupant;
-  const onColumn = claimedColumn === undefined ? '' : commentSql(occupant, claimedColumn, undefined);
-  return commentSql(occupant, undefined, ownComment) + onColumn;
+const holdsClaim = ({ comment }: Slot): boolean => CLAIM.test(comment ?? '');
+
+/** The part of a comment that someone else wrote. */
+const ownPart = ({ comment }: Slot): string | null => (comment ?? '').replace(CLAIM, '').trim() || null;
+
+export function hasOwnComments(definition: Definition): boolean {
+  return slotsOf(definition).some((slot) => ownPart(slot) !== null);
+}
+
+/**
+ * The table and one of its columns both get the claim, so that people can write their own comment on either. It never
+ * takes the place of theirs: where they have commented on everything, it follows their text on the table.
+ */
+export function claimSql(definition: Definition, { pipelineId, copyId }: Claim): string {
+  const [onTable, ...onColumns] = slotsOf(definition);
+  const isFree = (slot: Slot): boolean => slot.comment === null || holdsClaim(slot);
+  const columns = onColumns.some(holdsClaim) ? onColumns.filter(holdsClaim) : onColumns.filter(isFree).slice(0, 1);
+  const text = `${CLAIM_BEGINS}${pipelineId}, copy ${copyId}). Keep this comment.`;
+  return (isFree(onTable) || columns.length === 0 ? [onTable, ...columns] : columns)
+    .map((slot) => commentSql(definition, { ...slot, comment: [ownPart(slot) ?? [], text].flat().join('\n') }))
+    .join('');
+}
+
+export function disclaimSql(definition: Definition): string {
+  return slotsOf(definition)
+    .filter(holdsClaim)
+    .map((slot) => commentSql(definition, { ...slot, comment: ownPart(slot) }))
+    .join('');
 }
 
 /** Whether it is a load that has not taken its place yet. */
@@ -54,35 +79,19 @@ function readClaim(comment: string | null): Claim | undefined {
 }
 
 export async function readOccupants(database: Database): Promise<Occupants> {
-  const rows = await database.all<
-    TableName & { isView: boolean } & Record<'onTable' | 'column' | 'onColumn', string | null>
-  >(
-    `select t.schema_name as schema, t.table_name as name, false as "isView", t.comment as "onTable", c.column_name as "column", c.comment as "onColumn"
-     from duckdb_tables() t left join (from duckdb_columns() where column_index = 1) c using (database_name, schema_name, table_name)
+  const rows = await database.all<TableName & { isView: boolean } & Record<'onTable' | 'onColumn', string | null>>(
+    `select schema_name as schema, table_name as name, false as "isView", comment as "onTable", "onColumn"
+     from duckdb_tables() left join (
+       select table_oid, arg_min(comment, column_index) as "onColumn" from duckdb_columns()
+       where contains(comment, ${quoteText(CLAIM_BEGINS)}) group by table_oid) using (table_oid)
      where database_name = '${CATALOG}'
      union all
-     select schema_name, view_name, true, null, null, null from duckdb_views() where database_name = '${CATALOG}' and not internal`,
+     select schema_name, view_name, true, null, null from duckdb_views() where database_name = '${CATALOG}' and not internal`,
   );
   return new Map(
-    rows.map(({ onTable, column, onColumn, ...found }) => {
-      const [byTable, byColumn] = [readClaim(onTable), readClaim(onColumn)];
-      const ownComment = byTable ? undefined : (onTable ?? undefined);
-      const claimedColumn = byColumn && (column ?? undefined);
-      return [foldedKey(found), { ...found, claim: byTable ?? byColumn, ownComment, claimedColumn }];
-    }),
+    rows.map(({ onTable, onColumn, ...found }) => [
+      foldedKey(found),
+      { ...found, claim: readClaim(onTable) ?? readClaim(onColumn) },
+    ]),
   );
-}
-
-/** By each table's `foldedKey`, its columns' types by their names. */
-export async function readColumnTypes(database: Database): Promise<Map<string, Map<string, string>>> {
-  const rows = await database.all<TableName & { columns: [string, string][] }>(
-    `select schema_name as schema, table_name as name, list([column_name, data_type]) as columns
-     from duckdb_columns() where database_name = '${CATALOG}' group by all`,
-  );
-  return new Map(rows.map((row) => [foldedKey(row), new Map(row.columns)]));
-}
-
-/** A column that someone has given another type would round what is written to it. */
-export function hasColumns(stored: Map<string, string> | undefined, { columns }: Layout): boolean {
-  return columns.every(({ name, type }) => stored?.get(name) === type);
 }

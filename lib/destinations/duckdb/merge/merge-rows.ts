@@ -1,15 +1,14 @@
-// The tables have no primary key, whose index would have to fit in memory. A changed row is deleted and inserted, which
-// is also how DuckDB itself updates lists.
 import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/destination';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';
 import { DELETED, UNCHANGED } from '../staging/lines';
 import { selectLines, type LinesFile } from './read-lines';
+import { insertInto, newValues, pick, rewriteRows, rowDigest, storedValues, writeDifference } from './rewrite-rows';
+import type { StoredLayout } from './stored-layout';
 
 const each = ({ columns }: Layout, text: (index: number) => string): string =>
   columns.map((_, index) => text(index)).join(', ');
-const staged = (layout: Layout): string => each(layout, (index) => `c${index}`);
 const stagedKey = ({ key }: Layout): string => key.map((index) => `c${index}`).join(', ');
 const isUnchanged = (index: number): string => `substr(s.mark, ${index + 1}, 1) = '${UNCHANGED}'`;
 
@@ -18,22 +17,16 @@ export function selectStored(layout: Layout): string {
   return `(select ${layout.columns.map(({ name }, index) => `${quoteName(name)} as c${index}`).join(', ')} from ${quoteTable(layout)})`;
 }
 
-/** Tells apart what equality does not, such as an interval of one day and one of 24 hours. */
-export function rowDigest(values: string[]): string {
-  return `md5_number(to_json([${values.map((value) => `${value}::varchar`).join(', ')}]))`;
-}
-
-function insertInto(layout: Layout): string {
-  return `insert into ${quoteTable(layout)} (${layout.columns.map(({ name }) => quoteName(name)).join(', ')})`;
-}
-
 function sameKey({ key }: Layout, left: string, right: string, rightOffset = 0): string {
   return key.map((index) => `${left}.c${index} = ${right}.c${index + rightOffset}`).join(' and ');
 }
 
-function deleteKeys(layout: Layout, from: string, offset = 0): string {
-  const matches = layout.key.map((index) => `t.${quoteName(layout.columns[index]?.name ?? '')} = s.c${index + offset}`);
-  return `delete from ${quoteTable(layout)} t using ${from} s where ${matches.join(' and ')}`;
+/** Holds for the stored rows whose keys are staged. With two rows on a line, `offsets` says where each begins. */
+function hasStagedKey(layout: Layout, offsets = [0]): string {
+  const keys = offsets.map(
+    (offset) => `select ${layout.key.map((index) => `c${index + offset}`).join(', ')} from staged`,
+  );
+  return `(${pick(storedValues(layout), layout.key).join(', ')}) in (${keys.join(' union all ')})`;
 }
 
 async function readAll(database: Database, file: LinesFile, statement: string): Promise<void> {
@@ -68,23 +61,38 @@ export async function areKeysDistinct(database: Database, layout: Layout): Promi
 
 export function appendRows(database: Database, layout: Layout, file: LinesFile): Promise<void> {
   const lines = selectLines(file, layout, { numbered: false });
-  return readAll(database, file, `${insertInto(layout)} select ${staged(layout)} from (${lines})`);
+  return readAll(database, file, `${insertInto(layout)} select ${newValues(layout).join(', ')} from (${lines})`);
+}
+
+/** Replaces the rows for which `condition` holds, by difference. Each file takes the place of the one before it on disk. */
+export async function replaceRows(
+  database: Database,
+  layout: StoredLayout,
+  condition: string,
+  files: (() => Promise<LinesFile>)[],
+): Promise<void> {
+  const columns = layout.columns.map(({ name, storedType }) => `${quoteName(name)} ${storedType}`);
+  await database.run(`create or replace temp table refill (${columns.join(', ')})`);
+  for (const gather of files) {
+    const file = await gather();
+    const lines = selectLines(file, layout, { numbered: false });
+    await readAll(database, file, `insert into refill select ${newValues(layout).join(', ')} from (${lines})`);
+  }
+  await writeDifference(database, layout, 'refill', condition);
 }
 
 /** Each key ends as its last line says. An unchanged column comes from the last line that had it, or from the table. */
 export async function mergeKeyed(
   database: Database,
-  layout: Layout,
+  layout: StoredLayout,
   file: LinesFile,
   unchanged: number[],
 ): Promise<void> {
   await stage(database, file, layout);
   const key = stagedKey(layout);
   if (unchanged.length === 0) {
-    await database.run(`${deleteKeys(layout, 'staged')};
-      ${insertInto(layout)} select ${staged(layout)} from staged
-      where mark <> '${DELETED}' and n in (select max(n) from staged group by ${key}) order by n`);
-    return;
+    const last = `from staged where mark <> '${DELETED}' and n in (select max(n) from staged group by ${key}) order by n`;
+    return rewriteRows(database, layout, hasStagedKey(layout), last);
   }
   const lastKnown = unchanged.map((index) => `max(n) filter (not ${isUnchanged(index)}) as n${index}`);
   const values = each(layout, (index) =>
@@ -101,11 +109,11 @@ export async function mergeKeyed(
     left join (select *, true as found from ${selectStored(layout)} t semi join staged s on ${sameKey(layout, 't', 's')}) t
       on ${sameKey(layout, 't', 's')}`);
   await assertNoneLacking(database);
-  await database.run(`${deleteKeys(layout, 'staged')}; ${insertInto(layout)} select ${staged(layout)} from net`);
+  await rewriteRows(database, layout, hasStagedKey(layout), 'from net');
 }
 
 /** Each line has the new row and then the old. All are read before any is written, since they may trade keys. */
-export async function moveRows(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+export async function moveRows(database: Database, layout: StoredLayout, file: LinesFile): Promise<void> {
   await stage(database, file, layout, 2);
   const old = layout.columns.length;
   const matches = sameKey(layout, 't', 's', old);
@@ -113,18 +121,16 @@ export async function moveRows(database: Database, layout: Layout, file: LinesFi
     select ${each(layout, (index) => `if(${isUnchanged(index)}, t.c${index}, s.c${index}) as c${index}`)}, t.found is null as lacks
     from staged s left join (select *, true as found from ${selectStored(layout)} t semi join staged s on ${matches}) t on ${matches}`);
   await assertNoneLacking(database);
-  await database.run(`${deleteKeys(layout, 'staged', old)}; ${deleteKeys(layout, 'staged')};
-    ${insertInto(layout)} select ${staged(layout)} from net`);
+  await rewriteRows(database, layout, hasStagedKey(layout, [0, old]), 'from net');
 }
 
 /**
  * Counts alike rows. The lowest point of a row's running count is how many stored ones its deletes ask for, and a
  * delete that finds none is without effect. All the stored ones are taken out, and as many put back as should remain.
  */
-export async function mergeKeyless(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+export async function mergeKeyless(database: Database, layout: StoredLayout, file: LinesFile): Promise<void> {
   await stage(database, file, layout);
-  const ours = layout.columns.map((_, index) => `c${index}`);
-  const theirs = layout.columns.map(({ name }) => `t.${quoteName(name)}`);
+  const [ours, theirs] = [newValues(layout), storedValues(layout)];
   // The quick hash spares most stored rows the slow digest.
   const isWanted = `hash(${theirs.join(', ')}) in (select quick from net where taken > 0)`;
   const digest = rowDigest(theirs);
@@ -136,9 +142,12 @@ export async function mergeKeyless(database: Database, layout: Layout, file: Lin
     group by digest;
     create or replace temp table found as
     select digest, count(*) as stored from (select ${digest} as digest from ${quoteTable(layout)} t where ${isWanted})
-    where digest in (select digest from net where taken > 0) group by digest;
-    delete from ${quoteTable(layout)} t where if(${isWanted}, ${digest}, null) in (select digest from found);
-    ${insertInto(layout)} select ${ours.join(', ')} from (
-      select s.*, unnest(range((greatest(coalesce(stored, 0) - taken, 0) + taken + change)::bigint))
-      from net left join found using (digest) join staged s using (n))`);
+    where digest in (select digest from net where taken > 0) group by digest`);
+  await rewriteRows(
+    database,
+    layout,
+    `if(${isWanted}, ${digest}, null) in (select digest from found)`,
+    `select s.*, unnest(range((greatest(coalesce(stored, 0) - taken, 0) + taken + change)::bigint))
+     from net left join found using (digest) join staged s using (n)`,
+  );
 }

@@ -1,21 +1,26 @@
 import { appendFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Assignment } from '@/lib/engine/contract/assignment';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
-import { isSameTable, tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
 import { keysAreShared } from '../../shared-keys';
-import type { Database } from '../database';
 import type { Layout } from '../layout';
-import { foldedKey, quoteTable } from '../sql';
+import { quoteName, quoteTable } from '../sql';
 import { readSegment } from '../staging/batch-file';
 import { onDisk } from '../staging/folder';
-import type { Journal } from '../staging/journal';
-import type { Copy, Segment, Step } from '../staging/state';
-import { claimSql, LOAD_PREFIX, type Occupant, type Occupants } from './catalog';
-import { appendRows, areKeysDistinct, assertKeysFree, mergeKeyed, mergeKeyless, moveRows } from './merge-rows';
+import type { Copy, Segment, StagedStep, Step } from '../staging/state';
+import type { Occupants } from './catalog';
+import {
+  appendRows,
+  areKeysDistinct,
+  assertKeysFree,
+  mergeKeyed,
+  mergeKeyless,
+  moveRows,
+  replaceRows,
+} from './merge-rows';
 import type { LinesFile } from './read-lines';
-import { createTable, rebuild, refill, takePlace } from './replace-table';
-import { blameCopy, collides, CopyFailure, fedByAnother, notOurs } from './table-errors';
+import { hasAttachments } from './stored-layout';
+import { blameCopy, CopyFailure } from './table-errors';
+import { Tables, type MergeContext } from './tables';
 
 /** The most that one statement reads, which bounds its memory. */
 const GROUP_BYTES = 32 * 1024 * 1024;
@@ -30,45 +35,65 @@ interface Target {
   groupBytes: number;
 }
 
-export interface MergeContext {
-  database: Database;
-  journal: Journal;
-  assignment: Assignment;
-  scratch: string;
+/** The new rows that directly follow a delete in its commit, as those of a partition that was copied again. */
+function refillAfter(steps: StagedStep[], index: number): RowsStep[] {
+  const { copyId, sequence } = steps[index] as StagedStep;
+  const refill: RowsStep[] = [];
+  for (;;) {
+    const next = steps[index + 1 + refill.length];
+    if (next?.kind !== 'rows' || !next.onlyAdds || next.copyId !== copyId || next.sequence !== sequence) return refill;
+    refill.push(next);
+  }
 }
 
 /** One attempt, within one transaction. Throws a CopyFailure where one table is to blame. */
 export class Merge {
-  /** Tables of others that it replaced by consent. */
-  readonly replaced: string[] = [];
   private readonly targets = new Map<string, Target>();
+  private readonly tables: Tables;
+  /** Rows that were merged together with the delete before them. */
+  private readonly done = new Set<Step>();
 
   constructor(
     private readonly context: MergeContext,
-    private readonly occupants: Occupants,
-  ) {}
+    occupants: Occupants,
+  ) {
+    this.tables = new Tables(context, occupants);
+  }
 
   /** Rows are put off, but what makes or renames a table stays in order, as one table may take a name from another. */
-  async run(steps: Step[], copies: Map<string, Copy>): Promise<void> {
-    for (const step of steps) {
-      const copy = copies.get(step.copyId) as Copy;
-      const target = this.targets.get(copy.id) ?? { copy, layout: copy.layout, group: [], groupBytes: 0 };
-      this.targets.set(copy.id, target);
+  async run(steps: StagedStep[], copies: Map<string, Copy>): Promise<void> {
+    const involved = [...new Set(steps.map(({ copyId }) => copies.get(copyId) as Copy))];
+    for (const copy of involved) this.targets.set(copy.id, { copy, layout: copy.layout, group: [], groupBytes: 0 });
+    await this.tables.prepare(involved.flatMap(({ layout, stagedLayout }) => [layout, stagedLayout]));
+    for (const [index, step] of steps.entries()) {
+      const target = this.targets.get(step.copyId) as Target;
+      if (this.done.has(step)) continue;
       if (step.kind === 'rows') {
         target.group.push(step);
         target.groupBytes += step.segment.bytes;
         if (target.groupBytes >= GROUP_BYTES) await this.flush(target);
-      } else {
-        await this.flush(target);
-        await this.blaming(target, 'to' in step ? step.to : target.layout, () => this.perform(target, step));
+        continue;
       }
+      await this.flush(target);
+      const refill = step.kind === 'delete' ? refillAfter(steps, index) : [];
+      await this.blaming(target, 'to' in step ? step.to : target.layout, () => this.perform(target, step, refill));
+      if ('to' in step) target.layout = step.to;
     }
-    for (const target of this.targets.values()) await this.flush(target);
+    // Rows that an earlier copy has put off must not land on top of the copy that has taken its place.
+    for (const target of [...this.targets.values()].filter((one) => this.hasItsTable(one))) {
+      await this.flush(target);
+      await this.blaming(target, target.layout, () => this.tables.restoreIndexes(target.layout));
+    }
+    await this.tables.saveRecords();
   }
 
-  private async blaming({ copy, layout: current }: Target, layout: Layout, work: () => Promise<void>): Promise<void> {
-    const occupant = this.occupants.get(foldedKey(current));
-    if (occupant && occupant.claim?.copyId !== copy.id) {
+  private hasItsTable({ copy, layout }: Target): boolean {
+    return this.tables.occupantOf(layout)?.claim?.copyId === copy.id;
+  }
+
+  private async blaming(target: Target, layout: Layout, work: () => Promise<void>): Promise<void> {
+    const { copy } = target;
+    if (this.tables.occupantOf(target.layout) && !this.hasItsTable(target)) {
       throw new CopyFailure(copy.id, new CopyNeeded('Another copy has taken its place.'));
     }
     await work().catch((error: unknown) => {
@@ -78,11 +103,11 @@ export class Merge {
 
   private async flush(target: Target): Promise<void> {
     const { database } = this.context;
-    const { layout } = target;
     const group = target.group.splice(0);
     target.groupBytes = 0;
     if (group.length === 0) return;
-    await this.blaming(target, layout, async () => {
+    await this.blaming(target, target.layout, async () => {
+      const layout = await this.tables.stored(target.layout);
       const file = await this.gather(group.map(({ segment }) => segment));
       if (group.every(({ onlyAdds }) => onlyAdds)) await appendRows(database, layout, file);
       else if (layout.key.length === 0) await mergeKeyless(database, layout, file);
@@ -90,68 +115,47 @@ export class Merge {
     });
   }
 
-  private async perform(target: Target, step: Exclude<Step, RowsStep>): Promise<void> {
+  private async perform(target: Target, step: Exclude<Step, RowsStep>, refill: RowsStep[]): Promise<void> {
+    const { tables } = this;
     const { database } = this.context;
     const { copy, layout } = target;
     switch (step.kind) {
       case 'moves':
-        return moveRows(database, layout, await this.gather([step.segment]));
+        return moveRows(database, await tables.stored(layout), await this.gather([step.segment]));
       case 'delete':
-        return database.run(`delete from ${quoteTable(layout)} where ${step.condition}`);
+        return this.delete(layout, step.condition, refill);
       case 'keys_are_free':
-        return assertKeysFree(database, layout, await this.gather([step.segment]));
+        return assertKeysFree(database, await tables.stored(layout), await this.gather([step.segment]));
       case 'keys_are_distinct':
         if (await areKeysDistinct(database, layout)) return;
         // The rows are staged, so no cure on the source would change them.
         throw keysAreShared(copy.stagedLayout, { furtherHint: 'Then restart it.', permanent: true });
       case 'create':
-        await createTable(database, layout);
-        return this.claim(target, layout);
+        return tables.create(copy, layout);
       case 'alter':
-        if (foldedKey(step.to) !== foldedKey(layout) && this.occupants.has(foldedKey(step.to))) {
-          throw new CopyNeeded(`It was renamed to ${tableLabel(step.to)}, a name that is in use in DuckDB.`);
-        }
-        await rebuild(database, layout, step.to, step.missingValues, LOAD_PREFIX + copy.id);
-        return this.claim(target, step.to);
-      case 'publish': {
-        const old = this.replaceable(step.to);
-        // Rows that an earlier copy has put off would otherwise land on top of this one's.
-        this.targets.get(old?.claim?.copyId ?? '')?.group.splice(0);
-        const isRefilled = old && isSameTable(old, step.to) && (await refill(database, layout, old));
-        if (!isRefilled) await takePlace(database, layout, old, step.to.name);
-        return this.claim(target, step.to);
-      }
+        return tables.alter(copy, layout, step.to, step.missingValues);
+      case 'publish':
+        return tables.publish(copy, layout, step.to, step.previous);
     }
   }
 
-  /** What has the name now. Throws unless it may be written over. */
-  private replaceable(table: TableName): Occupant | undefined {
-    const { assignment, journal } = this.context;
-    const occupant = this.occupants.get(foldedKey(table));
-    if (!occupant) return undefined;
-    const { claim } = occupant;
-    if (claim && claim.pipelineId !== assignment.pipelineId) throw fedByAnother(table);
-    if (claim && journal.state.copies.get(claim.copyId)?.phase === 'current') throw collides(table, occupant);
-    if (claim) return occupant;
-    const isAgreed = assignment.replaceableTables.some((one) => isSameTable(one, table));
-    if (occupant.isView || !isAgreed || journal.state.replaced.has(tableKey(table))) throw notOurs(occupant);
-    this.replaced.push(tableKey(table));
-    return occupant;
-  }
-
-  private async claim(target: Target, layout: Layout): Promise<void> {
-    const claim = { pipelineId: this.context.assignment.pipelineId, copyId: target.copy.id };
-    const { ownComment } = this.occupants.get(foldedKey(layout)) ?? this.occupants.get(foldedKey(target.layout)) ?? {};
-    await this.context.database.run(claimSql(layout, claim, ownComment));
-    this.occupants.delete(foldedKey(target.layout));
-    this.occupants.set(foldedKey(layout), {
-      schema: layout.schema,
-      name: layout.name,
-      isView: false,
-      claim,
-      ownComment,
-    });
-    target.layout = layout;
+  private async delete(layout: Layout, condition: string, refill: RowsStep[]): Promise<void> {
+    const { database } = this.context;
+    const stored = await this.tables.stored(layout);
+    const isKeptAsText = ({ name, type, storedType }: (typeof stored.columns)[number]): boolean =>
+      storedType === 'VARCHAR' && type !== storedType && condition.includes(quoteName(name));
+    // Text does not sort as numbers and dates do.
+    if (stored.columns.some(isKeptAsText)) throw new CopyNeeded("A partition's rows cannot be picked out in DuckDB.");
+    if (refill.length === 0 || !hasAttachments(stored)) {
+      return database.run(`delete from ${quoteTable(layout)} where ${condition}`);
+    }
+    for (const step of refill) this.done.add(step);
+    const files = refill.map(
+      ({ segment }) =>
+        () =>
+          this.gather([segment]),
+    );
+    await replaceRows(database, stored, condition, files);
   }
 
   private async gather(segments: Segment[]): Promise<LinesFile> {

@@ -1,4 +1,4 @@
-import { mayBeEscaped, readValue } from '../column-types';
+import { mayBeEscaped, readValue, storeValue } from '../column-types';
 import type { Layout } from '../layout';
 import { quoteText } from '../sql';
 
@@ -23,18 +23,20 @@ function unescape(field: string): string {
 
 /**
  * A query for the file's lines: `n` counts them in order, `mark` is theirs, and `c0`, `c1` and so on are the values, of
- * their columns' types. With `rowsPerLine` 2, the second row's values follow the first's.
+ * the types that their columns have in the file. With `rowsPerLine` 2, the second row's values follow the first's.
  */
 export function selectLines(file: LinesFile, { columns }: Layout, { rowsPerLine = 1, numbered = true } = {}): string {
   const fields = Array.from({ length: rowsPerLine }, () => columns)
     .flat()
-    .map(({ type }, index) => ({ name: `c${index}`, type, column: index % columns.length }));
+    .map((column, index) => ({ ...column, name: `c${index}`, at: index % columns.length }));
   const lineBytes = Math.max(file.longestBytes + 1024, LEAST_LINE_BYTES);
   const csv = `read_csv(${quoteText(file.path)}, columns = {mark: 'varchar', ${fields.map(({ name }) => `${name}: 'varchar'`).join(', ')}},
     auto_detect = false, header = false, hive_partitioning = false, delim = '\t', quote = '', escape = '', new_line = '\\n',
     nullstr = '\\N', max_line_size = ${lineBytes}, buffer_size = ${lineBytes * 2})`;
   const texts = fields.map(({ name, type }) => `${mayBeEscaped(type) ? unescape(name) : name} as text_${name}`);
-  const values = fields.map(({ name, type, column }) => `${readValue(`text_${name}`, type, column)} as ${name}`);
+  const values = fields.map(
+    (field) => `${storeValue(readValue(`text_${field.name}`, field.type, field.at), field, field.at)} as ${field.name}`,
+  );
   return `select n, mark, ${values.join(', ')}
           from (select ${numbered ? 'row_number() over ()' : '0'} as n, mark, ${texts.join(', ')} from ${csv})`;
 }

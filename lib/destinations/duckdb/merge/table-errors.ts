@@ -5,6 +5,7 @@ import { findMisfit } from '../column-types';
 import { explainFileError } from '../database';
 import type { Layout } from '../layout';
 import { isOutOfMemory, outOfMemory } from '../memory';
+import type { DefinedColumn, Definition } from './definition';
 
 /** One copy's steps cannot be merged. The transaction is lost, and is tried again without them. */
 export class CopyFailure extends Error {
@@ -20,7 +21,7 @@ export function notOurs(table: TableName): DiagnosedError {
   return new DiagnosedError({
     code: 'destination_table_exists',
     summary: `The DuckDB file already has ${tableLabel(table)}, which this pipeline did not create, or from which Tailrace's comments were removed.`,
-    hint: 'Rename or drop it there.',
+    hint: 'Rename or drop it there, or confirm replacing its rows under Edit pipeline.',
   });
 }
 
@@ -40,10 +41,74 @@ export function collides(table: TableName, other: TableName): DiagnosedError {
   });
 }
 
+export function columnCannotHold(table: TableName, column: DefinedColumn, type: string): DiagnosedError {
+  const why = column.isGenerated ? 'is generated' : `is of the type ${column.type}`;
+  return new DiagnosedError({
+    code: 'destination_column_unfit',
+    summary: `In DuckDB, the column "${column.name}" of ${tableLabel(table)} ${why}, so it cannot hold the source's values.`,
+    hint: `Make it a plain column of the type ${type}, or rename it so that Tailrace adds its own.`,
+  });
+}
+
+export function columnInTheWay(table: TableName, column: string): DiagnosedError {
+  return new DiagnosedError({
+    code: 'destination_column_in_the_way',
+    summary: `The source now has a column "${column}", and ${tableLabel(table)} has one of that name in DuckDB that Tailrace did not make.`,
+    hint: 'Rename or drop that column in DuckDB. The table then catches up by itself.',
+  });
+}
+
+export function indexInTheWay(table: TableName, index: string, detail: string): DiagnosedError {
+  return new DiagnosedError({
+    code: 'destination_index_in_the_way',
+    summary: `The index "${index}" that someone added in DuckDB does not suit the new form or rows of ${tableLabel(table)}.`,
+    detail,
+    hint: 'Drop that index. The table then catches up by itself.',
+  });
+}
+
+export function cannotBeAltered(table: Definition, detail: string): DiagnosedError {
+  const others = [...new Set(table.referencedBy)].map((name) => tableLabel({ schema: table.schema, name }));
+  const obstacle =
+    others.length > 0
+      ? `a foreign key of ${others.join(', ')} points at it`
+      : 'of a constraint or column that someone added';
+  return new DiagnosedError({
+    code: 'destination_table_not_alterable',
+    summary: `DuckDB cannot change ${tableLabel(table)} as the source did, because ${obstacle}.`,
+    detail,
+    hint:
+      others.length > 0
+        ? 'Make the other table again without that foreign key. This one then catches up by itself.'
+        : 'Remove what is in the way, and the table catches up by itself. Or save what you need and drop the table, which has it copied again.',
+  });
+}
+
+export function hasTrigger(table: Definition): DiagnosedError {
+  return new DiagnosedError({
+    code: 'destination_trigger',
+    summary: `In DuckDB, ${tableLabel(table)} has the trigger "${table.triggers.join('", "')}", which could change its rows.`,
+    hint: 'Drop that trigger.',
+  });
+}
+
+/** Whether DuckDB turned a statement down for what it says, and not for want of memory or disk. */
+export function isRefusal(error: unknown): error is Error {
+  return /^(Binder|Catalog|Constraint|Dependency|Not implemented) Error/.test((error as Error).message);
+}
+
 /** `layout` gives the columns that were being written, and `table` the name that people know. */
 function explain(message: string, layout: Layout, table: TableName): DiagnosedError {
   const misfit = findMisfit(message);
   const column = misfit && layout.columns[misfit.columnIndex];
+  if (column && misfit.isLabel) {
+    return new DiagnosedError({
+      code: 'destination_column_unfit',
+      summary: `In DuckDB, the column "${column.name}" of ${tableLabel(table)} is an enum that lacks one of the source's values.`,
+      detail: `The value is ${misfit.value}`,
+      hint: 'Give the column an enum that has it, or the type VARCHAR. The table then catches up by itself.',
+    });
+  }
   if (column) {
     return new DiagnosedError({
       code: 'destination_value_unfit',
@@ -59,7 +124,16 @@ function explain(message: string, layout: Layout, table: TableName): DiagnosedEr
     const hint = 'If it keeps failing, restart replication for this table.';
     return new DiagnosedError({ code: 'destination_merge_failed', summary, detail: message, hint });
   }
-  const named = layout.columns
+  if (message.includes('still referenced by a foreign key')) {
+    return new DiagnosedError({
+      code: 'destination_constraint',
+      summary: `A foreign key that someone added in DuckDB points at a row of ${tableLabel(table)} that has to be deleted or replaced.`,
+      detail: message,
+      hint: 'Delete the rows that point at it, or make their table again without the foreign key. This one then catches up by itself.',
+    });
+  }
+  // DuckDB's message for a foreign key names the other table's columns.
+  const named = (message.includes('foreign key') ? [] : layout.columns)
     .filter(
       ({ name }) =>
         [`"${name}: `, `, ${name}: `, `(${name} `].some((form) => message.includes(form)) ||

@@ -23,8 +23,8 @@ export type Action =
   | { kind: 'keys_are_free'; segment: Segment }
   | { kind: 'keys_are_distinct' }
   | { kind: 'alter'; to: Layout; missingValues: (string | null)[] }
-  /** The loaded table takes the place of the one that people read. */
-  | { kind: 'publish'; to: Layout };
+  /** The table that people read gets the loaded rows. `previous` is how the same source table was last staged. */
+  | { kind: 'publish'; to: Layout; previous?: Layout };
 
 export type Step = Action & { copyId: string };
 export type StagedStep = Step & { sequence: number; stagedAt: string };
@@ -57,8 +57,6 @@ export interface Entry {
   merged?: Record<string, number>;
   /** Copies whose tables are lost or unwanted, with all that they have staged. */
   dropped?: string[];
-  /** Tables of others that have been replaced by consent, which does not extend to a later table of that name. */
-  replaced?: string[];
 }
 
 export interface StateSnapshot {
@@ -67,7 +65,6 @@ export interface StateSnapshot {
   records: TableRecord[];
   copies: Copy[];
   steps: StagedStep[];
-  replaced: string[];
 }
 
 export function hasPosition(record: TableRecord | undefined): boolean {
@@ -89,7 +86,6 @@ export class StagedState {
   readonly records = new Map<number, TableRecord>();
   readonly copies = new Map<string, Copy>();
   readonly currentByOid = new Map<number, Copy>();
-  readonly replaced = new Set<string>();
   readonly bytesByCopy = new Map<string, number>();
   /** Entries that have steps left. */
   batches = 0;
@@ -101,7 +97,6 @@ export class StagedState {
     this.sequence = snapshot.sequence;
     this.stream = snapshot.stream;
     for (const record of snapshot.records) this.records.set(record.shape.oid, record);
-    for (const key of snapshot.replaced) this.replaced.add(key);
     for (const copy of snapshot.copies) {
       this.copies.set(copy.id, copy);
       if (copy.phase === 'current') this.currentByOid.set(copy.oid, copy);
@@ -110,14 +105,13 @@ export class StagedState {
   }
 
   snapshot(): StateSnapshot {
-    const { sequence, stream, steps, records, copies, replaced } = this;
+    const { sequence, stream, steps, records, copies } = this;
     return {
       sequence,
       stream,
       steps,
       records: [...records.values()],
       copies: [...copies.values()],
-      replaced: [...replaced],
     };
   }
 
@@ -134,7 +128,6 @@ export class StagedState {
     const unwanted = [...filesOf(steps)].filter((file) => !wanted.has(file));
     for (const step of steps) this.stage(step, at);
     this.storeRecords(entry);
-    for (const key of entry.replaced ?? []) this.replaced.add(key);
     return entry.merged || entry.dropped ? unwanted.concat(this.settle(entry)) : unwanted;
   }
 

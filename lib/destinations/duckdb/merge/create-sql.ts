@@ -1,0 +1,31 @@
+// DuckDB gives a table or an index only as the text of its CREATE statement, so a changed one is made from that text.
+import type { TableName } from '@/lib/model/table-name';
+import { foldName, quoteName, quoteTable } from '../sql';
+
+const NAME = String.raw`(?:"(?:[^"]|"")*"|[^\s".(]+)`;
+const CREATE = new RegExp(String.raw`^(CREATE (?:TABLE|(?:UNIQUE )?INDEX ${NAME} ON) )${NAME}(?:\.${NAME})*(.*)$`, 's');
+/** A string, or a name with what shows it to be a type, a field or a function instead of a column. */
+const TOKEN = /'(?:[^']|'')*'|(\bAS |\bUSING |\.)?("(?:[^"]|"")*"|[\w$\u0080-\uffff]+)(\()?/g;
+
+/** Points a CREATE TABLE or CREATE INDEX, as DuckDB prints them, at another table. */
+export function retarget(sql: string, table: TableName): string {
+  return sql.replace(CREATE, (_, start: string, rest: string) => start + quoteTable(table) + rest);
+}
+
+/** `rename` gets each column that the index names, folded, and returns its new name if it has one. */
+export function renameInIndex(sql: string, rename: (column: string) => string | undefined): string {
+  const expressions = CREATE.exec(sql)?.[2] ?? '';
+  const renamed = expressions.replace(TOKEN, (token, before?: string, name?: string, call?: string) => {
+    if (name === undefined || (before ?? call)) return token;
+    const next = rename(foldName(name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name));
+    return next === undefined ? token : quoteName(next);
+  });
+  return sql.slice(0, sql.length - expressions.length) + renamed;
+}
+
+/** Folded, and with any keywords of its expressions among them. */
+export function indexedColumns(sql: string): string[] {
+  const names: string[] = [];
+  renameInIndex(sql, (name) => void names.push(name));
+  return names;
+}

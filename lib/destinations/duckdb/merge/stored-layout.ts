@@ -1,0 +1,46 @@
+import { canHold } from '../column-types';
+import type { Column, Layout } from '../layout';
+import { foldName } from '../sql';
+import { indexedColumns } from './create-sql';
+import { findColumn, type Definition } from './definition';
+
+export interface StoredColumn extends Column {
+  /** Someone may have chosen another type that holds the same values. */
+  storedType: string;
+  /** DuckDB updates a list or an indexed column by deleting the row and inserting it again. */
+  isUpdatable: boolean;
+}
+
+/** A layout, with what writing rows has to know of the table that really has it. */
+export interface StoredLayout extends Layout {
+  columns: StoredColumn[];
+  /** Users' own columns, other than generated ones. */
+  extras: string[];
+  /** By a foreign key, which refuses to let a row be deleted even if it is inserted again at once. */
+  isReferenced: boolean;
+}
+
+/** Undefined if the table or one of the columns is gone, or a column has a type that would round its values. */
+export function storedLayoutOf(layout: Layout, definition: Definition | undefined): StoredLayout | undefined {
+  if (!definition) return undefined;
+  const indexed = new Set([
+    ...definition.indexes.flatMap(({ sql }) => indexedColumns(sql)),
+    ...definition.constraints.flatMap(({ type, columns }) => (/KEY|UNIQUE/.test(type) ? columns.map(foldName) : [])),
+  ]);
+  const writable = definition.columns.filter(({ isGenerated }) => !isGenerated);
+  const extras = new Set(writable.map(({ name }) => name));
+  const columns: StoredColumn[] = [];
+  for (const column of layout.columns) {
+    const stored = findColumn(writable, column.name);
+    if (!stored || !canHold(stored.type, column.type)) return undefined;
+    extras.delete(stored.name);
+    const isUpdatable = !stored.type.endsWith(']') && !indexed.has(foldName(stored.name));
+    columns.push({ ...column, storedType: stored.type, isUpdatable });
+  }
+  return { ...layout, columns, extras: [...extras], isReferenced: definition.referencedBy.length > 0 };
+}
+
+/** Whether deleting a row and inserting it again would lose something, or be refused. */
+export function hasAttachments({ extras, isReferenced }: StoredLayout): boolean {
+  return extras.length > 0 || isReferenced;
+}
