@@ -7,11 +7,7 @@ import { listLogs } from './list-logs';
 const PAGE_SIZE = 1000;
 
 /** Every matching entry, newest first, as one JSON object a line. It holds one page in memory at a time. */
-export async function* downloadLogs(
-  store: Store,
-  query: LogQuery,
-  reader: Actor | null = null,
-): AsyncGenerator<Buffer> {
+export async function* downloadLogs(store: Store, query: LogQuery, reader: Actor): AsyncGenerator<Buffer> {
   let cursor = query.cursor;
   do {
     const { entries, nextCursor } = await listLogs(store, { ...query, cursor }, reader, PAGE_SIZE);

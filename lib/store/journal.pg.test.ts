@@ -11,6 +11,7 @@ import { appendLogs } from './logs';
 import { LOG_LIMITS, prune } from './prune';
 
 const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
+const OPERATOR = { name: 'tester', role: 'operator' };
 
 async function setUp() {
   const installation = await TestInstallation.open();
@@ -65,7 +66,7 @@ test('repeats fold into a count until they pause, and filters take text as text'
   for (const minutes of [8, 5, 2]) await log(minutes * MINUTE_MS, 'refused', { level: 'error', table: ORDERS });
   await log(0, '100% done');
   const counts = async (query) =>
-    (await listLogs(store, query)).entries.map(({ message, count }) => `${message} x${count}`);
+    (await listLogs(store, query, OPERATOR)).entries.map(({ message, count }) => `${message} x${count}`);
   expect(await counts({ pipeline: id })).toEqual(['100% done x1', 'refused x3', 'refused x1']);
   expect(await counts({ table: 'Public.Orders', range: '1h' })).toEqual(['refused x3']);
   expect(await counts({ level: ['info', 'warning'] })).toEqual(['100% done x1']);
@@ -86,7 +87,7 @@ test('logs are pruned by age, and by count for each pipeline; a download has all
   await prune(store.db, Date.now());
   expect((await listLogs(store, { pipeline: id })).entries).toMatchObject([{ message: 'quiet' }]);
   let text = '';
-  for await (const chunk of downloadLogs(store, { pipeline: noisy.id })) text += chunk;
+  for await (const chunk of downloadLogs(store, { pipeline: noisy.id }, OPERATOR)) text += chunk;
   const numbers = text
     .trim()
     .split('\n')
