@@ -8,11 +8,23 @@ import { tableKey } from '@/lib/model/table-name';
 import { recordActivity } from '@/lib/store/activity';
 import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/leftovers';
 import { listAsQueued, selectTables, wishForTables } from '@/lib/store/pipeline-tables';
-import { changePipeline, findPipeline, nextGeneration, readReplaceableTables, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines';
+import {
+  changePipeline,
+  findPipeline,
+  nextGeneration,
+  readReplaceableTables,
+  wantNewProcess,
+  type PipelineRecord,
+} from '@/lib/store/pipelines';
 import { sealDestination, unsealDestination } from '@/lib/store/sealed-connection';
 import type { Queries, Store } from '@/lib/store/store';
 import { found, malformed, refuseIfBlocked } from './control-error';
-import { compareDatabases, destinationDatabase, mayBeSameDatabase, storedDestination } from './preflight/compare-databases';
+import {
+  compareDatabases,
+  destinationDatabase,
+  mayBeSameDatabase,
+  storedDestination,
+} from './preflight/compare-databases';
 import { checkDestinationAccess } from './preflight/destination-access';
 import { admit, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';

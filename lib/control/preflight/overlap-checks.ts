@@ -28,7 +28,7 @@ const SAME_DATABASE: Check = {
 const PERHAPS_SAME_DATABASE: Check = {
   ...SAME_DATABASE,
   message:
-    "The source and the destination have the same system identifier and name. One of them did not answer, so Tailrace cannot tell a copy from the same database, where the pipeline would write over the tables that it reads.",
+    'The source and the destination have the same system identifier and name. One of them did not answer, so Tailrace cannot tell a copy from the same database, where the pipeline would write over the tables that it reads.',
   fix: 'Try again when both can be reached.',
 };
 

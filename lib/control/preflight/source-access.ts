@@ -48,7 +48,9 @@ export async function admitSourceAccess(store: Store, source: SourceRow, target:
     const { id: pipelineId, publication, settings } = pipeline;
     const { tableSyncWorkers } = settings;
     const inspection = await inspectSource({ connection, publication, tableSyncWorkers, pipelineId });
-    checks.push(...inspection.checks.filter(({ code }) => likeness === 'different' || !ABOUT_THE_DATABASE.includes(code)));
+    checks.push(
+      ...inspection.checks.filter(({ code }) => likeness === 'different' || !ABOUT_THE_DATABASE.includes(code)),
+    );
     if (likeness === 'same') continue;
     const databases = { source: database, destination: storedDestination(store, pipeline), stateStore };
     const overlaps = await checkOverlaps(databases, inspection, unsealDestination(store, pipeline));
