@@ -40,6 +40,16 @@ export class DuckdbTarget implements Target {
     return this.open(mode, async (connection) => (await connection.runAndReadAll(sql)).getRowsJson());
   }
 
+  /** Alters the tables that a query names, with no merge in between, and returns how many they are. */
+  alterEach(tablesSql: string, action: string): Promise<number> {
+    return this.open('READ_WRITE', async (connection) => {
+      const tables = (await connection.runAndReadAll(tablesSql)).getRows() as [string, string][];
+      for (const [schema, name] of tables)
+        await connection.run(`alter table ${quoteTable({ schema, name })} ${action}`);
+      return tables.length;
+    });
+  }
+
   read(table: TableName) {
     return this.open('READ_ONLY', async (connection) => {
       const described = (await connection.runAndReadAll(`describe ${quoteTable(table)}`)).getRows() as string[][];
