@@ -3,7 +3,7 @@
 import type pg from 'pg';
 import { CommitRefused } from '@/lib/engine/contract/destination';
 import type { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { allInTransaction, asError } from './errors';
 import { IDLE_CLAIMS } from './ownership';
@@ -126,7 +126,7 @@ export class WriteLedger {
        where relation = any ($1::oid[]) and (relation = any ($2::oid[]) or (pipeline_id, schema_name, table_name) not in (${IDLE_CLAIMS}))`,
       [surplus.map(([oid]) => oid), [...this.sent.keys()]],
     );
-    if (rows[0]) throw this.blame(rows[0]);
+    if (rows[0]) throw blame([...this.suspects], rows[0]);
   }
 
   /** Its failure is the transaction's, which some statement that is awaited reports too. */
@@ -134,30 +134,31 @@ export class WriteLedger {
     baseline.catch(() => undefined);
     this.baselines.push(baseline);
   }
+}
 
-  private blame(victim: TableName & { relation: number }): CommitRefused {
-    const suspects = [...this.suspects];
-    for (const suspect of suspects) {
-      const cascade = suspect.cascades.find(({ relation }) => relation === victim.relation);
-      if (!cascade || suspect.triggers.length > 0) continue;
-      return new CommitRefused(
-        suspect.sourceOid,
-        cascadeRefused(suspect, cascade, 'where the source made no such change'),
-      );
-    }
-    // Of several tables with triggers, one that is blamed wrongly is retried alone, and then passes.
-    const { sourceOid, target, triggers, mode } =
-      suspects.find((one) => one.triggers.length > 0) ?? (suspects[0] as Suspect);
-    const names = triggers.map(({ name }) => `"${name}"`).join(' or ');
-    const cures = triggers.map((one) => silencing(target, one, mode));
-    return new CommitRefused(
-      sourceOid,
-      asError({
-        code: 'destination_trigger',
-        message: `The trigger ${names} on the destination's ${tableLabel(target)} fires for replicated rows, and would change rows of ${tableLabel(victim)}, which is replicated.`,
-        fix: cures[0]?.fix ?? '',
-        sql: cures.map(({ sql }) => sql).join(' '),
-      }),
-    );
-  }
+function triggerRefused({ target, triggers, mode }: Suspect, victim: TableName): DiagnosedError {
+  const names = triggers.map(({ name }) => `"${name}"`).join(' or ');
+  const cures = triggers.map((one) => silencing(target, one, mode));
+  return asError({
+    code: 'destination_trigger',
+    message: `The trigger ${names} on the destination's ${tableLabel(target)} fires for replicated rows, and would change rows of ${tableLabel(victim)}, which is replicated.`,
+    fix: cures[0]?.fix ?? '',
+    sql: cures.map(({ sql }) => sql).join(' '),
+  });
+}
+
+/** The counts do not say who wrote. A table that is blamed wrongly is retried alone, and then passes. */
+function blame(suspects: Suspect[], victim: TableName & { relation: number }): CommitRefused {
+  const reaching = ({ cascades }: Suspect): Cascade | undefined =>
+    cascades.find(({ relation }) => relation === victim.relation);
+  const suspect = (suspects.find((one) => reaching(one) && !isSameTable(one.target, victim)) ??
+    suspects.find(({ triggers }) => triggers.length > 0) ??
+    suspects[0]) as Suspect;
+  const isTriggered = suspect.triggers.length > 0 && (isSameTable(suspect.target, victim) || !reaching(suspect));
+  // A cascade that does not reach the victim itself has set off a trigger on a table that it does reach.
+  const cascade = isTriggered ? undefined : (reaching(suspect) ?? suspect.cascades[0]);
+  const cause = cascade
+    ? cascadeRefused(suspect, cascade, 'and so make a change that the source did not')
+    : triggerRefused(suspect, victim);
+  return new CommitRefused(suspect.sourceOid, cause);
 }
