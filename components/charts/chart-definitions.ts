@@ -47,7 +47,8 @@ export const CHARTS: ChartDefinition[] = [
     caption: 'Peak',
     series: [{ key: 'waitingToSyncBytes', label: 'Waiting', summary: 'highest', color: FIRST, format: formatBytes }],
     forecast: { of: 'caughtUpInMs', label: 'Caught up in' },
-    extra: { key: 'lagMs', label: 'In time', summary: 'highest', format: formatDuration },
+    // History does not record which lags began in a gap between samples, so each is given as a lower bound.
+    extra: { key: 'lagMs', label: 'In time, at least', summary: 'highest', format: formatDuration },
     ceiling: byteCeiling,
     formatTick: formatBytes,
   },

@@ -77,3 +77,15 @@ test('without the current position, a source is watched with its lags unknown, a
     expect.objectContaining({ severity: 'blocking', message: expect.stringContaining('pg_current_wal_lsn') }),
   );
 });
+
+test('without logical WAL or the current position, preflight names wal_level and nothing else', async () => {
+  const installation = await TestInstallation.open();
+  const plain = await startPostgresServer({ settings: { wal_level: 'replica' } });
+  onTestFinished(() => plain.destroy());
+  const { from: database, to } = await newShop({ from: await plain.newDatabase() });
+  const from = await database.newRole('replication in role pg_read_all_data');
+  await database.run(WITHHELD, 'revoke execute on function pg_current_wal_lsn() from public');
+  const { checks, retention } = await runPreflight(installation.store, await installation.request({ from, to }));
+  expect(checks).toMatchObject([{ severity: 'blocking', message: expect.stringContaining('wal_level') }]);
+  expect(retention).toBeNull();
+});
