@@ -4,11 +4,12 @@ import { downloadLogs } from '@/lib/control/download-logs';
 import { logQuerySchema } from '@/lib/model/api/queries';
 
 export const GET = route(
-  { role: 'viewer', summary: 'Download logs', query: logQuerySchema, produces: 'application/x-ndjson' },
+  { role: 'viewer', summary: 'Download logs', query: logQuerySchema, produces: 'text/plain' },
   ({ store, caller, query }) => {
     const lines = Readable.toWeb(
       Readable.from(downloadLogs(store, query, caller), { objectMode: false }),
     ) as ReadableStream;
-    return Promise.resolve(download(lines, 'tailrace-logs', 'jsonl', 'application/x-ndjson'));
+    // JSON Lines has no registered media type, and some clients parse any type with "json" in it as one document.
+    return Promise.resolve(download(lines, 'tailrace-logs', 'jsonl', 'text/plain; charset=utf-8'));
   },
 );
