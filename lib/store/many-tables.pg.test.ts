@@ -107,7 +107,8 @@ test('every list is paged, sorts numbers by their value, and is searched in any 
   }
   const { fields } = await store.db.execute('select * from tailrace.cdc_ingests limit 0');
   const all = await listIngests(store);
-  expect([all.length, Object.keys(all[0])]).toEqual([300, fields.map(({ name }) => name)]);
+  const beyondTheView = ['source_lag_is_lower_bound', 'last_error_summary', 'last_cascade_error_summary'];
+  expect([all.length, Object.keys(all[0])]).toEqual([300, [...fields.map(({ name }) => name), ...beyondTheView]]);
 });
 
 test('tables that fail together are each put down to their own cause', async () => {

@@ -13,7 +13,7 @@ const MINUTE_MS = 60_000;
 const PILE_NOTED_SHARE = 1 / 16;
 
 const AFTER_LOSS: Record<SlotFacts['use'], string> = {
-  main: 'Recreate the slot, which replaces every destination table with a new copy.',
+  main: 'Recreate the slot, which copies every table again. A paused one waits until it is resumed.',
   table_sync: 'Resume or restart its table, which then repeats its initial sync. Other tables are not affected.',
   temporary: 'Nothing needs doing: it served only a snapshot, and goes by itself.',
   standby: 'Unless the standby can get the missing WAL from an archive, rebuild it from a new base backup.',
