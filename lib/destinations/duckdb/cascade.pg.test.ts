@@ -197,6 +197,13 @@ describe.concurrent('the cascade', () => {
     expect(
       await pipeline.target.query('select *, (select list(index_name) from duckdb_indexes()) from main.total'),
     ).toEqual([['4.50', ['by id']]]);
+
+    await pipeline.source.query(`alter table prices rename id to code; alter table prices rename to fees;
+                                 alter table fees add token uuid default gen_random_uuid()`);
+    await pipeline.converge();
+    expect(await pipeline.target.query('select sql from duckdb_indexes()')).toEqual([
+      ['CREATE UNIQUE INDEX "by id" ON public.fees(code);'],
+    ]);
   });
 
   test('copies again when the file is put back from a backup, retyped or removed, a batch is damaged, or all is gone', async (context) => {

@@ -45,7 +45,7 @@ export function explainFileError(error: unknown): DiagnosedError {
     : [
         'destination_file_failed',
         'The DuckDB file cannot be opened or written.',
-        'Check the disk and the rights on the file. If it is damaged, remove it: every table is then copied again.',
+        'Check the disk and the rights on the file. If it is damaged, move it away: every table is then copied into a new one, without what you had added.',
       ];
   return new DiagnosedError({ code, summary, detail, hint }, { cause: error });
 }
