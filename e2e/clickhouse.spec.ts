@@ -6,6 +6,7 @@ test.skip(!CLICKHOUSE_URL, 'Needs CLICKHOUSE_URL');
 
 test('a ClickHouse pipeline is made in the form, and an unfit value is cured as its error says', async ({
   page,
+  browserLog,
   tailrace: { api },
   shop: { source },
 }) => {
@@ -45,6 +46,21 @@ test('a ClickHouse pipeline is made in the form, and an unfit value is cured as 
       await button(page.getByRole('alertdialog').or(page.getByRole('dialog')), 'Restart replication').click();
       await expect(tableState(page, 'users')).toHaveText('Live');
       expect(await clickhouse.values('select until from db.public_users where id = 1')).toEqual([['infinity']]);
+    });
+
+    await test.step('the stored password is sent for no other user, and can be removed', async () => {
+      const [{ id }] = await api('GET', 'pipelines');
+      await open(page, `/database/replication/${id}/edit`);
+      await button(page, 'Test connection').click();
+      await expect(page.getByText('The connection works')).toBeVisible();
+
+      await field(page, 'User').fill('someone_else');
+      await expect(page.getByText('The URL or user changed')).toBeVisible();
+      await field(page, 'User').fill(user);
+      browserLog.expectStatus(422);
+      await page.getByRole('checkbox', { name: 'Remove the stored password' }).click();
+      await button(page, 'Test connection').click();
+      await expect(page.getByText(password ? 'refused the user or password' : 'The connection works')).toBeVisible();
     });
 
     await test.step('deleting the pipeline leaves its tables, and none of its state', async () => {
