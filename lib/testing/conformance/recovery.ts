@@ -1,19 +1,12 @@
 import { expect, test } from 'vitest';
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { mainSlotName } from '@/lib/model/slot-names';
-import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { BANK, keepWriting, TRANSFER } from '../steady-writes';
 import type { Cell, TargetKind } from './target';
 import { liveTargetPipeline, newTargetPipeline, TargetPipeline } from './target-pipeline';
 
 const LEDGER = { schema: 'public', name: 'ledger' };
 const sum = (cells: Cell[]): number => cells.reduce((total, cell) => total + Number(cell), 0);
-
-export async function inspectFor({ source, target }: TargetPipeline) {
-  const client = await source.connect();
-  const published = await readPublication(client, 'p').finally(() => client.end());
-  return destinationAdmin(target.settings).inspect(published!.tables);
-}
 
 export function testRecovery(kind: TargetKind): void {
   const pauseMs = 20 * (kind.slowness ?? 1);
