@@ -67,7 +67,7 @@ function planFreshStart(
       throw new DiagnosedError({
         code: 'slot_lost',
         summary: `The replication slot is lost. ${gap}`,
-        hint: 'Recreate the slot, which replaces every destination table with a new copy. Until then nothing is changed.',
+        hint: 'Recreate the slot, which copies every table again; a paused one waits until it is resumed. Until then nothing is changed.',
         permanent: true,
       });
     }

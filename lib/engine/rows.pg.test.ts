@@ -127,7 +127,7 @@ describe.concurrent('the destination equals the source', () => {
   test('or only the table stops that has a character which UTF-8 lacks', async (context) => {
     const source = await newSourceDatabase(`encoding 'WIN1252' locale 'C'`);
     const pipeline = await livePipeline(
-      'create table bad (name text); create table good (name text); create table paused (name text)',
+      'create table bad (name text); create table good (größe text); create table paused (name text)',
       { source, context },
     );
     await pipeline.pause('paused');

@@ -17,6 +17,8 @@ export interface ColumnShape {
   typeParts: string[];
   /** The transactions behind the last two of those parts that were added or altered after their type was made. */
   typeRevisions?: number[];
+  /** The built-in types inside a composite or a range of a user's, for comparing it with another database's. */
+  innerTypes?: string[];
   /** The decimals of the `money` that it is or contains, where the source has other than two. `type` is then `numeric`. */
   moneyScale?: number;
   /** A plain enum, or a domain over one. */

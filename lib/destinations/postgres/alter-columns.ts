@@ -28,6 +28,15 @@ export function misfit(target: TableName, { column, stored }: Pick<Pair, 'column
   };
 }
 
+export function unfilled(target: TableName, name: string): DestinationProblem {
+  return {
+    code: 'destination_column_unfit',
+    message: `The column "${name}" of the destination's ${tableLabel(target)} needs a value, and the source publishes no such column.`,
+    fix: 'Give it a default at the destination, or let it be NULL.',
+    sql: `alter table ${quoteTable(target)} alter column ${quoteName(name)} drop not null;`,
+  };
+}
+
 function inTheWay(target: TableName, name: string): DiagnosedError {
   const spare = quoteName(`own_${name}`);
   return asError({
@@ -48,6 +57,8 @@ export async function readColumnPlan(
   const plan = planColumns({ ...question, wanted, stored, fits: await readFitTest(client, [...stored.values()]) });
   const blocker = plan.spared.find(({ name }) => wanted.some((column) => column.name === name));
   if (blocker) throw inTheWay(target, blocker.name);
+  const abandoned = plan.spared.find(({ name, isRequired }) => isRequired && question.claimed.adopted.includes(name));
+  if (abandoned) throw asError(unfilled(target, abandoned.name));
   for (const pair of plan.pairs) {
     const holdsValues = `select from only ${quoteTable(target)} where num_nonnulls(${quoteName(pair.stored.name)}) = 1 limit 1`;
     if (pair.isTakenOver && (await client.query(holdsValues)).rowCount !== 0) throw inTheWay(target, pair.stored.name);

@@ -12,8 +12,8 @@ import { allInTransaction } from './errors';
 import { denseRange, inKeyOrder } from './key-order';
 import { confirmClaim } from './ownership';
 import { binaryTypes, rowStatements, type RowStatements } from './row-statements';
-import { sparingUsersRows } from './side-effects';
-import type { TargetTable } from './target-table';
+import { sparingUsersRows, type Writes } from './side-effects';
+import { usersColumns, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 
 /** Below this, setting a COPY up costs more than its faster inserts save. */
@@ -39,6 +39,18 @@ const shortfall = (rows: Tuple[], { rowCount }: Ordinals): Shortfall => ({
   absent: [],
 });
 
+/** A delete before the updates and an insert after them is quicker than a move, and the order that suits unique indexes. */
+function withFewestMoves(changes: NetChanges): NetChanges {
+  const whole = changes.moves.filter(({ row }) => !hasUnchanged(row));
+  if (whole.length === 0) return changes;
+  return {
+    ...changes,
+    deletes: changes.deletes.concat(whole.map(({ old }) => old)),
+    moves: changes.moves.filter(({ row }) => hasUnchanged(row)),
+    inserts: changes.inserts.concat(whole.map(({ row }) => row)),
+  };
+}
+
 /**
  * Applies net changes to one table of one shape, over a pipelined connection. Each method sends its statements before
  * it first waits, so they run in the order of the calls and share one round trip.
@@ -53,6 +65,8 @@ export class TableApplier {
   private readonly binaryTypes: (BinaryType | undefined)[];
   /** Whether a column outside the key is one that no UPDATE can set. */
   private readonly hasInsertOnlyValues: boolean;
+  /** Whether deleting a row and inserting it again loses something of a user's: values in their columns, or rows that refer to it. */
+  private readonly hasUsersData: boolean;
   /** COPY can neither convert a value nor write over a row. */
   private readonly mayCopy: boolean;
 
@@ -72,13 +86,18 @@ export class TableApplier {
     this.hasInsertOnlyValues = shape.columns.some(
       ({ name, attnum }) => target.columns.get(name)?.isInsertOnly && !shape.key.includes(attnum),
     );
+    this.hasUsersData =
+      usersColumns(target, shape).length > 0 || Boolean(target.suspect?.cascades.some((one) => one.endangersUsersRows));
     this.mayCopy =
       !shape.insertsMayCollide &&
       !shape.columns.some((column) => isMoneyAsNumber(column, target.columns.get(column.name)?.sql ?? ''));
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
-  async apply({ keyTakers, truncated, deletes, moves, updates, inserts, mayLackRows }: NetChanges): Promise<Tuple[]> {
+  async apply(changes: NetChanges): Promise<Tuple[]> {
+    const { keyTakers, truncated, deletes, moves, updates, inserts, mayLackRows } = this.hasUsersData
+      ? changes
+      : withFewestMoves(changes);
     if (keyTakers.length > 0) await this.assertKeysFree(keyTakers);
     // ON CONFLICT would leave the stored row's identity as it is, while an update notices that it differs.
     const insertsAsUpdates = this.hasInsertOnlyValues && this.shape.insertsMayCollide;
@@ -129,9 +148,8 @@ export class TableApplier {
     return result;
   }
 
-  /** Call as a statement is sent, with the most rows that it writes. */
-  private count(rows: number): void {
-    this.transaction.ledger.expect(this.target.oid, rows);
+  private get account(): Writes {
+    return this.transaction.ledger.accountOf(this.target.oid);
   }
 
   private sparing<Result>(send: () => Promise<Result>): Promise<Result> {
@@ -152,7 +170,7 @@ export class TableApplier {
   }
 
   private async delete(rows: Tuple[]): Promise<Shortfall> {
-    this.count(rows.length);
+    this.account.deleted += rows.length;
     return shortfall(rows, await this.run('delete', encodeTextArrays(rows, this.key)));
   }
 
@@ -160,12 +178,11 @@ export class TableApplier {
   private async deleteEqual(rows: Tuple[], mayLackRows: boolean, mayBeUpdates: boolean): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
     if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
-    this.count(rows.length);
+    this.account.deleted += rows.length;
     const send = (): Promise<Ordinals> => this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns));
     const missed = shortfall(rows, await (mayBeUpdates ? this.sparing(send) : send()));
     // The row may be here with other values, and would stay for good. But a user's cascade may have removed it first.
-    const mayBeCascaded = this.target.rules.some(({ fires, kind }) => fires && kind === 'foreign key');
-    if (missed.count > 0 && !mayLackRows && !mayBeCascaded)
+    if (missed.count > 0 && !mayLackRows && !this.transaction.ledger.mayHaveReached(this.target.oid))
       throw new CopyNeeded('A row that was changed or deleted is not in the destination as the source had it.');
     return missed;
   }
@@ -177,20 +194,25 @@ export class TableApplier {
       moves.map(({ old }) => old),
       this.key,
     );
-    this.count(2 * rows.length);
+    const { account } = this;
     const values = [...encodeTextArrays(rows, this.columns), rows.map(columnKinds), ...oldKeys];
     const found = await this.sparing(() => this.run('move', values));
+    account.deleted += found.rows.length;
+    account.stored += found.rows.length;
     const moved = new Set(found.rows.map(({ ordinal }) => ordinal - 1));
     return { ...shortfall(rows, found), absent: rows.filter((_, index) => !moved.has(index)) };
   }
 
   private async update(rows: Tuple[]): Promise<Shortfall> {
-    this.count(rows.length);
+    const { account } = this;
     const values = encodeTextArrays(rows, this.columns);
     const updated = await (rows.some(hasUnchanged)
       ? this.run('updateKeeping', [...values, rows.map(columnKinds)])
       : (this.updateRange(rows, values) ?? this.run('update', values)));
     const { count } = shortfall(rows, updated);
+    account.stored += rows.length - count;
+    // A row that a cascade took is about to be inserted again, which is as good as an update unless it had more to it.
+    if (!this.hasUsersData) account.deleted += count;
     if (count === 0) return NONE;
     const missing = await (this.hasInsertOnlyValues
       ? this.run('findNotUpdated', values)
@@ -215,7 +237,7 @@ export class TableApplier {
 
   private async insert(rows: Tuple[]): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
-    this.count(rows.length);
+    this.account.stored += rows.length;
     if (this.columns.length === 0 || (rows.length >= COPY_FROM_ROWS && this.mayCopy)) {
       return this.confirmed(copyInAtOnce(this.client, this.statements.copy, encodeCopyText(rows)));
     }

@@ -1,8 +1,9 @@
 // Postgres refuses most values that do not fit a column, but it rounds numbers and times, and drops a time zone or the
 // keys that JSON repeats, without a word. So a column that Tailrace did not declare is judged by its type beforehand.
+import { isDeepStrictEqual } from 'node:util';
 import { enumLabels, type ColumnShape } from '@/lib/model/table-shape';
 
-export type TypeOfColumn = Pick<ColumnShape, 'type' | 'typeParts' | 'isEnum' | 'moneyScale'>;
+export type TypeOfColumn = Pick<ColumnShape, 'type' | 'typeParts' | 'isEnum' | 'innerTypes' | 'moneyScale'>;
 
 interface Builtin {
   /** Without its modifier or array brackets. */
@@ -66,7 +67,10 @@ export function canHold(stored: TypeOfColumn, source: TypeOfColumn): boolean {
   if (to.kind === 'other') {
     const labels = new Set(enumLabels(stored));
     const needed = enumLabels({ typeParts: source.typeParts.filter((part) => part.startsWith('label ')) });
-    return from.kind === 'other' && stored.isEnum === source.isEnum && needed.every((label) => labels.has(label));
+    const isAlike =
+      stored.isEnum === source.isEnum &&
+      isDeepStrictEqual(stored.innerTypes?.toSorted(), source.innerTypes?.toSorted());
+    return from.kind === 'other' && isAlike && needed.every((label) => labels.has(label));
   }
   if (to.kind === 'extension') {
     if (from.kind === 'builtin') return to.name === 'citext' && to.suffix === '' && /^(text|character)/.test(from.sql);

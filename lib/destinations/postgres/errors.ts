@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { AlreadyFailed, CommitRefused, CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
+import { AlreadyFailed, CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '@/lib/engine/contract/destination';
 import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
 import { DiagnosedError } from '@/lib/model/failure';
 import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/diagnose';
@@ -36,17 +36,18 @@ export const tableIsGone = (): CopyNeeded => new CopyNeeded('It is gone from the
 export const columnIsGone = (name: string): CopyNeeded =>
   new CopyNeeded(`Its column "${name}" is gone from the destination.`);
 
-/** For statements about a table that was whole when it was last looked at. */
-export function unlessGone<Result>(work: Promise<Result>): Promise<Result> {
+/** Throws `instead` where the work fails because its table, or one of that table's columns, is no longer there. */
+export function unlessGone<Result>(work: Promise<Result>, instead: () => Error): Promise<Result> {
   return work.catch((error: unknown) => {
     // With a context, the error comes from inside a user's function, and is about that function's own SQL.
-    if (!(error instanceof pg.DatabaseError) || error.where) throw error;
-    if (error.code === SQLSTATE.undefinedTable) throw tableIsGone();
-    throw error.code === SQLSTATE.undefinedColumn
-      ? new CopyNeeded('One of its columns is gone from the destination.')
-      : error;
+    const isOwn = error instanceof pg.DatabaseError && !error.where;
+    throw isOwn && [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn].includes(error.code ?? '') ? instead() : error;
   });
 }
+
+/** The next attempt reads the table anew, and so finds out whether the change matters. */
+export const alteredMeanwhile = (): TryAgain =>
+  new TryAgain('A table was altered at the destination, so its latest changes are written again.');
 
 export function hintOf({ fix, sql }: DestinationProblem): string {
   return sql === undefined ? fix : `${fix} The SQL for that: ${sql}`;

@@ -4,10 +4,10 @@ import { listTables } from '@/lib/model/table-list';
 import { tableLabel, type TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
-import { misfit } from './alter-columns';
+import { misfit, unfilled } from './alter-columns';
 import { declareColumns, readColumnsOfTables, readFitTest } from './column-types';
 import { destinationName } from './names';
-import { IDLE_CLAIMS, IS_MADE_BY_TAILRACE } from './ownership';
+import { FORMER_COLUMNS, IDLE_CLAIMS } from './ownership';
 import { findRefusals, findSilenced, readReplicaMode, readUserRules } from './user-rules';
 
 interface ExistingRow {
@@ -18,7 +18,7 @@ interface ExistingRow {
   isIdle: boolean;
   isPlain: boolean;
   isOwnedByRole: boolean;
-  isMadeByTailrace: boolean;
+  formerColumns: string[];
 }
 
 interface Present extends ExistingRow {
@@ -40,7 +40,7 @@ async function readExisting(client: pg.Client, targets: TableName[], readsClaims
   const { rows } = await client.query<ExistingRow>(
     `select ordinal::int, c.oid, case when c.oid is null or c.oid = o.relation then o.pipeline_id end as "ownerPipelineId",
             o.is_idle is true as "isIdle", c.relkind = 'r' as "isPlain", pg_has_role(c.relowner, 'usage') as "isOwnedByRole",
-            ${IS_MADE_BY_TAILRACE} as "isMadeByTailrace"
+            ${FORMER_COLUMNS} as "formerColumns"
      from unnest($1::text[], $2::text[]) with ordinality wanted (schema, name, ordinal)
      left join pg_namespace n on n.nspname = wanted.schema
      left join pg_class c on c.relnamespace = n.oid and c.relname = wanted.name
@@ -70,7 +70,7 @@ function findUnwritable(tables: Present[], role: string): DestinationProblem[] {
   });
 }
 
-/** For tables that users made, whose columns have to do as they are. */
+/** The columns that users made have to do as they are. */
 async function findUnfitColumns(client: pg.Client, tables: Present[]): Promise<DestinationProblem[]> {
   const columnsOf = await readColumnsOfTables(
     client,
@@ -81,18 +81,12 @@ async function findUnfitColumns(client: pg.Client, tables: Present[]): Promise<D
     [...columnsOf.values()].flatMap((columns) => [...columns.values()]),
   );
   const problems: DestinationProblem[] = [];
-  for (const { oid, shape, target } of tables) {
+  for (const { oid, shape, target, formerColumns } of tables) {
     for (const stored of columnsOf.get(oid)?.values() ?? []) {
       const source = shape.columns.find(({ name }) => name === stored.name);
-      if (source && !fits(source, stored))
+      if (source && !formerColumns.includes(source.name) && !fits(source, stored))
         problems.push(...(await declareColumns(client, [source])).map((column) => misfit(target, { column, stored })));
-      if (source || !stored.isRequired) continue;
-      problems.push({
-        code: 'destination_column_unfit',
-        message: `The column "${stored.name}" of the destination's ${tableLabel(target)} needs a value, and the source publishes no such column.`,
-        fix: 'Give it a default at the destination, or let it be NULL.',
-        sql: `alter table ${quoteTable(target)} alter column ${quoteName(stored.name)} drop not null;`,
-      });
+      if (!source && stored.isRequired) problems.push(unfilled(target, stored.name));
     }
   }
   return problems;
@@ -125,7 +119,7 @@ export async function inspectExistingTables(
   if (present.length === 0) return { existing, problems: [], warnings: [] };
 
   const plain = present.filter(({ isPlain }) => isPlain);
-  const users = plain.filter(({ ownerPipelineId, isMadeByTailrace }) => ownerPipelineId === null && !isMadeByTailrace);
+  const unclaimed = plain.filter(({ ownerPipelineId }) => ownerPipelineId === null);
   const mode = await readReplicaMode(client);
   const rules = await readUserRules(
     client,
@@ -142,7 +136,11 @@ export async function inspectExistingTables(
     );
   return {
     existing,
-    problems: [...findUnwritable(present, role), ...(await findUnfitColumns(client, users)), ...judge(findRefusals)],
+    problems: [
+      ...findUnwritable(present, role),
+      ...(await findUnfitColumns(client, unclaimed)),
+      ...judge(findRefusals),
+    ],
     warnings: judge(findSilenced),
   };
 }

@@ -8,7 +8,7 @@ import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { keysAreShared } from '../shared-keys';
 import { fromText } from './column-values';
-import { sparingUsersRows } from './side-effects';
+import { sparingUsersRows, type Writes } from './side-effects';
 import type { Staging } from './staging-table';
 import { usersColumns, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
@@ -82,7 +82,8 @@ function mergeSql(merge: Merge, reinserts: boolean): string {
              returning ${['w.staged', ...own.map((name, index) => `t.${quoteName(name)} as own_${index}`)].join(', ')}),
     changed as (${reinserts || settings.length === 0 ? insert(own, staged('gone')) : update}),
     added as (${insert([], `${staged('wrong')} where w.stored is null`)})
-    select ((select count(*) from gone) + (select count(*) from changed) + (select count(*) from added))::float8 as writes`;
+    select (select count(*) from gone)::float8 as deleted,
+           ((select count(*) from changed) + (select count(*) from added))::float8 as stored`;
 }
 
 async function assertKeysDistinct({ client }: Transaction, { shape, staging }: Merge): Promise<void> {
@@ -104,9 +105,11 @@ export async function mergeRows(transaction: Transaction, merge: Merge): Promise
   );
   if (isKeyPerPartition(shape)) await assertKeysDistinct(transaction, merge);
   const write = async (reinserts: boolean): Promise<void> => {
-    const send = (): Promise<{ writes: number }> =>
-      client.query<{ writes: number }>(mergeSql(merge, reinserts)).then(onlyRow);
-    transaction.ledger.expect(target.oid, (await sparingUsersRows(client, target.suspect, send)).writes);
+    const send = (): Promise<Writes> => client.query<Writes>(mergeSql(merge, reinserts)).then(onlyRow);
+    const account = transaction.ledger.accountOf(target.oid);
+    const { deleted, stored } = await sparingUsersRows(client, target.suspect, send);
+    account.deleted += deleted;
+    account.stored += stored;
   };
   await write(false).catch(async (error: unknown) => {
     // A user's unique index is checked row by row, and so refuses an UPDATE in which two rows trade values.

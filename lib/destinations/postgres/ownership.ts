@@ -31,7 +31,7 @@ export interface Occupant {
   claimedBy: string | null;
   /** Whether that is the very table that was claimed, and not a later one of the same name. */
   isClaimedTable: boolean;
-  isMadeByTailrace: boolean;
+  formerColumns: string[];
   claimed: ClaimedColumns;
 }
 
@@ -42,9 +42,14 @@ export const IDLE_CLAIMS = `
   from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id
   where r.record #>> '{place,kind}' in ('main', 'slot')`;
 
-/** Of the table `c`. A claim goes with its pipeline, and the key's name is all that is left to tell. */
-export const IS_MADE_BY_TAILRACE = `exists (
-  select from pg_constraint where conrelid = c.oid and contype = 'p' and starts_with(conname, '${KEY_PREFIX}'))`;
+/**
+ * The columns of the table `c` that an earlier pipeline seems to have made. A claim goes with its pipeline, so all that
+ * is left to tell is the name of the primary key, and that Tailrace gives a column no default and no type of a user's.
+ */
+export const FORMER_COLUMNS = `array(
+  select attname::text from pg_attribute join pg_type y on y.oid = atttypid
+  where attrelid = c.oid and attnum > 0 and not atthasdef and attidentity = '' and (y.oid < 10000 or typtype = 'b' and typelem = 0)
+    and exists (select from pg_constraint where conrelid = c.oid and contype = 'p' and starts_with(conname, '${KEY_PREFIX}')))`;
 
 // `column_names` holds the made columns, and then a NULL and the adopted ones if there are any. A column of their own
 // would take an ALTER TABLE, which a second pipeline's role may not run.
@@ -61,7 +66,8 @@ export async function readOccupant(client: pg.Client, { schema, name }: TableNam
     await client.query<Omit<Occupant, 'claimed'> & { columnNames: (string | null)[] }>({
       name: 'read_occupant',
       text: `select c.oid, c.relkind as kind, o.pipeline_id as "claimedBy", coalesce(o.relation = c.oid, false) as "isClaimedTable",
-                    ${IS_MADE_BY_TAILRACE} as "isMadeByTailrace", coalesce(o.column_names, '{}') as "columnNames"
+                    case when o.relation = c.oid then '{}' else ${FORMER_COLUMNS} end as "formerColumns",
+                     coalesce(o.column_names, '{}') as "columnNames"
              from (select) wanted
              left join pg_class c on c.relname = $2::text and c.relnamespace = (select oid from pg_namespace where nspname = $1::text)
              left join _tailrace.owned_tables o on o.schema_name = $1 and o.table_name = $2`,
@@ -94,13 +100,14 @@ export function assertMayWrite(target: TableName, occupant: Occupant, assignment
 }
 
 /** For a table that may be written. A consent covers the columns that have the names of the source's. */
-export function claimedOnLoad(
-  { isClaimedTable, isMadeByTailrace, claimed }: Occupant,
-  shape: TableShape,
-): ClaimedColumns {
+export function claimedOnLoad({ isClaimedTable, formerColumns, claimed }: Occupant, shape: TableShape): ClaimedColumns {
   if (isClaimedTable) return claimed;
   const names = shape.columns.map(({ name }) => name);
-  return { made: isMadeByTailrace ? names : [], adopted: isMadeByTailrace ? [] : names, isNew: true };
+  return {
+    made: names.filter((name) => formerColumns.includes(name)),
+    adopted: names.filter((name) => !formerColumns.includes(name)),
+    isNew: true,
+  };
 }
 
 export async function claimTable(

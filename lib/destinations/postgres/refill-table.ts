@@ -22,31 +22,33 @@ interface Refill {
   previous: TableShape | undefined;
 }
 
-/** Keeps the old values where they convert, as they mostly are the right ones. If any does not, the copy fills it anew. */
-async function retype(client: pg.Client, table: Refill['table'], column: DeclaredColumn): Promise<void> {
+/** Keeps the old values where they convert, as they mostly are the right ones. Returns false if it had to empty the column. */
+async function retype(client: pg.Client, table: Refill['table'], column: DeclaredColumn): Promise<boolean> {
   const name = quoteName(column.name);
   const alter = `alter table ${quoteTable(table)} alter column ${name} type ${column.sql} using`;
-  await client.query('savepoint retype');
-  await client.query(`${alter} ${name}::text::${column.sql}`).catch(async (error: unknown) => {
-    // The classes of a value that is not valid, and of a constraint that it breaks.
-    if (!/^2[23]/.test(errorCode(error) ?? '')) throw error;
-    await client.query('rollback to retype');
-    for (const key of await readKeys(client, table.oid))
-      if (isOwnKey(key) && key.columns.includes(column.name)) await dropKey(client, table, key);
-    await client.query(`${alter} null`);
-  });
-  await client.query('release retype');
+  for (const value of [name, `${name}::text`]) {
+    try {
+      await client.query(`savepoint retype; ${alter} ${value}::${column.sql}; release retype`);
+      return true;
+    } catch (error) {
+      // A value that is not valid, a constraint that it breaks, or no such cast.
+      if (!/^(2[23]|42846)/.test(errorCode(error) ?? '')) throw error;
+      await client.query('rollback to retype; release retype');
+    }
+  }
+  for (const key of await readKeys(client, table.oid))
+    if (isOwnKey(key) && key.columns.includes(column.name)) await dropKey(client, table, key);
+  await client.query(`${alter} null`);
+  return false;
 }
 
-/** By the key if the stored rows have it, and otherwise by the former key or by all that they do have. */
-function chooseIdentity({ plan, shape, previous }: Refill): ColumnShape[] {
-  const kept = plan.pairs.map(({ column }) => column);
+/** By the key if the stored rows have values for it, and otherwise by the former key or by all that they do have. */
+function chooseIdentity({ shape, previous }: Refill, kept: ColumnShape[]): ColumnShape[] {
   const keptOf = (key: number[]): ColumnShape[] =>
     key.every((attnum) => kept.some((column) => column.attnum === attnum))
       ? kept.filter(({ attnum }) => key.includes(attnum))
       : [];
-  const untouched = plan.pairs.filter(({ isRetyped }) => !isRetyped).map(({ column }) => column);
-  return [keptOf(shape.key), keptOf(previous?.key ?? []), untouched].find(({ length }) => length > 0) ?? shape.columns;
+  return [keptOf(shape.key), keptOf(previous?.key ?? []), kept].find(({ length }) => length > 0) ?? shape.columns;
 }
 
 /** Gives a table that exists the shape's columns and key and the staged rows, and leaves the rest of it as it is. */
@@ -58,14 +60,16 @@ export async function refillTable(transaction: Transaction, context: WriterConte
   for (const key of await readKeys(client, table.oid))
     if (isOwnKey(key) && !isKeyOn(key, storedKeyNames)) await dropKey(client, table, key);
   await alterColumns(client, table, plan);
-  for (const { column, isRetyped } of plan.pairs) if (isRetyped) await retype(client, table, column);
+  const kept: ColumnShape[] = [];
+  for (const { column, isRetyped } of plan.pairs)
+    if (!isRetyped || (await retype(client, table, column))) kept.push(column);
   const claimed = claimedAfter(plan);
   await claimTable(client, context.assignment.pipelineId, table, claimed);
 
   const keys = await readKeys(client, table.oid);
   const hasKey = keys.some((key) => isKeyOn(key, keyNames));
   const target = await readTargetTable(client, context, table, shape);
-  const identity = hasKey ? keyColumns(shape) : chooseIdentity(refill);
+  const identity = hasKey ? keyColumns(shape) : chooseIdentity(refill, kept);
   await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: hasKey });
   if (hasKey || keyNames.length === 0) return;
   // A primary key would also make a user's columns NOT NULL.

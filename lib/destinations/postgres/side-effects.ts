@@ -1,5 +1,6 @@
 // What a trigger or a cascading foreign key will write cannot be read from the catalog. But Postgres counts the rows
 // that a session writes to each table, so what they did write can be told from Tailrace's own before it is committed.
+import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { CommitRefused } from '@/lib/engine/contract/destination';
 import type { DiagnosedError } from '@/lib/model/failure';
@@ -9,12 +10,12 @@ import { allInTransaction, asError } from './errors';
 import { IDLE_CLAIMS } from './ownership';
 import { silencing, type ReplicaMode, type UserRule } from './user-rules';
 
-/** A foreign key through which a delete from some table reaches this one, directly or by way of others. */
+/** A foreign key through which a change of some table reaches this one, directly or by way of others. */
 export interface Cascade extends TableName {
   relation: number;
   constraint: string;
-  /** No pipeline writes this table. */
-  isUsers: boolean;
+  /** The key acts on a delete, and no pipeline writes this table. */
+  endangersUsersRows: boolean;
 }
 
 /** A destination table, with all that may write elsewhere when it is written. */
@@ -29,27 +30,38 @@ export interface Suspect {
 
 export async function readCascades(client: pg.Client, oid: number): Promise<Cascade[]> {
   const { rows } = await client.query<Cascade>(
-    `with recursive reached (relation, via) as (
-       select $1::oid, null::name collate "C"
+    `with recursive reached (relation, via, on_delete) as (
+       select $1::oid, null::name collate "C", true
        union
-       select conrelid, conname from reached join pg_constraint on confrelid = relation and confdeltype in ('c', 'n', 'd'))
-     select r.relation, via as constraint, nspname as schema, relname as name,
-            not exists (select from _tailrace.owned_tables o where o.relation = r.relation) and r.relation <> $1 as "isUsers"
+       select conrelid, conname, confdeltype in ('c', 'n', 'd') from reached
+       join pg_constraint on confrelid = relation and (confdeltype in ('c', 'n', 'd') or confupdtype in ('c', 'n', 'd')))
+     select r.relation, via as constraint, nspname as schema, relname as name, on_delete and r.relation <> $1
+              and not exists (select from _tailrace.owned_tables o where o.relation = r.relation) as "endangersUsersRows"
      from reached r join pg_class c on c.oid = r.relation join pg_namespace n on n.oid = c.relnamespace where via is not null`,
     [oid],
   );
   return rows;
 }
 
-/** By table, a count that rises with every row written. It may start above zero. */
-async function countWrites(client: pg.Client, oids?: number[]): Promise<Map<number, number>> {
-  const { rows } = await client.query<{ oid: number; writes: number }>(
-    `select oid, writes::float8 from ${oids ? 'unnest($1::oid[]) oid' : '(select relation::oid as oid from _tailrace.owned_tables) owned'},
-     lateral (select pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)
-                     + pg_stat_get_xact_tuples_deleted(oid) as writes) counted where writes > 0`,
+export interface Writes {
+  deleted: number;
+  /** Inserted or updated. */
+  stored: number;
+}
+
+const noWrites = (): Writes => ({ deleted: 0, stored: 0 });
+
+/** For the given tables or else all that are claimed, counts that rise with every row written. They may start above zero. */
+async function countWrites(client: pg.Client, oids?: number[]): Promise<Map<number, Writes>> {
+  const tables = oids ? 'unnest($1::oid[]) oid' : '(select relation::oid as oid from _tailrace.owned_tables) owned';
+  const { rows } = await client.query<Writes & { oid: number }>(
+    `select oid, deleted, stored from ${tables}, lateral (
+       select pg_stat_get_xact_tuples_deleted(oid)::float8 as deleted,
+              (pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid))::float8 as stored
+     ) counted where deleted + stored > 0`,
     oids && [oids],
   );
-  return new Map(rows.map(({ oid, writes }) => [oid, writes]));
+  return new Map(rows.map(({ oid, ...writes }) => [oid, writes]));
 }
 
 function cascadeRefused({ target, mode }: Suspect, cascade: Cascade, harm: string): DiagnosedError {
@@ -72,7 +84,7 @@ export async function sparingUsersRows<Result>(
   suspect: Suspect | undefined,
   send: () => Promise<Result>,
 ): Promise<Result> {
-  const cascades = suspect?.cascades.filter(({ isUsers }) => isUsers) ?? [];
+  const cascades = suspect?.cascades.filter(({ endangersUsersRows }) => endangersUsersRows) ?? [];
   if (!suspect || cascades.length === 0) return send();
   const oids = cascades.map(({ relation }) => relation);
   const [before, result, after] = await allInTransaction([
@@ -80,19 +92,19 @@ export async function sparingUsersRows<Result>(
     send(),
     countWrites(client, oids),
   ] as const);
-  const reached = cascades.find(({ relation }) => before.get(relation) !== after.get(relation));
+  const reached = cascades.find(({ relation }) => !isDeepStrictEqual(before.get(relation), after.get(relation)));
   if (reached) throw cascadeRefused(suspect, reached, 'where it would delete or change rows that are not replicated');
   return result;
 }
 
 /**
- * Compares, over one transaction, the rows written to replicated tables with those that Tailrace sent. A cascade that
- * the source made too evens out, as its rows are also sent. Statements count in the order in which they are sent.
+ * Compares, over one transaction, the rows written to replicated tables with those that Tailrace answers for. A
+ * delete that the source cascaded too evens out, as it is also sent, and counts although it finds nothing.
  */
 export class WriteLedger {
   private readonly suspects = new Set<Suspect>();
-  private readonly sent = new Map<number, number>();
-  private readonly baselines: Promise<Map<number, number>>[] = [];
+  private readonly expected = new Map<number, Writes>();
+  private readonly baselines: Promise<Map<number, Writes>>[] = [];
 
   constructor(private readonly client: pg.Client) {}
 
@@ -103,14 +115,22 @@ export class WriteLedger {
     this.suspects.add(suspect);
   }
 
-  expect(relation: number, rows: number): void {
-    if (this.suspects.size > 0) this.sent.set(relation, (this.sent.get(relation) ?? 0) + rows);
+  /** Where to add up a statement's writes. Call as it is sent, since that decides whether the server's counts include it. */
+  accountOf(relation: number): Writes {
+    const account = this.expected.get(relation) ?? noWrites();
+    if (this.suspects.size > 0) this.expected.set(relation, account);
+    return account;
+  }
+
+  /** Whether a cascade from a table that this transaction has written could have changed that one. */
+  mayHaveReached(relation: number): boolean {
+    return [...this.suspects].some(({ cascades }) => cascades.some((cascade) => cascade.relation === relation));
   }
 
   /** Call after emptying a table: whoever removed its rows, it is right now. */
   settle(relation: number): void {
     if (this.suspects.size === 0) return;
-    this.sent.set(relation, 0);
+    this.expected.set(relation, noWrites());
     this.keep(countWrites(this.client, [relation]));
   }
 
@@ -119,18 +139,22 @@ export class WriteLedger {
     if (this.suspects.size === 0) return;
     const [now, ...baselines] = await allInTransaction([countWrites(this.client), ...this.baselines]);
     const before = new Map(baselines.flatMap((baseline) => [...baseline]));
-    const surplus = [...now].filter(([oid, writes]) => writes - (before.get(oid) ?? 0) > (this.sent.get(oid) ?? 0));
+    const surplus = [...now].filter(([oid, writes]) =>
+      (['deleted', 'stored'] as const).some(
+        (kind) => writes[kind] - (before.get(oid)?.[kind] ?? 0) > (this.expected.get(oid)?.[kind] ?? 0),
+      ),
+    );
     if (surplus.length === 0) return;
     const { rows } = await this.client.query<TableName & { relation: number }>(
       `select relation::oid, schema_name as schema, table_name as name from _tailrace.owned_tables
        where relation = any ($1::oid[]) and (relation = any ($2::oid[]) or (pipeline_id, schema_name, table_name) not in (${IDLE_CLAIMS}))`,
-      [surplus.map(([oid]) => oid), [...this.sent.keys()]],
+      [surplus.map(([oid]) => oid), [...this.expected.keys()]],
     );
     if (rows[0]) throw blame([...this.suspects], rows[0]);
   }
 
   /** Its failure is the transaction's, which some statement that is awaited reports too. */
-  private keep(baseline: Promise<Map<number, number>>): void {
+  private keep(baseline: Promise<Map<number, Writes>>): void {
     baseline.catch(() => undefined);
     this.baselines.push(baseline);
   }
@@ -158,7 +182,11 @@ function blame(suspects: Suspect[], victim: TableName & { relation: number }): C
   // A cascade that does not reach the victim itself has set off a trigger on a table that it does reach.
   const cascade = isTriggered ? undefined : (reaching(suspect) ?? suspect.cascades[0]);
   const cause = cascade
-    ? cascadeRefused(suspect, cascade, 'and so make a change that the source did not')
+    ? cascadeRefused(
+        suspect,
+        cascade,
+        'beyond what has arrived from the source. If the source made that change too, the table goes on by itself',
+      )
     : triggerRefused(suspect, victim);
   return new CommitRefused(suspect.sourceOid, cause);
 }

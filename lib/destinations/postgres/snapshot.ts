@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
 import type { ColumnShape } from '@/lib/model/table-shape';
 import { closeConnection } from '@/lib/postgres/connection';
@@ -10,12 +11,14 @@ import { destinationName } from './names';
 import { confirmClaim } from './ownership';
 import { assertColumnsFit } from './target-table';
 
+const lostPart = (): CopyNeeded => new CopyNeeded('It, or one of its columns, is gone from the destination.');
+
 export async function openSnapshot(client: pg.Client, schemaPrefix: string): Promise<DestinationSnapshot> {
   await client.query(
     'begin isolation level repeatable read read only; set local enable_seqscan = on; select; savepoint unlocked',
   );
   const query = <Row>(sql: string): Promise<Row[]> =>
-    asDestination(async () => (await unlessGone(client.query(sql))).rows as Row[]);
+    asDestination(async () => (await unlessGone(client.query(sql), lostPart)).rows as Row[]);
   return {
     async compare(shape, source) {
       try {

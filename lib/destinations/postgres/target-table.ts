@@ -1,10 +1,10 @@
 import type pg from 'pg';
-import { CopyNeeded, TryAgain } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { TableName } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { misfit } from './alter-columns';
 import { declareColumns, plainlyFits, readFitTest, readStoredColumns, type StoredColumns } from './column-types';
-import { allInTransaction, asError, columnIsGone, hintOf } from './errors';
+import { allInTransaction, alteredMeanwhile, asError, columnIsGone, hintOf } from './errors';
 import type { ClaimedTable } from './ownership';
 import { fenced } from './progress';
 import { readCascades, type Suspect } from './side-effects';
@@ -42,11 +42,7 @@ export function assertUnchanged(client: pg.Client, tables: TargetTable[]): Promi
   const unchanged = `select where not exists (
     select from unnest($1::oid[], $2::text[]) known (relation, fingerprint) where ${fingerprintOf('relation')} <> fingerprint)`;
   const values = [tables.map(({ oid }) => oid), tables.map(({ fingerprint }) => fingerprint)];
-  return fenced(
-    client,
-    { name: 'assert_unchanged', text: unchanged, values },
-    () => new TryAgain('A table was altered at the destination, so its latest changes are written again.'),
-  );
+  return fenced(client, { name: 'assert_unchanged', text: unchanged, values }, alteredMeanwhile);
 }
 
 /** Throws unless each of the shape's columns is there, and can hold its values. */

@@ -143,4 +143,43 @@ describe.concurrent('a lesser role', () => {
     await destination.query(sqlOf(failure));
     await pipeline.converge();
   });
+
+  test.for([
+    ['sets a keyless row to NULL', 'visits', 'on delete set null', 'delete from users where id = 1'],
+    ['follows a new value', 'orders', 'on update cascade', `update users set name = 'new' where id = 1`],
+  ])('lets no cascade that %s make a replicated table wrong', async ([, child, action, change], context) => {
+    const pipeline = await modestPipeline(
+      `create table users (id int primary key, name text); insert into users values (1, 'a');
+       create table orders (id int primary key, name text); insert into orders values (1, 'a');
+       create table visits (name text); alter table visits replica identity full; insert into visits values ('a')`,
+      context,
+    );
+    await pipeline.destination.query(
+      `alter table users add unique (name); alter table ${child} add foreign key (name) references users (name) ${action}`,
+    );
+    await pipeline.source.query(child === 'visits' ? `${change}; update visits set name = null` : change);
+    if (child === 'orders') await pipeline.destination.query(sqlOf(await failureOf(pipeline, 'users')));
+    await pipeline.converge();
+    expect(pipeline.copiesOf(child)).toBe(1);
+  });
+
+  test("counts what was written, so a row that is not there hides no trigger and costs no user's value", async (context) => {
+    const pipeline = await modestPipeline(SHOP, context);
+    const { source, destination } = pipeline;
+    await destination.query(
+      `delete from orders where id = 1; ${trigger('meddle', 'after insert', 'orders', 'update public.orders set total = 0 where id = 1')}`,
+    );
+    await source.query('update orders set total = 5 where id = 1');
+    await destination.query(sqlOf(await failureOf(pipeline, 'orders')));
+    await pipeline.converge();
+
+    await destination.query(
+      `alter table orders add mine int, add foreign key (user_id) references users on delete cascade; update orders set mine = 1`,
+    );
+    await source.query(
+      `update users set name = 'first'; update orders set user_id = 3 where id = 2; delete from users where id = 2`,
+    );
+    await eventually(async () => expect(await destination.query('select from users where id = 2')).toEqual([]));
+    expect(await destination.query('select user_id, mine from orders where id = 2')).toEqual([{ user_id: 3, mine: 1 }]);
+  });
 });

@@ -94,6 +94,39 @@ describe.concurrent('a copy into a table that exists', () => {
     await expectKept('wares', 'total');
   });
 
+  test("keeps a user's values when the key is retyped, and when a renamed table's name is used again", async (context) => {
+    const pipeline = await livePipeline(
+      `create table t (id numeric(8, 2) primary key, name text); insert into t values (1, 'a'), (2, 'b')`,
+      { context, ownColumns: ['mine'] },
+    );
+    await pipeline.destination.query('alter table t add mine text; update t set mine = name');
+    for (const [table, migration] of [
+      ['t', 'alter table t alter id type int8'],
+      ['t', 'alter table t alter id type uuid using gen_random_uuid()'],
+      [
+        'old_t',
+        `alter table t rename to old_t; alter table old_t add u uuid default gen_random_uuid(); create table t (id int)`,
+      ],
+    ]) {
+      await pipeline.source.query(migration);
+      await pipeline.converge();
+      expect(await pipeline.destination.value(`select count(*)::int from ${table} where mine = name`)).toBe(2);
+    }
+  });
+
+  test("is not needed when a user's own column goes, nor when a key changes beside a unique index", async (context) => {
+    const pipeline = await livePipeline(ITEMS, { context, ownColumns: ['mine'] });
+    await pipeline.destination.query('alter table items add mine int; create unique index on items (name)');
+    await pipeline.source.query('update items set n = 0');
+    await pipeline.converge();
+    await pipeline.destination.query('alter table items drop mine');
+    await pipeline.source.query(
+      `update items set name = 'other' where id = 2; update items set id = 0, name = 'item 2' where id = 1`,
+    );
+    await pipeline.converge();
+    expect([pipeline.copiesOf('items'), pipeline.table('items').incidentCount]).toEqual([1, 0]);
+  });
+
   test("never writes a new column into a user's own of that name", async (context) => {
     const pipeline = await livePipeline(ITEMS, { context, ownColumns: ['own_note'] });
     await pipeline.destination.query(`alter table items add note text default 'mine', add empty int`);
@@ -179,11 +212,11 @@ describe.concurrent("a user's table", () => {
 
   test('is refused only for columns that cannot do, each with SQL that cures it', async (context) => {
     const pipeline = await pipelineInto(
-      `create type mood as enum ('sad'); create domain short as varchar(3);
+      `create type mood as enum ('sad'); create domain short as varchar(3); create type pair as (n numeric(5, 0)); create type same as (n numeric);
        create table t (id int primary key, big int, at timestamp(0), mood mood, name short, twice int generated always as (id) stored,
-         needed int not null, filled int not null default 0, fine text)`,
-      `create type mood as enum ('sad', 'glad');
-       create table t (id int primary key, big int8, at timestamp, mood mood, name text, twice int, fine date, missing int); insert into t values (1)`,
+         pair pair, same same, needed int not null, filled int not null default 0, fine text)`,
+      `create type mood as enum ('sad', 'glad'); create type pair as (n numeric);
+       create table t (id int primary key, big int8, at timestamp, mood mood, name text, twice int, fine date, missing int, pair pair, same pair); insert into t values (1)`,
       { context, ownColumns: ['needed', 'filled'] },
     );
     const { problems } = await pipeline.inspect();
@@ -193,6 +226,7 @@ describe.concurrent("a user's table", () => {
       'mood',
       'name',
       'twice',
+      'pair',
       'needed',
     ]);
     await pipeline.destination.run(...problems.map(({ sql }) => sql));
@@ -222,8 +256,11 @@ describe.concurrent("a user's table", () => {
     await pipeline.stop();
     const settings = { type: 'postgres', connection: pipeline.destination.settings, schemaPrefix: '' };
     await destinationAdmin(settings).forget(pipeline.assignment.pipelineId);
-    await pipeline.source.query('alter table items alter n type int8');
-    expect((await pipeline.inspect()).problems).toEqual([]);
+    await pipeline.source.query('alter table items alter n type int8, add note text');
+    await pipeline.destination.query('alter table items add note int default 0');
+    const { problems } = await pipeline.inspect();
+    expect(problems).toMatchObject([{ message: expect.stringContaining('"note"') }]);
+    await pipeline.destination.query('alter table items drop note');
     await pipeline.consentTo('items');
     pipeline.start();
     await pipeline.converge();

@@ -7,7 +7,7 @@ import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
 import { declareColumns } from './column-types';
 import { copyFormatOf } from './copy-format';
-import { asDestination, unlessGone } from './errors';
+import { alteredMeanwhile, asDestination, unlessGone } from './errors';
 import { loadTable } from './load-table';
 import { mergeRows } from './merge-rows';
 import { destinationName } from './names';
@@ -45,7 +45,7 @@ export class PostgresWriter implements Writer {
     // A foreign key to this table may need the rows that it inserts late, on finding that they are not there to update.
     this.lastTurn = turn.then((applier) => (applier.mindsOrder ? applied : undefined));
     this.lastTurn.catch(() => undefined);
-    return asDestination(() => unlessGone(applied));
+    return asDestination(() => unlessGone(applied, alteredMeanwhile));
   }
 
   alter(from: TableShape, to: TableShape): Promise<void> {

@@ -11,7 +11,7 @@ import { DestinationDown, TryAgain, type Writer } from '../contract/destination'
 import type { Session } from '../session-context';
 import { WakeUp } from '../wake-up';
 import { CatalogFollower } from './catalog-follower';
-import { convertEncoding, isUnconvertible } from './convert-values';
+import { BYTE_FOR_BYTE, convertColumnNames, convertEncoding, isUnconvertible } from './convert-values';
 import { Router, type Transaction } from './router';
 import { Routes } from './routes';
 import { StreamWrites, type ProgressKeeper } from './stream-writes';
@@ -207,11 +207,12 @@ export class ChangeStream {
   /** Reads on in the run, until its end or a message that has to be waited for. */
   private readRun(run: Buffer): Promise<void> | undefined {
     this.nowMs = performance.now();
+    const nameEncoding = this.isUnconverted ? BYTE_FOR_BYTE : 'utf8';
     while (this.unread < run.length) {
       const start = this.unread;
       this.unread = messageEnd(run, start);
       this.routes.batch.bytes += this.unread - start;
-      const waiting = this.handle(decodeStreamMessage(run, start + HEADER_BYTES, this.unread));
+      const waiting = this.handle(decodeStreamMessage(run, start + HEADER_BYTES, this.unread, nameEncoding));
       if (waiting) return waiting;
     }
     return undefined;
@@ -240,6 +241,8 @@ export class ChangeStream {
         this.transaction = undefined;
         return this.advance(message.endLsn);
       case 'relation':
+        if (this.isUnconverted)
+          return convertColumnNames(this.session.source, message).then((one) => router.describe(one));
         router.describe(message);
         return undefined;
       case 'ignored':

@@ -1,11 +1,11 @@
+import { isAscii } from 'node:buffer';
 import type { TableShape } from '@/lib/model/table-shape';
 import { errorCode } from '@/lib/postgres/diagnose';
 import { publishedText, travelsAsAmount } from '@/lib/postgres/money';
 import { onlyRow } from '@/lib/postgres/only-row';
-import type { RowChange } from '@/lib/postgres/protocol/pgoutput';
+import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { buildTuple, readBytes, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { isAscii } from 'node:buffer';
 import { CopyNeeded } from '../contract/destination';
 import type { Source } from '../source';
 
@@ -33,14 +33,27 @@ export function isUnconvertible(error: unknown): boolean {
   return [SQLSTATE.characterNotInRepertoire, SQLSTATE.untranslatableCharacter].includes(errorCode(error) ?? '');
 }
 
+async function askToConvert(source: Source, values: (Buffer | null | undefined)[]): Promise<(string | null)[]> {
+  const sql = 'select array(select convert_from(value, getdatabaseencoding()) from unnest($1::bytea[]) value) as texts';
+  return onlyRow(await source.control.use((client) => client.query<{ texts: (string | null)[] }>(sql, [values]))).texts;
+}
+
 async function toUtf8(source: Source, tuple: Tuple): Promise<Tuple> {
   const bytes = readBytes(tuple);
   if (bytes.every((value) => !value || isAscii(value))) return tuple;
-  const sql = 'select array(select convert_from(value, getdatabaseencoding()) from unnest($1::bytea[]) value) as texts';
-  const { texts } = onlyRow(
-    await source.control.use((client) => client.query<{ texts: (string | null)[] }>(sql, [bytes])),
-  );
+  const texts = await askToConvert(source, bytes);
   return buildTuple(texts.map((text, index) => (bytes[index] === undefined ? undefined : text)));
+}
+
+/** Reading names in this encoding keeps each byte as it came, for `convertColumnNames`. */
+export const BYTE_FOR_BYTE = 'latin1';
+
+export async function convertColumnNames(source: Source, relation: Relation): Promise<Relation> {
+  const names = await askToConvert(
+    source,
+    relation.columns.map(({ name }) => Buffer.from(name, BYTE_FOR_BYTE)),
+  );
+  return { ...relation, columns: relation.columns.map((column, index) => ({ ...column, name: names[index] ?? '' })) };
 }
 
 /** Has the source convert a change that was streamed in its own encoding. Throws CopyNeeded where it cannot. */

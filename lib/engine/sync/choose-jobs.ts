@@ -19,15 +19,19 @@ export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
       .map(tableKey),
   );
   // And a table that was made again has to inherit first, or it would pass for a newcomer.
+  // One that was renamed and awaits a copy has to take its destination table along before a newcomer gets the name.
   const bequeathed = new Set(
-    tables.flatMap(({ record, isPublished }) => (record && !isPublished ? [tableKey(record.shape)] : [])),
+    tables.flatMap(({ record, lastRecord, isPublished }) => {
+      const held = isPublished ? lastRecord : record;
+      return held ? [tableKey(held.shape)] : [];
+    }),
   );
   return tables.filter((table) => {
     const { place } = table;
     if (!table.isPublished || !table.size || table.isPaused || table.job || table.blockedBy || table.staleness)
       return false;
     if (place?.kind === 'main' || place?.kind === 'halted' || table.awaitsCascade) return false;
-    if (!place && bequeathed.has(tableKey(table.shape))) return false;
+    if (!table.lastRecord && bequeathed.has(tableKey(table.shape))) return false;
     return place?.kind === 'slot' || !namesInUse.has(tableKey(table.shape));
   });
 }

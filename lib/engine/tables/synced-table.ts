@@ -76,6 +76,11 @@ export class SyncedTable {
     this.oid = shape.oid;
   }
 
+  /** Says what the destination's table looks like, even if its rows no longer count. */
+  get lastRecord(): TableRecord | undefined {
+    return this.record ?? this.superseded;
+  }
+
   get place(): TableRecord['place'] | undefined {
     return this.record?.place;
   }

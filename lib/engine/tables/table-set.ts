@@ -85,14 +85,16 @@ export class TableSet {
   }
 
   /**
-   * The shape under which the table was last written, unless another table has or had that name. The destination's
+   * The shape under which the table was last written, unless another table has been written under that name or may be next. The destination's
    * table of that name is then the other's, or is about to become so.
    */
   previousShape(table: SyncedTable): TableShape | undefined {
-    const { shape, shapeLsn } = table.record ?? table.superseded ?? {};
+    const { shape, shapeLsn } = table.lastRecord ?? {};
     if (!shape || shapeLsn === NEVER_WRITTEN) return undefined;
     const bearsName = (other: SyncedTable): boolean =>
-      [other.shape, other.record?.shape, other.job?.name].some((name) => name && isSameTable(name, shape));
+      [other.lastRecord && other.shape, other.lastRecord?.shape, other.job?.name].some(
+        (name) => name && isSameTable(name, shape),
+      );
     const isContested =
       !isSameTable(shape, table.shape) && this.all.some((other) => other !== table && bearsName(other));
     return isContested ? undefined : shape;

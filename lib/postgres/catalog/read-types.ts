@@ -11,6 +11,7 @@ export interface TypeFacts {
   type: PortableType;
   typeParts: string[];
   typeRevisions?: number[];
+  innerTypes?: string[];
   moneyScale?: number;
   isEnum: boolean;
 }
@@ -66,6 +67,16 @@ const TYPES_SQL = `
       order by 1
     ) as "typeParts",
     array(
+      select string_agg(case when inner_oid < 10000 then format_type(inner_oid, inner_modifier) else '?' end, ', ' order by place)
+      from contained c join pg_type p on p.oid = c.part_oid
+      cross join lateral (
+        select atttypid, atttypmod, attnum from pg_attribute where attrelid = p.typrelid and attnum > 0 and not attisdropped
+        union all select rngsubtype, -1, 0 from pg_range where p.oid in (rngtypid, rngmultitypid)
+        union all select p.typbasetype, p.typtypmod, 0 where p.typbasetype between 1 and 9999
+      ) inner_type (inner_oid, inner_modifier, place)
+      where c.type_oid = u.type_oid group by p.oid order by 1
+    ) as "innerTypes",
+    array(
       select part.xmin::text::float8 from contained c join pg_type p on p.oid = c.part_oid
       -- Unlike the type's own row, this one stays as CREATE TYPE made it.
       left join pg_depend made on made.classid = 'pg_type'::regclass and made.objid = p.typarray and made.deptype = 'i'
@@ -88,6 +99,7 @@ interface TypeRow extends TypeUse {
   isEnum: boolean;
   typeParts: string[];
   revisions: number[];
+  innerTypes: string[];
   moneyScale: number | null;
 }
 
@@ -102,12 +114,14 @@ function portableType({ arrays, name, builtin, sql, extension, moneyScale }: Typ
 }
 
 function toFacts(row: TypeRow): TypeFacts {
-  const { typeParts, isEnum, revisions, moneyScale } = row;
+  const { typeParts, isEnum, revisions, innerTypes, moneyScale } = row;
+  const type = portableType(row);
   return {
-    type: portableType(row),
+    type,
     typeParts,
     isEnum,
     ...(revisions.length > 0 && { typeRevisions: revisions }),
+    ...(type.kind === 'other' && innerTypes.length > 0 && { innerTypes }),
     ...(moneyScale !== null && { moneyScale }),
   };
 }

@@ -45,6 +45,7 @@ class Reader {
     private readonly bytes: Buffer,
     private at: number,
     private readonly end: number,
+    private readonly nameEncoding: BufferEncoding,
   ) {}
 
   /** Moves past `count` bytes, and returns where they begin. */
@@ -86,7 +87,7 @@ class Reader {
   string(): string {
     const end = this.bytes.indexOf(0, this.at);
     if (end < 0) throw new ProtocolError('a name with no end');
-    return this.bytes.toString('utf8', this.take(end + 1 - this.at), end);
+    return this.bytes.toString(this.nameEncoding, this.take(end + 1 - this.at), end);
   }
 
   tuple(columnCount: number): Tuple {
@@ -181,8 +182,13 @@ function readKeepalive(reader: Reader): Keepalive {
 }
 
 /** Decodes one CopyData payload of the streaming replication protocol. Tuples in the result are views of `bytes`. */
-export function decodeStreamMessage(bytes: Buffer, start: number, end: number): StreamMessage {
-  const reader = new Reader(bytes, start, end);
+export function decodeStreamMessage(
+  bytes: Buffer,
+  start: number,
+  end: number,
+  nameEncoding: BufferEncoding = 'utf8',
+): StreamMessage {
+  const reader = new Reader(bytes, start, end, nameEncoding);
   const kind = reader.uint8();
   if (kind === XLOG_DATA) return readXLogData(reader);
   if (kind === KEEPALIVE) return readKeepalive(reader);
