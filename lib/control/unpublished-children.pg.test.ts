@@ -50,16 +50,21 @@ test("a later child is a pipeline's finding, and its SQL brings the rows without
   expect((await judgeAll(store)).isResolved(findings[0])).toBe(true);
 });
 
-test('a child that was left out on purpose is no finding, but a table that inherits later is', async () => {
+test('a child that may have been left out on purpose is a note, and stays out of the warning for a later one', async () => {
   const from = await sourceWith(
     `${PARENT}; create table unwanted () inherits (parent); create table adopted (like parent including all)`,
     'create table parts (id int primary key) partition by range (id)',
     'create publication p for table only parent, parts',
     'create table part partition of parts default',
   );
-  expect(await findingOf(from)).toBeUndefined();
+  const only = (name, severity) => ({ severity, message: expect.stringMatching(`^public.${name} is not`) });
+  expect(await findingOf(from)).toMatchObject(only('unwanted', 'info'));
   await from.query('alter table adopted inherit parent');
-  expect((await findingOf(from)).message).toMatch(/^public.adopted is not/);
+  expect(await findingOf(from)).toMatchObject(only('adopted', 'warning'));
+  await from.run(sqlOf(await findingOf(from)));
+  expect(await findingOf(from)).toMatchObject(only('unwanted', 'info'));
+  await from.run(sqlOf(await findingOf(from)));
+  expect(await findingOf(from)).toBeUndefined();
 });
 
 test('a publication of all tables misses unlogged and foreign children', async () => {

@@ -12,6 +12,8 @@ const MOST_DESCRIBED = 10;
 
 interface Child extends TableName {
   parent: TableName;
+  /** Whether it began to inherit after its parent was published. */
+  isLater: boolean;
   isForeign: boolean;
   isUnlogged: boolean;
   mayUseSchema: boolean;
@@ -21,10 +23,10 @@ interface Child extends TableName {
 }
 
 /**
- * The descendants of publication $1's tables that it leaves out, apart from those left out on purpose.
+ * The descendants of publication $1's tables that it leaves out.
  *
- * Listing a parent takes in all its children unless ONLY is said. So a child that is older than its parent's entry was
- * not wanted. It is newer if it has a higher OID, or, where ALTER TABLE ... INHERIT came later, a younger `pg_inherits` row.
+ * Listing a parent takes in all its children unless ONLY is said. So a child that is older than its parent's entry may
+ * not be wanted. It is later if it has a higher OID, or, where ALTER TABLE ... INHERIT came later, a younger `pg_inherits` row.
  *
  * Partitions come with their root, and the engine stops a table that has an unlogged or foreign one. But a publication of
  * all tables that names partitions by themselves drops those two kinds silently, so they count here.
@@ -41,14 +43,14 @@ const childrenSql = (version: number): string => `
     left join pg_publication_rel r on prpubid = $1 and prrelid = parent
     where inhrelid not in (select relid from member)
   )
-  select distinct on (c.oid) n.nspname as schema, c.relname as name,
+  select distinct on (c.oid) n.nspname as schema, c.relname as name, is_later as "isLater",
     json_build_object('schema', pn.nspname, 'name', p.relname) as parent,
     c.relkind = 'f' as "isForeign", c.relpersistence = 'u' as "isUnlogged", current_user as role,
     has_schema_privilege(n.oid, 'usage') as "mayUseSchema", has_table_privilege(c.oid, 'select') as "maySelect"
   from below join pg_class c on c.oid = below.oid join pg_namespace n on n.oid = c.relnamespace
   join pg_class p on p.oid = parent join pg_namespace pn on pn.oid = p.relnamespace
-  where is_later and c.relkind in ('r', 'f') and c.relpersistence <> 't'
-  order by c.oid, p.oid`;
+  where c.oid <> parent and c.relkind in ('r', 'f') and c.relpersistence <> 't'
+  order by c.oid, is_later desc, p.oid`;
 
 /** A child gets its parent's column list and row filter, or it would publish what those keep back. */
 function addSql(publication: string, child: Child, rule: TableRule | undefined): string {
@@ -96,7 +98,10 @@ export async function readUnpublishedChildren(client: pg.Client, names: string[]
   );
   const found: UnpublishedChildren[] = [];
   for (const { oid, name, version } of publications.rows) {
-    const { rows: children } = await client.query<Child>(childrenSql(version), [oid]);
+    const { rows } = await client.query<Child>(childrenSql(version), [oid]);
+    // The SQL for a later child must not also publish one that was kept out on purpose.
+    const hasLater = rows.some(({ isLater, isForeign }) => isLater && !isForeign);
+    const children = hasLater ? rows.filter(({ isLater }) => isLater) : rows;
     const definition = children.length > 0 && (await readDefinition(client, name));
     if (!definition) continue;
     const stored = await readStoringTables(client, { withUnlogged: true });
@@ -107,7 +112,12 @@ export async function readUnpublishedChildren(client: pg.Client, names: string[]
     const rank = ({ obstacle }: UnpublishedChild): number =>
       [null, 'unlogged', 'identity', 'foreign'].indexOf(obstacle);
     const first = described.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_DESCRIBED);
-    found.push({ publication: name, count: children.length, first });
+    found.push({
+      publication: name,
+      count: children.length,
+      first,
+      mayBeMeant: children.some(({ isLater }) => !isLater),
+    });
   }
   return found;
 }

@@ -26,6 +26,7 @@ export async function checkPublications(store: Store, sourceId: string): Promise
   })).catch(() => undefined);
   const restMs = Math.min((performance.now() - startedAtMs) / BUSY_SHARE, LONGEST_PAUSE_MS);
   if (check) await recordPublicationCheck(store.db, sourceId, check);
-  const hasFault = check && check.blocking.length + check.unpublishedChildren.length > 0;
+  const hasFault =
+    check && (check.blocking.length > 0 || check.unpublishedChildren.some(({ mayBeMeant }) => !mayBeMeant));
   return Math.max(restMs, hasFault ? WHILE_AT_FAULT_MS : CHECK_EVERY_MS);
 }

@@ -19,6 +19,11 @@ export interface UnpublishedChildren {
   count: number;
   /** Those that can be published first. */
   first: UnpublishedChild[];
+  /**
+   * Their parent was listed with ONLY when they already existed. That is no proof of a choice: Tailrace's own form always
+   * says ONLY, and a new row filter or a restored dump lists the parent anew.
+   */
+  mayBeMeant: boolean;
 }
 
 const OBSTACLES: Record<NonNullable<UnpublishedChild['obstacle']>, string> = {
@@ -28,11 +33,12 @@ const OBSTACLES: Record<NonNullable<UnpublishedChild['obstacle']>, string> = {
     "Give NAMES a primary key like the parent's first, because publishing a table without one would make the application's updates of it fail.",
 };
 
-function nextStepFor({ count, first }: UnpublishedChildren): string {
+function nextStepFor({ count, first, mayBeMeant }: UnpublishedChildren): string {
   const notes = Object.entries(OBSTACLES).flatMap(([obstacle, note]) => {
     const labels = first.filter((child) => child.obstacle === obstacle).map(({ label }) => label);
     return labels.length > 0 ? note.replace('NAMES', () => listNames(labels)) : [];
   });
+  if (mayBeMeant) notes.unshift('Nothing needs doing if you meant to publish only the rows of the parent itself.');
   const mendable = first.filter(({ statements }) => statements.length > 0);
   if (mendable.length === 0) return notes.join(' ');
   const which = mendable.length < count ? `${formatCount(mendable.length)} of them` : count === 1 ? 'it' : 'them';
@@ -43,14 +49,14 @@ function nextStepFor({ count, first }: UnpublishedChildren): string {
 
 export function childrenUnpublished(children: UnpublishedChildren | null | undefined): Verdict | undefined {
   if (!children) return undefined;
-  const { publication, count, first } = children;
+  const { publication, count, first, mayBeMeant } = children;
   const labels = first.map(({ label }) => label);
   const parents = listNames([...new Set(first.map(({ parentLabel }) => parentLabel))]);
   const [are, their] = count === 1 ? ['is', 'Its'] : ['are', 'Their'];
   return {
     code: 'children_unpublished',
     // Nothing on this source can mend a foreign child, so an alert about one would never end.
-    severity: first.every(({ obstacle }) => obstacle === 'foreign') ? 'info' : 'warning',
+    severity: mayBeMeant || first.every(({ obstacle }) => obstacle === 'foreign') ? 'info' : 'warning',
     title: `${formatCountOf(count, 'child table')} ${are} not published`,
     message: `${listNames(labels, count)} ${are} not in the publication "${publication}". ${their} rows show in ${parents} on the source, and are missing from the destination.`,
     nextStep: nextStepFor(children),
