@@ -255,6 +255,12 @@ test("a subscription shows its tables' states and errors, its slot is listed onc
   await to.query('alter subscription mirror disable');
   await eventually(async () => expect((await judgeAll(installation.store)).isResolved(findings[0])).toBe(true));
   await subscriber.until({ subscriptions: [{ state: 'disabled', tableCounts: { paused: 2 } }] });
+
+  if (postgresMajor() < 15) return;
+  await to.run('alter subscription mirror set (disable_on_error = true)', 'alter subscription mirror enable');
+  const disabled = await subscriber.until({ subscriptions: [{ state: 'disabled_on_error' }], findings: down });
+  await to.run('delete from orders where id = 500', disabled.findings[0].nextStep.split('\n\n')[1]);
+  await subscriber.until({ subscriptions: [{ state: 'running' }], findings: [] });
 });
 
 test.runIf(postgresMajor() >= 16)('a lost slot is blamed on what Postgres says', async () => {

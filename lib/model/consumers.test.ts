@@ -53,6 +53,8 @@ test.each([
   ['running', {}, 'running', ['live']],
   ['without a worker', { hasWorker: false }, 'down', ['not_available']],
   ['disabled', { enabled: false, hasWorker: false }, 'disabled', ['paused']],
+  ['disabled, with old errors', { enabled: false, applyErrorCount: 1 }, 'disabled', ['paused']],
+  ['disabled before any error', { enabled: false, disablesOnError: true }, 'disabled', ['paused']],
   ['seen on a standby', { hasWorker: false, isOnStandby: true }, 'standby', ['unknown']],
   ['about to copy', { tables: [table('i')] }, 'running', ['queued']],
   ['copying, with old errors', { syncErrorCount: 3, tables: [COPYING, table('i')] }, 'running', ['copying', 'queued']],

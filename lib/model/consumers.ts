@@ -5,6 +5,8 @@ import { compareTables, type TableName } from './table-name';
 
 export interface SubscriptionReading extends Omit<Subscription, 'state' | 'tableCounts' | 'tables'> {
   enabled: boolean;
+  /** Its option `disable_on_error`, which came with the error counts in Postgres 15. */
+  disablesOnError: boolean;
   hasWorker: boolean;
   /** A standby has its primary's subscriptions, and never their workers or statistics. */
   isOnStandby: boolean;
@@ -84,7 +86,9 @@ export function failedCopies({ tables, syncErrorCount }: SubscriptionReading): T
 }
 
 export function subscriptionState(reading: SubscriptionReading): Subscription['state'] {
-  if (!reading.enabled) return 'disabled';
+  const { enabled, disablesOnError, applyErrorCount, syncErrorCount } = reading;
+  // Postgres does not record who disabled a subscription, so this is the only sign that an error did.
+  if (!enabled) return disablesOnError && (applyErrorCount || syncErrorCount) ? 'disabled_on_error' : 'disabled';
   if (reading.isOnStandby) return 'standby';
   if (!reading.hasWorker) return 'down';
   return failedCopies(reading).length > 0 ? 'failing' : 'running';
@@ -93,12 +97,13 @@ export function subscriptionState(reading: SubscriptionReading): Subscription['s
 /** The catalog goes on calling a table ready while nothing is applied to it. */
 const WHILE_NOT_APPLYING: Partial<Record<Subscription['state'], TableState>> = {
   disabled: 'paused',
+  disabled_on_error: 'not_available',
   down: 'not_available',
   standby: 'unknown',
 };
 
 export function describeSubscription(reading: SubscriptionReading): Subscription {
-  const { enabled, hasWorker, isOnStandby, tables, ...facts } = reading;
+  const { enabled, disablesOnError, hasWorker, isOnStandby, tables, ...facts } = reading;
   const state = subscriptionState(reading);
   const failed = new Set(failedCopies(reading));
   const stateOf = (table: SubscribedTable): TableState =>

@@ -79,6 +79,12 @@ const SUBSCRIPTION_STATE_LABELS: Record<Subscription['state'], StateLabel> = {
     tone: 'neutral',
     explanation: 'It applies nothing until it is enabled. Its slot keeps WAL on the publisher meanwhile.',
   },
+  disabled_on_error: {
+    label: 'Disabled on error',
+    tone: 'danger',
+    explanation:
+      'It is disabled, has had an error, and is set to disable itself on one. The cause is in the source’s server log.',
+  },
   down: {
     label: 'Not running',
     tone: 'danger',

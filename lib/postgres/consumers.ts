@@ -18,6 +18,7 @@ function subscriptionsSql(hasErrorCounts: boolean): string {
   return `
     select subname as name, subenabled as enabled, subpublications as publications, subslotname as "slotName",
       worker.count > 0 as "hasWorker", to_json(worker.heard_at) as "lastMessageAt", pg_is_in_recovery() as "isOnStandby",
+      ${hasErrorCounts ? 'subdisableonerr' : 'false'} as "disablesOnError",
       ${count('apply_error_count')} as "applyErrorCount", ${count('sync_error_count')} as "syncErrorCount",
       (select coalesce(json_agg(json_build_object('schema', nspname, 'name', relname, 'state', srsubstate,
            'hasWorker', srrelid in (select relid from pg_stat_subscription where subid = s.oid and relid is not null),

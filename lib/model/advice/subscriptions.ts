@@ -8,14 +8,17 @@ const NEXT_STEP = "Read this server's own log, which alone gives the cause. Post
 const namesOf = (subscriptions: SubscriptionReading[]): string =>
   listNames(subscriptions.map(({ name }) => `"${name}"`));
 
-function down(subscriptions: SubscriptionReading[]): Verdict | undefined {
-  if (subscriptions.length === 0) return undefined;
+function down(retried: SubscriptionReading[], disabled: SubscriptionReading[]): Verdict | undefined {
+  const all = [...retried, ...disabled];
+  if (all.length === 0) return undefined;
+  const enable = `Read this server's own log, which alone gives the cause. With disable_on_error set, Postgres does not retry ${namesOf(disabled)}. Fix the cause, then run this in the source's database.`;
+  const statements = disabled.map(({ name }) => `alter subscription "${name.replaceAll('"', '""')}" enable;`);
   return {
     code: 'subscription_down',
     severity: 'warning',
-    title: `${formatCountOf(subscriptions.length, 'subscription is', 'subscriptions are')} down`,
-    message: `No apply worker is running for ${namesOf(subscriptions)}, so no changes arrive, and the publisher keeps their WAL.`,
-    nextStep: NEXT_STEP,
+    title: `${formatCountOf(all.length, 'subscription is', 'subscriptions are')} down`,
+    message: `No apply worker is running for ${namesOf(all)}, so no changes arrive, and the publisher keeps their WAL.`,
+    nextStep: disabled.length > 0 ? `${enable}\n\n${statements.join('\n')}` : NEXT_STEP,
     slot: null,
   };
 }
@@ -32,12 +35,12 @@ function copyFailing(subscriptions: SubscriptionReading[]): Verdict | undefined 
   };
 }
 
-/** Null where there are some that could not be read. One that is disabled was meant to stop. */
+/** Null where there are some that could not be read. One that is disabled with no sign of an error was meant to stop. */
 export function assessSubscriptions(subscriptions: SubscriptionReading[] | null): Assessment {
   if (!subscriptions) return { verdicts: [], openCodes: ['subscription_down', 'subscription_copy_failing'] };
   const inState = (state: string): SubscriptionReading[] =>
     subscriptions.filter((one) => subscriptionState(one) === state);
-  const verdicts = worstFirst([down(inState('down')), copyFailing(inState('failing'))]);
+  const verdicts = worstFirst([down(inState('down'), inState('disabled_on_error')), copyFailing(inState('failing'))]);
   // While a new attempt is running, nothing says that it will end better.
   const isCopying = subscriptions.some(({ enabled, tables }) => enabled && tables.some(awaitsCopy));
   return {

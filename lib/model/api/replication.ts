@@ -92,9 +92,9 @@ export const subscriptionSchema = z
   .object({
     name: z.string(),
     state: z
-      .enum(['running', 'failing', 'disabled', 'down', 'standby'])
+      .enum(['running', 'failing', 'disabled', 'disabled_on_error', 'down', 'standby'])
       .describe(
-        "`failing`: a table's copy has failed. `down`: enabled, but with no apply worker. `standby`: the source is a standby, and only its primary runs the subscription.",
+        "`failing`: a table's copy has failed. `disabled_on_error`: disabled, with that option set and an error counted. `down`: enabled, but with no apply worker. `standby`: the source is a standby, and only its primary runs the subscription.",
       ),
     publications: z.array(z.string()),
     slotName: z.string().nullable().describe('On the publisher.'),
