@@ -107,3 +107,9 @@ test('a finding is not over while another hides it, or the pipeline is between s
     expect.arrayContaining(['table_failed', 'pipeline_failed']),
   );
 });
+
+test('a stopped pipeline is not said to be retrying its failed tables', () => {
+  const nextStepWhile = (state) => assess({ state, failedTables: FAILED_TABLES }).verdicts[0].nextStep;
+  expect(nextStepWhile('running')).toContain('Retries go on meanwhile');
+  expect(nextStepWhile('stopped')).toContain('once the pipeline is running');
+});

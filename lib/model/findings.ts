@@ -97,8 +97,10 @@ function pipelineFailed(facts: PipelineFacts): Verdict | undefined {
   };
 }
 
-function tablesFailed({ failedTables: { count, firstLabels, hasEndedIntake } }: PipelineFacts): Verdict | undefined {
+function tablesFailed({ state, failedTables }: PipelineFacts): Verdict | undefined {
+  const { count, firstLabels, hasEndedIntake } = failedTables;
   if (count === 0) return undefined;
+  const when = state === 'running' ? 'meanwhile' : 'once the pipeline is running';
   return {
     code: 'table_failed',
     severity: hasEndedIntake ? 'critical' : 'warning',
@@ -106,7 +108,7 @@ function tablesFailed({ failedTables: { count, firstLabels, hasEndedIntake } }: 
     message: `${listNames(firstLabels, count)} ${count === 1 ? 'is' : 'are'} not being replicated.`,
     nextStep: hasEndedIntake
       ? "Fix the cause in each table's error. A table with no retry to come then needs a restart."
-      : "Each table's error gives the cause and the fix. Retries go on meanwhile.",
+      : `Each table's error gives the cause and the fix. Retries go on ${when}.`,
     slot: null,
   };
 }
