@@ -20,6 +20,8 @@ export interface Judgement {
   findings: Finding[];
   /** Whether an earlier finding is known to be over. False also while its subject cannot be judged. */
   isResolved(earlier: FindingIdentity): boolean;
+  /** Whether it was about another consumer's slot, which is known to be gone. */
+  isSlotDropped(earlier: FindingIdentity): boolean;
 }
 
 /** A pipeline, a slot, a standby or a source itself. */
@@ -106,6 +108,10 @@ export async function judgeAll(store: Store, reader: Reader = FOR_A_CHECK): Prom
       if (earlier.pipelineId !== null && !pipelineIds.includes(earlier.pipelineId)) return true;
       const { severity = 'info' } = findings.get(findingKey(earlier)) ?? {};
       return !unread.has(earlier.sourceId) && severity === 'info' && !open.has(findingKey(earlier));
+    },
+    isSlotDropped({ sourceId, pipelineId, slot }) {
+      const reading = all.find(({ source }) => source.id === sourceId)?.reading;
+      return pipelineId === null && slot !== null && !!reading && !allSlots(reading).some(({ name }) => name === slot);
     },
   };
 }

@@ -106,6 +106,13 @@ export const THRESHOLD_FIELDS: Record<keyof Thresholds, ThresholdField> = {
   },
 };
 
+/** The values that decide whether there is a finding of that code. */
+export function thresholdsFor(code: string, thresholds: Thresholds): number[] {
+  if (code === 'cascade_stale') return [thresholds.lagSeconds];
+  const names = Object.keys(THRESHOLD_FIELDS) as (keyof Thresholds)[];
+  return names.filter((name) => THRESHOLD_FIELDS[name].code === code).map((name) => thresholds[name]);
+}
+
 function wholeNumber({ least, most }: ThresholdField): z.ZodNumber {
   const range = `Enter a whole number from ${least.toLocaleString('en-US')} to ${most.toLocaleString('en-US')}.`;
   return z.number(range).int(range).min(least, range).max(most, range);

@@ -9,7 +9,9 @@ import { TailraceProcess } from '@/lib/testing/tailrace-process';
 import { newShop, STORE_OPTIONS, TestInstallation } from '@/lib/testing/test-installation';
 import { issueCertificates } from '@/lib/testing/tls-server';
 import { RECEIVER_REPLY, RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
+import { createSource } from '../create-source';
 import { deletePipeline } from '../delete-pipeline';
+import { closeLiveReadings } from '../live-readings';
 import { setTablesPaused } from '../pause-tables';
 import { startPipeline } from '../start-pipeline';
 import { stopPipeline } from '../stop-pipeline';
@@ -55,7 +57,9 @@ async function open(certificateDir?: string) {
       const isResolved = (earlier) =>
         !findings.some((one) => one.severity !== 'info' && findingKey(one) === findingKey(earlier));
       await Promise.all(
-        Array.from({ length: times }, () => checkAlerts(store, async () => ({ findings, isResolved }))),
+        Array.from({ length: times }, () =>
+          checkAlerts(store, async () => ({ findings, isResolved, isSlotDropped: () => false })),
+        ),
       );
     },
     async deliver() {
@@ -207,11 +211,11 @@ test('an alert that ends with nothing mended says why, and only one that was men
   const { id, sourceId, tables } = await installation.addPipeline(await newShop());
   const finding = (code) => ({ ...CRITICAL, code, sourceId, pipelineId: id, slot: null });
   const setTables = (change) => database.query(`update tailrace.pipeline_tables set ${change}`);
-  const endingAfter = async (code, action) => {
+  const endingAfter = async (code, action, ...remaining) => {
     await database.query('delete from tailrace.alerts');
     await check(3, finding(code));
     await action();
-    await check(6);
+    await check(6, ...remaining);
     await deliver();
     const { state, ending, message } = receiver.accepted.at(-1);
     expect([state, message.startsWith('This is over')]).toEqual(['resolved', ending === 'recovered']);
@@ -221,6 +225,10 @@ test('an alert that ends with nothing mended says why, and only one that was men
   await start();
   expect(await endingAfter('pipeline_failed', stop)).toBe('stopped');
   expect(await endingAfter('slot_at_risk', () => null)).toBe('recovered');
+  expect(await endingAfter('slot_at_risk', () => updateThresholds(store, { walPileMb: 5 }))).toBe('recovered');
+  expect(await endingAfter('wal_piling_up', () => updateThresholds(store, { walPileMb: 5000 }))).toBe('threshold');
+  const note = { ...finding('children_unpublished'), severity: 'info' };
+  expect(await endingAfter(note.code, () => null, note)).toBe('downgraded');
   await start();
   await setTables(`state = 'error', differs = true`);
   expect(await endingAfter('table_failed', () => null)).toBe('recovered');
@@ -232,6 +240,23 @@ test('an alert that ends with nothing mended says why, and only one that was men
     'unpublished',
   );
   expect(await endingAfter('pipeline_failed', () => deletePipeline(store, id))).toBe('deleted');
+});
+
+test("dropping another consumer's slot is no recovery", async () => {
+  const { store, receiver, check, deliver } = await open();
+  const { from } = await newShop();
+  const { id: sourceId } = await createSource(store, { name: 'Shop', connectionString: from.url });
+  const slots = ['kept', 'dropped'].map((fate) => `${fate}_${from.name}`);
+  for (const slot of slots) await from.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [slot]);
+  await check(3, ...slots.map((slot) => ({ ...WARNING, code: 'vacuum_held_back', sourceId, slot })));
+  await from.query('select pg_drop_replication_slot($1)', [slots[1]]);
+  // Making the source took a reading, which is older than the slots.
+  closeLiveReadings(store);
+  onTestFinished(() => closeLiveReadings(store));
+  for (let count = 0; count < 6; count++) await checkAlerts(store);
+  await deliver();
+  const endings = receiver.accepted.filter(({ ending }) => ending).map(({ slot, ending }) => [slot, ending]);
+  expect(Object.fromEntries(endings)).toEqual({ [slots[0]]: 'recovered', [slots[1]]: 'dropped' });
 });
 
 test('an alert whose place another has taken is not listed, told or resolved until that one ends', async () => {

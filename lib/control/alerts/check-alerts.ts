@@ -6,11 +6,12 @@ import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alert
 import { beginCheck } from '@/lib/store/alert-settings';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts';
 import type { Queries, Store } from '@/lib/store/store';
+import { readThresholds } from '@/lib/store/thresholds';
 import { judgeAll, type Judgement } from '../judge-all';
 import { burstSubject, composeAlert, readNames, type Names } from './compose-alert';
 import { trackAlerts } from './track-alerts';
 
-const UNJUDGED: Judgement = { findings: [], isResolved: () => false };
+const UNJUDGED: Judgement = { findings: [], isResolved: () => false, isSlotDropped: () => false };
 
 async function announceEvents(
   tx: Queries,
@@ -35,6 +36,8 @@ async function announceEvents(
  */
 export async function checkAlerts(store: Store, judge = judgeAll): Promise<void> {
   // With nobody to tell, the sources are spared the reading.
+  // Read first, so that a finding by the old thresholds is never put down to new ones.
+  const thresholds = await readThresholds(store.db);
   const judgement = (await selectChannels(store.db)).length > 0 ? await judge(store) : UNJUDGED;
   await store.transaction(async (tx) => {
     const { isMuted, nowMs } = await beginCheck(tx);
@@ -43,7 +46,7 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
     if (known.size + bursts.length + judgement.findings.length === 0) return;
     const channelIds = (await selectChannels(tx)).map(({ id }) => id);
     const names = await readNames(tx);
-    const tracked = channelIds.length > 0 ? await trackAlerts(tx, known, judgement, names, nowMs) : [];
+    const tracked = channelIds.length > 0 ? await trackAlerts(tx, known, { judgement, thresholds, names, nowMs }) : [];
     const tellings = tracked.map((alert) => (isMuted ? { alert, messages: [] } : tell(alert, channelIds)));
     const messages = [
       ...tellings.flatMap((telling) => telling.messages),

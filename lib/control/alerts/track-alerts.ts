@@ -1,25 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
 import { endingOf, needsWorkingPipeline, type Aftermath } from '@/lib/model/alerts/endings';
 import { afterClearCheck, afterSighting, markSuperseded, type TrackedAlert } from '@/lib/model/alerts/tracking';
 import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
+import { thresholdsFor, type Thresholds } from '@/lib/model/thresholds';
 import { selectTableOutcomes, selectTroubledOids } from '@/lib/store/alerts';
 import { selectKnownReplicas } from '@/lib/store/replicas';
 import type { Queries } from '@/lib/store/store';
 import type { Judgement } from '../judge-all';
 import { sight, type Names } from './compose-alert';
 
+interface Check {
+  judgement: Judgement;
+  thresholds: Thresholds;
+  names: Names;
+  nowMs: number;
+}
+
 async function readAftermath(
   tx: Queries,
-  { identity, tableOids = [] }: TrackedAlert,
-  names: Names,
+  { identity, tableOids = [], thresholds: foundBy }: TrackedAlert,
+  { judgement, thresholds, names }: Check,
 ): Promise<Aftermath> {
-  const { pipelineId, sourceId, replica } = identity;
+  const { code, pipelineId, sourceId, replica } = identity;
   const pipeline = names.pipelines.get(pipelineId);
   const tables =
     pipelineId !== null && tableOids.length > 0 ? await selectTableOutcomes(tx, pipelineId, tableOids) : null;
   return {
     isDeleted: pipelineId === null ? !names.sources.has(sourceId) : !pipeline,
     isDismissed: replica !== undefined && !(await selectKnownReplicas(tx, [sourceId])).some(({ id }) => id === replica),
+    isSlotDropped: judgement.isSlotDropped(identity),
     isStopped: pipeline?.wanted === 'stopped',
+    isThresholdChanged: foundBy !== undefined && !isDeepStrictEqual(foundBy, thresholdsFor(code, thresholds)),
+    isNote: judgement.findings.some((finding) => findingKey(finding) === findingKey(identity)),
     tables: tableOids.map((oid) => tables?.get(oid)),
   };
 }
@@ -39,10 +51,9 @@ async function concernedOids(
 export async function trackAlerts(
   tx: Queries,
   known: Map<string, TrackedAlert>,
-  judgement: Judgement,
-  names: Names,
-  nowMs: number,
+  check: Check,
 ): Promise<TrackedAlert[]> {
+  const { judgement, thresholds, names, nowMs } = check;
   const next = new Map<string, TrackedAlert>();
   const failing = new Set(
     judgement.findings.filter(({ code }) => code === 'pipeline_failed').map((one) => one.pipelineId),
@@ -51,11 +62,15 @@ export async function trackAlerts(
     const isHidden = failing.has(alert.identity.pipelineId) && needsWorkingPipeline(alert.identity);
     if (isHidden || !judgement.isResolved(alert.identity)) next.set(key, { ...alert, absence: 'unconfirmed' });
     else if (alert.firedAt === null) next.set(key, afterClearCheck(alert, alert.ending));
-    else next.set(key, afterClearCheck(alert, endingOf(alert.identity, await readAftermath(tx, alert, names))));
+    else next.set(key, afterClearCheck(alert, endingOf(alert.identity, await readAftermath(tx, alert, check))));
   }
   for (const finding of judgement.findings.filter(({ severity }) => severity !== 'info')) {
     const key = findingKey(finding);
-    const sighting = { ...sight(finding, names), tableOids: await concernedOids(tx, finding, known.get(key)) };
+    const sighting = {
+      ...sight(finding, names),
+      tableOids: await concernedOids(tx, finding, known.get(key)),
+      thresholds: thresholdsFor(finding.code, thresholds),
+    };
     next.set(key, afterSighting(known.get(key), sighting, new Date(nowMs).toISOString()));
   }
   return markSuperseded([...next.values()]);

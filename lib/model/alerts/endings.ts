@@ -17,8 +17,11 @@ export const ENDING_TEXTS: Record<Ending, string> = {
   stopped: `The pipeline was stopped, ${UNPROVEN}`,
   deleted: `The pipeline or its source was deleted, ${UNPROVEN}`,
   dismissed: `The replica was dismissed, ${UNPROVEN}`,
+  dropped: 'The slot was dropped, so it retains no more WAL. Its consumer cannot continue from it.',
   paused: `A table that it concerns was paused, ${UNPROVEN}`,
   unpublished: `A table that it concerns has left the publication, ${UNPROVEN}`,
+  threshold: 'Its threshold was changed, and the new one is not reached. Nothing shows that its cause was fixed.',
+  downgraded: 'It has not gone away, but is now only a note on the dashboard.',
   uncertain: 'The subscription has recovered, or was disabled or dropped.',
   emptied:
     'A table that it concerns was emptied by a restart, as it is left out of initial sync. It holds new changes only.',
@@ -28,19 +31,27 @@ export const ENDING_TEXTS: Record<Ending, string> = {
 export interface Aftermath {
   isDeleted: boolean;
   isDismissed: boolean;
+  isSlotDropped: boolean;
   isStopped: boolean;
+  isThresholdChanged: boolean;
+  /** Its finding still stands, with the severity `info`. */
+  isNote: boolean;
   /** Each table that the alert concerned, or undefined for one that the pipeline no longer has. */
   tables: ({ isPaused: boolean; startedEmpty: boolean | null } | undefined)[];
 }
 
-export function endingOf(identity: FindingIdentity, { isDeleted, isDismissed, isStopped, tables }: Aftermath): Ending {
+export function endingOf(identity: FindingIdentity, aftermath: Aftermath): Ending {
   const { code } = identity;
+  const { isDeleted, isDismissed, isSlotDropped, isStopped, isThresholdChanged, isNote, tables } = aftermath;
   if (isDeleted) return 'deleted';
   if (isDismissed) return 'dismissed';
+  if (isSlotDropped) return 'dropped';
   // Tailrace keeps no record of subscriptions, so it cannot tell afterwards what became of one.
   if (code.startsWith('subscription_')) return 'uncertain';
   if (isStopped && needsWorkingPipeline(identity)) return 'stopped';
   if (tables.includes(undefined)) return 'unpublished';
   if (code === 'table_failed' && tables.some((table) => table?.isPaused)) return 'paused';
-  return code === 'data_differs' && tables.some((table) => table?.startedEmpty) ? 'emptied' : 'recovered';
+  if (code === 'data_differs' && tables.some((table) => table?.startedEmpty)) return 'emptied';
+  if (isThresholdChanged) return 'threshold';
+  return isNote ? 'downgraded' : 'recovered';
 }

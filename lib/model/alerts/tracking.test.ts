@@ -60,6 +60,8 @@ test.each([
   [{ code: 'slot_at_risk', slot: 'a' }, { code: 'slot_lost', slot: 'a' }, 'superseded'],
   [{ code: 'slot_at_risk', slot: 'a' }, { code: 'slot_lost', slot: 'b' }, 'unconfirmed'],
   [{ code: 'slot_at_risk', pipelineId: 'p' }, { code: 'source_unreachable' }, 'unconfirmed'],
+  [{ code: 'slot_at_risk', pipelineId: 'p' }, { code: 'slot_lost', pipelineId: 'p' }, 'superseded'],
+  [{ code: 'slot_at_risk', pipelineId: 'p' }, { code: 'table_failed', pipelineId: 'p' }, 'unconfirmed'],
   [{ code: 'pipeline_failed', pipelineId: 'p' }, { code: 'source_unreachable' }, 'superseded'],
 ])('%j, unseen beside %j, is %s', (earlier, later, absence) => {
   const alert = (own) => ({ firedAt: 'then', clearChecks: 0, identity: { pipelineId: null, slot: null, ...own } });

@@ -1,5 +1,6 @@
 // When a finding becomes an alert, and when it stops being one. Time is counted in checks, so that an hour in which
 // no runner was up is not taken for an hour of good health.
+import { SLOT_CODES } from '../advice/assess-slot';
 import type { Alert, AlertSubject, Ending } from '../api/alerts';
 import type { FindingIdentity } from '../finding-identity';
 import type { Severity } from '../states';
@@ -25,6 +26,8 @@ export interface TrackedAlert {
   told: Record<string, Severity | undefined>;
   /** The tables that it has been about since it fired. */
   tableOids?: number[];
+  /** The thresholds by which it was last found. */
+  thresholds?: number[];
   /** Why its finding has gone. */
   ending?: Ending;
   /** Why the last check neither saw its finding nor knew it to be over. */
@@ -35,6 +38,7 @@ export interface Sighting {
   identity: FindingIdentity;
   subject: AlertSubject;
   tableOids?: number[];
+  thresholds?: number[];
 }
 
 export interface Message {
@@ -68,7 +72,11 @@ export function afterClearCheck(before: TrackedAlert, ending: Ending = 'recovere
 function takesPlaceOf(earlier: FindingIdentity, later: FindingIdentity): boolean {
   if (earlier.sourceId !== later.sourceId) return false;
   if (earlier.code === 'pipeline_failed' && later.code === 'source_unreachable') return true;
-  if (earlier.pipelineId !== null) return earlier.pipelineId === later.pipelineId;
+  if (earlier.pipelineId !== null) {
+    const hidesAll = later.code === 'slot_lost' || later.code === 'pipeline_failed';
+    const explainsSlot = SLOT_CODES.includes(earlier.code) && [...SLOT_CODES, 'intake_paused'].includes(later.code);
+    return earlier.pipelineId === later.pipelineId && (hidesAll || explainsSlot);
+  }
   if (earlier.replica !== undefined) return earlier.replica === later.replica;
   return earlier.slot !== null && earlier.slot === later.slot;
 }

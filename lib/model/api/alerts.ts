@@ -12,9 +12,12 @@ const ENDINGS = [
   'stopped',
   'deleted',
   'dismissed',
+  'dropped',
   'paused',
   'unpublished',
   'emptied',
+  'threshold',
+  'downgraded',
   'uncertain',
 ] as const;
 export type Ending = (typeof ENDINGS)[number];
