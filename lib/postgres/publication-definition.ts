@@ -20,13 +20,17 @@ const tablesSql = (hasRules: boolean): string => `
   select json_strip_nulls(to_json(rule)) as rule from (
     select n.nspname as schema, c.relname as name, ${hasRules ? RULES_SQL : `'{}'::text[] as "filterColumns"`}
     from pg_publication_rel r join pg_class c on c.oid = r.prrelid join pg_namespace n on n.oid = c.relnamespace
-    where r.prpubid = $1 order by 1, 2) rule`;
+    where r.prpubid = $1 and ($2::oid is null or c.oid = $2) order by 1, 2) rule`;
 
 const SCHEMAS_SQL = `
   select nspname as name from pg_publication_namespace join pg_namespace n on n.oid = pnnspid where pnpubid = $1 order by 1`;
 
-/** Null if there is no such publication. Printing a filter waits for a lock on its table. */
-export async function readDefinition(client: pg.Client, name: string): Promise<StoredDefinition | null> {
+/** Null if there is no such publication. Printing a filter waits for a lock on its table, so one table may be asked for. */
+export async function readDefinition(
+  client: pg.Client,
+  name: string,
+  tableOid?: number,
+): Promise<StoredDefinition | null> {
   const rules = (await readPublicationRules(client)).find((one) => one.name === name);
   const found = await client.query<{ oid: number; hasRules: boolean; viaRoot: boolean; generated: boolean | null }>(
     `select oid, current_setting('server_version_num')::int >= ${HAS_TABLE_RULES} as "hasRules",
@@ -36,7 +40,7 @@ export async function readDefinition(client: pg.Client, name: string): Promise<S
   );
   const [row] = found.rows;
   if (!rules || !row) return null;
-  const tables = await client.query<{ rule: TableRule }>(tablesSql(row.hasRules), [row.oid]);
+  const tables = await client.query<{ rule: TableRule }>(tablesSql(row.hasRules), [row.oid, tableOid]);
   const schemas = row.hasRules ? (await client.query<{ name: string }>(SCHEMAS_SQL, [row.oid])).rows : [];
   return {
     ...rules,

@@ -3,6 +3,7 @@ import { changePipeline, readReplaceableTables } from '@/lib/store/pipelines';
 import { eventually } from '@/lib/testing/eventually';
 import { newShop, ORDERS, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { previewPublication } from '../preview-publication';
+import { readPipeline } from '../read-pipeline';
 import { runPreflight } from '../run-preflight';
 import { updatePipeline } from '../update-pipeline';
 import { updatePublication } from '../update-publication';
@@ -94,6 +95,26 @@ test('a table that joins a running pipeline comes with its grant, and what is in
   await updatePipeline(store, 'tester', id, { replaceExistingTables: offer.tables });
   await installation.until(id, { tableCounts: { live: 4 } });
   expect(await admin.to.query('select id from late')).toEqual([{ id: 1 }]);
+});
+
+test('a table that is published outside Tailrace gets the SQL that lets it be read', async () => {
+  const [installation, admin] = [await TestInstallation.open(), await newShop()];
+  const from = await admin.from.newRole('replication');
+  await admin.from.query(`grant select on orders, users to ${from.settings.user}`);
+  await installation.startRunner();
+  const { id } = await installation.addLivePipeline({ ...admin, from });
+  await admin.from.query(`
+    create schema hr; create table hr.staff (id int primary key, salary int); insert into hr.staff values (1, 9);
+    alter table hr.staff enable row level security; alter publication p add table hr.staff (id)`);
+  const { hint } = await eventually(async () => {
+    const [{ error }] = (await readPipeline(installation.store, id)).tables;
+    expect(error).toMatchObject({ code: 'source_permission_denied' });
+    return error;
+  });
+  expect(hint).toContain('grant select ("id") on "hr"."staff"');
+  await admin.from.query(hint.slice(hint.indexOf(': ') + 2));
+  await installation.until(id, { tableCounts: { live: 3 } });
+  expect(await admin.to.query('select * from hr.staff')).toEqual([{ id: 1 }]);
 });
 
 test('a table that someone made in place of a replicated one can be confirmed too', async () => {

@@ -11,6 +11,7 @@ import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { diagnose } from '@/lib/postgres/diagnose';
 import { readDefinition } from '@/lib/postgres/publication-definition';
 import { readPublicationRules } from '@/lib/postgres/publications';
+import { whatIsRead } from '@/lib/postgres/rights-checks';
 import { readServerFacts } from '@/lib/postgres/server-facts';
 import { readTableRights } from '@/lib/postgres/table-rights';
 import { readWalUsage } from '@/lib/postgres/wal-usage';
@@ -52,11 +53,7 @@ export async function toCheckedTables(
   return shapes.flatMap((shape) => {
     const { oid, columns, problem } = shape;
     const [table, itsRights] = [listed.get(oid), rights.get(oid)];
-    const rule = rules.get(tableKey(shape));
-    const reading = {
-      neededColumns: [...new Set([...columns.map(({ name }) => name), ...(rule?.filterColumns ?? [])])],
-      hasColumnList: rule?.columns !== undefined,
-    };
+    const reading = whatIsRead(shape, rules.get(tableKey(shape)));
     return table && itsRights ? [{ ...table, ...itsRights, ...reading, columns, problem, shape }] : [];
   });
 }

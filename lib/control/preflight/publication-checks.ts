@@ -5,7 +5,7 @@ import { tableLabel } from '@/lib/model/table-name';
 import type { TableShape } from '@/lib/model/table-shape';
 import { quoteName } from '@/lib/postgres/identifiers';
 import type { PublicationRules } from '@/lib/postgres/publications';
-import { checkRights, type ReadTable } from './rights-checks';
+import { checkRights, type ReadTable } from '@/lib/postgres/rights-checks';
 
 const MOST_PROBLEMS_TOLD = 10;
 

@@ -6,6 +6,7 @@ import type {
 import type { Check, Publication } from '@/lib/model/api/source';
 import { readDefinition } from '@/lib/postgres/publication-definition';
 import { asScript, publicationStatements } from '@/lib/postgres/publication-sql';
+import { checkRights } from '@/lib/postgres/rights-checks';
 import { readServerFacts } from '@/lib/postgres/server-facts';
 import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
 import { unsealConnection } from '@/lib/store/sealed-connection';
@@ -15,7 +16,6 @@ import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
 import { listPublications } from '../list-publications';
 import { postgresDatabase, stateStoreDatabase } from '../preflight/compare-databases';
 import { ownSchemas } from '../preflight/overlap-checks';
-import { checkRights } from '../preflight/rights-checks';
 import { withSource } from '../with-source';
 import { planPublication, type Plan } from './plan-publication';
 import { checkReader, readArrivals } from './reader-checks';

@@ -9,6 +9,7 @@ import { diagnose, errorCode } from '@/lib/postgres/diagnose';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { publishedValue, travelsAsAmount } from '@/lib/postgres/money';
 import { onlyRow } from '@/lib/postgres/only-row';
+import { explainDenial } from '@/lib/postgres/rights-checks';
 import type { WatchedConnection } from '@/lib/postgres/silence-watch';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { TryAgain } from '../contract/destination';
@@ -88,8 +89,11 @@ export class SnapshotReader {
   async lock(shape: TableShape): Promise<number> {
     const files = [shape, ...(shape.leaves ?? [])];
     // Unlike LOCK TABLE, this works for a role that may read only some of the columns.
-    await this.client.query(`${this.begin()}; ${selectPublished(shape)} limit 0`).catch((error: unknown) => {
-      throw errorCode(error) === SQLSTATE.undefinedTable ? changedMeanwhile() : error;
+    await this.client.query(`${this.begin()}; ${selectPublished(shape)} limit 0`).catch(async (error: unknown) => {
+      if (errorCode(error) === SQLSTATE.undefinedTable) throw changedMeanwhile();
+      if (errorCode(error) !== SQLSTATE.insufficientPrivilege) throw error;
+      await this.client.query('rollback');
+      throw (await explainDenial(this.client, this.session.assignment.publication, shape)) ?? error;
     });
     this.watch = setInterval(() => void this.giveWayIfBlocking(), BLOCKING_CHECK_MS);
     const { intact, pages } = onlyRow(

@@ -1,8 +1,14 @@
+import type pg from 'pg';
 import type { Check } from '@/lib/model/api/source';
+import { DiagnosedError } from '@/lib/model/failure';
 import { listTables } from '@/lib/model/table-list';
 import type { TableName } from '@/lib/model/table-name';
-import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
-import type { TableRights } from '@/lib/postgres/table-rights';
+import type { TableShape } from '@/lib/model/table-shape';
+import type { TableRule } from '@/lib/model/write-hazards';
+import { quoteName, quoteNames, quoteTable } from './identifiers';
+import { onlyRow } from './only-row';
+import { readDefinition } from './publication-definition';
+import { readTableRights, type TableRights } from './table-rights';
 
 const MOST_TABLES_IN_A_GRANT = 20;
 
@@ -10,6 +16,16 @@ export interface ReadTable extends TableName, TableRights {
   /** The published ones, and those that the row filter reads. */
   neededColumns: string[];
   hasColumnList: boolean;
+}
+
+export function whatIsRead(
+  { columns }: TableShape,
+  rule: TableRule | undefined,
+): Pick<ReadTable, 'neededColumns' | 'hasColumnList'> {
+  return {
+    neededColumns: [...new Set([...columns.map(({ name }) => name), ...(rule?.filterColumns ?? [])])],
+    hasColumnList: rule?.columns !== undefined,
+  };
 }
 
 function lacksSelect({ neededColumns, unreadableColumns }: ReadTable): boolean {
@@ -56,4 +72,26 @@ export function checkRights(tables: ReadTable[], roleName: string, mostNamed = M
     },
   ];
   return checks.filter((check) => check !== false);
+}
+
+/**
+ * A table that is published outside Tailrace meets no preflight, and a grant can be revoked at any time. So a table that
+ * the source refuses to read gets preflight's advice as its error. Undefined if the role seems to lack nothing.
+ */
+export async function explainDenial(
+  client: pg.Client,
+  publication: string,
+  shape: TableShape,
+): Promise<DiagnosedError | undefined> {
+  const rights = (await readTableRights(client, [shape.oid])).get(shape.oid);
+  if (!rights) return undefined;
+  const [rule] = (await readDefinition(client, publication, shape.oid))?.tables ?? [];
+  const { role } = onlyRow(await client.query<{ role: string }>('select current_user as role'));
+  const checks = checkRights([{ ...shape, ...rights, ...whatIsRead(shape, rule) }], role);
+  if (checks.length === 0) return undefined;
+  return new DiagnosedError({
+    code: 'source_permission_denied',
+    summary: checks.map(({ message }) => message).join(' '),
+    hint: `Run this on the source as an administrator: ${checks.flatMap(({ sql }) => sql ?? []).join('\n')}`,
+  });
 }
