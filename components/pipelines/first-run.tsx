@@ -35,7 +35,7 @@ export function FirstRun(): ReactNode {
           <TrySampleButton />
         </div>
         <p className="text-faint mt-3 text-xs text-balance">
-          The sample is a small shop on private Postgres servers, with live writes. One click removes it.
+          The sample is a small shop on private Postgres servers, with live writes. You can remove it at any time.
         </p>
       </div>
       <ol className="bg-sunken grid border-t max-md:divide-y md:grid-cols-3 md:divide-x">
