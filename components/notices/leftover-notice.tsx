@@ -13,7 +13,7 @@ import { NextStep } from './failure-details';
 
 export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): ReactNode {
   const needsAdmin = useRoleReason('admin');
-  const { pipelineId, pipelineName, sourceName, dropSql, lastError, deletedAt } = leftover;
+  const { pipelineId, pipelineName, sourceName, dropSql, lastError, isSourceDeleted, deletedAt } = leftover;
   const [confirming, setConfirming] = useState(false);
 
   return (
@@ -30,10 +30,11 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
         “{pipelineName}” was deleted <RelativeTime at={deletedAt} />. The source keeps WAL for its slots until they are
         dropped.
       </p>
-      {lastError && <p className="font-mono text-xs leading-4.5">{lastError}</p>}
+      {lastError && !isSourceDeleted && <p className="font-mono text-xs leading-4.5">{lastError}</p>}
       <NextStep>
-        Tailrace keeps trying, with the password that it has stored. If that or the address has changed, edit the source
-        or connect the database again. To drop them yourself, run this on the source.
+        {isSourceDeleted
+          ? 'The source was deleted too, so Tailrace cannot drop them. Connect that database again, or run this there.'
+          : 'Tailrace keeps trying. If the password or the address has changed, edit the source. To drop them yourself, run this on the source.'}
       </NextStep>
       <CodeBlock code={dropSql} copyLabel="Copy SQL" className="bg-surface" />
       {confirming && (
@@ -46,8 +47,8 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
           onClose={() => setConfirming(false)}
         >
           <p className="text-muted wrap-anywhere">
-            Tailrace will forget these slots, and the password that it kept to drop them. Do this only if {sourceName}{' '}
-            is gone for good or you have dropped them yourself: a forgotten slot can fill the source’s disk.
+            Tailrace will forget these slots. Do this only if {sourceName} is gone for good or you have dropped them
+            yourself: a forgotten slot can fill the source’s disk.
           </p>
           <CodeBlock code={dropSql} copyLabel="Copy SQL" />
         </ActionDialog>

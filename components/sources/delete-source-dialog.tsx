@@ -3,7 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
-import { Code } from '@/components/ui/code';
+import { Code, CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
 import { deleteSource } from '@/lib/client/actions';
 import { attentionQuery } from '@/lib/client/queries';
@@ -24,14 +24,21 @@ export function DeleteSourceDialog({ source, onClose }: { source: Source; onClos
       onClose={onClose}
     >
       <p className="text-muted">
-        Tailrace stops watching <Code>{formatAddress(source)}</Code>. The database and its publications stay as they
-        are. {attention.data && leftovers.length === 0 && 'The stored password is forgotten.'}
+        Tailrace stops watching <Code>{formatAddress(source)}</Code> and forgets its password. The database and its
+        publications stay as they are.
       </p>
       {leftovers.length > 0 && (
-        <Notice tone="warning" title="The password stays in use until the leftover slots are dropped">
-          Slots of {leftovers.map(({ pipelineName }) => `“${pipelineName}”`).join(', ')} are still on that database,
-          where they can fill the disk. Tailrace goes on connecting to drop them, and then forgets the password. To have
-          it forgotten at once, drop them yourself and choose Stop clean-up on the Replication page.
+        <Notice tone="warning" title="Leftover slots can fill that database’s disk">
+          <p>
+            Tailrace is still trying to drop the slots of{' '}
+            {leftovers.map(({ pipelineName }) => `“${pipelineName}”`).join(', ')}, and cannot without the password. Keep
+            the source until they are gone, connect the database again later, or run this there.
+          </p>
+          <CodeBlock
+            code={leftovers.map(({ dropSql }) => dropSql).join('\n')}
+            copyLabel="Copy SQL"
+            className="bg-surface max-h-40 overflow-y-auto"
+          />
         </Notice>
       )}
     </ActionDialog>

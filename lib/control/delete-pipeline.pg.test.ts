@@ -46,7 +46,7 @@ test("in the middle of a copy it leaves no process, no slot of its own, and the 
   await installation.addLivePipeline(shop, { replaceExistingTables: true });
 });
 
-test('with the source down its slots stay in view, and go when the source is back, even if that was deleted too', async () => {
+test('with the source down its slots stay in view, and go when the source is back', async () => {
   const server = await startPostgresServer();
   onTestFinished(server.destroy);
   const [installation, shop] = [await TestInstallation.open(), await newShop({ from: await server.newDatabase() })];
@@ -62,7 +62,6 @@ test('with the source down its slots stay in view, and go when the source is bac
   expect((await readAttention(store)).findings).toMatchObject([{ code: 'source_unreachable', sourceId }]);
 
   expect(await deletePipeline(store, id)).toEqual({ leftover: true });
-  await deleteSource(store, sourceId);
   const { leftovers } = await readAttention(store);
   expect(leftovers).toMatchObject([
     { slots: expect.arrayContaining([slot.name]), lastError: expect.stringContaining('refused') },

@@ -1,4 +1,5 @@
 import { listNames } from '@/lib/model/table-list';
+import { disconnectLeftoverSlots } from '@/lib/store/leftovers';
 import { selectPipelines } from '@/lib/store/pipelines';
 import { lockSource, removeSource } from '@/lib/store/sources';
 import type { Store } from '@/lib/store/store';
@@ -13,6 +14,7 @@ export async function deleteSource(store: Store, id: string): Promise<void> {
       const message = `The source "${source.name}" is in use by ${listNames(users)}.`;
       throw conflict('source_in_use', message, 'Delete its pipelines first.');
     }
+    await disconnectLeftoverSlots(tx, id);
     await removeSource(tx, id);
   });
   closeLiveReadings(store, id);

@@ -19,6 +19,7 @@ function describeLeftover(row: LeftoverSlotsRow): LeftoverSlots {
     slots,
     dropSql,
     lastError,
+    isSourceDeleted: row.secret === null,
     deletedAt: row.deletedAt.toISOString(),
   };
 }

@@ -68,21 +68,23 @@ export async function checkNoSlotsStranded(
   return stranded.length > 0 ? [{ ...stranding(stranded, 'would', fix), sql }] : [];
 }
 
-/**
- * The deleted pipelines whose clean-up should go on through `target`. On another server, a clone included, it would end
- * without having dropped the real slots.
- */
+/** On another server, a clone included, a clean-up would end without having dropped the real slots. */
+async function mayReplace(kept: ConnectionSettings, target: Target): Promise<boolean> {
+  const likeness = await compareServers(postgresDatabase(target.connection, null), postgresDatabase(kept, null));
+  if (likeness === 'different') return false;
+  // A role that only watches may not drop slots, so it replaces no connection that works.
+  const mayDrop = (await checkReplication(target.connection, target)).length === 0;
+  return mayDrop || !(await meetServer(kept, 'source').catch(() => undefined));
+}
+
+/** The deleted pipelines whose clean-up should go on through `target`. */
 export async function findLeftoversAt(store: Store, target: Target): Promise<string[]> {
   const found: string[] = [];
-  for (const leftover of await selectLeftoverSlots(store.db)) {
-    const isSameAddress = formatAddress(target.connection) === formatAddress(leftover.address);
-    if (!isSameAddress && (target.isStandby || !hasSlotOf(leftover.pipelineId, target.slotNames))) continue;
-    const kept = unsealConnection(store, leftover);
-    const likeness = await compareServers(postgresDatabase(target.connection, null), postgresDatabase(kept, null));
-    if (likeness === 'different') continue;
-    // A role that only watches may not drop slots, so it replaces no connection that works.
-    const mayDrop = (await checkReplication(target.connection, target)).length === 0;
-    if (mayDrop || !(await meetServer(kept, 'source').catch(() => undefined))) found.push(leftover.pipelineId);
+  for (const { pipelineId, address, secret } of await selectLeftoverSlots(store.db)) {
+    const isSameAddress = formatAddress(target.connection) === formatAddress(address);
+    if (!isSameAddress && (target.isStandby || !hasSlotOf(pipelineId, target.slotNames))) continue;
+    if (secret === null || (await mayReplace(unsealConnection(store, { address, secret }), target)))
+      found.push(pipelineId);
   }
   return found;
 }

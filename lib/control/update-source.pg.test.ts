@@ -11,6 +11,7 @@ import { createSource } from './create-source';
 import { deletePipeline } from './delete-pipeline';
 import { deleteSource } from './delete-source';
 import { closeLiveReadings } from './live-readings';
+import { readAttention } from './read-attention';
 import { updateSource } from './update-source';
 
 const fields = ({ settings }, more?) => ({ connection: { ...settings, password: undefined, ...more } });
@@ -72,21 +73,27 @@ test("a deleted pipeline's slots are dropped on their own server, wherever the s
   expect(await slotsOf(shop.from)).toEqual([]);
 });
 
-test('and when their database is connected again, under another name and with a new password', async () => {
+test('a deleted source is connected to no more, and its leftover slots go when its database is connected again', async () => {
   const [installation, shop] = [await TestInstallation.open(), await newShop()];
   const { store } = installation;
   const from = await shop.from.newRole('superuser');
   const { id, sourceId, slot } = await installation.addPipeline({ ...shop, from });
   await shop.from.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [slot.name]);
   await removePipeline(store.db, await findPipeline(store.db, id), await findSource(store.db, sourceId), [slot.name]);
-  await deleteSource(store, sourceId);
-  await createSource(store, { name: 'Only watched', connectionString: (await shop.from.newRole()).url });
-  await createSource(store, { name: 'Another', connectionString: (await newShop()).to.url });
+  const watched = { name: 'Only watched', connectionString: (await shop.from.newRole()).url };
+  await createSource(store, watched);
   expect(await selectLeftoverSlots(store.db)).toMatchObject([{ sourceId }]);
 
-  await shop.from.query(`alter role ${from.settings.user} password 'rotated'`);
+  await deleteSource(store, sourceId);
+  await createSource(store, { name: 'Another', connectionString: (await newShop()).to.url });
+  await cleanUpAfter(store, id);
+  expect(await selectLeftoverSlots(store.db)).toMatchObject([{ sourceId, secret: null }]);
+  expect((await readAttention(store)).leftovers).toMatchObject([{ slots: [slot.name], isSourceDeleted: true }]);
+  await createSource(store, { ...watched, name: 'Watched again' });
   await cleanUpAfter(store, id);
   expect(await slotsOf(shop.from)).toEqual([slot.name]);
+
+  await shop.from.query(`alter role ${from.settings.user} password 'rotated'`);
   await createSource(store, { name: 'Again', ...fields(from, { host: 'localhost', password: 'rotated' }) });
   await cleanUpAfter(store, id);
   expect(await slotsOf(shop.from)).toEqual([]);

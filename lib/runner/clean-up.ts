@@ -16,6 +16,8 @@ import { unsealConnection, unsealDestination } from '@/lib/store/sealed-connecti
 import type { Store } from '@/lib/store/store';
 import { describeError } from '@/lib/store/store-error';
 
+const SOURCE_DELETED = 'The source was deleted, so Tailrace no longer connects to it.';
+
 function errorOf(attempt: Promise<void>): Promise<string | null> {
   return attempt.then(() => null, describeError);
 }
@@ -39,8 +41,9 @@ export async function cleanUpAfter(store: Store, pipelineId: string): Promise<vo
   const slots = await selectLeftoverSlots(store.db, pipelineId);
   const claims = await selectLeftoverClaims(store.db, pipelineId);
   await Promise.all([
-    ...slots.map(async (leftover) => {
-      const source = unsealConnection(store, leftover);
+    ...slots.map(async ({ address, secret }) => {
+      if (secret === null) return settleLeftoverSlots(store.db, pipelineId, SOURCE_DELETED);
+      const source = unsealConnection(store, { address, secret });
       const attempt = withBriefConnection(source, 'source', (client) =>
         dropSlotsWithPrefix(client, slotPrefix(pipelineId)),
       );

@@ -55,6 +55,11 @@ export async function selectLeftoverClaims(db: Queries, pipelineId?: string): Pr
   return db.select().from(leftoverClaims).where(condition);
 }
 
+/** The slots stay in view, and their clean-up waits until the database is connected again. */
+export async function disconnectLeftoverSlots(tx: Queries, sourceId: string): Promise<void> {
+  await tx.update(leftoverSlots).set({ secret: null }).where(eq(leftoverSlots.sourceId, sourceId));
+}
+
 /** Hands the clean-up to a source's connection. */
 export async function reconnectLeftoverSlots(
   tx: Queries,

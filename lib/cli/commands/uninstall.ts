@@ -46,11 +46,12 @@ async function nameLeftovers(store: Store): Promise<boolean> {
     console.error(printable(`The destination ${destination.database} still has a pipeline's checkpoints. ${reason}`));
   }
   const stuck = (await selectLeftoverSlots(store.db)).filter(({ address }) => !isSampleAddress(address));
-  for (const { pipelineId, pipelineName, address, lastError } of stuck) {
+  for (const { pipelineId, pipelineName, address, secret, lastError } of stuck) {
     console.error(
       printable(`The slots of "${pipelineName}" are still on ${formatAddress(address)}. ${lastError ?? ''}`),
     );
-    console.error(`Run this command again, or run this there:\n${dropSlotsSql(pipelineId)}\n`);
+    const advice = secret === null ? 'Run this there' : 'Run this command again, or run this there';
+    console.error(`${advice}:\n${dropSlotsSql(pipelineId)}\n`);
   }
   return stuck.length === 0;
 }

@@ -177,6 +177,7 @@ export const leftoverSlotsSchema = z
     slots: z.array(z.string()),
     dropSql: z.string(),
     lastError: z.string().nullable(),
+    isSourceDeleted: z.boolean().describe('Tailrace then tries no more, until that database is connected again.'),
     deletedAt: z.iso.datetime(),
   })
   .meta({ id: 'LeftoverSlots', description: 'The slots of a deleted pipeline that are still on its source.' });

@@ -79,14 +79,15 @@ export const tableWishes = tailrace.table(
   (table) => [primaryKey({ columns: [table.pipelineId, table.oid] })],
 );
 
-/** A deleted pipeline whose slots are still to be dropped. It has its own connection, as its source may go too. */
+/** A deleted pipeline whose slots are still to be dropped. It has its own connection, as its source may be edited. */
 export const leftoverSlots = tailrace.table('leftover_slots', {
   pipelineId: text().primaryKey(),
   pipelineName: text().notNull(),
   sourceId: text().notNull(),
   sourceName: text().notNull(),
   address: jsonb().$type<ConnectionAddress>().notNull(),
-  secret: text().notNull(),
+  /** Null from when its source is deleted until that database is connected again. */
+  secret: text(),
   slots: text().array().notNull(),
   lastError: text(),
   deletedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
