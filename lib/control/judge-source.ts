@@ -2,7 +2,7 @@ import { assessReplica } from '@/lib/model/advice/assess-replica';
 import { assessSlot } from '@/lib/model/advice/assess-slot';
 import { worstFirst, type Assessment, type Verdict } from '@/lib/model/advice/assessment';
 import { publicationBlocksWrites } from '@/lib/model/advice/blocking-publication';
-import { commitsWaiting, isWaitedFor } from '@/lib/model/advice/commits';
+import { assessCommits, isWaitedFor } from '@/lib/model/advice/commits';
 import { assessSubscriptions } from '@/lib/model/advice/subscriptions';
 import type { Finding } from '@/lib/model/api/pipeline';
 import type { ConsumerReading } from '@/lib/model/consumers';
@@ -28,8 +28,8 @@ export function assessStandby(observation: SourceObservation, replica: MeasuredR
 /** What concerns every database on the source's server. */
 export function assessServer(observation: SourceObservation): Assessment {
   const { reading, memory } = observation;
-  const verdict = reading && commitsWaiting(reading, observedReplicas(observation), memory?.trail ?? null);
-  return { verdicts: verdict ? [verdict] : [], openCodes: verdict ? [verdict.code] : [] };
+  if (!reading) return { verdicts: [], openCodes: [] };
+  return assessCommits(reading, observedReplicas(observation), memory?.trail ?? null);
 }
 
 /** Its publications and subscriptions. `consumers` is null where there are some that could not be read. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commitsWaiting, isWaitedFor } from './commits';
+import { assessCommits, isWaitedFor } from './commits';
 
 const sender = (applicationName, syncState, more) => ({ applicationName, syncState, flushPosition: null, ...more });
 const gone = (name) => ({ name, connected: false });
@@ -27,13 +27,13 @@ test.each([
   ['a stuck logical consumer', '*', { senders: [STUCK], waitingCommits: 2 }, 'mirror counts as a synchronous standby'],
   ['a stuck logical consumer and no commit', '*', { senders: [STUCK] }, null],
 ])('with %s', (_, names, more, expected) => {
-  const { message = null } = commitsWaiting(readingOf(names, more), [], null) ?? {};
+  const { message = null } = assessCommits(readingOf(names, more), [], null).verdicts[0] ?? {};
   expect(message).toEqual(expected && expect.stringContaining(expected));
 });
 
-test('a standby that has gone is blamed only if the setting names it, and then alone', () => {
+test('a standby that has gone is blamed only if the setting names it, and then alone, although the commits still hang', () => {
   const reading = readingOf('east');
   expect(['East', 'west'].map((name) => isWaitedFor(gone(name), reading))).toEqual([true, false]);
-  expect(commitsWaiting(reading, [gone('east')], null)).toBeUndefined();
-  expect(commitsWaiting(reading, [gone('west')], null)).toMatchObject({ severity: 'critical' });
+  expect(assessCommits(reading, [gone('east')], null)).toEqual({ verdicts: [], openCodes: ['commits_waiting'] });
+  expect(assessCommits(reading, [gone('west')], null).verdicts).toMatchObject([{ severity: 'critical' }]);
 });

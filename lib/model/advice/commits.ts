@@ -3,7 +3,7 @@ import { formatCountOf, formatRoughDuration } from '../format';
 import { measureLag, type MeasuredReplica } from '../replicas';
 import type { SenderReading, SourceReading } from '../slot-metrics';
 import type { WalTrail } from '../wal-trail';
-import type { Verdict } from './assessment';
+import type { Assessment, Verdict } from './assessment';
 
 /** Longer than a standby takes to restart. */
 export const HANGING_AFTER_MS = 10_000;
@@ -65,7 +65,7 @@ function describeSlowConsumer(reading: SourceReading, trail: WalTrail | null): s
 }
 
 /** For commits that hang with no listed standby to blame: it was dismissed, was never seen, or is a logical consumer. */
-export function commitsWaiting(
+function commitsWaiting(
   reading: SourceReading,
   replicas: MeasuredReplica[],
   trail: WalTrail | null,
@@ -83,4 +83,11 @@ export function commitsWaiting(
       "Get a standby with a listed name connected and caught up. Or let commits go on with no standby, at the risk of losing them in a failover, by running these one at a time on the source.\n\nalter system set synchronous_standby_names = '';\nselect pg_reload_conf();",
     slot: null,
   };
+}
+
+export function assessCommits(reading: SourceReading, replicas: MeasuredReplica[], trail: WalTrail | null): Assessment {
+  const verdict = commitsWaiting(reading, replicas, trail);
+  // When a listed standby goes too and takes the blame, the commits hang as before.
+  const isOpen = verdict !== undefined || lacksStandbys(reading);
+  return { verdicts: verdict ? [verdict] : [], openCodes: isOpen ? ['commits_waiting'] : [] };
 }
