@@ -25,7 +25,7 @@ import {
   mayBeSameDatabase,
   storedDestination,
 } from './preflight/compare-databases';
-import { checkDestinationAccess } from './preflight/destination-access';
+import { checkDestinationAccess, hasTablesOf } from './preflight/destination-access';
 import { admit, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';
 import { readPipeline } from './read-pipeline';
@@ -60,14 +60,18 @@ interface Move extends Examination {
 
 /**
  * Tests the new way in, and says whether it leads to the place that the pipeline already writes to. A copy of a
- * destination that no longer answers counts as that place: after a failover, the pipeline goes on from its checkpoints.
+ * destination that no longer answers counts as that place if it has the pipeline's tables, as after a failover. The
+ * system identifier is not enough, since the source has it too where the destination is its clone.
  */
 async function isSamePlace(store: Store, current: PipelineRecord, { destination: after }: Candidate): Promise<boolean> {
   if (after.type !== current.destination.type) return false;
   // Its name says so, and a reader may have the file.
   if (after.type === 'duckdb') return after.database === current.destination.database;
   const met = after.type === 'postgres' ? meetServer(after.connection, 'destination') : meetDestination(after);
-  return mayBeSameDatabase(destinationDatabase(after, (await met).identity), storedDestination(store, current));
+  const place = destinationDatabase(after, (await met).identity);
+  const likeness = await compareDatabases(place, storedDestination(store, current));
+  if (likeness === 'unknown' && after.type === 'postgres') return hasTablesOf(store, current, after);
+  return likeness !== 'different';
 }
 
 /** Judged by the list in the store, which may be old. So it is a reason to ask the source, and not to refuse. */

@@ -77,11 +77,16 @@ test('a clone is another database wherever two are compared, and one that cannot
   await updatePipeline(store, 'tester', id, at(byAnotherName(to)));
   expect(await selectLeftoverClaims(store.db)).toEqual([]);
   await updatePipeline(store, 'tester', id, at(toCopy));
+  const intoClone = await installation.addPipeline({ from: from, to: fromCopy }, { replaceExistingTables: true });
   await clone.stop();
   await cleanUpAfter(store, id);
   expect(await claimsIn(to)).toBe(1);
   expect(await blocking(shop)).toEqual(['destination_tables_taken']);
   await expect(updateSource(store, sourceId, { connectionString: to.url })).rejects.toThrow('cannot tell a copy');
+  // With its destination down, only a database that has the pipeline's tables passes for that destination's successor.
+  await expect(updatePipeline(store, 'tester', intoClone.id, at(from))).rejects.toMatchObject({
+    body: { code: 'same_database' },
+  });
   await clone.start();
   await cleanUpAfter(store, id);
   expect([await claimsIn(to), await claimsIn(toCopy)]).toEqual([0, 1]);

@@ -36,6 +36,12 @@ function shapeByName({ oid, schema, name }: TableRecord): TableShape {
   };
 }
 
+/** Whether a Postgres database has tables that the pipeline has claimed. */
+export async function hasTablesOf(store: Store, { id }: PipelineRecord, place: DestinationSettings): Promise<boolean> {
+  const { existing } = await inspectDestination(place, (await selectTables(store.db, id)).map(shapeByName));
+  return existing.some(({ ownerPipelineId }) => ownerPipelineId === id);
+}
+
 /** Whether a pipeline can go on writing its tables under a new role, or at a new address of the same destination. */
 export async function checkDestinationAccess(
   store: Store,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { selectLeftoverClaims } from '@/lib/store/leftovers';
 import { changePipeline, readReplaceableTables } from '@/lib/store/pipelines';
 import { eventually } from '@/lib/testing/eventually';
 import { newShop, ORDERS, TestInstallation, USERS } from '@/lib/testing/test-installation';
@@ -55,6 +56,22 @@ test.for(['from', 'to'])(
     expect(JSON.stringify(await edit(able))).toContain(able.settings.user);
   },
 );
+
+test("a destination that no longer lets Tailrace in is known at a new address by the pipeline's tables", async () => {
+  const [installation, admin] = [await TestInstallation.open(), await newShop()];
+  const to = await admin.to.newRole('superuser');
+  const runner = await installation.startRunner();
+  const { id } = await installation.addLivePipeline({ ...admin, to });
+  await runner.stop();
+  await admin.to.query(`alter role ${to.settings.user} nologin`);
+  // All of preflight would now refuse the edit.
+  await admin.from.query('drop publication p');
+  const destination = { type: 'postgres', connectionString: admin.to.url.replace('127.0.0.1', 'localhost') };
+  expect(await updatePipeline(installation.store, 'tester', id, { destination })).toMatchObject({
+    destination: { host: 'localhost' },
+  });
+  expect(await selectLeftoverClaims(installation.store.db)).toEqual([]);
+});
 
 test('a table that joins a running pipeline comes with its grant, and what is in its way can be confirmed', async () => {
   const [installation, admin] = [await TestInstallation.open(), await newShop()];
