@@ -20,15 +20,15 @@ export const copyText = (text: string): CopyText => Readable.from([Buffer.from(t
 const NO_CHANGES = { keyTakers: [], truncated: false, deletes: [], moves: [], updates: [], inserts: [] };
 
 /** The DuckDB destination's parts with no engine, so that a test decides the order of their steps. */
-export async function openDuckdbBench() {
-  const dataDir = scratchDir();
-  onTestFinished(() => removeScratchDir(dataDir));
+export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {
+  const dataDir = sharedDir ?? scratchDir();
+  if (!sharedDir) onTestFinished(() => removeScratchDir(dataDir));
   const settings = { type: 'duckdb', dataDir, database: 'shop', maxStagedBytes: 2 ** 30 } as const;
   const path = duckdbPath(settings);
-  mkdirSync(`${dataDir}/duckdb`);
-  const journal = await Journal.open(`${dataDir}/duckdb/staging/shop/one`, 1);
+  mkdirSync(`${dataDir}/duckdb`, { recursive: true });
+  const journal = await Journal.open(`${dataDir}/duckdb/staging/shop/${pipelineId}`, 1);
   const intake = new Intake(journal, settings.maxStagedBytes);
-  const assignment = { pipelineId: 'one', replaceableTables: [] } as unknown as Assignment;
+  const assignment = { pipelineId, replaceableTables: [] } as unknown as Assignment;
   const cascade = new DuckdbCascade(path, intake, assignment);
   const admin = duckdbAdmin(settings);
   const { signal } = new AbortController();
@@ -49,6 +49,7 @@ export async function openDuckdbBench() {
       database.withFile(path, 'write', 0, () => database.all<object>(`use ${CATALOG}; ${sql}`)),
     );
   return {
+    dataDir,
     path,
     journal,
     admin,

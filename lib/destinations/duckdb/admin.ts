@@ -11,7 +11,7 @@ import { objectToTable, warnOfTable } from './existing-table';
 import { findCollision, layoutOf, objectToLayout, type Objection } from './layout';
 import { disclaimSql, isLoad, readOccupants } from './merge/catalog';
 import { readDefinitions, type Definition } from './merge/definition';
-import { readFedTables } from './merge/fed-tables';
+import { madeColumnsLeft, readFedTables, saveFedTables, type FedTable } from './merge/fed-tables';
 import { readOccupantId } from './merge/occupant-id';
 import { savePositions } from './merge/positions';
 import { collides } from './merge/table-errors';
@@ -67,7 +67,7 @@ async function inspectTables(database: Database, tables: TableShape[]): Promise<
       const fix = 'Rename it, or choose another database.';
       found.problems.push({ code: 'destination_table_not_replaceable', message, fix });
     } else if (ownerPipelineId === null) {
-      found.problems.push(...objectToTable(definition, shape));
+      found.problems.push(...objectToTable(definition, shape, madeColumnsLeft(records.get(key), occupantId)));
       found.warnings.push(...warnOfTable(definition, shape));
     }
   }
@@ -94,6 +94,22 @@ async function inspect(settings: DuckdbSettings, tables: TableShape[]): Promise<
   });
 }
 
+/** Takes the pipeline's claims off its tables, and records what they are like for a pipeline that takes them over. */
+async function disclaimTables(database: Database, pipelineId: string): Promise<void> {
+  const occupants = await readOccupants(database);
+  const own = [...occupants.values()].filter(({ claim }) => claim?.pipelineId === pipelineId);
+  const [definitions, records] = [await readDefinitions(database, own), await readFedTables(database, occupants)];
+  const left: FedTable[] = [];
+  for (const occupant of own) {
+    const [definition, record] = [definitions.get(foldedKey(occupant)) as Definition, records.get(foldedKey(occupant))];
+    await database.findMacrosIn(definition.schema);
+    if (record && record.copyId === occupant.claim?.copyId)
+      left.push({ ...record, leftAs: await readOccupantId(database, definition, record) });
+    await database.run(isLoad(occupant) ? `drop table ${quoteTable(occupant)}` : disclaimSql(definition));
+  }
+  await saveFedTables(database, occupants, left);
+}
+
 async function forget(settings: DuckdbSettings, pipelineId: string): Promise<void> {
   const path = duckdbPath(settings);
   await rm(stagingPath(settings, pipelineId), { recursive: true, force: true });
@@ -101,15 +117,7 @@ async function forget(settings: DuckdbSettings, pipelineId: string): Promise<voi
   await Database.use(null, (database) =>
     database.withFile(path, 'write', WAIT_FOR_FILE_MS, () =>
       database.transaction(async () => {
-        const own = [...(await readOccupants(database)).values()].filter(
-          ({ claim }) => claim?.pipelineId === pipelineId,
-        );
-        const definitions = await readDefinitions(database, own);
-        for (const occupant of own) {
-          const definition = definitions.get(foldedKey(occupant)) as Definition;
-          await database.findMacrosIn(definition.schema);
-          await database.run(isLoad(occupant) ? `drop table ${quoteTable(occupant)}` : disclaimSql(definition));
-        }
+        await disclaimTables(database, pipelineId);
         await savePositions(database, pipelineId, []);
       }),
     ),

@@ -3,7 +3,7 @@ import type { DiagnosedError } from '@/lib/model/failure';
 import { tableLabel } from '@/lib/model/table-name';
 import { enumLabels, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
 import { canHold, duckdbType, isEnumType } from './column-types';
-import type { Objection } from './layout';
+import type { Column, Objection } from './layout';
 import { findColumn, type Definition } from './merge/definition';
 import { columnCannotHold, hasTrigger } from './merge/table-errors';
 import { quoteText } from './sql';
@@ -18,10 +18,11 @@ function holds(stored: string, column: ColumnShape): boolean {
   return column.isEnum && enumLabels(column).every((label) => labels.includes(quoteText(label)));
 }
 
-export function objectToTable(definition: Definition, shape: TableShape): Objection[] {
+/** Tailrace can retype the columns that it has `made`. */
+export function objectToTable(definition: Definition, shape: TableShape, made: Column[]): Objection[] {
   const unfit = shape.columns.flatMap((column) => {
     const stored = findColumn(definition.columns, column.name);
-    if (!stored || (!stored.isGenerated && holds(stored.type, column))) return [];
+    if (!stored || findColumn(made, column.name) || (!stored.isGenerated && holds(stored.type, column))) return [];
     return columnCannotHold(definition, stored, duckdbType(column.type));
   });
   return [...unfit, ...(definition.triggers.length > 0 ? [hasTrigger(definition)] : [])].map(asObjection);

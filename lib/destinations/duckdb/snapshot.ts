@@ -15,7 +15,7 @@ import { layoutOf, type Layout } from './layout';
 import { readDefinitions } from './merge/definition';
 import { selectStored } from './merge/merge-rows';
 import { selectLines } from './merge/read-lines';
-import { rowDigest } from './merge/rewrite-rows';
+import { newValues, pick, rowDigest } from './merge/rewrite-rows';
 import { storedLayoutOf, type StoredLayout } from './merge/stored-layout';
 import { foldedKey } from './sql';
 import { newId } from './staging/folder';
@@ -30,15 +30,20 @@ const POLL_MS = 100;
 const GONE = 'It is gone from the destination.';
 
 /** Each row's digest, with its key for people and a digest of that key. */
-function digestRows({ columns, key }: Layout, from: string): string {
-  const all = columns.map((_, index) => `c${index}`);
-  const keys = key.length > 0 ? key.map((index) => `c${index}`) : all;
+function digestRows(layout: StoredLayout, from: string): string {
+  const all = newValues(layout);
+  const keys = pick(all, layout.identity);
   const shown = `'(' || left(concat_ws(',', ${keys.map((one) => `coalesce(${one}::varchar, '')`).join(', ')}), 200) || ')'`;
-  return `select ${shown} as key, ${rowDigest(keys)} as identity, ${rowDigest(all)} as digest from ${from}`;
+  return `select ${shown} as key, ${rowDigest(layout, all, layout.identity)} as identity, ${rowDigest(layout, all)} as digest from ${from}`;
 }
 
 /** The source's rows pass through the same conversion as replicated ones, and only their digests are kept. */
-async function digestSource(database: Database, layout: Layout, source: SourceTable, scratch: string): Promise<void> {
+async function digestSource(
+  database: Database,
+  layout: StoredLayout,
+  source: SourceTable,
+  scratch: string,
+): Promise<void> {
   let pieces: Buffer[] = [];
   const flush = async (): Promise<void> => {
     const file = {
@@ -72,7 +77,7 @@ async function readStoredLayout(database: Database, layout: Layout): Promise<Sto
   return stored;
 }
 
-async function digestStored(database: Database, layout: Layout): Promise<void> {
+async function digestStored(database: Database, layout: StoredLayout): Promise<void> {
   try {
     await database.run(`create temp table stored as ${digestRows(layout, selectStored(layout))}`);
   } catch (error) {

@@ -61,6 +61,56 @@ test("keeps a user's values in the rows that remain of several alike ones", asyn
   expect(await rows('from public.t order by all')).toEqual(['1 mine', '1 mine', '2 mine', '2 null']);
 });
 
+test.for([
+  ['a column', []],
+  ['a key', [2]],
+])("keeps a user's values when a table with no key gains %s by a copy", async ([, key]) => {
+  const shape = typedShape({ n: 'integer' }, { key: [] });
+  const { load, merge, rows } = await withOrders(
+    `alter table public.t add note varchar; update public.t set note = 'mine ' || n`,
+    shape,
+    '1\n1\n2\n',
+  );
+  await load(typedShape({ n: 'integer', id: 'integer' }, { key: key as number[] }), '1\t7\n1\t8\n3\t9\n', shape);
+  expect(await merge()).toMatchObject(MERGED);
+  expect(await rows('select id, note from public.t order by id')).toEqual(['7 mine 1', '8 mine 1', '9 null']);
+});
+
+test('tells rows apart that DuckDB takes for equal', async () => {
+  const shape = typedShape({ code: 'text', span: 'interval', n: 'double precision' });
+  const { apply, load, merge, rows } = await withOrders(
+    'alter table public.t alter code type varchar collate nocase',
+    shape,
+    'a\t1 day\t1\nA\t1 day\t2\nb\t1 day\t0\nB\t1 day\t4\n',
+  );
+  const all = 'select code, span::varchar, n::varchar from public.t order by n';
+  await apply(shape, { updates: [row('a', '1 day', undefined)], deletes: [row('B', null, null)] });
+  expect(await merge()).toMatchObject(MERGED);
+  expect(await rows(all)).toEqual(['b 1 day 0.0', 'a 1 day 1.0', 'A 1 day 2.0']);
+  await load(shape, 'A\t1 day\t1\na\t24:00:00\t2\nb\t1 day\t-0\n', shape);
+  expect(await merge()).toMatchObject(MERGED);
+  expect(await rows(all)).toEqual(['b 1 day -0.0', 'A 1 day 1.0', 'a 24:00:00 2.0']);
+});
+
+test('goes on altering the columns that a deleted pipeline made, but none of a later table', async () => {
+  const { admin, dataDir } = await withOrders(`alter table public.t add note varchar default 'mine'`);
+  const { consentTo, load, write, merge, rows, query } = await openDuckdbBench('two', dataDir);
+  const wider = typedShape({ id: 'bigint', total: 'numeric(6,2)', spare: 'text' });
+  await admin.forget('one');
+  expect(await admin.inspect([wider])).toMatchObject({ problems: [] });
+  await consentTo(wider);
+  await load(wider, '1\t1.00\ta\n');
+  await write((writer) => writer.alter(wider, typedShape({ id: 'bigint', total: 'numeric(9,2)' })));
+  expect(await merge()).toMatchObject(MERGED);
+  expect(await rows(`select sql from duckdb_tables() where table_name = 't'`)).toEqual([
+    `CREATE TABLE public.t(id BIGINT, total DECIMAL(9,2), note VARCHAR DEFAULT('mine'));`,
+  ]);
+
+  await admin.forget('two');
+  await query('create or replace table public.t (id int)');
+  expect(await admin.inspect([wider])).toMatchObject({ problems: [{ code: 'destination_column_unfit' }] });
+});
+
 test.for(['in place', 'with a copy'])('keeps all that a user added through a migration made %s', async (how) => {
   const { write, apply, load, merge, rows, query } = await withOrders(
     `alter table public.t add note varchar default 'new'; update public.t set note = 'mine';
@@ -91,6 +141,24 @@ test.for(['in place', 'with a copy'])('keeps all that a user added through a mig
     'amount In euros',
   ]);
   await expect(query('insert into archive.sales (id, amount) values (9, 1)')).rejects.toThrow(/unique/);
+});
+
+test("retypes columns under a user's key and default, whatever their names and types", async () => {
+  const shape = typedShape({ id: 'integer', 'a, "b" (': 'numeric(6,2)[]', NOT: 'json', spare: 'text', at: 'date' });
+  const { load, merge, rows } = await withOrders(
+    `alter table public.t alter spare type varchar collate nocase; alter table public.t alter spare set default '7';
+     alter table public.t add note varchar default 'a, (b'; update public.t set note = 'mine';
+     alter table public.t add primary key (id)`,
+    shape,
+    '1\t{1}\t{}\t2\t2030-01-01\n',
+  );
+  const next = typedShape({ id: 'bigint', 'a, "b" (': 'text', NOT: 'text', spare: 'integer', at: 'date' });
+  await load(next, '1\ta\tb\t3\t2030-01-01\n', shape);
+  expect(await merge()).toMatchObject(MERGED);
+  expect(await rows('from public.t')).toEqual(['1 a b 3 2030-01-01 mine']);
+  expect(await rows(`select sql from duckdb_tables() where table_name = 't'`)).toEqual([
+    `CREATE TABLE public.t(id BIGINT, "a, ""b"" (" VARCHAR, "NOT" VARCHAR, spare INTEGER DEFAULT('7'), "at" DATE, note VARCHAR DEFAULT('a, (b'), PRIMARY KEY(id));`,
+  ]);
 });
 
 test("stops a table before a source's column would overwrite a user's, or take an index with it", async () => {

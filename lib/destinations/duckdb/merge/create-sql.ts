@@ -6,10 +6,31 @@ const NAME = String.raw`(?:"(?:[^"]|"")*"|[^\s".(]+)`;
 const CREATE = new RegExp(String.raw`^(CREATE (?:TABLE|(?:UNIQUE )?INDEX ${NAME} ON) )${NAME}(?:\.${NAME})*(.*)$`, 's');
 /** A string, or a name with what shows it to be a type, a field or a function instead of a column. */
 const TOKEN = /'(?:[^']|'')*'|(\bAS |\bUSING |\.)?("(?:[^"]|"")*"|[\w$\u0080-\uffff]+)(\()?/g;
+/** A string, a name or one other character. */
+const LIST_TOKEN = /'(?:[^']|'')*'|"(?:[^"]|"")*"|[\w$\u0080-\uffff]+|./gs;
+const AFTER_TYPE = /^(DEFAULT|NOT|PRIMARY|UNIQUE|CHECK)$/;
 
 /** Points a CREATE TABLE or CREATE INDEX, as DuckDB prints them, at another table. */
 export function retarget(sql: string, table: TableName): string {
   return sql.replace(CREATE, (_, start: string, rest: string) => start + quoteTable(table) + rest);
+}
+
+/** Gives a CREATE TABLE other types. `types` has an entry for each column, which is undefined for one that stays. */
+export function retypeColumns(sql: string, types: (string | undefined)[]): string {
+  const list = CREATE.exec(sql)?.[2] ?? '';
+  let [text, depth, column, tokensSeen, isInOldType] = ['', 0, 0, 0, false];
+  for (const token of list.match(LIST_TOKEN) ?? []) {
+    const endsColumn = depth === 1 && (token === ',' || token === ')');
+    if (endsColumn || (depth === 1 && AFTER_TYPE.test(token))) isInOldType = false;
+    if (!isInOldType) text += token;
+    if (endsColumn) [column, tokensSeen] = [column + 1, 0];
+    else if (depth === 1 && token !== ' ' && tokensSeen++ === 0 && types[column] !== undefined) {
+      text += ` ${types[column] ?? ''} `;
+      isInOldType = true;
+    }
+    depth += Number('(['.includes(token)) - Number(')]'.includes(token));
+  }
+  return sql.slice(0, sql.length - list.length) + text;
 }
 
 /** `rename` gets each column that the index names, folded, and returns its new name if it has one. */

@@ -23,6 +23,13 @@ export interface FedTable extends TableName {
   /** On the source. */
   oid: number;
   columns: FedColumn[];
+  /** Its occupant ID when its pipeline was deleted, which took the claim off. */
+  leftAs?: string;
+}
+
+/** The columns that Tailrace made, if the table with this occupant ID is one that a deleted pipeline left. */
+export function madeColumnsLeft(record: FedTable | undefined, occupantId: string): FedColumn[] {
+  return record?.leftAs === occupantId ? record.columns.filter(({ isMade }) => isMade) : [];
 }
 
 export function allMade({ columns }: Layout): FedColumn[] {

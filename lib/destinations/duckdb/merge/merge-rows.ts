@@ -13,8 +13,9 @@ const stagedKey = ({ key }: Layout): string => key.map((index) => `c${index}`).j
 const isUnchanged = (index: number): string => `substr(s.mark, ${index + 1}, 1) = '${UNCHANGED}'`;
 
 /** The table, with its columns named as the staged ones are. */
-export function selectStored(layout: Layout): string {
-  return `(select ${layout.columns.map(({ name }, index) => `${quoteName(name)} as c${index}`).join(', ')} from ${quoteTable(layout)})`;
+export function selectStored(layout: StoredLayout): string {
+  const values = storedValues(layout).map((value, index) => `${value} as c${index}`);
+  return `(select ${values.join(', ')} from ${quoteTable(layout)} t)`;
 }
 
 function sameKey({ key }: Layout, left: string, right: string, rightOffset = 0): string {
@@ -22,7 +23,7 @@ function sameKey({ key }: Layout, left: string, right: string, rightOffset = 0):
 }
 
 /** Holds for the stored rows whose keys are staged. With two rows on a line, `offsets` says where each begins. */
-function hasStagedKey(layout: Layout, offsets = [0]): string {
+function hasStagedKey(layout: StoredLayout, offsets = [0]): string {
   const keys = offsets.map(
     (offset) => `select ${layout.key.map((index) => `c${index + offset}`).join(', ')} from staged`,
   );
@@ -47,13 +48,13 @@ async function assertNoneLacking(database: Database): Promise<void> {
   throw new CopyNeeded('A row whose large values were to be kept is gone from DuckDB.');
 }
 
-export async function assertKeysFree(database: Database, layout: Layout, file: LinesFile): Promise<void> {
+export async function assertKeysFree(database: Database, layout: StoredLayout, file: LinesFile): Promise<void> {
   await stage(database, file, layout);
   const taken = `select count(*) from ${selectStored(layout)} t semi join staged s on ${sameKey(layout, 't', 's')}`;
   if ((await database.count(taken)) > 0) throw keyWasShared();
 }
 
-export async function areKeysDistinct(database: Database, layout: Layout): Promise<boolean> {
+export async function areKeysDistinct(database: Database, layout: StoredLayout): Promise<boolean> {
   const key = stagedKey(layout);
   const shared = `select 1 from ${selectStored(layout)} group by ${key} having count(*) > 1`;
   return (await database.count(`select count(*) from (${shared})`)) === 0;
@@ -133,12 +134,12 @@ export async function mergeKeyless(database: Database, layout: StoredLayout, fil
   const [ours, theirs] = [newValues(layout), storedValues(layout)];
   // The quick hash spares most stored rows the slow digest.
   const isWanted = `hash(${theirs.join(', ')}) in (select quick from net where taken > 0)`;
-  const digest = rowDigest(theirs);
+  const digest = rowDigest(layout, theirs);
   await database.run(`
     create or replace temp table net as
     select digest, any_value(quick) as quick, min(n) as n, sum(change) as change, greatest(-min(running), 0) as taken
     from (select *, sum(change) over (partition by digest order by n) as running
-          from (select n, ${rowDigest(ours)} as digest, hash(${ours.join(', ')}) as quick, if(mark = '${DELETED}', -1, 1) as change from staged))
+          from (select n, ${rowDigest(layout, ours)} as digest, hash(${ours.join(', ')}) as quick, if(mark = '${DELETED}', -1, 1) as change from staged))
     group by digest;
     create or replace temp table found as
     select digest, count(*) as stored from (select ${digest} as digest from ${quoteTable(layout)} t where ${isWanted})

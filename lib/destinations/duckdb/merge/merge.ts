@@ -18,7 +18,7 @@ import {
   replaceRows,
 } from './merge-rows';
 import type { LinesFile } from './read-lines';
-import { hasAttachments } from './stored-layout';
+import { hasAttachments, type StoredColumn } from './stored-layout';
 import { blameCopy, CopyFailure } from './table-errors';
 import { Tables, type MergeContext } from './tables';
 
@@ -127,7 +127,7 @@ export class Merge {
       case 'keys_are_free':
         return assertKeysFree(database, await tables.stored(layout), await this.gather([step.segment]));
       case 'keys_are_distinct':
-        if (await areKeysDistinct(database, layout)) return;
+        if (await areKeysDistinct(database, await tables.stored(layout))) return;
         // The rows are staged, so no cure on the source would change them.
         throw keysAreShared(copy.stagedLayout, { furtherHint: 'Then restart it.', permanent: true });
       case 'create':
@@ -142,10 +142,11 @@ export class Merge {
   private async delete(layout: Layout, condition: string, refill: RowsStep[]): Promise<void> {
     const { database } = this.context;
     const stored = await this.tables.stored(layout);
-    const isKeptAsText = ({ name, type, storedType }: (typeof stored.columns)[number]): boolean =>
-      storedType === 'VARCHAR' && type !== storedType && condition.includes(quoteName(name));
     // Text does not sort as numbers and dates do.
-    if (stored.columns.some(isKeptAsText)) throw new CopyNeeded("A partition's rows cannot be picked out in DuckDB.");
+    const comparesOtherwise = ({ name, type, storedType, mayBeCollated }: StoredColumn): boolean =>
+      (mayBeCollated || (storedType === 'VARCHAR' && type !== storedType)) && condition.includes(quoteName(name));
+    if (stored.columns.some(comparesOtherwise))
+      throw new CopyNeeded("A partition's rows cannot be picked out in DuckDB.");
     if (refill.length === 0 || !hasAttachments(stored)) {
       return database.run(`delete from ${quoteTable(layout)} where ${condition}`);
     }

@@ -10,7 +10,7 @@ import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { CATALOG, foldName, quoteName, quoteTable, quoteText } from '../sql';
 import { commentSql } from './catalog';
-import { renameInIndex, retarget } from './create-sql';
+import { renameInIndex, retarget, retypeColumns } from './create-sql';
 import { definitionOf, type Definition, type Index } from './definition';
 import type { ColumnPlan } from './plan-columns';
 import { cannotBeAltered, indexInTheWay, isRefusal } from './table-errors';
@@ -93,7 +93,10 @@ async function rebuild(database: Database, reshaping: Reshaping): Promise<Index[
   // Where no column remains, the rows still do.
   const selected = values.length > 0 ? values : plan.added.map(({ name }): [string, string] => [name, 'null']);
   const comments = [{ comment: from.comment }, ...kept.map(({ next, comment }) => ({ column: next, comment }))];
-  await database.run(`${createSchema(twin)} ${retarget(from.sql, twin)}; ${alterSql(twin, plan)}
+  // ALTER TABLE changes the type of no column that a key, a check or a generated column uses.
+  const types = from.columns.map(({ name }) => plan.retyped.get(name));
+  await database.run(`${createSchema(twin)} ${retarget(retypeColumns(from.sql, types), twin)};
+    ${alterSql(twin, { ...plan, retyped: new Map() })}
     ${comments.map((slot) => (slot.comment === null ? '' : commentSql(twin, slot))).join('')}
     insert into ${quoteTable(twin)} (${selected.map(([name]) => quoteName(name)).join(', ')})
     select ${selected.map(([, value]) => value).join(', ')} from ${quoteTable(from)}`);

@@ -6,13 +6,22 @@ import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';
 import { hasAttachments, type StoredLayout } from './stored-layout';
 
-export const storedValues = ({ columns }: Layout): string[] => columns.map(({ name }) => `t.${quoteName(name)}`);
+/** Two values of these types can be equal and yet differ, as do one day and 24 hours, or 0 and -0. */
+const LOOSELY_EQUAL = /^(FLOAT|DOUBLE|INTERVAL|TIME WITH)/;
+
+export const storedValues = ({ columns }: StoredLayout): string[] =>
+  columns.map(({ name, mayBeCollated }) => `(t.${quoteName(name)}${mayBeCollated ? ' collate "binary"' : ''})`);
 export const newValues = ({ columns }: Layout): string[] => columns.map((_, index) => `c${index}`);
 export const pick = (values: string[], indexes: number[]): string[] => indexes.map((index) => values[index] ?? '');
 
-/** Tells apart what equality does not, such as an interval of one day and one of 24 hours. */
-export function rowDigest(values: string[]): string {
-  return `md5_number(to_json([${values.map((value) => `${value}::varchar`).join(', ')}]))`;
+/** Of a row's `values`, or of those at `indexes`. A sort key spells them exactly, at far less cost than their text. */
+export function rowDigest({ columns }: StoredLayout, values: string[], indexes = [...values.keys()]): string {
+  const exact = columns.map(
+    ({ storedType }, index) => `${values[index] ?? ''}${LOOSELY_EQUAL.test(storedType) ? '::varchar' : ''}`,
+  );
+  // Without a text among its parts, a short sort key would be a number instead of bytes.
+  const parts = [...pick(exact, indexes), `''`].map((part) => `${part}, 'asc nulls last'`);
+  return `md5_number(create_sort_key(${parts.join(', ')}))`;
 }
 
 export function insertInto(layout: Layout, extras: string[] = []): string {
@@ -21,8 +30,8 @@ export function insertInto(layout: Layout, extras: string[] = []): string {
 }
 
 /**
- * Deletes the rows for which `removes` holds, and inserts those of the query `rows`. A new row that has the key of a
- * deleted one, or with no key all its values, counts as the same row. It keeps that row's values in users' own columns,
+ * Deletes the rows for which `removes` holds, and inserts those of the query `rows`. A new row that has the identity of a
+ * deleted one counts as the same row. It keeps that row's values in users' own columns,
  * and where a foreign key may point at it, it is updated in place if DuckDB can do that.
  */
 export async function rewriteRows(
@@ -40,12 +49,13 @@ export async function rewriteRows(
     return;
   }
   const all = columns.map((_, index) => index);
-  const updatable = key.length > 0 ? all.filter((index) => columns[index]?.isUpdatable && !key.includes(index)) : [];
+  const isKeyed = key.join() === layout.identity.join();
+  const updatable = isKeyed ? all.filter((index) => columns[index]?.isUpdatable && !key.includes(index)) : [];
   const fixed = all.filter((index) => !updatable.includes(index));
-  const identity = (of: string[]): string => rowDigest(key.length > 0 ? pick(of, key) : of);
+  const identity = (of: string[]): string => rowDigest(layout, of, layout.identity);
   const describe = (of: string[]): string =>
     `${identity(of)} as identity, row_number() over (partition by ${identity(of)}) as nth,
-     count(*) over (partition by ${identity(of)}) as alike, ${isReferenced ? rowDigest(pick(of, fixed)) : 'null'} as fixed`;
+     count(*) over (partition by ${identity(of)}) as alike, ${isReferenced ? rowDigest(layout, of, fixed) : 'null'} as fixed`;
   const carried = extras.map((_, index) => `x${index}`);
   await database.run(`
     create or replace temp table incoming as select ${values.join(', ')}, ${describe(values)} from (${rows});
@@ -82,12 +92,15 @@ export async function writeDifference(
     (column, index) => `${storeValue(quoteName(column.name), column, index)} as c${index}`,
   );
   const rows = `(select ${values.join(', ')} from ${wanted})`;
-  const [ours, theirs] = [rowDigest(newValues(layout)), rowDigest(storedValues(layout))];
+  const [ours, theirs] = [newValues(layout), storedValues(layout)];
+  const describe = (of: string[]): string => `${rowDigest(layout, of)} as digest, hash(${of.join(', ')}) as quick`;
   const wrong = await database.count(`create or replace temp table wrong as
-    select digest from (select ${ours} as digest, 1 as side from ${rows}
-                        union all select ${theirs}, -1 from ${quoteTable(layout)} t where ${condition})
-    group by digest having sum(side) <> 0`);
+    select digest, quick from (select ${describe(ours)}, 1 as side from ${rows}
+                               union all select ${describe(theirs)}, -1 from ${quoteTable(layout)} t where ${condition})
+    group by digest, quick having sum(side) <> 0`);
   if (wrong === 0) return;
-  const removes = `(${condition}) and ${theirs} in (from wrong)`;
-  await rewriteRows(database, layout, removes, `from ${rows} where ${ours} in (from wrong)`);
+  // The quick hash spares the rows that are right a second digest.
+  const isWrong = (of: string[]): string =>
+    `if(hash(${of.join(', ')}) in (select quick from wrong), ${rowDigest(layout, of)}, null) in (select digest from wrong)`;
+  await rewriteRows(database, layout, `(${condition}) and ${isWrong(theirs)}`, `from ${rows} where ${isWrong(ours)}`);
 }

@@ -8,13 +8,13 @@ import { foldedKey, quoteTable } from '../sql';
 import type { Journal } from '../staging/journal';
 import type { Copy } from '../staging/state';
 import { claimSql, hasOwnComments, LOAD_PREFIX, type Occupant, type Occupants } from './catalog';
-import { definitionOf, readDefinitions, type Definition, type Index } from './definition';
-import { allMade, readFedTables, saveFedTables, type FedColumn, type FedTable } from './fed-tables';
+import { definitionOf, findColumn, readDefinitions, type Definition, type Index } from './definition';
+import { allMade, madeColumnsLeft, readFedTables, saveFedTables, type FedColumn, type FedTable } from './fed-tables';
 import { readOccupantId } from './occupant-id';
 import { changesNothing, planColumns, type ColumnPlan } from './plan-columns';
 import { createIndexes, createTable, reshape, takePlace } from './reshape-table';
 import { writeDifference } from './rewrite-rows';
-import { storedLayoutOf, type StoredLayout } from './stored-layout';
+import { identityOf, storedLayoutOf, type StoredLayout } from './stored-layout';
 import { collides, fedByAnother, hasTrigger, notOurs } from './table-errors';
 
 export interface MergeContext {
@@ -84,8 +84,8 @@ export class Tables {
   async publish(copy: Copy, loaded: Layout, to: Layout, previous: Layout | undefined): Promise<void> {
     const { database } = this.context;
     const old = this.occupantOf(to) ?? (previous && (await this.findUnderOldName(copy, previous)));
-    const definition = old && (await this.assertWritable(old, to));
     const { columns, isSameSource } = old ? await this.fedColumnsOf(old, copy, to, previous) : { columns: [] };
+    const definition = old && (await this.define(old));
     const namesAndTypes = (all: Layout | Definition): string[][] => all.columns.map(({ name, type }) => [name, type]);
     const isAlike =
       definition && isSameTable(definition, to) && isDeepStrictEqual(namesAndTypes(definition), namesAndTypes(to));
@@ -99,7 +99,8 @@ export class Tables {
     const plan = planColumns(definition, columns, to, isSameSource === true);
     await this.reshape(copy, definition, to, plan, []);
     await this.claim(copy, to, plan.fed);
-    await writeDifference(database, await this.stored(to), quoteTable(loaded));
+    const stored = { ...(await this.stored(to)), identity: identityOf(to, plan.added) };
+    await writeDifference(database, stored, quoteTable(loaded));
     await database.run(`drop table ${quoteTable(loaded)}`);
     this.forget(loaded);
   }
@@ -149,26 +150,27 @@ export class Tables {
     return this.context.journal.state.copies.get(claim?.copyId ?? '')?.phase === 'current';
   }
 
-  private async assertWritable(occupant: Occupant, table: TableName): Promise<Definition> {
+  /** A consent covers the columns that have the names of the source's. Throws without one. */
+  private async agreedColumnsOf(occupant: Occupant, to: Layout): Promise<FedColumn[]> {
     const { assignment, database } = this.context;
-    const { claim } = occupant;
-    if (claim && claim.pipelineId !== assignment.pipelineId) throw fedByAnother(table);
-    if (this.isFed(occupant)) throw collides(table, occupant);
     if (occupant.isView) throw notOurs(occupant);
-    const definition = await this.define(occupant);
-    if (claim) return definition;
-    const occupantId = await readOccupantId(database, definition, (await this.records()).get(foldedKey(occupant)));
-    if (!hasConsent(assignment.replaceableTables, table, occupantId)) throw notOurs(occupant);
-    return definition;
+    const record = (await this.records()).get(foldedKey(occupant));
+    const occupantId = await readOccupantId(database, await this.define(occupant), record);
+    if (!hasConsent(assignment.replaceableTables, to, occupantId)) throw notOurs(occupant);
+    const made = madeColumnsLeft(record, occupantId);
+    return to.columns.map((column) => findColumn(made, column.name) ?? { ...column, isMade: false });
   }
 
+  /** Throws unless the occupant may be written. */
   private async fedColumnsOf(
     occupant: Occupant,
     copy: Copy,
     to: Layout,
     previous: Layout | undefined,
   ): Promise<{ columns: FedColumn[]; isSameSource?: boolean }> {
-    if (!occupant.claim) return { columns: to.columns.map((column) => ({ ...column, isMade: false })) };
+    if (!occupant.claim) return { columns: await this.agreedColumnsOf(occupant, to) };
+    if (occupant.claim.pipelineId !== this.context.assignment.pipelineId) throw fedByAnother(to);
+    if (this.isFed(occupant)) throw collides(to, occupant);
     const record = await this.recordOf(occupant);
     if (record) return { columns: record.columns, isSameSource: record.oid === copy.oid };
     // An earlier release kept no record, and made every column that it wrote to.
