@@ -197,5 +197,51 @@ describe.skipIf(!CLICKHOUSE_URL)('what users add in ClickHouse', { timeout: CLIC
     expect(await clickhouse.values('select id, n, note, _partition_id from db.public_t__versions')).toEqual([
       [1, 2, 'mine', '1'],
     ]);
+
+    const destination = await bench.open();
+    const after = async (sql: string) => (await bench.source.query(sql), bench.shape('t'));
+    const retyped = await after('alter table t alter n type bigint');
+    await expect(bench.load(destination, retyped, shape)).rejects.toMatchObject(failure(problem.code, '"n"'));
+    const narrower = await after('alter table t drop n');
+    await expect(bench.commit(destination, (writer) => writer.alter(shape, narrower))).rejects.toThrow(/"n"/);
+    await bench.load(destination, narrower, shape);
+    expect(await clickhouse.values('select id, n, note from db.public_t__versions')).toEqual([[1, 2, 'mine']]);
+  });
+
+  test('stays in the view where a user has put it, also when another pipeline takes the table over', async () => {
+    const bench = await loaded('create table t (id int primary key); insert into t values (1)');
+    const { clickhouse, destination, before } = bench;
+    await clickhouse.run(`alter table db.public_t__versions add column note String`);
+    await clickhouse.run(`alter table db.public_t__versions update note = 'mine' where 1`);
+    await clickhouse.run(
+      'create or replace view db.public_t as select id, note from db.public_t__versions final where _tailrace_deleted = 0',
+    );
+    await bench.source.query('alter table t add n int default 2');
+    const after = await bench.shape('t');
+    await bench.commit(destination, (writer) => writer.alter(before, after));
+    expect(await clickhouse.rows('select * from db.public_t')).toEqual([{ id: 1, n: 2, note: 'mine' }]);
+
+    const admin = clickhouseAdmin(clickhouse.settings);
+    await admin.forget('first');
+    const [{ table, occupantId }] = (await admin.inspect([after])).existing;
+    await bench.load(await bench.open({ pipelineId: 'second', replaceableTables: [{ ...table, occupantId }] }), after);
+    expect(await clickhouse.rows('select * from db.public_t')).toEqual([{ id: 1, n: 2, note: 'mine' }]);
+  });
+
+  test('is kept for rows with no key when their partition is rewritten', async (context) => {
+    const pipeline = await liveTargetPipeline(
+      CLICKHOUSE,
+      context,
+      `create table t (n int) partition by range (n); create table low partition of t for values from (0) to (10);
+       alter table t replica identity full; alter table low replica identity full; insert into t values (1);
+       create publication p for table t with (publish_via_partition_root = true)`,
+    );
+    const { run, values } = pipeline.target.database;
+    await run('alter table db.public_t__versions add column note String');
+    await run(`alter table db.public_t__versions update note = 'mine' where 1`);
+    await pipeline.source.run('vacuum full low', 'insert into t values (2)');
+    await pipeline.converge();
+    await pipeline.until(() => expect(pipeline.copiesOf('t')).toBe(2));
+    expect(await values('select note from db.public_t__versions final order by n')).toEqual([['mine'], ['']]);
   });
 });

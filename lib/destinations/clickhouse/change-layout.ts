@@ -38,6 +38,9 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
   if (key.length === 0 && attnumsOf(before) !== attnumsOf(after)) {
     throw new SchemaChanged('Its columns changed, and with no key its rows are known by all their values.');
   }
+  const spared = before.columns.find(({ attnum, isLent }) => isLent && !columnAt(after, attnum));
+  if (spared)
+    throw new SchemaChanged(`Its column "${spared.name}" was dropped, and stays in ClickHouse as its maker's.`);
   const objection = objectToName(database, shape) ?? objectToLayout(after);
   if (objection) throw new SchemaChanged(objection.message);
   assertNoNameReused(before, after);

@@ -11,6 +11,8 @@ export interface ColumnLayout {
   isList: boolean;
   /** For a column added in place: an expression for each of its fields, which older rows read as. */
   defaults?: string[];
+  /** A user made it, and Tailrace only fills it. */
+  isLent?: boolean;
 }
 
 /** How one of the source's tables is kept in ClickHouse. Stored there as JSON. */

@@ -8,9 +8,10 @@ import type { Context } from './context';
 import { copyIn } from './copy-in';
 import { Draft } from './draft';
 import { dataFields, identityFields, type Layout } from './layout';
+import { markLent } from './match-columns';
 import { moveRows, type UserValues } from './move-rows';
 import { namesOf, versionsName } from './names';
-import { assertNoObstacle, findPredecessor, type Predecessor } from './predecessor';
+import { assertNoObstacle, findPredecessor, isSortedFor, type Predecessor } from './predecessor';
 import type { Scratch } from './scratch';
 import { createSuccessor } from './successor';
 import { currentRows } from './table-sql';
@@ -54,7 +55,9 @@ function findUserValues({ table, match }: Predecessor, layout: Layout): UserValu
       .map(({ column, field }) => [column.name, field.name]);
   const key = layout.key.length > 0 ? pairsOf(identityFields(layout)) : [];
   const matchBy = key.length > 0 && key.length === layout.key.length ? key : pairsOf(dataFields(layout));
-  return { table: table.name, columns, matchBy, matchIs: 'values' };
+  // Pairing alike rows off takes a sort of both tables, which a key that stays the same spares.
+  const isSameKey = matchBy === key && isSortedFor(table, layout) && key.every(([old, next]) => old === next);
+  return { table: table.name, columns, matchBy, matchIs: isSameKey ? 'key' : 'values' };
 }
 
 /** Rows that share a key would become one without a word. */
@@ -98,7 +101,7 @@ export async function loadTable(context: Context, scratch: Scratch, load: Load):
     await moveRows(connection, { from, to: base.name, layout, userValues });
     await scratch.drop(from);
   }
-  const draft = new Draft(context, scratch, base, after.claim);
+  const draft = new Draft(context, scratch, { ...base, layout: markLent(layout, after.match) }, after.claim);
   draft.replaceable = after.replaceable;
   return draft;
 }

@@ -2,10 +2,10 @@
 // Whatever users gave the old ones has to be carried over. Where it cannot be, the table stops before anything changes.
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableName } from '@/lib/model/table-name';
-import type { Definition } from './catalog';
+import type { Column, Definition } from './catalog';
 import type { Claim } from './claims';
 import type { Connection } from './connection';
-import { dataFields, DELETED, identityFields, storedFields, VERSION, type Layout } from './layout';
+import { dataFields, DELETED, identityFields, storedFields, VERSION, type Field, type Layout } from './layout';
 import { matchColumns, type ColumnMatch } from './match-columns';
 import { RESERVED_PREFIX, versionsName, viewName, type Objection } from './names';
 import { quoteName } from './sql';
@@ -33,14 +33,22 @@ export function isViewOfCurrentRows({ engine, select }: Definition): boolean {
   return engine === 'View' && CURRENT_ROWS.test(select);
 }
 
-export function hasColumnsOf(view: Definition, layout: Layout): boolean {
-  const wanted = dataFields(layout).map(({ name, sql }) => [name, sql]);
+/** The source's columns, and then those of `users` that someone has put in the `old` view. */
+export function viewFields(layout: Layout, users: Column[], old: Definition | undefined): Field[] {
+  const shown = users.filter(({ name }) => old?.columns.some((column) => column.name === name));
+  return [...dataFields(layout), ...shown.map(({ name, type }) => ({ name, sql: type }))];
+}
+
+export function hasFields(view: Definition, fields: Field[]): boolean {
+  const wanted = fields.map(({ name, sql }) => [name, sql]);
   return JSON.stringify(view.columns.map(({ name, type }) => [name, type])) === JSON.stringify(wanted);
 }
 
-export function isSortedFor({ sortingKey }: Definition, layout: Layout): boolean {
+const sortingNames = ({ sortingKey }: Definition): string => sortingKey.replace(/`|\\(.)/g, '$1');
+
+export function isSortedFor(table: Definition, layout: Layout): boolean {
   const wanted = identityFields(layout).map(({ name }) => name);
-  return sortingKey.replace(/`|\\(.)/g, '$1') === wanted.join(', ');
+  return sortingNames(table) === wanted.join(', ');
 }
 
 /** `claim` is what the pipeline has stored about the table of that name, if anything. */
@@ -53,12 +61,13 @@ export function findPredecessor(
   const [view, table] = [definitions.get(viewName(name)), definitions.get(versionsName(name))];
   const columns = table?.columns ?? [];
   if (!table?.madeBy) return { view, table, match: matchColumns(columns, { made: new Set(), isLent: true }, layout) };
-  // A deleted pipeline's claim is gone, but its view still lists the columns that it made.
-  const fields = claim ? storedFields(claim.layout) : (view?.columns ?? []);
+  // A deleted pipeline's claim is gone, but its view still lists the columns that it made. A user may have listed
+  // theirs there too, so those that the source does not have are left alone.
+  const isWanted = (column: Column): boolean => dataFields(layout).some((field) => field.name === column.name);
+  const fields = claim ? storedFields(claim.layout) : (view?.columns.filter(isWanted) ?? []);
   const reserved = columns.filter((column) => column.name.startsWith(RESERVED_PREFIX));
   const made = new Set([...[...fields, ...reserved].map((field) => field.name), ...(claim?.mayAlsoHave ?? [])]);
-  const earlier = claim?.layout.oid === layout.oid ? claim.layout : undefined;
-  return { view, table, match: matchColumns(columns, { made, layout: earlier, isLent: !claim }, layout) };
+  return { view, table, match: matchColumns(columns, { made, layout: claim?.layout, isLent: !claim }, layout) };
 }
 
 function usersOwn(connection: Connection, { name }: Definition, why: string): Obstacle {
@@ -84,6 +93,9 @@ export function findObstacle(
   }
   if (table && match.inTheWay) {
     const { name, type } = match.inTheWay;
+    // ClickHouse renames no column of the sorting key.
+    if (sortingNames(table).split(', ').includes(name))
+      return usersOwn(connection, table, `its key's column "${name}" is of the type ${type}`);
     return {
       message: `${table.name} in ClickHouse has a column "${name}" of the type ${type} that Tailrace did not make, and the source's table needs that name.`,
       fix: 'Rename that column there.',
@@ -98,7 +110,8 @@ export function findObstacle(
     };
   }
   // Only a user with the privilege SET DEFINER could make such a view again.
-  const isViewReplaced = view && (view.name !== viewName(layout.table) || !hasColumnsOf(view, layout));
+  const isViewReplaced =
+    view && (view.name !== viewName(layout.table) || !hasFields(view, viewFields(layout, match.users, view)));
   if (isViewReplaced && / SQL SECURITY (DEFINER|NONE) /.test(view.createQuery)) {
     return {
       message: `The view ${view.name} in ClickHouse has to be made again, and would lose its SQL SECURITY.`,

@@ -4,7 +4,7 @@
 // repeated, so after a crash the next opening just carries them out again.
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { parseLsn } from '@/lib/model/lsn';
-import { checkTable, discardTables, dropTables, type Definition, type Occupant } from './catalog';
+import { checkTable, discardTables, dropTables, type Column, type Definition, type Occupant } from './catalog';
 import { notOurs, type Claim } from './claims';
 import type { Connection } from './connection';
 import type { Context } from './context';
@@ -12,7 +12,7 @@ import { identityFields, storedFields, type Layout } from './layout';
 import { earlierNames } from './match-columns';
 import { moveRows } from './move-rows';
 import { namesOf, versionsName, viewName } from './names';
-import { hasColumnsOf } from './predecessor';
+import { hasFields, viewFields } from './predecessor';
 import { rowsHeader } from './row-encoder';
 import type { Entry } from './state-table';
 import { alterTable, columnChanges, ownedBy, viewDefinition } from './table-sql';
@@ -68,9 +68,11 @@ async function addRows(connection: Connection, name: string, plan: Plan, rows: B
 async function defineView(
   { connection, pipelineId }: Context,
   { layout, previous }: Plan,
+  users: Column[],
   old?: Definition,
 ): Promise<void> {
-  if (old?.name === viewName(layout.table) && hasColumnsOf(old, layout)) {
+  const fields = viewFields(layout, users, old);
+  if (old?.name === viewName(layout.table) && hasFields(old, fields)) {
     if (old.madeBy !== pipelineId)
       await alterTable(connection, old.name, [`modify ${ownedBy(pipelineId, old.comment)}`]);
     return;
@@ -79,9 +81,11 @@ async function defineView(
   const comments = old && {
     view: old.comment,
     ofColumn: (name: string) =>
-      old.columns.find((one) => one.name === (earlier ? earlier.get(name) : name))?.comment ?? '',
+      old.columns.find(
+        (one) => one.name === (earlier && !users.some((column) => column.name === name) ? earlier.get(name) : name),
+      )?.comment ?? '',
   };
-  await connection.run(`create or replace view ${viewDefinition(connection, layout, pipelineId, comments)}`);
+  await connection.run(`create or replace view ${viewDefinition(connection, layout, pipelineId, fields, comments)}`);
 }
 
 /** `formerNames` are those that the table had before a rename. */
@@ -110,7 +114,9 @@ async function redefine(context: Context, plan: Plan, rows: Buffer, formerNames:
     await connection.run(oldTable ? `exchange tables ${from} and ${to}` : `rename table ${from} to ${to}`);
   }
   const former = formerNames.flatMap((name) => occupants.get(name) ?? []).filter(isOurs);
-  await defineView(context, plan, oldView ?? former.find(({ engine }) => engine === 'View'));
+  const fed = [base.layout, layout].flatMap(storedFields).map((field) => field.name);
+  const users = table.columns.filter((column) => !fed.includes(column.name));
+  await defineView(context, plan, users, oldView ?? former.find(({ engine }) => engine === 'View'));
   await alterTable(connection, target, drop);
   await dropTables(
     connection,

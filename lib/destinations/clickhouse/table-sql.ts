@@ -74,9 +74,9 @@ export function viewDefinition(
   connection: Connection,
   layout: Layout,
   pipelineId: string,
+  fields = dataFields(layout),
   comments?: ViewComments,
 ): string {
-  const fields = dataFields(layout);
   const columns = fields.map((field) => {
     const comment = comments?.ofColumn(field.name);
     return fieldDefinitions([field]) + (comment ? ` comment ${quoteText(comment)}` : '');

@@ -101,6 +101,11 @@ export class ClickhouseWriter implements Writer {
     const count = await copyIn(connection, numbers, spill, draft.layout, rows);
     if (count > 0 && isKeyPerPartition(shape))
       throw new SchemaChanged('A partition changed whose rows may share keys with others.');
+    // With no key, only a copy pairs the new rows with the old ones whose values they are to take over.
+    if (count > 0 && shape.key.length === 0 && draft.additions.columns.length > 0) {
+      const replaced = await connection.rows(`select 1 from ${connection.table(spill)} where ${DELETED.name} limit 1`);
+      if (replaced.length > 0) throw new CopyNeeded('A partition changed whose rows have values in added columns.');
+    }
   }
 
   async commit({ position, checkpoint, records }: Progress): Promise<void> {
