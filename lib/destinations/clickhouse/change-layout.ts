@@ -40,7 +40,7 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
   }
   const spared = before.columns.find(({ attnum, isLent }) => isLent && !columnAt(after, attnum));
   if (spared)
-    throw new SchemaChanged(`Its column "${spared.name}" was dropped, and stays in ClickHouse as its maker's.`);
+    throw new SchemaChanged(`Its column "${spared.name}" was dropped, and a user made the one in ClickHouse.`);
   const objection = objectToName(database, shape) ?? objectToLayout(after);
   if (objection) throw new SchemaChanged(objection.message);
   assertNoNameReused(before, after);
