@@ -25,7 +25,7 @@ function Fact({ label, children }: { label: string; children: ReactNode }): Reac
   return (
     <>
       <dt className="text-faint">{label}</dt>
-      <dd className="min-w-0 wrap-anywhere">{children}</dd>
+      <dd className="min-w-0 whitespace-pre-line wrap-anywhere">{children}</dd>
     </>
   );
 }

@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';
+import { CodeBlock } from '@/components/ui/code';
 import type { Failure } from '@/lib/model/failure';
 import { formatCountOf } from '@/lib/model/format';
 import { Sentence } from './sentence';
@@ -12,12 +13,17 @@ function underlyingError({ summary, message }: Failure): string {
   return message.startsWith(summary) ? message.slice(summary.length).trim() : message;
 }
 
+/** SQL to run follows the first blank line. */
 export function NextStep({ children }: { children: string }): ReactNode {
+  const [step = '', sql] = children.split(/\n\n(.+)/s);
   return (
-    <p>
-      <span className="text-foreground font-medium">Next step: </span>
-      <Sentence text={children} />
-    </p>
+    <>
+      <p>
+        <span className="text-foreground font-medium">Next step: </span>
+        <Sentence text={step} />
+      </p>
+      {sql && <CodeBlock code={sql} copyLabel="Copy SQL" className="bg-surface my-2 max-h-40 overflow-y-auto" />}
+    </>
   );
 }
 

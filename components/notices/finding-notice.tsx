@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
 import type { Finding } from '@/lib/model/api/pipeline';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
@@ -26,8 +25,6 @@ interface FindingNoticeProps {
 }
 
 export function FindingNotice({ finding, subject, action, children }: FindingNoticeProps): ReactNode {
-  // SQL to run follows the next step's first blank line.
-  const [nextStep = '', sql] = finding.nextStep.split(/\n\n(.+)/s);
   const severity = SEVERITY_LABELS[finding.severity];
   return (
     <Notice
@@ -46,8 +43,7 @@ export function FindingNotice({ finding, subject, action, children }: FindingNot
           <p>
             <Sentence text={withoutTitle(finding.message, finding)} />
           </p>
-          <NextStep>{nextStep}</NextStep>
-          {sql && <CodeBlock code={sql} copyLabel="Copy SQL" className="bg-surface mt-2 max-h-40 overflow-y-auto" />}
+          <NextStep>{finding.nextStep}</NextStep>
         </>
       )}
     </Notice>

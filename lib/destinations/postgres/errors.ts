@@ -50,7 +50,7 @@ export const alteredMeanwhile = (): TryAgain =>
   new TryAgain('A table was altered at the destination, so its latest changes are written again.');
 
 export function hintOf({ fix, sql }: DestinationProblem): string {
-  return sql === undefined ? fix : `${fix} The SQL for that: ${sql}`;
+  return sql === undefined ? fix : `${fix}\n\n${sql}`;
 }
 
 /** What preflight would have said, for a table that comes to it later. */

@@ -89,7 +89,12 @@ async function findUnfitColumns(client: pg.Client, tables: Present[]): Promise<D
       if (!source && stored.isRequired) problems.push(unfilled(target, stored.name));
     }
   }
-  return problems;
+  const why =
+    'This pipeline did not create that table, and a schema prefix would leave it alone. To have its rows replaced:';
+  return problems.map((problem) => ({
+    ...problem,
+    fix: `${why} ${problem.fix.replace(/^./, (first) => first.toLowerCase())}`,
+  }));
 }
 
 /** Finds the tables that are there already, and what in them would keep the source's rows from arriving as they are. */

@@ -82,7 +82,7 @@ function fedByAnother(target: TableName): DiagnosedError {
   return new DiagnosedError({
     code: 'destination_table_taken',
     summary: `Another pipeline feeds ${tableLabel(target)} at the destination.`,
-    hint: `Give this pipeline a schema prefix, or delete the other. If that one is gone for good, run there: delete from _tailrace.owned_tables where ${claim};`,
+    hint: `Give this pipeline a schema prefix, or delete the other. If that one is gone for good, run this at the destination.\n\ndelete from _tailrace.owned_tables where ${claim};`,
   });
 }
 

@@ -8,7 +8,7 @@ import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name'
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { allInTransaction, asError } from './errors';
 import { IDLE_CLAIMS } from './ownership';
-import { silencing, type ReplicaMode, type UserRule } from './user-rules';
+import { GRANT_ADVICE, silencing, type ReplicaMode, type UserRule } from './user-rules';
 
 /** A foreign key through which a change of some table reaches this one, directly or by way of others. */
 export interface Cascade extends TableName {
@@ -68,10 +68,12 @@ function cascadeRefused({ target, mode }: Suspect, cascade: Cascade, harm: strin
   return asError({
     code: 'destination_cascade',
     message: `The foreign key "${cascade.constraint}" at the destination would carry a change of ${tableLabel(target)} over to ${tableLabel(cascade)}, ${harm}.`,
-    fix: mode.isUsed
-      ? 'Drop that foreign key at the destination.'
-      : `On Postgres 15 or later, let the role write as a subscription does, with "${mode.grantSql}" Otherwise drop that foreign key at the destination.`,
-    sql: `alter table ${quoteTable(cascade)} drop constraint ${quoteName(cascade.constraint)};`,
+    ...(mode.grantSql === undefined
+      ? {
+          fix: 'Drop that foreign key at the destination.',
+          sql: `alter table ${quoteTable(cascade)} drop constraint ${quoteName(cascade.constraint)};`,
+        }
+      : { fix: `${GRANT_ADVICE} Otherwise drop that foreign key.`, sql: mode.grantSql }),
   });
 }
 
@@ -162,12 +164,10 @@ export class WriteLedger {
 
 function triggerRefused({ target, triggers, mode }: Suspect, victim: TableName): DiagnosedError {
   const names = triggers.map(({ name }) => `"${name}"`).join(' or ');
-  const cures = triggers.map((one) => silencing(target, one, mode));
   return asError({
     code: 'destination_trigger',
     message: `The trigger ${names} on the destination's ${tableLabel(target)} fires for replicated rows, and would change rows of ${tableLabel(victim)}, which is replicated.`,
-    fix: cures[0]?.fix ?? '',
-    sql: cures.map(({ sql }) => sql).join(' '),
+    ...silencing(target, triggers, mode),
   });
 }
 

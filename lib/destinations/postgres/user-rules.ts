@@ -17,16 +17,17 @@ export interface ReplicaMode {
   /** Whether rows are written in it, be that by Tailrace's doing or by the role's own setting. */
   isUsed: boolean;
   isSettable: boolean;
-  /** Lets the role set it, on Postgres 15 and later. */
-  grantSql: string;
+  /** Lets the role set it. Absent where it is used already, and before Postgres 15, which has no such grant. */
+  grantSql: string | undefined;
 }
 
 /** Managed services let some roles set it in ways that no catalog shows, so the only test is to try. Not in a transaction. */
 export async function readReplicaMode(client: pg.Client): Promise<ReplicaMode> {
-  const [{ role, isDefault }, isSettable] = await Promise.all([
+  const [{ role, isDefault, isGrantable }, isSettable] = await Promise.all([
     client
-      .query<{ role: string; isDefault: boolean }>(
-        `select current_user as role, current_setting('session_replication_role') = 'replica' as "isDefault"`,
+      .query<{ role: string; isDefault: boolean; isGrantable: boolean }>(
+        `select current_user as role, current_setting('session_replication_role') = 'replica' as "isDefault",
+                current_setting('server_version_num')::int >= 150000 as "isGrantable"`,
       )
       .then(onlyRow),
     client.query(`select set_config('session_replication_role', 'replica', true)`).then(
@@ -38,13 +39,16 @@ export async function readReplicaMode(client: pg.Client): Promise<ReplicaMode> {
     ),
   ]);
   const grantSql = `grant set on parameter session_replication_role to ${quoteName(role)};`;
-  return { isUsed: isSettable || isDefault, isSettable, grantSql };
+  const isUsed = isSettable || isDefault;
+  return { isUsed, isSettable, grantSql: isGrantable && !isUsed ? grantSql : undefined };
 }
 
 export interface UserRule {
   kind: 'trigger' | 'rule' | 'foreign key' | 'unique index';
   name: string;
   fires: boolean;
+  /** It is enabled ALWAYS or REPLICA. */
+  firesForReplicas: boolean;
   /** It decides what is stored, or there are no statistics to tell what it did. */
   isRefused: boolean;
 }
@@ -52,6 +56,7 @@ export interface UserRule {
 // The bits of `tgtype`: 1 for each row, 2 before, and 4, 8 and 16 on INSERT, DELETE and UPDATE.
 const RULES_SQL = `
   select relation, kind, name, enabled in ('A', case when $2 then 'R' else 'O' end) or kind = 'unique index' as fires,
+         enabled in ('A', 'R') as "firesForReplicas",
          decides or kind = 'trigger' and not current_setting('track_counts')::bool as "isRefused"
   from (
     select tgrelid as relation, case when tgisinternal then 'foreign key' else 'trigger' end as kind, tgname as name,
@@ -73,22 +78,28 @@ export async function readUserRules(
   return (await client.query<UserRule & { relation: number }>(query)).rows;
 }
 
-/** How to keep a trigger or rule that fires from doing so. */
-export function silencing(
-  target: TableName,
-  { kind, name }: UserRule,
-  mode: ReplicaMode,
-): { fix: string; sql: string } {
-  const alter = (verb: string): string => `alter table ${quoteTable(target)} ${verb} ${kind} ${quoteName(name)};`;
-  return mode.isUsed
-    ? {
-        fix: `Make it an ordinary ${kind} at the destination, which then fires for your own writes only.`,
-        sql: alter('enable'),
-      }
-    : {
-        fix: `On Postgres 15 or later, let the role write as a subscription does, with "${mode.grantSql}" Otherwise disable the ${kind} at the destination.`,
-        sql: alter('disable'),
-      };
+export const GRANT_ADVICE =
+  'Let the role write as a subscription does, by running this at the destination as a superuser.';
+
+/** How to keep these triggers or rules from firing for replicated rows, and if possible for those alone. */
+export function silencing(target: TableName, rules: UserRule[], mode: ReplicaMode): { fix: string; sql: string } {
+  const alter = (verb: string, some: UserRule[]): string[] =>
+    some.map(({ kind, name }) => `alter table ${quoteTable(target)} ${verb} ${kind} ${quoteName(name)};`);
+  const makeOrdinary = alter(
+    'enable',
+    rules.filter(({ firesForReplicas }) => firesForReplicas),
+  );
+  if (mode.isUsed)
+    return {
+      fix: 'Run this at the destination, so that it fires for your own writes only.',
+      sql: makeOrdinary.join('\n'),
+    };
+  if (mode.grantSql === undefined)
+    return {
+      fix: 'Connect as a superuser, or disable it at the destination.',
+      sql: alter('disable', rules).join('\n'),
+    };
+  return { fix: `${GRANT_ADVICE} Otherwise disable it there.`, sql: [mode.grantSql, ...makeOrdinary].join('\n') };
 }
 
 export function findRefusals(target: TableName, rules: UserRule[], mode: ReplicaMode): DestinationProblem[] {
@@ -97,7 +108,7 @@ export function findRefusals(target: TableName, rules: UserRule[], mode: Replica
     .map((rule) => ({
       code: 'destination_trigger',
       message: `The ${rule.kind} "${rule.name}" on the destination's ${tableLabel(target)} fires for replicated rows, and could change them.`,
-      ...silencing(target, rule, mode),
+      ...silencing(target, [rule], mode),
     }));
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
-import { newDestinationDatabase, postgresMajor } from '@/lib/testing/shared-servers';
+import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { livePipeline } from '@/lib/testing/test-pipeline';
 
 const SHOP = `create table users (id int primary key, name text); insert into users select n, 'u' from generate_series(1, 10) n;
@@ -17,7 +17,7 @@ const NOTES =
   'create table notes (user_id int references users on delete cascade); insert into notes values (1), (2), (3);';
 
 const failureOf = async (pipeline, name) => (await pipeline.untilTable(name, 'error')).failure;
-const sqlOf = ({ hint }) => hint.split('The SQL for that: ')[1];
+const sqlOf = ({ hint }) => hint.split('\n\n')[1];
 const noteCount = (pipeline) => pipeline.destination.value('select count(*)::int from notes');
 const troubled = (pipeline) => pipeline.tables.filter(({ incidentCount }) => incidentCount > 0).map(({ name }) => name);
 
@@ -80,7 +80,7 @@ describe.concurrent('a lesser role', () => {
     ]);
     expect(await destination.value('select min(total) from orders')).toBe(5);
     await destination.query(sqlOf(rule));
-    await destination.query(postgresMajor() >= 15 ? /"(grant .*;)"/.exec(stamp.hint)[1] : sqlOf(stamp));
+    await destination.query(sqlOf(stamp));
     await pipeline.converge();
   });
 
@@ -170,7 +170,8 @@ describe.concurrent('a lesser role', () => {
       `delete from orders where id = 1; ${trigger('meddle', 'after insert', 'orders', 'update public.orders set total = 0 where id = 1')}`,
     );
     await source.query('update orders set total = 5 where id = 1');
-    await destination.query(sqlOf(await failureOf(pipeline, 'orders')));
+    expect((await failureOf(pipeline, 'orders')).code).toBe('destination_trigger');
+    await destination.query('drop function meddle cascade');
     await pipeline.converge();
 
     await destination.query(

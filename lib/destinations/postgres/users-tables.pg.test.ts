@@ -13,7 +13,7 @@ const DEFINITION = `select array(select concat_ws(' ', attname, format_type(attt
   || array(select pg_get_indexdef(indexrelid) from pg_index where indrelid = $1::regclass order by 1)`;
 
 const failureOf = async (pipeline, name) => (await pipeline.untilTable(name, 'error')).failure;
-const sqlOf = ({ hint }) => hint.split('The SQL for that: ')[1];
+const sqlOf = ({ hint }) => hint.split('\n\n')[1];
 
 /** A pipeline that may replace the rows of the tables that `existing` makes. */
 async function pipelineInto(existing, sql, setup) {
