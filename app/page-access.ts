@@ -1,11 +1,11 @@
 import { cookies, headers } from 'next/headers';
 import { notFound, redirect } from 'next/navigation';
 import { cache } from 'react';
+import { authenticate, type Caller } from '@/lib/control/access/authenticate';
 import { appStore, type Store } from '@/lib/control/app-store';
-import { authenticate, type Caller } from '@/lib/control/authenticate';
 import { ControlError } from '@/lib/control/control-error';
 import { whileStoreAnswers } from '@/lib/control/store-outage';
-import { safeNextPath } from '@/lib/model/next-path';
+import { safeNextPath } from '@/lib/model/access/next-path';
 import { PAGE_URL_HEADER, sessionCookieName, signInPath } from './session-cookie';
 
 export const currentActor = cache(async (): Promise<Caller | null> => {

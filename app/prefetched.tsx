@@ -1,8 +1,8 @@
 import { dehydrate, HydrationBoundary, QueryClient } from '@tanstack/react-query';
 import type { ReactElement, ReactNode } from 'react';
 import type { ApiQuery, PagedQuery } from '@/lib/client/queries';
-import type { Page } from '@/lib/model/api/logs';
-import { visibleTo } from '@/lib/model/row-values';
+import { visibleTo } from '@/lib/model/access/row-values';
+import type { Page } from '@/lib/model/monitoring/logs-api';
 import { currentActor } from './page-access';
 
 export interface Seed {

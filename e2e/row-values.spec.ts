@@ -1,4 +1,4 @@
-import { DETAILS_WITHHELD } from '@/lib/model/row-values';
+import { DETAILS_WITHHELD } from '@/lib/model/access/row-values';
 import { expect, test } from './support/fixtures';
 import { PAGES, ROUTES } from './support/route-roles';
 import { open, table } from './support/screen';

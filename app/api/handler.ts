@@ -1,14 +1,14 @@
 import type { NextRequest } from 'next/server';
 import type { z } from 'zod';
+import { authenticate, type Caller } from '@/lib/control/access/authenticate';
+import { WRONG_TOKEN_LIMIT } from '@/lib/control/access/wrong-tokens';
 import { appStore, type Store } from '@/lib/control/app-store';
-import { authenticate, type Caller } from '@/lib/control/authenticate';
 import { ControlError } from '@/lib/control/control-error';
 import { STORE_UNAVAILABLE, whileStoreAnswers } from '@/lib/control/store-outage';
-import { WRONG_TOKEN_LIMIT } from '@/lib/control/wrong-tokens';
 import { getConfig } from '@/lib/host/config';
 import { logger } from '@/lib/host/logger';
-import { hasRole, roleNeeded, type Role } from '@/lib/model/access';
-import { visibleTo } from '@/lib/model/row-values';
+import { hasRole, roleNeeded, type Role } from '@/lib/model/access/roles';
+import { visibleTo } from '@/lib/model/access/row-values';
 import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery } from './read-input';
 

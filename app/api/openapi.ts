@@ -1,7 +1,7 @@
 import { OpenApiGeneratorV31, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
-import { alertSchema } from '@/lib/model/api/alerts';
-import { checkSchema } from '@/lib/model/api/source';
+import { alertSchema } from '@/lib/model/alerts/api';
+import { checkSchema } from '@/lib/model/sources/api';
 import manifest from '@/package.json';
 import type { Handler, Operation } from './handler';
 

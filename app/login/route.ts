@@ -1,10 +1,10 @@
 import { NextResponse } from 'next/server';
 import { openRoute } from '@/app/api/handler';
 import { signInPath, withSessionCookie } from '@/app/session-cookie';
-import type { LinkRefusal } from '@/components/sign-in/link-refusals';
-import { signIn, UNCONFIRMED_TOKEN } from '@/lib/control/authenticate';
-import { safeNextPath } from '@/lib/model/next-path';
-import { pastedToken } from '@/lib/model/pasted-token';
+import type { LinkRefusal } from '@/components/access/sign-in/link-refusals';
+import { signIn, UNCONFIRMED_TOKEN } from '@/lib/control/access/authenticate';
+import { safeNextPath } from '@/lib/model/access/next-path';
+import { pastedToken } from '@/lib/model/access/pasted-token';
 
 export const GET = openRoute({ summary: 'Sign a browser in by link', status: 303 }, async ({ request, store }) => {
   const { searchParams } = request.nextUrl;

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { gatherReadings } from '@/lib/control/metrics/gather-readings';
-import { METRICS_TYPE, writeMetrics } from '@/lib/control/metrics/write-metrics';
+import { gatherReadings } from '@/lib/control/monitoring/metrics/gather-readings';
+import { METRICS_TYPE, writeMetrics } from '@/lib/control/monitoring/metrics/write-metrics';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read metrics for Prometheus', produces: 'text/plain' },

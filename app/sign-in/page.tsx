@@ -3,8 +3,8 @@ import { redirect } from 'next/navigation';
 import { createLoader, parseAsString, parseAsStringLiteral, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { currentActor } from '@/app/page-access';
-import { SignInScreen } from '@/components/sign-in/sign-in-screen';
-import { safeNextPath } from '@/lib/model/next-path';
+import { SignInScreen } from '@/components/access/sign-in/sign-in-screen';
+import { safeNextPath } from '@/lib/model/access/next-path';
 
 export const metadata: Metadata = { title: 'Sign in' };
 

@@ -1,1 +1,1 @@
-export { DeadLink as default } from '@/components/share/dead-link';
+export { DeadLink as default } from '@/components/support/dead-link';

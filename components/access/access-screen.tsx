@@ -14,7 +14,7 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Notice } from '@/components/ui/notice';
 import { useActor, useRoleReason } from '@/lib/client/actor';
 import { tokensQuery } from '@/lib/client/tokens';
-import { ROLE_LABELS, ROLES } from '@/lib/model/access';
+import { ROLE_LABELS, ROLES } from '@/lib/model/access/roles';
 import { formatCountOf } from '@/lib/model/format';
 import { CreateTokenDialog } from './create-token-dialog';
 import { TokenTable } from './token-table';

@@ -15,9 +15,9 @@ import { ErrorNotice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { createToken } from '@/lib/client/tokens';
 import { useAction, type Action } from '@/lib/client/use-action';
-import { ROLE_LABELS, ROLES, type Actor } from '@/lib/model/access';
+import type { CreatedToken } from '@/lib/model/access/api';
+import { ROLE_LABELS, ROLES, type Actor } from '@/lib/model/access/roles';
 import { nameSchema } from '@/lib/model/api/requests';
-import type { CreatedToken } from '@/lib/model/api/tokens';
 
 const valuesSchema = z.object({ name: nameSchema, role: z.enum(ROLES) });
 const ROLE_OPTIONS = ROLES.map((value) => ({ value, ...ROLE_LABELS[value] }));

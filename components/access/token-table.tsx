@@ -7,8 +7,8 @@ import { Badge, Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { confirmToken, revokeToken } from '@/lib/client/tokens';
-import { ROLE_LABELS } from '@/lib/model/access';
-import { whyIrrevocable, type Token } from '@/lib/model/api/tokens';
+import { whyIrrevocable, type Token } from '@/lib/model/access/api';
+import { ROLE_LABELS } from '@/lib/model/access/roles';
 
 function LastUse({ token: { isCurrent, lastUsedAt, needsConfirmation } }: { token: Token }): ReactNode {
   if (needsConfirmation) return <Badge tone="warning">Disabled</Badge>;

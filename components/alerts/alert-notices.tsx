@@ -10,7 +10,7 @@ import { Notice } from '@/components/ui/notice';
 import { useRoleReason } from '@/lib/client/actor';
 import { unmuteAlerts } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel, AlertStatus } from '@/lib/model/api/alerts';
+import type { AlertChannel, AlertStatus } from '@/lib/model/alerts/api';
 import { formatCountOf } from '@/lib/model/format';
 
 interface AlertNoticesProps {

@@ -11,7 +11,7 @@ import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
 import { useRoleReason } from '@/lib/client/actor';
 import { alertStatusQuery, channelsQuery, thresholdsQuery } from '@/lib/client/alerts';
-import type { AlertChannel } from '@/lib/model/api/alerts';
+import type { AlertChannel } from '@/lib/model/alerts/api';
 import { AlertNotices } from './alert-notices';
 import { ChannelDialog } from './channel-dialog';
 import { ChannelList } from './channel-list';

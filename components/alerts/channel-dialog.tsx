@@ -14,7 +14,7 @@ import { RadioGroup } from '@/components/ui/radio-group';
 import { SecretInput } from '@/components/ui/secret-input';
 import { createChannel, updateChannel } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel, CreateChannelRequest } from '@/lib/model/api/alerts';
+import type { AlertChannel, CreateChannelRequest } from '@/lib/model/alerts/api';
 import { CHANNEL_TYPE_LABELS } from './channel-types';
 import { fieldError } from './field-error';
 

@@ -13,7 +13,7 @@ import { Menu, MenuItem, MenuSeparator } from '@/components/ui/menu';
 import { useRoleReason } from '@/lib/client/actor';
 import { deleteChannel, testChannel } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel } from '@/lib/model/api/alerts';
+import type { AlertChannel } from '@/lib/model/alerts/api';
 import { formatCountOf } from '@/lib/model/format';
 import { CHANNEL_TYPE_LABELS } from './channel-types';
 

@@ -1,4 +1,4 @@
-import type { ChannelType } from '@/lib/model/api/alerts';
+import type { ChannelType } from '@/lib/model/alerts/api';
 
 export const CHANNEL_TYPE_LABELS: Record<ChannelType, { label: string; description: string; example: string }> = {
   slack: {

@@ -12,7 +12,7 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
 import { deliveriesQuery } from '@/lib/client/alerts';
-import type { Delivery } from '@/lib/model/api/alerts';
+import type { Delivery } from '@/lib/model/alerts/api';
 import { formatCountOf } from '@/lib/model/format';
 
 const SHOWN_AT_FIRST = 6;

@@ -16,7 +16,7 @@ import { SecretInput } from '@/components/ui/secret-input';
 import { useRoleReason } from '@/lib/client/actor';
 import { removeHeartbeat, setHeartbeat } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertStatus } from '@/lib/model/api/alerts';
+import type { AlertStatus } from '@/lib/model/alerts/api';
 import { fieldError } from './field-error';
 
 interface HeartbeatProps {

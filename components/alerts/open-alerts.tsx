@@ -4,7 +4,7 @@ import { StateBadge } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
 import { Link } from '@/components/ui/link';
-import type { OpenAlert } from '@/lib/model/api/alerts';
+import type { OpenAlert } from '@/lib/model/alerts/api';
 import { SEVERITY_LABELS, type StateLabel } from '@/lib/model/state-labels';
 
 const CLEARING: StateLabel = {

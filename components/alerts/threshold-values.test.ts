@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DEFAULT_THRESHOLDS } from '@/lib/model/thresholds';
+import { DEFAULT_THRESHOLDS } from '@/lib/model/alerts/thresholds';
 import { thresholdValues, thresholdValuesSchema } from './threshold-values';
 
 const read = (walPileMb) => thresholdValuesSchema.safeParse({ ...thresholdValues(DEFAULT_THRESHOLDS), walPileMb });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { THRESHOLD_FIELDS, thresholdsSchema, type Thresholds } from '@/lib/model/alerts/thresholds';
 import { formatCount } from '@/lib/model/format';
-import { THRESHOLD_FIELDS, thresholdsSchema, type Thresholds } from '@/lib/model/thresholds';
 
 export const THRESHOLD_NAMES = Object.keys(THRESHOLD_FIELDS) as (keyof Thresholds)[];
 export type ThresholdValues = Record<keyof Thresholds, string>;

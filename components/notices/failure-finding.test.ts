@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import type { Finding } from '@/lib/model/api/pipeline';
 import type { Failure } from '@/lib/model/failure';
+import type { Finding } from '@/lib/model/pipelines/api';
 import { findingOfError } from './failure-finding';
 
 it.each([

@@ -1,4 +1,4 @@
-import type { Finding, PipelineSummary } from '@/lib/model/api/pipeline';
+import type { Finding, PipelineSummary } from '@/lib/model/pipelines/api';
 
 /** The finding that reports the pipeline's own error, so that one trouble does not get two notices. */
 export function findingOfError({ error, findings }: Pick<PipelineSummary, 'error' | 'findings'>): Finding | undefined {

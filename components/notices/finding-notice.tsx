@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Notice } from '@/components/ui/notice';
-import type { Finding } from '@/lib/model/api/pipeline';
+import type { Finding } from '@/lib/model/pipelines/api';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
 import { NextStep } from './failure-details';
 import { Sentence } from './sentence';

@@ -8,7 +8,7 @@ import { CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
 import { dismissLeftover } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import type { LeftoverSlots } from '@/lib/model/api/pipeline';
+import type { LeftoverSlots } from '@/lib/model/pipelines/api';
 import { NextStep } from './failure-details';
 
 export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): ReactNode {

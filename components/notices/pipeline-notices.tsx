@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Notice } from '@/components/ui/notice';
-import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { FailureDetails } from './failure-details';
 import { findingOfError } from './failure-finding';
 import { FindingNotice, noticeKey, withoutTitle } from './finding-notice';

@@ -12,7 +12,7 @@ import { setSampleTrouble } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
-import { SAMPLE_TROUBLES, type Sample, type SampleTrouble } from '@/lib/model/api/sample';
+import { SAMPLE_TROUBLES, type Sample, type SampleTrouble } from '@/lib/model/sample/api';
 import { RemoveSampleDialog } from './remove-sample-dialog';
 import { TROUBLES } from './troubles';
 

@@ -12,7 +12,7 @@ import { createSample } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
 import { sampleQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
-import type { Sample } from '@/lib/model/api/sample';
+import type { Sample } from '@/lib/model/sample/api';
 import { RemoveSampleDialog } from './remove-sample-dialog';
 
 const SETTING_UP_REFRESH_MS = 500;

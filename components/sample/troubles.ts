@@ -1,4 +1,4 @@
-import type { SampleTrouble } from '@/lib/model/api/sample';
+import type { SampleTrouble } from '@/lib/model/sample/api';
 
 interface TroubleText {
   title: string;

@@ -11,7 +11,7 @@ import { signOut } from '@/lib/client/actions';
 import { useActor } from '@/lib/client/actor';
 import { SIGN_IN_PATH } from '@/lib/client/sign-in-url';
 import { useAction } from '@/lib/client/use-action';
-import { ROLE_LABELS } from '@/lib/model/access';
+import { ROLE_LABELS } from '@/lib/model/access/roles';
 import { Logo } from './logo';
 import { LOGS_PATH, PIPELINES_PATH, SOURCES_PATH } from './paths';
 import { ThemeSwitch } from './theme-switch';

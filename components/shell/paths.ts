@@ -1,4 +1,4 @@
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 
 export const PIPELINES_PATH = '/database/replication';
 export const SOURCES_PATH = '/database/sources';

@@ -6,7 +6,7 @@ import { Checkbox } from '@/components/ui/checkbox';
 import { Disclosure } from '@/components/ui/details';
 import { Field } from '@/components/ui/field';
 import { Textarea } from '@/components/ui/input';
-import { checksCertificate, type ConnectionAddress } from '@/lib/model/connection';
+import { checksCertificate, type ConnectionAddress } from '@/lib/model/sources/connection';
 import { addressOf, isSameServer, namesCertificateFile, type ConnectionValues } from './connection-values';
 
 interface CertificateFieldProps {

@@ -8,8 +8,8 @@ import { Input, VERBATIM } from '@/components/ui/input';
 import { Segmented } from '@/components/ui/radio-group';
 import { SecretInput } from '@/components/ui/secret-input';
 import { Select, type SelectOption } from '@/components/ui/select';
-import type { ConnectionAddress, SslMode } from '@/lib/model/connection';
 import { formatAddress } from '@/lib/model/format';
+import type { ConnectionAddress, SslMode } from '@/lib/model/sources/connection';
 import { CertificateField } from './certificate-field';
 import { addressOf, asFields, isSameServer, type ConnectionValues } from './connection-values';
 

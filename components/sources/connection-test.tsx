@@ -3,13 +3,13 @@
 import { useMutation } from '@tanstack/react-query';
 import { PlugZap } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CheckList } from '@/components/pipeline-form/check-list';
+import { CheckList } from '@/components/pipelines/form/check-list';
 import { Button } from '@/components/ui/button';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { testConnection } from '@/lib/client/actions';
 import type { ApiError } from '@/lib/client/api-error';
 import type { ConnectionTestRequest } from '@/lib/model/api/requests';
-import type { ConnectionTest } from '@/lib/model/api/source';
+import type { ConnectionTest } from '@/lib/model/sources/api';
 import { connectionRequest, type ConnectionValues } from './connection-values';
 
 type Target = Pick<ConnectionTestRequest, 'side' | 'sourceId' | 'pipelineId'>;

@@ -5,8 +5,8 @@ import {
   connectionStringSchema,
   type ConnectionRequest,
 } from '@/lib/model/api/requests';
-import { SSL_MODES, type ConnectionAddress } from '@/lib/model/connection';
-import { normalizeHost, parseConnectionString } from '@/lib/model/connection-string';
+import { SSL_MODES, type ConnectionAddress } from '@/lib/model/sources/connection';
+import { normalizeHost, parseConnectionString } from '@/lib/model/sources/connection-string';
 
 const DEFAULT_PORT = 5432;
 

@@ -7,8 +7,8 @@ import { Code, CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
 import { deleteSource } from '@/lib/client/actions';
 import { attentionQuery } from '@/lib/client/queries';
-import type { Source } from '@/lib/model/api/source';
 import { formatAddress } from '@/lib/model/format';
+import type { Source } from '@/lib/model/sources/api';
 
 export function DeleteSourceDialog({ source, onClose }: { source: Source; onClose: () => void }): ReactNode {
   const attention = useQuery(attentionQuery());

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { StateBadge } from '@/components/status/state-badge';
-import type { Source } from '@/lib/model/api/source';
+import type { Source } from '@/lib/model/sources/api';
 import type { StateLabel } from '@/lib/model/state-labels';
 
 const REACHABLE: StateLabel = { label: 'Reachable', tone: 'ok', explanation: 'It answered the latest reading.' };

@@ -4,7 +4,7 @@ import { zodResolver } from '@hookform/resolvers/zod';
 import type { ReactNode } from 'react';
 import { FormProvider, useForm, useWatch } from 'react-hook-form';
 import { z } from 'zod';
-import { Refusal } from '@/components/pipeline-form/check-list';
+import { Refusal } from '@/components/pipelines/form/check-list';
 import { Button } from '@/components/ui/button';
 import { CancelButton, Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
@@ -14,8 +14,8 @@ import { Reveal } from '@/components/ui/reveal';
 import { createSource, updateSource } from '@/lib/client/actions';
 import { useAction, useIsActing } from '@/lib/client/use-action';
 import { nameSchema } from '@/lib/model/api/requests';
-import type { Source } from '@/lib/model/api/source';
 import { formatCountOf } from '@/lib/model/format';
+import type { Source } from '@/lib/model/sources/api';
 import { ConnectionFields } from './connection-fields';
 import { ConnectionTestResult, TestConnectionButton, useConnectionTester } from './connection-test';
 import {

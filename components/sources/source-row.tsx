@@ -10,9 +10,9 @@ import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
 import { Cell, Row } from '@/components/ui/table';
 import { Explained } from '@/components/ui/tooltip';
 import { useRoleReason } from '@/lib/client/actor';
-import type { Source } from '@/lib/model/api/source';
 import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
-import { sourceReplicationPath } from '@/lib/model/replication-paths';
+import { sourceReplicationPath } from '@/lib/model/monitoring/replication-paths';
+import type { Source } from '@/lib/model/sources/api';
 import { ReachabilityBadge } from './reachability-badge';
 
 const UNKNOWN = <span className="text-faint font-sans text-sm">Unknown</span>;

@@ -17,7 +17,7 @@ import { Notice } from '@/components/ui/notice';
 import { HeadCell, Table, TableHead } from '@/components/ui/table';
 import { useRoleReason } from '@/lib/client/actor';
 import { sourcesQuery } from '@/lib/client/queries';
-import type { Source } from '@/lib/model/api/source';
+import type { Source } from '@/lib/model/sources/api';
 import { DeleteSourceDialog } from './delete-source-dialog';
 import { SourceDialog } from './source-dialog';
 import { SourceRow } from './source-row';

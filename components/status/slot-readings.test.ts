@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { Slot } from '@/lib/model/api/pipeline';
+import type { Slot } from '@/lib/model/pipelines/api';
 import { FURTHER_SLOT_METRICS, SLOT_METRICS, type SlotContext } from './slot-readings';
 
 const UNREAD: Slot = {

@@ -1,5 +1,5 @@
-import type { Slot } from '@/lib/model/api/pipeline';
 import { formatAge, formatBytes, formatDuration } from '@/lib/model/format';
+import type { Slot } from '@/lib/model/pipelines/api';
 import { SLOT_STATUS_LABELS, type StateLabel } from '@/lib/model/state-labels';
 import type { PipelineState } from '@/lib/model/states';
 

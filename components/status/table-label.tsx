@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { cn } from '@/components/ui/class-names';
 import { elideMiddle } from '@/lib/model/format';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 
 const LONGEST_SCHEMA = 28;
 

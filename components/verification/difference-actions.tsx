@@ -3,12 +3,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
-import { PIPELINE_VIEW } from '@/components/pipeline/pipeline-view';
-import { RestartTablesDialog } from '@/components/pipeline/restart-tables-dialog';
+import { PIPELINE_VIEW } from '@/components/pipelines/detail/pipeline-view';
+import { RestartTablesDialog } from '@/components/tables/restart-tables-dialog';
 import { Button } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
 import { differentTablesQuery, verificationsQuery } from '@/lib/client/verifications';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { VERIFICATION_VIEW } from './verification-view';
 
 const VIEW = { tab: PIPELINE_VIEW.tab, ...VERIFICATION_VIEW };

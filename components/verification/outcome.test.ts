@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { verificationLabel } from '@/lib/model/verification-labels';
+import { verificationLabel } from '@/lib/model/verification/labels';
 import { describeOutcome } from './outcome';
 
 test.for([

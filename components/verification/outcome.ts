@@ -1,5 +1,5 @@
-import type { VerificationSummary } from '@/lib/model/api/verification';
 import { formatCount, formatCountOf } from '@/lib/model/format';
+import type { VerificationSummary } from '@/lib/model/verification/api';
 
 type Run = Pick<VerificationSummary, 'state' | 'counts'>;
 

@@ -2,9 +2,9 @@
 
 import type { ReactNode } from 'react';
 import { Sentence } from '@/components/notices/sentence';
-import { countTables } from '@/components/pipeline/tables/table-counts';
 import { PageState } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
+import { countTables } from '@/components/tables/table-counts';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
@@ -13,10 +13,10 @@ import { Explained } from '@/components/ui/tooltip';
 import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import { cancelVerification } from '@/lib/client/verifications';
-import type { PipelineSummary } from '@/lib/model/api/pipeline';
-import type { VerificationSummary } from '@/lib/model/api/verification';
 import { formatCount, formatCountOf, formatDuration } from '@/lib/model/format';
-import { verificationLabel } from '@/lib/model/verification-labels';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import type { VerificationSummary } from '@/lib/model/verification/api';
+import { verificationLabel } from '@/lib/model/verification/labels';
 import { countVerdicts, describeOutcome } from './outcome';
 
 interface RunProps {

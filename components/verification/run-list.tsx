@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { Timestamp } from '@/components/status/time';
 import { Badge } from '@/components/ui/badge';
 import { Card } from '@/components/ui/card';
-import type { VerificationSummary } from '@/lib/model/api/verification';
-import { verificationLabel } from '@/lib/model/verification-labels';
+import type { VerificationSummary } from '@/lib/model/verification/api';
+import { verificationLabel } from '@/lib/model/verification/labels';
 
 interface RunListProps {
   runs: VerificationSummary[];

@@ -11,9 +11,9 @@ import { Field } from '@/components/ui/field';
 import { Select } from '@/components/ui/select';
 import { useRoleReason } from '@/lib/client/actor';
 import { scheduleVerification, verificationScheduleQuery } from '@/lib/client/verifications';
-import type { VerificationSchedule } from '@/lib/model/api/verification';
 import { formatTime } from '@/lib/model/format';
-import { formatInterval, nextRunMs } from '@/lib/model/verification-schedule';
+import type { VerificationSchedule } from '@/lib/model/verification/api';
+import { formatInterval, nextRunMs } from '@/lib/model/verification/schedule';
 
 const OFF = 0;
 const WEEK_HOURS = 168;

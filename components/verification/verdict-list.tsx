@@ -8,11 +8,11 @@ import { Tag } from '@/components/ui/badge';
 import { Code } from '@/components/ui/code';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { useRoleReason } from '@/lib/client/actor';
-import type { VerifiedTable } from '@/lib/model/api/verification';
 import { formatCount } from '@/lib/model/format';
-import { tableKey, tableLabel } from '@/lib/model/table-name';
-import { MOST_EXAMPLES, type RowDifference } from '@/lib/model/verdict';
-import { DIFFERENCE_LABELS, TABLE_RESULT_LABELS } from '@/lib/model/verification-labels';
+import { tableKey, tableLabel } from '@/lib/model/tables/table-name';
+import type { VerifiedTable } from '@/lib/model/verification/api';
+import { DIFFERENCE_LABELS, TABLE_RESULT_LABELS } from '@/lib/model/verification/labels';
+import { MOST_EXAMPLES, type RowDifference } from '@/lib/model/verification/verdict';
 
 const KINDS = ['missing', 'extra', 'changed'] as const;
 

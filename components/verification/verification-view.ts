@@ -1,7 +1,7 @@
 import { createParser, type inferParserType } from 'nuqs/server';
-import { TABLES_PER_PAGE, TABLES_VIEW } from '@/components/pipeline/pipeline-view';
+import { TABLES_PER_PAGE, TABLES_VIEW } from '@/components/pipelines/detail/pipeline-view';
 import { parseAsChoice } from '@/components/shell/url-text';
-import { TABLE_RESULTS, type VerificationQuery, type VerificationSummary } from '@/lib/model/api/verification';
+import { TABLE_RESULTS, type VerificationQuery, type VerificationSummary } from '@/lib/model/verification/api';
 
 /** What the tab keeps in the page's URL, under names of its own, as the Overview's list has filters too. */
 export const VERIFICATION_VIEW = {

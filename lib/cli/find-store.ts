@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closeLiveReadings } from '@/lib/control/live-readings';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { keptSecret } from '@/lib/host/data-folder';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closeLiveReadings } from '@/lib/control/live-readings';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { connectStore, type StoreOptions } from '@/lib/store/store';
 import { formatSlots, listSlots } from './slot-list';
 

@@ -4,7 +4,7 @@ import type { Config } from '@/lib/host/config';
 import { logger } from '@/lib/host/logger';
 import { signalProcess } from '@/lib/host/postgres/pid-file';
 import { SetupError } from '@/lib/host/setup-error';
-import { retryDelayMs } from '@/lib/model/retry';
+import { retryDelayMs } from '@/lib/model/pipelines/retry';
 import { PIPELINE_PROGRAM, RUNNER_PROGRAM } from './paths';
 
 const LONGEST_STOP_MS = 20_000;

@@ -1,7 +1,7 @@
 import { dropSecret, keptSecret } from '@/lib/host/data-folder';
 import type { Environment } from '@/lib/host/environment';
+import { ensureFirstToken } from '@/lib/store/access/tokens';
 import type { Store } from '@/lib/store/store';
-import { ensureFirstToken } from '@/lib/store/tokens';
 
 /** Registers the first admin token, and gives the words that tell the operator how to use it. */
 export async function prepareSignIn(store: Store, { token, dataDir, publicUrl }: Environment): Promise<string> {

@@ -1,11 +1,11 @@
-import { readLiveNow } from '@/lib/control/live-readings';
+import { readLiveNow } from '@/lib/control/monitoring/live-readings';
 import { formatBytes } from '@/lib/model/format';
-import { allSlots, measureSlot } from '@/lib/model/slot-metrics';
-import { isPipelineSlot, mainSlotName, slotPrefix } from '@/lib/model/slot-names';
-import { isSampleAddress } from '@/lib/model/sample-address';
-import { selectLeftoverSlots } from '@/lib/store/leftovers';
-import { selectPipelines } from '@/lib/store/pipelines';
-import { selectSources, type SourceRow } from '@/lib/store/sources';
+import { allSlots, measureSlot } from '@/lib/model/monitoring/slot-metrics';
+import { isPipelineSlot, mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { isSampleAddress } from '@/lib/model/sample/address';
+import { selectLeftoverSlots } from '@/lib/store/pipelines/leftovers';
+import { selectPipelines } from '@/lib/store/pipelines/pipelines';
+import { selectSources, type SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { formatTable } from './query-output';
 

@@ -1,6 +1,6 @@
-import type { Readings } from '@/lib/control/metrics/gather-readings';
-import type { PipelineSummary } from '@/lib/model/api/pipeline';
+import type { Readings } from '@/lib/control/monitoring/metrics/gather-readings';
 import { formatBytes, formatCount, formatCountOf } from '@/lib/model/format';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { PIPELINE_STATE_LABELS, SEVERITY_LABELS, TABLE_STATE_LABELS } from '@/lib/model/state-labels';
 import { TABLE_STATES } from '@/lib/model/states';
 import { formatTable, printable } from './query-output';

@@ -1,11 +1,3 @@
-import type { DestinationTest } from '@/lib/model/api/destinations';
-import type { Pipeline, RestartScope } from '@/lib/model/api/pipeline';
-import type {
-  CreatePublicationRequest,
-  PreviewPublicationRequest,
-  PublicationPreview,
-  UpdatePublicationRequest,
-} from '@/lib/model/api/publications';
 import type {
   ConnectionTestRequest,
   CreatePipelineRequest,
@@ -14,10 +6,18 @@ import type {
   UpdatePipelineRequest,
   UpdateSourceRequest,
 } from '@/lib/model/api/requests';
-import type { SampleTrouble } from '@/lib/model/api/sample';
-import type { CreatedShare } from '@/lib/model/api/share';
-import type { ConnectionTest, Publication, Source } from '@/lib/model/api/source';
-import type { TableName } from '@/lib/model/table-name';
+import type { Pipeline, RestartScope } from '@/lib/model/pipelines/api';
+import type { DestinationTest } from '@/lib/model/pipelines/destinations-api';
+import type {
+  CreatePublicationRequest,
+  PreviewPublicationRequest,
+  PublicationPreview,
+  UpdatePublicationRequest,
+} from '@/lib/model/publications/api';
+import type { SampleTrouble } from '@/lib/model/sample/api';
+import type { ConnectionTest, Publication, Source } from '@/lib/model/sources/api';
+import type { CreatedShare } from '@/lib/model/support/api';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { apiUrl, send } from './request';
 
 export function signIn(token: string): Promise<void> {

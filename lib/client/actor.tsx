@@ -1,7 +1,7 @@
 'use client';
 
 import { createContext, use, type ReactNode } from 'react';
-import { hasRole, type Actor, type Role } from '@/lib/model/access';
+import { hasRole, type Actor, type Role } from '@/lib/model/access/roles';
 
 const ActorContext = createContext<Actor | null>(null);
 

@@ -4,8 +4,8 @@ import type {
   CreateChannelRequest,
   Delivery,
   UpdateChannelRequest,
-} from '@/lib/model/api/alerts';
-import type { Thresholds } from '@/lib/model/thresholds';
+} from '@/lib/model/alerts/api';
+import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import { live, once, type ApiQuery } from './queries';
 import { apiUrl, send } from './request';
 

@@ -1,5 +1,5 @@
 import type { ApiErrorBody } from '@/lib/model/api/error';
-import type { Check } from '@/lib/model/api/source';
+import type { Check } from '@/lib/model/sources/api';
 
 /** Every way in which a request can fail, in one shape. */
 export class ApiError extends Error {

@@ -7,19 +7,19 @@ import {
   type UseInfiniteQueryOptions,
   type UseQueryOptions,
 } from '@tanstack/react-query';
-import type { History, HistoryRange } from '@/lib/model/api/history';
-import type { IngestPage } from '@/lib/model/api/ingests';
-import type { ActivityEntry, LogEntry, Page } from '@/lib/model/api/logs';
-import type { Attention, PipelineSummary, RestartEstimate, RestartScope, TablePage } from '@/lib/model/api/pipeline';
-import type { ReplicaHistory, SourceReplication } from '@/lib/model/api/replication';
-import type { PublicationDefinition, SourceColumn } from '@/lib/model/api/publications';
 import type { IngestPageQuery } from '@/lib/model/api/queries';
 import type { PreflightRequest } from '@/lib/model/api/requests';
-import type { Sample } from '@/lib/model/api/sample';
-import type { Shares, SupportView } from '@/lib/model/api/share';
-import type { Preflight, Publication, Source, SourceTable } from '@/lib/model/api/source';
+import type { ReplicaHistory, SourceReplication } from '@/lib/model/monitoring/api';
+import type { History, HistoryRange } from '@/lib/model/monitoring/history-api';
+import type { IngestPage } from '@/lib/model/monitoring/ingests-api';
+import type { ActivityEntry, LogEntry, Page } from '@/lib/model/monitoring/logs-api';
+import type { Attention, PipelineSummary, RestartEstimate, RestartScope, TablePage } from '@/lib/model/pipelines/api';
+import type { PublicationDefinition, SourceColumn } from '@/lib/model/publications/api';
+import type { Sample } from '@/lib/model/sample/api';
+import type { Preflight, Publication, Source, SourceTable } from '@/lib/model/sources/api';
 import type { LogLevel, TableState } from '@/lib/model/states';
-import type { TableName } from '@/lib/model/table-name';
+import type { Shares, SupportView } from '@/lib/model/support/api';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { ApiError } from './api-error';
 import { apiUrl, read, send, type SearchValues } from './request';
 

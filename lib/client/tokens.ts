@@ -1,5 +1,5 @@
-import type { Actor } from '@/lib/model/access';
-import type { CreatedToken, Token } from '@/lib/model/api/tokens';
+import type { CreatedToken, Token } from '@/lib/model/access/api';
+import type { Actor } from '@/lib/model/access/roles';
 import { live, type ApiQuery } from './queries';
 import { apiUrl, send } from './request';
 

@@ -1,11 +1,11 @@
+import type { TableName } from '@/lib/model/tables/table-name';
 import type {
   Verification,
   VerificationQuery,
   VerificationSchedule,
   VerificationScheduleRequest,
   VerificationSummary,
-} from '@/lib/model/api/verification';
-import type { TableName } from '@/lib/model/table-name';
+} from '@/lib/model/verification/api';
 import { live, type ApiQuery } from './queries';
 import { apiUrl, send } from './request';
 

@@ -1,6 +1,6 @@
 import type { ApiErrorBody } from '@/lib/model/api/error';
-import type { Check } from '@/lib/model/api/source';
 import { DiagnosedError, type Cause } from '@/lib/model/failure';
+import type { Check } from '@/lib/model/sources/api';
 
 type Body = ApiErrorBody['error'];
 

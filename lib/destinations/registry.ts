@@ -1,8 +1,8 @@
 import type { OpenDestination } from '@/lib/engine/contract/destination';
 import type { DatabaseIdentity, DestinationAdmin } from '@/lib/engine/contract/destination-admin';
-import { schemaPrefixOf, type DestinationView } from '@/lib/model/api/destinations';
-import type { DestinationSettings } from '@/lib/model/destination';
-import type { TableName } from '@/lib/model/table-name';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { schemaPrefixOf, type DestinationView } from '@/lib/model/pipelines/destinations-api';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { clickhouseAdmin } from './clickhouse/admin';
 import { openClickhouseDestination } from './clickhouse/destination';
 import { viewName } from './clickhouse/names';

@@ -1,5 +1,5 @@
 import { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 
 /** For a copy of a table whose partitions each enforce the key alone. */
 export function keysAreShared(table: TableName, { furtherHint = '', permanent = false } = {}): DiagnosedError {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatBytes } from '@/lib/model/format';
-import { mainSlotName, slotPrefix } from '@/lib/model/slot-names';
-import { tableKey } from '@/lib/model/table-name';
+import { mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { tableKey } from '@/lib/model/tables/table-name';
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
-import { diagnose } from '@/lib/postgres/diagnose';
-import { dropSlot, readSlotsWithPrefix } from '@/lib/postgres/slots';
+import { diagnose } from '@/lib/postgres/connection/diagnose';
+import { dropSlot, readSlotsWithPrefix } from '@/lib/postgres/replication/slots';
 import { DestinationDown } from './contract/destination';
 import type { TableRecord } from './contract/records';
 import type { Incidents } from './incidents';

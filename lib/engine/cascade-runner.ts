@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import type { CascadeStatus } from '@/lib/model/cascade';
 import { formatBytes } from '@/lib/model/format';
-import { diagnose } from '@/lib/postgres/diagnose';
+import type { CascadeStatus } from '@/lib/model/pipelines/cascade';
+import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { Cascade, CascadeOutcome } from './contract/cascade';
 import { DestinationDown, type Destination } from './contract/destination';
 import type { EventLog } from './event-log';

@@ -1,6 +1,6 @@
 import { truncateMessage, type Failure } from '@/lib/model/failure';
 import type { LogLevel } from '@/lib/model/states';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { EngineEvent } from './contract/report';
 
 /** Enough for several about each of 5,000 tables between two reports. Past it the oldest are dropped. */

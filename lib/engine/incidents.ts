@@ -1,5 +1,5 @@
 import type { DiagnosedError, Failure, Step } from '@/lib/model/failure';
-import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/retry';
+import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/pipelines/retry';
 
 /** The open failures of a table or a pipeline, one for each step. A step that keeps failing is one incident. */
 export class Incidents {

@@ -1,13 +1,13 @@
 import type pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
 import { maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
-import { mainSlotName, slotPrefix } from '@/lib/model/slot-names';
-import { closeConnection } from '@/lib/postgres/connection';
-import { identifySystem, readTimelineForks, type SystemIdentity } from '@/lib/postgres/replication-commands';
-import { dropSlotsWithPrefix, readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/slots';
+import { mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { closeConnection } from '@/lib/postgres/connection/connection';
+import { identifySystem, readTimelineForks, type SystemIdentity } from '@/lib/postgres/replication/commands';
+import { dropSlotsWithPrefix, readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/replication/slots';
 import type { StoredState } from './contract/destination';
-import type { TableRecord } from './contract/records';
 import { failpoint } from './contract/failpoint';
+import type { TableRecord } from './contract/records';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
 import { superseded } from './tables/requested-copies';

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
-import { mainSlotName } from '@/lib/model/slot-names';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { CopyNeeded, TryAgain } from './contract/destination';
 import type { Session } from './session-context';
 import { TableTrouble } from './stream/batch';

@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { mainSlotName } from '@/lib/model/slot-names';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { newDestinationDatabase, newSourceDatabase } from '@/lib/testing/shared-servers';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatLsn } from '@/lib/model/lsn';
-import { diagnose, errorCode } from '@/lib/postgres/diagnose';
+import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CascadeRunner } from './cascade-runner';
 import type { Assignment, Wishes } from './contract/assignment';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import type { Lsn } from '@/lib/model/lsn';
-import { withConnection } from '@/lib/postgres/connection';
-import { SharedConnection } from '@/lib/postgres/shared-connection';
-import { connectWatched, type WatchedConnection } from '@/lib/postgres/silence-watch';
+import { withConnection } from '@/lib/postgres/connection/connection';
+import { SharedConnection } from '@/lib/postgres/connection/shared-connection';
+import { connectWatched, type WatchedConnection } from '@/lib/postgres/connection/silence-watch';
 import type { Assignment } from './contract/assignment';
 
 const VISIBILITY_POLL_MS = 20;

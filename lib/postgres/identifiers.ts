@@ -1,5 +1,5 @@
 import pg from 'pg';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 
 export const quoteName = pg.escapeIdentifier;
 export const quoteLiteral = pg.escapeLiteral;

@@ -3,7 +3,7 @@
 // decimals and reads the same everywhere. A database with another number keeps its own locale instead, and its `money`
 // columns travel as `numeric`, so that no destination can take the count for another amount.
 import type pg from 'pg';
-import type { ColumnShape } from '@/lib/model/table-shape';
+import type { ColumnShape } from '@/lib/model/tables/table-shape';
 import { quoteName } from './identifiers';
 
 export const USUAL_MONEY_SCALE = 2;

@@ -1,9 +1,9 @@
 import { checkAlerts } from '@/lib/control/alerts/check-alerts';
 import { deliverNext } from '@/lib/control/alerts/deliver-alerts';
 import { sendHeartbeatIfDue } from '@/lib/control/alerts/heartbeat';
-import { closeLiveReadings } from '@/lib/control/live-readings';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { CHECK_EVERY_MS } from '@/lib/model/alerts/tracking';
-import { selectChannels } from '@/lib/store/alert-channels';
+import { selectChannels } from '@/lib/store/alerts/channels';
 import type { Store } from '@/lib/store/store';
 import { Loop } from './loop';
 

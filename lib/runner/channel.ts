@@ -1,7 +1,7 @@
 // What a runner and a pipeline's process say to each other. Secrets go this way, never by arguments or environment.
 import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
-import type { DestinationSettings } from '@/lib/model/destination';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 
 export type RunnerMessage =
   | { type: 'start'; assignment: Assignment; destination: DestinationSettings; wishes: Wishes }

@@ -1,10 +1,10 @@
-import { readBlockingPublications } from '@/lib/postgres/blocking-publications';
-import { readUnpublishedChildren } from '@/lib/postgres/unpublished-children';
-import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
-import { selectPipelines } from '@/lib/store/pipelines';
-import { recordPublicationCheck } from '@/lib/store/publication-checks';
-import { unsealConnection } from '@/lib/store/sealed-connection';
-import { findSource } from '@/lib/store/sources';
+import { readBlockingPublications } from '@/lib/postgres/catalog/blocking-publications';
+import { readUnpublishedChildren } from '@/lib/postgres/catalog/unpublished-children';
+import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
+import { selectPipelines } from '@/lib/store/pipelines/pipelines';
+import { recordPublicationCheck } from '@/lib/store/publications/checks';
+import { unsealConnection } from '@/lib/store/sources/sealed-connection';
+import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 
 const CHECK_EVERY_MS = 30_000;

@@ -1,11 +1,11 @@
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { logger } from '@/lib/host/logger';
-import { slotPrefix } from '@/lib/model/slot-names';
-import { dropSlotsWithPrefix } from '@/lib/postgres/slots';
-import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
-import { findPipeline } from '@/lib/store/pipelines';
+import { slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
+import { dropSlotsWithPrefix } from '@/lib/postgres/replication/slots';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import type { Launch } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
-import type { Launch } from '@/lib/store/work';
 
 /**
  * While this runner was frozen or cut off, another may have cleaned up after a deleted pipeline whose process lived on

@@ -1,18 +1,22 @@
-import { compareDatabases, destinationDatabase, storedDestination } from '@/lib/control/preflight/compare-databases';
+import {
+  compareDatabases,
+  destinationDatabase,
+  storedDestination,
+} from '@/lib/control/pipelines/preflight/compare-databases';
 import { destinationAdmin } from '@/lib/destinations/registry';
-import { slotPrefix } from '@/lib/model/slot-names';
-import { dropSlotsWithPrefix } from '@/lib/postgres/slots';
-import { withBriefConnection } from '@/lib/postgres/with-brief-connection';
-import { findHome, isHome } from '@/lib/store/duckdb-homes';
+import { slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
+import { dropSlotsWithPrefix } from '@/lib/postgres/replication/slots';
+import { findHome, isHome } from '@/lib/store/pipelines/duckdb-homes';
 import {
   selectLeftoverClaims,
   selectLeftoverSlots,
   settleLeftoverClaim,
   settleLeftoverSlots,
   type LeftoverClaimRow,
-} from '@/lib/store/leftovers';
-import { findPipeline } from '@/lib/store/pipelines';
-import { unsealConnection, unsealDestination } from '@/lib/store/sealed-connection';
+} from '@/lib/store/pipelines/leftovers';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
 import { describeError } from '@/lib/store/store-error';
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { listLogs } from '@/lib/control/list-logs';
-import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
-import { readPipeline } from '@/lib/control/read-pipeline';
-import { startPipeline } from '@/lib/control/start-pipeline';
-import { findPipeline } from '@/lib/store/pipelines';
-import { writeReportBatch } from '@/lib/store/reports';
-import { claimPipeline } from '@/lib/store/work';
+import { listLogs } from '@/lib/control/monitoring/read-logs';
+import { startPipeline } from '@/lib/control/pipelines/lifecycle';
+import { readPipeline } from '@/lib/control/pipelines/read-pipelines';
+import { listPipelineTables } from '@/lib/control/tables/list-tables';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import { writeReportBatch } from '@/lib/store/pipelines/reports';
+import { claimPipeline } from '@/lib/store/pipelines/work';
 import { event, report, tableReport } from '@/lib/testing/reports';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { MOST_WAITING_EVENTS, Outbox } from './outbox';

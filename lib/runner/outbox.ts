@@ -1,6 +1,6 @@
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
-import { foldKey, type FoldedEvent } from '@/lib/store/logs';
-import type { ProcessStatus, ReportBatch } from '@/lib/store/reports';
+import { foldKey, type FoldedEvent } from '@/lib/store/monitoring/logs';
+import type { ProcessStatus, ReportBatch } from '@/lib/store/pipelines/reports';
 import { WaitingVerdicts } from './waiting-verdicts';
 
 const HEARTBEAT_MS = 4000;

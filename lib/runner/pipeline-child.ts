@@ -2,7 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import type { Wishes } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
 import { truncateMessage, type Cause } from '@/lib/model/failure';
-import type { Launch } from '@/lib/store/work';
+import type { Launch } from '@/lib/store/pipelines/work';
 import {
   HEARTBEAT_MS,
   PROCESS_SILENCE_BEATS,

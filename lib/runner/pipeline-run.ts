@@ -1,10 +1,10 @@
 import type { Wishes } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
 import type { Cause, Failure } from '@/lib/model/failure';
-import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/retry';
-import { stoppedStatus, writeReportBatch, type ProcessStatus } from '@/lib/store/reports';
+import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/pipelines/retry';
+import { stoppedStatus, writeReportBatch, type ProcessStatus } from '@/lib/store/pipelines/reports';
+import type { Launch } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
-import type { Launch } from '@/lib/store/work';
 import { Outbox } from './outbox';
 import { PipelineChild } from './pipeline-child';
 

@@ -1,7 +1,7 @@
 import type { Wishes } from '@/lib/engine/contract/assignment';
-import { recordProcessGone } from '@/lib/store/reports';
+import { recordProcessGone } from '@/lib/store/pipelines/reports';
+import { claimPipeline, type Launch, type PipelineWork } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
-import { claimPipeline, type Launch, type PipelineWork } from '@/lib/store/work';
 import { cleanUpAfter } from './clean-up';
 import { cleanUpAgain } from './clean-up-again';
 import { Loop } from './loop';

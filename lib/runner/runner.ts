@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closeLiveReadings } from '@/lib/control/live-readings';
-import { isHome } from '@/lib/store/duckdb-homes';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
+import { isHome } from '@/lib/store/pipelines/duckdb-homes';
+import { readWork, type PipelineWork, type Work } from '@/lib/store/pipelines/work';
 import { prune } from '@/lib/store/prune';
 import { RunnerSession } from '@/lib/store/runner-session';
 import type { Store } from '@/lib/store/store';
-import { beginDueVerifications } from '@/lib/store/verification-schedules';
-import { readWork, type PipelineWork, type Work } from '@/lib/store/work';
+import { beginDueVerifications } from '@/lib/store/verification/schedules';
 import { Alerter } from './alerter';
 import { Loop } from './loop';
 import { PipelineSupervisor } from './pipeline-supervisor';

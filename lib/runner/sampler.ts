@@ -1,10 +1,10 @@
-import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
-import { mainSlotName } from '@/lib/model/slot-names';
-import { SourceProbe } from '@/lib/postgres/source-probe';
-import { recordSamples, selectRowsApplied, selectSourceMemories } from '@/lib/store/history';
-import { selectKnownReplicas } from '@/lib/store/replicas';
-import { unsealConnection } from '@/lib/store/sealed-connection';
-import { findSource, type SourceRow } from '@/lib/store/sources';
+import { SAMPLE_EVERY_MS } from '@/lib/model/monitoring/history-ranges';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { SourceProbe } from '@/lib/postgres/monitoring/source-probe';
+import { recordSamples, selectRowsApplied, selectSourceMemories } from '@/lib/store/monitoring/history';
+import { selectKnownReplicas } from '@/lib/store/monitoring/replicas';
+import { unsealConnection } from '@/lib/store/sources/sealed-connection';
+import { findSource, type SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { checkPublications } from './check-publications';
 import { Loop } from './loop';

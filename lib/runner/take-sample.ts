@@ -1,11 +1,11 @@
-import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
-import { matchReplicas, measureLag, type KnownReplica } from '@/lib/model/replicas';
-import { allSlots, measureSlot, type SourceReading } from '@/lib/model/slot-metrics';
-import { isSlotOfAny } from '@/lib/model/slot-names';
-import { extendTrend, replicaTrendKey, slotTrendKey, type SlotTrends } from '@/lib/model/slot-trend';
-import { extendTrail, type WalTrail } from '@/lib/model/wal-trail';
-import type { SlotSample, SourceMemory } from '@/lib/store/history';
-import type { ReplicaSample } from '@/lib/store/replicas';
+import { SAMPLE_EVERY_MS } from '@/lib/model/monitoring/history-ranges';
+import { matchReplicas, measureLag, type KnownReplica } from '@/lib/model/monitoring/replicas';
+import { allSlots, measureSlot, type SourceReading } from '@/lib/model/monitoring/slot-metrics';
+import { extendTrend, replicaTrendKey, slotTrendKey, type SlotTrends } from '@/lib/model/monitoring/slot-trend';
+import { extendTrail, type WalTrail } from '@/lib/model/monitoring/wal-trail';
+import { isSlotOfAny } from '@/lib/model/pipelines/slot-names';
+import type { SlotSample, SourceMemory } from '@/lib/store/monitoring/history';
+import type { ReplicaSample } from '@/lib/store/monitoring/replicas';
 
 /** Amounts measured over a longer break would be drawn as if they had all come in one bucket. */
 const LONGEST_INTERVAL_MS = 6 * SAMPLE_EVERY_MS;

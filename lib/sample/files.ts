@@ -6,7 +6,7 @@ import { prepareDataFolder } from '@/lib/host/data-folder';
 import { tryFileLock, type FileLock } from '@/lib/host/file-lock';
 import { LocalServer } from '@/lib/host/postgres/local-server';
 import { SetupError } from '@/lib/host/setup-error';
-import type { Side } from '@/lib/postgres/diagnose';
+import type { Side } from '@/lib/postgres/connection/diagnose';
 import { standbyServer } from './standby';
 
 export const SIDES = ['source', 'destination'] as const;

@@ -1,23 +1,23 @@
 // The sample's source and pipeline are ordinary ones, made and deleted as an operator's are.
-import { createPipeline } from '@/lib/control/create-pipeline';
-import { createSource } from '@/lib/control/create-source';
-import { deletePipeline } from '@/lib/control/delete-pipeline';
-import { deleteSource } from '@/lib/control/delete-source';
-import { closeLiveReadings } from '@/lib/control/live-readings';
-import { startPipeline } from '@/lib/control/start-pipeline';
-import { updatePipeline } from '@/lib/control/update-pipeline';
-import { updateSource } from '@/lib/control/update-source';
-import type { ConnectionAddress } from '@/lib/model/connection';
-import { isSampleAddress } from '@/lib/model/sample-address';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
+import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
+import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
+import { startPipeline } from '@/lib/control/pipelines/lifecycle';
+import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
+import { createSource } from '@/lib/control/sources/create-source';
+import { deleteSource } from '@/lib/control/sources/delete-source';
+import { updateSource } from '@/lib/control/sources/update-source';
+import { isSampleAddress } from '@/lib/model/sample/address';
+import type { ConnectionAddress } from '@/lib/model/sources/connection';
 import {
   selectLeftoverClaims,
   selectLeftoverSlots,
   settleLeftoverClaim,
   settleLeftoverSlots,
-} from '@/lib/store/leftovers';
-import { findPipeline } from '@/lib/store/pipelines';
-import { findSampleIds } from '@/lib/store/sample';
-import { findSource } from '@/lib/store/sources';
+} from '@/lib/store/pipelines/leftovers';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import { findSampleIds } from '@/lib/store/sample/sample';
+import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import type { Ports, SampleServers } from './servers';
 import { PUBLICATION } from './shop-sql';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { connect, withConnection } from '@/lib/postgres/connection';
+import { connect, withConnection } from '@/lib/postgres/connection/connection';
 import { eventually } from '@/lib/testing/eventually';
 import { scratchDir } from '@/lib/testing/scratch';
 import { SampleServers } from './servers';

@@ -1,7 +1,7 @@
-import { refuseIfSampleInUse } from '@/lib/control/steer-sample';
+import { refuseIfSampleInUse } from '@/lib/control/sample/steer-sample';
 import { logger } from '@/lib/host/logger';
-import { SAMPLE_TROUBLES, type SampleTrouble } from '@/lib/model/api/sample';
 import { truncateMessage } from '@/lib/model/failure';
+import { SAMPLE_TROUBLES, type SampleTrouble } from '@/lib/model/sample/api';
 import {
   findSampleIds,
   readSampleRow,
@@ -9,7 +9,7 @@ import {
   wantSample,
   wantTrouble,
   type SampleRow,
-} from '@/lib/store/sample';
+} from '@/lib/store/sample/sample';
 import type { Store } from '@/lib/store/store';
 import { describeError } from '@/lib/store/store-error';
 import { deleteSampleFiles, hasSampleFiles } from './files';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
-import type { ConnectionSettings } from '@/lib/model/connection';
-import { withConnection } from '@/lib/postgres/connection';
+import type { ConnectionSettings } from '@/lib/model/sources/connection';
+import { withConnection } from '@/lib/postgres/connection/connection';
 
 const TICK_MS = 1000;
 /** The link to the destination carries about 11,000 a second. */

@@ -1,7 +1,7 @@
 import type pg from 'pg';
-import { recreateSlot } from '@/lib/control/recreate-slot';
-import type { SampleTrouble } from '@/lib/model/api/sample';
-import { mainSlotName } from '@/lib/model/slot-names';
+import { recreateSlot } from '@/lib/control/pipelines/recreate-slot';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import type { SampleTrouble } from '@/lib/model/sample/api';
 import type { Store } from '@/lib/store/store';
 import { ACTOR } from './records';
 import type { RunningSample } from './running-sample';

@@ -1,5 +1,5 @@
 import { sql, type Column, type SQL } from 'drizzle-orm';
-import type { Page } from '@/lib/model/api/logs';
+import type { Page } from '@/lib/model/monitoring/logs-api';
 
 export function olderThan(table: { at: Column; id: Column }, cursor: string | undefined): SQL | undefined {
   if (cursor === undefined) return undefined;

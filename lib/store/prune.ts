@@ -1,14 +1,14 @@
 import { and, eq, lt, or, sql } from 'drizzle-orm';
-import { RANGE_SPANS } from '@/lib/model/history-ranges';
-import { pruneDeliveries } from './alert-deliveries';
-import { pruneAlertEvents } from './alert-events';
-import { forgetUnusedHomes } from './duckdb-homes';
+import { RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
+import { pruneDeliveries } from './alerts/deliveries';
+import { pruneAlertEvents } from './alerts/events';
+import { forgetUnusedHomes } from './pipelines/duckdb-homes';
 import { sessions, shares } from './schema/access';
 import { activity, history, logs, replicaHistory } from './schema/journal';
 import { reportReceipts } from './schema/observed';
 import { leftoverClaims, pipelines } from './schema/wanted';
 import type { Queries } from './store';
-import { pruneVerifications } from './verifications';
+import { pruneVerifications } from './verification/verifications';
 
 const DAY_MS = 86_400_000;
 export const LOG_LIMITS = { ageMs: 30 * DAY_MS, rowsPerPipeline: 20_000 };

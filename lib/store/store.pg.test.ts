@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, STORE_OPTIONS, TestInstallation } from '@/lib/testing/test-installation';
+import { ensureFirstToken, findSessionHolder, findTokenHolder, insertSession } from './access/tokens';
 import { runReadOnlyQuery } from './read-only-query';
 import { openStore } from './store';
-import { ensureFirstToken, findSessionHolder, findTokenHolder, insertSession } from './tokens';
 
 test('processes that start together on an empty database all succeed', async () => {
   const database = await newDestinationDatabase();

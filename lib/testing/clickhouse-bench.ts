@@ -4,10 +4,10 @@ import { openClickhouseDestination } from '@/lib/destinations/clickhouse/destina
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination, NetChanges, Writer } from '@/lib/engine/contract/destination';
 import type { TableRecord } from '@/lib/engine/contract/records';
-import { DEFAULT_SETTINGS } from '@/lib/model/settings';
-import type { TableShape } from '@/lib/model/table-shape';
+import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
-import { closeConnection, connect } from '@/lib/postgres/connection';
+import { closeConnection, connect } from '@/lib/postgres/connection/connection';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import { buildTuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { newClickhouseDatabase } from './clickhouse-database';

@@ -12,7 +12,7 @@ import { StagingWriter } from '@/lib/destinations/duckdb/writer';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { CopyText, NetChanges } from '@/lib/engine/contract/destination';
 import { duckdbPath } from '@/lib/host/duckdb-path';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { removeScratchDir, scratchDir } from './scratch';
 
 export const copyText = (text: string): CopyText => Readable.from([Buffer.from(text)]);

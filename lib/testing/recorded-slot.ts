@@ -1,7 +1,7 @@
-import type { SlotFacts } from '@/lib/model/advice/slot-facts';
-import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
-import { measureSlot, type SlotReading, type SourceReading } from '@/lib/model/slot-metrics';
-import { slotTrendKey } from '@/lib/model/slot-trend';
+import type { SlotFacts } from '@/lib/model/monitoring/advice/slot-facts';
+import { SAMPLE_EVERY_MS } from '@/lib/model/monitoring/history-ranges';
+import { measureSlot, type SlotReading, type SourceReading } from '@/lib/model/monitoring/slot-metrics';
+import { slotTrendKey } from '@/lib/model/monitoring/slot-trend';
 import { takeSample } from '@/lib/runner/take-sample';
 
 export const MB = 1024 ** 2;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
-import type { ConnectionSettings } from '@/lib/model/connection';
+import type { ConnectionSettings } from '@/lib/model/sources/connection';
 
 export const TEST_PASSWORD = 'test-Secret-5190';
 

@@ -1,4 +1,4 @@
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 
 /** A table of text columns, keyed by the first. */
 export function testShape(columnNames: string[], overrides: Partial<TableShape> = {}): TableShape {

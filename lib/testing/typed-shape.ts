@@ -1,4 +1,4 @@
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { testShape } from './test-shape';
 
 /** A table with these built-in types, by column name, keyed by the first. */

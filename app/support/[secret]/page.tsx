@@ -2,12 +2,12 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { orNotFound } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
-import { tableFilter } from '@/components/pipeline/pipeline-view';
-import { SupportScreen } from '@/components/share/support-screen';
-import { SUPPORT_VIEW } from '@/components/share/support-view-state';
+import { tableFilter } from '@/components/pipelines/detail/pipeline-view';
+import { SupportScreen } from '@/components/support/support-screen';
+import { SUPPORT_VIEW } from '@/components/support/support-view-state';
 import { supportQuery } from '@/lib/client/queries';
 import { appStore } from '@/lib/control/app-store';
-import { readSupportView } from '@/lib/control/read-support-view';
+import { readSupportView } from '@/lib/control/support/read-support-view';
 
 interface Props {
   params: Promise<{ secret: string }>;

@@ -1,4 +1,4 @@
-import { RANGE_SPANS } from '@/lib/model/history-ranges';
+import { RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
 import type { TestDatabase } from '@/lib/testing/test-database';
 
 const LOGS_PER_DAY = 100;

@@ -1,9 +1,9 @@
-import { createPipeline } from '@/lib/control/create-pipeline';
-import { createSource } from '@/lib/control/create-source';
-import { closeLiveReadings } from '@/lib/control/live-readings';
-import { SAMPLE_EVERY_MS } from '@/lib/model/history-ranges';
-import { mainSlotName } from '@/lib/model/slot-names';
-import { recordSamples } from '@/lib/store/history';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
+import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
+import { createSource } from '@/lib/control/sources/create-source';
+import { SAMPLE_EVERY_MS } from '@/lib/model/monitoring/history-ranges';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { recordSamples } from '@/lib/store/monitoring/history';
 import { prune } from '@/lib/store/prune';
 import { event, report, tableReport } from '@/lib/testing/reports';
 import type { Servers } from '../measure';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createSource } from '@/lib/control/create-source';
-import { closeLiveReadings } from '@/lib/control/live-readings';
-import { createPipeline } from '@/lib/control/create-pipeline';
+import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
+import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
+import { createSource } from '@/lib/control/sources/create-source';
 import { startProxy } from '@/lib/testing/tcp-proxy';
 import { TestDatabase } from '@/lib/testing/test-database';
 import type { Servers } from '../measure';

@@ -4,7 +4,7 @@ import type { Environment } from '@/lib/host/environment';
 import { isKeyOf } from '@/lib/host/secrets';
 import { SetupError } from '@/lib/host/setup-error';
 import { formatBytes } from '@/lib/model/format';
-import { backUpStore } from '@/lib/store/backup';
+import { backUpStore } from '@/lib/store/backup/backup';
 import { findSecretKey, findStoreUrl } from '../find-store';
 import type { Lifetime } from '../lifetime';
 

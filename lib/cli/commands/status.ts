@@ -1,4 +1,4 @@
-import { gatherReadings } from '@/lib/control/metrics/gather-readings';
+import { gatherReadings } from '@/lib/control/monitoring/metrics/gather-readings';
 import type { Environment } from '@/lib/host/environment';
 import { isAnyRunnerConnected } from '@/lib/store/runner-session';
 import { findStore } from '../find-store';

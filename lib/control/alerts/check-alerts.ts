@@ -1,13 +1,13 @@
 import { isDue } from '@/lib/model/alerts/events';
 import { isForgotten, tell, type Message } from '@/lib/model/alerts/tracking';
-import { selectChannels } from '@/lib/store/alert-channels';
-import { insertDeliveries, offerRefusedAgain } from '@/lib/store/alert-deliveries';
-import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alert-events';
-import { beginCheck } from '@/lib/store/alert-settings';
-import { replaceAlerts, selectAlerts } from '@/lib/store/alerts';
+import { replaceAlerts, selectAlerts } from '@/lib/store/alerts/alerts';
+import { selectChannels } from '@/lib/store/alerts/channels';
+import { insertDeliveries, offerRefusedAgain } from '@/lib/store/alerts/deliveries';
+import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alerts/events';
+import { beginCheck } from '@/lib/store/alerts/settings';
+import { readThresholds } from '@/lib/store/alerts/thresholds';
 import type { Queries, Store } from '@/lib/store/store';
-import { readThresholds } from '@/lib/store/thresholds';
-import { judgeAll, type Judgement } from '../judge-all';
+import { judgeAll, type Judgement } from '../monitoring/judge-all';
 import { burstSubject, composeAlert, readNames, type Names } from './compose-alert';
 import { trackAlerts } from './track-alerts';
 

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { getConfig } from '@/lib/host/config';
+import { alertSchema, type Alert, type AlertSubject } from '@/lib/model/alerts/api';
 import { ENDING_TEXTS } from '@/lib/model/alerts/endings';
 import { describeBurst } from '@/lib/model/alerts/events';
 import type { Message, Sighting } from '@/lib/model/alerts/tracking';
-import { alertSchema, type Alert, type AlertSubject } from '@/lib/model/api/alerts';
-import type { Finding } from '@/lib/model/api/pipeline';
-import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
-import { findingPath } from '@/lib/model/finding-path';
-import type { StoredBurst } from '@/lib/store/alert-events';
-import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
-import { selectSources } from '@/lib/store/sources';
+import { findingKey, type FindingIdentity } from '@/lib/model/monitoring/finding-identity';
+import { findingPath } from '@/lib/model/monitoring/finding-path';
+import type { Finding } from '@/lib/model/pipelines/api';
+import type { StoredBurst } from '@/lib/store/alerts/events';
+import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { selectSources } from '@/lib/store/sources/sources';
 import type { Queries } from '@/lib/store/store';
 
 export interface Names {

@@ -1,16 +1,16 @@
 import { decryptSecret } from '@/lib/host/secrets';
+import type { Alert } from '@/lib/model/alerts/api';
 import { slackMessage } from '@/lib/model/alerts/slack';
-import type { Alert } from '@/lib/model/api/alerts';
-import { retryDelayMs } from '@/lib/model/retry';
-import { findChannel, recordChannelAttempt, type ChannelRow } from '@/lib/store/alert-channels';
+import { retryDelayMs } from '@/lib/model/pipelines/retry';
+import { findChannel, recordChannelAttempt, type ChannelRow } from '@/lib/store/alerts/channels';
 import {
   claimDelivery,
   forgetTelling,
   GIVE_UP_AFTER_MS,
   releaseDelivery,
   type DeliveryRow,
-} from '@/lib/store/alert-deliveries';
-import { lockAlerts } from '@/lib/store/alert-settings';
+} from '@/lib/store/alerts/deliveries';
+import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { CALL_TIMEOUT_MS, callUrl, type CallResult } from './call-url';
 

@@ -1,5 +1,5 @@
 import { decryptSecret } from '@/lib/host/secrets';
-import { changeAlertSettings, lockAlerts, selectAlertSettings } from '@/lib/store/alert-settings';
+import { changeAlertSettings, lockAlerts, selectAlertSettings } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { callUrl } from './call-url';
 import { sealUrl } from './seal-url';

@@ -5,7 +5,7 @@ import {
   type ChannelType,
   type CreateChannelRequest,
   type UpdateChannelRequest,
-} from '@/lib/model/api/alerts';
+} from '@/lib/model/alerts/api';
 import {
   changeChannel,
   findChannel,
@@ -13,9 +13,9 @@ import {
   removeChannel,
   selectChannels,
   type ChannelRecord,
-} from '@/lib/store/alert-channels';
-import { forgetWhatIsFiring, retryDeliveriesNow } from '@/lib/store/alert-deliveries';
-import { lockAlerts } from '@/lib/store/alert-settings';
+} from '@/lib/store/alerts/channels';
+import { forgetWhatIsFiring, retryDeliveriesNow } from '@/lib/store/alerts/deliveries';
+import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { conflict, found, malformed, notFound } from '../control-error';
 import { sealUrl } from './seal-url';

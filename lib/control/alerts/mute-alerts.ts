@@ -1,4 +1,4 @@
-import { changeAlertSettings, lockAlerts } from '@/lib/store/alert-settings';
+import { changeAlertSettings, lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 
 /** A mute always ends, so that it cannot be forgotten. */

@@ -1,8 +1,8 @@
-import type { AlertStatus, Delivery } from '@/lib/model/api/alerts';
-import { worstFirst } from '@/lib/model/advice/assessment';
-import { selectDeliveries } from '@/lib/store/alert-deliveries';
-import { selectAlertSettings } from '@/lib/store/alert-settings';
-import { selectAlerts } from '@/lib/store/alerts';
+import type { AlertStatus, Delivery } from '@/lib/model/alerts/api';
+import { worstFirst } from '@/lib/model/monitoring/advice/assessment';
+import { selectAlerts } from '@/lib/store/alerts/alerts';
+import { selectDeliveries } from '@/lib/store/alerts/deliveries';
+import { selectAlertSettings } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 
 /** Long enough for one runner to take over from another. */

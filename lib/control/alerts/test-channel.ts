@@ -1,6 +1,6 @@
-import { findChannel, recordChannelAttempt } from '@/lib/store/alert-channels';
-import { insertDeliveries, retryDeliveriesNow } from '@/lib/store/alert-deliveries';
-import { lockAlerts } from '@/lib/store/alert-settings';
+import { findChannel, recordChannelAttempt } from '@/lib/store/alerts/channels';
+import { insertDeliveries, retryDeliveriesNow } from '@/lib/store/alerts/deliveries';
+import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { ControlError, found } from '../control-error';
 import { composeAlert, testSubject } from './compose-alert';

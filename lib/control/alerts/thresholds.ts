@@ -1,7 +1,7 @@
-import { thresholdsSchema, type Thresholds } from '@/lib/model/thresholds';
-import { lockAlerts } from '@/lib/store/alert-settings';
+import { thresholdsSchema, type Thresholds } from '@/lib/model/alerts/thresholds';
+import { lockAlerts } from '@/lib/store/alerts/settings';
+import { readThresholds, writeThresholds } from '@/lib/store/alerts/thresholds';
 import type { Store } from '@/lib/store/store';
-import { readThresholds, writeThresholds } from '@/lib/store/thresholds';
 import { malformed } from '../control-error';
 
 export function currentThresholds(store: Store): Promise<Thresholds> {

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { endingOf, needsWorkingPipeline, type Aftermath } from '@/lib/model/alerts/endings';
+import { thresholdsFor, type Thresholds } from '@/lib/model/alerts/thresholds';
 import { afterClearCheck, afterSighting, markSuperseded, type TrackedAlert } from '@/lib/model/alerts/tracking';
-import { findingKey, type FindingIdentity } from '@/lib/model/finding-identity';
-import { thresholdsFor, type Thresholds } from '@/lib/model/thresholds';
-import { selectTableOutcomes, selectTroubledOids } from '@/lib/store/alerts';
-import { selectKnownReplicas } from '@/lib/store/replicas';
+import { findingKey, type FindingIdentity } from '@/lib/model/monitoring/finding-identity';
+import { selectTableOutcomes, selectTroubledOids } from '@/lib/store/alerts/alerts';
+import { selectKnownReplicas } from '@/lib/store/monitoring/replicas';
 import type { Queries } from '@/lib/store/store';
-import type { Judgement } from '../judge-all';
+import type { Judgement } from '../monitoring/judge-all';
 import { sight, type Names } from './compose-alert';
 
 interface Check {

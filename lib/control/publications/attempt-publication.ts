@@ -2,22 +2,22 @@ import type {
   PreviewPublicationRequest,
   PublicationPreview,
   UpdatePublicationRequest,
-} from '@/lib/model/api/publications';
-import type { Check, Publication } from '@/lib/model/api/source';
-import { readDefinition } from '@/lib/postgres/publication-definition';
-import { asScript, publicationStatements } from '@/lib/postgres/publication-sql';
-import { checkRights } from '@/lib/postgres/rights-checks';
-import { readServerFacts } from '@/lib/postgres/server-facts';
-import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines';
-import { unsealConnection } from '@/lib/store/sealed-connection';
-import { findSource } from '@/lib/store/sources';
+} from '@/lib/model/publications/api';
+import type { Check, Publication } from '@/lib/model/sources/api';
+import { checkRights } from '@/lib/postgres/catalog/rights-checks';
+import { readServerFacts } from '@/lib/postgres/connection/server-facts';
+import { readDefinition } from '@/lib/postgres/publications/publication-definition';
+import { asScript, publicationStatements } from '@/lib/postgres/publications/publication-sql';
+import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { unsealConnection } from '@/lib/store/sources/sealed-connection';
+import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
-import { listPublications } from '../list-publications';
-import { postgresDatabase, stateStoreDatabase } from '../preflight/compare-databases';
-import { ownSchemas } from '../preflight/overlap-checks';
-import { withSource } from '../with-source';
+import { postgresDatabase, stateStoreDatabase } from '../pipelines/preflight/compare-databases';
+import { ownSchemas } from '../pipelines/preflight/overlap-checks';
+import { withSource } from '../sources/with-source';
 import { planPublication, type Plan } from './plan-publication';
+import { listPublications } from './read-publications';
 import { checkReader, readArrivals } from './reader-checks';
 import { runPlan } from './run-plan';
 

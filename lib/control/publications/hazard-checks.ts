@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { PublicationCheck } from '@/lib/model/api/publications';
-import { listNames, listTables } from '@/lib/model/table-list';
-import { tableKey } from '@/lib/model/table-name';
-import type { WriteHazard } from '@/lib/model/write-hazards';
+import type { PublicationCheck } from '@/lib/model/publications/api';
+import type { WriteHazard } from '@/lib/model/publications/write-hazards';
+import { listNames, listTables } from '@/lib/model/tables/table-list';
+import { tableKey } from '@/lib/model/tables/table-name';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 
 const MOST_TOLD = 20;

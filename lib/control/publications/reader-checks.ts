@@ -1,21 +1,21 @@
 import type pg from 'pg';
 import { nameAtDestination } from '@/lib/destinations/registry';
 import { hasConsent } from '@/lib/engine/contract/assignment';
-import type { Check } from '@/lib/model/api/source';
-import { listTables } from '@/lib/model/table-list';
-import { tableKey } from '@/lib/model/table-name';
+import type { Check } from '@/lib/model/sources/api';
+import { listTables } from '@/lib/model/tables/table-list';
+import { tableKey } from '@/lib/model/tables/table-name';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
-import { readPlannedTables } from '@/lib/postgres/planned-tables';
-import { compareTables } from '@/lib/postgres/publication-sql';
-import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines';
-import { unsealDestination } from '@/lib/store/sealed-connection';
+import { readPlannedTables } from '@/lib/postgres/publications/planned-tables';
+import { compareTables } from '@/lib/postgres/publications/publication-sql';
+import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
-import { destinationDatabase, type Database } from '../preflight/compare-databases';
-import { inspectDestination } from '../preflight/examine';
-import { checkExistingTables } from '../preflight/existing-tables';
-import { toCheckedTables } from '../preflight/inspect-source';
-import { checkOverlaps } from '../preflight/overlap-checks';
-import type { CheckedTable } from '../preflight/publication-checks';
+import { destinationDatabase, type Database } from '../pipelines/preflight/compare-databases';
+import { inspectDestination } from '../pipelines/preflight/examine';
+import { checkExistingTables } from '../pipelines/preflight/existing-tables';
+import { toCheckedTables } from '../pipelines/preflight/inspect-source';
+import { checkOverlaps } from '../pipelines/preflight/overlap-checks';
+import type { CheckedTable } from '../pipelines/preflight/publication-checks';
 import type { Plan } from './plan-publication';
 
 /** What the pipelines that read a publication would have to replicate after a change. */

@@ -1,13 +1,13 @@
 import type pg from 'pg';
-import type { PublicationCheck, PublishedTable, SourceColumn } from '@/lib/model/api/publications';
-import { rowFilterProblem } from '@/lib/model/row-filter';
-import { listNames } from '@/lib/model/table-list';
-import { tableKey, tableLabel, type TableName } from '@/lib/model/table-name';
-import type { TableRule } from '@/lib/model/write-hazards';
-import { isSameRule } from '@/lib/postgres/publication-sql';
-import { isComplaint, parseFilter } from '@/lib/postgres/row-filter';
+import type { PublicationCheck, PublishedTable, SourceColumn } from '@/lib/model/publications/api';
+import { rowFilterProblem } from '@/lib/model/publications/row-filter';
+import type { TableRule } from '@/lib/model/publications/write-hazards';
+import { listNames } from '@/lib/model/tables/table-list';
+import { tableKey, tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { readColumns } from '@/lib/postgres/catalog/table-columns';
+import { isSameRule } from '@/lib/postgres/publications/publication-sql';
+import { isComplaint, parseFilter } from '@/lib/postgres/publications/row-filter';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { readColumns } from '@/lib/postgres/table-columns';
 
 const FILTER_RULES =
   "A row filter may use the table's own columns, constants, and built-in operators and immutable functions. Nothing that depends on the time or on a setting is immutable.";

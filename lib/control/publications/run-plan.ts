@@ -1,11 +1,11 @@
 import type pg from 'pg';
-import type { PublicationCheck, PublicationPreview } from '@/lib/model/api/publications';
-import { tableKey } from '@/lib/model/table-name';
-import type { Definition } from '@/lib/model/write-hazards';
-import { errorCode } from '@/lib/postgres/diagnose';
-import { readDefinition } from '@/lib/postgres/publication-definition';
-import { asScript, publicationStatements, type Statement } from '@/lib/postgres/publication-sql';
-import { isComplaint, runOneStatement } from '@/lib/postgres/row-filter';
+import type { PublicationCheck, PublicationPreview } from '@/lib/model/publications/api';
+import type { Definition } from '@/lib/model/publications/write-hazards';
+import { tableKey } from '@/lib/model/tables/table-name';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
+import { readDefinition } from '@/lib/postgres/publications/publication-definition';
+import { asScript, publicationStatements, type Statement } from '@/lib/postgres/publications/publication-sql';
+import { isComplaint, runOneStatement } from '@/lib/postgres/publications/row-filter';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { checkWrites, type Plan } from './plan-publication';
 import { refusedFilter } from './rule-checks';

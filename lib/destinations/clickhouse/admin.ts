@@ -1,6 +1,6 @@
 import type { DestinationAdmin, DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
-import type { ClickhouseSettings } from '@/lib/model/destination';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { ClickhouseSettings } from '@/lib/model/pipelines/destination';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { dropScratchTables, readDefinitions, readOccupants, readTextColumns } from './catalog';
 import { occupantIdOf } from './claims';
 import { Connection } from './connection';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
-import { isSameTable, type TableName } from '@/lib/model/table-name';
+import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { Connection } from './connection';
 import { storedFields, type Layout } from './layout';
 import { ownerInComment, scratchPrefix, TEXT_COLUMNS_TABLE } from './names';

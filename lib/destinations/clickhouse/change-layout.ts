@@ -1,5 +1,5 @@
 import { SchemaChanged } from '@/lib/engine/contract/destination';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { columnAt, fieldsOf, layColumnOut, objectToLayout, type ColumnLayout, type Layout } from './layout';
 import { objectToName } from './names';
 import { RowEncoder } from './row-encoder';

@@ -1,6 +1,6 @@
 import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
-import { isSameTable, type TableName } from '@/lib/model/table-name';
+import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import { readDefinitions, type Definition, type Occupant } from './catalog';
 import type { Connection } from './connection';
 import type { Layout } from './layout';

@@ -1,4 +1,4 @@
-import { MOST_EXAMPLES, type Comparison, type RowDifference } from '@/lib/model/verdict';
+import { MOST_EXAMPLES, type Comparison, type RowDifference } from '@/lib/model/verification/verdict';
 import type { Connection } from './connection';
 import { dataFields, keyLayouts, type ColumnLayout, type Layout } from './layout';
 import { quoteName } from './sql';

@@ -1,8 +1,8 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DestinationDown, type Destination, type StoredState } from '@/lib/engine/contract/destination';
-import type { ClickhouseSettings } from '@/lib/model/destination';
 import { DiagnosedError } from '@/lib/model/failure';
-import type { TableName } from '@/lib/model/table-name';
+import type { ClickhouseSettings } from '@/lib/model/pipelines/destination';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { dropScratchTables, readOccupants, type Occupant } from './catalog';
 import { Claims, type Claim } from './claims';
 import { Connection } from './connection';

@@ -1,7 +1,7 @@
 import { ClickHouseError } from '@clickhouse/client';
 import { DestinationDown } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
-import { diagnose, errorCode } from '@/lib/postgres/diagnose';
+import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 
 interface Advice {
   kind: string;

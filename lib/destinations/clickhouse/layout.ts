@@ -1,5 +1,5 @@
-import { tableLabel, type TableName } from '@/lib/model/table-name';
-import type { ColumnShape, TableShape } from '@/lib/model/table-shape';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import type { ColumnShape, TableShape } from '@/lib/model/tables/table-shape';
 import { RESERVED_PREFIX, type Objection } from './names';
 import { chooseValueType, valueTypeNamed } from './value-types';
 

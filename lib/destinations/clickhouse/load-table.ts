@@ -1,5 +1,5 @@
 import type { CopyText } from '@/lib/engine/contract/destination';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { keysAreShared } from '../shared-keys';
 import { holdsValues } from './catalog';
 import type { Claim } from './claims';

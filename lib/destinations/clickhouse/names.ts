@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 
 export const RESERVED_PREFIX = '_tailrace';
 export const STATE_TABLE = '_tailrace_state';

@@ -1,6 +1,6 @@
 import { SchemaChanged } from '@/lib/engine/contract/destination';
-import type { TableShape } from '@/lib/model/table-shape';
-import { restateBounds, type BoundTest } from '@/lib/postgres/partition-bounds';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { restateBounds, type BoundTest } from '@/lib/postgres/catalog/partition-bounds';
 import { BinaryBuffer } from './binary-buffer';
 import { columnAt, type Layout } from './layout';
 import { quoteName } from './sql';

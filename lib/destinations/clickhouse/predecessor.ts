@@ -1,7 +1,7 @@
 // ClickHouse cannot empty or re-sort a table in one step, so a copy makes a new table and view to replace the old ones.
 // Whatever users gave the old ones has to be carried over. Where it cannot be, the table stops before anything changes.
 import { DiagnosedError } from '@/lib/model/failure';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { Column, Definition } from './catalog';
 import type { Claim } from './claims';
 import type { Connection } from './connection';

@@ -1,7 +1,7 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes } from '@/lib/model/format';
 import type { Lsn } from '@/lib/model/lsn';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { BinaryBuffer } from './binary-buffer';
 import { digestOf, type Cell, type RowEncoder } from './row-encoder';
 

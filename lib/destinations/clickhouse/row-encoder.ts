@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel } from '@/lib/model/table-name';
+import { tableLabel } from '@/lib/model/tables/table-name';
 import { parseListText } from '@/lib/postgres/protocol/list-text';
 import { toBinary, type BinaryBuffer } from './binary-buffer';
 import { fieldsOf, storedFields, type ColumnLayout, type Layout } from './layout';

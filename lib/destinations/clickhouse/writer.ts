@@ -10,7 +10,7 @@ import {
 } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { applyChanges, MOST_BYTES_IN_MEMORY } from './apply-changes';
 import { checkTable, readOccupants, readTextColumns } from './catalog';

@@ -1,4 +1,4 @@
-import type { PortableType } from '@/lib/model/table-shape';
+import type { PortableType } from '@/lib/model/tables/table-shape';
 
 const WIDEST_DECIMAL = 38;
 

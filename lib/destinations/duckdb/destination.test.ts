@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { openDuckdbBench as open } from '@/lib/testing/duckdb-bench';
 import { memoryLimit } from './memory';
 

@@ -1,8 +1,8 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
 import { duckdbPath, stagingPath } from '@/lib/host/duckdb-path';
-import type { DuckdbSettings } from '@/lib/model/destination';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
+import type { DuckdbSettings } from '@/lib/model/pipelines/destination';
 import { DuckdbCascade } from './cascade';
 import { openSnapshot } from './snapshot';
 import { Intake } from './staging/intake';

@@ -1,7 +1,7 @@
 // What preflight says of a table that someone else made, and that the pipeline would write into as it is.
 import type { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel } from '@/lib/model/table-name';
-import { enumLabels, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
+import { tableLabel } from '@/lib/model/tables/table-name';
+import { enumLabels, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { canHold, duckdbType, isEnumType } from './column-types';
 import type { Column, Objection } from './layout';
 import { findColumn, type Definition } from './merge/definition';

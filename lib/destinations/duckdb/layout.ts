@@ -1,6 +1,6 @@
-import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
-import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { duckdbType } from './column-types';
 import { foldName } from './sql';
 

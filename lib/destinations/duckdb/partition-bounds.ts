@@ -1,4 +1,4 @@
-import { restateBounds, type BoundTest } from '@/lib/postgres/partition-bounds';
+import { restateBounds, type BoundTest } from '@/lib/postgres/catalog/partition-bounds';
 import { readValue } from './column-types';
 import type { Layout } from './layout';
 import { quoteName, quoteText } from './sql';

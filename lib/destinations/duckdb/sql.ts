@@ -1,4 +1,4 @@
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 
 /** The name under which the file is attached. Every table is qualified with it, so no schema is taken for a catalog. */
 export const CATALOG = 'tailrace_destination';

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/destination';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { buildTuple } from '@/lib/postgres/protocol/tuple';
 import { copyText, openDuckdbBench } from '@/lib/testing/duckdb-bench';
 import { typedShape } from '@/lib/testing/typed-shape';

@@ -9,7 +9,7 @@ import {
 } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { widensExactly } from './column-types';
 import { layoutOf, objectToLayout, type Layout } from './layout';

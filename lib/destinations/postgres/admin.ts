@@ -4,10 +4,10 @@ import type {
   DestinationInspection,
   DestinationProblem,
 } from '@/lib/engine/contract/destination-admin';
-import { BOOKKEEPING_SCHEMA, type PostgresSettings } from '@/lib/model/destination';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
-import { withConnection } from '@/lib/postgres/connection';
+import { BOOKKEEPING_SCHEMA, type PostgresSettings } from '@/lib/model/pipelines/destination';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { withConnection } from '@/lib/postgres/connection/connection';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { hasBookkeeping } from './bookkeeping-schema';

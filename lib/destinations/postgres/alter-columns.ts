@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
 import type { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { readFitTest, readStoredColumns } from './column-types';
 import { fromText } from './column-values';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/destination';
-import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { alterColumns, readColumnPlan } from './alter-columns';
 import { ensureSchema } from './bookkeeping-schema';

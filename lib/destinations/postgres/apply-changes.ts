@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { CopyNeeded, keyWasShared, type NetChanges } from '@/lib/engine/contract/destination';
-import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import { toBinaryArray, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';

@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { DiagnosedError } from '@/lib/model/failure';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
 import { onlyRow } from '@/lib/postgres/only-row';
 
 /** Serialises the DDL that Postgres lets two sessions collide on. The digits spell "tail". */

@@ -1,7 +1,7 @@
 // Postgres refuses most values that do not fit a column, but it rounds numbers and times, and drops a time zone or the
 // keys that JSON repeats, without a word. So a column that Tailrace did not declare is judged by its type beforehand.
 import { isDeepStrictEqual } from 'node:util';
-import { enumLabels, type ColumnShape } from '@/lib/model/table-shape';
+import { enumLabels, type ColumnShape } from '@/lib/model/tables/table-shape';
 
 export type TypeOfColumn = Pick<ColumnShape, 'type' | 'typeParts' | 'isEnum' | 'innerTypes' | 'moneyScale'>;
 

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { ColumnShape, PortableType } from '@/lib/model/table-shape';
+import type { ColumnShape, PortableType } from '@/lib/model/tables/table-shape';
 import { readTypes, typeUseKey, type TypeUse } from '@/lib/postgres/catalog/read-types';
 import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '@/lib/postgres/money';
 import { onlyRow } from '@/lib/postgres/only-row';

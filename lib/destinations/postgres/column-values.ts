@@ -1,6 +1,6 @@
 // Values arrive as the source prints them, and nearly every column that can hold one also reads that text. The
 // exception is `money` in a `numeric` column, as it is printed like -$1,234.50.
-import type { ColumnShape } from '@/lib/model/table-shape';
+import type { ColumnShape } from '@/lib/model/tables/table-shape';
 import { quoteName } from '@/lib/postgres/identifiers';
 
 /** `storedSql` is the type at the destination. */

@@ -1,6 +1,6 @@
 import pg from 'pg';
-import type { TableShape } from '@/lib/model/table-shape';
-import type { CopyFormat } from '@/lib/postgres/copy-out';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
 
 /** Types whose binary form means the same in every Postgres. Not interval, whose largest values became infinite in 17. */
 const SAME_IN_BINARY = new Set<number>(

@@ -1,12 +1,12 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination, NoteTable } from '@/lib/engine/contract/destination';
-import type { PostgresSettings } from '@/lib/model/destination';
 import { formatLsn } from '@/lib/model/lsn';
-import type { TableName } from '@/lib/model/table-name';
-import { diagnose, errorCode } from '@/lib/postgres/diagnose';
-import { SharedConnection } from '@/lib/postgres/shared-connection';
-import { connectWatched } from '@/lib/postgres/silence-watch';
+import type { PostgresSettings } from '@/lib/model/pipelines/destination';
+import type { TableName } from '@/lib/model/tables/table-name';
+import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
+import { SharedConnection } from '@/lib/postgres/connection/shared-connection';
+import { connectWatched } from '@/lib/postgres/connection/silence-watch';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { asDestination } from './errors';
 import { applicationName } from './names';

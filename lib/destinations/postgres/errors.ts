@@ -2,7 +2,7 @@ import pg from 'pg';
 import { AlreadyFailed, CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '@/lib/engine/contract/destination';
 import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
 import { DiagnosedError } from '@/lib/model/failure';
-import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/diagnose';
+import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 
 /** In a failed transaction a statement is refused, and so is unknown to a second use of it that was already sent. */

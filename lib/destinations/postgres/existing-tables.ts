@@ -1,8 +1,8 @@
 import type pg from 'pg';
 import type { DestinationInspection, DestinationProblem } from '@/lib/engine/contract/destination-admin';
-import { listTables } from '@/lib/model/table-list';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import { listTables } from '@/lib/model/tables/table-list';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { misfit, unfilled } from './alter-columns';
 import { declareColumns, readColumnsOfTables, readFitTest } from './column-types';

@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import type { CopyText } from '@/lib/engine/contract/destination';
-import { isSameTable, type TableName } from '@/lib/model/table-name';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
+import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { keysAreShared } from '../shared-keys';
 import { readColumnPlan } from './alter-columns';

@@ -1,8 +1,8 @@
 // Makes a table's rows equal to a staging table's by writing only those that differ. Deleting them all and inserting
 // them again would fire users' cascades, lose the values in their own columns, and double the table's size.
-import type { TableName } from '@/lib/model/table-name';
-import { isKeyPerPartition, keyColumns, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
-import { errorCode } from '@/lib/postgres/diagnose';
+import type { TableName } from '@/lib/model/tables/table-name';
+import { isKeyPerPartition, keyColumns, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';

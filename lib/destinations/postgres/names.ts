@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 
 export const MAX_NAME_BYTES = 63;
 

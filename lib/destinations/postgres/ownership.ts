@@ -1,8 +1,8 @@
 import type pg from 'pg';
 import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { tableIsGone } from './errors';

@@ -1,4 +1,4 @@
-import type { ColumnShape } from '@/lib/model/table-shape';
+import type { ColumnShape } from '@/lib/model/tables/table-shape';
 import type { DeclaredColumn, FitTest, StoredColumn, StoredColumns } from './column-types';
 import type { ClaimedColumns } from './ownership';
 

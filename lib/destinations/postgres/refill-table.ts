@@ -1,7 +1,7 @@
 import type pg from 'pg';
-import type { TableName } from '@/lib/model/table-name';
-import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
-import { errorCode } from '@/lib/postgres/diagnose';
+import type { TableName } from '@/lib/model/tables/table-name';
+import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { alterColumns } from './alter-columns';
 import type { DeclaredColumn } from './column-types';

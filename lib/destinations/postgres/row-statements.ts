@@ -1,5 +1,5 @@
-import type { TableName } from '@/lib/model/table-name';
-import { keyIndexes, type ColumnShape, type TableShape } from '@/lib/model/table-shape';
+import type { TableName } from '@/lib/model/tables/table-name';
+import { keyIndexes, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { BINARY_TYPES, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import type { StoredColumn } from './column-types';

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { CommitRefused } from '@/lib/engine/contract/destination';
 import type { DiagnosedError } from '@/lib/model/failure';
-import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
+import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { allInTransaction, asError } from './errors';
 import { IDLE_CLAIMS } from './ownership';

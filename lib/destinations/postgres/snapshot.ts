@@ -1,9 +1,9 @@
 import type pg from 'pg';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
-import type { ColumnShape } from '@/lib/model/table-shape';
-import { closeConnection } from '@/lib/postgres/connection';
-import { compareDigests, rowDigests } from '@/lib/postgres/row-digests';
+import type { ColumnShape } from '@/lib/model/tables/table-shape';
+import { closeConnection } from '@/lib/postgres/connection/connection';
+import { compareDigests, rowDigests } from '@/lib/postgres/replication/row-digests';
 import { readStoredColumns } from './column-types';
 import { asOnSource } from './column-values';
 import { asDestination, unlessGone } from './errors';

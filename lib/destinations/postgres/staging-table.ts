@@ -1,10 +1,10 @@
 import type pg from 'pg';
 import type { CopyText } from '@/lib/engine/contract/destination';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
-import { closeConnection, cutConnection } from '@/lib/postgres/connection';
-import type { CopyFormat } from '@/lib/postgres/copy-out';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { closeConnection, cutConnection } from '@/lib/postgres/connection/connection';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
 import type { DeclaredColumn } from './column-types';
 import { isMoneyAsNumber } from './column-values';
 import { copyIn } from './copy-in';

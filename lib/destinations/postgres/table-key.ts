@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
-import type { TableName } from '@/lib/model/table-name';
-import { keyColumns, type TableShape } from '@/lib/model/table-shape';
+import type { TableName } from '@/lib/model/tables/table-name';
+import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 

@@ -1,9 +1,9 @@
 import type pg from 'pg';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { quoteTable } from '@/lib/postgres/identifiers';
+import { takenOver } from '../taken-over';
 import { migrateBookkeeping } from './bookkeeping-schema';
 import { applicationName, stagingPrefix } from './names';
-import { takenOver } from '../taken-over';
 import type { Owner } from './progress';
 
 /** Also rolls back whatever they had not committed. Those of another role are left to the epoch. */

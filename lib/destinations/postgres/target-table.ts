@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { misfit } from './alter-columns';
 import { declareColumns, plainlyFits, readFitTest, readStoredColumns, type StoredColumns } from './column-types';
 import { allInTransaction, alteredMeanwhile, asError, columnIsGone, hintOf } from './errors';

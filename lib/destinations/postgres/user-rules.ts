@@ -7,8 +7,8 @@
 //     table if they turn out to write where they must not.
 import type pg from 'pg';
 import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
-import { errorCode } from '@/lib/postgres/diagnose';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';

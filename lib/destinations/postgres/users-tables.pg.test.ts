@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { destinationAdmin } from '@/lib/destinations/registry';
-import { mainSlotName } from '@/lib/model/slot-names';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { eventually } from '@/lib/testing/eventually';
 import { newDestinationDatabase, newSourceDatabase } from '@/lib/testing/shared-servers';
 import { livePipeline, newPipeline } from '@/lib/testing/test-pipeline';

@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import type { CopyText, NetChanges, Progress, Writer } from '@/lib/engine/contract/destination';
-import { keyColumns, type TableShape } from '@/lib/model/table-shape';
-import { closeConnection } from '@/lib/postgres/connection';
+import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import { closeConnection } from '@/lib/postgres/connection/connection';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';

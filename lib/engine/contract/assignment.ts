@@ -1,6 +1,6 @@
-import type { ConnectionSettings } from '@/lib/model/connection';
-import type { Settings } from '@/lib/model/settings';
-import { isSameTable, type TableName } from '@/lib/model/table-name';
+import type { Settings } from '@/lib/model/pipelines/settings';
+import type { ConnectionSettings } from '@/lib/model/sources/connection';
+import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 
 /**
  * The user's agreement to have the rows of one existing table replaced. It names the table as the source does, and

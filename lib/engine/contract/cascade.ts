@@ -1,5 +1,5 @@
-import type { CascadeStatus } from '@/lib/model/cascade';
 import type { DiagnosedError } from '@/lib/model/failure';
+import type { CascadeStatus } from '@/lib/model/pipelines/cascade';
 
 /** Tables are named by their OIDs on the source. */
 export interface CascadeOutcome {

@@ -1,5 +1,5 @@
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 
 export interface DatabaseIdentity {
   systemIdentifier: string;

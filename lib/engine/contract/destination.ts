@@ -1,13 +1,13 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import type { Lsn } from '@/lib/model/lsn';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
-import type { CopyFormat } from '@/lib/postgres/copy-out';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
 import type { Assignment } from './assignment';
 import type { Cascade } from './cascade';
-import type { DestinationSnapshot } from './snapshot';
 import type { StreamRecord, TableRecord } from './records';
+import type { DestinationSnapshot } from './snapshot';
 
 /**
  * The destination as a whole failed, so a commit may or may not have happened. The engine answers by opening it

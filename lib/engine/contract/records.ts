@@ -1,8 +1,8 @@
 // What the engine keeps in a destination, as JSON, in the same transactions as the data. Positions are in Postgres's
 // notation, and each means: every transaction that committed before it is in the data, and none after.
 import type { Failure } from '@/lib/model/failure';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 
 /** Which slot, of which history, the checkpoint belongs to. */
 export interface StreamRecord {

@@ -1,8 +1,8 @@
-import type { CascadeStatus, TableCascade } from '@/lib/model/cascade';
 import type { Cause, Failure } from '@/lib/model/failure';
+import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
 import type { LogLevel } from '@/lib/model/states';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableVerdict } from '@/lib/model/verdict';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableVerdict } from '@/lib/model/verification/verdict';
 import type { Wishes } from './assignment';
 
 /** Times are ISO strings and positions are in Postgres's notation, so that a report is plain JSON. */

@@ -1,6 +1,6 @@
-import type { TableShape } from '@/lib/model/table-shape';
-import type { Comparison } from '@/lib/model/verdict';
-import type { RowDigests } from '@/lib/postgres/row-digests';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { Comparison } from '@/lib/model/verification/verdict';
+import type { RowDigests } from '@/lib/postgres/replication/row-digests';
 
 /** One table's published rows under the source's snapshot. A destination uses whichever form it can compare with. */
 export interface SourceTable {

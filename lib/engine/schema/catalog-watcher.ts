@@ -1,12 +1,12 @@
 import type pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
 import { minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readCatalogDigest } from '@/lib/postgres/catalog/catalog-digest';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
-import { readCurrentLsn } from '@/lib/postgres/slots';
+import { readCurrentLsn } from '@/lib/postgres/replication/slots';
 import type { Source } from '../source';
 
 /** Skipping a reading is safe, but several cheap changes can look like a costly one when seen together. */

@@ -1,5 +1,5 @@
 // What it means for a partitioned table when a row comes from one of its leaves.
-import { isKeyPerPartition, type LeafShape, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, type LeafShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { AWAITS_ITS_ROWS } from './plan-change';
 
 /**

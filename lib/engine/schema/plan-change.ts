@@ -1,5 +1,5 @@
-import { isSameTable, tableLabel } from '@/lib/model/table-name';
-import { isKeyPerPartition, type ColumnShape, type LeafShape, type TableShape } from '@/lib/model/table-shape';
+import { isSameTable, tableLabel } from '@/lib/model/tables/table-name';
+import { isKeyPerPartition, type ColumnShape, type LeafShape, type TableShape } from '@/lib/model/tables/table-shape';
 
 export type ChangePlan =
   /** Every stored row stays right. `alterations` describes the DDL to repeat, and may be empty. */

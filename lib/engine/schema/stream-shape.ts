@@ -1,4 +1,4 @@
-import type { ColumnShape, TableShape } from '@/lib/model/table-shape';
+import type { ColumnShape, TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RelationColumn } from '@/lib/postgres/protocol/pgoutput';
 import { diffColumns, holdsSameValues, isRetyped } from './plan-change';
 

@@ -1,4 +1,4 @@
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TableRecord } from '../contract/records';
 import type { SyncedTable } from '../tables/synced-table';
 import type { TableChanges } from './keyed-changes';

@@ -1,6 +1,6 @@
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
-import { isSameTable } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import { isSameTable } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { withLeaf } from '../schema/leaf-rows';

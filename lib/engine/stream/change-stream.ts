@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type pg from 'pg';
 import { maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
+import { closeConnection } from '@/lib/postgres/connection/connection';
 import { HEADER_BYTES, messageEnd } from '@/lib/postgres/protocol/framing';
 import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
-import { ReplicationFeed } from '@/lib/postgres/replication-feed';
-import { closeConnection } from '@/lib/postgres/connection';
-import { readCurrentLsn, releaseSlot } from '@/lib/postgres/slots';
-import type pg from 'pg';
+import { ReplicationFeed } from '@/lib/postgres/replication/feed';
+import { readCurrentLsn, releaseSlot } from '@/lib/postgres/replication/slots';
 import { DestinationDown, TryAgain, type Writer } from '../contract/destination';
 import type { Session } from '../session-context';
 import { WakeUp } from '../wake-up';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
-import { keyIndexes, type TableShape } from '@/lib/model/table-shape';
-import { errorCode } from '@/lib/postgres/diagnose';
+import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';

@@ -1,6 +1,6 @@
 import { isAscii } from 'node:buffer';
-import type { TableShape } from '@/lib/model/table-shape';
-import { errorCode } from '@/lib/postgres/diagnose';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { publishedText, travelsAsAmount } from '@/lib/postgres/money';
 import { onlyRow } from '@/lib/postgres/only-row';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';

@@ -1,4 +1,4 @@
-import { enumLabels, type TableShape } from '@/lib/model/table-shape';
+import { enumLabels, type TableShape } from '@/lib/model/tables/table-shape';
 import { columnEnd, TEXT, TEXT_HEADER_BYTES, type Tuple } from '@/lib/postgres/protocol/tuple';
 
 /**

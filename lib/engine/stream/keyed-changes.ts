@@ -1,4 +1,4 @@
-import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/table-shape';
+import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
 import { SchemaChanged, keyWasShared, type NetChanges } from '../contract/destination';

@@ -1,5 +1,5 @@
 import type { Lsn } from '@/lib/model/lsn';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { hasUnchanged } from '@/lib/postgres/protocol/tuple';

@@ -1,6 +1,6 @@
 import { formatLsn, type Lsn } from '@/lib/model/lsn';
-import { isSameTable } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import { isSameTable } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Staleness, TableRecord } from '../contract/records';

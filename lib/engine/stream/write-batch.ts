@@ -1,5 +1,5 @@
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
-import { readCurrentLsn } from '@/lib/postgres/slots';
+import { readCurrentLsn } from '@/lib/postgres/replication/slots';
 import { AlreadyFailed, DestinationDown, type Writer } from '../contract/destination';
 import { awaitsRows } from '../schema/leaf-rows';
 import type { Source } from '../source';

@@ -1,4 +1,4 @@
-import { tableKey } from '@/lib/model/table-name';
+import { tableKey } from '@/lib/model/tables/table-name';
 import { namesOf, type SyncedTable } from '../tables/synced-table';
 
 /** Tables below this size share a slot, since making one and handing over would take longer than their copies. */

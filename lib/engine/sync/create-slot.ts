@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { tableSyncSlotName } from '@/lib/model/slot-names';
-import { createSlot, type NewSlot } from '@/lib/postgres/replication-commands';
-import type { WatchedConnection } from '@/lib/postgres/silence-watch';
+import { tableSyncSlotName } from '@/lib/model/pipelines/slot-names';
+import type { WatchedConnection } from '@/lib/postgres/connection/silence-watch';
+import { createSlot, type NewSlot } from '@/lib/postgres/replication/commands';
 import type { Session } from '../session-context';
 
 const NAME_BLOCKER_EVERY_MS = 5000;

@@ -1,10 +1,10 @@
 import { formatLsn, maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
-import { mainSlotName } from '@/lib/model/slot-names';
-import { errorCode } from '@/lib/postgres/diagnose';
-import { copySlot } from '@/lib/postgres/slots';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
+import { copySlot } from '@/lib/postgres/replication/slots';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import type { TablePlace } from '../contract/records';
 import { failpoint } from '../contract/failpoint';
+import type { TablePlace } from '../contract/records';
 import type { Session } from '../session-context';
 import { moveTables, stale } from '../tables/move-tables';
 import type { SyncedTable } from '../tables/synced-table';

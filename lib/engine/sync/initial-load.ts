@@ -1,7 +1,7 @@
 import { DiagnosedError } from '@/lib/model/failure';
-import { isSameTable } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
-import { closeConnection } from '@/lib/postgres/connection';
+import { isSameTable } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { closeConnection } from '@/lib/postgres/connection/connection';
 import { TryAgain, type Writer } from '../contract/destination';
 import { failpoint } from '../contract/failpoint';
 import { copyTable } from './copy-table';

@@ -1,5 +1,5 @@
-import { isKeyPerPartition } from '@/lib/model/table-shape';
-import { errorCode } from '@/lib/postgres/diagnose';
+import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { SchemaChanged } from '../contract/destination';
 import { planChange } from '../schema/plan-change';

@@ -1,5 +1,5 @@
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
-import { dropSlot } from '@/lib/postgres/slots';
+import { dropSlot } from '@/lib/postgres/replication/slots';
 import { DestinationDown } from '../contract/destination';
 import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';

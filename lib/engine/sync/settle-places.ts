@@ -1,4 +1,4 @@
-import { tableKey } from '@/lib/model/table-name';
+import { tableKey } from '@/lib/model/tables/table-name';
 import type { TablePlace } from '../contract/records';
 import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';

@@ -1,5 +1,5 @@
 import { formatLsn, maxLsn, minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
-import { readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/slots';
+import { readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/replication/slots';
 import { CopyNeeded, DestinationDown } from '../contract/destination';
 import { ChangeStream, StreamEnded } from '../stream/change-stream';
 import type { ProgressKeeper } from '../stream/stream-writes';

@@ -1,7 +1,7 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes, formatRoughDuration } from '@/lib/model/format';
-import { isInInitialSync, type Settings } from '@/lib/model/settings';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/table-shape';
+import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import type { Staleness } from '../contract/records';
 
 const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;

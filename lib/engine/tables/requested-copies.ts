@@ -1,6 +1,6 @@
 // The operator asks for a copy by restarting a table, by recreating the slot, or by adding a table that started empty
 // to the initial sync. Each of these starts a new process, so they are taken up as a session begins.
-import { isInInitialSync } from '@/lib/model/settings';
+import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import type { TableRecord } from '../contract/records';
 import type { Session } from '../session-context';
 import { stale } from './move-tables';

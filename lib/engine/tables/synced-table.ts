@@ -1,8 +1,8 @@
-import type { TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
-import type { TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
+import type { TableCascade } from '@/lib/model/pipelines/cascade';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
 import { SchemaChanged, type CopyNeeded } from '../contract/destination';
 import type { Staleness, TableRecord } from '../contract/records';

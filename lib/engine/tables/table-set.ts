@@ -1,8 +1,8 @@
 import type { Step } from '@/lib/model/failure';
 import { maxLsn, type Lsn } from '@/lib/model/lsn';
-import { isSameTable, type TableName } from '@/lib/model/table-name';
-import type { TableShape } from '@/lib/model/table-shape';
-import { diagnose } from '@/lib/postgres/diagnose';
+import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { Assignment, Wishes } from '../contract/assignment';
 import { NEVER_WRITTEN, type TableRecord } from '../contract/records';
 import type { Report } from '../contract/report';

@@ -1,9 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { Lsn } from '@/lib/model/lsn';
-import { closeConnection } from '@/lib/postgres/connection';
-import { diagnose } from '@/lib/postgres/diagnose';
-import type { NewSlot } from '@/lib/postgres/replication-commands';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { closeConnection } from '@/lib/postgres/connection/connection';
+import { diagnose } from '@/lib/postgres/connection/diagnose';
+import type { NewSlot } from '@/lib/postgres/replication/commands';
 import type { TableRecord } from '../contract/records';
 import type { DestinationSnapshot } from '../contract/snapshot';
 import type { MainStream } from '../main-stream';

@@ -1,5 +1,5 @@
-import { diagnose } from '@/lib/postgres/diagnose';
 import { formatLsn } from '@/lib/model/lsn';
+import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { VerificationReport } from '../contract/report';
 import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';

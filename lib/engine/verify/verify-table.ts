@@ -1,8 +1,8 @@
-import type { TableShape } from '@/lib/model/table-shape';
-import type { Comparison, TableVerdict } from '@/lib/model/verdict';
-import { errorCode } from '@/lib/postgres/diagnose';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { Comparison, TableVerdict } from '@/lib/model/verification/verdict';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { publishedValue } from '@/lib/postgres/money';
-import { rowDigests } from '@/lib/postgres/row-digests';
+import { rowDigests } from '@/lib/postgres/replication/row-digests';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CopyNeeded, DestinationDown } from '../contract/destination';
 import type { TableRecord } from '../contract/records';

@@ -1,7 +1,7 @@
 // A finding also goes away when nobody is looking any more: a stopped pipeline does not fail, and a paused table is
 // not tried. Its alert has to end then too, or a pager would stay open for ever, but not as a recovery.
-import type { Ending } from '../api/alerts';
-import type { FindingIdentity } from '../finding-identity';
+import type { FindingIdentity } from '../monitoring/finding-identity';
+import type { Ending } from './api';
 
 const MEASURED_AT_SOURCE = ['slot_lost', 'slot_at_risk', 'wal_piling_up', 'vacuum_held_back', 'children_unpublished'];
 

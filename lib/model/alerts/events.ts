@@ -1,7 +1,7 @@
 // Things that Tailrace did by itself, and that are announced once with nothing to resolve.
-import type { AlertSubject } from '../api/alerts';
 import { formatCountOf } from '../format';
-import { listNames } from '../table-list';
+import { listNames } from '../tables/table-list';
+import type { AlertSubject } from './api';
 
 export const ANNOUNCED_CODES = ['copy_needed', 'slot_recreated'] as const;
 export type AnnouncedCode = (typeof ANNOUNCED_CODES)[number];

@@ -1,4 +1,4 @@
-import type { Alert } from '../api/alerts';
+import type { Alert } from './api';
 
 const ENTITIES: Record<string, string | undefined> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 /** Slack refuses a whole message for one block that is too long. */

@@ -1,9 +1,9 @@
 // When a finding becomes an alert, and when it stops being one. Time is counted in checks, so that an hour in which
 // no runner was up is not taken for an hour of good health.
-import { SLOT_CODES } from '../advice/assess-slot';
-import type { Alert, AlertSubject, Ending } from '../api/alerts';
-import type { FindingIdentity } from '../finding-identity';
+import { SLOT_CODES } from '../monitoring/advice/assess-slot';
+import type { FindingIdentity } from '../monitoring/finding-identity';
 import type { Severity } from '../states';
+import type { Alert, AlertSubject, Ending } from './api';
 
 export const CHECK_EVERY_MS = 5000;
 const CHECKS_TO_FIRE = 3;

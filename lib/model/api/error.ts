@@ -1,4 +1,4 @@
-import type { Check } from './source';
+import type { Check } from '../sources/api';
 
 export interface ApiErrorBody {
   error: {

@@ -1,11 +1,11 @@
 // Parts of answers whose types the engine shares, and which therefore stay free of schemas.
 import { z } from 'zod';
-import { ROLES, type Actor } from '../access';
-import type { CascadeStatus } from '../cascade';
-import { SSL_MODES, type ConnectionAddress } from '../connection';
+import { ROLES, type Actor } from '../access/roles';
 import { STEPS, type Cause, type Failure } from '../failure';
-import type { WalRate } from '../retention-advice';
-import type { TableVerdict } from '../verdict';
+import type { CascadeStatus } from '../pipelines/cascade';
+import { SSL_MODES, type ConnectionAddress } from '../sources/connection';
+import type { WalRate } from '../sources/retention-advice';
+import type { TableVerdict } from '../verification/verdict';
 
 export const actorSchema = z.object({ name: z.string(), role: z.enum(ROLES) }) satisfies z.ZodType<Actor>;
 

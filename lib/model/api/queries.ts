@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { HISTORY_RANGES } from '../monitoring/history-api';
 import { LOG_LEVELS, TABLE_STATES } from '../states';
-import { HISTORY_RANGES } from './history';
 
 const searchSchema = z.string().trim().max(500);
 const rangeSchema = z.string().trim().toLowerCase().pipe(z.enum(HISTORY_RANGES)).meta({ enum: HISTORY_RANGES });

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { certificateProblem } from '../ca-certificate';
-import { SSL_MODES } from '../connection';
-import { hostProblem, normalizeHost, parseConnectionString } from '../connection-string';
-import { settingsSchema } from '../settings';
-import { tableNameSchema } from '../table-name';
-import { clickhouseFieldsSchema, duckdbNameSchema, maxStagedBytesSchema } from './destinations';
+import { clickhouseFieldsSchema, duckdbNameSchema, maxStagedBytesSchema } from '../pipelines/destinations-api';
+import { settingsSchema } from '../pipelines/settings';
+import { certificateProblem } from '../sources/ca-certificate';
+import { SSL_MODES } from '../sources/connection';
+import { hostProblem, normalizeHost, parseConnectionString } from '../sources/connection-string';
+import { tableNameSchema } from '../tables/table-name';
 
 export const MAX_TABLES = 20_000;
 const MAX_IDENTIFIER_BYTES = 63;

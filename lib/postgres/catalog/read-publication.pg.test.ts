@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { newSourceDatabase } from '@/lib/testing/shared-servers';
-import { withConnection } from '../connection';
+import { withConnection } from '../connection/connection';
 import { readPublication } from './read-publication';
 
 const SCHEMA = `

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/table-shape';
+import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/tables/table-shape';
 import { publishedText } from '../money';
 import { publishedTablesSql } from './published-tables-sql';
 import { readTypes, typeUseKey, type TypeFacts } from './read-types';

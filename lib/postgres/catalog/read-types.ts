@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { PortableType } from '@/lib/model/table-shape';
+import type { PortableType } from '@/lib/model/tables/table-shape';
 import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '../money';
 
 export interface TypeUse {

@@ -1,5 +1,5 @@
-import type { TableShape } from '@/lib/model/table-shape';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteTable } from '../identifiers';
 
 /** How one relation identifies its rows. Columns go by name, since a partition numbers them its own way. */

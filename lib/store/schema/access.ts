@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
-import { ROLES } from '@/lib/model/access';
+import { ROLES } from '@/lib/model/access/roles';
 import { CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 

@@ -1,6 +1,6 @@
 import { jsonb, text, timestamp } from 'drizzle-orm/pg-core';
-import type { BlockingPublication } from '@/lib/model/advice/blocking-publication';
-import type { UnpublishedChildren } from '@/lib/model/advice/unpublished-children';
+import type { BlockingPublication } from '@/lib/model/monitoring/advice/blocking-publication';
+import type { UnpublishedChildren } from '@/lib/model/monitoring/advice/unpublished-children';
 import { CASCADE, tailrace, WITH_ZONE } from './columns';
 import { sources } from './wanted';
 

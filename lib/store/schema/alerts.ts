@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core';
+import { CHANNEL_TYPES, DELIVERY_STATES, type Alert } from '@/lib/model/alerts/api';
 import { ANNOUNCED_CODES } from '@/lib/model/alerts/events';
+import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
-import { CHANNEL_TYPES, DELIVERY_STATES, type Alert } from '@/lib/model/api/alerts';
-import type { Thresholds } from '@/lib/model/thresholds';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 

@@ -1,11 +1,11 @@
 // What runners have seen. The web side only reads these tables, apart from their first rows.
 import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import type { TableReport } from '@/lib/engine/contract/report';
-import type { CascadeStatus, TableCascade } from '@/lib/model/cascade';
 import type { Failure } from '@/lib/model/failure';
-import type { ProcessState, TableFacts } from '@/lib/model/pipeline-state';
-import type { SlotTrends } from '@/lib/model/slot-trend';
-import type { WalTrail } from '@/lib/model/wal-trail';
+import type { SlotTrends } from '@/lib/model/monitoring/slot-trend';
+import type { WalTrail } from '@/lib/model/monitoring/wal-trail';
+import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
+import type { ProcessState, TableFacts } from '@/lib/model/pipelines/pipeline-state';
 import { TABLE_SORT_KEY } from '../natural-order';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines, sources } from './wanted';

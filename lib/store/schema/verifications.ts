@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, primaryKey, real, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
-import type { TableResult, VerificationState } from '@/lib/model/api/verification';
 import type { Cause } from '@/lib/model/failure';
-import type { RowDifference } from '@/lib/model/verdict';
+import type { TableResult, VerificationState } from '@/lib/model/verification/api';
+import type { RowDifference } from '@/lib/model/verification/verdict';
 import { TABLE_SORT_KEY } from '../natural-order';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';

@@ -3,10 +3,10 @@ import { sql } from 'drizzle-orm';
 import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
-import type { DestinationView } from '@/lib/model/api/destinations';
-import type { Sample, SampleTrouble } from '@/lib/model/api/sample';
-import type { ConnectionAddress } from '@/lib/model/connection';
-import type { Settings } from '@/lib/model/settings';
+import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
+import type { Settings } from '@/lib/model/pipelines/settings';
+import type { Sample, SampleTrouble } from '@/lib/model/sample/api';
+import type { ConnectionAddress } from '@/lib/model/sources/connection';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 
 export const sources = tailrace.table(

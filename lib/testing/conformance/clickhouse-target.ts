@@ -1,7 +1,7 @@
 import { versionsName, viewName } from '@/lib/destinations/clickhouse/names';
 import { quoteName } from '@/lib/destinations/clickhouse/sql';
 import { ownedBy } from '@/lib/destinations/clickhouse/table-sql';
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { CLICKHOUSE_SLOWNESS, newClickhouseDatabase } from '../clickhouse-database';
 import type { Cell, TargetKind } from './target';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { destinationAdmin } from '@/lib/destinations/registry';
-import { mainSlotName } from '@/lib/model/slot-names';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { BANK, keepWriting, TRANSFER } from '../steady-writes';
 import type { Cell, TargetKind } from './target';
 import { liveTargetPipeline, newTargetPipeline, TargetPipeline } from './target-pipeline';

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect, type TestContext } from 'vitest';
-import type { DestinationSettings } from '@/lib/model/destination';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { firstDifferences, PUBLISHED, readRows } from '../compare-databases';
 import { eventually } from '../eventually';
 import { newSourceDatabase } from '../shared-servers';

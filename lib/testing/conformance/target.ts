@@ -1,5 +1,5 @@
-import type { DestinationSettings } from '@/lib/model/destination';
-import type { TableName } from '@/lib/model/table-name';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import type { TableName } from '@/lib/model/tables/table-name';
 
 /** Text that Postgres reads back as the source column's type. A list may come as an array of such. */
 export type Cell = string | null | (string | null)[];

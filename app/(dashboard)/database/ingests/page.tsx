@@ -3,10 +3,10 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
-import { INGEST_FILTER, ingestQuery } from '@/components/ingests/ingest-filter';
-import { IngestsScreen } from '@/components/ingests/ingests-screen';
+import { INGEST_FILTER, ingestQuery } from '@/components/monitoring/ingests/ingest-filter';
+import { IngestsScreen } from '@/components/monitoring/ingests/ingests-screen';
 import { ingestsQuery } from '@/lib/client/queries';
-import { readIngestPage } from '@/lib/control/list-ingests';
+import { readIngestPage } from '@/lib/control/monitoring/list-ingests';
 
 export const metadata: Metadata = { title: 'Ingests' };
 

@@ -2,13 +2,13 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
-import { ReplicationScreen } from '@/components/pipelines/replication-screen';
+import { ReplicationScreen } from '@/components/pipelines/list/replication-screen';
 import { attentionQuery, pipelinesQuery, replicationQuery, sampleQuery, sourcesQuery } from '@/lib/client/queries';
-import { listPipelines } from '@/lib/control/list-pipelines';
-import { listReplication } from '@/lib/control/list-replication';
-import { listSources } from '@/lib/control/list-sources';
-import { readAttention } from '@/lib/control/read-attention';
-import { readSample } from '@/lib/control/read-sample';
+import { readAttention } from '@/lib/control/monitoring/read-attention';
+import { listReplication } from '@/lib/control/monitoring/read-replication';
+import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
+import { readSample } from '@/lib/control/sample/read-sample';
+import { listSources } from '@/lib/control/sources/read-sources';
 
 export const metadata: Metadata = { title: 'Replication' };
 

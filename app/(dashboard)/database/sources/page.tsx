@@ -4,7 +4,7 @@ import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { SourcesScreen } from '@/components/sources/sources-screen';
 import { sourcesQuery } from '@/lib/client/queries';
-import { listSources } from '@/lib/control/list-sources';
+import { listSources } from '@/lib/control/sources/read-sources';
 
 export const metadata: Metadata = { title: 'Sources' };
 

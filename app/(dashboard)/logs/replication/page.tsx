@@ -3,11 +3,11 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed, seedFirstPage } from '@/app/prefetched';
-import { LOG_FILTER } from '@/components/logs/log-filter';
-import { LogsScreen } from '@/components/logs/logs-screen';
+import { LOG_FILTER } from '@/components/monitoring/logs/log-filter';
+import { LogsScreen } from '@/components/monitoring/logs/logs-screen';
 import { logsQuery, pipelinesQuery } from '@/lib/client/queries';
-import { listLogs } from '@/lib/control/list-logs';
-import { listPipelines } from '@/lib/control/list-pipelines';
+import { listLogs } from '@/lib/control/monitoring/read-logs';
+import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
 
 export const metadata: Metadata = { title: 'Replication logs' };
 

@@ -4,9 +4,9 @@ import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AccessScreen } from '@/components/access/access-screen';
 import { tokensQuery } from '@/lib/client/tokens';
-import { listTokens } from '@/lib/control/manage-tokens';
+import { listTokens } from '@/lib/control/access/manage-tokens';
 import { getConfig } from '@/lib/host/config';
-import { hasRole } from '@/lib/model/access';
+import { hasRole } from '@/lib/model/access/roles';
 
 export const metadata: Metadata = { title: 'Access' };
 

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { createChannel, listChannels } from '@/lib/control/alerts/manage-channels';
-import { alertChannelSchema, createChannelSchema } from '@/lib/model/api/alerts';
+import { alertChannelSchema, createChannelSchema } from '@/lib/model/alerts/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List alert channels', answer: alertChannelSchema.array() },

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { readAlertStatus } from '@/lib/control/alerts/read-alerts';
-import { alertStatusSchema } from '@/lib/model/api/alerts';
+import { alertStatusSchema } from '@/lib/model/alerts/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read open alerts, the mute and the heartbeat', answer: alertStatusSchema },

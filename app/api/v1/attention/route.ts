@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { readAttention } from '@/lib/control/read-attention';
-import { attentionSchema } from '@/lib/model/api/pipeline';
+import { readAttention } from '@/lib/control/monitoring/read-attention';
+import { attentionSchema } from '@/lib/model/pipelines/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List what needs attention, worst first', answer: attentionSchema },

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { listIngests } from '@/lib/control/list-ingests';
-import { ingestSchema } from '@/lib/model/api/ingests';
+import { listIngests } from '@/lib/control/monitoring/list-ingests';
 import { ingestQuerySchema } from '@/lib/model/api/queries';
+import { ingestSchema } from '@/lib/model/monitoring/ingests-api';
 
 export const GET = route(
   {

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { testConnection } from '@/lib/control/test-connection';
+import { testConnection } from '@/lib/control/sources/test-connection';
 import { connectionTestSchema } from '@/lib/model/api/requests';
-import { connectionTestResultSchema } from '@/lib/model/api/source';
+import { connectionTestResultSchema } from '@/lib/model/sources/api';
 
 export const POST = route(
   { role: 'admin', summary: 'Test a connection', body: connectionTestSchema, answer: connectionTestResultSchema },

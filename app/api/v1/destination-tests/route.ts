@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { testDestination } from '@/lib/control/test-destination';
-import { destinationTestResultSchema } from '@/lib/model/api/destinations';
+import { testDestination } from '@/lib/control/pipelines/test-destination';
 import { destinationTestSchema } from '@/lib/model/api/requests';
+import { destinationTestResultSchema } from '@/lib/model/pipelines/destinations-api';
 
 export const POST = route(
   { role: 'admin', summary: 'Test a destination', body: destinationTestSchema, answer: destinationTestResultSchema },

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { listLogs } from '@/lib/control/list-logs';
-import { logEntrySchema, pageSchema } from '@/lib/model/api/logs';
+import { listLogs } from '@/lib/control/monitoring/read-logs';
 import { logQuerySchema } from '@/lib/model/api/queries';
+import { logEntrySchema, pageSchema } from '@/lib/model/monitoring/logs-api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List logs', query: logQuerySchema, answer: pageSchema(logEntrySchema) },

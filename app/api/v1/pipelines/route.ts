@@ -1,8 +1,8 @@
 import { route } from '@/app/api/handler';
-import { createPipeline } from '@/lib/control/create-pipeline';
-import { listPipelines } from '@/lib/control/list-pipelines';
-import { pipelineSchema, pipelineSummarySchema } from '@/lib/model/api/pipeline';
+import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
+import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
 import { createPipelineSchema } from '@/lib/model/api/requests';
+import { pipelineSchema, pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List pipelines', answer: pipelineSummarySchema.array() },

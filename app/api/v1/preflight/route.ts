@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { runPreflight } from '@/lib/control/run-preflight';
+import { runPreflight } from '@/lib/control/pipelines/preflight/run-preflight';
 import { preflightSchema } from '@/lib/model/api/requests';
-import { preflightResultSchema } from '@/lib/model/api/source';
+import { preflightResultSchema } from '@/lib/model/sources/api';
 
 export const POST = route(
   {

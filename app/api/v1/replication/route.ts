@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { listReplication } from '@/lib/control/list-replication';
-import { sourceReplicationSchema } from '@/lib/model/api/replication';
+import { listReplication } from '@/lib/control/monitoring/read-replication';
+import { sourceReplicationSchema } from '@/lib/model/monitoring/api';
 
 export const GET = route(
   {

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readSample } from '@/lib/control/read-sample';
-import { setSampleWanted } from '@/lib/control/steer-sample';
-import { sampleSchema } from '@/lib/model/api/sample';
+import { readSample } from '@/lib/control/sample/read-sample';
+import { setSampleWanted } from '@/lib/control/sample/steer-sample';
+import { sampleSchema } from '@/lib/model/sample/api';
 
 export const GET = route({ role: 'viewer', summary: 'Read the sample', answer: sampleSchema }, ({ store }) =>
   readSample(store),

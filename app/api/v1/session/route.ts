@@ -1,7 +1,7 @@
 import { NextResponse } from 'next/server';
 import { openRoute } from '@/app/api/handler';
 import { sessionCookieName, withSessionCookie } from '@/app/session-cookie';
-import { signIn, signOut } from '@/lib/control/authenticate';
+import { signIn, signOut } from '@/lib/control/access/authenticate';
 import { ControlError } from '@/lib/control/control-error';
 import { actorSchema } from '@/lib/model/api/parts';
 import { sessionSchema } from '@/lib/model/api/requests';

@@ -1,8 +1,8 @@
 import { route } from '@/app/api/handler';
-import { createSource } from '@/lib/control/create-source';
-import { listSources } from '@/lib/control/list-sources';
+import { createSource } from '@/lib/control/sources/create-source';
+import { listSources } from '@/lib/control/sources/read-sources';
 import { createSourceSchema } from '@/lib/model/api/requests';
-import { sourceSchema } from '@/lib/model/api/source';
+import { sourceSchema } from '@/lib/model/sources/api';
 
 export const GET = route({ role: 'viewer', summary: 'List sources', answer: sourceSchema.array() }, ({ store }) =>
   listSources(store),

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
 import { currentThresholds, updateThresholds } from '@/lib/control/alerts/thresholds';
-import { updateThresholdsSchema } from '@/lib/model/api/alerts';
-import { thresholdFieldsSchema } from '@/lib/model/thresholds';
+import { updateThresholdsSchema } from '@/lib/model/alerts/api';
+import { thresholdFieldsSchema } from '@/lib/model/alerts/thresholds';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read the thresholds of findings', answer: thresholdFieldsSchema },

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { createToken, listTokens } from '@/lib/control/manage-tokens';
-import { createdTokenSchema, createTokenSchema, tokenSchema } from '@/lib/model/api/tokens';
+import { createToken, listTokens } from '@/lib/control/access/manage-tokens';
+import { createdTokenSchema, createTokenSchema, tokenSchema } from '@/lib/model/access/api';
 
 export const GET = route({ role: 'admin', summary: 'List tokens', answer: tokenSchema.array() }, ({ store, caller }) =>
   listTokens(store, caller.tokenId),

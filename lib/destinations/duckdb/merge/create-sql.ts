@@ -1,5 +1,5 @@
 // DuckDB gives a table or an index only as the text of its CREATE statement, so a changed one is made from that text.
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { foldName, quoteName, quoteTable } from '../sql';
 
 const NAME = String.raw`(?:"(?:[^"]|"")*"|[^\s".(]+)`;

@@ -1,4 +1,4 @@
-import type { TableName } from '@/lib/model/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { CATALOG, foldedKey, foldName, quoteName, quoteTable, quoteText } from '../sql';

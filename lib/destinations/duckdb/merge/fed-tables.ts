@@ -1,8 +1,8 @@
 // DuckDB's catalog does not say who made a column, so the file records it, in the transaction that makes the column.
 // There is one record for each name that a pipeline has ever given to a table. It stays when the table goes, which is
 // how a consent for an earlier table of that name is known to be spent.
-import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
-import type { TableName } from '@/lib/model/table-name';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { Database } from '../database';
 import type { Column, Layout } from '../layout';
 import { CATALOG, foldedKey, foldName, quoteTable, quoteText } from '../sql';

@@ -1,7 +1,7 @@
 // How far each copy has been merged is stored in the file, in the merge's own transaction. So a merge that a kill
 // keeps the journal from hearing of is not repeated, and a file put back from a backup is seen to be behind.
-import { BOOKKEEPING_SCHEMA } from '@/lib/model/destination';
 import { DiagnosedError } from '@/lib/model/failure';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
 import type { Database } from '../database';
 import { CATALOG, foldedKey, quoteTable, quoteText } from '../sql';
 import type { Occupants } from './catalog';

@@ -4,7 +4,7 @@
 //
 // A table at either end of a foreign key is altered in place instead, as far as DuckDB allows. It cannot be dropped while
 // another points at it, and renaming one that points at another leaves that other one unable to delete rows.
-import { isSameTable, type TableName } from '@/lib/model/table-name';
+import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import { readValue } from '../column-types';
 import type { Database } from '../database';
 import type { Layout } from '../layout';

@@ -1,6 +1,6 @@
 import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel, type TableName } from '@/lib/model/table-name';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { findMisfit } from '../column-types';
 import { explainFileError } from '../database';
 import type { Layout } from '../layout';

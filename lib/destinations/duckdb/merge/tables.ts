@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
-import { isSameTable, tableLabel, type TableName } from '@/lib/model/table-name';
+import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { foldedKey, quoteTable } from '../sql';

@@ -3,8 +3,8 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed, seedFirstPage, type Seed } from '@/app/prefetched';
-import { PipelineScreen } from '@/components/pipeline/pipeline-screen';
-import { PIPELINE_VIEW, tableFilter } from '@/components/pipeline/pipeline-view';
+import { PipelineScreen } from '@/components/pipelines/detail/pipeline-screen';
+import { PIPELINE_VIEW, tableFilter } from '@/components/pipelines/detail/pipeline-view';
 import { shownRun, verdictFilter, VERIFICATION_VIEW } from '@/components/verification/verification-view';
 import {
   activityQuery,
@@ -15,13 +15,13 @@ import {
 } from '@/lib/client/queries';
 import { verificationQuery, verificationScheduleQuery, verificationsQuery } from '@/lib/client/verifications';
 import type { Store } from '@/lib/control/app-store';
-import { listActivity } from '@/lib/control/list-activity';
-import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
-import { readHistory } from '@/lib/control/read-history';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { readSample } from '@/lib/control/read-sample';
-import { listVerifications, readVerification } from '@/lib/control/read-verifications';
-import { readVerificationSchedule } from '@/lib/control/schedule-verification';
+import { readHistory } from '@/lib/control/monitoring/read-history';
+import { listActivity } from '@/lib/control/pipelines/list-activity';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { readSample } from '@/lib/control/sample/read-sample';
+import { listPipelineTables } from '@/lib/control/tables/list-tables';
+import { listVerifications, readVerification } from '@/lib/control/verification/read-verifications';
+import { readVerificationSchedule } from '@/lib/control/verification/schedule-verification';
 
 interface Props {
   params: Promise<{ id: string }>;

@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
-import { NewPipelineScreen } from '@/components/pipeline-form/new-pipeline-screen';
+import { NewPipelineScreen } from '@/components/pipelines/form/new-pipeline-screen';
 import { sourcesQuery } from '@/lib/client/queries';
-import { listSources } from '@/lib/control/list-sources';
-import { hasRole } from '@/lib/model/access';
+import { listSources } from '@/lib/control/sources/read-sources';
+import { hasRole } from '@/lib/model/access/roles';
 
 export const metadata: Metadata = { title: 'New pipeline' };
 

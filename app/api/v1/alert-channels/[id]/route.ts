@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { deleteChannel, updateChannel } from '@/lib/control/alerts/manage-channels';
-import { alertChannelSchema, updateChannelSchema } from '@/lib/model/api/alerts';
+import { alertChannelSchema, updateChannelSchema } from '@/lib/model/alerts/api';
 
 export const PATCH = route(
   {

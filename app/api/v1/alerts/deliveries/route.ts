@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { listDeliveries } from '@/lib/control/alerts/read-alerts';
-import { deliverySchema } from '@/lib/model/api/alerts';
+import { deliverySchema } from '@/lib/model/alerts/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List recent deliveries', answer: deliverySchema.array() },

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { setHeartbeat } from '@/lib/control/alerts/heartbeat';
-import { heartbeatSchema } from '@/lib/model/api/alerts';
+import { heartbeatSchema } from '@/lib/model/alerts/api';
 
 export const PUT = route(
   { role: 'admin', summary: 'Set the heartbeat URL', body: heartbeatSchema, status: 204 },

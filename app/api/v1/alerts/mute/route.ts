@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { muteAlerts, unmuteAlerts } from '@/lib/control/alerts/mute-alerts';
-import { muteSchema } from '@/lib/model/api/alerts';
+import { muteSchema } from '@/lib/model/alerts/api';
 
 export const PUT = route(
   { role: 'admin', summary: 'Mute alerts', body: muteSchema, status: 204 },

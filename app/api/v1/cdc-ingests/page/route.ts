@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readIngestPage } from '@/lib/control/list-ingests';
-import { ingestPageSchema } from '@/lib/model/api/ingests';
+import { readIngestPage } from '@/lib/control/monitoring/list-ingests';
 import { ingestPageQuerySchema } from '@/lib/model/api/queries';
+import { ingestPageSchema } from '@/lib/model/monitoring/ingests-api';
 
 export const GET = route(
   {

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { download, route } from '@/app/api/handler';
-import { downloadLogs } from '@/lib/control/download-logs';
+import { downloadLogs } from '@/lib/control/monitoring/read-logs';
 import { logQuerySchema } from '@/lib/model/api/queries';
 
 export const GET = route(

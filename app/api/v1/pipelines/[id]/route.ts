@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { route } from '@/app/api/handler';
-import { deletePipeline } from '@/lib/control/delete-pipeline';
-import { readPipeline } from '@/lib/control/read-pipeline';
-import { readSample } from '@/lib/control/read-sample';
-import { refuseIfSampleInUse } from '@/lib/control/steer-sample';
-import { updatePipeline } from '@/lib/control/update-pipeline';
-import { pipelineSchema } from '@/lib/model/api/pipeline';
+import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
+import { readPipeline } from '@/lib/control/pipelines/read-pipelines';
+import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
+import { readSample } from '@/lib/control/sample/read-sample';
+import { refuseIfSampleInUse } from '@/lib/control/sample/steer-sample';
 import { updatePipelineSchema } from '@/lib/model/api/requests';
+import { pipelineSchema } from '@/lib/model/pipelines/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read a pipeline with all its tables', params: ['id'], answer: pipelineSchema },

@@ -1,9 +1,9 @@
 import { route } from '@/app/api/handler';
-import { deleteSource } from '@/lib/control/delete-source';
-import { readSource } from '@/lib/control/read-source';
-import { updateSource } from '@/lib/control/update-source';
+import { deleteSource } from '@/lib/control/sources/delete-source';
+import { readSource } from '@/lib/control/sources/read-sources';
+import { updateSource } from '@/lib/control/sources/update-source';
 import { updateSourceSchema } from '@/lib/model/api/requests';
-import { sourceSchema } from '@/lib/model/api/source';
+import { sourceSchema } from '@/lib/model/sources/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read a source', params: ['id'], answer: sourceSchema },

@@ -1,7 +1,7 @@
 import { openRoute } from '@/app/api/handler';
-import { readSupportView } from '@/lib/control/read-support-view';
+import { readSupportView } from '@/lib/control/support/read-support-view';
 import { supportQuerySchema } from '@/lib/model/api/queries';
-import { supportViewSchema } from '@/lib/model/api/share';
+import { supportViewSchema } from '@/lib/model/support/api';
 
 export const GET = openRoute(
   {

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { revokeToken } from '@/lib/control/manage-tokens';
+import { revokeToken } from '@/lib/control/access/manage-tokens';
 
 export const DELETE = route(
   { role: 'admin', summary: 'Revoke a token', params: ['id'], status: 204 },

@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
-import { EditPipelineScreen } from '@/components/pipeline-form/edit-pipeline-screen';
+import { EditPipelineScreen } from '@/components/pipelines/form/edit-pipeline-screen';
 import { pipelineSummaryQuery } from '@/lib/client/queries';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { hasRole } from '@/lib/model/access';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { hasRole } from '@/lib/model/access/roles';
 
 interface Props {
   params: Promise<{ id: string }>;

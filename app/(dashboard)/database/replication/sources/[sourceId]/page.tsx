@@ -2,9 +2,9 @@ import type { Metadata } from 'next';
 import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
-import { SourceScreen } from '@/components/replication/source-screen';
+import { SourceScreen } from '@/components/monitoring/replication/source-screen';
 import { sourceReplicationQuery } from '@/lib/client/queries';
-import { readReplication } from '@/lib/control/read-replication';
+import { readReplication } from '@/lib/control/monitoring/read-replication';
 
 interface Props {
   params: Promise<{ sourceId: string }>;

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { listActivity } from '@/lib/control/list-activity';
-import { activityEntrySchema, pageSchema } from '@/lib/model/api/logs';
+import { listActivity } from '@/lib/control/pipelines/list-activity';
 import { activityQuerySchema } from '@/lib/model/api/queries';
+import { activityEntrySchema, pageSchema } from '@/lib/model/monitoring/logs-api';
 
 export const GET = route(
   {

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { cascadeNow } from '@/lib/control/cascade-now';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { pipelineSummarySchema } from '@/lib/model/api/pipeline';
+import { cascadeNow } from '@/lib/control/pipelines/cascade-now';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   {

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { restartPipeline } from '@/lib/control/restart-pipeline';
-import { pipelineSummarySchema } from '@/lib/model/api/pipeline';
+import { restartPipeline } from '@/lib/control/pipelines/lifecycle';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   { role: 'operator', summary: 'Restart a pipeline', params: ['id'], status: 202, answer: pipelineSummarySchema },

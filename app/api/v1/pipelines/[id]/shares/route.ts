@@ -1,8 +1,7 @@
 import { route } from '@/app/api/handler';
-import { createShare } from '@/lib/control/create-share';
-import { listShares } from '@/lib/control/list-shares';
+import { createShare, listShares } from '@/lib/control/support/manage-shares';
 import { createShareSchema } from '@/lib/model/api/requests';
-import { createdShareSchema, sharesSchema } from '@/lib/model/api/share';
+import { createdShareSchema, sharesSchema } from '@/lib/model/support/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List support links', params: ['id'], answer: sharesSchema },

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { startPipeline } from '@/lib/control/start-pipeline';
-import { pipelineSummarySchema } from '@/lib/model/api/pipeline';
+import { startPipeline } from '@/lib/control/pipelines/lifecycle';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   { role: 'operator', summary: 'Start a pipeline', params: ['id'], status: 202, answer: pipelineSummarySchema },

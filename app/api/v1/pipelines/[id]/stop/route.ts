@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { stopPipeline } from '@/lib/control/stop-pipeline';
-import { pipelineSummarySchema } from '@/lib/model/api/pipeline';
+import { stopPipeline } from '@/lib/control/pipelines/lifecycle';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   { role: 'operator', summary: 'Stop a pipeline', params: ['id'], status: 202, answer: pipelineSummarySchema },

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { readPipelineSummary } from '@/lib/control/read-pipeline-summary';
-import { pipelineSummarySchema } from '@/lib/model/api/pipeline';
+import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read a pipeline without its tables', params: ['id'], answer: pipelineSummarySchema },

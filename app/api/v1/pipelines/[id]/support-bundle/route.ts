@@ -1,6 +1,6 @@
 import { download, route } from '@/app/api/handler';
-import { readSupportBundle } from '@/lib/control/read-support-bundle';
-import { supportViewSchema } from '@/lib/model/api/share';
+import { readSupportBundle } from '@/lib/control/support/read-support-bundle';
+import { supportViewSchema } from '@/lib/model/support/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'Download the support bundle', params: ['id'], answer: supportViewSchema },

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { listPipelineTables } from '@/lib/control/list-pipeline-tables';
-import { tablePageSchema } from '@/lib/model/api/pipeline';
+import { listPipelineTables } from '@/lib/control/tables/list-tables';
 import { tableQuerySchema } from '@/lib/model/api/queries';
+import { tablePageSchema } from '@/lib/model/pipelines/api';
 
 export const GET = route(
   {

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { readVerificationSchedule, scheduleVerification } from '@/lib/control/schedule-verification';
-import { scheduleSchema, verificationScheduleSchema } from '@/lib/model/api/verification';
+import { readVerificationSchedule, scheduleVerification } from '@/lib/control/verification/schedule-verification';
+import { scheduleSchema, verificationScheduleSchema } from '@/lib/model/verification/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'Read the schedule of verification', params: ['id'], answer: scheduleSchema },

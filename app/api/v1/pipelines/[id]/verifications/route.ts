@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { listVerifications } from '@/lib/control/read-verifications';
-import { startVerification } from '@/lib/control/start-verification';
-import { verificationSummarySchema } from '@/lib/model/api/verification';
+import { listVerifications } from '@/lib/control/verification/read-verifications';
+import { startVerification } from '@/lib/control/verification/run-verification';
+import { verificationSummarySchema } from '@/lib/model/verification/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List verifications', params: ['id'], answer: verificationSummarySchema.array() },

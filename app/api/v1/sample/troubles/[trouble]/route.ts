@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { setSampleTrouble } from '@/lib/control/steer-sample';
+import { setSampleTrouble } from '@/lib/control/sample/steer-sample';
 import { sampleTroubleSchema } from '@/lib/model/api/requests';
-import { sampleSchema } from '@/lib/model/api/sample';
+import { sampleSchema } from '@/lib/model/sample/api';
 
 export const PUT = route(
   {

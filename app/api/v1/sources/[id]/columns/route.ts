@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { listSourceColumns } from '@/lib/control/list-source-columns';
-import { columnsQuerySchema, sourceColumnSchema } from '@/lib/model/api/publications';
+import { listSourceColumns } from '@/lib/control/sources/browse-source';
+import { columnsQuerySchema, sourceColumnSchema } from '@/lib/model/publications/api';
 
 export const GET = route(
   {

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { previewPublication } from '@/lib/control/preview-publication';
-import { previewPublicationSchema, publicationPreviewSchema } from '@/lib/model/api/publications';
+import { previewPublication } from '@/lib/control/publications/preview-publication';
+import { previewPublicationSchema, publicationPreviewSchema } from '@/lib/model/publications/api';
 
 export const POST = route(
   {

@@ -1,8 +1,8 @@
 import { route } from '@/app/api/handler';
-import { createPublication } from '@/lib/control/create-publication';
-import { listPublications } from '@/lib/control/list-publications';
-import { createPublicationSchema } from '@/lib/model/api/publications';
-import { publicationSchema } from '@/lib/model/api/source';
+import { createPublication } from '@/lib/control/publications/create-publication';
+import { listPublications } from '@/lib/control/publications/read-publications';
+import { createPublicationSchema } from '@/lib/model/publications/api';
+import { publicationSchema } from '@/lib/model/sources/api';
 
 export const GET = route(
   { role: 'viewer', summary: 'List publications', params: ['id'], answer: publicationSchema.array() },

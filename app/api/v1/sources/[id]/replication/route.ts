@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readReplication } from '@/lib/control/read-replication';
+import { readReplication } from '@/lib/control/monitoring/read-replication';
 import { replicationQuerySchema } from '@/lib/model/api/queries';
-import { sourceReplicationSchema } from '@/lib/model/api/replication';
+import { sourceReplicationSchema } from '@/lib/model/monitoring/api';
 
 export const GET = route(
   {

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { listSourceTables } from '@/lib/control/list-source-tables';
-import { sourceTableSchema } from '@/lib/model/api/source';
+import { listSourceTables } from '@/lib/control/sources/browse-source';
+import { sourceTableSchema } from '@/lib/model/sources/api';
 
 export const GET = route(
   { role: 'viewer', summary: "List a source's tables", params: ['id'], answer: sourceTableSchema.array() },

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { confirmToken } from '@/lib/control/manage-tokens';
+import { confirmToken } from '@/lib/control/access/manage-tokens';
 
 export const POST = route(
   { role: 'admin', summary: 'Confirm a restored token', params: ['id'], status: 204 },

@@ -4,11 +4,11 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
-import { HISTORY_VIEW } from '@/components/replication/history-view';
-import { ReplicaScreen } from '@/components/replication/replica-screen';
+import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
+import { ReplicaScreen } from '@/components/monitoring/replication/replica-screen';
 import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
-import { readReplicaHistory } from '@/lib/control/read-replica-history';
-import { readReplication } from '@/lib/control/read-replication';
+import { readReplicaHistory } from '@/lib/control/monitoring/read-replica-history';
+import { readReplication } from '@/lib/control/monitoring/read-replication';
 
 interface Props {
   params: Promise<{ sourceId: string; replicaId: string }>;

@@ -4,11 +4,11 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
-import { HISTORY_VIEW } from '@/components/replication/history-view';
-import { SlotScreen } from '@/components/replication/slot-screen';
+import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
+import { SlotScreen } from '@/components/monitoring/replication/slot-screen';
 import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
-import { readSlotHistory } from '@/lib/control/read-history';
-import { readReplication } from '@/lib/control/read-replication';
+import { readSlotHistory } from '@/lib/control/monitoring/read-history';
+import { readReplication } from '@/lib/control/monitoring/read-replication';
 
 interface Props {
   params: Promise<{ sourceId: string; name: string }>;

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { revokeShare } from '@/lib/control/revoke-share';
+import { revokeShare } from '@/lib/control/support/manage-shares';
 
 export const DELETE = route(
   { role: 'operator', summary: 'Revoke a support link', params: ['id', 'shareId'], status: 204 },

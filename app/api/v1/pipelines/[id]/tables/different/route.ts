@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { listDifferentTables } from '@/lib/control/read-verifications';
-import { tableNameSchema } from '@/lib/model/table-name';
+import { listDifferentTables } from '@/lib/control/verification/read-verifications';
+import { tableNameSchema } from '@/lib/model/tables/table-name';
 
 export const GET = route(
   {

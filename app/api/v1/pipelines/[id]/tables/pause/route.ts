@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { setTablesPaused } from '@/lib/control/pause-tables';
-import { chosenTablesSchema } from '@/lib/model/api/pipeline';
+import { setTablesPaused } from '@/lib/control/tables/pause-tables';
 import { tableSelectionSchema } from '@/lib/model/api/requests';
+import { chosenTablesSchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   {

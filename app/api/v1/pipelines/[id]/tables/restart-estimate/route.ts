@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { estimateRestart } from '@/lib/control/estimate-restart';
-import { restartEstimateSchema } from '@/lib/model/api/pipeline';
+import { estimateRestart } from '@/lib/control/tables/estimate-restart';
 import { restartScopeSchema } from '@/lib/model/api/requests';
+import { restartEstimateSchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   {

@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { restartTables } from '@/lib/control/restart-tables';
-import { chosenTablesSchema } from '@/lib/model/api/pipeline';
+import { restartTables } from '@/lib/control/tables/restart-tables';
 import { restartScopeSchema } from '@/lib/model/api/requests';
+import { chosenTablesSchema } from '@/lib/model/pipelines/api';
 
 export const POST = route(
   {

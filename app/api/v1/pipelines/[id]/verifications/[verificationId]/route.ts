@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { readVerification } from '@/lib/control/read-verifications';
-import { verificationQuerySchema, verificationSchema } from '@/lib/model/api/verification';
+import { readVerification } from '@/lib/control/verification/read-verifications';
+import { verificationQuerySchema, verificationSchema } from '@/lib/model/verification/api';
 
 export const GET = route(
   {

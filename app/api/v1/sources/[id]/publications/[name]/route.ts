@@ -1,8 +1,8 @@
 import { route } from '@/app/api/handler';
-import { readPublicationDefinition } from '@/lib/control/read-publication-definition';
-import { updatePublication } from '@/lib/control/update-publication';
-import { publicationDefinitionSchema, updatePublicationSchema } from '@/lib/model/api/publications';
-import { publicationSchema } from '@/lib/model/api/source';
+import { readPublicationDefinition } from '@/lib/control/publications/read-publications';
+import { updatePublication } from '@/lib/control/publications/update-publication';
+import { publicationDefinitionSchema, updatePublicationSchema } from '@/lib/model/publications/api';
+import { publicationSchema } from '@/lib/model/sources/api';
 
 // Not for viewers: a row filter holds values from the rows.
 export const GET = route(

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { confirmShare } from '@/lib/control/confirm-share';
+import { confirmShare } from '@/lib/control/support/manage-shares';
 
 export const POST = route(
   { role: 'admin', summary: 'Confirm a restored support link', params: ['id', 'shareId'], status: 204 },

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { cancelVerification } from '@/lib/control/cancel-verification';
-import { verificationSummarySchema } from '@/lib/model/api/verification';
+import { cancelVerification } from '@/lib/control/verification/run-verification';
+import { verificationSummarySchema } from '@/lib/model/verification/api';
 
 export const POST = route(
   {

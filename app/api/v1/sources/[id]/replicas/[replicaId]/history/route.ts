@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readReplicaHistory } from '@/lib/control/read-replica-history';
+import { readReplicaHistory } from '@/lib/control/monitoring/read-replica-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
-import { replicaHistorySchema } from '@/lib/model/api/replication';
+import { replicaHistorySchema } from '@/lib/model/monitoring/api';
 
 export const GET = route(
   {

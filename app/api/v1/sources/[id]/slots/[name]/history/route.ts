@@ -1,7 +1,7 @@
 import { route } from '@/app/api/handler';
-import { readSlotHistory } from '@/lib/control/read-history';
-import { historySchema } from '@/lib/model/api/history';
+import { readSlotHistory } from '@/lib/control/monitoring/read-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
+import { historySchema } from '@/lib/model/monitoring/history-api';
 
 export const GET = route(
   {

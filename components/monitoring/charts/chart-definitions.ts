@@ -1,0 +1,112 @@
+import { formatByteRate, formatBytes, formatCompactCount, formatDuration } from '@/lib/model/format';
+import type { ReplicaLag } from '@/lib/model/monitoring/api';
+import type { History, HistoryPoint } from '@/lib/model/monitoring/history-api';
+import { byteCeiling, countCeiling } from './scales';
+
+type Summary = 'highest' | 'lowest' | 'average';
+
+/** A slot's point or a standby's. */
+export type ChartPoint = { atMs: number } & Partial<HistoryPoint & ReplicaLag>;
+export type ChartHistory = Omit<History, 'points'> & { points: ChartPoint[] };
+
+export interface Measure {
+  key: Exclude<keyof ChartPoint, 'atMs'>;
+  label: string;
+  format: (value: number) => string;
+  /** Which figure of the range the legend gives. */
+  summary: Summary;
+}
+
+export interface Series extends Measure {
+  color: string;
+  /** Lets a series that lies exactly under it show through. */
+  dashed?: boolean;
+}
+
+export interface ChartDefinition {
+  title: string;
+  explanation: string;
+  /** Names the legend's figures. */
+  caption: string;
+  series: Series[];
+  /** Given as a figure, but not drawn. */
+  extra?: Measure;
+  /** The slot's estimate of when the first series reaches zero, and the words before that time. */
+  forecast?: { of: 'lostInMs' | 'caughtUpInMs'; label: string };
+  ceiling: (peak: number) => number;
+  formatTick: (value: number) => string;
+}
+
+const FIRST = 'var(--chart-1)';
+const SECOND = 'var(--chart-2)';
+
+export const CHARTS: ChartDefinition[] = [
+  {
+    title: 'Lag',
+    explanation: 'WAL that was waiting to sync. Each point is the highest value of its interval.',
+    caption: 'Peak',
+    series: [{ key: 'waitingToSyncBytes', label: 'Waiting', summary: 'highest', color: FIRST, format: formatBytes }],
+    forecast: { of: 'caughtUpInMs', label: 'Caught up in' },
+    // History does not record which lags began in a gap between samples, so each is given as a lower bound.
+    extra: { key: 'lagMs', label: 'In time, at least', summary: 'highest', format: formatDuration },
+    ceiling: byteCeiling,
+    formatTick: formatBytes,
+  },
+  {
+    title: 'WAL retention',
+    explanation:
+      'The WAL that the source retained for the slot, and the room that remained before the slot could be lost.',
+    caption: 'Worst',
+    forecast: { of: 'lostInMs', label: 'Lost in' },
+    series: [
+      { key: 'walRetentionRemainingBytes', label: 'Remaining', summary: 'lowest', color: FIRST, format: formatBytes },
+      { key: 'retainedBytes', label: 'Retained', summary: 'highest', color: SECOND, dashed: true, format: formatBytes },
+    ],
+    ceiling: byteCeiling,
+    formatTick: formatBytes,
+  },
+  {
+    title: 'WAL rate',
+    explanation:
+      'How fast the source wrote WAL, and how fast the slot’s consumer confirmed it. Lag grows while the source is faster.',
+    caption: 'Average',
+    series: [
+      { key: 'sourceWalBytesPerSecond', label: 'Source', summary: 'average', color: FIRST, format: formatByteRate },
+      {
+        key: 'confirmedBytesPerSecond',
+        label: 'Confirmed',
+        summary: 'average',
+        color: SECOND,
+        dashed: true,
+        format: formatByteRate,
+      },
+    ],
+    ceiling: byteCeiling,
+    formatTick: formatBytes,
+  },
+  {
+    title: 'Rows applied',
+    explanation: 'Rows copied and changes applied to the destination, each second.',
+    caption: 'Average',
+    series: [
+      {
+        key: 'rowsPerSecond',
+        label: 'Rows',
+        summary: 'average',
+        color: FIRST,
+        format: (rate) => `${formatCompactCount(rate < 10 ? rate : Math.round(rate))}/s`,
+      },
+    ],
+    ceiling: countCeiling,
+    formatTick: formatCompactCount,
+  },
+];
+
+/** Gaps count for nothing: null when there is no sample at all. */
+export function summarize(values: (number | null)[], summary: Summary): number | null {
+  const samples = values.filter((value) => value !== null);
+  if (samples.length === 0) return null;
+  if (summary === 'highest') return Math.max(...samples);
+  if (summary === 'lowest') return Math.min(...samples);
+  return samples.reduce((sum, value) => sum + value, 0) / samples.length;
+}

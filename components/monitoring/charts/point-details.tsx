@@ -1,0 +1,52 @@
+import type { ReactNode } from 'react';
+import { formatTime } from '@/lib/model/format';
+import type { HistoryMarker } from '@/lib/model/monitoring/history-api';
+import type { ChartDefinition, ChartPoint, Measure } from './chart-definitions';
+import { MarkerIcon, Swatch } from './marks';
+
+const MAX_MARKERS = 3;
+
+interface PointDetailsProps {
+  chart: ChartDefinition;
+  point: ChartPoint;
+  /** Those near the point. */
+  markers: HistoryMarker[];
+}
+
+function Reading({ measure, point, swatch }: { measure: Measure; point: ChartPoint; swatch?: ReactNode }): ReactNode {
+  const value = point[measure.key] ?? null;
+  return (
+    <p className="flex items-center gap-1.5">
+      {swatch ?? <span className="w-2.5" />}
+      <span className="text-muted">{measure.label}</span>
+      <span className="ml-auto pl-3 font-medium">{value === null ? '–' : measure.format(value)}</span>
+    </p>
+  );
+}
+
+/** A chart's tooltip. */
+export function PointDetails({ chart, point, markers }: PointDetailsProps): ReactNode {
+  const sampled = chart.series.some(({ key }) => point[key] !== null);
+  return (
+    <div
+      role="status"
+      className="border-line-strong bg-overlay shadow-overlay max-w-52 -translate-y-full space-y-1 rounded-md border px-2.5 py-2 text-xs"
+    >
+      <p className="text-faint">{formatTime(point.atMs, 'dayAndSecond')}</p>
+      {sampled ? (
+        chart.series.map((series) => (
+          <Reading key={series.key} measure={series} point={point} swatch={<Swatch series={series} />} />
+        ))
+      ) : (
+        <p className="text-muted">No sample</p>
+      )}
+      {sampled && chart.extra && <Reading measure={chart.extra} point={point} />}
+      {markers.slice(-MAX_MARKERS).map((marker, index) => (
+        <p key={index} className="flex gap-1.5 border-t pt-1 [&>svg]:mt-0.75">
+          <MarkerIcon kind={marker.kind} />
+          <span className="line-clamp-2 wrap-anywhere">{marker.label}</span>
+        </p>
+      ))}
+    </div>
+  );
+}

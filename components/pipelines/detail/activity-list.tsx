@@ -1,0 +1,43 @@
+import { Activity, CircleAlert, History, UserRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Sentence } from '@/components/notices/sentence';
+import { RelativeTime } from '@/components/status/time';
+import { cn } from '@/components/ui/class-names';
+import { EmptyState } from '@/components/ui/empty-state';
+import type { ActivityEntry } from '@/lib/model/monitoring/logs-api';
+
+function EntryIcon({ entry: { kind, actor } }: { entry: ActivityEntry }): ReactNode {
+  if (kind === 'error') return <CircleAlert aria-hidden className="text-danger mt-0.75 size-3.5" />;
+  if (actor === null) return <Activity aria-hidden className="text-faint mt-0.75 size-3.5" />;
+  return <UserRound aria-hidden className="text-accent mt-0.75 size-3.5" />;
+}
+
+/** Goes inside a Card. */
+export function ActivityList({ entries }: { entries: ActivityEntry[] }): ReactNode {
+  if (entries.length === 0) {
+    return (
+      <EmptyState icon={<History />} title="No activity yet">
+        Who did what, and each change of state, will be listed here.
+      </EmptyState>
+    );
+  }
+  return (
+    <ol aria-label="Activity" className="divide-y">
+      {entries.map((entry) => (
+        <li
+          key={entry.id}
+          className="grid grid-cols-[auto_1fr_auto] gap-x-3 px-4 py-2.5 sm:grid-cols-[auto_1fr_10rem_6rem]"
+        >
+          <EntryIcon entry={entry} />
+          <p className="wrap-anywhere max-sm:col-span-2">
+            <Sentence text={entry.message} />
+          </p>
+          <p className={cn('truncate max-sm:col-start-2', entry.actor === null && 'text-faint')}>
+            {entry.actor ?? 'Tailrace'}
+          </p>
+          <RelativeTime at={entry.at} className="text-faint h-fit justify-self-end" />
+        </li>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,48 @@
+'use client';
+
+import { Merge } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Section } from '@/components/shell/page-layout';
+import { Button } from '@/components/ui/button';
+import { ErrorNotice } from '@/components/ui/notice';
+import { cascadeNow } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
+import { useAction } from '@/lib/client/use-action';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { CascadeMetrics, hasWorker } from './cascade-metrics';
+import { OpenCommand } from './destination-details';
+
+export function CascadeSection({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
+  const needsOperator = useRoleReason('operator');
+  const { id, destination, cascade } = pipeline;
+  const ask = useAction(() => cascadeNow(id));
+  if (destination.type !== 'duckdb') return null;
+  const isRunning = hasWorker(pipeline);
+  return (
+    <Section
+      title="Cascade"
+      description="Changes are staged first, and merged into the DuckDB file every few seconds."
+      actions={
+        <Button
+          icon={<Merge />}
+          loading={ask.isPending || (isRunning && cascade?.isRequested)}
+          disabledReason={needsOperator ?? (isRunning ? null : 'The cascade runs only while the pipeline does.')}
+          onClick={() => ask.mutate()}
+        >
+          Cascade now
+        </Button>
+      }
+    >
+      {ask.error && <ErrorNotice error={ask.error} />}
+      <CascadeMetrics pipeline={pipeline}>
+        <div className="grid grid-cols-1 gap-2 border-t p-4">
+          <OpenCommand path={destination.path} />
+          <p className="text-faint text-xs leading-4.5">
+            The file is locked for a moment during each merge, so try again if it is refused. Close it to let new
+            changes in.
+          </p>
+        </div>
+      </CascadeMetrics>
+    </Section>
+  );
+}

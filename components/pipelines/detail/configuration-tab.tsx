@@ -1,0 +1,60 @@
+import { Pencil } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { editPipelinePath, editSourcePath } from '@/components/shell/paths';
+import { Timestamp } from '@/components/status/time';
+import { ButtonLink } from '@/components/ui/button';
+import { Card, CardHeader } from '@/components/ui/card';
+import { Code } from '@/components/ui/code';
+import { Detail, DetailList } from '@/components/ui/details';
+import { useRoleReason } from '@/lib/client/actor';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { DestinationDetails } from './destination-details';
+import { SettingsList } from './settings-list';
+
+function EditLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  const needsAdmin = useRoleReason('admin');
+  return (
+    <ButtonLink size="sm" icon={<Pencil />} href={href} disabledReason={needsAdmin}>
+      {children}
+    </ButtonLink>
+  );
+}
+
+export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
+  const { id, destination } = pipeline;
+  return (
+    <div className="grid items-start gap-4 xl:grid-cols-2">
+      <div className="grid gap-4">
+        <Card>
+          <CardHeader
+            title="Source"
+            actions={<EditLink href={editSourcePath(pipeline.sourceId)}>Edit source</EditLink>}
+          />
+          <DetailList>
+            <Detail label="Name">{pipeline.sourceName}</Detail>
+            <Detail label="Publication">
+              <Code>{pipeline.publication}</Code>
+            </Detail>
+            <Detail label="Replication slot">
+              <Code>{pipeline.slot.name}</Code>
+            </Detail>
+            <Detail label="Pipeline created">
+              <Timestamp at={pipeline.createdAt} style="exact" />
+            </Detail>
+          </DetailList>
+        </Card>
+        <Card>
+          <CardHeader title="Destination" actions={<EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>} />
+          <DestinationDetails destination={destination} />
+        </Card>
+      </div>
+      <Card>
+        <CardHeader
+          title="Settings"
+          actions={<EditLink href={editPipelinePath(id, { advanced: true })}>Edit settings</EditLink>}
+        />
+        <SettingsList settings={pipeline.settings} />
+      </Card>
+    </div>
+  );
+}

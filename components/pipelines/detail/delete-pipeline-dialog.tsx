@@ -1,0 +1,62 @@
+'use client';
+
+import { Hourglass, ShieldCheck, Trash2, Unplug } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { Effect, EffectList } from '@/components/actions/effects';
+import { PIPELINES_PATH } from '@/components/shell/paths';
+import { Code } from '@/components/ui/code';
+import { deletePipeline } from '@/lib/client/actions';
+import { formatBytes } from '@/lib/model/format';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+
+interface DeletePipelineDialogProps {
+  pipeline: PipelineSummary;
+  /** It was opened on the pipeline's own page. */
+  leavesPage: boolean;
+  onClose: () => void;
+}
+
+export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePipelineDialogProps): ReactNode {
+  const stagedBytes = pipeline.cascade?.stagedBytes ?? 0;
+  return (
+    <ActionDialog
+      danger
+      verb="Delete pipeline"
+      done="Deleted pipeline"
+      subject={pipeline.name}
+      typedName={pipeline.name}
+      request={() => deletePipeline(pipeline.id)}
+      leadsTo={leavesPage ? PIPELINES_PATH : undefined}
+      onClose={onClose}
+    >
+      <EffectList>
+        <Effect icon={<Trash2 />} lead="This cannot be undone.">
+          The pipeline is stopped, and its replication slots and saved state are removed. A new pipeline would have to
+          copy every table again.
+        </Effect>
+        {stagedBytes > 0 && (
+          <Effect icon={<Hourglass />} lead={`${formatBytes(stagedBytes)} of changes are not in the DuckDB file yet.`}>
+            Those that cannot be merged as it stops, as while a reader has the file open, are discarded.
+          </Effect>
+        )}
+        {pipeline.isSample ? (
+          <Effect icon={<Unplug />} lead="The sample goes with it.">
+            Its two databases are removed too, with all that is in them. This is refused while a pipeline of yours uses
+            them.
+          </Effect>
+        ) : (
+          <>
+            <Effect icon={<ShieldCheck />} lead="Your data stays.">
+              The source’s tables, the publication <Code>{pipeline.publication}</Code> and the rows in the destination
+              are left as they are.
+            </Effect>
+            <Effect icon={<Unplug />} lead="If the source cannot be reached,">
+              its slots stay listed with the SQL that drops them, and Tailrace keeps trying.
+            </Effect>
+          </>
+        )}
+      </EffectList>
+    </ActionDialog>
+  );
+}

@@ -1,0 +1,117 @@
+'use client';
+
+import { CircleStop, Ellipsis, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { toast } from 'sonner';
+import { toastFailure } from '@/components/actions/toast-failure';
+import { editPipelinePath } from '@/components/shell/paths';
+import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
+import { restartPipeline, startPipeline, stopPipeline } from '@/lib/client/actions';
+import { useRoleReason } from '@/lib/client/actor';
+import { useAction } from '@/lib/client/use-action';
+import { formatCountOf } from '@/lib/model/format';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { COMMANDS, fittingCommand, hasLostSlot, whyUnavailable, type Command } from './commands';
+import { DeletePipelineDialog } from './delete-pipeline-dialog';
+
+const VERBS = {
+  start: { label: 'Start pipeline', doing: 'Starting', icon: <Play />, request: startPipeline },
+  stop: { label: 'Stop pipeline', doing: 'Stopping', icon: <CircleStop />, request: stopPipeline },
+  restart: { label: 'Restart pipeline', doing: 'Restarting', icon: <RotateCw />, request: restartPipeline },
+};
+
+interface PipelineControlsProps {
+  pipeline: PipelineSummary;
+  /** The pipeline's own page also has a button for the command that fits its state. */
+  place: 'list' | 'page';
+}
+
+export function PipelineControls({ pipeline, place }: PipelineControlsProps): ReactNode {
+  const needsOperator = useRoleReason('operator');
+  const needsAdmin = useRoleReason('admin');
+  const { id, name, state, tableCounts } = pipeline;
+  const [dialog, setDialog] = useState<Command | 'delete' | null>(null);
+  const action = useAction((command: Command) => VERBS[command].request(id), {
+    onSuccess: (_answer, command) => {
+      setDialog(null);
+      toast(`${VERBS[command].doing} pipeline`, { description: name });
+    },
+    onError: (error, command) => {
+      if (!dialog) toastFailure(`${command} ${name}`, error);
+    },
+  });
+
+  function ask(command: Command): void {
+    action.reset();
+    // Only a copy in progress has anything to lose.
+    if (state === 'running' && tableCounts.copying > 0) setDialog(command);
+    else action.mutate(command);
+  }
+
+  const close = (): void => setDialog(null);
+  const fitting = fittingCommand(pipeline);
+  return (
+    <>
+      {place === 'page' && (
+        <Button
+          variant={fitting === 'stop' || hasLostSlot(pipeline) ? 'default' : 'primary'}
+          icon={VERBS[fitting].icon}
+          loading={action.isPending || state === 'stopping'}
+          disabledReason={needsOperator ?? whyUnavailable(fitting, state)}
+          onClick={() => ask(fitting)}
+        >
+          {VERBS[fitting].label}
+        </Button>
+      )}
+      <Menu
+        trigger={
+          <IconButton
+            label={`Actions for ${name}`}
+            tooltip=""
+            variant={place === 'page' ? 'default' : 'ghost'}
+            icon={<Ellipsis />}
+          />
+        }
+      >
+        {COMMANDS.map((command) => (
+          <MenuItem
+            key={command}
+            icon={VERBS[command].icon}
+            disabledReason={needsOperator ?? whyUnavailable(command, state)}
+            onSelect={() => ask(command)}
+          >
+            {VERBS[command].label}
+          </MenuItem>
+        ))}
+        <MenuSeparator />
+        <MenuLink icon={<Pencil />} href={editPipelinePath(id)} disabledReason={needsAdmin}>
+          Edit pipeline
+        </MenuLink>
+        <MenuItem danger disabledReason={needsAdmin} icon={<Trash2 />} onSelect={() => setDialog('delete')}>
+          Delete pipeline
+        </MenuItem>
+      </Menu>
+      {dialog === 'delete' && (
+        <DeletePipelineDialog pipeline={pipeline} leavesPage={place === 'page'} onClose={close} />
+      )}
+      {dialog && dialog !== 'delete' && (
+        <ConfirmDialog
+          size="sm"
+          verb={VERBS[dialog].label}
+          description={name}
+          onClose={close}
+          onConfirm={() => action.mutate(dialog)}
+          pending={action.isPending}
+          error={action.error}
+        >
+          <p className="text-muted wrap-anywhere">
+            It is copying {formatCountOf(tableCounts.copying, 'table')}. An unfinished copy starts over when the
+            pipeline next starts. Every other table carries on from where it was.
+          </p>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { HistoryCharts } from '@/components/monitoring/charts/history-charts';
+import { NotFound } from '@/components/shell/not-found';
+import { Page } from '@/components/shell/page-layout';
+import { expectsConnection } from '@/components/status/slot-readings';
+import { StaleNotice } from '@/components/status/stale-notice';
+import { PipelineTables } from '@/components/tables/pipeline-tables';
+import { Tabs } from '@/components/ui/tabs';
+import { VerificationTab } from '@/components/verification/verification-tab';
+import { historyQuery, pipelineSummaryQuery, pipelineTablesQuery } from '@/lib/client/queries';
+import { ActionableNotices } from './actionable-notices';
+import { ActivityTab } from './activity-tab';
+import { CascadeSection } from './cascade-section';
+import { ConfigurationTab } from './configuration-tab';
+import { PipelineHeader } from './pipeline-header';
+import { PIPELINE_VIEW, tableFilter } from './pipeline-view';
+import { SlotMetrics } from './slot-metrics';
+
+export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNode {
+  const [view, setView] = useQueryStates(PIPELINE_VIEW);
+  const enabled = view.tab === 'overview';
+  const summary = useQuery(pipelineSummaryQuery(pipelineId));
+  const history = useQuery({ ...historyQuery(pipelineId, view.range), enabled });
+  const tables = useQuery({ ...pipelineTablesQuery(pipelineId, tableFilter(view)), enabled });
+
+  const pipeline = summary.data;
+  if (!pipeline || summary.error?.status === 404) return <NotFound what="Pipeline" />;
+  const { slot, state } = pipeline;
+  const failedRead = (enabled ? [summary, tables, history] : []).find((query) => query.error);
+
+  const overview = (
+    <div className="flex flex-col gap-6">
+      <SlotMetrics slot={slot} caughtUp={pipeline.caughtUp} expectConnected={expectsConnection(state)} />
+      <CascadeSection pipeline={pipeline} />
+      <HistoryCharts
+        history={history.data}
+        range={view.range}
+        createdAt={pipeline.createdAt}
+        onRangeChange={(range) => void setView({ range })}
+        slot={slot}
+        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
+      />
+      <PipelineTables pipeline={pipeline} page={tables.data} />
+    </div>
+  );
+  return (
+    <Page readAtMs={summary.dataUpdatedAt}>
+      <PipelineHeader pipeline={pipeline} />
+      <ActionableNotices pipeline={pipeline}>
+        <StaleNotice query={failedRead ?? summary} />
+      </ActionableNotices>
+      <Tabs
+        label="Pipeline"
+        className="-mt-2"
+        value={view.tab}
+        onValueChange={(tab) => void setView({ tab })}
+        tabs={[
+          { value: 'overview', label: 'Overview', content: overview },
+          { value: 'configuration', label: 'Configuration', content: <ConfigurationTab pipeline={pipeline} /> },
+          { value: 'activity', label: 'Activity', content: <ActivityTab pipelineId={pipelineId} /> },
+          { value: 'verification', label: 'Verification', content: <VerificationTab pipeline={pipeline} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,32 @@
+import { createParser, type inferParserType } from 'nuqs/server';
+import { parseAsChoice, parseAsText } from '@/components/shell/url-text';
+import type { TableFilter } from '@/lib/client/queries';
+import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
+import { TABLE_STATES } from '@/lib/model/states';
+
+export const TABLES_PER_PAGE = 50;
+
+/** A link that was cut or edited by hand shows the default view, not an error. */
+
+const parseAsPage = createParser({
+  parse: (text) => (/^[1-9]\d{0,3}$/.test(text) ? Number(text) : null),
+  serialize: String,
+});
+
+export const TABLES_VIEW = {
+  search: parseAsText,
+  state: parseAsChoice(TABLE_STATES),
+  page: parseAsPage.withDefault(1),
+};
+export type TablesView = inferParserType<typeof TABLES_VIEW>;
+
+/** What a pipeline's page keeps in its URL. */
+export const PIPELINE_VIEW = {
+  tab: parseAsChoice(['overview', 'configuration', 'activity', 'verification']).withDefault('overview'),
+  range: parseAsChoice(HISTORY_RANGES).withDefault('15m'),
+  ...TABLES_VIEW,
+};
+
+export function tableFilter({ search, state, page }: TablesView): Required<TableFilter> {
+  return { search: search.trim(), state, offset: (page - 1) * TABLES_PER_PAGE, limit: TABLES_PER_PAGE };
+}

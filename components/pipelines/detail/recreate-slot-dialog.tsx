@@ -1,0 +1,46 @@
+'use client';
+
+import { Settings2, SkipForward } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { toast } from 'sonner';
+import { Effect } from '@/components/actions/effects';
+import { editPipelinePath } from '@/components/shell/paths';
+import { RecopyDialog } from '@/components/tables/recopy-dialog';
+import { Link } from '@/components/ui/link';
+import { recreateSlot } from '@/lib/client/actions';
+import { useAction } from '@/lib/client/use-action';
+
+export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string; onClose: () => void }): ReactNode {
+  const action = useAction(() => recreateSlot(pipelineId), {
+    onSuccess: () => {
+      toast('Recreating the slot');
+      onClose();
+    },
+  });
+  return (
+    <RecopyDialog
+      pipelineId={pipelineId}
+      scope={{ scope: 'all' }}
+      verb="Recreate slot"
+      description="Makes a new replication slot and copies every table again, apart from any that is paused."
+      action={action}
+      needsTables={false}
+      onClose={onClose}
+    >
+      {() => (
+        <>
+          <Effect icon={<SkipForward />} lead="The pipeline starts afresh.">
+            The changes it missed cannot be replayed, but the new copies hold their result.
+          </Effect>
+          <Effect icon={<Settings2 />} lead="This happens once.">
+            To have it done whenever the slot is lost, set Invalidated slot behavior in{' '}
+            <Link href={editPipelinePath(pipelineId, { advanced: true })} className="link">
+              Advanced settings
+            </Link>
+            .
+          </Effect>
+        </>
+      )}
+    </RecopyDialog>
+  );
+}

@@ -1,0 +1,170 @@
+'use client';
+
+import { zodResolver } from '@hookform/resolvers/zod';
+import { useQuery } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
+import { FormProvider, useForm, useWatch, type FieldErrors } from 'react-hook-form';
+import { toast } from 'sonner';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { editSourcePath, pipelinePath, ROOT_CRUMB } from '@/components/shell/paths';
+import { StateBadge } from '@/components/status/state-badge';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { Card, CardBody, CardHeader } from '@/components/ui/card';
+import { Field } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { Input } from '@/components/ui/input';
+import { Link } from '@/components/ui/link';
+import { Reveal } from '@/components/ui/reveal';
+import { updatePipeline } from '@/lib/client/actions';
+import { pipelineSummaryQuery, preflightQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import type { Check } from '@/lib/model/sources/api';
+import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
+import { AdvancedSettings } from './advanced-settings';
+import { CheckList, isConfirmable, Refusal } from './check-list';
+import { DataCard } from './data-card';
+import { DestinationFields } from './destination-fields';
+import { destinationChange } from './destination-values';
+import { EditEffects } from './edit-effects';
+import { FORM_STYLES, FormActions } from './form-actions';
+import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
+import { useReplaceConfirmation } from './replace-confirmation';
+
+interface EditPipelineScreenProps {
+  /** As it was when the page was opened. */
+  pipeline: PipelineSummary;
+  opensAdvanced: boolean;
+}
+
+/** What decides which destination tables a change would write to. */
+function targetOf({ publication, destination }: UpdatePipelineRequest = {}): string {
+  return JSON.stringify([publication, destination]);
+}
+
+/** What stands in the way of the pipeline as it is, such as a table that someone made before the source published its own. */
+function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
+  const { id: pipelineId, sourceId, publication, destination, tableCounts } = pipeline;
+  const { data } = useQuery({
+    ...preflightQuery({ pipelineId, sourceId, publication, destination: { type: destination.type } }),
+    enabled: Object.entries(tableCounts).some(([state, count]) => state !== 'live' && count > 0),
+  });
+  const fix = 'Such a table is not replicated until you rename the one in its way, or confirm this and apply.';
+  return (data?.checks ?? [])
+    .filter(({ code, severity }) => severity === 'blocking' && /^destination_(table|column|trigger)/.test(code))
+    .map((check) => (isConfirmable(check) ? { ...check, fix } : check));
+}
+
+export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScreenProps): ReactNode {
+  const router = useRouter();
+  const { state, slot, error, tableCounts } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
+  const isStopped = state === 'stopped' || state === 'stopping';
+  const backPath = pipelinePath(pipeline.id);
+  const form = useForm<PipelineValues>({
+    resolver: zodResolver(pipelineValuesSchema),
+    defaultValues: pipelineValues(pipeline),
+  });
+
+  const [advancedOpen, setAdvancedOpen] = useState(opensAdvanced);
+  const advanced = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (opensAdvanced) advanced.current?.scrollIntoView();
+  }, [opensAdvanced]);
+
+  const apply = useAction((change: UpdatePipelineRequest) => updatePipeline(pipeline.id, change), {
+    leavesPage: true,
+    onSuccess({ name }) {
+      toast(`Applied the changes to ${name}`);
+      router.push(backPath);
+    },
+  });
+
+  const typed = useWatch({ control: form.control }) as PipelineValues;
+  const target = targetOf({
+    publication: typed.publication === pipeline.publication ? undefined : typed.publication,
+    destination: destinationChange(typed, pipeline.destination),
+  });
+  const inTheWay = useTablesInTheWay({ ...pipeline, tableCounts });
+  const isRefusalCurrent = targetOf(apply.variables) === target;
+  const refused = apply.error?.checks.find((check) => isConfirmable(check) && check.severity === 'blocking');
+  const standing = target === targetOf() && !(isRefusalCurrent && apply.error?.checks.length) ? inTheWay : [];
+  const offer = standing.find(isConfirmable) ?? (isRefusalCurrent ? refused : undefined);
+  const { agreed, checkbox } = useReplaceConfirmation(offer, target);
+
+  function submit(values: PipelineValues): void {
+    apply.mutate({ ...pipelineChange(values, pipeline), start: true, replaceExistingTables: agreed });
+  }
+
+  function showFaults(errors: FieldErrors<PipelineValues>): void {
+    // A field that is folded away cannot take the focus.
+    if (errors.settings) flushSync(() => setAdvancedOpen(true));
+  }
+
+  return (
+    <Page width="narrow">
+      <PageHeader
+        title="Edit pipeline"
+        status={<StateBadge state={PIPELINE_STATE_LABELS[state]} />}
+        breadcrumbs={[ROOT_CRUMB, { label: pipeline.name, href: backPath }]}
+      />
+      <FormProvider {...form}>
+        <Form className={FORM_STYLES} onSubmit={form.handleSubmit(submit, showFaults)}>
+          <Card>
+            <CardBody>
+              <Field
+                label="Pipeline name"
+                error={form.formState.errors.name?.message}
+                description={
+                  <>
+                    It reads from{' '}
+                    <Link className="link wrap-anywhere" href={editSourcePath(pipeline.sourceId)}>
+                      {pipeline.sourceName}
+                    </Link>
+                    , whose connection and password are edited under Sources.
+                  </>
+                }
+              >
+                <Input autoComplete="off" defaultValue={pipeline.name} {...form.register('name')} />
+              </Field>
+            </CardBody>
+          </Card>
+          <Card>
+            <CardHeader
+              title="Destination"
+              description={
+                pipeline.destination.type === 'duckdb'
+                  ? undefined
+                  : 'A new password or role is checked first, and needs no new copy.'
+              }
+            />
+            <CardBody>
+              <DestinationFields pipeline={pipeline} />
+            </CardBody>
+          </Card>
+          <DataCard />
+          <div ref={advanced} className="scroll-mt-16">
+            <AdvancedSettings
+              open={advancedOpen}
+              onOpenChange={setAdvancedOpen}
+              isSlotLost={slot.status === 'lost' || error?.code === 'slot_lost'}
+            />
+          </div>
+          <EditEffects pipeline={pipeline} />
+          <CheckList checks={standing} confirmation={checkbox} />
+          <Reveal of={apply.error}>
+            {apply.error && <Refusal error={apply.error} confirmation={isRefusalCurrent && checkbox} />}
+          </Reveal>
+          <FormActions>
+            <ButtonLink href={backPath}>Cancel</ButtonLink>
+            <Button type="submit" variant="primary" loading={apply.isPending || apply.isSuccess}>
+              {isStopped ? 'Apply and start pipeline' : 'Apply and restart pipeline'}
+            </Button>
+          </FormActions>
+        </Form>
+      </FormProvider>
+    </Page>
+  );
+}

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
+import { pipelineChange, pipelineValues, tablesLeftOut } from './pipeline-values';
+
+const ADDRESS = { host: 'db.example', port: 5432, database: 'warehouse', user: 'writer', sslMode: 'require' };
+const STORED = {
+  name: 'Shop',
+  sourceId: 'source',
+  publication: 'shop',
+  destination: { type: 'postgres', ...ADDRESS, schemaPrefix: '' },
+  settings: DEFAULT_SETTINGS,
+} as PipelineSummary;
+
+test('an edit sends only what was touched', () => {
+  const values = pipelineValues(STORED);
+  expect(pipelineChange(values, STORED)).toEqual({});
+  const edited = { ...values, name: 'Renamed', settings: { ...values.settings, tableSyncWorkers: '2' } };
+  expect(pipelineChange(edited, STORED)).toEqual({ name: 'Renamed', settings: { tableSyncWorkers: 2 } });
+});
+
+test('a new prefix is sent without the connection, and a new password with it, as typed', () => {
+  const values = pipelineValues(STORED);
+  const rotated = { ...values, connection: { ...values.connection, password: 'ends in a space ' } };
+  expect(pipelineChange({ ...values, schemaPrefix: ' eu_' }, STORED).destination).toEqual({
+    type: 'postgres',
+    schemaPrefix: 'eu_',
+  });
+  expect(pipelineChange(rotated, STORED).destination?.connection).toEqual({ ...ADDRESS, password: 'ends in a space ' });
+});
+
+test.each([
+  ['all', []],
+  ['except', ['orders']],
+  ['only', ['users']],
+  ['none', ['orders', 'users']],
+] as const)('initial sync of %s, with orders selected, leaves out %j', (mode, expected) => {
+  const published = ['orders', 'users'].map((name) => ({ schema: 'public', name }));
+  expect(tablesLeftOut(published, { mode, tables: [published[0]] }).map(({ name }) => name)).toEqual(expected);
+});

@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { nameSchema, type CreatePipelineRequest, type UpdatePipelineRequest } from '@/lib/model/api/requests';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { DEFAULT_SETTINGS, isInInitialSync, type InitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import { tableNameSchema, type TableName } from '@/lib/model/tables/table-name';
+import {
+  checkDestination,
+  DESTINATION_SHAPE,
+  destinationChange,
+  destinationRequest,
+  destinationValues,
+} from './destination-values';
+import { advancedSettings, settingsValues, settingsValuesSchema } from './settings-values';
+
+const initialSyncValuesSchema = z
+  .object({ mode: z.enum(['all', 'except', 'only', 'none']), tables: z.array(tableNameSchema) })
+  .refine(({ mode, tables }) => mode === 'all' || mode === 'none' || tables.length > 0, {
+    path: ['tables'],
+    error: 'Select at least one table, or choose another kind of initial sync.',
+  });
+
+export const pipelineValuesSchema = z
+  .object({
+    name: nameSchema,
+    sourceId: z.string().min(1, 'Choose a source, or connect a database.'),
+    ...DESTINATION_SHAPE,
+    publication: z.string().min(1, 'Choose a publication, or create one.'),
+    initialSync: initialSyncValuesSchema,
+    settings: settingsValuesSchema,
+  })
+  .superRefine(checkDestination);
+export type PipelineValues = z.infer<typeof pipelineValuesSchema>;
+
+export function newPipelineValues(sourceId: string): PipelineValues {
+  return {
+    name: '',
+    sourceId,
+    ...destinationValues(),
+    publication: '',
+    initialSync: { mode: 'all', tables: [] },
+    settings: settingsValues(DEFAULT_SETTINGS),
+  };
+}
+
+export function pipelineValues({
+  name,
+  sourceId,
+  destination,
+  publication,
+  settings,
+}: PipelineSummary): PipelineValues {
+  return {
+    name,
+    sourceId,
+    ...destinationValues(destination),
+    publication,
+    initialSync: { tables: [], ...settings.initialSync },
+    settings: settingsValues(settings),
+  };
+}
+
+export function initialSyncOf({ mode, tables }: PipelineValues['initialSync']): InitialSync {
+  if (mode === 'all' || mode === 'none') return { mode };
+  return { mode, tables: tables.map(({ schema, name }) => ({ schema, name })) };
+}
+
+export function tablesLeftOut<Table extends TableName>(
+  published: Table[],
+  values: PipelineValues['initialSync'],
+): Table[] {
+  const selection = initialSyncOf(values);
+  return published.filter((table) => !isInInitialSync(selection, table));
+}
+
+export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
+  return {
+    name: values.name.trim(),
+    sourceId: values.sourceId,
+    publication: values.publication,
+    destination: destinationRequest(values),
+    settings: { ...advancedSettings(values.settings), initialSync: initialSyncOf(values.initialSync) },
+  };
+}
+
+/** Leaves out what was not touched, so that a colleague's edit stays, and a setting needs no working destination. */
+export function pipelineChange(values: PipelineValues, stored: PipelineSummary): UpdatePipelineRequest {
+  const { name, publication, settings = {} } = pipelineRequest(values);
+  const before = pipelineRequest(pipelineValues(stored)).settings;
+  const changed = Object.entries(settings).filter(
+    ([key, value]) => JSON.stringify(value) !== JSON.stringify(before?.[key as keyof Settings]),
+  );
+  const destination = destinationChange(values, stored.destination);
+  return {
+    ...(name !== stored.name && { name }),
+    ...(changed.length > 0 && { settings: Object.fromEntries(changed) }),
+    ...(publication !== stored.publication && { publication }),
+    ...(destination && { destination }),
+  };
+}

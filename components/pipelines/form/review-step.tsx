@@ -1,0 +1,153 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { RotateCw } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { useFormContext, useFormState } from 'react-hook-form';
+import { toast } from 'sonner';
+import { pipelinePath } from '@/components/shell/paths';
+import { Button } from '@/components/ui/button';
+import { Card, CardBody, CardHeader } from '@/components/ui/card';
+import { Field } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { Input } from '@/components/ui/input';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { Reveal } from '@/components/ui/reveal';
+import { Skeleton } from '@/components/ui/skeleton';
+import { createPipeline, startPipeline } from '@/lib/client/actions';
+import type { ApiError } from '@/lib/client/api-error';
+import { preflightQuery } from '@/lib/client/queries';
+import { useAction } from '@/lib/client/use-action';
+import type { CreatePipelineRequest } from '@/lib/model/api/requests';
+import { formatCountOf } from '@/lib/model/format';
+import type { Check } from '@/lib/model/sources/api';
+import { CheckList, isBlocking, isConfirmable } from './check-list';
+import { CopyEstimates } from './copy-estimates';
+import { FORM_STYLES, FormActions } from './form-actions';
+import { pipelineRequest, type PipelineValues } from './pipeline-values';
+import { UNCONFIRMED_REASON, useReplaceConfirmation } from './replace-confirmation';
+import { ReviewSummary } from './review-summary';
+import { advancedSettings } from './settings-values';
+
+/** Once the pipeline exists, a failure to start it must not invite creating it a second time. */
+async function createAndStart(request: CreatePipelineRequest): Promise<{ id: string; startError?: ApiError }> {
+  const { id } = await createPipeline(request);
+  try {
+    await startPipeline(id);
+    return { id };
+  } catch (error) {
+    return { id, startError: error as ApiError };
+  }
+}
+
+function verdict(checks: Check[] | undefined, isConfirmed: boolean): string {
+  if (!checks) return 'Running the checks…';
+  const blocking = checks.filter(isBlocking).length;
+  if (blocking > 0) return `${formatCountOf(blocking, 'problem')} to fix first.`;
+  if (checks.some(isConfirmable) && !isConfirmed) return 'Confirm replacing the existing tables first.';
+  if (checks.length > 0) return `Ready, with ${formatCountOf(checks.length, 'warning')}.`;
+  return 'Ready.';
+}
+
+export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode {
+  const router = useRouter();
+  const { control, getValues, register, handleSubmit, setError } = useFormContext<PipelineValues>();
+  const { errors } = useFormState({ control });
+  // Only the name can change on this step, and it is no reason to check again.
+  const [values] = useState(() => structuredClone(getValues()));
+  const preflight = useQuery(preflightQuery(pipelineRequest(values)));
+  const checks = preflight.data?.checks;
+
+  const existing = checks?.find(isConfirmable);
+  const { agreed: replaceExistingTables, checkbox } = useReplaceConfirmation(existing);
+
+  const create = useAction(createAndStart, {
+    leavesPage: true,
+    onError({ field, message }) {
+      if (field === 'name') setError('name', { message }, { shouldFocus: true });
+    },
+    onSuccess({ id, startError }, { name }) {
+      if (startError) toast.error(`Created ${name}, but could not start it`, { description: startError.message });
+      else toast(`Created and started ${name}`);
+      router.replace(pipelinePath(id));
+    },
+  });
+
+  const failure = create.error?.field === 'name' ? null : create.error;
+
+  function reasonToWait(): string | null {
+    if (!checks) return preflight.isPending ? 'The checks are still running.' : 'Run the checks again first.';
+    if (checks.some(isBlocking)) return 'Fix the problems above, then check again.';
+    return existing !== undefined && !replaceExistingTables ? UNCONFIRMED_REASON : null;
+  }
+
+  return (
+    <Form
+      className={FORM_STYLES}
+      onSubmit={handleSubmit((valid) => create.mutate({ ...pipelineRequest(valid), replaceExistingTables }))}
+    >
+      <Card>
+        <CardHeader title="Review" description="The pipeline copies the existing rows, then streams every change." />
+        <CardBody>
+          <Field
+            layout="row"
+            label="Pipeline name"
+            description="Shown in lists and logs."
+            error={errors.name?.message}
+            className="gap-x-4 sm:grid-cols-[16rem_1fr]"
+          >
+            <Input autoComplete="off" {...register('name')} />
+          </Field>
+        </CardBody>
+        <ReviewSummary values={values} preflight={preflight.data} />
+      </Card>
+      <Card>
+        <CardHeader
+          title="Checks"
+          description="Of the source and the destination. They change nothing."
+          actions={
+            <Button
+              size="sm"
+              icon={<RotateCw />}
+              loading={preflight.isFetching}
+              onClick={() => void preflight.refetch()}
+            >
+              Check again
+            </Button>
+          }
+        />
+        <CardBody className="grid grid-cols-1 gap-2">
+          {preflight.isPending && <Skeleton className="h-17 rounded-lg" />}
+          {preflight.error && <ErrorNotice error={preflight.error} />}
+          {checks?.length === 0 && (
+            <Notice tone="ok" title="Every check passed">
+              The source can be replicated, and the destination written to.
+            </Notice>
+          )}
+          <CheckList checks={checks ?? []} confirmation={checkbox} />
+        </CardBody>
+      </Card>
+      <CopyEstimates
+        preflight={preflight.data}
+        rates={advancedSettings(values.settings)}
+        isChecking={preflight.isPending}
+      />
+      <Reveal of={failure}>{failure && <ErrorNotice error={failure} />}</Reveal>
+      <FormActions>
+        {backButton}
+        <p role="status" className="text-muted max-sm:order-first max-sm:w-full sm:ml-auto">
+          {preflight.error ? 'The checks could not be run.' : verdict(checks, replaceExistingTables !== undefined)}
+        </p>
+        <Button
+          type="submit"
+          variant="primary"
+          loading={create.isPending || create.isSuccess}
+          disabledReason={reasonToWait()}
+        >
+          Create and start pipeline
+        </Button>
+      </FormActions>
+    </Form>
+  );
+}

@@ -1,0 +1,76 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { ReadFailure } from '@/components/notices/read-failure';
+import { hasRule, PublishedRules } from '@/components/publications/published-rules';
+import { Code } from '@/components/ui/code';
+import { Detail, DetailList } from '@/components/ui/details';
+import { Skeleton } from '@/components/ui/skeleton';
+import { publicationDefinitionQuery, sourcesQuery } from '@/lib/client/queries';
+import { formatAddress, formatCountOf } from '@/lib/model/format';
+import { defaultSettings, DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
+import type { Preflight } from '@/lib/model/sources/api';
+import { placeOf } from './destination-values';
+import type { PipelineValues } from './pipeline-values';
+import { advancedSettings, type AdvancedSettings } from './settings-values';
+
+function describeInitialSync({ mode, tables }: PipelineValues['initialSync']): string {
+  const selected = formatCountOf(tables.length, 'table');
+  return { all: 'All tables', except: `All except ${selected}`, only: `Only ${selected}`, none: 'No tables' }[mode];
+}
+
+function ColumnsAndRows({ values }: { values: PipelineValues }): ReactNode {
+  const query = useQuery(publicationDefinitionQuery(values.sourceId, values.publication));
+  if (!query.data) return query.error ? <ReadFailure query={query} /> : <Skeleton className="h-5 w-40" />;
+  const limited = query.data.tables.filter(hasRule);
+  if (limited.length === 0) return 'All, with no column list or row filter';
+  return (
+    <>
+      <PublishedRules label="Column lists and row filters" tables={limited} />
+      <p className="text-faint mt-2 text-xs">Any other table is published whole.</p>
+    </>
+  );
+}
+
+interface ReviewSummaryProps {
+  values: PipelineValues;
+  preflight: Preflight | undefined;
+}
+
+export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactNode {
+  const source = useQuery(sourcesQuery()).data?.find(({ id }) => id === values.sourceId);
+  const destination = placeOf(values);
+  const schemaPrefix = values.destinationType === 'postgres' && values.schemaPrefix.trim();
+  const settings = advancedSettings(values.settings);
+  const names = Object.keys(settings) as (keyof AdvancedSettings)[];
+  const changedCount = names.filter((name) => settings[name] !== defaultSettings(values.destinationType)[name]).length;
+  const measured = preflight && preflight.tableCount > 0 ? preflight : undefined;
+  return (
+    <DetailList className="border-t">
+      <Detail label="Source">
+        {source?.name} {source && <Code className="text-faint block">{formatAddress(source)}</Code>}
+      </Detail>
+      <Detail label="Destination">
+        {DESTINATION_NAMES[values.destinationType]}
+        {destination && <Code className="text-faint block">{destination.address}</Code>}
+        {schemaPrefix && (
+          <span className="text-faint">
+            With the schema prefix <Code>{schemaPrefix}</Code>
+          </span>
+        )}
+      </Detail>
+      <Detail label="Publication">
+        <Code>{values.publication}</Code>
+        {measured && <span className="text-faint ml-2">{formatCountOf(measured.tableCount, 'table')}</span>}
+      </Detail>
+      <Detail label="Columns and rows">
+        <ColumnsAndRows values={values} />
+      </Detail>
+      <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
+      <Detail label="Advanced settings">
+        {changedCount === 0 ? 'Defaults' : `${formatCountOf(changedCount, 'setting')} changed`}
+      </Detail>
+    </DetailList>
+  );
+}

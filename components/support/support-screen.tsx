@@ -1,0 +1,156 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { ScrollText } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
+import { useState, type ReactNode } from 'react';
+import { HistoryCharts } from '@/components/monitoring/charts/history-charts';
+import { LogList } from '@/components/monitoring/logs/log-list';
+import { PipelineNotices } from '@/components/notices/pipeline-notices';
+import { ActivityList } from '@/components/pipelines/detail/activity-list';
+import { CascadeMetrics } from '@/components/pipelines/detail/cascade-metrics';
+import { PipelineId } from '@/components/pipelines/detail/pipeline-id';
+import { tableFilter } from '@/components/pipelines/detail/pipeline-view';
+import { SettingsList } from '@/components/pipelines/detail/settings-list';
+import { SlotMetrics } from '@/components/pipelines/detail/slot-metrics';
+import { Page, PageHeader } from '@/components/shell/page-layout';
+import { expectsConnection } from '@/components/status/slot-readings';
+import { StaleNotice } from '@/components/status/stale-notice';
+import { PageState } from '@/components/status/state-badge';
+import { RelativeTime } from '@/components/status/time';
+import { TablesSection } from '@/components/tables/tables-section';
+import { Card, CardHeader } from '@/components/ui/card';
+import { Code } from '@/components/ui/code';
+import { Detail, DetailList } from '@/components/ui/details';
+import { EmptyState } from '@/components/ui/empty-state';
+import { Tabs } from '@/components/ui/tabs';
+import { supportQuery } from '@/lib/client/queries';
+import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
+import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
+import type { SupportView } from '@/lib/model/support/api';
+import { DeadLink } from './dead-link';
+import { SUPPORT_VIEW } from './support-view-state';
+
+function Header({ view: { pipeline, expiresAt } }: { view: SupportView }): ReactNode {
+  return (
+    <PageHeader
+      title={pipeline.name}
+      status={<PageState label="Pipeline status" state={PIPELINE_STATE_LABELS[pipeline.state]} />}
+      description={
+        <div className="flex flex-wrap items-center gap-x-4">
+          <PipelineId id={pipeline.id} />
+          <span>
+            Live, with no credentials or row values.{' '}
+            {expiresAt && (
+              <>
+                This link expires <RelativeTime future at={expiresAt} />.
+              </>
+            )}
+          </span>
+        </div>
+      }
+    />
+  );
+}
+
+function Configuration({ view: { pipeline, tailraceVersion } }: { view: SupportView }): ReactNode {
+  return (
+    <div className="grid items-start gap-4 lg:grid-cols-2">
+      <Card>
+        <CardHeader title="Pipeline" />
+        <DetailList>
+          <Detail label="Source">
+            {pipeline.sourceServerVersion ? `Postgres ${pipeline.sourceServerVersion}` : 'Postgres, version unknown'}
+          </Detail>
+          <Detail label="Publication">
+            <Code>{pipeline.publication}</Code>
+          </Detail>
+          <Detail label="Main slot">
+            <Code>{pipeline.slot.name}</Code>
+          </Detail>
+          <Detail label="Destination">{DESTINATION_NAMES[pipeline.destinationType]}</Detail>
+          <Detail label="Tailrace">{tailraceVersion}</Detail>
+        </DetailList>
+      </Card>
+      <Card>
+        <CardHeader title="Settings" />
+        <SettingsList settings={pipeline.settings} />
+      </Card>
+    </div>
+  );
+}
+
+function Logs({ view: { logs } }: { view: SupportView }): ReactNode {
+  return (
+    <Card>
+      {logs.length > 0 ? (
+        <LogList entries={logs} namesPipelines={false} />
+      ) : (
+        <EmptyState icon={<ScrollText />} title="Nothing has been logged">
+          Errors, retries and schema changes will be listed here.
+        </EmptyState>
+      )}
+    </Card>
+  );
+}
+
+export function SupportScreen({ secret }: { secret: string }): ReactNode {
+  const [{ tab, range, ...tablesView }, setView] = useQueryStates(SUPPORT_VIEW);
+  const [isDead, setIsDead] = useState(false);
+  const query = useQuery({ ...supportQuery(secret, range, tableFilter(tablesView)), enabled: !isDead });
+  if (query.error?.status === 404 && !isDead) setIsDead(true);
+  if (isDead) return <DeadLink />;
+
+  const view = query.data;
+  if (!view) {
+    return (
+      <Page>
+        <StaleNotice query={query} />
+      </Page>
+    );
+  }
+  const { slot, state, caughtUp } = view.pipeline;
+  const overview = (
+    <div className="flex flex-col gap-6">
+      <SlotMetrics slot={slot} caughtUp={caughtUp} expectConnected={expectsConnection(state)} />
+      {view.pipeline.cascade && <CascadeMetrics pipeline={view.pipeline} />}
+      <HistoryCharts
+        history={view.history}
+        range={range}
+        onRangeChange={(chosen) => void setView({ range: chosen })}
+        slot={slot}
+        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
+      />
+      <TablesSection
+        page={{ tables: view.tables, total: view.matchingTables }}
+        counts={view.pipeline.tableCounts}
+        pipelineState={state}
+      />
+    </div>
+  );
+  const activity = (
+    <Card>
+      <ActivityList entries={view.activity} />
+    </Card>
+  );
+  return (
+    <Page readAtMs={query.dataUpdatedAt}>
+      <Header view={view} />
+      <PipelineNotices pipeline={view.pipeline}>
+        <StaleNotice query={query} />
+      </PipelineNotices>
+      <Tabs
+        label="Pipeline"
+        className="-mt-2"
+        value={tab}
+        onValueChange={(chosen) => void setView({ tab: chosen })}
+        tabs={[
+          { value: 'overview', label: 'Overview', content: overview },
+          { value: 'logs', label: 'Logs', content: <Logs view={view} /> },
+          { value: 'configuration', label: 'Configuration', content: <Configuration view={view} /> },
+          { value: 'activity', label: 'Activity', content: activity },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,108 @@
+import type { ReactNode } from 'react';
+import { editPipelinePath } from '@/components/shell/paths';
+import { TableLabel } from '@/components/status/table-label';
+import { Badge } from '@/components/ui/badge';
+import { Link } from '@/components/ui/link';
+import { Notice } from '@/components/ui/notice';
+import { formatByteRate, formatBytes, formatCost, formatCountOf, formatRoughDuration } from '@/lib/model/format';
+import type { RestartEstimate } from '@/lib/model/pipelines/api';
+import { COPY_BYTES_PER_SECOND } from '@/lib/model/sources/retention-advice';
+import { tableKey } from '@/lib/model/tables/table-name';
+
+function Figure({ label, note, children }: { label: string; note: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <div className="min-w-0 items-baseline gap-x-2 px-3 py-1.5 max-sm:flex sm:py-2.5">
+      <dt className="text-faint text-xs max-sm:w-12">{label}</dt>
+      <dd className="font-medium first-letter:uppercase sm:mt-0.5 sm:text-base">{children}</dd>
+      <dd className="text-faint ml-auto text-xs max-sm:text-right">{note}</dd>
+    </div>
+  );
+}
+
+/** The tables that a restart or a new slot replaces, and what copying them takes. */
+export function EstimateDetails({
+  pipelineId,
+  estimate,
+}: {
+  pipelineId: string;
+  estimate: RestartEstimate;
+}): ReactNode {
+  const { tables, copyBytes, durationMs, durationBasis, cost } = estimate;
+  const emptied = tables.filter((table) => table.endsUpEmpty);
+  const copied = tables.filter((table) => !table.endsUpEmpty && !table.staysPaused);
+  // Those that matter most come first: the emptied, the paused, and then the largest.
+  const listed = tables.toSorted(
+    (a, b) =>
+      Number(b.endsUpEmpty) - Number(a.endsUpEmpty) ||
+      Number(b.staysPaused) - Number(a.staysPaused) ||
+      (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0),
+  );
+  return (
+    <>
+      <div className="overflow-hidden rounded-lg border">
+        {tables.length > 1 && (
+          <p className="bg-sunken text-faint border-b px-3 py-1.5 text-xs font-medium">
+            {formatCountOf(tables.length, 'table')} affected
+          </p>
+        )}
+        <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
+          {listed.map((table) => (
+            <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
+              <TableLabel table={table} />
+              {table.endsUpEmpty ? (
+                <Badge tone="warning">Ends up empty</Badge>
+              ) : table.staysPaused ? (
+                <Badge tone="neutral">Stays paused</Badge>
+              ) : (
+                <span className="text-faint shrink-0 text-xs">
+                  {table.sizeBytes === null ? 'Size unknown' : formatBytes(table.sizeBytes)}
+                </span>
+              )}
+            </li>
+          ))}
+          {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
+        </ul>
+        <dl className="bg-sunken grid border-t max-sm:py-1 sm:grid-cols-3 sm:divide-x">
+          <Figure label="To copy" note={formatCountOf(copied.length, 'table')}>
+            {formatBytes(copyBytes)}
+          </Figure>
+          <Figure
+            label="Time"
+            note={
+              durationBasis === 'measured'
+                ? 'Going by earlier copies'
+                : `Assuming ${formatByteRate(COPY_BYTES_PER_SECOND)}`
+            }
+          >
+            {formatRoughDuration(durationMs)}
+          </Figure>
+          <Figure
+            label="Cost"
+            note={
+              cost === null ? (
+                <Link href={editPipelinePath(pipelineId, { advanced: true })} className="link">
+                  Set a rate per GB
+                </Link>
+              ) : (
+                'At your rate per GB'
+              )
+            }
+          >
+            {cost === null ? <span className="text-faint font-normal">No rate set</span> : formatCost(cost)}
+          </Figure>
+        </dl>
+      </div>
+      {emptied.length > 0 && (
+        <Notice tone="warning" title={`${formatCountOf(emptied.length, 'table')} will end up empty`}>
+          <p>
+            A table that is excluded from initial sync gets only new changes. To copy its rows, first include it under{' '}
+            <Link href={editPipelinePath(pipelineId)} className="link">
+              Edit pipeline
+            </Link>
+            .
+          </p>
+        </Notice>
+      )}
+    </>
+  );
+}

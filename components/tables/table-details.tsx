@@ -1,0 +1,108 @@
+import type { ReactNode } from 'react';
+import { FailureDetails } from '@/components/notices/failure-details';
+import { Sentence } from '@/components/notices/sentence';
+import { ReadingValue } from '@/components/status/reading-value';
+import { SLOT_METRICS } from '@/components/status/slot-readings';
+import { Progress } from '@/components/ui/progress';
+import { Explained } from '@/components/ui/tooltip';
+import { formatBytes } from '@/lib/model/format';
+import type { CopyProgress, PipelineTable, Slot } from '@/lib/model/pipelines/api';
+import type { PipelineState } from '@/lib/model/states';
+import { tableLabel } from '@/lib/model/tables/table-name';
+import { describeCopy } from './copy-progress';
+import { areStatesPast } from './table-counts';
+
+function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): ReactNode {
+  const { fraction, text } = describeCopy(copy);
+  return (
+    <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-xs">
+      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-84" />
+      {fraction !== null && <span className="font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>}
+      <span className="text-muted">{text}</span>
+    </div>
+  );
+}
+
+function SyncSlot({ slot }: { slot: Slot }): ReactNode {
+  return (
+    <div
+      role="group"
+      aria-label="Table-sync slot"
+      className="grid gap-y-2 text-xs @min-[60rem]:grid-cols-[21.75rem_1fr]"
+    >
+      <div className="min-w-0 pr-4">
+        <Explained
+          underline={false}
+          className="text-faint block"
+          explanation="Keeps this table’s changes while it is copied, failing or paused, and is connected only while they are being applied. Several tables may share one."
+        >
+          Table-sync slot
+        </Explained>
+        <p className="text-muted mt-0.5 font-mono wrap-anywhere">{slot.name}</p>
+      </div>
+      <dl className="grid grid-cols-2 gap-y-2 @2xl:grid-cols-[1fr_1.3fr_1fr_1fr_1fr]">
+        {SLOT_METRICS.map(({ label, meaning, read }) => (
+          <div key={label}>
+            <dt className="text-faint">
+              <Explained explanation={meaning} underline={false}>
+                {label}
+              </Explained>
+            </dt>
+            <dd className="mt-0.5 flex font-medium">
+              <ReadingValue reading={read(slot, {})} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+/** What becomes of the changes that a paused or failed table is missing. */
+function describeKeptWal({ state, isPaused, error, slot, needsCopy }: PipelineTable): string | null {
+  if (state !== 'paused' && state !== 'error') return null;
+  if (needsCopy) {
+    const isRetried = Boolean(error?.nextRetryAt);
+    const when =
+      state === 'paused' ? 'when it resumes' : isRetried && !isPaused ? 'on the next attempt' : 'when it is restarted';
+    const loss = slot ? 'This table has lost its place in the WAL' : 'No WAL is kept for this table';
+    return `${loss}, so it is copied in full ${when}.`;
+  }
+  if (state === 'error') return null;
+  if (!slot)
+    return 'Once the pipeline runs, this table needs a slot of its own to keep its WAL. If none is free then, resuming takes a new copy.';
+  const soFar = slot.retainedBytes === null ? '' : ` (${formatBytes(slot.retainedBytes)} so far)`;
+  return `The source keeps WAL for this table while it is paused${soFar}, up to the limit in Advanced settings, so that it can resume without a new copy.`;
+}
+
+/** What lies under a table's row while it is off the main stream. */
+export function TableDetails({
+  table,
+  pipelineState,
+}: {
+  table: PipelineTable;
+  pipelineState: PipelineState;
+}): ReactNode {
+  const { state, error, slot, copy } = table;
+  const keptWal = describeKeptWal(table);
+  return (
+    <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
+      {error && (
+        <div className="text-muted space-y-1 wrap-anywhere">
+          <p className="text-danger font-medium">
+            <Sentence text={error.summary} />
+          </p>
+          <FailureDetails failure={error} stopped={pipelineState === 'stopped'} paused={table.isPaused} />
+        </div>
+      )}
+      {keptWal && <p className="text-muted">{keptWal}</p>}
+      {state === 'copying' && copy && (
+        <CopyStatus
+          copy={areStatesPast(pipelineState) ? { ...copy, remainingMs: null } : copy}
+          label={tableLabel(table)}
+        />
+      )}
+      {slot && <SyncSlot slot={slot} />}
+    </div>
+  );
+}

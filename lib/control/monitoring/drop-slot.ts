@@ -1,0 +1,42 @@
+import { logger } from '@/lib/host/logger';
+import { isEtlSlot } from '@/lib/model/monitoring/consumers';
+import { isSlotOfAny } from '@/lib/model/pipelines/slot-names';
+import { quoteName } from '@/lib/postgres/identifiers';
+import { dropIdleSlot } from '@/lib/postgres/replication/slots';
+import { deleteSlotHistory } from '@/lib/store/monitoring/history';
+import { selectOwnPipelineIds } from '@/lib/store/pipelines/leftovers';
+import { findSource } from '@/lib/store/sources/sources';
+import type { Store } from '@/lib/store/store';
+import { conflict, ControlError, found, notFound } from '../control-error';
+import { withSource } from '../sources/with-source';
+import { readLiveNow } from './live-readings';
+
+/** Drops another consumer's slot, provided that nothing is reading it. */
+export async function dropForeignSlot(store: Store, actor: string, sourceId: string, name: string): Promise<void> {
+  const source = found(await findSource(store.db, sourceId), 'source');
+  if (isSlotOfAny(await selectOwnPipelineIds(store.db), name)) {
+    const message = `The slot ${name} belongs to one of Tailrace's own pipelines.`;
+    throw conflict('slot_is_ours', message, 'Deleting the pipeline removes its slots.');
+  }
+  if (isEtlSlot(name)) {
+    const message = `The slot ${name} belongs to a supabase/etl pipeline, which Tailrace only watches.`;
+    throw conflict('slot_read_only', message, 'Delete the pipeline in that engine, which removes its state as well.');
+  }
+  const outcome = await withSource(store, sourceId, (client) => dropIdleSlot(client, name));
+  if (outcome === 'missing') throw notFound('slot');
+  if (outcome === 'in_use') {
+    throw conflict('slot_in_use', `The slot ${name} is in use, so it was not dropped.`, 'Stop its consumer first.');
+  }
+  if (outcome === 'not_allowed') {
+    const role = quoteName(source.address.user);
+    throw new ControlError(422, {
+      code: 'no_replication_right',
+      message: `The role ${role} may watch slots, but not drop them.`,
+      hint: `Run "alter role ${role} replication" on the source (on RDS, grant it rds_replication), or drop the slot there yourself.`,
+    });
+  }
+  logger.info({ actor, source: source.name, slot: name }, 'A replication slot was dropped.');
+  await deleteSlotHistory(store.db, { sourceId, slotName: name });
+  // So that the next answer no longer lists it.
+  await readLiveNow(store, source);
+}

@@ -1,0 +1,54 @@
+import { assessReplica } from '@/lib/model/monitoring/advice/assess-replica';
+import { assessSlot } from '@/lib/model/monitoring/advice/assess-slot';
+import { worstFirst, type Assessment, type Verdict } from '@/lib/model/monitoring/advice/assessment';
+import { publicationBlocksWrites } from '@/lib/model/monitoring/advice/blocking-publication';
+import { assessCommits, isWaitedFor } from '@/lib/model/monitoring/advice/commits';
+import { assessSubscriptions } from '@/lib/model/monitoring/advice/subscriptions';
+import type { ConsumerReading } from '@/lib/model/monitoring/consumers';
+import type { MeasuredReplica } from '@/lib/model/monitoring/replicas';
+import { replicaTrendKey } from '@/lib/model/monitoring/slot-trend';
+import type { Finding } from '@/lib/model/pipelines/api';
+import { observedReplicas, observedSlot, slotFacts, type SourceObservation } from './observe-sources';
+
+export function assessForeignSlot(observation: SourceObservation, name: string, isStandbys: boolean): Assessment {
+  const facts = slotFacts(observation, observedSlot(observation, name, null), isStandbys ? 'standby' : 'foreign');
+  return assessSlot(facts, observation.thresholds);
+}
+
+/** Its verdict may be about its slot. */
+export function assessStandby(observation: SourceObservation, replica: MeasuredReplica): Assessment {
+  const { reading, memory, thresholds } = observation;
+  if (!reading) return { verdicts: [], openCodes: [] };
+  const slotVerdicts = replica.slotName === null ? [] : assessForeignSlot(observation, replica.slotName, true).verdicts;
+  const trend = memory?.trends[replicaTrendKey(replica.id)];
+  const commitsHang = isWaitedFor(replica, reading);
+  return assessReplica({ replica, trend, nowMs: reading.atMs, commitsHang, slotVerdicts }, thresholds);
+}
+
+/** What concerns every database on the source's server. */
+export function assessServer(observation: SourceObservation): Assessment {
+  const { reading, memory } = observation;
+  if (!reading) return { verdicts: [], openCodes: [] };
+  return assessCommits(reading, observedReplicas(observation), memory?.trail ?? null);
+}
+
+/** Its publications and subscriptions. `consumers` is null where there are some that could not be read. */
+export function assessDatabase(
+  { blockingPublications }: SourceObservation,
+  consumers: ConsumerReading | null | undefined,
+): Assessment {
+  const blocking = publicationBlocksWrites(blockingPublications ?? []);
+  const subscriptions = assessSubscriptions(consumers === null ? null : (consumers?.subscriptions ?? []));
+  return {
+    verdicts: worstFirst([blocking, ...subscriptions.verdicts]),
+    openCodes: [
+      ...(blocking || !blockingPublications ? ['publication_blocks_writes'] : []),
+      ...subscriptions.openCodes,
+    ],
+  };
+}
+
+/** Of something that is no pipeline. */
+export function asFindings({ source }: SourceObservation, verdicts: Verdict[]): Finding[] {
+  return verdicts.map((verdict) => ({ ...verdict, pipelineId: null, sourceId: source.id }));
+}

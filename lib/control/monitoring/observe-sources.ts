@@ -1,0 +1,99 @@
+import type { Thresholds } from '@/lib/model/alerts/thresholds';
+import type { BlockingPublication } from '@/lib/model/monitoring/advice/blocking-publication';
+import type { SlotFacts } from '@/lib/model/monitoring/advice/slot-facts';
+import type { UnpublishedChildren } from '@/lib/model/monitoring/advice/unpublished-children';
+import type { ConsumerReading } from '@/lib/model/monitoring/consumers';
+import {
+  matchReplicas,
+  measureReplica,
+  type KnownReplica,
+  type MeasuredReplica,
+} from '@/lib/model/monitoring/replicas';
+import { allSlots, measureSlot, unknownSlot } from '@/lib/model/monitoring/slot-metrics';
+import { slotTrendKey } from '@/lib/model/monitoring/slot-trend';
+import type { Slot } from '@/lib/model/pipelines/api';
+import { SILENCE_LIMIT_MS } from '@/lib/model/pipelines/pipeline-state';
+import { readThresholds } from '@/lib/store/alerts/thresholds';
+import { selectSourceMemories, type SourceMemory } from '@/lib/store/monitoring/history';
+import { selectKnownReplicas } from '@/lib/store/monitoring/replicas';
+import { selectPublicationChecks } from '@/lib/store/publications/checks';
+import type { SourceRow } from '@/lib/store/sources/sources';
+import type { Store } from '@/lib/store/store';
+import type { LiveGlimpse, Reader } from './live-readings';
+import type { Glimpse } from './shared-reading';
+
+/** A source as it is now, and what the sampler remembers of the time before. */
+export type SourceObservation = LiveGlimpse & {
+  source: SourceRow;
+  /** Absent unless a sampler is at work. */
+  memory: SourceMemory | undefined;
+  knownReplicas: KnownReplica[];
+  /** Both are absent unless a sampler has looked lately. */
+  blockingPublications: BlockingPublication[] | undefined;
+  unpublishedChildren: UnpublishedChildren[] | undefined;
+  thresholds: Thresholds;
+};
+
+export async function observeSources(
+  store: Store,
+  sources: SourceRow[],
+  reader: Pick<Reader, 'slots'>,
+): Promise<SourceObservation[]> {
+  const ids = sources.map(({ id }) => id);
+  const [replicas, memories, checks, thresholds, readings] = await Promise.all([
+    selectKnownReplicas(store.db, ids),
+    selectSourceMemories(store.db, ids),
+    selectPublicationChecks(store.db, ids),
+    readThresholds(store.db),
+    Promise.all(sources.map(async (source) => ({ source, ...(await reader.slots(store, source)) }))),
+  ]);
+  const recent = memories.filter(({ sampledAt }) => Date.now() - sampledAt.getTime() <= SILENCE_LIMIT_MS);
+  return readings.map((live) => ({
+    ...live,
+    memory: recent.find(({ sourceId }) => sourceId === live.source.id),
+    knownReplicas: replicas.filter(({ sourceId }) => sourceId === live.source.id),
+    blockingPublications: checks.find(({ sourceId }) => sourceId === live.source.id)?.blocking,
+    unpublishedChildren: checks.find(({ sourceId }) => sourceId === live.source.id)?.unpublishedChildren,
+    thresholds,
+  }));
+}
+
+/** Undefined where there is nothing to read. */
+export async function observeConsumers(
+  store: Store,
+  { source, reading }: SourceObservation,
+  reader: Reader,
+): Promise<Glimpse<ConsumerReading> | undefined> {
+  return reading?.hasConsumerState ? reader.consumers(store, source) : undefined;
+}
+
+/** Its standbys, those that have gone included. */
+export function observedReplicas({ knownReplicas, reading, memory }: SourceObservation): MeasuredReplica[] {
+  return matchReplicas(knownReplicas, reading).map((one) => measureReplica(one, reading, memory?.trail ?? null));
+}
+
+export function observedSlot(
+  { reading, memory }: SourceObservation,
+  name: string,
+  checkedInAt: Date | string | null,
+): Slot {
+  const slot = reading && allSlots(reading).find((one) => one.name === name);
+  if (!reading || !slot) return unknownSlot(name);
+  const reportedCheckInMs = checkedInAt === null ? null : Date.now() - new Date(checkedInAt).getTime();
+  return measureSlot(slot, reading, {
+    trail: memory?.trail ?? null,
+    trend: memory?.trends[slotTrendKey(name)],
+    reportedCheckInMs,
+  });
+}
+
+export function slotFacts({ reading, memory }: SourceObservation, slot: Slot, use: SlotFacts['use']): SlotFacts {
+  return {
+    slot,
+    use,
+    reading: reading ? allSlots(reading).find(({ name }) => name === slot.name) : undefined,
+    trend: memory?.trends[slotTrendKey(slot.name)],
+    oldestWriter: reading?.oldestWriter ?? null,
+    nowMs: reading?.atMs ?? Date.now(),
+  };
+}

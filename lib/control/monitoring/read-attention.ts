@@ -1,0 +1,33 @@
+import type { Attention, LeftoverSlots } from '@/lib/model/pipelines/api';
+import { selectLeftoverSlots, type LeftoverSlotsRow } from '@/lib/store/pipelines/leftovers';
+import type { Store } from '@/lib/store/store';
+import { dropSlotsSql } from '../pipelines/drop-slots-sql';
+import { judgeAll } from './judge-all';
+import { FOR_A_LIST } from './live-readings';
+
+/** Clean-up usually takes less, and needs nobody's attention meanwhile. */
+const CLEAN_UP_GRACE_MS = 8000;
+
+function describeLeftover(row: LeftoverSlotsRow): LeftoverSlots {
+  const { pipelineId, pipelineName, sourceId, sourceName, slots, lastError } = row;
+  const dropSql = dropSlotsSql(pipelineId);
+  return {
+    pipelineId,
+    pipelineName,
+    sourceId,
+    sourceName,
+    slots,
+    dropSql,
+    lastError,
+    isSourceDeleted: row.secret === null,
+    deletedAt: row.deletedAt.toISOString(),
+  };
+}
+
+export async function readAttention(store: Store): Promise<Attention> {
+  const [{ findings }, leftovers] = await Promise.all([judgeAll(store, FOR_A_LIST), selectLeftoverSlots(store.db)]);
+  const lingering = leftovers.filter(
+    ({ lastError, deletedAt }) => lastError !== null || Date.now() - deletedAt.getTime() > CLEAN_UP_GRACE_MS,
+  );
+  return { findings, leftovers: lingering.map(describeLeftover) };
+}

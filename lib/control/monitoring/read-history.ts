@@ -1,0 +1,52 @@
+import type { History, HistoryPoint, HistoryRange } from '@/lib/model/monitoring/history-api';
+import { layOutBuckets, windowOf, type HistoryWindow } from '@/lib/model/monitoring/history-ranges';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { selectBuckets, type HistoryBucket, type SlotKey } from '@/lib/store/monitoring/history';
+import { selectMarkers } from '@/lib/store/pipelines/activity';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import { findSource } from '@/lib/store/sources/sources';
+import type { Store } from '@/lib/store/store';
+import { found } from '../control-error';
+
+function toPoint(atMs: number, bucket: HistoryBucket | undefined): HistoryPoint {
+  const perSecond = (amount = 0): number | null =>
+    bucket?.measuredMs ? Math.round((amount * 100_000) / bucket.measuredMs) / 100 : null;
+  return {
+    atMs,
+    waitingToSyncBytes: bucket?.waitingToSyncBytes ?? null,
+    lagMs: bucket?.lagMs ?? null,
+    retainedBytes: bucket?.retainedBytes ?? null,
+    walRetentionRemainingBytes: bucket?.walRetentionRemainingBytes ?? null,
+    sourceWalBytesPerSecond: perSecond(bucket?.sourceWalBytes),
+    confirmedBytesPerSecond: perSecond(bucket?.confirmedBytes),
+    rowsPerSecond: perSecond(bucket?.rowsApplied),
+  };
+}
+
+async function readPoints(store: Store, slot: SlotKey, window: HistoryWindow): Promise<HistoryPoint[]> {
+  const buckets = await selectBuckets(store.db, slot, window.bucketMs, window.fromMs);
+  return layOutBuckets(window, buckets).map(([atMs, bucket]) => toPoint(atMs, bucket));
+}
+
+export async function readHistory(store: Store, id: string, range: HistoryRange): Promise<History> {
+  const { sourceId } = found(await findPipeline(store.db, id), 'pipeline');
+  const window = windowOf(range, Date.now());
+  const [points, markers] = await Promise.all([
+    readPoints(store, { sourceId, slotName: mainSlotName(id) }, window),
+    selectMarkers(store.db, id, window.fromMs, window.bucketMs),
+  ]);
+  return { ...window, points, markers };
+}
+
+/** Of any slot. What another consumer does with the WAL is not known, so there are no rows and no markers. */
+export async function readSlotHistory(
+  store: Store,
+  sourceId: string,
+  slotName: string,
+  range: HistoryRange,
+): Promise<History> {
+  found(await findSource(store.db, sourceId), 'source');
+  const window = windowOf(range, Date.now());
+  const points = await readPoints(store, { sourceId, slotName }, window);
+  return { ...window, points: points.map((point) => ({ ...point, rowsPerSecond: null })), markers: [] };
+}

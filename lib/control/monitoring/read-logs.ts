@@ -1,0 +1,44 @@
+import type { Actor } from '@/lib/model/access/roles';
+import { mayReadRowValues, visibleTo } from '@/lib/model/access/row-values';
+import type { LogQuery } from '@/lib/model/api/queries';
+import type { LogEntry, Page } from '@/lib/model/monitoring/logs-api';
+import { selectLogs, type LogRow, type Wording } from '@/lib/store/monitoring/logs';
+import type { Store } from '@/lib/store/store';
+
+const PAGE_SIZE = 100;
+
+/** `wording` is `summary` for anyone who may not see rows. */
+export function toLogEntry(row: LogRow, wording: Wording): LogEntry {
+  const { id, pipelineId, pipelineName, tableSchema, tableName, level, code, summary, hint, count } = row;
+  const table = tableSchema === null || tableName === null ? null : { schema: tableSchema, name: tableName };
+  const [firstAt, at] = [row.firstAt.toISOString(), row.at.toISOString()];
+  return { id, pipelineId, pipelineName, table, level, code, summary, message: row[wording], hint, count, firstAt, at };
+}
+
+/** A search covers only what its reader may see, since which entries match would otherwise give a hidden value away. */
+export async function listLogs(
+  store: Store,
+  query: LogQuery = {},
+  reader: Actor | null = null,
+  pageSize = PAGE_SIZE,
+): Promise<Page<LogEntry>> {
+  const { entries, nextCursor } = await selectLogs(
+    store.db,
+    query,
+    pageSize,
+    mayReadRowValues(reader) ? 'message' : 'summary',
+  );
+  return { entries: entries.map((row) => toLogEntry(row, 'message')), nextCursor };
+}
+
+const DOWNLOAD_PAGE_SIZE = 1000;
+
+/** Every matching entry, newest first, as one JSON object a line. It holds one page in memory at a time. */
+export async function* downloadLogs(store: Store, query: LogQuery, reader: Actor): AsyncGenerator<Buffer> {
+  let cursor = query.cursor;
+  do {
+    const { entries, nextCursor } = await listLogs(store, { ...query, cursor }, reader, DOWNLOAD_PAGE_SIZE);
+    yield Buffer.from(entries.map((entry) => `${JSON.stringify(visibleTo(reader, entry))}\n`).join(''));
+    cursor = nextCursor ?? undefined;
+  } while (cursor);
+}

@@ -1,0 +1,47 @@
+import type { CreatePipelineRequest } from '@/lib/model/api/requests';
+import type { Pipeline } from '@/lib/model/pipelines/api';
+import { recordActivity } from '@/lib/store/pipelines/activity';
+import { insertPipeline, selectPipelines } from '@/lib/store/pipelines/pipelines';
+import { sealDestination } from '@/lib/store/sources/sealed-connection';
+import { lockSource } from '@/lib/store/sources/sources';
+import type { Store } from '@/lib/store/store';
+import { listAsQueued } from '@/lib/store/tables/tables';
+import { found, nameTaken } from '../control-error';
+import { refusingTakenName } from '../unique-name';
+import { admit } from './preflight/examine';
+import { toCandidate } from './preflight/run-preflight';
+import { readPipeline } from './read-pipelines';
+
+/** The new pipeline is stopped. Its slots and tables are made when it starts. */
+export async function createPipeline(
+  store: Store,
+  actor: string,
+  request: CreatePipelineRequest,
+  { isSample = false } = {},
+): Promise<Pipeline> {
+  const { name, sourceId, publication } = request;
+  // Ahead of preflight, which would tell a request sent twice that its tables are taken.
+  const namesakes = (await selectPipelines(store.db)).filter(
+    (other) => !other.isSample && other.name.toLowerCase() === name.toLowerCase(),
+  );
+  if (namesakes.length > 0 && !isSample) throw nameTaken('pipeline', name);
+  const candidate = await toCandidate(store, request);
+  const { tables, learnt } = await admit(store, candidate);
+  const write = store.transaction(async (tx) => {
+    found(await lockSource(tx, sourceId, 'key share'), 'source');
+    const destination = sealDestination(store, candidate.destination);
+    const id = await insertPipeline(tx, {
+      name,
+      sourceId,
+      publication,
+      settings: candidate.settings,
+      isSample,
+      ...destination,
+      ...learnt,
+    });
+    await listAsQueued(tx, id, tables);
+    await recordActivity(tx, id, { actor, kind: 'change', summary: 'Created the pipeline.' });
+    return id;
+  });
+  return readPipeline(store, await refusingTakenName('pipeline', name, write));
+}

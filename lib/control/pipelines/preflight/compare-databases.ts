@@ -1,0 +1,72 @@
+import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import { formatAddress } from '@/lib/model/format';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import type { ConnectionSettings } from '@/lib/model/sources/connection';
+import { isSameServer, type Visit } from '@/lib/postgres/connection/same-server';
+import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
+import { readStoreIdentity, visitStore } from '@/lib/store/identity';
+import { unsealDestination, type SealedDestination } from '@/lib/store/sources/sealed-connection';
+import type { Store } from '@/lib/store/store';
+
+/** A source, a destination or the state store, as far as telling them apart goes. */
+export interface Database {
+  /** Null where it is not known, or may be out of date. */
+  identity: DatabaseIdentity | null;
+  address?: string;
+  /** Only Postgres can be asked whether it is the same server as another. */
+  visit?: Visit;
+}
+
+/** `unknown` is for two that may be one, while either cannot be reached. Each caller takes it for the safer answer. */
+export type Likeness = 'same' | 'different' | 'unknown';
+
+export function postgresDatabase(connection: ConnectionSettings, identity: DatabaseIdentity | null): Database {
+  return {
+    identity,
+    address: formatAddress(connection),
+    // Closing the connection ends the transaction.
+    visit: (work) =>
+      withBriefConnection(connection, 'source', async (client) => {
+        await client.query('begin');
+        return work(async (sql) => (await client.query<object>(sql)).rows);
+      }),
+  };
+}
+
+export function destinationDatabase(settings: DestinationSettings, identity: DatabaseIdentity | null): Database {
+  return settings.type === 'postgres' ? postgresDatabase(settings.connection, identity) : { identity };
+}
+
+/** Of a pipeline, or of a claim that one has left behind. */
+export function storedDestination(
+  store: Store,
+  row: SealedDestination & { destinationIdentity: DatabaseIdentity | null },
+): Database {
+  return destinationDatabase(unsealDestination(store, row), row.destinationIdentity);
+}
+
+export async function stateStoreDatabase(store: Store): Promise<Database> {
+  return { identity: (await readStoreIdentity(store.db)) ?? null, visit: (work) => visitStore(store, work) };
+}
+
+/** One server goes by many host names, and its copies share its system identifier, so neither settles it alone. */
+export async function compareServers(a: Database, b: Database): Promise<Likeness> {
+  if (a.identity && b.identity && a.identity.systemIdentifier !== b.identity.systemIdentifier) return 'different';
+  if (Boolean(a.visit) !== Boolean(b.visit)) return 'different';
+  if (!a.visit || !b.visit) return a.identity && b.identity ? 'same' : 'unknown';
+  if (a.address !== undefined && a.address === b.address) return 'same';
+  return isSameServer(a.visit, b.visit).then(
+    (isSame) => (isSame ? 'same' : 'different'),
+    () => 'unknown',
+  );
+}
+
+export async function compareDatabases(a: Database, b: Database): Promise<Likeness> {
+  if (a.identity && b.identity && a.identity.database !== b.identity.database) return 'different';
+  return compareServers(a, b);
+}
+
+/** For a decision in which taking one database for two would do the harm. */
+export async function mayBeSameDatabase(a: Database, b: Database): Promise<boolean> {
+  return (await compareDatabases(a, b)) !== 'different';
+}

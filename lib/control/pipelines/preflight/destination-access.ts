@@ -1,0 +1,61 @@
+import { isSameAccess } from '@/lib/control/sources/resolve-connection';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import type { Check } from '@/lib/model/sources/api';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { unsealDestination } from '@/lib/store/sources/sealed-connection';
+import type { Store } from '@/lib/store/store';
+import { selectTables, type TableRecord } from '@/lib/store/tables/tables';
+import { inspectDestination } from './examine';
+
+/** Triggers are among them, since a role that may not write as a replica makes them fire. */
+const ABOUT_RIGHTS = ['destination_not_writable', 'destination_table_not_replaceable', 'destination_trigger'];
+/** Such a table's name belongs to someone else at the destination, whichever role the pipeline has. */
+const IN_THE_WAY = ['destination_table_exists', 'destination_table_taken'];
+
+/** Rights on a table go by its name, which the state store knows also while the source is down. */
+function shapeByName({ oid, schema, name }: TableRecord): TableShape {
+  return {
+    oid,
+    schema,
+    name,
+    columns: [],
+    lastAttnum: 0,
+    key: [],
+    keyConstraint: null,
+    insertsMayCollide: false,
+    omitsOperations: false,
+    publishes: { deletes: true, truncates: true },
+    isObscured: false,
+    rowFilter: null,
+    membership: '',
+    fileNode: 0,
+    toastOid: null,
+    leaves: null,
+    problem: null,
+  };
+}
+
+/** Whether a Postgres database has tables that the pipeline has claimed. */
+export async function hasTablesOf(store: Store, { id }: PipelineRecord, place: DestinationSettings): Promise<boolean> {
+  const { existing } = await inspectDestination(place, (await selectTables(store.db, id)).map(shapeByName));
+  return existing.some(({ ownerPipelineId }) => ownerPipelineId === id);
+}
+
+/** Whether a pipeline can go on writing its tables under a new role, or at a new address of the same destination. */
+export async function checkDestinationAccess(
+  store: Store,
+  pipeline: PipelineRecord,
+  after: DestinationSettings,
+): Promise<Check[]> {
+  const before = unsealDestination(store, pipeline);
+  // Elsewhere rights go by the database, and the test of the connection has covered them.
+  if (before.type !== 'postgres' || after.type !== 'postgres') return [];
+  if (isSameAccess(before.connection, after.connection)) return [];
+  const tables = await selectTables(store.db, pipeline.id);
+  const written = tables.filter(({ failure }) => !IN_THE_WAY.includes(failure?.code ?? ''));
+  const { identity, problems } = await inspectDestination(after, written.map(shapeByName));
+  return problems
+    .filter(({ code }) => identity === null || ABOUT_RIGHTS.includes(code))
+    .map((problem) => ({ ...problem, severity: 'blocking' }));
+}

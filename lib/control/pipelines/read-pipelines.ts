@@ -1,0 +1,42 @@
+import type { Pipeline, PipelineSummary } from '@/lib/model/pipelines/api';
+import { selectPipelines } from '@/lib/store/pipelines/pipelines';
+import { countPipelinesBySource, selectSources } from '@/lib/store/sources/sources';
+import type { Store } from '@/lib/store/store';
+import { selectTables } from '@/lib/store/tables/tables';
+import { found } from '../control-error';
+import { FOR_A_LIST } from '../monitoring/live-readings';
+import { observeSources } from '../monitoring/observe-sources';
+import { describeTables } from '../tables/describe-tables';
+import { observePipeline, type PipelineObservation } from './observe-pipeline';
+import { summarizePipelines } from './summarize-pipelines';
+
+export async function readPipeline(store: Store, id: string): Promise<Pipeline> {
+  const observed = await observePipeline(store, id);
+  const [[summary], records] = await Promise.all([
+    summarizePipelines(store, [observed.pipeline], [observed.observation]),
+    selectTables(store.db, id),
+  ]);
+  return { ...found(summary, 'pipeline'), tables: describeTables(observed, records) };
+}
+
+export async function summarizePipeline(
+  store: Store,
+  { pipeline, observation }: PipelineObservation,
+): Promise<PipelineSummary> {
+  const [summary] = await summarizePipelines(store, [pipeline], [observation]);
+  return found(summary, 'pipeline');
+}
+
+export async function readPipelineSummary(store: Store, id: string): Promise<PipelineSummary> {
+  return summarizePipeline(store, await observePipeline(store, id));
+}
+
+export async function listPipelines(store: Store): Promise<PipelineSummary[]> {
+  const [sources, inUse] = await Promise.all([selectSources(store.db), countPipelinesBySource(store.db)]);
+  const observations = await observeSources(
+    store,
+    sources.filter(({ id }) => inUse.has(id)),
+    FOR_A_LIST,
+  );
+  return summarizePipelines(store, await selectPipelines(store.db), observations);
+}

@@ -1,0 +1,186 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
+import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
+import type { Pipeline } from '@/lib/model/pipelines/api';
+import { schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
+import type { Settings } from '@/lib/model/pipelines/settings';
+import { tableKey } from '@/lib/model/tables/table-name';
+import { recordActivity } from '@/lib/store/pipelines/activity';
+import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/pipelines/leftovers';
+import {
+  changePipeline,
+  findPipeline,
+  nextGeneration,
+  readReplaceableTables,
+  wantNewProcess,
+  type PipelineRecord,
+} from '@/lib/store/pipelines/pipelines';
+import { sealDestination, unsealDestination } from '@/lib/store/sources/sealed-connection';
+import type { Queries, Store } from '@/lib/store/store';
+import { listAsQueued, selectTables, wishForTables } from '@/lib/store/tables/tables';
+import { found, malformed, refuseIfBlocked } from '../control-error';
+import { meetServer } from '../sources/test-connection';
+import { refusingTakenName } from '../unique-name';
+import {
+  compareDatabases,
+  destinationDatabase,
+  mayBeSameDatabase,
+  storedDestination,
+} from './preflight/compare-databases';
+import { checkDestinationAccess, hasTablesOf } from './preflight/destination-access';
+import { admit, type Candidate, type Examination } from './preflight/examine';
+import { checkInitialSync } from './preflight/initial-sync-check';
+import { toCandidate } from './preflight/run-preflight';
+import { readPipeline } from './read-pipelines';
+import { isSameDestination } from './resolve-destination';
+import { meetDestination } from './test-destination';
+import { withPipeline } from './with-pipeline';
+
+const SETTING_NAMES: Record<keyof Settings, string> = {
+  initialSync: 'Initial sync',
+  batchWaitMs: 'Batch wait time',
+  tableSyncWorkers: 'Table sync workers',
+  copyConnectionsPerTable: 'Initial sync connections per table',
+  invalidatedSlotBehavior: 'Invalidated slot behavior',
+  onSchemaChange: 'On schema change',
+  maxAutomaticCopyBytes: 'Largest automatic copy',
+  maxTableWalBytes: 'WAL kept for a failing or paused table',
+  giveUpAfterAttempts: 'Give up after',
+  giveUpAfterMs: 'Give up after',
+  costPerGbCopied: 'Cost per GB copied',
+  costPerGbStreamed: 'Cost per GB streamed',
+};
+
+/** What preflight found, and what it means for the place that the pipeline has written to so far. */
+interface Move extends Examination {
+  hasLeft: boolean;
+  /** The clean-ups that were pending where it now writes again, and that would remove its new checkpoints. */
+  returnsTo: number[];
+}
+
+/**
+ * Tests the new way in, and says whether it leads to the place that the pipeline already writes to. A copy of a
+ * destination that no longer answers counts as that place if it has the pipeline's tables, as after a failover. The
+ * system identifier is not enough, since the source has it too where the destination is its clone.
+ */
+async function isSamePlace(store: Store, current: PipelineRecord, { destination: after }: Candidate): Promise<boolean> {
+  if (after.type !== current.destination.type) return false;
+  // Its name says so, and a reader may have the file.
+  if (after.type === 'duckdb') return after.database === current.destination.database;
+  const met = after.type === 'postgres' ? meetServer(after.connection, 'destination') : meetDestination(after);
+  const place = destinationDatabase(after, (await met).identity);
+  const likeness = await compareDatabases(place, storedDestination(store, current));
+  if (likeness === 'unknown' && after.type === 'postgres') return hasTablesOf(store, current, after);
+  return likeness !== 'different';
+}
+
+/** Judged by the list in the store, which may be old. So it is a reason to ask the source, and not to refuse. */
+async function seemsMisspelt(store: Store, { settings }: Candidate, current: PipelineRecord): Promise<boolean> {
+  if (!('tables' in settings.initialSync)) return false;
+  const listed = await selectTables(store.db, current.id);
+  const [check] = checkInitialSync(settings.initialSync, listed, current.settings.initialSync);
+  return check?.severity === 'blocking';
+}
+
+async function planMove(store: Store, candidate: Candidate, current: PipelineRecord): Promise<Move> {
+  const examination = await admit(store, candidate);
+  const place = destinationDatabase(candidate.destination, examination.learnt.destinationIdentity);
+  const hasLeft = !(await mayBeSameDatabase(place, storedDestination(store, current)));
+  const returnsTo: number[] = [];
+  for (const claim of hasLeft ? await selectLeftoverClaims(store.db, current.id) : []) {
+    if ((await compareDatabases(place, storedDestination(store, claim))) === 'same') returnsTo.push(claim.id);
+  }
+  return { ...examination, hasLeft, returnsTo };
+}
+
+/**
+ * All of preflight runs when what is read or written changes. A new way into the same destination is checked there
+ * alone, and a setting nowhere, so that both can be mended while the source is down.
+ */
+async function checkEdit(store: Store, candidate: Candidate, current: PipelineRecord): Promise<Move | undefined> {
+  const [before, after] = [unsealDestination(store, current), candidate.destination];
+  const isSameTables =
+    candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
+  if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
+    if (isSameDestination(before, after)) return undefined;
+    if (await isSamePlace(store, current, candidate)) {
+      refuseIfBlocked(await checkDestinationAccess(store, current, after));
+      return undefined;
+    }
+  }
+  return planMove(store, candidate, current);
+}
+
+/** A table that has given up on what was in its way would stay in Error, were it not restarted. */
+async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, consents: Consent[]): Promise<void> {
+  const earlier = await readReplaceableTables(tx, pipeline.id);
+  const agreed = new Set(consents.filter((one) => !hasConsent(earlier, one, one.occupantId)).map(tableKey));
+  const tables = await selectTables(tx, pipeline.id);
+  const highest = tables.reduce((most, table) => Math.max(most, table.generation, table.wantedGeneration), 0);
+  const generation = nextGeneration(highest, pipeline.nowMs);
+  for (const paused of [true, false]) {
+    const oids = tables.filter((one) => agreed.has(tableKey(one)) && one.pauseWanted === paused).map(({ oid }) => oid);
+    if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, { paused, generation });
+  }
+}
+
+async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candidate, move: Move): Promise<void> {
+  for (const claimId of move.returnsTo) await settleLeftoverClaim(tx, claimId, null);
+  if (move.hasLeft) await leaveDestination(tx, pipeline);
+  const startsOver =
+    move.hasLeft ||
+    candidate.publication !== pipeline.publication ||
+    schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination);
+  if (startsOver) await listAsQueued(tx, pipeline.id, move.tables);
+  else await restartOnConsent(tx, pipeline, move.learnt.replaceableTables);
+  await changePipeline(tx, pipeline.id, move.learnt);
+}
+
+function describeEdit(store: Store, before: PipelineRecord, name: string, after: Candidate): string {
+  const keys = Object.keys(SETTING_NAMES) as (keyof Settings)[];
+  const changed = [
+    name !== before.name && 'Name',
+    after.publication !== before.publication && 'Publication',
+    !isSameDestination(unsealDestination(store, before), after.destination) && 'Destination',
+    ...keys.map((key) => !isDeepStrictEqual(before.settings[key], after.settings[key]) && SETTING_NAMES[key]),
+  ].filter((label) => label !== false);
+  if (after.replaceExistingTables) changed.push('Replace the existing tables');
+  return changed.length > 0
+    ? `Edited the pipeline: ${[...new Set(changed)].join(', ')}.`
+    : 'Applied the same settings again.';
+}
+
+/** Merges the request in, and restarts a pipeline that is not stopped. */
+export async function updatePipeline(
+  store: Store,
+  actor: string,
+  id: string,
+  request: UpdatePipelineRequest,
+): Promise<Pipeline> {
+  const current = found(await findPipeline(store.db, id), 'pipeline');
+  const { name = current.name, sourceId = current.sourceId, publication = current.publication } = request;
+  if (sourceId !== current.sourceId)
+    throw malformed('sourceId', "A pipeline's source cannot be changed. Create a new pipeline instead.");
+  const destination = request.destination ?? { type: current.destination.type };
+  const candidate = await toCandidate(store, { ...request, sourceId, publication, destination }, current);
+  const move = await checkEdit(store, candidate, current);
+  const write = withPipeline(store, id, async (tx, pipeline) => {
+    if (move) await applyMove(tx, pipeline, candidate, move);
+    // Only what the request names, so that an edit made meanwhile is not undone.
+    await changePipeline(tx, id, {
+      name: request.name,
+      publication: request.publication,
+      settings: { ...pipeline.settings, ...request.settings },
+      ...(request.destination && sealDestination(store, candidate.destination)),
+    });
+    const intent = pipeline.wanted === 'running' ? 'restart' : request.start ? 'start' : undefined;
+    if (intent) await wantNewProcess(tx, pipeline, intent);
+    await recordActivity(tx, id, {
+      actor,
+      kind: intent ?? 'change',
+      summary: describeEdit(store, current, name, candidate),
+    });
+  });
+  await refusingTakenName('pipeline', name, write);
+  return readPipeline(store, id);
+}

@@ -1,0 +1,30 @@
+import { SAMPLE_TROUBLES, type Sample } from '@/lib/model/sample/api';
+import { selectSampleUsers, wantSample, wantTrouble } from '@/lib/store/sample/sample';
+import type { Store } from '@/lib/store/store';
+import { conflict, found } from '../control-error';
+import { readSample } from './read-sample';
+
+/** Removing the sample deletes its databases, and with them what the operator's own pipelines read or have written. */
+export async function refuseIfSampleInUse(store: Store): Promise<void> {
+  const names = (await selectSampleUsers(store)).map((name) => `"${name}"`);
+  if (names.length === 0) return;
+  const them = names.length === 1 ? 'that pipeline' : 'those pipelines';
+  throw conflict('sample_in_use', `The sample is in use by ${names.join(', ')}. To remove it, delete ${them} first.`);
+}
+
+export async function setSampleWanted(store: Store, wanted: boolean): Promise<Sample> {
+  if (!wanted) await refuseIfSampleInUse(store);
+  await wantSample(store, wanted);
+  return readSample(store);
+}
+
+export async function setSampleTrouble(store: Store, name: string, wanted: boolean): Promise<Sample> {
+  const trouble = found(
+    SAMPLE_TROUBLES.find((known) => known === name),
+    'sample control',
+  );
+  if (wanted && (await readSample(store)).state !== 'ready')
+    throw conflict('sample_not_ready', 'The sample is not running.');
+  await wantTrouble(store, trouble, wanted);
+  return readSample(store);
+}

@@ -1,0 +1,45 @@
+import type { ConnectionTestRequest } from '@/lib/model/api/requests';
+import type { ConnectionTest } from '@/lib/model/sources/api';
+import { checksCertificate, type ConnectionSettings } from '@/lib/model/sources/connection';
+import type { Side } from '@/lib/postgres/connection/diagnose';
+import { readServerFacts, type ServerFacts } from '@/lib/postgres/connection/server-facts';
+import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
+import { findSource } from '@/lib/store/sources/sources';
+import type { Store } from '@/lib/store/store';
+import { found, refusingFailure } from '../control-error';
+import { checkReplication } from '../pipelines/preflight/replication-check';
+import { checkServerKind } from '../pipelines/preflight/server-checks';
+import { resolveConnection } from './resolve-connection';
+
+/** Refuses a connection that does not work. */
+export function meetServer(connection: ConnectionSettings, side: Side): Promise<ServerFacts> {
+  return refusingFailure(withBriefConnection(connection, side, readServerFacts));
+}
+
+async function storedConnection(
+  store: Store,
+  { side, sourceId, pipelineId }: ConnectionTestRequest,
+): Promise<ConnectionSettings | undefined> {
+  if (side === 'source')
+    return sourceId ? unsealConnection(store, found(await findSource(store.db, sourceId), 'source')) : undefined;
+  if (!pipelineId) return undefined;
+  const destination = unsealDestination(store, found(await findPipeline(store.db, pipelineId), 'pipeline'));
+  return destination.type === 'postgres' ? destination.connection : undefined;
+}
+
+export async function testConnection(store: Store, request: ConnectionTestRequest): Promise<ConnectionTest> {
+  const connection = resolveConnection(request, await storedConnection(store, request));
+  const facts = await meetServer(connection, request.side);
+  const { serverVersion, walLevel, encrypted } = facts;
+  const checks =
+    request.side === 'source' ? [...(await checkReplication(connection, facts)), ...checkServerKind(facts)] : [];
+  return {
+    serverVersion,
+    walLevel,
+    encrypted,
+    verified: encrypted && checksCertificate(connection.sslMode, Boolean(connection.caCertificate)),
+    checks: checks.filter(({ severity }) => severity === 'blocking'),
+  };
+}

@@ -1,0 +1,65 @@
+import { getConfig } from '@/lib/host/config';
+import type { CreateShareRequest } from '@/lib/model/api/requests';
+import { formatDuration } from '@/lib/model/format';
+import type { CreatedShare, Share, Shares } from '@/lib/model/support/api';
+import { recordActivity } from '@/lib/store/pipelines/activity';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import type { Store } from '@/lib/store/store';
+import { insertShare, markShareConfirmed, removeShare, selectShares, type ShareRow } from '@/lib/store/support/shares';
+import { found, notFound } from '../control-error';
+import { withPipeline } from '../pipelines/with-pipeline';
+
+const DEFAULT_HOURS = 7 * 24;
+
+export function createShare(
+  store: Store,
+  actor: string,
+  pipelineId: string,
+  request: CreateShareRequest,
+): Promise<CreatedShare> {
+  const lifetimeMs = (request.expiresInHours ?? DEFAULT_HOURS) * 3_600_000;
+  return withPipeline(store, pipelineId, async (tx, { nowMs }) => {
+    const share = { pipelineId, createdBy: actor, createdAt: new Date(nowMs), expiresAt: new Date(nowMs + lifetimeMs) };
+    const { id, secret } = await insertShare(tx, share);
+    await recordActivity(tx, pipelineId, {
+      actor,
+      kind: 'share',
+      summary: `Made a support link that lasts ${formatDuration(lifetimeMs)}.`,
+    });
+    return {
+      ...describeShare({ id, ...share, needsConfirmation: false }),
+      url: `${getConfig().publicUrl}/support/${secret}`,
+    };
+  });
+}
+
+const LOCAL_HOST = /^(?:(?:.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
+
+export function describeShare({ id, createdBy, createdAt, expiresAt, needsConfirmation }: ShareRow): Share {
+  return { id, createdBy, createdAt: createdAt.toISOString(), expiresAt: expiresAt.toISOString(), needsConfirmation };
+}
+
+export async function listShares(store: Store, pipelineId: string): Promise<Shares> {
+  found(await findPipeline(store.db, pipelineId), 'pipeline');
+  const { publicUrl } = getConfig();
+  return {
+    shares: (await selectShares(store.db, pipelineId)).map(describeShare),
+    publicUrl: LOCAL_HOST.test(new URL(publicUrl).hostname) ? null : publicUrl,
+  };
+}
+
+export function confirmShare(store: Store, actor: string, pipelineId: string, shareId: string): Promise<void> {
+  return withPipeline(store, pipelineId, async (tx) => {
+    const share = (await selectShares(tx, pipelineId)).find(({ id }) => id === shareId);
+    if (!found(share, 'support link').needsConfirmation) return;
+    await markShareConfirmed(tx, shareId);
+    await recordActivity(tx, pipelineId, { actor, kind: 'share', summary: 'Confirmed a restored support link.' });
+  });
+}
+
+export function revokeShare(store: Store, actor: string, pipelineId: string, shareId: string): Promise<void> {
+  return withPipeline(store, pipelineId, async (tx) => {
+    if (!(await removeShare(tx, pipelineId, shareId))) throw notFound('support link');
+    await recordActivity(tx, pipelineId, { actor, kind: 'share', summary: 'Revoked a support link.' });
+  });
+}

@@ -1,0 +1,97 @@
+// An allow-list: every field that support may see is named here, so one added elsewhere stays private by default.
+import type { SupportQuery } from '@/lib/model/api/queries';
+import type { Failure } from '@/lib/model/failure';
+import type { PipelineTable } from '@/lib/model/pipelines/api';
+import type { SupportView } from '@/lib/model/support/api';
+import { selectLogs } from '@/lib/store/monitoring/logs';
+import type { Store } from '@/lib/store/store';
+import manifest from '@/package.json';
+import { readHistory } from '../monitoring/read-history';
+import { toLogEntry } from '../monitoring/read-logs';
+import { listActivity } from '../pipelines/list-activity';
+import { observePipeline } from '../pipelines/observe-pipeline';
+import { summarizePipeline } from '../pipelines/read-pipelines';
+import { readTablePage } from '../tables/list-tables';
+
+const LOG_ENTRIES = 200;
+
+/** A failure's message may quote rows and addresses, so its summary takes that place. */
+function allowedOfFailure(failure: Failure | null): Failure | null {
+  if (!failure) return null;
+  const { code, summary, hint, step, since, attempts, nextRetryAt } = failure;
+  return { code, summary, message: summary, hint, step, since, attempts, nextRetryAt };
+}
+
+function allowedOfTable(table: PipelineTable): PipelineTable {
+  const {
+    schema,
+    name,
+    state,
+    isPaused,
+    slot,
+    copy,
+    needsCopy,
+    inserts,
+    updates,
+    deletes,
+    lastChangeAt,
+    sizeBytes,
+    inInitialSync,
+  } = table;
+  const error = allowedOfFailure(table.error);
+  return {
+    schema,
+    name,
+    state,
+    isPaused,
+    error,
+    slot,
+    copy,
+    needsCopy,
+    inserts,
+    updates,
+    deletes,
+    lastChangeAt,
+    sizeBytes,
+    inInitialSync,
+  };
+}
+
+export async function readSupportBundle(
+  store: Store,
+  pipelineId: string,
+  { range, ...tableQuery }: SupportQuery = { range: '24h' },
+): Promise<SupportView> {
+  const observed = await observePipeline(store, pipelineId);
+  const [pipeline, { tables, total }, history, logs, activity] = await Promise.all([
+    summarizePipeline(store, observed),
+    readTablePage(store, observed, tableQuery),
+    readHistory(store, pipelineId, range),
+    selectLogs(store.db, { pipeline: pipelineId }, LOG_ENTRIES),
+    listActivity(store, pipelineId),
+  ]);
+  const { id, name, state, publication, slot, caughtUp, findings, tableCounts, observedAt, settings } = pipeline;
+  return {
+    tailraceVersion: manifest.version,
+    generatedAt: new Date().toISOString(),
+    expiresAt: null,
+    pipeline: {
+      ...{ id, name, state, publication, slot, caughtUp, findings, tableCounts, observedAt, settings },
+      error: allowedOfFailure(pipeline.error),
+      cascade: pipeline.cascade,
+      destinationType: pipeline.destination.type,
+      sourceServerVersion: observed.observation.reading?.serverVersion ?? null,
+    },
+    tables: tables.map(allowedOfTable),
+    matchingTables: total,
+    history,
+    logs: logs.entries.map((row) => toLogEntry(row, 'summary')),
+    activity: activity.entries.map((entry) => ({
+      id: entry.id,
+      at: entry.at,
+      kind: entry.kind,
+      message: entry.message,
+      actor: entry.actor && 'An operator',
+    })),
+  };
+}

@@ -1,0 +1,46 @@
+import type { PipelineTable } from '@/lib/model/pipelines/api';
+import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipelines/pipeline-state';
+import { isInInitialSync } from '@/lib/model/pipelines/settings';
+import { copyRemainingMs } from '@/lib/model/tables/restart-estimate';
+import type { TableRecord } from '@/lib/store/tables/tables';
+import { observedSlot } from '../monitoring/observe-sources';
+import type { PipelineObservation } from '../pipelines/observe-pipeline';
+import { mainSlot, stateOf } from '../pipelines/summarize-pipelines';
+
+/** Those needing attention first, and otherwise in the order given. */
+export function describeTables(
+  { pipeline, observation }: PipelineObservation,
+  records: TableRecord[],
+): PipelineTable[] {
+  const pipelineState = stateOf(pipeline);
+  const isAtWork = pipelineState === 'running';
+  const isMainSlotLost = mainSlot(pipeline, observation).status === 'lost';
+  const tables = records.map((record): PipelineTable => {
+    const { schema, name, inserts, updates, deletes, sizeBytes, copy, startedEmpty } = record;
+    const state = deriveTableState(pipelineState, record);
+    const slot = record.slot && observedSlot(observation, record.slot.name, record.slot.checkedInAt);
+    const isSlotGone = observation.reading !== null && slot?.connected === null;
+    // A running engine reports a missing slot within seconds, and its slots come and go faster than they are read.
+    const hasLostPlace = isMainSlotLost || slot?.status === 'lost' || (isSlotGone && !isAtWork && state === 'paused');
+    return {
+      schema,
+      name,
+      state,
+      isPaused: record.pauseWanted,
+      error: record.restartPending ? null : record.failure,
+      slot: isSlotGone ? null : slot,
+      copy:
+        copy && (state === 'copying' || state === 'copied')
+          ? { ...copy, remainingMs: isAtWork && state === 'copying' ? copyRemainingMs(copy, pipeline.nowMs) : null }
+          : null,
+      needsCopy: record.restartPending || record.phase === 'backfilling' || hasLostPlace,
+      inserts,
+      updates,
+      deletes,
+      lastChangeAt: record.lastChangeAt?.toISOString() ?? null,
+      sizeBytes,
+      inInitialSync: startedEmpty === null ? isInInitialSync(pipeline.settings.initialSync, record) : !startedEmpty,
+    };
+  });
+  return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));
+}

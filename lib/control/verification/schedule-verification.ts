@@ -1,0 +1,43 @@
+import type { VerificationSchedule, VerificationScheduleRequest } from '@/lib/model/verification/api';
+import { formatInterval, nextRunMs } from '@/lib/model/verification/schedule';
+import { recordActivity } from '@/lib/store/pipelines/activity';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import type { Store } from '@/lib/store/store';
+import { deleteSchedule, findSchedule, writeSchedule, type ScheduleRow } from '@/lib/store/verification/schedules';
+import { found } from '../control-error';
+import { withPipeline } from '../pipelines/with-pipeline';
+
+function describe(row: ScheduleRow | undefined): VerificationSchedule {
+  return { everyHours: row?.everyHours ?? null, nextAt: row?.nextAt.toISOString() ?? null };
+}
+
+export async function readVerificationSchedule(store: Store, pipelineId: string): Promise<VerificationSchedule> {
+  found(await findPipeline(store.db, pipelineId), 'pipeline');
+  return describe(await findSchedule(store.db, pipelineId));
+}
+
+/** The pipeline's process goes on. */
+export function scheduleVerification(
+  store: Store,
+  actor: string,
+  pipelineId: string,
+  { everyHours, alignedTo }: VerificationScheduleRequest,
+): Promise<VerificationSchedule> {
+  return withPipeline(store, pipelineId, async (tx, { nowMs }) => {
+    const before = await findSchedule(tx, pipelineId);
+    // A script that sets the same interval again and again must not keep putting the run off.
+    if ((before?.everyHours ?? null) === everyHours && (!before || alignedTo === undefined)) return describe(before);
+    if (everyHours === null) {
+      await deleteSchedule(tx, pipelineId);
+      await recordActivity(tx, pipelineId, { actor, kind: 'change', summary: 'Turned off scheduled verification.' });
+      return describe(undefined);
+    }
+    const nextAt = new Date(nextRunMs(everyHours, alignedTo === undefined ? nowMs : Date.parse(alignedTo), nowMs));
+    if (before?.everyHours !== everyHours || before.nextAt.getTime() !== nextAt.getTime()) {
+      await writeSchedule(tx, { pipelineId, everyHours, nextAt });
+      const summary = `Scheduled verification ${formatInterval(everyHours)}.`;
+      await recordActivity(tx, pipelineId, { actor, kind: 'change', summary });
+    }
+    return describe({ pipelineId, everyHours, nextAt });
+  });
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { actorSchema } from '../api/parts';
+import { nameSchema } from '../api/requests';
+import { ROLES } from './roles';
+
+export const MOST_TOKENS = 500;
+
+export const tokenSchema = z
+  .object({
+    ...actorSchema.shape,
+    id: z.string(),
+    createdAt: z.iso.datetime(),
+    createdBy: z.string().nullable().describe('The name of the token that made it. Null for the first one.'),
+    lastUsedAt: z.iso.datetime().nullable().describe('To the minute.'),
+    isFirst: z.boolean().describe('The one from TAILRACE_TOKEN or the data folder.'),
+    isCurrent: z.boolean().describe('The one that this request was made with.'),
+    needsConfirmation: z.boolean().describe('It came from a backup, and is disabled until an admin confirms it.'),
+  })
+  .meta({ id: 'Token' });
+export type Token = z.infer<typeof tokenSchema>;
+
+export const createdTokenSchema = z
+  .object({
+    ...actorSchema.shape,
+    id: z.string(),
+    token: z.string().describe('Given this once. Only its hash is kept.'),
+  })
+  .meta({ id: 'CreatedToken' });
+export type CreatedToken = z.infer<typeof createdTokenSchema>;
+
+export const createTokenSchema = z.strictObject({
+  name: nameSchema,
+  role: z.string().trim().toLowerCase().pipe(z.enum(ROLES)).meta({ enum: ROLES }),
+});
+
+/** Between them, these two reasons always leave an admin a way in. */
+export function whyIrrevocable({ isFirst, isCurrent }: Pick<Token, 'isFirst' | 'isCurrent'>): string | null {
+  if (isFirst) return 'The first token is replaced, not revoked: start Tailrace with another TAILRACE_TOKEN.';
+  return isCurrent ? 'You are using this token. Revoke it with another admin token.' : null;
+}

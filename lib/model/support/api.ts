@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { failureSchema } from '../api/parts';
+import { historySchema } from '../monitoring/history-api';
+import { activityEntrySchema, logEntrySchema } from '../monitoring/logs-api';
+import { pipelineSummarySchema, pipelineTableSchema } from '../pipelines/api';
+import { settingsSchema } from '../pipelines/settings';
+
+export const shareSchema = z
+  .object({
+    id: z.string(),
+    createdAt: z.iso.datetime(),
+    createdBy: z.string(),
+    expiresAt: z.iso.datetime(),
+    needsConfirmation: z.boolean().describe('It came from a backup, and is disabled until an admin confirms it.'),
+  })
+  .meta({ id: 'Share' });
+export type Share = z.infer<typeof shareSchema>;
+
+export const createdShareSchema = z
+  .object({
+    ...shareSchema.shape,
+    url: z.string().describe('Shown once. Its last segment is its secret.'),
+  })
+  .meta({ id: 'CreatedShare' });
+export type CreatedShare = z.infer<typeof createdShareSchema>;
+
+export const sharesSchema = z
+  .object({
+    shares: z.array(shareSchema),
+    publicUrl: z
+      .string()
+      .nullable()
+      .describe('Where others reach Tailrace. Null when links point at loopback, and so cannot work from outside.'),
+  })
+  .meta({ id: 'Shares' });
+export type Shares = z.infer<typeof sharesSchema>;
+
+export const supportViewSchema = z
+  .object({
+    tailraceVersion: z.string(),
+    generatedAt: z.iso.datetime(),
+    expiresAt: z.iso.datetime().nullable().describe('Of the link; null in a bundle.'),
+    pipeline: z.object({
+      ...pipelineSummarySchema.pick({
+        id: true,
+        name: true,
+        state: true,
+        publication: true,
+        slot: true,
+        caughtUp: true,
+        cascade: true,
+        findings: true,
+        tableCounts: true,
+        observedAt: true,
+      }).shape,
+      error: failureSchema.nullable(),
+      settings: settingsSchema,
+      destinationType: z.enum(['postgres', 'duckdb', 'clickhouse']),
+      sourceServerVersion: z.string().nullable(),
+    }),
+    tables: z
+      .array(pipelineTableSchema)
+      .describe('Those needing attention first. All of them, unless a page was asked for.'),
+    matchingTables: z.number().describe('How many tables match the filter.'),
+    history: historySchema,
+    logs: z.array(logEntrySchema),
+    activity: z.array(activityEntrySchema),
+  })
+  .meta({
+    id: 'SupportView',
+    description:
+      "What a support link shows and the bundle holds. It is built field by field, and every `message` in it is Tailrace's own summary, without the database's text.",
+  });
+export type SupportView = z.infer<typeof supportViewSchema>;

@@ -1,0 +1,21 @@
+import type pg from 'pg';
+import type { ConnectionSettings } from '@/lib/model/sources/connection';
+import { withConnection } from './connection';
+import { diagnose, type Side } from './diagnose';
+
+const TIME_LIMIT_MS = 25_000;
+const SESSION = { lock_timeout: '3s', statement_timeout: '20s' };
+
+/** For work that someone is waiting on. It gives way to locks, ends in bounded time, and throws a DiagnosedError. */
+export async function withBriefConnection<Result>(
+  settings: ConnectionSettings,
+  side: Side,
+  work: (client: pg.Client) => Promise<Result>,
+): Promise<Result> {
+  const signal = AbortSignal.timeout(TIME_LIMIT_MS);
+  try {
+    return await withConnection(settings, { applicationName: 'tailrace', session: SESSION, signal }, work);
+  } catch (error) {
+    throw diagnose(signal.aborted ? new Error('Connection timeout.') : error, side);
+  }
+}

@@ -1,0 +1,44 @@
+import type pg from 'pg';
+import { parseLsn, type Lsn } from '@/lib/model/lsn';
+import { quoteName } from '../identifiers';
+import { onlyRow } from '../only-row';
+
+// Each of these needs a replication connection.
+
+export interface SystemIdentity {
+  systemIdentifier: string;
+  timeline: number;
+  flushedLsn: Lsn;
+}
+
+export async function identifySystem(client: pg.Client): Promise<SystemIdentity> {
+  const row = onlyRow(
+    await client.query<{ systemid: string; timeline: number | string; xlogpos: string }>('IDENTIFY_SYSTEM'),
+  );
+  return { systemIdentifier: row.systemid, timeline: Number(row.timeline), flushedLsn: parseLsn(row.xlogpos) };
+}
+
+/** Where the server's history left each earlier timeline. */
+export async function readTimelineForks(client: pg.Client, timeline: number): Promise<Map<number, Lsn>> {
+  if (timeline === 1) return new Map();
+  const { content } = onlyRow(await client.query<{ content: string }>(`TIMELINE_HISTORY ${timeline.toString()}`));
+  const forks = [...content.matchAll(/^(\d+)\t(\S+)/gm)];
+  return new Map(forks.map(([, parent, lsn]) => [Number(parent), parseLsn(lsn ?? '')]));
+}
+
+export interface NewSlot {
+  /** The snapshot shows just the transactions that committed before this position; the slot streams the rest. */
+  consistentLsn: Lsn;
+  /** Good until the connection closes or runs another command. */
+  snapshot: string;
+}
+
+/** Waits for every writing transaction that is open in the cluster, and no timeout applies. */
+export async function createSlot(client: pg.Client, name: string, { temporary = false } = {}): Promise<NewSlot> {
+  const row = onlyRow(
+    await client.query<{ consistent_point: string; snapshot_name: string }>(
+      `CREATE_REPLICATION_SLOT ${quoteName(name)} ${temporary ? 'TEMPORARY' : ''} LOGICAL pgoutput EXPORT_SNAPSHOT`,
+    ),
+  );
+  return { consistentLsn: parseLsn(row.consistent_point), snapshot: row.snapshot_name };
+}

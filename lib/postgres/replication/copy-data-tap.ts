@@ -1,0 +1,55 @@
+import type { Duplex } from 'node:stream';
+import type pg from 'pg';
+import { MessageSorter } from '../protocol/framing';
+
+const PAUSE_ABOVE_BYTES = 2 * 1024 * 1024;
+
+/**
+ * Takes a connection's CopyData messages off the socket in runs, with bounded read-ahead, and leaves the rest to `pg`.
+ * Its parser would make three objects for each row, which costs more than all that is then done with the row.
+ */
+export class CopyDataTap {
+  /** Called when runs begin to wait. */
+  onReadable: () => void = () => undefined;
+  private readonly socket: Duplex;
+  private runs: Buffer[] = [];
+  private queuedBytes = 0;
+  private isDiscarding = false;
+
+  /** The connection has to be idle. */
+  constructor(client: pg.Client) {
+    const socket = (this.socket = client.connection.stream);
+    const [parse] = socket.listeners('data') as [(bytes: Buffer) => void];
+    const sorter = new MessageSorter((run) => this.receive(run), parse);
+    socket.off('data', parse).on('data', (chunk: Buffer) => {
+      try {
+        sorter.push(chunk);
+      } catch (error) {
+        socket.destroy(error as Error);
+      }
+    });
+  }
+
+  /** The runs of whole messages that have arrived since the last call. */
+  take(): Buffer[] {
+    const { runs } = this;
+    this.runs = [];
+    this.queuedBytes = 0;
+    this.socket.resume();
+    return runs;
+  }
+
+  /** Drops whatever arrives from now on. */
+  discard(): void {
+    this.isDiscarding = true;
+    this.socket.resume();
+  }
+
+  private receive(run: Buffer): void {
+    if (this.isDiscarding) return;
+    this.runs.push(run);
+    this.queuedBytes += run.length;
+    if (this.queuedBytes > PAUSE_ABOVE_BYTES) this.socket.pause();
+    if (this.runs.length === 1) this.onReadable();
+  }
+}

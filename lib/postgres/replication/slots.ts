@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type pg from 'pg';
+import { parseLsn, type Lsn } from '@/lib/model/lsn';
+import { describeInvalidation } from '@/lib/model/monitoring/slot-invalidation';
+import { errorCode } from '../connection/diagnose';
+import { onlyRow } from '../only-row';
+import { SQLSTATE } from '../sqlstate';
+
+const RELEASE_ATTEMPTS = 100;
+const RELEASE_POLL_MS = 50;
+
+/**
+ * Why the row `s` of `pg_replication_slots` was invalidated, or NULL. Postgres gives the reason from version 17 on. Version
+ * 16 calls every invalidated logical slot `conflicting`, but clears `restart_lsn` only when it removed WAL. Before 16
+ * there was no other cause.
+ */
+export const INVALIDATION_SQL = `coalesce(to_jsonb(s) ->> 'invalidation_reason', case
+  when to_jsonb(s) ->> 'conflicting' = 'true' and s.restart_lsn is not null then 'conflicting'
+  when s.wal_status = 'lost' then 'wal_removed' end)`;
+
+export interface SlotPosition {
+  name: string;
+  /** False when invalidated, still being made, or not a pgoutput slot of this database. */
+  usable: boolean;
+  /** If Postgres has invalidated it, a sentence that says why. */
+  invalidation: string | null;
+  confirmedLsn: Lsn;
+  retainedBytes: number;
+}
+
+export async function readCurrentLsn(client: pg.Client): Promise<Lsn> {
+  return parseLsn(onlyRow(await client.query<{ lsn: string }>('select pg_current_wal_lsn() as lsn')).lsn);
+}
+
+export async function readSlotsWithPrefix(client: pg.Client, prefix: string): Promise<SlotPosition[]> {
+  const { rows } = await client.query<Omit<SlotPosition, 'confirmedLsn'> & { confirmed: string }>(
+    `select slot_name as name, coalesce(confirmed_flush_lsn, '0/0') as confirmed,
+       coalesce(invalidation is null and wal_status is not null and confirmed_flush_lsn is not null
+         and plugin = 'pgoutput' and database = current_database(), false) as usable, invalidation,
+       coalesce(pg_current_wal_lsn() - restart_lsn, 0)::float8 as "retainedBytes"
+     from pg_replication_slots s, lateral (select ${INVALIDATION_SQL} as invalidation) reason
+     where starts_with(slot_name, $1)`,
+    [prefix],
+  );
+  return rows.map(({ confirmed, invalidation, ...slot }) => ({
+    ...slot,
+    invalidation: invalidation && describeInvalidation(invalidation).cause,
+    confirmedLsn: parseLsn(confirmed),
+  }));
+}
+
+/** Ends whatever process holds the slot, and waits until it has let go. */
+export async function releaseSlot(client: pg.Client, name: string): Promise<void> {
+  for (let attempt = 0; attempt < RELEASE_ATTEMPTS; attempt++) {
+    const { rowCount } = await client.query(
+      'select pg_terminate_backend(active_pid) from pg_replication_slots where slot_name = $1 and active',
+      [name],
+    );
+    if (rowCount === 0) return;
+    await sleep(attempt === 0 ? 5 : RELEASE_POLL_MS);
+  }
+}
+
+/** Does nothing if the slot is gone already. */
+export async function dropSlot(client: pg.Client, name: string): Promise<void> {
+  // Asking first keeps errors out of the source's log.
+  const drop = (): Promise<unknown> =>
+    client.query('select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = $1', [name]);
+  for (let attempt = 1; ; attempt++) {
+    await releaseSlot(client, name);
+    try {
+      await drop();
+      return;
+    } catch (error) {
+      if (errorCode(error) === SQLSTATE.undefinedObject) return;
+      if (errorCode(error) !== SQLSTATE.objectInUse || attempt === 3) throw error;
+    }
+  }
+}
+
+/** For a slot that is someone else's. It ends no process, so Postgres itself refuses if a consumer has just connected. */
+export async function dropIdleSlot(
+  client: pg.Client,
+  name: string,
+): Promise<'dropped' | 'missing' | 'in_use' | 'not_allowed'> {
+  try {
+    // As text, because a name that is too long would be cut to that of another slot.
+    const { rowCount } = await client.query(
+      'select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name::text = $1::text',
+      [name],
+    );
+    return rowCount === 0 ? 'missing' : 'dropped';
+  } catch (error) {
+    if (errorCode(error) === SQLSTATE.undefinedObject) return 'missing';
+    if (errorCode(error) === SQLSTATE.objectInUse) return 'in_use';
+    if (errorCode(error) === SQLSTATE.insufficientPrivilege) return 'not_allowed';
+    throw error;
+  }
+}
+
+export async function dropSlotsWithPrefix(client: pg.Client, prefix: string): Promise<void> {
+  const { rows } = await client.query<{ name: string }>(
+    'select slot_name as name from pg_replication_slots where starts_with(slot_name, $1)',
+    [prefix],
+  );
+  for (const { name } of rows) await dropSlot(client, name);
+}
+
+/** The copy starts at the original's confirmed position. The original may be in use. */
+export async function copySlot(client: pg.Client, from: string, to: string): Promise<void> {
+  await client.query('select pg_copy_logical_replication_slot($1, $2, false)', [from, to]);
+}

@@ -1,0 +1,44 @@
+import { getTableColumns, sql } from 'drizzle-orm';
+import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { STORE_NOW_MS } from '../pipelines/pipelines';
+import { alertSettings } from '../schema/alerts';
+import type { Queries } from '../store';
+
+export type AlertSettingsRow = typeof alertSettings.$inferSelect & {
+  isMuted: boolean;
+  /** By the store's clock, on which all runners agree. */
+  nowMs: number;
+};
+
+export const IS_MUTED = sql<boolean>`exists (select from ${alertSettings} where muted_until > now())`;
+
+function required<Row>(row: Row | undefined): Row {
+  if (!row) throw new Error('The state store has lost its alert settings. A restart makes them again.');
+  return row;
+}
+
+export async function selectAlertSettings(db: Queries): Promise<AlertSettingsRow> {
+  const [row] = await db
+    .select({ ...getTableColumns(alertSettings), isMuted: IS_MUTED, nowMs: STORE_NOW_MS })
+    .from(alertSettings);
+  return required(row);
+}
+
+/** Every transaction that changes alerts, channels or their settings begins here. So they take turns. */
+export async function lockAlerts(tx: Queries): Promise<AlertSettingsRow> {
+  await tx.select({ id: alertSettings.id }).from(alertSettings).for('no key update');
+  return selectAlertSettings(tx);
+}
+
+/** Takes the same turn as `lockAlerts`, by noting the time of the check. */
+export async function beginCheck(tx: Queries): Promise<Pick<AlertSettingsRow, 'isMuted' | 'nowMs'>> {
+  const [row] = await tx
+    .update(alertSettings)
+    .set({ checkedAt: sql`clock_timestamp()` })
+    .returning({ isMuted: sql<boolean>`coalesce(muted_until > now(), false)`, nowMs: STORE_NOW_MS });
+  return required(row);
+}
+
+export async function changeAlertSettings(db: Queries, change: PgUpdateSetSource<typeof alertSettings>): Promise<void> {
+  await db.update(alertSettings).set(change);
+}

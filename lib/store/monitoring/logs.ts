@@ -1,0 +1,76 @@
+import { and, desc, eq, getTableColumns, gte, inArray, or, sql, type SQL } from 'drizzle-orm';
+import type { EngineEvent } from '@/lib/engine/contract/report';
+import type { LogQuery } from '@/lib/model/api/queries';
+import { RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
+import type { Page } from '@/lib/model/monitoring/logs-api';
+import { containsText } from '../contains-text';
+import { olderThan, toPage } from '../cursor';
+import { sha256 } from '../ids';
+import { logs } from '../schema/journal';
+import { pipelines } from '../schema/wanted';
+import type { Queries } from '../store';
+
+export type LogRow = typeof logs.$inferSelect & { pipelineName: string };
+
+/** An entry's message may quote rows, and its summary does not. */
+export type Wording = 'message' | 'summary';
+
+/** An event and its repeats, from `firstAt` to `at`. */
+export interface FoldedEvent extends EngineEvent {
+  count: number;
+  firstAt: string;
+}
+
+export function foldKey({ level, code, table, message }: EngineEvent): string {
+  return sha256(JSON.stringify([level, code, table?.schema, table?.name, message])).slice(0, 32);
+}
+
+/**
+ * Takes events that differ from each other. One that repeats an entry of the last five minutes, which is well above
+ * the longest wait between retries, adds to its count.
+ */
+export async function appendLogs(tx: Queries, pipelineId: string, events: FoldedEvent[]): Promise<void> {
+  if (events.length === 0) return;
+  const rows = events.map((event, place) => ({ ...event, ...event.table, key: foldKey(event), place }));
+  await tx.execute(sql`
+    with event as (
+      select e.*, (select max(id) from ${logs} where pipeline_id = ${pipelineId} and fold_key = e.key
+                   and at > e."firstAt" - interval '5 minutes') as repeats
+      from jsonb_to_recordset(${JSON.stringify(rows)}) e (place int, key text, schema text, name text, level text,
+        code text, summary text, message text, hint text, count int, "firstAt" timestamptz, at timestamptz)
+    ), folded as (
+      update ${logs} entry set count = entry.count + event.count, at = greatest(entry.at, event.at)
+      from event where entry.id = event.repeats
+    )
+    insert into ${logs} (pipeline_id, fold_key, table_schema, table_name, level, code, summary, message, hint, count, first_at, at)
+    select ${pipelineId}, key, schema, name, level, code, summary, message, hint, count, "firstAt", at
+    from event where repeats is null order by place`);
+}
+
+function matching({ pipeline, table, level, range, search }: LogQuery, searched: Wording): SQL | undefined {
+  const label = sql`${logs.tableSchema} || '.' || ${logs.tableName}`;
+  const text = sql`concat_ws(' ', ${logs[searched]}, ${logs.code}, ${logs.hint}, ${label})`;
+  return and(
+    pipeline ? eq(logs.pipelineId, pipeline) : undefined,
+    table ? or(sql`lower(${label}) = lower(${table})`, sql`lower(${logs.tableName}) = lower(${table})`) : undefined,
+    level?.length ? inArray(logs.level, level) : undefined,
+    range ? gte(logs.at, new Date(Date.now() - RANGE_SPANS[range].spanMs)) : undefined,
+    search ? containsText(text, search) : undefined,
+  );
+}
+
+export async function selectLogs(
+  db: Queries,
+  query: LogQuery,
+  pageSize: number,
+  searched: Wording = 'summary',
+): Promise<Page<LogRow>> {
+  const rows = await db
+    .select({ ...getTableColumns(logs), pipelineName: pipelines.name })
+    .from(logs)
+    .innerJoin(pipelines, eq(pipelines.id, logs.pipelineId))
+    .where(and(matching(query, searched), olderThan(logs, query.cursor)))
+    .orderBy(desc(logs.at), desc(logs.id))
+    .limit(pageSize + 1);
+  return toPage(rows, pageSize);
+}

@@ -1,0 +1,100 @@
+import { and, eq, gt, sql } from 'drizzle-orm';
+import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
+import type { Failure } from '@/lib/model/failure';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { duckdbHomes, pipelineStatus } from '../schema/observed';
+import { verifications } from '../schema/verifications';
+import { leftoverClaims, leftoverSlots, pipelines, sources, tableWishes } from '../schema/wanted';
+import { unsealConnection, unsealDestination } from '../sources/sealed-connection';
+import { findSource } from '../sources/sources';
+import type { Queries, Store } from '../store';
+import { recordActivity } from './activity';
+import { settleHome } from './duckdb-homes';
+import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
+
+/** A pipeline that needs a runner: it should run, has a process on record, or has left something to clean up. */
+export interface PipelineWork extends Omit<Wishes, 'verificationId'> {
+  id: string;
+  verificationId: string | null;
+  shouldRun: boolean;
+  revision: number;
+  epoch: number;
+  hasProcess: boolean;
+  hasLeftovers: boolean;
+  /** The only data folder in which it can be done, if there is one. Any runner may drop a deleted pipeline's slots. */
+  homeId: string | null;
+}
+
+export interface Work {
+  pipelines: PipelineWork[];
+  sourceIds: string[];
+}
+
+export async function readWork(db: Queries): Promise<Work> {
+  const { rows } = await db.execute<{ work: Work }>(sql`
+    with leftover as (select pipeline_id as id from ${leftoverSlots} union select pipeline_id from ${leftoverClaims}),
+    pipeline as (
+      select id, coalesce(p.wanted = 'running', false) as "shouldRun", coalesce(p.revision, 0) as revision,
+        coalesce(s.epoch, 0) as epoch, coalesce(s.has_process, false) as "hasProcess", leftover.id is not null as "hasLeftovers",
+        p.cascade_request as "cascadeRequest",
+        (select v.id from ${verifications} v where v.pipeline_id = p.id and v.state = 'running') as "verificationId",
+        (select min(folder_id) from ${duckdbHomes} home, (
+           select p.destination union all select c.destination from ${leftoverClaims} c
+           where c.pipeline_id = leftover.id and p.id is null and leftover.id not in (select pipeline_id from ${leftoverSlots})
+         ) used where used.destination ->> 'type' = 'duckdb' and used.destination ->> 'database' = home.database) as "homeId",
+        array(select oid from ${tableWishes} where pipeline_id = p.id and paused order by oid) as "pausedTableOids"
+      from (${pipelines} p join ${pipelineStatus} s on s.pipeline_id = p.id) full join leftover using (id)
+    )
+    select json_build_object(
+      'pipelines', array(select pipeline from pipeline where "shouldRun" or "hasProcess" or "hasLeftovers"),
+      'sourceIds', array(select id from ${sources})
+    ) as work`);
+  return rows[0]?.work ?? { pipelines: [], sourceIds: [] };
+}
+
+/** All that a pipeline's process needs, secrets included. */
+export interface Launch {
+  assignment: Assignment;
+  destination: DestinationSettings;
+  revision: number;
+}
+
+/**
+ * Records a new process under a new epoch, unless the pipeline should no longer run. `crash` keeps the pipeline Failed
+ * until that process has shown that it works.
+ */
+export async function claimPipeline(store: Store, id: string, crash: Failure | null): Promise<Launch | undefined> {
+  return store.transaction(async (tx) => {
+    const pipeline = await lockPipeline(tx, id);
+    const source = pipeline && (await findSource(tx, pipeline.sourceId));
+    if (pipeline?.wanted !== 'running' || !source) return undefined;
+    if (!(await settleHome(store, tx, id, pipeline.destination))) return undefined;
+    const { revision, publication, settings, generation, slotGeneration, nowMs } = pipeline;
+    const epoch = nextGeneration(pipeline.observed.epoch, nowMs);
+    const fresh = { hasProcess: true, incidentCount: 0, appliedPosition: null, reportedAt: new Date(nowMs) };
+    await tx
+      .update(pipelineStatus)
+      .set({ ...fresh, epoch, revision, state: crash ? 'failed' : 'starting', failure: crash })
+      .where(eq(pipelineStatus.pipelineId, id));
+    // A start that someone asked for is on record already, and a retry is part of its incident.
+    if (pipeline.observed.revision === revision && !crash) {
+      await recordActivity(tx, id, { kind: 'start', summary: 'A runner resumed the pipeline.' });
+    }
+    const wishes = await tx
+      .select()
+      .from(tableWishes)
+      .where(and(eq(tableWishes.pipelineId, id), gt(tableWishes.generation, 0)));
+    const assignment: Assignment = {
+      pipelineId: id,
+      epoch,
+      source: unsealConnection(store, source),
+      publication,
+      settings,
+      replaceableTables: await readReplaceableTables(tx, id),
+      slotGeneration,
+      generation,
+      tableGenerations: Object.fromEntries(wishes.map((wish) => [wish.oid, wish.generation])),
+    };
+    return { assignment, destination: unsealDestination(store, pipeline), revision };
+  });
+}

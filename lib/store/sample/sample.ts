@@ -1,0 +1,60 @@
+import { eq, sql } from 'drizzle-orm';
+import { isSampleAddress } from '@/lib/model/sample/address';
+import type { SampleTrouble } from '@/lib/model/sample/api';
+import { pipelines, sample, sources } from '../schema/wanted';
+import type { Store } from '../store';
+import { wakeRunners } from '../wake-runners';
+
+export type SampleRow = Omit<typeof sample.$inferSelect, 'id'>;
+export type SampleReport = Pick<SampleRow, 'state' | 'progress' | 'error' | 'pipelineId' | 'activeTroubles'>;
+
+export async function readSampleRow(store: Store): Promise<SampleRow> {
+  const [row] = await store.db.select().from(sample);
+  if (!row) throw new Error("The state store has lost the sample's row. Restart Tailrace to make it again.");
+  return row;
+}
+
+export async function reportSample(store: Store, report: Partial<SampleReport>): Promise<void> {
+  await store.db.update(sample).set(report);
+}
+
+export async function wantSample(store: Store, wanted: boolean): Promise<void> {
+  // A failure belongs to the request before this one.
+  const state = sql`case when ${sample.state} = 'failed' then ${wanted ? 'creating' : 'removing'} else ${sample.state} end`;
+  const wish = wanted ? { requestCount: sql`${sample.requestCount} + 1` } : { wantedTroubles: [] };
+  await store.db.update(sample).set({ wanted, state, error: null, ...wish });
+  await wakeRunners(store.db);
+}
+
+export async function wantTrouble(store: Store, trouble: SampleTrouble, wanted: boolean): Promise<void> {
+  const others = sql`array_remove(${sample.wantedTroubles}, ${trouble})`;
+  await store.db.update(sample).set({ wantedTroubles: wanted ? sql`array_append(${others}, ${trouble})` : others });
+  await wakeRunners(store.db);
+}
+
+/** The names of the operator's own pipelines that read from the sample, or write into one of its servers. */
+export async function selectSampleUsers(store: Store): Promise<string[]> {
+  const own = await store.db
+    .select({
+      name: pipelines.name,
+      destination: pipelines.destination,
+      ofSample: sources.isSample,
+      from: sources.address,
+    })
+    .from(pipelines)
+    .innerJoin(sources, eq(sources.id, pipelines.sourceId))
+    .where(eq(pipelines.isSample, false))
+    .orderBy(pipelines.name);
+  return own
+    .filter(
+      ({ ofSample, from, destination }) =>
+        ofSample || isSampleAddress(from) || (destination.type === 'postgres' && isSampleAddress(destination)),
+    )
+    .map(({ name }) => name);
+}
+
+export async function findSampleIds(store: Store): Promise<{ sourceId: string | null; pipelineId: string | null }> {
+  const [source] = await store.db.select({ id: sources.id }).from(sources).where(eq(sources.isSample, true));
+  const [pipeline] = await store.db.select({ id: pipelines.id }).from(pipelines).where(eq(pipelines.isSample, true));
+  return { sourceId: source?.id ?? null, pipelineId: pipeline?.id ?? null };
+}

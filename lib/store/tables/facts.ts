@@ -1,0 +1,26 @@
+// What decides a table's state, as SQL over `pipeline_tables` joined to its pipeline, its status and its wish.
+import { and, eq, sql } from 'drizzle-orm';
+import { byKey } from '../natural-order';
+import { pipelineStatus, pipelineTables } from '../schema/observed';
+import { pipelines, tableWishes } from '../schema/wanted';
+
+export const WANTED_GENERATION = sql`greatest(${pipelines.generation}, ${tableWishes.generation})`.mapWith(Number);
+
+export const FACTS = {
+  reported: pipelineTables.state,
+  phase: pipelineTables.phase,
+  isCurrent: sql<boolean>`${pipelineTables.epoch} = ${pipelineStatus.epoch}`,
+  restartPending: sql<boolean>`${pipelineTables.generation} < ${WANTED_GENERATION}`,
+  pauseWanted: sql<boolean>`coalesce(${tableWishes.paused}, false)`,
+  hasEndedIntake: sql<boolean>`coalesce(${pipelineTables.failure} -> 'nextRetryAt' = 'null', false)`,
+};
+
+export const LABEL = sql`${pipelineTables.schema} || '.' || ${pipelineTables.name}`;
+export const BY_NAME = sql`${byKey(pipelineTables.sortKey)}, ${pipelineTables.oid}`;
+
+export const ITS_PIPELINE = eq(pipelines.id, pipelineTables.pipelineId);
+export const ITS_STATUS = eq(pipelineStatus.pipelineId, pipelineTables.pipelineId);
+export const ITS_WISH = and(
+  eq(tableWishes.pipelineId, pipelineTables.pipelineId),
+  eq(tableWishes.oid, pipelineTables.oid),
+);

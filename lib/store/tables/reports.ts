@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import { and, eq, sql } from 'drizzle-orm';
+import type { TableReport } from '@/lib/engine/contract/report';
+import { formatCountOf } from '@/lib/model/format';
+import { listTables } from '@/lib/model/tables/table-list';
+import { recordActivity, type NewActivity } from '../pipelines/activity';
+import { pipelineTables } from '../schema/observed';
+import type { Queries } from '../store';
+import { FACTS } from './facts';
+
+const MOST_CAUSES_TOLD = 10;
+
+type Tallied = Pick<
+  typeof pipelineTables.$inferSelect,
+  'oid' | 'schema' | 'name' | 'epoch' | 'state' | 'phase' | 'generation' | 'differs'
+> & { hasEndedIntake: boolean };
+
+function selectTallied(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<Tallied[]> {
+  const { oid, schema, name, epoch, state, phase, generation, differs } = pipelineTables;
+  const isReported = sql`${oid} = any(${sql.param(tables.map((table) => table.oid))})`;
+  return tx
+    .select({ oid, schema, name, epoch, state, phase, generation, differs, hasEndedIntake: FACTS.hasEndedIntake })
+    .from(pipelineTables)
+    .where(and(eq(pipelineTables.pipelineId, pipelineId), isReported));
+}
+
+/** Most reports bring only counts and progress. A table that differs may have been mended by a new copy. */
+function changesTallies(before: Tallied[], epoch: number, tables: TableReport[]): boolean {
+  const known = new Map(before.map((table) => [table.oid, table]));
+  return tables.some(({ oid, schema, name, state, phase, generation, failure }) => {
+    const hasEndedIntake = failure?.nextRetryAt === null;
+    const after: Tallied = { oid, schema, name, epoch, state, phase, generation, differs: false, hasEndedIntake };
+    return !isDeepStrictEqual(known.get(oid), after);
+  });
+}
+
+/** One entry for each cause. A cause can name its table, so thousands of tables can bring as many causes. */
+function describeFailures(failed: TableReport[]): NewActivity[] {
+  const causeOf = ({ failure }: TableReport): string => failure?.summary ?? '';
+  const causes = [...new Set(failed.map(causeOf))].slice(0, MOST_CAUSES_TOLD);
+  const untold = failed.filter((table) => !causes.includes(causeOf(table))).length;
+  return [
+    ...causes.map((cause) => `${listTables(failed.filter((table) => causeOf(table) === cause))} failed. ${cause}`),
+    ...(untold > 0 ? [`${formatCountOf(untold, 'more table')} failed. The log gives the cause for each.`] : []),
+  ].map((summary) => ({ kind: 'error', summary }));
+}
+
+function describeErrorChanges(before: Tallied[], epoch: number, tables: TableReport[]): NewActivity[] {
+  const wasFailed = new Set(before.filter(({ state }) => state === 'error').map(({ oid }) => oid));
+  const failed = tables.filter(({ oid, state }) => state === 'error' && !wasFailed.has(oid));
+  // A new process knows of no failure until it has tried, which is no recovery.
+  const untried = new Set(before.filter((table) => table.epoch !== epoch).map(({ oid }) => oid));
+  const recovered = tables.filter(
+    ({ oid, state }) => wasFailed.has(oid) && (untried.has(oid) ? state === 'live' : state !== 'error'),
+  );
+  return [
+    ...describeFailures(failed),
+    ...(recovered.length > 0
+      ? [{ kind: 'state' as const, summary: `${listTables(recovered)} left the Error state.` }]
+      : []),
+  ];
+}
+
+/** It makes any difference found in the old one void. A small table can be copied between two reports, unseen. */
+const IS_NEW_COPY = sql`(excluded.phase = 'streaming' and (
+  known.phase = 'backfilling' or excluded.generation > known.generation
+  or coalesce(excluded.last_copy <> coalesce(known.last_copy, '{}'), false)))`;
+
+/** Writes each table's row once. Returns whether the tables have to be tallied again. */
+export async function writeTableReports(
+  tx: Queries,
+  pipelineId: string,
+  epoch: number,
+  tables: TableReport[],
+): Promise<boolean> {
+  if (tables.length === 0) return false;
+  const before = await selectTallied(tx, pipelineId, tables);
+  await recordActivity(tx, pipelineId, ...describeErrorChanges(before, epoch, tables));
+  await tx.execute(sql`
+    insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, started_empty,
+      failure, slot, copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade,
+      inserts, updates, deletes, last_change_at)
+    select ${pipelineId}, ${epoch}, report.*, case when inserts + updates + deletes > 0 then "lastCommitAt" end
+    from jsonb_to_recordset(${JSON.stringify(tables)}) report (oid bigint, schema text, name text, state text,
+      generation bigint, phase text, "startedEmpty" boolean, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb,
+      "sizeBytes" numeric, "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
+      inserts bigint, updates bigint, deletes bigint)
+    on conflict (pipeline_id, oid) do update set
+      epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
+      generation = excluded.generation, phase = excluded.phase, failure = excluded.failure, slot = excluded.slot,
+      -- A restarted table has no record until its load, but the destination still holds what the last one left.
+      started_empty = coalesce(excluded.started_empty, known.started_empty),
+      copy = excluded.copy, last_copy = coalesce(excluded.last_copy, known.last_copy),
+      size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,
+      apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at,
+      inserts = known.inserts + excluded.inserts, updates = known.updates + excluded.updates,
+      deletes = known.deletes + excluded.deletes, last_change_at = greatest(known.last_change_at, excluded.last_change_at),
+      differs = known.differs and not ${IS_NEW_COPY},
+      copied_at = case when ${IS_NEW_COPY} then clock_timestamp() else known.copied_at end,
+      cascade = excluded.cascade || jsonb_build_object('lastAt', coalesce(excluded.cascade ->> 'lastAt', known.cascade ->> 'lastAt'))`);
+  return changesTallies(before, epoch, tables);
+}
+
+/** For a process that has been replaced, whose states are no longer news. */
+export async function addTableCounts(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<void> {
+  const changed = tables.filter(({ inserts, updates, deletes }) => inserts + updates + deletes > 0);
+  if (changed.length === 0) return;
+  await tx.execute(sql`
+    update ${pipelineTables} known set
+      inserts = known.inserts + added.inserts, updates = known.updates + added.updates,
+      deletes = known.deletes + added.deletes, last_change_at = greatest(known.last_change_at, added."lastCommitAt")
+    from jsonb_to_recordset(${JSON.stringify(changed)})
+      added (oid bigint, inserts bigint, updates bigint, deletes bigint, "lastCommitAt" timestamptz)
+    where known.pipeline_id = ${pipelineId} and known.oid = added.oid`);
+}
