@@ -11,6 +11,10 @@ import './globals.css';
 export const metadata: Metadata = {
   title: { default: 'Tailrace', template: '%s · Tailrace' },
   description: 'Replication dashboard and change data capture for Postgres',
+  icons: [
+    { url: '/favicon.ico', sizes: '32x32' },
+    { url: '/icon.svg', type: 'image/svg+xml' },
+  ],
   robots: { index: false },
 };
 
