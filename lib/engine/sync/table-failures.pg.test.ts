@@ -116,7 +116,7 @@ describe.concurrent('a table that fails', () => {
       step: 'initial_load',
       message: expect.stringContaining('ledger'),
     });
-    expect((await pipeline.untilTable('accounts', 'error')).failure.message).toContain('row-level security');
+    expect((await pipeline.untilTable('accounts', 'error')).failure.message).toContain('Row-level security');
     await pipeline.untilTable('fine', 'live');
     await source.query(`grant select on ledger to ${settings.user}; alter table accounts disable row level security`);
     await pipeline.converge();
