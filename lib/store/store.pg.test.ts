@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, STORE_OPTIONS, TestInstallation } from '@/lib/testing/test-installation';
 import { ensureFirstToken, findSessionHolder, findTokenHolder, insertSession } from './access/tokens';
+import { changePipeline, findPipeline } from './pipelines/pipelines';
+import { claimPipeline } from './pipelines/work';
 import { runReadOnlyQuery } from './read-only-query';
 import { openStore } from './store';
 
@@ -44,6 +47,19 @@ test('holds no password, token or session in the clear', async () => {
   const everything = await database.value(`select schema_to_xml('tailrace', true, false, '')::text`);
   expect(everything).toContain('127.0.0.1');
   for (const secret of [TEST_PASSWORD, 'the first token', session]) expect(everything).not.toContain(secret);
+});
+
+test('a pipeline stored before a setting existed gets its default, on the screen and in its process', async () => {
+  const installation = await TestInstallation.open();
+  const { store, database } = installation;
+  const { id } = await installation.addPipeline(await newShop(), { settings: { tableSyncWorkers: 2 } });
+  await database.query(
+    `update tailrace.pipelines set settings = settings - 'maxTableWalBytes' - 'initialSync' || '{"removedSince": 1}'`,
+  );
+  await store.transaction((tx) => changePipeline(tx, id, { wanted: 'running' }));
+  const expected = { ...DEFAULT_SETTINGS, tableSyncWorkers: 2 };
+  expect((await store.transaction((tx) => findPipeline(tx, id))).settings).toEqual(expected);
+  expect((await claimPipeline(store, id, null)).assignment.settings).toEqual(expected);
 });
 
 test("a changed first token ends the old one's access, and an unchanged one does not", async () => {

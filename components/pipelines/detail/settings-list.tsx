@@ -1,8 +1,14 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList, Disclosure } from '@/components/ui/details';
-import { formatBytes, formatCountOf, formatDuration } from '@/lib/model/format';
-import type { InitialSync, Settings } from '@/lib/model/pipelines/settings';
+import { formatCountOf } from '@/lib/model/format';
+import {
+  SETTING_KEYS,
+  SETTINGS,
+  type InitialSync,
+  type SettingKey,
+  type Settings,
+} from '@/lib/model/pipelines/settings';
 import { tableLabel } from '@/lib/model/tables/table-name';
 
 function InitialSyncValue({ selection }: { selection: InitialSync }): ReactNode {
@@ -15,39 +21,30 @@ function InitialSyncValue({ selection }: { selection: InitialSync }): ReactNode 
   );
 }
 
-function Rate({ value }: { value: number | null }): ReactNode {
-  return value ?? <span className="text-faint">Not set</span>;
+function SettingValue({ setting, value }: { setting: SettingKey; value: Settings[SettingKey] }): ReactNode {
+  const { field } = SETTINGS[setting];
+  if (value === null) return <span className="text-faint">Not set</span>;
+  if (typeof value === 'object') return <InitialSyncValue selection={value} />;
+  if (field.kind === 'choice') return (field.options as Record<string, string>)[value];
+  return field.kind === 'number' && field.format ? field.format(Number(value)) : value;
 }
 
-/** Goes inside a Card. */
+const LABELS = [...new Set(SETTING_KEYS.map((key) => SETTINGS[key].label))];
+
+/** Goes inside a Card. Settings that share a label share a row, as in "10 attempts and 4 h". */
 export function SettingsList({ settings }: { settings: Settings }): ReactNode {
   return (
     <DetailList>
-      <Detail label="Initial sync">
-        <InitialSyncValue selection={settings.initialSync} />
-      </Detail>
-      <Detail label="Batch wait time">
-        {settings.batchWaitMs === 0 ? 'As soon as the destination is free' : formatDuration(settings.batchWaitMs)}
-      </Detail>
-      <Detail label="Table sync workers">{settings.tableSyncWorkers}</Detail>
-      <Detail label="Initial sync connections per table">{settings.copyConnectionsPerTable}</Detail>
-      <Detail label="Invalidated slot behavior">
-        {settings.invalidatedSlotBehavior === 'block' ? 'Block startup' : 'Recreate slot'}
-      </Detail>
-      <Detail label="On schema change">
-        {settings.onSchemaChange === 'recopy' ? 'Copy again when needed' : 'Stop that table with an error'}
-      </Detail>
-      <Detail label="Largest automatic copy">{formatBytes(settings.maxAutomaticCopyBytes)}</Detail>
-      <Detail label="WAL kept for a failing or paused table">{formatBytes(settings.maxTableWalBytes)}</Detail>
-      <Detail label="Give up after">
-        {formatCountOf(settings.giveUpAfterAttempts, 'attempt')} and {formatDuration(settings.giveUpAfterMs)}
-      </Detail>
-      <Detail label="Cost per GB copied">
-        <Rate value={settings.costPerGbCopied} />
-      </Detail>
-      <Detail label="Cost per GB streamed">
-        <Rate value={settings.costPerGbStreamed} />
-      </Detail>
+      {LABELS.map((label) => (
+        <Detail key={label} label={label}>
+          {SETTING_KEYS.filter((key) => SETTINGS[key].label === label).map((key, at) => (
+            <Fragment key={key}>
+              {at > 0 && ' and '}
+              <SettingValue setting={key} value={settings[key]} />
+            </Fragment>
+          ))}
+        </Detail>
+      ))}
     </DetailList>
   );
 }

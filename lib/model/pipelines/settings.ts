@@ -1,9 +1,51 @@
+// Each pipeline setting is declared once, in `SETTINGS`. The API's schema, the defaults, the form, the Configuration tab
+// and the wording of an edit in Activity all derive from that declaration.
 import { z } from 'zod';
+import { formatBytes, formatCountOf, formatDuration } from '../format';
 import { tableKey, tableNameSchema, type TableName } from '../tables/table-name';
 
 const GIB = 1024 ** 3;
-const byteLimit = z.int().min(0);
-const rate = z.number().min(0).max(1_000_000).nullable();
+const HOUR_MS = 3_600_000;
+
+/** The sections of Advanced settings, in the form's order. */
+export const SETTING_GROUPS = ['Recovery', 'Speed', 'Cost'] as const;
+
+interface AdvancedField {
+  group: (typeof SETTING_GROUPS)[number];
+  help: string;
+}
+
+/** A box for a number. It may be left empty if the setting's schema allows null. */
+export interface NumberField extends AdvancedField {
+  kind: 'number';
+  /** The unit that people type, and how many of the stored unit make one of it. */
+  unit?: string;
+  scale?: number;
+  /** Words the stored value for the Configuration tab, which otherwise shows the bare number. */
+  format?: (value: number) => string;
+  /** Two settings that make one rule share a label. Each then needs a label of its own for its box in the form. */
+  boxLabel?: string;
+}
+
+export interface ChoiceField<Value extends string = string> extends AdvancedField {
+  kind: 'choice';
+  options: Record<Value, string>;
+}
+
+interface Setting<Schema extends z.ZodType> {
+  label: string;
+  schema: Schema;
+  /** Also the value for every pipeline that was stored before the setting existed. */
+  default: z.output<Schema>;
+  field: NumberField | ChoiceField<z.output<Schema> & string> | { kind: 'tables' };
+}
+
+/** Has the compiler check a setting's default and options against its schema. */
+function declareSettings<Schemas extends Record<keyof Schemas, z.ZodType>>(settings: {
+  [Key in keyof Schemas]: Setting<Schemas[Key]>;
+}): typeof settings {
+  return settings;
+}
 
 export const initialSyncSchema = z.discriminatedUnion('mode', [
   z.strictObject({ mode: z.enum(['all', 'none']) }),
@@ -11,39 +53,155 @@ export const initialSyncSchema = z.discriminatedUnion('mode', [
 ]);
 export type InitialSync = z.infer<typeof initialSyncSchema>;
 
-export const settingsSchema = z.strictObject({
-  initialSync: initialSyncSchema,
-  batchWaitMs: z.int().min(0).max(60_000),
-  tableSyncWorkers: z.int().min(1).max(32),
-  copyConnectionsPerTable: z.int().min(1).max(32),
-  invalidatedSlotBehavior: z.enum(['block', 'recreate']),
-  onSchemaChange: z.enum(['recopy', 'error']),
-  maxAutomaticCopyBytes: byteLimit,
-  maxTableWalBytes: byteLimit,
-  giveUpAfterAttempts: z.int().min(1).max(1_000_000),
-  giveUpAfterMs: z
-    .int()
-    .min(0)
-    .max(365 * 86_400_000),
-  costPerGbCopied: rate,
-  costPerGbStreamed: rate,
-});
-export type Settings = z.infer<typeof settingsSchema>;
+const IN_GIGABYTES = { kind: 'number', unit: 'GB', scale: GIB, format: formatBytes } as const;
+const rateSchema = z.number().min(0).max(1_000_000).nullable();
 
-export const DEFAULT_SETTINGS: Settings = {
-  initialSync: { mode: 'all' },
-  batchWaitMs: 0,
-  tableSyncWorkers: 4,
-  copyConnectionsPerTable: 4,
-  invalidatedSlotBehavior: 'block',
-  onSchemaChange: 'recopy',
-  maxAutomaticCopyBytes: 10 * GIB,
-  maxTableWalBytes: 10 * GIB,
-  giveUpAfterAttempts: 10,
-  giveUpAfterMs: 4 * 3_600_000,
-  costPerGbCopied: null,
-  costPerGbStreamed: null,
-};
+export const SETTINGS = declareSettings({
+  initialSync: {
+    label: 'Initial sync',
+    schema: initialSyncSchema,
+    default: { mode: 'all' },
+    field: { kind: 'tables' },
+  },
+  batchWaitMs: {
+    label: 'Batch wait time',
+    schema: z.int().min(0).max(60_000),
+    default: 0,
+    field: {
+      kind: 'number',
+      group: 'Speed',
+      unit: 'ms',
+      help: 'How long to gather changes before a write. At 0, they go as soon as the destination is free.',
+      format: (ms) => (ms === 0 ? 'As soon as the destination is free' : formatDuration(ms)),
+    },
+  },
+  tableSyncWorkers: {
+    label: 'Table sync workers',
+    schema: z.int().min(1).max(32),
+    default: 4,
+    field: {
+      kind: 'number',
+      group: 'Speed',
+      help: 'How many tables are copied at once. Each worker takes at most one extra slot.',
+    },
+  },
+  copyConnectionsPerTable: {
+    label: 'Initial sync connections per table',
+    schema: z.int().min(1).max(32),
+    default: 4,
+    field: {
+      kind: 'number',
+      group: 'Speed',
+      help: 'Used for large tables only. More connections put more load on the source.',
+    },
+  },
+  invalidatedSlotBehavior: {
+    label: 'Invalidated slot behavior',
+    schema: z.enum(['block', 'recreate']),
+    default: 'block',
+    field: {
+      kind: 'choice',
+      group: 'Recovery',
+      help: 'For when the slot is lost, as after the source has removed WAL that it still needs.',
+      options: { block: 'Block startup', recreate: 'Recreate slot' },
+    },
+  },
+  onSchemaChange: {
+    label: 'On schema change',
+    schema: z.enum(['recopy', 'error']),
+    default: 'recopy',
+    field: {
+      kind: 'choice',
+      group: 'Recovery',
+      help: 'For a change that cannot be applied in place.',
+      options: { recopy: 'Copy again when needed', error: 'Stop that table with an error' },
+    },
+  },
+  maxAutomaticCopyBytes: {
+    label: 'Largest automatic copy',
+    schema: z.int().min(0),
+    default: 10 * GIB,
+    field: {
+      ...IN_GIGABYTES,
+      group: 'Recovery',
+      help: 'A larger table that needs copying again waits in Error for you.',
+    },
+  },
+  maxTableWalBytes: {
+    label: 'WAL kept for a failing or paused table',
+    schema: z.int().min(0),
+    default: 10 * GIB,
+    field: {
+      ...IN_GIGABYTES,
+      group: 'Recovery',
+      help: 'Past this, the table’s slot is dropped and it needs a new copy.',
+    },
+  },
+  giveUpAfterAttempts: {
+    label: 'Give up after',
+    schema: z.int().min(1).max(1_000_000),
+    default: 10,
+    field: {
+      kind: 'number',
+      group: 'Recovery',
+      unit: 'attempts',
+      help: 'A failing step is retried at least this many times.',
+      format: (count) => formatCountOf(count, 'attempt'),
+    },
+  },
+  giveUpAfterMs: {
+    label: 'Give up after',
+    schema: z
+      .int()
+      .min(0)
+      .max(365 * 24 * HOUR_MS),
+    default: 4 * HOUR_MS,
+    field: {
+      kind: 'number',
+      group: 'Recovery',
+      boxLabel: 'Give up no sooner than',
+      unit: 'hours',
+      scale: HOUR_MS,
+      help: 'Retries end only once both limits have been reached.',
+      format: formatDuration,
+    },
+  },
+  costPerGbCopied: {
+    label: 'Cost per GB copied',
+    schema: rateSchema,
+    default: null,
+    field: {
+      kind: 'number',
+      group: 'Cost',
+      help: 'Your own rate, in your own currency. It is used in estimates only.',
+    },
+  },
+  costPerGbStreamed: {
+    label: 'Cost per GB streamed',
+    schema: rateSchema,
+    default: null,
+    field: { kind: 'number', group: 'Cost', help: 'The same, for ongoing changes.' },
+  },
+});
+
+export type SettingKey = keyof typeof SETTINGS;
+export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+/** One part of every declaration, by the setting's key. */
+function each<Part extends 'schema' | 'default'>(part: Part): { [Key in SettingKey]: (typeof SETTINGS)[Key][Part] } {
+  return Object.fromEntries(SETTING_KEYS.map((key) => [key, SETTINGS[key][part]])) as ReturnType<typeof each<Part>>;
+}
+
+export const settingsSchema = z.strictObject(each('schema'));
+export type Settings = z.infer<typeof settingsSchema>;
+export const DEFAULT_SETTINGS: Settings = each('default');
+
+const storedSettingsSchema = z.object(settingsSchema.shape);
+
+/** Stored JSON is as old as the pipeline's last edit. A setting added since gets its default, and a removed one is dropped. */
+export function parseStoredSettings(stored: object): Settings {
+  return storedSettingsSchema.parse({ ...DEFAULT_SETTINGS, ...stored });
+}
 
 /** Thousands of tables are asked about, against a selection of thousands. */
 const keysByList = new WeakMap<TableName[], Set<string>>();

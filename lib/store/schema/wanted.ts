@@ -1,13 +1,30 @@
 // What the operator wants. The web side writes these tables, and runners follow them.
 import { sql } from 'drizzle-orm';
-import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import {
+  bigint,
+  boolean,
+  customType,
+  integer,
+  jsonb,
+  primaryKey,
+  text,
+  timestamp,
+  uniqueIndex,
+} from 'drizzle-orm/pg-core';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
-import type { Settings } from '@/lib/model/pipelines/settings';
+import { parseStoredSettings, type Settings } from '@/lib/model/pipelines/settings';
 import type { Sample, SampleTrouble } from '@/lib/model/sample/api';
 import type { ConnectionAddress } from '@/lib/model/sources/connection';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+
+/** The column parses its own values, so that no query can read a pipeline's settings without their defaults. */
+const settingsJson = customType<{ data: Settings; driverData: unknown }>({
+  dataType: () => 'jsonb',
+  toDriver: (settings) => JSON.stringify(settings),
+  fromDriver: (stored) => parseStoredSettings(stored as object),
+});
 
 export const sources = tailrace.table(
   'sources',
@@ -42,7 +59,7 @@ export const pipelines = tailrace.table(
     destinationIdentity: jsonb().$type<DatabaseIdentity>(),
     /** The destination or the state store is on the source's server, so Tailrace's own writes add to its WAL. */
     writesToSourceServer: boolean().notNull().default(false),
-    settings: jsonb().$type<Settings>().notNull(),
+    settings: settingsJson().notNull(),
     replaceableTables: jsonb().$type<Consent[]>().notNull().default([]),
     wanted: text({ enum: ['running', 'stopped'] })
       .notNull()
