@@ -23,7 +23,7 @@ function restingTables({ tables }: Session): { table: SyncedTable; record: Table
 }
 
 async function checkSlots(session: Session): Promise<void> {
-  const { assignment, source, tables, busySlots } = session;
+  const { assignment, source, tables, slotLeases } = session;
   const { pipelineId, settings } = assignment;
   const resting = restingTables(session);
   const slots = await source.control.use((client) => readSlotsWithPrefix(client, slotPrefix(pipelineId)));
@@ -34,15 +34,15 @@ async function checkSlots(session: Session): Promise<void> {
     const slot = slots.find(({ name }) => name === place.slot);
     if (!slot?.usable) {
       const reason = `Its table-sync slot was lost. ${slot?.invalidation ?? ''}`.trim();
-      table.condemn({ reason, bySchemaChange: false }, record);
+      table.markStale({ reason, bySchemaChange: false }, record);
     } else if (slot.retainedBytes > settings.maxTableWalBytes && (table.isPaused || table.incidents.latest)) {
       const reason = `Its slot was dropped on holding more than ${formatBytes(settings.maxTableWalBytes)} of WAL.`;
-      table.condemn({ reason, bySchemaChange: false }, record);
+      table.markStale({ reason, bySchemaChange: false }, record);
     }
   }
   for (const { name } of slots) {
     const isNeeded =
-      name === mainSlotName(pipelineId) || busySlots.has(name) || tables.all.some(({ slot }) => slot === name);
+      name === mainSlotName(pipelineId) || slotLeases.has(name) || tables.all.some(({ slot }) => slot === name);
     if (!isNeeded) await source.control.use((client) => dropSlot(client, name));
   }
 }
@@ -52,7 +52,7 @@ async function checkDestinationTables(session: Session): Promise<void> {
   const vanished = new Set((await session.destination.findVanishedTables()).map(tableKey));
   for (const { table, record } of vanished.size > 0 ? resting : []) {
     if (!vanished.has(tableKey(record.shape))) continue;
-    table.condemn({ reason: 'It is gone from the destination.', bySchemaChange: false }, record);
+    table.markStale({ reason: 'It is gone from the destination.', bySchemaChange: false }, record);
   }
 }
 
@@ -64,7 +64,7 @@ async function measureTables({ source, tables }: Session): Promise<void> {
       published.map(({ shape }) => shape),
     ),
   );
-  for (const table of published) table.size = sizes.get(table.oid) ?? table.size;
+  for (const table of published) table.figures.size = sizes.get(table.oid) ?? table.figures.size;
 }
 
 /** The checks that no stream prompts. Their failures are recorded and retried, and change no state. */
@@ -80,7 +80,7 @@ export async function keepBooks(session: Session, incidents: Incidents): Promise
       if (error instanceof DestinationDown || error instanceof PublicationMissing || signal.aborted) throw error;
       log.failure(incidents.fail('bookkeeping', diagnose(error, 'source')));
     }
-    if (tables.all.some(({ staleness }) => staleness)) session.reschedule();
+    if (tables.all.some(({ isMarkedStale }) => isMarkedStale)) session.reschedule();
     await sleep(EVERY_MS, undefined, { signal });
   }
 }

@@ -76,8 +76,8 @@ export class CascadeRunner {
     if (!this.cascade) return undefined;
     const { tables, incidents } = this.around;
     for (const table of tables.all) {
-      const cascade = (table.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
-      const own = table.place?.kind === 'halted' ? table.place.failure : table.incidents.of('cascade');
+      const cascade = (table.figures.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
+      const own = table.state.kind === 'halted' ? table.state.failure : table.incidents.of('cascade');
       const failure = own?.step === 'cascade' ? own : incidents.of('cascade');
       const waiting = cascade.leftoverBatches > 0 && this.status.waiting;
       cascade.error = failure?.message ?? (waiting ? `The cascade is waiting. ${waiting}` : null);
@@ -142,7 +142,7 @@ export class CascadeRunner {
     const reasons = new Map(lost.map(({ oid, reason }) => [oid, reason]));
     for (const table of tables.all) {
       const { oid, incidents } = table;
-      const cascade = (table.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
+      const cascade = (table.figures.cascade ??= { count: 0, lastAt: null, leftoverBatches: 0, error: null });
       cascade.leftoverBatches = leftovers.get(oid) ?? 0;
       if (isMerged.has(oid)) Object.assign(cascade, { count: cascade.count + 1, lastAt: status.lastAt });
       const reason = reasons.get(oid);

@@ -10,11 +10,11 @@ import { failpoint } from './contract/failpoint';
 import type { TableRecord } from './contract/records';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
-import { superseded } from './tables/requested-copies';
+import { superseded } from './sync/requested-copies';
 
 type StoredStream = NonNullable<StoredState['stream']>;
 
-export interface Footing {
+export interface StartingPoint {
   checkpoint: Lsn;
   records: TableRecord[];
 }
@@ -90,7 +90,7 @@ function planFreshStart(
  * Makes sure that the main slot continues from the destination's checkpoint, making both where there are none.
  * `unreadable` says that its stream last failed for want of the publication.
  */
-export async function establishMainSlot(session: Session, unreadable: boolean): Promise<Footing> {
+export async function establishMainSlot(session: Session, unreadable: boolean): Promise<StartingPoint> {
   const { assignment, source, destination, catalog } = session;
   const { pipelineId, slotGeneration } = assignment;
   const connection = await source.connectForReplication();

@@ -18,7 +18,7 @@ const FINISH_WITHIN_MS = 3000;
 const LAST_WORDS_MS = 20;
 
 /** Runs sessions one after another, backing off between failures, until it is stopped or gives up. */
-class PipelineRun implements RunningPipeline {
+class SessionLoop implements RunningPipeline {
   private readonly memory: PipelineMemory;
   private readonly stopping = new AbortController();
   private readonly cascade: CascadeRunner;
@@ -130,5 +130,5 @@ export function runPipeline(
   openDestination: OpenDestination,
   onGoingLive?: () => void,
 ): RunningPipeline {
-  return new PipelineRun(assignment, wishes, openDestination, onGoingLive);
+  return new SessionLoop(assignment, wishes, openDestination, onGoingLive);
 }

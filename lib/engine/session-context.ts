@@ -2,6 +2,7 @@ import type { Assignment } from './contract/assignment';
 import type { Destination } from './contract/destination';
 import type { EventLog } from './event-log';
 import type { CatalogWatcher } from './schema/catalog-watcher';
+import type { SlotLeases } from './slot-leases';
 import type { Source } from './source';
 import type { TableSet } from './tables/table-set';
 
@@ -17,8 +18,7 @@ export interface Session {
   catalog: CatalogWatcher;
   tables: TableSet;
   log: EventLog;
-  /** Table-sync slots that are being made or read. Any other that no record names is dropped. */
-  busySlots: Set<string>;
+  slotLeases: SlotLeases;
   /** Tells the scheduler that some table may have something to do. */
   reschedule: () => void;
   /** Ends the session with this failure. */

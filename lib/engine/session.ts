@@ -7,12 +7,13 @@ import type { OpenDestination } from './contract/destination';
 import type { EventLog } from './event-log';
 import type { Incidents } from './incidents';
 import { establishMainSlot } from './main-slot';
-import { MainStream } from './main-stream';
 import { CatalogWatcher } from './schema/catalog-watcher';
 import type { Session } from './session-context';
+import { SlotLeases } from './slot-leases';
 import { Source } from './source';
+import { MainStream } from './sync/main-stream';
+import { takeUpRequestedCopies } from './sync/requested-copies';
 import { Scheduler } from './sync/scheduler';
-import { takeUpRequestedCopies } from './tables/requested-copies';
 import type { TableSet } from './tables/table-set';
 import type { Verifier } from './verify/verifier';
 import { WakeUp } from './wake-up';
@@ -54,7 +55,12 @@ export class SessionRun {
     const { main, startedAt } = this;
     const { tables, attemptedLsn } = this.memory;
     if (!main || !startedAt) return false;
-    if (tables.all.some((table) => table.hasUnprovenWork && table.isPublished && !table.isPaused && !table.blockedBy))
+    if (
+      tables.all.some(
+        (table) =>
+          table.retries.hasUnprovenWork && table.isPublished && !table.isPaused && table.state.kind !== 'blocked',
+      )
+    )
       return false;
     if ((main.current?.appliedLsn ?? -1n) >= startedAt.walEnd) return true;
     return main.storedLsn > attemptedLsn && performance.now() - startedAt.atMs > BACKLOG_PROVES_AFTER_MS;
@@ -86,7 +92,6 @@ export class SessionRun {
     await source.endEarlierBackends();
     const catalog = new CatalogWatcher(source, assignment.publication);
     await catalog.read();
-    const busySlots = new Set<string>();
     return {
       assignment,
       signal,
@@ -95,7 +100,7 @@ export class SessionRun {
       catalog,
       tables,
       log,
-      busySlots,
+      slotLeases: new SlotLeases(assignment.pipelineId),
       reschedule: this.wakeUp.wake,
       fail: this.end,
     };

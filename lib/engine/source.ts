@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
+import { DiagnosedError } from '@/lib/model/failure';
 import type { Lsn } from '@/lib/model/lsn';
 import { withConnection } from '@/lib/postgres/connection/connection';
 import { SharedConnection } from '@/lib/postgres/connection/shared-connection';
@@ -11,6 +12,13 @@ const GOODBYE_TIMEOUT_MS = 2000;
 
 const readerPrefix = ({ pipelineId }: Assignment): string => `tailrace ${pipelineId} reader `;
 const readerName = (assignment: Assignment): string => readerPrefix(assignment) + assignment.epoch.toString();
+
+export const lockedOnSource = (): DiagnosedError =>
+  new DiagnosedError({
+    code: 'source_locked',
+    summary: 'The table is locked on the source, as by ALTER TABLE or VACUUM FULL.',
+    hint: 'It goes on by itself once that lock is released.',
+  });
 
 async function endBackends(client: pg.Client, namePrefix: string): Promise<void> {
   await client.query(

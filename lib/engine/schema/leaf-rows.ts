@@ -3,8 +3,10 @@ import { isKeyPerPartition, type LeafShape, type TableShape } from '@/lib/model/
 import { AWAITS_ITS_ROWS } from './plan-change';
 
 /**
- * A table that is truncated by the transaction that made it keeps its file, so nothing tells of it afterwards. A leaf
- * with no bounds is let be, or each one that is made on demand would cost a copy of the whole table.
+ * Postgres sends no TRUNCATE for a partition that is published through its root, and Tailrace tells one by the
+ * partition's new file. But a table that is truncated by the transaction that made it keeps its file. Such a
+ * partition is therefore copied again, to be safe. That needs bounds which pick out its rows at the destination. Without
+ * them, as under hash partitioning, each partition made on demand would cost a copy of the whole table, so it is trusted.
  */
 export function mayBeEmptiedUnseen(shape: TableShape, leaf: LeafShape, xid: number): boolean {
   const isMadeBy = leaf.fileNode !== AWAITS_ITS_ROWS && leaf.attachment.endsWith(` ${xid.toString()}`);

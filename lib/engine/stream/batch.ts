@@ -1,6 +1,6 @@
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TableRecord } from '../contract/records';
-import type { SyncedTable } from '../tables/synced-table';
+import type { SyncedTable, Tally } from '../tables/synced-table';
 import type { TableChanges } from './keyed-changes';
 
 /** Each table that a transaction writes takes locks from a pool that the whole destination shares. */
@@ -24,12 +24,6 @@ export interface AlterStep {
   to: TableShape;
 }
 
-export interface Tally {
-  inserts: number;
-  updates: number;
-  deletes: number;
-}
-
 /** What one write holds. A table's steps are in order; a batch ends only where its size or a commit says. */
 export class Batch {
   readonly steps: (ChangesStep | AlterStep)[] = [];
@@ -42,7 +36,7 @@ export class Batch {
 }
 
 /** What becomes true when the destination's transaction commits, which may take several batches. */
-export class Outcome {
+export class PendingCommit {
   readonly records = new Map<SyncedTable, TableRecord>();
   readonly tallies = new Map<SyncedTable, Tally>();
   readonly announcements: (() => void)[] = [];

@@ -2,27 +2,25 @@ import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
+import { SchemaChanged } from '../contract/destination';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { withLeaf } from '../schema/leaf-rows';
 import { planChange, type ChangePlan } from '../schema/plan-change';
 import { describesShape, findRevisedColumn, shapeInStream } from '../schema/stream-shape';
 import type { Session } from '../session-context';
-import { lockedOnSource } from '../sync/snapshot-reader';
-import { LEFT_PUBLICATION } from '../tables/synced-table';
+import { lockedOnSource } from '../source';
+import { LEFT_PUBLICATION } from '../tables/lifecycle';
 import { TableTrouble } from './batch';
 import { schemaChange, type Route, type Routes } from './routes';
 
-/** The shape under which a row was sent, or why there is none to write it to. */
-function shapeOfRow(
-  plan: ChangePlan,
-  stored: TableShape,
-  current: TableShape,
-  relation: Relation,
-): TableShape | string {
-  if (plan.kind === 'copy') return plan.reason;
-  const unclear = 'It changed several times, and the steps between cannot be told apart.';
-  if (plan.kind === 'keep') return shapeInStream(relation, stored, current) ?? unclear;
-  if (!describesShape(relation, stored)) return unclear;
+/** The shape under which a row was sent. Throws SchemaChanged where there is none to write it to. */
+function shapeOfRow(plan: ChangePlan, stored: TableShape, current: TableShape, relation: Relation): TableShape {
+  const unclear = (): never => {
+    throw new SchemaChanged('It changed several times, and the steps between cannot be told apart.');
+  };
+  if (plan.kind === 'copy') throw new SchemaChanged(plan.reason);
+  if (plan.kind === 'keep') return shapeInStream(relation, stored, current) ?? unclear();
+  if (!describesShape(relation, stored)) unclear();
   // Its partitions are about to be refreshed; until then only new labels and the row's own leaf are taken in.
   const columns = stored.columns.map((column, index) => ({
     ...column,
@@ -31,19 +29,12 @@ function shapeOfRow(
   return { ...stored, columns };
 }
 
-/** Takes in what follows from the row's own transaction and leaf. */
-function vouchedFor(
-  sent: TableShape,
-  stored: TableShape,
-  current: TableShape,
-  leafOid: number | undefined,
-  xid: number,
-): TableShape | string {
-  const revised = findRevisedColumn(stored, sent, xid);
-  if (revised) return `Its column "${revised.name}" was added and written, and its type then altered.`;
+/** Adds the partition that a row came from, where that is new to the shape. */
+function withRowsLeaf(sent: TableShape, current: TableShape, leafOid: number | undefined, xid: number): TableShape {
   if (leafOid === undefined) return sent;
   const leaf = current.leaves?.find(({ oid }) => oid === leafOid);
-  return leaf ? withLeaf(sent, leaf, xid) : 'A partition received rows and was then removed.';
+  if (!leaf) throw new SchemaChanged('A partition received rows and was then removed.');
+  return withLeaf(sent, leaf, xid);
 }
 
 /** Keeps the shapes of one stream's tables in step with the catalog, each change at its place among the rows. */
@@ -92,10 +83,16 @@ export class CatalogFollower {
     }
     const plan = planChange(stored, current);
     if (plan.kind === 'unknown') throw new TableTrouble(route.table, lockedOnSource());
-    const sent = shapeOfRow(plan, stored, current, relation);
-    const shape = typeof sent === 'string' ? sent : vouchedFor(sent, stored, current, leafOid, xid);
-    if (typeof shape === 'string') this.routes.retire(route, schemaChange(shape));
-    else this.routes.reshape(route, shape, reading);
+    try {
+      const sent = shapeOfRow(plan, stored, current, relation);
+      const revised = findRevisedColumn(stored, sent, xid);
+      if (revised)
+        throw new SchemaChanged(`Its column "${revised.name}" was added and written, and its type then altered.`);
+      this.routes.reshape(route, withRowsLeaf(sent, current, leafOid, xid), reading);
+    } catch (error) {
+      if (!(error instanceof SchemaChanged)) throw error;
+      this.routes.retire(route, schemaChange(error.message));
+    }
   }
 
   private compare(route: Route, reading: CatalogReading): void {
@@ -120,7 +117,7 @@ export class CatalogFollower {
     if (plan.kind === 'copy') routes.retire(route, schemaChange(plan.reason));
     if (plan.kind === 'keep') routes.reshape(route, current, reading);
     if (plan.kind === 'refresh') {
-      table.needsRefresh = true;
+      table.apply({ kind: 'partitions changed' });
       this.session.reschedule();
     }
   }

@@ -274,7 +274,7 @@ export class ChangeStream {
     // Stopping short of full leaves room for the next small transaction, which would otherwise be split.
     const isFull = routes.batch.bytes >= BATCH_BYTES * 0.9 || routes.batch.hasEnoughTables;
     if (writes.isPartWritten || isFull) return this.write(this.position);
-    if (!routes.outcome.isEmpty) this.batchBegunAtMs ??= this.nowMs;
+    if (!routes.pending.isEmpty) this.batchBegunAtMs ??= this.nowMs;
     return !writes.inFlight && this.dueAtMs() <= this.nowMs ? this.write(this.position) : undefined;
   }
 
@@ -299,7 +299,7 @@ export class ChangeStream {
   }
 
   private hasUncommitted(): boolean {
-    return !this.routes.outcome.isEmpty || this.writes.isPartWritten;
+    return !this.routes.pending.isEmpty || this.writes.isPartWritten;
   }
 
   private hasDueHold(): boolean {

@@ -6,7 +6,7 @@ import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
 import { CopyNeeded, SchemaChanged } from '../contract/destination';
 import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
-import { LEFT_PUBLICATION, stalenessOf } from '../tables/synced-table';
+import { LEFT_PUBLICATION, stalenessOf } from '../tables/lifecycle';
 import type { CatalogFollower } from './catalog-follower';
 import { amountConverter } from './convert-values';
 import { newLabelTest } from './enum-labels';

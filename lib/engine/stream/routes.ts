@@ -9,7 +9,7 @@ import { planChange } from '../schema/plan-change';
 import { mayHideAnotherColumn } from '../schema/stream-shape';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
-import { Batch, Outcome, type ChangesStep } from './batch';
+import { Batch, PendingCommit, type ChangesStep } from './batch';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
 
@@ -38,7 +38,7 @@ export const schemaChange = (reason: string): Staleness => ({ reason, bySchemaCh
 /** The tables that one stream feeds, and what is waiting to be written for them. */
 export class Routes {
   batch = new Batch();
-  outcome = new Outcome();
+  pending = new PendingCommit();
   /** Rises whenever a table is added. */
   additions = 0;
   private readonly byOid = new Map<number, Route>();
@@ -75,10 +75,10 @@ export class Routes {
     return batch;
   }
 
-  takeOutcome(): Outcome {
-    const { outcome } = this;
-    this.outcome = new Outcome();
-    return outcome;
+  takePending(): PendingCommit {
+    const { pending } = this;
+    this.pending = new PendingCommit();
+    return pending;
   }
 
   stepOf(route: Route): ChangesStep {
@@ -89,7 +89,7 @@ export class Routes {
     const distrustsMoves = (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
     const changes =
       shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves, this.wantsEveryMove) : new KeylessChanges();
-    const tally = this.outcome.tallyOf(table);
+    const tally = this.pending.tallyOf(table);
     route.step = { kind: 'changes', table, shape, startedEmpty, changes, partialXids: new Set(), tally };
     this.batch.steps.push(route.step);
     return route.step;
@@ -107,20 +107,20 @@ export class Routes {
     }
     if (plan.kind === 'keep' && plan.alterations.length > 0) {
       this.batch.steps.push({ kind: 'alter', table, from: record.shape, to: shape });
-      this.outcome.announcements.push(() => {
+      this.pending.announcements.push(() => {
         const text = `Schema change applied in place: ${plan.alterations.join(', ')}.`;
         this.session.log.note({ code: 'schema_changed', text, table: shape, notable: true });
       });
     }
     route.record = { ...record, shape, shapeLsn: formatLsn(reading.seenAfterLsn) };
     route.fitting = route.step = undefined;
-    this.outcome.records.set(table, route.record);
+    this.pending.records.set(table, route.record);
   }
 
   /** Stops feeding a table that only a copy can put right. */
   retire({ table, record }: Route, staleness: Staleness): void {
     this.remove(table);
-    this.outcome.records.set(table, { ...record, place: { kind: 'stale', ...staleness } });
+    this.pending.records.set(table, { ...record, place: { kind: 'stale', ...staleness } });
   }
 
   private whyNotInPlace(stored: TableShape, next: TableShape, { tables }: CatalogReading): string | undefined {

@@ -1,10 +1,10 @@
 import type { Lsn } from '@/lib/model/lsn';
 import { CommitRefused, type Writer } from '../contract/destination';
-import type { TableRecord } from '../contract/records';
 import { failpoint } from '../contract/failpoint';
+import type { TableRecord } from '../contract/records';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
-import { TableTrouble, type Batch, type Outcome } from './batch';
+import { TableTrouble, type Batch, type PendingCommit } from './batch';
 import type { Routes } from './routes';
 import { writeBatch } from './write-batch';
 
@@ -21,7 +21,7 @@ export interface ProgressKeeper {
 interface Commit {
   position: Lsn;
   checkpoint: Lsn | undefined;
-  outcome: Outcome;
+  pending: PendingCommit;
 }
 
 /** Writes one stream's batches in the background, one at a time, so that the next can fill meanwhile. */
@@ -53,10 +53,10 @@ export class StreamWrites {
     const batch = routes.takeBatch();
     let commit: Commit | undefined;
     if (position !== undefined) {
-      const outcome = routes.takeOutcome();
+      const pending = routes.takePending();
       const { checkpoint, records = [] } = this.keeper.describe(position, routes);
-      for (const [table, record] of records) outcome.records.set(table, record);
-      commit = { position, checkpoint, outcome };
+      for (const [table, record] of records) pending.records.set(table, record);
+      commit = { position, checkpoint, pending };
     }
     this.isPartWritten = !commit;
     this.startedAtMs = performance.now();
@@ -75,9 +75,9 @@ export class StreamWrites {
     await writeBatch(this.writer, source, batch);
     if (batch.steps.length > 0) failpoint(commit ? 'batch-written' : 'batch-part-written');
     if (commit) {
-      const { position, checkpoint, outcome } = commit;
+      const { position, checkpoint, pending } = commit;
       await this.writer
-        .commit({ position, checkpoint, records: [...outcome.records.values()] })
+        .commit({ position, checkpoint, records: [...pending.records.values()] })
         .catch((error: unknown) => {
           if (!(error instanceof CommitRefused)) throw error;
           const table = tables.all.find(({ oid }) => oid === error.oid);
@@ -85,10 +85,10 @@ export class StreamWrites {
         });
       if (batch.steps.length > 0) failpoint('batch-committed');
       this.storedLsn = position;
-      for (const [table, tally] of outcome.tallies) tables.countApplied(table, tally);
-      for (const [table, record] of outcome.records) tables.noteStored(table, record);
-      for (const announce of outcome.announcements) announce();
-      if (outcome.records.size > 0) this.session.reschedule();
+      for (const [table, tally] of pending.tallies) tables.countApplied(table, tally);
+      for (const [table, record] of pending.records) tables.noteStored(table, record);
+      for (const announce of pending.announcements) announce();
+      if (pending.records.size > 0) this.session.reschedule();
     }
     if (performance.now() - this.startedAtMs > SLOW_WRITE_MS) {
       log.note({

@@ -51,7 +51,7 @@ async function joinReaders(
 /** Starts the table's progress figures, and returns what keeps them. */
 export function trackCopy({ tables }: Session, table: SyncedTable, rowsEstimated: number | null): CopyMeter {
   const progress = { rowsCopied: 0, bytesCopied: 0, rowsEstimated, startedAt: new Date().toISOString() };
-  table.copy = progress;
+  table.figures.copy = progress;
   return (rows, bytes) => {
     progress.rowsCopied += rows;
     progress.bytesCopied += bytes;
@@ -66,12 +66,12 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
   const withRows = isInInitialSync(settings.initialSync, shape);
   const readers = [reader];
   const startedAtMs = Date.now();
-  const meter = trackCopy(session, table, shape.rowFilter ? null : (table.size?.rowsEstimated ?? null));
+  const meter = trackCopy(session, table, shape.rowFilter ? null : (table.figures.size?.rowsEstimated ?? null));
   try {
     let parts: CopyText[] = [];
     if (withRows) {
       const pages = await reader.lock(shape);
-      const totalPages = shape.leaves && pages > 0 ? (table.size?.bytes ?? 0) / 8192 : pages;
+      const totalPages = shape.leaves && pages > 0 ? (table.figures.size?.bytes ?? 0) / 8192 : pages;
       await joinReaders(
         tools,
         shape,
@@ -100,14 +100,14 @@ export async function copyTable(tools: CopyTools, table: SyncedTable, shape: Tab
     session.tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });
 
     const durationMs = Date.now() - startedAtMs;
-    const { rowsCopied = 0, bytesCopied = 0 } = table.copy ?? {};
-    if (withRows) table.lastCopy = { sizeBytes: table.size?.bytes ?? bytesCopied, durationMs };
+    const { rowsCopied = 0, bytesCopied = 0 } = table.figures.copy ?? {};
+    if (withRows) table.figures.lastCopy = { sizeBytes: table.figures.size?.bytes ?? bytesCopied, durationMs };
     const text = withRows
       ? `Copied ${formatCountOf(rowsCopied, 'row')} (${formatBytes(bytesCopied)}) in ${formatDuration(durationMs)}.`
       : 'Starts empty, as it is excluded from initial sync.';
     session.log.note({ code: 'table_copied', text, table: shape });
   } finally {
-    table.copy = null;
+    table.figures.copy = null;
     for (const joined of readers.slice(1)) joined.close();
   }
 }

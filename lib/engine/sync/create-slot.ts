@@ -1,17 +1,8 @@
-import { randomBytes } from 'node:crypto';
-import { tableSyncSlotName } from '@/lib/model/pipelines/slot-names';
 import type { WatchedConnection } from '@/lib/postgres/connection/silence-watch';
 import { createSlot, type NewSlot } from '@/lib/postgres/replication/commands';
 import type { Session } from '../session-context';
 
 const NAME_BLOCKER_EVERY_MS = 5000;
-
-/** A name that is never used twice, and is busy until the caller says otherwise. */
-export function reserveSlotName({ assignment, busySlots }: Session): string {
-  const name = tableSyncSlotName(assignment.pipelineId, randomBytes(6).toString('hex'));
-  busySlots.add(name);
-  return name;
-}
 
 async function nameBlockers({ source, log }: Session, backendPid: number): Promise<void> {
   const { rows } = await source.control.use((client) =>

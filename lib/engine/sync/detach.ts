@@ -1,4 +1,4 @@
-import { formatLsn, maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { formatLsn, maxLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { copySlot } from '@/lib/postgres/replication/slots';
@@ -6,35 +6,35 @@ import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { failpoint } from '../contract/failpoint';
 import type { TablePlace } from '../contract/records';
 import type { Session } from '../session-context';
-import { moveTables, stale } from '../tables/move-tables';
+import type { SlotLease } from '../slot-leases';
+import { stale } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
-import { reserveSlotName } from './create-slot';
+import { moveTables } from './move-tables';
 
 /** Of the slots that are only keeping tables' places, those that have all the WAL from `position` on. */
-function shareableSlots({ tables, busySlots }: Session, position: Lsn): string[] {
-  const slots = tables.all.flatMap(({ place }) =>
-    place?.kind === 'slot' && !busySlots.has(place.slot) && parseLsn(place.position) <= position ? [place.slot] : [],
+function shareableSlots({ tables, slotLeases }: Session, position: Lsn): string[] {
+  const slots = tables.all.flatMap(({ state }) =>
+    state.kind === 'detached' && !slotLeases.has(state.slot) && state.position <= position ? [state.slot] : [],
   );
   return [...new Set(slots)];
 }
 
-/** A slot that holds the WAL from `position` on, marked busy; undefined if none can be had. */
-async function slotFrom(session: Session, position: Lsn): Promise<string | undefined> {
-  const { assignment, source, busySlots } = session;
+/** Leases a slot that holds the WAL from `position` on; undefined if none can be had. */
+async function slotFrom(session: Session, position: Lsn): Promise<SlotLease | undefined> {
+  const { assignment, source, slotLeases } = session;
   // When many tables fail together, a slot for each would use up the source's.
   if (shareableSlots(session, position).length < assignment.settings.tableSyncWorkers) {
-    const name = reserveSlotName(session);
+    const lease = slotLeases.take();
     try {
-      await source.control.use((client) => copySlot(client, mainSlotName(assignment.pipelineId), name));
-      return name;
+      await source.control.use((client) => copySlot(client, mainSlotName(assignment.pipelineId), lease.slot));
+      return lease;
     } catch (error) {
-      busySlots.delete(name);
+      lease.release();
       if (errorCode(error) !== SQLSTATE.configurationLimitExceeded) throw error;
     }
   }
   const shared = shareableSlots(session, position).at(-1);
-  if (shared !== undefined) busySlots.add(shared);
-  return shared;
+  return shared === undefined ? undefined : slotLeases.take(shared);
 }
 
 /**
@@ -47,12 +47,12 @@ export async function detachTables(
   position: Lsn,
   onDetached: () => void,
 ): Promise<void> {
-  const slot = await slotFrom(session, position);
+  const lease = await slotFrom(session, position);
   failpoint('slot-copied');
-  const placeOf = ({ place }: SyncedTable): TablePlace => {
-    if (slot === undefined) return stale({ reason: 'No slot was free to keep its place.', bySchemaChange: false });
-    const own = place?.kind === 'main' ? parseLsn(place.position) : 0n;
-    return { kind: 'slot', slot, position: formatLsn(maxLsn(position, own)) };
+  const placeOf = ({ state }: SyncedTable): TablePlace => {
+    if (!lease) return stale({ reason: 'No slot was free to keep its place.', bySchemaChange: false });
+    const own = state.kind === 'streaming' ? state.position : 0n;
+    return { kind: 'slot', slot: lease.slot, position: formatLsn(maxLsn(position, own)) };
   };
   try {
     await moveTables(
@@ -62,7 +62,7 @@ export async function detachTables(
     failpoint('detach-stored');
     onDetached();
   } finally {
-    if (slot !== undefined) session.busySlots.delete(slot);
+    lease?.release();
     session.reschedule();
   }
 }

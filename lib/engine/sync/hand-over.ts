@@ -12,9 +12,9 @@
 import { formatLsn, maxLsn } from '@/lib/model/lsn';
 import { failpoint } from '../contract/failpoint';
 import type { ChangeStream } from '../stream/change-stream';
-import { moveTables } from '../tables/move-tables';
 import type { SyncedTable } from '../tables/synced-table';
 import type { Job } from './job-context';
+import { moveTables } from './move-tables';
 import { runSideStream } from './side-stream';
 
 /** A round of catching up that takes less than this leaves a gap short enough to hold the main stream for. */
@@ -23,7 +23,7 @@ const USUAL_HOLD_MS = 5000;
 const LONGEST_HOLD_MS = 30_000;
 
 /** Returns how long the last round took. Under steady writes none is shorter than the destination takes to commit. */
-async function drawLevel({ main }: Job, side: ChangeStream): Promise<number> {
+async function closeInOnMain({ main }: Job, side: ChangeStream): Promise<number> {
   for (let previousMs = Infinity; ;) {
     const startedAtMs = performance.now();
     await side.hold(main.position, () => undefined);
@@ -71,7 +71,7 @@ function tryHandOver(job: Job, side: ChangeStream, roundMs: number): Promise<boo
 export function catchUp(job: Job, tables: SyncedTable[]): Promise<void> {
   return runSideStream(job, tables, async (side) => {
     let roundMs: number;
-    do roundMs = await drawLevel(job, side);
+    do roundMs = await closeInOnMain(job, side);
     while (!(await tryHandOver(job, side, roundMs)));
   });
 }

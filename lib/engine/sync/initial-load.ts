@@ -4,10 +4,11 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import { TryAgain, type Writer } from '../contract/destination';
 import { failpoint } from '../contract/failpoint';
+import { lockedOnSource } from '../source';
 import { copyTable } from './copy-table';
 import { createSlotVisibly } from './create-slot';
 import { blame, type Job } from './job-context';
-import { lockedOnSource, SnapshotReader } from './snapshot-reader';
+import { SnapshotReader } from './snapshot-reader';
 
 /**
  * A table that joins a publication loses the earlier rows of transactions then open. Making a slot waits those out,

@@ -1,8 +1,9 @@
 import type { Step } from '@/lib/model/failure';
 import { CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '../contract/destination';
-import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';
-import { stalenessOf, type SyncedTable } from '../tables/synced-table';
+import { stalenessOf } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
+import type { MainStream } from './main-stream';
 
 const TRY_AGAIN_AFTER_MS = 1000;
 
@@ -24,10 +25,10 @@ export function blame({ session, signal }: Job, table: SyncedTable, step: Step, 
   const error = thrown instanceof CommitRefused ? thrown.cause : thrown;
   if (error instanceof DestinationDown || signal.aborted) throw error;
   if (error instanceof CopyNeeded && table.hasPosition) {
-    table.condemn(stalenessOf(error));
+    table.markStale(stalenessOf(error));
   } else if (error instanceof TryAgain) {
     session.log.note({ level: 'warning', code: error.diagnosis.code, text: error.message, table: table.shape });
-    table.notBeforeMs = Date.now() + TRY_AGAIN_AFTER_MS;
+    table.retries.notBeforeMs = Date.now() + TRY_AGAIN_AFTER_MS;
   } else {
     session.tables.fail(table, step, error);
   }

@@ -8,12 +8,14 @@ import { CopyNeeded, SchemaChanged } from '../contract/destination';
 import { failpoint } from '../contract/failpoint';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
-import { LEFT_PUBLICATION, type SyncedTable } from '../tables/synced-table';
+import { lockedOnSource } from '../source';
+import { LEFT_PUBLICATION } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
 import { trackCopy } from './copy-table';
-import { createSlotVisibly, reserveSlotName } from './create-slot';
+import { createSlotVisibly } from './create-slot';
 import type { Job } from './job-context';
 import { runSideStream } from './side-stream';
-import { lockedOnSource, SnapshotReader } from './snapshot-reader';
+import { SnapshotReader } from './snapshot-reader';
 
 /** The table keeps its place meanwhile, so that raising the limit costs these partitions' rows and no more. */
 async function refuseIfTooLarge({ source, assignment }: Session, leafOids: number[]): Promise<void> {
@@ -66,7 +68,7 @@ async function replaceChangedPartitions(
     const text = 'Partitions were attached, removed or emptied; only their rows were replaced.';
     session.log.note({ code: 'schema_changed', text, table: shape, notable: true });
   } finally {
-    table.copy = null;
+    table.figures.copy = null;
     reader.close();
   }
 }
@@ -78,18 +80,18 @@ async function replaceChangedPartitions(
 export async function refreshPartitions(job: Job, table: SyncedTable): Promise<void> {
   const { session } = job;
   const exporter = await session.source.connectForReplication(job.signal);
-  const name = reserveSlotName(session);
+  const lease = session.slotLeases.take();
   try {
-    const slot = await createSlotVisibly(session, exporter, name, { temporary: true });
+    const slot = await createSlotVisibly(session, exporter, lease.slot, { temporary: true });
     await runSideStream(job, [table], (side) =>
       side.hold(slot.consistentLsn, () => {
         side.close();
       }),
     );
     await replaceChangedPartitions(job, table, slot);
-    table.needsRefresh = false;
+    table.apply({ kind: 'partitions refreshed' });
   } finally {
     closeConnection(exporter.client);
-    session.busySlots.delete(name);
+    lease.release();
   }
 }

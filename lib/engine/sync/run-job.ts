@@ -4,7 +4,8 @@ import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { SchemaChanged } from '../contract/destination';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
-import { stalenessOf, type SyncedTable } from '../tables/synced-table';
+import { stalenessOf } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
 import { catchUp } from './hand-over';
 import { loadTables } from './initial-load';
 import { blame, type Job } from './job-context';
@@ -20,9 +21,9 @@ function waitsForRoom({ session, tables }: Job, error: unknown): boolean {
   if (code !== SQLSTATE.configurationLimitExceeded && code !== SQLSTATE.tooManyConnections) return false;
   // Another job's slot shows only once it is made, and lingers a moment after, so a few tries are made regardless.
   const willBeFreed = session.tables.all.some((table) => table.job?.slot !== undefined && !tables.includes(table));
-  for (const table of tables) table.triesWithoutRoom = willBeFreed ? 0 : table.triesWithoutRoom + 1;
-  if (tables.some(({ triesWithoutRoom }) => triesWithoutRoom > MOST_TRIES_WITHOUT_ROOM)) return false;
-  for (const table of tables) table.notBeforeMs = Date.now() + WAIT_FOR_ROOM_MS;
+  for (const table of tables) table.retries.triesWithoutRoom = willBeFreed ? 0 : table.retries.triesWithoutRoom + 1;
+  if (tables.some(({ retries }) => retries.triesWithoutRoom > MOST_TRIES_WITHOUT_ROOM)) return false;
+  for (const table of tables) table.retries.notBeforeMs = Date.now() + WAIT_FOR_ROOM_MS;
   return true;
 }
 
@@ -34,13 +35,13 @@ async function attempt(
 ): Promise<boolean> {
   try {
     await work();
-    for (const table of tables) table.triesWithoutRoom = 0;
+    for (const table of tables) table.retries.triesWithoutRoom = 0;
     return true;
   } catch (error) {
     if (error instanceof TableTrouble) {
       blame(job, error.table, step, error.cause);
     } else if (error instanceof SlotLost) {
-      for (const table of tables) table.condemn(stalenessOf(error));
+      for (const table of tables) table.markStale(stalenessOf(error));
     } else if (!waitsForRoom(job, error)) {
       for (const table of tables) blame(job, table, step, error);
     }
@@ -62,9 +63,9 @@ export async function runJob(job: Job): Promise<void> {
         blame(job, table, 'ingestion', new SchemaChanged('A partition was emptied and its keys used again.'));
       }
     }
-    if (job.tables.some(({ staleness }) => staleness)) return;
+    if (job.tables.some(({ isMarkedStale }) => isMarkedStale)) return;
   }
-  for (const table of onSlot().filter(({ needsRefresh }) => needsRefresh)) {
+  for (const table of onSlot().filter(({ state }) => state.kind === 'detached' && state.needsRefresh)) {
     if (!(await attempt(job, [table], 'ingestion', () => refreshPartitions(job, table)))) return;
   }
   const tables = onSlot();

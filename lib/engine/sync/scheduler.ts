@@ -1,13 +1,13 @@
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { dropSlot } from '@/lib/postgres/replication/slots';
 import { DestinationDown } from '../contract/destination';
-import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';
+import type { SlotLease } from '../slot-leases';
 import type { SyncedTable } from '../tables/synced-table';
 import type { WakeUp } from '../wake-up';
 import { chooseJobs, waitingTables } from './choose-jobs';
-import { reserveSlotName } from './create-slot';
 import type { Job } from './job-context';
+import type { MainStream } from './main-stream';
 import { runJob } from './run-job';
 import { reviewAutomaticCopies, settlePlaces } from './settle-places';
 
@@ -42,7 +42,7 @@ export class Scheduler {
 
   /** A table's size decides whether it shares a slot, and whether it may be copied unasked. */
   private async measureUnmeasured(): Promise<void> {
-    const tables = this.session.tables.all.filter(({ isPublished, size }) => isPublished && !size);
+    const tables = this.session.tables.all.filter(({ isPublished, figures }) => isPublished && !figures.size);
     if (tables.length === 0) return;
     const sizes = await this.session.source.control.use((client) =>
       readTableSizes(
@@ -50,12 +50,12 @@ export class Scheduler {
         tables.map(({ shape }) => shape),
       ),
     );
-    for (const table of tables) table.size = sizes.get(table.oid) ?? { bytes: 0, rowsEstimated: null };
+    for (const table of tables) table.figures.size = sizes.get(table.oid) ?? { bytes: 0, rowsEstimated: null };
   }
 
   /** Returns how long it is until the next retry. */
   private startDueJobs(): number {
-    const { tables, busySlots, assignment } = this.session;
+    const { tables, slotLeases, assignment } = this.session;
     const workers = assignment.settings.tableSyncWorkers;
     reviewAutomaticCopies(this.session);
     const nowMs = Date.now();
@@ -63,7 +63,7 @@ export class Scheduler {
     const due = waiting.filter(({ dueAtMs }) => dueAtMs <= nowMs);
     // Tables that are only catching up get workers of their own, so that long copies cannot keep them in Error.
     const isCopy = (group: SyncedTable[]): boolean => group.some(({ hasPosition }) => !hasPosition);
-    for (const group of chooseJobs(due, busySlots, workers)) {
+    for (const group of chooseJobs(due, slotLeases, workers)) {
       const alike = [...this.running.keys()].filter((job) => job.copies === isCopy(group));
       if (alike.length < workers) this.start(group, isCopy(group));
     }
@@ -75,36 +75,35 @@ export class Scheduler {
 
   private start(tables: SyncedTable[], copies: boolean): void {
     const { session, main } = this;
-    const slot = tables[0]?.slot ?? reserveSlotName(session);
-    session.busySlots.add(slot);
+    const lease = session.slotLeases.take(tables[0]?.slot);
     const cancel = new AbortController();
     const signal = AbortSignal.any([session.signal, cancel.signal]);
-    const job: Job = { session, main, tables, slot, copies, signal, checkedInAt: () => null };
+    const job: Job = { session, main, tables, slot: lease.slot, copies, signal, checkedInAt: () => null };
     for (const table of tables) {
       const previous = copies ? session.tables.previousShape(table) : undefined;
       table.job = { name: table.shape, previous, slot: table.slot, checkedInAt: () => job.checkedInAt() };
     }
-    this.running.set(job, { cancel, done: this.work(job) });
+    this.running.set(job, { cancel, done: this.work(job, lease) });
   }
 
-  private async work(job: Job): Promise<void> {
+  private async work(job: Job, lease: SlotLease): Promise<void> {
     const { session } = this;
     try {
       await runJob(job).catch((error: unknown) => {
         if (error instanceof DestinationDown || !job.signal.aborted) throw error;
       });
-      if (!session.signal.aborted) for (const table of job.tables) table.hasUnprovenWork = false;
+      if (!session.signal.aborted) for (const table of job.tables) table.retries.hasUnprovenWork = false;
       // Dropped before the worker counts as free, since the next job may need its room.
       const isNeeded = session.tables.all.some(({ slot }) => slot === job.slot);
       if (!isNeeded) await session.source.control.use((client) => dropSlot(client, job.slot));
     } catch (error) {
       // A lost connection is over once there is a new one. A full disk may only show when the same rows are written.
       if (error instanceof DestinationDown && !session.signal.aborted && error.diagnosis.code !== UNREACHABLE)
-        for (const table of job.tables) table.hasUnprovenWork = table.place?.kind !== 'main';
+        for (const table of job.tables) table.retries.hasUnprovenWork = table.state.kind !== 'streaming';
       session.fail(error);
     }
     for (const table of job.tables) table.job = undefined;
-    session.busySlots.delete(job.slot);
+    lease.release();
     this.running.delete(job);
     session.reschedule();
   }

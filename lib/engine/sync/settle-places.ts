@@ -1,45 +1,45 @@
 import { tableKey } from '@/lib/model/tables/table-name';
 import type { TablePlace } from '../contract/records';
-import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';
-import { objectToAutomaticCopy } from '../tables/automatic-copy';
-import { moveTables, stale } from '../tables/move-tables';
-import { LEFT_PUBLICATION, type SyncedTable } from '../tables/synced-table';
+import { findAutomaticCopyObstacle } from '../tables/automatic-copy';
+import { stale } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
 import { detachTables } from './detach';
+import type { MainStream } from './main-stream';
+import { moveTables } from './move-tables';
 
-const mustLeaveMain = (table: SyncedTable): boolean =>
-  table.place?.kind === 'main' &&
-  (table.isPaused || table.awaitsCascade || table.needsRefresh || table.staleness !== undefined);
+const isStreaming = ({ state }: SyncedTable): boolean => state.kind === 'streaming';
+const mustLeaveMain = (table: SyncedTable): boolean => isStreaming(table) && table.nextAction.kind !== 'none';
+
+function placesToStore(tables: SyncedTable[]): [SyncedTable, TablePlace][] {
+  return tables.flatMap((table): [SyncedTable, TablePlace][] => {
+    const action = table.nextAction;
+    return action.kind === 'store' ? [[table, action.place]] : [];
+  });
+}
 
 async function takeOffMain(session: Session, main: MainStream): Promise<void> {
   if (!session.tables.all.some(mustLeaveMain)) return;
   await main.hold(async ({ routes, position }) => {
     const leaving = session.tables.all.filter(mustLeaveMain);
-    const condemned = leaving.flatMap((table): [SyncedTable, TablePlace][] =>
-      table.staleness ? [[table, stale(table.staleness)]] : [],
-    );
-    const suspended = leaving.filter(({ staleness }) => !staleness);
-    await moveTables(session, condemned);
-    for (const [table] of condemned) routes.remove(table);
-    if (suspended.length === 0) return;
-    await detachTables(session, suspended, position, () => {
-      for (const table of suspended) routes.remove(table);
+    const [moves, detaching] = [
+      placesToStore(leaving),
+      leaving.filter(({ nextAction }) => nextAction.kind === 'detach'),
+    ];
+    await moveTables(session, moves);
+    for (const [table] of moves) routes.remove(table);
+    if (detaching.length === 0) return;
+    await detachTables(session, detaching, position, () => {
+      for (const table of detaching) routes.remove(table);
     });
   });
 }
 
-/** For a table that no stream or job has. */
-function nextPlace(table: SyncedTable): TablePlace | undefined {
-  const failure = table.incidents.latest;
-  if (failure?.nextRetryAt === null && table.place?.kind !== 'halted' && !table.blockedBy)
-    return { kind: 'halted', failure };
-  if (table.place?.kind !== 'slot') return undefined;
-  if (!table.isPublished) return stale(LEFT_PUBLICATION);
-  return table.staleness && stale(table.staleness);
-}
-
-/** A table that was made again has a new OID, and must not pass for a newcomer: its copy replaces stored rows. */
-async function inheritNames(session: Session): Promise<void> {
+/**
+ * A table that is dropped and made again has a new OID, and so looks like a table that has just been published. But
+ * its copy replaces stored rows, so it is made stale instead, which puts it under the limits on automatic copies.
+ */
+async function markRemadeTables(session: Session): Promise<void> {
   const { all } = session.tables;
   const departed = all.filter(
     ({ isPublished, record, hasPosition, job }) => !isPublished && record && !hasPosition && !job,
@@ -51,34 +51,30 @@ async function inheritNames(session: Session): Promise<void> {
     if (!earlier) continue;
     await moveTables(session, [[table, stale({ reason: 'It was made again on the source.', bySchemaChange: true })]]);
     await session.destination.saveTables([], [earlier.oid]);
-    earlier.record = undefined;
+    earlier.apply({ kind: 'forgotten' });
   }
-}
-
-function reviewAutomaticCopy({ assignment, tables }: Session, table: SyncedTable): void {
-  const { place, shape, size } = table;
-  if (place?.kind !== 'stale' || !table.isPublished || !size || table.job || table.blockedBy) return;
-  const objection = objectToAutomaticCopy(assignment.settings, shape, size.bytes, place, table.recentCopiesAtMs.length);
-  if (!objection) return;
-  tables.fail(table, 'initial_load', objection);
-  table.blockedBy = table.incidents.latest;
 }
 
 /** Stores what has been decided about tables since the last round: pauses, lost places, and giving up. */
 export async function settlePlaces(session: Session, main: MainStream): Promise<void> {
   await takeOffMain(session, main);
-  const idle = session.tables.all.filter(({ job, place }) => !job && place?.kind !== 'main');
-  await moveTables(
-    session,
-    idle.flatMap((table): [SyncedTable, TablePlace][] => {
-      const place = nextPlace(table);
-      return place ? [[table, place]] : [];
-    }),
-  );
-  await inheritNames(session);
+  await moveTables(session, placesToStore(session.tables.all.filter((table) => !isStreaming(table))));
+  await markRemadeTables(session);
 }
 
 /** Has to follow `settlePlaces` with no wait before jobs are chosen, or one could start on a copy that is not allowed. */
-export function reviewAutomaticCopies(session: Session): void {
-  for (const table of session.tables.all) reviewAutomaticCopy(session, table);
+export function reviewAutomaticCopies({ assignment, tables }: Session): void {
+  for (const table of tables.all) {
+    const { state, shape, figures, retries } = table;
+    if (state.kind !== 'stale' || !table.isPublished || !figures.size || table.job) continue;
+    const recentCopies = retries.recentCopiesAtMs.length;
+    const obstacle = findAutomaticCopyObstacle(
+      assignment.settings,
+      shape,
+      figures.size.bytes,
+      state.staleness,
+      recentCopies,
+    );
+    if (obstacle) table.apply({ kind: 'copy refused', failure: tables.fail(table, 'initial_load', obstacle) });
+  }
 }

@@ -1,4 +1,4 @@
-import { formatLsn, maxLsn, minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { formatLsn, maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
 import { readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/replication/slots';
 import { CopyNeeded, DestinationDown } from '../contract/destination';
 import { ChangeStream, StreamEnded } from '../stream/change-stream';
@@ -12,9 +12,9 @@ export class SlotLost extends CopyNeeded {
   }
 }
 
-function positionOf({ place }: SyncedTable): Lsn {
-  if (place?.kind !== 'slot') throw new TypeError('The table has no slot of its own');
-  return parseLsn(place.position);
+function positionOf({ state }: SyncedTable): Lsn {
+  if (state.kind !== 'detached') throw new TypeError('The table has no slot of its own');
+  return state.position;
 }
 
 function inTableRecords({ session, slot }: Job): ProgressKeeper {

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { DiagnosedError } from '@/lib/model/failure';
+import type { DiagnosedError } from '@/lib/model/failure';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { explainDenial } from '@/lib/postgres/catalog/rights-checks';
@@ -20,13 +20,6 @@ const BLOCKING_CHECK_MS = 1000;
 // With the interval between checks, nobody waits for more than five seconds.
 const BLOCKING_SQL = `
   select from pg_locks where not granted and waitstart < clock_timestamp() - interval '3.5s' and $1 = any (pg_blocking_pids(pid))`;
-
-export const lockedOnSource = (): DiagnosedError =>
-  new DiagnosedError({
-    code: 'source_locked',
-    summary: 'The table is locked on the source, as by ALTER TABLE or VACUUM FULL.',
-    hint: 'It goes on by itself once that lock is released.',
-  });
 
 const changedMeanwhile = (): TryAgain =>
   new TryAgain('The table was changed as its copy began, so the copy starts again.');

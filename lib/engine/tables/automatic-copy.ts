@@ -8,7 +8,7 @@ const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
 const MOST_COPIES_FOR_SHARED_KEYS = 3;
 
 /** Why a copy that nobody asked for must be left to the operator, if it must. */
-export function objectToAutomaticCopy(
+export function findAutomaticCopyObstacle(
   settings: Settings,
   table: TableShape,
   sizeBytes: number,

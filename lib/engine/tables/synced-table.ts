@@ -1,24 +1,13 @@
-import type { Failure } from '@/lib/model/failure';
-import { parseLsn, type Lsn } from '@/lib/model/lsn';
+import type { Lsn } from '@/lib/model/lsn';
 import type { TableCascade } from '@/lib/model/pipelines/cascade';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
-import { SchemaChanged, type CopyNeeded } from '../contract/destination';
 import type { Staleness, TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 import type { Incidents } from '../incidents';
-import { planChange } from '../schema/plan-change';
-
-export function stalenessOf(error: CopyNeeded): Staleness {
-  return { reason: error.message, bySchemaChange: error instanceof SchemaChanged };
-}
-
-export const LEFT_PUBLICATION: Staleness = { reason: 'It left the publication for a time.', bySchemaChange: false };
-
-/** A retried copy that has got this far is shown as a copy again, with its failure beside it. */
-const RETRY_LOOKS_SOUND_MS = 3000;
-const HOUR_MS = 3_600_000;
+import { isPositioned, NEW, nextAction, shownState, transition } from './lifecycle';
+import type { Circumstances, TableAction, TableEvent, TableState } from './lifecycle';
 
 export interface RunningJob {
   /** The name under which it may write the table. */
@@ -34,37 +23,42 @@ export function namesOf({ name, previous }: RunningJob): TableName[] {
   return previous ? [name, previous] : [name];
 }
 
-/** All that the process knows of one source table. It outlives sessions; only `record` outlives the process. */
+export interface Tally {
+  inserts: number;
+  updates: number;
+  deletes: number;
+}
+
+/** Measurements, which the lifecycle never looks at. */
+interface Figures extends Tally, Pick<TableReport, 'copy' | 'lastCopy' | 'applyCount'> {
+  size?: TableSize;
+  lastCommitAtMs?: number;
+  cascade?: TableCascade;
+}
+
+/** What is remembered of earlier attempts, besides their incidents. */
+interface Retries {
+  /** For a retry that is no incident. */
+  notBeforeMs: number;
+  /** In a row, for want of a free slot or sender. */
+  triesWithoutRoom: number;
+  /** When, within the last hour, it was found to need a copy that no schema change explains. */
+  recentCopiesAtMs: number[];
+  /** The destination failed as a whole while this table's job was writing, and that work has not been done since. */
+  hasUnprovenWork: boolean;
+}
+
+/** All that the process knows of one source table. It outlives sessions; only its record outlives the process. */
 export class SyncedTable {
   readonly oid: number;
+  readonly figures: Figures = { inserts: 0, updates: 0, deletes: 0, applyCount: 0, copy: null, lastCopy: null };
+  readonly retries: Retries = { notBeforeMs: 0, triesWithoutRoom: 0, recentCopiesAtMs: [], hasUnprovenWork: false };
   isPublished = false;
   isPaused = false;
-  /** As committed in the destination. Without one, the table awaits its first copy or one that was asked for. */
-  record: TableRecord | undefined;
-  /** The record from before a restart that was asked for. The destination's table keeps that shape until the copy. */
-  superseded: TableRecord | undefined;
-  /** The destination failed as a whole while this table's job was writing, and that work has not been done since. */
-  hasUnprovenWork = false;
-  /** Some of its partitions have to be copied again. */
-  needsRefresh = false;
+  job: RunningJob | undefined;
   /** Rows that were left out, having changed again on the source, arrive by this position. */
   awaitsRowsUntilLsn = 0n;
-  /** Why the copy that it needs is left to the operator. */
-  blockedBy: Failure | undefined;
-  job: RunningJob | undefined;
-  /** When, within the last hour, it was found to need a copy that no schema change explains. */
-  recentCopiesAtMs: number[] = [];
-  /** For a retry that is no incident. */
-  notBeforeMs = 0;
-  /** In a row, for want of a free slot or sender. */
-  triesWithoutRoom = 0;
-  size: TableSize | undefined;
-  copy: TableReport['copy'] = null;
-  lastCopy: TableReport['lastCopy'] = null;
-  readonly applied = { inserts: 0, updates: 0, deletes: 0, applyCount: 0 };
-  lastCommitAtMs: number | undefined;
-  cascade: TableCascade | undefined;
-  private verdict: { record: TableRecord | undefined; staleness: Staleness } | undefined;
+  private current = NEW;
 
   constructor(
     /** The catalog's latest word on it. */
@@ -76,89 +70,77 @@ export class SyncedTable {
     this.oid = shape.oid;
   }
 
-  /** Says what the destination's table looks like, even if its rows no longer count. */
-  get lastRecord(): TableRecord | undefined {
-    return this.record ?? this.superseded;
+  get state(): TableState {
+    return this.current;
   }
 
-  get place(): TableRecord['place'] | undefined {
-    return this.record?.place;
+  apply(event: TableEvent): void {
+    this.current = transition(this.current, event);
+  }
+
+  markStale(staleness: Staleness, record = this.record): void {
+    this.apply({ kind: 'found stale', staleness, record });
+  }
+
+  get nextAction(): TableAction {
+    return nextAction(this.current, this.circumstances);
+  }
+
+  /** As committed in the destination. Without one, the table awaits its first copy or one that was asked for. */
+  get record(): TableRecord | undefined {
+    return this.current.record;
+  }
+
+  /** Says what the destination's table looks like, even if its rows no longer count. */
+  get lastRecord(): TableRecord | undefined {
+    return this.current.kind === 'restarted' ? this.current.superseded : this.record;
   }
 
   get slot(): string | undefined {
-    return this.place?.kind === 'slot' ? this.place.slot : undefined;
+    return this.current.kind === 'detached' ? this.current.slot : undefined;
   }
 
   /** Whether its rows in the destination can be brought up to date from the WAL. */
   get hasPosition(): boolean {
-    return this.place?.kind === 'main' || this.place?.kind === 'slot';
+    return isPositioned(this.current);
   }
 
-  /** Why it was found to be beyond catching up, until the scheduler has stored that. */
-  get staleness(): Staleness | undefined {
-    return this.hasPosition && this.verdict?.record === this.record ? this.verdict?.staleness : undefined;
-  }
-
-  /** The verdict holds for the record that it was reached on, and lapses if the table has moved on since. */
-  condemn(staleness: Staleness, record = this.record): void {
-    this.verdict = { record, staleness };
-  }
-
-  noteCopyNeeded({ shape }: TableRecord): void {
-    const nowMs = Date.now();
-    const isExplained = planChange(shape, this.shape).kind === 'copy';
-    this.recentCopiesAtMs = isExplained
-      ? []
-      : [...this.recentCopiesAtMs.filter((atMs) => atMs > nowMs - HOUR_MS), nowMs];
-  }
-
-  /** While its staged changes cannot be merged it takes no more in, and keeps its place in the WAL instead. */
-  get awaitsCascade(): boolean {
-    return this.incidents.of('cascade') !== undefined;
+  get isMarkedStale(): boolean {
+    return isPositioned(this.current) && this.current.foundStale !== undefined;
   }
 
   get dueAtMs(): number {
     const retryAt = this.incidents.latest?.nextRetryAt;
-    return Math.max(this.notBeforeMs, retryAt === null ? Infinity : retryAt ? Date.parse(retryAt) : 0);
+    return Math.max(this.retries.notBeforeMs, retryAt === null ? Infinity : retryAt ? Date.parse(retryAt) : 0);
   }
 
   /** `mainLsn` is how far the main stream has been applied. */
   report(mainLsn: Lsn): TableReport {
-    const { oid, shape, generation, job, copy, lastCopy, size, applied, lastCommitAtMs } = this;
+    const { oid, shape, generation, job, state, circumstances } = this;
+    const { copy, size, lastCommitAtMs, cascade, ...counts } = this.figures;
     const slot = job?.slot ?? this.slot;
     return {
       oid,
       schema: shape.schema,
       name: shape.name,
-      state: this.state(mainLsn),
+      state: shownState(state, circumstances, copy ? Date.now() - Date.parse(copy.startedAt) : undefined, mainLsn),
       generation,
       phase: this.hasPosition ? 'streaming' : 'backfilling',
       startedEmpty: this.record?.startedEmpty ?? null,
-      failure: this.finalFailure() ?? this.incidents.latest ?? null,
+      failure: ('failure' in state ? state.failure : circumstances.failure) ?? null,
       incidentCount: this.incidents.count,
       slot: slot === undefined ? null : { name: slot, checkedInAt: job?.checkedInAt()?.toISOString() ?? null },
       copy: copy && { ...copy },
-      lastCopy,
       sizeBytes: size?.bytes ?? null,
-      ...applied,
+      ...counts,
       lastCommitAt: lastCommitAtMs === undefined ? null : new Date(lastCommitAtMs).toISOString(),
-      cascade: this.cascade && { ...this.cascade },
+      cascade: cascade && { ...cascade },
     };
   }
 
-  private finalFailure(): Failure | undefined {
-    return this.place?.kind === 'halted' ? this.place.failure : this.blockedBy;
-  }
-
-  private state(mainLsn: Lsn): TableReport['state'] {
-    const { copy, place } = this;
-    if (this.finalFailure()) return 'error';
-    if (this.isPaused && place?.kind !== 'main' && !copy) return 'paused';
-    if (this.incidents.latest && !(copy && Date.now() - Date.parse(copy.startedAt) > RETRY_LOOKS_SOUND_MS))
-      return 'error';
-    if (copy || this.needsRefresh) return 'copying';
-    // Just handed over, it may be ahead of the others, and a reader would see part of a transaction.
-    if (place?.kind === 'main') return parseLsn(place.position) <= mainLsn ? 'live' : 'copied';
-    return place?.kind === 'slot' ? 'copied' : 'queued';
+  private get circumstances(): Circumstances {
+    const { isPublished, isPaused, job, incidents } = this;
+    const awaitsCascade = incidents.of('cascade') !== undefined;
+    return { isPublished, isPaused, hasJob: job !== undefined, awaitsCascade, failure: incidents.latest };
   }
 }

@@ -1,4 +1,4 @@
-import type { Step } from '@/lib/model/failure';
+import type { Failure, Step } from '@/lib/model/failure';
 import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
@@ -8,8 +8,10 @@ import { NEVER_WRITTEN, type TableRecord } from '../contract/records';
 import type { Report } from '../contract/report';
 import type { EventLog } from '../event-log';
 import { Incidents } from '../incidents';
-import type { Tally } from '../stream/batch';
-import { namesOf, SyncedTable } from './synced-table';
+import { planChange } from '../schema/plan-change';
+import { namesOf, SyncedTable, type Tally } from './synced-table';
+
+const HOUR_MS = 3_600_000;
 
 /** The tables that are published or have a record, and what has been reported about them. */
 export class TableSet {
@@ -46,16 +48,10 @@ export class TableSet {
     this.mainLsn = checkpoint;
     const stored = new Map(records.map((record) => [this.ensure(record.shape), record]));
     for (const table of this.tables.values()) {
-      const found = stored.get(table);
-      const record = found && !this.isSuperseded(found) ? found : undefined;
+      const [hadRecord, record] = [table.record !== undefined, stored.get(table)];
+      table.apply({ kind: 'read', record, isSuperseded: record !== undefined && this.isSuperseded(record) });
       // A recreated slot gives every table a fresh start, also one that had ended in Error.
-      if (table.record && !record) {
-        table.incidents.clear();
-        table.blockedBy = undefined;
-      }
-      table.record = record;
-      table.superseded = record ? undefined : found;
-      table.needsRefresh = false;
+      if (hadRecord && !table.record) table.incidents.clear();
     }
     this.publish(published);
     this.isLoaded = this.listChanged = true;
@@ -85,8 +81,8 @@ export class TableSet {
   }
 
   /**
-   * The shape under which the table was last written, unless another table has been written under that name or may be next. The destination's
-   * table of that name is then the other's, or is about to become so.
+   * The shape under which the table was last written, so that its copy can rename the destination's table. Undefined
+   * where another table has been renamed to its old name, as that one's copy goes into the same destination table.
    */
   previousShape(table: SyncedTable): TableShape | undefined {
     const { shape, shapeLsn } = table.lastRecord ?? {};
@@ -103,30 +99,37 @@ export class TableSet {
   /** Call once a record is committed. */
   noteStored(table: SyncedTable, record: TableRecord): void {
     const { place } = record;
-    if (place.kind === 'stale' && table.place?.kind !== 'stale') {
-      table.needsRefresh = false;
-      table.size = undefined;
-      table.noteCopyNeeded(record);
+    const before = table.record?.place.kind;
+    if (place.kind === 'stale' && before !== 'stale') {
+      const { figures, retries } = table;
+      const nowMs = Date.now();
+      const isExplained = planChange(record.shape, table.shape).kind === 'copy';
+      retries.recentCopiesAtMs = isExplained
+        ? []
+        : [...retries.recentCopiesAtMs.filter((atMs) => atMs > nowMs - HOUR_MS), nowMs];
+      figures.size = undefined;
       const text = `Needs a new copy. ${place.reason}`;
       if (table.isPublished)
         this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });
     }
-    if (place.kind === 'main' && table.place?.kind !== 'main') this.onGoingLive?.();
-    table.record = record;
+    if (place.kind === 'main' && before !== 'main') this.onGoingLive?.();
+    table.apply({ kind: 'stored', record });
   }
 
-  countApplied(table: SyncedTable, { inserts, updates, deletes }: Tally): void {
-    table.applied.inserts += inserts;
-    table.applied.updates += updates;
-    table.applied.deletes += deletes;
-    table.applied.applyCount++;
-    table.lastCommitAtMs = Date.now();
+  countApplied({ figures }: SyncedTable, { inserts, updates, deletes }: Tally): void {
+    figures.inserts += inserts;
+    figures.updates += updates;
+    figures.deletes += deletes;
+    figures.applyCount++;
+    figures.lastCommitAtMs = Date.now();
     this.rowsApplied += inserts + updates + deletes;
   }
 
   /** An error that no one has explained yet is the source's: destinations explain their own. */
-  fail(table: SyncedTable, step: Step, error: unknown): void {
-    this.log.failure(table.incidents.fail(step, diagnose(error, 'source')), table.shape);
+  fail(table: SyncedTable, step: Step, error: unknown): Failure {
+    const failure = table.incidents.fail(step, diagnose(error, 'source'));
+    this.log.failure(failure, table.shape);
+    return failure;
   }
 
   succeed(table: SyncedTable, step: Step): void {

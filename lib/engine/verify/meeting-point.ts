@@ -6,10 +6,10 @@ import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { NewSlot } from '@/lib/postgres/replication/commands';
 import type { TableRecord } from '../contract/records';
 import type { DestinationSnapshot } from '../contract/snapshot';
-import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';
 import { StreamEnded, type ChangeStream } from '../stream/change-stream';
-import { createSlotVisibly, reserveSlotName } from '../sync/create-slot';
+import { createSlotVisibly } from '../sync/create-slot';
+import type { MainStream } from '../sync/main-stream';
 
 const LONGEST_PAUSE_MS = 3000;
 const MOST_ATTEMPTS = 5;
@@ -49,14 +49,14 @@ function meetAt(
 /** Undefined if the stream had to go on before the slot's position was known, and so may have passed it. */
 async function tryToMeet(session: Session, main: MainStream, signal: AbortSignal): Promise<MeetingPoint | undefined> {
   const exporter = await session.source.connectForReplication(signal);
-  const name = reserveSlotName(session);
+  const lease = session.slotLeases.take();
   const release = (): void => {
     closeConnection(exporter.client);
-    session.busySlots.delete(name);
+    lease.release();
   };
   try {
     const { creating, meeting } = await main.hold(async (stream) => {
-      const creating = createSlotVisibly(session, exporter, name, { temporary: true });
+      const creating = createSlotVisibly(session, exporter, lease.slot, { temporary: true });
       const slot = await Promise.race([creating, sleep(LONGEST_PAUSE_MS, undefined, { ref: false })]);
       return { creating, meeting: slot && meetAt(session, stream, slot, signal) };
     });

@@ -1,8 +1,8 @@
 import { formatLsn } from '@/lib/model/lsn';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { VerificationReport } from '../contract/report';
-import type { MainStream } from '../main-stream';
 import type { Session } from '../session-context';
+import type { MainStream } from '../sync/main-stream';
 import { WakeUp } from '../wake-up';
 import { reachMeetingPoint } from './meeting-point';
 import { TableVerifier } from './verify-table';
@@ -22,17 +22,14 @@ async function verifyAll(
     report.lsn = formatLsn(point.lsn);
     const tables = session.tables.all
       .filter(({ isPublished }) => isPublished)
-      .map((table) => ({ table, weight: (table.size?.bytes ?? 0) + LEAST_WEIGHT_BYTES }))
+      .map((table) => ({ table, weight: (table.figures.size?.bytes ?? 0) + LEAST_WEIGHT_BYTES }))
       .sort((a, b) => a.weight - b.weight);
     const total = tables.reduce((sum, { weight }) => sum + weight, 0);
     let done = 0;
     for (const { table, weight } of tables) {
       const { schema, name } = table.shape;
-      const finding = await verifier.verify(
-        table,
-        (fraction) => (report.progress = (done + weight * fraction) / total),
-      );
-      report.tables.push({ oid: table.oid, schema, name, ...finding });
+      const result = await verifier.verify(table, (fraction) => (report.progress = (done + weight * fraction) / total));
+      report.tables.push({ oid: table.oid, schema, name, ...result });
       done += weight;
       report.progress = done / total;
     }

@@ -9,15 +9,16 @@ import type { TableRecord } from '../contract/records';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
 import { SnapshotReader } from '../sync/snapshot-reader';
-import { stalenessOf, type SyncedTable } from '../tables/synced-table';
+import { stalenessOf } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
 import type { MeetingPoint } from './meeting-point';
 
 const MOST_ATTEMPTS = 3;
 const CHANGING = 'Its definition changed around the time of the snapshot.';
 
-type Finding = Omit<TableVerdict, 'schema' | 'name'>;
+type TableResult = Omit<TableVerdict, 'schema' | 'name'>;
 
-const skipped = (reason: string): Finding => ({
+const skipped = (reason: string): TableResult => ({
   result: 'skipped',
   reason,
   sourceRows: null,
@@ -30,9 +31,9 @@ function keepsDefinition(before: TableShape, after: TableShape | undefined): boo
   return plan?.kind === 'keep' && plan.alterations.length === 0;
 }
 
-function whyNotLevel({ isPaused, incidents, place }: SyncedTable): string {
+function whyNotLevel({ isPaused, incidents, state }: SyncedTable): string {
   if (isPaused) return 'It was paused.';
-  if (incidents.latest ?? place?.kind === 'halted') return 'It was in Error.';
+  if (incidents.latest ?? state.kind === 'halted') return 'It was in Error.';
   return 'It was being copied, or catching up with the other tables.';
 }
 
@@ -54,7 +55,7 @@ export class TableVerifier {
     private readonly signal: AbortSignal,
   ) {}
 
-  async verify(table: SyncedTable, onProgress: (fraction: number) => void): Promise<Finding> {
+  async verify(table: SyncedTable, onProgress: (fraction: number) => void): Promise<TableResult> {
     const record = this.point.records.get(table.oid);
     if (!record) return skipped(whyNotLevel(table));
     this.shapes ??= await (await this.openReader()).readShapes([...this.point.records.keys()]);
@@ -75,7 +76,7 @@ export class TableVerifier {
         if (error instanceof CopyNeeded) {
           if (await this.hasChanged(shape)) return skipped(CHANGING);
           // One that has left the main stream meanwhile was found out by another check, and may be whole again.
-          if (table.place === record.place) table.condemn(stalenessOf(error));
+          if (table.record?.place === record.place) table.markStale(stalenessOf(error));
           return { ...skipped(error.message), result: 'different' };
         }
         const { diagnosis, cause } = reader.explain(error);

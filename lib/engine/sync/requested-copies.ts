@@ -3,7 +3,7 @@
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import type { TableRecord } from '../contract/records';
 import type { Session } from '../session-context';
-import { stale } from './move-tables';
+import { stale } from '../tables/lifecycle';
 
 /** Lower than any restart request, and than the zero that stands for none. */
 const BEFORE_ANY_REQUEST = -1;

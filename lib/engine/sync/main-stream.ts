@@ -1,14 +1,14 @@
 import { EventEmitter, once } from 'node:events';
-import { maxLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
-import { CopyNeeded, TryAgain } from './contract/destination';
-import type { Session } from './session-context';
-import { TableTrouble } from './stream/batch';
-import { ChangeStream, StreamEnded } from './stream/change-stream';
-import type { ProgressKeeper } from './stream/stream-writes';
-import { detachTables } from './sync/detach';
-import { moveTables, stale } from './tables/move-tables';
-import { stalenessOf } from './tables/synced-table';
+import { CopyNeeded, TryAgain } from '../contract/destination';
+import type { Session } from '../session-context';
+import { TableTrouble } from '../stream/batch';
+import { ChangeStream, StreamEnded } from '../stream/change-stream';
+import type { ProgressKeeper } from '../stream/stream-writes';
+import { stale, stalenessOf } from '../tables/lifecycle';
+import { detachTables } from './detach';
+import { moveTables } from './move-tables';
 
 const AS_CHECKPOINT: ProgressKeeper = {
   describe: (checkpoint) => ({ checkpoint }),
@@ -74,9 +74,8 @@ export class MainStream {
         signal: session.signal,
       });
       for (const table of session.tables.all) {
-        const { record } = table;
-        if (record?.place.kind !== 'main') continue;
-        stream.routes.add(table, record, maxLsn(this.checkpoint, parseLsn(record.place.position)));
+        const { state } = table;
+        if (state.kind === 'streaming') stream.routes.add(table, state.record, maxLsn(this.checkpoint, state.position));
       }
       for (const atLsn of new Set(stream.routes.entries.map(({ fromLsn }) => fromLsn)))
         this.renewIfStale(stream, atLsn);

@@ -1,0 +1,164 @@
+// The life of one table in a pipeline. Everything here is pure: `SyncedTable` holds a table's state and is its only
+// writer, and the scheduler carries out `nextAction`.
+//
+//   new ─────────┐                  hand-over
+//   restarted ───┼── copy ──► detached ──────────► streaming
+//   stale ───────┘               │ ▲                 │  │
+//    ▲ │                         │ └─ pause, failure ┘  │
+//    │ └─► blocked               │                      │
+//    └───────────────────────────┴── WAL is no use ─────┘
+//
+// Any state but `streaming` and `blocked` leads to `halted` when the table runs out of attempts. A restart leads from
+// every state to `restarted`.
+//
+// A state survives a crash through its record, which is committed in the destination together with the rows. What is
+// not in the record (`blocked`, and the marks of `Positioned`) is found out again by the next process.
+import type { Failure } from '@/lib/model/failure';
+import { parseLsn, type Lsn } from '@/lib/model/lsn';
+import { SchemaChanged, type CopyNeeded } from '../contract/destination';
+import type { Staleness, TablePlace, TableRecord } from '../contract/records';
+import type { TableReport } from '../contract/report';
+
+/** Its rows are those of a known position in the WAL. */
+interface Positioned {
+  record: TableRecord;
+  position: Lsn;
+  /** Why the WAL can no longer bring it up to date, from when someone finds that out until the scheduler stores it. */
+  foundStale?: Staleness;
+  /** Rows have entered or left some of its partitions with no change in the stream, so those have to be copied again. */
+  needsRefresh?: boolean;
+}
+
+export type TableState =
+  /** It has never been copied. */
+  | { kind: 'new'; record?: undefined }
+  /** The operator has asked for a copy since `superseded` was stored, which now only says what the table looks like. */
+  | { kind: 'restarted'; record?: undefined; superseded: TableRecord }
+  /** A table-sync slot holds the WAL that it still needs. Entered by a finished copy, or by the scheduler. */
+  | ({ kind: 'detached'; slot: string } & Positioned)
+  /** The main stream feeds it. Entered only by the hand-over. */
+  | ({ kind: 'streaming' } & Positioned)
+  /** It awaits a copy that nobody asked for. Entered by a stream, or by the scheduler. */
+  | { kind: 'stale'; record: TableRecord; staleness: Staleness }
+  /** It is stale, and the scheduler has found that the copy must be left to the operator. */
+  | { kind: 'blocked'; record: TableRecord; failure: Failure }
+  /** It ran out of attempts, and awaits a restart. Entered by the scheduler. */
+  | { kind: 'halted'; record: TableRecord; failure: Failure };
+
+export type TableEvent =
+  /** A session has begun, and this is what the destination has. */
+  | { kind: 'read'; record: TableRecord | undefined; isSuperseded: boolean }
+  | { kind: 'stored'; record: TableRecord }
+  /** `record` is the one that was examined. The finding lapses if the table has moved on since. */
+  | { kind: 'found stale'; staleness: Staleness; record: TableRecord | undefined }
+  | { kind: 'partitions changed' }
+  | { kind: 'partitions refreshed' }
+  | { kind: 'copy refused'; failure: Failure }
+  /** Another table has taken over its name, and its record has been deleted. */
+  | { kind: 'forgotten' };
+
+export const NEW: TableState = { kind: 'new' };
+
+export const LEFT_PUBLICATION: Staleness = { reason: 'It left the publication for a time.', bySchemaChange: false };
+
+export function stalenessOf(error: CopyNeeded): Staleness {
+  return { reason: error.message, bySchemaChange: error instanceof SchemaChanged };
+}
+
+export function stale(staleness: Staleness): TablePlace {
+  return { kind: 'stale', ...staleness };
+}
+
+export function isPositioned(state: TableState): state is Extract<TableState, Positioned> {
+  return state.kind === 'streaming' || state.kind === 'detached';
+}
+
+function withRecord(state: TableState, record: TableRecord, needsRefresh: boolean): TableState {
+  const { place } = record;
+  switch (place.kind) {
+    case 'main':
+      return { kind: 'streaming', record, position: parseLsn(place.position), needsRefresh };
+    case 'slot':
+      return { kind: 'detached', record, position: parseLsn(place.position), slot: place.slot, needsRefresh };
+    case 'stale':
+      // Settings change only with a new process, so the reasons to refuse the copy still hold.
+      return state.kind === 'blocked' ? { ...state, record } : { kind: 'stale', record, staleness: place };
+    case 'halted':
+      return { kind: 'halted', record, failure: place.failure };
+  }
+}
+
+export function transition(state: TableState, event: TableEvent): TableState {
+  switch (event.kind) {
+    case 'read':
+      if (!event.record) return NEW;
+      return event.isSuperseded
+        ? { kind: 'restarted', superseded: event.record }
+        : withRecord(state, event.record, false);
+    case 'stored':
+      return withRecord(state, event.record, isPositioned(state) && state.needsRefresh === true);
+    case 'found stale':
+      return isPositioned(state) && state.record === event.record ? { ...state, foundStale: event.staleness } : state;
+    case 'partitions changed':
+    case 'partitions refreshed':
+      return isPositioned(state) ? { ...state, needsRefresh: event.kind === 'partitions changed' } : state;
+    case 'copy refused':
+      return state.kind === 'stale' ? { kind: 'blocked', record: state.record, failure: event.failure } : state;
+    case 'forgotten':
+      return NEW;
+  }
+}
+
+/** What bears on a table besides its state. */
+export interface Circumstances {
+  isPublished: boolean;
+  isPaused: boolean;
+  hasJob: boolean;
+  /** Its staged changes cannot be merged, so it must take no more in. */
+  awaitsCascade: boolean;
+  /** The latest of its open incidents. */
+  failure: Failure | undefined;
+}
+
+export type TableAction =
+  | { kind: 'none' | 'detach' | 'catch up' | 'copy' }
+  /** For a table that is streaming, the main stream has to be held meanwhile. */
+  | { kind: 'store'; place: TablePlace };
+
+export function nextAction(state: TableState, circumstances: Circumstances): TableAction {
+  const { isPublished, isPaused, hasJob, awaitsCascade, failure } = circumstances;
+  const foundStale = isPositioned(state) ? state.foundStale : undefined;
+  const mustRest = isPaused || awaitsCascade;
+  if (state.kind === 'streaming') {
+    if (foundStale) return { kind: 'store', place: stale(foundStale) };
+    return { kind: mustRest || state.needsRefresh ? 'detach' : 'none' };
+  }
+  if (hasJob || state.kind === 'halted' || state.kind === 'blocked') return { kind: 'none' };
+  if (failure?.nextRetryAt === null) return { kind: 'store', place: { kind: 'halted', failure } };
+  if (state.kind !== 'detached') return { kind: isPublished && !mustRest ? 'copy' : 'none' };
+  // A stream notices by itself that a table has left the publication, but no stream is reading this one.
+  const staleness = isPublished ? foundStale : LEFT_PUBLICATION;
+  if (staleness) return { kind: 'store', place: stale(staleness) };
+  return { kind: mustRest ? 'none' : 'catch up' };
+}
+
+/** A retried copy that has lasted this long is shown as a copy again, with its failure beside it. */
+const RETRY_LOOKS_SOUND_MS = 3000;
+
+/** The badge. `copyingForMs` is absent unless rows are being copied, and `mainLsn` is how far the main stream has got. */
+export function shownState(
+  state: TableState,
+  { isPaused, failure }: Circumstances,
+  copyingForMs: number | undefined,
+  mainLsn: Lsn,
+): TableReport['state'] {
+  const isCopying = copyingForMs !== undefined;
+  if (state.kind === 'halted' || state.kind === 'blocked') return 'error';
+  if (isPaused && state.kind !== 'streaming' && !isCopying) return 'paused';
+  if (failure && (copyingForMs ?? 0) <= RETRY_LOOKS_SOUND_MS) return 'error';
+  if (isCopying) return 'copying';
+  if (!isPositioned(state)) return 'queued';
+  if (state.needsRefresh) return 'copying';
+  // Just handed over, it may be ahead of the others, and a reader would see part of a transaction.
+  return state.kind === 'streaming' && state.position <= mainLsn ? 'live' : 'copied';
+}
