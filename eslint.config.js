@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import nextVitals from 'eslint-config-next/core-web-vitals';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import tseslint from 'typescript-eslint';
@@ -5,10 +6,16 @@ import tseslint from 'typescript-eslint';
 const TESTS = ['**/*.test.{ts,tsx}', 'e2e/**', 'lib/testing/**'];
 const REACT = ['app/**/*.tsx', 'components/**', 'lib/client/**'];
 const SERVER = ['model', 'host', 'postgres', 'engine', 'destinations', 'store', 'control'].map((name) => `lib/${name}`);
+/** The browser loads these, so they may import nothing of the server. */
+const DEFINITIONS = readdirSync(`${import.meta.dirname}/lib/destinations`, { recursive: true })
+  .filter((file) => /^[^/]+\/definition\.ts$/.test(file))
+  .map((file) => `lib/destinations/${file}`);
 
 /** What each folder may import, besides itself. */
 const DIRECTIONS = {
-  'lib/model': [],
+  'lib/model': ['lib/destinations/definitions.ts'],
+  'lib/destinations/definitions.ts': DEFINITIONS,
+  ...Object.fromEntries(DEFINITIONS.map((file) => [file, ['lib/model']])),
   'lib/host': ['lib/model'],
   'lib/postgres': ['lib/model', 'lib/host'],
   'lib/postgres/protocol': ['lib/model'],
@@ -75,7 +82,7 @@ export default defineConfig(
     rules: { 'import/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones }] },
   },
   {
-    files: ['lib/model/**', 'lib/postgres/protocol/**', ...REACT.slice(1)],
+    files: ['lib/model/**', 'lib/postgres/protocol/**', ...DEFINITIONS, ...REACT.slice(1)],
     ignores: TESTS,
     rules: {
       'no-restricted-imports': [
