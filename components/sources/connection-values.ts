@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { SSL_MODES, type ConnectionAddress } from '@/lib/model/sources/connection';
 import {
   caCertificateSchema,
   connectionFieldsSchema,
   connectionStringSchema,
   type ConnectionRequest,
-} from '@/lib/model/api/requests';
-import { SSL_MODES, type ConnectionAddress } from '@/lib/model/sources/connection';
+} from '@/lib/model/sources/connection-request';
 import { normalizeHost, parseConnectionString } from '@/lib/model/sources/connection-string';
 
 const DEFAULT_PORT = 5432;

@@ -10,17 +10,8 @@ import { Skeleton } from '@/components/ui/skeleton';
 import { pipelineSummaryQuery, restartEstimateQuery } from '@/lib/client/queries';
 import type { Action } from '@/lib/client/use-action';
 import type { RestartEstimate, RestartScope } from '@/lib/model/pipelines/api';
-import type { DestinationType } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import { EstimateDetails } from './restart-estimate';
-
-const BY_DIFFERENCE = 'Only the rows that differ are added, changed or deleted, in one step for each table.';
-
-const HOW_IT_IS_WRITTEN: Record<DestinationType, string> = {
-  postgres: `${BY_DIFFERENCE} Your own columns, views, grants and indexes stay.`,
-  duckdb: `${BY_DIFFERENCE} Your own columns, views and indexes stay.`,
-  clickhouse:
-    'Every row is written again. The old rows stay readable until the new copy takes their place in one step. Your views stay, and so do the columns and indexes that you added.',
-};
 
 interface RecopyDialogProps<Answer> {
   pipelineId: string;
@@ -45,7 +36,8 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
     enabled: !action.isPending && !action.isSuccess,
   });
   const estimate = query.data;
-  const type = useQuery(pipelineSummaryQuery(pipelineId)).data?.destination.type;
+  const destination = useQuery(pipelineSummaryQuery(pipelineId)).data?.destination;
+  const restart = destination && definitionOf(destination).restart;
   const nothingToDo = needsTables && estimate?.tables.length === 0 ? 'There is no table to restart.' : null;
   return (
     <ConfirmDialog
@@ -66,11 +58,8 @@ export function RecopyDialog<Answer>(props: RecopyDialogProps<Answer>): ReactNod
         <Skeleton className="h-27.5 rounded-lg" />
       )}
       <EffectList>
-        <Effect
-          icon={<Replace />}
-          lead={`Destination data is replaced${type && type !== 'clickhouse' ? ' where it differs' : ''}.`}
-        >
-          {type && HOW_IT_IS_WRITTEN[type]}
+        <Effect icon={<Replace />} lead={restart?.lead ?? 'Destination data is replaced.'}>
+          {restart?.detail}
         </Effect>
         <Effect icon={<ShieldCheck />} lead="The source is untouched.">
           Its tables are only read, each in full.

@@ -7,6 +7,11 @@ export function Code({ className, ...rest }: ComponentProps<'code'>): ReactNode 
   return <code className={cn('text-foreground font-mono text-[0.94em] wrap-anywhere', className)} {...rest} />;
 }
 
+/** Shows every second part of a list as code. */
+export function CodeText({ text }: { text: string | string[] }): ReactNode {
+  return [text].flat().map((part, index) => (index % 2 === 1 ? <Code key={index}>{part}</Code> : part));
+}
+
 interface CodeBlockProps {
   code: string;
   copyLabel?: string;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Connection } from '@/lib/destinations/clickhouse/connection';
-import type { ClickhouseSettings } from '@/lib/model/pipelines/destination';
+import type { ClickhouseSettings } from '@/lib/destinations/clickhouse/definition';
 
 /** Such as http://user:password@127.0.0.1:8123. The tests that need ClickHouse are skipped without it. */
 export const { CLICKHOUSE_URL } = process.env;

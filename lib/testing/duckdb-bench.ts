@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import { duckdbAdmin } from '@/lib/destinations/duckdb/admin';
 import { DuckdbCascade } from '@/lib/destinations/duckdb/cascade';
 import { Database } from '@/lib/destinations/duckdb/database';
+import { duckdbPath } from '@/lib/destinations/duckdb/paths';
 import { openSnapshot } from '@/lib/destinations/duckdb/snapshot';
 import { CATALOG } from '@/lib/destinations/duckdb/sql';
 import { Intake } from '@/lib/destinations/duckdb/staging/intake';
@@ -11,7 +12,6 @@ import { Journal } from '@/lib/destinations/duckdb/staging/journal';
 import { StagingWriter } from '@/lib/destinations/duckdb/writer';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { CopyText, NetChanges } from '@/lib/engine/contract/destination';
-import { duckdbPath } from '@/lib/host/duckdb-path';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { removeScratchDir, scratchDir } from './scratch';
 

@@ -9,6 +9,7 @@ import { cascadeNow } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import { CascadeMetrics, hasWorker } from './cascade-metrics';
 import { OpenCommand } from './destination-details';
 
@@ -16,12 +17,13 @@ export function CascadeSection({ pipeline }: { pipeline: PipelineSummary }): Rea
   const needsOperator = useRoleReason('operator');
   const { id, destination, cascade } = pipeline;
   const ask = useAction(() => cascadeNow(id));
-  if (destination.type !== 'duckdb') return null;
+  const { name, hasCascade } = definitionOf(destination);
+  if (!hasCascade) return null;
   const isRunning = hasWorker(pipeline);
   return (
     <Section
       title="Cascade"
-      description="Changes are staged first, and merged into the DuckDB file every few seconds."
+      description={`Changes are staged first, and merged into the ${name} file every few seconds.`}
       actions={
         <Button
           icon={<Merge />}
@@ -36,7 +38,7 @@ export function CascadeSection({ pipeline }: { pipeline: PipelineSummary }): Rea
       {ask.error && <ErrorNotice error={ask.error} />}
       <CascadeMetrics pipeline={pipeline}>
         <div className="grid grid-cols-1 gap-2 border-t p-4">
-          <OpenCommand path={destination.path} />
+          <OpenCommand destination={destination} />
           <p className="text-faint text-xs leading-4.5">
             The file is locked for a moment during each merge, so try again if it is refused. Close it to let new
             changes in.

@@ -1,56 +1,25 @@
 import type { ReactNode } from 'react';
-import { Code, CodeBlock } from '@/components/ui/code';
+import { CodeBlock, CodeText } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
-import { formatAddress, formatBytes } from '@/lib/model/format';
-import { DESTINATION_NAMES, type DestinationView } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, type DestinationView } from '@/lib/model/pipelines/destinations-api';
 
-/** The command that opens a DuckDB file without taking it from other readers. */
-export function OpenCommand({ path }: { path: string }): ReactNode {
+/** The command that opens a destination that is a file. */
+export function OpenCommand({ destination }: { destination: DestinationView }): ReactNode {
+  const { file } = definitionOf(destination);
+  if (!file || !('path' in destination)) return null;
+  const { path } = destination;
   const quoted = /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", String.raw`'\''`)}'`;
-  return <CodeBlock code={`duckdb -readonly ${quoted}`} copyLabel="Copy command" />;
-}
-
-function detailsOf(destination: DestinationView): Record<string, ReactNode> {
-  switch (destination.type) {
-    case 'postgres':
-      return {
-        Address: <Code>{formatAddress(destination)}</Code>,
-        User: <Code>{destination.user}</Code>,
-        'SSL mode': <Code>{destination.sslMode}</Code>,
-        'Schema prefix': destination.schemaPrefix ? (
-          <Code>{destination.schemaPrefix}</Code>
-        ) : (
-          <span className="text-faint">None</span>
-        ),
-      };
-    case 'duckdb':
-      return {
-        Database: <Code>{destination.database}</Code>,
-        File: <Code>{destination.path}</Code>,
-        'Limit on staged changes': formatBytes(destination.maxStagedBytes),
-      };
-    case 'clickhouse':
-      return {
-        URL: <Code>{destination.url}</Code>,
-        Database: <Code>{destination.database}</Code>,
-        User: <Code>{destination.user}</Code>,
-        'What to query': (
-          <>
-            Each table has a view of its current rows: <Code>public.orders</Code> is{' '}
-            <Code>{destination.database}.public_orders</Code>.
-          </>
-        ),
-      };
-  }
+  return <CodeBlock code={`${file.openCommand} ${quoted}`} copyLabel="Copy command" />;
 }
 
 export function DestinationDetails({ destination }: { destination: DestinationView }): ReactNode {
+  const definition = definitionOf(destination);
   return (
     <DetailList>
-      <Detail label="Type">{DESTINATION_NAMES[destination.type]}</Detail>
-      {Object.entries(detailsOf(destination)).map(([label, value]) => (
+      <Detail label="Type">{definition.name}</Detail>
+      {Object.entries(definition.details(destination)).map(([label, text]) => (
         <Detail key={label} label={label}>
-          {value}
+          {text === null ? <span className="text-faint">None</span> : <CodeText text={text} />}
         </Detail>
       ))}
     </DetailList>

@@ -8,13 +8,14 @@ import {
   shortName,
   type ConnectionValues,
 } from '@/components/sources/connection-values';
-import { schemaPrefixSchema, type DestinationRequest } from '@/lib/model/api/requests';
+import { formatAddress } from '@/lib/model/format';
 import {
-  clickhouseFieldsSchema,
-  DEFAULT_MAX_STAGED_BYTES,
-  duckdbNameSchema,
+  definitionOf,
+  DESTINATION_TYPES,
   formatDestination,
-  maxStagedBytesSchema,
+  hasPostgresConnection,
+  schemaPrefixOf,
+  type DestinationRequest,
   type DestinationType,
   type DestinationView,
 } from '@/lib/model/pipelines/destinations-api';
@@ -23,102 +24,108 @@ const MB = 1024 ** 2;
 
 /** The fields of every type are kept, so that trying another loses nothing. Only the chosen type's are checked. */
 export const DESTINATION_SHAPE = {
-  destinationType: z.enum(['postgres', 'duckdb', 'clickhouse']),
+  destinationType: z.enum(DESTINATION_TYPES),
   connection: z.custom<ConnectionValues>(),
-  schemaPrefix: z.string(),
-  duckdb: z.object({ database: z.string(), maxStagedMb: z.string() }),
-  clickhouse: z.object({
-    url: z.string(),
-    user: z.string(),
-    password: z.string(),
-    removesPassword: z.boolean(),
-    database: z.string(),
-  }),
+  /** The text of each field, by type and name. */
+  destinations: z.custom<Record<DestinationType, Record<string, string>>>(),
+  /** The stored secrets that are to be removed, by name. */
+  removedSecrets: z.array(z.string()),
 };
 export type DestinationValues = z.infer<z.ZodObject<typeof DESTINATION_SHAPE>>;
 export const DESTINATION_FIELDS = Object.keys(DESTINATION_SHAPE) as (keyof DestinationValues)[];
 
-const stagedMbSchema = z
+const megabytesSchema = z
   .string()
   .trim()
   .regex(/^\d+(\.\d+)?$/, 'Enter a number, without commas or its unit.')
-  .transform((text) => Math.round(Number(text) * MB))
-  .pipe(maxStagedBytesSchema);
+  .transform((text): unknown => Math.round(Number(text) * MB));
 
-const clickhouseValuesSchema = z.object(clickhouseFieldsSchema.shape);
-
-const CHECKS: Record<DestinationType, z.ZodType> = {
-  postgres: z.object({ connection: connectionValuesSchema, schemaPrefix: schemaPrefixSchema }),
-  duckdb: z.object({ duckdb: z.object({ database: duckdbNameSchema, maxStagedMb: stagedMbSchema }) }),
-  clickhouse: z.object({ clickhouse: clickhouseValuesSchema }),
-};
+/** Applies the server's own rule to a field of the chosen type. */
+export function parseField(values: DestinationValues, name: string): z.ZodSafeParseResult<unknown> {
+  const { destinationType: type } = values;
+  const { fields, requestSchema } = definitionOf({ type });
+  const rule = requestSchema.shape[name] as z.ZodType;
+  return (fields[name]?.isSize ? megabytesSchema.pipe(rule) : rule).safeParse(values.destinations[type][name]);
+}
 
 export function checkDestination(values: DestinationValues, context: z.RefinementCtx): void {
-  for (const { path, message } of CHECKS[values.destinationType].safeParse(values).error?.issues ?? []) {
-    context.addIssue({ code: 'custom', path, message });
-  }
+  const { destinationType: type } = values;
+  const definition = definitionOf({ type });
+  const report = (at: string[], { error }: z.ZodSafeParseResult<unknown>): void => {
+    for (const { path, message } of error?.issues ?? [])
+      context.addIssue({ code: 'custom', path: [...at, ...path], message });
+  };
+  if (definition.hasPostgresConnection) report(['connection'], connectionValuesSchema.safeParse(values.connection));
+  for (const name of Object.keys(definition.fields)) report(['destinations', type, name], parseField(values, name));
+}
+
+function initialTexts(type: DestinationType, stored?: DestinationView): Record<string, string> {
+  const known: Record<string, string | number | boolean> = stored?.type === type ? stored : {};
+  const texts = Object.entries(definitionOf({ type }).fields).map(([name, field]) => {
+    const value = known[name] ?? field.default ?? field.suggestion ?? '';
+    return [name, String(field.isSize ? Number(value) / MB : value)] as const;
+  });
+  return Object.fromEntries(texts);
 }
 
 export function destinationValues(stored?: DestinationView): DestinationValues {
-  const postgres = stored?.type === 'postgres' ? stored : undefined;
-  const { database, maxStagedBytes } =
-    stored?.type === 'duckdb' ? stored : { database: '', maxStagedBytes: DEFAULT_MAX_STAGED_BYTES };
-  const clickhouse = stored?.type === 'clickhouse' ? stored : { url: '', user: 'default', database: '' };
+  const texts = DESTINATION_TYPES.map((type) => [type, initialTexts(type, stored)]);
   return {
-    destinationType: stored?.type ?? 'postgres',
-    connection: connectionValues(postgres),
-    schemaPrefix: postgres?.schemaPrefix ?? '',
-    duckdb: { database, maxStagedMb: String(maxStagedBytes / MB) },
-    clickhouse: {
-      url: clickhouse.url,
-      user: clickhouse.user,
-      password: '',
-      removesPassword: false,
-      database: clickhouse.database,
-    },
+    destinationType: stored?.type ?? (DESTINATION_TYPES[0] as DestinationType),
+    connection: connectionValues(stored && hasPostgresConnection(stored) ? stored : undefined),
+    destinations: Object.fromEntries(texts) as DestinationValues['destinations'],
+    removedSecrets: [],
   };
 }
 
-/** A blank password is left out, which keeps a stored one, unless that is to be removed. */
+/** A blank secret is left out, which keeps a stored one. A secret is sent as typed: it may end in a space. */
+function fieldsRequest(values: DestinationValues): DestinationRequest {
+  const { destinationType: type } = values;
+  const request: Record<string, unknown> = { type };
+  for (const [name, { isSize, secret }] of Object.entries(definitionOf({ type }).fields)) {
+    const text = values.destinations[type][name] ?? '';
+    if (!secret) request[name] = isSize ? parseField(values, name).data : text.trim();
+    else if (text !== '' || values.removedSecrets.includes(name)) request[name] = text;
+  }
+  return request as DestinationRequest;
+}
+
 export function destinationRequest(values: DestinationValues): DestinationRequest {
-  const { destinationType: type, duckdb } = values;
-  if (type === 'postgres')
-    return { type, ...connectionRequest(values.connection), schemaPrefix: values.schemaPrefix.trim() };
-  if (type === 'duckdb')
-    return { type, database: duckdb.database, maxStagedBytes: stagedMbSchema.safeParse(duckdb.maxStagedMb).data };
-  const { password, removesPassword, ...clickhouse } = values.clickhouse;
-  return { type, ...clickhouse, ...((password !== '' || removesPassword) && { password }) };
+  const request = fieldsRequest(values);
+  return { ...request, ...(definitionOf(request).hasPostgresConnection && connectionRequest(values.connection)) };
 }
 
 /** Undefined where nothing was touched, so that changing a setting needs no working destination. */
 export function destinationChange(values: DestinationValues, stored: DestinationView): DestinationRequest | undefined {
   const request = destinationRequest(values);
   if (JSON.stringify(request) === JSON.stringify(destinationRequest(destinationValues(stored)))) return undefined;
-  const keepsConnection =
-    request.type === 'postgres' && stored.type === 'postgres' && !isConnectionChanged(values.connection, stored);
-  return keepsConnection ? { type: 'postgres', schemaPrefix: request.schemaPrefix } : request;
+  const keepsConnection = hasPostgresConnection(stored) && !isConnectionChanged(values.connection, stored);
+  return keepsConnection && request.type === stored.type ? fieldsRequest(values) : request;
 }
 
-/** Where the values point, as the server would tidy them. Undefined while they cannot be read. */
-export function placeOf(values: DestinationValues): { address: string; name: string } | undefined {
+/** The fields of text as the server would tidy them. Undefined while one of them is not valid. */
+export function tidyView(values: DestinationValues): DestinationView | undefined {
   const { destinationType: type } = values;
-  if (type === 'postgres') {
+  const parsed = Object.entries(definitionOf({ type }).fields)
+    .filter(([, { isSize, secret }]) => !isSize && !secret)
+    .map(([name]) => [name, parseField(values, name).data] as const);
+  if (parsed.some(([, value]) => value === undefined)) return undefined;
+  return { type, ...Object.fromEntries(parsed) } as DestinationView;
+}
+
+/** Where the values point. Undefined while they cannot be read. */
+export function placeOf(values: DestinationValues): { address: string; name: string } | undefined {
+  if (definitionOf({ type: values.destinationType }).hasPostgresConnection) {
     const address = addressOf(values.connection);
-    return address
-      ? { address: formatDestination({ type, schemaPrefix: '', ...address }), name: shortName(address) }
-      : undefined;
+    return address ? { address: formatAddress(address), name: shortName(address) } : undefined;
   }
-  if (type === 'duckdb') {
-    const name = duckdbNameSchema.safeParse(values.duckdb.database).data;
-    return name === undefined ? undefined : { address: `${name}.duckdb`, name };
-  }
-  const fields = clickhouseValuesSchema.safeParse(values.clickhouse).data;
-  return fields && { address: formatDestination({ type, ...fields }), name: fields.database };
+  const view = tidyView(values);
+  return view && { address: formatDestination(view), name: view.database };
 }
 
 export function isElsewhere(values: DestinationValues, stored: DestinationView): boolean {
   if (values.destinationType !== stored.type) return true;
-  if (stored.type === 'postgres' && values.schemaPrefix.trim() !== stored.schemaPrefix) return true;
+  if (schemaPrefixOf(fieldsRequest(values)) !== schemaPrefixOf(stored)) return true;
   const place = placeOf(values);
   return place !== undefined && place.address !== formatDestination(stored);
 }

@@ -22,6 +22,7 @@ import { pipelineSummaryQuery, preflightQuery } from '@/lib/client/queries';
 import { useAction } from '@/lib/client/use-action';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import { AdvancedSettings } from './advanced-settings';
@@ -135,7 +136,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             <CardHeader
               title="Destination"
               description={
-                pipeline.destination.type === 'duckdb'
+                definitionOf(pipeline.destination).file
                   ? undefined
                   : 'A new password or role is checked first, and needs no new copy.'
               }

@@ -22,7 +22,10 @@ test('an edit sends only what was touched', () => {
 test('a new prefix is sent without the connection, and a new password with it, as typed', () => {
   const values = pipelineValues(STORED);
   const rotated = { ...values, connection: { ...values.connection, password: 'ends in a space ' } };
-  expect(pipelineChange({ ...values, schemaPrefix: ' eu_' }, STORED).destination).toEqual({
+  expect(
+    pipelineChange({ ...values, destinations: { ...values.destinations, postgres: { schemaPrefix: ' eu_' } } }, STORED)
+      .destination,
+  ).toEqual({
     type: 'postgres',
     schemaPrefix: 'eu_',
   });

@@ -9,9 +9,9 @@ import { Detail, DetailList } from '@/components/ui/details';
 import { Skeleton } from '@/components/ui/skeleton';
 import { publicationDefinitionQuery, sourcesQuery } from '@/lib/client/queries';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
-import { defaultSettings, DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
+import { defaultSettings, DESTINATION_NAMES, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import type { Preflight } from '@/lib/model/sources/api';
-import { placeOf } from './destination-values';
+import { destinationRequest, placeOf } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
 
@@ -41,7 +41,7 @@ interface ReviewSummaryProps {
 export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactNode {
   const source = useQuery(sourcesQuery()).data?.find(({ id }) => id === values.sourceId);
   const destination = placeOf(values);
-  const schemaPrefix = values.destinationType === 'postgres' && values.schemaPrefix.trim();
+  const schemaPrefix = schemaPrefixOf(destinationRequest(values));
   const settings = advancedSettings(values.settings);
   const names = Object.keys(settings) as (keyof AdvancedSettings)[];
   const changedCount = names.filter((name) => settings[name] !== defaultSettings(values.destinationType)[name]).length;

@@ -1,4 +1,4 @@
-import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { changePipeline, nextGeneration } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
@@ -8,7 +8,7 @@ import { withPipeline } from './with-pipeline';
 /** Has the pipeline merge what it has staged without waiting its turn, and try failed merges again. */
 export function cascadeNow(store: Store, actor: string, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, { destination, wanted, cascadeRequest, nowMs }) => {
-    if (destination.type !== 'duckdb') {
+    if (!definitionOf(destination).hasCascade) {
       throw conflict(
         'no_cascade',
         `A ${DESTINATION_NAMES[destination.type]} destination has no cascade: it stages nothing.`,

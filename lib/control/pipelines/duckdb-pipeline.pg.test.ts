@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { stagingPath } from '@/lib/host/duckdb-path';
+import { stagingPath } from '@/lib/destinations/duckdb/paths';
 import { startRunner } from '@/lib/runner/runner';
 import { DuckdbTarget } from '@/lib/testing/conformance/duckdb-target';
 import { eventually } from '@/lib/testing/eventually';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { destinationSchema } from '@/lib/model/api/requests';
+import { destinationSchema } from '@/lib/model/pipelines/destinations-api';
 import { sealDestination, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
 import { resolveDestination } from './resolve-destination';

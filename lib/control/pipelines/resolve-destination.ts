@@ -1,15 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { DestinationRequest } from '@/lib/model/api/requests';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
-import { DEFAULT_MAX_STAGED_BYTES } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, hasPostgresConnection, type DestinationRequest } from '@/lib/model/pipelines/destinations-api';
+import type { ConnectionRequest } from '@/lib/model/sources/connection-request';
 import type { Store } from '@/lib/store/store';
 import { malformed } from '../control-error';
 import { isSameConnection, resolveConnection } from '../sources/resolve-connection';
-
-function required(field: string, value: string | undefined): string {
-  if (value === undefined) throw malformed(`destination.${field}`, `Give the destination's ${field}.`);
-  return value;
-}
 
 /** What the request leaves out is kept from a stored destination of the same type. */
 export function resolveDestination(
@@ -17,42 +12,28 @@ export function resolveDestination(
   request: DestinationRequest,
   stored?: DestinationSettings,
 ): DestinationSettings {
-  switch (request.type) {
-    case 'postgres': {
-      const kept = stored?.type === 'postgres' ? stored : undefined;
-      return {
-        type: 'postgres',
-        connection: resolveConnection(request, kept?.connection, 'destination.connectionString'),
-        schemaPrefix: request.schemaPrefix ?? kept?.schemaPrefix ?? '',
-      };
-    }
-    case 'duckdb': {
-      const kept = stored?.type === 'duckdb' ? stored : undefined;
-      return {
-        type: 'duckdb',
-        database: required('database', request.database ?? kept?.database),
-        maxStagedBytes: request.maxStagedBytes ?? kept?.maxStagedBytes ?? DEFAULT_MAX_STAGED_BYTES,
-        dataDir,
-      };
-    }
-    case 'clickhouse': {
-      const kept = stored?.type === 'clickhouse' ? stored : undefined;
-      const url = required('url', request.url ?? kept?.url);
-      const user = required('user', request.user ?? kept?.user);
-      return {
-        type: 'clickhouse',
-        url,
-        user,
-        // A stored password is sent only to the server and for the user that it was entered for.
-        password: request.password ?? (kept?.url === url && kept.user === user ? kept.password : ''),
-        database: required('database', request.database ?? kept?.database),
-      };
-    }
+  const definition = definitionOf(request);
+  const kept = stored?.type === request.type ? stored : undefined;
+  const given: Record<string, unknown> = request;
+  const before: Record<string, unknown> = { ...kept };
+  const isUnchanged = (name: string): boolean => given[name] === undefined || given[name] === before[name];
+  const settings: Record<string, unknown> = { type: request.type, ...(definition.file && { dataDir }) };
+  for (const name of Object.keys(definition.requestSchema.shape)) {
+    const field = definition.fields[name];
+    if (!field) continue;
+    const isWithheld = field.secret && !(kept && field.secret.keptFor.every(isUnchanged));
+    settings[name] = given[name] ?? (isWithheld ? '' : before[name]) ?? field.default;
+    if (settings[name] === undefined) throw malformed(`destination.${name}`, `Give the destination's ${name}.`);
   }
+  if (definition.hasPostgresConnection) {
+    const connection = kept && hasPostgresConnection(kept) ? kept.connection : undefined;
+    settings.connection = resolveConnection(request as ConnectionRequest, connection, 'destination.connectionString');
+  }
+  return settings as DestinationSettings;
 }
 
 export function isSameDestination(a: DestinationSettings, b: DestinationSettings): boolean {
-  return a.type === 'postgres' && b.type === 'postgres'
-    ? a.schemaPrefix === b.schemaPrefix && isSameConnection(a.connection, b.connection)
+  return hasPostgresConnection(a) && hasPostgresConnection(b)
+    ? isSameConnection(a.connection, b.connection) && isDeepStrictEqual(a, { ...b, connection: a.connection })
     : isDeepStrictEqual(a, b);
 }

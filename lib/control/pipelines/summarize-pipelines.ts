@@ -1,6 +1,7 @@
 import { assessPipeline, type PipelineFacts } from '@/lib/model/monitoring/findings';
 import { positionAt } from '@/lib/model/monitoring/wal-trail';
 import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/pipelines/api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import {
   derivePipelineError,
   derivePipelineState,
@@ -46,7 +47,7 @@ function isCaughtUp(pipeline: PipelineRecord, slot: Slot, { memory }: SourceObse
 }
 
 function cascadeOf({ destination, observed, cascadeRequest }: PipelineRecord): PipelineCascade | null {
-  if (destination.type !== 'duckdb' || !observed.cascade) return null;
+  if (!definitionOf(destination).hasCascade || !observed.cascade) return null;
   const { answeredRequest, ...cascade } = observed.cascade;
   return { ...cascade, isRequested: answeredRequest < cascadeRequest };
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
-import { schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import type { Settings } from '@/lib/model/pipelines/settings';
 import { tableKey } from '@/lib/model/tables/table-name';
 import { recordActivity } from '@/lib/store/pipelines/activity';
@@ -65,12 +65,12 @@ interface Move extends Examination {
  */
 async function isSamePlace(store: Store, current: PipelineRecord, { destination: after }: Candidate): Promise<boolean> {
   if (after.type !== current.destination.type) return false;
-  // Its name says so, and a reader may have the file.
-  if (after.type === 'duckdb') return after.database === current.destination.database;
-  const met = after.type === 'postgres' ? meetServer(after.connection, 'destination') : meetDestination(after);
+  // A file is known by its name. It is not opened, since a reader may have it locked.
+  if (definitionOf(after).file && 'database' in after) return after.database === current.destination.database;
+  const met = hasPostgresConnection(after) ? meetServer(after.connection, 'destination') : meetDestination(after);
   const place = destinationDatabase(after, (await met).identity);
   const likeness = await compareDatabases(place, storedDestination(store, current));
-  if (likeness === 'unknown' && after.type === 'postgres') return hasTablesOf(store, current, after);
+  if (likeness === 'unknown' && hasPostgresConnection(after)) return hasTablesOf(store, current, after);
   return likeness !== 'different';
 }
 

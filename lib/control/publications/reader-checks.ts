@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import { nameAtDestination } from '@/lib/destinations/registry';
 import { hasConsent } from '@/lib/engine/contract/assignment';
+import { nameAtDestination } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey } from '@/lib/model/tables/table-name';
@@ -82,7 +82,7 @@ export async function checkReader(
     },
     database,
     targets: changed.map((table) => nameAtDestination(settings, table)),
-    isPostgres: settings.type === 'postgres',
+    type: settings.type,
     pipelineId: pipeline.id,
     mayReplace: ({ table, occupantId }) => hasConsent(agreed, table, occupantId),
   });

@@ -1,9 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { ConnectionRequest } from '@/lib/model/api/requests';
 import { formatAddress } from '@/lib/model/format';
 import { extractCertificates, VERIFY_CA_NEEDS_CERTIFICATE } from '@/lib/model/sources/ca-certificate';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
+import type { ConnectionRequest } from '@/lib/model/sources/connection-request';
 import { parseConnectionString } from '@/lib/model/sources/connection-string';
 import { malformed } from '../control-error';
 

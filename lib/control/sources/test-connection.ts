@@ -1,4 +1,5 @@
 import type { ConnectionTestRequest } from '@/lib/model/api/requests';
+import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
 import type { ConnectionTest } from '@/lib/model/sources/api';
 import { checksCertificate, type ConnectionSettings } from '@/lib/model/sources/connection';
 import type { Side } from '@/lib/postgres/connection/diagnose';
@@ -26,7 +27,7 @@ async function storedConnection(
     return sourceId ? unsealConnection(store, found(await findSource(store.db, sourceId), 'source')) : undefined;
   if (!pipelineId) return undefined;
   const destination = unsealDestination(store, found(await findPipeline(store.db, pipelineId), 'pipeline'));
-  return destination.type === 'postgres' ? destination.connection : undefined;
+  return hasPostgresConnection(destination) ? destination.connection : undefined;
 }
 
 export async function testConnection(store: Store, request: ConnectionTestRequest): Promise<ConnectionTest> {

@@ -1,9 +1,9 @@
 import type { DestinationAdmin, DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
-import type { ClickhouseSettings } from '@/lib/model/pipelines/destination';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { dropScratchTables, readDefinitions, readOccupants, readTextColumns } from './catalog';
 import { occupantIdOf } from './claims';
 import { Connection } from './connection';
+import type { ClickhouseSettings } from './definition';
 import { layTableOut, objectToLayout } from './layout';
 import { findCollisions, namesOf, objectToName, STATE_TABLE, TEXT_COLUMNS_TABLE } from './names';
 import { findObstacle, findPredecessor } from './predecessor';

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { ClickHouseLogLevel, createClient, parseError, type ClickHouseClient } from '@clickhouse/client';
-import type { ClickhouseSettings } from '@/lib/model/pipelines/destination';
+import type { ClickhouseSettings } from './definition';
 import { explainFailure } from './errors';
 import { PINNED_SETTINGS } from './pinned-settings';
 import { quoteName } from './sql';

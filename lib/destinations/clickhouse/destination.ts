@@ -1,13 +1,13 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DestinationDown, type Destination, type StoredState } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
-import type { ClickhouseSettings } from '@/lib/model/pipelines/destination';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { dropScratchTables, readOccupants, type Occupant } from './catalog';
 import { Claims, type Claim } from './claims';
 import { Connection } from './connection';
 import type { Context } from './context';
-import { namesOf, STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName, viewName } from './names';
+import { viewName, type ClickhouseSettings } from './definition';
+import { namesOf, STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName } from './names';
 import { CLAIM_KEY, PLAN_KEY, type Plan } from './publish';
 import { recoverPlan } from './recover';
 import { RowNumbers } from './row-batch';

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { viewName } from './definition';
 
 export const RESERVED_PREFIX = '_tailrace';
 export const STATE_TABLE = '_tailrace_state';
@@ -8,11 +9,6 @@ export const TEXT_COLUMNS_TABLE = '_tailrace_text_columns';
 const MOST_NAME_BYTES = 206;
 const OWNER_MARK = 'Written by the Tailrace pipeline ';
 const OWNER_PATTERN = new RegExp(`${OWNER_MARK}([\\w-]+)`);
-
-/** The view of a table's current rows. */
-export function viewName({ schema, name }: TableName): string {
-  return `${schema}_${name}`;
-}
 
 /** The ReplacingMergeTree table behind that view. */
 export function versionsName(table: TableName): string {

@@ -5,9 +5,10 @@ import type { TableName } from '@/lib/model/tables/table-name';
 import type { Column, Definition } from './catalog';
 import type { Claim } from './claims';
 import type { Connection } from './connection';
+import { viewName } from './definition';
 import { dataFields, DELETED, identityFields, storedFields, VERSION, type Field, type Layout } from './layout';
 import { matchColumns, type ColumnMatch } from './match-columns';
-import { RESERVED_PREFIX, versionsName, viewName, type Objection } from './names';
+import { RESERVED_PREFIX, versionsName, type Objection } from './names';
 import { quoteName } from './sql';
 
 const NAME = /(?:\w+|`(?:[^`\\]|\\.)*`)/.source;

@@ -8,10 +8,11 @@ import { checkTable, discardTables, dropTables, type Column, type Definition, ty
 import { notOurs, type Claim } from './claims';
 import type { Connection } from './connection';
 import type { Context } from './context';
+import { viewName } from './definition';
 import { identityFields, storedFields, type Layout } from './layout';
 import { earlierNames } from './match-columns';
 import { moveRows } from './move-rows';
-import { namesOf, versionsName, viewName } from './names';
+import { namesOf, versionsName } from './names';
 import { hasFields, viewFields } from './predecessor';
 import { rowsHeader } from './row-encoder';
 import type { Entry } from './state-table';

@@ -3,9 +3,10 @@ import type { TablePlace } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import { checkTable, readOccupants } from './catalog';
 import type { Context } from './context';
+import { viewName } from './definition';
 import { PassingTrouble } from './errors';
 import { dataFields } from './layout';
-import { versionsName, viewName } from './names';
+import { versionsName } from './names';
 import { CLAIM_KEY, onlyAddsRows, planEntry, publish, type Plan } from './publish';
 
 /**

@@ -1,4 +1,5 @@
 import type { Connection } from './connection';
+import { viewName } from './definition';
 import {
   columnAt,
   dataFields,
@@ -10,7 +11,7 @@ import {
   type Field,
   type Layout,
 } from './layout';
-import { ownerComment, versionsName, viewName } from './names';
+import { ownerComment, versionsName } from './names';
 import { quoteName, quoteText } from './sql';
 
 /** The source discards its WAL once a commit has returned, and by default an insert is not yet on disk by then. */

@@ -2,11 +2,10 @@ import { existsSync } from 'node:fs';
 import { access, constants, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { DestinationAdmin, DestinationInspection } from '@/lib/engine/contract/destination-admin';
-import { duckdbPath, stagingPath } from '@/lib/host/duckdb-path';
-import type { DuckdbSettings } from '@/lib/model/pipelines/destination';
 import { tableLabel } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { Database, explainFileError } from './database';
+import type { DuckdbSettings } from './definition';
 import { objectToTable, warnOfTable } from './existing-table';
 import { findCollision, layoutOf, objectToLayout, type Objection } from './layout';
 import { disclaimSql, isLoad, readOccupants } from './merge/catalog';
@@ -15,6 +14,7 @@ import { madeColumnsLeft, readFedTables, saveFedTables, type FedTable } from './
 import { readOccupantId } from './merge/occupant-id';
 import { savePositions } from './merge/positions';
 import { collides } from './merge/table-errors';
+import { duckdbPath, stagingPath } from './paths';
 import { foldedKey, foldName, quoteTable } from './sql';
 
 /** Outlasts an ordinary merge by a pipeline that is running. */

@@ -1,11 +1,11 @@
 import { copyFileSync, readdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { stagingPath } from '@/lib/host/duckdb-path';
 import { DUCKDB, DuckdbTarget } from '@/lib/testing/conformance/duckdb-target';
 import { liveTargetPipeline, newTargetPipeline } from '@/lib/testing/conformance/target-pipeline';
 import { BANK, BOOKS_BALANCE, keepWriting, TRANSFER } from '@/lib/testing/steady-writes';
 import { LARGE_VALUE } from '@/lib/testing/test-pipeline';
+import { stagingPath } from './paths';
 
 /** Runs each statement as a batch of its own. */
 async function stageEach(pipeline, table: string, ...statements: string[]) {

@@ -1,9 +1,9 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
-import { duckdbPath, stagingPath } from '@/lib/host/duckdb-path';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
-import type { DuckdbSettings } from '@/lib/model/pipelines/destination';
 import { DuckdbCascade } from './cascade';
+import type { DuckdbSettings } from './definition';
+import { duckdbPath, stagingPath } from './paths';
 import { openSnapshot } from './snapshot';
 import { Intake } from './staging/intake';
 import { Journal } from './staging/journal';

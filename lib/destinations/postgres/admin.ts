@@ -4,16 +4,17 @@ import type {
   DestinationInspection,
   DestinationProblem,
 } from '@/lib/engine/contract/destination-admin';
-import { BOOKKEEPING_SCHEMA, type PostgresSettings } from '@/lib/model/pipelines/destination';
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { withConnection } from '@/lib/postgres/connection/connection';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { hasBookkeeping } from './bookkeeping-schema';
+import { destinationName, type PostgresSettings } from './definition';
 import { asDestination } from './errors';
 import { asArrays, inspectExistingTables } from './existing-tables';
-import { destinationName, MAX_NAME_BYTES } from './names';
+import { MAX_NAME_BYTES } from './names';
 import { IDLE_CLAIMS } from './ownership';
 import { dropStagingTables, endOtherWriters } from './take-over';
 

@@ -6,7 +6,7 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { misfit, unfilled } from './alter-columns';
 import { declareColumns, readColumnsOfTables, readFitTest } from './column-types';
-import { destinationName } from './names';
+import { destinationName } from './definition';
 import { FORMER_COLUMNS, IDLE_CLAIMS } from './ownership';
 import { findRefusals, findSilenced, readReplicaMode, readUserRules } from './user-rules';
 

@@ -6,8 +6,8 @@ import { closeConnection } from '@/lib/postgres/connection/connection';
 import { compareDigests, rowDigests } from '@/lib/postgres/replication/row-digests';
 import { readStoredColumns } from './column-types';
 import { asOnSource } from './column-values';
+import { destinationName } from './definition';
 import { asDestination, unlessGone } from './errors';
-import { destinationName } from './names';
 import { confirmClaim } from './ownership';
 import { assertColumnsFit } from './target-table';
 

@@ -1,25 +1,14 @@
 import { z } from 'zod';
-import { clickhouseFieldsSchema, duckdbNameSchema, maxStagedBytesSchema } from '../pipelines/destinations-api';
+import { destinationSchema } from '../pipelines/destinations-api';
 import { settingsSchema } from '../pipelines/settings';
-import { certificateProblem } from '../sources/ca-certificate';
-import { SSL_MODES } from '../sources/connection';
-import { hostProblem, normalizeHost, parseConnectionString } from '../sources/connection-string';
+import { atMostOneForm, connectionShape, exactlyOneForm, identifier, ONE_FORM } from '../sources/connection-request';
 import { tableNameSchema } from '../tables/table-name';
 
 export const MAX_TABLES = 20_000;
-const MAX_IDENTIFIER_BYTES = 63;
 export const OPERATIONS = ['insert', 'update', 'delete', 'truncate'] as const;
 
 const idSchema = z.string().trim().min(1).max(64);
 const tablesSchema = z.array(tableNameSchema).min(1, 'Choose at least one table.').max(MAX_TABLES);
-
-export function identifier(what: string): z.ZodString {
-  return z
-    .string()
-    .trim()
-    .min(1, `Enter the ${what}.`)
-    .refine((text) => new TextEncoder().encode(text).length <= MAX_IDENTIFIER_BYTES, 'Use at most 63 bytes.');
-}
 
 export const nameSchema = z
   .string()
@@ -27,63 +16,6 @@ export const nameSchema = z
   .min(1, 'Enter a name.')
   .max(100, 'Use at most 100 characters.')
   .refine((name) => !/\p{Cc}/u.test(name), 'A name is one line of text.');
-
-export const connectionStringSchema = z.string().superRefine((text, context) => {
-  // Whether there is a certificate to stand for a file that the string names is seen later, with the stored one.
-  const parsed = parseConnectionString(text, { hasCaCertificate: true });
-  if (!parsed.ok) context.addIssue({ code: 'custom', message: parsed.message });
-});
-
-export const caCertificateSchema = z
-  .string()
-  .trim()
-  .max(500_000, 'Paste at most 500,000 characters.')
-  .superRefine((text, context) => {
-    const message = certificateProblem(text);
-    if (message) context.addIssue({ code: 'custom', message });
-  });
-
-const PORT_MESSAGE = 'The port must be a number from 1 to 65535.';
-
-export const connectionFieldsSchema = z.strictObject({
-  host: z
-    .string()
-    .max(255)
-    .overwrite(normalizeHost)
-    .superRefine((host, context) => {
-      const message = hostProblem(host);
-      if (message) context.addIssue({ code: 'custom', message });
-    }),
-  port: z.int(PORT_MESSAGE).min(1, PORT_MESSAGE).max(65_535, PORT_MESSAGE).optional(),
-  database: identifier('database'),
-  user: z.string().trim().min(1, 'Enter the user.').max(255),
-  password: z.string().max(4096).optional(),
-  sslMode: z.enum(SSL_MODES).optional(),
-  caCertificate: caCertificateSchema.optional(),
-});
-
-const connectionShape = {
-  connectionString: connectionStringSchema.optional(),
-  connection: connectionFieldsSchema.optional(),
-  caCertificate: caCertificateSchema.optional(),
-};
-
-export interface ConnectionRequest {
-  connectionString?: string;
-  connection?: z.infer<typeof connectionFieldsSchema>;
-  /** Beside either form, or alone in an edit. An empty one removes the stored one. */
-  caCertificate?: string;
-}
-
-function atMostOneForm({ connectionString, connection }: ConnectionRequest): boolean {
-  return connectionString === undefined || connection === undefined;
-}
-
-function exactlyOneForm({ connectionString, connection }: ConnectionRequest): boolean {
-  return (connectionString === undefined) !== (connection === undefined);
-}
-
-const ONE_FORM = { path: ['connectionString'], message: 'Give either connectionString or connection.' };
 
 export const createSourceSchema = z
   .strictObject({ name: nameSchema, ...connectionShape })
@@ -104,27 +36,6 @@ export const connectionTestSchema = z
   })
   .refine(exactlyOneForm, ONE_FORM);
 export type ConnectionTestRequest = z.infer<typeof connectionTestSchema>;
-
-export const schemaPrefixSchema = z
-  .string()
-  .trim()
-  .max(32, 'Use at most 32 characters.')
-  .regex(/^\w*$/, 'Use only letters, digits and underscores.')
-  .refine((prefix) => !prefix.startsWith('pg_'), 'Postgres keeps names that begin with pg_ for itself.');
-
-/** What it leaves out stands for what the pipeline already has. */
-export const destinationSchema = z.discriminatedUnion('type', [
-  z
-    .strictObject({ type: z.literal('postgres'), ...connectionShape, schemaPrefix: schemaPrefixSchema.optional() })
-    .refine(atMostOneForm, ONE_FORM),
-  z.strictObject({
-    type: z.literal('duckdb'),
-    database: duckdbNameSchema.optional(),
-    maxStagedBytes: maxStagedBytesSchema.optional(),
-  }),
-  clickhouseFieldsSchema.partial().extend({ type: z.literal('clickhouse') }),
-]);
-export type DestinationRequest = z.infer<typeof destinationSchema>;
 
 export const destinationTestSchema = z.strictObject({
   destination: destinationSchema,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { identifier, MAX_TABLES, OPERATIONS } from '../api/requests';
+import { MAX_TABLES, OPERATIONS } from '../api/requests';
 import { checkSchema, publicationSchema } from '../sources/api';
+import { identifier } from '../sources/connection-request';
 import { tableNameSchema } from '../tables/table-name';
 import { tidyRowFilter } from './row-filter';
 

@@ -3,6 +3,7 @@ import { failureSchema } from '../api/parts';
 import { historySchema } from '../monitoring/history-api';
 import { activityEntrySchema, logEntrySchema } from '../monitoring/logs-api';
 import { pipelineSummarySchema, pipelineTableSchema } from '../pipelines/api';
+import { DESTINATION_TYPES } from '../pipelines/destinations-api';
 import { settingsSchema } from '../pipelines/settings';
 
 export const shareSchema = z
@@ -55,7 +56,7 @@ export const supportViewSchema = z
       }).shape,
       error: failureSchema.nullable(),
       settings: settingsSchema,
-      destinationType: z.enum(['postgres', 'duckdb', 'clickhouse']),
+      destinationType: z.enum(DESTINATION_TYPES),
       sourceServerVersion: z.string().nullable(),
     }),
     tables: z

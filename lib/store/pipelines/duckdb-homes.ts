@@ -1,11 +1,13 @@
 // A DuckDB file and its staged changes lie in one runner's data folder, so all work on them has to stay with it.
 import { and, eq, sql } from 'drizzle-orm';
+import { join } from 'node:path';
 import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
-import { duckdbPath } from '@/lib/host/duckdb-path';
-import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, DESTINATION_TYPES, type DestinationView } from '@/lib/model/pipelines/destinations-api';
 import { duckdbHomes } from '../schema/observed';
 import { leftoverClaims, pipelines } from '../schema/wanted';
 import type { Queries, Store } from '../store';
+
+export const FILE_TYPES = DESTINATION_TYPES.filter((type) => definitionOf({ type }).file);
 
 /** Whether this process has the data folder of that ID. Work that has no home is anybody's. */
 export function isHome({ dataDir }: Store, folderId: string | null): boolean {
@@ -19,7 +21,7 @@ function ownFolderId(dataDir: string): string {
 }
 
 export async function findHome(db: Queries, destination: DestinationView): Promise<string | null> {
-  if (destination.type !== 'duckdb') return null;
+  if (!definitionOf(destination).file) return null;
   const [home] = await db.select().from(duckdbHomes).where(eq(duckdbHomes.database, destination.database));
   return home?.folderId ?? null;
 }
@@ -36,17 +38,18 @@ export async function settleHome(
   id: string,
   destination: DestinationView,
 ): Promise<boolean> {
-  if (destination.type !== 'duckdb') return true;
+  const { file } = definitionOf(destination);
+  if (!file) return true;
   const { database } = destination;
   await tx
     .insert(duckdbHomes)
     .values({ database, folderId: ownFolderId(store.dataDir) })
     .onConflictDoNothing();
   if (!isHome(store, await findHome(tx, destination))) return false;
-  const path = duckdbPath({ dataDir: store.dataDir, database });
+  const path = join(store.dataDir, file.pathInDataDir(database));
   await tx
     .update(pipelines)
-    .set({ destination: { ...destination, path } })
+    .set({ destination: { ...destination, path } as DestinationView })
     .where(eq(pipelines.id, id));
   return true;
 }
@@ -54,7 +57,7 @@ export async function settleHome(
 export async function forgetUnusedHomes(db: Queries): Promise<void> {
   const unused = [pipelines, leftoverClaims].map(
     (users) => sql`not exists (
-      select from ${users} where destination ->> 'type' = 'duckdb' and destination ->> 'database' = ${duckdbHomes.database})`,
+      select from ${users} where destination ->> 'type' in ${FILE_TYPES} and destination ->> 'database' = ${duckdbHomes.database})`,
   );
   await db.delete(duckdbHomes).where(and(...unused));
 }

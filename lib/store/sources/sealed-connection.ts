@@ -1,7 +1,7 @@
-import { duckdbPath } from '@/lib/host/duckdb-path';
+import { join } from 'node:path';
 import { decryptSecret, encryptSecret } from '@/lib/host/secrets';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
-import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, hasPostgresConnection, type DestinationView } from '@/lib/model/pipelines/destinations-api';
 import type { ConnectionAddress, ConnectionSettings } from '@/lib/model/sources/connection';
 import type { Store } from '../store';
 
@@ -31,37 +31,38 @@ export function unsealConnection(store: Store, { address, secret }: SealedConnec
 }
 
 export function sealDestination(store: Store, settings: DestinationSettings): SealedDestination {
-  switch (settings.type) {
-    case 'postgres': {
-      const { connection, ...rest } = settings;
-      const { address, secret } = sealConnection(store, connection);
-      return { destination: { ...rest, ...address }, destinationSecret: secret };
-    }
-    case 'duckdb': {
-      const { dataDir, ...rest } = settings;
-      return { destination: { ...rest, path: duckdbPath(settings) }, destinationSecret: '' };
-    }
-    case 'clickhouse': {
-      const { password, ...destination } = settings;
-      return { destination, destinationSecret: encryptSecret(JSON.stringify({ password }), store.secretKey) };
-    }
+  if (hasPostgresConnection(settings)) {
+    const { connection, ...rest } = settings;
+    const { address, secret } = sealConnection(store, connection);
+    return { destination: { ...rest, ...address }, destinationSecret: secret };
   }
+  const { fields, file } = definitionOf(settings);
+  const entries = Object.entries(settings).filter(([name]) => name in fields);
+  const secrets = entries.filter(([name]) => fields[name]?.secret);
+  const shown = Object.fromEntries(entries.filter(([name]) => !fields[name]?.secret));
+  const place = file && { path: join(store.dataDir, file.pathInDataDir(settings.database)) };
+  return {
+    destination: { type: settings.type, ...shown, ...place } as DestinationView,
+    destinationSecret:
+      secrets.length > 0 ? encryptSecret(JSON.stringify(Object.fromEntries(secrets)), store.secretKey) : '',
+  };
 }
 
 export function unsealDestination(
   store: Store,
   { destination, destinationSecret: secret }: SealedDestination,
 ): DestinationSettings {
-  switch (destination.type) {
-    case 'postgres': {
-      const { type, schemaPrefix, ...address } = destination;
-      return { type, schemaPrefix, connection: unsealConnection(store, { address, secret }) };
-    }
-    case 'duckdb': {
-      const { path, ...rest } = destination;
-      return { ...rest, dataDir: store.dataDir };
-    }
-    case 'clickhouse':
-      return { ...destination, ...(JSON.parse(decryptSecret(secret, store.secretKey)) as { password: string }) };
+  if (hasPostgresConnection(destination)) {
+    const { type, schemaPrefix, ...address } = destination;
+    return { type, schemaPrefix, connection: unsealConnection(store, { address, secret }) };
   }
+  const { fields, file } = definitionOf(destination);
+  const hasSecrets = Object.values(fields).some((field) => field.secret);
+  return {
+    type: destination.type,
+    ...Object.fromEntries(Object.entries(destination).filter(([name]) => name in fields)),
+    ...(hasSecrets && (JSON.parse(decryptSecret(secret, store.secretKey)) as object)),
+    // The stored path is that of the runner that has the file, and this process may see the folder elsewhere.
+    ...(file && { dataDir: store.dataDir }),
+  } as DestinationSettings;
 }

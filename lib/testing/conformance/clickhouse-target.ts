@@ -1,4 +1,5 @@
-import { versionsName, viewName } from '@/lib/destinations/clickhouse/names';
+import { viewName } from '@/lib/destinations/clickhouse/definition';
+import { versionsName } from '@/lib/destinations/clickhouse/names';
 import { quoteName } from '@/lib/destinations/clickhouse/sql';
 import { ownedBy } from '@/lib/destinations/clickhouse/table-sql';
 import type { TableName } from '@/lib/model/tables/table-name';

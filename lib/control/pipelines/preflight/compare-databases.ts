@@ -1,6 +1,7 @@
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import { formatAddress } from '@/lib/model/format';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
 import { isSameServer, type Visit } from '@/lib/postgres/connection/same-server';
 import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
@@ -34,7 +35,7 @@ export function postgresDatabase(connection: ConnectionSettings, identity: Datab
 }
 
 export function destinationDatabase(settings: DestinationSettings, identity: DatabaseIdentity | null): Database {
-  return settings.type === 'postgres' ? postgresDatabase(settings.connection, identity) : { identity };
+  return hasPostgresConnection(settings) ? postgresDatabase(settings.connection, identity) : { identity };
 }
 
 /** Of a pipeline, or of a claim that one has left behind. */

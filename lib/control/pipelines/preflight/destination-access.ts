@@ -1,5 +1,6 @@
 import { isSameAccess } from '@/lib/control/sources/resolve-connection';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
@@ -50,7 +51,7 @@ export async function checkDestinationAccess(
 ): Promise<Check[]> {
   const before = unsealDestination(store, pipeline);
   // Elsewhere rights go by the database, and the test of the connection has covered them.
-  if (before.type !== 'postgres' || after.type !== 'postgres') return [];
+  if (!hasPostgresConnection(before) || !hasPostgresConnection(after)) return [];
   if (isSameAccess(before.connection, after.connection)) return [];
   const tables = await selectTables(store.db, pipeline.id);
   const written = tables.filter(({ failure }) => !IN_THE_WAY.includes(failure?.code ?? ''));

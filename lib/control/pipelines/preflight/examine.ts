@@ -1,9 +1,9 @@
 import { causeAsCheck, refuseIfBlocked, refusingFailure } from '@/lib/control/control-error';
-import { destinationAdmin, nameAtDestination } from '@/lib/destinations/registry';
+import { destinationAdmin } from '@/lib/destinations/registry';
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
-import { schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
+import { nameAtDestination, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
 import type { Check, RetentionAdvice } from '@/lib/model/sources/api';
 import { tableKey, type TableName } from '@/lib/model/tables/table-name';
@@ -104,7 +104,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     destination,
     database: databases.destination,
     targets: source.tables.map((table) => nameAtDestination(candidate.destination, table)),
-    isPostgres: candidate.destination.type === 'postgres',
+    type: candidate.destination.type,
     pipelineId,
     mayReplace: ({ table, destinationName, occupantId }) =>
       agreedNow === true || named.has(tableKey(destinationName)) || hasConsent(agreed, table, occupantId),

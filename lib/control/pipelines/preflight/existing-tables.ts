@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { nameAtDestination } from '@/lib/destinations/registry';
+import { driverOf } from '@/lib/destinations/registry';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
-import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
+import { definitionOf, nameAtDestination, type DestinationType } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey, type TableName } from '@/lib/model/tables/table-name';
-import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { selectLeftoverClaims } from '@/lib/store/pipelines/leftovers';
 import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
@@ -18,8 +17,7 @@ interface Question {
   database: Database;
   /** The names that the published tables would have there. */
   targets: TableName[];
-  /** Only there can a schema prefix keep tables apart. */
-  isPostgres: boolean;
+  type: DestinationType;
   pipelineId: string | undefined;
   /** Whether the user has agreed to replace a table's rows. */
   mayReplace: (table: ExistingTable) => boolean;
@@ -42,9 +40,7 @@ export interface ExistingTables {
   abandoned: TableName[];
 }
 
-const roomOf = (isPostgres: boolean): string => (isPostgres ? 'a schema prefix' : 'another database');
-
-function fedByAnother({ id, name, tables }: Feeder, isPostgres: boolean): Check {
+function fedByAnother({ id, name, tables }: Feeder, type: DestinationType): Check {
   const feeder = name === undefined ? 'a pipeline of another Tailrace installation' : `the pipeline "${name}"`;
   const check = {
     code: 'destination_tables_taken',
@@ -52,27 +48,10 @@ function fedByAnother({ id, name, tables }: Feeder, isPostgres: boolean): Check 
     message: `At the destination, ${feeder} feeds ${listTables(tables)}.`,
     tables,
   } as const;
-  if (name !== undefined)
-    return {
-      ...check,
-      fix: isPostgres
-        ? 'Give this pipeline a schema prefix, delete the other one, or take the tables out of its publication while it runs.'
-        : 'Give this pipeline another database, or delete the other one.',
-    };
-  if (!isPostgres)
-    return {
-      ...check,
-      fix: 'Give this pipeline another database. If the other one no longer exists, drop those tables.',
-    };
-  return {
-    ...check,
-    fix: 'Give this pipeline a schema prefix. If the other one no longer exists, run this at the destination instead.',
-    sql: forgetPipelineSql(id),
-  };
-}
-
-function forgetPipelineSql(id: string): string {
-  return `delete from ${BOOKKEEPING_SCHEMA}.pipelines where id = ${quoteLiteral(id)};`;
+  const { advice } = definitionOf({ type });
+  if (name !== undefined) return { ...check, fix: advice.fedByKnownPipeline };
+  const sql = driverOf({ type }).forgetPipelineSql?.(id);
+  return { ...check, fix: advice.fedByUnknownPipeline, ...(sql && { sql }) };
 }
 
 /** The destination knows only of pipelines that have begun to copy, so the store is asked as well. */
@@ -125,15 +104,16 @@ async function findFormerOwners(store: Store, question: Question, pipelines: Pip
   return former;
 }
 
-function tablesExist(tables: TableName[], isAgreed: boolean, isPostgres: boolean): Check {
+function tablesExist(tables: TableName[], isAgreed: boolean, type: DestinationType): Check {
+  const { room } = definitionOf({ type }).advice;
   const message = `The destination already has ${listTables(tables)}, which this pipeline did not create.`;
   return {
     code: 'destination_tables_exist',
     severity: isAgreed ? 'warning' : 'blocking',
     message: isAgreed ? `${message} The rows there will be replaced.` : message,
     fix: isAgreed
-      ? `To keep those rows, give the pipeline ${roomOf(isPostgres)} instead.`
-      : `Give the pipeline ${roomOf(isPostgres)}, or confirm replacing the rows there. Your columns, types and indexes stay as they are.`,
+      ? `To keep those rows, give the pipeline ${room} instead.`
+      : `Give the pipeline ${room}, or confirm replacing the rows there. Your columns, types and indexes stay as they are.`,
     tables,
   };
 }
@@ -142,7 +122,7 @@ export async function checkExistingTables(store: Store, question: Question): Pro
   const pipelines = await selectPipelines(store.db);
   const formerOwners = await findFormerOwners(store, question, pipelines);
   const feeders = await findFeeders(store, question, pipelines, formerOwners);
-  const checks = feeders.map((feeder) => fedByAnother(feeder, question.isPostgres));
+  const checks = feeders.map((feeder) => fedByAnother(feeder, question.type));
   const taken = new Set(feeders.flatMap(({ tables }) => tables).map(tableKey));
   const unfed = question.destination.existing.filter(
     (one) => one.ownerPipelineId !== question.pipelineId && !taken.has(tableKey(one.destinationName)),
@@ -155,7 +135,7 @@ export async function checkExistingTables(store: Store, question: Question): Pro
   const mayHelp = question.destination.problems.every(({ code }) => code === 'destination_not_writable');
   if (foreign.length > 0 && mayHelp) {
     const names = foreign.map((one) => one.destinationName);
-    checks.push(tablesExist(names, replaceable.length === foreign.length, question.isPostgres));
+    checks.push(tablesExist(names, replaceable.length === foreign.length, question.type));
   }
   return { checks, replaceable, formerOwners, abandoned };
 }

@@ -1,6 +1,5 @@
-import { nameAtDestination } from '@/lib/destinations/registry';
 import { BOOKKEEPING_SCHEMA, type DestinationSettings } from '@/lib/model/pipelines/destination';
-import { schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
+import { nameAtDestination, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import { tableKey, type TableName } from '@/lib/model/tables/table-name';
 import { STORE_SCHEMA } from '@/lib/store/schema/columns';

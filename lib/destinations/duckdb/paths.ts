@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { pathInDataDir } from './definition';
 
 export interface DuckdbPlace {
   dataDir: string;
@@ -6,7 +7,7 @@ export interface DuckdbPlace {
 }
 
 export function duckdbPath({ dataDir, database }: DuckdbPlace): string {
-  return join(dataDir, 'duckdb', `${database}.duckdb`);
+  return join(dataDir, pathInDataDir(database));
 }
 
 export function stagingPath({ dataDir, database }: DuckdbPlace, pipelineId: string): string {

@@ -1,0 +1,10 @@
+import type { OpenDestination } from '@/lib/engine/contract/destination';
+import type { DestinationAdmin } from '@/lib/engine/contract/destination-admin';
+
+/** The server's half of a kind of destination: the code that connects to one. */
+export interface Driver<Settings> {
+  admin(settings: Settings): DestinationAdmin;
+  open(settings: Settings, ...rest: Parameters<OpenDestination>): ReturnType<OpenDestination>;
+  /** What a user can run there to free the tables of a pipeline that no longer exists. */
+  forgetPipelineSql?(pipelineId: string): string;
+}

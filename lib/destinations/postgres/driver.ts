@@ -1,0 +1,16 @@
+import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
+import type { Driver } from '../driver';
+import { postgresAdmin } from './admin';
+import type { PostgresSettings } from './definition';
+import { openPostgresDestination } from './destination';
+
+function forgetPipelineSql(id: string): string {
+  return `delete from ${BOOKKEEPING_SCHEMA}.pipelines where id = ${quoteLiteral(id)};`;
+}
+
+export const postgres: Driver<PostgresSettings> = {
+  admin: postgresAdmin,
+  open: openPostgresDestination,
+  forgetPipelineSql,
+};
