@@ -40,9 +40,11 @@ interface Call<Param extends string, Body, Query> {
 /** A Response, or a value to send as JSON. */
 type Answer<Data = unknown> = Promise<NoInfer<Data> | Response | ControlError | undefined>;
 
-export interface Handler<Param extends string = string> {
+export interface Handler<Param extends string = string, Types = unknown> {
   (request: NextRequest, context: { params: Promise<Record<Param, string>> }): Promise<Response>;
   operation: Operation;
+  /** Never set. It carries the schemas' types to `lib/client/routes.ts`, which checks the browser's calls with them. */
+  types?: Types;
 }
 
 function isCrossOrigin({ headers }: NextRequest): boolean {
@@ -94,7 +96,7 @@ function serve<Param extends string, Body, Query, Admitted>(
   operation: Operation<Param, Body, Query>,
   admit: (request: NextRequest, store: Store) => Promise<Admitted>,
   handle: (call: Call<Param, Body, Query>, admitted: Admitted) => Answer,
-): Handler<Param> {
+): Handler<Param, never> {
   const answer = async (request: NextRequest, params: Record<Param, string>, store: Store): Answer => {
     if (!['GET', 'HEAD'].includes(request.method) && isCrossOrigin(request)) {
       throw new ControlError(403, { code: 'cross_origin', message: 'Changes are not accepted from another origin.' });
@@ -119,10 +121,17 @@ function serve<Param extends string, Body, Query, Admitted>(
 }
 
 /** A route that needs no token. */
-export function openRoute<Param extends string = never, Body = undefined, Query = undefined, Data = void>(
-  operation: Omit<Operation<Param, Body, Query, Data>, 'role'>,
+export function openRoute<
+  Param extends string = never,
+  Body = undefined,
+  Query = undefined,
+  Data = void,
+  BodySchema = undefined,
+  QuerySchema = undefined,
+>(
+  operation: Omit<Operation<Param, Body, Query, Data>, 'role'> & { body?: BodySchema; query?: QuerySchema },
   handle: (call: Call<Param, Body, Query>) => Answer<Data>,
-): Handler<Param> {
+): Handler<Param, { body: BodySchema; query: QuerySchema; answer: Data }> {
   return serve({ ...operation, role: 'anyone' }, () => Promise.resolve(), handle);
 }
 
@@ -130,10 +139,17 @@ export function openRoute<Param extends string = never, Body = undefined, Query 
  * A route for tokens of the operation's role and above. `actor` is the token's name. Row values are taken out of what it
  * gives a viewer, unless that is a ready-made Response, whose maker has to call `visibleTo`.
  */
-export function route<Param extends string = never, Body = undefined, Query = undefined, Data = void>(
-  operation: Operation<Param, Body, Query, Data> & { role: Role },
+export function route<
+  Param extends string = never,
+  Body = undefined,
+  Query = undefined,
+  Data = void,
+  BodySchema = undefined,
+  QuerySchema = undefined,
+>(
+  operation: Operation<Param, Body, Query, Data> & { role: Role; body?: BodySchema; query?: QuerySchema },
   handle: (call: Call<Param, Body, Query> & { actor: string; caller: Caller }) => Answer<Data>,
-): Handler<Param> {
+): Handler<Param, { body: BodySchema; query: QuerySchema; answer: Data }> {
   return serve(
     operation,
     (request, store) => authorize(request, store, operation.role),

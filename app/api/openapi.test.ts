@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { describeApi } from './openapi';
 
@@ -19,6 +20,13 @@ test('every operation has a name of its own, and declares the parameters in its 
     const declared = parameters.filter((one) => one.in === 'path').map(({ name }) => `{${name}}`);
     expect(declared, path).toEqual(path.match(/\{\w+\}/g) ?? []);
   }
+});
+
+test("the browser's calls to a path are typed from the route file at that path", () => {
+  const text = readFileSync(new URL('routes.ts', import.meta.url), 'utf8');
+  const entries = [...text.matchAll(/'(.+)': typeof import\(\s*'(.+)'/g)];
+  expect(entries.length).toBeGreaterThan(0);
+  for (const [, path, file] of entries) expect(file).toBe(`.${path}/route`);
 });
 
 test('bodies, queries and roles come from the schemas that check them', () => {

@@ -13,7 +13,7 @@ import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
 import { ErrorNotice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
-import { createToken } from '@/lib/client/tokens';
+import { createToken } from '@/lib/client/access';
 import { useAction, type Action } from '@/lib/client/use-action';
 import type { CreatedToken } from '@/lib/model/access/api';
 import { ROLE_LABELS, ROLES, type Actor } from '@/lib/model/access/roles';
@@ -56,7 +56,7 @@ function TokenForm({ create, onClose }: { create: Action<CreatedToken, Actor>; o
 }
 
 export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; onClose: () => void }): ReactNode {
-  const create = useAction(createToken);
+  const create = useAction((request: Actor) => createToken(request));
   const created = create.data;
   if (!created) {
     return (

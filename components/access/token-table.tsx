@@ -6,7 +6,7 @@ import { RelativeTime } from '@/components/status/time';
 import { Badge, Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
-import { confirmToken, revokeToken } from '@/lib/client/tokens';
+import { confirmToken, revokeToken } from '@/lib/client/access';
 import { whyIrrevocable, type Token } from '@/lib/model/access/api';
 import { ROLE_LABELS } from '@/lib/model/access/roles';
 

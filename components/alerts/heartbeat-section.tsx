@@ -38,7 +38,7 @@ function SetDialog({ verb, onClose }: { verb: string; onClose: () => void }): Re
       onClose={onClose}
       description="Take it from a monitor that raises an alarm when the calls stop."
 
-      onConfirm={() => save.mutate(url)}
+      onConfirm={() => save.mutate({ url })}
       pending={save.isPending}
       error={urlError ? null : save.error}
     >

@@ -27,7 +27,7 @@ export function MuteMenu(): ReactNode {
   return (
     <Menu trigger={trigger}>
       {Object.entries(MINUTES).map(([span, minutes]) => (
-        <MenuItem key={span} onSelect={() => mute.mutate(minutes)}>
+        <MenuItem key={span} onSelect={() => mute.mutate({ minutes })}>
           For {span}
         </MenuItem>
       ))}

@@ -6,8 +6,8 @@ import { RelativeTime } from '@/components/status/time';
 import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
-import { dismissLeftover } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
+import { dismissLeftover } from '@/lib/client/pipelines';
 import type { LeftoverSlots } from '@/lib/model/pipelines/api';
 import { NextStep } from './failure-details';
 

@@ -8,7 +8,7 @@ import { CodeBlock } from '@/components/ui/code';
 import { CancelButton, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
 import { Reveal } from '@/components/ui/reveal';
-import { createPublication, updatePublication } from '@/lib/client/actions';
+import { createPublication, updatePublication } from '@/lib/client/publications';
 import { useAction } from '@/lib/client/use-action';
 import type { CreatePublicationRequest, PublicationDefinition, PublicationPreview } from '@/lib/model/publications/api';
 import type { Publication } from '@/lib/model/sources/api';

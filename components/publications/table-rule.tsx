@@ -14,7 +14,7 @@ import { Field, FieldError } from '@/components/ui/field';
 import { Input, VERBATIM } from '@/components/ui/input';
 import { Reveal } from '@/components/ui/reveal';
 import { Skeleton } from '@/components/ui/skeleton';
-import { sourceColumnsQuery } from '@/lib/client/queries';
+import { sourceColumnsQuery } from '@/lib/client/publications';
 import { formatCountOf } from '@/lib/model/format';
 import type { PublicationCheck, PublishedTable } from '@/lib/model/publications/api';
 import { tableLabel } from '@/lib/model/tables/table-name';

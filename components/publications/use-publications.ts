@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useWatch } from 'react-hook-form';
 import type { PipelineValues } from '@/components/pipelines/form/pipeline-values';
-import { publicationsQuery } from '@/lib/client/queries';
+import { publicationsQuery } from '@/lib/client/publications';
 import type { Publication } from '@/lib/model/sources/api';
 
 interface Publications {

@@ -4,7 +4,7 @@ import { ShieldCheck, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Effect, EffectList } from '@/components/actions/effects';
-import { removeSample } from '@/lib/client/actions';
+import { removeSample } from '@/lib/client/sample';
 
 export function RemoveSampleDialog({ leadsTo, onClose }: { leadsTo?: string; onClose: () => void }): ReactNode {
   return (

@@ -8,9 +8,8 @@ import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { ErrorNotice } from '@/components/ui/notice';
-import { setSampleTrouble } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import { sampleQuery } from '@/lib/client/queries';
+import { sampleQuery, setSampleTrouble } from '@/lib/client/sample';
 import { useAction } from '@/lib/client/use-action';
 import { SAMPLE_TROUBLES, type Sample, type SampleTrouble } from '@/lib/model/sample/api';
 import { RemoveSampleDialog } from './remove-sample-dialog';
@@ -20,7 +19,7 @@ function TroubleItem({ trouble, sample }: { trouble: SampleTrouble; sample: Samp
   const needsOperator = useRoleReason('operator');
   const { title, effect, watch, cause, undo, afterUndo } = TROUBLES[trouble];
   const { wanted, active } = sample.troubles[trouble];
-  const action = useAction((on: boolean) => setSampleTrouble(trouble, on));
+  const action = useAction((wanted: boolean) => setSampleTrouble(trouble, { wanted }));
   return (
     <li aria-label={title} className="grid gap-x-6 gap-y-2 px-5 py-3.5 sm:grid-cols-[1fr_auto]">
       <div>

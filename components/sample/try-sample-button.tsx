@@ -5,9 +5,8 @@ import { FlaskConical } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toastFailure } from '@/components/actions/toast-failure';
 import { Button } from '@/components/ui/button';
-import { createSample } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import { sampleQuery } from '@/lib/client/queries';
+import { createSample, sampleQuery } from '@/lib/client/sample';
 import { useAction } from '@/lib/client/use-action';
 
 /** SampleStatus, on the same page, shows what follows. */

@@ -7,7 +7,7 @@ import { toastFailure } from '@/components/actions/toast-failure';
 import { Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
-import { signOut } from '@/lib/client/actions';
+import { signOut } from '@/lib/client/access';
 import { useActor } from '@/lib/client/actor';
 import { SIGN_IN_PATH } from '@/lib/client/sign-in-url';
 import { useAction } from '@/lib/client/use-action';

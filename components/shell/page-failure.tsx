@@ -7,7 +7,7 @@ import { Button } from '@/components/ui/button';
 import { Code } from '@/components/ui/code';
 import { Spinner } from '@/components/ui/spinner';
 import type { ApiError } from '@/lib/client/api-error';
-import { live } from '@/lib/client/queries';
+import { healthQuery } from '@/lib/client/monitoring';
 import { DeadEnd } from './dead-end';
 
 export interface PageFailureProps {
@@ -47,7 +47,7 @@ function Outage({ cause }: { cause: ApiError }): ReactNode {
 
 /** The error cannot say whether there is an outage, so this asks. */
 function Diagnosis({ error }: PageFailureProps): ReactNode {
-  const health = useQuery({ ...live('/api/health'), gcTime: 0 });
+  const health = useQuery({ ...healthQuery(), gcTime: 0 });
   // The query forgets its error while it asks again.
   const [outage, setOutage] = useState<ApiError | null>(null);
   if (health.error && health.error !== outage) setOutage(health.error);

@@ -5,8 +5,8 @@ import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Code, CodeBlock } from '@/components/ui/code';
 import { Notice } from '@/components/ui/notice';
-import { deleteSource } from '@/lib/client/actions';
-import { attentionQuery } from '@/lib/client/queries';
+import { attentionQuery } from '@/lib/client/pipelines';
+import { deleteSource } from '@/lib/client/sources';
 import { formatAddress } from '@/lib/model/format';
 import type { Source } from '@/lib/model/sources/api';
 

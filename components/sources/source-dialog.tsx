@@ -11,7 +11,7 @@ import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
 import { Reveal } from '@/components/ui/reveal';
-import { createSource, updateSource } from '@/lib/client/actions';
+import { createSource, updateSource } from '@/lib/client/sources';
 import { useAction, useIsActing } from '@/lib/client/use-action';
 import { nameSchema } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';

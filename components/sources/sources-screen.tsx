@@ -16,7 +16,7 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Notice } from '@/components/ui/notice';
 import { HeadCell, Table, TableHead } from '@/components/ui/table';
 import { useRoleReason } from '@/lib/client/actor';
-import { sourcesQuery } from '@/lib/client/queries';
+import { sourcesQuery } from '@/lib/client/sources';
 import type { Source } from '@/lib/model/sources/api';
 import { DeleteSourceDialog } from './delete-source-dialog';
 import { SourceDialog } from './source-dialog';

@@ -8,7 +8,7 @@ import { Code, CodeBlock } from '@/components/ui/code';
 import { Dialog, DialogBody } from '@/components/ui/dialog';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
-import { sharesQuery, supportBundleUrl } from '@/lib/client/queries';
+import { sharesQuery, supportBundleUrl } from '@/lib/client/support';
 import { SupportLinks } from './support-links';
 
 function Way({ title, about, children }: { title: string; about: ReactNode; children: ReactNode }): ReactNode {

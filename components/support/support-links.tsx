@@ -9,9 +9,8 @@ import { Button } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Select } from '@/components/ui/select';
-import { createShare, revokeShare } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
-import { confirmShare } from '@/lib/client/tokens';
+import { confirmShare, createShare, revokeShare } from '@/lib/client/support';
 import { useAction } from '@/lib/client/use-action';
 import type { Share } from '@/lib/model/support/api';
 
@@ -83,7 +82,7 @@ export function SupportLinks({ pipelineId, shares, leads }: SupportLinksProps): 
   const needsOperator = useRoleReason('operator');
   const [hours, setHours] = useState('168');
   const [urls, setUrls] = useState<Record<string, string>>({});
-  const create = useAction(() => createShare(pipelineId, Number(hours)), {
+  const create = useAction(() => createShare(pipelineId, { expiresInHours: Number(hours) }), {
     onSuccess: ({ id, url }) => setUrls((known) => ({ ...known, [id]: url })),
   });
   return (

@@ -24,7 +24,7 @@ import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Tabs } from '@/components/ui/tabs';
-import { supportQuery } from '@/lib/client/queries';
+import { supportQuery } from '@/lib/client/support';
 import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import type { SupportView } from '@/lib/model/support/api';

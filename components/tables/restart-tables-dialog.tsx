@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Effect } from '@/components/actions/effects';
 import { Code } from '@/components/ui/code';
-import { restartTables } from '@/lib/client/actions';
+import { restartTables } from '@/lib/client/tables';
 import { useAction } from '@/lib/client/use-action';
 import { formatCountOf } from '@/lib/model/format';
 import type { RestartScope } from '@/lib/model/pipelines/api';

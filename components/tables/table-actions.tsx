@@ -7,8 +7,8 @@ import { toastFailure } from '@/components/actions/toast-failure';
 import { logsPath } from '@/components/shell/paths';
 import { ButtonLink, IconButton } from '@/components/ui/button';
 import { Tooltip } from '@/components/ui/tooltip';
-import { pauseTables, resumeTables } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
+import { pauseTables, resumeTables } from '@/lib/client/tables';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineTable } from '@/lib/model/pipelines/api';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
@@ -29,7 +29,7 @@ export function TableActions({ pipelineId, table, restartBlockedReason, onRestar
   const needsOperator = useRoleReason('operator');
   const name = { schema: table.schema, name: table.name };
   const label = tableLabel(table);
-  const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, [name]), {
+  const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, { tables: [name] }), {
     onSuccess: (_answer, wish) => toast(`${VERBS[wish].doing} ${label}`),
     onError: (error, wish) => toastFailure(`${wish} ${label}`, error),
   });

@@ -7,7 +7,7 @@ import { PIPELINE_VIEW } from '@/components/pipelines/detail/pipeline-view';
 import { RestartTablesDialog } from '@/components/tables/restart-tables-dialog';
 import { Button } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
-import { differentTablesQuery, verificationsQuery } from '@/lib/client/verifications';
+import { differentTablesQuery, verificationsQuery } from '@/lib/client/verification';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { VERIFICATION_VIEW } from './verification-view';
 

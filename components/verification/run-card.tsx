@@ -12,7 +12,7 @@ import { Progress } from '@/components/ui/progress';
 import { Explained } from '@/components/ui/tooltip';
 import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
-import { cancelVerification } from '@/lib/client/verifications';
+import { cancelVerification } from '@/lib/client/verification';
 import { formatCount, formatCountOf, formatDuration } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import type { VerificationSummary } from '@/lib/model/verification/api';

@@ -10,7 +10,7 @@ import { Button } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
 import { Select } from '@/components/ui/select';
 import { useRoleReason } from '@/lib/client/actor';
-import { scheduleVerification, verificationScheduleQuery } from '@/lib/client/verifications';
+import { scheduleVerification, verificationScheduleQuery } from '@/lib/client/verification';
 import { formatTime } from '@/lib/model/format';
 import type { VerificationSchedule } from '@/lib/model/verification/api';
 import { formatInterval, nextRunMs } from '@/lib/model/verification/schedule';

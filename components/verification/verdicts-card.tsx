@@ -13,7 +13,7 @@ import { ErrorNotice } from '@/components/ui/notice';
 import { Pagination } from '@/components/ui/pagination';
 import { Select } from '@/components/ui/select';
 import { Skeleton } from '@/components/ui/skeleton';
-import { verificationQuery } from '@/lib/client/verifications';
+import { verificationQuery } from '@/lib/client/verification';
 import { formatCount, formatCountOf } from '@/lib/model/format';
 import { TABLE_RESULTS, type VerificationSummary } from '@/lib/model/verification/api';
 import { TABLE_RESULT_LABELS } from '@/lib/model/verification/labels';

@@ -12,7 +12,7 @@ import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
 import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
-import { startVerification, verificationsQuery } from '@/lib/client/verifications';
+import { startVerification, verificationsQuery } from '@/lib/client/verification';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { whyNotVerifiable } from '@/lib/model/verification/labels';
 import { RunCard } from './run-card';

@@ -15,7 +15,7 @@ async function answering(status: number, body: string) {
 
 test('a URL escapes its parts and leaves out empty filters', () => {
   const search = { search: 'a&b', table: '', state: null, unhealthy: false, offset: 0 };
-  expect(apiUrl(['pipelines', 'a/b?'], search)).toBe('/api/v1/pipelines/a%2Fb%3F?search=a%26b&offset=0');
+  expect(apiUrl('/v1/pipelines/[id]', 'a/b?', search)).toBe('/api/v1/pipelines/a%2Fb%3F?search=a%26b&offset=0');
 });
 
 test('gives the answer, or nothing for an empty one', async () => {

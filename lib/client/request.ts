@@ -1,18 +1,31 @@
 import type { ApiErrorBody } from '@/lib/model/api/error';
 import { ApiError } from './api-error';
+import type { Answer, Method, Path, ReadArgs, SendArgs } from './routes';
 
 const READ_TIMEOUT_MS = 20_000;
 
-type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-export type SearchValues = Record<string, string | number | boolean | null | undefined>;
+type Change = Exclude<Method, 'GET'>;
+type SearchValues = Record<string, string | string[] | number | boolean | null | undefined>;
 
-/** Leaves out empty values, so that equal filters give equal URLs. */
-export function apiUrl(segments: string[], search: SearchValues = {}): string {
+/** Puts the first arguments in place of the path's brackets. The one left over is the query string or the body. */
+export function fillPath(path: string, args: readonly unknown[]): [url: string, input?: object] {
+  const rest = [...args];
+  const filled = path.replace(/\[\w+\]/g, () => encodeURIComponent(rest.shift() as string));
+  return [`/api${filled}`, rest[0] as object | undefined];
+}
+
+/** Leaves out empty values, so that equal filters give equal URLs. A list is joined with commas. */
+export function withSearch(url: string, search: object = {}): string {
   const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(search)) {
-    if (value !== undefined && value !== null && value !== '' && value !== false) query.set(name, String(value));
+  for (const [name, value] of Object.entries(search as SearchValues)) {
+    const text = value === false ? '' : String(value ?? '');
+    if (text !== '') query.set(name, text);
   }
-  return `/api/v1/${segments.map(encodeURIComponent).join('/')}${query.size > 0 ? `?${query.toString()}` : ''}`;
+  return query.size > 0 ? `${url}?${query.toString()}` : url;
+}
+
+export function apiUrl<P extends Path<'GET'>>(path: P, ...args: ReadArgs<P>): string {
+  return withSearch(...fillPath(path, args));
 }
 
 function parseJson(text: string): unknown {
@@ -32,7 +45,7 @@ function foreignAnswer(status: number): ApiError {
   });
 }
 
-async function exchange<Answer>(url: string, init: RequestInit): Promise<Answer> {
+async function exchange<Data>(url: string, init: RequestInit): Promise<Data> {
   let response: Response;
   let text: string;
   try {
@@ -46,17 +59,25 @@ async function exchange<Answer>(url: string, init: RequestInit): Promise<Answer>
     });
   }
   const body = parseJson(text);
-  if (response.ok && (body !== undefined || text === '')) return body as Answer;
+  if (response.ok && (body !== undefined || text === '')) return body as Data;
   const error = (body as Partial<ApiErrorBody> | null | undefined)?.error;
   throw typeof error?.message === 'string' ? new ApiError(response.status, error) : foreignAnswer(response.status);
 }
 
 /** Gives up after a while, since one hung read would otherwise freeze the page's figures without a word. */
-export function read<Answer>(url: string, signal: AbortSignal): Promise<Answer> {
+export function read<Data>(url: string, signal: AbortSignal): Promise<Data> {
   return exchange(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]) });
 }
 
-export function send<Answer = undefined>(method: Exclude<Method, 'GET'>, url: string, body?: object): Promise<Answer> {
+export function send<Data>(method: Change, url: string, body?: object): Promise<Data> {
   if (body === undefined) return exchange(url, { method });
   return exchange(url, { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+}
+
+/** Makes the function that calls a route which changes something. */
+export function action<M extends Change, P extends Path<M>>(
+  method: M,
+  path: P,
+): (...args: SendArgs<M, P>) => Promise<Answer<M, P>> {
+  return (...args) => send(method, ...fillPath(path, args));
 }

@@ -14,7 +14,7 @@ interface ActionOptions<Answer, Input> {
 }
 
 /**
- * Runs one function of `actions.ts`. It stays pending until the screen has been read again, so that a button never
+ * Runs a call that changes something. It stays pending until the screen has been read again, so that a button never
  * comes back to life beside the state that it has just changed.
  */
 export function useAction<Answer, Input = void>(

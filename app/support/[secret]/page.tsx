@@ -5,7 +5,7 @@ import { Prefetched, seed } from '@/app/prefetched';
 import { tableFilter } from '@/components/pipelines/detail/pipeline-view';
 import { SupportScreen } from '@/components/support/support-screen';
 import { SUPPORT_VIEW } from '@/components/support/support-view-state';
-import { supportQuery } from '@/lib/client/queries';
+import { supportQuery } from '@/lib/client/support';
 import { appStore } from '@/lib/control/app-store';
 import { readSupportView } from '@/lib/control/support/read-support-view';
 

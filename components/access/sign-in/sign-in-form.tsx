@@ -5,7 +5,7 @@ import { Button } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { SecretInput } from '@/components/ui/secret-input';
-import { signIn } from '@/lib/client/actions';
+import { signIn } from '@/lib/client/access';
 import { useAction } from '@/lib/client/use-action';
 import { pastedToken } from '@/lib/model/access/pasted-token';
 import { LINK_REFUSALS, type LinkRefusal } from './link-refusals';
@@ -21,7 +21,7 @@ export function SignInForm({ next, refusal }: { next: string; refusal: LinkRefus
   const { error } = action;
   const linkError = refusal && action.isIdle ? LINK_REFUSALS[refusal] : undefined;
   return (
-    <Form className="grid gap-4" onSubmit={() => action.mutate(pastedToken(input.current?.value ?? ''))}>
+    <Form className="grid gap-4" onSubmit={() => action.mutate({ token: pastedToken(input.current?.value ?? '') })}>
       <Field label="Token" error={error ? [error.message, error.hint].filter(Boolean).join(' ') : linkError}>
         <SecretInput
           ref={input}

@@ -16,7 +16,7 @@ import { SearchInput } from '@/components/ui/input';
 import { Pagination } from '@/components/ui/pagination';
 import { Segmented } from '@/components/ui/radio-group';
 import { Table } from '@/components/ui/table';
-import { ingestsQuery } from '@/lib/client/queries';
+import { ingestsQuery } from '@/lib/client/monitoring';
 import { formatCountOf } from '@/lib/model/format';
 import { INGEST_FILTER, ingestQuery, INGESTS_PER_PAGE } from './ingest-filter';
 import { IngestHead, IngestRow } from './ingest-row';

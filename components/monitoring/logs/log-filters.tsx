@@ -4,7 +4,8 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Input, SearchInput } from '@/components/ui/input';
 import { Select, type SelectOption } from '@/components/ui/select';
-import { pipelinesQuery, type LogFilter } from '@/lib/client/queries';
+import type { LogFilter } from '@/lib/client/monitoring';
+import { pipelinesQuery } from '@/lib/client/pipelines';
 import type { HistoryRange } from '@/lib/model/monitoring/history-api';
 import { LOG_LEVELS } from '@/lib/model/states';
 

@@ -12,7 +12,7 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Skeleton } from '@/components/ui/skeleton';
 import { Switch } from '@/components/ui/switch';
 import { useRoleReason } from '@/lib/client/actor';
-import { logsDownloadUrl, logsQuery } from '@/lib/client/queries';
+import { logsDownloadUrl, logsQuery } from '@/lib/client/monitoring';
 import { formatCountOf } from '@/lib/model/format';
 import { LOG_FILTER } from './log-filter';
 import { LogFilters } from './log-filters';

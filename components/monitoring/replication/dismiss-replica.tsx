@@ -6,8 +6,8 @@ import { ActionDialog } from '@/components/actions/action-dialog';
 import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Button, IconButton } from '@/components/ui/button';
 import { Code } from '@/components/ui/code';
-import { dismissReplica } from '@/lib/client/actions';
 import { useRoleReason } from '@/lib/client/actor';
+import { dismissReplica } from '@/lib/client/monitoring';
 import type { Replica } from '@/lib/model/monitoring/api';
 
 interface DismissReplicaProps {

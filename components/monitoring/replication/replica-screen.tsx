@@ -15,7 +15,7 @@ import { RelativeTime } from '@/components/status/time';
 import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
 import { Tile, Tiles } from '@/components/ui/tiles';
-import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
+import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
 import type { Replica } from '@/lib/model/monitoring/api';
 import { replicaLabel } from '@/lib/model/monitoring/replication-labels';
 import { breadcrumbsTo } from './breadcrumbs';

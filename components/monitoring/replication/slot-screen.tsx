@@ -13,7 +13,7 @@ import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
 import { Link } from '@/components/ui/link';
-import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
+import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
 import type { ForeignSlot, SourceReplication } from '@/lib/model/monitoring/api';
 import { replicaPath } from '@/lib/model/monitoring/replication-paths';
 import { breadcrumbsTo } from './breadcrumbs';

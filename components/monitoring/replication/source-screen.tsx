@@ -11,7 +11,7 @@ import { StaleNotice } from '@/components/status/stale-notice';
 import { Tag } from '@/components/ui/badge';
 import { ButtonLink } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
-import { sourceReplicationQuery } from '@/lib/client/queries';
+import { sourceReplicationQuery } from '@/lib/client/monitoring';
 import { eachCauseOnce } from '@/lib/model/monitoring/advice/assessment';
 import { ManualSection } from './manual-section';
 import { ReplicasSection } from './replicas-section';

@@ -6,7 +6,7 @@ import { Button } from '@/components/ui/button';
 import { Card, CardFooter } from '@/components/ui/card';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
-import { activityQuery } from '@/lib/client/queries';
+import { activityQuery } from '@/lib/client/pipelines';
 import { ActivityList } from './activity-list';
 
 export function ActivityTab({ pipelineId }: { pipelineId: string }): ReactNode {

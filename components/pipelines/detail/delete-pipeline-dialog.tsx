@@ -6,7 +6,7 @@ import { ActionDialog } from '@/components/actions/action-dialog';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { PIPELINES_PATH } from '@/components/shell/paths';
 import { Code } from '@/components/ui/code';
-import { deletePipeline } from '@/lib/client/actions';
+import { deletePipeline } from '@/lib/client/pipelines';
 import { formatBytes } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 

@@ -1,6 +1,6 @@
 import { createParser, type inferParserType } from 'nuqs/server';
 import { parseAsChoice, parseAsText } from '@/components/shell/url-text';
-import type { TableFilter } from '@/lib/client/queries';
+import type { TableFilter } from '@/lib/client/tables';
 import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
 import { TABLE_STATES } from '@/lib/model/states';
 

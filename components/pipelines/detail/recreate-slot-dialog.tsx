@@ -7,7 +7,7 @@ import { Effect } from '@/components/actions/effects';
 import { editPipelinePath } from '@/components/shell/paths';
 import { RecopyDialog } from '@/components/tables/recopy-dialog';
 import { Link } from '@/components/ui/link';
-import { recreateSlot } from '@/lib/client/actions';
+import { recreateSlot } from '@/lib/client/pipelines';
 import { useAction } from '@/lib/client/use-action';
 
 export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string; onClose: () => void }): ReactNode {

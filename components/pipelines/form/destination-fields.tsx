@@ -11,7 +11,7 @@ import {
 } from '@/components/sources/connection-test';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
-import { testDestination } from '@/lib/client/actions';
+import { testDestination } from '@/lib/client/pipelines';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import {
   defaultSettings,

@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { usePublications } from '@/components/publications/use-publications';
 import { Notice } from '@/components/ui/notice';
-import { pipelineTablesQuery } from '@/lib/client/queries';
+import { pipelineTablesQuery } from '@/lib/client/tables';
 import { MAX_TABLES } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';

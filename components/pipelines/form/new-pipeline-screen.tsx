@@ -11,7 +11,7 @@ import { PIPELINES_PATH, ROOT_CRUMB } from '@/components/shell/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Form } from '@/components/ui/form';
-import { sourcesQuery } from '@/lib/client/queries';
+import { sourcesQuery } from '@/lib/client/sources';
 import { AdvancedSettings } from './advanced-settings';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';

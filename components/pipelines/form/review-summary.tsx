@@ -7,7 +7,8 @@ import { hasRule, PublishedRules } from '@/components/publications/published-rul
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
 import { Skeleton } from '@/components/ui/skeleton';
-import { publicationDefinitionQuery, sourcesQuery } from '@/lib/client/queries';
+import { publicationDefinitionQuery } from '@/lib/client/publications';
+import { sourcesQuery } from '@/lib/client/sources';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
 import { defaultSettings, DESTINATION_NAMES, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import type { Preflight } from '@/lib/model/sources/api';

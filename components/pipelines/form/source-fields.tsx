@@ -10,7 +10,7 @@ import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { FieldError } from '@/components/ui/field';
 import { RadioGroup } from '@/components/ui/radio-group';
-import { sourcesQuery } from '@/lib/client/queries';
+import { sourcesQuery } from '@/lib/client/sources';
 import { formatAddress } from '@/lib/model/format';
 import type { PipelineValues } from './pipeline-values';
 

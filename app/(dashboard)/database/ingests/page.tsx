@@ -5,7 +5,7 @@ import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { INGEST_FILTER, ingestQuery } from '@/components/monitoring/ingests/ingest-filter';
 import { IngestsScreen } from '@/components/monitoring/ingests/ingests-screen';
-import { ingestsQuery } from '@/lib/client/queries';
+import { ingestsQuery } from '@/lib/client/monitoring';
 import { readIngestPage } from '@/lib/control/monitoring/list-ingests';
 
 export const metadata: Metadata = { title: 'Ingests' };

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { SourcesScreen } from '@/components/sources/sources-screen';
-import { sourcesQuery } from '@/lib/client/queries';
+import { sourcesQuery } from '@/lib/client/sources';
 import { listSources } from '@/lib/control/sources/read-sources';
 
 export const metadata: Metadata = { title: 'Sources' };

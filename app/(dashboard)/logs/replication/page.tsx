@@ -5,7 +5,8 @@ import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed, seedFirstPage } from '@/app/prefetched';
 import { LOG_FILTER } from '@/components/monitoring/logs/log-filter';
 import { LogsScreen } from '@/components/monitoring/logs/logs-screen';
-import { logsQuery, pipelinesQuery } from '@/lib/client/queries';
+import { logsQuery } from '@/lib/client/monitoring';
+import { pipelinesQuery } from '@/lib/client/pipelines';
 import { listLogs } from '@/lib/control/monitoring/read-logs';
 import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
 

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AccessScreen } from '@/components/access/access-screen';
-import { tokensQuery } from '@/lib/client/tokens';
+import { tokensQuery } from '@/lib/client/access';
 import { listTokens } from '@/lib/control/access/manage-tokens';
 import { getConfig } from '@/lib/host/config';
 import { hasRole } from '@/lib/model/access/roles';

@@ -6,14 +6,11 @@ import { Prefetched, seed, seedFirstPage, type Seed } from '@/app/prefetched';
 import { PipelineScreen } from '@/components/pipelines/detail/pipeline-screen';
 import { PIPELINE_VIEW, tableFilter } from '@/components/pipelines/detail/pipeline-view';
 import { shownRun, verdictFilter, VERIFICATION_VIEW } from '@/components/verification/verification-view';
-import {
-  activityQuery,
-  historyQuery,
-  pipelineSummaryQuery,
-  pipelineTablesQuery,
-  sampleQuery,
-} from '@/lib/client/queries';
-import { verificationQuery, verificationScheduleQuery, verificationsQuery } from '@/lib/client/verifications';
+import { historyQuery } from '@/lib/client/monitoring';
+import { activityQuery, pipelineSummaryQuery } from '@/lib/client/pipelines';
+import { sampleQuery } from '@/lib/client/sample';
+import { pipelineTablesQuery } from '@/lib/client/tables';
+import { verificationQuery, verificationScheduleQuery, verificationsQuery } from '@/lib/client/verification';
 import type { Store } from '@/lib/control/app-store';
 import { readHistory } from '@/lib/control/monitoring/read-history';
 import { listActivity } from '@/lib/control/pipelines/list-activity';

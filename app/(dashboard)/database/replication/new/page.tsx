@@ -5,7 +5,7 @@ import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
 import { NewPipelineScreen } from '@/components/pipelines/form/new-pipeline-screen';
-import { sourcesQuery } from '@/lib/client/queries';
+import { sourcesQuery } from '@/lib/client/sources';
 import { listSources } from '@/lib/control/sources/read-sources';
 import { hasRole } from '@/lib/model/access/roles';
 

@@ -5,7 +5,7 @@ import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
 import { EditPipelineScreen } from '@/components/pipelines/form/edit-pipeline-screen';
-import { pipelineSummaryQuery } from '@/lib/client/queries';
+import { pipelineSummaryQuery } from '@/lib/client/pipelines';
 import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
 import { hasRole } from '@/lib/model/access/roles';
 

@@ -3,7 +3,7 @@ import { cache, type ReactNode } from 'react';
 import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { SourceScreen } from '@/components/monitoring/replication/source-screen';
-import { sourceReplicationQuery } from '@/lib/client/queries';
+import { sourceReplicationQuery } from '@/lib/client/monitoring';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
 
 interface Props {

@@ -6,7 +6,7 @@ import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { ReplicaScreen } from '@/components/monitoring/replication/replica-screen';
-import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
+import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
 import { readReplicaHistory } from '@/lib/control/monitoring/read-replica-history';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
 

@@ -6,7 +6,7 @@ import { orNotFound, requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { SlotScreen } from '@/components/monitoring/replication/slot-screen';
-import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/queries';
+import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
 import { readSlotHistory } from '@/lib/control/monitoring/read-history';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
 

@@ -1,0 +1,10 @@
+import { live } from './queries';
+import { action } from './request';
+
+export const signIn = action('POST', '/v1/session');
+export const signOut = action('DELETE', '/v1/session');
+
+export const tokensQuery = live('/v1/tokens', 5000);
+export const createToken = action('POST', '/v1/tokens');
+export const confirmToken = action('POST', '/v1/tokens/[id]/confirm');
+export const revokeToken = action('DELETE', '/v1/tokens/[id]');

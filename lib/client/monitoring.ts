@@ -1,0 +1,54 @@
+import type { ReplicaHistory, SourceReplication } from '@/lib/model/monitoring/api';
+import type { History, HistoryRange } from '@/lib/model/monitoring/history-api';
+import type { LogEntry } from '@/lib/model/monitoring/logs-api';
+import type { LogLevel } from '@/lib/model/states';
+import { live, paged, REFRESH_MS, type ApiQuery, type PagedQuery } from './queries';
+import { action, apiUrl } from './request';
+
+export const healthQuery = live('/health');
+export const replicationQuery = live('/v1/replication');
+export const ingestsQuery = live('/v1/cdc-ingests/page');
+export const dropSlot = action('DELETE', '/v1/sources/[id]/slots/[name]');
+export const dismissReplica = action('DELETE', '/v1/sources/[id]/replicas/[replicaId]');
+
+export function sourceReplicationQuery(sourceId: string, { tables = false } = {}): ApiQuery<SourceReplication> {
+  return live('/v1/sources/[id]/replication')(sourceId, { tables: tables ? 'true' : 'false' });
+}
+
+function historyRefreshMs(range: HistoryRange): number {
+  return range === '15m' ? REFRESH_MS : 15_000;
+}
+
+export function historyQuery(pipelineId: string, range: HistoryRange): ApiQuery<History> {
+  return live('/v1/pipelines/[id]/history', historyRefreshMs(range))(pipelineId, { range });
+}
+
+export function slotHistoryQuery(sourceId: string, name: string, range: HistoryRange): ApiQuery<History> {
+  return live('/v1/sources/[id]/slots/[name]/history', historyRefreshMs(range))(sourceId, name, { range });
+}
+
+export function replicaHistoryQuery(sourceId: string, id: string, range: HistoryRange): ApiQuery<ReplicaHistory> {
+  return live('/v1/sources/[id]/replicas/[replicaId]/history', historyRefreshMs(range))(sourceId, id, { range });
+}
+
+/** An empty text or list filters nothing out. */
+export interface LogFilter {
+  pipeline: string;
+  /** As `schema.name`. */
+  table: string;
+  level: LogLevel[];
+  range: HistoryRange;
+  search: string;
+}
+
+function trimmed({ pipeline, table, level, range, search }: LogFilter): LogFilter {
+  return { pipeline, table: table.trim(), level, range, search: search.trim() };
+}
+
+export function logsQuery(filter: LogFilter): PagedQuery<LogEntry> {
+  return paged('/v1/logs')(trimmed(filter));
+}
+
+export function logsDownloadUrl(filter: LogFilter): string {
+  return apiUrl('/v1/logs/download', trimmed(filter));
+}
