@@ -3,7 +3,7 @@ import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
 import { definitionOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
-import type { Settings } from '@/lib/model/pipelines/settings';
+import { SETTING_KEYS, SETTINGS } from '@/lib/model/pipelines/settings';
 import { tableKey } from '@/lib/model/tables/table-name';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/pipelines/leftovers';
@@ -35,21 +35,6 @@ import { readPipeline } from './read-pipelines';
 import { isSameDestination } from './resolve-destination';
 import { meetDestination } from './test-destination';
 import { withPipeline } from './with-pipeline';
-
-const SETTING_NAMES: Record<keyof Settings, string> = {
-  initialSync: 'Initial sync',
-  batchWaitMs: 'Batch wait time',
-  tableSyncWorkers: 'Table sync workers',
-  copyConnectionsPerTable: 'Initial sync connections per table',
-  invalidatedSlotBehavior: 'Invalidated slot behavior',
-  onSchemaChange: 'On schema change',
-  maxAutomaticCopyBytes: 'Largest automatic copy',
-  maxTableWalBytes: 'WAL kept for a failing or paused table',
-  giveUpAfterAttempts: 'Give up after',
-  giveUpAfterMs: 'Give up after',
-  costPerGbCopied: 'Cost per GB copied',
-  costPerGbStreamed: 'Cost per GB streamed',
-};
 
 /** What preflight found, and what it means for the place that the pipeline has written to so far. */
 interface Move extends Examination {
@@ -137,12 +122,11 @@ async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candi
 }
 
 function describeEdit(store: Store, before: PipelineRecord, name: string, after: Candidate): string {
-  const keys = Object.keys(SETTING_NAMES) as (keyof Settings)[];
   const changed = [
     name !== before.name && 'Name',
     after.publication !== before.publication && 'Publication',
     !isSameDestination(unsealDestination(store, before), after.destination) && 'Destination',
-    ...keys.map((key) => !isDeepStrictEqual(before.settings[key], after.settings[key]) && SETTING_NAMES[key]),
+    ...SETTING_KEYS.map((key) => !isDeepStrictEqual(before.settings[key], after.settings[key]) && SETTINGS[key].label),
   ].filter((label) => label !== false);
   if (after.replaceExistingTables) changed.push('Replace the existing tables');
   return changed.length > 0
