@@ -59,7 +59,7 @@ export class CascadeRunner {
     });
   }
 
-  wish(request = 0): void {
+  setDesired(request = 0): void {
     this.request = Math.max(this.request, request);
     this.wakeUp.wake();
   }

@@ -3,7 +3,7 @@ import { formatLsn } from '@/lib/model/lsn';
 import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CascadeRunner } from './cascade-runner';
-import type { Assignment, Wishes } from './contract/assignment';
+import type { Assignment, DesiredState } from './contract/assignment';
 import type { OpenDestination } from './contract/destination';
 import type { Report, RunningPipeline } from './contract/report';
 import { EventLog } from './event-log';
@@ -27,7 +27,12 @@ class SessionLoop implements RunningPipeline {
   private hasStreamed = false;
   private gaveUp = false;
 
-  constructor(assignment: Assignment, wishes: Wishes, openDestination: OpenDestination, onGoingLive?: () => void) {
+  constructor(
+    assignment: Assignment,
+    desired: DesiredState,
+    openDestination: OpenDestination,
+    onGoingLive?: () => void,
+  ) {
     const log = new EventLog();
     const [tables, incidents] = [new TableSet(assignment, log, onGoingLive), new Incidents(assignment.settings)];
     this.cascade = new CascadeRunner({
@@ -47,7 +52,7 @@ class SessionLoop implements RunningPipeline {
       slotIsUnreadable: false,
       attemptedLsn: 0n,
     };
-    this.wish(wishes);
+    this.setDesired(desired);
     this.done = this.run();
   }
 
@@ -72,10 +77,10 @@ class SessionLoop implements RunningPipeline {
     };
   }
 
-  wish(wishes: Wishes): void {
-    this.memory.tables.wish(wishes);
-    this.memory.verifier.wish(wishes.verificationId);
-    this.cascade.wish(wishes.cascadeRequest);
+  setDesired(desired: DesiredState): void {
+    this.memory.tables.setDesired(desired);
+    this.memory.verifier.setDesired(desired.verificationId);
+    this.cascade.setDesired(desired.cascadeRequest);
     this.session?.reschedule();
   }
 
@@ -126,9 +131,9 @@ class SessionLoop implements RunningPipeline {
 /** `onGoingLive` is called when a table joins the main stream, which the next few reports will show. */
 export function runPipeline(
   assignment: Assignment,
-  wishes: Wishes,
+  desired: DesiredState,
   openDestination: OpenDestination,
   onGoingLive?: () => void,
 ): RunningPipeline {
-  return new SessionLoop(assignment, wishes, openDestination, onGoingLive);
+  return new SessionLoop(assignment, desired, openDestination, onGoingLive);
 }

@@ -1,11 +1,11 @@
 // What a runner and a pipeline's process say to each other. Secrets go this way, never by arguments or environment.
-import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
+import type { Assignment, DesiredState } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 
 export type RunnerMessage =
-  | { type: 'start'; assignment: Assignment; destination: DestinationSettings; wishes: Wishes }
-  | { type: 'wish'; wishes: Wishes }
+  | { type: 'start'; assignment: Assignment; destination: DestinationSettings; desired: DesiredState }
+  | { type: 'desired'; desired: DesiredState }
   | { type: 'heartbeat' }
   | { type: 'stop' };
 

@@ -1,5 +1,5 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import type { Wishes } from '@/lib/engine/contract/assignment';
+import type { DesiredState } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
 import { truncateMessage, type Cause } from '@/lib/model/failure';
 import type { Launch } from '@/lib/store/pipelines/work';
@@ -17,13 +17,18 @@ export class PipelineChild {
   /** Resolves after the last report, with the cause if the process crashed. */
   readonly ended: Promise<Cause | null>;
   readonly #child: ChildProcess;
-  #wishes: Wishes;
+  #desired: DesiredState;
   #silentBeats = 0;
   #askedToStop = false;
   #crashDetail = '';
 
-  constructor(path: string, { assignment, destination }: Launch, wishes: Wishes, onReport: (report: Report) => void) {
-    this.#wishes = wishes;
+  constructor(
+    path: string,
+    { assignment, destination }: Launch,
+    desired: DesiredState,
+    onReport: (report: Report) => void,
+  ) {
+    this.#desired = desired;
     // The ID is there for `ps`.
     this.#child = fork(path, [assignment.pipelineId], { execArgv: [], stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
     this.#child.on('message', (message: ProcessMessage) => {
@@ -39,13 +44,13 @@ export class PipelineChild {
         resolve(this.#crashCause(code, signal));
       });
     });
-    this.#send({ type: 'start', assignment, destination, wishes });
+    this.#send({ type: 'start', assignment, destination, desired });
   }
 
-  wish(wishes: Wishes): void {
-    if (JSON.stringify(wishes) === JSON.stringify(this.#wishes)) return;
-    this.#wishes = wishes;
-    this.#send({ type: 'wish', wishes });
+  setDesired(desired: DesiredState): void {
+    if (JSON.stringify(desired) === JSON.stringify(this.#desired)) return;
+    this.#desired = desired;
+    this.#send({ type: 'desired', desired });
   }
 
   /** Killing is safe, as a destination's checkpoint is stored with its data. */

@@ -56,9 +56,9 @@ async function stop(): Promise<void> {
 function receive(message: RunnerMessage): void {
   silentBeats = 0;
   if (message.type === 'stop') void stop();
-  else if (message.type === 'wish') pipeline?.wish(message.wishes);
+  else if (message.type === 'desired') pipeline?.setDesired(message.desired);
   else if (message.type === 'start' && !stopping) {
-    pipeline = runPipeline(message.assignment, message.wishes, destinationOpener(message.destination), reportEagerly);
+    pipeline = runPipeline(message.assignment, message.desired, destinationOpener(message.destination), reportEagerly);
     reportIn(0);
   }
 }

@@ -1,4 +1,4 @@
-import type { Wishes } from '@/lib/engine/contract/assignment';
+import type { DesiredState } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
 import type { Cause, Failure } from '@/lib/model/failure';
 import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/pipelines/retry';
@@ -15,7 +15,7 @@ interface RunOptions {
   store: Store;
   processPath: string;
   launch: Launch;
-  wishes: Wishes;
+  desired: DesiredState;
   /** How the process before this one crashed. */
   earlierCrash: Failure | null;
   onNews: () => void;
@@ -34,14 +34,14 @@ export class PipelineRun {
   readonly #startedAtMs = Date.now();
   readonly #earlierCrash: Failure | null;
 
-  constructor({ store, processPath, launch, wishes, earlierCrash, onNews }: RunOptions) {
+  constructor({ store, processPath, launch, desired, earlierCrash, onNews }: RunOptions) {
     const { pipelineId, epoch, settings } = launch.assignment;
     this.epoch = epoch;
     this.revision = launch.revision;
     this.#earlierCrash = earlierCrash;
     const first = this.#statusOf({ state: 'starting', failure: null, incidentCount: 0, stream: null });
     this.outbox = new Outbox(epoch, first, (batch) => writeReportBatch(store, pipelineId, batch));
-    this.child = new PipelineChild(processPath, launch, wishes, (report) => {
+    this.child = new PipelineChild(processPath, launch, desired, (report) => {
       this.outbox.setStatus(this.#statusOf(report));
       this.outbox.addProgress(report);
       onNews();

@@ -1,4 +1,4 @@
-import type { Wishes } from '@/lib/engine/contract/assignment';
+import type { DesiredState } from '@/lib/engine/contract/assignment';
 import { recordProcessGone } from '@/lib/store/pipelines/reports';
 import { claimPipeline, type Launch, type PipelineWork } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
@@ -73,7 +73,7 @@ export class PipelineSupervisor {
     if (this.#uncleaned) await cleanUpAgain(this.#options.store, this.#uncleaned);
   }
 
-  get #wishes(): Wishes {
+  get #desired(): DesiredState {
     const { pausedTableOids, cascadeRequest, verificationId } = this.#work;
     return { pausedTableOids, cascadeRequest, verificationId: verificationId ?? undefined };
   }
@@ -86,7 +86,7 @@ export class PipelineSupervisor {
   #instruct(): void {
     const run = this.#run;
     if (!run || run.end) return;
-    if (this.#isCurrent(run) && !this.#stopping) run.child.wish(this.#wishes);
+    if (this.#isCurrent(run) && !this.#stopping) run.child.setDesired(this.#desired);
     else run.child.stop();
   }
 
@@ -114,9 +114,9 @@ export class PipelineSupervisor {
     const launch = await claimPipeline(store, this.#work.id, earlierCrash);
     if (!launch) return;
     if (this.#stopping) return recordProcessGone(store, this.#work.id);
-    const wishes = this.#wishes;
+    const desired = this.#desired;
     this.#uncleaned = launch;
-    this.#run = new PipelineRun({ store, processPath, launch, wishes, earlierCrash, onNews: this.#loop.wake });
+    this.#run = new PipelineRun({ store, processPath, launch, desired, earlierCrash, onNews: this.#loop.wake });
     this.#instruct();
   }
 

@@ -17,10 +17,10 @@ process.on('disconnect', () => process.exit(1));
 process.on('message', async (message) => {
   if ('dieAt' in message) dieAt = message.dieAt;
   if (message.assignment) {
-    pipeline = runPipeline(message.assignment, message.wishes, destinationOpener(message.destination));
+    pipeline = runPipeline(message.assignment, message.desired, destinationOpener(message.destination));
     setInterval(report, 50);
-  } else if (message.wishes) {
-    pipeline.wish(message.wishes);
+  } else if (message.desired) {
+    pipeline.setDesired(message.desired);
   } else if (message.stop) {
     await pipeline.stop();
     await report();

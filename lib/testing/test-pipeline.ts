@@ -94,7 +94,7 @@ export class TestPipeline {
     this.assignment.epoch++;
     child.send({
       assignment: this.assignment,
-      wishes: this.wishes,
+      desired: this.desired,
       destination: this.destinationSettings,
       dieAt,
     });
@@ -127,14 +127,14 @@ export class TestPipeline {
 
   async pause(...names: string[]): Promise<void> {
     this.pausedTableOids = await Promise.all(names.map((name) => this.oidOf(name)));
-    this.child?.send({ wishes: this.wishes });
+    this.child?.send({ desired: this.desired });
   }
 
   /** Runs a verification to its end, and returns the verdicts by table name. */
   async verify(): Promise<Record<string, TableVerdict>> {
     const id = (this.verificationId = randomBytes(4).toString('hex'));
     this.verdicts = new Map();
-    this.child?.send({ wishes: this.wishes });
+    this.child?.send({ desired: this.desired });
     await eventually(() => expect(this.report?.verification).toMatchObject({ id, state: 'done' }), {
       timeoutMs: 60_000,
     });
@@ -206,7 +206,7 @@ export class TestPipeline {
   }
 
   cascadeNow(): number {
-    this.child?.send({ wishes: { ...this.wishes, cascadeRequest: ++this.cascadeRequest } });
+    this.child?.send({ desired: { ...this.desired, cascadeRequest: ++this.cascadeRequest } });
     return this.cascadeRequest;
   }
 
@@ -221,7 +221,7 @@ export class TestPipeline {
     return expectSameRows(this.source, this.destination, { publication, except, schemaPrefix, ownColumns });
   }
 
-  private get wishes() {
+  private get desired() {
     return { pausedTableOids: this.pausedTableOids, verificationId: this.verificationId };
   }
 

@@ -5,10 +5,10 @@ import { SourceProbe } from '@/lib/postgres/monitoring/source-probe';
 import { unsealConnection } from '@/lib/store/sources/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
-import { SharedReading, type Glimpse, type Outcome } from './shared-reading';
+import { SharedReading, type OutcomeSoFar, type Outcome } from './shared-reading';
 
 export type LiveReading = Outcome<SourceReading>;
-export type LiveGlimpse = Glimpse<SourceReading>;
+export type LiveOutcomeSoFar = OutcomeSoFar<SourceReading>;
 
 const SLOTS_SHARED_FOR_MS = 1000;
 const CONSUMERS_SHARED_FOR_MS = 3000;
@@ -54,9 +54,9 @@ function watchOf(store: Store, source: SourceRow): Watch {
 }
 
 /** How someone reads a source. No reading rejects. */
-export interface Reader<Slots extends LiveGlimpse = LiveGlimpse> {
+export interface Reader<Slots extends LiveOutcomeSoFar = LiveOutcomeSoFar> {
   slots(store: Store, source: SourceRow): Promise<Slots>;
-  consumers(store: Store, source: SourceRow): Promise<Glimpse<ConsumerReading>>;
+  consumers(store: Store, source: SourceRow): Promise<OutcomeSoFar<ConsumerReading>>;
 }
 
 /** For alerts and metrics, which come back seldom and need every answer. */
@@ -73,8 +73,8 @@ export const FOR_ITS_PAGE: Reader<LiveReading> = {
 
 /** For a page about all of them, which must not wait for the slowest. */
 export const FOR_A_LIST: Reader = {
-  slots: (store, source) => watchOf(store, source).slots.watch().glimpse(),
-  consumers: (store, source) => watchOf(store, source).consumers.watch().glimpse(),
+  slots: (store, source) => watchOf(store, source).slots.watch().getWithoutWaiting(),
+  consumers: (store, source) => watchOf(store, source).consumers.watch().getWithoutWaiting(),
 };
 
 /** For a decision, which should not rest on a second-old reading. */
@@ -83,7 +83,7 @@ export function readLiveNow(store: Store, source: SourceRow): Promise<LiveReadin
 }
 
 /** Null while its answer is overdue. */
-export function isReachable({ reading, error }: Pick<LiveGlimpse, 'reading' | 'error'>): boolean | null {
+export function isReachable({ reading, error }: Pick<LiveOutcomeSoFar, 'reading' | 'error'>): boolean | null {
   return (reading ?? error) && reading !== null;
 }
 

@@ -30,7 +30,7 @@ test('fifty viewers cost the readings of one, and none are taken once they have 
   for (const viewers of [1, 50]) {
     const { source, shared } = newSource();
     for (let turn = 0; turn < 10 * viewers; turn++) {
-      void shared.watch().glimpse();
+      void shared.watch().getWithoutWaiting();
       await vi.advanceTimersByTimeAsync(2000 / viewers);
     }
     counts.push(source.readings);
@@ -49,12 +49,12 @@ test('a check that does not watch costs one reading', async () => {
 
 test('a watched source that falls silent keeps no list waiting, and its last reading is soon withdrawn', async () => {
   const { source, shared } = newSource();
-  await timed(() => shared.watch().glimpse());
+  await timed(() => shared.watch().getWithoutWaiting());
   source.answersInMs = Infinity;
   const seen = [];
   for (let second = 1; second <= 6; second++) {
     await vi.advanceTimersByTimeAsync(999);
-    const { reading, error, waitedMs } = await timed(() => shared.watch().glimpse());
+    const { reading, error, waitedMs } = await timed(() => shared.watch().getWithoutWaiting());
     expect(waitedMs).toBeLessThanOrEqual(1);
     seen.push(reading ?? error?.code ?? 'unanswered');
   }
@@ -63,16 +63,16 @@ test('a watched source that falls silent keeps no list waiting, and its last rea
 
 test('after a pause a list waits as long as that source usually needs, and never gets the old reading', async () => {
   const { source, shared } = newSource(400);
-  await timed(() => shared.glimpse());
+  await timed(() => shared.getWithoutWaiting());
   await vi.advanceTimersByTimeAsync(60_000);
   source.answersInMs = 900;
-  expect(await timed(() => shared.glimpse())).toMatchObject({ reading: 2, waitedMs: 900 });
+  expect(await timed(() => shared.getWithoutWaiting())).toMatchObject({ reading: 2, waitedMs: 900 });
 
   const quick = newSource();
-  await timed(() => quick.shared.glimpse());
+  await timed(() => quick.shared.getWithoutWaiting());
   await vi.advanceTimersByTimeAsync(60_000);
   quick.source.answersInMs = Infinity;
-  expect(await timed(() => quick.shared.glimpse())).toEqual({ ...UNANSWERED, waitedMs: 250 });
+  expect(await timed(() => quick.shared.getWithoutWaiting())).toEqual({ ...UNANSWERED, waitedMs: 250 });
   expect(await timed(() => quick.shared.get())).toMatchObject({ error: { code: 'source_unreachable' } });
 });
 
@@ -83,7 +83,7 @@ test.each([2000, 20_000])(
     await timed(() => shared.watch().get());
     for (let turn = 0; turn < 10; turn++) {
       await vi.advanceTimersByTimeAsync(everyMs);
-      expect((await timed(() => shared.watch().glimpse())).reading).toBeGreaterThan(0);
+      expect((await timed(() => shared.watch().getWithoutWaiting())).reading).toBeGreaterThan(0);
     }
   },
 );

@@ -5,7 +5,7 @@ export type Outcome<Reading> = { reading: Reading; error: null } | { reading: nu
 
 /** A reading is under way and overdue. Nothing is known until it ends. */
 export const UNANSWERED = { reading: null, error: null };
-export type Glimpse<Reading> = Outcome<Reading> | typeof UNANSWERED;
+export type OutcomeSoFar<Reading> = Outcome<Reading> | typeof UNANSWERED;
 
 /** For this long after a failure, viewers get that failure instead of waiting for the next attempt to time out. */
 const FAILURE_STANDS_MS = 10_000;
@@ -46,7 +46,7 @@ export class SharedReading<Reading> {
   }
 
   /** For a list, which must not wait for its slowest source. A good reading is never given once it is old. */
-  async glimpse(): Promise<Glimpse<Reading>> {
+  async getWithoutWaiting(): Promise<OutcomeSoFar<Reading>> {
     const next = this.get();
     const latest = this.#latest?.outcome;
     if (latest && this.#isRecent) return latest;

@@ -2,7 +2,7 @@ import type { Source } from '@/lib/model/sources/api';
 import { countPipelinesBySource, findSource, selectSources, type SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from '../control-error';
-import { FOR_A_CHECK, FOR_A_LIST, isReachable, type LiveGlimpse } from '../monitoring/live-readings';
+import { FOR_A_CHECK, FOR_A_LIST, isReachable, type LiveOutcomeSoFar } from '../monitoring/live-readings';
 
 export async function readSource(store: Store, id: string): Promise<Source> {
   const [source, counts] = await Promise.all([findSource(store.db, id), countPipelinesBySource(store.db)]);
@@ -10,7 +10,7 @@ export async function readSource(store: Store, id: string): Promise<Source> {
   return describeSource(known, await FOR_A_CHECK.slots(store, known), counts.get(id));
 }
 
-export function describeSource(source: SourceRow, { reading, error }: LiveGlimpse, pipelineCount = 0): Source {
+export function describeSource(source: SourceRow, { reading, error }: LiveOutcomeSoFar, pipelineCount = 0): Source {
   return {
     id: source.id,
     name: source.name,

@@ -36,7 +36,7 @@ export interface Assignment {
 }
 
 /** What the operator may change while the process runs. */
-export interface Wishes {
+export interface DesiredState {
   pausedTableOids: number[];
   /** The verification to run. Another ID, or none, cancels it; one that a crash interrupted starts over. */
   verificationId?: string;

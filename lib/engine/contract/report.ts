@@ -3,7 +3,7 @@ import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade'
 import type { LogLevel } from '@/lib/model/states';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableVerdict } from '@/lib/model/verification/verdict';
-import type { Wishes } from './assignment';
+import type { DesiredState } from './assignment';
 
 /** Times are ISO strings and positions are in Postgres's notation, so that a report is plain JSON. */
 export interface TableReport extends TableName {
@@ -85,7 +85,7 @@ export interface Report {
   /** The OIDs of all tables now published, whenever that set changed; the others leave the list. */
   publishedOids: number[] | null;
   events: EngineEvent[];
-  /** While one is wished for. */
+  /** While one is asked for. */
   verification?: VerificationReport;
   /** Only for a destination with a cascade, once it has been opened. */
   cascade?: CascadeStatus;
@@ -95,7 +95,7 @@ export interface Report {
 export interface RunningPipeline {
   /** Returns what changed since the last call. Cheap, and meant to be called about once a second. */
   takeReport(): Report;
-  wish(wishes: Wishes): void;
+  setDesired(desired: DesiredState): void;
   /** Finishes in-flight work, for a few seconds at most, and closes every connection. Never rejects. */
   stop(): Promise<void>;
 }

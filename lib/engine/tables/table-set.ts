@@ -3,7 +3,7 @@ import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
-import type { Assignment, Wishes } from '../contract/assignment';
+import type { Assignment, DesiredState } from '../contract/assignment';
 import { NEVER_WRITTEN, type TableRecord } from '../contract/records';
 import type { Report } from '../contract/report';
 import type { EventLog } from '../event-log';
@@ -33,7 +33,7 @@ export class TableSet {
     return [...this.tables.values()];
   }
 
-  wish({ pausedTableOids }: Wishes): void {
+  setDesired({ pausedTableOids }: DesiredState): void {
     this.paused = new Set(pausedTableOids);
     for (const table of this.tables.values()) table.isPaused = this.paused.has(table.oid);
   }

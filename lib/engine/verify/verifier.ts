@@ -39,13 +39,13 @@ async function verifyAll(
   }
 }
 
-/** Runs the verification that is wished for. One that its session's end interrupts starts over in the next. */
+/** Runs the verification that is asked for. One that its session's end interrupts starts over in the next. */
 export class Verifier {
   private report: VerificationReport | undefined;
   private cancel = new AbortController();
   private readonly wakeUp = new WakeUp();
 
-  wish(id: string | undefined): void {
+  setDesired(id: string | undefined): void {
     if (id === this.report?.id) return;
     this.cancel.abort();
     this.cancel = new AbortController();
