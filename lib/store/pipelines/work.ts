@@ -1,5 +1,5 @@
 import { and, eq, gt, sql } from 'drizzle-orm';
-import type { Assignment, Wishes } from '@/lib/engine/contract/assignment';
+import type { Assignment, DesiredState } from '@/lib/engine/contract/assignment';
 import type { Failure } from '@/lib/model/failure';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { duckdbHomes, pipelineStatus } from '../schema/observed';
@@ -13,7 +13,7 @@ import { FILE_TYPES, settleHome } from './duckdb-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
 
 /** A pipeline that needs a runner: it should run, has a process on record, or has left something to clean up. */
-export interface PipelineWork extends Omit<Wishes, 'verificationId'> {
+export interface PipelineWork extends Omit<DesiredState, 'verificationId'> {
   id: string;
   verificationId: string | null;
   shouldRun: boolean;
