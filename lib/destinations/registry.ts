@@ -2,8 +2,8 @@ import type { OpenDestination } from '@/lib/engine/contract/destination';
 import type { DestinationAdmin } from '@/lib/engine/contract/destination-admin';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { clickhouse } from './clickhouse/driver';
-import type { Driver } from './driver';
 import { duckdb } from './duckdb/driver';
+import type { Driver } from './kit/driver';
 import { postgres } from './postgres/driver';
 
 /** The type makes the compiler ask for a driver for each kind in `definitions.ts`. */

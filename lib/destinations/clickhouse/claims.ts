@@ -1,6 +1,7 @@
-import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
+import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
+import { decideOwnership } from '../kit/ownership';
 import { readDefinitions, type Definition, type Occupant } from './catalog';
 import type { Connection } from './connection';
 import { viewName } from './definition';
@@ -101,21 +102,24 @@ export class Claims {
 
   /** Throws unless each occupant of its names is the pipeline's own or one that the user agreed to replace. Returns the latter's UUIDs. */
   async assertMayReplace(table: TableName, occupants: Map<string, Occupant>): Promise<string[]> {
-    const { pipelineId, replaceableTables } = this.assignment;
+    const { pipelineId } = this.assignment;
     const foreign = namesOf(table)
       .flatMap((name) => occupants.get(name) ?? [])
       .filter(({ madeBy }) => madeBy !== pipelineId);
     const live = foreign.some(({ madeBy }) => madeBy !== null) ? await readLivePipelines(this.connection) : undefined;
-    const isAgreed = hasConsent(replaceableTables, table, occupantIdOf(table, occupants));
+    const occupantId = occupantIdOf(table, occupants);
     for (const { name, madeBy } of foreign) {
-      if (madeBy !== null && live?.has(madeBy)) {
+      // A table's comment goes on naming its pipeline after that is deleted, so only a live one has a claim.
+      const claimedBy = madeBy !== null && live?.has(madeBy) ? madeBy : null;
+      const verdict = decideOwnership(this.assignment, table, { claimedBy, isForeign: true, occupantId });
+      if (verdict === 'fed_by_another') {
         throw new DiagnosedError({
           code: 'destination_table_taken',
           summary: `Another pipeline feeds ${name} in ClickHouse.`,
-          hint: `Give this pipeline another database, or delete the other. If that one is gone for good, run there: DELETE FROM ${this.connection.table(STATE_TABLE)} WHERE pipeline_id = ${quoteText(madeBy)};`,
+          hint: `Give this pipeline another database, or delete the other. If that one is gone for good, run there: DELETE FROM ${this.connection.table(STATE_TABLE)} WHERE pipeline_id = ${quoteText(claimedBy ?? '')};`,
         });
       }
-      if (!isAgreed) throw notOurs(name);
+      if (verdict === 'not_ours') throw notOurs(name);
     }
     return foreign.map(({ uuid }) => uuid);
   }

@@ -1,5 +1,5 @@
 import type { DestinationAdmin } from '@/lib/engine/contract/destination-admin';
-import type { Driver } from '../driver';
+import type { Driver } from '../kit/driver';
 import { clickhouseAdmin } from './admin';
 import type { ClickhouseSettings } from './definition';
 import { openClickhouseDestination } from './destination';

@@ -1,6 +1,6 @@
 import type { CopyText } from '@/lib/engine/contract/destination';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
-import { keysAreShared } from '../shared-keys';
+import { keysAreShared } from '../kit/errors';
 import { holdsValues } from './catalog';
 import type { Claim } from './claims';
 import type { Connection } from './connection';

@@ -12,7 +12,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DestinationDown } from '@/lib/engine/contract/destination';
 import { DiagnosedError } from '@/lib/model/failure';
-import { takenOver } from '../taken-over';
+import { takenOver, tooNew } from '../kit/errors';
 import { toBinary } from './binary-buffer';
 import type { Connection } from './connection';
 import { STATE_TABLE } from './names';
@@ -132,12 +132,7 @@ export class StateTable {
   ): Promise<{ state: StateTable; entries: Entry[] }> {
     const earlier = await readOpenings(connection, pipelineId);
     if (earlier.some(({ format }) => format > FORMAT)) {
-      throw new DiagnosedError({
-        code: 'destination_too_new',
-        summary: "The destination's checkpoints were written by a newer release of Tailrace.",
-        hint: 'Upgrade Tailrace.',
-        permanent: true,
-      });
+      throw tooNew();
     }
     if (earlier.some((opening) => opening.epoch > epoch)) throw takenOver();
     const attempt = Math.max(0, ...earlier.map((opening) => opening.attempt)) + 1;

@@ -1,4 +1,4 @@
-import type { Driver } from '../driver';
+import type { Driver } from '../kit/driver';
 import { duckdbAdmin } from './admin';
 import type { DuckdbSettings } from './definition';
 import { openDuckdbDestination } from './destination';

@@ -1,7 +1,7 @@
 import type pg from 'pg';
-import { DiagnosedError } from '@/lib/model/failure';
 import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
 import { onlyRow } from '@/lib/postgres/only-row';
+import { tooNew } from '../kit/errors';
 
 /** Serialises the DDL that Postgres lets two sessions collide on. The digits spell "tail". */
 export const LOCK_FOR_DDL = 'select pg_advisory_xact_lock(1952541036)';
@@ -58,12 +58,7 @@ export async function migrateBookkeeping(client: pg.Client): Promise<void> {
   }
   const { version } = onlyRow(await client.query<{ version: number }>('select version from _tailrace.format'));
   if (version > MIGRATIONS.length) {
-    throw new DiagnosedError({
-      code: 'destination_too_new',
-      summary: "The destination's checkpoints were written by a newer release of Tailrace.",
-      hint: 'Upgrade Tailrace.',
-      permanent: true,
-    });
+    throw tooNew();
   }
   for (const migration of MIGRATIONS.slice(version)) {
     await client.query(`${migration}; update _tailrace.format set version = version + 1`);

@@ -1,6 +1,6 @@
 import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
-import type { Driver } from '../driver';
+import type { Driver } from '../kit/driver';
 import { postgresAdmin } from './admin';
 import type { PostgresSettings } from './definition';
 import { openPostgresDestination } from './destination';

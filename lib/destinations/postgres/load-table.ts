@@ -3,7 +3,7 @@ import type { CopyText } from '@/lib/engine/contract/destination';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
-import { keysAreShared } from '../shared-keys';
+import { keysAreShared } from '../kit/errors';
 import { readColumnPlan } from './alter-columns';
 import { renameTable } from './alter-table';
 import { ensureSchema, LOCK_FOR_DDL } from './bookkeeping-schema';

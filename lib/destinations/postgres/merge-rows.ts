@@ -6,7 +6,7 @@ import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { keysAreShared } from '../shared-keys';
+import { keysAreShared } from '../kit/errors';
 import { fromText } from './column-values';
 import { sparingUsersRows, type Writes } from './side-effects';
 import type { Staging } from './staging-table';

@@ -1,10 +1,11 @@
 import type pg from 'pg';
-import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
+import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
+import { decideOwnership } from '../kit/ownership';
 import { tableIsGone } from './errors';
 import { KEY_PREFIX } from './table-key';
 
@@ -89,9 +90,14 @@ function fedByAnother(target: TableName): DiagnosedError {
 /** Throws unless the name is free, the pipeline's own, or a plain table whose rows the user agreed to have replaced. */
 export function assertMayWrite(target: TableName, occupant: Occupant, assignment: Assignment, shape: TableShape): void {
   const { oid, kind, claimedBy, isClaimedTable } = occupant;
-  if (claimedBy !== null && claimedBy !== assignment.pipelineId) throw fedByAnother(target);
-  if (kind === null || isClaimedTable) return;
-  if (kind === 'r' && hasConsent(assignment.replaceableTables, shape, String(oid))) return;
+  const occupancy = {
+    claimedBy,
+    isForeign: kind !== null && !isClaimedTable,
+    occupantId: kind === 'r' ? String(oid) : null,
+  };
+  const verdict = decideOwnership(assignment, shape, occupancy);
+  if (verdict === 'may_write') return;
+  if (verdict === 'fed_by_another') throw fedByAnother(target);
   throw new DiagnosedError({
     code: 'destination_table_exists',
     summary: `The destination already has ${tableLabel(target)}, which this pipeline did not create.`,

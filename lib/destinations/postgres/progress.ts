@@ -6,7 +6,7 @@ import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { takenOver } from '../taken-over';
+import { takenOver } from '../kit/errors';
 
 export type Owner = Pick<Assignment, 'pipelineId' | 'epoch'>;
 

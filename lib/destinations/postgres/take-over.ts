@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { quoteTable } from '@/lib/postgres/identifiers';
-import { takenOver } from '../taken-over';
+import { takenOver } from '../kit/errors';
 import { migrateBookkeeping } from './bookkeeping-schema';
 import { applicationName, stagingPrefix } from './names';
 import type { Owner } from './progress';

@@ -1,7 +1,7 @@
 import { appendFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
-import { keysAreShared } from '../../shared-keys';
+import { keysAreShared } from '../../kit/errors';
 import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';
 import { readSegment } from '../staging/batch-file';

@@ -1,7 +1,7 @@
 // How far each copy has been merged is stored in the file, in the merge's own transaction. So a merge that a kill
 // keeps the journal from hearing of is not repeated, and a file put back from a backup is seen to be behind.
-import { DiagnosedError } from '@/lib/model/failure';
 import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
+import { tooNew } from '../../kit/errors';
 import type { Database } from '../database';
 import { CATALOG, foldedKey, quoteTable, quoteText } from '../sql';
 import type { Occupants } from './catalog';
@@ -21,7 +21,7 @@ export async function readPositions(
   );
   if (rows.some(({ format }) => format > FORMAT)) {
     const summary = 'The DuckDB file was written by a newer release of Tailrace.';
-    throw new DiagnosedError({ code: 'destination_too_new', summary, hint: 'Upgrade Tailrace.', permanent: true });
+    throw tooNew(summary);
   }
   return new Map(rows.map(({ copy_id, sequence }) => [copy_id, Number(sequence)]));
 }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { hasConsent, type Assignment } from '@/lib/engine/contract/assignment';
+import type { Assignment } from '@/lib/engine/contract/assignment';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { decideOwnership } from '../../kit/ownership';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { foldedKey, quoteTable } from '../sql';
@@ -150,17 +151,6 @@ export class Tables {
     return this.context.journal.state.copies.get(claim?.copyId ?? '')?.phase === 'current';
   }
 
-  /** A consent covers the columns that have the names of the source's. Throws without one. */
-  private async agreedColumnsOf(occupant: Occupant, to: Layout): Promise<FedColumn[]> {
-    const { assignment, database } = this.context;
-    if (occupant.isView) throw notOurs(occupant);
-    const record = (await this.records()).get(foldedKey(occupant));
-    const occupantId = await readOccupantId(database, await this.define(occupant), record);
-    if (!hasConsent(assignment.replaceableTables, to, occupantId)) throw notOurs(occupant);
-    const made = madeColumnsLeft(record, occupantId);
-    return to.columns.map((column) => findColumn(made, column.name) ?? { ...column, isMade: false });
-  }
-
   /** Throws unless the occupant may be written. */
   private async fedColumnsOf(
     occupant: Occupant,
@@ -168,8 +158,19 @@ export class Tables {
     to: Layout,
     previous: Layout | undefined,
   ): Promise<{ columns: FedColumn[]; isSameSource?: boolean }> {
-    if (!occupant.claim) return { columns: await this.agreedColumnsOf(occupant, to) };
-    if (occupant.claim.pipelineId !== this.context.assignment.pipelineId) throw fedByAnother(to);
+    const { assignment, database } = this.context;
+    const claimedBy = occupant.claim?.pipelineId ?? null;
+    const isReplaceable = claimedBy === null && !occupant.isView;
+    const former = (await this.records()).get(foldedKey(occupant));
+    const occupantId = isReplaceable ? await readOccupantId(database, await this.define(occupant), former) : null;
+    const verdict = decideOwnership(assignment, to, { claimedBy, isForeign: claimedBy === null, occupantId });
+    if (verdict === 'fed_by_another') throw fedByAnother(to);
+    if (verdict === 'not_ours') throw notOurs(occupant);
+    if (occupantId !== null) {
+      // A consent covers the columns that have the names of the source's.
+      const made = madeColumnsLeft(former, occupantId);
+      return { columns: to.columns.map((column) => findColumn(made, column.name) ?? { ...column, isMade: false }) };
+    }
     if (this.isFed(occupant)) throw collides(to, occupant);
     const record = await this.recordOf(occupant);
     if (record) return { columns: record.columns, isSameSource: record.oid === copy.oid };

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { DestinationDown } from '@/lib/engine/contract/destination';
-import { takenOver } from '../../taken-over';
+import { takenOver } from '../../kit/errors';
 
 export function newId(): string {
   return randomBytes(8).toString('hex');
