@@ -29,7 +29,7 @@ export function changes(given: {
     moves: moves.map(([old, row]) => ({ old: buildTuple(old), row: buildTuple(row) })),
     updates: updates.map(buildTuple),
     inserts: inserts.map(buildTuple),
-    keyTakers: [],
+    rowsWithNewKeys: [],
     mayLackRows: false,
   };
 }

@@ -17,7 +17,7 @@ import { removeScratchDir, scratchDir } from './scratch';
 
 export const copyText = (text: string): CopyText => Readable.from([Buffer.from(text)]);
 
-const NO_CHANGES = { keyTakers: [], truncated: false, deletes: [], moves: [], updates: [], inserts: [] };
+const NO_CHANGES = { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], updates: [], inserts: [] };
 
 /** The DuckDB destination's parts with no engine, so that a test decides the order of their steps. */
 export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {

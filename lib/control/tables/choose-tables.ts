@@ -1,21 +1,21 @@
 import type { RestartScope } from '@/lib/model/pipelines/api';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey } from '@/lib/model/tables/table-name';
-import type { TableRecord } from '@/lib/store/tables/tables';
+import type { ListedTable } from '@/lib/store/tables/tables';
 import { ControlError } from '../control-error';
 
 /** A pause outlasts a restart, and the copy waits until the table is resumed. Only naming the table resumes it. */
-export function staysPaused({ pauseWanted }: TableRecord, { scope }: RestartScope): boolean {
+export function staysPaused({ pauseWanted }: ListedTable, { scope }: RestartScope): boolean {
   return pauseWanted && scope !== 'tables';
 }
 
 /** A pause puts an end to the retries, so a paused table is in Error only if none was to come anyway. */
-function hasFailed({ reported, restartPending, pauseWanted, hasEndedIntake }: TableRecord): boolean {
+function hasFailed({ reported, restartPending, pauseWanted, hasEndedIntake }: ListedTable): boolean {
   return reported === 'error' && !restartPending && (hasEndedIntake || !pauseWanted);
 }
 
 /** One unknown name refuses the whole request. */
-export function chooseTables(records: TableRecord[], request: RestartScope): TableRecord[] {
+export function chooseTables(records: ListedTable[], request: RestartScope): ListedTable[] {
   if (request.scope !== 'tables') {
     return records.filter((table) => request.scope === 'all' || hasFailed(table));
   }

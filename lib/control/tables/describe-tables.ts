@@ -2,7 +2,7 @@ import type { PipelineTable } from '@/lib/model/pipelines/api';
 import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipelines/pipeline-state';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import { copyRemainingMs } from '@/lib/model/tables/restart-estimate';
-import type { TableRecord } from '@/lib/store/tables/tables';
+import type { ListedTable } from '@/lib/store/tables/tables';
 import { observedSlot } from '../monitoring/observe-sources';
 import type { PipelineObservation } from '../pipelines/observe-pipeline';
 import { mainSlot, stateOf } from '../pipelines/summarize-pipelines';
@@ -10,7 +10,7 @@ import { mainSlot, stateOf } from '../pipelines/summarize-pipelines';
 /** Those needing attention first, and otherwise in the order given. */
 export function describeTables(
   { pipeline, observation }: PipelineObservation,
-  records: TableRecord[],
+  records: ListedTable[],
 ): PipelineTable[] {
   const pipelineState = stateOf(pipeline);
   const isAtWork = pipelineState === 'running';

@@ -6,14 +6,14 @@ import { recordActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
-import { selectTables, wishForTables, type TableRecord } from '@/lib/store/tables/tables';
+import { selectTables, wishForTables, type ListedTable } from '@/lib/store/tables/tables';
 import { conflict, found } from '../control-error';
 import { readLiveNow } from '../monitoring/live-readings';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { chooseTables } from './choose-tables';
 
 /** A table that has a slot of its own keeps it, and one that awaits a copy has no place in the WAL to keep. */
-function isOnMainSlot({ phase, slot, restartPending }: TableRecord): boolean {
+function isOnMainSlot({ phase, slot, restartPending }: ListedTable): boolean {
   return phase === 'streaming' && slot === null && !restartPending;
 }
 
@@ -22,7 +22,7 @@ function isOnMainSlot({ phase, slot, restartPending }: TableRecord): boolean {
  * an idle slot of the same pipeline (see `engine/sync/detach.ts`). The slot of a table that is copying or retrying can
  * be in use at any moment, so only those of paused tables are counted on here.
  */
-function refuseWithoutSlot(id: string, records: TableRecord[], reading: SourceReading): void {
+function refuseWithoutSlot(id: string, records: ListedTable[], reading: SourceReading): void {
   const slots = allSlots(reading);
   const limit = Number(reading.settings.find(({ name }) => name === 'max_replication_slots')?.value ?? Infinity);
   const inUse = new Set([mainSlotName(id), ...records.map(({ slot, pauseWanted }) => !pauseWanted && slot?.name)]);

@@ -4,7 +4,7 @@ import type { TableName } from '@/lib/model/tables/table-name';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { changePipeline, nextGeneration, wantNewProcess, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
-import { selectTables, wishForTables, type TableRecord } from '@/lib/store/tables/tables';
+import { selectTables, wishForTables, type ListedTable } from '@/lib/store/tables/tables';
 import { conflict } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { chooseTables, staysPaused } from './choose-tables';
@@ -12,13 +12,13 @@ import { chooseTables, staysPaused } from './choose-tables';
 const REPEAT_WITHIN_MS = 5000;
 
 /** Whether an earlier request already gives the table the new copy that this one asks for. */
-function isRestarting(table: TableRecord, request: RestartScope, nowMs: number): boolean {
+function isRestarting(table: ListedTable, request: RestartScope, nowMs: number): boolean {
   const hasJustBegun =
     nowMs - table.wantedGeneration < REPEAT_WITHIN_MS && ['queued', 'copying', 'paused'].includes(table.reported);
   return (table.restartPending || hasJustBegun) && table.pauseWanted === staysPaused(table, request);
 }
 
-function describePaused(chosen: TableRecord[], request: RestartScope): string {
+function describePaused(chosen: ListedTable[], request: RestartScope): string {
   const paused = chosen.filter(({ pauseWanted }) => pauseWanted);
   if (paused.length === 0) return '';
   return paused.some((table) => staysPaused(table, request))

@@ -4,10 +4,10 @@ import { dropScratchTables, readDefinitions, readOccupants, readTextColumns } fr
 import { occupantIdOf } from './claims';
 import { Connection } from './connection';
 import type { ClickhouseSettings } from './definition';
-import { layTableOut, objectToLayout } from './layout';
-import { findCollisions, namesOf, objectToName, STATE_TABLE, TEXT_COLUMNS_TABLE } from './names';
+import { layTableOut, validateLayout } from './layout';
+import { findCollisions, namesOf, validateName, STATE_TABLE, TEXT_COLUMNS_TABLE } from './names';
 import { findObstacle, findPredecessor } from './predecessor';
-import { objectToServer, readServerFacts, type ServerFacts } from './server-facts';
+import { validateServer, readServerFacts, type ServerFacts } from './server-facts';
 import { quoteName } from './sql';
 import { dropOpenings, readLivePipelines, readOpenings } from './state-table';
 
@@ -36,7 +36,7 @@ async function findRightsProblems(connection: Connection, { user, databaseEngine
 }
 
 function findTableProblems(database: string, tables: TableShape[]): Problem[] {
-  const unfit = tables.flatMap((shape) => objectToName(database, shape) ?? objectToLayout(layTableOut(shape)) ?? []);
+  const unfit = tables.flatMap((shape) => validateName(database, shape) ?? validateLayout(layTableOut(shape)) ?? []);
   return [
     ...unfit.map((objection) => ({ code: 'destination_table_unfit', ...objection })),
     ...findCollisions(tables).map((objection) => ({ code: 'destination_name_collision', ...objection })),
@@ -85,7 +85,7 @@ async function findExisting(
 
 async function inspect(connection: Connection, tables: TableShape[]): Promise<DestinationInspection> {
   const facts = await readServerFacts(connection);
-  const objection = objectToServer(connection.database, facts);
+  const objection = validateServer(connection.database, facts);
   const serverProblems = objection ? [objection] : await findRightsProblems(connection, facts);
   const found = serverProblems.length === 0 && tables.length > 0 ? await findExisting(connection, tables) : undefined;
   return {

@@ -15,7 +15,7 @@ test('a row that changes its key keeps its large value from a row that is then u
   const lookUp = { find: (keys) => (keys.includes(stored.searchKey) ? [stored] : []) };
 
   const moves = [{ old: buildTuple(['1', null]), row: buildTuple(['2', undefined]) }];
-  const changes = { keyTakers: [], deletes: [], moves, updates: [buildTuple(['1', undefined])], inserts: [] };
+  const changes = { rowsWithNewKeys: [], deletes: [], moves, updates: [buildTuple(['1', undefined])], inserts: [] };
   const incomplete = await applyChanges({ layout, batch }, changes, async () => lookUp);
 
   expect(added.mock.calls).toEqual([[['2', Buffer.from('large')]]]);

@@ -76,7 +76,7 @@ async function assertKeysFree({ batch }: Draft, rows: Tuple[], openLookUp: OpenL
 
 /** Adds the changes to the draft as row versions. Returns the incomplete rows that it found nothing to complete from. */
 export async function applyChanges(draft: Draft, changes: NetChanges, openLookUp: OpenLookUp): Promise<Tuple[]> {
-  if (changes.keyTakers.length > 0) await assertKeysFree(draft, changes.keyTakers, openLookUp);
+  if (changes.rowsWithNewKeys.length > 0) await assertKeysFree(draft, changes.rowsWithNewKeys, openLookUp);
   if (changes.truncated) await draft.truncate();
   let incomplete: Tuple[] = [];
   if (draft.layout.key.length > 0) incomplete = await applyByKey(draft, changes, openLookUp);

@@ -1,7 +1,7 @@
 import { SchemaChanged } from '@/lib/engine/contract/destination';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { columnAt, fieldsOf, layColumnOut, objectToLayout, type ColumnLayout, type Layout } from './layout';
-import { objectToName } from './names';
+import { columnAt, fieldsOf, layColumnOut, validateLayout, type ColumnLayout, type Layout } from './layout';
+import { validateName } from './names';
 import { RowEncoder } from './row-encoder';
 
 /** Statements can be repeated after a crash only if no name passes from one column to another. */
@@ -41,7 +41,7 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
   const spared = before.columns.find(({ attnum, isLent }) => isLent && !columnAt(after, attnum));
   if (spared)
     throw new SchemaChanged(`Its column "${spared.name}" was dropped, and a user made the one in ClickHouse.`);
-  const objection = objectToName(database, shape) ?? objectToLayout(after);
+  const objection = validateName(database, shape) ?? validateLayout(after);
   if (objection) throw new SchemaChanged(objection.message);
   assertNoNameReused(before, after);
 

@@ -11,7 +11,7 @@ import { namesOf, STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName } from './names'
 import { CLAIM_KEY, PLAN_KEY, type Plan } from './publish';
 import { recoverPlan } from './recover';
 import { RowNumbers } from './row-batch';
-import { objectToServer, readServerFacts } from './server-facts';
+import { validateServer, readServerFacts } from './server-facts';
 import { openSnapshot } from './snapshot';
 import { quoteName } from './sql';
 import { STATE_DEFINITION, StateTable, type Entry } from './state-table';
@@ -35,7 +35,7 @@ const OWN_TABLES = {
 /** Returns what the database held before. */
 async function prepareDatabase(connection: Connection): Promise<Map<string, Occupant>> {
   const facts = await readServerFacts(connection);
-  const objection = objectToServer(connection.database, facts);
+  const objection = validateServer(connection.database, facts);
   if (objection) throw new DiagnosedError({ code: objection.code, summary: objection.message, hint: objection.fix });
   if (facts.databaseEngine === '')
     await connection.run(`create database if not exists ${quoteName(connection.database)}`);

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { CopyNeeded } from '@/lib/engine/contract/destination';
 import { typedShape } from '@/lib/testing/typed-shape';
 import { changeLayout } from './change-layout';
-import { dataFields, layTableOut, objectToLayout } from './layout';
-import { findCollisions, objectToName } from './names';
+import { dataFields, layTableOut, validateLayout } from './layout';
+import { findCollisions, validateName } from './names';
 import { columnChanges } from './table-sql';
 
 const typesOf = (columns: Record<string, string>) => dataFields(layTableOut(typedShape(columns))).map(({ sql }) => sql);
@@ -33,7 +33,7 @@ test.each([
   [{ id: 'integer', _row_exists: 'text' }, '"_row_exists"'],
   [{ id: 'integer', tags: 'text[]', tags__is_null: 'text' }, '"tags__is_null"'],
 ])('objects to the columns %j', (columns, reason) => {
-  expect(objectToLayout(layTableOut(typedShape(columns)))?.message).toContain(reason);
+  expect(validateLayout(layTableOut(typedShape(columns)))?.message).toContain(reason);
 });
 
 test('objects to names that collide, are reserved or are too long', () => {
@@ -45,9 +45,9 @@ test('objects to names that collide, are reserved or are too long', () => {
     'a_b.c and a.b_c would both need the name a_b_c in ClickHouse.',
     'a.d and a.d__versions would both need the name a_d__versions in ClickHouse.',
   ]);
-  expect(objectToName('shop', { schema: '_tailrace', name: 'state' })).toBeDefined();
-  expect(objectToName('shop', { schema: 'public', name: 'я'.repeat(31) })).toBeDefined();
-  expect(objectToName('shop', { schema: 's'.repeat(63), name: 't'.repeat(63) })).toBeUndefined();
+  expect(validateName('shop', { schema: '_tailrace', name: 'state' })).toBeDefined();
+  expect(validateName('shop', { schema: 'public', name: 'я'.repeat(31) })).toBeDefined();
+  expect(validateName('shop', { schema: 's'.repeat(63), name: 't'.repeat(63) })).toBeUndefined();
 });
 
 const before = layTableOut(typedShape({ id: 'integer', price: 'numeric(8,2)', tags: 'text[]' }));

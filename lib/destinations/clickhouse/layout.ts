@@ -92,7 +92,7 @@ export function storedFields(layout: Layout): Field[] {
   return [...dataFields(layout), ...(layout.key.length === 0 ? identityFields(layout) : []), DELETED, VERSION];
 }
 
-export function objectToLayout(layout: Layout): Objection | undefined {
+export function validateLayout(layout: Layout): Objection | undefined {
   const label = tableLabel(layout.table);
   if (layout.columns.length === 0) {
     return { message: `${label} has no columns, and ClickHouse needs one.`, fix: 'Leave it out of the publication.' };

@@ -54,7 +54,7 @@ export interface Objection {
   fix: string;
 }
 
-export function objectToName(database: string, table: TableName): Objection | undefined {
+export function validateName(database: string, table: TableName): Objection | undefined {
   const fix = 'Rename it on the source, or leave it out of the publication.';
   if (viewName(table).startsWith(RESERVED_PREFIX)) {
     return { message: `${tableLabel(table)} would get a name in ClickHouse that Tailrace keeps for itself.`, fix };

@@ -26,7 +26,7 @@ export async function readServerFacts(connection: Connection): Promise<ServerFac
   return facts;
 }
 
-export function objectToServer(
+export function validateServer(
   database: string,
   { version, databaseEngine }: ServerFacts,
 ): (Objection & { code: string }) | undefined {

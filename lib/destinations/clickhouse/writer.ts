@@ -21,10 +21,10 @@ import { copyIn } from './copy-in';
 import { viewName } from './definition';
 import { Draft } from './draft';
 import { assertTtlKeepsDeletions } from './engine-clause';
-import { DELETED, identityFields, layTableOut, objectToLayout, VERSION, type Layout } from './layout';
+import { DELETED, identityFields, layTableOut, validateLayout, VERSION, type Layout } from './layout';
 import { loadTable } from './load-table';
 import { LookUp } from './look-up';
-import { namesOf, objectToName, versionsName } from './names';
+import { namesOf, validateName, versionsName } from './names';
 import { translateBounds } from './partition-bounds';
 import { planEntry, publish, type Plan } from './publish';
 import { Scratch } from './scratch';
@@ -77,7 +77,7 @@ export class ClickhouseWriter implements Writer {
   async load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
     const { connection, context } = this;
     const layout = layTableOut(shape, (await readTextColumns(connection))(shape));
-    const objection = objectToName(connection.database, shape) ?? objectToLayout(layout);
+    const objection = validateName(connection.database, shape) ?? validateLayout(layout);
     if (objection) {
       throw new DiagnosedError({ code: 'destination_table_unfit', summary: objection.message, hint: objection.fix });
     }

@@ -6,8 +6,8 @@ import { tableLabel } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { Database, explainFileError } from './database';
 import type { DuckdbSettings } from './definition';
-import { objectToTable, warnOfTable } from './existing-table';
-import { findCollision, layoutOf, objectToLayout, type Objection } from './layout';
+import { validateTable, warnOfTable } from './existing-table';
+import { findCollision, layoutOf, validateLayout, type Objection } from './layout';
 import { disclaimSql, isLoad, readOccupants } from './merge/catalog';
 import { readDefinitions, type Definition } from './merge/definition';
 import { madeColumnsLeft, readFedTables, saveFedTables, type FedTable } from './merge/fed-tables';
@@ -20,8 +20,8 @@ import { foldedKey, foldName, quoteTable } from './sql';
 /** Outlasts an ordinary merge by a pipeline that is running. */
 const WAIT_FOR_FILE_MS = 5000;
 
-function objectToNames(database: string, tables: TableShape[]): Objection[] {
-  const objections = tables.flatMap((shape) => objectToLayout(layoutOf(shape)) ?? []);
+function validateNames(database: string, tables: TableShape[]): Objection[] {
+  const objections = tables.flatMap((shape) => validateLayout(layoutOf(shape)) ?? []);
   const seen = new Map<string, TableShape>();
   for (const table of tables) {
     const other = seen.get(foldedKey(table));
@@ -67,7 +67,7 @@ async function inspectTables(database: Database, tables: TableShape[]): Promise<
       const fix = 'Rename it, or choose another database.';
       found.problems.push({ code: 'destination_table_not_replaceable', message, fix });
     } else if (ownerPipelineId === null) {
-      found.problems.push(...objectToTable(definition, shape, madeColumnsLeft(records.get(key), occupantId)));
+      found.problems.push(...validateTable(definition, shape, madeColumnsLeft(records.get(key), occupantId)));
       found.warnings.push(...warnOfTable(definition, shape));
     }
   }
@@ -89,7 +89,7 @@ async function inspect(settings: DuckdbSettings, tables: TableShape[]): Promise<
       ...found,
       identity: { systemIdentifier: 'duckdb', database: settings.database },
       version: about?.version,
-      problems: [...objectToNames(settings.database, tables), ...found.problems],
+      problems: [...validateNames(settings.database, tables), ...found.problems],
     };
   });
 }

@@ -19,7 +19,7 @@ function holds(stored: string, column: ColumnShape): boolean {
 }
 
 /** Tailrace can retype the columns that it has `made`. */
-export function objectToTable(definition: Definition, shape: TableShape, made: Column[]): Objection[] {
+export function validateTable(definition: Definition, shape: TableShape, made: Column[]): Objection[] {
   const unfit = shape.columns.flatMap((column) => {
     const stored = findColumn(definition.columns, column.name);
     if (!stored || findColumn(made, column.name) || (!stored.isGenerated && holds(stored.type, column))) return [];

@@ -51,7 +51,7 @@ export interface Objection {
 }
 
 /** Why DuckDB cannot have this table, if it cannot. */
-export function objectToLayout(layout: Layout): Objection | undefined {
+export function validateLayout(layout: Layout): Objection | undefined {
   const label = tableLabel(layout);
   if (RESERVED_SCHEMAS.includes(foldName(layout.schema))) {
     const message = `DuckDB cannot have ${label}: its schema's name is reserved.`;

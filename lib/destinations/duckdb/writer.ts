@@ -12,7 +12,7 @@ import { formatLsn } from '@/lib/model/lsn';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { widensExactly } from './column-types';
-import { layoutOf, objectToLayout, type Layout } from './layout';
+import { layoutOf, validateLayout, type Layout } from './layout';
 import { LOAD_PREFIX } from './merge/catalog';
 import { translateBounds } from './partition-bounds';
 import { BatchFile } from './staging/batch-file';
@@ -25,7 +25,7 @@ import type { Step } from './staging/state';
 const LOAD_BATCH_BYTES = 16 * 1024 * 1024;
 
 function assertRepresentable(layout: Layout): void {
-  const objection = objectToLayout(layout);
+  const objection = validateLayout(layout);
   if (objection) throw new DiagnosedError({ code: objection.code, summary: objection.message, hint: objection.fix });
 }
 
@@ -59,8 +59,8 @@ export class StagingWriter implements Writer {
       updates = updates.filter((row) => !hasUnchanged(row));
       moves = [];
     }
-    if (changes.keyTakers.length > 0) {
-      const segment = await this.file.append(encodeNewRows(changes.keyTakers).chunks);
+    if (changes.rowsWithNewKeys.length > 0) {
+      const segment = await this.file.append(encodeNewRows(changes.rowsWithNewKeys).chunks);
       this.steps.push({ copyId, kind: 'keys_are_free', segment });
     }
     if (changes.truncated) this.steps.push({ copyId, kind: 'delete', condition: 'true' });

@@ -95,10 +95,10 @@ export class TableApplier {
 
   /** Returns the incomplete rows that it found nothing to complete from. */
   async apply(changes: NetChanges): Promise<Tuple[]> {
-    const { keyTakers, truncated, deletes, moves, updates, inserts, mayLackRows } = this.hasUsersData
+    const { rowsWithNewKeys, truncated, deletes, moves, updates, inserts, mayLackRows } = this.hasUsersData
       ? changes
       : withFewestMoves(changes);
-    if (keyTakers.length > 0) await this.assertKeysFree(keyTakers);
+    if (rowsWithNewKeys.length > 0) await this.assertKeysFree(rowsWithNewKeys);
     // ON CONFLICT would leave the stored row's identity as it is, while an update notices that it differs.
     const insertsAsUpdates = this.hasInsertOnlyValues && this.shape.insertsMayCollide;
     const shortfalls = await allInTransaction([

@@ -46,7 +46,7 @@ export class AlreadyFailed extends Error {}
 /** One table's net change over many transactions, to be applied in the order of these fields. */
 export interface NetChanges {
   /** Where `isKeyPerPartition`: rows that took a key. If the table has one of those already, it needs a copy. */
-  keyTakers: Tuple[];
+  rowsWithNewKeys: Tuple[];
   truncated: boolean;
   /** With a key, only its columns count. Without, each stands for one row equal to it in every column's text. */
   deletes: Tuple[];

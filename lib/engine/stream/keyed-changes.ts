@@ -118,8 +118,8 @@ export class KeyedChanges implements TableChanges {
     for (const [key, holder] of this.vacated) deleted.set(key, holder);
     // A delete and an insert of one key are cheaper as an update.
     for (const [key, row] of arrivals) (deleted.size > 0 && deleted.delete(key) ? updates : inserts).push(row);
-    const keyTakers = [...(this.firstUses?.values() ?? [])].filter((row) => row !== null);
-    return { keyTakers, truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
+    const rowsWithNewKeys = [...(this.firstUses?.values() ?? [])].filter((row) => row !== null);
+    return { rowsWithNewKeys, truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
   }
 
   private keyOf(tuple: Tuple): TupleKey {

@@ -42,6 +42,6 @@ export class KeylessChanges implements TableChanges {
   finish(): ReturnType<TableChanges['finish']> {
     const inserts = [...this.insertsByText.values(), this.appended].flat();
     const { truncated, deletes } = this;
-    return { keyTakers: [], truncated, deletes, moves: [], updates: [], inserts, incomplete: [] };
+    return { rowsWithNewKeys: [], truncated, deletes, moves: [], updates: [], inserts, incomplete: [] };
   }
 }

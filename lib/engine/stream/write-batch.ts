@@ -24,7 +24,7 @@ async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]>
 
 async function writeCompleted(writer: Writer, source: Source, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
   const { table, shape } = step;
-  const nothingElse = { keyTakers: [], truncated: false, deletes: [], moves: [], inserts: [] };
+  const nothingElse = { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], inserts: [] };
   let completed = 0;
   for await (const updates of completeRows(source, shape, incomplete, [...step.partialXids])) {
     await writer.apply(shape, { ...nothingElse, updates, mayLackRows: mayLackRows(step) });

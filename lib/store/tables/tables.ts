@@ -17,7 +17,7 @@ import { wakeRunners } from '../wake-runners';
 import { BY_NAME, FACTS, ITS_PIPELINE, ITS_STATUS, ITS_WISH, LABEL, WANTED_GENERATION } from './facts';
 import { tallyTables } from './tallies';
 
-export type TableRecord = Omit<typeof pipelineTables.$inferSelect, 'sortKey'> &
+export type ListedTable = Omit<typeof pipelineTables.$inferSelect, 'sortKey'> &
   TableFacts & { wantedGeneration: number };
 
 export interface PublishedTable extends TableName {
@@ -32,7 +32,7 @@ function select(
   condition: SQL | undefined,
   order: SQL,
   { offset = 0, limit = Number.MAX_SAFE_INTEGER }: TableQuery = {},
-): Promise<TableRecord[]> {
+): Promise<ListedTable[]> {
   const { sortKey, ...columns } = getTableColumns(pipelineTables);
   return db
     .select({ ...columns, ...FACTS, wantedGeneration: WANTED_GENERATION })
@@ -47,7 +47,7 @@ function select(
 }
 
 /** By name. */
-export function selectTables(db: Queries, pipelineId: string): Promise<TableRecord[]> {
+export function selectTables(db: Queries, pipelineId: string): Promise<ListedTable[]> {
   return select(db, eq(pipelineTables.pipelineId, pipelineId), BY_NAME);
 }
 
@@ -70,7 +70,7 @@ export async function selectTablePage(
   pipelineId: string,
   pipelineState: PipelineState,
   query: TableQuery,
-): Promise<{ records: TableRecord[]; total: number }> {
+): Promise<{ records: ListedTable[]; total: number }> {
   const [rank, search] = [stateRank(pipelineState), query.search?.trim()];
   const matches = and(
     eq(pipelineTables.pipelineId, pipelineId),

@@ -6,7 +6,7 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import { unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
-import { selectTables, type TableRecord } from '@/lib/store/tables/tables';
+import { selectTables, type ListedTable } from '@/lib/store/tables/tables';
 import { inspectDestination } from './examine';
 
 /** Triggers are among them, since a role that may not write as a replica makes them fire. */
@@ -15,7 +15,7 @@ const ABOUT_RIGHTS = ['destination_not_writable', 'destination_table_not_replace
 const IN_THE_WAY = ['destination_table_exists', 'destination_table_taken'];
 
 /** Rights on a table go by its name, which the state store knows also while the source is down. */
-function shapeByName({ oid, schema, name }: TableRecord): TableShape {
+function shapeByName({ oid, schema, name }: ListedTable): TableShape {
   return {
     oid,
     schema,
