@@ -1,4 +1,4 @@
-import { formatLsn, maxLsn, type Lsn } from '@/lib/model/lsn';
+import { formatLsn, maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { copySlot } from '@/lib/postgres/replication/slots';
@@ -47,13 +47,15 @@ export async function detachTables(
   position: Lsn,
   onDetached: () => void,
 ): Promise<void> {
-  const lease = await slotFrom(session, position);
+  // A table that was handed over a moment ago is ahead of the main stream, and needs no WAL from before its own position.
+  const positionOf = ({ state }: SyncedTable): Lsn =>
+    maxLsn(position, state.kind === 'streaming' ? state.position : 0n);
+  const lease = await slotFrom(session, tables.map(positionOf).reduce(minLsn));
   failpoint('slot-copied');
-  const placeOf = ({ state }: SyncedTable): TablePlace => {
-    if (!lease) return stale({ reason: 'No slot was free to keep its place.', bySchemaChange: false });
-    const own = state.kind === 'streaming' ? state.position : 0n;
-    return { kind: 'slot', slot: lease.slot, position: formatLsn(maxLsn(position, own)) };
-  };
+  const placeOf = (table: SyncedTable): TablePlace =>
+    lease
+      ? { kind: 'slot', slot: lease.slot, position: formatLsn(positionOf(table)) }
+      : stale({ reason: 'No slot was free to keep its place.', bySchemaChange: false });
   try {
     await moveTables(
       session,
