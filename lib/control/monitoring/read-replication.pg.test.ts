@@ -238,7 +238,8 @@ test("a subscription shows its tables' states and errors, its slot is listed onc
 
   const failing = { code: 'subscription_copy_failing', message: expect.stringContaining('public.users') };
   await eventually(async () => expect((await judgeAll(installation.store)).findings).toMatchObject([failing]));
-  await to.query('truncate users');
+  // TRUNCATE could wait for ever: the copy holds the table while its slot, on this same server, waits for the TRUNCATE.
+  await to.query('delete from users');
   await subscriber.until({ subscriptions: [{ state: 'running', tableCounts: { live: 2 } }], findings: [] });
 
   const standby = await startStandby(server, 'of the subscriber');
