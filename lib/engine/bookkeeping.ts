@@ -5,7 +5,7 @@ import { tableKey } from '@/lib/model/tables/table-name';
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import { dropSlot, readSlotsWithPrefix } from '@/lib/postgres/replication/slots';
-import { DestinationDown } from './contract/destination';
+import { DestinationDown } from './contract/errors';
 import type { TableRecord } from './contract/records';
 import type { Incidents } from './incidents';
 import { PublicationMissing } from './schema/catalog-watcher';

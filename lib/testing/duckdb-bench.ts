@@ -11,7 +11,8 @@ import { Intake } from '@/lib/destinations/duckdb/staging/intake';
 import { Journal } from '@/lib/destinations/duckdb/staging/journal';
 import { StagingWriter } from '@/lib/destinations/duckdb/writer';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import type { CopyText, NetChanges } from '@/lib/engine/contract/destination';
+import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { removeScratchDir, scratchDir } from './scratch';
 

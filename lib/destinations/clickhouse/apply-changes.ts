@@ -1,4 +1,5 @@
-import { keyWasShared, type NetChanges } from '@/lib/engine/contract/destination';
+import type { NetChanges } from '@/lib/engine/contract/changes';
+import { keyWasShared } from '@/lib/engine/contract/errors';
 import { hasUnchanged, readValues, type Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Draft } from './draft';
 import type { LookUp } from './look-up';

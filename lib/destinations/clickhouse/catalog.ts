@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { Connection } from './connection';
 import { storedFields, type Layout } from './layout';

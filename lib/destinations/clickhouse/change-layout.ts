@@ -1,4 +1,4 @@
-import { SchemaChanged } from '@/lib/engine/contract/destination';
+import { SchemaChanged } from '@/lib/engine/contract/errors';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { columnAt, fieldsOf, layColumnOut, validateLayout, type ColumnLayout, type Layout } from './layout';
 import { validateName } from './names';

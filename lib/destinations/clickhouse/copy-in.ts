@@ -1,4 +1,4 @@
-import type { CopyText } from '@/lib/engine/contract/destination';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import { decodeCopyRows } from '@/lib/postgres/protocol/copy-rows';
 import type { Connection } from './connection';
 import type { Layout } from './layout';

@@ -1,5 +1,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import { DestinationDown, type Destination, type StoredState } from '@/lib/engine/contract/destination';
+import type { Destination } from '@/lib/engine/contract/destination';
+import { DestinationDown } from '@/lib/engine/contract/errors';
+import type { StoredState } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { dropScratchTables, readOccupants, type Occupant } from './catalog';

@@ -1,5 +1,5 @@
 import { ClickHouseError } from '@clickhouse/client';
-import { DestinationDown } from '@/lib/engine/contract/destination';
+import { DestinationDown } from '@/lib/engine/contract/errors';
 import { DiagnosedError } from '@/lib/model/failure';
 import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 

@@ -1,4 +1,4 @@
-import type { CopyText } from '@/lib/engine/contract/destination';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { keysAreShared } from '../kit/errors';
 import { holdsValues } from './catalog';

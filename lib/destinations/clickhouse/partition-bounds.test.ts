@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { typedShape } from '@/lib/testing/typed-shape';
 import { layTableOut } from './layout';
 import { translateBounds } from './partition-bounds';

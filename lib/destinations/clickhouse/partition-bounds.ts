@@ -1,4 +1,4 @@
-import { SchemaChanged } from '@/lib/engine/contract/destination';
+import { SchemaChanged } from '@/lib/engine/contract/errors';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { restateBounds, type BoundTest } from '@/lib/postgres/catalog/partition-bounds';
 import { BinaryBuffer } from './binary-buffer';

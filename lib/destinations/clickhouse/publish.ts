@@ -2,7 +2,7 @@
 // would take unchanged values from rows that have moved already. So no table is touched before the commit. The commit
 // stores a plan for each table together with the checkpoint, and the plans are carried out afterwards. Every step may be
 // repeated, so after a crash the next opening just carries them out again.
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { parseLsn } from '@/lib/model/lsn';
 import { checkTable, discardTables, dropTables, type Column, type Definition, type Occupant } from './catalog';
 import { notOurs, type Claim } from './claims';

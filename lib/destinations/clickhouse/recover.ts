@@ -1,4 +1,4 @@
-import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
+import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/errors';
 import type { TablePlace } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import { checkTable, readOccupants } from './catalog';

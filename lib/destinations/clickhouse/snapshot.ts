@@ -1,5 +1,5 @@
-import { CopyNeeded } from '@/lib/engine/contract/destination';
-import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
+import type { DestinationSnapshot } from '@/lib/engine/contract/comparing';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { DiagnosedError } from '@/lib/model/failure';
 import { checkTable } from './catalog';
 import type { Claim } from './claims';

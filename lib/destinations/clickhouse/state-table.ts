@@ -10,7 +10,7 @@
 // A write that passes its check came before the next opening's step 1, so step 2 finds it. One that fails is acted on
 // by nobody unless step 2 happened to find it too, which makes it an ordinary commit with an unknown outcome.
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import { DestinationDown } from '@/lib/engine/contract/destination';
+import { DestinationDown } from '@/lib/engine/contract/errors';
 import { DiagnosedError } from '@/lib/model/failure';
 import { takenOver, tooNew } from '../kit/errors';
 import { toBinary } from './binary-buffer';

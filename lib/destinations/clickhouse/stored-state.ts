@@ -1,5 +1,4 @@
-import type { StoredState } from '@/lib/engine/contract/destination';
-import type { StreamRecord, TableRecord } from '@/lib/engine/contract/records';
+import type { StoredState, StreamRecord, TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
 import type { Entry } from './state-table';
 

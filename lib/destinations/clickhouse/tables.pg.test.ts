@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { planChange } from '@/lib/engine/schema/plan-change';
 import { changes, newBench } from '@/lib/testing/clickhouse-bench';
 import { CLICKHOUSE_TIMEOUT_MS, CLICKHOUSE_URL } from '@/lib/testing/clickhouse-database';

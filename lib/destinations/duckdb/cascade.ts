@@ -3,7 +3,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Backlog, Cascade, CascadeOutcome } from '@/lib/engine/contract/cascade';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { failpoint } from '@/lib/engine/contract/failpoint';
 import type { DiagnosedError } from '@/lib/model/failure';
 import { Database, explainFileError, FileHeld } from './database';

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/destination';
+import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/errors';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { buildTuple } from '@/lib/postgres/protocol/tuple';
 import { copyText, openDuckdbBench } from '@/lib/testing/duckdb-bench';

@@ -1,12 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  CopyNeeded,
-  SchemaChanged,
-  type CopyText,
-  type NetChanges,
-  type Progress,
-  type Writer,
-} from '@/lib/engine/contract/destination';
+import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { Progress, Writer } from '@/lib/engine/contract/destination';
+import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/errors';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
-import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/destination';
+import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/errors';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';

@@ -1,5 +1,6 @@
 import type pg from 'pg';
-import { CopyNeeded, keyWasShared, type NetChanges } from '@/lib/engine/contract/destination';
+import type { NetChanges } from '@/lib/engine/contract/changes';
+import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/errors';
 import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import { toBinaryArray, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';

@@ -1,6 +1,6 @@
 import pg from 'pg';
-import { AlreadyFailed, CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '@/lib/engine/contract/destination';
 import type { DestinationProblem } from '@/lib/engine/contract/destination-admin';
+import { AlreadyFailed, CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '@/lib/engine/contract/errors';
 import { DiagnosedError } from '@/lib/model/failure';
 import { concernsWholeServer, diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { CopyText } from '@/lib/engine/contract/destination';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';

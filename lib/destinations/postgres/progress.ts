@@ -1,7 +1,6 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import type { StoredState } from '@/lib/engine/contract/destination';
-import type { StreamRecord, TableRecord } from '@/lib/engine/contract/records';
+import type { StoredState, StreamRecord, TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { onlyRow } from '@/lib/postgres/only-row';

@@ -2,7 +2,7 @@
 // that a session writes to each table, so what they did write can be told from Tailrace's own before it is committed.
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
-import { CommitRefused } from '@/lib/engine/contract/destination';
+import { CommitRefused } from '@/lib/engine/contract/errors';
 import type { DiagnosedError } from '@/lib/model/failure';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';

@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
-import type { DestinationSnapshot } from '@/lib/engine/contract/snapshot';
+import type { DestinationSnapshot } from '@/lib/engine/contract/comparing';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import type { ColumnShape } from '@/lib/model/tables/table-shape';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import { compareDigests, rowDigests } from '@/lib/postgres/replication/row-digests';

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { CopyText } from '@/lib/engine/contract/destination';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { closeConnection, cutConnection } from '@/lib/postgres/connection/connection';

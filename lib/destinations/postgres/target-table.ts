@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { misfit } from './alter-columns';

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { CommitRefused, TryAgain } from '@/lib/engine/contract/destination';
+import { CommitRefused, TryAgain } from '@/lib/engine/contract/errors';
 import { allInTransaction } from './errors';
 import { WriteLedger } from './side-effects';
 import { assertUnchanged, readFingerprint, type TargetTable } from './target-table';

@@ -1,5 +1,7 @@
 import type pg from 'pg';
-import type { CopyText, NetChanges, Progress, Writer } from '@/lib/engine/contract/destination';
+import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { Progress, Writer } from '@/lib/engine/contract/destination';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';

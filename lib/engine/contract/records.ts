@@ -1,6 +1,7 @@
 // What the engine keeps in a destination, as JSON, in the same transactions as the data. Positions are in Postgres's
 // notation, and each means: every transaction that committed before it is in the data, and none after.
 import type { Failure } from '@/lib/model/failure';
+import type { Lsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 
@@ -45,4 +46,20 @@ export interface TableRecord {
   /** The name under which it was excluded. */
   excludedAs?: TableName;
   place: TablePlace;
+}
+
+export interface StoredState {
+  /** Null until a main slot has been made. */
+  stream: (StreamRecord & { checkpoint: Lsn }) | null;
+  tables: TableRecord[];
+}
+
+/** Each of these fails, with DestinationDown, once a process of a later epoch has opened the destination. */
+export interface StateKeeper {
+  /** As it was when the destination was opened. */
+  readonly stored: StoredState;
+  /** Replaces all that is stored about the pipeline, at once. Tables keep their rows and stay the pipeline's own. */
+  reset(state: StoredState): Promise<void>;
+  saveStream(record: StreamRecord): Promise<void>;
+  saveTables(records: TableRecord[], forgottenOids?: number[]): Promise<void>;
 }

@@ -2,7 +2,7 @@ import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
-import { SchemaChanged } from '../contract/destination';
+import { SchemaChanged } from '../contract/errors';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { withLeaf } from '../schema/leaf-rows';
 import { planChange, type ChangePlan } from '../schema/plan-change';

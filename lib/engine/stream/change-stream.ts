@@ -7,7 +7,8 @@ import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { ReplicationFeed } from '@/lib/postgres/replication/feed';
 import { readCurrentLsn, releaseSlot } from '@/lib/postgres/replication/slots';
-import { DestinationDown, TryAgain, type Writer } from '../contract/destination';
+import type { Writer } from '../contract/destination';
+import { DestinationDown, TryAgain } from '../contract/errors';
 import type { Session } from '../session-context';
 import { WakeUp } from '../wake-up';
 import { CatalogFollower } from './catalog-follower';

@@ -5,7 +5,7 @@ import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { SchemaChanged } from '../contract/destination';
+import { SchemaChanged } from '../contract/errors';
 import type { Source } from '../source';
 import { withAmounts } from './convert-values';
 

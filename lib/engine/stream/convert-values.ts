@@ -6,7 +6,7 @@ import { onlyRow } from '@/lib/postgres/only-row';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { buildTuple, readBytes, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { CopyNeeded } from '../contract/destination';
+import { CopyNeeded } from '../contract/errors';
 import type { Source } from '../source';
 
 export function withAmounts({ columns }: TableShape, values: TupleValue[]): TupleValue[] {

@@ -1,7 +1,8 @@
 import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
-import { SchemaChanged, keyWasShared, type NetChanges } from '../contract/destination';
+import type { NetChanges } from '../contract/changes';
+import { keyWasShared, SchemaChanged } from '../contract/errors';
 
 /** Collapses a run of one table's changes into their net effect. */
 export interface TableChanges {

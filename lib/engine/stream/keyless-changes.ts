@@ -1,5 +1,5 @@
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
-import { SchemaChanged } from '../contract/destination';
+import { SchemaChanged } from '../contract/errors';
 import type { TableChanges } from './keyed-changes';
 
 /** For a table whose rows are told apart only by all their values, and may be alike. */

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { buildTuple, readValues } from '@/lib/postgres/protocol/tuple';
 import { testShape } from '@/lib/testing/test-shape';
-import { CopyNeeded } from '../contract/destination';
+import { CopyNeeded } from '../contract/errors';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
 

@@ -3,7 +3,7 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
-import { CopyNeeded, SchemaChanged } from '../contract/destination';
+import { CopyNeeded, SchemaChanged } from '../contract/errors';
 import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
 import { LEFT_PUBLICATION, stalenessOf } from '../tables/lifecycle';

@@ -1,5 +1,6 @@
 import type { Lsn } from '@/lib/model/lsn';
-import { CommitRefused, type Writer } from '../contract/destination';
+import type { Writer } from '../contract/destination';
+import { CommitRefused } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import type { TableRecord } from '../contract/records';
 import type { Session } from '../session-context';

@@ -1,6 +1,7 @@
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { readCurrentLsn } from '@/lib/postgres/replication/slots';
-import { AlreadyFailed, DestinationDown, type Writer } from '../contract/destination';
+import type { Writer } from '../contract/destination';
+import { AlreadyFailed, DestinationDown } from '../contract/errors';
 import { awaitsRows } from '../schema/leaf-rows';
 import type { Source } from '../source';
 import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';

@@ -1,5 +1,5 @@
 import type { Step } from '@/lib/model/failure';
-import { CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '../contract/destination';
+import { CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '../contract/errors';
 import type { Session } from '../session-context';
 import { stalenessOf } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';

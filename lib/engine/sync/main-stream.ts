@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
-import { CopyNeeded, TryAgain } from '../contract/destination';
+import { CopyNeeded, TryAgain } from '../contract/errors';
 import type { Session } from '../session-context';
 import { TableTrouble } from '../stream/batch';
 import { ChangeStream, StreamEnded } from '../stream/change-stream';

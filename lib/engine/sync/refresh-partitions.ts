@@ -4,7 +4,7 @@ import { formatLsn, parseLsn } from '@/lib/model/lsn';
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import type { NewSlot } from '@/lib/postgres/replication/commands';
-import { CopyNeeded, SchemaChanged } from '../contract/destination';
+import { CopyNeeded, SchemaChanged } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';

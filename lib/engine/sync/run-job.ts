@@ -1,7 +1,7 @@
 import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { SchemaChanged } from '../contract/destination';
+import { SchemaChanged } from '../contract/errors';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
 import { stalenessOf } from '../tables/lifecycle';

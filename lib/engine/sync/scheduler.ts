@@ -1,6 +1,6 @@
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { dropSlot } from '@/lib/postgres/replication/slots';
-import { DestinationDown } from '../contract/destination';
+import { DestinationDown } from '../contract/errors';
 import type { Session } from '../session-context';
 import type { SlotLease } from '../slot-leases';
 import type { SyncedTable } from '../tables/synced-table';

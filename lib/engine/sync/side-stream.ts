@@ -1,6 +1,6 @@
 import { formatLsn, maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
 import { readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/replication/slots';
-import { CopyNeeded, DestinationDown } from '../contract/destination';
+import { CopyNeeded, DestinationDown } from '../contract/errors';
 import { ChangeStream, StreamEnded } from '../stream/change-stream';
 import type { ProgressKeeper } from '../stream/stream-writes';
 import type { SyncedTable } from '../tables/synced-table';

@@ -12,7 +12,7 @@ import { onlyRow } from '@/lib/postgres/only-row';
 import { CopyDataTap } from '@/lib/postgres/replication/copy-data-tap';
 import { copyOut, type CopyOutOptions } from '@/lib/postgres/replication/copy-out';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { TryAgain } from '../contract/destination';
+import { TryAgain } from '../contract/errors';
 import type { Session } from '../session-context';
 
 const BLOCKING_CHECK_MS = 1000;

@@ -15,7 +15,7 @@
 // not in the record (`blocked`, and the marks of `Positioned`) is found out again by the next process.
 import type { Failure } from '@/lib/model/failure';
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
-import { SchemaChanged, type CopyNeeded } from '../contract/destination';
+import { SchemaChanged, type CopyNeeded } from '../contract/errors';
 import type { Staleness, TablePlace, TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 

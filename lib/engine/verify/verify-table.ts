@@ -4,7 +4,7 @@ import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { publishedValue } from '@/lib/postgres/money';
 import { rowDigests } from '@/lib/postgres/replication/row-digests';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { CopyNeeded, DestinationDown } from '../contract/destination';
+import { CopyNeeded, DestinationDown } from '../contract/errors';
 import type { TableRecord } from '../contract/records';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';

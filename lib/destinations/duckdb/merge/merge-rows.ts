@@ -1,4 +1,4 @@
-import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/destination';
+import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/errors';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';

@@ -1,6 +1,6 @@
 import { appendFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { keysAreShared } from '../../kit/errors';
 import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';

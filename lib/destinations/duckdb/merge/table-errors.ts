@@ -1,4 +1,4 @@
-import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/destination';
+import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/errors';
 import { DiagnosedError } from '@/lib/model/failure';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { findMisfit } from '../column-types';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import { CopyNeeded } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { decideOwnership } from '../../kit/ownership';
 import type { Database } from '../database';

@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { DestinationDown } from '@/lib/engine/contract/destination';
+import { DestinationDown } from '@/lib/engine/contract/errors';
 import { takenOver } from '../../kit/errors';
 
 export function newId(): string {

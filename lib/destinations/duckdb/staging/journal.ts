@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { link, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { DestinationDown } from '@/lib/engine/contract/destination';
+import { DestinationDown } from '@/lib/engine/contract/errors';
 import { newId, onDisk, syncFolder, takeOverFolder } from './folder';
 import { filesOf, StagedState, type Entry, type StateSnapshot } from './state';
 

@@ -1,6 +1,6 @@
 // A staged line is a mark, a tab, and a row in COPY's text format. The mark also keeps a row of one empty value from
 // being a blank line, and a value that begins with U+FEFF from being the start of a file.
-import type { CopyText } from '@/lib/engine/contract/destination';
+import type { CopyText } from '@/lib/engine/contract/loading';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 

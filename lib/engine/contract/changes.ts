@@ -1,0 +1,37 @@
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { Tuple } from '@/lib/postgres/protocol/tuple';
+
+/** One table's net change over many transactions, to be applied in the order of these fields. */
+export interface NetChanges {
+  /** Where `isKeyPerPartition`: rows that took a key. If the table has one of those already, it needs a copy. */
+  rowsWithNewKeys: Tuple[];
+  truncated: boolean;
+  /** With a key, only its columns count. Without, each stands for one row equal to it in every column's text. */
+  deletes: Tuple[];
+  /**
+   * Rows whose key changed and that have unchanged columns, or all such rows for a writer that `wantsEveryMove`. They
+   * move all at once, and may trade keys.
+   */
+  moves: { old: Tuple; row: Tuple }[];
+  /** May have unchanged columns. A row that is not there is inserted. */
+  updates: Tuple[];
+  inserts: Tuple[];
+  /** Whether a row that is moved or updated may never have reached the destination, with nobody at fault. */
+  mayLackRows: boolean;
+}
+
+/** Keeps tables in step with the source's, by the net effect of many changes at a time. */
+export interface ChangeWriter {
+  /** Whether `apply` may be called for further tables while earlier calls are under way. */
+  readonly overlapsTables?: boolean;
+  /** Whether a whole row whose key changed comes as a move too, and not as a delete and an insert. */
+  readonly wantsEveryMove?: boolean;
+  /**
+   * Returns the moved and updated rows that have unchanged columns and no stored row to take them from; the engine
+   * completes them from the source and sends them as updates. A destination that cannot look may, where `mayLackRows`,
+   * return all that have unchanged columns, and delete the old keys of those that moved.
+   */
+  apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]>;
+  /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. */
+  alter(from: TableShape, to: TableShape): Promise<void>;
+}

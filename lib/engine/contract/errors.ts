@@ -1,0 +1,36 @@
+// What a destination throws to steer the engine. Any other error fails the table that was being written.
+import { DiagnosedError } from '@/lib/model/failure';
+
+/**
+ * The destination as a whole failed, so a commit may or may not have happened. The engine answers by opening it
+ * again and reading what is stored.
+ */
+export class DestinationDown extends DiagnosedError {}
+
+/** Only a new copy can make the table right. `message` says why, in a sentence with no row values. */
+export class CopyNeeded extends Error {}
+
+/** A copy is needed because the source's table was altered, so the setting On schema change decides whether it starts. */
+export class SchemaChanged extends CopyNeeded {}
+
+/** Not a failure: something moved on or needed room, and the same work is simply done again. */
+export class TryAgain extends DiagnosedError {
+  constructor(summary: string) {
+    super({ code: 'copy_restarted', summary });
+  }
+}
+
+/** A commit was not made, because of the table with this OID on the source. `cause` is that table's error. */
+export class CommitRefused extends Error {
+  constructor(
+    readonly oid: number,
+    cause: unknown,
+  ) {
+    super('A table kept the transaction from committing', { cause });
+  }
+}
+
+export const keyWasShared = (): CopyNeeded => new CopyNeeded('Two of its rows had the same key.');
+
+/** The transaction had failed before this write ran, through another table's. */
+export class AlreadyFailed extends Error {}
