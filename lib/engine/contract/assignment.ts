@@ -19,7 +19,7 @@ export interface Assignment {
   pipelineId: string;
   /**
    * Fences out earlier processes at the destination, so it must be higher than any given before. It is a time in
-   * milliseconds, like the generations here, so that it stays higher after the state store is restored from a backup.
+   * milliseconds, like the generations of requests, so that it stays higher after the state store is restored from a backup.
    */
   epoch: number;
   source: ConnectionSettings;
@@ -29,15 +29,24 @@ export interface Assignment {
   replaceableTables: Consent[];
   /** Raised by Recreate slot: each new value allows replacing a lost main slot once. Zero at first. */
   slotGeneration: number;
-  /** Raised by Restart all tables. A table whose copy is older than this is copied again. Zero at first. */
-  generation: number;
-  /** The same for single tables, by their OID on the source. */
-  tableGenerations: Record<number, number>;
+}
+
+/** When the operator last asked for something, as times in milliseconds. Zero stands for never. */
+export interface Requests {
+  /** For all tables. */
+  all: number;
+  /** For single tables, by their OID on the source. */
+  byOid: Record<number, number>;
 }
 
 /** What the operator may change while the process runs. */
 export interface DesiredState {
   pausedTableOids: number[];
+  /** A table whose record is of an earlier generation than a request is copied, or repaired. A restart outweighs a repair. */
+  restarts?: Requests;
+  repairs?: Requests;
+  /** In place of the assignment's setting, so that it can change while copies run. */
+  maxCopyBytesPerSecond?: number | null;
   /** The verification to run. Another ID, or none, cancels it; one that a crash interrupted starts over. */
   verificationId?: string;
   /** Raised by Cascade now. */

@@ -1,6 +1,12 @@
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 
+/** Says which of the destination's tables is meant, and what it looks like. */
+export interface TargetShape extends TableShape {
+  /** The source table's staging table is meant (see `Loader`), and not the table that people read. */
+  isStaging?: boolean;
+}
+
 /** One table's net change over many transactions, to be applied in the order of these fields. */
 export interface NetChanges {
   /** Where `isKeyPerPartition`: rows that took a key. If the table has one of those already, it needs a copy. */
@@ -31,7 +37,7 @@ export interface ChangeWriter {
    * completes them from the source and sends them as updates. A destination that cannot look may, where `mayLackRows`,
    * return all that have unchanged columns, and delete the old keys of those that moved.
    */
-  apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]>;
-  /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. */
-  alter(from: TableShape, to: TableShape): Promise<void>;
+  apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]>;
+  /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. A staging table keeps its name. */
+  alter(from: TargetShape, to: TargetShape): Promise<void>;
 }

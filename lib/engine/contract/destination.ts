@@ -5,12 +5,12 @@ import type { TableName } from '@/lib/model/tables/table-name';
 import type { Assignment } from './assignment';
 import type { Cascade } from './cascade';
 import type { ChangeWriter } from './changes';
-import type { DestinationSnapshot } from './comparing';
+import type { DestinationSnapshot, Remover } from './comparing';
 import type { Loader } from './loading';
 import type { StateKeeper, TableRecord } from './records';
 
 export interface Progress {
-  /** Where the tables written stand afterwards. For one table it never goes back, until the next `load`. */
+  /** Where the tables written stand afterwards. For one table it never goes back, until its next copy or repair. */
   position: Lsn;
   /** The pipeline's new checkpoint, from the main stream only. */
   checkpoint?: Lsn;
@@ -21,7 +21,7 @@ export interface Progress {
  * One transaction after another. Nothing is visible or lasting before `commit`, and all of it is afterwards. After an
  * error the writer is only closed.
  */
-export interface Writer extends ChangeWriter, Loader {
+export interface Writer extends ChangeWriter, Loader, Remover {
   /** Durable when it returns. Fails if a later epoch has opened the destination, or with CommitRefused. */
   commit(progress: Progress): Promise<void>;
   /** Discards what is not committed. */

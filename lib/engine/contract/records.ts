@@ -2,6 +2,8 @@
 // notation, and each means: every transaction that committed before it is in the data, and none after.
 import type { Failure } from '@/lib/model/failure';
 import type { Lsn } from '@/lib/model/lsn';
+import type { KeyRange } from '@/lib/model/tables/key-range';
+import type { LoadMethod, LoadProgress } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 
@@ -17,8 +19,12 @@ export interface StreamRecord {
 export interface Staleness {
   reason: string;
   bySchemaChange: boolean;
-  /** The operator asked for this copy by changing a setting, so its size is no objection. */
+  /** The operator asked for this by changing a setting, so the table's size is no objection. */
   isRequested?: boolean;
+  /** The operator asked for it by name, so none of the limits on automatic copies applies. */
+  request?: LoadMethod;
+  /** A repair was tried, and found that it would cost more than a copy or could not be done. */
+  needsCopy?: boolean;
 }
 
 export type TablePlace =
@@ -26,7 +32,7 @@ export type TablePlace =
   | { kind: 'main'; position: string }
   /** At exactly `position`, with `slot` holding the WAL from there on. */
   | { kind: 'slot'; position: string; slot: string }
-  /** It awaits an automatic copy. */
+  /** It awaits a copy or a repair. */
   | ({ kind: 'stale' } & Staleness)
   /** It ran out of attempts, and awaits a restart. */
   | { kind: 'halted'; failure: Failure };
@@ -34,18 +40,47 @@ export type TablePlace =
 /** In place of a shape's position, where the table has a place on record but has not been loaded. */
 export const NEVER_WRITTEN = '0/0';
 
+/** Where a copy or a repair goes on reading. */
+export type Cursor =
+  /** The table is read page by page, and its rows are appended to the staging table. */
+  | { kind: 'pages'; nextPage: number }
+  /** It is compared range by range, and the rows that differ are written. */
+  | ({ kind: 'ranges' } & Omit<KeyRange, 'upTo'>)
+  /** It has no key, and is read one partition at a time. The shape says which partitions are left. */
+  | { kind: 'partitions' }
+  /** All is read, and what changed meanwhile is being replayed. */
+  | { kind: 'replay' };
+
+/** A copy or a repair that is under way. The table's slot holds every change since it began. */
+export interface UnfinishedLoad {
+  /** A copy fills a staging table, and a repair writes to the table itself. */
+  method: LoadMethod;
+  cursor: Cursor;
+  /** For a copy: the shape of the table that people read meanwhile, if there is one. */
+  previous?: TableShape;
+  progress: LoadProgress;
+}
+
 export interface TableRecord {
-  /** The shape that the destination's table has. */
+  /** The shape that the destination's table has, or its staging table while it has one. */
   shape: TableShape;
   /** A position no later than the moment that the shape was read from the catalog, or `NEVER_WRITTEN`. */
   shapeLsn: string;
-  /** The restart request that its copy answers. After a later request, the record only says what the table looks like. */
+  /** The latest request for a restart or a repair that it has taken up. */
   generation: number;
   /** It was excluded from initial sync, and so holds only the rows that have changed since. */
   startedEmpty: boolean;
   /** The name under which it was excluded. */
   excludedAs?: TableName;
   place: TablePlace;
+  /** Only with a place on a slot. The rows are then not yet those of the place's position. */
+  load?: UnfinishedLoad;
+  /** How many copies or repairs have begun at the first row since one last finished. */
+  loadStarts?: number;
+}
+
+export function hasStaging(record: TableRecord | undefined): boolean {
+  return record?.load?.method === 'copy';
 }
 
 export interface StoredState {

@@ -1,6 +1,7 @@
 import type { Cause, Failure } from '@/lib/model/failure';
 import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
 import type { LogLevel } from '@/lib/model/states';
+import type { FinishedRepair, RunningLoad } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableVerdict } from '@/lib/model/verification/verdict';
 import type { DesiredState } from './assignment';
@@ -10,7 +11,7 @@ export interface TableReport extends TableName {
   /** On the source. It identifies the table across renames. */
   oid: number;
   state: 'queued' | 'copying' | 'copied' | 'live' | 'paused' | 'error';
-  /** The highest restart request that the engine has taken up for this table. */
+  /** The latest request for a restart or a repair that the engine has taken up for this table. */
   generation: number;
   /** Whether the table has finished its initial load. */
   phase: 'backfilling' | 'streaming';
@@ -22,7 +23,15 @@ export interface TableReport extends TableName {
   incidentCount: number;
   /** The table-sync slot, while there is one. Several tables may share it. */
   slot: { name: string; checkedInAt: string | null } | null;
-  copy: { rowsCopied: number; bytesCopied: number; rowsEstimated: number | null; startedAt: string } | null;
+  copy: RunningLoad | null;
+  /** How many copies or repairs have begun at the first row since one last finished. Counted for large tables. */
+  loadStarts: number;
+  /** Since when a copy, a repair or a verification has been reading it under one snapshot, for want of a usable key. */
+  snapshotSince: string | null;
+  /** Whether a repair could be tried. If not, asking for one leads to a copy. */
+  isRepairable: boolean;
+  /** The latest repair that this process finished. */
+  lastRepair: FinishedRepair | null;
   /** The latest copy that this process finished: the table's size on the source, and how long it took. */
   lastCopy: { sizeBytes: number; durationMs: number } | null;
   sizeBytes: number | null;
@@ -54,7 +63,7 @@ export interface VerificationReport {
   id: string;
   state: 'running' | 'done' | 'failed';
   error: Cause | null;
-  /** The position at which both sides are compared; null until it has been fixed. */
+  /** The latest position at which both sides were compared; null until it has been fixed. */
   lsn: string | null;
   /** From 0 to 1, by the tables' sizes. */
   progress: number;

@@ -95,6 +95,19 @@ export const SETTINGS = declareSettings({
       help: 'Used for large tables only. More connections put more load on the source.',
     },
   },
+  maxCopyBytesPerSecond: {
+    label: 'Copy speed limit',
+    schema: z.int().min(1024).nullable(),
+    default: null,
+    field: {
+      kind: 'number',
+      group: 'Speed',
+      unit: 'MB/s',
+      scale: 1024 ** 2,
+      help: 'How fast copies, repairs and Verify data may read the source, all together. Leave it empty for no limit.',
+      format: (bytes) => `${formatBytes(bytes)}/s`,
+    },
+  },
   invalidatedSlotBehavior: {
     label: 'Invalidated slot behavior',
     schema: z.enum(['block', 'recreate']),
