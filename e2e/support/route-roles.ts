@@ -48,6 +48,7 @@ export const ROUTES = {
     'POST pipelines/{id}/start',
     'POST pipelines/{id}/stop',
     'POST pipelines/{id}/tables/pause',
+    'POST pipelines/{id}/tables/repair',
     'POST pipelines/{id}/tables/restart',
     'POST pipelines/{id}/tables/resume',
     'PUT pipelines/{id}/verification-schedule',

@@ -1,4 +1,3 @@
-import type { DesiredState } from '@/lib/engine/contract/assignment';
 import { recordProcessGone } from '@/lib/store/pipelines/reports';
 import { claimPipeline, type Launch, type PipelineWork } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
@@ -73,11 +72,6 @@ export class PipelineSupervisor {
     if (this.#uncleaned) await cleanUpAgain(this.#options.store, this.#uncleaned);
   }
 
-  get #desired(): DesiredState {
-    const { pausedTableOids, cascadeRequest, verificationId } = this.#work;
-    return { pausedTableOids, cascadeRequest, verificationId: verificationId ?? undefined };
-  }
-
   #isCurrent(run: PipelineRun): boolean {
     const { shouldRun, revision, epoch } = this.#work;
     return shouldRun && revision <= run.revision && epoch <= run.epoch;
@@ -86,7 +80,7 @@ export class PipelineSupervisor {
   #instruct(): void {
     const run = this.#run;
     if (!run || run.end) return;
-    if (this.#isCurrent(run) && !this.#stopping) run.child.setDesired(this.#desired);
+    if (this.#isCurrent(run) && !this.#stopping) run.child.setDesired(this.#work.desired);
     else run.child.stop();
   }
 
@@ -114,7 +108,7 @@ export class PipelineSupervisor {
     const launch = await claimPipeline(store, this.#work.id, earlierCrash);
     if (!launch) return;
     if (this.#stopping) return recordProcessGone(store, this.#work.id);
-    const desired = this.#desired;
+    const { desired } = this.#work;
     this.#uncleaned = launch;
     this.#run = new PipelineRun({ store, processPath, launch, desired, earlierCrash, onNews: this.#loop.wake });
     this.#instruct();

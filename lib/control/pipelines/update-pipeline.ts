@@ -10,7 +10,6 @@ import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/l
 import {
   changePipeline,
   findPipeline,
-  nextGeneration,
   readReplaceableTables,
   wantNewProcess,
   type PipelineRecord,
@@ -20,6 +19,7 @@ import type { Queries, Store } from '@/lib/store/store';
 import { listAsQueued, selectTables, wishForTables } from '@/lib/store/tables/tables';
 import { found, malformed, refuseIfBlocked } from '../control-error';
 import { meetServer } from '../sources/test-connection';
+import { newRequest } from '../tables/restart-tables';
 import { refusingTakenName } from '../unique-name';
 import {
   compareDatabases,
@@ -101,12 +101,8 @@ async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, consents:
   const earlier = await readReplaceableTables(tx, pipeline.id);
   const agreed = new Set(consents.filter((one) => !hasConsent(earlier, one, one.occupantId)).map(tableKey));
   const tables = await selectTables(tx, pipeline.id);
-  const highest = tables.reduce((most, table) => Math.max(most, table.generation, table.wantedGeneration), 0);
-  const generation = nextGeneration(highest, pipeline.nowMs);
-  for (const paused of [true, false]) {
-    const oids = tables.filter((one) => agreed.has(tableKey(one)) && one.pauseWanted === paused).map(({ oid }) => oid);
-    if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, { paused, generation });
-  }
+  const oids = tables.filter((table) => agreed.has(tableKey(table))).map(({ oid }) => oid);
+  if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, newRequest('restart', tables, pipeline.nowMs));
 }
 
 async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candidate, move: Move): Promise<void> {

@@ -73,6 +73,11 @@ export async function wantNewProcess(
   await changePipeline(tx, id, { wanted: 'running', revision: revision + 1, intent, requestedAt: new Date(nowMs) });
 }
 
+/** Whether it has a process that is not failing, or is about to get a new one. */
+export function isAtWork({ wanted, revision, observed }: PipelineRecord): boolean {
+  return wanted === 'running' && (observed.revision < revision || !['failed', 'gave_up'].includes(observed.state));
+}
+
 /** A time in milliseconds, so that it is still the highest after the store is restored from a backup. */
 export function nextGeneration(previous: number, nowMs: number): number {
   return Math.max(previous + 1, nowMs);

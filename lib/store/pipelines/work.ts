@@ -1,4 +1,4 @@
-import { and, eq, gt, sql } from 'drizzle-orm';
+import { eq, sql, type SQL } from 'drizzle-orm';
 import type { Assignment, DesiredState } from '@/lib/engine/contract/assignment';
 import type { Failure } from '@/lib/model/failure';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
@@ -13,9 +13,9 @@ import { FILE_TYPES, settleHome } from './duckdb-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
 
 /** A pipeline that needs a runner: it should run, has a process on record, or has left something to clean up. */
-export interface PipelineWork extends Omit<DesiredState, 'verificationId'> {
+export interface PipelineWork {
   id: string;
-  verificationId: string | null;
+  desired: DesiredState;
   shouldRun: boolean;
   revision: number;
   epoch: number;
@@ -30,19 +30,33 @@ export interface Work {
   sourceIds: string[];
 }
 
+/** The `Requests` of the pipeline `p`. `generationOf` reads one from a pipeline's row or a wish's, which have the same columns. */
+function requests(generationOf: (row: SQL) => SQL): SQL {
+  const [all, one] = [generationOf(sql`p`), generationOf(sql`wish`)];
+  return sql`jsonb_build_object('all', ${all}, 'byOid', (
+    select coalesce(jsonb_object_agg(oid, ${one}), '{}') from ${tableWishes} wish where pipeline_id = p.id and ${one} > 0))`;
+}
+
+/** Of the pipeline `p`. No verification is a missing ID, but no speed limit is a null, which overrides the assignment's. */
+const DESIRED_STATE = sql`jsonb_strip_nulls(jsonb_build_object(
+  'pausedTableOids', array(select oid from ${tableWishes} where pipeline_id = p.id and paused order by oid),
+  'restarts', ${requests((row) => sql`${row}.restart_generation`)},
+  'repairs', ${requests((row) => sql`coalesce(nullif(${row}.generation, ${row}.restart_generation), 0)`)},
+  'verificationId', (select v.id from ${verifications} v where v.pipeline_id = p.id and v.state = 'running'),
+  'cascadeRequest', p.cascade_request
+)) || jsonb_build_object('maxCopyBytesPerSecond', p.settings -> 'maxCopyBytesPerSecond')`;
+
 export async function readWork(db: Queries): Promise<Work> {
   const { rows } = await db.execute<{ work: Work }>(sql`
     with leftover as (select pipeline_id as id from ${leftoverSlots} union select pipeline_id from ${leftoverClaims}),
     pipeline as (
       select id, coalesce(p.wanted = 'running', false) as "shouldRun", coalesce(p.revision, 0) as revision,
         coalesce(s.epoch, 0) as epoch, coalesce(s.has_process, false) as "hasProcess", leftover.id is not null as "hasLeftovers",
-        p.cascade_request as "cascadeRequest",
-        (select v.id from ${verifications} v where v.pipeline_id = p.id and v.state = 'running') as "verificationId",
         (select min(folder_id) from ${duckdbHomes} home, (
            select p.destination union all select c.destination from ${leftoverClaims} c
            where c.pipeline_id = leftover.id and p.id is null and leftover.id not in (select pipeline_id from ${leftoverSlots})
          ) used where used.destination ->> 'type' in ${FILE_TYPES} and used.destination ->> 'database' = home.database) as "homeId",
-        array(select oid from ${tableWishes} where pipeline_id = p.id and paused order by oid) as "pausedTableOids"
+        ${DESIRED_STATE} as desired
       from (${pipelines} p join ${pipelineStatus} s on s.pipeline_id = p.id) full join leftover using (id)
     )
     select json_build_object(
@@ -69,7 +83,7 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
     const source = pipeline && (await findSource(tx, pipeline.sourceId));
     if (pipeline?.wanted !== 'running' || !source) return undefined;
     if (!(await settleHome(store, tx, id, pipeline.destination))) return undefined;
-    const { revision, publication, settings, generation, slotGeneration, nowMs } = pipeline;
+    const { revision, publication, settings, slotGeneration, nowMs } = pipeline;
     const epoch = nextGeneration(pipeline.observed.epoch, nowMs);
     const fresh = { hasProcess: true, incidentCount: 0, appliedPosition: null, reportedAt: new Date(nowMs) };
     await tx
@@ -80,10 +94,6 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
     if (pipeline.observed.revision === revision && !crash) {
       await recordActivity(tx, id, { kind: 'start', summary: 'A runner resumed the pipeline.' });
     }
-    const wishes = await tx
-      .select()
-      .from(tableWishes)
-      .where(and(eq(tableWishes.pipelineId, id), gt(tableWishes.generation, 0)));
     const assignment: Assignment = {
       pipelineId: id,
       epoch,
@@ -92,8 +102,6 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
       settings,
       replaceableTables: await readReplaceableTables(tx, id),
       slotGeneration,
-      generation,
-      tableGenerations: Object.fromEntries(wishes.map((wish) => [wish.oid, wish.generation])),
     };
     return { assignment, destination: unsealDestination(store, pipeline), revision };
   });

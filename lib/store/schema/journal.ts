@@ -78,7 +78,7 @@ export const logs = tailrace.table(
   ],
 );
 
-const ACTIVITY_KINDS = ['start', 'stop', 'restart', 'error', 'state', 'change', 'share', 'event'] as const;
+const ACTIVITY_KINDS = ['start', 'stop', 'restart', 'repair', 'error', 'state', 'change', 'share', 'event'] as const;
 
 export const activity = tailrace.table(
   'activity',

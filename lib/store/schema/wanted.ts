@@ -26,6 +26,13 @@ const settingsJson = customType<{ data: Settings; driverData: unknown }>({
   fromDriver: (stored) => parseStoredSettings(stored as object),
 });
 
+/** Requests to restart or repair: a pipeline's row has those for all its tables, and a wish those for one. */
+const REQUESTS = {
+  /** Of the latest request of either kind. Where it is higher than `restartGeneration`, that request was for a repair. */
+  generation: bigint(AS_NUMBER).notNull().default(0),
+  restartGeneration: bigint(AS_NUMBER).notNull().default(0),
+};
+
 export const sources = tailrace.table(
   'sources',
   {
@@ -64,13 +71,13 @@ export const pipelines = tailrace.table(
     wanted: text({ enum: ['running', 'stopped'] })
       .notNull()
       .default('stopped'),
-    /** Raised by each start and restart: a process of a lower revision has to be replaced. */
+    /** Raised by each start and restart of the pipeline: a process of a lower revision has to be replaced. */
     revision: integer().notNull().default(0),
     intent: text({ enum: ['start', 'restart'] })
       .notNull()
       .default('start'),
     requestedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
-    generation: bigint(AS_NUMBER).notNull().default(0),
+    ...REQUESTS,
     slotGeneration: bigint(AS_NUMBER).notNull().default(0),
     cascadeRequest: bigint(AS_NUMBER).notNull().default(0),
     isSample: boolean().notNull().default(false),
@@ -90,7 +97,7 @@ export const tableWishes = tailrace.table(
       .notNull()
       .references(() => pipelines.id, CASCADE),
     oid: bigint(AS_NUMBER).notNull(),
-    generation: bigint(AS_NUMBER).notNull().default(0),
+    ...REQUESTS,
     paused: boolean().notNull().default(false),
   },
   (table) => [primaryKey({ columns: [table.pipelineId, table.oid] })],

@@ -18,12 +18,16 @@ import { BY_NAME, FACTS, ITS_PIPELINE, ITS_STATUS, ITS_WISH, LABEL, WANTED_GENER
 import { tallyTables } from './tallies';
 
 export type ListedTable = Omit<typeof pipelineTables.$inferSelect, 'sortKey'> &
-  TableFacts & { wantedGeneration: number };
+  TableFacts & { wantedGeneration: number; restartGeneration: number };
 
 export interface PublishedTable extends TableName {
   oid: number;
   sizeBytes: number | null;
 }
+
+const RESTART_GENERATION = sql`greatest(${pipelines.restartGeneration}, ${tableWishes.restartGeneration})`.mapWith(
+  Number,
+);
 
 const FACT_NAMES = Object.keys(FACTS) as (keyof TableFacts)[];
 
@@ -35,7 +39,7 @@ function select(
 ): Promise<ListedTable[]> {
   const { sortKey, ...columns } = getTableColumns(pipelineTables);
   return db
-    .select({ ...columns, ...FACTS, wantedGeneration: WANTED_GENERATION })
+    .select({ ...columns, ...FACTS, wantedGeneration: WANTED_GENERATION, restartGeneration: RESTART_GENERATION })
     .from(pipelineTables)
     .innerJoin(pipelines, ITS_PIPELINE)
     .innerJoin(pipelineStatus, ITS_STATUS)
@@ -135,13 +139,14 @@ export async function wishForTables(
   tx: Queries,
   pipelineId: string,
   oids: number[],
-  { paused, generation = 0 }: { paused?: boolean; generation?: number },
+  { paused, generation = 0, restartGeneration = 0 }: Partial<typeof tableWishes.$inferSelect>,
 ): Promise<void> {
   await tx.execute(sql`
-    insert into ${tableWishes} as wish (pipeline_id, oid, paused, generation)
-    select ${pipelineId}, oid, ${paused ?? false}, ${generation} from ${oidsOf(oids)} wanted (oid)
+    insert into ${tableWishes} as wish (pipeline_id, oid, paused, generation, restart_generation)
+    select ${pipelineId}, oid, ${paused ?? false}, ${generation}, ${restartGeneration} from ${oidsOf(oids)} wanted (oid)
     on conflict (pipeline_id, oid)
-    do update set paused = coalesce(${paused ?? null}, wish.paused), generation = greatest(wish.generation, excluded.generation)`);
+    do update set paused = coalesce(${paused ?? null}, wish.paused), generation = greatest(wish.generation, excluded.generation),
+      restart_generation = greatest(wish.restart_generation, excluded.restart_generation)`);
   await tallyTables(tx, pipelineId);
   await wakeRunners(tx);
 }
