@@ -4,7 +4,15 @@ import { byKey } from '../natural-order';
 import { pipelineStatus, pipelineTables } from '../schema/observed';
 import { pipelines, tableWishes } from '../schema/wanted';
 
+/** Of the latest request for the table, whether for a restart or for a repair. */
 export const WANTED_GENERATION = sql`greatest(${pipelines.generation}, ${tableWishes.generation})`.mapWith(Number);
+export const RESTART_GENERATION =
+  sql`greatest(${pipelines.restartGeneration}, ${tableWishes.restartGeneration})`.mapWith(Number);
+
+/** What has been asked for and not yet taken up by the engine. A restart outweighs a repair. */
+export const PENDING_METHOD = sql<'copy' | 'repair' | null>`case
+  when ${pipelineTables.generation} < ${RESTART_GENERATION} then 'copy'
+  when ${pipelineTables.generation} < ${WANTED_GENERATION} then 'repair' end`;
 
 export const FACTS = {
   reported: pipelineTables.state,

@@ -14,20 +14,26 @@ import { pipelineStatus, pipelineTables } from '../schema/observed';
 import { pipelines, tableWishes } from '../schema/wanted';
 import type { Queries } from '../store';
 import { wakeRunners } from '../wake-runners';
-import { BY_NAME, FACTS, ITS_PIPELINE, ITS_STATUS, ITS_WISH, LABEL, WANTED_GENERATION } from './facts';
+import {
+  BY_NAME,
+  FACTS,
+  ITS_PIPELINE,
+  ITS_STATUS,
+  ITS_WISH,
+  LABEL,
+  PENDING_METHOD,
+  RESTART_GENERATION,
+  WANTED_GENERATION,
+} from './facts';
 import { tallyTables } from './tallies';
 
 export type ListedTable = Omit<typeof pipelineTables.$inferSelect, 'sortKey'> &
-  TableFacts & { wantedGeneration: number; restartGeneration: number };
+  TableFacts & { wantedGeneration: number; restartGeneration: number; pendingMethod: 'copy' | 'repair' | null };
 
 export interface PublishedTable extends TableName {
   oid: number;
   sizeBytes: number | null;
 }
-
-const RESTART_GENERATION = sql`greatest(${pipelines.restartGeneration}, ${tableWishes.restartGeneration})`.mapWith(
-  Number,
-);
 
 const FACT_NAMES = Object.keys(FACTS) as (keyof TableFacts)[];
 
@@ -39,7 +45,13 @@ function select(
 ): Promise<ListedTable[]> {
   const { sortKey, ...columns } = getTableColumns(pipelineTables);
   return db
-    .select({ ...columns, ...FACTS, wantedGeneration: WANTED_GENERATION, restartGeneration: RESTART_GENERATION })
+    .select({
+      ...columns,
+      ...FACTS,
+      wantedGeneration: WANTED_GENERATION,
+      restartGeneration: RESTART_GENERATION,
+      pendingMethod: PENDING_METHOD,
+    })
     .from(pipelineTables)
     .innerJoin(pipelines, ITS_PIPELINE)
     .innerJoin(pipelineStatus, ITS_STATUS)
