@@ -15,6 +15,7 @@ export const SQLSTATE = {
   undefinedObject: '42704',
   undefinedFunction: '42883',
   undefinedTable: '42P01',
+  invalidColumnReference: '42P10',
   /** Also when no WAL sender is free. */
   tooManyConnections: '53300',
   /** No replication slot is free. */

@@ -16,7 +16,8 @@ import { asDestination } from './errors';
 import { asArrays, inspectExistingTables } from './existing-tables';
 import { MAX_NAME_BYTES } from './names';
 import { IDLE_CLAIMS } from './ownership';
-import { dropStagingTables, endOtherWriters } from './take-over';
+import { dropLeftovers } from './staging-table';
+import { endOtherWriters } from './take-over';
 
 const TIMEOUT_MS = 20_000;
 
@@ -112,7 +113,7 @@ async function forget(client: pg.Client, pipelineId: string): Promise<void> {
   if (!(await hasBookkeeping(client))) return;
   await endOtherWriters(client, pipelineId);
   await client.query('delete from _tailrace.pipelines where id = $1', [pipelineId]);
-  await dropStagingTables(client, pipelineId);
+  await dropLeftovers(client, pipelineId, []);
 }
 
 async function release(client: pg.Client, targets: TableName[]): Promise<void> {

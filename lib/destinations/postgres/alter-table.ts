@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
+import type { TargetShape } from '@/lib/engine/contract/changes';
 import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/errors';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
@@ -9,9 +10,11 @@ import { ensureSchema } from './bookkeeping-schema';
 import { declareColumns } from './column-types';
 import { destinationName } from './definition';
 import { columnIsGone } from './errors';
-import { stagingPrefix } from './names';
-import { claimTable, confirmClaim, readOccupant, releaseClaim } from './ownership';
+import { findTable } from './find-table';
+import { workPrefix } from './names';
+import { claimTable, readOccupant, releaseClaim } from './ownership';
 import { claimedAfter } from './plan-columns';
+import { asStaged } from './staging-table';
 import type { WriterContext } from './writer-context';
 
 /** The caller has to claim the table under its new name. */
@@ -22,7 +25,7 @@ export async function renameTable(
   to: TableShape,
 ): Promise<void> {
   const target = destinationName(context.schemaPrefix, to);
-  const spareName = `${stagingPrefix(context.assignment.pipelineId)}r${to.oid.toString()}`;
+  const spareName = `${workPrefix(context.assignment.pipelineId)}r${to.oid.toString()}`;
   await ensureSchema(client, target.schema);
   // By way of a spare name, since either schema may have another table with the name in between.
   await client.query(
@@ -36,17 +39,19 @@ export async function renameTable(
 export async function alterTable(
   client: pg.Client,
   context: WriterContext,
-  from: TableShape,
-  to: TableShape,
+  from: TargetShape,
+  to: TargetShape,
 ): Promise<void> {
-  const [oldTarget, target] = [destinationName(context.schemaPrefix, from), destinationName(context.schemaPrefix, to)];
-  const { oid, claimed } = await confirmClaim(client, oldTarget);
-  const wanted = await declareColumns(client, to.columns);
-  const plan = await readColumnPlan(
-    client,
-    { ...oldTarget, oid },
-    { wanted, previous: from.columns, claimed, isCopy: false },
-  );
+  const table = await findTable(client, context, from);
+  const target = from.isStaging ? table : destinationName(context.schemaPrefix, to);
+  const declared = await declareColumns(client, to.columns);
+  const wanted = from.isStaging ? declared.map(asStaged) : declared;
+  const plan = await readColumnPlan(client, table, {
+    wanted,
+    previous: from.columns,
+    claimed: table.claimed,
+    isCopy: false,
+  });
   for (const was of from.columns) {
     const is = to.columns.find(({ attnum }) => attnum === was.attnum);
     const pair = plan.pairs.find(({ stored }) => stored.name === was.name);
@@ -54,10 +59,10 @@ export async function alterTable(
     if (pair?.isRetyped && isDeepStrictEqual(was.type, is?.type))
       throw new CopyNeeded(`Its column "${was.name}" was given a narrower type at the destination.`);
   }
-  if (!isSameTable(from, to)) {
+  if (!isSameTable(table, target)) {
     if ((await readOccupant(client, target)).kind !== null)
       throw new SchemaChanged(`It was renamed to ${tableLabel(target)}, a name that is in use at the destination.`);
-    await renameTable(client, context, oldTarget, to);
+    await renameTable(client, context, table, to);
   }
   await alterColumns(client, target, plan);
   for (const { column, isRetyped, isTakenOver } of plan.pairs) {
@@ -68,5 +73,5 @@ export async function alterTable(
         `Its new column "${column.name}" has a default, which the destination's column of that name lacks.`,
       );
   }
-  await claimTable(client, context.assignment.pipelineId, target, claimedAfter(plan));
+  if (!from.isStaging) await claimTable(client, context.assignment.pipelineId, target, claimedAfter(plan));
 }

@@ -11,7 +11,6 @@ import { isMoneyAsNumber } from './column-values';
 import { copyInAtOnce } from './copy-in';
 import { allInTransaction } from './errors';
 import { denseRange, inKeyOrder } from './key-order';
-import { confirmClaim } from './ownership';
 import { binaryTypes, rowStatements, type RowStatements } from './row-statements';
 import { sparingUsersRows, type Writes } from './side-effects';
 import { usersColumns, type TargetTable } from './target-table';
@@ -77,6 +76,8 @@ export class TableApplier {
     readonly shape: TableShape,
     /** Without one, its statements are planned each time instead of being kept. */
     private readonly preparedAs: string | undefined,
+    /** Throws unless the target is still there, and still the pipeline's. */
+    private readonly confirmTarget: () => Promise<void>,
   ) {
     this.mindsOrder = target.rules.some(({ fires }) => fires);
     this.client = transaction.client;
@@ -112,17 +113,17 @@ export class TableApplier {
       this.insert(insertsAsUpdates ? [] : inserts),
     ]);
     // The prepared statements fall short on a table that has taken the place of ours.
-    if (shortfalls.some(({ count }) => count > 0)) await confirmClaim(this.client, this.target);
+    if (shortfalls.some(({ count }) => count > 0)) await this.confirmTarget();
     const absent = shortfalls.flatMap((one) => one.absent);
     const whole = absent.filter((row) => !hasUnchanged(row));
-    if ((await this.insert(whole)).count > 0) await confirmClaim(this.client, this.target);
+    if ((await this.insert(whole)).count > 0) await this.confirmTarget();
     return absent.filter(hasUnchanged);
   }
 
   private async assertKeysFree(rows: Tuple[]): Promise<void> {
     const { rowCount } = await this.run('findMissing', encodeTextArrays(rows, this.key));
     if (rowCount === rows.length) return;
-    await confirmClaim(this.client, this.target);
+    await this.confirmTarget();
     throw keyWasShared();
   }
 
@@ -159,7 +160,7 @@ export class TableApplier {
 
   /** For a statement that would not notice if another table had taken the place of ours. */
   private async confirmed(statement: Promise<unknown>): Promise<Shortfall> {
-    await allInTransaction([statement, confirmClaim(this.client, this.target)]);
+    await allInTransaction([statement, this.confirmTarget()]);
     return NONE;
   }
 

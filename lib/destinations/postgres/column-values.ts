@@ -19,6 +19,7 @@ export function asOnSource(column: ColumnShape, storedSql: string): string {
   const name = quoteName(column.name);
   if (isMoneyAsNumber(column, storedSql))
     return `case when ${name} < 0 then '-$' else '$' end || to_char(abs(${name}), 'FM99,999,999,999,999,990.00')`;
-  const printsAlike = type.kind !== 'builtin' || /^(text|character varying)/.test(storedSql);
-  return printsAlike ? name : `${name}::${type.sql}`;
+  if (type.kind !== 'builtin') return name;
+  const areIntegers = [type.sql, storedSql].every((sql) => /^(smallint|integer|bigint)/.test(sql));
+  return areIntegers || /^(text|character varying)/.test(storedSql) ? name : `${name}::${type.sql}`;
 }

@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination, NoteTable } from '@/lib/engine/contract/destination';
+import { hasStaging, type TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn } from '@/lib/model/lsn';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
@@ -10,8 +11,10 @@ import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { PostgresSettings } from './definition';
 import { asDestination } from './errors';
 import { applicationName } from './names';
+import { PLANNING_BY_KEY } from './planner';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
 import { openSnapshot } from './snapshot';
+import { dropLeftovers, dropStaging } from './staging-table';
 import { takeOver } from './take-over';
 import { readReplicaMode } from './user-rules';
 import { PostgresWriter } from './writer';
@@ -20,11 +23,7 @@ const SESSION = {
   // One table's lock holds up the others for no longer than this; then that table fails alone.
   lock_timeout: '5s',
   client_min_messages: 'error',
-  // A plan made while a table was tiny is kept as it grows, so it has to go by the key from the start.
-  plan_cache_mode: 'force_generic_plan',
-  enable_seqscan: 'off',
-  enable_hashjoin: 'off',
-  enable_mergejoin: 'off',
+  ...PLANNING_BY_KEY,
   // Room for a batch's arrays, which would otherwise spill to disk.
   work_mem: '32MB',
 };
@@ -65,6 +64,20 @@ export async function openPostgresDestination(
       return readStoredState(client, assignment);
     }),
   );
+  // A table that cannot be dropped now, as while a backup has it locked, only takes up room until the next opening.
+  const tidy = (drop: (client: pg.Client) => Promise<void>): Promise<void> => transaction(drop).catch(() => undefined);
+  await tidy((client) => dropLeftovers(client, pipelineId, stored.tables));
+  const stagedOids = new Set(stored.tables.filter(hasStaging).map(({ shape }) => shape.oid));
+  const afterSaving = async (records: TableRecord[], forgottenOids: number[] = []): Promise<void> => {
+    const ended = new Set(
+      [...forgottenOids, ...records.map(({ shape }) => shape.oid)].filter((oid) => stagedOids.delete(oid)),
+    );
+    for (const { shape } of records.filter(hasStaging)) {
+      stagedOids.add(shape.oid);
+      ended.delete(shape.oid);
+    }
+    if (ended.size > 0) await tidy((client) => dropStaging(client, pipelineId, [...ended]));
+  };
   const noted = new Set<string>();
   const noteOnce: NoteTable = (one) => {
     if (!noted.has(one.text)) note(one);
@@ -78,7 +91,14 @@ export async function openPostgresDestination(
         const client = await connect();
         // For each writer, so that a table's retry sees a grant that was made to cure it.
         const replicaMode = await readReplicaMode(client);
-        return new PostgresWriter(client, { assignment, schemaPrefix, replicaMode, connect, note: noteOnce });
+        return new PostgresWriter(client, {
+          assignment,
+          schemaPrefix,
+          replicaMode,
+          connect,
+          note: noteOnce,
+          afterSaving,
+        });
       }),
     reset: ({ stream, tables }) =>
       transaction(async (client) => {
@@ -89,7 +109,7 @@ export async function openPostgresDestination(
         ]);
         await client.query('delete from _tailrace.table_records where pipeline_id = $1', [pipelineId]);
         await saveRecords(client, assignment, tables);
-      }),
+      }).then(() => afterSaving(tables, [...stagedOids])),
     saveStream: (record) =>
       transaction((client) =>
         client.query('update _tailrace.pipelines set stream = $2 where id = $1', [pipelineId, record]),
@@ -101,9 +121,11 @@ export async function openPostgresDestination(
           forgottenOids,
         ]);
         await saveRecords(client, assignment, records);
-      }),
+      }).then(() => afterSaving(records, forgottenOids)),
     openSnapshot: (cancelled) =>
-      asDestination(async () => openSnapshot(await connect(AbortSignal.any([signal, cancelled])), schemaPrefix)),
+      asDestination(async () =>
+        openSnapshot(await connect(AbortSignal.any([signal, cancelled])), { assignment, schemaPrefix }),
+      ),
     findVanishedTables: () =>
       asDestination(() =>
         control.use(async (client) => {

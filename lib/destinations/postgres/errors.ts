@@ -45,6 +45,12 @@ export function unlessGone<Result>(work: Promise<Result>, instead: () => Error):
   });
 }
 
+/** ON CONFLICT needs a unique index on the key, and a copy puts back one that someone has dropped. */
+export function explainMissingKey(error: unknown): never {
+  const lacksKey = error instanceof pg.DatabaseError && error.code === SQLSTATE.invalidColumnReference && !error.where;
+  throw lacksKey ? new CopyNeeded('Its key is gone from the destination.') : error;
+}
+
 /** The next attempt reads the table anew, and so finds out whether the change matters. */
 export const alteredMeanwhile = (): TryAgain =>
   new TryAgain('A table was altered at the destination, so its latest changes are written again.');

@@ -1,117 +1,123 @@
 import type pg from 'pg';
 import type { CopyText } from '@/lib/engine/contract/loading';
-import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
-import { keysAreShared } from '../kit/errors';
-import { readColumnPlan } from './alter-columns';
-import { renameTable } from './alter-table';
-import { ensureSchema, LOCK_FOR_DDL } from './bookkeeping-schema';
-import { declareColumns, type DeclaredColumn } from './column-types';
-import { fromText } from './column-values';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
+import { ensureSchema } from './bookkeeping-schema';
+import { declareColumns } from './column-types';
 import { copyFormatOf } from './copy-format';
+import { copyIn } from './copy-in';
 import { destinationName } from './definition';
 import { allInTransaction } from './errors';
-import { assertNamesFit, MAX_NAME_BYTES } from './names';
-import { assertMayWrite, claimedOnLoad, claimTable, readOccupant, type ClaimedTable } from './ownership';
-import type { ColumnPlan } from './plan-columns';
-import { refillTable } from './refill-table';
-import { stageRows, type Staging } from './staging-table';
-import { addKeySql, breaksOwnKey } from './table-key';
-import { readAllowedRules } from './target-table';
+import { assertNamesFit, scratchName, stagingName } from './names';
+import { PartCopier } from './part-copier';
+import { publishTable, rehearsePublishing, type Load } from './publish-table';
+import { copyInto } from './row-statements';
+import {
+  createStagingSql,
+  describeStaging,
+  dropStaging,
+  findStaging,
+  sealStaging,
+  type Staging,
+} from './staging-table';
 import type { Transaction } from './transaction';
 import type { WriterContext } from './writer-context';
 
-interface Load {
-  shape: TableShape;
-  columns: DeclaredColumn[];
-  previous: TableShape | undefined;
-}
-
-/** The table that is to get the rows, under the name that it has now. Throws where one is in the way. */
-async function findTable(client: pg.Client, context: WriterContext, load: Load): Promise<ClaimedTable | undefined> {
-  const { assignment, schemaPrefix } = context;
-  const { shape, previous } = load;
-  const target = destinationName(schemaPrefix, shape);
-  const occupant = await readOccupant(client, target);
-  assertMayWrite(target, occupant, assignment, shape);
-  if (occupant.oid !== null) return { ...target, oid: occupant.oid, claimed: claimedOnLoad(occupant, shape) };
-  if (!previous || isSameTable(previous, shape)) return undefined;
-  const former = destinationName(schemaPrefix, previous);
-  const { oid, claimedBy, isClaimedTable, claimed } = await readOccupant(client, former);
-  return oid !== null && isClaimedTable && claimedBy === assignment.pipelineId
-    ? { ...former, oid, claimed }
-    : undefined;
-}
-
-/** Throws where the table cannot take the rows as it is. */
-async function planRefill(
-  client: pg.Client,
-  context: WriterContext,
-  table: ClaimedTable,
-  load: Load,
-): Promise<ColumnPlan> {
-  await readAllowedRules(client, context, table, load.shape);
-  const previous = table.claimed.isNew ? [] : (load.previous?.columns ?? []);
-  return readColumnPlan(client, table, { wanted: load.columns, previous, claimed: table.claimed, isCopy: true });
-}
-
-function becomeTarget(
-  client: pg.Client,
-  staging: Staging,
-  target: TableName,
-  { shape, columns }: Load,
-): Promise<unknown> {
-  const alter = `alter table ${quoteTable(staging)}`;
-  const steps = columns
-    .filter(({ name, sql }) => staging.types.get(name) !== sql)
-    .map((column) => {
-      const name = quoteName(column.name);
-      return `${alter} alter column ${name} type ${column.sql} using ${fromText(column, column.sql, name)}`;
-    });
-  // It is unlogged only if the table that it was to be compared with has been dropped meanwhile.
-  steps.push(`${alter} set logged`);
-  if (shape.key.length > 0) steps.push(addKeySql(staging, shape, 'primary key'));
-  // The name of its array type is cut to length as well, and only a committed one is seen and avoided.
-  if (Buffer.byteLength(target.name) >= MAX_NAME_BYTES - 1) steps.push(LOCK_FOR_DDL);
-  return client.query([...steps, `${alter} rename to ${quoteName(target.name)}`].join('; '));
-}
-
 /**
- * Copies into a staging table, which then becomes the target or is compared with it. Starts outside a transaction, and
- * leaves one open.
+ * Copies a table in one step or in many. Rows are staged in the target's schema, so that a new table gets that schema's
+ * default grants. Each method leaves the transaction open.
  */
-export async function loadTable(
-  transaction: Transaction,
-  context: WriterContext,
-  shape: TableShape,
-  parts: CopyText[],
-  previous: TableShape | undefined,
-): Promise<void> {
-  const { client } = transaction;
-  const { pipelineId } = context.assignment;
-  const target = destinationName(context.schemaPrefix, shape);
-  await assertNamesFit(client, target, shape);
-  const load = { shape, previous, columns: await declareColumns(client, shape.columns) };
-  const staging = await transaction.define(async () => {
-    const [found] = await Promise.all([findTable(client, context, load), ensureSchema(client, target.schema)]);
-    // Planned once before the copy too, so that a table which cannot be written does not cost one at each retry.
-    if (found) await planRefill(client, context, found, load);
-    return stageRows(transaction, context, { ...load, parts, format: copyFormatOf(shape), isScratch: Boolean(found) });
-  });
+export class TableLoader {
+  private readonly client: pg.Client;
+  private readonly pipelineId: string;
+  private readonly copier: PartCopier;
 
-  // Asked again, since a long copy leaves time for the name to be taken.
-  const table = await findTable(client, context, load);
-  if (table) {
-    const plan = await planRefill(client, context, table, load);
-    if (!isSameTable(table, target)) await renameTable(client, context, table, shape);
-    return refillTable(transaction, context, { table: { ...target, oid: table.oid }, plan, staging, shape, previous });
+  constructor(
+    private readonly transaction: Transaction,
+    private readonly context: WriterContext,
+  ) {
+    this.client = transaction.client;
+    this.pipelineId = context.assignment.pipelineId;
+    this.copier = new PartCopier(transaction, context);
   }
-  const claimed = { made: shape.columns.map(({ name }) => name), adopted: [] };
-  await allInTransaction([
-    becomeTarget(client, staging, target, load),
-    claimTable(client, pipelineId, target, claimed),
-  ]).catch((error: unknown) => {
-    throw isKeyPerPartition(shape) && breaksOwnKey(error) ? keysAreShared(shape) : error;
-  });
+
+  /** With several parts the transaction must not have begun, as other connections have to see the scratch table. */
+  async load(shape: TableShape, parts: CopyText[], previous: TableShape | undefined): Promise<void> {
+    const load = await this.describe(shape, previous);
+    const staging = describeStaging({ ...load.target, name: scratchName(this.pipelineId, shape.oid) }, load.columns);
+    await this.transaction.define(async () => {
+      // Rows that are only compared with a table need not go into the destination's WAL.
+      const create = createStagingSql(staging, (await this.rehearse(load)) ? 'unlogged' : '');
+      if (parts.length <= 1)
+        return this.createAndCopy(create, copySql(staging, shape, copyFormatOf(shape), 'freeze'), parts);
+      await this.client.query(create);
+      await this.copier.copy(copySql(staging, shape, copyFormatOf(shape)), parts);
+      this.copier.close();
+    });
+    await publishTable(this.transaction, this.context, load, { staging, isSealed: false });
+  }
+
+  /** Puts rows into a scratch table, for the caller to merge. */
+  async stageForComparing(shape: TableShape, schema: string, rows: CopyText): Promise<Staging> {
+    const columns = await declareColumns(this.client, shape.columns);
+    const staging = describeStaging({ schema, name: scratchName(this.pipelineId, shape.oid) }, columns);
+    await this.createAndCopy(createStagingSql(staging, 'unlogged'), copySql(staging, shape, 'text', 'freeze'), [rows]);
+    return staging;
+  }
+
+  async createStaging(shape: TableShape, previous: TableShape | undefined): Promise<void> {
+    const load = await this.describe(shape, previous);
+    const staging = describeStaging({ ...load.target, name: stagingName(this.pipelineId, shape.oid) }, load.columns);
+    await this.transaction.define(async () => {
+      await this.rehearse(load);
+      await this.transaction.begin();
+      await dropStaging(this.client, this.pipelineId, [shape.oid]);
+      await this.client.query(createStagingSql(staging));
+    });
+  }
+
+  async appendToStaging(shape: TableShape, parts: CopyText[]): Promise<void> {
+    const staging = await findStaging(this.client, this.pipelineId, shape);
+    await this.copier.copy(copySql(staging, shape, copyFormatOf(shape)), parts);
+  }
+
+  async sealStaging(shape: TableShape): Promise<void> {
+    this.copier.close();
+    await sealStaging(this.client, await findStaging(this.client, this.pipelineId, shape), shape);
+  }
+
+  async publishStaging(shape: TableShape, previous: TableShape | undefined): Promise<void> {
+    const load = await this.describe(shape, previous);
+    await this.transaction.define(() => ensureSchema(this.client, load.target.schema));
+    await this.transaction.begin();
+    const staging = await findStaging(this.client, this.pipelineId, shape);
+    await publishTable(this.transaction, this.context, load, { staging, isSealed: true });
+  }
+
+  close(): void {
+    this.copier.close();
+  }
+
+  private async describe(shape: TableShape, previous: TableShape | undefined): Promise<Load> {
+    const target = destinationName(this.context.schemaPrefix, shape);
+    await assertNamesFit(this.client, target, shape);
+    return { shape, target, previous, columns: await declareColumns(this.client, shape.columns) };
+  }
+
+  private async rehearse(load: Load): Promise<boolean> {
+    const [exists] = await Promise.all([
+      rehearsePublishing(this.client, this.context, load),
+      ensureSchema(this.client, load.target.schema),
+    ]);
+    return exists;
+  }
+
+  private async createAndCopy(create: string, copy: string, parts: CopyText[]): Promise<void> {
+    await this.transaction.begin();
+    await allInTransaction([this.client.query(create), ...parts.map((rows) => copyIn(this.client, copy, rows))]);
+  }
+}
+
+function copySql(staging: Staging, shape: TableShape, format: CopyFormat, ...options: string[]): string {
+  return `${copyInto(staging, shape)} (${[`format ${format}`, ...options].join(', ')})`;
 }

@@ -8,6 +8,7 @@ import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { keysAreShared } from '../kit/errors';
 import { fromText } from './column-values';
+import { wholeTablePlansSql } from './planner';
 import { sparingUsersRows, type Writes } from './side-effects';
 import type { Staging } from './staging-table';
 import { usersColumns, type TargetTable } from './target-table';
@@ -24,10 +25,6 @@ export interface Merge {
   /** Limits the stored rows that are looked at. */
   condition?: string;
 }
-
-// The session's settings suit small batches, which find rows by their key. These two tables are read whole.
-const planner = (state: 'on' | 'off'): string =>
-  ['seqscan', 'hashjoin', 'mergejoin'].map((name) => `set local enable_${name} = ${state}`).join('; ');
 
 /** Of the values' text, because some types have no equality and others call different values equal. */
 const hashOf = (values: string[]): string =>
@@ -101,7 +98,7 @@ export async function mergeRows(transaction: Transaction, merge: Merge): Promise
   await transaction.beforeWriting(target, shape.oid);
   // Rows are found again by their addresses, which another writer's UPDATE would change.
   await client.query(
-    `lock table only ${quoteTable(target)} in share row exclusive mode; ${planner('on')}; savepoint merge`,
+    `lock table only ${quoteTable(target)} in share row exclusive mode; ${wholeTablePlansSql('on')}; savepoint merge`,
   );
   if (isKeyPerPartition(shape)) await assertKeysDistinct(transaction, merge);
   const write = async (reinserts: boolean): Promise<void> => {
@@ -118,5 +115,5 @@ export async function mergeRows(transaction: Transaction, merge: Merge): Promise
     transaction.ledger.settle(target.oid);
     await write(true);
   });
-  await client.query(`release merge; ${planner('off')}; drop table ${quoteTable(staging)}`);
+  await client.query(`release merge; ${wholeTablePlansSql('off')}; drop table ${quoteTable(staging)}`);
 }

@@ -5,10 +5,14 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 
 export const MAX_NAME_BYTES = 63;
 
-/** Every table that a pipeline is still loading has a name that begins so. */
-export function stagingPrefix(pipelineId: string): string {
+/** Every table that a pipeline is still working on, and that is not for people to read, has a name that begins so. */
+export function workPrefix(pipelineId: string): string {
   return `_tailrace_${pipelineId}_load_`;
 }
+
+export const scratchName = (pipelineId: string, oid: number): string => `${workPrefix(pipelineId)}${oid}`;
+
+export const stagingName = (pipelineId: string, oid: number): string => `${workPrefix(pipelineId)}s${oid}`;
 
 export function applicationName(pipelineId: string): string {
   return `tailrace ${pipelineId} writer`;

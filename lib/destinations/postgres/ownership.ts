@@ -36,12 +36,15 @@ export interface Occupant {
   claimed: ClaimedColumns;
 }
 
-/** The claims on tables in which their pipeline has no position, and so writes nothing more without a new copy. */
+/**
+ * The claims on tables in which their pipeline has no position, and so writes nothing until it has compared or replaced
+ * every row. A table under repair has a position. During a copy, the position is that of the staging table.
+ */
 export const IDLE_CLAIMS = `
   select pipeline_id, schema_name, table_name from _tailrace.owned_tables
   except select p.id, p.schema_prefix || (r.record #>> '{shape,schema}'), r.record #>> '{shape,name}'
   from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id
-  where r.record #>> '{place,kind}' in ('main', 'slot')`;
+  where r.record #>> '{place,kind}' in ('main', 'slot') and r.record #>> '{load,method}' is distinct from 'copy'`;
 
 /**
  * The columns of the table `c` that an earlier pipeline seems to have made. A claim goes with its pipeline, so all that
@@ -133,9 +136,13 @@ export async function claimTable(
 }
 
 /** A table that the pipeline is about to write or has just written, provided that it is still the one claimed. */
-export async function confirmClaim(client: pg.Client, { schema, name }: TableName): Promise<ClaimedTable> {
-  const { oid, isClaimedTable, claimed } = await readOccupant(client, { schema, name });
-  if (oid === null || !isClaimedTable) throw tableIsGone();
+export async function confirmClaim(
+  client: pg.Client,
+  pipelineId: string,
+  { schema, name }: TableName,
+): Promise<ClaimedTable> {
+  const { oid, claimedBy, isClaimedTable, claimed } = await readOccupant(client, { schema, name });
+  if (oid === null || !isClaimedTable || claimedBy !== pipelineId) throw tableIsGone();
   return { schema, name, oid, claimed };
 }
 

@@ -1,43 +1,63 @@
 import type pg from 'pg';
 import type { DestinationSnapshot } from '@/lib/engine/contract/comparing';
-import { CopyNeeded } from '@/lib/engine/contract/errors';
-import type { ColumnShape } from '@/lib/model/tables/table-shape';
+import { CopyNeeded, TryAgain } from '@/lib/engine/contract/errors';
 import { closeConnection } from '@/lib/postgres/connection/connection';
-import { compareDigests, rowDigests } from '@/lib/postgres/replication/row-digests';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
+import { quoteTable } from '@/lib/postgres/identifiers';
+import { publishedValue } from '@/lib/postgres/money';
+import { keyOrderOf, rowHashes, rowText } from '@/lib/postgres/replication/row-hashes';
 import { readStoredColumns } from './column-types';
-import { asOnSource } from './column-values';
-import { destinationName } from './definition';
-import { asDestination, unlessGone } from './errors';
-import { confirmClaim } from './ownership';
+import { allInTransaction, asDestination, unlessGone } from './errors';
+import { findTable, type TableFinder } from './find-table';
+import { hashedTableSql } from './hashed-table';
+import type { ClaimedTable } from './ownership';
+import { wholeTablePlansSql } from './planner';
+import { fenced } from './progress';
 import { assertColumnsFit } from './target-table';
 
 const lostPart = (): CopyNeeded => new CopyNeeded('It, or one of its columns, is gone from the destination.');
 
-export async function openSnapshot(client: pg.Client, schemaPrefix: string): Promise<DestinationSnapshot> {
-  await client.query(
-    'begin isolation level repeatable read read only; set local enable_seqscan = on; select; savepoint unlocked',
+/** Values are cast to the source's types, which fails for one that someone has stored in a column that they widened. */
+function explainBadValue(error: unknown): never {
+  if (!errorCode(error)?.startsWith('22')) throw error;
+  throw new CopyNeeded("It has a value at the destination that the source's column could not hold.");
+}
+
+/** A table that was rewritten after the snapshot was taken reads as empty, with no error. */
+function assertNotRewritten(client: pg.Client, table: ClaimedTable): Promise<void> {
+  const text = 'select from pg_class where oid = $1 and relfilenode = pg_relation_filenode($2::text::regclass)';
+  return fenced(
+    client,
+    { text, values: [table.oid, quoteTable(table)] },
+    () => new TryAgain('It was rewritten at the destination while it was being compared.'),
   );
-  const query = <Row>(sql: string): Promise<Row[]> =>
-    asDestination(async () => (await unlessGone(client.query(sql), lostPart)).rows as Row[]);
+}
+
+export async function openSnapshot(client: pg.Client, finder: TableFinder): Promise<DestinationSnapshot> {
+  await client.query(
+    `begin isolation level repeatable read read only; ${wholeTablePlansSql('on')}; select; savepoint unlocked`,
+  );
+  // The rollback ends any error and lets go of the table, which the stream may need to alter. It keeps the snapshot.
+  const briefly = <Result>(work: () => Promise<Result>): Promise<Result> =>
+    asDestination(() => unlessGone(work(), lostPart).finally(() => client.query('rollback to unlocked')));
   return {
-    async compare(shape, source) {
-      try {
-        const { table, columns } = await asDestination(async () => {
-          const table = await confirmClaim(client, destinationName(schemaPrefix, shape));
-          const columns = await readStoredColumns(client, table.oid);
-          await assertColumnsFit(client, table, shape, columns);
-          return { table, columns };
-        });
-        const valueOf = (column: ColumnShape): string => asOnSource(column, columns.get(column.name)?.sql ?? '');
-        return await compareDigests(
-          source.digests,
-          rowDigests({ query, table, shape, isSource: false, valueOf, pages: 0 }),
-        );
-      } finally {
-        // Lets go of the table, which the stream may need to alter, and keeps the snapshot.
-        await query('rollback to unlocked');
-      }
-    },
+    table: (shape) =>
+      briefly(async () => {
+        const table = await findTable(client, finder, shape);
+        const columns = await readStoredColumns(client, table.oid);
+        await assertColumnsFit(client, table, shape, columns);
+        const query = <Row>(sql: string): Promise<Row[]> =>
+          briefly(async () => {
+            const read = client.query(sql).catch(explainBadValue);
+            const [{ rows }] = await allInTransaction([read, assertNotRewritten(client, table)] as const);
+            return rows as Row[];
+          });
+        return {
+          ...rowHashes(hashedTableSql(table, shape, columns), query),
+          textOnSource: (some) => rowText(some.map(publishedValue)),
+          keyOrder: keyOrderOf,
+        };
+      }),
     close: () => closeConnection(client),
   };
 }

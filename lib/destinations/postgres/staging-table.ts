@@ -1,70 +1,111 @@
+// Rows that come in bulk go into a table of their own first. For a copy that spans transactions it is the contract's
+// staging table. Otherwise it is a scratch table, which no later process has a use for.
 import type pg from 'pg';
-import type { CopyText } from '@/lib/engine/contract/loading';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
+import { hasStaging, type TableRecord } from '@/lib/engine/contract/records';
 import type { TableName } from '@/lib/model/tables/table-name';
-import type { TableShape } from '@/lib/model/tables/table-shape';
-import { closeConnection, cutConnection } from '@/lib/postgres/connection/connection';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
-import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
-import type { DeclaredColumn } from './column-types';
+import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { readStoredColumns, type DeclaredColumn } from './column-types';
 import { isMoneyAsNumber } from './column-values';
-import { copyIn } from './copy-in';
-import { destinationName } from './definition';
-import { allInTransaction } from './errors';
-import { stagingPrefix } from './names';
-import { copyInto } from './row-statements';
-import type { Transaction } from './transaction';
-import type { WriterContext } from './writer-context';
+import { stagingName, workPrefix } from './names';
+import { readingWholeTables } from './planner';
+import { addKeySql, breaksOwnKey } from './table-key';
 
 export interface Staging extends TableName {
   /** By the columns' names. */
   types: Map<string, string>;
 }
 
-interface Rows {
-  shape: TableShape;
-  columns: DeclaredColumn[];
-  parts: CopyText[];
-  format: CopyFormat;
-  /** Whether they are only to be compared with a table, and so need not go into the destination's WAL. */
-  isScratch: boolean;
+/** COPY cannot convert a value, so one that needs it stays text for as long as it is staged. */
+export const asStaged = (column: DeclaredColumn): DeclaredColumn =>
+  isMoneyAsNumber(column, column.sql) ? { ...column, sql: 'text' } : column;
+
+export function describeStaging(table: TableName, columns: DeclaredColumn[]): Staging {
+  return { ...table, types: new Map(columns.map(asStaged).map(({ name, sql }) => [name, sql])) };
 }
 
-async function copyInParallel(context: WriterContext, sql: string, parts: CopyText[]): Promise<void> {
-  const clients: pg.Client[] = [];
-  try {
-    while (clients.length < parts.length) clients.push(await context.connect());
-    await Promise.all(parts.map((rows, index) => copyIn(clients[index] as pg.Client, sql, rows)));
-    for (const client of clients) closeConnection(client);
-  } catch (error) {
-    for (const client of clients) cutConnection(client);
-    throw error;
-  }
-}
-
-/**
- * Copies rows into a new table, and leaves the transaction open. With several parts it must not have begun, as other
- * connections have to see the table. That is in the target's schema, to get that schema's default grants.
- */
-export async function stageRows(transaction: Transaction, context: WriterContext, rows: Rows): Promise<Staging> {
-  const { client } = transaction;
-  const { shape, columns, parts, format, isScratch } = rows;
-  const staging = {
-    schema: destinationName(context.schemaPrefix, shape).schema,
-    name: stagingPrefix(context.assignment.pipelineId) + shape.oid.toString(),
-    types: new Map(columns.map((column) => [column.name, isMoneyAsNumber(column, column.sql) ? 'text' : column.sql])),
-  };
+/** Autovacuum would read the rows while they are still arriving, and make each step that needs a lock wait for it. */
+export function createStagingSql(staging: Staging, persistence: 'unlogged' | '' = ''): string {
   const declarations = [...staging.types].map(([name, sql]) => `${quoteName(name)} ${sql}`);
-  const create = `drop table if exists ${quoteTable(staging)};
-                  create ${isScratch ? 'unlogged' : ''} table ${quoteTable(staging)} (${declarations.join(', ')})`;
-  const copy = (...options: string[]): string =>
-    `${copyInto(staging, shape)} (${[`format ${format}`, ...options].join(', ')})`;
-  if (parts.length > 1) {
-    await client.query(create);
-    await copyInParallel(context, copy(), parts);
-    await transaction.begin();
-  } else {
-    await transaction.begin();
-    await allInTransaction([client.query(create), ...parts.map((part) => copyIn(client, copy('freeze'), part))]);
+  return `drop table if exists ${quoteTable(staging)};
+          create ${persistence} table ${quoteTable(staging)} (${declarations.join(', ')}) with (autovacuum_enabled = off)`;
+}
+
+const stagingIsGone = (): CopyNeeded =>
+  new CopyNeeded('The rows that had been copied so far are gone from the destination.');
+
+/** By its name alone, because it stays in the schema where it was made when the source's table moves to another. */
+export async function findStaging(
+  client: pg.Client,
+  pipelineId: string,
+  shape: TableShape,
+): Promise<Staging & { oid: number }> {
+  const name = stagingName(pipelineId, shape.oid);
+  // A crash empties a table that someone has made unlogged.
+  const { rows } = await client.query<{ schema: string; oid: number }>(
+    `select nspname as schema, c.oid from pg_class c join pg_namespace n on n.oid = c.relnamespace
+     where relname = $1 and relkind = 'r' and relpersistence = 'p' and pg_has_role(relowner, 'usage')`,
+    [name],
+  );
+  const [found, another] = rows;
+  if (!found || another) throw stagingIsGone();
+  const columns = await readStoredColumns(client, found.oid);
+  if (!shape.columns.every((column) => columns.has(column.name))) throw stagingIsGone();
+  return { ...found, name, types: new Map([...columns.values()].map((column) => [column.name, column.sql])) };
+}
+
+/** Most copies repeat no key, so duplicates are looked for only once the index has refused to be built. */
+export async function sealStaging(client: pg.Client, staging: TableName, shape: TableShape): Promise<void> {
+  if (shape.key.length === 0) return;
+  const table = quoteTable(staging);
+  const addKey = addKeySql(staging, shape, 'primary key');
+  try {
+    await client.query(`savepoint seal; ${addKey}; release seal`);
+  } catch (error) {
+    if (!breaksOwnKey(error)) throw error;
+    const key = quoteNames(keyColumns(shape).map(({ name }) => name));
+    // Where the destination publishes all its tables in turn, Postgres refuses a DELETE from one with no replica identity.
+    await client.query(`rollback to seal; release seal; alter table ${table} replica identity full`);
+    await readingWholeTables(client, () =>
+      client.query(
+        `delete from ${table} t using (select ctid as address, row_number() over (partition by ${key}) as nth from ${table}) numbered
+         where t.ctid = numbered.address and numbered.nth > 1`,
+      ),
+    );
+    await client.query(`alter table ${table} replica identity default; ${addKey}`);
   }
-  return staging;
+}
+
+async function listWorkTables(client: pg.Client, pipelineId: string): Promise<TableName[]> {
+  const { rows } = await client.query<TableName>(
+    `select nspname as schema, relname as name from pg_class c join pg_namespace n on n.oid = c.relnamespace
+     where relkind = 'r' and starts_with(relname, $1)`,
+    [workPrefix(pipelineId)],
+  );
+  return rows;
+}
+
+async function dropTables(client: pg.Client, tables: TableName[]): Promise<void> {
+  for (const table of tables) await client.query(`drop table if exists ${quoteTable(table)}`);
+}
+
+/** Drops the staging tables of the source tables that have these OIDs. */
+export async function dropStaging(client: pg.Client, pipelineId: string, oids: number[]): Promise<void> {
+  const names = oids.map((oid) => stagingName(pipelineId, oid));
+  const tables = await listWorkTables(client, pipelineId);
+  await dropTables(
+    client,
+    tables.filter(({ name }) => names.includes(name)),
+  );
+}
+
+/** Drops every scratch table, and every staging table that none of these records has. No writer may be open. */
+export async function dropLeftovers(client: pg.Client, pipelineId: string, records: TableRecord[]): Promise<void> {
+  const kept = records.filter(hasStaging).map(({ shape }) => stagingName(pipelineId, shape.oid));
+  const tables = await listWorkTables(client, pipelineId);
+  await dropTables(
+    client,
+    tables.filter(({ name }) => !kept.includes(name)),
+  );
 }

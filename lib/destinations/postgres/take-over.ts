@@ -1,9 +1,7 @@
 import type pg from 'pg';
-import type { TableName } from '@/lib/model/tables/table-name';
-import { quoteTable } from '@/lib/postgres/identifiers';
 import { takenOver } from '../kit/errors';
 import { migrateBookkeeping } from './bookkeeping-schema';
-import { applicationName, stagingPrefix } from './names';
+import { applicationName } from './names';
 import type { Owner } from './progress';
 
 /** Also rolls back whatever they had not committed. Those of another role are left to the epoch. */
@@ -13,15 +11,6 @@ export async function endOtherWriters(client: pg.Client, pipelineId: string): Pr
      where application_name = $1 and datname = current_database() and usename = current_user and pid <> pg_backend_pid()`,
     [applicationName(pipelineId)],
   );
-}
-
-export async function dropStagingTables(client: pg.Client, pipelineId: string): Promise<void> {
-  const { rows } = await client.query<TableName>(
-    `select nspname as schema, relname as name from pg_class c join pg_namespace n on n.oid = c.relnamespace
-     where relkind = 'r' and starts_with(relname, $1)`,
-    [stagingPrefix(pipelineId)],
-  );
-  for (const table of rows) await client.query(`drop table if exists ${quoteTable(table)}`);
 }
 
 /** Makes `owner` the pipeline's only writer. Once this returns, no earlier process can commit anything more. */
@@ -47,5 +36,4 @@ export async function takeOver(client: pg.Client, owner: Owner, schemaPrefix: st
   );
   if (rowCount === 0) throw takenOver();
   await client.query('commit');
-  await dropStagingTables(client, pipelineId);
 }

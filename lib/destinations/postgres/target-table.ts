@@ -4,9 +4,9 @@ import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { misfit } from './alter-columns';
 import { declareColumns, plainlyFits, readFitTest, readStoredColumns, type StoredColumns } from './column-types';
-import { allInTransaction, alteredMeanwhile, asError, columnIsGone, hintOf } from './errors';
+import { allInTransaction, asError, columnIsGone, hintOf } from './errors';
+import { readFingerprint } from './fingerprint';
 import type { ClaimedTable } from './ownership';
-import { fenced } from './progress';
 import { readCascades, type Suspect } from './side-effects';
 import { findRefusals, findSilenced, readUserRules, type UserRule } from './user-rules';
 import type { WriterContext } from './writer-context';
@@ -20,29 +20,6 @@ export interface TargetTable extends TableName {
   suspect: Suspect | undefined;
   /** Of its columns, triggers and rules when this was read. */
   fingerprint: string;
-}
-
-const fingerprintOf = (oid: string): string => `md5(concat(
-  array(select concat(oid, tgenabled) from pg_trigger where tgrelid = ${oid} order by oid),
-  array(select concat(oid, ev_enabled) from pg_rewrite where ev_class = ${oid} order by oid),
-  array(select concat_ws(' ', attname, atttypid, atttypmod, attidentity, attgenerated) from pg_attribute
-        where attrelid = ${oid} and attnum > 0 order by attnum)))`;
-
-export async function readFingerprint(client: pg.Client, oid: number): Promise<string> {
-  const query = { name: 'read_fingerprint', text: `select ${fingerprintOf('$1::oid')} as fingerprint`, values: [oid] };
-  return (await client.query<{ fingerprint: string }>(query)).rows[0]?.fingerprint ?? '';
-}
-
-/**
- * Fails the transaction, with TryAgain, if one of the tables is no longer as it was read. Call after writing them:
- * only then do the transaction's locks keep anyone from adding a trigger.
- */
-export function assertUnchanged(client: pg.Client, tables: TargetTable[]): Promise<void> {
-  if (tables.length === 0) return Promise.resolve();
-  const unchanged = `select where not exists (
-    select from unnest($1::oid[], $2::text[]) known (relation, fingerprint) where ${fingerprintOf('relation')} <> fingerprint)`;
-  const values = [tables.map(({ oid }) => oid), tables.map(({ fingerprint }) => fingerprint)];
-  return fenced(client, { name: 'assert_unchanged', text: unchanged, values }, alteredMeanwhile);
 }
 
 /** Throws unless each of the shape's columns is there, and can hold its values. */

@@ -1,8 +1,9 @@
 import type pg from 'pg';
 import { CommitRefused, TryAgain } from '@/lib/engine/contract/errors';
 import { allInTransaction } from './errors';
+import { assertUnchanged, readFingerprint } from './fingerprint';
 import { WriteLedger } from './side-effects';
-import { assertUnchanged, readFingerprint, type TargetTable } from './target-table';
+import type { TargetTable } from './target-table';
 import type { ReplicaMode } from './user-rules';
 
 /** One connection's transactions, one after another, each committed only if users' objects have left its rows alone. */

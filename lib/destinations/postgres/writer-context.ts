@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { NoteTable } from '@/lib/engine/contract/destination';
+import type { TableRecord } from '@/lib/engine/contract/records';
 import type { ReplicaMode } from './user-rules';
 
 /** What a writer works with, besides its own connection. */
@@ -10,4 +11,6 @@ export interface WriterContext {
   replicaMode: ReplicaMode;
   connect: () => Promise<pg.Client>;
   note: NoteTable;
+  /** Call once these records have been committed. */
+  afterSaving: (records: TableRecord[]) => Promise<void>;
 }

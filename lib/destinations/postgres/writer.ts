@@ -1,21 +1,20 @@
 import type pg from 'pg';
-import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
 import type { CopyText } from '@/lib/engine/contract/loading';
+import type { KeyRange } from '@/lib/model/tables/key-range';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
-import { declareColumns } from './column-types';
 import { copyFormatOf } from './copy-format';
-import { destinationName } from './definition';
-import { alteredMeanwhile, asDestination, unlessGone } from './errors';
-import { loadTable } from './load-table';
+import { alteredMeanwhile, asDestination, explainMissingKey, unlessGone } from './errors';
+import { findTable } from './find-table';
+import { TableLoader } from './load-table';
 import { mergeRows } from './merge-rows';
-import { confirmClaim } from './ownership';
 import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
-import { stageRows } from './staging-table';
+import { removeRows } from './remove-rows';
 import { assertColumnsFit, readTargetTable, type TargetTable } from './target-table';
 import { Transaction } from './transaction';
 import type { WriterContext } from './writer-context';
@@ -29,6 +28,7 @@ export class PostgresWriter implements Writer {
   readonly wantsEveryMove = true;
   readonly loadFormat = copyFormatOf;
   private readonly transaction: Transaction;
+  private readonly loader: TableLoader;
   private readonly appliers = new Map<number, TableApplier>();
   private preparedCount = 0;
   /** Keeps tables in the order of their calls, also where one has to be prepared first. */
@@ -39,56 +39,75 @@ export class PostgresWriter implements Writer {
     private readonly context: WriterContext,
   ) {
     this.transaction = new Transaction(client, context.replicaMode);
+    this.loader = new TableLoader(this.transaction, context);
   }
 
-  apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
+  apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]> {
     const turn = this.lastTurn.then(() => this.prepare(shape));
     const applied = turn.then((applier) => applier.apply(changes));
     // A foreign key to this table may need the rows that it inserts late, on finding that they are not there to update.
     this.lastTurn = turn.then((applier) => (applier.mindsOrder ? applied : undefined));
     this.lastTurn.catch(() => undefined);
-    return asDestination(() => unlessGone(applied, alteredMeanwhile));
+    return asDestination(() => unlessGone(applied, alteredMeanwhile).catch(explainMissingKey));
   }
 
-  alter(from: TableShape, to: TableShape): Promise<void> {
+  alter(from: TargetShape, to: TargetShape): Promise<void> {
     return this.write(() => this.transaction.define(() => alterTable(this.client, this.context, from, to)));
   }
 
   load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    return asDestination(() => loadTable(this.transaction, this.context, shape, parts, previous));
+    return asDestination(() => this.loader.load(shape, parts, previous));
   }
 
-  replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void> {
-    const { transaction, context } = this;
+  createStaging(shape: TableShape, previous?: TableShape): Promise<void> {
+    return asDestination(() => this.loader.createStaging(shape, previous));
+  }
+
+  appendToStaging(shape: TableShape, parts: CopyText[]): Promise<void> {
+    return asDestination(() => this.loader.appendToStaging(shape, parts));
+  }
+
+  sealStaging(shape: TableShape): Promise<void> {
+    return this.write(() => this.loader.sealStaging(shape));
+  }
+
+  publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
+    return asDestination(() => this.loader.publishStaging(shape, previous));
+  }
+
+  replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void> {
     return this.write(async () => {
       const target = await this.readTarget(shape);
-      const columns = await declareColumns(this.client, shape.columns);
-      const staging = await stageRows(transaction, context, {
-        shape,
-        columns,
-        parts: [rows],
-        format: 'text',
-        isScratch: true,
-      });
+      const staging = await this.loader.stageForComparing(shape, target.schema, rows);
       const isKeyed = shape.key.length > 0;
       const identity = isKeyed ? keyColumns(shape) : shape.columns;
-      await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: isKeyed, condition });
-      await confirmClaim(this.client, target);
+      await mergeRows(this.transaction, { shape, staging, target, identity, isIdentityUnique: isKeyed, condition });
+      await this.confirmTarget(shape, target);
     });
   }
 
-  commit({ checkpoint, records }: Progress): Promise<void> {
+  remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
+    return this.write(async () => {
+      const { target } = await this.prepare(shape);
+      await unlessGone(removeRows(this.transaction, target, { shape, range, counts }), alteredMeanwhile);
+      await this.confirmTarget(shape, target);
+    });
+  }
+
+  async commit({ checkpoint, records }: Progress): Promise<void> {
     const { client, context } = this;
     const owner = context.assignment;
-    return this.write(() =>
+    await this.write(() =>
       this.transaction.commit(() => [
         checkpoint === undefined ? holdEpoch(client, owner) : saveCheckpoint(client, owner, checkpoint),
         saveRecords(client, owner, records),
       ]),
     );
+    await context.afterSaving(records);
   }
 
   close(): void {
+    this.loader.close();
     closeConnection(this.client);
   }
 
@@ -99,19 +118,24 @@ export class PostgresWriter implements Writer {
     });
   }
 
-  private async readTarget(shape: TableShape): Promise<TargetTable> {
-    const table = await confirmClaim(this.client, destinationName(this.context.schemaPrefix, shape));
+  private async readTarget(shape: TargetShape): Promise<TargetTable> {
+    const table = await findTable(this.client, this.context, shape);
     const target = await readTargetTable(this.client, this.context, table, shape);
     await assertColumnsFit(this.client, table, shape, target.columns);
     return target;
   }
 
-  private async prepare(shape: TableShape): Promise<TableApplier> {
+  private async confirmTarget(shape: TargetShape, target: TargetTable): Promise<void> {
+    if ((await findTable(this.client, this.context, shape)).oid !== target.oid) throw alteredMeanwhile();
+  }
+
+  private async prepare(shape: TargetShape): Promise<TableApplier> {
     await this.transaction.begin();
     let applier = this.appliers.get(shape.oid);
     if (applier?.shape !== shape) {
       const preparedAs = this.preparedCount < MOST_PREPARED_TABLES ? `table ${this.preparedCount++}` : undefined;
-      applier = new TableApplier(this.transaction, await this.readTarget(shape), shape, preparedAs);
+      const target = await this.readTarget(shape);
+      applier = new TableApplier(this.transaction, target, shape, preparedAs, () => this.confirmTarget(shape, target));
       this.appliers.set(shape.oid, applier);
     }
     await this.transaction.beforeWriting(applier.target, shape.oid);

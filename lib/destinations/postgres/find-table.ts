@@ -1,0 +1,19 @@
+import type pg from 'pg';
+import type { TargetShape } from '@/lib/engine/contract/changes';
+import { destinationName } from './definition';
+import { confirmClaim, type ClaimedTable } from './ownership';
+import { findStaging } from './staging-table';
+import type { WriterContext } from './writer-context';
+
+export type TableFinder = Pick<WriterContext, 'assignment' | 'schemaPrefix'>;
+
+/** The table that a shape stands for. Throws CopyNeeded unless it is there, and is still this pipeline's. */
+export async function findTable(
+  client: pg.Client,
+  { assignment: { pipelineId }, schemaPrefix }: TableFinder,
+  shape: TargetShape,
+): Promise<ClaimedTable> {
+  if (!shape.isStaging) return confirmClaim(client, pipelineId, destinationName(schemaPrefix, shape));
+  const { types, ...staging } = await findStaging(client, pipelineId, shape);
+  return { ...staging, claimed: { made: [...types.keys()], adopted: [] } };
+}
