@@ -23,7 +23,8 @@ function InitialSyncValue({ selection }: { selection: InitialSync }): ReactNode 
 
 function SettingValue({ setting, value }: { setting: SettingKey; value: Settings[SettingKey] }): ReactNode {
   const { field } = SETTINGS[setting];
-  if (value === null) return <span className="text-faint">Not set</span>;
+  if (value === null)
+    return <span className="text-faint">{('whenEmpty' in field && field.whenEmpty) || 'Not set'}</span>;
   if (typeof value === 'object') return <InitialSyncValue selection={value} />;
   if (field.kind === 'choice') return (field.options as Record<string, string>)[value];
   return field.kind === 'number' && field.format ? field.format(Number(value)) : value;

@@ -15,7 +15,7 @@ import { RecreateEffects } from './recreate-effects';
 import { ADVANCED_KEYS, isOptional, type AdvancedKey } from './settings-values';
 
 function NumberSetting({ setting, field }: { setting: AdvancedKey; field: NumberField }): ReactNode {
-  const { boxLabel = SETTINGS[setting].label, unit, help } = field;
+  const { boxLabel = SETTINGS[setting].label, unit, help, whenEmpty = 'Not set' } = field;
   const { register, getValues, control } = useFormContext<PipelineValues>();
   const { errors } = useFormState({ control });
   return (
@@ -34,7 +34,7 @@ function NumberSetting({ setting, field }: { setting: AdvancedKey; field: Number
         inputMode="decimal"
         autoComplete="off"
         unit={unit}
-        placeholder={isOptional(setting) ? 'Not set' : undefined}
+        placeholder={isOptional(setting) ? whenEmpty : undefined}
         defaultValue={getValues(`settings.${setting}`)}
         {...register(`settings.${setting}`)}
       />

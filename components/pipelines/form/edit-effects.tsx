@@ -57,9 +57,9 @@ export function EditEffects({ pipeline }: { pipeline: PipelineSummary }): ReactN
       )}
       {values.publication !== publication && (
         <Notice role="status" tone="warning" title="A new publication starts from scratch">
-          The pipeline takes a new slot, and its tables are copied again. One that is excluded from initial sync, is
-          larger than the largest automatic copy, or whose deletes are not published keeps its rows, and waits in Error
-          until you restart it.
+          The pipeline takes a new slot, and repairs the tables that the destination already has. The others are copied.
+          One that is excluded from initial sync, is larger than the largest automatic copy, or whose deletes are not
+          published keeps its rows, and waits in Error until you restart it.
         </Notice>
       )}
       {!isElsewhere(values, destination) && values.publication === publication && (

@@ -22,14 +22,15 @@ import { useAction } from '@/lib/client/use-action';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { definitionOf } from '@/lib/model/pipelines/destinations-api';
+import { listChanges } from '@/lib/model/pipelines/edit';
 import type { Check } from '@/lib/model/sources/api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import { AdvancedSettings } from './advanced-settings';
 import { CheckList, isConfirmable, Refusal } from './check-list';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
-import { destinationChange } from './destination-values';
 import { EditEffects } from './edit-effects';
+import { APPLY_LABELS, EditOutcome, outcomeOf } from './edit-outcome';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
 import { useReplaceConfirmation } from './replace-confirmation';
@@ -61,7 +62,6 @@ function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
 export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScreenProps): ReactNode {
   const router = useRouter();
   const { state, slot, error, tableCounts } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
-  const isStopped = state === 'stopped' || state === 'stopping';
   const backPath = pipelinePath(pipeline.id);
   const form = useForm<PipelineValues>({
     resolver: zodResolver(pipelineValuesSchema),
@@ -83,10 +83,8 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   });
 
   const typed = useWatch({ control: form.control }) as PipelineValues;
-  const target = targetOf({
-    publication: typed.publication === pipeline.publication ? undefined : typed.publication,
-    destination: destinationChange(typed, pipeline.destination),
-  });
+  const edit = pipelineChange(typed, pipeline);
+  const target = targetOf(edit);
   const inTheWay = useTablesInTheWay({ ...pipeline, tableCounts });
   const isRefusalCurrent = targetOf(apply.variables) === target;
   const refused = apply.error?.checks.find((check) => isConfirmable(check) && check.severity === 'blocking');
@@ -94,13 +92,25 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   const offer = standing.find(isConfirmable) ?? (isRefusalCurrent ? refused : undefined);
   const { agreed, checkbox } = useReplaceConfirmation(offer, target);
 
-  function submit(values: PipelineValues): void {
-    apply.mutate({ ...pipelineChange(values, pipeline), start: true, replaceExistingTables: agreed });
-  }
+  const changes = listChanges(pipeline, {
+    ...edit,
+    changesDestination: edit.destination !== undefined,
+    addsConsent: agreed !== undefined,
+  });
+  const outcome = outcomeOf(state, changes);
+  const isBusy = apply.isPending || apply.isSuccess;
+  const isStarting = outcome === 'staysStopped' && apply.variables?.start === true;
 
   function showFaults(errors: FieldErrors<PipelineValues>): void {
     // A field that is folded away cannot take the focus.
     if (errors.settings) flushSync(() => setAdvancedOpen(true));
+  }
+
+  function submitter(start: boolean): ReturnType<typeof form.handleSubmit> {
+    return form.handleSubmit(
+      (values) => apply.mutate({ ...pipelineChange(values, pipeline), start, replaceExistingTables: agreed }),
+      showFaults,
+    );
   }
 
   return (
@@ -111,7 +121,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
         breadcrumbs={[ROOT_CRUMB, { label: pipeline.name, href: backPath }]}
       />
       <FormProvider {...form}>
-        <Form className={FORM_STYLES} onSubmit={form.handleSubmit(submit, showFaults)}>
+        <Form className={FORM_STYLES} onSubmit={submitter(outcome === 'restarts')}>
           <Card>
             <CardBody>
               <Field
@@ -153,15 +163,27 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             />
           </div>
           <EditEffects pipeline={pipeline} />
+          <EditOutcome outcome={outcome} changes={changes} />
           <CheckList checks={standing} confirmation={checkbox} />
           <Reveal of={apply.error}>
             {apply.error && <Refusal error={apply.error} confirmation={isRefusalCurrent && checkbox} />}
           </Reveal>
           <FormActions>
             <ButtonLink href={backPath}>Cancel</ButtonLink>
-            <Button type="submit" variant="primary" loading={apply.isPending || apply.isSuccess}>
-              {isStopped ? 'Apply and start pipeline' : 'Apply and restart pipeline'}
-            </Button>
+            <div className="flex flex-wrap gap-2">
+              {outcome === 'staysStopped' && (
+                <Button
+                  loading={isBusy && isStarting}
+                  disabled={isBusy && !isStarting}
+                  onClick={() => void submitter(true)()}
+                >
+                  Apply and start pipeline
+                </Button>
+              )}
+              <Button type="submit" variant="primary" loading={isBusy && !isStarting} disabled={isBusy && isStarting}>
+                {APPLY_LABELS[outcome]}
+              </Button>
+            </div>
           </FormActions>
         </Form>
       </FormProvider>

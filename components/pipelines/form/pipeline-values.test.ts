@@ -19,6 +19,15 @@ test('an edit sends only what was touched', () => {
   expect(pipelineChange(edited, STORED)).toEqual({ name: 'Renamed', settings: { tableSyncWorkers: 2 } });
 });
 
+test('selecting the same tables in another order is no change', () => {
+  const tables = ['orders', 'users'].map((name) => ({ schema: 'public', name }));
+  const stored = { ...STORED, settings: { ...DEFAULT_SETTINGS, initialSync: { mode: 'only', tables } } };
+  const selecting = (mode, tables) =>
+    pipelineChange({ ...pipelineValues(stored), initialSync: { mode, tables } }, stored);
+  expect(selecting('only', [tables[1], tables[0]])).toEqual({});
+  expect(selecting('except', tables)).toEqual({ settings: { initialSync: { mode: 'except', tables } } });
+});
+
 test('a new prefix is sent without the connection, and a new password with it, as typed', () => {
   const values = pipelineValues(STORED);
   const rotated = { ...values, connection: { ...values.connection, password: 'ends in a space ' } };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { nameSchema, type CreatePipelineRequest, type UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
-import { DEFAULT_SETTINGS, isInInitialSync, type InitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import { changedSettings, DEFAULT_SETTINGS, isInInitialSync, type InitialSync } from '@/lib/model/pipelines/settings';
 import { tableNameSchema, type TableName } from '@/lib/model/tables/table-name';
 import {
   checkDestination,
@@ -85,10 +85,7 @@ export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
 /** Leaves out what was not touched, so that a colleague's edit stays, and a setting needs no working destination. */
 export function pipelineChange(values: PipelineValues, stored: PipelineSummary): UpdatePipelineRequest {
   const { name, publication, settings = {} } = pipelineRequest(values);
-  const before = pipelineRequest(pipelineValues(stored)).settings;
-  const changed = Object.entries(settings).filter(
-    ([key, value]) => JSON.stringify(value) !== JSON.stringify(before?.[key as keyof Settings]),
-  );
+  const changed = changedSettings(stored.settings, settings).map((key) => [key, settings[key]] as const);
   const destination = destinationChange(values, stored.destination);
   return {
     ...(name !== stored.name && { name }),

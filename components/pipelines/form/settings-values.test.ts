@@ -13,6 +13,7 @@ test('an untouched form gives back exactly the settings that it was made from', 
   const changes = fc.record({
     maxAutomaticCopyBytes: fc.integer({ min: 0, max: 2 ** 50 }),
     maxTableWalBytes: fc.nat(),
+    maxCopyBytesPerSecond: fc.option(fc.integer({ min: 1024 })),
     giveUpAfterMs: fc.integer({ min: 0, max: 365 * 86_400_000 }),
     costPerGbCopied: fc.option(fc.nat(1_000_000_000).map((millionths) => millionths / 1e6)),
   });
@@ -35,6 +36,17 @@ test('reads numbers as they are typed', () => {
 });
 
 test.each([
+  ['', null],
+  [' 0.25 ', 262_144],
+  ['0.001', 1049],
+])('reads the speed limit %j as %j bytes a second', (text, bytes) => {
+  const values = settingsValuesSchema.parse({ ...settingsValues(DEFAULTS), maxCopyBytesPerSecond: text });
+  expect(advancedSettings(values).maxCopyBytesPerSecond).toBe(bytes);
+});
+
+test.each([
+  ['maxCopyBytesPerSecond', '0', 'Use 0.001 or more, or leave it empty.'],
+  ['maxCopyBytesPerSecond', 'fast', 'Enter a number, without its unit.'],
   ['tableSyncWorkers', '', 'Enter a number.'],
   ['tableSyncWorkers', '0', 'Use 1 or more.'],
   ['tableSyncWorkers', '2.5', 'Use a whole number.'],

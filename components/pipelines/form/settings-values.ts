@@ -43,7 +43,10 @@ function fault(setting: AdvancedKey, text: string): string | null {
   if (!/^-?(\d+\.?\d*|\.\d+)$/.test(text.trim())) return 'Enter a number, without its unit.';
   const [issue] = SETTINGS[setting].schema.safeParse(toNumber(setting, text)).error?.issues ?? [];
   if (!issue) return null;
-  if (issue.code === 'too_small') return `Use ${String(Math.max(0, Number(issue.minimum) / scale))} or more.`;
+  if (issue.code === 'too_small') {
+    const least = Math.ceil((Math.max(0, Number(issue.minimum)) / scale) * 1000) / 1000;
+    return `Use ${String(least)} or more${isOptional(setting) ? ', or leave it empty' : ''}.`;
+  }
   if (issue.code === 'too_big') return `Use ${String(Math.floor(Number(issue.maximum) / scale))} or less.`;
   return 'Use a whole number.';
 }

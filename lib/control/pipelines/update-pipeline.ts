@@ -1,15 +1,15 @@
-import { isDeepStrictEqual } from 'node:util';
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
 import { definitionOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
-import { SETTING_KEYS, SETTINGS } from '@/lib/model/pipelines/settings';
+import { listChanges, listLabels, type Change } from '@/lib/model/pipelines/edit';
 import { tableKey } from '@/lib/model/tables/table-name';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/pipelines/leftovers';
 import {
   changePipeline,
   findPipeline,
+  isAtWork,
   readReplaceableTables,
   wantNewProcess,
   type PipelineRecord,
@@ -96,10 +96,14 @@ async function checkEdit(store: Store, candidate: Candidate, current: PipelineRe
   return planMove(store, candidate, current);
 }
 
+async function newConsents(tx: Queries, pipelineId: string, { learnt }: Move): Promise<Consent[]> {
+  const earlier = await readReplaceableTables(tx, pipelineId);
+  return learnt.replaceableTables.filter((consent) => !hasConsent(earlier, consent, consent.occupantId));
+}
+
 /** A table that has given up on what was in its way would stay in Error, were it not restarted. */
-async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, consents: Consent[]): Promise<void> {
-  const earlier = await readReplaceableTables(tx, pipeline.id);
-  const agreed = new Set(consents.filter((one) => !hasConsent(earlier, one, one.occupantId)).map(tableKey));
+async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, move: Move): Promise<void> {
+  const agreed = new Set((await newConsents(tx, pipeline.id, move)).map(tableKey));
   const tables = await selectTables(tx, pipeline.id);
   const oids = tables.filter((table) => agreed.has(tableKey(table))).map(({ oid }) => oid);
   if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, newRequest('restart', tables, pipeline.nowMs));
@@ -113,24 +117,17 @@ async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candi
     candidate.publication !== pipeline.publication ||
     schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination);
   if (startsOver) await listAsQueued(tx, pipeline.id, move.tables);
-  else await restartOnConsent(tx, pipeline, move.learnt.replaceableTables);
+  else await restartOnConsent(tx, pipeline, move);
   await changePipeline(tx, pipeline.id, move.learnt);
 }
 
-function describeEdit(store: Store, before: PipelineRecord, name: string, after: Candidate): string {
-  const changed = [
-    name !== before.name && 'Name',
-    after.publication !== before.publication && 'Publication',
-    !isSameDestination(unsealDestination(store, before), after.destination) && 'Destination',
-    ...SETTING_KEYS.map((key) => !isDeepStrictEqual(before.settings[key], after.settings[key]) && SETTINGS[key].label),
-  ].filter((label) => label !== false);
-  if (after.replaceExistingTables) changed.push('Replace the existing tables');
-  return changed.length > 0
-    ? `Edited the pipeline: ${[...new Set(changed)].join(', ')}.`
-    : 'Applied the same settings again.';
+/** A failed process is replaced by any edit, even one that changes nothing, because the cause may have been cured elsewhere. */
+function intentOf(pipeline: PipelineRecord, changes: Change[], start = false): PipelineRecord['intent'] | undefined {
+  if (pipeline.wanted === 'stopped') return start ? 'start' : undefined;
+  return !isAtWork(pipeline) || changes.some(({ needsRestart }) => needsRestart) ? 'restart' : undefined;
 }
 
-/** Merges the request in, and restarts a pipeline that is not stopped. */
+/** Merges the request in. A process that is at work goes on, unless something that it was started with has changed. */
 export async function updatePipeline(
   store: Store,
   actor: string,
@@ -145,6 +142,13 @@ export async function updatePipeline(
   const candidate = await toCandidate(store, { ...request, sourceId, publication, destination }, current);
   const move = await checkEdit(store, candidate, current);
   const write = withPipeline(store, id, async (tx, pipeline) => {
+    const isRedirected =
+      request.destination && !isSameDestination(unsealDestination(store, pipeline), candidate.destination);
+    const changes = listChanges(pipeline, {
+      ...request,
+      changesDestination: isRedirected === true || move?.hasLeft === true,
+      addsConsent: move !== undefined && (await newConsents(tx, id, move)).length > 0,
+    });
     if (move) await applyMove(tx, pipeline, candidate, move);
     // Only what the request names, so that an edit made meanwhile is not undone.
     await changePipeline(tx, id, {
@@ -153,12 +157,13 @@ export async function updatePipeline(
       settings: { ...pipeline.settings, ...request.settings },
       ...(request.destination && sealDestination(store, candidate.destination)),
     });
-    const intent = pipeline.wanted === 'running' ? 'restart' : request.start ? 'start' : undefined;
+    const intent = intentOf(pipeline, changes, request.start);
     if (intent) await wantNewProcess(tx, pipeline, intent);
+    else if (changes.length === 0) return;
     await recordActivity(tx, id, {
       actor,
       kind: intent ?? 'change',
-      summary: describeEdit(store, current, name, candidate),
+      summary: changes.length > 0 ? `Edited the pipeline: ${listLabels(changes)}.` : 'Applied the same settings again.',
     });
   });
   await refusingTakenName('pipeline', name, write);

@@ -23,6 +23,8 @@ export interface NumberField extends AdvancedField {
   scale?: number;
   /** Words the stored value for the Configuration tab, which otherwise shows the bare number. */
   format?: (value: number) => string;
+  /** What an empty box means, where "Not set" would not say it. */
+  whenEmpty?: string;
   /** Two settings that make one rule share a label. Each then needs a label of its own for its box in the form. */
   boxLabel?: string;
 }
@@ -37,6 +39,11 @@ interface Setting<Schema extends z.ZodType> {
   schema: Schema;
   /** Also the value for every pipeline that was stored before the setting existed. */
   default: z.output<Schema>;
+  /**
+   * A process keeps the settings that it was started with, so changing one restarts the pipeline. This marks the
+   * exceptions: a setting that the engine never reads, or that it gets as desired state.
+   */
+  appliesWithoutRestart?: true;
   field: NumberField | ChoiceField<z.output<Schema> & string> | { kind: 'tables' };
 }
 
@@ -97,14 +104,16 @@ export const SETTINGS = declareSettings({
   },
   maxCopyBytesPerSecond: {
     label: 'Copy speed limit',
-    schema: z.int().min(1024).nullable(),
+    schema: z.int().min(1024, 'Give at least 1024 bytes a second, or null for no limit.').nullable(),
     default: null,
+    appliesWithoutRestart: true,
     field: {
       kind: 'number',
       group: 'Speed',
       unit: 'MB/s',
       scale: 1024 ** 2,
       help: 'How fast copies, repairs and Verify data may read the source, all together. Leave it empty for no limit.',
+      whenEmpty: 'No limit',
       format: (bytes) => `${formatBytes(bytes)}/s`,
     },
   },
@@ -137,7 +146,7 @@ export const SETTINGS = declareSettings({
     field: {
       ...IN_GIGABYTES,
       group: 'Recovery',
-      help: 'A larger table that needs copying again waits in Error for you.',
+      help: 'A larger table that needs a repair or a new copy waits in Error for you.',
     },
   },
   maxTableWalBytes: {
@@ -147,7 +156,7 @@ export const SETTINGS = declareSettings({
     field: {
       ...IN_GIGABYTES,
       group: 'Recovery',
-      help: 'Past this, the table’s slot is dropped and it needs a new copy.',
+      help: 'Past this, the table’s slot is dropped and it needs a repair.',
     },
   },
   giveUpAfterAttempts: {
@@ -183,6 +192,7 @@ export const SETTINGS = declareSettings({
     label: 'Cost per GB copied',
     schema: rateSchema,
     default: null,
+    appliesWithoutRestart: true,
     field: {
       kind: 'number',
       group: 'Cost',
@@ -193,6 +203,7 @@ export const SETTINGS = declareSettings({
     label: 'Cost per GB streamed',
     schema: rateSchema,
     default: null,
+    appliesWithoutRestart: true,
     field: { kind: 'number', group: 'Cost', help: 'The same, for ongoing changes.' },
   },
 });
@@ -214,6 +225,17 @@ const storedSettingsSchema = z.object(settingsSchema.shape);
 /** Stored JSON is as old as the pipeline's last edit. A setting added since gets its default, and a removed one is dropped. */
 export function parseStoredSettings(stored: object): Settings {
   return storedSettingsSchema.parse({ ...DEFAULT_SETTINGS, ...stored });
+}
+
+/** The order in which tables were selected means nothing. */
+function comparable(value: Settings[SettingKey]): string {
+  if (typeof value !== 'object' || value === null) return String(value);
+  return JSON.stringify([value.mode, 'tables' in value && [...new Set(value.tables.map(tableKey))].sort()]);
+}
+
+/** The settings to which `change` gives another value. */
+export function changedSettings(before: Settings, change: Partial<Settings> = {}): SettingKey[] {
+  return SETTING_KEYS.filter((key) => change[key] !== undefined && comparable(change[key]) !== comparable(before[key]));
 }
 
 /** Thousands of tables are asked about, against a selection of thousands. */

@@ -91,6 +91,8 @@ test("an older release's backup is restored and migrated, and a newer one's is r
     insert into tailrace.sources (id, name, address, secret) values ('s', 'shop', '{}', '');
     insert into tailrace.pipelines (id, name, source_id, publication, destination, destination_secret, settings, wanted)
       values ('p', 'orders', 's', 'p', '{}', '', '{}', 'running');
+    update tailrace.pipelines set generation = 5;
+    insert into tailrace.table_wishes (pipeline_id, oid, generation) values ('p', 1, 7);
     insert into tailrace.pipeline_status (pipeline_id) values ('p');
     insert into tailrace.pipeline_tables (pipeline_id, oid, schema, name) values ('p', 1, 'public', 'orders');
     insert into tailrace.tokens (id, name, role, hash) values ('t', 'since revoked', 'admin', '')`);
@@ -105,6 +107,11 @@ test("an older release's backup is restored and migrated, and a newer one's is r
   expect(await target.query('select table_name, state from cdc_ingests')).toEqual([
     { table_name: 'orders', state: 'paused' },
   ]);
+
+  expect(
+    await target.value(`select array[p.restart_generation, wish.restart_generation]::int[]
+      from tailrace.pipelines p, tailrace.table_wishes wish`),
+  ).toEqual([5, 7]);
 
   await target.query(`insert into tailrace.migrations (hash, created_at) values ('later', 9e15)`);
   await expect(restore(await backUp(target), old)).rejects.toThrow(/newer release/);
