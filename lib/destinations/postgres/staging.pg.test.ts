@@ -192,7 +192,7 @@ describe.concurrent('a table under repair', () => {
       `alter table to_public.t add unique (id);
        create table notes (id int references to_public.t (id) on delete cascade); insert into notes values (3);
        do $$ begin execute (select format('alter table to_public.t enable always trigger %I', tgname) from pg_trigger
-                            where tgfoid = '"RI_FKey_cascade_del"'::regproc); end $$`,
+                            where tgrelid = 'to_public.t'::regclass and tgfoid = '"RI_FKey_cascade_del"'::regproc); end $$`,
     );
     const removal = (await open()).writer.remove(shape, WHOLE_TABLE, new Map([[identityOf(3), 1]]));
     await expect(removal).rejects.toThrow('rows that are not replicated');
