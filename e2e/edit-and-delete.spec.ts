@@ -25,6 +25,43 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     expect(await rowVersion()).toBe(firstCopy);
   }
 
+  const speedLimit = page.getByLabel('Copy speed limit');
+  const stored = () => tailrace.api('GET', `pipelines/${pipeline.id}/summary`);
+
+  await test.step('a name and a speed limit leave the process alone, and do not wait for the source', async () => {
+    const sender = () => sourceAdmin.value('select max(active_pid) from pg_replication_slots');
+    const before = await sender();
+    await page.route(/\/(preflight|publications)$/, () => undefined);
+    await open(page, `${pipeline.path}/edit?advanced=1`);
+    await expect(speedLimit).toHaveAttribute('placeholder', 'No limit');
+    await speedLimit.fill('0');
+    await button(page, 'Apply changes').click();
+    await expect(speedLimit).toHaveAccessibleDescription(/Use 0.001 or more, or leave it empty/);
+    await speedLimit.fill('0.5');
+    await field(page, 'Pipeline name').fill('Slowed');
+    await expect(page.getByText('The pipeline will not restart')).toBeVisible();
+    await button(page, 'Apply changes').click();
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText('Slowed');
+    await page.unrouteAll();
+    expect(await stored()).toMatchObject({ state: 'running', settings: { maxCopyBytesPerSecond: 512 * 1024 } });
+    await expectStreamingWithNoNewCopy(200);
+    expect(await sender()).toBe(before);
+  });
+
+  await test.step('a stopped pipeline is started only by the button that says so', async () => {
+    await tailrace.api('POST', `pipelines/${pipeline.id}/stop`);
+    await open(page, `${pipeline.path}/edit?advanced=1`);
+    await expect(speedLimit).toHaveValue('0.5');
+    await expect(button(page, 'Apply without starting')).toBeVisible();
+    await speedLimit.clear();
+    await speedLimit.press('Enter');
+    await expect(pipelineStatus(page)).toHaveText('Stopped');
+    expect(await stored()).toMatchObject({ state: 'stopped', settings: { maxCopyBytesPerSecond: null } });
+    await open(page, `${pipeline.path}/edit`);
+    await button(page, 'Apply and start pipeline').click();
+    await expect(pipelineStatus(page)).toHaveText('Running');
+  });
+
   await test.step('settings and the destination’s password', async () => {
     await destinationAdmin.query(`alter role postgres password 'rotated at the destination'`);
     await open(page, `${pipeline.path}/edit?advanced=1`);
@@ -115,7 +152,7 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     await press(button(dialog, 'Delete pipeline'));
     await expect(page.getByRole('heading', { name: 'Create your first pipeline' })).toBeVisible();
     await expect.poll(() => sourceAdmin.value('select count(*)::int from pg_replication_slots')).toBe(0);
-    expect(await destinationAdmin.value('select count(*)::int from orders')).toBe(102);
+    expect(await destinationAdmin.value('select count(*)::int from orders')).toBe(103);
   });
 
   await test.step('then the source can go', async () => {

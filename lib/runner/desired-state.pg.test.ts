@@ -93,7 +93,7 @@ async function unattended() {
 
 test('a restart outweighs a repair, whichever comes first, and neither resumes a table that it does not name', async () => {
   const { installation, store, shop, id, work, becomes } = await unattended();
-  const [orders, users] = await shop.from.value(`select array['orders'::regclass, 'users']::oid[]::int[]`);
+  const [orders, users] = await shop.from.value(`select array['orders'::regclass, 'users'::regclass]::oid[]::int[]`);
   const [some, none] = [expect.any(Number), { all: 0, byOid: {} }];
   const desired = async () => (await work()).desired;
   await becomes('running');

@@ -9,7 +9,8 @@ export const ROLE_LABELS: Record<Role, { label: string; description: string }> =
   },
   operator: {
     label: 'Operator',
-    description: 'Also reads errors in full and example keys, and starts, stops, restarts, verifies and shares.',
+    description:
+      'Also reads errors in full and example keys, and starts, stops, restarts, repairs, verifies and shares.',
   },
   admin: { label: 'Admin', description: 'Also manages connections, pipelines, alerts and tokens.' },
 };
