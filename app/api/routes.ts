@@ -38,6 +38,7 @@ declare module '@/lib/client/routes' {
     '/v1/pipelines/[id]/tables/different': typeof import('./v1/pipelines/[id]/tables/different/route');
     '/v1/pipelines/[id]/tables/pause': typeof import('./v1/pipelines/[id]/tables/pause/route');
     '/v1/pipelines/[id]/tables/repair': typeof import('./v1/pipelines/[id]/tables/repair/route');
+    '/v1/pipelines/[id]/tables/repair-estimate': typeof import('./v1/pipelines/[id]/tables/repair-estimate/route');
     '/v1/pipelines/[id]/tables/restart': typeof import('./v1/pipelines/[id]/tables/restart/route');
     '/v1/pipelines/[id]/tables/restart-estimate': typeof import('./v1/pipelines/[id]/tables/restart-estimate/route');
     '/v1/pipelines/[id]/tables/resume': typeof import('./v1/pipelines/[id]/tables/resume/route');

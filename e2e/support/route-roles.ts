@@ -22,6 +22,7 @@ export const ROUTES = {
     'GET pipelines/{id}/support-bundle',
     'GET pipelines/{id}/tables',
     'GET pipelines/{id}/tables/different',
+    'POST pipelines/{id}/tables/repair-estimate',
     'POST pipelines/{id}/tables/restart-estimate',
     'GET pipelines/{id}/verification-schedule',
     'GET pipelines/{id}/verifications',

@@ -16,6 +16,7 @@ export function pipelineTablesQuery(pipelineId: string, filter: TableFilter = {}
 }
 
 export const restartEstimateQuery = posted('/v1/pipelines/[id]/tables/restart-estimate');
+export const repairEstimateQuery = posted('/v1/pipelines/[id]/tables/repair-estimate');
 export const restartTables = action('POST', '/v1/pipelines/[id]/tables/restart');
 export const repairTables = action('POST', '/v1/pipelines/[id]/tables/repair');
 export const pauseTables = action('POST', '/v1/pipelines/[id]/tables/pause');

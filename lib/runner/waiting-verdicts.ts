@@ -17,7 +17,7 @@ export class WaitingVerdicts {
   readonly #verdicts = new Map<number, Verdict>();
 
   add({ tables, ...latest }: VerificationReport): void {
-    if (latest.id !== this.#latest?.id || latest.lsn !== this.#latest.lsn) this.#verdicts.clear();
+    if (latest.id !== this.#latest?.id) this.#verdicts.clear();
     this.hasNews ||= tables.length > 0 || JSON.stringify(latest) !== JSON.stringify(this.#latest);
     this.#latest = latest;
     for (const verdict of tables) this.#verdicts.set(verdict.oid, shortened(verdict));

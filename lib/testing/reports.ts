@@ -1,5 +1,6 @@
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
 import type { Failure } from '@/lib/model/failure';
+import type { RunningLoad } from '@/lib/model/tables/load';
 
 export function tableReport(oid: number, more: Partial<TableReport> = {}): TableReport {
   const counts = { generation: 0, incidentCount: 0, inserts: 0, updates: 0, deletes: 0, applyCount: 0 };
@@ -12,6 +13,19 @@ export function tableReport(oid: number, more: Partial<TableReport> = {}): Table
     phase: 'streaming',
     ...counts,
     ...unset,
+    ...{ loadStarts: 0, snapshotSince: null, isRepairable: true, lastRepair: null },
+    ...more,
+  };
+}
+
+export function runningLoad(more: Partial<RunningLoad> = {}): RunningLoad {
+  const figures = { rowsCopied: 250, rowsEstimated: 1000, bytesCopied: 2048, differences: null };
+  return {
+    method: 'copy',
+    step: 'reading',
+    resumes: 'anywhere',
+    startedAt: '2027-01-01T00:00:00.000Z',
+    ...figures,
     ...more,
   };
 }

@@ -1,3 +1,4 @@
+import { LONGEST_SNAPSHOT_MS, type HeldSnapshots, type SomeTables } from '@/lib/model/monitoring/advice/loads';
 import { assessPipeline, type PipelineFacts } from '@/lib/model/monitoring/findings';
 import { positionAt } from '@/lib/model/monitoring/wal-trail';
 import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/pipelines/api';
@@ -60,6 +61,22 @@ function groupsIn(wanted: TableState, state: PipelineState, groups: TableGroup[]
   return groups.filter((group) => deriveTableState(state, group) === wanted);
 }
 
+function tablesOf(groups: TableGroup[]): SomeTables {
+  return { count: sum(groups), firstLabels: groups.flatMap(({ labels }) => labels).sort(compareNames) };
+}
+
+/** A snapshot ends with the process that held it, which may have had no chance to say so. */
+function heldSnapshots(groups: TableGroup[], nowMs: number): HeldSnapshots {
+  const ageOf = ({ snapshotSinceMs }: TableGroup): number => nowMs - (snapshotSinceMs ?? nowMs);
+  const held = groups.filter((group) => group.isCurrent && ageOf(group) > LONGEST_SNAPSHOT_MS);
+  return { ...tablesOf(held), oldestMs: Math.max(0, ...held.map(ageOf)) };
+}
+
+/** A table with an unfinished copy or repair has a slot, and goes on from where it was. */
+function keepsNoWal({ restartPending, phase, loadMethod }: TableGroup): boolean {
+  return restartPending || (phase === 'backfilling' && !loadMethod);
+}
+
 export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObservation): PipelineFacts {
   const { id, publication, observed } = pipeline;
   const state = stateOf(pipeline);
@@ -88,8 +105,10 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
       (observation.unpublishedChildren.find((one) => one.publication === publication) ?? null),
     pausedTables: {
       count: sum(paused),
-      needingCopy: sum(paused.filter(({ restartPending, phase }) => restartPending || phase === 'backfilling')),
+      needingCopy: sum(paused.filter(keepsNoWal)),
     },
+    tablesStartingOver: tablesOf(groups.filter(({ isStartingOver, pauseWanted }) => isStartingOver && !pauseWanted)),
+    heldSnapshots: heldSnapshots(groups, pipeline.nowMs),
     cascade: cascadeOf(pipeline),
     differentTables: {
       count: different.reduce((total, { differentCount }) => total + differentCount, 0),
@@ -97,8 +116,7 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
       areBeingCopied: different.every(isCopyComing),
     },
     failedTables: {
-      count: sum(failed),
-      firstLabels: failed.flatMap(({ labels }) => labels).sort(compareNames),
+      ...tablesOf(failed),
       hasEndedIntake: failed.some(({ hasEndedIntake }) => hasEndedIntake),
     },
   };
@@ -127,6 +145,7 @@ function summarize(pipeline: PipelineRecord, observation: SourceObservation): Om
     cascade: cascadeOf(pipeline),
     findings,
     tableCounts: Object.fromEntries(TABLE_STATES.map((one) => [one, sum(inState(one))])) as Record<TableState, number>,
+    repairingCount: sum(inState('copying').filter(({ loadMethod }) => loadMethod === 'repair')),
     isSample,
     createdAt: pipeline.createdAt.toISOString(),
     observedAt: new Date(pipeline.nowMs).toISOString(),

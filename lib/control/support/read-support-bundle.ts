@@ -23,37 +23,12 @@ function allowedOfFailure(failure: Failure | null): Failure | null {
 }
 
 function allowedOfTable(table: PipelineTable): PipelineTable {
-  const {
-    schema,
-    name,
-    state,
-    isPaused,
-    slot,
-    copy,
-    needsCopy,
-    inserts,
-    updates,
-    deletes,
-    lastChangeAt,
-    sizeBytes,
-    inInitialSync,
-  } = table;
-  const error = allowedOfFailure(table.error);
+  const { schema, name, state, isPaused, slot, inserts, updates, deletes, lastChangeAt, sizeBytes } = table;
+  const { inInitialSync, copy, needsCopy, isRepairable, lastRepair, loadStarts, snapshotSince } = table;
   return {
-    schema,
-    name,
-    state,
-    isPaused,
-    error,
-    slot,
-    copy,
-    needsCopy,
-    inserts,
-    updates,
-    deletes,
-    lastChangeAt,
-    sizeBytes,
-    inInitialSync,
+    ...{ schema, name, state, isPaused, slot, inserts, updates, deletes, lastChangeAt, sizeBytes },
+    ...{ inInitialSync, copy, needsCopy, isRepairable, lastRepair, loadStarts, snapshotSince },
+    error: allowedOfFailure(table.error),
   };
 }
 
@@ -78,6 +53,7 @@ export async function readSupportBundle(
     pipeline: {
       ...{ id, name, state, publication, slot, caughtUp, findings, tableCounts, observedAt, settings },
       error: allowedOfFailure(pipeline.error),
+      repairingCount: pipeline.repairingCount,
       cascade: pipeline.cascade,
       destinationType: pipeline.destination.type,
       sourceServerVersion: observed.observation.reading?.serverVersion ?? null,

@@ -1,37 +1,72 @@
+import type pg from 'pg';
 import type { RestartEstimate, RestartScope } from '@/lib/model/pipelines/api';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
-import { estimateCopy } from '@/lib/model/tables/restart-estimate';
+import type { LoadMethod } from '@/lib/model/tables/load';
+import { estimateLoads } from '@/lib/model/tables/restart-estimate';
+import type { TableName } from '@/lib/model/tables/table-name';
 import { readAllTables } from '@/lib/postgres/catalog/all-tables';
+import { readPublicationRules } from '@/lib/postgres/catalog/publications';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
 import { observePipeline } from '../pipelines/observe-pipeline';
 import { withSource } from '../sources/with-source';
 import { chooseTables, staysPaused } from './choose-tables';
+import { canBeRepaired } from './describe-tables';
 
-export async function estimateRestart(store: Store, id: string, request: RestartScope): Promise<RestartEstimate> {
-  const { pipeline, observation } = await observePipeline(store, id);
-  // Tables grow, so they are measured now. With the source down, the sizes last reported have to do.
-  const measured = observation.reading ? await withSource(store, pipeline.sourceId, readAllTables) : [];
-  const sizes = new Map(measured.map(({ oid, sizeBytes }) => [oid, sizeBytes]));
-  const records = await selectTables(store.db, id);
-  const chosen = new Set(chooseTables(records, request));
+interface SourceFacts {
+  /** By OID. */
+  sizes: Map<number, number>;
+  publishesDeletes: boolean | null;
+}
+
+async function readSourceFacts(client: pg.Client, publication: string): Promise<SourceFacts> {
+  const tables = await readAllTables(client);
+  const rules = (await readPublicationRules(client)).find(({ name }) => name === publication);
   return {
-    ...estimateCopy({
-      tables: [...chosen].map((table) => ({
+    sizes: new Map(tables.map(({ oid, sizeBytes }) => [oid, sizeBytes])),
+    publishesDeletes: rules?.operations.includes('delete') ?? null,
+  };
+}
+
+function nameOf({ schema, name }: TableName): TableName {
+  return { schema, name };
+}
+
+/** What a request would do. A restart asks for the method `copy`; Repair and Recreate slot ask for `repair`. */
+export async function estimateRestart(
+  store: Store,
+  id: string,
+  request: RestartScope,
+  method: LoadMethod = 'copy',
+): Promise<RestartEstimate> {
+  const { pipeline, observation } = await observePipeline(store, id);
+  const { settings } = pipeline;
+  // Tables grow, so they are measured now. With the source down, the sizes last reported have to do.
+  const source = observation.reading
+    ? await withSource(store, pipeline.sourceId, (client) => readSourceFacts(client, pipeline.publication))
+    : undefined;
+  const records = await selectTables(store.db, id);
+  const chosen = chooseTables(records, request);
+  return {
+    ...estimateLoads({
+      ...settings,
+      tables: chosen.map((table) => ({
         ...table,
-        sizeBytes: sizes.get(table.oid) ?? table.sizeBytes,
-        inInitialSync: isInInitialSync(pipeline.settings.initialSync, table),
+        sizeBytes: source?.sizes.get(table.oid) ?? table.sizeBytes,
+        method: canBeRepaired(table) ? method : 'copy',
+        inInitialSync: isInInitialSync(settings.initialSync, table),
         staysPaused: staysPaused(table, request),
       })),
-      pastCopies: records.flatMap(({ lastCopy }) => lastCopy ?? []),
-      costPerGbCopied: pipeline.settings.costPerGbCopied,
+      past: {
+        copy: records.flatMap(({ lastCopy }) => lastCopy ?? []),
+        repair: records.flatMap(({ lastRepair, sizeBytes }) =>
+          lastRepair ? { sizeBytes: sizeBytes ?? 0, durationMs: lastRepair.durationMs } : [],
+        ),
+      },
     }),
-    interruptedCopies: records
-      .filter((table) => pipeline.observed.hasProcess && table.reported === 'copying' && !chosen.has(table))
-      .map(({ schema, name }) => ({ schema, name })),
-    resumedTables: [...chosen]
-      .filter((table) => table.pauseWanted && !staysPaused(table, request))
-      .map(({ schema, name }) => ({ schema, name })),
+    publishesDeletes: source?.publishesDeletes ?? null,
+    interruptedCopies: chosen.filter(({ copy, restartPending }) => copy && !restartPending).map(nameOf),
+    resumedTables: chosen.filter((table) => table.pauseWanted && !staysPaused(table, request)).map(nameOf),
     startsPipeline: pipeline.wanted === 'stopped',
   };
 }

@@ -1,12 +1,10 @@
 import { expect, test } from 'vitest';
-import { Outbox } from '@/lib/runner/outbox';
-import { writeReportBatch } from '@/lib/store/pipelines/reports';
-import { claimPipeline } from '@/lib/store/pipelines/work';
 import { prune } from '@/lib/store/prune';
 import { beginDueVerifications } from '@/lib/store/verification/schedules';
 import { VERIFICATION_LIMITS } from '@/lib/store/verification/verifications';
 import { eventually } from '@/lib/testing/eventually';
-import { failure, report, tableReport } from '@/lib/testing/reports';
+import { playProcess } from '@/lib/testing/played-process';
+import { failure, tableReport } from '@/lib/testing/reports';
 import { newShop, ORDERS, processesOf, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
 import { listActivity } from '../pipelines/list-activity';
@@ -101,14 +99,7 @@ async function played() {
   const { id } = await installation.addPipeline(ends);
   const stopped = await startVerification(store, 'tester', id).catch((error) => error);
   await startPipeline(store, 'tester', id);
-  const { assignment } = await claimPipeline(store, id, null);
-  const status = { state: 'running', hasProcess: true, failure: null, incidentCount: 0, stream: null };
-  const outbox = new Outbox(assignment.epoch, status, (batch) => writeReportBatch(store, id, batch));
-  const send = (...reports) => {
-    for (const one of reports) outbox.addProgress(report(one));
-    return outbox.flush();
-  };
-  return { store, id, stopped, outbox, send };
+  return { store, id, stopped, ...(await playProcess(store, id)) };
 }
 const verdict = (oid, result = 'equal', examples = []) => {
   return {
@@ -126,17 +117,16 @@ const progress = ({ id }, tables, more = {}) => ({
   verification: { id, state: 'running', error: null, lsn: '0/1', progress: 0.5, tables, ...more },
 });
 
-test('keeps every verdict of 5,000 tables, and only those of the last position', async () => {
+test('keeps every verdict of 5,000 tables, at whichever position it was reached', async () => {
   const { store, id, send } = await played();
   const oids = Array.from({ length: 5000 }, (_, index) => index + 1);
   await send({ tables: oids.map((oid) => tableReport(oid)), publishedOids: oids });
   const run = await startVerification(store, 'tester', id);
-  await send(progress(run, [verdict(9999)]));
   const huge = verdict(4321, 'different', [{ key: `x${'😀'.repeat(9000)}`, kind: 'extra' }]);
   const verdicts = oids.map((oid) => (oid === huge.oid ? huge : verdict(oid)));
+  await send(progress(run, verdicts.slice(0, 1000), { lsn: '0/0' }));
   await send(
-    progress(run, [verdict(9998)]),
-    progress(run, verdicts.slice(0, 2000), { lsn: '0/2' }),
+    progress(run, verdicts.slice(1000, 2000)),
     progress(run, verdicts.slice(2000), { lsn: '0/2', state: 'done', progress: 1 }),
   );
   const page = await readVerification(store, id, run.id, { limit: 50 });

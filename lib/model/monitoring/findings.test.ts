@@ -5,6 +5,8 @@ import { assessPipeline } from './findings';
 
 const failure = (code) => ({ code, summary: `Summary of ${code}.`, message: 'A ROW VALUE', nextRetryAt: null });
 const FAILED_TABLES = { count: 5, firstLabels: ['a.a', 'a.b', 'a.c'], hasEndedIntake: false };
+const STARTING_OVER = { tablesStartingOver: { count: 1, firstLabels: ['a.a'] } };
+const LONG_SNAPSHOT = { heldSnapshots: { count: 1, firstLabels: ['a.a'], oldestMs: 60_000 } };
 const DESTINATION_DOWN = { state: 'failed', error: failure('destination_unreachable') };
 const using = (percent, use = 'main') => recordSlot([{ seconds: 5, writes: percent / 5 }], use, 100).at(-1);
 const lost = (use) => recordSlot([{ seconds: 5, writes: 0, slot: { walStatus: 'lost' } }], use).at(-1);
@@ -27,6 +29,8 @@ function assess(facts) {
     unpublishedChildren: null,
     failedTables: { count: 0, firstLabels: [], hasEndedIntake: false },
     differentTables: { count: 0, firstLabels: [], areBeingCopied: false },
+    tablesStartingOver: { count: 0, firstLabels: [] },
+    heldSnapshots: { count: 0, firstLabels: [], oldestMs: 0 },
   };
   return assessPipeline({ ...quiet, ...facts }, DEFAULT_THRESHOLDS);
 }
@@ -75,6 +79,14 @@ test.each([
   ["only a failing table's old batches", stagedFor(180, { waitingSince: null }), []],
   ['staged changes of a stopped pipeline', { ...stagedFor(180), state: 'stopped' }, ['info cascade_stale']],
   ['staged changes of a silent pipeline', { ...stagedFor(180), state: 'unknown' }, ['critical pipeline_failed']],
+  ['a copy that keeps starting over', STARTING_OVER, ['warning copy_starting_over']],
+  [
+    'the same, between attempts',
+    { ...STARTING_OVER, ...DESTINATION_DOWN },
+    ['critical pipeline_failed', 'warning copy_starting_over'],
+  ],
+  ['a long snapshot', LONG_SNAPSHOT, ['warning snapshot_held']],
+  ['both, once the pipeline is stopped', { ...STARTING_OVER, ...LONG_SNAPSHOT, state: 'stopped' }, []],
   ['tables being retried', { failedTables: FAILED_TABLES }, ['warning table_failed']],
   ['tables given up on', { failedTables: { ...FAILED_TABLES, hasEndedIntake: true } }, ['critical table_failed']],
 ])('%s', (_, facts, expected) => {

@@ -8,6 +8,7 @@ import { listNames } from '../tables/table-list';
 import { assessSlot, SLOT_CODES } from './advice/assess-slot';
 import { worstFirst, type Assessment, type Verdict } from './advice/assessment';
 import { publicationBlocksWrites, type BlockingPublication } from './advice/blocking-publication';
+import { copyStartingOver, snapshotHeld, type HeldSnapshots, type SomeTables } from './advice/loads';
 import { slotLost } from './advice/retention';
 import type { SlotFacts } from './advice/slot-facts';
 import { childrenUnpublished, type UnpublishedChildren } from './advice/unpublished-children';
@@ -21,8 +22,10 @@ export interface PipelineFacts {
   sourceError: Cause | null;
   mainSlot: SlotFacts;
   tableSyncSlots: SlotFacts[];
-  failedTables: { count: number; firstLabels: string[]; hasEndedIntake: boolean };
-  differentTables: { count: number; firstLabels: string[]; areBeingCopied: boolean };
+  failedTables: SomeTables & { hasEndedIntake: boolean };
+  differentTables: SomeTables & { areBeingCopied: boolean };
+  tablesStartingOver: SomeTables;
+  heldSnapshots: HeldSnapshots;
   /** Its own, if that blocks writes. */
   blockingPublications: BlockingPublication[];
   /** Of its publication. Null if there are none, and absent unless a sampler has looked lately. */
@@ -38,6 +41,8 @@ const PIPELINE_CODES = [
   'intake_paused',
   'cascade_stale',
   'data_differs',
+  'copy_starting_over',
+  'snapshot_held',
 ];
 
 const SLOTS_UNREAD = 'Its slots cannot be read, and may still be retaining WAL.';
@@ -121,8 +126,8 @@ function dataDiffers({ differentTables: { count, firstLabels, areBeingCopied } }
     title: `${formatCountOf(count, 'table differs', 'tables differ')} from the source`,
     message: `Verify data found that the destination does not hold what the source publishes in ${listNames(firstLabels, count)}.`,
     nextStep: areBeingCopied
-      ? 'Wait for the new copy, which clears this.'
-      : 'Find out whether anything else writes to the destination, then restart the tables that differ.',
+      ? 'Wait for the repair or copy, which clears this.'
+      : 'Find out whether anything else writes to the destination, then repair the tables that differ.',
     slot: null,
   };
 }
@@ -195,6 +200,8 @@ export function assessPipeline(facts: PipelineFacts, limits: Thresholds): Assess
       ...hindrances,
       ...slots.verdicts,
       tablesFailed(facts),
+      state === 'running' || state === 'failed' ? copyStartingOver(facts.tablesStartingOver) : undefined,
+      state === 'running' ? snapshotHeld(facts.heldSnapshots) : undefined,
       cascadeStale(facts, limits),
       dataDiffers(facts),
       facts.pausedTables && tablesPaused(facts.pausedTables),

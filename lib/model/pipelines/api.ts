@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { cascadeStatusSchema, failureSchema } from '../api/parts';
 import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '../states';
+import type { Differences, FinishedRepair } from '../tables/load';
 import { tableNameSchema, type TableName } from '../tables/table-name';
 import { destinationViewSchema } from './destinations-api';
 import { settingsSchema } from './settings';
@@ -51,21 +52,55 @@ export const findingSchema = z
   .meta({ id: 'Finding' });
 export type Finding = z.infer<typeof findingSchema>;
 
+const loadMethodSchema = z
+  .enum(['copy', 'repair'])
+  .describe('A copy sends every row. A repair compares hashes, and sends the rows that differ.');
+
+const differencesSchema = z.object({
+  added: z.number(),
+  changed: z.number(),
+  removed: z.number(),
+  kept: z.number().describe('Rows that only the destination has, left there because deletes are not published.'),
+}) satisfies z.ZodType<Differences>;
+
 export const copyProgressSchema = z
   .object({
-    rowsCopied: z.number(),
+    method: loadMethodSchema,
+    step: z
+      .enum(['reading', 'replaying'])
+      .describe('`replaying` once all rows are read, while the changes that were made meanwhile are applied.'),
+    resumes: z
+      .enum(['anywhere', 'by_partition', 'never'])
+      .describe('Where it goes on after an interruption. Only a table with a usable key resumes anywhere.'),
+    rowsCopied: z.number().describe('In a repair, the rows compared.'),
     rowsEstimated: z.number().nullable().describe("The planner's estimate; null for a table that was never analysed."),
-    bytesCopied: z.number(),
-    startedAt: z.iso.datetime(),
-    remainingMs: z.number().nullable(),
+    bytesCopied: z.number().describe('Of the rows that were sent.'),
+    differences: differencesSchema.nullable().describe('What a repair has found so far. Null for a copy.'),
+    startedAt: z.iso.datetime().describe('When it began at the first row, however often it has resumed since.'),
+    rowsPerSecond: z.number().nullable().describe('The recent rate. Null while it waits, and until it is measured.'),
+    remainingMs: z.number().nullable().describe('At that rate.'),
   })
-  .meta({ id: 'CopyProgress' });
+  .meta({
+    id: 'CopyProgress',
+    description:
+      'An unfinished copy or repair. It stays while the table is paused or failing, or the pipeline stopped.',
+  });
 export type CopyProgress = z.infer<typeof copyProgressSchema>;
+
+const finishedRepairSchema = z
+  .object({
+    ...differencesSchema.shape,
+    rowsCompared: z.number(),
+    bytesSent: z.number(),
+    durationMs: z.number(),
+    finishedAt: z.iso.datetime(),
+  })
+  .meta({ id: 'FinishedRepair' }) satisfies z.ZodType<FinishedRepair>;
 
 export const pipelineTableSchema = z
   .object({
     ...tableNameSchema.shape,
-    state: z.enum(TABLE_STATES),
+    state: z.enum(TABLE_STATES).describe('`copying` during a repair too, which `copy.method` tells apart.'),
     isPaused: z.boolean().describe('An operator paused it and has not resumed it, whatever its state.'),
     error: failureSchema.nullable(),
     slot: slotSchema.nullable().describe('The table-sync slot, while there is one.'),
@@ -73,8 +108,17 @@ export const pipelineTableSchema = z
     needsCopy: z
       .boolean()
       .describe(
-        'It cannot catch up from the WAL, as after its slot was lost, and is copied when it is next worked on.',
+        'It cannot catch up from the WAL, as after its slot was lost, and is copied or repaired when it is next worked on.',
       ),
+    isRepairable: z.boolean().describe('Whether a repair could be tried. If not, asking for one leads to a copy.'),
+    lastRepair: finishedRepairSchema.nullable(),
+    loadStarts: z
+      .number()
+      .describe('How many copies or repairs of a large table have begun at the first row since one last finished.'),
+    snapshotSince: z.iso
+      .datetime()
+      .nullable()
+      .describe('Since when it has been read under one snapshot, for want of a usable key.'),
     inserts: z.number().describe('Changes applied since the pipeline was created.'),
     updates: z.number(),
     deletes: z.number(),
@@ -115,6 +159,7 @@ export const pipelineSummarySchema = z
       .describe('As last reported. Null for a destination with no cascade, and before the first start.'),
     findings: z.array(findingSchema),
     tableCounts: z.record(z.enum(TABLE_STATES), z.number()),
+    repairingCount: z.number().describe('How many of the tables that count as `copying` are being repaired.'),
     lagSparkline: z
       .array(z.number().nullable())
       .describe('Waiting to sync over the last 15 minutes, oldest first; null where nothing was sampled.'),
@@ -151,21 +196,32 @@ export const restartEstimateSchema = z
       z.object({
         ...tableNameSchema.shape,
         sizeBytes: z.number().nullable(),
+        method: loadMethodSchema,
         endsUpEmpty: z.boolean(),
-        staysPaused: z.boolean().describe('It is copied only once it is resumed, and so is left out of the figures.'),
+        staysPaused: z.boolean().describe('It is read only once it is resumed, and so is left out of the figures.'),
       }),
     ),
     resumedTables: z.array(tableNameSchema).describe('Paused tables that the request names, and so resumes.'),
-    interruptedCopies: z.array(tableNameSchema).describe('Unfinished copies of other tables, which would start over.'),
-    copyBytes: z.number(),
+    interruptedCopies: z.array(tableNameSchema).describe('Tables whose unfinished copy or repair would start over.'),
+    copyBytes: z.number().describe('The size of the tables that would be copied.'),
+    compareBytes: z.number().describe('The size of those that would be repaired, which are read but mostly not sent.'),
+    publishesDeletes: z
+      .boolean()
+      .nullable()
+      .describe('If not, a repair removes no row, and only a restart does. Null while the source cannot be read.'),
     durationMs: z.number(),
     durationBasis: z
-      .enum(['measured', 'assumed'])
-      .describe("Whether the duration comes from this pipeline's own copies or from an assumed 10 MiB/s."),
-    cost: z.number().nullable().describe("At the operator's own rate; null when none is set."),
+      .enum(['measured', 'assumed', 'limited'])
+      .describe(
+        "Whether the duration comes from this pipeline's own copies and repairs, an assumed 10 MiB/s, or its speed limit.",
+      ),
+    cost: z.number().nullable().describe("Of `copyBytes`, at the operator's own rate; null when none is set."),
     startsPipeline: z.boolean(),
   })
-  .meta({ id: 'RestartEstimate', description: 'What restarting tables, or recreating the slot, would do.' });
+  .meta({
+    id: 'RestartEstimate',
+    description: 'What restarting or repairing tables would do. Recreate slot repairs them all.',
+  });
 export type RestartEstimate = z.infer<typeof restartEstimateSchema>;
 
 export const leftoverSlotsSchema = z

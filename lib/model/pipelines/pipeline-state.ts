@@ -48,31 +48,27 @@ export interface TableFacts {
   phase: (typeof PHASES)[number];
   /** Whether the report came from the pipeline's latest process. */
   isCurrent: boolean;
-  /** A restart was asked for, and the engine has not taken it up. */
+  /** A restart or a repair was asked for, and the engine has not taken it up. */
   restartPending: boolean;
+  /** That request is only for a repair. */
+  repairPending: boolean;
   pauseWanted: boolean;
   /** It has failed, and no retry will come. */
   hasEndedIntake: boolean;
 }
 
-/** Whether the table gets a new copy with nothing more asked of the operator. */
+/** Whether the table gets a copy or a repair with nothing more asked of the operator. */
 export function isCopyComing({ restartPending, phase, pauseWanted, hasEndedIntake }: TableFacts): boolean {
   return !pauseWanted && (restartPending || (phase === 'backfilling' && !hasEndedIntake));
 }
 
-const EITHER = [false, true];
+const FLAGS = ['isCurrent', 'restartPending', 'repairPending', 'pauseWanted', 'hasEndedIntake'] as const;
 
-export const EVERY_TABLE_FACTS: TableFacts[] = REPORTED_STATES.flatMap((reported) =>
-  PHASES.flatMap((phase) =>
-    EITHER.flatMap((isCurrent) =>
-      EITHER.flatMap((restartPending) =>
-        EITHER.flatMap((pauseWanted) =>
-          EITHER.map((hasEndedIntake) => ({ reported, phase, isCurrent, restartPending, pauseWanted, hasEndedIntake })),
-        ),
-      ),
-    ),
-  ),
-);
+/** Each of the flags doubles the list, with one half for false and one for true. */
+export const EVERY_TABLE_FACTS = FLAGS.reduce<Partial<TableFacts>[]>(
+  (list, flag) => list.flatMap((facts) => [false, true].map((value) => ({ ...facts, [flag]: value }))),
+  REPORTED_STATES.flatMap((reported) => PHASES.map((phase) => ({ reported, phase }))),
+) as TableFacts[];
 
 /** With no engine to report a pause, this says what the engine would: only a failure with no retry outranks it. */
 function stateWhileIdle({ reported, phase, pauseWanted, hasEndedIntake }: TableFacts): TableState {
@@ -83,7 +79,7 @@ function stateWhileIdle({ reported, phase, pauseWanted, hasEndedIntake }: TableF
 
 export function deriveTableState(pipeline: PipelineState, table: TableFacts): TableState {
   if (pipeline === 'unknown') return 'unknown';
-  if (table.restartPending) return table.pauseWanted ? 'paused' : 'restarting';
+  if (table.restartPending) return table.pauseWanted ? 'paused' : table.repairPending ? 'queued' : 'restarting';
   if (pipeline === 'stopped' || pipeline === 'failed') return stateWhileIdle(table);
   return pipeline === 'running' && table.isCurrent ? table.reported : 'not_available';
 }

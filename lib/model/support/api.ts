@@ -52,6 +52,7 @@ export const supportViewSchema = z
         cascade: true,
         findings: true,
         tableCounts: true,
+        repairingCount: true,
         observedAt: true,
       }).shape,
       error: failureSchema.nullable(),

@@ -1,35 +1,53 @@
 import { expect, test } from 'vitest';
-import { copyRemainingMs, estimateCopy } from './restart-estimate';
+import { estimateLoads } from './restart-estimate';
 
-const GB = 1024 ** 3;
-const tables = [
-  { schema: 'a', name: 'copied', sizeBytes: 2 * GB, inInitialSync: true },
-  { schema: 'a', name: 'excluded', sizeBytes: 50 * GB, inInitialSync: false },
-];
+const [MB, GB] = [1024 ** 2, 1024 ** 3];
+const COPIED = { schema: 'a', name: 'copied', sizeBytes: 2 * GB, method: 'copy', inInitialSync: true };
+const REPAIRED = { ...COPIED, name: 'repaired', method: 'repair' };
+const EXCLUDED = { ...REPAIRED, name: 'excluded', sizeBytes: 50 * GB, inInitialSync: false };
+const ONE_GB_IN = (durationMs) => [{ sizeBytes: GB, durationMs }];
+
+function estimate(tables, { copy = [], repair = [], ...settings } = {}) {
+  return estimateLoads({
+    tables,
+    past: { copy, repair },
+    costPerGbCopied: null,
+    maxCopyBytesPerSecond: null,
+    ...settings,
+  });
+}
 
 test('assumes 10 MiB/s until a copy large enough to tell has been measured', () => {
-  const estimate = estimateCopy({ tables, pastCopies: [{ sizeBytes: 8192, durationMs: 900 }], costPerGbCopied: null });
-  expect(estimate).toMatchObject({ copyBytes: 2 * GB, durationMs: 204_800, durationBasis: 'assumed', cost: null });
-  expect(estimate.tables.map(({ endsUpEmpty }) => endsUpEmpty)).toEqual([false, true]);
+  expect(estimate([COPIED, EXCLUDED], { copy: [{ sizeBytes: 8192, durationMs: 900 }] })).toMatchObject({
+    tables: [{ endsUpEmpty: false }, { endsUpEmpty: true, method: 'copy' }],
+    copyBytes: 2 * GB,
+    compareBytes: 0,
+    durationMs: 204_800,
+    durationBasis: 'assumed',
+    cost: null,
+  });
 });
 
-test("goes by the pipeline's own copies and the operator's own rate", () => {
-  const estimate = estimateCopy({ tables, pastCopies: [{ sizeBytes: GB, durationMs: 8192 }], costPerGbCopied: 0.25 });
-  expect(estimate).toMatchObject({ durationMs: 16_384, durationBasis: 'measured', cost: 0.5 });
-});
-
-test('counts nothing for a table that stays paused', () => {
-  const paused = [{ ...tables[0], staysPaused: true }];
-  expect(estimateCopy({ tables: paused, pastCopies: [], costPerGbCopied: 1 })).toMatchObject({ copyBytes: 0, cost: 0 });
+test("goes by the pipeline's own copies and repairs, and charges only for what is copied", () => {
+  expect(
+    estimate([COPIED, REPAIRED], { copy: ONE_GB_IN(8000), repair: ONE_GB_IN(2000), costPerGbCopied: 0.25 }),
+  ).toMatchObject({
+    copyBytes: 2 * GB,
+    compareBytes: 2 * GB,
+    durationMs: 20_000,
+    durationBasis: 'measured',
+    cost: 0.5,
+  });
+  expect(estimate([REPAIRED], { copy: ONE_GB_IN(8000) })).toMatchObject({ durationMs: 16_000 });
 });
 
 test.each([
-  [250, 1000, 30_000],
-  [0, 1000, null],
-  [1200, 1000, null],
-  [250, null, null],
-])('%j of %j rows in ten seconds leaves %j ms', (rowsCopied, rowsEstimated, remainingMs) => {
-  expect(copyRemainingMs({ rowsCopied, rowsEstimated, startedAt: new Date(0).toISOString() }, 10_000)).toBe(
-    remainingMs,
-  );
+  [MB, { durationMs: 4_096_000, durationBasis: 'limited' }],
+  [100 * MB, { durationMs: 409_600, durationBasis: 'assumed' }],
+])('is no faster than a speed limit of %d bytes a second', (maxCopyBytesPerSecond, expected) => {
+  expect(estimate([COPIED, REPAIRED], { maxCopyBytesPerSecond })).toMatchObject(expected);
+});
+
+test('counts nothing for a table that stays paused', () => {
+  expect(estimate([{ ...COPIED, staysPaused: true }], { costPerGbCopied: 1 })).toMatchObject({ copyBytes: 0, cost: 0 });
 });

@@ -18,7 +18,7 @@ export const verificationSummarySchema = z
     lsn: z
       .string()
       .nullable()
-      .describe('The WAL position at which both sides are compared; null until it has been fixed.'),
+      .describe('The latest WAL position at which both sides were compared; null until it has been fixed.'),
     progress: z.number().describe("From 0 to 1, by the tables' sizes."),
     error: causeSchema.nullable().describe('Why it failed.'),
     counts: z.record(z.enum(TABLE_RESULTS), z.number()),
@@ -29,7 +29,7 @@ export type VerificationSummary = z.infer<typeof verificationSummarySchema>;
 export const verifiedTableSchema = z
   .object({
     ...tableVerdictSchema.shape,
-    isMended: z.boolean().describe('It differed, and has since been copied again or verified equal.'),
+    isMended: z.boolean().describe('It differed, and has since been repaired, copied again or verified equal.'),
     isEmptied: z
       .boolean()
       .describe('It differed, and a restart has since emptied it, as it is left out of initial sync.'),

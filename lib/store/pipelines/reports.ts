@@ -109,7 +109,7 @@ export async function writeReportBatch(store: Store, pipelineId: string, batch: 
     await recordAlertEvents(tx, pipelineId, notable);
     if (batch.epoch === pipeline.observed.epoch) {
       await writeStatus(tx, pipeline, batch.status);
-      const haveChanged = await writeTableReports(tx, pipelineId, batch.epoch, batch.tables);
+      const haveChanged = await writeTableReports(tx, pipeline, batch.tables);
       if (batch.publishedOids) await keepOnlyTables(tx, pipelineId, batch.publishedOids);
       if (batch.verification) await writeVerificationReport(tx, pipelineId, batch.verification);
       if (haveChanged || batch.publishedOids || batch.verification?.tables.length) await tallyTables(tx, pipelineId);

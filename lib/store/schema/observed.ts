@@ -6,16 +6,22 @@ import type { SlotTrends } from '@/lib/model/monitoring/slot-trend';
 import type { WalTrail } from '@/lib/model/monitoring/wal-trail';
 import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
 import type { ProcessState, TableFacts } from '@/lib/model/pipelines/pipeline-state';
+import type { LoadMethod } from '@/lib/model/tables/load';
+import type { LoadPace } from '@/lib/model/tables/load-pace';
 import { TABLE_SORT_KEY } from '../natural-order';
 import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
 import { pipelines, sources } from './wanted';
 
-/** Tables of one pipeline that are alike in all that decides their state. */
+/** Tables of one pipeline that are alike in all that decides their state and findings. */
 export interface TableTally extends Omit<TableFacts, 'isCurrent'> {
   /** Of the process that last reported them. */
   epoch: number;
+  /** Of their unfinished copy or repair. A tally that an earlier release stored lacks this and the next two. */
+  loadMethod?: LoadMethod | null;
+  isStartingOver?: boolean;
+  snapshotSinceMs?: number | null;
   count: number;
-  /** The first few that failed, as `schema.name`. */
+  /** The first few, as `schema.name`. */
   labels: string[];
   differentCount: number;
   differentLabels: string[];
@@ -62,7 +68,12 @@ export const pipelineTables = tailrace.table(
     failure: jsonb().$type<Failure>(),
     slot: jsonb().$type<TableReport['slot']>(),
     copy: jsonb().$type<TableReport['copy']>(),
+    pace: jsonb().$type<LoadPace>(),
+    loadStarts: integer().notNull().default(0),
+    snapshotSince: timestamp(WITH_ZONE),
+    isRepairable: boolean().notNull().default(false),
     lastCopy: jsonb().$type<TableReport['lastCopy']>(),
+    lastRepair: jsonb().$type<TableReport['lastRepair']>(),
     sizeBytes: bigint(AS_NUMBER),
     // Of that process.
     incidentCount: integer().notNull().default(0),
@@ -74,6 +85,7 @@ export const pipelineTables = tailrace.table(
     updates: bigint(AS_NUMBER).notNull().default(0),
     deletes: bigint(AS_NUMBER).notNull().default(0),
     lastChangeAt: timestamp(WITH_ZONE),
+    /** When its latest copy or repair ended. */
     copiedAt: timestamp(WITH_ZONE),
     /** By the latest verification that compared its present copy. */
     differs: boolean().notNull().default(false),

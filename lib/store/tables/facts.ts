@@ -19,6 +19,7 @@ export const FACTS = {
   phase: pipelineTables.phase,
   isCurrent: sql<boolean>`${pipelineTables.epoch} = ${pipelineStatus.epoch}`,
   restartPending: sql<boolean>`${pipelineTables.generation} < ${WANTED_GENERATION}`,
+  repairPending: sql<boolean>`${PENDING_METHOD} is not distinct from 'repair'`,
   pauseWanted: sql<boolean>`coalesce(${tableWishes.paused}, false)`,
   hasEndedIntake: sql<boolean>`coalesce(${pipelineTables.failure} -> 'nextRetryAt' = 'null', false)`,
 };

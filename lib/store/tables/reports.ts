@@ -2,36 +2,65 @@ import { isDeepStrictEqual } from 'node:util';
 import { and, eq, sql } from 'drizzle-orm';
 import type { TableReport } from '@/lib/engine/contract/report';
 import { formatCountOf } from '@/lib/model/format';
+import { nextPace, type LoadPace } from '@/lib/model/tables/load-pace';
 import { listTables } from '@/lib/model/tables/table-list';
 import { recordActivity, type NewActivity } from '../pipelines/activity';
+import type { PipelineRecord } from '../pipelines/pipelines';
 import { pipelineTables } from '../schema/observed';
 import type { Queries } from '../store';
 import { FACTS } from './facts';
 
 const MOST_CAUSES_TOLD = 10;
 
-type Tallied = Pick<
+type Known = Pick<
   typeof pipelineTables.$inferSelect,
-  'oid' | 'schema' | 'name' | 'epoch' | 'state' | 'phase' | 'generation' | 'differs'
+  | 'oid'
+  | 'schema'
+  | 'name'
+  | 'epoch'
+  | 'state'
+  | 'phase'
+  | 'generation'
+  | 'differs'
+  | 'copy'
+  | 'pace'
+  | 'loadStarts'
+  | 'snapshotSince'
 > & { hasEndedIntake: boolean };
 
-function selectTallied(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<Tallied[]> {
+/** What is stored of the reported tables, by OID. */
+async function selectKnown(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<Map<number, Known>> {
   const { oid, schema, name, epoch, state, phase, generation, differs } = pipelineTables;
+  const { copy, pace, loadStarts, snapshotSince } = pipelineTables;
   const isReported = sql`${oid} = any(${sql.param(tables.map((table) => table.oid))})`;
-  return tx
-    .select({ oid, schema, name, epoch, state, phase, generation, differs, hasEndedIntake: FACTS.hasEndedIntake })
+  const rows = await tx
+    .select({
+      ...{ oid, schema, name, epoch, state, phase, generation, differs, copy, pace, loadStarts, snapshotSince },
+      hasEndedIntake: FACTS.hasEndedIntake,
+    })
     .from(pipelineTables)
     .where(and(eq(pipelineTables.pipelineId, pipelineId), isReported));
+  return new Map(rows.map((row) => [row.oid, row]));
 }
 
-/** Most reports bring only counts and progress. A table that differs may have been mended by a new copy. */
-function changesTallies(before: Tallied[], epoch: number, tables: TableReport[]): boolean {
-  const known = new Map(before.map((table) => [table.oid, table]));
-  return tables.some(({ oid, schema, name, state, phase, generation, failure }) => {
-    const hasEndedIntake = failure?.nextRetryAt === null;
-    const after: Tallied = { oid, schema, name, epoch, state, phase, generation, differs: false, hasEndedIntake };
-    return !isDeepStrictEqual(known.get(oid), after);
-  });
+function tallied({ copy, pace, ...rest }: Known): object {
+  return { ...rest, loadMethod: copy?.method };
+}
+
+/** Most reports bring only counts and progress. A table that differs may have been mended by a copy or a repair. */
+function changesTallies(before: Known | undefined, epoch: number, table: TableReport): boolean {
+  const { oid, schema, name, state, phase, generation, copy, loadStarts } = table;
+  const after: Known = {
+    ...{ oid, schema, name, epoch, state, phase, generation, copy, loadStarts, pace: null, differs: false },
+    snapshotSince: table.snapshotSince ? new Date(table.snapshotSince) : null,
+    hasEndedIntake: table.failure?.nextRetryAt === null,
+  };
+  return !before || !isDeepStrictEqual(tallied(before), tallied(after));
+}
+
+function paceOf(before: Known | undefined, epoch: number, { copy }: TableReport, nowMs: number): LoadPace | null {
+  const seen = before && { ...before, wasAtWork: before.epoch === epoch && before.state === 'copying' };
+  return nextPace(seen, copy, nowMs);
 }
 
 /** One entry for each cause. A cause can name its table, so thousands of tables can bring as many causes. */
@@ -45,7 +74,7 @@ function describeFailures(failed: TableReport[]): NewActivity[] {
   ].map((summary) => ({ kind: 'error', summary }));
 }
 
-function describeErrorChanges(before: Tallied[], epoch: number, tables: TableReport[]): NewActivity[] {
+function describeErrorChanges(before: Known[], epoch: number, tables: TableReport[]): NewActivity[] {
   const wasFailed = new Set(before.filter(({ state }) => state === 'error').map(({ oid }) => oid));
   const failed = tables.filter(({ oid, state }) => state === 'error' && !wasFailed.has(oid));
   // A new process knows of no failure until it has tried, which is no recovery.
@@ -61,44 +90,49 @@ function describeErrorChanges(before: Tallied[], epoch: number, tables: TableRep
   ];
 }
 
-/** It makes any difference found in the old one void. A small table can be copied between two reports, unseen. */
-const IS_NEW_COPY = sql`(excluded.phase = 'streaming' and (
+/** A finished copy or repair voids any difference found before. A small table's can fall between two reports, unseen. */
+const IS_RELOADED = sql`(excluded.phase = 'streaming' and (
   known.phase = 'backfilling' or excluded.generation > known.generation
-  or coalesce(excluded.last_copy <> coalesce(known.last_copy, '{}'), false)))`;
+  or coalesce(excluded.last_copy <> coalesce(known.last_copy, '{}'), false)
+  or coalesce(excluded.last_repair <> coalesce(known.last_repair, '{}'), false)))`;
 
 /** Writes each table's row once. Returns whether the tables have to be tallied again. */
 export async function writeTableReports(
   tx: Queries,
-  pipelineId: string,
-  epoch: number,
+  { id: pipelineId, observed: { epoch }, nowMs }: PipelineRecord,
   tables: TableReport[],
 ): Promise<boolean> {
   if (tables.length === 0) return false;
-  const before = await selectTallied(tx, pipelineId, tables);
-  await recordActivity(tx, pipelineId, ...describeErrorChanges(before, epoch, tables));
+  const before = await selectKnown(tx, pipelineId, tables);
+  await recordActivity(tx, pipelineId, ...describeErrorChanges([...before.values()], epoch, tables));
+  const rows = tables.map((table) => ({ ...table, pace: paceOf(before.get(table.oid), epoch, table, nowMs) }));
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, started_empty,
       failure, slot, copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade,
-      inserts, updates, deletes, last_change_at)
+      pace, load_starts, snapshot_since, is_repairable, last_repair, inserts, updates, deletes, last_change_at)
     select ${pipelineId}, ${epoch}, report.*, case when inserts + updates + deletes > 0 then "lastCommitAt" end
-    from jsonb_to_recordset(${JSON.stringify(tables)}) report (oid bigint, schema text, name text, state text,
+    from jsonb_to_recordset(${JSON.stringify(rows)}) report (oid bigint, schema text, name text, state text,
       generation bigint, phase text, "startedEmpty" boolean, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb,
       "sizeBytes" numeric, "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
+      pace jsonb, "loadStarts" int, "snapshotSince" timestamptz, "isRepairable" boolean, "lastRepair" jsonb,
       inserts bigint, updates bigint, deletes bigint)
     on conflict (pipeline_id, oid) do update set
       epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
       generation = excluded.generation, phase = excluded.phase, failure = excluded.failure, slot = excluded.slot,
       -- A restarted table has no record until its load, but the destination still holds what the last one left.
       started_empty = coalesce(excluded.started_empty, known.started_empty),
-      copy = excluded.copy, last_copy = coalesce(excluded.last_copy, known.last_copy),
+      copy = excluded.copy, pace = excluded.pace, load_starts = excluded.load_starts,
+      snapshot_since = excluded.snapshot_since, is_repairable = excluded.is_repairable,
+      last_copy = coalesce(excluded.last_copy, known.last_copy),
+      last_repair = coalesce(excluded.last_repair, known.last_repair),
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,
       apply_count = excluded.apply_count, last_commit_at = excluded.last_commit_at,
       inserts = known.inserts + excluded.inserts, updates = known.updates + excluded.updates,
       deletes = known.deletes + excluded.deletes, last_change_at = greatest(known.last_change_at, excluded.last_change_at),
-      differs = known.differs and not ${IS_NEW_COPY},
-      copied_at = case when ${IS_NEW_COPY} then clock_timestamp() else known.copied_at end,
+      differs = known.differs and not ${IS_RELOADED},
+      copied_at = case when ${IS_RELOADED} then clock_timestamp() else known.copied_at end,
       cascade = excluded.cascade || jsonb_build_object('lastAt', coalesce(excluded.cascade ->> 'lastAt', known.cascade ->> 'lastAt'))`);
-  return changesTallies(before, epoch, tables);
+  return tables.some((table) => changesTallies(before.get(table.oid), epoch, table));
 }
 
 /** For a process that has been replaced, whose states are no longer news. */

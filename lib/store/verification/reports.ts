@@ -16,7 +16,7 @@ async function writeVerdicts(tx: Queries, pipelineId: string, { id, tables }: Ve
     on conflict (verification_id, oid) do update set
       schema = excluded.schema, name = excluded.name, result = excluded.result, reason = excluded.reason,
       source_rows = excluded.source_rows, destination_rows = excluded.destination_rows, examples = excluded.examples`);
-  // A skipped table keeps its last verdict, and one copied since the snapshot is no longer the table that was compared.
+  // A skipped table keeps its last verdict, and one copied or repaired since the snapshot is no longer the table that was compared.
   await tx.execute(sql`
     update ${pipelineTables} known set differs = not known.differs
     from ${verifications} run, jsonb_to_recordset(${verdicts}) verdict (oid bigint, result text)
@@ -55,8 +55,7 @@ export async function writeVerificationReport(
   if (running?.id !== id) return;
   const thisOne = and(eq(verifications.pipelineId, pipelineId), eq(verifications.id, id));
   if (lsn !== running.lsn) {
-    // It has started over, and every verdict has to be of the same position.
-    await tx.delete(verifiedTables).where(eq(verifiedTables.verificationId, id));
+    // A long verification moves on to later positions. The verdicts that it reached at earlier ones stand.
     await tx
       .update(verifications)
       .set({ lsn, comparedAt: sql`clock_timestamp()` })

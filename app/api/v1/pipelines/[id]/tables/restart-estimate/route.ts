@@ -11,5 +11,5 @@ export const POST = route(
     body: restartScopeSchema,
     answer: restartEstimateSchema,
   },
-  ({ store, params, body }) => estimateRestart(store, params.id, body),
+  ({ store, params, body }) => estimateRestart(store, params.id, body, 'copy'),
 );

@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import { stoppedStatus } from '@/lib/store/pipelines/reports';
+import { selectTables } from '@/lib/store/tables/tables';
+import { playProcess } from '@/lib/testing/played-process';
+import { failure, runningLoad, tableReport } from '@/lib/testing/reports';
+import { newShop, TestInstallation, USERS } from '@/lib/testing/test-installation';
+import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
+import { readPipelineSummary } from '../pipelines/read-pipelines';
+import { readSupportBundle } from '../support/read-support-bundle';
+import { estimateRestart } from './estimate-restart';
+import { listPipelineTables } from './list-tables';
+import { setTablesPaused } from './pause-tables';
+import { repairTables, restartTables } from './restart-tables';
+
+const DIFFERENCES = { added: 1, changed: 2, removed: 3, kept: 0 };
+const REPAIR = runningLoad({ method: 'repair', differences: DIFFERENCES });
+const LAST_REPAIR = { ...DIFFERENCES, rowsCompared: 9, bytesSent: 8, durationMs: 7, finishedAt: REPAIR.startedAt };
+
+async function open() {
+  const [installation, ends] = await Promise.all([TestInstallation.open(), newShop()]);
+  const { store } = installation;
+  const { id } = await installation.addPipeline(ends);
+  const records = await selectTables(store.db, id);
+  const reportOf = (name, more) => ({ ...tableReport(records.find((one) => one.name === name).oid, more), name });
+  return {
+    ...{ store, id, ends, database: installation.database },
+    async start() {
+      await startPipeline(store, 'tester', id);
+      const { outbox, send } = await playProcess(store, id);
+      return {
+        outbox,
+        tell: (users, orders) => send({ tables: [reportOf('users', users), reportOf('orders', orders)] }),
+      };
+    },
+    users: async () => (await listPipelineTables(store, id, { search: 'users' })).tables[0],
+    findings: async () => (await readPipelineSummary(store, id)).findings,
+  };
+}
+
+test('a repair keeps its figures through a failure, a pause and a stop, and its result outlives the process', async () => {
+  const { store, id, database, start, users, findings } = await open();
+  const first = await start();
+  const repairing = { state: 'copying', phase: 'backfilling', copy: { ...REPAIR, cursor: 'A ROW VALUE' } };
+  await first.tell(repairing);
+  await database.query(`update tailrace.pipeline_tables set pace = pace || '{"rows": 500, "ms": 5000}'`);
+  expect((await users()).copy).toEqual({ ...REPAIR, rowsPerSecond: 100, remainingMs: 7500 });
+  expect(await readPipelineSummary(store, id)).toMatchObject({ tableCounts: { copying: 1 }, repairingCount: 1 });
+  expect(JSON.stringify(await readSupportBundle(store, id))).not.toContain('A ROW VALUE');
+
+  const waiting = { ...REPAIR, rowsPerSecond: null, remainingMs: null };
+  await first.tell({ ...repairing, state: 'error', failure: failure('Cut.') });
+  expect(await users()).toMatchObject({ state: 'error', copy: waiting });
+  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await first.tell({ ...repairing, state: 'paused' });
+  expect(await users()).toMatchObject({ state: 'paused', copy: waiting });
+  expect(await findings()).toMatchObject([{ message: 'Its rows at the destination are not being updated.' }]);
+  await setTablesPaused(store, 'tester', id, [USERS], false);
+  await stopPipeline(store, 'tester', id);
+  first.outbox.setStatus(stoppedStatus(null));
+  await first.tell(repairing);
+  expect((await users()).copy).toEqual(waiting);
+
+  const second = await start();
+  await second.tell(repairing);
+  expect((await users()).copy).toMatchObject({ rowsPerSecond: 100 });
+  await second.tell({ lastRepair: LAST_REPAIR });
+  await (await start()).tell();
+  expect((await readSupportBundle(store, id, { range: '24h', search: 'users' })).tables).toMatchObject([
+    { state: 'live', copy: null, lastRepair: LAST_REPAIR, isRepairable: true },
+  ]);
+});
+
+test('an estimate says which way each table will go, and a request shows at once', async () => {
+  const { store, id, ends, start, users } = await open();
+  await (await start()).tell({}, { state: 'copying', isRepairable: false, copy: runningLoad() });
+  const estimate = (method) => estimateRestart(store, id, { scope: 'all' }, method);
+  expect(await estimate('repair')).toMatchObject({
+    tables: [{ method: 'copy' }, { ...USERS, method: 'repair' }],
+    interruptedCopies: [{ name: 'orders' }],
+    publishesDeletes: true,
+  });
+  await ends.from.query(
+    `alter publication ${(await readPipelineSummary(store, id)).publication} set (publish = 'insert')`,
+  );
+  expect(await estimate('copy')).toMatchObject({ compareBytes: 0, publishesDeletes: false });
+
+  await repairTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
+  expect((await listPipelineTables(store, id, { state: 'queued' })).tables).toMatchObject([USERS]);
+  await restartTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
+  expect(await users()).toMatchObject({ state: 'restarting', isRepairable: false });
+});
+
+test('a third start and an old snapshot are findings, and the snapshot ends with its process', async () => {
+  const { store, id, start, findings } = await open();
+  const { tell } = await start();
+  const reading = (loadStarts, seconds) => {
+    const snapshotSince = new Date(Date.now() - seconds * 1000).toISOString();
+    return {
+      state: 'copying',
+      phase: 'backfilling',
+      copy: runningLoad({ resumes: 'never' }),
+      loadStarts,
+      snapshotSince,
+    };
+  };
+  await tell(reading(2, 0));
+  expect(await findings()).toEqual([]);
+  await tell(reading(3, 50), reading(1, 0));
+  expect(await findings()).toMatchObject([
+    { code: 'copy_starting_over', message: expect.stringContaining('of public.users has begun') },
+    { code: 'snapshot_held', message: expect.stringMatching(/^public.users has no usable key/) },
+  ]);
+  await (await playProcess(store, id)).send({ rowsApplied: 1 });
+  expect(await findings()).toMatchObject([{ code: 'copy_starting_over' }]);
+});
