@@ -24,11 +24,17 @@ export function holdEpoch(client: pg.Client, { pipelineId, epoch }: Owner): Prom
 }
 
 /** Checks the epoch too. */
-export function saveCheckpoint(client: pg.Client, { pipelineId, epoch }: Owner, checkpoint: Lsn): Promise<void> {
-  const text = 'update _tailrace.pipelines set checkpoint = $3 where id = $1 and epoch = $2 returning id';
+export function saveCheckpoint(
+  client: pg.Client,
+  { pipelineId, epoch }: Owner,
+  checkpoint: Lsn,
+  stream?: StreamRecord,
+): Promise<void> {
+  const text =
+    'update _tailrace.pipelines set checkpoint = $3, stream = coalesce($4, stream) where id = $1 and epoch = $2 returning id';
   return fenced(
     client,
-    { name: 'save_checkpoint', text, values: [pipelineId, epoch, formatLsn(checkpoint)] },
+    { name: 'save_checkpoint', text, values: [pipelineId, epoch, formatLsn(checkpoint), stream ?? null] },
     takenOver,
   );
 }

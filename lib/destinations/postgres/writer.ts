@@ -94,12 +94,12 @@ export class PostgresWriter implements Writer {
     });
   }
 
-  async commit({ checkpoint, records }: Progress): Promise<void> {
+  async commit({ checkpoint, stream, records }: Progress): Promise<void> {
     const { client, context } = this;
     const owner = context.assignment;
     await this.write(() =>
       this.transaction.commit(() => [
-        checkpoint === undefined ? holdEpoch(client, owner) : saveCheckpoint(client, owner, checkpoint),
+        checkpoint === undefined ? holdEpoch(client, owner) : saveCheckpoint(client, owner, checkpoint, stream),
         saveRecords(client, owner, records),
       ]),
     );
