@@ -55,6 +55,7 @@ export class CascadeRunner {
       this.cascade = undefined;
       const destination = await openDestination();
       this.cascade = destination.cascade;
+      this.cascade?.onUrgent(this.wakeUp.wake);
       if (this.cascade) this.done ??= this.loop();
       return destination;
     });

@@ -5,14 +5,16 @@ import { duckdbAdmin } from '@/lib/destinations/duckdb/admin';
 import { DuckdbCascade } from '@/lib/destinations/duckdb/cascade';
 import { Database } from '@/lib/destinations/duckdb/database';
 import { duckdbPath } from '@/lib/destinations/duckdb/paths';
-import { openSnapshot } from '@/lib/destinations/duckdb/snapshot';
+import { FileSnapshot } from '@/lib/destinations/duckdb/snapshot';
 import { CATALOG } from '@/lib/destinations/duckdb/sql';
 import { Intake } from '@/lib/destinations/duckdb/staging/intake';
 import { Journal } from '@/lib/destinations/duckdb/staging/journal';
 import { StagingWriter } from '@/lib/destinations/duckdb/writer';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { CopyText } from '@/lib/engine/contract/loading';
+import type { TableRecord } from '@/lib/engine/contract/records';
+import { WHOLE_TABLE } from '@/lib/model/tables/key-range';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { removeScratchDir, scratchDir } from './scratch';
 
@@ -40,11 +42,12 @@ export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {
     return (position = '0/1') =>
       writer.commit({ position: 0n, records: [{ shape, place: { kind: 'main', position } } as never] });
   };
-  const write = async (work: (writer: StagingWriter) => Promise<unknown>) => {
+  const write = async (work: (writer: StagingWriter) => Promise<unknown>, ...records: TableRecord[]) => {
     const writer = newWriter();
     await work(writer);
-    await writer.commit({ position: 0n, records: [] });
+    await writer.commit({ position: 0n, records });
   };
+  const openSnapshot = () => new FileSnapshot(path, intake, cascade, signal);
   const query = (sql: string) =>
     Database.use(null, (database) =>
       database.withFile(path, 'write', 0, () => database.all<object>(`use ${CATALOG}; ${sql}`)),
@@ -54,12 +57,14 @@ export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {
     path,
     journal,
     admin,
+    cascade,
+    openSnapshot,
     newWriter,
     startLoad,
     write,
     query,
     load: async (...args: Parameters<typeof startLoad>) => (await startLoad(...args))(),
-    apply: (shape: TableShape, changes: Partial<NetChanges>) =>
+    apply: (shape: TargetShape, changes: Partial<NetChanges>) =>
       write((writer) => writer.apply(shape, { ...NO_CHANGES, mayLackRows: false, ...changes })),
     merge: () => cascade.run(new Set()),
     /** Each row of a query's result, as its values joined by spaces. */
@@ -69,9 +74,14 @@ export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {
       const { existing } = await admin.inspect([shape]);
       assignment.replaceableTables = existing.map(({ table, occupantId }) => ({ ...table, occupantId }));
     },
-    compare(shape: TableShape, text: string) {
-      const snapshot = openSnapshot(path, intake, cascade, signal);
-      return snapshot.compare(shape, { copyText: () => copyText(text) } as never).finally(() => snapshot.close());
+    /** The table's rows as a comparison lists them. */
+    async list(shape: TargetShape, range = WHOLE_TABLE) {
+      const snapshot = openSnapshot();
+      try {
+        return await (await snapshot.table(shape)).list(range, { count: 1, numbers: [0] });
+      } finally {
+        snapshot.close();
+      }
     },
   };
 }

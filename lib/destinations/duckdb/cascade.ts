@@ -7,6 +7,7 @@ import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { failpoint } from '@/lib/engine/contract/failpoint';
 import type { DiagnosedError } from '@/lib/model/failure';
 import { Database, explainFileError, FileHeld } from './database';
+import { Holds } from './holds';
 import { readOccupants } from './merge/catalog';
 import { Merge } from './merge/merge';
 import { readPositions, savePositions } from './merge/positions';
@@ -22,7 +23,8 @@ const RUN_BYTES = 256 * 1024 * 1024;
 const URGENT_BYTES = 64 * 1024 * 1024;
 /** Long enough to outlast a quick query, or another pipeline's merge. */
 const WAIT_FOR_FILE_MS = 1000;
-const VERIFYING = 'Verify data is reading the tables as they were when it began.';
+const COMPARING = 'Verify data or a repair is comparing the tables as they were a moment ago.';
+const REPAIR_REFUSED = 'A constraint that someone added in DuckDB refuses to have it repaired range by range.';
 
 type Merged = Pick<CascadeOutcome, 'merged' | 'failed' | 'lost' | 'hasWritten'>;
 
@@ -32,8 +34,7 @@ function fingerprint(path: string): { inode: number | undefined; text: string } 
 }
 
 export class DuckdbCascade implements Cascade {
-  /** While verification reads the file, nothing after this entry is merged. */
-  ceiling = Infinity;
+  readonly holds: Holds;
   /** Why the latest run could not use the file. */
   obstacle: DiagnosedError | undefined;
   /** The file as the latest run left it. With nothing staged, it is opened only once that has changed. */
@@ -44,15 +45,19 @@ export class DuckdbCascade implements Cascade {
     private readonly path: string,
     private readonly intake: Intake,
     private readonly assignment: Assignment,
-  ) {}
+  ) {
+    this.holds = new Holds(intake.journal.state);
+  }
+
+  onUrgent(listener: () => void): void {
+    this.holds.onAwaited = listener;
+  }
 
   backlog(): Backlog {
     const { journal, limitBytes, isPaused, mergeableBytes, failing } = this.intake;
     const { bytesByCopy, batches, steps } = journal.state;
-    const isWanted =
-      this.ceiling < Infinity
-        ? this.dueSteps(failing).length > 0
-        : mergeableBytes >= Math.min(URGENT_BYTES, limitBytes / 2);
+    const isLarge = mergeableBytes >= Math.min(URGENT_BYTES, limitBytes / 2);
+    const isWanted = this.dueSteps(failing).some((step) => isLarge || this.holds.isAwaited(step));
     return {
       stagedBytes: [...bytesByCopy.values()].reduce((sum, bytes) => sum + bytes, 0),
       stagedBatches: batches,
@@ -67,10 +72,10 @@ export class DuckdbCascade implements Cascade {
   async run(restingOids: Set<number>, mustWrite = false): Promise<CascadeOutcome> {
     const { state } = this.intake.journal;
     const began = state.sequence;
-    const resting = new Set([...restingOids].flatMap((oid) => state.currentByOid.get(oid)?.id ?? []));
+    const resting = new Set([...restingOids].flatMap((oid) => state.fedCopy(oid)?.id ?? []));
     const hasWork = this.dueSteps(resting).length > 0;
     let result: Merged = { merged: [], failed: [], lost: [], hasWritten: false };
-    let waiting = !hasWork && (state.steps.at(-1)?.sequence ?? 0) > this.ceiling ? VERIFYING : null;
+    let waiting = !hasWork && this.holds.isDelaying() ? COMPARING : null;
     try {
       const { drops } = state;
       if (hasWork || mustWrite || drops > this.dropsSeen || this.leftAs !== fingerprint(this.path).text) {
@@ -97,11 +102,11 @@ export class DuckdbCascade implements Cascade {
     return new Map([...batches].map(([oid, { size }]) => [oid, size]));
   }
 
-  private dueSteps(resting: Set<string>): StagedStep[] {
+  private dueSteps(resting: Pick<Set<string>, 'has'>): StagedStep[] {
     const due: StagedStep[] = [];
     let bytes = 0;
-    for (const step of this.intake.journal.state.steps) {
-      if (step.sequence > this.ceiling || (bytes >= RUN_BYTES && step.sequence !== due.at(-1)?.sequence)) break;
+    for (const step of this.holds.freeSteps()) {
+      if (bytes >= RUN_BYTES && step.sequence !== due.at(-1)?.sequence) break;
       if (resting.has(step.copyId)) continue;
       due.push(step);
       bytes += stepBytes(step);
@@ -172,29 +177,43 @@ export class DuckdbCascade implements Cascade {
       if (reached.size + failures.length > 0) {
         await journal.append({ merged: Object.fromEntries(reached), dropped });
       }
-      const visible = [...reached.keys()]
+      const lasting = [...reached.keys()]
         .flatMap((id) => copies.get(id) ?? [])
         .filter(({ phase }) => phase !== 'loading');
-      return { merged: [...new Set(visible.map(({ oid }) => oid))], failed, lost, hasWritten };
+      return { merged: [...new Set(lasting.map(({ oid }) => oid))], failed, lost, hasWritten };
     }
   }
 
-  /** Only a current copy is worth another attempt. A load that is still under way is told, and fails by itself. */
+  /** Only a copy that is fed is worth another attempt. A load that is still under way is told, and fails by itself. */
   private judge(failures: CopyFailure[]): Pick<Merged, 'failed' | 'lost'> & { dropped: string[] } {
     const { journal, failing, loadFailures } = this.intake;
     const [failed, lost, dropped]: [Merged['failed'], Merged['lost'], string[]] = [[], [], []];
-    for (const { copyId, reason } of failures) {
+    for (const failure of failures) {
+      const { copyId } = failure;
       const copy = journal.state.copies.get(copyId);
-      if (reason instanceof CopyNeeded || copy?.phase !== 'current') {
+      const reason = this.isRefusedRepair(failure) ? new CopyNeeded(REPAIR_REFUSED) : failure.reason;
+      const isFed = copy !== undefined && journal.state.isFed(copy);
+      if (reason instanceof CopyNeeded || !isFed) {
         if (!(reason instanceof CopyNeeded) && copy?.phase === 'loading') loadFailures.set(copyId, reason);
-        if (copy?.phase === 'current') lost.push({ oid: copy.oid, reason: reason.message });
+        if (isFed) lost.push({ oid: copy.oid, reason: reason.message });
         failing.delete(copyId);
         dropped.push(copyId);
       } else {
-        failing.add(copyId);
+        failing.set(copyId, reason);
         failed.push({ oid: copy.oid, error: reason });
       }
     }
     return { failed, lost, dropped };
+  }
+
+  /**
+   * A repair writes one range at a time, so a user's unique index may refuse a value that a row of a later range has yet
+   * to give up. No retry would get past that, but a copy does, as it writes all rows at once.
+   */
+  private isRefusedRepair({ copyId, reason }: CopyFailure): boolean {
+    if (reason instanceof CopyNeeded || reason.diagnosis.code !== 'destination_constraint') return false;
+    const { copies, steps } = this.intake.journal.state;
+    const repairedThrough = copies.get(copyId)?.repairedThrough ?? 0;
+    return steps.some((step) => step.copyId === copyId && step.sequence <= repairedThrough);
   }
 }

@@ -70,7 +70,8 @@ export const isEnumType = (type: string): boolean => type.startsWith('ENUM(') &&
  * refuses a label that it lacks and never changes one.
  */
 export function canHold(stored: string, type: string): boolean {
-  if (stored === type || stored === 'VARCHAR') return true;
+  // As text, a list of JSON does not tell JSON's null from a missing element.
+  if (stored === type || (stored === 'VARCHAR' && type !== 'JSON[]')) return true;
   if (type.endsWith('[]'))
     return stored.endsWith('[]') && !stored.startsWith('ENUM') && canHold(stored.slice(0, -2), type.slice(0, -2));
   if (isEnumType(stored)) return type === 'VARCHAR';

@@ -4,10 +4,10 @@ import { formatLsn, parseLsn } from '@/lib/model/lsn';
 import { DuckdbCascade } from './cascade';
 import type { DuckdbSettings } from './definition';
 import { duckdbPath, stagingPath } from './paths';
-import { openSnapshot } from './snapshot';
+import { FileSnapshot } from './snapshot';
 import { Intake } from './staging/intake';
 import { Journal } from './staging/journal';
-import { hasPosition } from './staging/state';
+import { feedsTable } from './staging/state';
 import { StagingWriter } from './writer';
 
 /** The checkpoint and the records live with the staged changes, so ingestion never needs the database file. */
@@ -40,10 +40,10 @@ export async function openDuckdbDestination(
     findVanishedTables: () =>
       Promise.resolve(
         [...state.records.values()]
-          .filter((record) => hasPosition(record) && !state.currentByOid.has(record.shape.oid))
+          .filter((record) => feedsTable(record) && !state.currentByOid.has(record.shape.oid))
           .map(({ shape: { schema, name } }) => ({ schema, name })),
       ),
     openSnapshot: (cancelled) =>
-      Promise.resolve(openSnapshot(path, intake, cascade, AbortSignal.any([signal, cancelled]))),
+      Promise.resolve(new FileSnapshot(path, intake, cascade, AbortSignal.any([signal, cancelled]))),
   };
 }

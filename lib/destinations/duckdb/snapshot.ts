@@ -1,168 +1,152 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DestinationSnapshot, SourceTable } from '@/lib/engine/contract/comparing';
-import { CopyNeeded } from '@/lib/engine/contract/errors';
+import type { TargetShape } from '@/lib/engine/contract/changes';
+import type { DestinationSnapshot, HashedTable } from '@/lib/engine/contract/comparing';
+import { CopyNeeded, TryAgain } from '@/lib/engine/contract/errors';
 import { DiagnosedError } from '@/lib/model/failure';
-import type { TableShape } from '@/lib/model/tables/table-shape';
-import { MOST_EXAMPLES, type Comparison, type RowDifference } from '@/lib/model/verification/verdict';
-import { countCopyRows } from '@/lib/postgres/protocol/copy-text';
 import type { DuckdbCascade } from './cascade';
 import { findMisfit } from './column-types';
 import { Database, FileHeld } from './database';
-import { layoutOf, type Layout } from './layout';
+import type { Hold } from './holds';
+import { layoutOf } from './layout';
 import { readDefinitions } from './merge/definition';
-import { selectStored } from './merge/merge-rows';
-import { selectLines } from './merge/read-lines';
-import { newValues, pick, rowDigest } from './merge/rewrite-rows';
+import { listRows, readSums } from './merge/hash-rows';
 import { storedLayoutOf, type StoredLayout } from './merge/stored-layout';
+import { copyIsGone } from './merge/table-errors';
+import { keyOrder, textOnSource } from './row-text';
 import { foldedKey } from './sql';
-import { newId } from './staging/folder';
 import type { Intake } from './staging/intake';
-import { copyLines } from './staging/lines';
-import { hasPosition } from './staging/state';
+import type { Copy } from './staging/state';
 
-const PIECE_BYTES = 16 * 1024 * 1024;
 /** For all tables together, so that a reader who stays does not cost this much for each. */
-const PATIENCE_MS = 20_000;
-const POLL_MS = 100;
-const GONE = 'It is gone from the destination.';
+const PATIENCE_MS = 10_000;
+const POLL_MS = 20;
+const RETRY_FILE_MS = 100;
 
-/** Each row's digest, with its key for people and a digest of that key. */
-function digestRows(layout: StoredLayout, from: string): string {
-  const all = newValues(layout);
-  const keys = pick(all, layout.identity);
-  const shown = `'(' || left(concat_ws(',', ${keys.map((one) => `coalesce(${one}::varchar, '')`).join(', ')}), 200) || ')'`;
-  return `select ${shown} as key, ${rowDigest(layout, all, layout.identity)} as identity, ${rowDigest(layout, all)} as digest from ${from}`;
-}
-
-/** The source's rows pass through the same conversion as replicated ones, and only their digests are kept. */
-async function digestSource(
-  database: Database,
-  layout: StoredLayout,
-  source: SourceTable,
-  scratch: string,
-): Promise<void> {
-  let pieces: Buffer[] = [];
-  const flush = async (): Promise<void> => {
-    const file = {
-      path: join(scratch, 'lines'),
-      rows: pieces.reduce((sum, piece) => sum + countCopyRows(piece), 0),
-      longestBytes: Math.max(...pieces.map(({ length }) => length)),
-    };
-    await writeFile(file.path, pieces);
-    pieces = [];
-    await database.run(
-      `insert into wanted ${digestRows(layout, `(${selectLines(file, layout, { numbered: false })})`)}`,
-    );
-  };
-  await database.run(
-    `create temp table wanted as select '' as key, md5_number('') as identity, md5_number('') as digest limit 0`,
-  );
-  for await (const piece of copyLines(source.copyText())) {
-    pieces.push(piece);
-    if (pieces.reduce((sum, { length }) => sum + length, 0) >= PIECE_BYTES) await flush();
-  }
-  if (pieces.length > 0) await flush();
-}
-
-async function readStoredLayout(database: Database, layout: Layout): Promise<StoredLayout> {
-  const definition = (await readDefinitions(database, [layout])).get(foldedKey(layout));
-  const stored = storedLayoutOf(layout, definition);
-  if (!stored)
-    throw new CopyNeeded(
-      definition ? 'One of its columns is gone from the destination, or has another type there.' : GONE,
-    );
-  return stored;
-}
-
-async function digestStored(database: Database, layout: StoredLayout): Promise<void> {
-  try {
-    await database.run(`create temp table stored as ${digestRows(layout, selectStored(layout))}`);
-  } catch (error) {
-    if (!(await database.makeRoomAfter(error))) throw error;
-    await digestStored(database, layout);
-  }
-}
-
-async function compareDigests(database: Database): Promise<Comparison> {
-  const examples = await database.all<RowDifference>(
-    `select any_value(key) as key, case when min(surplus) > 0 then 'missing' when max(surplus) < 0 then 'extra' else 'changed' end as kind
-     from (select identity, any_value(key) as key, sum(side) as surplus
-           from (select *, 1 as side from wanted union all select *, -1 from stored) group by identity, digest having surplus <> 0)
-     group by identity order by identity limit ${MOST_EXAMPLES}`,
-  );
-  const sourceRows = await database.count('select count(*) from wanted');
-  const destinationRows = await database.count('select count(*) from stored');
-  return { isEqual: examples.length === 0, sourceRows, destinationRows, examples };
-}
+type Query<Result> = (database: Database, layout: StoredLayout) => Promise<Result>;
 
 function notCompared(summary: string, detail?: string): DiagnosedError {
   return new DiagnosedError({ code: 'destination_not_compared', summary, detail });
 }
 
-/**
- * Stops the cascade at the latest commit instead of keeping a transaction open, which would lock every reader out for
- * as long as verification takes.
- */
-export function openSnapshot(
-  path: string,
-  intake: Intake,
-  cascade: DuckdbCascade,
-  signal: AbortSignal,
-): DestinationSnapshot {
-  const { state, folder } = intake.journal;
-  const ceiling = (cascade.ceiling = state.sequence);
-  const copies = new Map(state.currentByOid);
-  let waitedMs = 0;
+/** Holds the cascade at the latest commit, and opens the file read-only for one query at a time. */
+export class FileSnapshot implements DestinationSnapshot {
+  private readonly hold: Hold;
+  private readonly copies: Record<'current' | 'staging', Map<number, Copy>>;
+  private waitedMs = 0;
 
-  const untilMerged = async ({ oid }: TableShape): Promise<void> => {
-    const id = copies.get(oid)?.id ?? '';
-    while (state.steps.some(({ copyId, sequence }) => copyId === id && sequence <= ceiling)) {
-      if (intake.failing.has(id)) throw notCompared('Its staged changes cannot be merged.');
-      if (cascade.obstacle && (waitedMs += POLL_MS) > PATIENCE_MS)
-        throw notCompared(cascade.obstacle.diagnosis.summary);
-      await sleep(POLL_MS, undefined, { signal });
-    }
-    if (state.copies.has(id) && existsSync(path)) return;
-    // The cascade may have been the first to find it damaged, which has to come to the same.
-    const isLost = state.copies.has(id) || (hasPosition(state.records.get(oid)) && !state.currentByOid.has(oid));
-    throw isLost
-      ? new CopyNeeded('It is gone from the destination, or no longer as Tailrace left it.')
-      : notCompared('It is being copied again.');
-  };
+  constructor(
+    private readonly path: string,
+    private readonly intake: Intake,
+    private readonly cascade: DuckdbCascade,
+    private readonly signal: AbortSignal,
+  ) {
+    const { currentByOid, stagingByOid } = intake.journal.state;
+    this.copies = { current: new Map(currentByOid), staging: new Map(stagingByOid) };
+    this.hold = cascade.holds.take();
+  }
 
-  return {
-    async compare(shape, source) {
-      await untilMerged(shape);
-      const [layout, scratch] = [layoutOf(shape), join(folder, `verifying-${newId()}`)];
-      try {
-        await mkdir(scratch);
-        return await Database.use(scratch, async (database) => {
-          const stored = await database.withFile(path, 'read', Math.max(PATIENCE_MS - waitedMs, 0), async () => {
-            const found = await readStoredLayout(database, layout);
-            await digestStored(database, found);
-            return found;
-          });
-          await digestSource(database, stored, source, scratch);
-          return compareDigests(database);
-        });
-      } catch (error) {
-        if (error instanceof FileHeld) waitedMs = PATIENCE_MS;
-        if (error instanceof DiagnosedError || error instanceof CopyNeeded) throw error;
-        const { message } = error as Error;
-        const unfit = layout.columns[findMisfit(message)?.columnIndex ?? -1];
-        throw notCompared(
-          unfit ? `A value in its column "${unfit.name}" does not fit DuckDB.` : 'DuckDB could not read it.',
-          message,
-        );
-      } finally {
-        await rm(scratch, { recursive: true, force: true });
+  async table(shape: TargetShape): Promise<HashedTable> {
+    const copy = this.copies[shape.isStaging ? 'staging' : 'current'].get(shape.oid);
+    if (!copy) throw copyIsGone(shape);
+    this.hold.copyIds.add(copy.id);
+    await this.untilMerged(copy);
+    this.assertUnmoved(shape, copy);
+    return {
+      textOnSource,
+      keyOrder,
+      sums: (range, count) => this.read(shape, copy, (database, layout) => readSums(database, layout, range, count)),
+      list: (range, buckets) =>
+        this.read(shape, copy, (database, layout) => listRows(database, layout, range, buckets)),
+    };
+  }
+
+  close(): void {
+    this.cascade.holds.release(this.hold);
+  }
+
+  private async untilMerged(copy: Copy): Promise<void> {
+    const { hold, cascade } = this;
+    const { journal, failing } = this.intake;
+    const isStaged = (): boolean =>
+      journal.state.steps.some(({ copyId, sequence }) => copyId === copy.id && sequence <= hold.sequence);
+    if (!isStaged()) return;
+    hold.awaitedId = copy.id;
+    cascade.holds.onAwaited?.();
+    try {
+      while (isStaged()) {
+        // A failing copy that is no longer fed gets one more attempt, and is then merged or dropped.
+        if (failing.has(copy.id) && journal.state.isFed(copy))
+          throw notCompared('Its staged changes cannot be merged.');
+        await this.wait(POLL_MS, copy, cascade.obstacle);
       }
-    },
-    close() {
-      if (cascade.ceiling === ceiling) cascade.ceiling = Infinity;
-    },
-  };
+    } finally {
+      hold.awaitedId = undefined;
+    }
+  }
+
+  /** A reader may keep the file for as long as they like, and that must not use up a repair's attempts. */
+  private async wait(ms: number, copy: Copy, obstacle: DiagnosedError | undefined): Promise<void> {
+    if (obstacle && (this.waitedMs += ms) > PATIENCE_MS) {
+      const { summary } = obstacle.diagnosis;
+      const isRepairing = this.intake.journal.state.isUnfinished(copy);
+      throw isRepairing && obstacle instanceof FileHeld ? new TryAgain(summary) : notCompared(summary);
+    }
+    await sleep(ms, undefined, { signal: this.signal });
+  }
+
+  /** The cascade may have been the first to find the table damaged, which has to come to the same. */
+  private assertUnmoved(shape: TargetShape, copy: Copy): void {
+    const { state } = this.intake.journal;
+    if (!state.copyOf(shape) || !existsSync(this.path)) throw copyIsGone(shape);
+    if (!state.copies.has(copy.id) || copy.merged > this.hold.sequence)
+      throw notCompared('It is being copied or repaired.');
+  }
+
+  private async read<Result>(shape: TargetShape, copy: Copy, query: Query<Result>): Promise<Result> {
+    for (;;) {
+      this.signal.throwIfAborted();
+      try {
+        this.assertUnmoved(shape, copy);
+        return await Database.use(null, (database) =>
+          database.withFile(this.path, 'read', 0, async () => {
+            // A merge may have had the file in the meantime.
+            this.assertUnmoved(shape, copy);
+            return queryTable(database, shape, copy, query);
+          }),
+        );
+      } catch (error) {
+        if (!(error instanceof FileHeld)) throw explain(error, shape);
+        await this.wait(RETRY_FILE_MS, copy, error);
+      }
+    }
+  }
+}
+
+async function queryTable<Result>(
+  database: Database,
+  shape: TargetShape,
+  { layout: { schema, name } }: Copy,
+  query: Query<Result>,
+): Promise<Result> {
+  const layout = { ...layoutOf(shape), schema, name };
+  const definition = (await readDefinitions(database, [layout])).get(foldedKey(layout));
+  if (!definition) throw copyIsGone(shape);
+  const stored = storedLayoutOf(layout, definition);
+  if (!stored) throw new CopyNeeded('One of its columns is gone from the destination, or has another type there.');
+  for (;;) {
+    try {
+      return await query(database, stored);
+    } catch (error) {
+      if (!(await database.makeRoomAfter(error))) throw error;
+    }
+  }
+}
+
+function explain(error: unknown, shape: TargetShape): Error {
+  if (error instanceof DiagnosedError || error instanceof CopyNeeded) return error;
+  const { message } = error as Error;
+  const unfit = shape.columns[findMisfit(message)?.columnIndex ?? -1];
+  const summary = unfit ? `A value in its column "${unfit.name}" does not fit DuckDB.` : 'DuckDB could not read it.';
+  return notCompared(summary, message);
 }

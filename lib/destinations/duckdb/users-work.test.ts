@@ -203,7 +203,7 @@ test('writes to rows that a foreign key points at, and stops by name where DuckD
 });
 
 test("writes into a user's table as it is, and never drops or retypes its columns", async () => {
-  const { admin, consentTo, load, apply, write, merge, rows, query, compare } = await openDuckdbBench();
+  const { admin, consentTo, load, apply, write, merge, rows, query, list } = await openDuckdbBench();
   const shape = typedShape({ id: 'integer', mood: 'text', n: 'integer' });
   Object.assign(shape.columns[1]!, { isEnum: true, typeParts: ['label 1 sad', 'label 2 glad'] });
   await query(`create schema public; use public; create macro double_of(n) as n * 2; create macro contains(a, b) as error('shadowed');
@@ -219,7 +219,7 @@ test("writes into a user's table as it is, and never drops or retypes its column
   expect(await merge()).toMatchObject(MERGED);
   expect(await rows('use public; from t order by 1')).toEqual(['1 glad 1 2 mine', '2 sad 2 4 null']);
   expect(await rows(definition)).toEqual(before);
-  expect(await compare(shape, '1\tglad\t1\n2\tsad\t2\n')).toMatchObject({ isEqual: true });
+  expect((await list(shape)).map(({ label }) => label).sort()).toEqual(['(1)', '(2)']);
 
   await apply(shape, { inserts: [row('3', 'a secret', '3')] });
   expect(await merge()).toMatchObject(
@@ -287,15 +287,15 @@ test('knows its own columns in a file that has no record of them', async () => {
 });
 
 test('tells damage at the destination from a change on the source', async () => {
-  const { write, apply, merge, compare, query } = await withOrders('alter table public.t drop spare');
+  const { write, apply, merge, list, query } = await withOrders('alter table public.t drop spare');
   const retyped = typedShape({ id: 'bigint', total: 'numeric(6,2)', spare: 'text' });
   await expect(write((writer) => writer.alter(ORDERS, retyped))).rejects.toBeInstanceOf(SchemaChanged);
   const expectDamage = async (work: Promise<unknown>) =>
     expect(((await work.catch((error: unknown) => error)) as Error).constructor).toBe(CopyNeeded);
-  await expectDamage(compare(ORDERS, ROWS));
+  await expectDamage(list(ORDERS));
   await query('drop table public.t');
-  await expectDamage(compare(ORDERS, ROWS));
+  await expectDamage(list(ORDERS));
   await merge();
-  await expectDamage(compare(ORDERS, ROWS));
+  await expectDamage(list(ORDERS));
   await expectDamage(apply(ORDERS, { inserts: [row('4', '4.00', 'd')] }));
 });

@@ -1,21 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
 import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/errors';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
+import type { KeyRange } from '@/lib/model/tables/key-range';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { widensExactly } from './column-types';
 import { layoutOf, validateLayout, type Layout } from './layout';
 import { LOAD_PREFIX } from './merge/catalog';
+import { copyIsGone } from './merge/table-errors';
 import { translateBounds } from './partition-bounds';
 import { BatchFile } from './staging/batch-file';
 import { newId } from './staging/folder';
 import type { Intake } from './staging/intake';
-import { copyLines, DELETED, encodeLines, encodeNewRows } from './staging/lines';
-import type { Step } from './staging/state';
+import { copyLines, DELETED, encodeCounts, encodeLines, encodeNewRows } from './staging/lines';
+import type { Copy, Entry, Step } from './staging/state';
 
 /** A load is staged in batches of its own, which are merged out of sight while it goes on. */
 const LOAD_BATCH_BYTES = 16 * 1024 * 1024;
@@ -25,16 +27,24 @@ function assertRepresentable(layout: Layout): void {
   if (objection) throw new DiagnosedError({ code: objection.code, summary: objection.message, hint: objection.fix });
 }
 
+function newCopy(shape: TableShape): NonNullable<Entry['begun']> {
+  const [id, layout] = [newId(), layoutOf(shape)];
+  assertRepresentable(layout);
+  return { id, oid: shape.oid, layout: { ...layout, name: LOAD_PREFIX + id }, stagedLayout: layout };
+}
+
 /** Stages changes, and never opens the database. */
 export class StagingWriter implements Writer {
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
   private file: BatchFile;
-  /** These four belong to the open transaction. */
+  /** These belong to the open transaction. */
   private readonly loadFiles = new Set<BatchFile>();
   private steps: Step[] = [];
-  private readonly altered = new Map<number, Layout>();
-  private loadingId: string | undefined;
+  private readonly altered = new Map<string, Layout>();
+  private begun: Entry['begun'];
+  /** The copy that is being loaded, appended to or published. */
+  private filled: Pick<Copy, 'id' | 'phase'> | undefined;
 
   constructor(
     private readonly intake: Intake,
@@ -44,7 +54,7 @@ export class StagingWriter implements Writer {
     this.file = new BatchFile(intake.journal.folder);
   }
 
-  async apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
+  async apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]> {
     const copyId = await this.begin(shape);
     let { deletes, moves, updates } = changes;
     let incomplete: Tuple[] = [];
@@ -70,7 +80,7 @@ export class StagingWriter implements Writer {
     return incomplete;
   }
 
-  async alter(from: TableShape, to: TableShape): Promise<void> {
+  async alter(from: TargetShape, to: TargetShape): Promise<void> {
     const copyId = await this.begin(from);
     const layout = layoutOf(to);
     assertRepresentable(layout);
@@ -79,25 +89,47 @@ export class StagingWriter implements Writer {
       if (was && !widensExactly(was.type, type))
         throw new SchemaChanged(`Its column "${name}" needs another type in DuckDB.`);
     }
-    if (isDeepStrictEqual(layout, layoutOf(from))) return;
-    this.altered.set(to.oid, layout);
-    this.steps.push({ copyId, kind: 'alter', to: layout, missingValues: to.columns.map((one) => one.missingValue) });
+    this.stageLayout(copyId, { ...to, isStaging: from.isStaging });
+  }
+
+  async remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
+    const copyId = await this.begin(shape);
+    if (counts.size === 0) return;
+    this.steps.push({ copyId, kind: 'remove', range, segment: await this.file.append(encodeCounts(counts)) });
   }
 
   async load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    const layout = layoutOf(shape);
-    assertRepresentable(layout);
-    const copyId = (this.loadingId = newId());
-    await this.intake.journal.append({
-      begun: { id: copyId, oid: shape.oid, layout: { ...layout, name: LOAD_PREFIX + copyId }, stagedLayout: layout },
-      steps: [{ copyId, kind: 'create' }],
-    });
-    await Promise.all(parts.map((rows) => this.loadPart(copyId, rows)));
-    if (isKeyPerPartition(shape)) this.steps.push({ copyId, kind: 'keys_are_distinct' });
-    this.steps.push({ copyId, kind: 'publish', to: layout, previous: previous && layoutOf(previous) });
+    const begun = newCopy(shape);
+    this.filled = { id: begun.id, phase: 'loading' };
+    await this.intake.journal.append({ begun, steps: [{ copyId: begun.id, kind: 'create' }] });
+    await Promise.all(parts.map((rows) => this.loadPart(begun.id, rows)));
+    this.publish(begun.id, shape, previous);
   }
 
-  async replaceWhere(shape: TableShape, bounds: string, rows: CopyText): Promise<void> {
+  async createStaging(shape: TableShape): Promise<void> {
+    await this.intake.waitForRoom(this.signal);
+    this.begun = { ...newCopy(shape), phase: 'staging' };
+    this.steps.push({ copyId: this.begun.id, kind: 'create', publicName: shape.name });
+  }
+
+  async appendToStaging(shape: TableShape, parts: CopyText[]): Promise<void> {
+    const copyId = await this.beginOnStaging(shape);
+    await Promise.all(parts.map((rows) => this.loadPart(copyId, rows)));
+  }
+
+  async sealStaging(shape: TableShape): Promise<void> {
+    const copyId = await this.beginOnStaging(shape);
+    if (shape.key.length > 0) this.steps.push({ copyId, kind: 'drop_duplicates' });
+  }
+
+  async publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
+    const copyId = await this.beginOnStaging(shape);
+    // It can only be published within its schema, and the source's table may have moved to another.
+    this.stageLayout(copyId, { ...shape, isStaging: true });
+    this.publish(copyId, shape, previous);
+  }
+
+  async replaceWhere(shape: TargetShape, bounds: string, rows: CopyText): Promise<void> {
     const condition = translateBounds(layoutOf(shape), bounds);
     if (condition === undefined)
       throw new SchemaChanged('A partition changed whose rows cannot be picked out in DuckDB.');
@@ -108,39 +140,66 @@ export class StagingWriter implements Writer {
       this.steps.push({ copyId, kind: 'keys_are_distinct' });
   }
 
-  async commit({ checkpoint, records }: Progress): Promise<void> {
+  async commit({ checkpoint: lsn, stream: record, records }: Progress): Promise<void> {
     const { journal } = this.intake;
-    const { loadingId, steps } = this;
+    const { begun, steps } = this;
     for (const file of [this.file, ...this.loadFiles]) await file.seal();
-    const entry = { checkpoint: checkpoint === undefined ? undefined : formatLsn(checkpoint), records, steps };
-    await journal.append(entry, () => {
-      // Were the load dropped a moment ago, its position would be stored for the rows of the copy before it.
-      if (loadingId !== undefined) this.assertStillLoading(loadingId);
-    });
+    const checkpoint = lsn === undefined ? undefined : formatLsn(lsn);
+    const stream = record && checkpoint !== undefined ? { ...record, checkpoint } : undefined;
+    await journal.append({ checkpoint, stream, records, begun, steps }, () => this.assertMayAppend());
     this.file = new BatchFile(journal.folder);
     this.steps = [];
-    this.loadingId = undefined;
+    this.begun = this.filled = undefined;
     this.loadFiles.clear();
     this.altered.clear();
   }
 
   close(): void {
+    const { filled } = this;
     this.closing.abort();
     for (const file of [this.file, ...this.loadFiles]) file.discard();
     // A journal that cannot be written drops the load when it is next opened.
-    if (this.loadingId !== undefined) this.intake.journal.append({ dropped: [this.loadingId] }).catch(() => undefined);
-    this.loadingId = undefined;
+    if (filled?.phase === 'loading') this.intake.journal.append({ dropped: [filled.id] }).catch(() => undefined);
+    this.filled = undefined;
   }
 
   /** Returns the copy that the table's changes belong to. */
-  private async begin(shape: TableShape): Promise<string> {
+  private async begin(shape: TargetShape): Promise<string> {
     if (this.steps.length === 0) await this.intake.waitForRoom(this.signal);
-    const copy = this.intake.journal.state.currentByOid.get(shape.oid);
-    if (!copy) throw new CopyNeeded('It is gone from the destination.');
-    if (!isDeepStrictEqual(layoutOf(shape), this.altered.get(shape.oid) ?? copy.stagedLayout)) {
+    const copy = this.intake.journal.state.copyOf(shape);
+    if (!copy) throw copyIsGone(shape);
+    const [given, staged] = [layoutOf(shape), this.stagedLayout(copy.id)];
+    const names = shape.isStaging && { schema: given.schema, name: given.name };
+    if (!isDeepStrictEqual(given, { ...staged, ...names }))
       throw new CopyNeeded('Its columns are not those that DuckDB has.');
-    }
     return copy.id;
+  }
+
+  private async beginOnStaging(shape: TableShape): Promise<string> {
+    const id = await this.begin({ ...shape, isStaging: true });
+    this.filled = { id, phase: 'staging' };
+    // What a failing copy has staged does not count towards the limit, so it must not grow.
+    const failure = this.intake.failing.get(id);
+    if (failure) throw failure;
+    return id;
+  }
+
+  private stagedLayout(copyId: string): Layout | undefined {
+    return this.altered.get(copyId) ?? this.intake.journal.state.copies.get(copyId)?.stagedLayout;
+  }
+
+  private stageLayout(copyId: string, shape: TargetShape): void {
+    const layout = layoutOf(shape);
+    if (isDeepStrictEqual(layout, this.stagedLayout(copyId))) return;
+    this.altered.set(copyId, layout);
+    const missingValues = shape.columns.map(({ missingValue }) => missingValue);
+    const hidden = shape.isStaging && { to: { ...layout, name: LOAD_PREFIX + copyId }, publicName: layout.name };
+    this.steps.push({ copyId, kind: 'alter', to: layout, missingValues, ...hidden });
+  }
+
+  private publish(copyId: string, shape: TableShape, previous: TableShape | undefined): void {
+    if (isKeyPerPartition(shape)) this.steps.push({ copyId, kind: 'keys_are_distinct' });
+    this.steps.push({ copyId, kind: 'publish', to: layoutOf(shape), previous: previous && layoutOf(previous) });
   }
 
   private async stageRows(copyId: string, chunks: Buffer[], unchanged: number[], onlyAdds: boolean): Promise<void> {
@@ -158,9 +217,8 @@ export class StagingWriter implements Writer {
       this.loadFiles.add((file ??= new BatchFile(journal.folder)));
       steps.push({ copyId, kind: 'rows', segment: await file.append([lines]), unchanged: [], onlyAdds: true });
       if (file.bytes < Math.min(LOAD_BATCH_BYTES, limitBytes / 8)) continue;
-      this.assertStillLoading(copyId);
       await file.seal();
-      await journal.append({ steps });
+      await journal.append({ steps }, () => this.assertMayAppend());
       this.loadFiles.delete(file);
       [file, steps] = [undefined, []];
       await this.intake.waitForRoom(this.signal);
@@ -168,11 +226,19 @@ export class StagingWriter implements Writer {
     this.steps.push(...steps);
   }
 
-  private assertStillLoading(copyId: string): void {
+  /**
+   * Closing discards the files that an entry would name. And were the filled copy dropped a moment ago, its position
+   * would be stored for the rows of the copy before it.
+   */
+  private assertMayAppend(): void {
+    this.closing.signal.throwIfAborted();
+    const { filled } = this;
     const { journal, loadFailures } = this.intake;
-    const failure = loadFailures.get(copyId);
-    if (!failure && journal.state.copies.has(copyId)) return;
-    loadFailures.delete(copyId);
+    if (!filled) return;
+    const failure = loadFailures.get(filled.id);
+    if (!failure && journal.state.copies.has(filled.id)) return;
+    if (filled.phase === 'staging') throw copyIsGone({ isStaging: true });
+    loadFailures.delete(filled.id);
     const summary = 'The DuckDB file was removed or changed while the table was being copied into it.';
     throw failure ?? new DiagnosedError({ code: 'destination_changed', summary });
   }

@@ -36,4 +36,6 @@ export interface Cascade {
    */
   run(resting: Set<number>, mustWrite?: boolean): Promise<CascadeOutcome>;
   backlog(): Backlog;
+  /** The listener is called when a snapshot waits for a run, so that `isUrgent` is looked at without delay. */
+  onUrgent(listener: () => void): void;
 }

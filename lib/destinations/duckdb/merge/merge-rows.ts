@@ -1,11 +1,15 @@
 import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/errors';
+import type { KeyRange } from '@/lib/model/tables/key-range';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';
 import { DELETED, UNCHANGED } from '../staging/lines';
+import { identitySql, rangeSql } from './hash-rows';
 import { selectLines, type LinesFile } from './read-lines';
 import { insertInto, newValues, pick, rewriteRows, rowDigest, storedValues, writeDifference } from './rewrite-rows';
 import type { StoredLayout } from './stored-layout';
+
+const COUNTS = { columns: ['identity', 'count'].map((name, attnum) => ({ attnum, name, type: 'BIGINT' })) };
 
 const each = ({ columns }: Layout, text: (index: number) => string): string =>
   columns.map((_, index) => text(index)).join(', ');
@@ -35,7 +39,7 @@ async function readAll(database: Database, file: LinesFile, statement: string): 
   if (rows !== file.rows) throw new Error(`DuckDB read ${rows} of ${file.rows} staged rows`);
 }
 
-function stage(database: Database, file: LinesFile, layout: Layout, rowsPerLine = 1): Promise<void> {
+function stage(database: Database, file: LinesFile, layout: Pick<Layout, 'columns'>, rowsPerLine = 1): Promise<void> {
   return readAll(
     database,
     file,
@@ -54,10 +58,40 @@ export async function assertKeysFree(database: Database, layout: StoredLayout, f
   if ((await database.count(taken)) > 0) throw keyWasShared();
 }
 
-export async function areKeysDistinct(database: Database, layout: StoredLayout): Promise<boolean> {
+function selectSharedKeys(layout: StoredLayout): string {
   const key = stagedKey(layout);
-  const shared = `select 1 from ${selectStored(layout)} group by ${key} having count(*) > 1`;
-  return (await database.count(`select count(*) from (${shared})`)) === 0;
+  return `(select ${key} from ${selectStored(layout)} group by ${key} having count(*) > 1)`;
+}
+
+export async function areKeysDistinct(database: Database, layout: StoredLayout): Promise<boolean> {
+  return (await database.count(`select count(*) from ${selectSharedKeys(layout)}`)) === 0;
+}
+
+/** Keeps any one of the rows that share a key. */
+export async function dropDuplicates(database: Database, layout: StoredLayout): Promise<void> {
+  if ((await database.count(`create or replace temp table staged as from ${selectSharedKeys(layout)}`)) === 0) return;
+  await database.run(`create or replace temp table net as select distinct on (${stagedKey(layout)}) *
+    from ${selectStored(layout)} t semi join staged s on ${sameKey(layout, 't', 's')}`);
+  await rewriteRows(database, layout, hasStagedKey(layout), 'from net');
+}
+
+/**
+ * Each line has an identity and a count. A column named `rowid` hides DuckDB's row numbers, so alike rows cannot be told
+ * apart: all of them are taken out, and as many put back as should remain.
+ */
+export async function removeRows(
+  database: Database,
+  layout: StoredLayout,
+  range: KeyRange,
+  file: LinesFile,
+): Promise<void> {
+  await stage(database, file, COUNTS);
+  const [inRange, identity] = [rangeSql(layout, range), identitySql(layout)];
+  const values = storedValues(layout).map((value, index) => `${value} as c${index}`);
+  await database.run(`create or replace temp table net as
+    select found.* from (select ${values.join(', ')}, ${identity} as identity from ${quoteTable(layout)} t where ${inRange}) found
+    join staged s on s.c0 = found.identity qualify row_number() over (partition by found.identity) > s.c1`);
+  await rewriteRows(database, layout, `${inRange} and ${identity} in (select c0 from staged)`, 'from net');
 }
 
 export function appendRows(database: Database, layout: Layout, file: LinesFile): Promise<void> {

@@ -12,9 +12,11 @@ import {
   appendRows,
   areKeysDistinct,
   assertKeysFree,
+  dropDuplicates,
   mergeKeyed,
   mergeKeyless,
   moveRows,
+  removeRows,
   replaceRows,
 } from './merge-rows';
 import type { LinesFile } from './read-lines';
@@ -124,6 +126,10 @@ export class Merge {
         return moveRows(database, await tables.stored(layout), await this.gather([step.segment]));
       case 'delete':
         return this.delete(layout, step.condition, refill);
+      case 'remove':
+        return removeRows(database, await tables.stored(layout), step.range, await this.gather([step.segment]));
+      case 'drop_duplicates':
+        return dropDuplicates(database, await tables.stored(layout));
       case 'keys_are_free':
         return assertKeysFree(database, await tables.stored(layout), await this.gather([step.segment]));
       case 'keys_are_distinct':
@@ -131,6 +137,7 @@ export class Merge {
         // The rows are staged, so no cure on the source would change them.
         throw keysAreShared(copy.stagedLayout, { furtherHint: 'Then restart it.', permanent: true });
       case 'create':
+        if (step.publicName !== undefined) await tables.assertWritable({ ...layout, name: step.publicName });
         return tables.create(copy, layout);
       case 'alter':
         return tables.alter(copy, layout, step.to, step.missingValues);

@@ -25,7 +25,11 @@ function unescape(field: string): string {
  * A query for the file's lines: `n` counts them in order, `mark` is theirs, and `c0`, `c1` and so on are the values, of
  * the types that their columns have in the file. With `rowsPerLine` 2, the second row's values follow the first's.
  */
-export function selectLines(file: LinesFile, { columns }: Layout, { rowsPerLine = 1, numbered = true } = {}): string {
+export function selectLines(
+  file: LinesFile,
+  { columns }: Pick<Layout, 'columns'>,
+  { rowsPerLine = 1, numbered = true } = {},
+): string {
   const fields = Array.from({ length: rowsPerLine }, () => columns)
     .flat()
     .map((column, index) => ({ ...column, name: `c${index}`, at: index % columns.length }));

@@ -17,6 +17,11 @@ export class CopyFailure extends Error {
   }
 }
 
+export function copyIsGone({ isStaging }: { isStaging?: boolean }): CopyNeeded {
+  const what = isStaging ? 'Its staging table' : 'It';
+  return new CopyNeeded(`${what} is gone from the destination, or no longer as Tailrace left it.`);
+}
+
 export function notOurs(table: TableName): DiagnosedError {
   return new DiagnosedError({
     code: 'destination_table_exists',

@@ -78,7 +78,13 @@ export class Tables {
     const definition = await this.define(from);
     const plan = planColumns(definition, (await this.recordOf(from))?.columns ?? allMade(from), to, true);
     await this.reshape(copy, definition, to, plan, missingValues);
-    await this.claim(copy, to, plan.fed);
+    await this.claim(copy, to, to.name === LOAD_PREFIX + copy.id ? undefined : plan.fed);
+  }
+
+  /** Throws if the name is taken by something that the pipeline may not write to. */
+  async assertWritable(table: TableName): Promise<void> {
+    const occupant = this.occupantOf(table);
+    if (occupant) await this.checkOwnership(occupant, table);
   }
 
   /** Gives the rows of `loaded` to the table that people read, which is made if there is none. */
@@ -148,7 +154,21 @@ export class Tables {
   }
 
   private isFed({ claim }: Occupant): boolean {
-    return this.context.journal.state.copies.get(claim?.copyId ?? '')?.phase === 'current';
+    const { state } = this.context.journal;
+    return state.isFed(state.copies.get(claim?.copyId ?? ''));
+  }
+
+  /** Throws unless the occupant may be written. Returns its occupant ID if that takes the user's consent. */
+  private async checkOwnership(occupant: Occupant, to: TableName): Promise<string | null> {
+    const { assignment, database } = this.context;
+    const claimedBy = occupant.claim?.pipelineId ?? null;
+    const isReplaceable = claimedBy === null && !occupant.isView;
+    const former = (await this.records()).get(foldedKey(occupant));
+    const occupantId = isReplaceable ? await readOccupantId(database, await this.define(occupant), former) : null;
+    const verdict = decideOwnership(assignment, to, { claimedBy, isForeign: claimedBy === null, occupantId });
+    if (verdict === 'fed_by_another') throw fedByAnother(to);
+    if (verdict === 'not_ours') throw notOurs(occupant);
+    return occupantId;
   }
 
   /** Throws unless the occupant may be written. */
@@ -158,17 +178,10 @@ export class Tables {
     to: Layout,
     previous: Layout | undefined,
   ): Promise<{ columns: FedColumn[]; isSameSource?: boolean }> {
-    const { assignment, database } = this.context;
-    const claimedBy = occupant.claim?.pipelineId ?? null;
-    const isReplaceable = claimedBy === null && !occupant.isView;
-    const former = (await this.records()).get(foldedKey(occupant));
-    const occupantId = isReplaceable ? await readOccupantId(database, await this.define(occupant), former) : null;
-    const verdict = decideOwnership(assignment, to, { claimedBy, isForeign: claimedBy === null, occupantId });
-    if (verdict === 'fed_by_another') throw fedByAnother(to);
-    if (verdict === 'not_ours') throw notOurs(occupant);
+    const occupantId = await this.checkOwnership(occupant, to);
     if (occupantId !== null) {
       // A consent covers the columns that have the names of the source's.
-      const made = madeColumnsLeft(former, occupantId);
+      const made = madeColumnsLeft((await this.records()).get(foldedKey(occupant)), occupantId);
       return { columns: to.columns.map((column) => findColumn(made, column.name) ?? { ...column, isMade: false }) };
     }
     if (this.isFed(occupant)) throw collides(to, occupant);

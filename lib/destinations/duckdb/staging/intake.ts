@@ -3,8 +3,8 @@ import type { Journal } from './journal';
 
 /** What the writers and the cascade know of each other, beyond the journal. */
 export class Intake {
-  /** Copies whose merge is failing. The engine stops feeding them, and they must not use up the others' room. */
-  readonly failing = new Set<string>();
+  /** Copies whose merge is failing, and why. The engine stops feeding them, and they must not use up the others' room. */
+  readonly failing = new Map<string, DiagnosedError>();
   /** Why the cascade dropped a load that was still under way, by its copy. */
   readonly loadFailures = new Map<string, DiagnosedError>();
   private waiters = 0;

@@ -33,7 +33,7 @@ test('shuts out an earlier epoch, and an earlier attempt of the same one', async
 test.each([
   ['a missing entry', (folder) => rmSync(join(folder, '2.json')), /damaged or incomplete/],
   ['a torn entry', (folder) => writeFileSync(join(folder, '3.json'), '{"for'), /damaged or incomplete/],
-  ['a newer format', (folder) => writeFileSync(join(folder, '3.json'), '{"format":2}'), /newer release/],
+  ['a newer format', (folder) => writeFileSync(join(folder, '3.json'), '{"format":3}'), /newer release/],
 ])('refuses %s', async (_, harm, message) => {
   const root = newRoot();
   const journal = await Journal.open(root, 1);

@@ -6,7 +6,8 @@ import { DestinationDown } from '@/lib/engine/contract/errors';
 import { newId, onDisk, syncFolder, takeOverFolder } from './folder';
 import { filesOf, StagedState, type Entry, type StateSnapshot } from './state';
 
-const FORMAT = 1;
+/** Format 2 added staging tables and repairs, whose steps a release that knows only format 1 would skip. */
+const FORMAT = 2;
 const SNAPSHOT = 'state.json';
 const ENTRY = /^(\d+)\.json$/;
 const LEAST_ENTRIES_TO_FOLD = 100;
@@ -31,7 +32,7 @@ async function readVersioned<Content>(folder: string, name: string): Promise<Con
   } catch {
     throw damaged(folder);
   }
-  if (parsed.format === FORMAT) return parsed.content;
+  if (parsed.format <= FORMAT) return parsed.content;
   throw unreadable('The staged files were written by a newer release of Tailrace.', 'Upgrade Tailrace.');
 }
 

@@ -36,6 +36,10 @@ export function encodeNewRows(rows: Tuple[]): { chunks: Buffer[]; unchanged: num
   return { chunks: [...byMark].flatMap(([mark, alike]) => encodeLines(mark, alike)), unchanged: [...new Set(indexes)] };
 }
 
+export function encodeCounts(counts: Map<bigint, number>): Buffer[] {
+  return Array.from(counts, ([identity, count]) => Buffer.from(`${WHOLE}\t${identity}\t${count}\n`));
+}
+
 /** Cuts a copy into pieces of whole, marked lines. */
 export async function* copyLines(rows: CopyText): AsyncGenerator<Buffer> {
   let held: Buffer[] = [];

@@ -1,5 +1,7 @@
 // What is staged is the sum of the journal's entries. This file says what each entry does, and does no I/O.
-import type { StreamRecord, TableRecord } from '@/lib/engine/contract/records';
+import type { TargetShape } from '@/lib/engine/contract/changes';
+import { hasStaging, type StreamRecord, type TableRecord } from '@/lib/engine/contract/records';
+import type { KeyRange } from '@/lib/model/tables/key-range';
 import type { Layout } from '../layout';
 
 /** Whole lines in a batch file. */
@@ -14,15 +16,20 @@ export interface Segment {
 }
 
 export type Action =
-  | { kind: 'create' }
+  /** With `publicName`, it is refused if the table of that name is one that the pipeline may not write to. */
+  | { kind: 'create'; publicName?: string }
   /** `unchanged` lists the columns that some of the rows leave as they are. */
   | { kind: 'rows'; segment: Segment; unchanged: number[]; onlyAdds: boolean }
   | { kind: 'moves'; segment: Segment }
   | { kind: 'delete'; condition: string }
+  /** Each line has a row identity (see `contract/comparing.ts`), and how many of its rows in the range are to go. */
+  | { kind: 'remove'; range: KeyRange; segment: Segment }
+  | { kind: 'drop_duplicates' }
   /** Two checks for a table whose key the source enforces only within each partition. */
   | { kind: 'keys_are_free'; segment: Segment }
   | { kind: 'keys_are_distinct' }
-  | { kind: 'alter'; to: Layout; missingValues: (string | null)[] }
+  /** A staging table keeps its own name in `to`, and `publicName` is the one that it will be published under. */
+  | { kind: 'alter'; to: Layout; missingValues: (string | null)[]; publicName?: string }
   /** The table that people read gets the loaded rows. `previous` is how the same source table was last staged. */
   | { kind: 'publish'; to: Layout; previous?: Layout };
 
@@ -33,13 +40,19 @@ export type StagedStep = Step & { sequence: number; stagedAt: string };
 export interface Copy {
   id: string;
   oid: number;
-  /** Only a `current` one is fed. What a `former` one has staged is merged if it can be, and else dropped. */
-  phase: 'loading' | 'current' | 'former';
+  /**
+   * Readers do not see it until it is published. Until then it is `loading`, and ends with its writer, or `staging`, and
+   * lasts while the table's record `hasStaging`. It is then `current` for as long as the table has a record, even a stale
+   * one, so that a repair can write to it again. Once it is replaced or its record is gone, it is `former`.
+   */
+  phase: 'loading' | 'staging' | 'current' | 'former';
   /** The last entry that was merged for it, and how its table stood then. */
   merged: number;
   layout: Layout;
-  /** How its table will stand once all is merged. */
+  /** How its table will stand once all is merged, under the name that people know. */
   stagedLayout: Layout;
+  /** The last entry that a repair of it wrote. */
+  repairedThrough?: number;
 }
 
 export type StoredStream = StreamRecord & { checkpoint: string };
@@ -51,7 +64,8 @@ export interface Entry {
   checkpoint?: string;
   forgottenOids?: number[];
   records?: TableRecord[];
-  begun?: Omit<Copy, 'phase' | 'merged'>;
+  /** It is `loading` unless it says otherwise. */
+  begun?: Omit<Copy, 'phase' | 'merged'> & { phase?: 'staging' };
   steps?: Step[];
   /** By copy, the last entry that is now in the database. */
   merged?: Record<string, number>;
@@ -67,9 +81,12 @@ export interface StateSnapshot {
   steps: StagedStep[];
 }
 
-export function hasPosition(record: TableRecord | undefined): boolean {
-  return record?.place.kind === 'main' || record?.place.kind === 'slot';
+/** Whether changes are written to the table that people read, and not to a staging table or nowhere. */
+export function feedsTable(record: TableRecord | undefined): boolean {
+  return (record?.place.kind === 'main' || record?.place.kind === 'slot') && !hasStaging(record);
 }
+
+const isRepair = (record: TableRecord | undefined): boolean => record?.load?.method === 'repair';
 
 /** A step costs memory and a block on disk however small it is, so the limit has to bound their number too. */
 const LEAST_STEP_BYTES = 2048;
@@ -86,6 +103,7 @@ export class StagedState {
   readonly records = new Map<number, TableRecord>();
   readonly copies = new Map<string, Copy>();
   readonly currentByOid = new Map<number, Copy>();
+  readonly stagingByOid = new Map<number, Copy>();
   readonly bytesByCopy = new Map<string, number>();
   /** Entries that have steps left. */
   batches = 0;
@@ -100,6 +118,7 @@ export class StagedState {
     for (const copy of snapshot.copies) {
       this.copies.set(copy.id, copy);
       if (copy.phase === 'current') this.currentByOid.set(copy.oid, copy);
+      if (copy.phase === 'staging') this.stagingByOid.set(copy.oid, copy);
     }
     for (const step of snapshot.steps) this.keep(step);
   }
@@ -115,29 +134,63 @@ export class StagedState {
     };
   }
 
+  copyOf({ oid, isStaging }: Pick<TargetShape, 'oid' | 'isStaging'>): Copy | undefined {
+    return (isStaging ? this.stagingByOid : this.currentByOid).get(oid);
+  }
+
+  /**
+   * The copy that the engine writes the table's changes to, if any. What any other copy has staged is merged if it can
+   * be, and else dropped with that copy.
+   */
+  fedCopy(oid: number): Copy | undefined {
+    return this.stagingByOid.get(oid) ?? (feedsTable(this.records.get(oid)) ? this.currentByOid.get(oid) : undefined);
+  }
+
+  isFed(copy: Copy | undefined): boolean {
+    return copy !== undefined && this.fedCopy(copy.oid) === copy;
+  }
+
+  /** Whether it is in the middle of a copy or a repair, so that its rows need not agree with the other tables'. */
+  isUnfinished({ phase, oid }: Copy): boolean {
+    return phase === 'loading' || phase === 'staging' || (phase === 'current' && isRepair(this.records.get(oid)));
+  }
+
   /** `at` is when the entry was written. Returns the batch files that nothing needs any more. */
   apply(entry: Entry, at: string): string[] {
     this.sequence++;
     if (entry.stream !== undefined) this.stream = entry.stream;
     if (entry.checkpoint !== undefined && this.stream) this.stream = { ...this.stream, checkpoint: entry.checkpoint };
-    const { begun } = entry;
-    if (begun) this.copies.set(begun.id, { ...begun, phase: 'loading', merged: 0 });
-    const { steps = [] } = entry;
+    const { begun, steps = [], merged } = entry;
+    const dropped = [...(entry.dropped ?? []), ...(begun ? this.begin({ phase: 'loading', ...begun, merged: 0 }) : [])];
     // A copy may have been dropped while a writer was still at work on it.
     const wanted = filesOf(steps.filter(({ copyId }) => this.copies.has(copyId)));
     const unwanted = [...filesOf(steps)].filter((file) => !wanted.has(file));
     for (const step of steps) this.stage(step, at);
-    this.storeRecords(entry);
-    return entry.merged || entry.dropped ? unwanted.concat(this.settle(entry)) : unwanted;
+    dropped.push(...this.storeRecords(entry));
+    return merged || entry.dropped || dropped.length > 0 ? unwanted.concat(this.settle({ merged, dropped })) : unwanted;
   }
 
-  private storeRecords({ isReset, forgottenOids = [], records = [] }: Entry): void {
+  /** Returns the staging table that the copy takes the place of. */
+  private begin(copy: Copy): string[] {
+    this.copies.set(copy.id, copy);
+    if (copy.phase !== 'staging') return [];
+    const earlier = this.stagingByOid.get(copy.oid);
+    this.stagingByOid.set(copy.oid, copy);
+    return earlier ? [earlier.id] : [];
+  }
+
+  /** Returns the staging tables that no record wants any more. */
+  private storeRecords({ isReset, forgottenOids = [], records = [] }: Entry): string[] {
     const removed = isReset ? [...this.records.keys()] : forgottenOids;
     for (const oid of removed) this.records.delete(oid);
-    for (const record of records) this.records.set(record.shape.oid, record);
-    for (const oid of [...removed, ...records.map(({ shape }) => shape.oid)]) {
-      if (!hasPosition(this.records.get(oid))) this.retire(oid);
+    for (const record of records) {
+      const { oid } = record.shape;
+      const copy = this.currentByOid.get(oid);
+      if (copy && (isRepair(record) || isRepair(this.records.get(oid)))) copy.repairedThrough = this.sequence;
+      this.records.set(oid, record);
     }
+    for (const oid of removed) if (!this.records.has(oid)) this.retire(oid);
+    return [...this.stagingByOid.values()].filter(({ oid }) => !hasStaging(this.records.get(oid))).map(({ id }) => id);
   }
 
   private retire(oid: number): void {
@@ -146,11 +199,17 @@ export class StagedState {
     this.currentByOid.delete(oid);
   }
 
+  private endStaging(copy: Copy): void {
+    if (this.stagingByOid.get(copy.oid) === copy) this.stagingByOid.delete(copy.oid);
+  }
+
   private stage(step: Step, stagedAt: string): void {
     const copy = this.copies.get(step.copyId);
     if (!copy) return;
-    if ('to' in step) copy.stagedLayout = step.to;
+    if (step.kind === 'alter') copy.stagedLayout = { ...step.to, name: step.publicName ?? step.to.name };
     if (step.kind === 'publish') {
+      copy.stagedLayout = step.to;
+      this.endStaging(copy);
       this.retire(copy.oid);
       copy.phase = 'current';
       this.currentByOid.set(copy.oid, copy);
@@ -168,6 +227,7 @@ export class StagedState {
     for (const id of dropped) {
       const copy = this.copies.get(id);
       if (copy?.phase === 'current') this.retire(copy.oid);
+      if (copy) this.endStaging(copy);
       if (this.copies.delete(id)) this.drops++;
     }
     const before = this.steps;
