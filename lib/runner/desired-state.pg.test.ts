@@ -7,9 +7,9 @@ import { updateSource } from '@/lib/control/sources/update-source';
 import { setTablesPaused } from '@/lib/control/tables/pause-tables';
 import { repairTables, restartTables } from '@/lib/control/tables/restart-tables';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
-import { writeReportBatch } from '@/lib/store/pipelines/reports';
-import { claimPipeline, readWork } from '@/lib/store/pipelines/work';
+import { readWork } from '@/lib/store/pipelines/work';
 import { eventually } from '@/lib/testing/eventually';
+import { playProcess } from '@/lib/testing/played-process';
 import { newShop, ORDERS, processesOf, TestInstallation, USERS } from '@/lib/testing/test-installation';
 
 const only = (table) => ({ scope: 'tables', tables: [table] });
@@ -83,10 +83,9 @@ async function unattended() {
   const work = async () => (await readWork(store.db)).pipelines.at(0);
   async function becomes(state, failure = null) {
     await startPipeline(store, 'tester', id);
-    const { epoch } = (await claimPipeline(store, id, null)).assignment;
-    const status = { state, failure, incidentCount: 0, stream: null, hasProcess: state !== 'gave_up' };
-    const news = { rowsApplied: 0, tables: [], publishedOids: null, events: [] };
-    await writeReportBatch(store, id, { epoch, sequence: 1, status, ...news });
+    const { outbox, send } = await playProcess(store, id);
+    outbox.setStatus({ state, failure, incidentCount: 0, stream: null, hasProcess: state !== 'gave_up' });
+    await send();
   }
   return { installation, store, shop, id, work, becomes };
 }

@@ -30,7 +30,7 @@ export function EditOutcome({ outcome, changes }: { outcome: Outcome; changes: C
     return (
       <Notice role="status" tone="neutral" title="The pipeline will restart">
         {causes
-          ? `It needs a new process for: ${causes}. Replication pauses for a moment, and a copy of a table with no key starts over.`
+          ? `It needs a new process for: ${causes}. Replication pauses for a moment, and an unfinished copy of a table with no key starts over.`
           : 'It has failed, so applying tries again at once, even if you change nothing.'}
       </Notice>
     );

@@ -170,20 +170,25 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
           </Reveal>
           <FormActions>
             <ButtonLink href={backPath}>Cancel</ButtonLink>
-            <div className="flex flex-wrap gap-2">
-              {outcome === 'staysStopped' && (
-                <Button
-                  loading={isBusy && isStarting}
-                  disabled={isBusy && !isStarting}
-                  onClick={() => void submitter(true)()}
-                >
-                  Apply and start pipeline
-                </Button>
-              )}
-              <Button type="submit" variant="primary" loading={isBusy && !isStarting} disabled={isBusy && isStarting}>
-                {APPLY_LABELS[outcome]}
+            {outcome === 'staysStopped' && (
+              <Button
+                className="ml-auto"
+                loading={isBusy && isStarting}
+                disabled={isBusy && !isStarting}
+                onClick={() => void submitter(true)()}
+              >
+                Apply and start pipeline
               </Button>
-            </div>
+            )}
+            <Button
+              type="submit"
+              variant="primary"
+              className="max-sm:grow"
+              loading={isBusy && !isStarting}
+              disabled={isBusy && isStarting}
+            >
+              {APPLY_LABELS[outcome]}
+            </Button>
           </FormActions>
         </Form>
       </FormProvider>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 
 /** For the form around FormActions. The scroll margin keeps a focused field from lying under the bar. */
-export const FORM_STYLES = 'grid grid-cols-1 gap-4 **:scroll-my-24';
+export const FORM_STYLES = 'grid grid-cols-1 gap-4 **:scroll-my-28';
 
 /** Stays in reach at the bottom of a form that is taller than the window. */
 export function FormActions({ children }: { children: ReactNode }): ReactNode {
