@@ -6,7 +6,7 @@ import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import { dropSlot, readSlotsWithPrefix } from '@/lib/postgres/replication/slots';
 import { DestinationDown } from './contract/errors';
-import type { TableRecord } from './contract/records';
+import { hasStaging, type TableRecord } from './contract/records';
 import type { Incidents } from './incidents';
 import { PublicationMissing } from './schema/catalog-watcher';
 import type { Session } from './session-context';
@@ -51,8 +51,8 @@ async function checkDestinationTables(session: Session): Promise<void> {
   const resting = restingTables(session);
   const vanished = new Set((await session.destination.findVanishedTables()).map(tableKey));
   for (const { table, record } of vanished.size > 0 ? resting : []) {
-    if (!vanished.has(tableKey(record.shape))) continue;
-    table.markStale({ reason: 'It is gone from the destination.', bySchemaChange: false }, record);
+    if (!vanished.has(tableKey(record.shape)) || hasStaging(record)) continue;
+    table.markStale({ reason: 'It is gone from the destination.', bySchemaChange: false, needsCopy: true }, record);
   }
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
 import { BANK, BOOKS_BALANCE, keepWriting } from '@/lib/testing/steady-writes';
-import { newPipeline, TestPipeline } from '@/lib/testing/test-pipeline';
+import { newPipeline, TestPipeline, TINY_PIECES } from '@/lib/testing/test-pipeline';
 import { FAILPOINTS } from './contract/failpoint';
 
 const SOURCE = `${BANK}
@@ -11,6 +11,8 @@ const SOURCE = `${BANK}
 
 /** What leads a Live pipeline to each failpoint. The others are passed on the first start. */
 const PROVOCATIONS = {
+  'range-written': (pipeline) => pipeline.repairTable('accounts'),
+  'range-committed': (pipeline) => pipeline.repairTable('accounts'),
   'batch-written': () => undefined,
   'batch-committed': () => undefined,
   'batch-part-written': ({ source }) => source.query('insert into ledger select 1, 0 from generate_series(1, 120000)'),
@@ -19,6 +21,8 @@ const PROVOCATIONS = {
   'partitions-replaced': ({ source }) => source.query('truncate parts1; insert into parts values (12)'),
 };
 
+const IN_PIECES = /^(staging|pieces|range|load)-/;
+
 const untilDead = (pipeline: TestPipeline) =>
   eventually(() => expect(pipeline.isRunning).toBe(false), { timeoutMs: 90_000 });
 const untilLive = (pipeline: TestPipeline) =>
@@ -26,7 +30,8 @@ const untilLive = (pipeline: TestPipeline) =>
 
 describe.concurrent('under load, nothing is lost or doubled', () => {
   test.for(FAILPOINTS)('by a kill at %s', async (failpoint, context) => {
-    const pipeline = await newPipeline(SOURCE, { context });
+    const pacing = IN_PIECES.test(failpoint) ? { ...TINY_PIECES, pieceBytes: 50_000, rangeRows: 700 } : undefined;
+    const pipeline = await newPipeline(SOURCE, { context, pacing });
     const stopWriting = keepWriting(pipeline.source);
     const provoke = PROVOCATIONS[failpoint];
     pipeline.start(provoke ? {} : { dieAt: failpoint });

@@ -9,7 +9,8 @@ import { failpoint } from './contract/failpoint';
 import type { StoredState, TableRecord } from './contract/records';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
-import { superseded } from './sync/requested-copies';
+import { stale } from './tables/lifecycle';
+import { recreated, withPlace } from './tables/requests';
 
 type StoredStream = NonNullable<StoredState['stream']>;
 
@@ -66,23 +67,20 @@ function planFreshStart(
       throw new DiagnosedError({
         code: 'slot_lost',
         summary: `The replication slot is lost. ${gap}`,
-        hint: 'Recreate the slot, which copies every table again; a paused one waits until it is resumed. Until then nothing is changed.',
+        hint: 'Recreate the slot, which repairs every table; a paused one waits until it is resumed. Until then nothing is changed.',
         permanent: true,
       });
     }
-    const text = `Recreating the lost slot; every table starts over. ${gap}`;
+    const text = `Recreating the lost slot; every table is repaired. ${gap}`;
     log.note({ level: 'warning', code: 'slot_recreated', text, notable: true });
     // On another server the same OIDs stand for other tables.
-    return system.systemIdentifier === stream.systemIdentifier ? destination.stored.tables.map(superseded) : [];
+    return system.systemIdentifier === stream.systemIdentifier ? destination.stored.tables.map(recreated) : [];
   }
   if (catalog.latest.publicationOid === stream.publicationOid && !unreadable) return undefined;
   // A slot cannot read WAL that is older than its publication.
   const reason = 'The publication was replaced.';
   log.note({ level: 'warning', code: 'slot_recreated', text: `Making a new slot. ${reason}`, notable: true });
-  return destination.stored.tables.map((record) => ({
-    ...record,
-    place: { kind: 'stale', reason, bySchemaChange: false },
-  }));
+  return destination.stored.tables.map((record) => withPlace(record, stale({ reason, bySchemaChange: false })));
 }
 
 /**

@@ -11,6 +11,7 @@ import { Incidents } from './incidents';
 import { SessionRun, type PipelineMemory } from './session';
 import { endOwnBackends } from './source';
 import { TableSet } from './tables/table-set';
+import { Throttle } from './throttle';
 import { Verifier } from './verify/verifier';
 
 const FINISH_WITHIN_MS = 3000;
@@ -49,6 +50,7 @@ class SessionLoop implements RunningPipeline {
       tables,
       incidents,
       verifier: new Verifier(),
+      throttle: new Throttle(),
       slotIsUnreadable: false,
       attemptedLsn: 0n,
     };
@@ -79,6 +81,8 @@ class SessionLoop implements RunningPipeline {
 
   setDesired(desired: DesiredState): void {
     this.memory.tables.setDesired(desired);
+    const { maxCopyBytesPerSecond = this.memory.assignment.settings.maxCopyBytesPerSecond } = desired;
+    this.memory.throttle.bytesPerSecond = maxCopyBytesPerSecond;
     this.memory.verifier.setDesired(desired.verificationId);
     this.cascade.setDesired(desired.cascadeRequest);
     this.session?.reschedule();

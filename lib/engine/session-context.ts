@@ -5,6 +5,7 @@ import type { CatalogWatcher } from './schema/catalog-watcher';
 import type { SlotLeases } from './slot-leases';
 import type { Source } from './source';
 import type { TableSet } from './tables/table-set';
+import type { Throttle } from './throttle';
 
 /**
  * One unbroken spell of work. A failure of the source or destination as a whole ends it, and the next one starts
@@ -19,6 +20,7 @@ export interface Session {
   tables: TableSet;
   log: EventLog;
   slotLeases: SlotLeases;
+  throttle: Throttle;
   /** Tells the scheduler that some table may have something to do. */
   reschedule: () => void;
   /** Ends the session with this failure. */

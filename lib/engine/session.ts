@@ -7,14 +7,15 @@ import type { OpenDestination } from './contract/destination';
 import type { EventLog } from './event-log';
 import type { Incidents } from './incidents';
 import { establishMainSlot } from './main-slot';
+import { takeUpJoinedTables } from './schedule/joined-initial-sync';
+import { Scheduler } from './schedule/scheduler';
 import { CatalogWatcher } from './schema/catalog-watcher';
 import type { Session } from './session-context';
 import { SlotLeases } from './slot-leases';
 import { Source } from './source';
 import { MainStream } from './sync/main-stream';
-import { takeUpRequestedCopies } from './sync/requested-copies';
-import { Scheduler } from './sync/scheduler';
 import type { TableSet } from './tables/table-set';
+import type { Throttle } from './throttle';
 import type { Verifier } from './verify/verifier';
 import { WakeUp } from './wake-up';
 
@@ -26,6 +27,7 @@ export interface PipelineMemory {
   log: EventLog;
   incidents: Incidents;
   verifier: Verifier;
+  throttle: Throttle;
   /** The main stream last failed because the WAL that it reads is older than the publication's name. */
   slotIsUnreadable: boolean;
   /** How far the main stream had read when the last session failed. The write that failed lies before it. */
@@ -82,7 +84,7 @@ export class SessionRun {
   }
 
   private async open(): Promise<Session> {
-    const { assignment, openDestination, tables, log } = this.memory;
+    const { assignment, openDestination, tables, log, throttle } = this.memory;
     const { signal } = this.ending;
     // The destination comes first: a process that has been replaced must learn so before it touches the source.
     const destination = await openDestination(assignment, signal, (note) =>
@@ -100,6 +102,7 @@ export class SessionRun {
       catalog,
       tables,
       log,
+      throttle,
       slotLeases: new SlotLeases(assignment.pipelineId),
       reschedule: this.wakeUp.wake,
       fail: this.end,
@@ -112,7 +115,7 @@ export class SessionRun {
     const { checkpoint, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);
     this.memory.slotIsUnreadable = false;
 
-    tables.load(checkpoint, await takeUpRequestedCopies(session, records), catalog.latest.tables);
+    tables.load(checkpoint, await takeUpJoinedTables(session, records), catalog.latest.tables);
 
     const main = (this.main = new MainStream(session, checkpoint));
     const { publicationOid, seenAfterLsn } = catalog.latest;

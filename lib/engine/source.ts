@@ -8,6 +8,11 @@ import { connectWatched, type WatchedConnection } from '@/lib/postgres/connectio
 import type { Assignment } from './contract/assignment';
 
 const VISIBILITY_POLL_MS = 20;
+/**
+ * So that the source frees our locks and snapshots by itself if Tailrace is frozen or the link is dead. A backend is
+ * then either idle in its transaction or blocked on sending, and neither timeout covers the other case.
+ */
+const LET_GO = { idle_in_transaction_session_timeout: '12s', tcp_user_timeout: '12s' };
 const GOODBYE_TIMEOUT_MS = 2000;
 
 const readerPrefix = ({ pipelineId }: Assignment): string => `tailrace ${pipelineId} reader `;
@@ -52,7 +57,8 @@ export class Source {
   ) {}
 
   connect(session: Record<string, string>, signal = this.signal): Promise<WatchedConnection> {
-    return connectWatched(this.assignment.source, { applicationName: readerName(this.assignment), session, signal });
+    const applicationName = readerName(this.assignment);
+    return connectWatched(this.assignment.source, { applicationName, session: { ...LET_GO, ...session }, signal });
   }
 
   connectForReplication(signal = this.signal, { isUnconverted = false } = {}): Promise<WatchedConnection> {

@@ -2,7 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { expect, inject, onTestFinished, type TestContext } from 'vitest';
 import { destinationAdmin } from '@/lib/destinations/registry';
-import type { Assignment } from '@/lib/engine/contract/assignment';
+import type { Assignment, Requests } from '@/lib/engine/contract/assignment';
 import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
@@ -19,9 +19,13 @@ import type { TestDatabase } from './test-database';
 /** A value too random to compress, so that Postgres stores it out of line. */
 export const LARGE_VALUE = `(select string_agg(md5(random()::text), '') from generate_series(1, 200))`;
 
+/** Has a table of a few pages copied page by page, and compared a few dozen rows at a time. */
+export const TINY_PIECES = { wholeBytes: 0, pieceBytes: 1, commitEveryMs: 0, rangeRows: 40 };
+
 export interface TestPipelineOptions {
   settings?: Partial<Settings>;
   assignment?: Partial<Assignment>;
+  pacing?: Assignment['pacing'];
   schemaPrefix?: string;
   /** Columns that the test adds at the destination, which comparing leaves out. */
   ownColumns?: string[];
@@ -36,6 +40,9 @@ export class TestPipeline {
   events: EngineEvent[] = [];
   private tablesByOid = new Map<number, TableReport>();
   private pausedTableOids: number[] = [];
+  private readonly restarts = { all: 0, byOid: {} };
+  private readonly repairs = { all: 0, byOid: {} };
+  private lastGeneration = 0;
   private verificationId: string | undefined;
   private verdicts = new Map<string, TableVerdict>();
   private cascadeRequest = 0;
@@ -55,8 +62,7 @@ export class TestPipeline {
       settings: { ...DEFAULT_SETTINGS, ...options.settings },
       replaceableTables: [],
       slotGeneration: 0,
-      generation: 0,
-      tableGenerations: {},
+      pacing: options.pacing,
       ...options.assignment,
     };
   }
@@ -142,10 +148,28 @@ export class TestPipeline {
     return Object.fromEntries(this.verdicts);
   }
 
+  /** Returns once a running engine has taken the request up. One that is not running is started. */
   async restartTable(name: string): Promise<void> {
-    await this.stop();
-    this.assignment.tableGenerations[await this.oidOf(name)] = this.assignment.epoch + 1;
-    this.start();
+    await this.request(this.restarts, name);
+  }
+
+  async repairTable(name: string): Promise<void> {
+    await this.request(this.repairs, name);
+  }
+
+  /** Repairs a table, waits until it is Live again, and returns the counts. */
+  async repair(name: string): Promise<TableReport['lastRepair']> {
+    const before = this.table(name)?.lastRepair?.finishedAt;
+    await this.repairTable(name);
+    await eventually(() =>
+      expect(this.table(name)?.lastRepair?.finishedAt, JSON.stringify(this.table(name))).not.toBe(before),
+    );
+    return (await this.untilTable(name, 'live')).lastRepair;
+  }
+
+  limitCopySpeed(bytesPerSecond: number | null): void {
+    this.assignment.settings.maxCopyBytesPerSecond = bytesPerSecond;
+    this.child?.send({ desired: this.desired });
   }
 
   /** What preflight would find at the destination. */
@@ -205,6 +229,12 @@ export class TestPipeline {
     return this.events.filter(({ code, table }) => code === 'table_copied' && table?.name === name).length;
   }
 
+  /** How many times a table has been copied or repaired. */
+  loadsOf(name: string): number {
+    return this.events.filter(({ code, table }) => /^table_(copied|repaired)$/.test(code) && table?.name === name)
+      .length;
+  }
+
   cascadeNow(): number {
     this.child?.send({ desired: { ...this.desired, cascadeRequest: ++this.cascadeRequest } });
     return this.cascadeRequest;
@@ -222,7 +252,21 @@ export class TestPipeline {
   }
 
   private get desired() {
-    return { pausedTableOids: this.pausedTableOids, verificationId: this.verificationId };
+    const { pausedTableOids, verificationId, restarts, repairs, assignment } = this;
+    const { maxCopyBytesPerSecond } = assignment.settings;
+    return { pausedTableOids, verificationId, restarts, repairs, maxCopyBytesPerSecond };
+  }
+
+  private async request(requests: Requests, name: string): Promise<void> {
+    const oid = await this.oidOf(name);
+    const generation = (requests.byOid[oid] = ++this.lastGeneration);
+    if (!this.child) return this.start();
+    this.child.send({ desired: this.desired });
+    await eventually(() =>
+      expect(
+        !this.child || this.tablesByOid.get(oid)?.generation === generation || this.report?.state !== 'running',
+      ).toBe(true),
+    );
   }
 
   private oidOf(name: string): Promise<number> {

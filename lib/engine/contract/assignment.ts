@@ -14,6 +14,17 @@ export function hasConsent(consents: Consent[], table: TableName, occupantId: st
   return consents.some((consent) => consent.occupantId === occupantId && isSameTable(consent, table));
 }
 
+export interface Pacing {
+  /** A table up to this size is copied or repaired in one go. */
+  wholeBytes: number;
+  /** The most that a copy reads under one snapshot. */
+  pieceBytes: number;
+  /** How often a copy or a repair commits its progress. */
+  commitEveryMs: number;
+  /** The most rows that a repair or a verification compares under one snapshot. */
+  rangeRows: number;
+}
+
 /** What a pipeline's process is asked to do. It is fixed for the life of the process. */
 export interface Assignment {
   pipelineId: string;
@@ -29,6 +40,8 @@ export interface Assignment {
   replaceableTables: Consent[];
   /** Raised by Recreate slot: each new value allows replacing a lost main slot once. Zero at first. */
   slotGeneration: number;
+  /** Tests shrink these, so that a table of a few rows goes in many pieces. */
+  pacing?: Partial<Pacing>;
 }
 
 /** When the operator last asked for something, as times in milliseconds. Zero stands for never. */

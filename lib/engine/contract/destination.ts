@@ -34,8 +34,8 @@ export interface Destination extends StateKeeper {
   openWriter(): Promise<Writer>;
   /** The pipeline's tables that someone has dropped, renamed or replaced, by their names on the source. */
   findVanishedTables(): Promise<TableName[]>;
-  /** Fixes the data as it is after the latest commit. The main stream is held meanwhile, so this has to be quick. */
-  openSnapshot(signal: AbortSignal): Promise<DestinationSnapshot>;
+  /** Fixes these tables' data as it is after the latest commit. The main stream is held meanwhile, so this has to be quick. */
+  openSnapshot(signal: AbortSignal, oids: number[]): Promise<DestinationSnapshot>;
 }
 
 /** Tells the operator something about a table that is no failure. The texts hold no row values. */

@@ -58,6 +58,8 @@ export interface UnfinishedLoad {
   cursor: Cursor;
   /** For a copy: the shape of the table that people read meanwhile, if there is one. */
   previous?: TableShape;
+  /** What it answers, which still stands if it has to start over. */
+  request?: LoadMethod;
   progress: LoadProgress;
 }
 

@@ -1,4 +1,4 @@
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { TargetShape } from '../contract/changes';
 import type { TableRecord } from '../contract/records';
 import type { SyncedTable, Tally } from '../tables/synced-table';
 import type { TableChanges } from './keyed-changes';
@@ -9,8 +9,9 @@ const BATCH_TABLES = 250;
 export interface ChangesStep {
   kind: 'changes';
   table: SyncedTable;
-  shape: TableShape;
-  startedEmpty: boolean;
+  shape: TargetShape;
+  /** The table is known to lack some of the source's rows. */
+  isPartial: boolean;
   changes: TableChanges;
   /** The transactions that sent a row with unchanged values, which may have to be read from the source. */
   partialXids: Set<number>;
@@ -20,8 +21,8 @@ export interface ChangesStep {
 export interface AlterStep {
   kind: 'alter';
   table: SyncedTable;
-  from: TableShape;
-  to: TableShape;
+  from: TargetShape;
+  to: TargetShape;
 }
 
 /** What one write holds. A table's steps are in order; a batch ends only where its size or a commit says. */

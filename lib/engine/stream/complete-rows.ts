@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
+import type { SharedConnection } from '@/lib/postgres/connection/shared-connection';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { buildTuple, readValues, type Tuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { SchemaChanged } from '../contract/errors';
-import type { Source } from '../source';
 import { withAmounts } from './convert-values';
 
 /** The missing values are the large ones, so few rows are held at a time. */
@@ -49,12 +49,10 @@ async function selectByKeys(client: pg.Client, shape: TableShape, keys: string[]
  * One that agrees may still be a later bearer of the key, so the row is read again when it moves to another.
  */
 export async function* completeRows(
-  source: Source,
+  useSource: SharedConnection['use'],
   shape: TableShape,
   rows: Tuple[],
-  xids: number[],
 ): AsyncGenerator<Tuple[]> {
-  await source.waitUntilVisible(xids);
   const indexes = keyIndexes(shape);
   const keyOf = (values: TupleValue[]): string =>
     `(${indexes.map((index) => quoteLiteral(values[index] ?? '')).join(', ')})`;
@@ -66,11 +64,9 @@ export async function* completeRows(
         .map(readValues)
         .map((values) => [keyOf(values), values]),
     );
-    const found = await source.control
-      .use((client) => selectByKeys(client, shape, [...sent.keys()]))
-      .catch((error: unknown) => {
-        if (!CHANGED_SINCE.includes(errorCode(error) ?? '')) throw error;
-      });
+    const found = await useSource((client) => selectByKeys(client, shape, [...sent.keys()])).catch((error: unknown) => {
+      if (!CHANGED_SINCE.includes(errorCode(error) ?? '')) throw error;
+    });
     if (!found)
       throw new SchemaChanged('A large value had to be read from the source, where the table has since changed.');
     const agrees = (values: TupleValue[]): boolean =>

@@ -3,15 +3,18 @@ import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
-import type { Staleness, TableRecord } from '../contract/records';
+import { hasStaging, type Staleness, type TableRecord } from '../contract/records';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { planChange } from '../schema/plan-change';
 import { mayHideAnotherColumn } from '../schema/stream-shape';
 import type { Session } from '../session-context';
+import { stale } from '../tables/lifecycle';
+import { withPlace } from '../tables/requests';
 import type { SyncedTable } from '../tables/synced-table';
 import { Batch, PendingCommit, type ChangesStep } from './batch';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
+import { targetShape } from './target-shape';
 
 /** The Relation message that was last found to fit a record's shape, and what follows from that shape for each row. */
 interface Fitting {
@@ -84,13 +87,15 @@ export class Routes {
   stepOf(route: Route): ChangesStep {
     if (route.step) return route.step;
     const { table, record } = route;
-    const { shape, startedEmpty } = record;
+    const shape = targetShape(record);
+    // During a copy or a repair, a row may have been read later than the stream's position, or not yet at all.
+    const isPartial = record.startedEmpty || record.load !== undefined;
     // Where deletes are not published, a row that is read again may be gone from the source and meant to stay.
-    const distrustsMoves = (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
+    const distrustsMoves = (isPartial || shape.rowFilter !== null) && (shape.publishes.deletes || hasStaging(record));
     const changes =
       shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves, this.wantsEveryMove) : new KeylessChanges();
     const tally = this.pending.tallyOf(table);
-    route.step = { kind: 'changes', table, shape, startedEmpty, changes, partialXids: new Set(), tally };
+    route.step = { kind: 'changes', table, shape, isPartial, changes, partialXids: new Set(), tally };
     this.batch.steps.push(route.step);
     return route.step;
   }
@@ -100,13 +105,13 @@ export class Routes {
     const { table, record } = route;
     if (JSON.stringify(shape) === JSON.stringify(record.shape)) return;
     const plan = planChange(record.shape, shape);
-    const reason = plan.kind === 'copy' ? plan.reason : this.whyNotInPlace(record.shape, shape, reading);
+    const reason = plan.kind === 'copy' ? plan.reason : this.whyNotInPlace(route, shape, reading);
     if (reason !== undefined) {
       this.retire(route, schemaChange(reason));
       return;
     }
     if (plan.kind === 'keep' && plan.alterations.length > 0) {
-      this.batch.steps.push({ kind: 'alter', table, from: record.shape, to: shape });
+      this.batch.steps.push({ kind: 'alter', table, from: targetShape(record), to: targetShape(record, shape) });
       this.pending.announcements.push(() => {
         const text = `Schema change applied in place: ${plan.alterations.join(', ')}.`;
         this.session.log.note({ code: 'schema_changed', text, table: shape, notable: true });
@@ -120,11 +125,12 @@ export class Routes {
   /** Stops feeding a table that only a copy can put right. */
   retire({ table, record }: Route, staleness: Staleness): void {
     this.remove(table);
-    this.pending.records.set(table, { ...record, place: { kind: 'stale', ...staleness } });
+    this.pending.records.set(table, withPlace(record, stale(staleness)));
   }
 
-  private whyNotInPlace(stored: TableShape, next: TableShape, { tables }: CatalogReading): string | undefined {
-    if (!isSameTable(stored, next) && this.session.tables.isBeingLoadedAs(next)) {
+  private whyNotInPlace({ table, record }: Route, next: TableShape, { tables }: CatalogReading): string | undefined {
+    const stored = record.shape;
+    if (!isSameTable(stored, next) && !hasStaging(record) && this.session.tables.isBeingLoadedAs(table, next)) {
       return 'It was renamed to a name that another table had.';
     }
     return mayHideAnotherColumn(stored, next, tables.get(stored.oid) ?? next)

@@ -7,9 +7,12 @@ import type { Source } from '../source';
 import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';
 import { completeRows } from './complete-rows';
 
-// With a key, a row that is left out has to be completed by a later change, when a partition may no longer be awaited.
-const mayLackRows = ({ startedEmpty, shape }: ChangesStep): boolean =>
-  startedEmpty || shape.omitsOperations || shape.rowFilter !== null || (shape.key.length === 0 && awaitsRows(shape));
+/**
+ * Whether a change may be to a row that the destination never got, with nobody at fault. A partition that was attached
+ * with rows in it counts only for a table with no key. With one, the destination inserts the row that it finds missing.
+ */
+const mayLackRows = ({ isPartial, shape }: ChangesStep): boolean =>
+  isPartial || shape.omitsOperations || shape.rowFilter !== null || (shape.key.length === 0 && awaitsRows(shape));
 
 function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Result>): Promise<Result> {
   return work.catch((error: unknown) => {
@@ -27,7 +30,9 @@ async function writeCompleted(writer: Writer, source: Source, step: ChangesStep,
   const { table, shape } = step;
   const nothingElse = { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], inserts: [] };
   let completed = 0;
-  for await (const updates of completeRows(source, shape, incomplete, [...step.partialXids])) {
+  await source.waitUntilVisible([...step.partialXids]);
+  const useSource = table.job?.useSource ?? source.control.use.bind(source.control);
+  for await (const updates of completeRows(useSource, shape, incomplete)) {
     await writer.apply(shape, { ...nothingElse, updates, mayLackRows: mayLackRows(step) });
     completed += updates.length;
   }

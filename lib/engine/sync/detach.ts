@@ -14,7 +14,9 @@ import { moveTables } from './move-tables';
 /** Of the slots that are only keeping tables' places, those that have all the WAL from `position` on. */
 function shareableSlots({ tables, slotLeases }: Session, position: Lsn): string[] {
   const slots = tables.all.flatMap(({ state }) =>
-    state.kind === 'detached' && !slotLeases.has(state.slot) && state.position <= position ? [state.slot] : [],
+    state.kind === 'detached' && !state.record.load && !slotLeases.has(state.slot) && state.position <= position
+      ? [state.slot]
+      : [],
   );
   return [...new Set(slots)];
 }

@@ -1,5 +1,5 @@
-import type { Step } from '@/lib/model/failure';
-import { CommitRefused, CopyNeeded, DestinationDown, TryAgain } from '../contract/errors';
+import { DiagnosedError, type Step } from '@/lib/model/failure';
+import { CommitRefused, CopyNeeded, DestinationDown, SchemaChanged, TryAgain } from '../contract/errors';
 import type { Session } from '../session-context';
 import { stalenessOf } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
@@ -13,8 +13,8 @@ export interface Job {
   main: MainStream;
   tables: SyncedTable[];
   slot: string;
-  /** Whether it begins by making the slot and copying, rather than from the tables' stored positions. */
-  copies: boolean;
+  /** Whether it copies or repairs its tables, rather than only bringing them up from their stored positions. */
+  loads: boolean;
   /** Cuts the job's connections to the source. Those to the destination stay, so that no commit is left in doubt. */
   signal: AbortSignal;
   checkedInAt: () => Date | null;
@@ -24,8 +24,22 @@ export interface Job {
 export function blame({ session, signal }: Job, table: SyncedTable, step: Step, thrown: unknown): void {
   const error = thrown instanceof CommitRefused ? thrown.cause : thrown;
   if (error instanceof DestinationDown || signal.aborted) throw error;
+  const isRepair = table.record?.load?.method === 'repair';
   if (error instanceof CopyNeeded && table.hasPosition) {
-    table.markStale(stalenessOf(error));
+    // A repair that the destination could not take would fail in the same way again.
+    table.markStale({ ...stalenessOf(error), needsCopy: isRepair && !(error instanceof SchemaChanged) });
+  } else if (
+    isRepair &&
+    table.shape.publishes.deletes &&
+    error instanceof DiagnosedError &&
+    error.diagnosis.code === 'destination_rejected'
+  ) {
+    // A user's unique index can refuse rows one range at a time that it takes all together, as when two trade values.
+    table.markStale({
+      reason: 'The destination refused a part of its repair.',
+      bySchemaChange: false,
+      needsCopy: true,
+    });
   } else if (error instanceof TryAgain) {
     session.log.note({ level: 'warning', code: error.diagnosis.code, text: error.message, table: table.shape });
     table.retries.notBeforeMs = Date.now() + TRY_AGAIN_AFTER_MS;

@@ -1,24 +1,35 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes, formatRoughDuration } from '@/lib/model/format';
 import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import type { LoadMethod } from '@/lib/model/tables/load';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import type { Staleness } from '../contract/records';
 
 const ASSUMED_BYTES_PER_MS = (10 * 1024 * 1024) / 1000;
 const MOST_COPIES_FOR_SHARED_KEYS = 3;
 
-/** Why a copy that nobody asked for must be left to the operator, if it must. */
+/** Why a stale table's copy or repair must be left to the operator, if it must. */
 export function findAutomaticCopyObstacle(
   settings: Settings,
   table: TableShape,
   sizeBytes: number,
-  { reason, bySchemaChange, isRequested }: Staleness,
+  { reason, bySchemaChange, isRequested, request }: Staleness,
+  method: LoadMethod,
   recentCopies: number,
 ): DiagnosedError | undefined {
   const objection = (code: string, why: string, hint: string): DiagnosedError =>
-    new DiagnosedError({ code, summary: `The table needs a new copy. ${reason} ${why}`, hint, permanent: true });
+    new DiagnosedError({
+      code,
+      summary: `The table needs ${method === 'copy' ? 'a new copy' : 'a repair'}. ${reason} ${why}`,
+      hint,
+      permanent: true,
+    });
 
-  if (!isInInitialSync(settings.initialSync, table)) {
+  // A repair that was asked for removes no rows where deletes are not published, but a copy in its place would.
+  if (request === 'copy' || (request === 'repair' && (table.publishes.deletes || method === 'repair')))
+    return undefined;
+  const cure = method === 'copy' ? 'Restart replication for this table' : 'Repair this table';
+  if (!request && !isInInitialSync(settings.initialSync, table)) {
     return objection(
       'copy_excluded',
       'It is excluded from initial sync, so a restart would leave it empty; its rows have been kept as they were.',
@@ -29,17 +40,20 @@ export function findAutomaticCopyObstacle(
     return objection(
       'copy_would_lose_rows',
       'The publication leaves out deletes, so the destination may hold rows that a copy would remove.',
-      'Save the rows that you want to keep, then restart replication for this table.',
+      method === 'copy'
+        ? 'Save the rows that you want to keep, then restart replication for this table.'
+        : 'Repair this table, which keeps those rows, or restart replication for it, which removes them.',
     );
   }
   if (bySchemaChange && settings.onSchemaChange === 'error') {
     return objection(
       'schema_changed',
       'On schema change is set to stop the table.',
-      'Restart replication for this table when the destination is ready for its new form.',
+      `${cure} when the destination is ready for its new form.`,
     );
   }
-  // Where each job is moved by an insert and then a delete, every copy would be undone by the next job.
+  // An application may move a row between partitions by inserting it before it deletes the old one, as job queues do.
+  // The two then share a key each time, and every copy would be undone by the next such move.
   if (isKeyPerPartition(table) && recentCopies > MOST_COPIES_FOR_SHARED_KEYS) {
     return objection(
       'copy_repeats',
@@ -52,7 +66,7 @@ export function findAutomaticCopyObstacle(
     return objection(
       'copy_too_large',
       `At ${formatBytes(sizeBytes)} it is over the largest automatic copy, ${formatBytes(settings.maxAutomaticCopyBytes)}, and would take ${estimate}.`,
-      'Restart replication for this table at a time that suits, or raise Largest automatic copy.',
+      `${cure} at a time that suits, or raise Largest automatic copy.`,
     );
   }
   return undefined;

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { testShape } from '@/lib/testing/test-shape';
 import { LEFT_PUBLICATION, NEW, nextAction, shownState, transition } from './lifecycle';
+import { requestedPlace } from './requests';
 
 const STALENESS = { reason: 'Its slot was lost.', bySchemaChange: false };
 const FINAL = { code: 'final', nextRetryAt: null };
@@ -10,14 +11,15 @@ const RECORDS = {
   main: recordAt({ kind: 'main', position: '0/10' }),
   slot: recordAt({ kind: 'slot', position: '0/10', slot: 'side' }),
   stale: recordAt({ kind: 'stale', ...STALENESS }),
+  restart: recordAt(requestedPlace('copy')),
+  loading: { ...recordAt({ kind: 'slot', position: '0/10', slot: 'side' }), load: { method: 'copy' } },
   halted: recordAt({ kind: 'halted', failure: FINAL }),
 };
 const EVENTS = {
   ...Object.fromEntries(Object.entries(RECORDS).map(([name, record]) => [name, { kind: 'stored', record }])),
-  'read nothing': { kind: 'read', record: undefined, isSuperseded: false },
-  'read main': { kind: 'read', record: { ...RECORDS.main }, isSuperseded: false },
-  'read stale': { kind: 'read', record: RECORDS.stale, isSuperseded: false },
-  'read restart': { kind: 'read', record: RECORDS.stale, isSuperseded: true },
+  'read nothing': { kind: 'read', record: undefined },
+  'read main': { kind: 'read', record: { ...RECORDS.main } },
+  'read stale': { kind: 'read', record: RECORDS.stale },
   'main found stale': { kind: 'found stale', staleness: STALENESS, record: RECORDS.main },
   'slot found stale': { kind: 'found stale', staleness: STALENESS, record: RECORDS.slot },
   partitions: { kind: 'partitions changed' },
@@ -32,11 +34,13 @@ const after = (events) =>
 
 // The events, and then the state, the next action and the badge that they lead to.
 test.for([
-  ['', 'new', 'copy', 'queued'],
+  ['', 'new', 'load', 'queued'],
   ['slot', 'detached', 'catch up', 'copied'],
+  ['loading', 'detached', 'load', 'queued'],
+  ['loading, slot', 'detached', 'catch up', 'copied'],
   ['slot, main', 'streaming', 'none', 'live'],
   ['main, main found stale', 'streaming', 'store', 'live'],
-  ['main, main found stale, stale', 'stale', 'copy', 'queued'],
+  ['main, main found stale, stale', 'stale', 'load', 'queued'],
   ['main, main found stale, read main', 'streaming', 'none', 'live'],
   ['slot, slot found stale', 'detached', 'store', 'copied'],
   ['slot, main, slot found stale', 'streaming', 'none', 'live'],
@@ -47,12 +51,12 @@ test.for([
   ['main, partitions, read main', 'streaming', 'none', 'live'],
   ['stale, refused', 'blocked', 'none', 'error'],
   ['stale, refused, read stale', 'blocked', 'none', 'error'],
-  ['stale, refused, read restart', 'restarted', 'copy', 'queued'],
+  ['stale, refused, restart', 'stale', 'load', 'queued'],
   ['slot, refused', 'detached', 'catch up', 'copied'],
   ['slot, halted', 'halted', 'none', 'error'],
-  ['halted, read restart, slot', 'detached', 'catch up', 'copied'],
-  ['main, read nothing', 'new', 'copy', 'queued'],
-  ['stale, forgotten', 'new', 'copy', 'queued'],
+  ['halted, restart, slot', 'detached', 'catch up', 'copied'],
+  ['main, read nothing', 'new', 'load', 'queued'],
+  ['stale, forgotten', 'new', 'load', 'queued'],
 ])('after "%s" a table is %s, is due for %s, and reads %s', ([events, ...expected]) => {
   const state = after(events);
   expect([state.kind, nextAction(state, ORDINARY).kind, shownState(state, ORDINARY, undefined, 0x10n)]).toEqual(
@@ -68,6 +72,10 @@ test.for([
   ['slot', { failure: FINAL }, { kind: 'store', place: { kind: 'halted', failure: FINAL } }, 'error'],
   ['slot', { failure: FINAL, hasJob: true }, { kind: 'none' }, 'error'],
   ['slot', { isPublished: false }, { kind: 'store', place: { kind: 'stale', ...LEFT_PUBLICATION } }, 'copied'],
+  ['main', { request: 'repair' }, { kind: 'store', place: requestedPlace('repair') }, 'queued'],
+  ['halted', { request: 'copy' }, { kind: 'store', place: requestedPlace('copy') }, 'queued'],
+  ['loading', { request: 'copy', hasJob: true }, { kind: 'none' }, 'queued'],
+  ['loading', { isPaused: true }, { kind: 'none' }, 'paused'],
   ['stale', { isPublished: false }, { kind: 'none' }, 'queued'],
   ['stale', { isPaused: true }, { kind: 'none' }, 'paused'],
   ['stale, refused', { isPaused: true, failure: FINAL }, { kind: 'none' }, 'error'],

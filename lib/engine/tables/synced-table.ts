@@ -1,19 +1,29 @@
 import type { Lsn } from '@/lib/model/lsn';
 import type { TableCascade } from '@/lib/model/pipelines/cascade';
+import type { LoadMethod, LoadProgress, RunningLoad } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
-import type { Staleness, TableRecord } from '../contract/records';
+import type { SharedConnection } from '@/lib/postgres/connection/shared-connection';
+import { hasStaging, type Staleness, type TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 import type { Incidents } from '../incidents';
+import { awaitsRows } from '../schema/leaf-rows';
+import { isResumable } from './choose-method';
 import { isPositioned, NEW, nextAction, shownState, transition } from './lifecycle';
 import type { Circumstances, TableAction, TableEvent, TableState } from './lifecycle';
+import { pendingRequest, type Requested } from './requests';
 
 export interface RunningJob {
   /** The name under which it may write the table. */
   name: TableName;
   /** The shape that the destination's table has, where a copy is to bring that table along. */
   previous: TableShape | undefined;
+  /** For a job that begins a copy or a repair: which of them, and the latest request that it answers. */
+  method: LoadMethod;
+  generation: number;
+  /** In place of the shared connection, for reading values that the stream left out. */
+  useSource?: SharedConnection['use'];
   slot: string | undefined;
   checkedInAt: () => Date | null;
 }
@@ -30,7 +40,9 @@ export interface Tally {
 }
 
 /** Measurements, which the lifecycle never looks at. */
-interface Figures extends Tally, Pick<TableReport, 'copy' | 'lastCopy' | 'applyCount'> {
+interface Figures extends Tally, Pick<TableReport, 'lastCopy' | 'lastRepair' | 'snapshotSince' | 'applyCount'> {
+  /** While a job is at work on its copy or repair. */
+  reading?: { progress: LoadProgress; sinceMs: number };
   size?: TableSize;
   lastCommitAtMs?: number;
   cascade?: TableCascade;
@@ -46,15 +58,28 @@ interface Retries {
   recentCopiesAtMs: number[];
   /** The destination failed as a whole while this table's job was writing, and that work has not been done since. */
   hasUnprovenWork: boolean;
+  /** Its size said that it could be copied in one go, and that took too long. */
+  isSlowToRead?: boolean;
+  /** The destination could not pick out a partition's rows, so it cannot be copied by partition. */
+  hasUnusableBounds?: boolean;
 }
 
 /** All that the process knows of one source table. It outlives sessions; only its record outlives the process. */
 export class SyncedTable {
   readonly oid: number;
-  readonly figures: Figures = { inserts: 0, updates: 0, deletes: 0, applyCount: 0, copy: null, lastCopy: null };
+  readonly figures: Figures = {
+    inserts: 0,
+    updates: 0,
+    deletes: 0,
+    applyCount: 0,
+    lastCopy: null,
+    lastRepair: null,
+    snapshotSince: null,
+  };
   readonly retries: Retries = { notBeforeMs: 0, triesWithoutRoom: 0, recentCopiesAtMs: [], hasUnprovenWork: false };
   isPublished = false;
   isPaused = false;
+  requested: Requested = { copy: 0, repair: 0 };
   job: RunningJob | undefined;
   /** Rows that were left out, having changed again on the source, arrive by this position. */
   awaitsRowsUntilLsn = 0n;
@@ -63,8 +88,6 @@ export class SyncedTable {
   constructor(
     /** The catalog's latest word on it. */
     public shape: TableShape,
-    /** The latest restart request. */
-    readonly generation: number,
     readonly incidents: Incidents,
   ) {
     this.oid = shape.oid;
@@ -86,14 +109,28 @@ export class SyncedTable {
     return nextAction(this.current, this.circumstances);
   }
 
-  /** As committed in the destination. Without one, the table awaits its first copy or one that was asked for. */
+  /** As committed in the destination. Without one, the table awaits its first copy. */
   get record(): TableRecord | undefined {
     return this.current.record;
   }
 
-  /** Says what the destination's table looks like, even if its rows no longer count. */
-  get lastRecord(): TableRecord | undefined {
-    return this.current.kind === 'restarted' ? this.current.superseded : this.record;
+  /** Of the latest request for a restart or a repair. */
+  get generation(): number {
+    return Math.max(this.requested.copy, this.requested.repair);
+  }
+
+  get request(): LoadMethod | undefined {
+    return pendingRequest(this.record, this.requested);
+  }
+
+  /** Whether the work that its job has in hand is no longer wanted. */
+  get isInterrupted(): boolean {
+    const isRestarted = !this.record && this.requested.copy > (this.job?.generation ?? Infinity);
+    return this.isPaused || isRestarted || this.request !== undefined;
+  }
+
+  get needsRefresh(): boolean {
+    return isPositioned(this.current) && this.current.needsRefresh === true;
   }
 
   get slot(): string | undefined {
@@ -115,22 +152,24 @@ export class SyncedTable {
   }
 
   /** `mainLsn` is how far the main stream has been applied. */
-  report(mainLsn: Lsn): TableReport {
-    const { oid, shape, generation, job, state, circumstances } = this;
-    const { copy, size, lastCommitAtMs, cascade, ...counts } = this.figures;
+  report(mainLsn: Lsn, isRepairable: boolean): TableReport {
+    const { oid, shape, generation, job, state, record, circumstances } = this;
+    const { reading, size, lastCommitAtMs, cascade, ...counts } = this.figures;
     const slot = job?.slot ?? this.slot;
     return {
       oid,
       schema: shape.schema,
       name: shape.name,
-      state: shownState(state, circumstances, copy ? Date.now() - Date.parse(copy.startedAt) : undefined, mainLsn),
+      state: shownState(state, circumstances, reading && Date.now() - reading.sinceMs, mainLsn),
       generation,
-      phase: this.hasPosition ? 'streaming' : 'backfilling',
-      startedEmpty: this.record?.startedEmpty ?? null,
-      failure: ('failure' in state ? state.failure : circumstances.failure) ?? null,
+      phase: this.hasPosition && !record?.load && !circumstances.request ? 'streaming' : 'backfilling',
+      startedEmpty: record?.startedEmpty ?? null,
+      failure: circumstances.request ? null : (('failure' in state ? state.failure : circumstances.failure) ?? null),
       incidentCount: this.incidents.count,
       slot: slot === undefined ? null : { name: slot, checkedInAt: job?.checkedInAt()?.toISOString() ?? null },
-      copy: copy && { ...copy },
+      copy: circumstances.request ? null : this.describeLoad(),
+      loadStarts: record?.loadStarts ?? 0,
+      isRepairable,
       sizeBytes: size?.bytes ?? null,
       ...counts,
       lastCommitAt: lastCommitAtMs === undefined ? null : new Date(lastCommitAtMs).toISOString(),
@@ -138,9 +177,26 @@ export class SyncedTable {
     };
   }
 
+  private describeLoad(): RunningLoad | null {
+    const { shape, record, figures } = this;
+    const load = record?.load;
+    const progress = figures.reading?.progress ?? load?.progress;
+    if (!progress) return null;
+    const isByPartition = hasStaging(record) && !isResumable(shape);
+    const isPartitionRefresh = this.needsRefresh && !load;
+    const isRead = load?.cursor.kind === 'replay' && !awaitsRows(record?.shape ?? shape);
+    return {
+      ...structuredClone(progress),
+      method: load?.method ?? 'copy',
+      step: isRead ? 'replaying' : 'reading',
+      rowsEstimated: shape.rowFilter || isPartitionRefresh ? null : (figures.size?.rowsEstimated ?? null),
+      resumes: isByPartition ? 'by_partition' : isResumable(shape) ? 'anywhere' : 'never',
+    };
+  }
+
   private get circumstances(): Circumstances {
-    const { isPublished, isPaused, job, incidents } = this;
+    const { isPublished, isPaused, job, request, incidents } = this;
     const awaitsCascade = incidents.of('cascade') !== undefined;
-    return { isPublished, isPaused, hasJob: job !== undefined, awaitsCascade, failure: incidents.latest };
+    return { isPublished, isPaused, hasJob: job !== undefined, request, awaitsCascade, failure: incidents.latest };
   }
 }

@@ -1,22 +1,35 @@
 import type { Failure, Step } from '@/lib/model/failure';
 import { maxLsn, type Lsn } from '@/lib/model/lsn';
+import type { LoadMethod } from '@/lib/model/tables/load';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { Assignment, DesiredState } from '../contract/assignment';
-import { NEVER_WRITTEN, type TableRecord } from '../contract/records';
+import { hasStaging, type TableRecord } from '../contract/records';
 import type { Report } from '../contract/report';
 import type { EventLog } from '../event-log';
 import { Incidents } from '../incidents';
 import { planChange } from '../schema/plan-change';
+import { chooseMethod, hasHugeTextKey, readableShape } from './choose-method';
+import { requestedOf } from './requests';
 import { namesOf, SyncedTable, type Tally } from './synced-table';
 
 const HOUR_MS = 3_600_000;
+
+const isRequested = ({ place }: TableRecord): boolean => place.kind === 'stale' && place.request !== undefined;
+
+/** The operator's request is tried at once, whatever came of earlier attempts. */
+function startAfresh({ incidents, retries, figures }: SyncedTable): void {
+  incidents.clear();
+  Object.assign(retries, { notBeforeMs: 0, triesWithoutRoom: 0, recentCopiesAtMs: [] });
+  figures.size = undefined;
+}
 
 /** The tables that are published or have a record, and what has been reported about them. */
 export class TableSet {
   rowsApplied = 0;
   private readonly tables = new Map<number, SyncedTable>();
+  private desired: DesiredState = { pausedTableOids: [] };
   private paused = new Set<number>();
   private mainLsn = 0n;
   private isLoaded = false;
@@ -33,14 +46,9 @@ export class TableSet {
     return [...this.tables.values()];
   }
 
-  setDesired({ pausedTableOids }: DesiredState): void {
-    this.paused = new Set(pausedTableOids);
-    for (const table of this.tables.values()) table.isPaused = this.paused.has(table.oid);
-  }
-
-  /** Whether a restart of the table has been asked for since this record's copy was made. */
-  isSuperseded({ shape, generation }: TableRecord): boolean {
-    return generation < this.generationOf(shape.oid);
+  setDesired(desired: DesiredState): void {
+    [this.desired, this.paused] = [desired, new Set(desired.pausedTableOids)];
+    for (const table of this.tables.values()) this.follow(table);
   }
 
   /** At the start of a session, takes the destination's word for where each table is. */
@@ -48,10 +56,10 @@ export class TableSet {
     this.mainLsn = checkpoint;
     const stored = new Map(records.map((record) => [this.ensure(record.shape), record]));
     for (const table of this.tables.values()) {
-      const [hadRecord, record] = [table.record !== undefined, stored.get(table)];
-      table.apply({ kind: 'read', record, isSuperseded: record !== undefined && this.isSuperseded(record) });
+      const record = stored.get(table);
       // A recreated slot gives every table a fresh start, also one that had ended in Error.
-      if (hadRecord && !table.record) table.incidents.clear();
+      if (table.record && (!record || (isRequested(record) && !isRequested(table.record)))) table.incidents.clear();
+      table.apply({ kind: 'read', record });
     }
     this.publish(published);
     this.isLoaded = this.listChanged = true;
@@ -74,33 +82,50 @@ export class TableSet {
     }
   }
 
-  isBeingLoadedAs(name: TableName): boolean {
+  /** Whether a copy of some other table than this is about to be written under that name. */
+  isBeingLoadedAs(table: SyncedTable, name: TableName): boolean {
     return this.all.some(
-      ({ job, hasPosition }) => job && !hasPosition && namesOf(job).some((one) => isSameTable(one, name)),
+      (other) =>
+        other !== table &&
+        other.job &&
+        (!other.hasPosition || hasStaging(other.record)) &&
+        namesOf(other.job).some((one) => isSameTable(one, name)),
     );
   }
 
+  /** Whether the destination's table of that name is being written for some other table than this. */
+  isWrittenForAnother(table: SyncedTable, name: TableName): boolean {
+    return this.all.some((other) => {
+      const written = other.hasPosition ? [other.record?.shape] : other.job ? namesOf(other.job) : [];
+      return other !== table && !hasStaging(other.record) && written.some((one) => one && isSameTable(one, name));
+    });
+  }
+
   /**
-   * The shape under which the table was last written, so that its copy can rename the destination's table. Undefined
-   * where another table has been renamed to its old name, as that one's copy goes into the same destination table.
+   * The shape under which the table was last written, so that its copy can rename the destination's table to `name`.
+   * Undefined where another table has been renamed to its old name, as that one's copy goes into the same destination table.
    */
-  previousShape(table: SyncedTable): TableShape | undefined {
-    const { shape, shapeLsn } = table.lastRecord ?? {};
-    if (!shape || shapeLsn === NEVER_WRITTEN) return undefined;
+  previousShape(table: SyncedTable, name: TableName = table.shape): TableShape | undefined {
+    const shape = readableShape(table.record);
+    if (!shape) return undefined;
     const bearsName = (other: SyncedTable): boolean =>
-      [other.lastRecord && other.shape, other.lastRecord?.shape, other.job?.name].some(
-        (name) => name && isSameTable(name, shape),
-      );
-    const isContested =
-      !isSameTable(shape, table.shape) && this.all.some((other) => other !== table && bearsName(other));
+      [other.record && other.shape, other.record?.shape, other.job?.name].some((one) => one && isSameTable(one, shape));
+    const isContested = !isSameTable(shape, name) && this.all.some((other) => other !== table && bearsName(other));
     return isContested ? undefined : shape;
+  }
+
+  methodFor(table: SyncedTable, shape = table.shape): LoadMethod {
+    if (table.request === 'copy' || !this.previousShape(table)) return 'copy';
+    return chooseMethod(this.assignment.settings, table.record, shape, table.figures.size?.rowsEstimated ?? 0);
   }
 
   /** Call once a record is committed. */
   noteStored(table: SyncedTable, record: TableRecord): void {
     const { place } = record;
     const before = table.record?.place.kind;
-    if (place.kind === 'stale' && before !== 'stale') {
+    const isNewRequest = table.record !== undefined && record.generation > table.record.generation;
+    if (isNewRequest) startAfresh(table);
+    if (place.kind === 'stale' && before !== 'stale' && !isNewRequest && table.record) {
       const { figures, retries } = table;
       const nowMs = Date.now();
       const isExplained = planChange(record.shape, table.shape).kind === 'copy';
@@ -108,9 +133,17 @@ export class TableSet {
         ? []
         : [...retries.recentCopiesAtMs.filter((atMs) => atMs > nowMs - HOUR_MS), nowMs];
       figures.size = undefined;
-      const text = `Needs a new copy. ${place.reason}`;
-      if (table.isPublished)
-        this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });
+    }
+    if (
+      place.kind === 'stale' &&
+      before !== 'stale' &&
+      !isNewRequest &&
+      table.isPublished &&
+      (table.record ?? !place.request)
+    ) {
+      const method = chooseMethod(this.assignment.settings, record, table.shape, 0);
+      const text = `Needs ${method === 'copy' ? 'a new copy' : 'a repair'}. ${place.reason}`;
+      this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });
     }
     if (place.kind === 'main' && before !== 'main') this.onGoingLive?.();
     table.apply({ kind: 'stored', record });
@@ -142,7 +175,7 @@ export class TableSet {
     this.mainLsn = maxLsn(this.mainLsn, appliedLsn);
     const published = this.all.filter(({ isPublished }) => isPublished);
     const tables = published
-      .map((table) => table.report(this.mainLsn))
+      .map((table) => table.report(this.mainLsn, this.isRepairable(table)))
       .filter((report) => {
         const text = JSON.stringify(report);
         const isNew = this.reported.get(report.oid) !== text;
@@ -154,15 +187,26 @@ export class TableSet {
     return { tables, publishedOids, rowsApplied: this.rowsApplied };
   }
 
-  private generationOf(oid: number): number {
-    return Math.max(this.assignment.generation, this.assignment.tableGenerations[oid] ?? 0);
+  /** Asked of every table for each report, so the usual case of a table that is simply up to date is kept cheap. */
+  private isRepairable(table: SyncedTable): boolean {
+    const { record, state } = table;
+    return state.kind === 'streaming' && !table.request
+      ? !record?.startedEmpty && !hasHugeTextKey(table.shape, table.figures.size?.rowsEstimated ?? 0)
+      : this.methodFor(table) === 'repair';
+  }
+
+  private follow(table: SyncedTable): void {
+    const { generation } = table;
+    table.isPaused = this.paused.has(table.oid);
+    table.requested = requestedOf(this.desired, table.oid);
+    if (table.generation > generation) startAfresh(table);
   }
 
   private ensure(shape: TableShape): SyncedTable {
     let table = this.tables.get(shape.oid);
     if (!table) {
-      table = new SyncedTable(shape, this.generationOf(shape.oid), new Incidents(this.assignment.settings));
-      table.isPaused = this.paused.has(shape.oid);
+      table = new SyncedTable(shape, new Incidents(this.assignment.settings));
+      this.follow(table);
       this.tables.set(shape.oid, table);
     }
     return table;

@@ -1,98 +1,138 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DiagnosedError } from '@/lib/model/failure';
-import type { Lsn } from '@/lib/model/lsn';
-import { closeConnection } from '@/lib/postgres/connection/connection';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
-import type { NewSlot } from '@/lib/postgres/replication/commands';
 import type { DestinationSnapshot } from '../contract/comparing';
 import type { TableRecord } from '../contract/records';
+import { TableReader } from '../load/table-reader';
 import type { Session } from '../session-context';
 import { StreamEnded, type ChangeStream } from '../stream/change-stream';
-import { createSlotVisibly } from '../sync/create-slot';
 import type { MainStream } from '../sync/main-stream';
+import { SlotSnapshot } from '../sync/slot-snapshot';
 
 const LONGEST_PAUSE_MS = 3000;
 const MOST_ATTEMPTS = 5;
+/** A snapshot keeps vacuum from removing dead rows, so none is used for a further range after this long. */
+const RENEW_AFTER_MS = 20_000;
+const BETWEEN_LATER_ATTEMPTS_MS = 10_000;
 
 /** A snapshot of each side, taken at the same position in the WAL. */
-export interface MeetingPoint {
-  lsn: Lsn;
-  sourceSnapshot: string;
-  destination: DestinationSnapshot;
-  /** By OID, the tables that stood exactly there. */
-  records: Map<number, TableRecord>;
-  close(): void;
-}
+export class MeetingPoint {
+  private opened: TableReader | undefined;
+  private shapes: Map<number, TableShape> | undefined;
 
-type Meeting = Pick<MeetingPoint, 'destination' | 'records'>;
+  constructor(
+    private readonly openReader: () => Promise<TableReader>,
+    readonly source: SlotSnapshot,
+    readonly destination: DestinationSnapshot,
+    /** By OID, the tables that stood exactly there. */
+    readonly records: Map<number, TableRecord>,
+  ) {}
 
-function meetAt(
-  session: Session,
-  stream: ChangeStream,
-  { consistentLsn }: NewSlot,
-  signal: AbortSignal,
-): Promise<Meeting> {
-  const work = async (): Promise<Meeting> => {
-    const level = stream.routes.entries.filter(
-      ({ table, fromLsn }) => fromLsn <= stream.position && table.awaitsRowsUntilLsn <= consistentLsn,
-    );
-    const records = new Map(level.map(({ table, record }) => [table.oid, record]));
-    // Nothing is written here, so a failure need not end the stream as a commit in doubt would.
-    const destination = await session.destination.openSnapshot(signal).catch((error: unknown) => {
-      throw new DiagnosedError(diagnose(error, 'destination').details);
-    });
-    return { records, destination };
-  };
-  return stream.hold(consistentLsn, work, signal);
-}
-
-/** Undefined if the stream had to go on before the slot's position was known, and so may have passed it. */
-async function tryToMeet(session: Session, main: MainStream, signal: AbortSignal): Promise<MeetingPoint | undefined> {
-  const exporter = await session.source.connectForReplication(signal);
-  const lease = session.slotLeases.take();
-  const release = (): void => {
-    closeConnection(exporter.client);
-    lease.release();
-  };
-  try {
-    const { creating, meeting } = await main.hold(async (stream) => {
-      const creating = createSlotVisibly(session, exporter, lease.slot, { temporary: true });
-      const slot = await Promise.race([creating, sleep(LONGEST_PAUSE_MS, undefined, { ref: false })]);
-      return { creating, meeting: slot && meetAt(session, stream, slot, signal) };
-    });
-    // When it is late, waiting it out means that the next attempt finds the blocking transaction gone.
-    const [slot, met] = await Promise.all([creating, meeting]);
-    if (met) {
-      const close = (): void => {
-        met.destination.close();
-        release();
-      };
-      return { lsn: slot.consistentLsn, sourceSnapshot: slot.snapshot, ...met, close };
-    }
-  } catch (error) {
-    if (!(error instanceof StreamEnded)) {
-      release();
-      throw error;
-    }
+  async reader(): Promise<TableReader> {
+    return (this.opened ??= await this.openReader());
   }
-  release();
-  return undefined;
+
+  async shapeOf(oid: number): Promise<TableShape | undefined> {
+    this.shapes ??= await (await this.reader()).readShapes([...this.records.keys()]);
+    return this.shapes.get(oid);
+  }
+
+  /** For after an error, which may have left the reader in a failed transaction. Returns that error explained. */
+  closeReader(error: unknown): DiagnosedError {
+    const explained = this.opened?.explain(error) ?? diagnose(error, 'source');
+    this.opened?.close();
+    this.opened = undefined;
+    return explained;
+  }
+
+  close(): void {
+    this.opened?.close();
+    this.destination.close();
+    this.source.close();
+  }
 }
 
-/** Holds the stream while a slot is made, lets it run up to that slot's position, and opens the destination there. */
-export async function reachMeetingPoint(
-  session: Session,
-  main: MainStream,
-  signal: AbortSignal,
-): Promise<MeetingPoint> {
-  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-    const point = await tryToMeet(session, main, signal);
-    if (point) return point;
+/** Gives a verification a meeting point, and a new one whenever that has grown old. */
+export class MeetingPoints {
+  private point: MeetingPoint | undefined;
+  private hasMet = false;
+
+  constructor(
+    private readonly session: Session,
+    private readonly main: MainStream,
+    readonly signal: AbortSignal,
+    /** The tables that are still to be compared. */
+    private readonly wantedOids: () => number[],
+    private readonly onMet: (point: MeetingPoint) => void,
+  ) {}
+
+  async current(): Promise<MeetingPoint> {
+    if (this.point && this.point.source.ageMs > RENEW_AFTER_MS) this.close();
+    for (let attempt = 1; !this.point; attempt++) {
+      this.point = await this.tryToMeet();
+      if (this.point) this.onMet(this.point);
+      else if (attempt >= MOST_ATTEMPTS) await this.waitOrGiveUp();
+    }
+    this.hasMet = true;
+    return this.point;
   }
-  throw new DiagnosedError({
-    code: 'held_by_transaction',
-    summary:
-      'Long writing transactions on the source left no moment at which to take a snapshot without delaying replication.',
-    hint: 'Verify again when the source is quieter.',
-  });
+
+  close(): void {
+    this.point?.close();
+    this.point = undefined;
+  }
+
+  /** Hours of comparing are not thrown away for one busy spell. */
+  private async waitOrGiveUp(): Promise<void> {
+    if (this.hasMet) return sleep(BETWEEN_LATER_ATTEMPTS_MS, undefined, { signal: this.signal });
+    throw new DiagnosedError({
+      code: 'held_by_transaction',
+      summary:
+        'Long writing transactions on the source left no moment at which to take a snapshot without delaying replication.',
+      hint: 'Verify again when the source is quieter.',
+    });
+  }
+
+  /**
+   * Holds the stream while a slot is made, lets it run up to that slot's position, and opens the destination there.
+   * Undefined if the stream had to go on before the slot's position was known, and so may have passed it.
+   */
+  private async tryToMeet(): Promise<MeetingPoint | undefined> {
+    const { taking, meeting } = await this.main.hold(async (stream) => {
+      const taking = SlotSnapshot.take(this.session, this.signal);
+      const snapshot = await Promise.race([taking, sleep(LONGEST_PAUSE_MS, undefined, { ref: false })]);
+      return { taking, meeting: snapshot && this.meetAt(stream, snapshot) };
+    });
+    let point: MeetingPoint | undefined;
+    try {
+      point = await meeting;
+    } catch (error) {
+      if (!(error instanceof StreamEnded)) throw error;
+    } finally {
+      // When it is late, waiting it out means that the next attempt finds the blocking transaction gone.
+      if (!point) (await taking).close();
+    }
+    return point;
+  }
+
+  private meetAt(stream: ChangeStream, snapshot: SlotSnapshot): Promise<MeetingPoint> {
+    const { session, signal } = this;
+    const work = async (): Promise<MeetingPoint> => {
+      const wanted = new Set(this.wantedOids());
+      const level = stream.routes.entries.filter(
+        ({ table, fromLsn }) =>
+          wanted.has(table.oid) && fromLsn <= stream.position && table.awaitsRowsUntilLsn <= snapshot.lsn,
+      );
+      const records = new Map(level.map(({ table, record }) => [table.oid, record]));
+      // Nothing is written here, so a failure need not end the stream as a commit in doubt would.
+      const destination = await session.destination
+        .openSnapshot(signal, [...records.keys()])
+        .catch((error: unknown) => {
+          throw new DiagnosedError(diagnose(error, 'destination').details);
+        });
+      return new MeetingPoint(() => TableReader.open(session, signal, snapshot), snapshot, destination, records);
+    };
+    return stream.hold(snapshot.lsn, work, signal);
+  }
 }

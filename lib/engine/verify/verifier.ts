@@ -1,47 +1,69 @@
 import { formatLsn } from '@/lib/model/lsn';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { VerificationReport } from '../contract/report';
+import { pacingOf } from '../load/pacing';
 import type { Session } from '../session-context';
 import type { MainStream } from '../sync/main-stream';
+import type { SyncedTable } from '../tables/synced-table';
 import { WakeUp } from '../wake-up';
-import { reachMeetingPoint } from './meeting-point';
-import { TableVerifier } from './verify-table';
+import { MeetingPoints } from './meeting-point';
+import { TableVerification } from './verify-table';
 
 /** So that progress moves over empty tables too. */
 const LEAST_WEIGHT_BYTES = 64 * 1024;
+
+const weightOf = ({ figures }: SyncedTable): number => (figures.size?.bytes ?? 0) + LEAST_WEIGHT_BYTES;
+
+/** How far a verification has got. */
+interface Work {
+  /** The smallest first. */
+  left: TableVerification[];
+  totalWeight: number;
+  doneWeight: number;
+}
+
+function planWork({ tables, assignment }: Session): Work {
+  const published = tables.all.filter(({ isPublished }) => isPublished).sort((a, b) => weightOf(a) - weightOf(b));
+  const left = published.map((table) => new TableVerification(table, pacingOf(assignment).rangeRows));
+  return { left, totalWeight: published.reduce((sum, table) => sum + weightOf(table), 0), doneWeight: 0 };
+}
 
 async function verifyAll(
   session: Session,
   main: MainStream,
   report: VerificationReport,
+  work: Work,
   signal: AbortSignal,
 ): Promise<void> {
-  const point = await reachMeetingPoint(session, main, signal);
-  const verifier = new TableVerifier(session, point, signal);
+  const wantedOids = (): number[] => work.left.map(({ table }) => table.oid);
+  const points = new MeetingPoints(
+    session,
+    main,
+    signal,
+    wantedOids,
+    ({ source }) => (report.lsn = formatLsn(source.lsn)),
+  );
   try {
-    report.lsn = formatLsn(point.lsn);
-    const tables = session.tables.all
-      .filter(({ isPublished }) => isPublished)
-      .map((table) => ({ table, weight: (table.figures.size?.bytes ?? 0) + LEAST_WEIGHT_BYTES }))
-      .sort((a, b) => a.weight - b.weight);
-    const total = tables.reduce((sum, { weight }) => sum + weight, 0);
-    let done = 0;
-    for (const { table, weight } of tables) {
-      const { schema, name } = table.shape;
-      const result = await verifier.verify(table, (fraction) => (report.progress = (done + weight * fraction) / total));
-      report.tables.push({ oid: table.oid, schema, name, ...result });
-      done += weight;
-      report.progress = done / total;
+    for (const verification of [...work.left]) {
+      const { table } = verification;
+      const showProgress = (fraction: number): void => {
+        report.progress = Math.min((work.doneWeight + weightOf(table) * fraction) / work.totalWeight, 1);
+      };
+      const result = await verification.run(session, points, showProgress);
+      report.tables.push({ oid: table.oid, schema: table.shape.schema, name: table.shape.name, ...result });
+      showProgress(1);
+      work.doneWeight += weightOf(table);
+      work.left.shift();
     }
   } finally {
-    verifier.close();
-    point.close();
+    points.close();
   }
 }
 
-/** Runs the verification that is asked for. One that its session's end interrupts starts over in the next. */
+/** Runs the verification that is asked for. One that its session's end interrupts goes on in the next. */
 export class Verifier {
   private report: VerificationReport | undefined;
+  private work: Work | undefined;
   private cancel = new AbortController();
   private readonly wakeUp = new WakeUp();
 
@@ -49,6 +71,7 @@ export class Verifier {
     if (id === this.report?.id) return;
     this.cancel.abort();
     this.cancel = new AbortController();
+    this.work = undefined;
     this.report =
       id === undefined ? undefined : { id, state: 'running', error: null, lsn: null, progress: 0, tables: [] };
     this.wakeUp.wake();
@@ -69,7 +92,7 @@ export class Verifier {
       }
       const signal = AbortSignal.any([session.signal, this.cancel.signal]);
       try {
-        await verifyAll(session, main, report, signal);
+        await verifyAll(session, main, report, (this.work ??= planWork(session)), signal);
         Object.assign(report, { state: 'done', progress: 1 });
       } catch (error) {
         if (!signal.aborted) Object.assign(report, { state: 'failed', error: diagnose(error, 'source').diagnosis });

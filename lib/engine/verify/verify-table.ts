@@ -1,19 +1,26 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import type { Comparison, TableVerdict } from '@/lib/model/verification/verdict';
-import { errorCode } from '@/lib/postgres/connection/diagnose';
-import { publishedValue } from '@/lib/postgres/money';
-import { rowDigests } from '@/lib/postgres/replication/row-digests';
-import { SQLSTATE } from '@/lib/postgres/sqlstate';
-import { CopyNeeded, DestinationDown } from '../contract/errors';
+import { MOST_EXAMPLES, type RowDifference, type TableVerdict } from '@/lib/model/verification/verdict';
+import type { Buckets, RowHashes } from '@/lib/postgres/replication/row-hashes';
+import { CopyNeeded, DestinationDown, TryAgain } from '../contract/errors';
 import type { TableRecord } from '../contract/records';
+import { compareRange, StoredRows } from '../load/compare-range';
+import { RangeSizer, rangeTerms, SourceRanges } from '../load/source-ranges';
+import { TableChanged } from '../load/table-reader';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
-import { SnapshotReader } from '../sync/snapshot-reader';
 import { stalenessOf } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
-import type { MeetingPoint } from './meeting-point';
+import type { MeetingPoint, MeetingPoints } from './meeting-point';
 
+/** In a row, at one range. */
 const MOST_ATTEMPTS = 3;
+/** Only a few buckets are ever listed, so they can be large, and their sums few. */
+const ROWS_PER_BUCKET = 256;
+const MOST_BUCKETS = 100_000;
+/** Rather than wait this long for the speed limit with two snapshots open, it takes new ones afterwards. */
+const LONGEST_WAIT_SECONDS = 5;
 const CHANGING = 'Its definition changed around the time of the snapshot.';
 
 type TableResult = Omit<TableVerdict, 'schema' | 'name'>;
@@ -34,90 +41,119 @@ function keepsDefinition(before: TableShape, after: TableShape | undefined): boo
 function whyNotLevel({ isPaused, incidents, state }: SyncedTable): string {
   if (isPaused) return 'It was paused.';
   if (incidents.latest ?? state.kind === 'halted') return 'It was in Error.';
-  return 'It was being copied, or catching up with the other tables.';
+  return 'It was being copied or repaired, or catching up with the other tables.';
 }
 
-function whyNotComparable(record: TableRecord, onSource: TableShape | undefined): string | undefined {
-  if (record.startedEmpty)
-    return 'It was excluded from initial sync, so it holds only the rows that have changed since.';
-  if (record.shape.omitsOperations) return 'The publication leaves out inserts, updates or deletes.';
-  return keepsDefinition(record.shape, onSource) ? undefined : CHANGING;
+function whyNotComparable({ startedEmpty, shape }: TableRecord): string | undefined {
+  if (startedEmpty) return 'It was excluded from initial sync, so it holds only the rows that have changed since.';
+  return shape.omitsOperations ? 'The publication leaves out inserts, updates or deletes.' : undefined;
 }
 
-/** Compares tables at one meeting point, one after another. */
-export class TableVerifier {
-  private reader: SnapshotReader | undefined;
-  private shapes: Map<number, TableShape> | undefined;
+async function findExamples(
+  source: RowHashes,
+  stored: RowHashes,
+  range: KeyRange,
+  buckets: Buckets,
+): Promise<RowDifference[]> {
+  const found = new StoredRows(await stored.list(range, buckets));
+  const examples = (await source.list(range, buckets)).flatMap((row): RowDifference[] => {
+    const kind = found.tick(row);
+    return kind === 'equal' ? [] : [{ key: row.label, kind }];
+  });
+  return [...examples, ...found.extra.map(({ label }) => ({ key: label, kind: 'extra' as const }))];
+}
+
+/** Compares one table, a range of keys at a time. Each range may be at another meeting point, or in another session. */
+export class TableVerification {
+  private readonly sizer: RangeSizer;
+  private readonly generation: number;
+  private cursor: Omit<KeyRange, 'upTo'> = { terms: [], after: null };
+  private found = { isEqual: true, sourceRows: 0, destinationRows: 0, examples: [] as RowDifference[] };
 
   constructor(
-    private readonly session: Session,
-    private readonly point: MeetingPoint,
-    private readonly signal: AbortSignal,
-  ) {}
+    readonly table: SyncedTable,
+    mostRows: number,
+  ) {
+    this.sizer = new RangeSizer(table.figures.size, mostRows);
+    this.generation = table.generation;
+  }
 
-  async verify(table: SyncedTable, onProgress: (fraction: number) => void): Promise<TableResult> {
-    const record = this.point.records.get(table.oid);
-    if (!record) return skipped(whyNotLevel(table));
-    this.shapes ??= await (await this.openReader()).readShapes([...this.point.records.keys()]);
-    const shape = this.shapes.get(table.oid);
-    const reason = whyNotComparable(record, shape);
-    if (reason !== undefined || !shape) return skipped(reason ?? CHANGING);
-
-    for (let attempt = 1; ; attempt++) {
-      const reader = await this.openReader();
+  async run(session: Session, points: MeetingPoints, onProgress: (fraction: number) => void): Promise<TableResult> {
+    const { table, sizer } = this;
+    for (let attempt = 1; ;) {
+      const point = await points.current();
+      const record = point.records.get(table.oid);
+      if (!record || table.generation !== this.generation) return skipped(whyNotLevel(table));
+      const reason = whyNotComparable(record);
+      if (reason !== undefined) return skipped(reason);
+      const rowsBefore = this.found.sourceRows;
+      let sourceMs: number;
       try {
-        const { isEqual, ...found } = await this.compare(reader, shape, onProgress);
-        if (isEqual) return { result: 'equal', reason: null, ...found };
-        return (await this.hasChanged(shape)) ? skipped(CHANGING) : { result: 'different', reason: null, ...found };
+        sourceMs = await point.source.heldFor(table, () => this.compareNext(session, point, record));
       } catch (error) {
-        this.close();
-        if (error instanceof DestinationDown || this.signal.aborted) throw error;
-        if (reader.gaveWay && attempt < MOST_ATTEMPTS) continue;
-        if (error instanceof CopyNeeded) {
-          if (await this.hasChanged(shape)) return skipped(CHANGING);
-          // One that has left the main stream meanwhile was found out by another check, and may be whole again.
-          if (table.record?.place === record.place) table.markStale(stalenessOf(error));
-          return { ...skipped(error.message), result: 'different' };
+        const { diagnosis } = point.closeReader(error);
+        if (error instanceof DestinationDown || points.signal.aborted) throw error;
+        const isChanging =
+          error instanceof TryAgain || diagnosis.code === 'copy_restarted' || (await hasChanged(session, record.shape));
+        if (isChanging && attempt++ < MOST_ATTEMPTS) {
+          points.close();
+          continue;
         }
-        const { diagnosis, cause } = reader.explain(error);
-        const changed = diagnosis.code === 'copy_restarted' || errorCode(cause) === SQLSTATE.undefinedColumn;
-        return skipped(changed ? CHANGING : diagnosis.summary);
+        if (isChanging || !(error instanceof CopyNeeded)) return skipped(isChanging ? CHANGING : diagnosis.summary);
+        // One that has left the main stream meanwhile was found out by another check, and may be whole again.
+        if (table.record?.place === record.place) table.markStale({ ...stalenessOf(error), needsCopy: true });
+        return { ...skipped(error.message), result: 'different' };
       }
+      attempt = 1;
+      const { isEqual, ...figures } = this.found;
+      onProgress(Math.min(figures.sourceRows / (sizer.tableRows + 1), 1));
+      const [startedAtMs, bytes] = [performance.now(), Math.max(figures.sourceRows - rowsBefore, 0) * sizer.rowBytes];
+      if (bytes > (session.throttle.bytesPerSecond ?? Infinity) * LONGEST_WAIT_SECONDS) points.close();
+      await session.throttle.spend(bytes, points.signal);
+      sizer.noteTime(sourceMs + performance.now() - startedAtMs);
+      if (!this.cursor.after) return { result: isEqual ? 'equal' : 'different', reason: null, ...figures };
     }
   }
 
-  close(): void {
-    this.reader?.close();
-    this.reader = undefined;
+  /** Returns how long the source took. */
+  private async compareNext(session: Session, point: MeetingPoint, record: TableRecord): Promise<number> {
+    const shape = await point.shapeOf(this.table.oid);
+    if (!shape || !keepsDefinition(record.shape, shape)) throw new TableChanged();
+    const stored = await point.destination.table(shape);
+    const source = new SourceRanges(await point.reader(), shape, stored);
+    const terms = rangeTerms(shape, stored);
+    if (!this.cursor.after || !isDeepStrictEqual(terms, this.cursor.terms)) this.startOver(terms);
+    const rows = this.sizer.rowsFor(terms);
+    const range = await source.range(terms, this.cursor.after, rows);
+    const count = Math.min(Math.ceil((rows + 1) / ROWS_PER_BUCKET), MOST_BUCKETS);
+    const { sourceRows, destinationRows, differing, sourceMs } = await compareRange(
+      source.hashes,
+      stored,
+      range,
+      count,
+    );
+
+    const { found } = this;
+    const numbers = differing.slice(0, MOST_EXAMPLES - found.examples.length);
+    const examples = numbers.length > 0 ? await findExamples(source.hashes, stored, range, { count, numbers }) : [];
+    if (differing.length > 0 && (await hasChanged(session, shape))) throw new TableChanged();
+    this.found = {
+      isEqual: found.isEqual && differing.length === 0,
+      sourceRows: found.sourceRows + sourceRows,
+      destinationRows: found.destinationRows + destinationRows,
+      examples: [...found.examples, ...examples].slice(0, MOST_EXAMPLES),
+    };
+    this.cursor = { terms, after: range.upTo };
+    return sourceMs;
   }
 
-  /** Names resolve by today's catalog on both sides, whatever the snapshot, so a later change can look like a difference. */
-  private async hasChanged(shape: TableShape): Promise<boolean> {
-    return !keepsDefinition(shape, (await this.session.catalog.read()).tables.get(shape.oid));
+  private startOver(terms: RangeTerm[]): void {
+    this.cursor = { terms, after: null };
+    this.found = { isEqual: true, sourceRows: 0, destinationRows: 0, examples: [] };
   }
+}
 
-  private async openReader(): Promise<SnapshotReader> {
-    return (this.reader ??= await SnapshotReader.open(this.session, this.point.sourceSnapshot, this.signal));
-  }
-
-  private async compare(
-    reader: SnapshotReader,
-    shape: TableShape,
-    onProgress: (fraction: number) => void,
-  ): Promise<Comparison> {
-    const pages = await reader.lock(shape);
-    const query = <Row>(sql: string): Promise<Row[]> =>
-      reader.client.query(sql).then(
-        ({ rows }) => rows as Row[],
-        (error: unknown) => {
-          throw reader.explain(error);
-        },
-      );
-    const comparison = await this.point.destination.compare(shape, {
-      digests: rowDigests({ query, table: shape, shape, isSource: true, valueOf: publishedValue, pages, onProgress }),
-      copyText: () => reader.rows(shape),
-    });
-    await reader.release();
-    return comparison;
-  }
+/** Names resolve by today's catalog on both sides, whatever the snapshot, so a later change can look like a difference. */
+async function hasChanged({ catalog }: Session, shape: TableShape): Promise<boolean> {
+  return !keepsDefinition(shape, (await catalog.read()).tables.get(shape.oid));
 }

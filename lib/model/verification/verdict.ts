@@ -9,14 +9,6 @@ export interface RowDifference {
   kind: 'missing' | 'extra' | 'changed';
 }
 
-export interface Comparison {
-  isEqual: boolean;
-  sourceRows: number;
-  destinationRows: number;
-  /** At most `MOST_EXAMPLES`. */
-  examples: RowDifference[];
-}
-
 /** What verification found out about one table. */
 export interface TableVerdict extends TableName {
   result: 'equal' | 'different' | 'skipped';

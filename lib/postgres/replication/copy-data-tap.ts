@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type pg from 'pg';
 import { MessageSorter } from '../protocol/framing';
 
-const PAUSE_ABOVE_BYTES = 2 * 1024 * 1024;
+export const READ_AHEAD_BYTES = 2 * 1024 * 1024;
 
 /**
  * Takes a connection's CopyData messages off the socket in runs, with bounded read-ahead, and leaves the rest to `pg`.
@@ -14,6 +14,7 @@ export class CopyDataTap {
   private readonly socket: Duplex;
   private runs: Buffer[] = [];
   private queuedBytes = 0;
+  private readAheadBytes = READ_AHEAD_BYTES;
   private isDiscarding = false;
 
   /** The connection has to be idle. */
@@ -39,6 +40,19 @@ export class CopyDataTap {
     return runs;
   }
 
+  /** The oldest run alone. Reading goes on at the pace of these calls, and not in bursts with long pauses between. */
+  takeOne(): Buffer | undefined {
+    const run = this.runs.shift();
+    this.queuedBytes -= run?.length ?? 0;
+    this.readAhead(this.readAheadBytes);
+    return run;
+  }
+
+  readAhead(bytes: number): void {
+    this.readAheadBytes = bytes;
+    if (this.queuedBytes <= bytes) this.socket.resume();
+  }
+
   /** Drops whatever arrives from now on. */
   discard(): void {
     this.isDiscarding = true;
@@ -49,7 +63,7 @@ export class CopyDataTap {
     if (this.isDiscarding) return;
     this.runs.push(run);
     this.queuedBytes += run.length;
-    if (this.queuedBytes > PAUSE_ABOVE_BYTES) this.socket.pause();
+    if (this.queuedBytes > this.readAheadBytes) this.socket.pause();
     if (this.runs.length === 1) this.onReadable();
   }
 }

@@ -32,6 +32,16 @@ export async function readCurrentLsn(client: pg.Client): Promise<Lsn> {
   return parseLsn(onlyRow(await client.query<{ lsn: string }>('select pg_current_wal_lsn() as lsn')).lsn);
 }
 
+/**
+ * A position after every commit that a query could have seen so far, and one that a stream is sure to reach. An
+ * asynchronous commit is visible before it is written, so it has to be where WAL is being inserted. A quiet source may
+ * leave that unwritten for long, unless a commit follows. So this takes a transaction ID where need be, which makes one.
+ */
+export async function readLsnAfterAllCommits(client: pg.Client): Promise<Lsn> {
+  const sql = `select lsn, case when lsn > pg_current_wal_flush_lsn() then pg_current_xact_id() end from pg_current_wal_insert_lsn() lsn`;
+  return parseLsn(onlyRow(await client.query<{ lsn: string }>(sql)).lsn);
+}
+
 export async function readSlotsWithPrefix(client: pg.Client, prefix: string): Promise<SlotPosition[]> {
   const { rows } = await client.query<Omit<SlotPosition, 'confirmedLsn'> & { confirmed: string }>(
     `select slot_name as name, coalesce(confirmed_flush_lsn, '0/0') as confirmed,

@@ -2,15 +2,16 @@ import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { SchemaChanged } from '../contract/errors';
+import { beginLoads } from '../load/begin-loads';
+import { finishLoad } from '../load/finish-load';
+import { refreshPartitions } from '../load/refresh-partitions';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
+import { catchUp } from '../sync/hand-over';
+import { blame, type Job } from '../sync/job-context';
+import { SlotLost } from '../sync/side-stream';
 import { stalenessOf } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
-import { catchUp } from './hand-over';
-import { loadTables } from './initial-load';
-import { blame, type Job } from './job-context';
-import { refreshPartitions } from './refresh-partitions';
-import { SlotLost } from './side-stream';
 
 const WAIT_FOR_ROOM_MS = 500;
 const MOST_TRIES_WITHOUT_ROOM = 10;
@@ -49,25 +50,30 @@ async function attempt(
   }
 }
 
+/** A replay that a change to the table has doomed would otherwise fail for ever, never reaching that change. */
+function giveUpDoomedReplays(job: Job): void {
+  for (const table of job.tables) {
+    const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
+    if (plan?.kind === 'copy') blame(job, table, 'ingestion', new SchemaChanged(plan.reason));
+    if (plan?.kind === 'refresh' && isKeyPerPartition(table.shape)) {
+      blame(job, table, 'ingestion', new SchemaChanged('A partition was emptied and its keys used again.'));
+    }
+  }
+}
+
 /** Takes the job's tables as far towards the main stream as it can. What is left over is scheduled again. */
 export async function runJob(job: Job): Promise<void> {
-  const onSlot = (): SyncedTable[] => job.tables.filter((table) => table.slot === job.slot && !table.isPaused);
-  if (job.copies) {
-    await attempt(job, job.tables, 'initial_load', () => loadTables(job));
-  } else {
-    // A replay that a change to the table has doomed would otherwise fail for ever, never reaching that change.
-    for (const table of job.tables) {
-      const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
-      if (plan?.kind === 'copy') blame(job, table, 'ingestion', new SchemaChanged(plan.reason));
-      if (plan?.kind === 'refresh' && isKeyPerPartition(table.shape)) {
-        blame(job, table, 'ingestion', new SchemaChanged('A partition was emptied and its keys used again.'));
-      }
-    }
-    if (job.tables.some(({ isMarkedStale }) => isMarkedStale)) return;
-  }
-  for (const table of onSlot().filter(({ state }) => state.kind === 'detached' && state.needsRefresh)) {
+  const onSlot = (): SyncedTable[] =>
+    job.tables.filter((table) => table.slot === job.slot && !table.isInterrupted && !table.isMarkedStale);
+  if (job.tables.some(({ hasPosition }) => hasPosition)) giveUpDoomedReplays(job);
+  else await attempt(job, job.tables, 'initial_load', () => beginLoads(job));
+
+  for (const table of onSlot().filter(({ record, dueAtMs }) => record?.load && dueAtMs <= Date.now()))
+    await attempt(job, [table], 'initial_load', () => finishLoad(job, table));
+  const loaded = (): SyncedTable[] => onSlot().filter(({ record }) => !record?.load);
+  for (const table of loaded().filter(({ needsRefresh }) => needsRefresh)) {
     if (!(await attempt(job, [table], 'ingestion', () => refreshPartitions(job, table)))) return;
   }
-  const tables = onSlot();
+  const tables = loaded();
   if (tables.length > 0) await attempt(job, tables, 'ingestion', () => catchUp(job, tables));
 }

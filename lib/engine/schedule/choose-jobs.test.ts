@@ -10,7 +10,7 @@ const STALE = { kind: 'stale', reason: '', bySchemaChange: false };
 const onSlot = (slot) => ({ kind: 'slot', slot, position: '0/1' });
 
 function table(name, { megabytes = 0, place, storedAs = name, ...fields } = {}) {
-  const one = new SyncedTable(testShape(['id'], { name }), 0, new Incidents(DEFAULT_SETTINGS));
+  const one = new SyncedTable(testShape(['id'], { name }), new Incidents(DEFAULT_SETTINGS));
   one.figures.size = { bytes: megabytes * 2 ** 20, rowsEstimated: null };
   if (place) one.apply({ kind: 'stored', record: { shape: testShape(['id'], { name: storedAs }), place } });
   return Object.assign(one, { isPublished: true }, fields);
@@ -61,7 +61,10 @@ test.for([
     [table('a'), table('b', { place: onSlot('s') }), table('c', { place: onSlot('s') })],
     ['b c', 'a'],
   ],
+  ['so does one that is slow to read', [table('slow'), table('b'), table('c')], ['b', 'c', 'slow']],
   ['one whose slot is being read waits', [table('a', { place: onSlot('leased') })], []],
 ])('%s', ([, tables, expected]) => {
-  expect(chooseJobs(tables, new Set(['leased']), 2).map(namesOf)).toEqual(expected);
+  expect(chooseJobs(tables, new Set(['leased']), 2, ({ shape }) => shape.name === 'slow').map(namesOf)).toEqual(
+    expected,
+  );
 });

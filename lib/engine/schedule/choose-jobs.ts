@@ -22,31 +22,34 @@ export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
   // A newly published table also waits while another's record has its name. That other table was either dropped, and
   // `markRemadeTables` has yet to notice, or it was renamed, and its copy has yet to rename the destination's table.
   const namesOnRecord = new Set(
-    tables.flatMap(({ record, lastRecord, isPublished }) => {
-      const held = isPublished ? lastRecord : record;
-      return held ? [tableKey(held.shape)] : [];
-    }),
+    tables.flatMap(({ record }) => (record ? [record.shape, record.load?.previous ?? record.shape] : [])).map(tableKey),
   );
   return tables.filter((table) => {
     const { kind } = table.nextAction;
     const name = tableKey(table.shape);
     if (!table.figures.size) return false;
-    if (kind === 'copy') return !namesInUse.has(name) && (table.lastRecord !== undefined || !namesOnRecord.has(name));
-    return kind === 'catch up';
+    if (kind !== 'load' || table.hasPosition) return kind === 'load' || kind === 'catch up';
+    return !namesInUse.has(name) && (table.record !== undefined || !namesOnRecord.has(name));
   });
 }
 
 /** Groups due tables into jobs, in the order to run them: first those that hold WAL, then copies from the smallest up. */
-export function chooseJobs(due: SyncedTable[], leases: Pick<SlotLeases, 'has'>, workers: number): SyncedTable[][] {
+export function chooseJobs(
+  due: SyncedTable[],
+  leases: Pick<SlotLeases, 'has'>,
+  workers: number,
+  isLarge: (table: SyncedTable) => boolean,
+): SyncedTable[][] {
   const bySlot = new Map<string, SyncedTable[]>();
   for (const table of due) {
     const { slot } = table;
     if (slot !== undefined && !leases.has(slot)) bySlot.set(slot, [...(bySlot.get(slot) ?? []), table]);
   }
   const toCopy = due.filter(({ slot }) => slot === undefined).sort((a, b) => sizeOf(a) - sizeOf(b));
-  const small = toCopy.filter((table) => sizeOf(table) < SMALL_TABLE_BYTES);
+  const small = toCopy.filter((table) => sizeOf(table) < SMALL_TABLE_BYTES && !isLarge(table));
   const groupSize = Math.min(Math.ceil(small.length / workers), MOST_TABLES_PER_SLOT);
   const jobs = [...bySlot.values()];
   for (let start = 0; start < small.length; start += groupSize) jobs.push(small.slice(start, start + groupSize));
-  return [...jobs, ...toCopy.slice(small.length).map((table) => [table])];
+  const grouped = new Set(small);
+  return [...jobs, ...toCopy.filter((table) => !grouped.has(table)).map((table) => [table])];
 }

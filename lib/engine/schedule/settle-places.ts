@@ -1,12 +1,12 @@
 import { tableKey } from '@/lib/model/tables/table-name';
 import type { TablePlace } from '../contract/records';
 import type { Session } from '../session-context';
+import { detachTables } from '../sync/detach';
+import type { MainStream } from '../sync/main-stream';
+import { moveTables } from '../sync/move-tables';
 import { findAutomaticCopyObstacle } from '../tables/automatic-copy';
 import { stale } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
-import { detachTables } from './detach';
-import type { MainStream } from './main-stream';
-import { moveTables } from './move-tables';
 
 const isStreaming = ({ state }: SyncedTable): boolean => state.kind === 'streaming';
 const mustLeaveMain = (table: SyncedTable): boolean => isStreaming(table) && table.nextAction.kind !== 'none';
@@ -55,7 +55,10 @@ async function markRemadeTables(session: Session): Promise<void> {
   }
 }
 
-/** Stores what has been decided about tables since the last round: pauses, lost places, and giving up. */
+/**
+ * Carries out what has been decided about tables since the last round: pauses, restarts, repairs, lost places and giving
+ * up. Where a table has to leave the main stream for that, the stream is held meanwhile.
+ */
 export async function settlePlaces(session: Session, main: MainStream): Promise<void> {
   await takeOffMain(session, main);
   await moveTables(session, placesToStore(session.tables.all.filter((table) => !isStreaming(table))));
@@ -66,13 +69,14 @@ export async function settlePlaces(session: Session, main: MainStream): Promise<
 export function reviewAutomaticCopies({ assignment, tables }: Session): void {
   for (const table of tables.all) {
     const { state, shape, figures, retries } = table;
-    if (state.kind !== 'stale' || !table.isPublished || !figures.size || table.job) continue;
+    if (state.kind !== 'stale' || !table.isPublished || !figures.size || table.job || table.request) continue;
     const recentCopies = retries.recentCopiesAtMs.length;
     const obstacle = findAutomaticCopyObstacle(
       assignment.settings,
       shape,
       figures.size.bytes,
       state.staleness,
+      tables.methodFor(table),
       recentCopies,
     );
     if (obstacle) table.apply({ kind: 'copy refused', failure: tables.fail(table, 'initial_load', obstacle) });

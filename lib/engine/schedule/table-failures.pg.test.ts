@@ -78,13 +78,13 @@ describe.concurrent('a table that fails', () => {
     expect(pipeline.copiesOf('accounts')).toBe(1);
   });
 
-  test('is copied again if its slot is lost', async (context) => {
+  test('is repaired if its slot is lost', async (context) => {
     const pipeline = await livePipeline(BANK, { context });
     const { slot } = await rejectLedger(pipeline);
     await eventually(() => pipeline.source.query('select pg_drop_replication_slot($1)', [slot.name]));
     await cure(pipeline);
     await pipeline.converge();
-    expect([pipeline.copiesOf('ledger'), pipeline.copiesOf('accounts')]).toEqual([2, 1]);
+    expect([pipeline.loadsOf('ledger'), pipeline.loadsOf('accounts')]).toEqual([2, 1]);
   });
 
   test('together with many others shares a slot with them', async (context) => {
@@ -137,7 +137,7 @@ describe.concurrent('a paused table', () => {
     await untilOneSlot(pipeline);
   });
 
-  test('gives up its slot past the WAL limit, and is then copied again', async (context) => {
+  test('gives up its slot past the WAL limit, and is then repaired', async (context) => {
     const pipeline = await livePipeline(BANK, { settings: { maxTableWalBytes: 100_000 }, context });
     await pipeline.pause('ledger');
     await pipeline.untilTable('ledger', 'paused');
@@ -145,7 +145,7 @@ describe.concurrent('a paused table', () => {
     await untilOneSlot(pipeline);
     await pipeline.pause();
     await pipeline.converge();
-    expect(pipeline.copiesOf('ledger')).toBe(2);
+    expect(pipeline.loadsOf('ledger')).toBe(2);
   });
 });
 

@@ -1,19 +1,23 @@
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { dropSlot } from '@/lib/postgres/replication/slots';
 import { DestinationDown } from '../contract/errors';
+import { isLarge } from '../load/pacing';
 import type { Session } from '../session-context';
 import type { SlotLease } from '../slot-leases';
+import type { Job } from '../sync/job-context';
+import type { MainStream } from '../sync/main-stream';
 import type { SyncedTable } from '../tables/synced-table';
 import type { WakeUp } from '../wake-up';
 import { chooseJobs, waitingTables } from './choose-jobs';
-import type { Job } from './job-context';
-import type { MainStream } from './main-stream';
 import { runJob } from './run-job';
 import { reviewAutomaticCopies, settlePlaces } from './settle-places';
 
 const UNREACHABLE = 'destination_unreachable';
 
-/** Decides what happens to each table that is not simply Live, and runs the table sync workers. */
+/**
+ * Carries out each table's `nextAction`, and runs the table sync workers. A Live table that fails is taken off the stream
+ * by the stream itself, in `MainStream.leaveOut`, and only then comes here.
+ */
 export class Scheduler {
   private readonly running = new Map<Job, { cancel: AbortController; done: Promise<void> }>();
 
@@ -31,7 +35,7 @@ export class Scheduler {
         await settlePlaces(session, this.main);
         await this.measureUnmeasured();
         for (const [{ tables }, { cancel }] of this.running)
-          if (tables.every(({ isPaused }) => isPaused)) cancel.abort();
+          if (tables.every(({ isInterrupted }) => isInterrupted)) cancel.abort();
         await this.wakeUp.sleep(this.startDueJobs());
       }
     } catch (error) {
@@ -62,10 +66,9 @@ export class Scheduler {
     const waiting = waitingTables(tables.all);
     const due = waiting.filter(({ dueAtMs }) => dueAtMs <= nowMs);
     // Tables that are only catching up get workers of their own, so that long copies cannot keep them in Error.
-    const isCopy = (group: SyncedTable[]): boolean => group.some(({ hasPosition }) => !hasPosition);
-    for (const group of chooseJobs(due, slotLeases, workers)) {
-      const alike = [...this.running.keys()].filter((job) => job.copies === isCopy(group));
-      if (alike.length < workers) this.start(group, isCopy(group));
+    for (const group of chooseJobs(due, slotLeases, workers, (table) => isLarge(this.session, table))) {
+      const loads = group.some(({ nextAction }) => nextAction.kind === 'load');
+      if ([...this.running.keys()].filter((job) => job.loads === loads).length < workers) this.start(group, loads);
     }
     return waiting.reduce(
       (soonest, { dueAtMs }) => (dueAtMs > nowMs ? Math.min(soonest, dueAtMs - nowMs) : soonest),
@@ -73,15 +76,18 @@ export class Scheduler {
     );
   }
 
-  private start(tables: SyncedTable[], copies: boolean): void {
+  private start(tables: SyncedTable[], loads: boolean): void {
     const { session, main } = this;
     const lease = session.slotLeases.take(tables[0]?.slot);
     const cancel = new AbortController();
     const signal = AbortSignal.any([session.signal, cancel.signal]);
-    const job: Job = { session, main, tables, slot: lease.slot, copies, signal, checkedInAt: () => null };
+    const job: Job = { session, main, tables, slot: lease.slot, loads, signal, checkedInAt: () => null };
     for (const table of tables) {
-      const previous = copies ? session.tables.previousShape(table) : undefined;
-      table.job = { name: table.shape, previous, slot: table.slot, checkedInAt: () => job.checkedInAt() };
+      const [previous, method] = loads
+        ? [session.tables.previousShape(table), session.tables.methodFor(table)]
+        : [undefined, 'copy' as const];
+      const { shape: name, generation, slot } = table;
+      table.job = { name, previous, method, generation, slot, checkedInAt: () => job.checkedInAt() };
     }
     this.running.set(job, { cancel, done: this.work(job, lease) });
   }

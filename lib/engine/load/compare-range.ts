@@ -1,0 +1,60 @@
+import type { KeyRange } from '@/lib/model/tables/key-range';
+import type { HashedRow, RowHashes } from '@/lib/postgres/replication/row-hashes';
+
+export interface RangeComparison {
+  sourceRows: number;
+  destinationRows: number;
+  /** The numbers of the buckets in which the two sides are not the same. */
+  differing: number[];
+  /** How long the source took. */
+  sourceMs: number;
+}
+
+/** Reads both sides at once. */
+export async function compareRange(
+  source: RowHashes,
+  stored: RowHashes,
+  range: KeyRange,
+  bucketCount: number,
+): Promise<RangeComparison> {
+  const startedAtMs = performance.now();
+  const sides = [
+    source.sums(range, bucketCount).then((found) => ({ ...found, tookMs: performance.now() - startedAtMs })),
+    stored.sums(range, bucketCount),
+  ] as const;
+  // Unlike Promise.all alone, this leaves no query running when the other fails.
+  await Promise.allSettled(sides);
+  const [wanted, found] = await Promise.all(sides);
+  const differing = [...wanted.sums.keys()].filter((bucket) => wanted.sums[bucket] !== found.sums[bucket]);
+  return { sourceRows: wanted.rows, destinationRows: found.rows, differing, sourceMs: wanted.tookMs };
+}
+
+/** The destination's rows in some buckets, from which the source's are ticked off one by one. */
+export class StoredRows {
+  private readonly byIdentity = new Map<bigint, HashedRow[]>();
+
+  constructor(rows: HashedRow[]) {
+    for (const row of rows) {
+      const alike = this.byIdentity.get(row.identity);
+      if (alike) alike.push(row);
+      else this.byIdentity.set(row.identity, [row]);
+    }
+  }
+
+  /** Says how the destination has a row of the source's. Rows with no key that are alike are paired off one by one. */
+  tick({ identity, hash }: Pick<HashedRow, 'identity' | 'hash'>): 'equal' | 'changed' | 'missing' {
+    const stored = this.byIdentity.get(identity)?.pop();
+    if (!stored) return 'missing';
+    return stored.hash === hash ? 'equal' : 'changed';
+  }
+
+  /** Takes out all the rows that share a key with another, as there is no telling which of them a write would reach. */
+  takeDuplicates(): HashedRow[] {
+    return [...this.byIdentity.values()].flatMap((alike) => (alike.length > 1 ? alike.splice(0) : []));
+  }
+
+  /** Those that have not been ticked off, and so are not on the source. */
+  get extra(): HashedRow[] {
+    return [...this.byIdentity.values()].flat();
+  }
+}

@@ -1,0 +1,96 @@
+import { formatLsn } from '@/lib/model/lsn';
+import { isInInitialSync } from '@/lib/model/pipelines/settings';
+import type { LoadProgress } from '@/lib/model/tables/load';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { pageRanges } from '@/lib/postgres/replication/page-ranges';
+import type { Writer } from '../contract/destination';
+import { TryAgain } from '../contract/errors';
+import { failpoint } from '../contract/failpoint';
+import type { CopyText } from '../contract/loading';
+import type { TableRecord } from '../contract/records';
+import type { Session } from '../session-context';
+import type { Job } from '../sync/job-context';
+import type { SlotSnapshot } from '../sync/slot-snapshot';
+import { isResumable } from '../tables/choose-method';
+import type { SyncedTable } from '../tables/synced-table';
+import { announceLoaded, meterOf } from './progress';
+import { publishedRows, type TableReader } from './table-reader';
+
+/** A smaller share is not worth two more connections. */
+const BYTES_PER_CONNECTION = 32 * 1024 * 1024;
+/** A copy that could resume is not read for longer than this in one go, as an interruption would cost all of it. */
+const LONGEST_READING_MS = 3000;
+
+/** What a job has while its slot's snapshot lasts. */
+export interface SnapshotTools {
+  job: Job;
+  snapshot: SlotSnapshot;
+  reader: TableReader;
+  writer: Writer;
+}
+
+export function connectionsFor({ assignment }: Session, { figures }: SyncedTable): number {
+  const worthwhile = Math.floor((figures.size?.bytes ?? 0) / BYTES_PER_CONNECTION);
+  return Math.max(Math.min(assignment.settings.copyConnectionsPerTable, worthwhile), 1);
+}
+
+/** The record of a table that has the rows of the slot's snapshot. */
+export function recordAtSnapshot({ job, snapshot }: SnapshotTools, table: SyncedTable, shape: TableShape): TableRecord {
+  const position = formatLsn(snapshot.lsn);
+  const generation = table.record?.generation ?? table.job?.generation ?? 0;
+  return {
+    shape,
+    shapeLsn: position,
+    generation,
+    startedEmpty: false,
+    place: { kind: 'slot', slot: job.slot, position },
+  };
+}
+
+async function* unlessSlow(table: SyncedTable, rows: CopyText): CopyText {
+  const startedAtMs = performance.now();
+  for await (const chunk of rows) {
+    yield chunk;
+    if (performance.now() - startedAtMs < LONGEST_READING_MS) continue;
+    table.retries.isSlowToRead = true;
+    throw new TryAgain('The table is slow to copy, so it is copied in pieces that an interruption cannot undo.');
+  }
+}
+
+/** Replaces the destination's table with the snapshot's rows in one transaction, and stores the slot's position with them. */
+export async function copyTable(
+  tools: SnapshotTools,
+  table: SyncedTable,
+  shape: TableShape,
+  progress: LoadProgress,
+): Promise<void> {
+  const { job, snapshot, reader, writer } = tools;
+  const { session } = job;
+  const withRows = isInInitialSync(session.assignment.settings.initialSync, shape);
+  let others: TableReader[] = [];
+  try {
+    let parts: CopyText[] = [];
+    if (withRows) {
+      const pages = await reader.lock(shape);
+      if (pages) others = await reader.others(connectionsFor(session, table) - 1, shape);
+      const ranges = pageRanges(pages ?? 0, others.length + 1);
+      const options = { format: writer.loadFormat?.(shape), meter: meterOf(session, progress) };
+      parts = [reader, ...others].map((one, index) => one.rows(publishedRows(shape, ranges[index]), options));
+      parts = parts.map((rows) => (isResumable(shape) ? unlessSlow(table, rows) : snapshot.readFor(table, rows)));
+    }
+    // The readers have the snapshot for as long as they read, and the destination may take long after that.
+    if (table === job.tables.at(-1)) snapshot.close();
+    await writer.load(shape, parts, table.job?.previous);
+    failpoint('table-loaded');
+    const excluded = !withRows && { startedEmpty: true, excludedAs: { schema: shape.schema, name: shape.name } };
+    const record = { ...recordAtSnapshot(tools, table, shape), ...excluded };
+    await writer.commit({ position: snapshot.lsn, records: [record] });
+    failpoint('copy-committed');
+    session.tables.noteStored(table, record);
+  } finally {
+    for (const other of others) other.close();
+  }
+  if (withRows) return announceLoaded(session, table, progress);
+  session.tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });
+  session.log.note({ code: 'table_copied', text: 'Starts empty, as it is excluded from initial sync.', table: shape });
+}

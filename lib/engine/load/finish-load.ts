@@ -1,0 +1,87 @@
+// A large table is copied or repaired in short pieces, so that an interruption costs only the last few seconds, and so
+// that no lock or snapshot is held for long on the source.
+//
+//   1. `beginLoads` makes the table's slot, at position L, and stores a record with a cursor. A copy also gets a staging
+//      table, which readers do not see. A repair works on the table itself.
+//   2. The pieces are read, each under a snapshot of its own. The cursor is committed with their rows.
+//   3. The slot is replayed from L, until it has passed the last of those snapshots. `replay.ts` says why the rows are
+//      then those of one position, though each was read at another time.
+//   4. The staging table is published, and the cursor leaves the record, in one commit. The hand-over follows.
+//
+// After a crash the record says which step is next. Reading a piece again is harmless, as rows that share a key are
+// reduced to one before step 3. Step 3 stores its position with its rows, like any stream.
+import { TryAgain } from '../contract/errors';
+import { failpoint } from '../contract/failpoint';
+import { hasStaging } from '../contract/records';
+import type { Job } from '../sync/job-context';
+import { isResumable } from '../tables/choose-method';
+import type { SyncedTable } from '../tables/synced-table';
+import { copyPages } from './copy-pages';
+import { Load, LoadInterrupted } from './load';
+import { announceLoaded, showingProgress } from './progress';
+import { refreshPartitions } from './refresh-partitions';
+import { repairRanges } from './repair-ranges';
+import { replayToNow } from './replay';
+import { TableReader } from './table-reader';
+
+/** Takes the load one step on, or some of the way. */
+async function read(load: Load): Promise<void> {
+  const { job, table, writer } = load;
+  const { cursor } = load.record.load;
+  if (cursor.kind === 'partitions') {
+    // Its staging table is still empty, and `refreshPartitions` fills it.
+    await writer.sealStaging(load.record.shape);
+    return load.advance({ kind: 'replay' });
+  }
+  const reader = await TableReader.open(job.session, job.signal);
+  try {
+    if (cursor.kind === 'pages') {
+      const isRead = await copyPages(load, reader, cursor.nextPage);
+      await writer.sealStaging(load.record.shape);
+      // Otherwise the staging table is repaired, which sends only the rows that it still lacks.
+      await load.advance(isRead ? { kind: 'replay' } : { kind: 'ranges', terms: [], after: null });
+      failpoint('staging-sealed');
+    } else if (!(await repairRanges(load, reader))) {
+      await replayToNow(job, table);
+    }
+  } finally {
+    reader.close();
+  }
+}
+
+async function publish(load: Load): Promise<void> {
+  const { job, table, writer, record } = load;
+  const { tables } = job.session;
+  if (tables.isWrittenForAnother(table, record.shape))
+    throw new TryAgain('Another table still has its name at the destination, so its copy waits to be published.');
+  const previous = tables.previousShape(table, record.shape);
+  if (table.job) Object.assign(table.job, { name: record.shape, previous });
+  await writer.publishStaging(record.shape, previous);
+  failpoint('staging-published');
+}
+
+/** Goes on with the table's copy or repair from its cursor, until the table that people read has the slot's position. */
+export async function finishLoad(job: Job, table: SyncedTable): Promise<void> {
+  const { record } = table;
+  if (record && !isResumable(record.shape) && !hasStaging(record)) {
+    table.markStale({ reason: 'Its repair was interrupted, and it has no key to go on from.', bySchemaChange: false });
+    return;
+  }
+  const writer = await job.session.destination.openWriter();
+  try {
+    const load = new Load(job, table, writer);
+    await showingProgress(table, load.progress, async () => {
+      while (load.record.load.cursor.kind !== 'replay') await read(load);
+      await replayToNow(job, table);
+      while (table.needsRefresh) await refreshPartitions(job, table);
+      failpoint('load-replayed');
+      if (hasStaging(load.record)) await publish(load);
+      await load.finish();
+    });
+    announceLoaded(job.session, table, load.progress);
+  } catch (error) {
+    if (!(error instanceof LoadInterrupted)) throw error;
+  } finally {
+    writer.close();
+  }
+}

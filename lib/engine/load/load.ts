@@ -1,0 +1,71 @@
+import { parseLsn } from '@/lib/model/lsn';
+import type { LoadProgress } from '@/lib/model/tables/load';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import type { TargetShape } from '../contract/changes';
+import type { Writer } from '../contract/destination';
+import { CopyNeeded, SchemaChanged } from '../contract/errors';
+import type { Cursor, TableRecord, UnfinishedLoad } from '../contract/records';
+import { planChange } from '../schema/plan-change';
+import { lockedOnSource } from '../source';
+import { targetShape } from '../stream/target-shape';
+import type { Job } from '../sync/job-context';
+import { LEFT_PUBLICATION } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
+
+type LoadingRecord = TableRecord & { load: UnfinishedLoad; place: { position: string } };
+
+/** The table has lost its place, or its copy is to be set aside, while a job was at work on it. */
+export class LoadInterrupted extends Error {}
+
+/** One job's work on a copy or a repair that has begun. */
+export class Load {
+  /** Ahead of the record's until the next commit. */
+  readonly progress: LoadProgress;
+
+  constructor(
+    readonly job: Job,
+    readonly table: SyncedTable,
+    readonly writer: Writer,
+  ) {
+    this.progress = structuredClone(this.record.load.progress);
+  }
+
+  get record(): LoadingRecord {
+    const { record, isMarkedStale } = this.table;
+    if (!record?.load || !('position' in record.place) || isMarkedStale) throw new LoadInterrupted();
+    return record as LoadingRecord;
+  }
+
+  get target(): TargetShape {
+    return targetShape(this.record);
+  }
+
+  /** The table's shape on the source as last seen. Throws if the rows that have been read so far no longer count. */
+  currentShape(): TableShape {
+    const { shape } = this.record;
+    const current = this.job.session.catalog.latest.tables.get(shape.oid);
+    if (!current) throw new CopyNeeded(LEFT_PUBLICATION.reason);
+    const plan = planChange(shape, current);
+    if (plan.kind === 'copy') throw new SchemaChanged(plan.reason);
+    if (plan.kind === 'unknown') throw lockedOnSource();
+    return current;
+  }
+
+  /** Commits what has been written, together with where to go on. */
+  async advance(cursor: Cursor): Promise<void> {
+    const { record } = this;
+    await this.commit({ ...record, load: { ...record.load, cursor, progress: structuredClone(this.progress) } });
+    // Each step forward counts, so that failures with progress between them do not add up to giving up.
+    this.job.session.tables.succeed(this.table, 'initial_load');
+    this.table.retries.hasUnprovenWork = false;
+  }
+
+  finish(): Promise<void> {
+    return this.commit({ ...this.record, load: undefined, loadStarts: undefined });
+  }
+
+  private async commit(record: TableRecord): Promise<void> {
+    await this.writer.commit({ position: parseLsn(this.record.place.position), records: [record] });
+    this.job.session.tables.noteStored(this.table, record);
+  }
+}

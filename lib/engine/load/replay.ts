@@ -1,0 +1,83 @@
+import type pg from 'pg';
+import { maxLsn, type Lsn } from '@/lib/model/lsn';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { readLsnAfterAllCommits } from '@/lib/postgres/replication/slots';
+import { CopyNeeded } from '../contract/errors';
+import type { ChangeStream } from '../stream/change-stream';
+import type { Job } from '../sync/job-context';
+import { runSideStream } from '../sync/side-stream';
+import { SlotSnapshot } from '../sync/slot-snapshot';
+import { LEFT_PUBLICATION } from '../tables/lifecycle';
+import type { SyncedTable } from '../tables/synced-table';
+import { TableReader } from './table-reader';
+
+const RENEW_AFTER_MS = 25_000;
+
+/**
+ * Replays a table's slot until the table's rows are those of one position.
+ *
+ * Each of its rows was read at some moment up to now, and the slot has every change since before the first. The last
+ * change to a row decides what it ends as, so the table is right once the replay has passed now. But an update leaves
+ * out a large value that it did not change, which then has to be read from the source too. That moves "now" on, and on
+ * a busy table would do so for ever. So such values are read under a snapshot, and the replay ends where that was taken.
+ */
+class Replay {
+  private held: { snapshot: SlotSnapshot; reader: TableReader; shape: TableShape | undefined } | undefined;
+
+  constructor(
+    private readonly job: Job,
+    private readonly table: SyncedTable,
+    private untilLsn: Lsn,
+  ) {}
+
+  /** The next hold is placed from within the last, so that the stream cannot run past it meanwhile. */
+  async steer(side: ChangeStream): Promise<void> {
+    const [further] = await side.hold(this.untilLsn, () => {
+      if (side.position < this.untilLsn) return [this.steer(side)];
+      side.close();
+      return [];
+    });
+    await further;
+  }
+
+  readonly useSource = async <Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> => {
+    const { session, signal } = this.job;
+    if (!this.held || this.held.snapshot.ageMs > RENEW_AFTER_MS) {
+      this.close();
+      const snapshot = await SlotSnapshot.take(session, signal);
+      this.untilLsn = maxLsn(this.untilLsn, snapshot.lsn);
+      const reader = await TableReader.open(session, signal, snapshot);
+      this.held = { snapshot, reader, shape: undefined };
+      this.held.shape = (await reader.readShapes([this.table.oid])).get(this.table.oid);
+    }
+    const { reader, shape } = this.held;
+    if (!shape) throw new CopyNeeded(LEFT_PUBLICATION.reason);
+    await reader.lock(shape);
+    const result = await work(reader.client).catch((error: unknown) => {
+      throw reader.gaveWay ? reader.explain(error) : error;
+    });
+    await reader.release();
+    return result;
+  };
+
+  close(): void {
+    this.held?.reader.close();
+    this.held?.snapshot.close();
+    this.held = undefined;
+  }
+}
+
+export async function replayToNow(job: Job, table: SyncedTable): Promise<void> {
+  const { catalog, source } = job.session;
+  // First, so that the replay also gets as far as every change to the table's definition that has been made.
+  const { validFromLsn } = await catalog.read();
+  const replay = new Replay(job, table, maxLsn(validFromLsn, await source.control.use(readLsnAfterAllCommits)));
+  const running = table.job;
+  if (running && table.record?.load) running.useSource = replay.useSource;
+  try {
+    await runSideStream(job, [table], (side) => replay.steer(side));
+  } finally {
+    if (running) running.useSource = undefined;
+    replay.close();
+  }
+}

@@ -1,0 +1,131 @@
+import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
+import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
+import { publishedValue } from '@/lib/postgres/money';
+import { decodeCopyRows, type CopyRow } from '@/lib/postgres/protocol/copy-rows';
+import { hashSql, identitySql, rangeDialect, rowHashes, rowsSql } from '@/lib/postgres/replication/row-hashes';
+import type { Buckets, HashedTableSql, RowHashes } from '@/lib/postgres/replication/row-hashes';
+import type { HashedTable } from '../contract/comparing';
+import { isResumable } from '../tables/choose-method';
+import { nextPieceSize } from './pacing';
+import { fromSql, type TableReader } from './table-reader';
+
+const MEGABYTE = 1024 * 1024;
+/** Of the table. Hashing is several times quicker than sending, so a range may be larger than a piece of a copy. */
+const RANGE_BYTES = { first: MEGABYTE, most: 256 * MEGABYTE };
+/** For a table that has never been analysed. */
+const ASSUMED_ROW_BYTES = 200;
+
+export interface SourceRow {
+  identity: bigint;
+  hash: bigint;
+  values: CopyRow;
+}
+
+/** The leading key columns that both sides can order alike. Without any, the table is one range. */
+export function rangeTerms(shape: TableShape, stored: HashedTable): RangeTerm[] {
+  const terms: RangeTerm[] = [];
+  for (const column of isResumable(shape) ? keyColumns(shape) : []) {
+    const order = stored.keyOrder(column);
+    if (!order) break;
+    terms.push({ attnum: column.attnum, order });
+  }
+  return terms;
+}
+
+/** A source table's published rows, by ranges of their key. Each call locks the table for one statement. */
+export class SourceRanges {
+  readonly hashes: RowHashes;
+  private readonly sql: HashedTableSql;
+
+  constructor(
+    private readonly reader: TableReader,
+    private readonly shape: TableShape,
+    stored: HashedTable,
+  ) {
+    const textOf = stored.textOnSource.bind(stored);
+    this.sql = { shape, from: fromSql(shape), filter: shape.rowFilter, valueOf: publishedValue, textOf };
+    this.hashes = rowHashes(this.sql, (sql) => this.query(sql));
+  }
+
+  /** The range of about so many rows, published or not, that follows `after`. */
+  async range(terms: RangeTerm[], after: string[] | null, rows: number): Promise<KeyRange> {
+    const rest = { terms, after, upTo: null };
+    if (terms.length === 0) return rest;
+    const order = terms.map(rangeDialect(this.sql).column).join(', ');
+    const [upTo = null] = await this.keys(
+      terms,
+      `${rowsSql({ ...this.sql, filter: null }, rest)} order by ${order} offset ${rows - 1} limit 1`,
+    );
+    return { terms, after, upTo };
+  }
+
+  /** The keys of a few rows from all over a table of about so many bytes. */
+  sampleKeys(terms: RangeTerm[], count: number, tableBytes: number): Promise<string[][]> {
+    const percent = Math.min((100 * 8 * count * 8192) / tableBytes, 100);
+    return this.keys(
+      terms,
+      `from ${this.sql.from} tablesample system (${percent.toFixed(12)}) order by random() limit ${count}`,
+    );
+  }
+
+  async *rows(range: KeyRange, buckets: Buckets, onBytes: (bytes: number) => void): AsyncGenerator<SourceRow[]> {
+    const { reader, shape, sql } = this;
+    const hashes = `encode(int8send(${identitySql(sql)}) || int8send(${hashSql(sql)}), 'base64')`;
+    const select = `select ${[hashes, ...shape.columns.map(publishedValue)].join(', ')} ${rowsSql(sql, range, buckets)}`;
+    await reader.lock(shape);
+    const chunks = reader.rows(`(${select})`, { meter: (_, bytes) => onBytes(bytes) });
+    for await (const rows of decodeCopyRows(chunks, shape.columns.length + 1)) {
+      yield rows.map(([encoded, ...values]) => {
+        const both = Buffer.from(encoded ?? '', 'base64');
+        return { identity: both.readBigInt64BE(0), hash: both.readBigInt64BE(8), values };
+      });
+    }
+  }
+
+  private async keys(terms: RangeTerm[], clauses: string): Promise<string[][]> {
+    const values = keyColumns(this.shape).slice(0, terms.length).map(publishedValue);
+    const rows = await this.query<{ key: string[] }>(
+      `select array[${values.map((_, index) => `format('%s', c${index})`).join(', ')}] as key
+       from (select ${values.map((value, index) => `${value} as c${index}`).join(', ')} ${clauses}) found`,
+    );
+    return rows.map(({ key }) => key);
+  }
+
+  private async query<Row>(sql: string): Promise<Row[]> {
+    await this.reader.lock(this.shape);
+    return this.reader.query(sql);
+  }
+}
+
+/** Sizes one table's ranges, so that each keeps the source busy for under a second. */
+export class RangeSizer {
+  readonly rowBytes: number;
+  /** Of the whole table, as far as is known. */
+  readonly tableRows: number;
+  private rows: number;
+
+  constructor(
+    size: TableSize | undefined,
+    private readonly mostRows: number,
+  ) {
+    const { bytes = 0, rowsEstimated } = size ?? {};
+    this.rowBytes = rowsEstimated && bytes ? bytes / rowsEstimated : ASSUMED_ROW_BYTES;
+    this.tableRows = Math.ceil(bytes / this.rowBytes);
+    this.rows = this.within(RANGE_BYTES.first);
+  }
+
+  /** Where no index has the terms' order, each range scans the whole table however small it is, so it had best be large. */
+  rowsFor(terms: RangeTerm[]): number {
+    if (terms.length === 0) return this.tableRows;
+    return terms.every(({ order }) => order === 'value') ? this.rows : this.within(RANGE_BYTES.most);
+  }
+
+  noteTime(tookMs: number): void {
+    this.rows = nextPieceSize(this.rows, tookMs, this.within(RANGE_BYTES.most));
+  }
+
+  private within(bytes: number): number {
+    return Math.min(Math.ceil(bytes / this.rowBytes), this.mostRows);
+  }
+}

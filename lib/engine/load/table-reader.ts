@@ -1,0 +1,213 @@
+import type pg from 'pg';
+import type { DiagnosedError } from '@/lib/model/failure';
+import type { TableShape } from '@/lib/model/tables/table-shape';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { explainDenial } from '@/lib/postgres/catalog/rights-checks';
+import { closeConnection, cutConnection } from '@/lib/postgres/connection/connection';
+import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
+import type { WatchedConnection } from '@/lib/postgres/connection/silence-watch';
+import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { publishedValue, travelsAsAmount } from '@/lib/postgres/money';
+import { CopyDataTap } from '@/lib/postgres/replication/copy-data-tap';
+import { copyOut, type CopyOutOptions } from '@/lib/postgres/replication/copy-out';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { TryAgain } from '../contract/errors';
+import type { Session } from '../session-context';
+import type { SlotSnapshot } from '../sync/slot-snapshot';
+
+const BLOCKING_CHECK_MS = 400;
+// With the interval between checks, a migration gets its lock within two seconds.
+const BLOCKING_SQL = `
+  select from pg_locks where not granted and waitstart < clock_timestamp() - interval '1.2s' and $1 = any (pg_blocking_pids(pid))`;
+
+/** The lock is awaited by someone else, or the server has no connection to spare. */
+const CANNOT_JOIN = [SQLSTATE.lockNotAvailable, SQLSTATE.tooManyConnections];
+const NOT_THERE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn];
+
+/** The table is no longer as the shape that it was to be read with says. */
+export class TableChanged extends TryAgain {
+  constructor() {
+    super('The table was changed as it was about to be read, so it is read again.');
+  }
+}
+
+/** A parent's children are published as tables of their own, while a root is read through. */
+export const fromSql = (shape: TableShape): string => `${shape.leaves ? '' : 'only '}${quoteTable(shape)}`;
+
+export function selectPublished(
+  shape: TableShape,
+  condition?: string,
+  values = shape.columns.map(publishedValue),
+): string {
+  const conditions = [shape.rowFilter, condition].flatMap((one) => (one ? [`(${one})`] : []));
+  return `select ${values.join(', ')} from ${fromSql(shape)} where ${conditions.join(' and ') || 'true'}`;
+}
+
+/** What to put after COPY for the published rows. Naming the table is quicker than a query, where that will do. */
+export function publishedRows(shape: TableShape, condition?: string): string {
+  const isPlain = !condition && !shape.rowFilter && !shape.leaves && shape.columns.length > 0;
+  return isPlain && !shape.columns.some((column) => column.generated || travelsAsAmount(column))
+    ? `${quoteTable(shape)} (${quoteNames(shape.columns.map(({ name }) => name))})`
+    : `(${selectPublished(shape, condition)})`;
+}
+
+/**
+ * Whether the name still leads to this table, with these files and columns. A table that was rewritten after a snapshot
+ * reads as empty under it, and a column's name can pass to another.
+ */
+function checkSql(shape: TableShape): string {
+  const files = [shape, ...(shape.leaves ?? [])].map(({ oid, fileNode }) => `(${oid}::oid, ${fileNode}::oid)`);
+  const columns = shape.columns.map((one) => [one.attnum, one.typeOid, one.typeModifier, one.name].join(' ')).join();
+  return `select to_regclass(${quoteLiteral(quoteTable(shape))}) = ${shape.oid}::oid
+      and bool_and(coalesce(pg_relation_filenode(oid), 0) = file)
+      and ${quoteLiteral(columns)} = (
+        select coalesce(string_agg(concat_ws(' ', attnum, atttypid, atttypmod, attname), ',' order by attnum), '') from pg_attribute
+        where attrelid = ${shape.oid}::oid and attnum = any ('{${shape.columns.map(({ attnum }) => attnum).join()}}')) as intact,
+      case when has_table_privilege(${shape.oid}::oid, 'select')
+        then max(pg_relation_size(oid)) / current_setting('block_size')::int end::float8 as pages
+    from (values ${files.join(', ')}) files (oid, file)`;
+}
+
+/**
+ * One connection that reads tables, each time with `lock` and then one of `rows`, `query` or `release`. With a slot's
+ * snapshot it reads them as that shows them. Without, each reading has a snapshot of its own.
+ */
+export class TableReader {
+  gaveWay = false;
+  private readonly tap: CopyDataTap;
+  private watch: NodeJS.Timeout | undefined;
+
+  private constructor(
+    private readonly session: Session,
+    private readonly connection: WatchedConnection,
+    private readonly signal: AbortSignal,
+    private readonly snapshot: SlotSnapshot | undefined,
+  ) {
+    this.tap = new CopyDataTap(connection.client);
+  }
+
+  static async open(
+    session: Session,
+    signal: AbortSignal,
+    snapshot?: SlotSnapshot,
+    lockTimeout = '10s',
+  ): Promise<TableReader> {
+    const settings = { lock_timeout: lockTimeout, max_parallel_workers_per_gather: '0', synchronize_seqscans: 'off' };
+    return new TableReader(session, await session.source.connect(settings, signal), signal, snapshot);
+  }
+
+  get client(): pg.Client {
+    return this.connection.client;
+  }
+
+  /**
+   * Opens up to `count` more readers like this one, and makes do with fewer where the source has no room. Given a table
+   * that this one has locked, they lock it too, but without waiting: they would queue behind DDL that waits for this one.
+   */
+  async others(count: number, locked?: TableShape): Promise<TableReader[]> {
+    const readers: TableReader[] = [];
+    try {
+      while (readers.length < count) {
+        const reader = await TableReader.open(this.session, this.signal, this.snapshot, locked && '50ms');
+        readers.push(reader);
+        if (locked) await reader.lock(locked);
+      }
+      return readers;
+    } catch (error) {
+      if (errorCode(error) === SQLSTATE.lockNotAvailable) readers.pop()?.close();
+      if (CANNOT_JOIN.includes(errorCode(error) ?? '')) return readers;
+      for (const reader of readers) reader.close();
+      throw error;
+    }
+  }
+
+  async readShapes(oids: number[]): Promise<Map<number, TableShape>> {
+    await this.client.query(this.begin());
+    const published = await readPublication(this.client, this.session.assignment.publication, oids);
+    await this.client.query('commit');
+    return new Map(published?.tables.map((shape) => [shape.oid, shape]));
+  }
+
+  /**
+   * Returns the pages of the table's largest file, or null where the role may not read by page. Throws TableChanged.
+   *
+   * While the lock is held, DDL queues behind it and the application's writes behind that, so it gives way soon.
+   */
+  async lock(shape: TableShape): Promise<number | null> {
+    // Unlike LOCK TABLE, a query works for a role that may read only some of the columns.
+    const sql = `${this.begin()}; ${selectPublished(shape)} limit 0; ${checkSql(shape)}`;
+    const results = await this.client.query(sql).catch(async (error: unknown) => {
+      const code = errorCode(error) ?? '';
+      if (!NOT_THERE.includes(code) && code !== SQLSTATE.insufficientPrivilege) throw error;
+      await this.client.query('rollback');
+      if (NOT_THERE.includes(code)) throw new TableChanged();
+      throw (await explainDenial(this.client, this.session.assignment.publication, shape)) ?? error;
+    });
+    const found = (results as unknown as pg.QueryResult<{ intact: boolean | null; pages: number | null }>[]).at(-1)
+      ?.rows[0];
+    if (!found?.intact) {
+      await this.release();
+      throw new TableChanged();
+    }
+    this.watch = setInterval(() => void this.giveWayIfBlocking(), BLOCKING_CHECK_MS);
+    return found.pages;
+  }
+
+  /** What `COPY what` sends, no faster than the pipeline's limit. The lock goes as soon as the source has sent it all. */
+  async *rows(what: string, options: CopyOutOptions = {}): AsyncGenerator<Buffer> {
+    const { throttle } = this.session;
+    try {
+      for await (const chunk of copyOut(this.client, this.tap, what, options)) {
+        if (throttle.bytesPerSecond !== null) await throttle.spend(chunk.length, this.signal);
+        yield chunk;
+      }
+    } catch (error) {
+      throw this.explain(error);
+    } finally {
+      clearInterval(this.watch);
+    }
+  }
+
+  async query<Row>(sql: string): Promise<Row[]> {
+    try {
+      const [answer] = (await this.client.query(`${sql}; commit`)) as unknown as pg.QueryResult[];
+      return answer?.rows as Row[];
+    } catch (error) {
+      throw this.explain(error);
+    } finally {
+      clearInterval(this.watch);
+    }
+  }
+
+  async release(): Promise<void> {
+    await this.query('select');
+  }
+
+  explain(error: unknown): DiagnosedError {
+    if (!this.gaveWay) return diagnose(error, 'source');
+    return new TryAgain('Reading gave way to a statement that was waiting for the table, and is taken up again.');
+  }
+
+  close(): void {
+    clearInterval(this.watch);
+    closeConnection(this.client);
+  }
+
+  private begin(): string {
+    return this.snapshot?.beginSql() ?? 'begin read only';
+  }
+
+  private async giveWayIfBlocking(): Promise<void> {
+    const { backendPid, client } = this.connection;
+    await this.session.source.control
+      .use(async (control) => {
+        if (this.gaveWay || (await control.query(BLOCKING_SQL, [backendPid])).rowCount === 0) return;
+        this.gaveWay = true;
+        // A backend that is scanning with nothing to send would not notice a closed socket.
+        await control.query('select pg_terminate_backend($1)', [backendPid]);
+        cutConnection(client);
+      })
+      // Trouble with the source reaches the reading itself.
+      .catch(() => undefined);
+  }
+}

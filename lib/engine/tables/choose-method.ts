@@ -1,0 +1,56 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import type { LoadMethod } from '@/lib/model/tables/load';
+import { isKeyPerPartition, keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import { keyOrderOf } from '@/lib/postgres/replication/row-hashes';
+import { hasStaging, NEVER_WRITTEN, type TableRecord } from '../contract/records';
+import { diffColumns } from '../schema/plan-change';
+
+/** No index has the order of a text key's bytes, so each range scans the table. Past this, a copy is the lighter load. */
+const MOST_ROWS_WITH_TEXT_KEY = 20_000_000;
+
+/**
+ * Whether the table can be read in pieces, each under a snapshot of its own. A row that changes meanwhile may then be
+ * missed or read twice, and replaying the change puts that right only if a key says which row it is.
+ */
+export function isResumable(shape: TableShape): boolean {
+  return shape.key.length > 0 && !isKeyPerPartition(shape);
+}
+
+export function hasHugeTextKey(shape: TableShape, rowsEstimated: number): boolean {
+  return rowsEstimated > MOST_ROWS_WITH_TEXT_KEY && keyColumns(shape).slice(0, 1).map(keyOrderOf).includes('text');
+}
+
+/** Whether plain DDL takes the stored table to the present shape, with most of its values still right. */
+function keepsRows(stored: TableShape, shape: TableShape): boolean {
+  const { added, kept } = diffColumns(stored, shape);
+  const attnums = new Map(stored.columns.map(({ name, attnum }) => [name, attnum]));
+  return (
+    kept.length > 0 &&
+    stored.key.join() === shape.key.join() &&
+    kept.every(({ was, is }) => isDeepStrictEqual(was.type, is.type)) &&
+    shape.columns.every(({ name, attnum }) => (attnums.get(name) ?? attnum) === attnum) &&
+    added.every(({ attnum, generated }) => attnum > stored.lastAttnum && !generated)
+  );
+}
+
+/** The shape of the table that people read, or undefined where the destination has none. */
+export function readableShape(record: TableRecord | undefined): TableShape | undefined {
+  if (hasStaging(record)) return record?.load?.previous;
+  return record?.shapeLsn === NEVER_WRITTEN ? undefined : record?.shape;
+}
+
+/** How the table would get the source's rows anew. A repair is preferred, and falls back to a copy by itself. */
+export function chooseMethod(
+  { initialSync }: Pick<Settings, 'initialSync'>,
+  record: TableRecord | undefined,
+  shape: TableShape,
+  rowsEstimated: number,
+): LoadMethod {
+  const stored = readableShape(record);
+  if (!record || !stored || record.startedEmpty || !isInInitialSync(initialSync, shape)) return 'copy';
+  const { place, load } = record;
+  if (load?.method === 'copy' || (place.kind === 'stale' && (place.needsCopy || place.request === 'copy')))
+    return 'copy';
+  return keepsRows(stored, shape) && !hasHugeTextKey(shape, rowsEstimated) ? 'repair' : 'copy';
+}

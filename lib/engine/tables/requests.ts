@@ -1,0 +1,47 @@
+// The operator asks for a table's rows anew by restarting it, by repairing it, or by recreating the slot. Each of these
+// takes the table's position away, and stores the request in its place, so that a crash does not forget it.
+import type { LoadMethod } from '@/lib/model/tables/load';
+import type { DesiredState, Requests } from '../contract/assignment';
+import { hasStaging, NEVER_WRITTEN, type TablePlace, type TableRecord } from '../contract/records';
+
+/** For one table, the generation of the latest request of each kind. */
+export type Requested = Record<LoadMethod, number>;
+
+export function requestedOf({ restarts, repairs }: DesiredState, oid: number): Requested {
+  const latest = (requests?: Requests): number => Math.max(requests?.all ?? 0, requests?.byOid[oid] ?? 0);
+  return { copy: latest(restarts), repair: latest(repairs) };
+}
+
+/** The request that the record has yet to take up. A repair waits for a copy under way, so as not to waste it. */
+export function pendingRequest(record: TableRecord | undefined, requested: Requested): LoadMethod | undefined {
+  if (!record) return undefined;
+  if (requested.copy > record.generation) return 'copy';
+  return requested.repair > record.generation && !hasStaging(record) ? 'repair' : undefined;
+}
+
+export function requestedPlace(request: LoadMethod): TablePlace {
+  const reason = `A ${request === 'copy' ? 'restart' : 'repair'} was asked for.`;
+  return { kind: 'stale', reason, bySchemaChange: false, request };
+}
+
+/**
+ * The record with another place. A copy or a repair cannot go on without its slot, so it is given up with that. The
+ * request that it was answering still stands, and the record again describes the table that people read.
+ */
+export function withPlace(record: TableRecord, place: TablePlace): TableRecord {
+  if ('position' in place) return { ...record, place };
+  const { load, ...rest } = record;
+  const earlier = load?.request ?? (record.place.kind === 'stale' ? record.place.request : undefined);
+  const readable = hasStaging(record) && (load?.previous ? { shape: load.previous } : { shapeLsn: NEVER_WRITTEN });
+  if (place.kind !== 'stale') return { ...rest, ...readable, place };
+  return {
+    ...rest,
+    ...readable,
+    place: { ...place, request: earlier === 'copy' ? earlier : (place.request ?? earlier) },
+  };
+}
+
+/** For when the main slot has been made anew, and the changes since the record's position are lost. */
+export function recreated(record: TableRecord): TableRecord {
+  return withPlace(record, requestedPlace('repair'));
+}
