@@ -67,7 +67,10 @@ async function measureTables({ source, tables }: Session): Promise<void> {
   for (const table of published) table.figures.size = sizes.get(table.oid) ?? table.figures.size;
 }
 
-/** The checks that no stream prompts. Their failures are recorded and retried, and change no state. */
+/**
+ * The periodic checks that no stream prompts: it reads the catalog, measures tables, drops slots that nothing needs, and
+ * marks a table stale when its slot is lost or it is gone from the destination. A check that fails is tried again.
+ */
 export async function keepBooks(session: Session, incidents: Incidents): Promise<void> {
   const { signal, catalog, tables, log } = session;
   for (let round = 1; ; round++) {

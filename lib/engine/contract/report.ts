@@ -13,7 +13,7 @@ export interface TableReport extends TableName {
   state: 'queued' | 'copying' | 'copied' | 'live' | 'paused' | 'error';
   /** The latest request for a restart or a repair that the engine has taken up for this table. */
   generation: number;
-  /** Whether the table has finished its initial load. */
+  /** As `cdc_ingests` names it: whether the table has its rows. One that is paused or failing is `streaming` too. */
   phase: 'backfilling' | 'streaming';
   /** Whether its latest load left the existing rows out, so that it holds only later changes. Null before any load. */
   startedEmpty: boolean | null;

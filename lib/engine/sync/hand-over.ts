@@ -1,14 +1,21 @@
-// A table on a side slot is at some position S, and the main stream at M; either may be ahead.
+// Moves a table from its table-sync slot to the main stream. That takes one cut point H, such that the table's own "side"
+// stream applies every transaction that committed before H, and the main stream every one from H on. The side stream is
+// at some position S and the main stream at M, and either may be ahead.
 //
-//   1. The side stream replays until it is close to M, while the main stream runs on.
-//   2. The main stream is held at M, between two transactions.
-//   3. The side stream replays to some H >= M and is held there. A keepalive gets it there on a quiet source.
+//   1. The side stream chases the running main stream, until reaching where that was takes a second or less.
+//   2. The main stream is held at M: it commits what it has, and stands still between two transactions.
+//   3. The side stream replays to some H >= M, and is held there. A keepalive gets it there on a quiet source. All Live
+//      tables wait meanwhile, so if this takes too long (5 to 30 s), the main stream is let go and step 1 begins again.
 //   4. The table's record becomes "main, from H". This one commit is the hand-over.
-//   5. The main stream goes on, and applies the table's transactions from H on.
+//   5. The main stream goes on. `Router.change` skips the table's transactions before H, and applies the rest.
 //
-// A crash before 4 leaves the table on its slot, at a position stored with its rows, and all this is done again.
-// After 4 the main stream may restart from a checkpoint before M; it skips what committed before H, and its slot still
-// holds the rest, since it was not confirmed past M while it was held. The side slot is then unused, and is dropped.
+// H may not be lower than M. With M = 120 and H = 100, the main stream would have passed a transaction at 110 without
+// applying it to this table, and the side stream would never get to it.
+//
+// A crash before step 4 leaves the table on its slot, at a position stored with its rows, and all this is done again.
+// After step 4, the main stream restarts from its checkpoint. Only stored positions are confirmed to the source, so
+// confirmed <= checkpoint <= M <= H: the main slot still has every change from H on, and those before H are skipped
+// again. No record names the table-sync slot any more, so it is dropped.
 import { formatLsn, maxLsn } from '@/lib/model/lsn';
 import { failpoint } from '../contract/failpoint';
 import type { ChangeStream } from '../stream/change-stream';
@@ -22,7 +29,10 @@ const CLOSE_ENOUGH_MS = 1000;
 const USUAL_HOLD_MS = 5000;
 const LONGEST_HOLD_MS = 30_000;
 
-/** Returns how long the last round took. Under steady writes none is shorter than the destination takes to commit. */
+/**
+ * Returns how long the last round took. A slow destination may need more than a second for any commit, so it also ends
+ * once the rounds have stopped getting shorter.
+ */
 async function closeInOnMain({ main }: Job, side: ChangeStream): Promise<number> {
   for (let previousMs = Infinity; ;) {
     const startedAtMs = performance.now();
