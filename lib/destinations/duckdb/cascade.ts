@@ -173,9 +173,9 @@ export class DuckdbCascade implements Cascade {
         continue;
       }
       for (const id of reached.keys()) this.intake.failing.delete(id);
-      const { failed, lost, dropped } = this.judge(failures);
+      const { failed, lost, behind } = this.judge(failures);
       if (reached.size + failures.length > 0) {
-        await journal.append({ merged: Object.fromEntries(reached), dropped });
+        await journal.append({ merged: Object.fromEntries(reached), behind });
       }
       const lasting = [...reached.keys()]
         .flatMap((id) => copies.get(id) ?? [])
@@ -185,9 +185,9 @@ export class DuckdbCascade implements Cascade {
   }
 
   /** Only a copy that is fed is worth another attempt. A load that is still under way is told, and fails by itself. */
-  private judge(failures: CopyFailure[]): Pick<Merged, 'failed' | 'lost'> & { dropped: string[] } {
+  private judge(failures: CopyFailure[]): Pick<Merged, 'failed' | 'lost'> & { behind: Record<string, number> } {
     const { journal, failing, loadFailures } = this.intake;
-    const [failed, lost, dropped]: [Merged['failed'], Merged['lost'], string[]] = [[], [], []];
+    const [failed, lost, behind]: [Merged['failed'], Merged['lost'], Record<string, number>] = [[], [], {}];
     for (const failure of failures) {
       const { copyId } = failure;
       const copy = journal.state.copies.get(copyId);
@@ -197,13 +197,13 @@ export class DuckdbCascade implements Cascade {
         if (!(reason instanceof CopyNeeded) && copy?.phase === 'loading') loadFailures.set(copyId, reason);
         if (isFed) lost.push({ oid: copy.oid, reason: reason.message });
         failing.delete(copyId);
-        dropped.push(copyId);
+        behind[copyId] = copy?.merged ?? 0;
       } else {
         failing.set(copyId, reason);
         failed.push({ oid: copy.oid, error: reason });
       }
     }
-    return { failed, lost, dropped };
+    return { failed, lost, behind };
   }
 
   /**
@@ -212,8 +212,8 @@ export class DuckdbCascade implements Cascade {
    */
   private isRefusedRepair({ copyId, reason }: CopyFailure): boolean {
     if (reason instanceof CopyNeeded || reason.diagnosis.code !== 'destination_constraint') return false;
-    const { copies, steps } = this.intake.journal.state;
-    const repairedThrough = copies.get(copyId)?.repairedThrough ?? 0;
-    return steps.some((step) => step.copyId === copyId && step.sequence <= repairedThrough);
+    const { state } = this.intake.journal;
+    const copy = state.copies.get(copyId);
+    return copy !== undefined && state.hasStagedRepair(copy);
   }
 }

@@ -40,7 +40,7 @@ export async function openDuckdbDestination(
     findVanishedTables: () =>
       Promise.resolve(
         [...state.records.values()]
-          .filter((record) => feedsTable(record) && !state.currentByOid.has(record.shape.oid))
+          .filter((record) => feedsTable(record) && !state.copyOf(record.shape))
           .map(({ shape: { schema, name } }) => ({ schema, name })),
       ),
     openSnapshot: (cancelled) =>

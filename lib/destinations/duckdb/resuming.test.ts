@@ -1,4 +1,5 @@
 // Staging tables, repairs and snapshots, step by step.
+import { copyFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
 import type { TableRecord } from '@/lib/engine/contract/records';
@@ -100,6 +101,39 @@ test("gives up a repair for a copy where a user's unique index refuses one range
   await journal.append({ records: [record(T)] });
   expect(await merge()).toMatchObject({ failed: [], lost: [{ oid: T.oid }] });
   await expect(list(T)).rejects.toBeInstanceOf(CopyNeeded);
+});
+
+test.for([
+  ['repairs a table that was put back from a backup', T, [expect.objectContaining({ label: '(1)' })]],
+  ['needs a copy if the backup is older than a schema change', typedShape({ id: 'integer' }), expect.any(CopyNeeded)],
+] as const)('%s', async ([, shape, outcome]) => {
+  const { path, journal, load, write, apply, list, merge } = await openDuckdbBench();
+  await load(T, '1\ta\n');
+  await merge();
+  copyFileSync(path, `${path}.backup`);
+  await apply(T, { inserts: [row('2', 'b')] });
+  await write((writer) => writer.alter(T, shape));
+  await merge();
+  copyFileSync(`${path}.backup`, path);
+  await merge();
+  await expect(apply(shape, {})).rejects.toBeInstanceOf(CopyNeeded);
+  await journal.append({ records: [stale(shape)] });
+  await merge();
+  expect(await list(shape).catch((error: unknown) => error)).toEqual(outcome);
+});
+
+test('gives up the failing changes of a halted table, and keeps the table for a repair', async () => {
+  const { journal, load, apply, list, merge, batchFiles } = await openDuckdbBench();
+  await load(T, '1\ta\n');
+  await merge();
+  await apply(T, { inserts: [row('unfit', 'b')] });
+  expect((await merge()).failed).toHaveLength(1);
+  await journal.append({ records: [stale(T)] });
+  expect(await merge()).toMatchObject(MERGED);
+  expect(batchFiles()).toEqual([]);
+  await apply(T, { inserts: [row('2', 'b')] });
+  await merge();
+  expect(await list(T)).toHaveLength(2);
 });
 
 test("keeps each open snapshot unmoved, lets another table's repair pass, and calls for a merge at once", async () => {

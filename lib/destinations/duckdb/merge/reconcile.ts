@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Database } from '../database';
 import { foldedKey, quoteTable } from '../sql';
 import type { Copy } from '../staging/state';
@@ -19,9 +20,16 @@ async function recordEarlierTables(database: Database, occupants: Occupants, cop
   await saveFedTables(database, occupants, unrecorded);
 }
 
+/** A table from a backup may be older than a schema change. */
+async function hasItsColumns(database: Database, occupants: Occupants, { id, layout }: Copy): Promise<boolean> {
+  const record = (await readFedTables(database, occupants)).get(foldedKey(layout));
+  const columns = record?.columns.map(({ attnum, name, type }) => ({ attnum, name, type }));
+  return record?.copyId === id && isDeepStrictEqual(columns, layout.columns);
+}
+
 /**
- * Brings the journal into line with what the file really holds. It learns of a merge that a kill interrupted, and drops
- * the copies whose tables someone has removed, changed or put back from a backup, which has them copied again.
+ * Brings the journal into line with what the file really holds. It learns of a merge that a kill interrupted, of tables
+ * that were put back from a backup, which need a repair, and of those that were removed or changed, which need a copy.
  */
 export async function reconcile(
   { database, journal, assignment }: MergeContext,
@@ -35,18 +43,26 @@ export async function reconcile(
 
   const inStep = [...copies.values()].filter(({ id, merged }) => positions.get(id) === merged);
   if (wasTouched) await recordEarlierTables(database, occupants, inStep);
+  const written = [...copies.values()].filter(({ merged }) => merged > 0);
   const definitions = wasTouched
     ? await readDefinitions(
         database,
-        inStep.map(({ layout }) => layout),
+        written.map(({ layout }) => layout),
       )
     : undefined;
-  const lost = [...copies.values()].filter(({ id, merged, layout }) => {
-    const key = foldedKey(layout);
-    const isThere = positions.get(id) === merged && occupants.get(key)?.claim?.copyId === id;
-    return merged > 0 && !(isThere && (!definitions || storedLayoutOf(layout, definitions.get(key))));
-  });
-  if (lost.length > 0) await journal.append({ dropped: lost.map(({ id }) => id) });
+  const dropped: string[] = [];
+  const behind: Record<string, number> = {};
+  for (const copy of written) {
+    const [key, position] = [foldedKey(copy.layout), positions.get(copy.id) ?? Infinity];
+    const isThere =
+      occupants.get(key)?.claim?.copyId === copy.id &&
+      (!definitions || storedLayoutOf(copy.layout, definitions.get(key)));
+    if (isThere && position === copy.merged) continue;
+    if (isThere && position < copy.merged && (await hasItsColumns(database, occupants, copy)))
+      behind[copy.id] = position;
+    else dropped.push(copy.id);
+  }
+  if (dropped.length + Object.keys(behind).length > 0) await journal.append({ dropped, behind });
 
   for (const [key, occupant] of occupants) {
     const { claim } = occupant;

@@ -53,6 +53,8 @@ export interface Copy {
   stagedLayout: Layout;
   /** The last entry that a repair of it wrote. */
   repairedThrough?: number;
+  /** Its table lacks changes that its record counts as written, so it is of no use until that record has gone stale. */
+  isBehind?: boolean;
 }
 
 export type StoredStream = StreamRecord & { checkpoint: string };
@@ -71,6 +73,8 @@ export interface Entry {
   merged?: Record<string, number>;
   /** Copies whose tables are lost or unwanted, with all that they have staged. */
   dropped?: string[];
+  /** Copies whose tables stay as they were at these entries. They are kept for a repair where that is safe, else dropped. */
+  behind?: Record<string, number>;
 }
 
 export interface StateSnapshot {
@@ -135,15 +139,16 @@ export class StagedState {
   }
 
   copyOf({ oid, isStaging }: Pick<TargetShape, 'oid' | 'isStaging'>): Copy | undefined {
-    return (isStaging ? this.stagingByOid : this.currentByOid).get(oid);
+    const copy = (isStaging ? this.stagingByOid : this.currentByOid).get(oid);
+    return copy?.isBehind ? undefined : copy;
   }
 
   /**
    * The copy that the engine writes the table's changes to, if any. What any other copy has staged is merged if it can
-   * be, and else dropped with that copy.
+   * be, and else given up.
    */
   fedCopy(oid: number): Copy | undefined {
-    return this.stagingByOid.get(oid) ?? (feedsTable(this.records.get(oid)) ? this.currentByOid.get(oid) : undefined);
+    return this.stagingByOid.get(oid) ?? (feedsTable(this.records.get(oid)) ? this.copyOf({ oid }) : undefined);
   }
 
   isFed(copy: Copy | undefined): boolean {
@@ -155,19 +160,25 @@ export class StagedState {
     return phase === 'loading' || phase === 'staging' || (phase === 'current' && isRepair(this.records.get(oid)));
   }
 
+  /** Whether any of what a repair wrote to it is still to be merged. */
+  hasStagedRepair({ id, repairedThrough = 0 }: Copy): boolean {
+    return this.steps.some(({ copyId, sequence }) => copyId === id && sequence <= repairedThrough);
+  }
+
   /** `at` is when the entry was written. Returns the batch files that nothing needs any more. */
   apply(entry: Entry, at: string): string[] {
     this.sequence++;
     if (entry.stream !== undefined) this.stream = entry.stream;
     if (entry.checkpoint !== undefined && this.stream) this.stream = { ...this.stream, checkpoint: entry.checkpoint };
-    const { begun, steps = [], merged } = entry;
+    const { begun, steps = [], merged, behind } = entry;
     const dropped = [...(entry.dropped ?? []), ...(begun ? this.begin({ phase: 'loading', ...begun, merged: 0 }) : [])];
     // A copy may have been dropped while a writer was still at work on it.
     const wanted = filesOf(steps.filter(({ copyId }) => this.copies.has(copyId)));
     const unwanted = [...filesOf(steps)].filter((file) => !wanted.has(file));
     for (const step of steps) this.stage(step, at);
     dropped.push(...this.storeRecords(entry));
-    return merged || entry.dropped || dropped.length > 0 ? unwanted.concat(this.settle({ merged, dropped })) : unwanted;
+    if (!merged && !behind && dropped.length === 0) return unwanted;
+    return unwanted.concat(this.settle({ merged, dropped, behind }));
   }
 
   /** Returns the staging table that the copy takes the place of. */
@@ -187,6 +198,7 @@ export class StagedState {
       const { oid } = record.shape;
       const copy = this.currentByOid.get(oid);
       if (copy && (isRepair(record) || isRepair(this.records.get(oid)))) copy.repairedThrough = this.sequence;
+      if (copy && !feedsTable(record)) delete copy.isBehind;
       this.records.set(oid, record);
     }
     for (const oid of removed) if (!this.records.has(oid)) this.retire(oid);
@@ -223,8 +235,21 @@ export class StagedState {
     this.bytesByCopy.set(step.copyId, (this.bytesByCopy.get(step.copyId) ?? 0) + stepBytes(step));
   }
 
-  private settle({ merged = {}, dropped = [] }: Entry): string[] {
-    for (const id of dropped) {
+  /**
+   * Says whether a repair can still make the copy right without its staged steps. It cannot if one of them changes the
+   * table's layout, and if they are a repair's own, another repair would only fail in the same way.
+   */
+  private leaveBehind(id: string, merged: number): boolean {
+    const copy = this.copies.get(id);
+    if (copy?.phase !== 'current' || this.hasStagedRepair(copy)) return false;
+    if (this.steps.some((step) => step.copyId === id && 'to' in step)) return false;
+    Object.assign(copy, { merged, isBehind: feedsTable(this.records.get(copy.oid)) });
+    return true;
+  }
+
+  private settle({ merged = {}, dropped = [], behind = {} }: Entry): string[] {
+    const lost = Object.entries(behind).flatMap(([id, sequence]) => (this.leaveBehind(id, sequence) ? [] : id));
+    for (const id of [...dropped, ...lost]) {
       const copy = this.copies.get(id);
       if (copy?.phase === 'current') this.retire(copy.oid);
       if (copy) this.endStaging(copy);
@@ -236,7 +261,7 @@ export class StagedState {
     this.bytesByCopy.clear();
     for (const step of before) {
       const copy = this.copies.get(step.copyId);
-      if (!copy) continue;
+      if (!copy || copy.id in behind) continue;
       if (step.sequence > (merged[copy.id] ?? 0)) {
         this.keep(step);
         continue;
