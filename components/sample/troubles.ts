@@ -41,6 +41,6 @@ export const TROUBLES: Record<SampleTrouble, TroubleText> = {
     watch: 'Slot status reads Lost, and the pipeline refuses to skip the gap.',
     cause: 'Lose slot',
     undo: 'Recreate slot',
-    afterUndo: 'The slot is made anew and every table is copied again.',
+    afterUndo: 'The slot is made anew, and a repair writes only the rows that changed meanwhile.',
   },
 };

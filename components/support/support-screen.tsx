@@ -124,6 +124,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
       <TablesSection
         page={{ tables: view.tables, total: view.matchingTables }}
         counts={view.pipeline.tableCounts}
+        repairingCount={view.pipeline.repairingCount}
         pipelineState={state}
       />
     </div>

@@ -6,7 +6,7 @@ export function detailedTables(tables: PipelineTable[]): Set<PipelineTable> {
   const detailed = new Set<PipelineTable>();
   for (const table of tables) {
     const { state, error, slot, copy } = table;
-    const hasOwnNews = error !== null || state === 'paused' || (state === 'copying' && copy !== null);
+    const hasOwnNews = error !== null || state === 'paused' || copy !== null;
     if (hasOwnNews || (slot && !shownSlots.has(slot.name))) detailed.add(table);
     if (slot) shownSlots.add(slot.name);
   }

@@ -1,6 +1,6 @@
 'use client';
 
-import { ChevronDown, RotateCcw } from 'lucide-react';
+import { ChevronDown, RotateCcw, Wrench } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { hasLostSlot } from '@/components/pipelines/detail/commands';
@@ -8,42 +8,42 @@ import { TABLES_VIEW } from '@/components/pipelines/detail/pipeline-view';
 import { Button, IconButton } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
 import { useRoleReason } from '@/lib/client/actor';
-import type { PipelineSummary, RestartScope, TablePage } from '@/lib/model/pipelines/api';
-import { RestartTablesDialog } from './restart-tables-dialog';
+import type { PipelineSummary, TablePage } from '@/lib/model/pipelines/api';
+import type { LoadMethod } from '@/lib/model/tables/load';
 import { TableActions } from './table-actions';
 import { countTables } from './table-counts';
+import { TableRequestDialog, type TableRequest } from './table-request-dialog';
 import { TablesSection } from './tables-section';
 
-export function PipelineTables({
-  pipeline,
-  page,
-}: {
-  pipeline: PipelineSummary;
-  page: TablePage | undefined;
-}): ReactNode {
-  const { id, state, tableCounts } = pipeline;
-  // The dialog lives here, so that it outlasts a row that a refresh moves out of the list.
-  const [scope, setScope] = useState<RestartScope | null>(null);
-  const [, setView] = useQueryStates(TABLES_VIEW);
+const VERBS = {
+  repair: { verb: 'Repair', icon: <Wrench /> },
+  copy: { verb: 'Restart', icon: <RotateCcw /> },
+};
 
-  const needsOperator = useRoleReason('operator');
-  const blocked =
-    needsOperator ?? (hasLostSlot(pipeline) ? 'Recreate the lost slot first. That restarts every table.' : null);
+interface RequestButtonsProps {
+  method: LoadMethod;
+  counts: PipelineSummary['tableCounts'];
+  blockedReason: string | null;
+  onRequest: (request: TableRequest) => void;
+}
 
-  const restartButtons = (
+/** A button for all tables, with a menu for the failed ones. */
+function RequestButtons({ method, counts, blockedReason, onRequest }: RequestButtonsProps): ReactNode {
+  const { verb, icon } = VERBS[method];
+  return (
     <div className="flex">
       <Button
-        icon={<RotateCcw />}
+        icon={icon}
         className="rounded-r-none focus-visible:z-10"
-        disabledReason={blocked ?? (countTables(tableCounts) === 0 ? 'The pipeline has no tables yet.' : null)}
-        onClick={() => setScope({ scope: 'all' })}
+        disabledReason={blockedReason ?? (countTables(counts) === 0 ? 'The pipeline has no tables yet.' : null)}
+        onClick={() => onRequest({ method, scope: { scope: 'all' } })}
       >
-        Restart all tables
+        {verb} all tables
       </Button>
       <Menu
         trigger={
           <IconButton
-            label="More restart options"
+            label={`More ${verb.toLowerCase()} options`}
             tooltip=""
             variant="default"
             className="-ml-px rounded-l-none"
@@ -52,38 +52,56 @@ export function PipelineTables({
         }
       >
         <MenuItem
-          icon={<RotateCcw />}
-          disabledReason={blocked ?? (tableCounts.error === 0 ? 'No table has failed.' : null)}
-          onSelect={() => setScope({ scope: 'failed' })}
+          icon={icon}
+          disabledReason={blockedReason ?? (counts.error === 0 ? 'No table has failed.' : null)}
+          onSelect={() => onRequest({ method, scope: { scope: 'failed' } })}
         >
-          Restart failed tables only
+          {verb} failed tables only
         </MenuItem>
       </Menu>
     </div>
   );
+}
+
+export function PipelineTables({
+  pipeline,
+  page,
+}: {
+  pipeline: PipelineSummary;
+  page: TablePage | undefined;
+}): ReactNode {
+  const { id, state, tableCounts, repairingCount } = pipeline;
+  // The dialog lives here, so that it outlasts a row that a refresh moves out of the list.
+  const [request, setRequest] = useState<TableRequest | null>(null);
+  const [, setView] = useQueryStates(TABLES_VIEW);
+
+  const needsOperator = useRoleReason('operator');
+  const blockedReason =
+    needsOperator ?? (hasLostSlot(pipeline) ? 'Recreate the lost slot first. That repairs every table.' : null);
+  const requesting = { blockedReason, onRequest: setRequest };
+
   return (
     <>
       <TablesSection
         page={page}
         counts={tableCounts}
+        repairingCount={repairingCount}
         pipelineState={state}
-        actions={restartButtons}
-        actionsFor={(table) => (
-          <TableActions
-            pipelineId={id}
-            table={table}
-            restartBlockedReason={blocked}
-            onRestart={(name) => setScope({ scope: 'tables', tables: [name] })}
-          />
-        )}
+        actions={
+          <>
+            <RequestButtons method="repair" counts={tableCounts} {...requesting} />
+            <RequestButtons method="copy" counts={tableCounts} {...requesting} />
+          </>
+        }
+        actionsFor={(table) => <TableActions pipelineId={id} table={table} {...requesting} />}
       />
-      {scope && (
-        <RestartTablesDialog
+      {request && (
+        <TableRequestDialog
           pipelineId={id}
-          scope={scope}
-          // Restarted tables leave their state, and a filter on it would hide them.
-          onRestarted={() => void setView({ state: null, page: 1 })}
-          onClose={() => setScope(null)}
+          request={request}
+          // The tables leave their state, and a filter on it would hide them.
+          onAccepted={() => void setView({ state: null, page: 1 })}
+          onClose={() => setRequest(null)}
         />
       )}
     </>

@@ -5,36 +5,45 @@ import { Badge } from '@/components/ui/badge';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { formatByteRate, formatBytes, formatCost, formatCountOf, formatRoughDuration } from '@/lib/model/format';
-import type { RestartEstimate } from '@/lib/model/pipelines/api';
+import type { PipelineSummary, RestartEstimate } from '@/lib/model/pipelines/api';
 import { COPY_BYTES_PER_SECOND } from '@/lib/model/sources/retention-advice';
 import { tableKey } from '@/lib/model/tables/table-name';
 
 function Figure({ label, note, children }: { label: string; note: ReactNode; children: ReactNode }): ReactNode {
   return (
     <div className="min-w-0 items-baseline gap-x-2 px-3 py-1.5 max-sm:flex sm:py-2.5">
-      <dt className="text-faint text-xs max-sm:w-12">{label}</dt>
+      <dt className="text-faint text-xs max-sm:w-19 max-sm:shrink-0">{label}</dt>
       <dd className="font-medium first-letter:uppercase sm:mt-0.5 sm:text-base">{children}</dd>
       <dd className="text-faint ml-auto text-xs max-sm:text-right">{note}</dd>
     </div>
   );
 }
 
-/** The tables that a restart or a new slot replaces, and what copying them takes. */
+function describeBasis({ durationBasis }: RestartEstimate, { settings }: PipelineSummary): string {
+  if (durationBasis === 'limited') return `At the limit of ${formatByteRate(settings.maxCopyBytesPerSecond ?? 0)}`;
+  return durationBasis === 'measured' ? 'At the earlier speed' : `Assuming ${formatByteRate(COPY_BYTES_PER_SECOND)}`;
+}
+
+/** The tables that a restart, a repair or a new slot concerns, which way each goes, and what that takes. */
 export function EstimateDetails({
-  pipelineId,
+  pipeline,
   estimate,
 }: {
-  pipelineId: string;
+  pipeline: PipelineSummary;
   estimate: RestartEstimate;
 }): ReactNode {
-  const { tables, copyBytes, durationMs, durationBasis, cost } = estimate;
+  const { tables, copyBytes, compareBytes, durationMs, cost } = estimate;
   const emptied = tables.filter((table) => table.endsUpEmpty);
-  const copied = tables.filter((table) => !table.endsUpEmpty && !table.staysPaused);
-  // Those that matter most come first: the emptied, the paused, and then the largest.
+  const read = tables.filter((table) => !table.endsUpEmpty && !table.staysPaused);
+  const copied = read.filter((table) => table.method === 'copy').length;
+  const repaired = read.length - copied;
+  const hasCopies = copied > 0 || repaired === 0;
+  // Those that matter most come first: the emptied, the paused, the copied, and then the largest.
   const listed = tables.toSorted(
     (a, b) =>
       Number(b.endsUpEmpty) - Number(a.endsUpEmpty) ||
       Number(b.staysPaused) - Number(a.staysPaused) ||
+      Number(b.method === 'copy') - Number(a.method === 'copy') ||
       (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0),
   );
   return (
@@ -55,48 +64,54 @@ export function EstimateDetails({
                 <Badge tone="neutral">Stays paused</Badge>
               ) : (
                 <span className="text-faint shrink-0 text-xs">
-                  {table.sizeBytes === null ? 'Size unknown' : formatBytes(table.sizeBytes)}
+                  {table.method === 'copy' ? 'Copy' : 'Repair'} ·{' '}
+                  {table.sizeBytes === null ? 'size unknown' : formatBytes(table.sizeBytes)}
                 </span>
               )}
             </li>
           ))}
           {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
         </ul>
-        <dl className="bg-sunken grid border-t max-sm:py-1 sm:grid-cols-3 sm:divide-x">
-          <Figure label="To copy" note={formatCountOf(copied.length, 'table')}>
-            {formatBytes(copyBytes)}
-          </Figure>
-          <Figure
-            label="Time"
-            note={
-              durationBasis === 'measured'
-                ? 'Going by earlier copies'
-                : `Assuming ${formatByteRate(COPY_BYTES_PER_SECOND)}`
-            }
-          >
+        <dl className="bg-sunken grid border-t max-sm:py-1 sm:auto-cols-fr sm:grid-flow-col sm:divide-x">
+          {repaired > 0 && (
+            <Figure label="To compare" note={formatCountOf(repaired, 'table')}>
+              {formatBytes(compareBytes)}
+            </Figure>
+          )}
+          {hasCopies && (
+            <Figure label="To copy" note={formatCountOf(copied, 'table')}>
+              {formatBytes(copyBytes)}
+            </Figure>
+          )}
+          <Figure label="Time" note={describeBasis(estimate, pipeline)}>
             {formatRoughDuration(durationMs)}
           </Figure>
-          <Figure
-            label="Cost"
-            note={
-              cost === null ? (
-                <Link href={editPipelinePath(pipelineId, { advanced: true })} className="link">
-                  Set a rate per GB
-                </Link>
-              ) : (
-                'At your rate per GB'
-              )
-            }
-          >
-            {cost === null ? <span className="text-faint font-normal">No rate set</span> : formatCost(cost)}
-          </Figure>
+          {/* What a repair sends is not known beforehand, so only copies have a cost to show. */}
+          {hasCopies && (
+            <Figure
+              label="Cost"
+              note={
+                cost === null ? (
+                  <Link href={editPipelinePath(pipeline.id, { advanced: true })} className="link">
+                    Set a rate per GB
+                  </Link>
+                ) : repaired > 0 ? (
+                  'Of the copies alone'
+                ) : (
+                  'At your rate per GB'
+                )
+              }
+            >
+              {cost === null ? <span className="text-faint font-normal">No rate set</span> : formatCost(cost)}
+            </Figure>
+          )}
         </dl>
       </div>
       {emptied.length > 0 && (
         <Notice tone="warning" title={`${formatCountOf(emptied.length, 'table')} will end up empty`}>
           <p>
             A table that is excluded from initial sync gets only new changes. To copy its rows, first include it under{' '}
-            <Link href={editPipelinePath(pipelineId)} className="link">
+            <Link href={editPipelinePath(pipeline.id)} className="link">
               Edit pipeline
             </Link>
             .

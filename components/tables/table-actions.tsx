@@ -1,6 +1,6 @@
 'use client';
 
-import { Pause, Play, RotateCcw, ScrollText } from 'lucide-react';
+import { Pause, Play, RotateCcw, ScrollText, Wrench } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { toastFailure } from '@/components/actions/toast-failure';
@@ -11,7 +11,8 @@ import { useRoleReason } from '@/lib/client/actor';
 import { pauseTables, resumeTables } from '@/lib/client/tables';
 import { useAction } from '@/lib/client/use-action';
 import type { PipelineTable } from '@/lib/model/pipelines/api';
-import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { tableLabel } from '@/lib/model/tables/table-name';
+import type { TableRequest } from './table-request-dialog';
 
 const VERBS = {
   pause: { verb: 'Pause', doing: 'Pausing', icon: <Pause />, request: pauseTables },
@@ -21,13 +22,22 @@ const VERBS = {
 interface TableActionsProps {
   pipelineId: string;
   table: PipelineTable;
-  restartBlockedReason: string | null;
-  onRestart: (table: TableName) => void;
+  /** Why no table can be restarted or repaired. */
+  blockedReason: string | null;
+  onRequest: (request: TableRequest) => void;
 }
 
-export function TableActions({ pipelineId, table, restartBlockedReason, onRestart }: TableActionsProps): ReactNode {
+/** A new request would start the table's unfinished work over, and gain nothing by it. */
+function whyNotRepair({ state, copy }: PipelineTable): string | null {
+  if (state === 'restarting') return 'This table is restarting.';
+  if (state !== 'copying') return null;
+  return `This table is being ${copy?.method === 'repair' ? 'repaired' : 'copied'}.`;
+}
+
+export function TableActions({ pipelineId, table, blockedReason, onRequest }: TableActionsProps): ReactNode {
   const needsOperator = useRoleReason('operator');
   const name = { schema: table.schema, name: table.name };
+  const scope = { scope: 'tables' as const, tables: [name] };
   const label = tableLabel(table);
   const toggle = useAction((wish: keyof typeof VERBS) => VERBS[wish].request(pipelineId, { tables: [name] }), {
     onSuccess: (_answer, wish) => toast(`${VERBS[wish].doing} ${label}`),
@@ -60,13 +70,22 @@ export function TableActions({ pipelineId, table, restartBlockedReason, onRestar
         onClick={() => toggle.mutate(wish)}
       />
       <IconButton
+        label={`Repair ${label}`}
+        tooltip="Repair table"
+        size="sm"
+        className="text-faint"
+        icon={<Wrench />}
+        disabledReason={blockedReason ?? whyNotRepair(table)}
+        onClick={() => onRequest({ method: 'repair', scope })}
+      />
+      <IconButton
         label={`Restart replication for ${label}`}
         tooltip="Restart replication"
         size="sm"
         className="text-faint"
         icon={<RotateCcw />}
-        disabledReason={table.state === 'restarting' ? 'This table is already restarting.' : restartBlockedReason}
-        onClick={() => onRestart(name)}
+        disabledReason={table.state === 'restarting' ? 'This table is already restarting.' : blockedReason}
+        onClick={() => onRequest({ method: 'copy', scope })}
       />
     </>
   );

@@ -17,12 +17,18 @@ export function areStatesPast(pipelineState: PipelineState): boolean {
   return pipelineState === 'stopped' || pipelineState === 'failed' || pipelineState === 'unknown';
 }
 
-/** "1 copying · 7 live". */
-export function describeCounts(counts: Partial<Counts>): string {
-  return TABLE_STATES.filter((state) => counts[state])
-    .map(
-      (state) =>
-        `${formatCount(counts[state] ?? 0)} ${state === 'error' ? 'failed' : TABLE_STATE_LABELS[state].label.toLowerCase()}`,
-    )
+/** "1 copying · 7 live". `repairing` is how many of those that count as copying are being repaired. */
+export function describeCounts(counts: Partial<Counts>, repairing = 0): string {
+  return TABLE_STATES.flatMap((state) => {
+    const word = state === 'error' ? 'failed' : TABLE_STATE_LABELS[state].label.toLowerCase();
+    const count = counts[state] ?? 0;
+    if (state !== 'copying') return { word, count };
+    return [
+      { word, count: count - repairing },
+      { word: 'repairing', count: repairing },
+    ];
+  })
+    .filter(({ count }) => count > 0)
+    .map(({ word, count }) => `${formatCount(count)} ${word}`)
     .join(' · ');
 }

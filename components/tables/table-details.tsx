@@ -3,25 +3,11 @@ import { FailureDetails } from '@/components/notices/failure-details';
 import { Sentence } from '@/components/notices/sentence';
 import { ReadingValue } from '@/components/status/reading-value';
 import { SLOT_METRICS } from '@/components/status/slot-readings';
-import { Progress } from '@/components/ui/progress';
 import { Explained } from '@/components/ui/tooltip';
 import { formatBytes } from '@/lib/model/format';
-import type { CopyProgress, PipelineTable, Slot } from '@/lib/model/pipelines/api';
+import type { PipelineTable, Slot } from '@/lib/model/pipelines/api';
 import type { PipelineState } from '@/lib/model/states';
-import { tableLabel } from '@/lib/model/tables/table-name';
-import { describeCopy } from './copy-progress';
-import { areStatesPast } from './table-counts';
-
-function CopyStatus({ copy, label }: { copy: CopyProgress; label: string }): ReactNode {
-  const { fraction, text } = describeCopy(copy);
-  return (
-    <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-xs">
-      <Progress label={`Copy of ${label}`} fraction={fraction} className="w-full @2xl:w-84" />
-      {fraction !== null && <span className="font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>}
-      <span className="text-muted">{text}</span>
-    </div>
-  );
-}
+import { LoadStatus } from './load-status';
 
 function SyncSlot({ slot }: { slot: Slot }): ReactNode {
   return (
@@ -34,7 +20,7 @@ function SyncSlot({ slot }: { slot: Slot }): ReactNode {
         <Explained
           underline={false}
           className="text-faint block"
-          explanation="Keeps this table’s changes while it is copied, failing or paused, and is connected only while they are being applied. Several tables may share one."
+          explanation="Keeps this table’s changes while it is copied, repaired, failing or paused, and is connected only while they are being applied. Several tables may share one."
         >
           Table-sync slot
         </Explained>
@@ -59,20 +45,22 @@ function SyncSlot({ slot }: { slot: Slot }): ReactNode {
 }
 
 /** What becomes of the changes that a paused or failed table is missing. */
-function describeKeptWal({ state, isPaused, error, slot, needsCopy }: PipelineTable): string | null {
+function describeKeptWal(table: PipelineTable): string | null {
+  const { state, isPaused, error, slot, copy, needsCopy, isRepairable } = table;
   if (state !== 'paused' && state !== 'error') return null;
-  if (needsCopy) {
-    const isRetried = Boolean(error?.nextRetryAt);
-    const when =
-      state === 'paused' ? 'when it resumes' : isRetried && !isPaused ? 'on the next attempt' : 'when it is restarted';
+  const cure = isRepairable ? 'repaired' : 'copied in full';
+  if (needsCopy && !copy) {
     const loss = slot ? 'This table has lost its place in the WAL' : 'No WAL is kept for this table';
-    return `${loss}, so it is copied in full ${when}.`;
+    if (state === 'paused') return `${loss}, so it is ${cure} when it resumes.`;
+    if (error?.nextRetryAt && !isPaused) return `${loss}, so it is ${cure} on the next attempt.`;
+    return `${loss}, so it needs ${isRepairable ? 'a repair or a restart' : 'a restart, which copies it in full'}.`;
   }
   if (state === 'error') return null;
   if (!slot)
-    return 'Once the pipeline runs, this table needs a slot of its own to keep its WAL. If none is free then, resuming takes a new copy.';
+    return `Once the pipeline runs, this table needs a slot of its own to keep its WAL. If none is free then, it is ${cure} when it resumes.`;
   const soFar = slot.retainedBytes === null ? '' : ` (${formatBytes(slot.retainedBytes)} so far)`;
-  return `The source keeps WAL for this table while it is paused${soFar}, up to the limit in Advanced settings, so that it can resume without a new copy.`;
+  const pastLimit = copy ? `its ${copy.method} starts over` : `it is ${cure} when it resumes`;
+  return `The source keeps WAL for this table while it is paused${soFar}, up to the limit in Advanced settings. Past that, ${pastLimit}.`;
 }
 
 /** What lies under a table's row while it is off the main stream. */
@@ -83,7 +71,7 @@ export function TableDetails({
   table: PipelineTable;
   pipelineState: PipelineState;
 }): ReactNode {
-  const { state, error, slot, copy } = table;
+  const { error, slot } = table;
   const keptWal = describeKeptWal(table);
   return (
     <div className="bg-sunken divide-y rounded-md border *:px-3 *:py-2.5">
@@ -95,13 +83,8 @@ export function TableDetails({
           <FailureDetails failure={error} stopped={pipelineState === 'stopped'} paused={table.isPaused} />
         </div>
       )}
+      <LoadStatus table={table} pipelineState={pipelineState} />
       {keptWal && <p className="text-muted">{keptWal}</p>}
-      {state === 'copying' && copy && (
-        <CopyStatus
-          copy={areStatesPast(pipelineState) ? { ...copy, remainingMs: null } : copy}
-          label={tableLabel(table)}
-        />
-      )}
       {slot && <SyncSlot slot={slot} />}
     </div>
   );

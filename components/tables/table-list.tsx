@@ -8,10 +8,11 @@ import { Disclosure } from '@/components/ui/details';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { formatBytes, formatCount } from '@/lib/model/format';
 import type { PipelineTable } from '@/lib/model/pipelines/api';
-import { TABLE_STATE_LABELS } from '@/lib/model/state-labels';
+import { tableStateLabel } from '@/lib/model/state-labels';
 import type { PipelineState } from '@/lib/model/states';
 import { tableKey, tableLabel } from '@/lib/model/tables/table-name';
 import { detailedTables, repeatedFailures } from './detailed-tables';
+import { LastRepair } from './load-status';
 import { areStatesPast } from './table-counts';
 import { TableDetails } from './table-details';
 
@@ -58,6 +59,7 @@ interface TableRowsProps extends Omit<TableListProps, 'tables'> {
 
 function TableRows({ table, detailed, folded, pipelineState, actionsFor }: TableRowsProps): ReactNode {
   const dimmed = areStatesPast(pipelineState);
+  const lastRepair = table.lastRepair && !table.copy && <LastRepair repair={table.lastRepair} />;
   const details = <TableDetails table={table} pipelineState={pipelineState} />;
   return (
     <tbody
@@ -65,16 +67,17 @@ function TableRows({ table, detailed, folded, pipelineState, actionsFor }: Table
       className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', dimmed && 'text-faint')}
     >
       <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-4xl:flex @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5 @max-4xl:after:w-full">
-        <Cell className="flex-1 py-2 @max-4xl:p-0!">
+        <Cell className="flex-1 py-1 @max-4xl:p-0!">
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
             <TableLabel table={table} />
             {!table.inInitialSync && <Tag>New changes only</Tag>}
             {table.isPaused && table.state !== 'paused' && <Tag>Pause requested</Tag>}
           </div>
+          {lastRepair && <div className="@max-4xl:hidden">{lastRepair}</div>}
         </Cell>
         <Cell className="py-0 @max-4xl:p-0!">
           {/* A pause holds whatever the pipeline is doing, so it is never a state of the past. */}
-          <StateBadge state={TABLE_STATE_LABELS[table.state]} dimmed={dimmed && table.state !== 'paused'} />
+          <StateBadge state={tableStateLabel(table)} dimmed={dimmed && table.state !== 'paused'} />
         </Cell>
         <FigureCell label="Size" className="text-faint @max-4xl:hidden">
           {table.sizeBytes === null ? 'Unknown' : formatBytes(table.sizeBytes)}
@@ -99,6 +102,12 @@ function TableRows({ table, detailed, folded, pipelineState, actionsFor }: Table
           <div className="flex justify-end">{actionsFor?.(table)}</div>
         </Cell>
       </Row>
+      {/* Where the list is too narrow for columns, the name's cell has no room for this. */}
+      {lastRepair && (
+        <tr className="hidden @max-4xl:block">
+          <td className="-mt-1 block px-4 pb-2.5">{lastRepair}</td>
+        </tr>
+      )}
       {detailed && (
         <tr className="@max-4xl:block">
           <td colSpan={8} className="px-4 pb-3 @max-4xl:block">
@@ -135,7 +144,7 @@ export function TableList({ tables, ...rest }: TableListProps): ReactNode {
         <HeadCell className="w-[9.5%] text-right">Updates</HeadCell>
         <HeadCell className="w-[9.5%] text-right">Deletes</HeadCell>
         <HeadCell className="w-28 text-right">Last change</HeadCell>
-        <HeadCell className={rest.actionsFor ? 'w-28' : 'w-1'}>
+        <HeadCell className={rest.actionsFor ? 'w-35' : 'w-1'}>
           <span className="sr-only">Actions</span>
         </HeadCell>
       </TableHead>

@@ -24,12 +24,14 @@ interface TablesSectionProps extends Pick<TableListProps, 'actionsFor'> {
   /** The tables that match the URL's filter; undefined until first read. */
   page: TablePage | undefined;
   counts: Record<TableState, number>;
+  repairingCount: number;
   pipelineState: PipelineState;
   /** Buttons for all tables. */
   actions?: ReactNode;
 }
 
-export function TablesSection({ page, counts, pipelineState, actions, actionsFor }: TablesSectionProps): ReactNode {
+export function TablesSection(props: TablesSectionProps): ReactNode {
+  const { page, counts, repairingCount, pipelineState, actions, actionsFor } = props;
   const [view, setView] = useQueryStates(TABLES_VIEW);
 
   const tableCount = countTables(counts);
@@ -42,7 +44,7 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
 
   const stateOptions = TABLE_STATES.map((state) => ({
     value: state,
-    label: TABLE_STATE_LABELS[state].label,
+    label: state === 'copying' && repairingCount > 0 ? 'Copying or repairing' : TABLE_STATE_LABELS[state].label,
     detail: formatCount(counts[state]),
   }));
 
@@ -80,7 +82,7 @@ export function TablesSection({ page, counts, pipelineState, actions, actionsFor
             Tables
             <span className="text-faint ml-2.5 text-sm font-normal tracking-normal">
               {' '}
-              {describeCounts(counts)}
+              {describeCounts(counts, repairingCount)}
               {(pipelineState === 'stopped' || pipelineState === 'failed') &&
                 tableCount > 0 &&
                 ' · not replicating now'}

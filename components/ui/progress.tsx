@@ -5,10 +5,12 @@ interface ProgressProps {
   label: string;
   /** From 0 to 1; null when the total is not known. */
   fraction: number | null;
+  /** The work has begun, but is not going on now. */
+  isWaiting?: boolean;
   className?: string;
 }
 
-export function Progress({ label, fraction, className }: ProgressProps): ReactNode {
+export function Progress({ label, fraction, isWaiting, className }: ProgressProps): ReactNode {
   const percent = fraction === null ? undefined : Math.floor(fraction * 100);
   return (
     <div
@@ -19,8 +21,9 @@ export function Progress({ label, fraction, className }: ProgressProps): ReactNo
     >
       <div
         className={cn(
-          'bg-chart-1 h-full rounded-full transition-[width] duration-700',
-          percent === undefined && 'animate-sweep mx-auto opacity-60',
+          'h-full rounded-full transition-[width] duration-700',
+          isWaiting ? 'bg-faint' : 'bg-chart-1',
+          percent === undefined && (isWaiting ? 'hidden' : 'animate-sweep mx-auto opacity-60'),
         )}
         style={{ width: `${String(percent ?? 25)}%` }}
       />

@@ -4,7 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { PIPELINE_VIEW } from '@/components/pipelines/detail/pipeline-view';
-import { RestartTablesDialog } from '@/components/tables/restart-tables-dialog';
+import { TableRequestDialog } from '@/components/tables/table-request-dialog';
 import { Button } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
 import { differentTablesQuery, verificationsQuery } from '@/lib/client/verification';
@@ -18,14 +18,14 @@ export function DifferenceActions({ pipelineId }: { pipelineId: string }): React
   const [view, setView] = useQueryStates(VIEW);
   const { data: runs } = useQuery(verificationsQuery(pipelineId));
   const { data: tables } = useQuery(differentTablesQuery(pipelineId));
-  // Fixed when the dialog opens, so that it restarts what it showed.
+  // Fixed when the dialog opens, so that it repairs what it showed.
   const [chosen, setChosen] = useState<TableName[] | null>(null);
   const needsOperator = useRoleReason('operator');
   const latest = runs?.find(({ counts }) => counts.different > 0);
   const isShown = view.tab === 'verification' && (view.run ?? runs?.[0]?.id) === latest?.id;
   const show = (): void =>
     void setView({ tab: 'verification', run: latest?.id ?? null, result: null, runSearch: '', runPage: 1 });
-  const noTables = tables ? 'They are being copied again.' : 'The tables have not been read yet.';
+  const noTables = tables ? 'They are being repaired or copied.' : 'The tables have not been read yet.';
   return (
     <>
       {!isShown && (
@@ -38,12 +38,12 @@ export function DifferenceActions({ pipelineId }: { pipelineId: string }): React
         disabledReason={needsOperator ?? (tables?.length ? null : noTables)}
         onClick={() => setChosen(tables ?? null)}
       >
-        Restart tables that differ
+        Repair tables that differ
       </Button>
       {chosen && (
-        <RestartTablesDialog
+        <TableRequestDialog
           pipelineId={pipelineId}
-          scope={{ scope: 'tables', tables: chosen }}
+          request={{ method: 'repair', scope: { scope: 'tables', tables: chosen } }}
           onClose={() => setChosen(null)}
         />
       )}

@@ -54,7 +54,7 @@ export function RunCard({ pipeline, run }: RunProps): ReactNode {
             {endedAt && <span>Took {formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}</span>}
             {lsn && (
               <span>
-                <Explained explanation="Both sides were read as they stood at this position in the source’s WAL.">
+                <Explained explanation="Both sides are read as they stood at one position in the source’s WAL. A long verification moves on to later ones, and this is the latest.">
                   Position
                 </Explained>{' '}
                 <span className="font-mono text-xs">{lsn}</span>

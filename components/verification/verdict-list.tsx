@@ -4,11 +4,15 @@ import type { ReactNode } from 'react';
 import { Sentence } from '@/components/notices/sentence';
 import { StateBadge } from '@/components/status/state-badge';
 import { TableLabel } from '@/components/status/table-label';
+import { LastRepair, LoadStatus } from '@/components/tables/load-status';
+import { areStatesPast } from '@/components/tables/table-counts';
 import { Tag } from '@/components/ui/badge';
 import { Code } from '@/components/ui/code';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { useRoleReason } from '@/lib/client/actor';
 import { formatCount } from '@/lib/model/format';
+import { tableStateLabel } from '@/lib/model/state-labels';
+import type { PipelineState } from '@/lib/model/states';
 import { tableKey, tableLabel } from '@/lib/model/tables/table-name';
 import type { VerifiedTable } from '@/lib/model/verification/api';
 import { DIFFERENCE_LABELS, TABLE_RESULT_LABELS } from '@/lib/model/verification/labels';
@@ -48,8 +52,8 @@ function Examples({ examples }: { examples: RowDifference[] }): ReactNode {
   );
 }
 
-function Verdict({ table }: { table: VerifiedTable }): ReactNode {
-  const { result, reason, sourceRows, destinationRows, examples, isMended, isEmptied } = table;
+function Verdict({ table, pipelineState }: { table: VerifiedTable; pipelineState: PipelineState }): ReactNode {
+  const { result, reason, sourceRows, destinationRows, examples, isMended, isEmptied, mending, repair } = table;
   const areKeysWithheld = useRoleReason('operator') !== null && result === 'different' && reason === null;
   return (
     <tbody aria-label={tableLabel(table)} className="@max-xl:block @max-xl:border-t @max-xl:first-of-type:border-t-0">
@@ -57,6 +61,7 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
         <Cell className="flex-1 py-1.5 @max-xl:p-0!">
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
             <TableLabel table={table} />
+            {mending && <StateBadge state={tableStateLabel(mending)} dimmed={areStatesPast(pipelineState)} />}
             {isMended && <Tag>Resolved since</Tag>}
             {isEmptied && <Tag>Emptied since</Tag>}
           </div>
@@ -67,9 +72,15 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
         <RowCount label="Source rows" count={sourceRows} />
         <RowCount label="Destination rows" count={destinationRows} />
       </Row>
-      {(reason !== null || examples.length > 0 || areKeysWithheld || isEmptied) && (
+      {(reason !== null || examples.length > 0 || areKeysWithheld || isEmptied || mending?.copy || repair) && (
         <tr className="@max-xl:block">
           <td colSpan={4} className="text-muted space-y-2 px-4 pb-3 wrap-anywhere @max-xl:block">
+            {mending?.copy && (
+              <div className="bg-sunken rounded-md border px-3 py-2.5">
+                <LoadStatus table={{ ...table, ...mending }} pipelineState={pipelineState} />
+              </div>
+            )}
+            {repair && !mending && <LastRepair repair={repair} />}
             {reason !== null && (
               <p>
                 <Sentence text={reason} />
@@ -79,8 +90,8 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
             {areKeysWithheld && <p>Example keys are row values, so they need the operator role.</p>}
             {isEmptied && (
               <p>
-                A restart emptied this table, so it holds new changes only. To have its rows copied, include it under
-                Initial sync in Edit pipeline.
+                A restart or a repair emptied this table, so it holds new changes only. To have its rows copied, include
+                it under Initial sync in Edit pipeline.
               </p>
             )}
           </td>
@@ -90,7 +101,13 @@ function Verdict({ table }: { table: VerifiedTable }): ReactNode {
   );
 }
 
-export function VerdictList({ tables }: { tables: VerifiedTable[] }): ReactNode {
+export function VerdictList({
+  tables,
+  pipelineState,
+}: {
+  tables: VerifiedTable[];
+  pipelineState: PipelineState;
+}): ReactNode {
   return (
     <Table label="Verified tables" className="table-fixed @max-xl:block">
       <TableHead className="@max-xl:sr-only">
@@ -100,7 +117,7 @@ export function VerdictList({ tables }: { tables: VerifiedTable[] }): ReactNode 
         <HeadCell className="w-36 text-right">Destination rows</HeadCell>
       </TableHead>
       {tables.map((table) => (
-        <Verdict key={tableKey(table)} table={table} />
+        <Verdict key={tableKey(table)} table={table} pipelineState={pipelineState} />
       ))}
     </Table>
   );

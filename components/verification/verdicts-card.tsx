@@ -15,6 +15,7 @@ import { Select } from '@/components/ui/select';
 import { Skeleton } from '@/components/ui/skeleton';
 import { verificationQuery } from '@/lib/client/verification';
 import { formatCount, formatCountOf } from '@/lib/model/format';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { TABLE_RESULTS, type VerificationSummary } from '@/lib/model/verification/api';
 import { TABLE_RESULT_LABELS } from '@/lib/model/verification/labels';
 import { countVerdicts } from './outcome';
@@ -22,9 +23,9 @@ import { VerdictList } from './verdict-list';
 import { verdictFilter, VERIFICATION_VIEW } from './verification-view';
 
 /** One verification's tables, a page at a time. */
-export function VerdictsCard({ pipelineId, run }: { pipelineId: string; run: VerificationSummary }): ReactNode {
+export function VerdictsCard({ pipeline, run }: { pipeline: PipelineSummary; run: VerificationSummary }): ReactNode {
   const [view, setView] = useQueryStates(VERIFICATION_VIEW);
-  const { data, error } = useQuery(verificationQuery(pipelineId, run.id, verdictFilter(view)));
+  const { data, error } = useQuery(verificationQuery(pipeline.id, run.id, verdictFilter(view)));
   const card = useRef<HTMLDivElement>(null);
   const count = countVerdicts(run);
   if (count === 0) return null;
@@ -33,7 +34,7 @@ export function VerdictsCard({ pipelineId, run }: { pipelineId: string; run: Ver
     if (!data && error) return <ErrorNotice error={error} className="m-4" />;
     // The list of runs can be a moment ahead of this one.
     if (!data || countVerdicts(data) === 0) return <Skeleton className="m-4 h-24" />;
-    if (data.tables.length > 0) return <VerdictList tables={data.tables} />;
+    if (data.tables.length > 0) return <VerdictList tables={data.tables} pipelineState={pipeline.state} />;
     const clear = (): void => void setView({ result: null, runSearch: '', runPage: 1 });
     return (
       <EmptyState icon={<SearchX />} title="No table matches" action={<Button onClick={clear}>Clear filters</Button>}>

@@ -37,7 +37,7 @@ export function VerificationTab({ pipeline }: { pipeline: PipelineSummary }): Re
         <Card>
           <EmptyState icon={<GitCompareArrows />} title="Nothing has been verified yet">
             Verify data reads every published row once on each side, and names the tables that differ. It needs one free
-            slot on the source, and holds replication for 3 seconds at most.
+            slot on the source, and holds replication for no more than 3 seconds at a time.
           </EmptyState>
         </Card>
       );
@@ -51,7 +51,7 @@ export function VerificationTab({ pipeline }: { pipeline: PipelineSummary }): Re
             </Notice>
           )}
           <RunCard pipeline={pipeline} run={run} />
-          <VerdictsCard key={run.id} pipelineId={pipeline.id} run={run} />
+          <VerdictsCard key={run.id} pipeline={pipeline} run={run} />
         </div>
         <RunList runs={runs} shownId={run.id} onShow={(id) => void setView({ run: id, result: null, runPage: 1 })} />
       </div>
@@ -62,7 +62,7 @@ export function VerificationTab({ pipeline }: { pipeline: PipelineSummary }): Re
     <div className="@container">
       <Section
         title="Verification"
-        description="Compares source and destination at one WAL position, while writes go on."
+        description="Compares source and destination at matching WAL positions, while writes go on."
         actions={
           <>
             <ScheduleButton pipelineId={pipeline.id} />

@@ -1,4 +1,5 @@
 import type { LogLevel, PipelineState, Severity, SlotStatus, TableState } from './states';
+import type { LoadMethod } from './tables/load';
 
 export interface StateLabel {
   label: string;
@@ -35,7 +36,7 @@ export const PIPELINE_STATE_LABELS: Record<PipelineState, StateLabel> = {
     label: 'Restarting',
     tone: 'info',
     passing: true,
-    explanation: 'New settings or table restarts are being applied. The process then starts again by itself.',
+    explanation: 'New settings are being applied, or a restart was asked for. The process starts again by itself.',
   },
   failed: {
     label: 'Failed',
@@ -53,7 +54,7 @@ export const TABLE_STATE_LABELS: Record<TableState, StateLabel> = {
   queued: {
     label: 'Queued',
     tone: 'neutral',
-    explanation: 'Its initial sync begins when a table sync worker is free.',
+    explanation: 'Its copy or repair begins when a table sync worker is free.',
   },
   copying: {
     label: 'Copying',
@@ -65,7 +66,7 @@ export const TABLE_STATE_LABELS: Record<TableState, StateLabel> = {
     label: 'Copied',
     tone: 'info',
     passing: true,
-    explanation: 'The copy is complete. What changed while it ran has yet to be applied.',
+    explanation: 'The copy or repair is complete. What changed while it ran has yet to be applied.',
   },
   live: {
     label: 'Live',
@@ -95,6 +96,24 @@ export const TABLE_STATE_LABELS: Record<TableState, StateLabel> = {
   },
   unknown: { label: 'Unknown', tone: 'neutral', explanation: 'No state that Tailrace recognises has been reported.' },
 };
+
+/** The API and `cdc_ingests` call this state `copying` too. */
+export const REPAIRING_LABEL: StateLabel = {
+  label: 'Repairing',
+  tone: 'info',
+  passing: true,
+  explanation: 'Its rows are being compared with the source, and only those that differ are written.',
+};
+
+export function tableStateLabel({
+  state,
+  copy,
+}: {
+  state: TableState;
+  copy: { method: LoadMethod } | null;
+}): StateLabel {
+  return state === 'copying' && copy?.method === 'repair' ? REPAIRING_LABEL : TABLE_STATE_LABELS[state];
+}
 
 export const SLOT_STATUS_LABELS: Record<SlotStatus, StateLabel> = {
   reserved: {

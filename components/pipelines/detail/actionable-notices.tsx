@@ -61,6 +61,11 @@ export function ActionableNotices({
         Show paused tables
       </Button>
     ),
+    copy_starting_over: (
+      <ButtonLink size="sm" href={logsPath(pipeline.id)}>
+        View logs
+      </ButtonLink>
+    ),
     data_differs: <DifferenceActions pipelineId={pipeline.id} />,
     source_unreachable: (
       <ButtonLink size="sm" href={editSourcePath(pipeline.sourceId)} disabledReason={needsAdmin}>

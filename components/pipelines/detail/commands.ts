@@ -4,7 +4,7 @@ import type { PipelineState } from '@/lib/model/states';
 export const COMMANDS = ['start', 'stop', 'restart'] as const;
 export type Command = (typeof COMMANDS)[number];
 
-/** The loss of a table-sync slot is only a warning, as it costs that table alone a new copy. */
+/** The loss of a table-sync slot is only a warning, as it costs that table alone a repair. */
 export function hasLostSlot({ error, findings }: Pick<PipelineSummary, 'error' | 'findings'>): boolean {
   return (
     error?.code === 'slot_lost' ||

@@ -45,7 +45,7 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
 
   function ask(command: Command): void {
     action.reset();
-    // Only a copy in progress has anything to lose.
+    // Only a copy or a repair in progress has anything to lose.
     if (state === 'running' && tableCounts.copying > 0) setDialog(command);
     else action.mutate(command);
   }
@@ -107,8 +107,8 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
           error={action.error}
         >
           <p className="text-muted wrap-anywhere">
-            It is copying {formatCountOf(tableCounts.copying, 'table')}. An unfinished copy starts over when the
-            pipeline next starts. Every other table carries on from where it was.
+            It is copying or repairing {formatCountOf(tableCounts.copying, 'table')}. That work goes on from where it
+            was when the pipeline next starts, except that a small table, or one with no usable key, starts over.
           </p>
         </ConfirmDialog>
       )}

@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Effect } from '@/components/actions/effects';
 import { editPipelinePath } from '@/components/shell/paths';
-import { RecopyDialog } from '@/components/tables/recopy-dialog';
+import { LoadDialog } from '@/components/tables/load-dialog';
 import { Link } from '@/components/ui/link';
 import { recreateSlot } from '@/lib/client/pipelines';
 import { useAction } from '@/lib/client/use-action';
@@ -18,19 +18,20 @@ export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string
     },
   });
   return (
-    <RecopyDialog
+    <LoadDialog
       pipelineId={pipelineId}
+      method="repair"
       scope={{ scope: 'all' }}
       verb="Recreate slot"
-      description="Makes a new replication slot and copies every table again, apart from any that is paused."
+      description="Makes a new replication slot and repairs every table, apart from any that is paused."
       action={action}
-      needsTables={false}
+      replacesSlot
       onClose={onClose}
     >
       {() => (
         <>
-          <Effect icon={<SkipForward />} lead="The pipeline starts afresh.">
-            The changes it missed cannot be replayed, but the new copies hold their result.
+          <Effect icon={<SkipForward />} lead="The pipeline goes on from now.">
+            The changes it missed cannot be replayed, but the repaired tables hold their result.
           </Effect>
           <Effect icon={<Settings2 />} lead="This happens once.">
             To have it done whenever the slot is lost, set Invalidated slot behavior in{' '}
@@ -41,6 +42,6 @@ export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string
           </Effect>
         </>
       )}
-    </RecopyDialog>
+    </LoadDialog>
   );
 }

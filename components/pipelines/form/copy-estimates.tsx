@@ -11,19 +11,22 @@ import { COPY_BYTES_PER_SECOND } from '@/lib/model/sources/retention-advice';
 const GB = 1024 ** 3;
 const DAY_SECONDS = 86_400;
 
-type Rates = Pick<Settings, 'costPerGbCopied' | 'costPerGbStreamed'>;
+type Rates = Pick<Settings, 'costPerGbCopied' | 'costPerGbStreamed' | 'maxCopyBytesPerSecond'>;
 
 function Basis({ children }: { children: ReactNode }): ReactNode {
   return <p className="text-faint text-xs leading-4.5">{children}</p>;
 }
 
-function Time({ copyBytes }: Preflight): ReactNode {
-  const durationMs = (copyBytes / COPY_BYTES_PER_SECOND) * 1000;
+function Time({ copyBytes, maxCopyBytesPerSecond: limit }: Preflight & Rates): ReactNode {
+  const rate = Math.min(COPY_BYTES_PER_SECOND, limit ?? Infinity);
+  const durationMs = (copyBytes / rate) * 1000;
   if (copyBytes === 0) return 'Nothing to copy';
   return (
     <>
       {durationMs < 60_000 ? 'Under a minute' : formatRoughDuration(durationMs).replace('about', 'About')}
-      <span className="text-faint ml-2">assuming {formatByteRate(COPY_BYTES_PER_SECOND)}</span>
+      <span className="text-faint ml-2">
+        {rate === limit ? 'at the limit of' : 'assuming'} {formatByteRate(rate)}
+      </span>
     </>
   );
 }
@@ -83,7 +86,7 @@ export function CopyEstimates({ preflight, rates, isChecking }: CopyEstimatesPro
       <CardHeader title="Estimates" description="From whole tables, before column lists and row filters." />
       <DetailList>
         <Detail label="Size to copy">{measured ? formatBytes(measured.copyBytes) : unknown}</Detail>
-        <Detail label="Time to copy">{measured ? <Time {...measured} /> : unknown}</Detail>
+        <Detail label="Time to copy">{measured ? <Time {...measured} {...rates} /> : unknown}</Detail>
         <Detail label="Cost">{measured ? <Cost {...measured} {...rates} /> : unknown}</Detail>
         <Detail label="WAL retention recommendation">
           {measured?.retention ? <Retention {...measured.retention} /> : unknown}

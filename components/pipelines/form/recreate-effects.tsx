@@ -33,26 +33,35 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
   const [initialSync, rate] = useWatch<PipelineValues, ['initialSync', 'settings.costPerGbCopied']>({
     name: ['initialSync', 'settings.costPerGbCopied'],
   });
-  const published = usePublications().chosen?.tables;
+  const publication = usePublications().chosen;
+  const published = publication?.tables;
   const emptied = published && tablesLeftOut(published, initialSync);
-  const copyBytes = published && emptied && sizeOf(published) - sizeOf(emptied);
-  const cost = copyBytes && Number(rate) > 0 ? (copyBytes / 1024 ** 3) * Number(rate) : null;
+  const readBytes = published && emptied && sizeOf(published) - sizeOf(emptied);
+  const cost = readBytes && Number(rate) > 0 ? (readBytes / 1024 ** 3) * Number(rate) : null;
   return (
     <Notice
       role="status"
       tone="warning"
       title={
         isSlotLost
-          ? 'The slot is lost, so applying this recreates it at once'
+          ? 'The slot is lost, so it is recreated as soon as the pipeline runs'
           : 'A lost slot will be recreated without asking'
       }
     >
       <ul className="list-disc space-y-0.5 pl-4">
-        <li>The data of every destination table is replaced. The source is not touched.</li>
         <li>
-          Tables selected for initial sync are copied again
-          {copyBytes !== undefined && `: ${formatBytes(copyBytes)} today`}
-          {cost !== null && `, for an estimated cost of ${formatCost(cost)}`}.
+          Tables selected for initial sync are repaired: every row is compared with the source
+          {readBytes !== undefined && ` (${formatBytes(readBytes)} today)`}, and only those that differ are written. The
+          source is not touched.
+        </li>
+        <li>
+          {publication?.operations.includes('delete') === false
+            ? 'The publication leaves out deletes, so a repair removes no row. Only Restart replication does.'
+            : 'Rows that only the destination has are removed.'}
+        </li>
+        <li>
+          A table is copied instead if the destination has no finished copy of it, or most of its rows differ.
+          {cost !== null && ` Copying them all would cost an estimated ${formatCost(cost)}.`}
         </li>
         <li>
           {emptied ? (
@@ -61,7 +70,7 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
             'Any table left out of initial sync ends up empty, and gets new changes only.'
           )}
         </li>
-        <li>A paused table stays paused, and is copied when you resume it.</li>
+        <li>A paused table stays paused, and is repaired when you resume it.</li>
       </ul>
     </Notice>
   );

@@ -16,7 +16,7 @@ import { DESTINATION_NAMES, hasPostgresConnection } from '@/lib/model/pipelines/
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 
 function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
-  const { slot, caughtUp, state, tableCounts, lagSparkline } = pipeline;
+  const { slot, caughtUp, state, tableCounts, repairingCount, lagSparkline } = pipeline;
 
   return (
     <LagTrend values={lagSparkline}>
@@ -26,7 +26,10 @@ function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
       ) : slot.caughtUpInMs !== null ? (
         <p className="text-faint text-xs">{formatRoughDuration(slot.caughtUpInMs).replace('about ', '~')} to go</p>
       ) : (
-        state !== 'stopped' && isInitialSyncUnderway(tableCounts) && <p className="text-accent text-xs">Initial sync</p>
+        state !== 'stopped' &&
+        isInitialSyncUnderway(tableCounts) && (
+          <p className="text-accent text-xs">{repairingCount > 0 ? 'Repairing' : 'Initial sync'}</p>
+        )
       )}
     </LagTrend>
   );

@@ -229,11 +229,12 @@ test('an alert that ends with nothing mended says why, and only one that was men
   const note = { ...finding('children_unpublished'), severity: 'info' };
   expect(await endingAfter(note.code, () => null, note)).toBe('downgraded');
   await start();
-  await setTables(`state = 'error', differs = true`);
+  await setTables(`state = 'error', differs = true, load_starts = 3`);
   expect(await endingAfter('table_failed', () => null)).toBe('recovered');
   expect(await endingAfter('table_failed', () => setTablesPaused(store, 'tester', id, [tables[0]], true))).toBe(
     'paused',
   );
+  expect(await endingAfter('copy_starting_over', () => null)).toBe('paused');
   expect(await endingAfter('data_differs', () => setTables('started_empty = true'))).toBe('emptied');
   expect(await endingAfter('table_failed', () => database.query('delete from tailrace.pipeline_tables'))).toBe(
     'unpublished',
@@ -322,7 +323,12 @@ test('5,000 new copies make one announcement, which a new runner delivers, and t
   await eventually(() => expect(receiver.accepted).toHaveLength(1));
   await alerter.stop();
   expect(receiver.accepted).toMatchObject([
-    { change: 'event', pipelineId: pipeline.id, source: pipeline.sourceName, title: '5,000 tables need a new copy' },
+    {
+      change: 'event',
+      pipelineId: pipeline.id,
+      source: pipeline.sourceName,
+      title: '5,000 tables need a repair or a new copy',
+    },
   ]);
   expect(receiver.accepted[0].message).toMatch(/^public\.t0, public\.t1, public\.t10 and 4,997 more\./);
 });

@@ -42,7 +42,7 @@ async function concernedOids(
   { code, pipelineId }: FindingIdentity,
   before?: TrackedAlert,
 ): Promise<number[]> {
-  if (pipelineId === null || (code !== 'table_failed' && code !== 'data_differs')) return [];
+  if (pipelineId === null) return [];
   const earlier = before?.firedAt ? (before.tableOids ?? []) : [];
   return [...new Set([...earlier, ...(await selectTroubledOids(tx, pipelineId, code))])];
 }

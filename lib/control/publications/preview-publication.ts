@@ -16,7 +16,7 @@ function describeEffects({ before, after }: Plan, pipelineNames: string[]): Publ
   const keepsOperations = before.operations.join() === after.operations.join();
   const recopied = keepsOperations ? changed : [];
   const effects = [
-    !keepsOperations && 'Every table needs a new copy, as the operations change.',
+    !keepsOperations && 'Every table needs a repair or a new copy, as the operations change.',
     before.viaPartitionRoot !== after.viaPartitionRoot && 'Partitioned tables are copied again, under other names.',
     joining.length > 0 && `Replication starts for ${listTables(joining)}.`,
   ];
@@ -37,7 +37,7 @@ function describeEffects({ before, after }: Plan, pipelineNames: string[]): Publ
     recopied.length > 0 &&
       warning(
         'tables_copied_again',
-        `A new copy is needed of ${listTables(recopied)}.`,
+        `A repair or a new copy is needed of ${listTables(recopied)}.`,
         'It replaces the rows at the destination with those that the new column list and row filter let through.',
         recopied,
       ),

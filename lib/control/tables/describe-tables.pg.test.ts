@@ -7,6 +7,8 @@ import { newShop, TestInstallation, USERS } from '@/lib/testing/test-installatio
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
 import { readPipelineSummary } from '../pipelines/read-pipelines';
 import { readSupportBundle } from '../support/read-support-bundle';
+import { readVerification } from '../verification/read-verifications';
+import { startVerification } from '../verification/run-verification';
 import { estimateRestart } from './estimate-restart';
 import { listPipelineTables } from './list-tables';
 import { setTablesPaused } from './pause-tables';
@@ -14,7 +16,13 @@ import { repairTables, restartTables } from './restart-tables';
 
 const DIFFERENCES = { added: 1, changed: 2, removed: 3, kept: 0 };
 const REPAIR = runningLoad({ method: 'repair', differences: DIFFERENCES });
-const LAST_REPAIR = { ...DIFFERENCES, rowsCompared: 9, bytesSent: 8, durationMs: 7, finishedAt: REPAIR.startedAt };
+const LAST_REPAIR = {
+  ...DIFFERENCES,
+  rowsCompared: 9,
+  bytesSent: 8,
+  durationMs: 7,
+  finishedAt: '2020-01-01T00:00:00.000Z',
+};
 
 async function open() {
   const [installation, ends] = await Promise.all([TestInstallation.open(), newShop()]);
@@ -29,6 +37,7 @@ async function open() {
       const { outbox, send } = await playProcess(store, id);
       return {
         outbox,
+        send,
         tell: (users, orders) => send({ tables: [reportOf('users', users), reportOf('orders', orders)] }),
       };
     },
@@ -68,6 +77,24 @@ test('a repair keeps its figures through a failure, a pause and a stop, and its 
   expect((await readSupportBundle(store, id, { range: '24h', search: 'users' })).tables).toMatchObject([
     { state: 'live', copy: null, lastRepair: LAST_REPAIR, isRepairable: true },
   ]);
+});
+
+test('a verdict shows the repair of its table, whose end resolves the difference', async () => {
+  const { store, id, start, findings } = await open();
+  const { tell, send } = await start();
+  await tell();
+  const run = await startVerification(store, 'tester', id);
+  const [, { oid }] = await selectTables(store.db, id);
+  const tables = [{ ...USERS, oid, result: 'different', reason: null, examples: [] }];
+  await send({ verification: { id: run.id, state: 'done', error: null, lsn: '0/1', progress: 1, tables } });
+  const verdict = async () => (await readVerification(store, id, run.id)).tables[0];
+  expect(await verdict()).toMatchObject({ mending: null, repair: null });
+  await tell({ state: 'copying', phase: 'backfilling', copy: REPAIR, lastRepair: LAST_REPAIR });
+  expect(await verdict()).toMatchObject({ mending: { state: 'copying', copy: REPAIR }, repair: null });
+  const repair = { ...LAST_REPAIR, finishedAt: new Date(Date.now() + 1000).toISOString() };
+  await tell({ lastRepair: repair });
+  expect(await verdict()).toMatchObject({ isMended: true, mending: null, repair });
+  expect(await findings()).toEqual([]);
 });
 
 test('an estimate says which way each table will go, and a request shows at once', async () => {

@@ -1,21 +1,11 @@
-import type { CopyProgress, PipelineTable } from '@/lib/model/pipelines/api';
+import type { PipelineTable } from '@/lib/model/pipelines/api';
 import { deriveTableState, TABLE_STATE_ORDER } from '@/lib/model/pipelines/pipeline-state';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
-import type { RunningLoad } from '@/lib/model/tables/load';
-import { forecastLoad, type LoadPace } from '@/lib/model/tables/load-pace';
+import { progressOf } from '@/lib/model/tables/load-pace';
 import type { ListedTable } from '@/lib/store/tables/tables';
 import { observedSlot } from '../monitoring/observe-sources';
 import type { PipelineObservation } from '../pipelines/observe-pipeline';
 import { mainSlot, stateOf } from '../pipelines/summarize-pipelines';
-
-/** Field by field, because support sees it too, and the engine keeps a load's progress beside the keys it has reached. */
-function describeLoad(load: RunningLoad, pace: LoadPace | null, nowMs: number): CopyProgress {
-  const { method, step, resumes, rowsCopied, rowsEstimated, bytesCopied, differences, startedAt } = load;
-  return {
-    ...{ method, step, resumes, rowsCopied, rowsEstimated, bytesCopied, differences, startedAt },
-    ...forecastLoad(load, pace, nowMs),
-  };
-}
 
 /** A restart that the engine has yet to take up outweighs any repair. */
 export function canBeRepaired({ isRepairable, pendingMethod }: ListedTable): boolean {
@@ -31,15 +21,12 @@ export function describeTables(
   const isAtWork = pipelineState === 'running';
   const isMainSlotLost = mainSlot(pipeline, observation).status === 'lost';
   const tables = records.map((record): PipelineTable => {
-    const { schema, name, inserts, updates, deletes, sizeBytes, copy, startedEmpty, lastRepair, loadStarts } = record;
+    const { schema, name, inserts, updates, deletes, sizeBytes, startedEmpty, lastRepair, loadStarts } = record;
     const state = deriveTableState(pipelineState, record);
     const slot = record.slot && observedSlot(observation, record.slot.name, record.slot.checkedInAt);
     const isSlotGone = observation.reading !== null && slot?.connected === null;
     // A running engine reports a missing slot within seconds, and its slots come and go faster than they are read.
     const hasLostPlace = isMainSlotLost || slot?.status === 'lost' || (isSlotGone && !isAtWork && state === 'paused');
-    const isReading = isAtWork && state === 'copying';
-    // A load cannot go on without the changes in its slot, and a new request starts it over.
-    const isLoadVoid = record.restartPending || slot?.status === 'lost';
     return {
       schema,
       name,
@@ -47,7 +34,8 @@ export function describeTables(
       isPaused: record.pauseWanted,
       error: record.restartPending ? null : record.failure,
       slot: isSlotGone ? null : slot,
-      copy: copy && !isLoadVoid ? describeLoad(copy, isReading ? record.pace : null, pipeline.nowMs) : null,
+      // A load cannot go on without the changes that its slot held.
+      copy: slot?.status === 'lost' ? null : progressOf(record, pipelineState, pipeline.nowMs),
       needsCopy: record.restartPending || record.phase === 'backfilling' || hasLostPlace,
       isRepairable: canBeRepaired(record) && isInInitialSync(pipeline.settings.initialSync, record),
       lastRepair,

@@ -24,7 +24,7 @@ export const ENDING_TEXTS: Record<Ending, string> = {
   downgraded: 'It has not gone away, but is now only a note on the dashboard.',
   uncertain: 'The subscription has recovered, or was disabled or dropped.',
   emptied:
-    'A table that it concerns was emptied by a restart, as it is left out of initial sync. It holds new changes only.',
+    'A table that it concerns was emptied by a restart or a repair, as it is left out of initial sync. It holds new changes only.',
 };
 
 /** What has become of the things that an alert is about. */
@@ -50,7 +50,7 @@ export function endingOf(identity: FindingIdentity, aftermath: Aftermath): Endin
   if (code.startsWith('subscription_')) return 'uncertain';
   if (isStopped && needsWorkingPipeline(identity)) return 'stopped';
   if (tables.includes(undefined)) return 'unpublished';
-  if (code === 'table_failed' && tables.some((table) => table?.isPaused)) return 'paused';
+  if (code !== 'data_differs' && tables.some((table) => table?.isPaused)) return 'paused';
   if (code === 'data_differs' && tables.some((table) => table?.startedEmpty)) return 'emptied';
   if (isThresholdChanged) return 'threshold';
   return isNote ? 'downgraded' : 'recovered';

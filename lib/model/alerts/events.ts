@@ -31,10 +31,11 @@ export function describeBurst(burst: Burst): Pick<AlertSubject, 'code' | 'title'
   const { code, tableCount, firstTables, lastSummary } = burst;
   if (code === 'slot_recreated') return { code, title: 'The replication slot was recreated', message: lastSummary };
   const names = listNames(firstTables, tableCount);
-  if (tableCount === 1) return { code, title: '1 table needs a new copy', message: `${names}: ${lastSummary}` };
+  if (tableCount === 1)
+    return { code, title: '1 table needs a repair or a new copy', message: `${names}: ${lastSummary}` };
   return {
     code,
-    title: `${formatCountOf(tableCount, 'table')} need a new copy`,
+    title: `${formatCountOf(tableCount, 'table')} need a repair or a new copy`,
     message: `${names}. The pipeline's activity gives the reason for each.`,
   };
 }

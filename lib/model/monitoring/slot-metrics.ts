@@ -14,6 +14,8 @@ export interface OpenTransaction {
   /** Null for a prepared one. */
   pid: number | null;
   xid: string;
+  /** It is a pipeline's, whose destination is on the source's own server. */
+  isPipeline: boolean;
   /** Both need `pg_monitor`. */
   ageMs: number | null;
   isIdle: boolean | null;

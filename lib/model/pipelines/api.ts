@@ -87,7 +87,7 @@ export const copyProgressSchema = z
   });
 export type CopyProgress = z.infer<typeof copyProgressSchema>;
 
-const finishedRepairSchema = z
+export const finishedRepairSchema = z
   .object({
     ...differencesSchema.shape,
     rowsCompared: z.number(),

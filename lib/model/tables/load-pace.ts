@@ -1,5 +1,8 @@
 // A copy or a repair can wait for hours, as while its pipeline is stopped, and its speed limit can change while it
 // runs. Rows divided by the time since its start would then say nothing, so its rate is measured from report to report.
+import type { CopyProgress } from '../pipelines/api';
+import { deriveTableState, type TableFacts } from '../pipelines/pipeline-state';
+import type { PipelineState } from '../states';
 import type { RunningLoad } from './load';
 
 /** Work that was done this long ago counts for half as much as work that is done now. */
@@ -48,4 +51,20 @@ export function forecastLoad(copy: RunningLoad, pace: LoadPace | null, nowMs: nu
   const rowsPerMs = pace.rows / pace.ms;
   const rowsLeft = (copy.rowsEstimated ?? 0) - copy.rowsCopied;
   return { rowsPerSecond: rowsPerMs * 1000, remainingMs: rowsLeft > 0 ? Math.round(rowsLeft / rowsPerMs) : null };
+}
+
+/** A table's unfinished load as the API shows it. A new request starts the load over, and so voids its progress. */
+export function progressOf(
+  table: TableFacts & Pick<SeenLoad, 'copy' | 'pace'>,
+  pipelineState: PipelineState,
+  nowMs: number,
+): CopyProgress | null {
+  if (!table.copy || table.restartPending) return null;
+  const isAtWork = pipelineState === 'running' && deriveTableState(pipelineState, table) === 'copying';
+  // Field by field, because support sees it too, and the engine keeps these figures beside the keys that it has reached.
+  const { method, step, resumes, rowsCopied, rowsEstimated, bytesCopied, differences, startedAt } = table.copy;
+  return {
+    ...{ method, step, resumes, rowsCopied, rowsEstimated, bytesCopied, differences, startedAt },
+    ...forecastLoad(table.copy, isAtWork ? table.pace : null, nowMs),
+  };
 }

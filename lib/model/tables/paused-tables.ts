@@ -11,7 +11,7 @@ export interface PausedTables {
 export function tablesPaused({ count, needingCopy }: PausedTables): Verdict | undefined {
   if (count === 0) return undefined;
   const [their, them] = count === 1 ? ['Its', 'it'] : ['Their', 'them'];
-  const copies = ` No WAL is kept for ${needingCopy === count ? them : `${needingCopy} of them`}, so resuming takes a new copy.`;
+  const copies = ` No WAL is kept for ${needingCopy === count ? them : `${needingCopy} of them`}, so resuming takes a repair or a new copy.`;
   return {
     code: 'tables_paused',
     severity: 'info',

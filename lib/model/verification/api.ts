@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { causeSchema, tableVerdictSchema } from '../api/parts';
+import { finishedRepairSchema, pipelineTableSchema } from '../pipelines/api';
 
 /** Most in need of attention first. */
 export const TABLE_RESULTS = ['different', 'skipped', 'equal'] as const;
@@ -30,9 +31,12 @@ export const verifiedTableSchema = z
   .object({
     ...tableVerdictSchema.shape,
     isMended: z.boolean().describe('It differed, and has since been repaired, copied again or verified equal.'),
-    isEmptied: z
-      .boolean()
-      .describe('It differed, and a restart has since emptied it, as it is left out of initial sync.'),
+    isEmptied: z.boolean().describe('It differed, and has since been emptied, as it is left out of initial sync.'),
+    mending: pipelineTableSchema
+      .pick({ state: true, copy: true })
+      .nullable()
+      .describe('It still differs, and this is how far its repair or new copy has come.'),
+    repair: finishedRepairSchema.nullable().describe('It differed, and this is its latest repair since.'),
   })
   .meta({ id: 'VerifiedTable' });
 export type VerifiedTable = z.infer<typeof verifiedTableSchema>;

@@ -39,12 +39,14 @@ const RECOVERY: Record<keyof RecoveryReading, Figure> = {
 export const readingSql = (optional: (figure: Figure) => string): string => `
   with writers as (
     select pid, age(xid), json_build_object('pid', nullif(pid, 0), 'xid', xid::text, 'isIdle', is_idle,
+        'isPipeline', application_name like 'tailrace % writer',
         'ageMs', extract(epoch from clock_timestamp() - began) * 1000) as writer
     from (
-      select pid, backend_xid, state like 'idle%', xact_start from pg_stat_activity where backend_xid is not null
+      select pid, backend_xid, state like 'idle%', xact_start, application_name
+      from pg_stat_activity where backend_xid is not null
       -- As a blocker, a prepared transaction has the process ID 0.
-      union all select 0, transaction, null, prepared from pg_prepared_xacts
-    ) open (pid, xid, is_idle, began)
+      union all select 0, transaction, null, prepared, '' from pg_prepared_xacts
+    ) open (pid, xid, is_idle, began, application_name)
   ), slots as (
     select coalesce(database = current_database(), true) as is_here, slot_name, json_build_object(
         'name', slot_name, 'active', active, 'walStatus', wal_status, 'invalidation', ${INVALIDATION_SQL},

@@ -1,10 +1,11 @@
-import { and, eq, sql } from 'drizzle-orm';
+import { and, eq, sql, type SQLWrapper } from 'drizzle-orm';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
 import { alerts } from '../schema/alerts';
 import { pipelineTables } from '../schema/observed';
 import { tableWishes } from '../schema/wanted';
 import type { Queries } from '../store';
 import { FACTS, ITS_WISH } from '../tables/facts';
+import { IS_STARTING_OVER } from '../tables/tallies';
 
 export async function selectAlerts(db: Queries): Promise<Map<string, TrackedAlert>> {
   const rows = await db.select().from(alerts).orderBy(alerts.key);
@@ -23,13 +24,16 @@ export async function replaceAlerts(tx: Queries, tracked: TrackedAlert[]): Promi
     on conflict (key) do update set tracked = excluded.tracked where known.tracked <> excluded.tracked`);
 }
 
-/** The tables behind a pipeline's finding of that code. */
-export async function selectTroubledOids(
-  db: Queries,
-  pipelineId: string,
-  code: 'table_failed' | 'data_differs',
-): Promise<number[]> {
-  const isTroubled = code === 'table_failed' ? eq(pipelineTables.state, 'error') : pipelineTables.differs;
+const TROUBLED_TABLES: Record<string, SQLWrapper | undefined> = {
+  table_failed: eq(pipelineTables.state, 'error'),
+  data_differs: pipelineTables.differs,
+  copy_starting_over: IS_STARTING_OVER,
+};
+
+/** The tables behind a pipeline's finding of that code, if it is one whose end depends on what became of them. */
+export async function selectTroubledOids(db: Queries, pipelineId: string, code: string): Promise<number[]> {
+  const isTroubled = TROUBLED_TABLES[code];
+  if (!isTroubled) return [];
   const rows = await db
     .select({ oid: pipelineTables.oid })
     .from(pipelineTables)

@@ -9,6 +9,7 @@ import { pipelineTables } from '../schema/observed';
 import { verifications, verifiedTables } from '../schema/verifications';
 import { pipelines } from '../schema/wanted';
 import type { Queries } from '../store';
+import { selectMending } from '../tables/mending';
 import { wakeRunners } from '../wake-runners';
 
 export type VerificationRow = typeof verifications.$inferSelect;
@@ -83,7 +84,7 @@ export function abandonVerification(tx: Queries, pipelineId: string, why: 'stopp
 
 export async function selectVerifiedTables(
   db: Queries,
-  { id, pipelineId, comparedAt }: VerificationRow,
+  { id, pipelineId, startedAt, comparedAt }: VerificationRow,
   { search = '', result, offset = 0, limit = Number.MAX_SAFE_INTEGER }: VerificationQuery,
 ): Promise<{ tables: VerifiedTable[]; total: number }> {
   const { verificationId, oid, sortKey, ...columns } = getTableColumns(verifiedTables);
@@ -92,15 +93,18 @@ export async function selectVerifiedTables(
     result && eq(columns.result, result),
     containsText(sql`${columns.schema} || '.' || ${columns.name}`, search.trim()),
   );
-  const { differs, copiedAt, phase, startedEmpty } = pipelineTables;
+  const { differs, copiedAt, phase, startedEmpty, lastRepair } = pipelineTables;
   const differed = eq(columns.result, 'different');
   const wasReloaded = sql`${copiedAt} > ${comparedAt}`;
+  const wasRepaired = sql`(${lastRepair} ->> 'finishedAt')::timestamptz > ${startedAt.toISOString()}`;
   // A table that is listed afresh, as for a new destination, has no difference on record and no copy either.
   const wasMended = sql`${startedEmpty} is not true and (${wasReloaded} or (not ${differs} and ${phase} = 'streaming'))`;
   const [tables, total] = await Promise.all([
     db
       .select({
         ...columns,
+        oid,
+        repair: sql<VerifiedTable['repair']>`case when ${differed} and ${wasRepaired} then ${lastRepair} end`,
         isMended: sql<boolean>`coalesce(${differed} and ${wasMended}, false)`,
         isEmptied: sql<boolean>`coalesce(${differed} and ${wasReloaded} and ${startedEmpty}, false)`,
       })
@@ -112,7 +116,9 @@ export async function selectVerifiedTables(
       .limit(limit),
     db.$count(verifiedTables, matches),
   ]);
-  return { tables, total };
+  const different = tables.filter((table) => table.result === 'different').map((table) => table.oid);
+  const mending = await selectMending(db, pipelineId, different);
+  return { tables: tables.map(({ oid: its, ...table }) => ({ ...table, mending: mending.get(its) ?? null })), total };
 }
 
 export async function pruneVerifications(db: Queries, nowMs: number): Promise<void> {

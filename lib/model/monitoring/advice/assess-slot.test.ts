@@ -219,6 +219,18 @@ test('held_by_transaction gives the age that it has seen where the real one is h
   );
 });
 
+test("held_by_transaction does not advise ending a pipeline's own copy", () => {
+  const oldestWriter = { ...WRITER, isPipeline: true };
+  expect(verdict([{ ...HEALTHY, seconds: 720, source: { oldestWriter } }])).toMatchObject({
+    code: 'held_by_transaction',
+    nextStep: 'Let it finish, or pause the table that is being copied.',
+  });
+});
+
+test('a table-sync slot that waits through a copy of an hour is no finding', () => {
+  expect(told(last([{ seconds: 3600, writes: 0.1, slot: { active: false } }], 'table_sync'))).toEqual([]);
+});
+
 test('vacuum_held_back is critical half-way to wraparound', () => {
   const aged = (catalogXminAge) => told(last([{ seconds: 5, writes: 0, slot: { catalogXminAge } }], 'foreign'));
   expect([99e6, 100e6, 1e9].map(aged)).toEqual([[], ['warning vacuum_held_back'], ['critical vacuum_held_back']]);

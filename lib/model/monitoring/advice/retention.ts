@@ -13,8 +13,9 @@ const MINUTE_MS = 60_000;
 const PILE_NOTED_SHARE = 1 / 16;
 
 const AFTER_LOSS: Record<SlotFacts['use'], string> = {
-  main: 'Recreate the slot, which copies every table again. A paused one waits until it is resumed.',
-  table_sync: 'Resume or restart its table, which then repeats its initial sync. Other tables are not affected.',
+  main: 'Recreate the slot, which repairs every table by writing the rows that differ. A paused one waits until it is resumed.',
+  table_sync:
+    'Resume or repair its table, which is then compared with the source. An unfinished copy starts over. Other tables are not affected.',
   temporary: 'Nothing needs doing: it served only a snapshot, and goes by itself.',
   standby: 'Unless the standby can get the missing WAL from an archive, rebuild it from a new base backup.',
   foreign: 'Drop the slot, and have its consumer start over with a new one and a new copy.',
@@ -67,7 +68,7 @@ export function walPilingUp(facts: SlotFacts, limits: Thresholds): Verdict | und
   const retained = slot.retainedBytes ?? 0;
   const share = retained / (limits.walPileMb * MB);
   const isGrowing = retentionGrowth(trend, isPipelineSlot(slot.name)) !== null;
-  // A slot is disconnected all through its table's copy, which is no news.
+  // A slot is disconnected all through its table's copy or repair, which is no news.
   if (share < 1 && (!isGrowing || share < PILE_NOTED_SHARE || use === 'table_sync')) return undefined;
   return {
     code: 'wal_piling_up',

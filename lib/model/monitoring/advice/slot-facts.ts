@@ -32,7 +32,8 @@ export function describeLag(ms: number, isLowerBound = false): string {
 
 /** What makes the slot move on, without a full stop. */
 export function cure({ slot: { connected }, use, isStopped }: SlotFacts): string {
-  if (use === 'table_sync') return "Let its table's copy finish, or fix or resume that table";
+  if (use === 'table_sync')
+    return "Let its table's copy or repair finish, raising any Copy speed limit, or fix or resume that table";
   if (use === 'temporary')
     return 'Let the copy of a partition finish, or cancel the verification, whichever is using it';
   if (use === 'standby')

@@ -14,24 +14,34 @@ const LEAST_HELD_BYTES = 16 * 1024 ** 2;
 /** Half-way to where Postgres refuses all writes. */
 const DANGEROUS_AGE = 1_000_000_000;
 
+type Words = Pick<Verdict, 'message' | 'nextStep'>;
+
+function describeTransaction({ pid, xid, isIdle, isPipeline }: OpenTransaction, age: string): Words {
+  if (pid === null) {
+    return {
+      message: `The prepared transaction ${xid} has been open for ${age}.`,
+      nextStep: 'Find it in pg_prepared_xacts, and commit it or roll it back.',
+    };
+  }
+  // Ending a pipeline's transaction would only make it do the same work again.
+  if (isPipeline) {
+    return {
+      message: `Process ${pid}, a pipeline that writes to this same server, has had a transaction open for ${age}, as for the copy of a large table.`,
+      nextStep: 'Let it finish, or pause the table that is being copied.',
+    };
+  }
+  return {
+    message: `Process ${pid} has had a transaction open for ${age}${isIdle ? ', and is idle' : ''}.`,
+    nextStep: `Have it commit, or roll it back with select pg_terminate_backend(${pid}).`,
+  };
+}
+
 function held(transaction: OpenTransaction, seenForMs: number, title: string, effect: string): Omit<Verdict, 'slot'> {
-  const { pid, xid, ageMs, isIdle } = transaction;
+  const { ageMs } = transaction;
   // Without pg_monitor, its age is known only as far back as it has been seen.
   const age = ageMs === null ? `${formatRoughDuration(seenForMs)} or more` : formatRoughDuration(ageMs);
-  const who =
-    pid === null
-      ? `The prepared transaction ${xid} has been open for ${age}.`
-      : `Process ${pid} has had a transaction open for ${age}${isIdle ? ', and is idle' : ''}.`;
-  return {
-    code: 'held_by_transaction',
-    severity: 'warning',
-    title,
-    message: `${who} ${effect}`,
-    nextStep:
-      pid === null
-        ? 'Find it in pg_prepared_xacts, and commit it or roll it back.'
-        : `Have it commit, or roll it back with select pg_terminate_backend(${pid}).`,
-  };
+  const { message, nextStep } = describeTransaction(transaction, age);
+  return { code: 'held_by_transaction', severity: 'warning', title, message: `${message} ${effect}`, nextStep };
 }
 
 export function heldByTransaction(facts: SlotFacts, { transactionSeconds }: Thresholds): Verdict | undefined {

@@ -1,0 +1,141 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { Archive, CirclePause, GitCompareArrows, Replace, RotateCcw, ShieldCheck, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Effect, EffectList } from '@/components/actions/effects';
+import { ReadFailure } from '@/components/notices/read-failure';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { Skeleton } from '@/components/ui/skeleton';
+import { pipelineSummaryQuery } from '@/lib/client/pipelines';
+import { repairEstimateQuery, restartEstimateQuery } from '@/lib/client/tables';
+import type { Action } from '@/lib/client/use-action';
+import { formatCountOf } from '@/lib/model/format';
+import type { PipelineSummary, RestartEstimate, RestartScope } from '@/lib/model/pipelines/api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
+import type { PipelineState } from '@/lib/model/states';
+import type { LoadMethod } from '@/lib/model/tables/load';
+import { listTables } from '@/lib/model/tables/table-list';
+import { EstimateDetails } from './restart-estimate';
+
+interface EffectsProps {
+  estimate: RestartEstimate;
+  pipeline: PipelineSummary;
+}
+
+function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
+  const { lead, detail } = definitionOf(pipeline.destination).restart;
+  return (
+    <>
+      <Effect icon={<Replace />} lead={lead}>
+        {detail}
+      </Effect>
+      {estimate.publishesDeletes === false && (
+        <Effect icon={<Trash2 />} lead="Rows that were deleted on the source are removed.">
+          The publication leaves out deletes, so the destination may hold their only copy. A repair would keep them.
+        </Effect>
+      )}
+      <Effect icon={<ShieldCheck />} lead="The source is untouched.">
+        Every row is read and sent, where a repair sends only those that differ.
+      </Effect>
+    </>
+  );
+}
+
+function RepairEffects({ estimate: { tables, publishesDeletes } }: EffectsProps): ReactNode {
+  const repaired = tables.filter(({ method }) => method === 'repair');
+  const copied = tables.filter(({ method, endsUpEmpty }) => method === 'copy' && !endsUpEmpty);
+  return (
+    <>
+      {repaired.length > 0 && (
+        <Effect icon={<GitCompareArrows />} lead="Only the rows that differ are written.">
+          They are found by comparing hashes, and are added or changed.
+          {publishesDeletes !== false && ' Rows that only the destination has are removed.'} Where most rows differ, the
+          table is copied instead.
+        </Effect>
+      )}
+      {repaired.length > 0 && publishesDeletes === false && (
+        <Effect icon={<Archive />} lead="A repair removes no row.">
+          The publication leaves out deletes, so rows that only the destination has are kept. Only Restart replication
+          removes them.
+        </Effect>
+      )}
+      {copied.length > 0 && (
+        <Effect icon={<Replace />} lead={`${formatCountOf(copied.length, 'table is', 'tables are')} copied in full.`}>
+          The destination has no finished copy of {listTables(copied)} to compare with, or a restart was asked for.
+        </Effect>
+      )}
+      <Effect icon={<ShieldCheck />} lead="The source is untouched.">
+        Its tables are only read, and writes to them go on.
+      </Effect>
+    </>
+  );
+}
+
+const METHODS = {
+  copy: { estimateQuery: restartEstimateQuery, Effects: RestartEffects, nothingToDo: 'There is no table to restart.' },
+  repair: { estimateQuery: repairEstimateQuery, Effects: RepairEffects, nothingToDo: 'There is no table to repair.' },
+};
+
+interface LoadDialogProps<Answer> {
+  pipelineId: string;
+  method: LoadMethod;
+  scope: RestartScope;
+  /** The title, and the button's label. */
+  verb: string;
+  description: string;
+  action: Action<Answer, void>;
+  /** It replaces the main slot. That cannot be undone, and has a point even with no tables. */
+  replacesSlot?: boolean;
+  onClose: () => void;
+  /** Further Effects. */
+  children: (estimate: RestartEstimate, pipelineState: PipelineState) => ReactNode;
+}
+
+/** Confirms anything that copies or repairs tables, and only once it can show which way each will go. */
+export function LoadDialog<Answer>(props: LoadDialogProps<Answer>): ReactNode {
+  const { pipelineId, method, scope, verb, description, action, replacesSlot = false, onClose, children } = props;
+  const { estimateQuery, Effects, nothingToDo } = METHODS[method];
+  // Not read again once confirmed, or the dialog would describe the request's own effects while it closes.
+  const query = useQuery({ ...estimateQuery(pipelineId, scope), enabled: !action.isPending && !action.isSuccess });
+  const estimate = query.data;
+  const pipeline = useQuery(pipelineSummaryQuery(pipelineId)).data;
+  const whyNot = !replacesSlot && estimate?.tables.length === 0 ? nothingToDo : null;
+  return (
+    <ConfirmDialog
+      verb={verb}
+      description={description}
+      onClose={onClose}
+      danger={replacesSlot || method === 'copy' || estimate?.tables.some(({ endsUpEmpty }) => endsUpEmpty)}
+      disabledReason={estimate && pipeline ? whyNot : 'The affected tables have not been read yet.'}
+      onConfirm={() => action.mutate()}
+      pending={action.isPending}
+      error={action.error}
+    >
+      {estimate && pipeline ? (
+        <>
+          <EstimateDetails pipeline={pipeline} estimate={estimate} />
+          <EffectList>
+            <Effects estimate={estimate} pipeline={pipeline} />
+            {estimate.interruptedCopies.length > 0 && (
+              <Effect icon={<RotateCcw />} lead="Unfinished work starts over:">
+                the copy or repair of {listTables(estimate.interruptedCopies)}.
+              </Effect>
+            )}
+            {estimate.tables.some(({ staysPaused }) => staysPaused) && (
+              <Effect icon={<CirclePause />} lead="Paused tables stay paused.">
+                Each keeps its rows as they are, and is {method === 'copy' ? 'copied' : 'repaired or copied'} when you
+                resume it. No WAL is kept for it meanwhile.
+              </Effect>
+            )}
+            {children(estimate, pipeline.state)}
+          </EffectList>
+        </>
+      ) : query.error ? (
+        <ReadFailure query={query} />
+      ) : (
+        <Skeleton className="h-64 rounded-lg" />
+      )}
+    </ConfirmDialog>
+  );
+}
