@@ -2,15 +2,17 @@ import { to as copyTo } from 'pg-copy-streams';
 import { onTestFinished } from 'vitest';
 import { openClickhouseDestination } from '@/lib/destinations/clickhouse/destination';
 import type { Assignment } from '@/lib/engine/contract/assignment';
-import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { Destination, Writer } from '@/lib/engine/contract/destination';
-import type { TableRecord } from '@/lib/engine/contract/records';
+import type { TableRecord, UnfinishedLoad } from '@/lib/engine/contract/records';
 import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { closeConnection, connect } from '@/lib/postgres/connection/connection';
 import { quoteTable } from '@/lib/postgres/identifiers';
+import { publishedValue } from '@/lib/postgres/money';
 import { buildTuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
+import { rowHashes } from '@/lib/postgres/replication/row-hashes';
 import { newClickhouseDatabase } from './clickhouse-database';
 import { newSourceDatabase } from './shared-servers';
 
@@ -35,8 +37,13 @@ export function changes(given: {
   };
 }
 
-function recordOf(shape: TableShape): TableRecord {
-  return { shape, shapeLsn: '0/1', generation: 0, startedEmpty: false, place: { kind: 'main', position: '0/1' } };
+export const staging = (shape: TableShape): TargetShape => ({ ...shape, isStaging: true });
+
+export function recordOf({ isStaging, ...shape }: TargetShape): TableRecord {
+  const record = { shape, shapeLsn: '0/1', generation: 0, startedEmpty: false };
+  if (!isStaging) return { ...record, place: { kind: 'main', position: '0/1' } };
+  const load = { method: 'copy', cursor: { kind: 'replay' } } as UnfinishedLoad;
+  return { ...record, place: { kind: 'slot', position: '0/1', slot: 'sync' }, load };
 }
 
 /** Drives the ClickHouse destination by hand, in the engine's place, with shapes and rows from a real source. */
@@ -60,7 +67,7 @@ export async function newBench(sql: string) {
   async function commit(
     destination: Destination,
     work: (writer: Writer) => Promise<unknown>,
-    shapes: TableShape[] = [],
+    shapes: TargetShape[] = [],
   ) {
     const writer = await destination.openWriter();
     try {
@@ -76,6 +83,24 @@ export async function newBench(sql: string) {
     clickhouse,
     copyText,
     commit,
+    /** Later commits go on from this position. */
+    moveTo: (next: bigint) => void (position = next),
+    /** Both sides of a comparison, under a snapshot of the destination. */
+    async hashes(destination: Destination, shape: TargetShape) {
+      const snapshot = await destination.openSnapshot(finished.signal);
+      const stored = await snapshot.table(shape);
+      const sql = { shape, from: quoteTable(shape), filter: null, valueOf: publishedValue };
+      const query = async (text: string) => (await client.query(text)).rows;
+      const onSource = rowHashes({ ...sql, textOf: (columns) => stored.textOnSource(columns) }, query);
+      return { stored, onSource, close: () => snapshot.close() };
+    },
+    async scratchTables() {
+      const { database } = clickhouse.settings;
+      const names =
+        await clickhouse.values(`select name from system.tables where database = '${database}' and name like '%scratch%'
+        union all select table from system.dropped_tables where database = '${database}' and table like '%scratch%'`);
+      return names.flat();
+    },
     async shape(name: string) {
       const { tables } = (await readPublication(client, 'p'))!;
       return tables.find((table) => table.name === name)!;

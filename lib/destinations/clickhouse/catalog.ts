@@ -136,9 +136,10 @@ export function dropScratchTables(
   connection: Connection,
   pipelineId: string,
   occupants: Map<string, Occupant>,
+  kept: string[] = [],
 ): Promise<void> {
   return discardTables(
     connection,
-    [...occupants.keys()].filter((name) => name.startsWith(scratchPrefix(pipelineId))),
+    [...occupants.keys()].filter((name) => name.startsWith(scratchPrefix(pipelineId)) && !kept.includes(name)),
   );
 }

@@ -21,6 +21,11 @@ export interface Claim {
   mayAlsoHave?: string[];
 }
 
+/** With the name that its table of versions has now. */
+export interface NamedClaim extends Claim {
+  name: string;
+}
+
 /** Tells what holds a table's names now from whatever has held them or will. */
 export function occupantIdOf(table: TableName, occupants: Map<string, Occupant>): string {
   return namesOf(table)

@@ -1,7 +1,9 @@
-import type { Claim, Claims } from './claims';
+import type { Claims } from './claims';
 import type { Connection } from './connection';
 import type { RowNumbers } from './row-batch';
+import type { StagingTables } from './staging-tables';
 import type { StateTable } from './state-table';
+import type { VersionFloors } from './version-floors';
 
 /** What the writers and snapshots of one opened destination share. */
 export interface Context {
@@ -9,7 +11,9 @@ export interface Context {
   connection: Connection;
   state: StateTable;
   claims: Claims;
+  stagings: StagingTables;
   numbers: RowNumbers;
-  /** Open snapshots, each of which is told before a table changes. They never reject. */
-  beforeChange: Set<(claim: Claim) => Promise<void>>;
+  floors: VersionFloors;
+  /** Open snapshots, each of which is told a table's name before that table changes. They never reject. */
+  beforeChange: Set<(name: string) => Promise<void>>;
 }

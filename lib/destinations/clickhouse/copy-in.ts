@@ -1,5 +1,6 @@
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { decodeCopyRows } from '@/lib/postgres/protocol/copy-rows';
+import type { NamedClaim } from './claims';
 import type { Connection } from './connection';
 import type { Layout } from './layout';
 import { RowBatch, type RowNumbers } from './row-batch';
@@ -30,4 +31,15 @@ export async function copyIn(
   }
   await insertBatch(connection, table, batch);
   return count;
+}
+
+/** Reads the parts at the same time, and returns how many rows there were in all. */
+export async function copyPartsIn(
+  connection: Connection,
+  numbers: RowNumbers,
+  { name, layout }: NamedClaim,
+  parts: CopyText[],
+): Promise<number> {
+  const counts = await Promise.all(parts.map((text) => copyIn(connection, numbers, name, layout, text)));
+  return counts.reduce((sum, count) => sum + count, 0);
 }

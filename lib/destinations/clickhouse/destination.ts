@@ -1,10 +1,10 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
 import { DestinationDown } from '@/lib/engine/contract/errors';
-import type { StoredState } from '@/lib/engine/contract/records';
+import { hasStaging, type StoredState } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableName } from '@/lib/model/tables/table-name';
-import { dropScratchTables, readOccupants, type Occupant } from './catalog';
+import { discardTables, dropScratchTables, readOccupants, type Occupant } from './catalog';
 import { Claims, type Claim } from './claims';
 import { Connection } from './connection';
 import type { Context } from './context';
@@ -16,6 +16,7 @@ import { RowNumbers } from './row-batch';
 import { validateServer, readServerFacts } from './server-facts';
 import { openSnapshot } from './snapshot';
 import { quoteName } from './sql';
+import { oidsWithoutStaging, StagingTables } from './staging-tables';
 import { STATE_DEFINITION, StateTable, type Entry } from './state-table';
 import {
   entriesUnder,
@@ -27,6 +28,7 @@ import {
   STREAM_KEY,
 } from './stored-state';
 import { viewDefinition } from './table-sql';
+import { VersionFloors } from './version-floors';
 import { ClickhouseWriter } from './writer';
 
 const OWN_TABLES = {
@@ -49,6 +51,20 @@ async function prepareDatabase(connection: Connection): Promise<Map<string, Occu
   return occupants;
 }
 
+/** Writes to the state, and drops the staging tables of the source's tables in `endedOids`. */
+async function store({ connection, state, stagings }: Context, entries: Entry[], endedOids: number[]): Promise<void> {
+  const change = stagings.change([], endedOids);
+  await state.write([...entries, ...change.entries]);
+  await discardTables(connection, change.unneeded);
+}
+
+function reset(context: Context, next: StoredState): Promise<void> {
+  const removals = context.state.keysUnder(RECORD_KEY).map((key) => ({ key, value: undefined }));
+  const kept = next.tables.filter(hasStaging).map(({ shape }) => shape.oid);
+  const ended = context.stagings.all.map(({ layout }) => layout.oid).filter((oid) => !kept.includes(oid));
+  return store(context, [...removals, ...stateEntries(next)], ended);
+}
+
 /** Finishes the commits that a crash or a failure interrupted. */
 async function recover(context: Context, entries: Entry[]): Promise<StoredState> {
   const stored = readStoredState(entries);
@@ -57,8 +73,12 @@ async function recover(context: Context, entries: Entry[]): Promise<StoredState>
     const place = await recoverPlan(context, plan, data);
     if (!place) continue;
     const records = stored.tables.filter(({ shape }) => shape.oid === plan.layout.oid);
-    for (const record of records) record.place = place;
-    await context.state.write([{ key, value: undefined }, ...records.map(recordEntry)]);
+    for (const record of records) {
+      record.place = place;
+      record.shape = record.load?.previous ?? record.shape;
+      delete record.load;
+    }
+    await store(context, [{ key, value: undefined }, ...records.map(recordEntry)], [plan.layout.oid]);
   }
   return stored;
 }
@@ -104,19 +124,37 @@ export async function openClickhouseDestination(
   const claims = new Claims(connection, assignment);
   for (const { value } of entriesUnder(entries, CLAIM_KEY)) claims.set(value as Claim);
   const numbers = new RowNumbers(state.opening.attempt);
-  const context: Context = { pipelineId, connection, state, claims, numbers, beforeChange: new Set() };
+  const [stagings, floors] = [new StagingTables(entries), new VersionFloors(state, numbers, entries)];
+  const context: Context = {
+    pipelineId,
+    connection,
+    state,
+    claims,
+    stagings,
+    numbers,
+    floors,
+    beforeChange: new Set(),
+  };
   const stored = await recover(context, entries);
-  await dropScratchTables(connection, pipelineId, occupants);
+  await dropScratchTables(
+    connection,
+    pipelineId,
+    occupants,
+    stagings.all.map(({ name }) => name),
+  );
 
   return {
     stored,
     openWriter: () => Promise.resolve(new ClickhouseWriter(context)),
-    reset: (next) =>
-      state.write([...state.keysUnder(RECORD_KEY).map((key) => ({ key, value: undefined })), ...stateEntries(next)]),
+    reset: (next) => reset(context, next),
     saveStream: (record) => state.write([{ key: STREAM_KEY, value: record }]),
     saveTables: (records, forgottenOids = []) =>
-      state.write([...forgottenOids.map(forgottenEntry), ...records.map(recordEntry)]),
+      store(
+        context,
+        [...forgottenOids.map(forgottenEntry), ...records.map(recordEntry)],
+        [...forgottenOids, ...oidsWithoutStaging(records)],
+      ),
     findVanishedTables: () => findVanishedTables(context),
-    openSnapshot: (cancelled) => Promise.resolve(openSnapshot(context, cancelled)),
+    openSnapshot: (cancelled, oids?: number[]) => Promise.resolve(openSnapshot(context, cancelled, oids)),
   };
 }

@@ -11,6 +11,7 @@ import type { Plan } from './publish';
 import { RowBatch } from './row-batch';
 import { RowEncoder } from './row-encoder';
 import type { Scratch } from './scratch';
+import type { Staging } from './staging-tables';
 import { blameAdditions, createSuccessor } from './successor';
 import { alterTable, columnChanges, plainDefinition } from './table-sql';
 
@@ -28,6 +29,8 @@ export class Draft {
     private readonly scratch: Scratch,
     public base: Plan['base'],
     private readonly previous: Claim | null,
+    /** The staging table as the transaction found it, where the draft is of that. */
+    readonly staging?: Staging,
   ) {
     this.batch = this.newBatch(base.layout);
   }
@@ -52,12 +55,12 @@ export class Draft {
     if (this.spill !== null) await this.scratch.drop(this.spill);
     this.spill = null;
     this.batch.take();
-    const { name, uuid, layout } = this.base;
+    const { name, layout } = this.base;
     const table = (await readDefinitions(this.scratch.connection, [name])).get(name);
     const made = new Set(storedFields(layout).map((field) => field.name));
     const match = matchColumns(table?.columns ?? [], { made, isLent: false }, layout);
     this.base = await createSuccessor(this.scratch, { table, match }, layout, this.context.numbers.next());
-    if (uuid !== this.previous?.uuid) await this.scratch.drop(name);
+    await this.scratch.drop(name);
   }
 
   async changeLayout(layout: Layout): Promise<void> {
@@ -67,8 +70,10 @@ export class Draft {
     this.batch = this.newBatch(layout);
   }
 
-  finish(position: Lsn): { plan: Plan; rows: Buffer } {
-    const { base, layout, spill, replaceable } = this;
+  /** `staging` is the staging table as it will be once the plan has been carried out. */
+  finish(commitPosition: Lsn): { plan: Plan; rows: Buffer; staging: Staging | undefined } {
+    const { base, layout, spill, replaceable, staging } = this;
+    const position = this.context.floors.lift(layout.oid, commitPosition);
     const plan = {
       position: formatLsn(position),
       base,
@@ -76,8 +81,9 @@ export class Draft {
       previous: this.previous?.layout ?? null,
       spill,
       replaceable,
+      ...(staging && { isStaging: true }),
     };
-    return { plan, rows: this.batch.take(position) };
+    return { plan, rows: this.batch.take(position), staging: staging && { ...staging, ...base, layout } };
   }
 
   /** After the commit a refusal would cost the table a copy, so it is found out now, when it only has to wait. */

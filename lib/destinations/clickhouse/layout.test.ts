@@ -50,15 +50,13 @@ test('objects to names that collide, are reserved or are too long', () => {
   expect(validateName('shop', { schema: 's'.repeat(63), name: 't'.repeat(63) })).toBeUndefined();
 });
 
-const before = layTableOut(typedShape({ id: 'integer', price: 'numeric(8,2)', tags: 'text[]' }));
+const from = typedShape({ id: 'integer', price: 'numeric(8,2)', tags: 'text[]' });
+const before = layTableOut(from);
+const change = (from, to, textColumns = []) =>
+  changeLayout('shop', layTableOut(from, textColumns), { from, to }, textColumns);
 
 test('widens a decimal and renames a list with its flag in place', () => {
-  const after = changeLayout(
-    'shop',
-    before,
-    typedShape({ id: 'integer', price: 'numeric(12,2)', labels: 'text[]' }),
-    [],
-  );
+  const after = change(from, typedShape({ id: 'integer', price: 'numeric(12,2)', labels: 'text[]' }));
   expect(columnChanges(before, after)).toEqual({
     add: [],
     rename: [
@@ -74,12 +72,20 @@ test.each([
   ['a decimal that outgrows its type', { id: 'integer', price: 'numeric(19,2)', tags: 'text[]' }],
   ['a name that passes to another column', { id: 'integer', tags__is_null: 'numeric(8,2)', labels: 'text[]' }],
 ])('needs a new copy for %s', (_, columns) => {
-  expect(() => changeLayout('shop', before, typedShape(columns), [])).toThrow(CopyNeeded);
+  expect(() => change(from, typedShape(columns))).toThrow(CopyNeeded);
 });
 
 test('needs a new copy when a table with no key gains a column', () => {
-  const keyless = layTableOut(typedShape({ a: 'text' }, { key: [] }));
-  expect(() => changeLayout('shop', keyless, typedShape({ a: 'text', b: 'text' }, { key: [] }), [])).toThrow(
-    CopyNeeded,
-  );
+  const keyless = typedShape({ a: 'text' }, { key: [] });
+  expect(() => change(keyless, typedShape({ a: 'text', b: 'text' }, { key: [] }))).toThrow(CopyNeeded);
+});
+
+test('needs a new copy for another key', () => {
+  expect(() => change(from, { ...from, key: [1, 2] })).toThrow(CopyNeeded);
+});
+
+test('needs a new copy for text that is retyped, unless it is kept as text', () => {
+  const [asText, asDate] = [typedShape({ id: 'integer', day: 'text' }), typedShape({ id: 'integer', day: 'date' })];
+  expect(() => change(asText, asDate)).toThrow(CopyNeeded);
+  expect(change(asText, asDate, ['day']).columns[1].type).toBe('text');
 });

@@ -2,10 +2,10 @@ import type { CopyText } from '@/lib/engine/contract/loading';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { keysAreShared } from '../kit/errors';
 import { holdsValues } from './catalog';
-import type { Claim } from './claims';
+import type { Claim, NamedClaim } from './claims';
 import type { Connection } from './connection';
 import type { Context } from './context';
-import { copyIn } from './copy-in';
+import { copyPartsIn } from './copy-in';
 import { Draft } from './draft';
 import { dataFields, identityFields, type Layout } from './layout';
 import { markLent } from './match-columns';
@@ -13,7 +13,8 @@ import { moveRows, type UserValues } from './move-rows';
 import { namesOf, versionsName } from './names';
 import { assertNoObstacle, findPredecessor, isSortedFor, type Predecessor } from './predecessor';
 import type { Scratch } from './scratch';
-import { createSuccessor } from './successor';
+import type { Staging } from './staging-tables';
+import { areDefinedAlike, createPlainTable, createSuccessor } from './successor';
 import { currentRows } from './table-sql';
 
 interface Survey extends Predecessor {
@@ -65,43 +66,78 @@ async function assertKeysUnique(
   connection: Connection,
   table: string,
   shape: TableShape,
-  counts: number[],
+  count: number,
 ): Promise<void> {
   const [kept] = await connection.rows<{ n: string }>(
     `select count() as n from ${currentRows(connection.table(table))}`,
     'long',
   );
-  if (Number(kept?.n) !== counts.reduce((sum, count) => sum + count, 0))
+  if (Number(kept?.n) !== count)
     throw keysAreShared(shape, { furtherHint: 'A TTL on the table in ClickHouse looks the same, so remove any.' });
 }
 
-interface Load {
-  shape: TableShape;
+/** What a copy is of. `previous` is the shape under which the same source table was last written. */
+interface Copy {
   layout: Layout;
-  parts: CopyText[];
   previous: TableShape | undefined;
 }
 
+/** A table that holds all of a copy's rows. */
+interface Filled {
+  table: NamedClaim;
+  /** Every row in it has a higher number. */
+  firstNumber: bigint;
+  /** The definition of the predecessor whose successor it was made as, if it was. */
+  model?: string;
+}
+
+/** Returns the draft by which the rows take the place of the present table's, with all that users have given that. */
+export async function replaceTable(
+  context: Context,
+  scratch: Scratch,
+  { layout, previous }: Copy,
+  { table, firstNumber, model }: Filled,
+): Promise<Draft> {
+  const { connection } = scratch;
+  // A long copy leaves time for the names to be taken, and for users to add to the table.
+  const present = await survey(context, connection, layout, previous);
+  const userValues = findUserValues(present, layout);
+  let base = table;
+  if (userValues || (present.table && present.table.createQuery !== model)) {
+    const successor = await createSuccessor(scratch, present, layout, firstNumber);
+    if (userValues || !(await areDefinedAlike(connection, [table.name, successor.name]))) {
+      const from = `(select * from ${currentRows(connection.table(table.name))})`;
+      await moveRows(connection, { from, to: successor.name, layout, userValues });
+      base = successor;
+    }
+    await scratch.drop(base === table ? successor.name : table.name);
+  }
+  const { name, uuid } = base;
+  const draft = new Draft(context, scratch, { name, uuid, layout: markLent(layout, present.match) }, present.claim);
+  draft.replaceable = present.replaceable;
+  return draft;
+}
+
 /** Fills a new table, which takes the place of the present one when the draft is committed. */
-export async function loadTable(context: Context, scratch: Scratch, load: Load): Promise<Draft> {
-  const { shape, layout, parts, previous } = load;
+export async function loadTable(
+  context: Context,
+  scratch: Scratch,
+  copy: Copy & { shape: TableShape; parts: CopyText[] },
+): Promise<Draft> {
+  const { shape, layout, parts, previous } = copy;
   const { connection } = scratch;
   const firstNumber = context.numbers.next();
-  const before = await survey(context, connection, layout, previous);
-  let base = await createSuccessor(scratch, before, layout, firstNumber);
-  const from = base.name;
-  const counts = await Promise.all(parts.map((rows) => copyIn(connection, context.numbers, from, layout, rows)));
-  if (isKeyPerPartition(shape)) await assertKeysUnique(connection, from, shape, counts);
+  const present = await survey(context, connection, layout, previous);
+  const table = await createSuccessor(scratch, present, layout, firstNumber);
+  const count = await copyPartsIn(connection, context.numbers, table, parts);
+  if (isKeyPerPartition(shape)) await assertKeysUnique(connection, table.name, shape, count);
+  return replaceTable(context, scratch, copy, { table, firstNumber, model: present.table?.createQuery });
+}
 
-  // A long copy leaves time for the names to be taken, and for users to add to the table.
-  const after = await survey(context, connection, layout, previous);
-  const userValues = findUserValues(after, layout);
-  if (userValues || (after.table && after.table.createQuery !== before.table?.createQuery)) {
-    base = await createSuccessor(scratch, after, layout, firstNumber);
-    await moveRows(connection, { from, to: base.name, layout, userValues });
-    await scratch.drop(from);
-  }
-  const draft = new Draft(context, scratch, { ...base, layout: markLent(layout, after.match) }, after.claim);
-  draft.replaceable = after.replaceable;
-  return draft;
+/** Makes an empty staging table, unless its rows could not replace the present table's as things stand. */
+export async function createStaging(context: Context, scratch: Scratch, { layout, previous }: Copy): Promise<Staging> {
+  const firstNumber = context.numbers.next();
+  const present = await survey(context, scratch.connection, layout, previous);
+  if (present.table) await scratch.drop((await createSuccessor(scratch, present, layout, firstNumber)).name);
+  return { ...(await createPlainTable(scratch, layout, firstNumber)), firstNumber: firstNumber.toString() };
 }

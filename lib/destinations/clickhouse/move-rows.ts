@@ -28,6 +28,7 @@ function matchText(names: string[], { matchIs }: UserValues): string {
 }
 
 interface Move {
+  /** A table's name, quoted, or a query in parentheses. */
   from: string;
   to: string;
   layout: Layout;
@@ -36,10 +37,10 @@ interface Move {
   userValues?: UserValues;
 }
 
-/** Inserts all rows of a scratch table into another table. Repeating it changes nothing that a reader sees. */
+/** Inserts rows of a scratch table into another table. Repeating it changes nothing that a reader sees. */
 export async function moveRows(connection: Connection, move: Move): Promise<void> {
-  const { layout, versionOffset = 0n, userValues } = move;
-  const [from, to] = [connection.table(move.from), connection.table(move.to)];
+  const { from, layout, versionOffset = 0n, userValues } = move;
+  const to = connection.table(move.to);
   const fields = fieldNames(storedFields(layout).filter((field) => field !== VERSION));
   const insert = (rows: string, further = ''): Promise<void> =>
     connection.run(

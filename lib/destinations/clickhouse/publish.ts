@@ -5,7 +5,7 @@
 import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { parseLsn } from '@/lib/model/lsn';
 import { checkTable, discardTables, dropTables, type Column, type Definition, type Occupant } from './catalog';
-import { notOurs, type Claim } from './claims';
+import { notOurs, type NamedClaim } from './claims';
 import type { Connection } from './connection';
 import type { Context } from './context';
 import { viewName } from './definition';
@@ -20,9 +20,10 @@ import { alterTable, columnChanges, ownedBy, viewDefinition } from './table-sql'
 
 /** What a commit does to one table. Stored as JSON, with its rows beside it. */
 export interface Plan {
+  /** For its rows' versions. */
   position: string;
   /** The table to add the rows to: the one in place, or a new one that is to replace it. */
-  base: Claim & { name: string };
+  base: NamedClaim;
   layout: Layout;
   /** What the same source table was before, unless this is its first copy. */
   previous: Layout | null;
@@ -30,6 +31,8 @@ export interface Plan {
   spill: string | null;
   /** The UUIDs of tables in the way that the user agreed to replace. */
   replaceable: string[];
+  /** The base is a staging table, which keeps its name and has no view. */
+  isStaging?: boolean;
   /** How many openings have failed to carry it out, for a reason that may pass. */
   failedOpenings?: number;
 }
@@ -41,8 +44,10 @@ export function planEntry(plan: Plan, rows: Buffer): Entry {
   return { key: PLAN_KEY + plan.layout.oid.toString(), value: plan, data: rows };
 }
 
-export function onlyAddsRows({ base, layout }: Plan): boolean {
-  return base.name === versionsName(layout.table) && JSON.stringify(base.layout) === JSON.stringify(layout);
+export function onlyAddsRows({ base, layout, isStaging }: Plan): boolean {
+  return (
+    (isStaging ?? base.name === versionsName(layout.table)) && JSON.stringify(base.layout) === JSON.stringify(layout)
+  );
 }
 
 async function addRows(connection: Connection, name: string, plan: Plan, rows: Buffer): Promise<void> {
@@ -55,7 +60,7 @@ async function addRows(connection: Connection, name: string, plan: Plan, rows: B
     );
     const key = layout.key.length > 0 ? identityFields(layout) : [];
     await moveRows(connection, {
-      from: spill,
+      from: connection.table(spill),
       to: name,
       layout,
       versionOffset: parseLsn(plan.position) << 64n,
@@ -126,8 +131,8 @@ async function redefine(context: Context, plan: Plan, rows: Buffer, formerNames:
 }
 
 /** Drops the scratch tables of a plan that is no longer stored. */
-async function cleanUp({ connection }: Context, { base, previous, spill }: Plan): Promise<void> {
-  const isInPlace = previous !== null && base.name === versionsName(previous.table);
+async function cleanUp({ connection }: Context, { base, previous, spill, isStaging }: Plan): Promise<void> {
+  const isInPlace = isStaging ?? (previous !== null && base.name === versionsName(previous.table));
   await discardTables(connection, [...(isInPlace ? [] : [base.name]), ...(spill === null ? [] : [spill])]);
 }
 
@@ -135,15 +140,22 @@ async function cleanUp({ connection }: Context, { base, previous, spill }: Plan)
 export async function publish(context: Context, plan: Plan, rows: Buffer): Promise<void> {
   const { connection, claims, state } = context;
   const { base, layout, previous } = plan;
-  const before = claims.of((previous ?? layout).table);
-  if (before) for (const preserve of context.beforeChange) await preserve(before);
+  const changed = plan.isStaging ? base.name : versionsName((previous ?? layout).table);
+  for (const preserve of context.beforeChange) await preserve(changed);
   const done = { key: planEntry(plan, rows).key, value: undefined };
 
   if (onlyAddsRows(plan)) {
     await addRows(connection, base.name, plan, rows);
     if (plan.spill === null) state.writeWithNext(done);
     else await state.write([done]);
+  } else if (plan.isStaging) {
+    const { add, rename, drop } = columnChanges(base.layout, layout);
+    await alterTable(connection, base.name, add, rename);
+    await addRows(connection, base.name, plan, rows);
+    await alterTable(connection, base.name, drop);
+    await state.write([done]);
   } else {
+    const before = claims.of((previous ?? layout).table);
     const oldName = viewName((previous ?? layout).table);
     claims.changing.add(oldName);
     try {

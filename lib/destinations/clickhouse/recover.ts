@@ -15,7 +15,8 @@ import { CLAIM_KEY, onlyAddsRows, planEntry, publish, type Plan } from './publis
  */
 const MOST_FAILED_OPENINGS = 4;
 
-const stale = (reason: string): TablePlace => ({ kind: 'stale', reason, bySchemaChange: false });
+/** A repair would write to the same table in the same way, and fail again. */
+const stale = (reason: string): TablePlace => ({ kind: 'stale', reason, bySchemaChange: false, needsCopy: true });
 
 function halted({ diagnosis }: DiagnosedError): TablePlace {
   const hint = `${diagnosis.hint ?? ''} Then restart the table.`;
@@ -34,11 +35,13 @@ async function placeAfter(context: Context, plan: Plan, rows: Buffer, error: unk
     await context.state.write([planEntry({ ...plan, failedOpenings }, rows)]);
     throw new DestinationDown(error.details);
   }
+  const unwritten = stale(`Changes to it could not be written. ${error.diagnosis.summary}`);
+  if (plan.isStaging) return unwritten;
   // A copy is retried without holding up other tables. But a materialized view sees no copied rows, so it would be
   // left without this commit's and nobody would know.
   const occupants = await readOccupants(context.connection, [versionsName((plan.previous ?? plan.layout).table)]);
   if ([...occupants.values()].some(({ materializedViews }) => materializedViews.length > 0)) return halted(error);
-  return stale(`Changes to it could not be written. ${error.diagnosis.summary}`);
+  return unwritten;
 }
 
 /** A plan that is given up may have added columns, which the next copy would otherwise take for a user's. */
@@ -58,6 +61,8 @@ export async function recoverPlan(context: Context, plan: Plan, rows: Buffer): P
   try {
     const { base, layout } = plan;
     if (onlyAddsRows(plan)) await checkTable(context.connection, base.name, base.uuid, layout);
+    else if (plan.isStaging && !(await readOccupants(context.connection, [base.name])).has(base.name))
+      throw new CopyNeeded('Its unfinished copy is gone from the destination.');
     await publish(context, plan, rows);
     return undefined;
   } catch (error) {

@@ -12,7 +12,7 @@ import { Unfit, valueTypeNamed } from './value-types';
 export type Cell = string | null | Buffer;
 type CellWriter = (text: string | null, out: BinaryBuffer) => void;
 
-const DIGEST_BYTES = 16;
+export const DIGEST_BYTES = 16;
 
 function readList(text: string | null): (string | null)[] {
   const elements = text === null ? [] : parseListText(text);

@@ -4,7 +4,7 @@ import type { Context } from './context';
 import { newScratchName } from './names';
 import { ownedBy } from './table-sql';
 
-/** Tables that serve one transaction or one verification. Those that a crash leaves go at the next opening. */
+/** Tables that serve one transaction or one snapshot. The next opening drops those that the state does not name. */
 export class Scratch {
   /** Its requests end when the scratch is discarded. */
   readonly connection: Connection;
@@ -29,7 +29,9 @@ export class Scratch {
     return name;
   }
 
+  /** Leaves alone a table that it did not make, since others see that one and it has to stay until the commit. */
   async drop(name: string): Promise<void> {
+    if (!this.names.has(name)) return;
     await discardTables(this.connection, [name]);
     this.names.delete(name);
   }

@@ -1,62 +1,77 @@
 import type { DestinationSnapshot } from '@/lib/engine/contract/comparing';
-import { CopyNeeded } from '@/lib/engine/contract/errors';
-import { DiagnosedError } from '@/lib/model/failure';
+import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/errors';
 import { checkTable } from './catalog';
-import type { Claim } from './claims';
-import { compareTables } from './compare';
+import type { NamedClaim } from './claims';
 import type { Context } from './context';
-import { copyIn } from './copy-in';
+import { holdsShape } from './layout';
 import { versionsName } from './names';
+import { hashedTable } from './row-hashes';
 import { Scratch } from './scratch';
-import { alterTable, plainDefinition } from './table-sql';
+import { alterTable } from './table-sql';
 
 /**
- * ClickHouse has no snapshots, and merges discard old versions. So each table is cloned, which only links its files,
- * just before it first changes or is compared. Opening thus costs nothing, however many tables there are.
+ * ClickHouse has no snapshots, and merges discard old versions. So a table is read in place for as long as no commit
+ * touches it, and is cloned, which only links its files, just before the first one does. Opening thus costs nothing,
+ * and a repair, which is its table's only writer, needs no clone. `oids` names the only tables that will be read.
  */
-export function openSnapshot(context: Context, signal: AbortSignal): DestinationSnapshot {
+export function openSnapshot(context: Context, signal: AbortSignal, oids?: number[]): DestinationSnapshot {
   const scratch = new Scratch(context, signal);
   const { connection } = scratch;
-  const claims = new Map(context.claims.all.map((claim) => [versionsName(claim.layout.table), claim]));
+  const isWanted = ({ layout }: NamedClaim): boolean => oids?.includes(layout.oid) ?? true;
+  const stagings = context.stagings.all.filter(isWanted);
+  const claims = context.claims.all.map((claim) => ({ ...claim, name: versionsName(claim.layout.table) }));
+  const byName = new Map([...stagings, ...claims.filter(isWanted)].map((table) => [table.name, table]));
   const clones = new Map<string, Promise<string>>();
 
+  const check = ({ name, uuid, layout }: NamedClaim): Promise<unknown> => checkTable(connection, name, uuid, layout);
+
   // CREATE TABLE … CLONE AS does the same, but Cloud refuses it, and 25.x looks for the table in the wrong database.
-  const makeClone = async ({ layout, uuid }: Claim): Promise<string> => {
-    const name = versionsName(layout.table);
-    await checkTable(connection, name, uuid, layout);
-    const clone = await scratch.create(`as ${connection.table(name)}`);
-    await alterTable(connection, clone, [`attach partition all from ${connection.table(name)}`]);
-    return clone;
-  };
-  const cloneOf = (claim: Claim): Promise<string> => {
-    const name = versionsName(claim.layout.table);
-    const clone = clones.get(name) ?? makeClone(claim);
-    clones.set(name, clone);
+  const makeClone = async (table: NamedClaim): Promise<string> => {
+    await check(table);
+    const clone = await scratch.create(`as ${connection.table(table.name)}`);
+    await alterTable(connection, clone, [`attach partition all from ${connection.table(table.name)}`]);
     return clone;
   };
   // A clone that fails spoils only that table's comparison.
-  const preserve = async ({ layout }: Claim): Promise<void> => {
-    const claim = claims.get(versionsName(layout.table));
-    if (claim) await cloneOf(claim).catch(() => undefined);
+  const preserve = async (name: string): Promise<void> => {
+    const table = byName.get(name);
+    if (table && !clones.has(name)) clones.set(name, makeClone(table));
+    await clones.get(name)?.catch(() => undefined);
   };
   context.beforeChange.add(preserve);
 
+  /** If a commit comes during the work in place, the work may see it, and so is done again on the clone. */
+  const atSnapshot = async <Result>({ name }: NamedClaim, work: (name: string) => Promise<Result>): Promise<Result> => {
+    const clone = clones.get(name);
+    if (clone) return work(await clone);
+    const inPlace = work(name);
+    await inPlace.catch(() => undefined);
+    const lateClone = clones.get(name);
+    return lateClone ? work(await lateClone) : inPlace;
+  };
+
   return {
-    async compare(shape, source) {
-      const claim = claims.get(versionsName(shape));
-      if (!claim) throw new CopyNeeded('It is gone from the destination.');
-      const { layout } = claim;
-      if (layout.oid !== shape.oid || layout.columns.length !== shape.columns.length) {
-        throw new DiagnosedError({ code: 'destination_error', summary: 'ClickHouse does not have it in this form.' });
-      }
-      const clone = await cloneOf(claim);
-      const copy = await scratch.create(plainDefinition(layout));
-      try {
-        await copyIn(connection, context.numbers, copy, layout, source.copyText());
-        return await compareTables(connection, layout, copy, clone);
-      } finally {
-        await scratch.drop(copy);
-      }
+    async table(shape) {
+      const table = shape.isStaging
+        ? stagings.find(({ layout }) => layout.oid === shape.oid)
+        : byName.get(versionsName(shape));
+      if (table?.layout.oid !== shape.oid) throw new CopyNeeded('It is gone from the destination.');
+      const { layout } = table;
+      if (!holdsShape(layout, shape)) throw new CopyNeeded('It has other columns at the destination.');
+      // A clone was checked as it was made.
+      const checkInPlace = async (name: string): Promise<unknown> => name === table.name && check(table);
+      await atSnapshot(table, checkInPlace);
+
+      const read = <Row>(sqlFor: (name: string) => string): Promise<Row[]> =>
+        atSnapshot(table, (name) =>
+          connection.rows<Row>(sqlFor(name), 'long').catch(async (error: unknown) => {
+            if (!(error instanceof DestinationDown)) await checkInPlace(name);
+            throw error;
+          }),
+        );
+      return hashedTable({ connection, layout, shape }, read, (version) => {
+        context.floors.raiseAbove(shape.oid, version);
+      });
     },
     close() {
       context.beforeChange.delete(preserve);

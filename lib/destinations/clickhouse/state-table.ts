@@ -20,7 +20,7 @@ import { quoteText } from './sql';
 import { DURABLE_INSERTS } from './table-sql';
 
 /** Of the entries, and of the tables that they describe. A release reads every format up to its own. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 export const STATE_DEFINITION = `
   (pipeline_id String, epoch UInt64, attempt UInt64, key String, value String, data String, version UInt64)

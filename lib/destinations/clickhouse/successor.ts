@@ -1,20 +1,20 @@
 import { DiagnosedError } from '@/lib/model/failure';
-import { readOccupants, type Definition } from './catalog';
+import { readDefinitions, readOccupants, type Definition } from './catalog';
+import type { NamedClaim } from './claims';
 import type { Connection } from './connection';
 import { ttlAndSettings } from './engine-clause';
 import type { Field, Layout } from './layout';
 import type { ColumnMatch } from './match-columns';
 import { RESERVED_PREFIX } from './names';
 import { isSortedFor, type Predecessor } from './predecessor';
-import type { Plan } from './publish';
 import type { Scratch } from './scratch';
 import { quoteName, quoteText } from './sql';
 import {
   alterTable,
   DURABLE_INSERTS,
   FENCE,
-  fence,
   fieldDefinitions,
+  moveFence,
   versionsDefinition,
   versionsEngine,
 } from './table-sql';
@@ -86,8 +86,23 @@ async function createReshaped(
   return name;
 }
 
-async function asBase(connection: Connection, name: string, layout: Layout): Promise<Plan['base']> {
+async function asBase(connection: Connection, name: string, layout: Layout): Promise<NamedClaim> {
   return { name, uuid: (await readOccupants(connection, [name])).get(name)?.uuid ?? '', layout };
+}
+
+/** Makes an empty table of versions that has nothing of a user's. */
+export async function createPlainTable(scratch: Scratch, layout: Layout, firstNumber: bigint): Promise<NamedClaim> {
+  return asBase(scratch.connection, await scratch.create(versionsDefinition(layout, firstNumber)), layout);
+}
+
+/** Whether two scratch tables differ in nothing but their names and the numbers in their fences. */
+export async function areDefinedAlike(connection: Connection, names: [string, string]): Promise<boolean> {
+  const fenceNumber = new RegExp(`(CONSTRAINT ${FENCE} CHECK \\D+64\\D+)\\d+`);
+  const definitions = await readDefinitions(connection, names);
+  const [one, other] = names.map((name) =>
+    definitions.get(name)?.createQuery.replace(name, '').replace(fenceNumber, '$1'),
+  );
+  return one !== undefined && one === other;
 }
 
 /** Makes an empty table of the layout to take its predecessor's place, with all that users gave that one. */
@@ -96,9 +111,9 @@ export async function createSuccessor(
   { table, match }: Pick<Predecessor, 'table' | 'match'>,
   layout: Layout,
   firstNumber: bigint,
-): Promise<Plan['base']> {
+): Promise<NamedClaim> {
   const { connection } = scratch;
-  if (!table) return asBase(connection, await scratch.create(versionsDefinition(layout, firstNumber)), layout);
+  if (!table) return createPlainTable(scratch, layout, firstNumber);
   const isSameForm =
     match.added.length + match.dropped.length === 0 &&
     match.kept.every(({ column, field }) => column.name === field.name && column.type === field.sql) &&
@@ -106,7 +121,7 @@ export async function createSuccessor(
   const name = isSameForm
     ? await scratch.create(`as ${connection.table(table.name)}`, table.comment)
     : await createReshaped(scratch, table, match, layout).catch((error: unknown) => blameAdditions(table.name, error));
-  await alterTable(connection, name, [`drop constraint if exists ${FENCE}`, `add ${fence(firstNumber)}`]);
+  await alterTable(connection, name, moveFence(firstNumber));
   // A table that a user made lacks these.
   if (!table.madeBy) await alterTable(connection, name, [`modify setting ${DURABLE_INSERTS}`]);
   return asBase(connection, name, layout);

@@ -35,8 +35,13 @@ export function ownedBy(pipelineId: string, earlierComment?: string): string {
  * Keeps out rows numbered before the table was made. A process that froze just after a commit writes its rows when it
  * wakes, and a table that has been emptied or copied since has no later versions for them to lose to.
  */
-export function fence(firstNumber: bigint): string {
+function fence(firstNumber: bigint): string {
   return `constraint ${FENCE} check toUInt64(${VERSION.name}) >= ${firstNumber.toString()}`;
+}
+
+/** The actions of ALTER TABLE that put it in place of any other. */
+export function moveFence(firstNumber: bigint): string[] {
+  return [`drop constraint if exists ${FENCE}`, `add ${fence(firstNumber)}`];
 }
 
 const sortedByIdentity = (layout: Layout): string => `order by (${fieldNames(identityFields(layout))})`;

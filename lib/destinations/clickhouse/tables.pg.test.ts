@@ -3,7 +3,6 @@ import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { planChange } from '@/lib/engine/schema/plan-change';
 import { changes, newBench } from '@/lib/testing/clickhouse-bench';
 import { CLICKHOUSE_TIMEOUT_MS, CLICKHOUSE_URL } from '@/lib/testing/clickhouse-database';
-import { eventually } from '@/lib/testing/eventually';
 import { clickhouseAdmin } from './admin';
 
 const failure = (code: string) => ({ diagnosis: { code } });
@@ -142,7 +141,7 @@ describe.skipIf(!CLICKHOUSE_URL)('tables in ClickHouse', { timeout: CLICKHOUSE_T
       .commit(destination, (writer) => writer.apply(shape, changes({})))
       .catch((error) => error);
     expect(damage.constructor).toBe(CopyNeeded);
-    const compare = async () => (await destination.openSnapshot(new AbortController().signal)).compare(shape, {});
+    const compare = () => bench.hashes(destination, shape);
     await expect(compare()).rejects.toStrictEqual(damage);
     await bench.load(destination, shape, shape);
     expect(await clickhouse.values('select * from db.public_t')).toEqual([[1, 2]]);
@@ -182,32 +181,5 @@ describe.skipIf(!CLICKHOUSE_URL)('tables in ClickHouse', { timeout: CLICKHOUSE_T
     await expect(bench.load(await bench.open(), await bench.shape('t'))).rejects.toMatchObject(
       failure('destination_rejected'),
     );
-  });
-
-  test('are compared as they were when the snapshot was opened', async () => {
-    const bench = await newBench(`create table t (id int, name text, n int, primary key (id, name));
-      insert into t values (1, 'a b', 1), (2, 'c', null), (3, 'd', 3)`);
-    const shape = await bench.shape('t');
-    const destination = await bench.open();
-    await bench.load(destination, shape);
-    const snapshot = await destination.openSnapshot(new AbortController().signal);
-    await bench.commit(destination, (writer) => writer.apply(shape, changes({ deletes: [['3', 'd', null]] })));
-    await bench.clickhouse.run('optimize table db.public_t__versions final');
-    const compare = () => snapshot.compare(shape, { copyText: () => bench.copyText(shape) });
-    expect(await compare()).toEqual({ isEqual: true, sourceRows: 3, destinationRows: 3, examples: [] });
-
-    await bench.source.query(
-      `delete from t where id = 1; update t set n = 0 where id = 2; insert into t values (4, '', 4)`,
-    );
-    expect((await compare()).examples).toEqual([
-      { key: '(1,"a b")', kind: 'extra' },
-      { key: '(2,c)', kind: 'changed' },
-      { key: '(4,"")', kind: 'missing' },
-    ]);
-    snapshot.close();
-    const { database } = bench.clickhouse.settings;
-    const left = `select name from system.tables where database = '${database}' and name like '%scratch%'
-      union all select table from system.dropped_tables where database = '${database}'`;
-    await eventually(async () => expect(await bench.clickhouse.values(left)).toEqual([]));
   });
 });

@@ -1,30 +1,33 @@
 import pLimit from 'p-limit';
-import type { NetChanges } from '@/lib/engine/contract/changes';
+import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
 import { CopyNeeded, DestinationDown, SchemaChanged } from '@/lib/engine/contract/errors';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
+import type { KeyRange } from '@/lib/model/tables/key-range';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { applyChanges, MOST_BYTES_IN_MEMORY } from './apply-changes';
-import { checkTable, readOccupants, readTextColumns } from './catalog';
+import { checkTable, discardTables, readOccupants, readTextColumns } from './catalog';
 import { assertNoNameReused, changeLayout } from './change-layout';
 import type { Connection } from './connection';
 import type { Context } from './context';
-import { copyIn } from './copy-in';
+import { copyIn, copyPartsIn } from './copy-in';
 import { viewName } from './definition';
 import { Draft } from './draft';
 import { assertTtlKeepsDeletions } from './engine-clause';
-import { DELETED, identityFields, layTableOut, validateLayout, VERSION, type Layout } from './layout';
-import { loadTable } from './load-table';
+import { DELETED, holdsShape, identityFields, layTableOut, validateLayout, VERSION, type Layout } from './layout';
+import { createStaging, loadTable, replaceTable } from './load-table';
 import { LookUp } from './look-up';
 import { namesOf, validateName, versionsName } from './names';
 import { translateBounds } from './partition-bounds';
 import { planEntry, publish, type Plan } from './publish';
+import { markRemoved } from './row-hashes';
 import { Scratch } from './scratch';
-import { CHECKPOINT_KEY, recordEntry } from './stored-state';
-import { currentRows, fieldNames } from './table-sql';
+import { oidsWithoutStaging, type Staging } from './staging-tables';
+import { CHECKPOINT_KEY, recordEntry, STREAM_KEY } from './stored-state';
+import { alterTable, currentRows, fieldNames, moveFence } from './table-sql';
 
 const TABLES_AT_ONCE = 4;
 
@@ -35,6 +38,9 @@ export class ClickhouseWriter implements Writer {
   private readonly scratch: Scratch;
   private readonly connection: Connection;
   private readonly drafts = new Map<number, Draft>();
+  private readonly newStagings: Staging[] = [];
+  /** The source's tables whose copies begin in this transaction. */
+  private readonly copiedOids: number[] = [];
   private readonly reservations: (() => void)[] = [];
 
   constructor(private readonly context: Context) {
@@ -42,7 +48,7 @@ export class ClickhouseWriter implements Writer {
     this.connection = this.scratch.connection;
   }
 
-  async apply(shape: TableShape, changes: NetChanges): Promise<Tuple[]> {
+  async apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]> {
     const draft = await this.draftOf(shape);
     if (changes.deletes.length + changes.moves.length > 0)
       assertTtlKeepsDeletions(draft.additions.engineClause, draft.base.layout);
@@ -55,12 +61,17 @@ export class ClickhouseWriter implements Writer {
     return incomplete;
   }
 
-  async alter(from: TableShape, to: TableShape): Promise<void> {
+  async alter(from: TargetShape, to: TargetShape): Promise<void> {
     const { connection } = this;
     const draft = await this.draftOf(from);
-    const layout = changeLayout(connection.database, draft.layout, to, (await readTextColumns(connection))(to));
+    const layout = changeLayout(
+      connection.database,
+      draft.layout,
+      { from, to },
+      (await readTextColumns(connection))(to),
+    );
     assertNoNameReused(draft.base.layout, layout);
-    if (viewName(from) !== viewName(to)) {
+    if (!from.isStaging && viewName(from) !== viewName(to)) {
       const occupants = await readOccupants(connection, namesOf(to));
       if (occupants.size > 0)
         throw new SchemaChanged(`It was renamed, and ${viewName(to)} is in use at the destination.`);
@@ -70,17 +81,44 @@ export class ClickhouseWriter implements Writer {
   }
 
   async load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    const { connection, context } = this;
-    const layout = layTableOut(shape, (await readTextColumns(connection))(shape));
-    const objection = validateName(connection.database, shape) ?? validateLayout(layout);
-    if (objection) {
-      throw new DiagnosedError({ code: 'destination_table_unfit', summary: objection.message, hint: objection.fix });
-    }
-    this.reservations.push(context.claims.reserve(layout, await readOccupants(connection, namesOf(shape))));
-    this.drafts.set(shape.oid, await loadTable(context, this.scratch, { shape, layout, parts, previous }));
+    const layout = await this.layOut(shape);
+    this.drafts.set(shape.oid, await loadTable(this.context, this.scratch, { shape, layout, parts, previous }));
   }
 
-  async replaceWhere(shape: TableShape, condition: string, rows: CopyText): Promise<void> {
+  async createStaging(shape: TableShape, previous?: TableShape): Promise<void> {
+    const layout = await this.layOut(shape);
+    this.newStagings.push(await createStaging(this.context, this.scratch, { layout, previous }));
+  }
+
+  /** The rows go straight to the table, with a position of zero, so that every replayed change wins over them. */
+  async appendToStaging(shape: TableShape, parts: CopyText[]): Promise<void> {
+    await copyPartsIn(this.connection, this.context.numbers, await this.stagingOf(shape), parts);
+  }
+
+  /** The table's engine already keeps one row for each key. The fence keeps out what a frozen process still appends. */
+  async sealStaging(shape: TableShape): Promise<void> {
+    const { name } = await this.stagingOf(shape);
+    await alterTable(this.connection, name, moveFence(this.context.numbers.next()));
+  }
+
+  async publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
+    const table = await this.stagingOf(shape);
+    const layout = { ...table.layout, table: { schema: shape.schema, name: shape.name } };
+    await this.reserveNames(layout);
+    const filled = { table, firstNumber: BigInt(table.firstNumber) };
+    this.drafts.set(shape.oid, await replaceTable(this.context, this.scratch, { layout, previous }, filled));
+  }
+
+  async remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
+    if (counts.size === 0) return;
+    const draft = await this.draftOf(shape);
+    assertTtlKeepsDeletions(draft.additions.engineClause, draft.base.layout);
+    const { name, layout } = draft.base;
+    const removal = { name, spill: await draft.flush(), range, counts, number: this.context.numbers.next() };
+    await markRemoved({ connection: this.connection, layout, shape }, removal);
+  }
+
+  async replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void> {
     const { connection } = this;
     const { numbers } = this.context;
     if (this.drafts.has(shape.oid)) throw new SchemaChanged('Its partitions changed together with its rows.');
@@ -104,16 +142,23 @@ export class ClickhouseWriter implements Writer {
     }
   }
 
-  async commit({ position, checkpoint, records }: Progress): Promise<void> {
+  async commit({ position, checkpoint, stream, records }: Progress): Promise<void> {
+    const { state, stagings, floors } = this.context;
     const finished = [...this.drafts.values()].map((draft) => draft.finish(position));
+    const written = [...this.newStagings.splice(0), ...finished.flatMap(({ staging }) => staging ?? [])];
+    const change = stagings.change(written, oidsWithoutStaging(records));
     this.drafts.clear();
     this.scratch.handOver();
-    await this.context.state.write([
+    await state.write([
       ...finished.map(({ plan, rows }) => planEntry(plan, rows)),
+      ...change.entries,
+      ...this.copiedOids.splice(0).flatMap((oid) => floors.clear(oid)),
       ...records.map(recordEntry),
+      ...(stream ? [{ key: STREAM_KEY, value: stream }] : []),
       ...(checkpoint === undefined ? [] : [{ key: CHECKPOINT_KEY, value: formatLsn(checkpoint) }]),
     ]);
     await this.publishAll(finished);
+    await discardTables(this.connection, change.unneeded);
     this.releaseNames();
   }
 
@@ -139,19 +184,50 @@ export class ClickhouseWriter implements Writer {
     }
   }
 
-  private async draftOf(shape: TableShape): Promise<Draft> {
-    let draft = this.drafts.get(shape.oid);
-    if (!draft) {
-      const claim = this.context.claims.of(shape);
-      if (claim?.layout.oid !== shape.oid) throw new CopyNeeded('It is gone from the destination.');
-      const name = versionsName(shape);
-      // Found out before the commit, damage costs only this table.
-      const additions = await checkTable(this.connection, name, claim.uuid, claim.layout);
-      draft = new Draft(this.context, this.scratch, { ...claim, name }, claim);
-      draft.additions = additions;
-      this.drafts.set(shape.oid, draft);
+  /** For a copy that begins. */
+  private async layOut(shape: TableShape): Promise<Layout> {
+    const layout = layTableOut(shape, (await readTextColumns(this.connection))(shape));
+    await this.reserveNames(layout);
+    this.copiedOids.push(shape.oid);
+    return layout;
+  }
+
+  private async reserveNames(layout: Layout): Promise<void> {
+    const { connection, context } = this;
+    const objection = validateName(connection.database, layout.table) ?? validateLayout(layout);
+    if (objection) {
+      throw new DiagnosedError({ code: 'destination_table_unfit', summary: objection.message, hint: objection.fix });
     }
+    this.reservations.push(context.claims.reserve(layout, await readOccupants(connection, namesOf(layout.table))));
+  }
+
+  private async stagingOf(shape: TableShape): Promise<Staging> {
+    const staging = this.context.stagings.of(shape.oid);
+    if (!holdsShape(staging.layout, shape)) throw new CopyNeeded('Its unfinished copy has other columns.');
+    await checkTable(this.connection, staging.name, staging.uuid, staging.layout);
+    return staging;
+  }
+
+  private async draftOf(shape: TargetShape): Promise<Draft> {
+    const draft = this.drafts.get(shape.oid) ?? (await this.openDraft(shape));
+    this.drafts.set(shape.oid, draft);
     if (columnsOf(draft.layout) !== columnsOf(shape)) throw new CopyNeeded('It has other columns at the destination.');
+    this.context.floors.assertCanWin(shape.oid);
+    return draft;
+  }
+
+  private async openDraft(shape: TargetShape): Promise<Draft> {
+    const { context, scratch } = this;
+    if (shape.isStaging) {
+      const staging = await this.stagingOf(shape);
+      return new Draft(context, scratch, staging, null, staging);
+    }
+    const claim = context.claims.of(shape);
+    if (claim?.layout.oid !== shape.oid) throw new CopyNeeded('It is gone from the destination.');
+    const name = versionsName(shape);
+    const draft = new Draft(context, scratch, { ...claim, name }, claim);
+    // Found out before the commit, damage costs only this table.
+    draft.additions = await checkTable(this.connection, name, claim.uuid, claim.layout);
     return draft;
   }
 
