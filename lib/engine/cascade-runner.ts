@@ -113,9 +113,14 @@ export class CascadeRunner {
     // Cascade now also brings failed tables' retries forward.
     const dueByMs = request > this.status.answeredRequest ? Number.MAX_SAFE_INTEGER : Date.now();
     const resting = new Set(tables.all.filter((table) => retryAtMs(table.incidents) > dueByMs).map(({ oid }) => oid));
+    const generations = (): Map<number, unknown> =>
+      new Map(tables.all.map(({ oid, record }) => [oid, record?.generation]));
+    const before = generations();
     try {
       const outcome = await cascade.run(resting, incidents.of('cascade') !== undefined);
-      this.absorb(outcome);
+      // A restart or a repair that was taken up meanwhile starts afresh, so what failed before it does not count.
+      const after = generations();
+      this.absorb({ ...outcome, failed: outcome.failed.filter(({ oid }) => before.get(oid) === after.get(oid)) });
       // A run that a reader kept out has not shown that the disk has room again, so the give-up clock runs on.
       if (outcome.hasWritten && incidents.succeed('cascade'))
         log.note({ code: 'pipeline_recovered', text: 'The cascade has recovered.' });

@@ -47,7 +47,14 @@ export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {
     await work(writer);
     await writer.commit({ position: 0n, records });
   };
-  const openSnapshot = () => new FileSnapshot(path, intake, cascade, signal);
+  const openSnapshot = (...shapes: TableShape[]) =>
+    new FileSnapshot(
+      path,
+      intake,
+      cascade,
+      signal,
+      shapes.map(({ oid }) => oid),
+    );
   const query = (sql: string) =>
     Database.use(null, (database) =>
       database.withFile(path, 'write', 0, () => database.all<object>(`use ${CATALOG}; ${sql}`)),
@@ -76,7 +83,7 @@ export async function openDuckdbBench(pipelineId = 'one', sharedDir?: string) {
     },
     /** The table's rows as a comparison lists them. */
     async list(shape: TargetShape, range = WHOLE_TABLE) {
-      const snapshot = openSnapshot();
+      const snapshot = openSnapshot(shape);
       try {
         return await (await snapshot.table(shape)).list(range, { count: 1, numbers: [0] });
       } finally {

@@ -16,7 +16,7 @@ import { CopyFailure } from './merge/table-errors';
 import type { MergeContext } from './merge/tables';
 import { onDisk, syncFolder } from './staging/folder';
 import type { Intake } from './staging/intake';
-import { stepBytes, type StagedStep } from './staging/state';
+import { stepBytes, type Copy, type StagedStep } from './staging/state';
 
 /** A run stops at the first commit past this, so that readers get their turn while a backlog drains. */
 const RUN_BYTES = 256 * 1024 * 1024;
@@ -72,7 +72,8 @@ export class DuckdbCascade implements Cascade {
   async run(restingOids: Set<number>, mustWrite = false): Promise<CascadeOutcome> {
     const { state } = this.intake.journal;
     const began = state.sequence;
-    const resting = new Set([...restingOids].flatMap((oid) => state.fedCopy(oid)?.id ?? []));
+    const isResting = (copy: Copy): boolean => restingOids.has(copy.oid) && state.needsItsSteps(copy);
+    const resting = new Set([...state.copies.values()].filter(isResting).map(({ id }) => id));
     const hasWork = this.dueSteps(resting).length > 0;
     let result: Merged = { merged: [], failed: [], lost: [], hasWritten: false };
     let waiting = !hasWork && this.holds.isDelaying() ? COMPARING : null;
@@ -184,7 +185,7 @@ export class DuckdbCascade implements Cascade {
     }
   }
 
-  /** Only a copy that is fed is worth another attempt. A load that is still under way is told, and fails by itself. */
+  /** Only steps that a table needs are worth another attempt. A load that is still under way is told, and fails by itself. */
   private judge(failures: CopyFailure[]): Pick<Merged, 'failed' | 'lost'> & { behind: Record<string, number> } {
     const { journal, failing, loadFailures } = this.intake;
     const [failed, lost, behind]: [Merged['failed'], Merged['lost'], Record<string, number>] = [[], [], {}];
@@ -192,10 +193,10 @@ export class DuckdbCascade implements Cascade {
       const { copyId } = failure;
       const copy = journal.state.copies.get(copyId);
       const reason = this.isRefusedRepair(failure) ? new CopyNeeded(REPAIR_REFUSED) : failure.reason;
-      const isFed = copy !== undefined && journal.state.isFed(copy);
-      if (reason instanceof CopyNeeded || !isFed) {
+      const isNeeded = copy !== undefined && journal.state.needsItsSteps(copy);
+      if (reason instanceof CopyNeeded || !isNeeded) {
         if (!(reason instanceof CopyNeeded) && copy?.phase === 'loading') loadFailures.set(copyId, reason);
-        if (isFed) lost.push({ oid: copy.oid, reason: reason.message });
+        if (isNeeded) lost.push({ oid: copy.oid, reason: reason.message });
         failing.delete(copyId);
         behind[copyId] = copy?.merged ?? 0;
       } else {

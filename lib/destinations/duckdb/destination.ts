@@ -41,9 +41,9 @@ export async function openDuckdbDestination(
       Promise.resolve(
         [...state.records.values()]
           .filter((record) => feedsTable(record) && !state.copyOf(record.shape))
-          .map(({ shape: { schema, name } }) => ({ schema, name })),
+          .map(({ shape: { oid, schema, name } }) => ({ schema, name, isBehind: state.currentByOid.has(oid) })),
       ),
-    openSnapshot: (cancelled) =>
-      Promise.resolve(new FileSnapshot(path, intake, cascade, AbortSignal.any([signal, cancelled]))),
+    openSnapshot: (cancelled, oids) =>
+      Promise.resolve(new FileSnapshot(path, intake, cascade, AbortSignal.any([signal, cancelled]), oids)),
   };
 }

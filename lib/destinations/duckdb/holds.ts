@@ -1,6 +1,6 @@
 // A snapshot of the file is a hold on the cascade, which then merges nothing that was committed later. An open DuckDB
 // transaction would do the same, but would lock every reader out for as long as the comparison takes.
-import type { StagedState, StagedStep } from './staging/state';
+import type { Copy, StagedState, StagedStep } from './staging/state';
 
 /** A repair takes a brief hold for each range, and those are not worth telling the operator about. */
 const BRIEF_MS = 3000;
@@ -10,7 +10,7 @@ export interface Hold {
   readonly sequence: number;
   readonly sinceMs: number;
   /** The copies that it may read. */
-  readonly copyIds: Set<string>;
+  readonly copyIds: ReadonlySet<string>;
   /** The copy that it cannot read until the cascade has run. */
   awaitedId?: string;
 }
@@ -21,11 +21,9 @@ export class Holds {
 
   constructor(private readonly state: StagedState) {}
 
-  take(): Hold {
-    const { state } = this;
-    const finished = [...state.currentByOid.values()].filter((copy) => !state.isUnfinished(copy));
-    const copyIds = new Set(finished.map(({ id }) => id));
-    const hold = { sequence: state.sequence, sinceMs: performance.now(), copyIds };
+  take(copies: Copy[]): Hold {
+    const copyIds = new Set(copies.map(({ id }) => id));
+    const hold = { sequence: this.state.sequence, sinceMs: performance.now(), copyIds };
     this.open.add(hold);
     return hold;
   }

@@ -122,13 +122,14 @@ test.for([
   expect(await list(shape).catch((error: unknown) => error)).toEqual(outcome);
 });
 
-test('gives up the failing changes of a halted table, and keeps the table for a repair', async () => {
+test('gives up the failing changes from before a repair, and keeps their table', async () => {
   const { journal, load, apply, list, merge, batchFiles } = await openDuckdbBench();
   await load(T, '1\ta\n');
   await merge();
   await apply(T, { inserts: [row('unfit', 'b')] });
   expect((await merge()).failed).toHaveLength(1);
   await journal.append({ records: [stale(T)] });
+  await journal.append({ records: [record(T, 'repair')] });
   expect(await merge()).toMatchObject(MERGED);
   expect(batchFiles()).toEqual([]);
   await apply(T, { inserts: [row('2', 'b')] });
@@ -143,10 +144,10 @@ test("keeps each open snapshot unmoved, lets another table's repair pass, and ca
   await journal.append({ records: [record(U, 'repair')] });
   await merge();
   const count = async (snapshot, shape) => (await (await snapshot.table(shape)).sums(WHOLE_TABLE, 1)).rows;
-  const [early, twin] = [openSnapshot(), openSnapshot()];
+  const [early, twin] = [openSnapshot(T), openSnapshot(T)];
   twin.close();
   for (const shape of [T, U]) await apply(shape, { inserts: [row('2', 'b')] });
-  const late = openSnapshot();
+  const late = openSnapshot(T, U);
   onTestFinished(() => late.close());
   await apply(T, { inserts: [row('3', 'c')] });
   expect(cascade.backlog().isUrgent).toBe(false);
@@ -154,7 +155,6 @@ test("keeps each open snapshot unmoved, lets another table's repair pass, and ca
   cascade.onUrgent(() => void merge());
   expect(await count(late, U)).toBe(2);
   expect(await count(early, T)).toBe(1);
-  await expect(count(early, U)).rejects.toThrow(/being copied or repaired/);
   early.close();
   expect(await count(late, T)).toBe(2);
 });

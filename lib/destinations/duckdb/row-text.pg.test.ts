@@ -115,7 +115,7 @@ async function copied(source, sql: string) {
   const bench = await openDuckdbBench();
   await bench.load(shape, rows.map((row) => `${row.map(escape).join('\t')}\n`).join(''));
   expect(await bench.merge()).toMatchObject({ merged: [shape.oid], failed: [] });
-  const snapshot = bench.openSnapshot();
+  const snapshot = bench.openSnapshot(shape);
   const sides = async (columns, key: number[] = []) => {
     const part = { ...shape, columns, key };
     const table = { shape: part, from: 'public.t', filter: null, valueOf: publishedValue, textOf: textOnSource };

@@ -9,6 +9,7 @@ import { findMisfit } from './column-types';
 import { Database, FileHeld } from './database';
 import type { Hold } from './holds';
 import { layoutOf } from './layout';
+import { claimOf } from './merge/catalog';
 import { readDefinitions } from './merge/definition';
 import { listRows, readSums } from './merge/hash-rows';
 import { storedLayoutOf, type StoredLayout } from './merge/stored-layout';
@@ -32,7 +33,7 @@ function notCompared(summary: string, detail?: string): DiagnosedError {
 /** Holds the cascade at the latest commit, and opens the file read-only for one query at a time. */
 export class FileSnapshot implements DestinationSnapshot {
   private readonly hold: Hold;
-  private readonly copies: Record<'current' | 'staging', Map<number, Copy>>;
+  private readonly copies: Record<'current' | 'staging', Copy[]>;
   private waitedMs = 0;
 
   constructor(
@@ -40,18 +41,19 @@ export class FileSnapshot implements DestinationSnapshot {
     private readonly intake: Intake,
     private readonly cascade: DuckdbCascade,
     private readonly signal: AbortSignal,
+    oids: number[],
   ) {
     const { currentByOid, stagingByOid } = intake.journal.state;
-    this.copies = { current: new Map(currentByOid), staging: new Map(stagingByOid) };
-    this.hold = cascade.holds.take();
+    const pick = (copies: Map<number, Copy>): Copy[] => oids.flatMap((oid) => copies.get(oid) ?? []);
+    this.copies = { current: pick(currentByOid), staging: pick(stagingByOid) };
+    this.hold = cascade.holds.take(Object.values(this.copies).flat());
   }
 
   async table(shape: TargetShape): Promise<HashedTable> {
-    const copy = this.copies[shape.isStaging ? 'staging' : 'current'].get(shape.oid);
+    const copy = this.copies[shape.isStaging ? 'staging' : 'current'].find(({ oid }) => oid === shape.oid);
     if (!copy) throw copyIsGone(shape);
-    this.hold.copyIds.add(copy.id);
     await this.untilMerged(copy);
-    this.assertUnmoved(shape, copy);
+    this.assertStillThere(shape, copy);
     return {
       textOnSource,
       keyOrder,
@@ -75,8 +77,8 @@ export class FileSnapshot implements DestinationSnapshot {
     cascade.holds.onAwaited?.();
     try {
       while (isStaged()) {
-        // A failing copy that is no longer fed gets one more attempt, and is then merged or dropped.
-        if (failing.has(copy.id) && journal.state.isFed(copy))
+        // Steps that the table no longer needs get one more attempt, and are then merged or given up.
+        if (failing.has(copy.id) && journal.state.needsItsSteps(copy))
           throw notCompared('Its staged changes cannot be merged.');
         await this.wait(POLL_MS, copy, cascade.obstacle);
       }
@@ -96,22 +98,21 @@ export class FileSnapshot implements DestinationSnapshot {
   }
 
   /** The cascade may have been the first to find the table damaged, which has to come to the same. */
-  private assertUnmoved(shape: TargetShape, copy: Copy): void {
+  private assertStillThere(shape: TargetShape, copy: Copy): void {
     const { state } = this.intake.journal;
     if (!state.copyOf(shape) || !existsSync(this.path)) throw copyIsGone(shape);
-    if (!state.copies.has(copy.id) || copy.merged > this.hold.sequence)
-      throw notCompared('It is being copied or repaired.');
+    if (!state.copies.has(copy.id)) throw notCompared('It is being copied again.');
   }
 
   private async read<Result>(shape: TargetShape, copy: Copy, query: Query<Result>): Promise<Result> {
     for (;;) {
       this.signal.throwIfAborted();
       try {
-        this.assertUnmoved(shape, copy);
+        this.assertStillThere(shape, copy);
         return await Database.use(null, (database) =>
           database.withFile(this.path, 'read', 0, async () => {
             // A merge may have had the file in the meantime.
-            this.assertUnmoved(shape, copy);
+            this.assertStillThere(shape, copy);
             return queryTable(database, shape, copy, query);
           }),
         );
@@ -126,12 +127,12 @@ export class FileSnapshot implements DestinationSnapshot {
 async function queryTable<Result>(
   database: Database,
   shape: TargetShape,
-  { layout: { schema, name } }: Copy,
+  { id, layout: { schema, name } }: Copy,
   query: Query<Result>,
 ): Promise<Result> {
   const layout = { ...layoutOf(shape), schema, name };
   const definition = (await readDefinitions(database, [layout])).get(foldedKey(layout));
-  if (!definition) throw copyIsGone(shape);
+  if (!definition || claimOf(definition)?.copyId !== id) throw copyIsGone(shape);
   const stored = storedLayoutOf(layout, definition);
   if (!stored) throw new CopyNeeded('One of its columns is gone from the destination, or has another type there.');
   for (;;) {

@@ -78,6 +78,10 @@ function readClaim(comment: string | null): Claim | undefined {
   return pipelineId && copyId ? { pipelineId, copyId } : undefined;
 }
 
+export function claimOf(definition: Definition): Claim | undefined {
+  return readClaim(slotsOf(definition).find(holdsClaim)?.comment ?? null);
+}
+
 export async function readOccupants(database: Database): Promise<Occupants> {
   const rows = await database.all<TableName & { isView: boolean } & Record<'onTable' | 'onColumn', string | null>>(
     `select schema_name as schema, table_name as name, false as "isView", comment as "onTable", "onColumn"

@@ -51,6 +51,8 @@ export interface Copy {
   layout: Layout;
   /** How its table will stand once all is merged, under the name that people know. */
   stagedLayout: Layout;
+  /** The last entry that stored its record with no position. Only a repair, which makes up for any gap, comes after that. */
+  staleThrough?: number;
   /** The last entry that a repair of it wrote. */
   repairedThrough?: number;
   /** Its table lacks changes that its record counts as written, so it is of no use until that record has gone stale. */
@@ -143,16 +145,16 @@ export class StagedState {
     return copy?.isBehind ? undefined : copy;
   }
 
-  /**
-   * The copy that the engine writes the table's changes to, if any. What any other copy has staged is merged if it can
-   * be, and else given up.
-   */
-  fedCopy(oid: number): Copy | undefined {
-    return this.stagingByOid.get(oid) ?? (feedsTable(this.records.get(oid)) ? this.copyOf({ oid }) : undefined);
+  /** Whether it is the copy that the engine writes the table's changes to. */
+  isFed(copy: Copy | undefined): boolean {
+    if (copy?.phase !== 'current') return copy?.phase === 'staging';
+    return !copy.isBehind && feedsTable(this.records.get(copy.oid));
   }
 
-  isFed(copy: Copy | undefined): boolean {
-    return copy !== undefined && this.fedCopy(copy.oid) === copy;
+  /** If not, what it has staged is merged if it can be, and else given up. */
+  needsItsSteps(copy: Copy): boolean {
+    const { id, staleThrough = 0 } = copy;
+    return this.isFed(copy) && !this.steps.some(({ copyId, sequence }) => copyId === id && sequence <= staleThrough);
   }
 
   /** Whether it is in the middle of a copy or a repair, so that its rows need not agree with the other tables'. */
@@ -161,8 +163,8 @@ export class StagedState {
   }
 
   /** Whether any of what a repair wrote to it is still to be merged. */
-  hasStagedRepair({ id, repairedThrough = 0 }: Copy): boolean {
-    return this.steps.some(({ copyId, sequence }) => copyId === id && sequence <= repairedThrough);
+  hasStagedRepair(copy: Copy): boolean {
+    return this.stepsSinceStale(copy).some(({ sequence }) => sequence <= (copy.repairedThrough ?? 0));
   }
 
   /** `at` is when the entry was written. Returns the batch files that nothing needs any more. */
@@ -179,6 +181,10 @@ export class StagedState {
     dropped.push(...this.storeRecords(entry));
     if (!merged && !behind && dropped.length === 0) return unwanted;
     return unwanted.concat(this.settle({ merged, dropped, behind }));
+  }
+
+  private stepsSinceStale({ id, staleThrough = 0 }: Copy): StagedStep[] {
+    return this.steps.filter(({ copyId, sequence }) => copyId === id && sequence > staleThrough);
   }
 
   /** Returns the staging table that the copy takes the place of. */
@@ -198,7 +204,7 @@ export class StagedState {
       const { oid } = record.shape;
       const copy = this.currentByOid.get(oid);
       if (copy && (isRepair(record) || isRepair(this.records.get(oid)))) copy.repairedThrough = this.sequence;
-      if (copy && !feedsTable(record)) delete copy.isBehind;
+      if (copy && !feedsTable(record)) Object.assign(copy, { staleThrough: this.sequence, isBehind: false });
       this.records.set(oid, record);
     }
     for (const oid of removed) if (!this.records.has(oid)) this.retire(oid);
@@ -243,7 +249,9 @@ export class StagedState {
     const copy = this.copies.get(id);
     if (copy?.phase !== 'current' || this.hasStagedRepair(copy)) return false;
     if (this.steps.some((step) => step.copyId === id && 'to' in step)) return false;
-    Object.assign(copy, { merged, isBehind: feedsTable(this.records.get(copy.oid)) });
+    const losesWrites = merged < copy.merged || this.stepsSinceStale(copy).length > 0;
+    copy.isBehind ||= losesWrites && feedsTable(this.records.get(copy.oid));
+    copy.merged = merged;
     return true;
   }
 
