@@ -22,6 +22,8 @@ export const POSTGRES: TargetKind = {
       createStrangersTable: (table) => run(`create table ${quoteTable(table)} (id int)`),
       dropTable: (table) => run(`drop table ${quoteTable(table)}`),
       deleteRow: (table, id) => run(`delete from ${quoteTable(table)} where id = ${id}`),
+      addOwnColumn: (table) =>
+        run(`alter table ${quoteTable(table)} add mine int; update ${quoteTable(table)} set mine = 7`),
       destroy: () => database.drop(),
     };
   },

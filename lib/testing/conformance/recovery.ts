@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { destinationAdmin } from '@/lib/destinations/registry';
-import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { BANK, keepWriting, TRANSFER } from '../steady-writes';
 import type { Cell, TargetKind } from './target';
 import { liveTargetPipeline, newTargetPipeline, TargetPipeline } from './target-pipeline';
@@ -15,11 +14,7 @@ export function testRecovery(kind: TargetKind): void {
     const pipeline = await newTargetPipeline(kind, context, BANK);
     const stopWriting = keepWriting(pipeline.source, TRANSFER, pauseMs);
     context.onTestFinished(stopWriting);
-    const untilDead = () => pipeline.until(() => expect(pipeline.isRunning).toBe(false));
-    for (const dieAt of ['table-loaded', 'copy-committed']) {
-      pipeline.start({ dieAt });
-      await untilDead();
-    }
+    for (const dieAt of ['table-loaded', 'copy-committed']) await pipeline.runUntil(dieAt);
     for (const failpoint of ['batch-written', 'batch-committed', 'batch-part-written']) {
       pipeline.start();
       await pipeline.until(() => expect(pipeline.tables.map(({ state }) => state)).toEqual(['live', 'live']));
@@ -32,7 +27,7 @@ export function testRecovery(kind: TargetKind): void {
           .query(`update accounts set note = repeat('x', 1900); update accounts set note = repeat('y', 1900);
                                      update accounts set note = 'short'; ${TRANSFER}`);
       }
-      await untilDead();
+      await pipeline.untilDead();
       if (!kind.showsWholeTransactions) continue;
       expect(sum(await pipeline.column('accounts', 'balance'))).toBe(sum(await pipeline.column('ledger', 'amount')));
       expect(await pipeline.column('accounts', 'note')).not.toContain('x'.repeat(1900));
@@ -57,7 +52,7 @@ export function testRecovery(kind: TargetKind): void {
     await second.converge();
   });
 
-  test('copies again after a restart, a dropped table and a lost slot', async (context) => {
+  test('recovers after a restart, a dropped table and a lost slot', async (context) => {
     const pipeline = await liveTargetPipeline(kind, context, `${BANK}; ${TRANSFER}`);
     await pipeline.until(() => pipeline.target.deleteRow({ schema: 'public', name: 'accounts' }, 7));
     await pipeline.restartTable('accounts');
@@ -66,11 +61,7 @@ export function testRecovery(kind: TargetKind): void {
     await pipeline.until(() => pipeline.target.dropTable(LEDGER));
     await pipeline.converge();
 
-    await pipeline.stop();
-    await pipeline.until(() =>
-      pipeline.source.query('select pg_drop_replication_slot($1)', [mainSlotName(pipeline.assignment.pipelineId)]),
-    );
-    await pipeline.source.query(`${TRANSFER}; delete from accounts where id > 1000`);
+    await pipeline.loseChanges(`${TRANSFER}; delete from accounts where id > 1000`);
     pipeline.start();
     await pipeline.until(() => expect(pipeline.report?.failure?.code).toBe('slot_lost'));
     expect(await pipeline.column('accounts', 'id')).toHaveLength(2000);

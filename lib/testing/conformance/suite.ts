@@ -1,5 +1,7 @@
 import { describe } from 'vitest';
+import { testLongCopies } from './long-copies';
 import { testRecovery } from './recovery';
+import { testRepairs } from './repairs';
 import { testRows } from './rows';
 import { testSchemaChanges } from './schema-changes';
 import type { TargetKind } from './target';
@@ -13,5 +15,7 @@ export function describeConformance(name: string, kind: TargetKind): void {
     testRows(kind);
     testSchemaChanges(kind);
     testRecovery(kind);
+    testLongCopies(kind);
+    testRepairs(kind);
   });
 }

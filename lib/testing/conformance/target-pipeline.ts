@@ -1,14 +1,18 @@
 import pg from 'pg';
 import { expect, type TestContext } from 'vitest';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import type { FinishedRepair } from '@/lib/model/tables/load';
 import { firstDifferences, PUBLISHED, readRows } from '../compare-databases';
 import { eventually } from '../eventually';
 import { newSourceDatabase } from '../shared-servers';
 import type { TestDatabase } from '../test-database';
-import { prepareSource, TestPipeline, type TestPipelineOptions } from '../test-pipeline';
+import { prepareSource, TestPipeline, TINY_PIECES, type TestPipelineOptions } from '../test-pipeline';
 import type { Cell, Target, TargetKind } from './target';
 
 const quote = pg.escapeIdentifier;
+
+export const IN_PIECES = { pacing: { ...TINY_PIECES, rangeRows: 60 } };
 
 function asText(cell: Cell): string | null {
   if (!Array.isArray(cell)) return cell;
@@ -37,6 +41,32 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
 
   override converge({ except = [] as string[] } = {}): Promise<void> {
     return super.converge({ except, timeoutMs: 40_000 * this.slowness });
+  }
+
+  untilDead(): Promise<void> {
+    return this.until(() => expect(this.isRunning).toBe(false));
+  }
+
+  /** Starts a process, and waits for it to be killed at the failpoint. */
+  runUntil(dieAt: string): Promise<void> {
+    this.start({ dieAt });
+    return this.untilDead();
+  }
+
+  /** Stops, drops the slot, and runs `sql` on the source. */
+  async loseChanges(sql: string): Promise<void> {
+    await this.stop();
+    await this.until(() =>
+      this.source.query('select pg_drop_replication_slot($1)', [mainSlotName(this.assignment.pipelineId)]),
+    );
+    await this.source.query(sql);
+  }
+
+  /** Waits until this process has repaired the tables and both sides are equal, and returns what it did to each. */
+  async untilRepaired(...names: string[]): Promise<FinishedRepair[]> {
+    await this.until(() => expect(names.filter((name) => !this.table(name)?.lastRepair)).toEqual([]));
+    await this.converge();
+    return names.map((name) => this.table(name)!.lastRepair!);
   }
 
   /** One column of a table in the schema `public`, once the destination can be read. */

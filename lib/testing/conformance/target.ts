@@ -14,6 +14,8 @@ export interface Target {
   dropTable(table: TableName): Promise<void>;
   /** Removes one row behind the pipeline's back. */
   deleteRow(table: TableName, id: number): Promise<void>;
+  /** Where users may add columns: adds the integer `mine`, with no default, and sets it to 7 in every row. */
+  addOwnColumn?(table: TableName): Promise<void>;
   destroy(): Promise<void>;
 }
 

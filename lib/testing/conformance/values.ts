@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { expect, test } from 'vitest';
 import { newSourceDatabase } from '../shared-servers';
 import { useYen } from '../yen';
@@ -56,15 +57,36 @@ const AWKWARD = [
   ['numeric(5,2)[]', '{1,NaN}'],
 ];
 
+/** Values that are equal, or look it, and that a comparison has to tell apart all the same. */
+const LOOKALIKES = [
+  ['numeric', '1.50', '1.5'],
+  ['double precision', '0', '-0'],
+  ['double precision', '0.3', '0.30000000000000004'],
+  ['real', '1', '1.0000001'],
+  ['interval', '1 day', '24 hours'],
+  ['interval', '1 mon', '30 days'],
+  ['text', 'a', 'a '],
+  ['text', 'a', 'A'],
+  ['text', '\u00e9', 'e\u0301'],
+  ['json', '{"a":1}', '{"a": 1}'],
+  ['timestamptz', '2024-01-01 00:00:00+00', '2024-01-01 00:00:00.000001+00'],
+  ['timetz', '12:00+00', '13:00+01'],
+  ['integer[]', '{}', '{NULL}'],
+  ['integer[]', '{0}', '{NULL}'],
+  ['text[]', '{a,b}', '{"a,b"}'],
+  ['text[]', '{NULL}', '{"NULL"}'],
+  ['text[]', '{}', '{""}'],
+];
+
+const NO_DIFFERENCES = { added: 0, changed: 0, removed: 0 };
+const TYPES = Object.keys(ORDINARY);
+const KINDS = `create type mood as enum ('ok', 'so "so"');
+  create table kinds (id serial primary key, ${TYPES.map((type, index) => `c${index} ${type}`).join()})`;
+
 export function testValues(kind: TargetKind): void {
   test('keeps values of every common type exactly, copied or streamed', async (context) => {
     const types = Object.entries(ORDINARY);
-    const pipeline = await newTargetPipeline(
-      kind,
-      context,
-      `create type mood as enum ('ok', 'so "so"');
-       create table kinds (id serial primary key, ${types.map(([type], index) => `c${index} ${type}`).join()})`,
-    );
+    const pipeline = await newTargetPipeline(kind, context, KINDS);
     const insertAll = async () => {
       for (let row = 0; row < 7; row++) {
         await pipeline.source.query(
@@ -80,6 +102,32 @@ export function testValues(kind: TargetKind): void {
     await pipeline.source.query('update kinds set id = -id where id <= 3');
     await pipeline.converge();
     expect(await pipeline.verify()).toMatchObject({ kinds: { result: 'equal', destinationRows: 14 } });
+    await pipeline.repairTable('kinds');
+    expect(await pipeline.untilRepaired('kinds')).toMatchObject([{ ...NO_DIFFERENCES, rowsCompared: 14 }]);
+  });
+
+  test('finds and repairs a wrong value of every common type', async (context) => {
+    // Each value turns into the next, the last into NULL, and NULL into the first.
+    const damages = Object.entries(ORDINARY)
+      .flatMap(([type, values]) => [null, ...values].map((value, index) => [type, value, values[index] ?? null]))
+      .concat(LOOKALIKES);
+    const setEach = (side: 1 | 2) =>
+      damages
+        .map((damage, index) => {
+          const value = damage[side] === null ? 'null' : pg.escapeLiteral(damage[side]);
+          return `update kinds set c${TYPES.indexOf(damage[0])} = ${value} where id = ${index + 1}`;
+        })
+        .join(';');
+    const pipeline = await liveTargetPipeline(
+      kind,
+      context,
+      `${KINDS}; insert into kinds (id) select generate_series(1, ${damages.length}); ${setEach(1)}`,
+    );
+    await pipeline.loseChanges(setEach(2));
+    pipeline.assignment.slotGeneration++;
+    pipeline.start();
+    expect(await pipeline.untilRepaired('kinds')).toMatchObject([{ ...NO_DIFFERENCES, changed: damages.length }]);
+    expect(await pipeline.verify()).toMatchObject({ kinds: { result: 'equal' } });
   });
 
   test('keeps the amount of money in a currency with no decimals', async (context) => {
@@ -97,6 +145,12 @@ export function testValues(kind: TargetKind): void {
     await source.query('insert into prices values (4, 1234567); update prices set price = -70 where id = 2');
     await pipeline.until(async () => expect(await amounts()).toEqual([-70, 1234567, 1500, null]));
     expect(await pipeline.verify()).toMatchObject({ prices: { result: 'equal' } });
+    await pipeline.until(() => pipeline.target.deleteRow({ schema: 'public', name: 'prices' }, 1));
+    await pipeline.repairTable('prices');
+    await pipeline.until(() =>
+      expect(pipeline.table('prices')?.lastRepair).toMatchObject({ ...NO_DIFFERENCES, added: 1 }),
+    );
+    await pipeline.until(async () => expect(await amounts()).toEqual([-70, 1234567, 1500, null]));
   });
 
   test('stops only the table that has a byte with no meaning, until the row is mended', async (context) => {
@@ -137,5 +191,7 @@ export function testValues(kind: TargetKind): void {
       expect(pipeline.table(name)?.failure?.summary).toContain('"awkward"');
       expect(await pipeline.column(name, 'id')).toEqual([]);
     }
+    const kept = names.filter((name) => !stopped().includes(name));
+    expect(await pipeline.verify()).toMatchObject(Object.fromEntries(kept.map((name) => [name, { result: 'equal' }])));
   });
 }
