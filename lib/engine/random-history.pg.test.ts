@@ -2,7 +2,7 @@
 //   RANDOM_HISTORY_MINUTES=20 RANDOM_HISTORY_SEED=7 npx vitest run lib/engine/random-history
 import { expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
-import { commonFaults, HISTORY_TEST_OPTIONS, playRandomHistories } from '@/lib/testing/random-history';
+import { commonFaults, HISTORY_TEST_OPTIONS, LOAD_FAULTS, playRandomHistories } from '@/lib/testing/random-history';
 import { newPipeline } from '@/lib/testing/test-pipeline';
 import { FAILPOINTS } from './contract/failpoint';
 
@@ -59,11 +59,11 @@ async function setUp(sql, context) {
         () => adorned++,
         () => undefined,
       ),
-    async damage(name) {
-      // Only once it is settled is the destination's table of that name sure to be the one that is restarted.
+    async damage(name, _, pick) {
+      // Only once it is settled is the destination's table of that name sure to be the one that is put right.
       await settle(pipeline);
       await pipeline.destination.query(damage(name)).catch(() => undefined);
-      await pipeline.restartTable(name);
+      await faults[['restart', 'repair', 'partRepair'][pick % 3]](name, _, pick >> 2);
     },
     settle: () => settle(pipeline),
   };
@@ -78,9 +78,10 @@ async function setUp(sql, context) {
 
 test('a random history leaves both sides equal', HISTORY_TEST_OPTIONS, () =>
   playRandomHistories({
-    faults: 'kill stop start start failpoint cut pause resume restart reject accept adorn damage settle dawdle'.split(
-      ' ',
-    ),
+    faults: [
+      ...'kill stop start start failpoint cut pause resume reject accept adorn damage settle dawdle'.split(' '),
+      ...LOAD_FAULTS,
+    ],
     failpoints: FAILPOINTS,
     stepsPerFault: 5,
     setUp,

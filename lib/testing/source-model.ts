@@ -63,7 +63,8 @@ export class SourceModel {
   private create(table): string {
     Object.assign(table, { columns: ['a'], width: 40, leaves: [] });
     const { name, style } = table;
-    const columns = `(id int ${style === 'keyless' ? '' : 'primary key'}, n int, body text, a varchar(40))`;
+    // The padding spreads a few rows over several pages, between which updates move them.
+    const columns = `(id int ${style === 'keyless' ? '' : 'primary key'}, n int, body text, a varchar(40), pad char(1000) default '')`;
     if (style === 'keyed') return `create table ${name} ${columns}`;
     if (style === 'keyless') return `create table ${name} ${columns}; alter table ${name} replica identity full`;
     return `create table ${name} ${columns} partition by range (id); create table rest_${this.serial++} partition of ${name} default;
