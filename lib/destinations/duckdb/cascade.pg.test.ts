@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { DUCKDB, DuckdbTarget } from '@/lib/testing/conformance/duckdb-target';
 import { liveTargetPipeline, newTargetPipeline } from '@/lib/testing/conformance/target-pipeline';
 import { BANK, BOOKS_BALANCE, keepWriting, TRANSFER } from '@/lib/testing/steady-writes';
-import { LARGE_VALUE } from '@/lib/testing/test-pipeline';
+import { LARGE_VALUE, TINY_PIECES } from '@/lib/testing/test-pipeline';
 import { stagingPath } from './paths';
 
 /** Runs each statement as a batch of its own. */
@@ -245,6 +245,30 @@ describe.concurrent('the cascade', () => {
 
     rmSync(join(target.settings.dataDir, 'duckdb'), { recursive: true });
     await pipeline.converge();
+  });
+
+  test('has a repair wait for a reader and go on from its cursor, with what users added kept', async (context) => {
+    const pipeline = await liveTargetPipeline(
+      DUCKDB,
+      context,
+      'create table t (id int primary key, n int); insert into t select n, n from generate_series(1, 100) n',
+      { pacing: TINY_PIECES, ownColumns: ['mine'] },
+    );
+    await pipeline.target.query(`use public; alter table t add mine int; update t set mine = 7;
+      update t set n = 0 where id in (1, 50); delete from t where id = 99; insert into t (id) values (null), (60), (500);
+      create index mine on t (mine); create view main.kept as select count(mine)::int from public.t`);
+    const release = await pipeline.target.hold();
+    context.onTestFinished(release);
+    await pipeline.repairTable('t');
+    await pipeline.until(() => expect(pipeline.events.at(-1)?.message).toMatch(/The repair waits until it is closed/));
+    expect(pipeline.table('t')).toMatchObject({ incidentCount: 0, copy: { method: 'repair', rowsCopied: 40 } });
+    await release();
+    await pipeline.converge();
+    expect(pipeline.table('t')?.lastRepair).toMatchObject({ rowsCompared: 100, changed: 2 });
+    expect(pipeline.copiesOf('t')).toBe(1);
+    expect(await pipeline.target.query('select *, (select index_name from duckdb_indexes()) from main.kept')).toEqual([
+      [98, 'mine'],
+    ]);
   });
 
   test('lets two pipelines share a file, but not a table', async (context) => {

@@ -92,7 +92,9 @@ export class FileSnapshot implements DestinationSnapshot {
     if (obstacle && (this.waitedMs += ms) > PATIENCE_MS) {
       const { summary } = obstacle.diagnosis;
       const isRepairing = this.intake.journal.state.isUnfinished(copy);
-      throw isRepairing && obstacle instanceof FileHeld ? new TryAgain(summary) : notCompared(summary);
+      if (isRepairing && obstacle instanceof FileHeld)
+        throw new TryAgain(`${summary} The repair waits until it is closed.`);
+      throw notCompared(summary);
     }
     await sleep(ms, undefined, { signal: this.signal });
   }

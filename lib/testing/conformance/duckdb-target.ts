@@ -94,6 +94,10 @@ export class DuckdbTarget implements Target {
     await this.query(`delete from ${quoteTable(table)} where id = ${id}`);
   }
 
+  async addOwnColumn(table: TableName): Promise<void> {
+    await this.query(`alter table ${quoteTable(table)} add mine integer; update ${quoteTable(table)} set mine = 7`);
+  }
+
   destroy(): Promise<void> {
     return removeScratchDir(this.settings.dataDir);
   }
