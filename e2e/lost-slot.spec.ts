@@ -1,7 +1,17 @@
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { press } from './support/keyboard';
-import { button, choose, metric, notices, open, pickFromMenu, pipelineStatus, tableState } from './support/screen';
+import {
+  button,
+  choose,
+  metric,
+  notices,
+  open,
+  pickFromMenu,
+  pipelineStatus,
+  table,
+  tableState,
+} from './support/screen';
 import { configure, slotStatusAfterCheckpoint, writeWalSegments } from './support/trouble';
 
 test('a slot goes Reserved, Extended, Unreserved and Lost, and is recreated in both ways', async ({
@@ -44,13 +54,18 @@ test('a slot goes Reserved, Extended, Unreserved and Lost, and is recreated in b
     await expect(pipelineStatus(page)).toHaveText('Failed');
     expect(await firstName()).toBe('user 1');
     await press(button(notices(page), 'Recreate slot'));
-    await expect(dialog.getByRole('list', { name: 'Affected tables' }).getByRole('listitem')).toHaveCount(2);
+    await expect(dialog.getByRole('list', { name: 'Affected tables' }).getByRole('listitem')).toHaveText([
+      /Repair/,
+      /Repair/,
+    ]);
     await audit(page, 'recreate a slot');
     await press(button(dialog, 'Recreate slot'));
     await expect.poll(firstName).toBe('missed');
     await expect(status).toHaveText('Reserved');
     await expect(tableState(page, 'orders')).toHaveText('Live');
     await expect(tableState(page, 'users')).toHaveText('Live');
+    await expect(table(page, 'users')).toContainText(/Repaired .*: 0 added, 1 changed, 0 removed/);
+    await expect(table(page, 'orders')).toContainText(/Repaired .*: no row differed/);
   });
 
   await test.step('lost again, it is recreated through Advanced settings', async () => {

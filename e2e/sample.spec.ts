@@ -1,9 +1,11 @@
+import type { PipelineTable } from '@/lib/model/pipelines/api';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
-import { button, open, pipelineStatus, table, tableState } from './support/screen';
+import { button, notices, open, pipelineStatus, table, tableState } from './support/screen';
 
-test('the sample starts with one click, has a trouble caused and cured, and is removed', async ({
+test('the sample starts with one click, has troubles caused and cured, and is removed', async ({
   page,
+  tailrace,
   browserLog,
 }) => {
   const dialog = page.getByRole('dialog');
@@ -25,6 +27,26 @@ test('the sample starts with one click, has a trouble caused and cured, and is r
   await button(rejectedTable, 'Accept rows').click();
   await button(dialog, 'Watch the pipeline').click();
   await expect(tableState(page, 'payments')).toHaveText('Live', { timeout: 90_000 });
+
+  await test.step('a lost slot is cured by a repair that touches few rows', async () => {
+    const lostSlot = dialog.getByRole('listitem', { name: 'Lost slot' });
+    const [{ id }] = await tailrace.api('GET', 'pipelines');
+    const readTables = async (): Promise<PipelineTable[]> => (await tailrace.api('GET', `pipelines/${id}`)).tables;
+    await expect(page.getByRole('heading', { name: /^Tables 9 live/ })).toBeVisible();
+    await page.getByRole('button', { name: /Sample controls/ }).click();
+    await button(lostSlot, 'Lose slot').click();
+    await button(dialog, 'Watch the pipeline').click();
+    await button(notices(page), 'Recreate slot').click();
+    await expect(dialog).toContainText(/To compare.*9 tables/);
+    await button(dialog, 'Recreate slot').click();
+    await expect(table(page, 'page_views')).toContainText(/Repaired .*: [1-9][\d,]* added/);
+    await expect(table(page, 'categories')).toContainText(/Repaired .*: no row differed/);
+    await expect.poll(async () => (await readTables()).filter(({ lastRepair }) => lastRepair)).toHaveLength(9);
+    const repairs = (await readTables()).map(({ lastRepair }) => lastRepair!);
+    const touched = repairs.reduce((sum, { added, changed, removed }) => sum + added + changed + removed, 0);
+    const compared = repairs.reduce((sum, { rowsCompared }) => sum + rowsCompared, 0);
+    expect(touched / compared).toBeLessThan(0.1);
+  });
 
   // A poll that is under way may find the pipeline gone.
   browserLog.expectStatus(404);

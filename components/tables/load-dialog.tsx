@@ -62,7 +62,8 @@ function RepairEffects({ estimate: { tables, publishesDeletes } }: EffectsProps)
       )}
       {copied.length > 0 && (
         <Effect icon={<Replace />} lead={`${formatCountOf(copied.length, 'table is', 'tables are')} copied in full.`}>
-          The destination has no finished copy of {listTables(copied)} to compare with, or a restart was asked for.
+          A repair is not possible for {listTables(copied)}. It needs a finished copy to compare with, which has the
+          same key and column types.
         </Effect>
       )}
       <Effect icon={<ShieldCheck />} lead="The source is untouched.">

@@ -27,7 +27,7 @@ interface TableActionsProps {
   onRequest: (request: TableRequest) => void;
 }
 
-/** A new request would start the table's unfinished work over, and gain nothing by it. */
+/** A table that is being read already gains nothing by a repair. */
 function whyNotRepair({ state, copy }: PipelineTable): string | null {
   if (state === 'restarting') return 'This table is restarting.';
   if (state !== 'copying') return null;

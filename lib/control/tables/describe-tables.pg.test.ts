@@ -103,13 +103,17 @@ test('an estimate says which way each table will go, and a request shows at once
   const estimate = (method) => estimateRestart(store, id, { scope: 'all' }, method);
   expect(await estimate('repair')).toMatchObject({
     tables: [{ method: 'copy' }, { ...USERS, method: 'repair' }],
-    interruptedCopies: [{ name: 'orders' }],
+    interruptedCopies: [],
     publishesDeletes: true,
   });
   await ends.from.query(
     `alter publication ${(await readPipelineSummary(store, id)).publication} set (publish = 'insert')`,
   );
-  expect(await estimate('copy')).toMatchObject({ compareBytes: 0, publishesDeletes: false });
+  expect(await estimate('copy')).toMatchObject({
+    compareBytes: 0,
+    interruptedCopies: [{ name: 'orders' }],
+    publishesDeletes: false,
+  });
 
   await repairTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
   expect((await listPipelineTables(store, id, { state: 'queued' })).tables).toMatchObject([USERS]);

@@ -2,6 +2,7 @@ import type pg from 'pg';
 import type { RestartEstimate, RestartScope } from '@/lib/model/pipelines/api';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import type { LoadMethod } from '@/lib/model/tables/load';
+import { startsOver } from '@/lib/model/tables/load-pace';
 import { estimateLoads } from '@/lib/model/tables/restart-estimate';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { readAllTables } from '@/lib/postgres/catalog/all-tables';
@@ -9,6 +10,7 @@ import { readPublicationRules } from '@/lib/postgres/catalog/publications';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
 import { observePipeline } from '../pipelines/observe-pipeline';
+import { mainSlot } from '../pipelines/summarize-pipelines';
 import { withSource } from '../sources/with-source';
 import { chooseTables, staysPaused } from './choose-tables';
 import { canBeRepaired } from './describe-tables';
@@ -47,6 +49,9 @@ export async function estimateRestart(
     : undefined;
   const records = await selectTables(store.db, id);
   const chosen = chooseTables(records, request);
+  // Recreating the slot gives up the table-sync slots too, and every unfinished load with them.
+  const isSlotLost =
+    pipeline.observed.failure?.code === 'slot_lost' || mainSlot(pipeline, observation).status === 'lost';
   return {
     ...estimateLoads({
       ...settings,
@@ -65,7 +70,7 @@ export async function estimateRestart(
       },
     }),
     publishesDeletes: source?.publishesDeletes ?? null,
-    interruptedCopies: chosen.filter(({ copy, restartPending }) => copy && !restartPending).map(nameOf),
+    interruptedCopies: chosen.filter(({ copy }) => copy && (isSlotLost || startsOver(copy, method))).map(nameOf),
     resumedTables: chosen.filter((table) => table.pauseWanted && !staysPaused(table, request)).map(nameOf),
     startsPipeline: pipeline.wanted === 'stopped',
   };

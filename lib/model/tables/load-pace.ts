@@ -3,7 +3,7 @@
 import type { CopyProgress } from '../pipelines/api';
 import { deriveTableState, type TableFacts } from '../pipelines/pipeline-state';
 import type { PipelineState } from '../states';
-import type { RunningLoad } from './load';
+import type { LoadMethod, RunningLoad } from './load';
 
 /** Work that was done this long ago counts for half as much as work that is done now. */
 const HALF_LIFE_MS = 10_000;
@@ -53,13 +53,19 @@ export function forecastLoad(copy: RunningLoad, pace: LoadPace | null, nowMs: nu
   return { rowsPerSecond: rowsPerMs * 1000, remainingMs: rowsLeft > 0 ? Math.round(rowsLeft / rowsPerMs) : null };
 }
 
-/** A table's unfinished load as the API shows it. A new request starts the load over, and so voids its progress. */
+/** Whether a request starts an unfinished load over. A repair waits for a copy that is under way instead. */
+export function startsOver(load: RunningLoad, request: LoadMethod): boolean {
+  return request === 'copy' || load.method === 'repair';
+}
+
+/** A table's unfinished load as the API shows it, unless a pending request has voided its progress. */
 export function progressOf(
   table: TableFacts & Pick<SeenLoad, 'copy' | 'pace'>,
   pipelineState: PipelineState,
   nowMs: number,
 ): CopyProgress | null {
-  if (!table.copy || table.restartPending) return null;
+  if (!table.copy || (table.restartPending && startsOver(table.copy, table.repairPending ? 'repair' : 'copy')))
+    return null;
   const isAtWork = pipelineState === 'running' && deriveTableState(pipelineState, table) === 'copying';
   // Field by field, because support sees it too, and the engine keeps these figures beside the keys that it has reached.
   const { method, step, resumes, rowsCopied, rowsEstimated, bytesCopied, differences, startedAt } = table.copy;
