@@ -87,7 +87,7 @@ export async function newBench(sql: string) {
     moveTo: (next: bigint) => void (position = next),
     /** Both sides of a comparison, under a snapshot of the destination. */
     async hashes(destination: Destination, shape: TargetShape) {
-      const snapshot = await destination.openSnapshot(finished.signal);
+      const snapshot = await destination.openSnapshot(finished.signal, [shape.oid]);
       const stored = await snapshot.table(shape);
       const sql = { shape, from: quoteTable(shape), filter: null, valueOf: publishedValue };
       const query = async (text: string) => (await client.query(text)).rows;

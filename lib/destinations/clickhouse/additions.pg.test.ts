@@ -241,7 +241,7 @@ describe.skipIf(!CLICKHOUSE_URL)('what users add in ClickHouse', { timeout: CLIC
     await run(`alter table db.public_t__versions update note = 'mine' where 1`);
     await pipeline.source.run('vacuum full low', 'insert into t values (2)');
     await pipeline.converge();
-    await pipeline.until(() => expect(pipeline.copiesOf('t')).toBe(2));
+    await pipeline.until(() => expect(pipeline.loadsOf('t')).toBe(2));
     expect(await values('select note from db.public_t__versions final order by n')).toEqual([['mine'], ['']]);
   });
 });

@@ -1,6 +1,6 @@
 import { SchemaChanged } from '@/lib/engine/contract/errors';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { columnAt, fieldsOf, hasKeyOf, layColumnOut, validateLayout, type ColumnLayout, type Layout } from './layout';
+import { columnAt, fieldsOf, layColumnOut, validateLayout, type ColumnLayout, type Layout } from './layout';
 import { validateName } from './names';
 import { RowEncoder } from './row-encoder';
 
@@ -16,15 +16,8 @@ export function assertNoNameReused(before: Layout, after: Layout): void {
 }
 
 /** The layout that stored rows can be given in place for a later shape. Throws SchemaChanged where there is none. */
-export function changeLayout(
-  database: string,
-  before: Layout,
-  { from, to: shape }: Record<'from' | 'to', TableShape>,
-  textColumns: string[],
-): Layout {
-  if (!hasKeyOf(before, shape)) throw new SchemaChanged('Its key changed, and ClickHouse cannot sort a table anew.');
-  const { schema, name, oid } = shape;
-  const { key } = before;
+export function changeLayout(database: string, before: Layout, shape: TableShape, textColumns: string[]): Layout {
+  const { schema, name, oid, key } = shape;
   const columns = shape.columns.map((column): ColumnLayout => {
     const isKey = key.includes(column.attnum);
     const old = columnAt(before, column.attnum);
@@ -33,13 +26,8 @@ export function changeLayout(
     if (isKey && old.name !== column.name) {
       throw new SchemaChanged(`Its key's column "${old.name}" was renamed, which ClickHouse cannot do in place.`);
     }
-    // Text holds any value. But a column that the source has retyped is to get its new type, unless it is kept as text.
-    const formerType = from.columns.find(({ attnum }) => attnum === column.attnum)?.type;
-    const staysText =
-      old.type === 'text' &&
-      !old.isList &&
-      (textColumns.includes(column.name) || JSON.stringify(formerType) === JSON.stringify(column.type));
-    if (!staysText && (old.type !== wanted.type || old.isList !== wanted.isList)) {
+    const holdsAnything = old.type === 'text' && !old.isList;
+    if (!holdsAnything && (old.type !== wanted.type || old.isList !== wanted.isList)) {
       throw new SchemaChanged(`Its column "${column.name}" needs another type in ClickHouse.`);
     }
     return { ...old, name: column.name };

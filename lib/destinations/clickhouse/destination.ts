@@ -155,6 +155,6 @@ export async function openClickhouseDestination(
         [...forgottenOids, ...oidsWithoutStaging(records)],
       ),
     findVanishedTables: () => findVanishedTables(context),
-    openSnapshot: (cancelled, oids?: number[]) => Promise.resolve(openSnapshot(context, cancelled, oids)),
+    openSnapshot: (cancelled, oids) => Promise.resolve(openSnapshot(context, cancelled, oids)),
   };
 }

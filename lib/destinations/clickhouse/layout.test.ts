@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { typedShape } from '@/lib/testing/typed-shape';
 import { changeLayout } from './change-layout';
-import { dataFields, layTableOut, validateLayout } from './layout';
+import { dataFields, holdsShape, layTableOut, validateLayout } from './layout';
 import { findCollisions, validateName } from './names';
 import { columnChanges } from './table-sql';
 
@@ -50,13 +50,15 @@ test('objects to names that collide, are reserved or are too long', () => {
   expect(validateName('shop', { schema: 's'.repeat(63), name: 't'.repeat(63) })).toBeUndefined();
 });
 
-const from = typedShape({ id: 'integer', price: 'numeric(8,2)', tags: 'text[]' });
-const before = layTableOut(from);
-const change = (from, to, textColumns = []) =>
-  changeLayout('shop', layTableOut(from, textColumns), { from, to }, textColumns);
+const before = layTableOut(typedShape({ id: 'integer', price: 'numeric(8,2)', tags: 'text[]' }));
 
 test('widens a decimal and renames a list with its flag in place', () => {
-  const after = change(from, typedShape({ id: 'integer', price: 'numeric(12,2)', labels: 'text[]' }));
+  const after = changeLayout(
+    'shop',
+    before,
+    typedShape({ id: 'integer', price: 'numeric(12,2)', labels: 'text[]' }),
+    [],
+  );
   expect(columnChanges(before, after)).toEqual({
     add: [],
     rename: [
@@ -72,20 +74,19 @@ test.each([
   ['a decimal that outgrows its type', { id: 'integer', price: 'numeric(19,2)', tags: 'text[]' }],
   ['a name that passes to another column', { id: 'integer', tags__is_null: 'numeric(8,2)', labels: 'text[]' }],
 ])('needs a new copy for %s', (_, columns) => {
-  expect(() => change(from, typedShape(columns))).toThrow(CopyNeeded);
+  expect(() => changeLayout('shop', before, typedShape(columns), [])).toThrow(CopyNeeded);
 });
 
 test('needs a new copy when a table with no key gains a column', () => {
-  const keyless = typedShape({ a: 'text' }, { key: [] });
-  expect(() => change(keyless, typedShape({ a: 'text', b: 'text' }, { key: [] }))).toThrow(CopyNeeded);
+  const keyless = layTableOut(typedShape({ a: 'text' }, { key: [] }));
+  expect(() => changeLayout('shop', keyless, typedShape({ a: 'text', b: 'text' }, { key: [] }), [])).toThrow(
+    CopyNeeded,
+  );
 });
 
-test('needs a new copy for another key', () => {
-  expect(() => change(from, { ...from, key: [1, 2] })).toThrow(CopyNeeded);
-});
-
-test('needs a new copy for text that is retyped, unless it is kept as text', () => {
-  const [asText, asDate] = [typedShape({ id: 'integer', day: 'text' }), typedShape({ id: 'integer', day: 'date' })];
-  expect(() => change(asText, asDate)).toThrow(CopyNeeded);
-  expect(change(asText, asDate, ['day']).columns[1].type).toBe('text');
+test('holds a shape only with its key and its types, or with text in their place', () => {
+  const shape = typedShape({ id: 'integer', day: 'date' });
+  expect(holdsShape(layTableOut(shape, ['day']), shape)).toBe(true);
+  expect(holdsShape(layTableOut(shape), typedShape({ id: 'bigint', day: 'date' }))).toBe(false);
+  expect(holdsShape(layTableOut(shape), { ...shape, key: [1, 2] })).toBe(false);
 });

@@ -59,16 +59,12 @@ export function layTableOut(shape: TableShape, textColumns: string[] = []): Layo
   return { table: { schema, name }, oid, columns, key };
 }
 
-export function hasKeyOf(layout: Layout, { key }: TableShape): boolean {
-  return key.length === layout.key.length && key.every((attnum) => layout.key.includes(attnum));
-}
-
 /** Whether it has the shape's key and columns, each in the type that a copy would choose or as text. */
 export function holdsShape(layout: Layout, shape: TableShape): boolean {
   const asText = layout.columns.filter(({ type, isList }) => type === 'text' && !isList).map(({ name }) => name);
-  const outline = ({ columns }: Layout): string =>
-    JSON.stringify(columns.map(({ attnum, name, type, isList }) => [attnum, name, type, isList]));
-  return hasKeyOf(layout, shape) && outline(layout) === outline(layTableOut(shape, asText));
+  const outline = ({ columns, key }: Layout): string =>
+    JSON.stringify(columns.map(({ attnum, name, type, isList }) => [attnum, name, type, isList, key.includes(attnum)]));
+  return outline(layout) === outline(layTableOut(shape, asText));
 }
 
 /** ClickHouse has no NULL for a list, so a list comes with a flag that tells NULL from empty. */

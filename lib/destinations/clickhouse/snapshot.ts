@@ -14,10 +14,10 @@ import { alterTable } from './table-sql';
  * touches it, and is cloned, which only links its files, just before the first one does. Opening thus costs nothing,
  * and a repair, which is its table's only writer, needs no clone. `oids` names the only tables that will be read.
  */
-export function openSnapshot(context: Context, signal: AbortSignal, oids?: number[]): DestinationSnapshot {
+export function openSnapshot(context: Context, signal: AbortSignal, oids: number[]): DestinationSnapshot {
   const scratch = new Scratch(context, signal);
   const { connection } = scratch;
-  const isWanted = ({ layout }: NamedClaim): boolean => oids?.includes(layout.oid) ?? true;
+  const isWanted = ({ layout }: NamedClaim): boolean => oids.includes(layout.oid);
   const stagings = context.stagings.all.filter(isWanted);
   const claims = context.claims.all.map((claim) => ({ ...claim, name: versionsName(claim.layout.table) }));
   const byName = new Map([...stagings, ...claims.filter(isWanted)].map((table) => [table.name, table]));

@@ -64,12 +64,7 @@ export class ClickhouseWriter implements Writer {
   async alter(from: TargetShape, to: TargetShape): Promise<void> {
     const { connection } = this;
     const draft = await this.draftOf(from);
-    const layout = changeLayout(
-      connection.database,
-      draft.layout,
-      { from, to },
-      (await readTextColumns(connection))(to),
-    );
+    const layout = changeLayout(connection.database, draft.layout, to, (await readTextColumns(connection))(to));
     assertNoNameReused(draft.base.layout, layout);
     if (!from.isStaging && viewName(from) !== viewName(to)) {
       const occupants = await readOccupants(connection, namesOf(to));

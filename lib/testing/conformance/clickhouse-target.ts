@@ -1,7 +1,7 @@
 import { viewName } from '@/lib/destinations/clickhouse/definition';
 import { versionsName } from '@/lib/destinations/clickhouse/names';
 import { quoteName } from '@/lib/destinations/clickhouse/sql';
-import { ownedBy } from '@/lib/destinations/clickhouse/table-sql';
+import { currentRows, ownedBy } from '@/lib/destinations/clickhouse/table-sql';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { CLICKHOUSE_SLOWNESS, newClickhouseDatabase } from '../clickhouse-database';
 import type { Cell, TargetKind } from './target';
@@ -45,6 +45,16 @@ export const CLICKHOUSE = {
       },
       dropTable: (table) => database.run(`drop table ${versions(table)}`),
       deleteRow: (table, id) => database.run(`delete from ${versions(table)} where id = ${id}`),
+      async addOwnColumn(table) {
+        await database.run(`alter table ${versions(table)} add column mine Nullable(Int32)`);
+        await database.run(`alter table ${versions(table)} update mine = 7 where 1`);
+        const names = (await database.rows<{ name: string }>(`describe ${view(table)}`)).map(({ name }) =>
+          quoteName(name),
+        );
+        await database.run(
+          `create or replace view ${view(table)} as select ${names.join()}, mine from ${currentRows(versions(table))}`,
+        );
+      },
       destroy: database.drop,
     };
   },
