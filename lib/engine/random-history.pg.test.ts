@@ -20,9 +20,10 @@ const adorn = (
   create trigger noop after insert or update or delete on ${name} for each row execute function noop();
   alter table ${name} enable always trigger noop`;
 const ADORNED = `select count(*)::int from pg_attribute join pg_index on indrelid = attrelid and attnum = indkey[0] where attname = 'mine'`;
+/** Little enough for a repair not to give way to a copy. */
 const damage = (
   name,
-) => `set lock_timeout = '1s'; delete from ${name} where id % 3 = 0; update ${name} set n = -1 where id % 3 = 1;
+) => `set lock_timeout = '1s'; delete from ${name} where id % 7 = 0; update ${name} set n = -1 where id % 7 = 1;
   insert into ${name} (id) values (-1000) on conflict do nothing`;
 
 async function settle(pipeline) {

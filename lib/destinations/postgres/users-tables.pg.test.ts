@@ -35,9 +35,7 @@ describe.concurrent('a copy into a table that exists', () => {
       delete from items where id = 3; insert into items values (0, 'extra'); create table my_items () inherits (items); insert into my_items values (-1);
       insert into lines values ('{}', 1), ('{}', 2); delete from lines where doc is null`);
     const since = await destination.value('select txid_current()::text');
-    pipeline.assignment.generation++;
-    await pipeline.stop();
-    pipeline.start();
+    for (const name of ['items', 'lines']) await pipeline.restartTable(name);
     await eventually(() => expect(pipeline.copiesOf('items') + pipeline.copiesOf('lines')).toBe(4));
     const written = (table, column) =>
       destination.value(
@@ -52,6 +50,17 @@ describe.concurrent('a copy into a table that exists', () => {
     await pipeline.source.query('truncate items');
     await eventually(async () => expect(await destination.query('select id from items')).toEqual([{ id: -1 }]));
     await pipeline.converge({ except: ['items'] });
+  });
+
+  test("takes over from a repair whose order of writing a user's unique index refuses", async (context) => {
+    const pipeline = await livePipeline(ITEMS, { context, ownColumns: ['mine'] });
+    await pipeline.destination
+      .query(`alter table items add mine int; update items set mine = id; create unique index on items (name);
+      update items set name = 'spare' where id = 1; update items set name = 'item 1' where id = 2; update items set name = 'item 2' where id = 1`);
+    await pipeline.repairTable('items');
+    await pipeline.converge();
+    await eventually(() => expect(pipeline.copiesOf('items')).toBe(2));
+    expect(await pipeline.destination.value('select count(*)::int from items where mine = id')).toBe(100);
   });
 
   test('keeps indexes and grants through renames that come with a rewrite, a restart or a lost slot', async (context) => {
