@@ -1,10 +1,18 @@
-// Random writes, schema changes, kills, readers and users' own columns. It runs only when given its time:
+// Random writes, schema changes, kills, interrupted copies and repairs, readers, and users' own columns and rows.
+// It runs only when given its time:
 //   RANDOM_HISTORY_MINUTES=20 RANDOM_HISTORY_SEED=7 npx vitest run duckdb/random-history
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { FAILPOINTS } from '@/lib/engine/contract/failpoint';
 import { DUCKDB } from '@/lib/testing/conformance/duckdb-target';
 import { newTargetPipeline } from '@/lib/testing/conformance/target-pipeline';
-import { commonFaults, HISTORY_TEST_OPTIONS, historyMinutes, playRandomHistories } from '@/lib/testing/random-history';
+import {
+  commonFaults,
+  HISTORY_TEST_OPTIONS,
+  historyMinutes,
+  LOAD_FAULTS,
+  playRandomHistories,
+} from '@/lib/testing/random-history';
 
 const OWN_TABLES = `select schema_name, table_name from duckdb_tables()
                     where comment like 'Replicated%' and not starts_with(table_name, '_tailrace_load_')`;
@@ -23,11 +31,19 @@ async function setUp(sql, context) {
       if (!existsSync(pipeline.target.path)) return;
       annotated = await pipeline.target.alterEach(OWN_TABLES, 'add if not exists mine integer default 7');
     },
+    async damage(name, _, pick) {
+      // Only once it is settled is the file's table of that name sure to be the one that is put right.
+      await faults.settle();
+      const table = `"${pipeline.table(name)!.schema}"."${name}"`;
+      await pipeline.target.query(`delete from ${table} t where hash(t) % 4 = 0;
+        insert into ${table} from ${table} t where hash(t) % 4 = 1; insert into ${table} default values`);
+      await faults[['restart', 'repair', 'partRepair'][pick % 3]](name, _, pick >> 2);
+    },
     async settle() {
       await faults.release();
       await pipeline.kill();
       pipeline.start();
-      await pipeline.converge();
+      await pipeline.converge({ timeoutMs: 120_000 });
     },
   };
   context.onTestFinished(faults.release);
@@ -44,9 +60,12 @@ async function setUp(sql, context) {
 
 test.runIf(historyMinutes > 0)('a random history leaves DuckDB equal to the source', HISTORY_TEST_OPTIONS, () =>
   playRandomHistories({
-    faults: ['kill', 'failpoint', 'restart', 'hold', 'hold', 'release', 'cascade', 'dawdle', 'settle', 'annotate'],
-    failpoints: ['batch-written', 'table-loaded', 'copy-committed', 'cascade-written', 'cascade-committed'],
-    stepsPerFault: 9,
+    faults: [
+      ...'kill failpoint failpoint hold hold release cascade dawdle settle annotate damage'.split(' '),
+      ...LOAD_FAULTS,
+    ],
+    failpoints: [...FAILPOINTS, ...Array.from({ length: 4 }, () => ['cascade-written', 'cascade-committed']).flat()],
+    stepsPerFault: 6,
     setUp,
   }),
 );
