@@ -6,7 +6,8 @@ import { closeConnection } from '@/lib/postgres/connection/connection';
 import { identifySystem, readTimelineForks, type SystemIdentity } from '@/lib/postgres/replication/commands';
 import { dropSlotsWithPrefix, readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/replication/slots';
 import { failpoint } from './contract/failpoint';
-import type { StoredState, TableRecord } from './contract/records';
+import type { StoredState, StreamRecord, TableRecord } from './contract/records';
+import { hasOtherHistory } from './main-slot-history';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
 import { stale } from './tables/lifecycle';
@@ -16,6 +17,7 @@ type StoredStream = NonNullable<StoredState['stream']>;
 
 export interface StartingPoint {
   checkpoint: Lsn;
+  stream: StreamRecord;
   records: TableRecord[];
 }
 
@@ -25,6 +27,7 @@ async function findGap(
   client: pg.Client,
   system: SystemIdentity,
   stream: StoredStream,
+  isReadable: boolean,
 ): Promise<string | undefined> {
   if (system.systemIdentifier !== stream.systemIdentifier)
     return 'The source is another server than the one that was being read.';
@@ -50,6 +53,9 @@ async function findGap(
   if (slot.confirmedLsn > stream.checkpoint) {
     return 'It is ahead of the destination: someone replaced or advanced it, or the destination was restored from a backup.';
   }
+  if (isReadable && (await hasOtherHistory(session, name, slot.confirmedLsn, stream))) {
+    return 'The source has gone back in time, as when it is put back from a snapshot, so the destination may have changes that it no longer has.';
+  }
   return undefined;
 }
 
@@ -59,9 +65,9 @@ function planFreshStart(
   stream: StoredStream,
   system: SystemIdentity,
   gap: string | undefined,
-  unreadable: boolean,
+  isReadable: boolean,
 ): TableRecord[] | undefined {
-  const { assignment, catalog, destination, log } = session;
+  const { assignment, destination, log } = session;
   if (gap !== undefined) {
     if (assignment.settings.invalidatedSlotBehavior === 'block' && assignment.slotGeneration <= stream.slotGeneration) {
       throw new DiagnosedError({
@@ -76,8 +82,7 @@ function planFreshStart(
     // On another server the same OIDs stand for other tables.
     return system.systemIdentifier === stream.systemIdentifier ? destination.stored.tables.map(recreated) : [];
   }
-  if (catalog.latest.publicationOid === stream.publicationOid && !unreadable) return undefined;
-  // A slot cannot read WAL that is older than its publication.
+  if (isReadable) return undefined;
   const reason = 'The publication was replaced.';
   log.note({ level: 'warning', code: 'slot_recreated', text: `Making a new slot. ${reason}`, notable: true });
   return destination.stored.tables.map((record) => withPlace(record, stale({ reason, bySchemaChange: false })));
@@ -98,17 +103,14 @@ export async function establishMainSlot(session: Session, unreadable: boolean): 
     const { stream } = destination.stored;
     let records = destination.stored.tables;
     if (stream) {
-      const afresh = planFreshStart(
-        session,
-        stream,
-        system,
-        await findGap(session, connection.client, system, stream),
-        unreadable,
-      );
+      // A slot cannot read WAL that is older than its publication.
+      const isReadable = current.publicationOid === stream.publicationOid && !unreadable;
+      const gap = await findGap(session, connection.client, system, stream, isReadable);
+      const afresh = planFreshStart(session, stream, system, gap, isReadable);
       if (!afresh) {
         if (timeline !== stream.timeline || slotGeneration !== stream.slotGeneration)
-          await destination.saveStream(current);
-        return { checkpoint: stream.checkpoint, records };
+          await destination.saveStream({ ...current, lastCommit: stream.lastCommit });
+        return { checkpoint: stream.checkpoint, stream: current, records };
       }
       records = afresh;
       // First, so that a crash from here on finds no checkpoint and simply makes the slot again.
@@ -117,8 +119,8 @@ export async function establishMainSlot(session: Session, unreadable: boolean): 
     await source.control.use((client) => dropSlotsWithPrefix(client, slotPrefix(pipelineId)));
     const { consistentLsn: checkpoint } = await createSlotVisibly(session, connection, mainSlotName(pipelineId));
     failpoint('main-slot-created');
-    await destination.reset({ stream: { ...current, checkpoint }, tables: records });
-    return { checkpoint, records };
+    await destination.reset({ stream: { ...current, checkpoint, lastCommit: null }, tables: records });
+    return { checkpoint, stream: current, records };
   } finally {
     closeConnection(connection.client);
   }

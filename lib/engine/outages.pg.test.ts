@@ -97,7 +97,7 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     await eventually(() => expect(pipeline.report.state).toBe('running'));
     await stopWriting();
     await pipeline.converge();
-    expect(pipeline.copiesOf('ledger')).toBe(1);
+    expect(pipeline.loadsOf('ledger')).toBe(1);
     expect(pipeline.events.filter(({ code }) => code === 'pipeline_recovered')).toHaveLength(1);
   });
 
@@ -136,7 +136,7 @@ describe.concurrent('the pipeline recovers by itself from', () => {
     await pipeline.source.query(TRANSFER);
     pipeline.start();
     await pipeline.converge();
-    expect(pipeline.copiesOf('ledger')).toBe(1);
+    expect(pipeline.loadsOf('ledger')).toBe(1);
   });
 
   test('a publication that is missing for a while, or away under another name', async (context) => {
@@ -194,6 +194,30 @@ describe.concurrent('a gap is never skipped: the slot counts as lost after', () 
     await expectBlockedThenRecreated(pipeline, /no longer has/);
   });
 
+  test.for([
+    ['changes that the destination has', TRANSFER, 'create table later ()'],
+    ['an idle stretch, in which it now has changes', 'create table lost as select generate_series(1, 1000)', TRANSFER],
+  ])(
+    'the source is put back from a snapshot, loses %s, and writes past the checkpoint',
+    async ([, lost, since], context) => {
+      const server = await ownServer(context);
+      const source = await server.newDatabase();
+      const pipeline = await livePipeline(`${BANK}; create publication p for table accounts, ledger`, {
+        source,
+        context,
+      });
+      await source.query(TRANSFER);
+      await pipeline.converge();
+      const restore = await backUp(server);
+      await source.run(lost, 'select pg_switch_wal()');
+      await pipeline.converge();
+      await pipeline.kill();
+      await restore();
+      await source.run(since, ...Array(2).fill('create table pad (); drop table pad; select pg_switch_wal()'));
+      await expectBlockedThenRecreated(pipeline, /gone back in time/);
+    },
+  );
+
   test('it is made again under its name; and one Recreate slot covers one loss', async (context) => {
     const pipeline = await livePipeline(BANK, { context });
     const slot = mainSlotName(pipeline.assignment.pipelineId);
@@ -220,9 +244,9 @@ describe.concurrent('a gap is never skipped: the slot counts as lost after', () 
 });
 
 describe.concurrent('the source is not held up', () => {
-  test('by a copy that DDL has queued behind', async (context) => {
+  test('by the copy of a table with no key that DDL has queued behind', async (context) => {
     const pipeline = await newPipeline(
-      `create table t (id int primary key, v text); insert into t select n, repeat('x', 1000) from generate_series(1, 25000) n`,
+      `create table t (id int, v text); insert into t select n, repeat('x', 1000) from generate_series(1, 25000) n`,
       { context },
     );
     // Loading stalls at the destination, after the source's table has been locked.

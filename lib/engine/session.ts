@@ -92,7 +92,11 @@ export class SessionRun {
     );
     const source = new Source(assignment, signal);
     await source.endEarlierBackends();
-    const catalog = new CatalogWatcher(source, assignment.publication);
+    const catalog = new CatalogWatcher(
+      source,
+      assignment.publication,
+      destination.stored.tables.map(({ shape }) => shape),
+    );
     await catalog.read();
     return {
       assignment,
@@ -112,12 +116,12 @@ export class SessionRun {
   private async work(): Promise<void> {
     const session = await this.open();
     const { catalog, tables } = session;
-    const { checkpoint, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);
+    const { checkpoint, stream, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);
     this.memory.slotIsUnreadable = false;
 
     tables.load(checkpoint, await takeUpJoinedTables(session, records), catalog.latest.tables);
 
-    const main = (this.main = new MainStream(session, checkpoint));
+    const main = (this.main = new MainStream(session, checkpoint, stream));
     const { publicationOid, seenAfterLsn } = catalog.latest;
     this.startedAt = { walEnd: seenAfterLsn, atMs: performance.now() };
     catalog.onRead = (changed) => {

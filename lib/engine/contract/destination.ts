@@ -7,13 +7,15 @@ import type { Cascade } from './cascade';
 import type { ChangeWriter } from './changes';
 import type { DestinationSnapshot, Remover } from './comparing';
 import type { Loader } from './loading';
-import type { StateKeeper, TableRecord } from './records';
+import type { StateKeeper, StreamRecord, TableRecord } from './records';
 
 export interface Progress {
   /** Where the tables written stand afterwards. For one table it never goes back, until its next copy or repair. */
   position: Lsn;
   /** The pipeline's new checkpoint, from the main stream only. */
   checkpoint?: Lsn;
+  /** Only with a checkpoint. It replaces the stored record. */
+  stream?: StreamRecord;
   records: TableRecord[];
 }
 

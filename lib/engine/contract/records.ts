@@ -7,12 +7,21 @@ import type { LoadMethod, LoadProgress } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 
+/** Enough to tell a transaction from any that another history of the source has at the same position. */
+export interface CommitMark {
+  lsn: string;
+  xid: number;
+  atMs: number;
+}
+
 /** Which slot, of which history, the checkpoint belongs to. */
 export interface StreamRecord {
   systemIdentifier: string;
   timeline: number;
   publicationOid: number;
   slotGeneration: number;
+  /** The last transaction that the slot sent before the checkpoint, or null if it has sent none. Earlier releases left it out. */
+  lastCommit?: CommitMark | null;
 }
 
 /** Why a table's rows can no longer be brought up to date from the WAL. */

@@ -3,11 +3,12 @@ import { DiagnosedError } from '@/lib/model/failure';
 import { minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readCatalogDigest } from '@/lib/postgres/catalog/catalog-digest';
+import { readFileOrigin, type FileOrigin } from '@/lib/postgres/catalog/file-origin';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
-import { readCurrentLsn } from '@/lib/postgres/replication/slots';
 import type { Source } from '../source';
+import { hasDoubtfulFile } from './unlogged-time';
 
 /** Skipping a reading is safe, but several cheap changes can look like a costly one when seen together. */
 const KEPT_READINGS = 8;
@@ -24,6 +25,10 @@ export interface CatalogReading {
   validFromLsn: Lsn;
   /** It shows every change that committed before this position. Rises for as long as nothing changes. */
   seenAfterLsn: Lsn;
+  /** It shows all that the transactions before this one did, and rises likewise. It counts past wraparound. */
+  horizonXid: number;
+  /** For each table that has lately got a file which may come from SET LOGGED. */
+  fileOrigins: Map<number, FileOrigin>;
   readAtMs: number;
 }
 
@@ -41,19 +46,30 @@ async function readInsertLsn(client: pg.Client): Promise<Lsn> {
   return parseLsn(onlyRow(await client.query<{ lsn: string }>('select pg_current_wal_insert_lsn() as lsn')).lsn);
 }
 
+async function readHorizon(client: pg.Client): Promise<Pick<CatalogReading, 'seenAfterLsn' | 'horizonXid'>> {
+  const { lsn, horizonXid } = onlyRow(
+    await client.query<{ lsn: string; horizonXid: number }>(
+      'select pg_current_wal_lsn() as lsn, pg_snapshot_xmin(pg_current_snapshot())::text::float8 as "horizonXid"',
+    ),
+  );
+  return { seenAfterLsn: parseLsn(lsn), horizonXid };
+}
+
 /** Reads the published tables' shapes, since the stream is silent about much that changes their rows. */
 export class CatalogWatcher {
   /** Oldest first. */
   private readings: CatalogReading[] = [];
   private digest: string | undefined;
   /** See `PublishedTables`. */
-  hasStaleRouting = false;
+  missesAttachments = false;
   /** Called after each read, with whether it found a change. */
   onRead: (changed: boolean) => void = () => undefined;
 
   constructor(
     private readonly source: Source,
     private readonly publication: string,
+    /** As the destination has them. */
+    private readonly storedShapes: TableShape[],
   ) {}
 
   /** The latest reading that a stream at this position may act on. */
@@ -70,10 +86,10 @@ export class CatalogWatcher {
   read(): Promise<CatalogReading> {
     return this.source.control.use(async (client) => {
       const askedAtMs = Date.now();
-      const seenAfterLsn = await readCurrentLsn(client);
+      const horizon = await readHorizon(client);
       for (const reading of this.readings) {
         if (reading.readAtMs < askedAtMs - COMMITS_WRITTEN_WITHIN_MS) {
-          reading.validFromLsn = minLsn(reading.validFromLsn, seenAfterLsn);
+          reading.validFromLsn = minLsn(reading.validFromLsn, horizon.seenAfterLsn);
         }
       }
       const changed = (await readCatalogDigest(client)) !== this.digest;
@@ -83,15 +99,23 @@ export class CatalogWatcher {
         const published = await readPublication(client, this.publication);
         await client.query('commit');
         if (!published) throw new PublicationMissing(this.publication);
-        this.hasStaleRouting ||= published.hasStaleRouting;
+        this.missesAttachments ||= published.missesAttachments;
         const tables = new Map(published.tables.map((table) => [table.oid, table]));
         const validFromLsn = await readInsertLsn(client);
+        const fileOrigins = await this.traceNewFiles(client, tables);
         if (this.readings.length === KEPT_READINGS) this.readings.splice(KEPT_READINGS / 2, 1);
-        this.readings.push({ publicationOid: published.oid, tables, validFromLsn, seenAfterLsn, readAtMs: Date.now() });
+        this.readings.push({
+          publicationOid: published.oid,
+          tables,
+          validFromLsn,
+          ...horizon,
+          fileOrigins,
+          readAtMs: Date.now(),
+        });
         // A lock's end changes no catalog, so what it hid is asked for again each time.
         this.digest = published.tables.some(({ isObscured }) => isObscured) ? undefined : digest;
       } else {
-        this.latest.seenAfterLsn = seenAfterLsn;
+        Object.assign(this.latest, horizon);
       }
       this.onRead(changed);
       return this.latest;
@@ -102,5 +126,21 @@ export class CatalogWatcher {
   forgetBefore(position: Lsn): void {
     const reached = this.reachedBy(position);
     if (reached) this.readings = this.readings.slice(this.readings.indexOf(reached));
+  }
+
+  /** Each file is looked into once. A table whose file could not be, as it was locked or replaced, counts as obscured. */
+  private async traceNewFiles(client: pg.Client, tables: Map<number, TableShape>): Promise<Map<number, FileOrigin>> {
+    const previous = this.readings.at(-1);
+    const origins = new Map<number, FileOrigin>();
+    for (const before of previous ? previous.tables.values() : this.storedShapes) {
+      const table = tables.get(before.oid);
+      let origin = previous?.fileOrigins.get(before.oid);
+      const isTraced = origin !== undefined || before.isObscured;
+      if (!table || table.toastOid === null || !(isTraced || hasDoubtfulFile(before, table))) continue;
+      if (origin?.fileNode !== table.fileNode) origin = await readFileOrigin(client, table);
+      if (origin) origins.set(table.oid, origin);
+      else table.isObscured = true;
+    }
+    return origins;
   }
 }

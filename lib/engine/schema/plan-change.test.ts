@@ -5,6 +5,7 @@ import { planChange } from './plan-change';
 const BEFORE = testShape(['id', 'a', 'b']);
 const [ID, A, B] = BEFORE.columns;
 const C = { ...B, attnum: 4, name: 'c' };
+const PUBLICATION = { xmin: '1', settings: '10 f', deadRowsBefore: 0 };
 const REWRITTEN = { fileNode: 1 };
 const leaf = (oid, more = {}) => ({
   oid,
@@ -25,6 +26,7 @@ test.for([
   ['a wider column', { columns: [ID, A, { ...B, typeModifier: 24, version: '2' }] }, ['column "b" widened']],
   ['a wider key', { columns: [{ ...ID, typeModifier: 24 }, A, B], keyConstraint: 2 }, ['column "id" widened']],
   ['a new enum label', { columns: [ID, A, { ...B, typeParts: ['label 1 x'] }] }, []],
+  ['what a shape from an earlier release lacks', { keyIsIdentity: true, publication: PUBLICATION, toastOid: 0 }, []],
   ['a renamed table', { name: 'u' }, ['renamed from public.t']],
 ])('%s keeps the rows', ([, change, alterations]) => {
   expect(planChange(BEFORE, { ...BEFORE, ...change })).toEqual({ kind: 'keep', alterations });
@@ -57,6 +59,12 @@ test.for([
   ['another key', {}, { key: [2] }, 'key changed'],
   ['a key made again', {}, { keyConstraint: 2 }, 'key changed'],
   ['a new row filter', {}, { membership: 'other' }, 'publication'],
+  [
+    'options set anew',
+    { publication: PUBLICATION },
+    { publication: { ...PUBLICATION, xmin: '2', deadRowsBefore: 1 } },
+    'options',
+  ],
   ['SET LOGGED', { toastOid: 1 }, { toastOid: 2 }, 'SET UNLOGGED'],
   [
     'a changed hash partition',

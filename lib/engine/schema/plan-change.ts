@@ -1,11 +1,13 @@
 import { isSameTable, tableLabel } from '@/lib/model/tables/table-name';
 import { isKeyPerPartition, type ColumnShape, type LeafShape, type TableShape } from '@/lib/model/tables/table-shape';
+import { whyChangesMayBeUnpublished } from './publication-changes';
 
 export type ChangePlan =
   /** Every stored row stays right. `alterations` describes the DDL to repeat, and may be empty. */
   | { kind: 'keep'; alterations: string[] }
   /** Only the rows for which `condition` holds may be wrong. */
   | { kind: 'refresh'; condition: string; leafOids: number[] }
+  /** Any row may be wrong, so the table has to be repaired or copied. */
   | { kind: 'copy'; reason: string }
   /** A lock hides part of the table's definition. */
   | { kind: 'unknown' };
@@ -65,14 +67,17 @@ function isMeantToStay(leaf: LeafShape, before: TableShape, after: TableShape): 
 }
 
 function whyValuesChanged({ was, is }: ColumnDiff['kept'][number], rewritten: boolean): string | undefined {
-  // VACUUM FULL and TRUNCATE give a table a new file too, but leave its columns' catalog rows as they were.
+  // `ALTER COLUMN … TYPE … USING` can change every value and keep the type. It gives the table a new file, and the column's
+  // catalog row a new `version`, whereas VACUUM FULL and TRUNCATE do only the first. A rename does only the second, so the
+  // two together look alike, unless the column has a default: a change of type would have made that anew.
   const touched = was.version !== is.version && (was.defaultOid === null || was.defaultOid !== is.defaultOid);
   if (rewritten && touched) return `Its column "${is.name}" was changed and the table rewritten.`;
   if (!holdsSameValues(was, is)) return `Its column "${is.name}" has another type.`;
   if (was.moneyScale !== is.moneyScale) return `The amounts in its column "${is.name}" have other decimals.`;
-  const parts = new Set(is.typeParts);
-  if (was.typeParts.some((part) => !parts.has(part))) return `The type of its column "${is.name}" was altered.`;
-  return undefined;
+  const versions = new Map(is.typeParts.map((part, index) => [part, is.typePartVersions?.[index]]));
+  const isAltered = (part: string, index: number): boolean =>
+    !versions.has(part) || (was.typePartVersions?.[index] ?? versions.get(part)) !== versions.get(part);
+  return was.typeParts.some(isAltered) ? `The type of its column "${is.name}" was altered.` : undefined;
 }
 
 function whyColumnsNeedCopy(
@@ -91,7 +96,8 @@ function whyColumnsNeedCopy(
   // Rows were told apart by its values too, and a rewrite may have changed those unseen.
   const [gone] = before.key.length === 0 && rewritten ? diff.dropped : [];
   if (gone) return `Its column "${gone.name}" was dropped and the table rewritten.`;
-  // ATTACH and DETACH touch every column, and a TRUNCATE in between is sent for the root alone.
+  // If the table is attached as a partition, its root truncated, and the table detached again, the stream names only the
+  // root, and the TRUNCATE is missed. What is left is a new file, and a new version of every column from the ATTACH.
   if (
     before.fileNode !== after.fileNode &&
     diff.kept.length > 0 &&
@@ -101,10 +107,30 @@ function whyColumnsNeedCopy(
   return diff.kept.map((column) => whyValuesChanged(column, rewritten)).find((reason) => reason !== undefined);
 }
 
-function hasAnotherKey(before: TableShape, after: TableShape, { kept }: ColumnDiff): boolean {
-  // Widening a key column makes its constraint anew, with no moment at which it does not hold.
-  const widened = kept.some((column) => isRetyped(column) && after.key.includes(column.is.attnum));
-  return before.key.join() !== after.key.join() || (before.keyConstraint !== after.keyConstraint && !widened);
+/** Widening a key column makes its constraint anew, with no moment at which it does not hold. */
+export function widensKey(before: TableShape, after: TableShape): boolean {
+  return diffColumns(before, after).kept.some((column) => isRetyped(column) && after.key.includes(column.is.attnum));
+}
+
+function hasAnotherKey(before: TableShape, after: TableShape): boolean {
+  const mayHaveLapsed =
+    before.keyConstraint !== after.keyConstraint && !before.keyIsIdentity && !widensKey(before, after);
+  return before.key.join() !== after.key.join() || mayHaveLapsed;
+}
+
+/**
+ * The bounds that hold every row which may be wrong, or undefined where some cannot be stated. Stray rows can be anywhere
+ * but in a partition that has been attached all along, and even then in a default one, whose bounds give way to others.
+ */
+function conditionOf(changed: LeafShape[], before: TableShape, after: TableShape): string | undefined {
+  if (!after.publishes.deletes || !changed.some(({ hasStrayRows }) => hasStrayRows)) {
+    const bounds = new Set(changed.map((leaf) => leaf.bounds));
+    return bounds.has(null) ? undefined : [...bounds].join(' or ');
+  }
+  const steady = (before.leaves ?? []).filter(
+    (leaf) => !changed.includes(leaf) && leaf.bounds?.includes('NOT (') === false,
+  );
+  return steady.length > 0 ? `(NOT (${steady.map(({ bounds }) => bounds).join(' or ')}))` : undefined;
 }
 
 function describeAlterations(before: TableShape, after: TableShape, { added, dropped, kept }: ColumnDiff): string[] {
@@ -119,12 +145,15 @@ function describeAlterations(before: TableShape, after: TableShape, { added, dro
   ];
 }
 
-/** The cheapest way that is provably right to take a destination table from one shape to a later one. */
+/**
+ * The cheapest way that is provably right to take a destination table from one shape to a later one. It judges by the
+ * catalog alone. The stream can find further reasons to read a table again, in `router.ts`, `catalog-follower.ts` and
+ * `routes.ts`.
+ */
 export function planChange(before: TableShape, after: TableShape): ChangePlan {
   const copy = (reason: string): ChangePlan => ({ kind: 'copy', reason });
-  if (before.membership !== after.membership) {
-    return copy('What the publication sends of it changed, or it left the publication and came back.');
-  }
+  const unpublished = whyChangesMayBeUnpublished(before, after);
+  if (unpublished !== undefined) return copy(unpublished);
   if (after.problem) return copy(after.problem.message);
   if (after.isObscured) return { kind: 'unknown' };
 
@@ -136,16 +165,16 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
   if (before.toastOid && after.toastOid && before.toastOid !== after.toastOid) {
     return copy('It was rewritten in a way that can hide changes, as by SET UNLOGGED and SET LOGGED.');
   }
-  if (hasAnotherKey(before, after, diff)) return copy('Its key changed.');
+  if (hasAnotherKey(before, after)) return copy('Its key changed.');
   if (isKeyPerPartition(before) && hasReattachedLeaf(before, after))
     return copy('A partition was attached again, and its rows may have shared keys with others.');
 
   const alterations = describeAlterations(before, after, diff);
   const { deletes, truncates } = after.publishes;
-  const stale = deletes && truncates ? leaves : leaves.filter((leaf) => !isMeantToStay(leaf, before, after));
-  if (stale.length === 0) return { kind: 'keep', alterations };
+  const changed = deletes && truncates ? leaves : leaves.filter((leaf) => !isMeantToStay(leaf, before, after));
+  if (changed.length === 0) return { kind: 'keep', alterations };
   if (alterations.length > 0) return copy('Its partitions and its definition changed together.');
-  const bounds = new Set(stale.map((leaf) => leaf.bounds));
-  if (bounds.has(null)) return copy('A partition changed whose rows cannot be picked out at the destination.');
-  return { kind: 'refresh', condition: [...bounds].join(' or '), leafOids: [...new Set(stale.map(({ oid }) => oid))] };
+  const condition = conditionOf(changed, before, after);
+  if (condition === undefined) return copy('A partition changed whose rows cannot be picked out at the destination.');
+  return { kind: 'refresh', condition, leafOids: [...new Set(changed.map(({ oid }) => oid))] };
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
+import { postgresMajor } from '@/lib/testing/shared-servers';
 import { LARGE_VALUE, livePipeline, newPipeline } from '@/lib/testing/test-pipeline';
 
 const TABLE = `create type mood as enum ('calm'); create type pair as (a int);
@@ -14,6 +15,16 @@ const PARTITIONED = `create table t (id int primary key, v text) partition by ra
 const KEYED_BY_LEAF = `create table t (id int not null, day int) partition by list (day);
   create table t1 partition of t (primary key (id)) for values in (1); create table t2 partition of t (primary key (id)) for values in (2);
   insert into t values (1, 1), (2, 2);`;
+/** With no TOAST table. */
+const NARROW = 'create table t (id int primary key, n int); insert into t values (1, 1), (2, 2);';
+const NESTED = `create type mood as enum ('calm', 'a "b", c'); create type span as range (subtype = mood);
+  create type state as (note text, moods mood[], during span); create table t (id int primary key, moods mood[], states state[]);
+  insert into t values (1, '{calm}');`;
+const TRADE_LABELS = ["'a' to 'c'", "'b' to 'a'", "'c' to 'b'"]
+  .map((names) => `alter type mood rename value ${names}`)
+  .join(';');
+const unlogged = (sql: string) => `alter table t set unlogged; ${sql}; alter table t set logged`;
+const isLoad = ({ code }) => code === 'table_copied' || code === 'table_repaired';
 const row = (id: number, table = 't') => `insert into ${table} (id) values (${id})`;
 
 const IN_PLACE = {
@@ -71,6 +82,37 @@ const IN_PLACE = {
     `alter type mood add value 'wild'`,
     row(3),
   ],
+  'a table with no TOAST table, filled and then vacuumed and clustered': [
+    NARROW,
+    row(3),
+    'vacuum full t',
+    'cluster t using t_pkey; grant select on t to public',
+    'vacuum freeze analyze',
+  ],
+  'a table with no index, truncated again and again': [
+    'create table t (id int)',
+    `truncate t; ${row(1)}`,
+    `${row(2)}; truncate t; ${row(3)}`,
+  ],
+  'a publication given to another owner, and another way to publish the table': [
+    `${NARROW} create publication p for table t;`,
+    'alter publication p owner to pg_monitor',
+    ...(postgresMajor() < 15 ? [] : ['alter publication p add tables in schema public']),
+  ],
+  'a fresh index for the same primary key': [
+    NARROW,
+    'update t set n = 0; alter table t add c int',
+    'create unique index concurrently fresh on t (id)',
+    'alter table t drop constraint t_pkey, add primary key using index fresh; delete from t where id = 1',
+    'alter table t alter id type int',
+  ],
+  'enum labels added and used deep inside values': [
+    NESTED,
+    `alter type mood add value 'NULL'; alter type mood add value '{(\\)}'; alter type mood add value ''`,
+    `insert into t select 2, '[0:1][1:1]={{calm},{NULL}}', array_agg(row('(x,"', array[m, null], span(m, null))::state)
+     from unnest(enum_range(null::mood)) m`,
+    `alter type mood add value 'later'`,
+  ],
   'FULL in place of the default identity': [
     TABLE,
     'alter table t replica identity full',
@@ -98,10 +140,21 @@ const IN_PLACE = {
     PARTITIONED,
     `create table t3 partition of t for values from (30) to (40); ${row(31)}; truncate t3; ${row(32)}`,
   ],
+  'a partition made, filled and truncated under a savepoint': [
+    PARTITIONED,
+    `begin; savepoint s; create table t3 partition of t for values from (30) to (40); ${row(31)}; truncate t3; commit`,
+  ],
+  'a partition given wider bounds, filled and dropped': [
+    PARTITIONED,
+    `alter table t detach partition t1; alter table t attach partition t1 for values from (10) to (40); ${row(25)}; ${row(35)}; drop table t1`,
+    `create table t3 partition of t for values from (30) to (40)`,
+    row(31),
+  ],
   'a partition created whose bounds the destination could not evaluate': [
     `create type region as enum ('eu', 'us'); create table t (id serial, r region, primary key (id, r)) partition by list (r);
      create table t0 partition of t for values in ('eu'); insert into t (r) values ('eu');`,
-    `create table t1 partition of t for values in ('us'); insert into t (r) values ('us')`,
+    `create table t1 partition of t for values in ('us')`,
+    `insert into t (r) values ('us')`,
   ],
   'a partition dropped, its range then filled again': [PARTITIONED, 'drop table t1', row(11), row(12)],
   'a partition truncated and refilled': [PARTITIONED, 'truncate t1, rest', row(11)],
@@ -114,7 +167,7 @@ const IN_PLACE = {
   'a column added to a partitioned table': [PARTITIONED, 'alter table t add c int default 4', row(2)],
 };
 
-const BY_COPY = {
+const READ_AGAIN = {
   'a volatile default': [TABLE, 'alter table t add c float8 default random()'],
   'a default erased by a rewrite': [TABLE, 'alter table t add c int default 3; cluster t using t_pkey'],
   'values rewritten in the same type': [TABLE, 'alter table t alter b type int using b * 10'],
@@ -145,6 +198,46 @@ const BY_COPY = {
     'alter table t alter b type int using b * 10',
   ],
   'writes while it was unlogged': [TABLE, `alter table t set unlogged; ${row(3)}; alter table t set logged`],
+  'writes while it was unlogged, with no TOAST table, and then VACUUM FULL': [
+    NARROW,
+    unlogged(`${row(3)}; delete from t where id = 1`),
+    'vacuum full t',
+  ],
+  'a TRUNCATE while it was unlogged': [NARROW, `truncate t; ${row(3)}`, unlogged('truncate t')],
+  'a bulk load that truncates it and makes it unlogged in one transaction': [NARROW, `truncate t; ${unlogged(row(3))}`],
+  "the publication's options changed and changed back, and then its owner": [
+    `${NARROW} create publication p for table t;`,
+    `alter publication p set (publish = 'insert'); delete from t where id = 1;
+     alter publication p set (publish = 'insert, update, delete, truncate'); alter publication p owner to pg_monitor`,
+  ],
+  'a label added, used deep inside a value, and renamed': [
+    NESTED,
+    `alter type mood add value 'typo'`,
+    `update t set states = array[row('', '{calm}', '[calm,typo]')::state]; alter type mood rename value 'typo' to 'fixed'`,
+  ],
+  'a label added, used, renamed and added again': [
+    NESTED,
+    `alter type mood add value 'new'`,
+    `update t set moods = '{new}'`,
+    `alter type mood rename value 'new' to 'old'; alter type mood add value 'new'`,
+  ],
+  'two labels that traded names for a while': [
+    `create type mood as enum ('a', 'b'); create table t (id int primary key, m mood); ${row(1)}`,
+    `${TRADE_LABELS}; update t set m = 'a'; ${TRADE_LABELS}`,
+  ],
+  'a field that came, had values, and went': [
+    TABLE,
+    'alter type pair add attribute z int; update t set p = row(1, 2); alter type pair drop attribute z',
+  ],
+  'a hash partition made, filled and truncated in one transaction': [
+    'create table t (id int primary key) partition by hash (id); create table t0 partition of t for values with (modulus 2, remainder 0)',
+    'create table t1 partition of t for values with (modulus 2, remainder 1); insert into t select generate_series(1, 9); truncate t1',
+  ],
+  'a key that was away while rows shared it, with FULL only meanwhile': [
+    NARROW,
+    `alter table t drop constraint t_pkey, replica identity full; insert into t values (1, 7); delete from t where n = 1;
+     alter table t add primary key (id), replica identity default`,
+  ],
   'an enum label added, used and renamed': [
     TABLE,
     `alter type mood add value 'typo'`,
@@ -247,18 +340,18 @@ describe.for(['streaming', 'stopped'])('while %s', { concurrent: true }, (when) 
     return pipeline;
   }
 
-  test.for(Object.entries(IN_PLACE))('%s costs no copy', async ([, history], context) => {
+  test.for(Object.entries(IN_PLACE))('%s costs no copy or repair', async ([, history], context) => {
     const pipeline = await play(context, history);
     await pipeline.converge();
     // A verdict of equal shows that the engine, too, has seen the last change and found nothing left to do.
     await eventually(async () => expect(Object.values(await pipeline.verify())).toMatchObject([{ result: 'equal' }]));
-    expect(pipeline.events.filter(({ code }) => code === 'table_copied')).toHaveLength(1);
+    expect(pipeline.events.filter(isLoad)).toHaveLength(1);
     expect(pipeline.events.filter(({ level }) => level !== 'info')).toEqual([]);
   });
 
-  test.for(Object.entries(BY_COPY))('%s is put right by a copy', async ([, history], context) => {
+  test.for(Object.entries(READ_AGAIN))('%s is noticed and put right', async ([, history], context) => {
     const pipeline = await play(context, history);
-    await eventually(() => expect(pipeline.copiesOf('t')).toBeGreaterThan(1));
+    await eventually(() => expect(pipeline.loadsOf('t')).toBeGreaterThan(1));
     await pipeline.converge();
   });
 });
@@ -358,7 +451,7 @@ describe.concurrent('other tables', () => {
     });
     await pipeline.source.query('alter table t rename to t_old; alter table fresh rename to t');
     await pipeline.converge();
-    expect(pipeline.events.filter(({ code }) => code === 'table_copied')).toHaveLength(2);
+    expect(pipeline.events.filter(isLoad)).toHaveLength(2);
   });
 });
 
@@ -411,6 +504,6 @@ describe.concurrent('a partition', () => {
     pipeline.assignment.settings.maxAutomaticCopyBytes = 1e6;
     pipeline.start();
     await pipeline.converge();
-    expect(pipeline.copiesOf('t')).toBe(1);
+    expect(pipeline.loadsOf('t')).toBe(1);
   });
 });

@@ -1,6 +1,7 @@
 import type { ColumnShape, TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RelationColumn } from '@/lib/postgres/protocol/pgoutput';
-import { diffColumns, holdsSameValues, isRetyped } from './plan-change';
+import { diffColumns, holdsSameValues, widensKey } from './plan-change';
+import { isLaterXid } from './xid-order';
 
 function isSameColumn(sent: RelationColumn, column: ColumnShape | undefined): boolean {
   return sent.name === column?.name && sent.typeOid === column.typeOid && sent.typeModifier === column.typeModifier;
@@ -16,10 +17,19 @@ function findColumn(sent: RelationColumn, stored: TableShape, current: TableShap
   return widest && { ...widest, name: sent.name, typeOid: sent.typeOid, typeModifier: sent.typeModifier };
 }
 
+/** For a message that has the shape's columns. */
+function hasKeyAsIdentity({ columns, identityIsFull }: Relation, shape: TableShape): boolean {
+  return (
+    !identityIsFull && shape.columns.every(({ attnum }, index) => shape.key.includes(attnum) === columns[index]?.isKey)
+  );
+}
+
 /** Whether rows sent under this Relation message can be written to a table of this shape. */
-export function describesShape({ columns, identityIsFull }: Relation, shape: TableShape): boolean {
+export function describesShape(relation: Relation, shape: TableShape): boolean {
+  const { columns, identityIsFull } = relation;
   if (columns.length !== shape.columns.length) return false;
   if (!columns.every((sent, index) => isSameColumn(sent, shape.columns[index]))) return false;
+  if (shape.keyIsIdentity) return hasKeyAsIdentity(relation, shape);
   // A root's flags say nothing of what its partitions send.
   if (shape.leaves !== null || !columns.some(({ isKey }) => isKey)) return true;
   // With no constraint behind it, nothing would tell afterwards that the key's index was away meanwhile.
@@ -51,10 +61,9 @@ export function shapeInStream(relation: Relation, stored: TableShape, current: T
   if (someCameAndWent || couldBeRenamed) return undefined;
 
   // Widening a key column makes its constraint anew, so the two go together.
-  const { kept: since } = diffColumns({ ...stored, columns }, current);
-  const isKeyCurrent = !since.some((column) => stored.key.includes(column.is.attnum) && isRetyped(column));
-  const { keyConstraint } = isKeyCurrent ? current : stored;
-  const shape = { ...stored, columns, lastAttnum, leaves: current.leaves, keyConstraint };
+  const sent = { ...stored, columns, lastAttnum, leaves: current.leaves };
+  const { keyConstraint } = widensKey(stored, sent) && !widensKey(sent, current) ? current : stored;
+  const shape = { ...sent, keyConstraint, keyIsIdentity: stored.keyIsIdentity && hasKeyAsIdentity(relation, sent) };
   return describesShape(relation, shape) ? shape : undefined;
 }
 
@@ -72,16 +81,30 @@ export function mayHideAnotherColumn(stored: TableShape, next: TableShape, curre
   return dropped.some(isTypeAdded) && stored.columns.slice(-1).some(isTypeAdded);
 }
 
-/** Transaction IDs wrap around, and one that seems further ahead than this is from long ago. */
-const MOST_XIDS_AHEAD = 2 ** 28;
-
 /**
  * A new column whose type may have been altered since the transaction `xid` sent values of it. There is no earlier
  * reading of that type to compare with. A plain enum's rows are checked for their labels, so it takes two changes.
  */
 export function findRevisedColumn(stored: TableShape, next: TableShape, xid: number): ColumnShape | undefined {
   return diffColumns(stored, next).added.find(({ typeRevisions = [], isEnum }) => {
-    const since = typeRevisions.filter((revision) => (revision - xid) >>> 0 < MOST_XIDS_AHEAD);
+    const since = typeRevisions.filter((revision) => revision === xid || isLaterXid(revision, xid));
     return since.length >= (isEnum ? 2 : 1);
   });
+}
+
+/**
+ * The shape without the enum labels that are new to it and younger than the transaction `xid`. If that transaction sent
+ * such a label's text, it meant another label, which has since been renamed.
+ */
+export function withoutLaterLabels(stored: TableShape, next: TableShape, xid: number): TableShape {
+  const old = new Map(stored.columns.map((column) => [column.attnum, column]));
+  const columns = next.columns.map((column) => {
+    const known = new Set(old.get(column.attnum)?.typeParts ?? column.typeParts);
+    const { typeParts, typePartVersions = [] } = column;
+    const isKept = (_: unknown, index: number): boolean =>
+      known.has(typeParts[index] ?? '') || !isLaterXid(typePartVersions[index] ?? xid, xid);
+    if (typeParts.every(isKept)) return column;
+    return { ...column, typeParts: typeParts.filter(isKept), typePartVersions: typePartVersions.filter(isKept) };
+  });
+  return { ...next, columns };
 }

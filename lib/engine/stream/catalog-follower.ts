@@ -4,9 +4,10 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import { SchemaChanged } from '../contract/errors';
 import type { CatalogReading } from '../schema/catalog-watcher';
-import { withLeaf } from '../schema/leaf-rows';
+import { withLeaf, withStrayRows } from '../schema/leaf-rows';
 import { planChange, type ChangePlan } from '../schema/plan-change';
-import { describesShape, findRevisedColumn, shapeInStream } from '../schema/stream-shape';
+import { describesShape, findRevisedColumn, shapeInStream, withoutLaterLabels } from '../schema/stream-shape';
+import { whyFileIsDoubted, withFileHistory } from '../schema/unlogged-time';
 import type { Session } from '../session-context';
 import { lockedOnSource } from '../source';
 import { LEFT_PUBLICATION } from '../tables/lifecycle';
@@ -19,13 +20,20 @@ function shapeOfRow(plan: ChangePlan, stored: TableShape, current: TableShape, r
     throw new SchemaChanged('It changed several times, and the steps between cannot be told apart.');
   };
   if (plan.kind === 'copy') throw new SchemaChanged(plan.reason);
-  if (plan.kind === 'keep') return shapeInStream(relation, stored, current) ?? unclear();
+  if (plan.kind === 'keep') {
+    const sent = shapeInStream(relation, stored, current) ?? unclear();
+    // The row may have shown that the key was not the identity, so that a new constraint no longer passes for the old.
+    const rest = planChange(sent, current);
+    if (rest.kind === 'copy') throw new SchemaChanged(rest.reason);
+    return sent;
+  }
   if (!describesShape(relation, stored)) unclear();
   // Its partitions are about to be refreshed; until then only new labels and the row's own leaf are taken in.
-  const columns = stored.columns.map((column, index) => ({
-    ...column,
-    typeParts: current.columns[index]?.typeParts ?? [],
-  }));
+  const columns = stored.columns.map((column) => {
+    const { typeParts, typePartVersions, labelLayout } =
+      current.columns.find(({ attnum }) => attnum === column.attnum) ?? column;
+    return { ...column, typeParts, typePartVersions, labelLayout };
+  });
   return { ...stored, columns };
 }
 
@@ -84,7 +92,7 @@ export class CatalogFollower {
     const plan = planChange(stored, current);
     if (plan.kind === 'unknown') throw new TableTrouble(route.table, lockedOnSource());
     try {
-      const sent = shapeOfRow(plan, stored, current, relation);
+      const sent = withoutLaterLabels(stored, shapeOfRow(plan, stored, current, relation), xid);
       const revised = findRevisedColumn(stored, sent, xid);
       if (revised)
         throw new SchemaChanged(`Its column "${revised.name}" was added and written, and its type then altered.`);
@@ -95,6 +103,22 @@ export class CatalogFollower {
     }
   }
 
+  /**
+   * For a partition that has just been described, as it is before its first row after each ATTACH. Once it is detached
+   * or dropped, the catalog no longer tells which bounds it had, so this looks while it can.
+   */
+  async checkAttachment(route: Route, leafOid: number, commitLsn: Lsn): Promise<void> {
+    const { catalog } = this.session;
+    if (catalog.latest.seenAfterLsn <= commitLsn) {
+      await catalog.read().catch((error: unknown) => {
+        throw new TableTrouble(route.table, error);
+      });
+    }
+    const current = catalog.latest.tables.get(route.table.oid);
+    const shape = current && withStrayRows(route.record.shape, current, leafOid);
+    if (shape) this.routes.annotate(route, shape);
+  }
+
   private compare(route: Route, reading: CatalogReading): void {
     const { routes, behind } = this;
     const { table, record } = route;
@@ -102,6 +126,7 @@ export class CatalogFollower {
     if (reading.seenAfterLsn < parseLsn(record.shapeLsn)) return;
     behind.delete(route);
     if (routes.get(table.oid) !== route) return;
+    const { followed } = route;
     route.followed = reading;
     const current = reading.tables.get(table.oid);
     if (!current) {
@@ -115,7 +140,11 @@ export class CatalogFollower {
     }
     const plan = planChange(record.shape, current);
     if (plan.kind === 'copy') routes.retire(route, schemaChange(plan.reason));
-    if (plan.kind === 'keep') routes.reshape(route, current, reading);
+    if (plan.kind === 'keep') {
+      const doubt = whyFileIsDoubted(record.shape, current, reading, followed);
+      if (doubt === undefined) routes.reshape(route, withFileHistory(record.shape, current), reading);
+      else routes.retire(route, schemaChange(doubt));
+    }
     if (plan.kind === 'refresh') {
       table.apply({ kind: 'partitions changed' });
       this.session.reschedule();

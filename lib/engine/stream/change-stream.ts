@@ -30,7 +30,10 @@ export interface StreamOptions {
   slot: string;
   startLsn: Lsn;
   keeper: ProgressKeeper;
-  /** Not for retries, where a user's constraint may need a transaction in as few parts as can be. */
+  /**
+   * Hands an idle destination the first rows of a large transaction before the batch is full. It is not for retries,
+   * where a user's constraint may need a transaction in as few parts as can be.
+   */
   isEager?: boolean;
   /** Cuts the source's side alone, so that a commit under way still gets its answer. */
   signal: AbortSignal;
@@ -50,6 +53,8 @@ export class ChangeStream {
   readonly routes: Routes;
   /** Every transaction that committed before this position has been read. */
   position: Lsn;
+  /** The last of those that this stream has read. */
+  lastCommit: Transaction | undefined;
   private readonly router: Router;
   private readonly follower: CatalogFollower;
   private readonly feed: ReplicationFeed;
@@ -239,6 +244,7 @@ export class ChangeStream {
         this.follower.follow(this.position);
         return this.hasDueHold() ? this.runHolds() : undefined;
       case 'commit':
+        this.lastCommit = transaction;
         this.transaction = undefined;
         return this.advance(message.endLsn);
       case 'relation':

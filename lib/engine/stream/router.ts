@@ -4,8 +4,9 @@ import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
 import { CopyNeeded, SchemaChanged } from '../contract/errors';
-import { mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
+import { identifiesRows, mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
+import { withTruncation } from '../schema/unlogged-time';
 import { LEFT_PUBLICATION, stalenessOf } from '../tables/lifecycle';
 import type { CatalogFollower } from './catalog-follower';
 import { amountConverter } from './convert-values';
@@ -14,6 +15,7 @@ import { schemaChange, type Route, type Routes } from './routes';
 
 export interface Transaction {
   commitLsn: Lsn;
+  committedAtMs: number;
   xid: number;
 }
 
@@ -32,8 +34,7 @@ function fits(route: Route, relation: Relation, change: RowChange): boolean {
 }
 
 function needsLookAtLeaf(shape: TableShape, leafOid: number, xid: number): boolean {
-  if (!shape.leaves || leafOid === shape.oid) return false;
-  const leaf = shape.leaves.find(({ oid }) => oid === leafOid);
+  const leaf = shape.leaves?.find(({ oid }) => oid === leafOid);
   return !leaf || mayBeEmptiedUnseen(shape, leaf, xid);
 }
 
@@ -56,16 +57,20 @@ export class Router {
     this.justDescribed = relation.oid;
   }
 
-  truncate(oids: number[], { commitLsn }: Transaction): void {
+  truncate(oids: number[], { commitLsn, xid }: Transaction): void {
     this.justDescribed = undefined;
     for (const oid of oids) {
       const route = this.routes.get(oid);
-      if (route && commitLsn >= route.fromLsn) this.routes.stepOf(route).changes.truncate();
+      if (!route || commitLsn < route.fromLsn) continue;
+      this.routes.stepOf(route).changes.truncate();
+      const shape = withTruncation(route.record.shape, xid);
+      if (shape) this.routes.annotate(route, shape);
     }
   }
 
   /** Returns a promise only where the source has to be asked something first. */
-  change(change: RowChange, { commitLsn, xid }: Transaction): Promise<void> | undefined {
+  change(change: RowChange, transaction: Transaction): Promise<void> | undefined {
+    const { commitLsn, xid } = transaction;
     const described = this.justDescribed;
     this.justDescribed = undefined;
     if (described !== undefined && described !== change.oid) this.retireAttached(described, commitLsn);
@@ -74,8 +79,33 @@ export class Router {
     const relation = this.relations.get(change.oid);
     if (relation?.columns.length !== change.columnCount) throw new ProtocolError('a row unlike its table');
 
-    const isNewLeaf = described !== undefined && needsLookAtLeaf(route.record.shape, described, xid);
-    const newLeaf = isNewLeaf ? described : undefined;
+    const leaf = described === undefined || described === change.oid ? undefined : this.relations.get(described);
+    if (leaf && route.record.shape.leaves) return this.addFirstOfLeaf(route, relation, change, leaf, transaction);
+    return this.convertAndAdd(route, relation, change, undefined, xid);
+  }
+
+  private async addFirstOfLeaf(
+    route: Route,
+    relation: Relation,
+    change: RowChange,
+    leaf: Relation,
+    { commitLsn, xid }: Transaction,
+  ): Promise<void> {
+    const newLeaf = needsLookAtLeaf(route.record.shape, leaf.oid, xid) ? leaf.oid : undefined;
+    await this.follower.checkAttachment(route, leaf.oid, commitLsn);
+    await this.convertAndAdd(route, relation, change, newLeaf, xid);
+    // Only now does the shape have the columns' names as they were then. The row is mended with the others.
+    if (this.routes.get(change.oid) === route && !identifiesRows(leaf, route.record.shape))
+      this.routes.retire(route, schemaChange('A partition had a replica identity that does not pick out its rows.'));
+  }
+
+  private convertAndAdd(
+    route: Route,
+    relation: Relation,
+    change: RowChange,
+    newLeaf: number | undefined,
+    xid: number,
+  ): Promise<void> | undefined {
     if (!this.convertEncoding) return this.fitAndAdd(route, relation, change, newLeaf, xid);
     return this.convertEncoding(change).then(
       (converted) => this.fitAndAdd(route, relation, converted, newLeaf, xid),

@@ -122,6 +122,12 @@ export class Routes {
     this.pending.records.set(table, route.record);
   }
 
+  /** Stores what the stream has learned of a table, in a shape that is otherwise the one that it has. */
+  annotate(route: Route, shape: TableShape): void {
+    route.record = { ...route.record, shape };
+    this.pending.records.set(route.table, route.record);
+  }
+
   /** Stops feeding a table that only a copy can put right. */
   retire({ table, record }: Route, staleness: Staleness): void {
     this.remove(table);

@@ -2,7 +2,7 @@ import type { Lsn } from '@/lib/model/lsn';
 import type { Writer } from '../contract/destination';
 import { CommitRefused } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
-import type { TableRecord } from '../contract/records';
+import type { StreamRecord, TableRecord } from '../contract/records';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
 import { TableTrouble, type Batch, type PendingCommit } from './batch';
@@ -14,7 +14,10 @@ const SLOW_WRITE_MS = 10_000;
 /** How a stream's progress is kept: as the pipeline's checkpoint, or in the records of its own few tables. */
 export interface ProgressKeeper {
   /** What to store along with everything before `position`. */
-  describe(position: Lsn, routes: Routes): { checkpoint?: Lsn; records?: [SyncedTable, TableRecord][] };
+  describe(
+    position: Lsn,
+    routes: Routes,
+  ): { checkpoint?: Lsn; stream?: StreamRecord; records?: [SyncedTable, TableRecord][] };
   /** How far the slot may be confirmed once that is stored. */
   confirmable(position: Lsn): Lsn;
 }
@@ -22,6 +25,7 @@ export interface ProgressKeeper {
 interface Commit {
   position: Lsn;
   checkpoint: Lsn | undefined;
+  stream: StreamRecord | undefined;
   pending: PendingCommit;
 }
 
@@ -55,9 +59,9 @@ export class StreamWrites {
     let commit: Commit | undefined;
     if (position !== undefined) {
       const pending = routes.takePending();
-      const { checkpoint, records = [] } = this.keeper.describe(position, routes);
+      const { checkpoint, stream, records = [] } = this.keeper.describe(position, routes);
       for (const [table, record] of records) pending.records.set(table, record);
-      commit = { position, checkpoint, pending };
+      commit = { position, checkpoint, stream, pending };
     }
     this.isPartWritten = !commit;
     this.startedAtMs = performance.now();
@@ -76,9 +80,9 @@ export class StreamWrites {
     await writeBatch(this.writer, source, batch);
     if (batch.steps.length > 0) failpoint(commit ? 'batch-written' : 'batch-part-written');
     if (commit) {
-      const { position, checkpoint, pending } = commit;
+      const { position, checkpoint, stream, pending } = commit;
       await this.writer
-        .commit({ position, checkpoint, records: [...pending.records.values()] })
+        .commit({ position, checkpoint, stream, records: [...pending.records.values()] })
         .catch((error: unknown) => {
           if (!(error instanceof CommitRefused)) throw error;
           const table = tables.all.find(({ oid }) => oid === error.oid);

@@ -58,7 +58,7 @@ async function transfer(job: Job, side: ChangeStream, main: ChangeStream): Promi
     if (table.record) main.routes.add(table, table.record, fromLsn);
     session.tables.succeed(table, 'ingestion');
   }
-  for (const atLsn of new Set(arriving.map(({ fromLsn }) => fromLsn))) job.main.renewIfStale(main, atLsn);
+  for (const atLsn of new Set(arriving.map(({ fromLsn }) => fromLsn))) job.main.reconnectIfNeeded(main, atLsn);
   side.close();
 }
 

@@ -2,6 +2,8 @@ import { EventEmitter, once } from 'node:events';
 import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { CopyNeeded, TryAgain } from '../contract/errors';
+import type { StreamRecord } from '../contract/records';
+import { markOf } from '../main-slot-history';
 import type { Session } from '../session-context';
 import { TableTrouble } from '../stream/batch';
 import { ChangeStream, StreamEnded } from '../stream/change-stream';
@@ -10,12 +12,10 @@ import { stale, stalenessOf } from '../tables/lifecycle';
 import { detachTables } from './detach';
 import { moveTables } from './move-tables';
 
-const AS_CHECKPOINT: ProgressKeeper = {
-  describe: (checkpoint) => ({ checkpoint }),
-  confirmable: (position) => position,
-};
-
-/** The stream that feeds every Live table. When one of them fails, it rolls back and goes on without that one. */
+/**
+ * The stream that feeds every Live table. When one of them fails, its connections are closed, which rolls back what was
+ * not committed. The other tables' changes are then read again from the checkpoint.
+ */
 export class MainStream {
   /** Undefined while it connects. */
   current: ChangeStream | undefined;
@@ -24,10 +24,18 @@ export class MainStream {
   private readonly events = new EventEmitter().setMaxListeners(0);
   /** The last one that was closed only to be opened again. */
   private renewed: ChangeStream | undefined;
+  private readonly keeper: ProgressKeeper = {
+    describe: (checkpoint) => {
+      const last = this.current?.lastCommit;
+      return { checkpoint, stream: last && { ...this.record, lastCommit: markOf(last) } };
+    },
+    confirmable: (position) => position,
+  };
 
   constructor(
     private readonly session: Session,
     private checkpoint: Lsn,
+    private readonly record: StreamRecord,
   ) {}
 
   get position(): Lsn {
@@ -57,9 +65,12 @@ export class MainStream {
     }
   }
 
-  /** Call for the position from which `stream` feeds a table, as that is after any ATTACH or DETACH that its rows show. */
-  renewIfStale(stream: ChangeStream, atLsn: Lsn): void {
-    if (this.session.catalog.hasStaleRouting && atLsn > this.checkpoint) this.renewAt(stream, atLsn);
+  /**
+   * Postgres 14 does not notice ATTACH or DETACH on an open connection, so there the stream connects again. Call this for
+   * the position from which `stream` feeds a table, as that is after any ATTACH or DETACH that its rows show.
+   */
+  reconnectIfNeeded(stream: ChangeStream, atLsn: Lsn): void {
+    if (this.session.catalog.missesAttachments && atLsn > this.checkpoint) this.renewAt(stream, atLsn);
   }
 
   /** Ends when the stream is closed from a hold, or with a failure that no single table is to blame for. */
@@ -69,7 +80,7 @@ export class MainStream {
       const stream = await ChangeStream.open(session, {
         slot: mainSlotName(session.assignment.pipelineId),
         startLsn: this.checkpoint,
-        keeper: AS_CHECKPOINT,
+        keeper: this.keeper,
         isEager: session.assignment.settings.batchWaitMs === 0,
         signal: session.signal,
       });
@@ -78,7 +89,7 @@ export class MainStream {
         if (state.kind === 'streaming') stream.routes.add(table, state.record, maxLsn(this.checkpoint, state.position));
       }
       for (const atLsn of new Set(stream.routes.entries.map(({ fromLsn }) => fromLsn)))
-        this.renewIfStale(stream, atLsn);
+        this.reconnectIfNeeded(stream, atLsn);
       if (stream.isUnconverted) this.renewAt(stream, session.source.unconvertedBeforeLsn);
       this.current = stream;
       this.events.emit('open');

@@ -7,6 +7,13 @@ export type PortableType =
   | { kind: 'extension'; extension: string; name: string; suffix: string }
   | { kind: 'other' };
 
+/** Where enum labels stand in the text of a value. */
+export type LabelLayout =
+  | { kind: 'enum'; labels: string[] }
+  /** A multirange counts as a range. */
+  | { kind: 'array' | 'range'; of: LabelLayout }
+  | { kind: 'composite'; fields: (LabelLayout | null)[] };
+
 export interface ColumnShape {
   attnum: number;
   name: string;
@@ -15,6 +22,13 @@ export interface ColumnShape {
   type: PortableType;
   /** The enum labels and composite fields that decide how stored values print. */
   typeParts: string[];
+  /**
+   * For each of those parts, a number that tells of a change which was undone: the `xmin` of a label's `pg_enum` row, or
+   * how many fields a composite type has ever had.
+   */
+  typePartVersions?: number[];
+  /** Only where it has enum labels inside an array, a range or a composite value. */
+  labelLayout?: LabelLayout;
   /** The transactions behind the last two of those parts that were added or altered after their type was made. */
   typeRevisions?: number[];
   /** The built-in types inside a composite or a range of a user's, for comparing it with another database's. */
@@ -39,11 +53,25 @@ export interface LeafShape {
   attachment: string;
   /** Created as a partition and never rewritten, so every row in it has passed through the stream. */
   bornEmpty: boolean;
+  /** It was sent rows while it may have had other bounds, so the destination may hold rows of it outside these. */
+  hasStrayRows?: boolean;
   /** SQL that selects its rows and means the same in any Postgres; null where there is none, as for a hash. */
   bounds: string | null;
 }
 
-/** All that the catalog says about one published table and that bears on its rows. Stored with the data, as JSON. */
+/** The publication's own catalog row, which holds its options. */
+export interface PublicationVersion {
+  xmin: string;
+  /** What the row says besides the published operations, such as its owner. */
+  settings: string;
+  /** How many places before it on its page are not taken by a live row. An update normally leaves one more. */
+  deadRowsBefore: number;
+}
+
+/**
+ * All that the catalog says about one published table and that bears on its rows. Stored with the data, as JSON, so a
+ * shape from an earlier release lacks the optional fields, and that is never a reason to doubt its rows.
+ */
 export interface TableShape extends TableName {
   oid: number;
   /** The published columns, in the stream's order. */
@@ -54,6 +82,8 @@ export interface TableShape extends TableName {
   key: number[];
   /** The OID of the key's constraint. Between an old one and a new one, rows may have shared a key. */
   keyConstraint: number | null;
+  /** Every row so far was sent with just the key as the replica identity, which proves that it was unique at the time. */
+  keyIsIdentity?: boolean;
   /** A key may be inserted while the destination still holds it: it is unique, but some removals never reach the stream. */
   insertsMayCollide: boolean;
   /** The publication leaves out inserts, updates or deletes, so the two sides are not meant to be equal. */
@@ -64,12 +94,20 @@ export interface TableShape extends TableName {
   rowFilter: string | null;
   /** Changes whenever the table may have spent time outside the publication, or under other rules. */
   membership: string;
+  publication?: PublicationVersion;
   fileNode: number;
   /**
-   * Its TOAST table, where it could be made unlogged and so drop out of the publication unseen. SET LOGGED leaves it
-   * a new one, which VACUUM FULL, CLUSTER and TRUNCATE do not.
+   * Its TOAST table, or 0 for none, where it could be made unlogged and so drop out of the publication unseen. SET LOGGED
+   * leaves it a new one, which VACUUM FULL, CLUSTER and TRUNCATE do not.
    */
   toastOid: number | null;
+  /** Where `toastOid` is 0: what can prove that its next file does not come from SET LOGGED. */
+  fileHistory?: {
+    /** Every transaction before this one had ended while the table still had its file. It counts past wraparound. */
+    horizonXid: number;
+    /** The last few transactions that were streamed with a TRUNCATE of it. */
+    truncatedBy?: number[];
+  };
   /** Null unless this is a partitioned table published through its root. */
   leaves: LeafShape[] | null;
   /** Why the table cannot be replicated as it is. */
@@ -85,7 +123,11 @@ export function keyColumns({ columns, key }: TableShape): ColumnShape[] {
   return key.flatMap((attnum) => columns.filter((column) => column.attnum === attnum));
 }
 
-/** Each partition enforces the key alone, so two rows may come to share it. A change does not say which one it means. */
+/**
+ * Each partition enforces the key alone, so two rows may come to share it. A change does not say which one it means.
+ * A partitioned table with a key that is unique across its partitions always has `insertsMayCollide`, as a partition's
+ * rows can leave it unseen. So one without that flag has no such key.
+ */
 export function isKeyPerPartition({ leaves, key, insertsMayCollide }: TableShape): boolean {
   return leaves !== null && key.length > 0 && !insertsMayCollide;
 }

@@ -68,7 +68,8 @@ export function publishedTablesSql(version: number): string {
     with locked as materialized (${EXCLUSIVELY_LOCKED})
     select c.oid, n.nspname as schema, c.relname as name, c.relnatts as "lastAttnum", c.relfilenode as "fileNode",
       case when not exists (select from pg_publication_rel r where r.prrelid = c.oid and r.prpubid = $1)
-        then nullif(c.reltoastrelid, 0) end as "toastOid",
+        and c.relkind = 'r' then c.reltoastrelid end as "toastOid",
+      pg_snapshot_xmin(pg_current_snapshot())::text::float8 as "horizonXid",
       case when t.qual is not null and c.oid not in (table locked) then pg_get_expr(t.qual, c.oid) end as "rowFilter",
       t.qual is not null and c.oid in (table locked) or coalesce(leaves.any_locked, false) as "isObscured",
       c.relpersistence = 'p' and c.relkind <> 'f' and coalesce(leaves.all_logged, true) as "isLogged",

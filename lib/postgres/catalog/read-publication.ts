@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { ColumnShape, LeafShape, TableShape } from '@/lib/model/tables/table-shape';
+import type { ColumnShape, LeafShape, PublicationVersion, TableShape } from '@/lib/model/tables/table-shape';
 import { publishedText } from '../money';
 import { publishedTablesSql } from './published-tables-sql';
 import { readTypes, typeUseKey, type TypeFacts } from './read-types';
@@ -12,7 +12,7 @@ export interface PublishedTables {
    * Postgres 14 decides once for each connection whether a table is published, and as which. So a stream that has met a
    * table goes on leaving it out after an ATTACH, or sending it as its former root's after a DETACH.
    */
-  hasStaleRouting: boolean;
+  missesAttachments: boolean;
 }
 
 const FOLLOWS_ATTACHMENTS = 150000;
@@ -24,6 +24,7 @@ interface PublicationRow {
   update: boolean;
   delete: boolean;
   truncate: boolean;
+  row?: PublicationVersion;
 }
 
 export interface TableRow extends Omit<
@@ -31,6 +32,7 @@ export interface TableRow extends Omit<
   'columns' | 'key' | 'leaves' | 'insertsMayCollide' | 'omitsOperations' | 'publishes' | 'problem'
 > {
   isLogged: boolean;
+  horizonXid: number;
   identity: IdentityFacts;
   columns: Omit<ColumnShape, keyof TypeFacts>[];
   leaves: (LeafShape & { identity: IdentityFacts })[] | null;
@@ -44,7 +46,7 @@ const NOT_LOGGED = {
 };
 
 function toShape(row: TableRow, publication: PublicationRow, types: Map<string, TypeFacts>): TableShape {
-  const { isLogged, identity, columns, leaves, membership, ...table } = row;
+  const { isLogged, horizonXid, identity, columns, leaves, membership, ...table } = row;
   const { keyNames, uniqueOnSource, problem } = chooseRowIdentity({
     ...row,
     publishedColumns: columns.map(({ name }) => name),
@@ -60,10 +62,13 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
     }),
     key: keyNames.flatMap((name) => columns.filter((column) => column.name === name).map(({ attnum }) => attnum)),
     keyConstraint: keyNames === identity.uniqueColumns ? table.keyConstraint : null,
+    keyIsIdentity: leaves === null && keyNames.length > 0 && identity.uniqueIsIdentity,
     insertsMayCollide: uniqueOnSource && (omitsRemovals || leaves !== null),
     omitsOperations: !(publication.insert && publication.update && publication.delete),
     publishes: { deletes: publication.delete, truncates: publication.truncate },
     membership: `${operations.join()} of ${publication.oid.toString()}: ${membership}`,
+    publication: publication.row,
+    ...(table.toastOid === 0 && { fileHistory: { horizonXid } }),
     leaves:
       leaves?.map(({ oid, fileNode, attachment, bornEmpty, bounds }) => ({
         oid,
@@ -99,8 +104,10 @@ export async function readPublication(
 ): Promise<PublishedTables | null> {
   const found = await client.query<PublicationRow>(
     `select oid, current_setting('server_version_num')::int as version,
-            pubinsert as insert, pubupdate as update, pubdelete as delete, pubtruncate as truncate
-     from pg_publication where pubname = $1`,
+            pubinsert as insert, pubupdate as update, pubdelete as delete, pubtruncate as truncate,
+            json_build_object('xmin', xmin::text, 'settings', concat_ws(' ', pubowner, pubviaroot, to_jsonb(p) -> 'pubgencols'),
+              'deadRowsBefore', (ctid::text::point)[1] - (select count(*) from pg_publication where ctid <= p.ctid)) as row
+     from pg_publication p where pubname = $1`,
     [name],
   );
   const [publication] = found.rows;
@@ -110,6 +117,6 @@ export async function readPublication(
   return {
     oid: publication.oid,
     tables: await toShapes(client, rows, publication),
-    hasStaleRouting: hasPartitions && publication.version < FOLLOWS_ATTACHMENTS,
+    missesAttachments: hasPartitions && publication.version < FOLLOWS_ATTACHMENTS,
   };
 }

@@ -1,6 +1,7 @@
 import type pg from 'pg';
-import type { PortableType } from '@/lib/model/tables/table-shape';
+import type { LabelLayout, PortableType } from '@/lib/model/tables/table-shape';
 import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '../money';
+import { readLabelLayouts } from './label-layouts';
 
 export interface TypeUse {
   typeOid: number;
@@ -10,6 +11,8 @@ export interface TypeUse {
 export interface TypeFacts {
   type: PortableType;
   typeParts: string[];
+  typePartVersions?: number[];
+  labelLayout?: LabelLayout;
   typeRevisions?: number[];
   innerTypes?: string[];
   moneyScale?: number;
@@ -56,16 +59,16 @@ const TYPES_SQL = `
      where c.type_oid = u.type_oid and c.part_oid = 'money'::regtype) as "moneyScale",
     (select e.extname from pg_depend d join pg_extension e on e.oid = d.refobjid
      where d.classid = 'pg_type'::regclass and d.objid = t.oid and d.deptype = 'e' and t.typtype = 'b') as extension,
-    array(
-      select format('label %s %s', e.oid, e.enumlabel) from contained c join pg_enum e on e.enumtypid = c.part_oid
+    (select coalesce(json_agg(parts order by text), '[]') from (
+      select format('label %s %s', e.oid, e.enumlabel) as text, e.xmin::text::int8 as version
+      from contained c join pg_enum e on e.enumtypid = c.part_oid
       where c.type_oid = u.type_oid
       union all
-      select format('fields %s %s', p.oid, string_agg(a.attnum::text, ',' order by a.attnum))
-      from contained c join pg_type p on p.oid = c.part_oid
+      select format('fields %s %s', p.oid, string_agg(a.attnum::text, ',' order by a.attnum)), max(r.relnatts)
+      from contained c join pg_type p on p.oid = c.part_oid join pg_class r on r.oid = p.typrelid
       join pg_attribute a on a.attrelid = p.typrelid and a.attnum > 0 and not a.attisdropped
       where c.type_oid = u.type_oid group by p.oid
-      order by 1
-    ) as "typeParts",
+    ) parts) as parts,
     array(
       select string_agg(case when inner_oid < 10000 then format_type(inner_oid, inner_modifier) else '?' end, ', ' order by place)
       from contained c join pg_type p on p.oid = c.part_oid
@@ -97,7 +100,7 @@ interface TypeRow extends TypeUse {
   sql: string;
   extension: string | null;
   isEnum: boolean;
-  typeParts: string[];
+  parts: { text: string; version: number }[];
   revisions: number[];
   innerTypes: string[];
   moneyScale: number | null;
@@ -113,13 +116,15 @@ function portableType({ arrays, name, builtin, sql, extension, moneyScale }: Typ
   return { kind: 'extension', extension, name, suffix: (/\([\w ,]*\)$/.exec(sql)?.[0] ?? '') + brackets };
 }
 
-function toFacts(row: TypeRow): TypeFacts {
-  const { typeParts, isEnum, revisions, innerTypes, moneyScale } = row;
+function toFacts(row: TypeRow, labelLayout?: LabelLayout | null): TypeFacts {
+  const { parts, isEnum, revisions, innerTypes, moneyScale } = row;
   const type = portableType(row);
   return {
     type,
-    typeParts,
+    typeParts: parts.map(({ text }) => text),
     isEnum,
+    ...(parts.length > 0 && { typePartVersions: parts.map(({ version }) => version) }),
+    ...(labelLayout && { labelLayout }),
     ...(revisions.length > 0 && { typeRevisions: revisions }),
     ...(type.kind === 'other' && innerTypes.length > 0 && { innerTypes }),
     ...(moneyScale !== null && { moneyScale }),
@@ -133,5 +138,10 @@ export async function readTypes(client: pg.Client, uses: TypeUse[]): Promise<Map
     distinct.map(({ typeOid }) => typeOid),
     distinct.map(({ typeModifier }) => typeModifier),
   ]);
-  return new Map(rows.map((row) => [typeUseKey(row), toFacts(row)]));
+  const nesting = rows.filter(({ isEnum, parts }) => !isEnum && parts.some(({ text }) => text.startsWith('label ')));
+  const layouts = await readLabelLayouts(
+    client,
+    nesting.map(({ typeOid }) => typeOid),
+  );
+  return new Map(rows.map((row) => [typeUseKey(row), toFacts(row, layouts.get(row.typeOid))]));
 }
