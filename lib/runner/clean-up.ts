@@ -7,7 +7,7 @@ import { destinationAdmin } from '@/lib/destinations/registry';
 import { slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
 import { dropSlotsWithPrefix } from '@/lib/postgres/replication/slots';
-import { findHome, isHome } from '@/lib/store/pipelines/duckdb-homes';
+import { findHome, isHome } from '@/lib/store/pipelines/file-homes';
 import {
   selectLeftoverClaims,
   selectLeftoverSlots,

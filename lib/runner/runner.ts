@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
-import { isHome } from '@/lib/store/pipelines/duckdb-homes';
+import { isHome } from '@/lib/store/pipelines/file-homes';
 import { readWork, type PipelineWork, type Work } from '@/lib/store/pipelines/work';
 import { prune } from '@/lib/store/prune';
 import { RunnerSession } from '@/lib/store/runner-session';

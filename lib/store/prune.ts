@@ -2,7 +2,7 @@ import { and, eq, lt, or, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
 import { pruneDeliveries } from './alerts/deliveries';
 import { pruneAlertEvents } from './alerts/events';
-import { forgetUnusedHomes } from './pipelines/duckdb-homes';
+import { forgetUnusedHomes } from './pipelines/file-homes';
 import { sessions, shares } from './schema/access';
 import { activity, history, logs, replicaHistory } from './schema/journal';
 import { reportReceipts } from './schema/observed';

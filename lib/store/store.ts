@@ -11,7 +11,7 @@ export type Queries = PgDatabase<NodePgQueryResultHKT>;
 export interface StoreOptions {
   databaseUrl: string;
   secretKey: string;
-  /** This process's own. DuckDB destinations lie in it. */
+  /** This process's own. Destinations that are files lie in it. */
   dataDir: string;
 }
 

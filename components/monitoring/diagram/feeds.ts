@@ -7,7 +7,7 @@ import { etlSlotNames } from '@/lib/model/monitoring/consumers';
 import { replicaLabel } from '@/lib/model/monitoring/replication-labels';
 import { replicaPath, slotPath } from '@/lib/model/monitoring/replication-paths';
 import type { Finding, PipelineSummary } from '@/lib/model/pipelines/api';
-import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
+import { DESTINATION_NAMES, shortNameOf } from '@/lib/model/pipelines/destinations-api';
 import { PIPELINE_STATE_LABELS, type StateLabel } from '@/lib/model/state-labels';
 
 type State = Pick<StateLabel, 'label' | 'tone'>;
@@ -41,7 +41,7 @@ function pipelineFeed({ id, name, state, slot, caughtUp, destination, findings }
   return {
     kind: 'pipeline',
     name,
-    detail: `Pipeline · ${DESTINATION_NAMES[destination.type]} · ${destination.database}`,
+    detail: `Pipeline · ${DESTINATION_NAMES[destination.type]} · ${shortNameOf(destination)}`,
     href: pipelinePath(id),
     state: PIPELINE_STATE_LABELS[state],
     lag: lagText(readLag(slot, { caughtUp })),

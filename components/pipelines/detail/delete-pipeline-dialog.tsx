@@ -9,6 +9,7 @@ import { Code } from '@/components/ui/code';
 import { deletePipeline } from '@/lib/client/pipelines';
 import { formatBytes } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
 
 interface DeletePipelineDialogProps {
   pipeline: PipelineSummary;
@@ -18,6 +19,7 @@ interface DeletePipelineDialogProps {
 }
 
 export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePipelineDialogProps): ReactNode {
+  const kind = DESTINATION_NAMES[pipeline.destination.type];
   const stagedBytes = pipeline.cascade?.stagedBytes ?? 0;
   return (
     <ActionDialog
@@ -36,7 +38,7 @@ export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePi
           copy every table again.
         </Effect>
         {stagedBytes > 0 && (
-          <Effect icon={<Hourglass />} lead={`${formatBytes(stagedBytes)} of changes are not in the DuckDB file yet.`}>
+          <Effect icon={<Hourglass />} lead={`${formatBytes(stagedBytes)} of changes are not in the ${kind} file yet.`}>
             Those that cannot be merged as it stops, as while a reader has the file open, are discarded.
           </Effect>
         )}

@@ -104,7 +104,7 @@ export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }):
         value={type}
         onValueChange={choose}
         options={OPTIONS}
-        className="sm:grid sm:grid-cols-3 sm:divide-x sm:divide-y-0"
+        className="sm:grid sm:auto-cols-fr sm:grid-flow-col sm:divide-x sm:divide-y-0"
       />
       {definition.hasPostgresConnection && <PostgresConnection values={values} pipeline={pipeline} />}
       {definition.formLayout === 'grid' ? (

@@ -15,6 +15,7 @@ import {
   formatDestination,
   hasPostgresConnection,
   schemaPrefixOf,
+  shortNameOf,
   type DestinationRequest,
   type DestinationType,
   type DestinationView,
@@ -120,7 +121,7 @@ export function placeOf(values: DestinationValues): { address: string; name: str
     return address ? { address: formatAddress(address), name: shortName(address) } : undefined;
   }
   const view = tidyView(values);
-  return view && { address: formatDestination(view), name: view.database };
+  return view && { address: formatDestination(view), name: shortNameOf(view) };
 }
 
 export function isElsewhere(values: DestinationValues, stored: DestinationView): boolean {

@@ -7,6 +7,7 @@ import { ButtonLink } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { IconTile } from '@/components/ui/icon-tile';
 import { useRoleReason } from '@/lib/client/actor';
+import { nameKinds, DESTINATION_TYPES } from '@/lib/model/pipelines/destinations-api';
 import type { Source } from '@/lib/model/sources/api';
 
 /** Short, since someone who only watches their sources sees it at every visit. */
@@ -21,7 +22,7 @@ export function NoPipelines({ sources }: { sources: Source[] }): ReactNode {
         </IconTile>
         <div className="min-w-0 flex-1 basis-56">
           <h3 className="font-medium">Create your first pipeline</h3>
-          <p className="text-faint">It copies tables to Postgres, DuckDB or ClickHouse, then keeps them in step.</p>
+          <p className="text-faint">It copies tables to {nameKinds(DESTINATION_TYPES)}, then keeps them in step.</p>
         </div>
         <div className="flex flex-wrap gap-2">
           <TrySampleButton />

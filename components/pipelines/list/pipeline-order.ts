@@ -1,5 +1,5 @@
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
-import { formatDestination } from '@/lib/model/pipelines/destinations-api';
+import { formatDestination, shortNameOf } from '@/lib/model/pipelines/destinations-api';
 import type { PipelineState } from '@/lib/model/states';
 
 export const SORT_COLUMNS = ['name', 'source', 'destination', 'status', 'errors', 'lag', 'publication'] as const;
@@ -18,7 +18,7 @@ const collator = new Intl.Collator('en-US', { numeric: true });
 const SORT_KEYS: Record<SortColumn, (pipeline: PipelineSummary) => string | number | null> = {
   name: ({ name }) => name,
   source: ({ sourceName }) => sourceName,
-  destination: ({ destination }) => `${destination.database} ${formatDestination(destination)}`,
+  destination: ({ destination }) => `${shortNameOf(destination)} ${formatDestination(destination)}`,
   status: ({ state }) => WORST_FIRST.indexOf(state),
   errors: ({ tableCounts }) => tableCounts.error,
   lag: ({ caughtUp, slot }) => (caughtUp ? 0 : slot.waitingToSyncBytes),

@@ -12,7 +12,7 @@ import { Link } from '@/components/ui/link';
 import { Cell, Row } from '@/components/ui/table';
 import { formatCount, formatCountOf, formatRoughDuration } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
-import { DESTINATION_NAMES, hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
+import { DESTINATION_NAMES, hasPostgresConnection, shortNameOf } from '@/lib/model/pipelines/destinations-api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 
 function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
@@ -93,7 +93,7 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
       </Cell>
       <Cell className="col-span-3 @xl:col-span-1">
         <NarrowLabel>Destination</NarrowLabel>
-        <p className="truncate">{destination.database}</p>
+        <p className="truncate">{shortNameOf(destination)}</p>
         <p className="text-faint truncate text-xs @max-4xl:hidden">
           {DESTINATION_NAMES[destination.type]}
           {hasPostgresConnection(destination) && ` · ${destination.host}`}

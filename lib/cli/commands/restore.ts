@@ -5,10 +5,11 @@ import type { Environment } from '@/lib/host/environment';
 import { isKeyOf } from '@/lib/host/secrets';
 import { SetupError } from '@/lib/host/setup-error';
 import { formatCountOf } from '@/lib/model/format';
+import { nameKinds, FILE_TYPES } from '@/lib/model/pipelines/destinations-api';
 import { selectTokens } from '@/lib/store/access/tokens';
 import { readBackupHeader } from '@/lib/store/backup/backup-file';
 import { restoreStore } from '@/lib/store/backup/restore';
-import { selectDatabasesElsewhere } from '@/lib/store/pipelines/duckdb-homes';
+import { selectDatabasesElsewhere } from '@/lib/store/pipelines/file-homes';
 import { selectPipelines } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
 import { selectShares } from '@/lib/store/support/shares';
@@ -94,7 +95,9 @@ export async function restore(
   const elsewhere = await selectDatabasesElsewhere(store);
   if (elsewhere.length > 0) {
     console.log(
-      printable(`These DuckDB databases are in other data folders, and run only there: ${elsewhere.join(', ')}.`),
+      printable(
+        `These ${nameKinds(FILE_TYPES)} databases are in other data folders, and run only there: ${elsewhere.join(', ')}.`,
+      ),
     );
     console.log('If those folders are lost, restore into an empty database again, with --without-duckdb-files.');
   }

@@ -5,6 +5,7 @@ import { withPipeline } from '@/lib/control/pipelines/with-pipeline';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
+import { FILE_TYPES, nameKinds, shortNameOf } from '@/lib/model/pipelines/destinations-api';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { isSampleAddress } from '@/lib/model/sample/address';
 import { cleanUpAfter } from '@/lib/runner/clean-up';
@@ -43,7 +44,9 @@ async function deleteAndCleanUp(store: Store, pipelines: PipelineRecord[]): Prom
 async function nameLeftovers(store: Store): Promise<boolean> {
   for (const { destination, lastError } of await selectLeftoverClaims(store.db)) {
     const reason = lastError ?? "Its files are in another runner's data folder.";
-    console.error(printable(`The destination ${destination.database} still has a pipeline's checkpoints. ${reason}`));
+    console.error(
+      printable(`The destination ${shortNameOf(destination)} still has a pipeline's checkpoints. ${reason}`),
+    );
   }
   const stuck = (await selectLeftoverSlots(store.db)).filter(({ address }) => !isSampleAddress(address));
   for (const { pipelineId, pipelineName, address, secret, lastError } of stuck) {
@@ -82,7 +85,7 @@ export async function uninstall(
   console.log(`Deleted ${count}. Source tables, publications and the destinations' data are as they were.`);
   if (await nameLeftovers(store)) {
     console.log(
-      `None of their slots is left. You can delete ${environment.dataDir}, once you have any DuckDB files out.`,
+      `None of their slots is left. You can delete ${environment.dataDir}, once you have any ${nameKinds(FILE_TYPES)} files out.`,
     );
   } else process.exitCode = 1;
   nameUnknownSlots(await listSlots(store));

@@ -1,7 +1,7 @@
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
-import { definitionOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
+import { fileOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { listChanges, listLabels, type Change } from '@/lib/model/pipelines/edit';
 import { tableKey } from '@/lib/model/tables/table-name';
 import { recordActivity } from '@/lib/store/pipelines/activity';
@@ -51,7 +51,7 @@ interface Move extends Examination {
 async function isSamePlace(store: Store, current: PipelineRecord, { destination: after }: Candidate): Promise<boolean> {
   if (after.type !== current.destination.type) return false;
   // A file is known by its name. It is not opened, since a reader may have it locked.
-  if (definitionOf(after).file && 'database' in after) return after.database === current.destination.database;
+  if (fileOf(after)) return fileOf(after)?.name === fileOf(current.destination)?.name;
   const met = hasPostgresConnection(after) ? meetServer(after.connection, 'destination') : meetDestination(after);
   const place = destinationDatabase(after, (await met).identity);
   const likeness = await compareDatabases(place, storedDestination(store, current));

@@ -85,6 +85,7 @@ export const clickhouse: Definition<ClickhouseSettings, typeof viewSchema, typeo
   formLayout: 'grid',
   // A column store takes a few large writes far better than many small ones.
   defaults: { batchWaitMs: 1000 },
+  shortName: ({ database }) => database,
   formatAddress: ({ url, database }) => `${url.replace(/^https?:\/\//, '')}/${database}`,
   placeTable: ({ database }, table) => ({ schema: database, name: viewName(table) }),
   details: ({ url, database, user }) => ({

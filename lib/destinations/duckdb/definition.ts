@@ -86,7 +86,8 @@ export const duckdb: Definition<DuckdbSettings, typeof viewSchema, typeof reques
   defaults: { batchWaitMs: 1000 },
   hasCascade: true,
   // Opened read-only, the file is not taken from other readers.
-  file: { pathInDataDir, openCommand: 'duckdb -readonly' },
+  file: { nameField: 'database', pathInDataDir, openCommand: 'duckdb -readonly' },
+  shortName: ({ database }) => database,
   formatAddress: ({ database }) => `${database}.duckdb`,
   placeTable: (_, { schema, name }) => ({ schema, name }),
   details: ({ database, path, maxStagedBytes }) => ({

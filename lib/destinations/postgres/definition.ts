@@ -51,11 +51,13 @@ export const postgres: Definition<PostgresSettings, typeof viewSchema, typeof re
           : 'Put before each schema’s name, so that several sources can share one destination.',
       placeholder: 'None',
       default: '',
+      isSchemaPrefix: true,
     },
   },
   formLayout: 'rows',
   defaults: {},
   hasPostgresConnection: true,
+  shortName: ({ database }) => database,
   formatAddress,
   placeTable: ({ schemaPrefix }, table) => destinationName(schemaPrefix, table),
   details: (destination) => ({

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { nameKinds, FILE_TYPES } from '../pipelines/destinations-api';
 
 /** Where findings begin. One set serves the pages, the API and alerts. */
 export interface Thresholds {
@@ -75,8 +76,7 @@ export const THRESHOLD_FIELDS: Record<keyof Thresholds, ThresholdField> = {
     ...SECONDS,
     code: 'lag_growing',
     label: 'Growing lag',
-    description:
-      'How far behind a slot must be, with the gap still widening. Also how long staged changes may wait for a DuckDB file.',
+    description: `How far behind a slot must be, with the gap still widening. Also how long staged changes may wait for a ${nameKinds(FILE_TYPES)} file.`,
   },
   stallSeconds: {
     ...SECONDS,

@@ -2,6 +2,7 @@ import type { Thresholds } from '../alerts/thresholds';
 import type { Cause, Failure } from '../failure';
 import { formatBytes, formatCountOf, formatRoughDuration } from '../format';
 import type { PipelineCascade } from '../pipelines/api';
+import { nameKinds, FILE_TYPES } from '../pipelines/destinations-api';
 import type { PipelineState } from '../states';
 import { tablesPaused, type PausedTables } from '../tables/paused-tables';
 import { listNames } from '../tables/table-list';
@@ -154,7 +155,7 @@ function cascadeStale({ state, cascade, mainSlot }: PipelineFacts, limits: Thres
   return {
     code: 'cascade_stale',
     severity: isStopped ? 'info' : 'warning',
-    title: 'The DuckDB file is out of date',
+    title: `The ${nameKinds(FILE_TYPES)} file is out of date`,
     message:
       `Staged changes have been waiting for ${formatRoughDuration(ageMs)}, so the file does not have them. ${cause}`.trim(),
     nextStep: isStopped

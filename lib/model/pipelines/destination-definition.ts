@@ -23,6 +23,8 @@ export interface DestinationField {
   suggestion?: string;
   /** The API counts bytes, and the form asks for megabytes. */
   isSize?: true;
+  /** It is put before each schema's name, so a new value means other tables there and the pipeline starts over. */
+  isSchemaPrefix?: true;
   /**
    * A secret is stored encrypted and never shown again. An edit that leaves it out keeps it only while the fields in
    * `keptFor` stay the same, so that nobody can have it sent to a server of their own.
@@ -55,9 +57,11 @@ export interface Definition<WithSecrets, ViewSchema extends z.ZodType, RequestSc
   hasPostgresConnection?: true;
   /** It stages changes and merges them later, which people can watch and ask for. */
   hasCascade?: true;
-  /** It is a file in a runner's data folder, so only that runner can work on it. */
-  file?: { pathInDataDir: (database: string) => string; openCommand: string };
+  /** It is a file in a runner's data folder, so only that runner can work on it. `nameField` holds the file's name. */
+  file?: { nameField: string; pathInDataDir: (name: string) => string; openCommand: string };
 
+  /** What a list calls it, such as a database's name. */
+  shortName(destination: z.output<ViewSchema>): string;
   formatAddress(destination: z.output<ViewSchema>): string;
   /** The name under which people find a source table there. */
   placeTable(destination: z.output<ViewSchema> | WithSecrets, table: TableName): TableName;

@@ -44,6 +44,14 @@ export function definitionOf({ type }: { type: string }): AnyDefinition {
   return definition;
 }
 
+/** The kinds that are files in a runner's data folder. */
+export const FILE_TYPES = DESTINATION_TYPES.filter((type) => definitionOf({ type }).file);
+
+/** As in "Postgres, DuckDB or ClickHouse". */
+export function nameKinds(types: DestinationType[]): string {
+  return new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(types.map((type) => DESTINATION_NAMES[type]));
+}
+
 export function hasPostgresConnection<Destination extends DestinationView | DestinationSettings>(
   destination: Destination,
 ): destination is Extract<Destination, { sslMode: unknown } | { connection: unknown }> {
@@ -58,10 +66,30 @@ export function formatDestination(destination: DestinationView): string {
   return definitionOf(destination).formatAddress(destination);
 }
 
+export function shortNameOf(destination: DestinationView): string {
+  return definitionOf(destination).shortName(destination);
+}
+
 export function nameAtDestination(destination: DestinationSettings | DestinationView, table: TableName): TableName {
   return definitionOf(destination).placeTable(destination, table);
 }
 
-export function schemaPrefixOf(destination: { type: DestinationType; schemaPrefix?: string }): string {
-  return destination.schemaPrefix ?? '';
+type AnyForm = DestinationRequest | DestinationView | DestinationSettings;
+
+function textOf(destination: AnyForm, field: string | undefined): string | undefined {
+  return field && (destination as Record<string, string | undefined>)[field];
+}
+
+/** Empty for none, and for a kind that has no such field. */
+export function schemaPrefixOf(destination: AnyForm): string {
+  const { fields } = definitionOf(destination);
+  const prefixField = Object.keys(fields).find((name) => fields[name]?.isSchemaPrefix);
+  return textOf(destination, prefixField) ?? '';
+}
+
+/** Undefined for a destination that is no file. `path` is relative to the data folder. */
+export function fileOf(destination: DestinationView | DestinationSettings): { name: string; path: string } | undefined {
+  const { file } = definitionOf(destination);
+  const name = textOf(destination, file?.nameField);
+  return file && name ? { name, path: file.pathInDataDir(name) } : undefined;
 }

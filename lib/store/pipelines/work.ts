@@ -9,7 +9,7 @@ import { unsealConnection, unsealDestination } from '../sources/sealed-connectio
 import { findSource } from '../sources/sources';
 import type { Queries, Store } from '../store';
 import { recordActivity } from './activity';
-import { FILE_TYPES, settleHome } from './duckdb-homes';
+import { fileNameSql, settleHome } from './file-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
 
 /** A pipeline that needs a runner: it should run, has a process on record, or has left something to clean up. */
@@ -55,7 +55,7 @@ export async function readWork(db: Queries): Promise<Work> {
         (select min(folder_id) from ${duckdbHomes} home, (
            select p.destination union all select c.destination from ${leftoverClaims} c
            where c.pipeline_id = leftover.id and p.id is null and leftover.id not in (select pipeline_id from ${leftoverSlots})
-         ) used where used.destination ->> 'type' in ${FILE_TYPES} and used.destination ->> 'database' = home.database) as "homeId",
+         ) used where ${fileNameSql(sql`used.destination`)} = home.database) as "homeId",
         ${DESIRED_STATE} as desired
       from (${pipelines} p join ${pipelineStatus} s on s.pipeline_id = p.id) full join leftover using (id)
     )

@@ -1,4 +1,5 @@
 import { eq, sql } from 'drizzle-orm';
+import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
 import { isSampleAddress } from '@/lib/model/sample/address';
 import type { SampleTrouble } from '@/lib/model/sample/api';
 import { pipelines, sample, sources } from '../schema/wanted';
@@ -48,7 +49,7 @@ export async function selectSampleUsers(store: Store): Promise<string[]> {
   return own
     .filter(
       ({ ofSample, from, destination }) =>
-        ofSample || isSampleAddress(from) || (destination.type === 'postgres' && isSampleAddress(destination)),
+        ofSample || isSampleAddress(from) || (hasPostgresConnection(destination) && isSampleAddress(destination)),
     )
     .map(({ name }) => name);
 }

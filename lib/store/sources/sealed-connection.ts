@@ -1,7 +1,12 @@
 import { join } from 'node:path';
 import { decryptSecret, encryptSecret } from '@/lib/host/secrets';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
-import { definitionOf, hasPostgresConnection, type DestinationView } from '@/lib/model/pipelines/destinations-api';
+import {
+  definitionOf,
+  fileOf,
+  hasPostgresConnection,
+  type DestinationView,
+} from '@/lib/model/pipelines/destinations-api';
 import type { ConnectionAddress, ConnectionSettings } from '@/lib/model/sources/connection';
 import type { Store } from '../store';
 
@@ -30,21 +35,28 @@ export function unsealConnection(store: Store, { address, secret }: SealedConnec
   return { ...place, ...(JSON.parse(decryptSecret(secret, store.secretKey)) as Secrets) };
 }
 
+/** Those of a destination's properties that its definition declares as fields, and that are secret or are not. */
+function fieldsOf(destination: DestinationView | DestinationSettings, areSecret: boolean): object {
+  const { fields } = definitionOf(destination);
+  const isWanted = (name: string): boolean => name in fields && Boolean(fields[name]?.secret) === areSecret;
+  return Object.fromEntries(Object.entries(destination).filter(([name]) => isWanted(name)));
+}
+
 export function sealDestination(store: Store, settings: DestinationSettings): SealedDestination {
+  const [file, secrets] = [fileOf(settings), fieldsOf(settings, true)];
+  const shown = {
+    type: settings.type,
+    ...fieldsOf(settings, false),
+    ...(file && { path: join(store.dataDir, file.path) }),
+  };
   if (hasPostgresConnection(settings)) {
-    const { connection, ...rest } = settings;
-    const { address, secret } = sealConnection(store, connection);
-    return { destination: { ...rest, ...address }, destinationSecret: secret };
+    const { address, secret } = sealConnection(store, settings.connection);
+    return { destination: { ...shown, ...address } as DestinationView, destinationSecret: secret };
   }
-  const { fields, file } = definitionOf(settings);
-  const entries = Object.entries(settings).filter(([name]) => name in fields);
-  const secrets = entries.filter(([name]) => fields[name]?.secret);
-  const shown = Object.fromEntries(entries.filter(([name]) => !fields[name]?.secret));
-  const place = file && { path: join(store.dataDir, file.pathInDataDir(settings.database)) };
+  const hasSecrets = Object.keys(secrets).length > 0;
   return {
-    destination: { type: settings.type, ...shown, ...place } as DestinationView,
-    destinationSecret:
-      secrets.length > 0 ? encryptSecret(JSON.stringify(Object.fromEntries(secrets)), store.secretKey) : '',
+    destination: shown as DestinationView,
+    destinationSecret: hasSecrets ? encryptSecret(JSON.stringify(secrets), store.secretKey) : '',
   };
 }
 
@@ -52,15 +64,16 @@ export function unsealDestination(
   store: Store,
   { destination, destinationSecret: secret }: SealedDestination,
 ): DestinationSettings {
+  const shown = { type: destination.type, ...fieldsOf(destination, false) };
   if (hasPostgresConnection(destination)) {
-    const { type, schemaPrefix, ...address } = destination;
-    return { type, schemaPrefix, connection: unsealConnection(store, { address, secret }) };
+    const { host, port, database, user, sslMode } = destination;
+    const connection = unsealConnection(store, { address: { host, port, database, user, sslMode }, secret });
+    return { ...shown, connection } as DestinationSettings;
   }
   const { fields, file } = definitionOf(destination);
   const hasSecrets = Object.values(fields).some((field) => field.secret);
   return {
-    type: destination.type,
-    ...Object.fromEntries(Object.entries(destination).filter(([name]) => name in fields)),
+    ...shown,
     ...(hasSecrets && (JSON.parse(decryptSecret(secret, store.secretKey)) as object)),
     // The stored path is that of the runner that has the file, and this process may see the folder elsewhere.
     ...(file && { dataDir: store.dataDir }),

@@ -1,5 +1,6 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { LAG_STEPS } from '@/lib/model/monitoring/api';
+import { nameKinds, FILE_TYPES } from '@/lib/model/pipelines/destinations-api';
 import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '@/lib/model/states';
 import type { Readings } from './gather-readings';
 
@@ -61,7 +62,7 @@ function writePipelines(registry: Registry, { pipelines }: Readings): void {
   // A silent process may have merged its batches since. Those of a stopped one go on ageing.
   gauge(
     'pipeline_oldest_staged_age_seconds',
-    'Age of the oldest change that is not yet in the DuckDB file.',
+    `Age of the oldest change that is not yet in the ${nameKinds(FILE_TYPES)} file.`,
     ({ state, cascade }) => {
       if (!cascade || state === 'unknown') return null;
       if (cascade.oldestStagedAt) return seconds(Math.max(Date.now() - Date.parse(cascade.oldestStagedAt), 0));

@@ -1,13 +1,17 @@
-// A DuckDB file and its staged changes lie in one runner's data folder, so all work on them has to stay with it.
-import { and, eq, sql } from 'drizzle-orm';
+// A destination that is a file lies in one runner's data folder, its home, so all work on it has to stay with that runner.
+import { and, eq, sql, type SQL } from 'drizzle-orm';
 import { join } from 'node:path';
 import { keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
-import { definitionOf, DESTINATION_TYPES, type DestinationView } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, FILE_TYPES, fileOf, type DestinationView } from '@/lib/model/pipelines/destinations-api';
 import { duckdbHomes } from '../schema/observed';
 import { leftoverClaims, pipelines } from '../schema/wanted';
 import type { Queries, Store } from '../store';
 
-export const FILE_TYPES = DESTINATION_TYPES.filter((type) => definitionOf({ type }).file);
+/** What `fileOf` gives as the name, in SQL over a destination's stored JSON. It is null for one that is no file. */
+export function fileNameSql(destination: SQL): SQL {
+  const nameFields = Object.fromEntries(FILE_TYPES.map((type) => [type, definitionOf({ type }).file?.nameField]));
+  return sql`(${destination} ->> (${JSON.stringify(nameFields)}::jsonb ->> (${destination} ->> 'type')))`;
+}
 
 /** Whether this process has the data folder of that ID. Work that has no home is anybody's. */
 export function isHome({ dataDir }: Store, folderId: string | null): boolean {
@@ -21,8 +25,9 @@ function ownFolderId(dataDir: string): string {
 }
 
 export async function findHome(db: Queries, destination: DestinationView): Promise<string | null> {
-  if (!definitionOf(destination).file) return null;
-  const [home] = await db.select().from(duckdbHomes).where(eq(duckdbHomes.database, destination.database));
+  const file = fileOf(destination);
+  if (!file) return null;
+  const [home] = await db.select().from(duckdbHomes).where(eq(duckdbHomes.database, file.name));
   return home?.folderId ?? null;
 }
 
@@ -31,22 +36,22 @@ export async function selectDatabasesElsewhere(store: Store): Promise<string[]> 
   return homes.filter(({ folderId }) => !isHome(store, folderId)).map(({ database }) => database);
 }
 
-/** The first runner to start a pipeline becomes its database's home. Returns whether that is this one. */
+/** The first runner to start a pipeline becomes its file's home. Returns whether that is this one. */
 export async function settleHome(
   store: Store,
   tx: Queries,
   id: string,
   destination: DestinationView,
 ): Promise<boolean> {
-  const { file } = definitionOf(destination);
+  const file = fileOf(destination);
   if (!file) return true;
-  const { database } = destination;
+
   await tx
     .insert(duckdbHomes)
-    .values({ database, folderId: ownFolderId(store.dataDir) })
+    .values({ database: file.name, folderId: ownFolderId(store.dataDir) })
     .onConflictDoNothing();
   if (!isHome(store, await findHome(tx, destination))) return false;
-  const path = join(store.dataDir, file.pathInDataDir(database));
+  const path = join(store.dataDir, file.path);
   await tx
     .update(pipelines)
     .set({ destination: { ...destination, path } as DestinationView })
@@ -56,8 +61,7 @@ export async function settleHome(
 
 export async function forgetUnusedHomes(db: Queries): Promise<void> {
   const unused = [pipelines, leftoverClaims].map(
-    (users) => sql`not exists (
-      select from ${users} where destination ->> 'type' in ${FILE_TYPES} and destination ->> 'database' = ${duckdbHomes.database})`,
+    (users) => sql`not exists (select from ${users} where ${fileNameSql(sql`destination`)} = ${duckdbHomes.database})`,
   );
   await db.delete(duckdbHomes).where(and(...unused));
 }
