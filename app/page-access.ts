@@ -1,5 +1,6 @@
 import { cookies, headers } from 'next/headers';
 import { notFound, redirect } from 'next/navigation';
+import type { SearchParams } from 'nuqs/server';
 import { cache } from 'react';
 import { authenticate, type Caller } from '@/lib/control/access/authenticate';
 import { appStore, type Store } from '@/lib/control/app-store';
@@ -7,6 +8,12 @@ import { ControlError } from '@/lib/control/control-error';
 import { whileStoreAnswers } from '@/lib/control/store-outage';
 import { safeNextPath } from '@/lib/model/access/next-path';
 import { PAGE_URL_HEADER, sessionCookieName, signInPath } from './session-cookie';
+
+/** What Next.js gives a page. `Param` is each name in brackets in its path. */
+export interface RouteProps<Param extends string = never> {
+  params: Promise<Record<Param, string>>;
+  searchParams: Promise<SearchParams>;
+}
 
 export const currentActor = cache(async (): Promise<Caller | null> => {
   const session = (await cookies()).get(sessionCookieName(await headers()))?.value;

@@ -12,15 +12,24 @@ import { visibleTo } from '@/lib/model/access/row-values';
 import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery } from './read-input';
 
+/** The schema of a body or a query string, or undefined for a route that takes none. */
+type Input = z.ZodType | undefined;
+type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
+
 /** All that is said about a route. The same object checks each request and writes the OpenAPI document. */
-export interface Operation<Param extends string = string, Body = unknown, Query = unknown, Data = unknown> {
+export interface Operation<
+  Param extends string = string,
+  Body extends Input = Input,
+  Query extends Input = Input,
+  Data = unknown,
+> {
   /** The lowest role that may call it. `anyone` needs no token. */
   role: Role | 'anyone';
   summary: string;
   /** The names in brackets in the route's path. */
   params?: readonly Param[];
-  body?: z.ZodType<Body>;
-  query?: z.ZodType<Query>;
+  body?: Body;
+  query?: Query;
   /** What the handler gives. The compiler holds it to that, so it is not checked again as it is sent. */
   answer?: z.ZodType<Data>;
   /** The status of success, where it is not 200. A handler that returns nothing answers 204. */
@@ -33,8 +42,8 @@ interface Call<Param extends string, Body, Query> {
   request: NextRequest;
   store: Store;
   params: Record<Param, string>;
-  body: Body;
-  query: Query;
+  body: Parsed<Body>;
+  query: Parsed<Query>;
 }
 
 /** A Response, or a value to send as JSON. */
@@ -92,7 +101,7 @@ function toResponse(answer: unknown, status = 200): Response {
 }
 
 /** `admit` comes before any input is read, so that a stranger learns nothing from how it is refused. */
-function serve<Param extends string, Body, Query, Admitted>(
+function serve<Param extends string, Body extends Input, Query extends Input, Admitted>(
   operation: Operation<Param, Body, Query>,
   admit: (request: NextRequest, store: Store) => Promise<Admitted>,
   handle: (call: Call<Param, Body, Query>, admitted: Admitted) => Answer,
@@ -103,8 +112,8 @@ function serve<Param extends string, Body, Query, Admitted>(
     }
     // Watched apart from the handler, so that a request which was refused here is not carried out once the store is back.
     const admitted = await whileStoreAnswers(store, admit(request, store));
-    const body = (operation.body && (await readBody(request, operation.body))) as Body;
-    const query = (operation.query && readQuery(request, operation.query)) as Query;
+    const body = (operation.body && (await readBody(request, operation.body))) as Parsed<Body>;
+    const query = (operation.query && readQuery(request, operation.query)) as Parsed<Query>;
     return whileStoreAnswers(store, handle({ request, store, params, body, query }, admitted));
   };
   const respond = async (request: NextRequest, context: Parameters<Handler<Param>>[1]): Promise<Response> => {
@@ -123,15 +132,13 @@ function serve<Param extends string, Body, Query, Admitted>(
 /** A route that needs no token. */
 export function openRoute<
   Param extends string = never,
-  Body = undefined,
-  Query = undefined,
+  Body extends Input = undefined,
+  Query extends Input = undefined,
   Data = void,
-  BodySchema = undefined,
-  QuerySchema = undefined,
 >(
-  operation: Omit<Operation<Param, Body, Query, Data>, 'role'> & { body?: BodySchema; query?: QuerySchema },
+  operation: Omit<Operation<Param, Body, Query, Data>, 'role'>,
   handle: (call: Call<Param, Body, Query>) => Answer<Data>,
-): Handler<Param, { body: BodySchema; query: QuerySchema; answer: Data }> {
+): Handler<Param, { body: Body; query: Query; answer: Data }> {
   return serve({ ...operation, role: 'anyone' }, () => Promise.resolve(), handle);
 }
 
@@ -141,15 +148,13 @@ export function openRoute<
  */
 export function route<
   Param extends string = never,
-  Body = undefined,
-  Query = undefined,
+  Body extends Input = undefined,
+  Query extends Input = undefined,
   Data = void,
-  BodySchema = undefined,
-  QuerySchema = undefined,
 >(
-  operation: Operation<Param, Body, Query, Data> & { role: Role; body?: BodySchema; query?: QuerySchema },
+  operation: Operation<Param, Body, Query, Data> & { role: Role },
   handle: (call: Call<Param, Body, Query> & { actor: string; caller: Caller }) => Answer<Data>,
-): Handler<Param, { body: BodySchema; query: QuerySchema; answer: Data }> {
+): Handler<Param, { body: Body; query: Query; answer: Data }> {
   return serve(
     operation,
     (request, store) => authorize(request, store, operation.role),

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import { redirect } from 'next/navigation';
-import { createLoader, parseAsString, parseAsStringLiteral, type SearchParams } from 'nuqs/server';
+import { createLoader, parseAsString, parseAsStringLiteral } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { currentActor } from '@/app/page-access';
+import { currentActor, type RouteProps } from '@/app/page-access';
 import { SignInScreen } from '@/components/access/sign-in/sign-in-screen';
 import { safeNextPath } from '@/lib/model/access/next-path';
 
@@ -10,11 +10,7 @@ export const metadata: Metadata = { title: 'Sign in' };
 
 const loadQuery = createLoader({ next: parseAsString, link: parseAsStringLiteral(['refused', 'unconfirmed']) });
 
-export default async function SignInPage({
-  searchParams,
-}: {
-  searchParams: Promise<SearchParams>;
-}): Promise<ReactNode> {
+export default async function SignInPage({ searchParams }: RouteProps): Promise<ReactNode> {
   const query = await loadQuery(searchParams);
   const next = safeNextPath(query.next);
   if (await currentActor()) redirect(next);

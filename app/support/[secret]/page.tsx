@@ -1,6 +1,6 @@
-import { createLoader, type SearchParams } from 'nuqs/server';
+import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { orNotFound } from '@/app/page-access';
+import { orNotFound, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { tableFilter } from '@/components/pipelines/detail/pipeline-view';
 import { SupportScreen } from '@/components/support/support-screen';
@@ -9,14 +9,9 @@ import { supportQuery } from '@/lib/client/support';
 import { appStore } from '@/lib/control/app-store';
 import { readSupportView } from '@/lib/control/support/read-support-view';
 
-interface Props {
-  params: Promise<{ secret: string }>;
-  searchParams: Promise<SearchParams>;
-}
-
 const loadView = createLoader(SUPPORT_VIEW);
 
-export default async function SupportPage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function SupportPage({ params, searchParams }: RouteProps<'secret'>): Promise<ReactNode> {
   const { secret } = await params;
   const { range, ...tablesView } = await loadView(searchParams);
   const filter = tableFilter(tablesView);

@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
-import { createLoader, type SearchParams } from 'nuqs/server';
+import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { requireAccess } from '@/app/page-access';
+import { requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { INGEST_FILTER, ingestQuery } from '@/components/monitoring/ingests/ingest-filter';
 import { IngestsScreen } from '@/components/monitoring/ingests/ingests-screen';
@@ -12,11 +12,7 @@ export const metadata: Metadata = { title: 'Ingests' };
 
 const loadFilter = createLoader(INGEST_FILTER);
 
-export default async function IngestsPage({
-  searchParams,
-}: {
-  searchParams: Promise<SearchParams>;
-}): Promise<ReactNode> {
+export default async function IngestsPage({ searchParams }: RouteProps): Promise<ReactNode> {
   const { store } = await requireAccess();
   const query = ingestQuery(await loadFilter(searchParams));
   return (

@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
-import { createLoader, type SearchParams } from 'nuqs/server';
+import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { requireAccess } from '@/app/page-access';
+import { requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed, seedFirstPage } from '@/app/prefetched';
 import { LOG_FILTER } from '@/components/monitoring/logs/log-filter';
 import { LogsScreen } from '@/components/monitoring/logs/logs-screen';
@@ -14,7 +14,7 @@ export const metadata: Metadata = { title: 'Replication logs' };
 
 const loadFilter = createLoader(LOG_FILTER);
 
-export default async function LogsPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
+export default async function LogsPage({ searchParams }: RouteProps): Promise<ReactNode> {
   const { store, actor } = await requireAccess();
   const filter = await loadFilter(searchParams);
   const query = {

@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
-import { createLoader, type SearchParams } from 'nuqs/server';
+import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
-import { orNotFound, requireAccess } from '@/app/page-access';
+import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed, seedFirstPage, type Seed } from '@/app/prefetched';
 import { PipelineScreen } from '@/components/pipelines/detail/pipeline-screen';
 import { PIPELINE_VIEW, tableFilter } from '@/components/pipelines/detail/pipeline-view';
@@ -20,11 +20,6 @@ import { listPipelineTables } from '@/lib/control/tables/list-tables';
 import { listVerifications, readVerification } from '@/lib/control/verification/read-verifications';
 import { readVerificationSchedule } from '@/lib/control/verification/schedule-verification';
 
-interface Props {
-  params: Promise<{ id: string }>;
-  searchParams: Promise<SearchParams>;
-}
-
 const loadView = createLoader(PIPELINE_VIEW);
 const loadVerificationView = createLoader(VERIFICATION_VIEW);
 
@@ -34,7 +29,7 @@ const openPipeline = cache(async (id: string) => {
   return { store, summary: await orNotFound(readPipelineSummary(store, id)) };
 });
 
-async function verificationSeeds(store: Store, id: string, searchParams: Props['searchParams']): Promise<Seed[]> {
+async function verificationSeeds(store: Store, id: string, searchParams: RouteProps['searchParams']): Promise<Seed[]> {
   const view = await loadVerificationView(searchParams);
   const [runs, schedule] = await Promise.all([listVerifications(store, id), readVerificationSchedule(store, id)]);
   const [run, filter] = [shownRun(runs, view), verdictFilter(view)];
@@ -45,12 +40,12 @@ async function verificationSeeds(store: Store, id: string, searchParams: Props['
   ];
 }
 
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
+export async function generateMetadata({ params }: RouteProps<'id'>): Promise<Metadata> {
   const { summary } = await openPipeline((await params).id);
   return { title: summary.name };
 }
 
-export default async function PipelinePage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function PipelinePage({ params, searchParams }: RouteProps<'id'>): Promise<ReactNode> {
   const { id } = await params;
   const { store, summary } = await openPipeline(id);
   const view = await loadView(searchParams);

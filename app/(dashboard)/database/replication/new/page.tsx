@@ -1,7 +1,6 @@
 import type { Metadata } from 'next';
-import type { SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { requireAccess } from '@/app/page-access';
+import { requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
 import { NewPipelineScreen } from '@/components/pipelines/form/new-pipeline-screen';
@@ -11,7 +10,7 @@ import { hasRole } from '@/lib/model/access/roles';
 
 export const metadata: Metadata = { title: 'New pipeline' };
 
-export default async function NewPipelinePage(props: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
+export default async function NewPipelinePage(props: RouteProps): Promise<ReactNode> {
   const { store, actor } = await requireAccess();
   if (!hasRole(actor, 'admin')) return <AdminsOnly actor={actor} deed="create a pipeline" />;
   const { source: wantedId } = await props.searchParams;

@@ -1,7 +1,6 @@
 import type { Metadata } from 'next';
-import type { SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { orNotFound, requireAccess } from '@/app/page-access';
+import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
 import { EditPipelineScreen } from '@/components/pipelines/form/edit-pipeline-screen';
@@ -9,15 +8,10 @@ import { pipelineSummaryQuery } from '@/lib/client/pipelines';
 import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
 import { hasRole } from '@/lib/model/access/roles';
 
-interface Props {
-  params: Promise<{ id: string }>;
-  searchParams: Promise<SearchParams>;
-}
-
 export const metadata: Metadata = { title: 'Edit pipeline' };
 
 // The publications are left to the browser to read, so that a dead source cannot hold up the page.
-export default async function EditPipelinePage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function EditPipelinePage({ params, searchParams }: RouteProps<'id'>): Promise<ReactNode> {
   const { store, actor } = await requireAccess();
   if (!hasRole(actor, 'admin')) return <AdminsOnly actor={actor} deed="edit a pipeline" />;
   const { id } = await params;

@@ -1,14 +1,10 @@
 import type { Metadata } from 'next';
 import { cache, type ReactNode } from 'react';
-import { orNotFound, requireAccess } from '@/app/page-access';
+import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { SourceScreen } from '@/components/monitoring/replication/source-screen';
 import { sourceReplicationQuery } from '@/lib/client/monitoring';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
-
-interface Props {
-  params: Promise<{ sourceId: string }>;
-}
 
 /** Read once a request, for the title and the page. */
 const openSource = cache(async (sourceId: string) => {
@@ -16,11 +12,11 @@ const openSource = cache(async (sourceId: string) => {
   return orNotFound(readReplication(store, sourceId));
 });
 
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
+export async function generateMetadata({ params }: RouteProps<'sourceId'>): Promise<Metadata> {
   return { title: (await openSource((await params).sourceId)).sourceName };
 }
 
-export default async function SourceReplicationPage({ params }: Props): Promise<ReactNode> {
+export default async function SourceReplicationPage({ params }: RouteProps<'sourceId'>): Promise<ReactNode> {
   const { sourceId } = await params;
   return (
     <Prefetched seeds={[seed(sourceReplicationQuery(sourceId, { tables: true }), await openSource(sourceId))]}>

@@ -1,19 +1,14 @@
 import type { Metadata } from 'next';
 import { notFound } from 'next/navigation';
-import { createLoader, type SearchParams } from 'nuqs/server';
+import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
-import { orNotFound, requireAccess } from '@/app/page-access';
+import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { ReplicaScreen } from '@/components/monitoring/replication/replica-screen';
 import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
 import { readReplicaHistory } from '@/lib/control/monitoring/read-replica-history';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
-
-interface Props {
-  params: Promise<{ sourceId: string; replicaId: string }>;
-  searchParams: Promise<SearchParams>;
-}
 
 const loadView = createLoader(HISTORY_VIEW);
 
@@ -24,12 +19,15 @@ const openReplica = cache(async (sourceId: string, replicaId: string) => {
   return { store, source, replica: source.replicas.find((one) => one.id === replicaId) ?? notFound() };
 });
 
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
+export async function generateMetadata({ params }: RouteProps<'sourceId' | 'replicaId'>): Promise<Metadata> {
   const { sourceId, replicaId } = await params;
   return { title: (await openReplica(sourceId, replicaId)).replica.name };
 }
 
-export default async function ReplicaPage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function ReplicaPage({
+  params,
+  searchParams,
+}: RouteProps<'sourceId' | 'replicaId'>): Promise<ReactNode> {
   const { sourceId, replicaId } = await params;
   const { store, source } = await openReplica(sourceId, replicaId);
   const { range } = await loadView(searchParams);

@@ -1,19 +1,14 @@
 import type { Metadata } from 'next';
 import { notFound } from 'next/navigation';
-import { createLoader, type SearchParams } from 'nuqs/server';
+import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
-import { orNotFound, requireAccess } from '@/app/page-access';
+import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { SlotScreen } from '@/components/monitoring/replication/slot-screen';
 import { slotHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
 import { readSlotHistory } from '@/lib/control/monitoring/read-history';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
-
-interface Props {
-  params: Promise<{ sourceId: string; name: string }>;
-  searchParams: Promise<SearchParams>;
-}
 
 const loadView = createLoader(HISTORY_VIEW);
 
@@ -24,12 +19,12 @@ const openSlot = cache(async (sourceId: string, name: string) => {
   return { store, source, slot: source.slots.find((one) => one.name === name) ?? notFound() };
 });
 
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
+export async function generateMetadata({ params }: RouteProps<'sourceId' | 'name'>): Promise<Metadata> {
   const { sourceId, name } = await params;
   return { title: (await openSlot(sourceId, name)).slot.name };
 }
 
-export default async function SlotPage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function SlotPage({ params, searchParams }: RouteProps<'sourceId' | 'name'>): Promise<ReactNode> {
   const { sourceId, name } = await params;
   const { store, source } = await openSlot(sourceId, name);
   const { range } = await loadView(searchParams);
