@@ -1,23 +1,12 @@
-import { MOST_TOKENS, whyIrrevocable, type CreatedToken, type Token } from '@/lib/model/access/api';
+import { MOST_TOKENS, tokenSchema, whyIrrevocable, type CreatedToken, type Token } from '@/lib/model/access/api';
 import type { Actor } from '@/lib/model/access/roles';
 import { deleteToken, insertToken, markTokenConfirmed, selectTokens } from '@/lib/store/access/tokens';
 import type { Store } from '@/lib/store/store';
 import { conflict, found, notFound } from '../control-error';
+import { toAnswer } from '../to-answer';
 
 export async function listTokens(store: Store, currentId: string): Promise<Token[]> {
-  return (await selectTokens(store)).map(
-    ({ id, name, role, createdAt, createdBy, lastUsedAt, isFirst, needsConfirmation }) => ({
-      id,
-      name,
-      role,
-      createdAt: createdAt.toISOString(),
-      createdBy,
-      lastUsedAt: lastUsedAt?.toISOString() ?? null,
-      isFirst,
-      isCurrent: id === currentId,
-      needsConfirmation,
-    }),
-  );
+  return (await selectTokens(store)).map((row) => toAnswer(tokenSchema, { ...row, isCurrent: row.id === currentId }));
 }
 
 /** A name may be used twice, so that a token can be rotated with no gap. */

@@ -1,38 +1,19 @@
 import { decryptSecret } from '@/lib/host/secrets';
 import {
+  alertChannelSchema,
   MOST_CHANNELS,
   type AlertChannel,
   type ChannelType,
   type CreateChannelRequest,
   type UpdateChannelRequest,
 } from '@/lib/model/alerts/api';
-import {
-  changeChannel,
-  findChannel,
-  insertChannel,
-  removeChannel,
-  selectChannels,
-  type ChannelRecord,
-} from '@/lib/store/alerts/channels';
+import { changeChannel, findChannel, insertChannel, removeChannel, selectChannels } from '@/lib/store/alerts/channels';
 import { forgetWhatIsFiring, retryDeliveriesNow } from '@/lib/store/alerts/deliveries';
 import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { conflict, found, malformed, notFound } from '../control-error';
+import { toAnswer } from '../to-answer';
 import { sealUrl } from './seal-url';
-
-function describe(channel: ChannelRecord): AlertChannel {
-  const { id, name, type, lastError, waitingCount } = channel;
-  return {
-    id,
-    name,
-    type,
-    createdAt: channel.createdAt.toISOString(),
-    lastDeliveredAt: channel.lastDeliveredAt?.toISOString() ?? null,
-    lastError,
-    waitingCount,
-    nextAttemptAt: channel.nextAttemptAt?.toISOString() ?? null,
-  };
-}
 
 function refuseWrongType(type: ChannelType, url: string): void {
   if (type !== 'slack' && url.toLowerCase().startsWith('https://hooks.slack.com/services/'))
@@ -40,7 +21,7 @@ function refuseWrongType(type: ChannelType, url: string): void {
 }
 
 export async function listChannels(store: Store): Promise<AlertChannel[]> {
-  return (await selectChannels(store.db)).map(describe);
+  return (await selectChannels(store.db)).map((channel) => toAnswer(alertChannelSchema, channel));
 }
 
 export async function createChannel(store: Store, { name, type, url }: CreateChannelRequest): Promise<AlertChannel> {
@@ -50,7 +31,10 @@ export async function createChannel(store: Store, { name, type, url }: CreateCha
     await lockAlerts(tx);
     if ((await selectChannels(tx)).length >= MOST_CHANNELS)
       throw conflict('too_many', `There can be ${MOST_CHANNELS} channels at most.`, 'Delete one first.');
-    return describe(found(await findChannel(tx, await insertChannel(tx, { name, type, secret })), 'channel'));
+    return toAnswer(
+      alertChannelSchema,
+      found(await findChannel(tx, await insertChannel(tx, { name, type, secret })), 'channel'),
+    );
   });
 }
 
@@ -73,7 +57,7 @@ export async function updateChannel(store: Store, id: string, change: UpdateChan
     // A new name alone is no reason to call sooner than the receiver has asked.
     if (isNewReceiver || secret !== undefined) await retryDeliveriesNow(tx, id);
     if (isNewReceiver) await forgetWhatIsFiring(tx, id);
-    return describe(found(await findChannel(tx, id), 'channel'));
+    return toAnswer(alertChannelSchema, found(await findChannel(tx, id), 'channel'));
   });
 }
 

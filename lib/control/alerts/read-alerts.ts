@@ -1,9 +1,10 @@
-import type { AlertStatus, Delivery } from '@/lib/model/alerts/api';
+import { deliverySchema, type AlertStatus, type Delivery } from '@/lib/model/alerts/api';
 import { worstFirst } from '@/lib/model/monitoring/advice/assessment';
 import { selectAlerts } from '@/lib/store/alerts/alerts';
 import { selectDeliveries } from '@/lib/store/alerts/deliveries';
 import { selectAlertSettings } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
+import { toAnswer } from '../to-answer';
 
 /** Long enough for one runner to take over from another. */
 const CHECKS_OVERDUE_MS = 45_000;
@@ -28,13 +29,5 @@ export async function readAlertStatus(store: Store): Promise<AlertStatus> {
 }
 
 export async function listDeliveries(store: Store): Promise<Delivery[]> {
-  const rows = await selectDeliveries(store.db, RECENT_DELIVERIES);
-  return rows.map(({ id, channelName, alert, state, attempts, error }) => ({
-    id,
-    channelName,
-    alert,
-    state,
-    attempts,
-    error,
-  }));
+  return (await selectDeliveries(store.db, RECENT_DELIVERIES)).map((row) => toAnswer(deliverySchema, row));
 }

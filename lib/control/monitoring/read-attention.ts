@@ -1,7 +1,8 @@
-import type { Attention, LeftoverSlots } from '@/lib/model/pipelines/api';
+import { leftoverSlotsSchema, type Attention, type LeftoverSlots } from '@/lib/model/pipelines/api';
 import { selectLeftoverSlots, type LeftoverSlotsRow } from '@/lib/store/pipelines/leftovers';
 import type { Store } from '@/lib/store/store';
 import { dropSlotsSql } from '../pipelines/drop-slots-sql';
+import { toAnswer } from '../to-answer';
 import { judgeAll } from './judge-all';
 import { FOR_A_LIST } from './live-readings';
 
@@ -9,19 +10,8 @@ import { FOR_A_LIST } from './live-readings';
 const CLEAN_UP_GRACE_MS = 8000;
 
 function describeLeftover(row: LeftoverSlotsRow): LeftoverSlots {
-  const { pipelineId, pipelineName, sourceId, sourceName, slots, lastError } = row;
-  const dropSql = dropSlotsSql(pipelineId);
-  return {
-    pipelineId,
-    pipelineName,
-    sourceId,
-    sourceName,
-    slots,
-    dropSql,
-    lastError,
-    isSourceDeleted: row.secret === null,
-    deletedAt: row.deletedAt.toISOString(),
-  };
+  const dropSql = dropSlotsSql(row.pipelineId);
+  return toAnswer(leftoverSlotsSchema, { ...row, dropSql, isSourceDeleted: row.secret === null });
 }
 
 export async function readAttention(store: Store): Promise<Attention> {

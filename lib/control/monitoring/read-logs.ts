@@ -1,18 +1,18 @@
 import type { Actor } from '@/lib/model/access/roles';
 import { mayReadRowValues, visibleTo } from '@/lib/model/access/row-values';
 import type { LogQuery } from '@/lib/model/api/queries';
-import type { LogEntry, Page } from '@/lib/model/monitoring/logs-api';
+import { logEntrySchema, type LogEntry, type Page } from '@/lib/model/monitoring/logs-api';
 import { selectLogs, type LogRow, type Wording } from '@/lib/store/monitoring/logs';
 import type { Store } from '@/lib/store/store';
+import { toAnswer } from '../to-answer';
 
 const PAGE_SIZE = 100;
 
 /** `wording` is `summary` for anyone who may not see rows. */
 export function toLogEntry(row: LogRow, wording: Wording): LogEntry {
-  const { id, pipelineId, pipelineName, tableSchema, tableName, level, code, summary, hint, count } = row;
-  const table = tableSchema === null || tableName === null ? null : { schema: tableSchema, name: tableName };
-  const [firstAt, at] = [row.firstAt.toISOString(), row.at.toISOString()];
-  return { id, pipelineId, pipelineName, table, level, code, summary, message: row[wording], hint, count, firstAt, at };
+  const { tableSchema: schema, tableName: name } = row;
+  const table = schema === null || name === null ? null : { schema, name };
+  return toAnswer(logEntrySchema, { ...row, table, message: row[wording] });
 }
 
 /** A search covers only what its reader may see, since which entries match would otherwise give a hidden value away. */

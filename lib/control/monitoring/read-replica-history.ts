@@ -1,4 +1,4 @@
-import type { ReplicaHistory } from '@/lib/model/monitoring/api';
+import { replicaLagSchema, type ReplicaHistory } from '@/lib/model/monitoring/api';
 import type { HistoryRange } from '@/lib/model/monitoring/history-api';
 import { layOutBuckets, windowOf } from '@/lib/model/monitoring/history-ranges';
 import { UNKNOWN_LAG } from '@/lib/model/monitoring/replicas';
@@ -6,6 +6,7 @@ import { selectReplicaBuckets } from '@/lib/store/monitoring/replicas';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from '../control-error';
+import { toAnswer } from '../to-answer';
 
 export async function readReplicaHistory(
   store: Store,
@@ -16,9 +17,9 @@ export async function readReplicaHistory(
   found(await findSource(store.db, sourceId), 'source');
   const window = windowOf(range, Date.now());
   const buckets = await selectReplicaBuckets(store.db, { sourceId, replicaId }, window.bucketMs, window.fromMs);
-  const points = layOutBuckets(window, buckets).map(([atMs, bucket]) => {
-    const { writeLagBytes, flushLagBytes, replayLagBytes, writeLagMs, flushLagMs, replayLagMs } = bucket ?? UNKNOWN_LAG;
-    return { atMs, writeLagBytes, flushLagBytes, replayLagBytes, writeLagMs, flushLagMs, replayLagMs };
-  });
+  const points = layOutBuckets(window, buckets).map(([atMs, bucket]) => ({
+    atMs,
+    ...toAnswer(replicaLagSchema, bucket ?? UNKNOWN_LAG),
+  }));
   return { ...window, points, markers: [] };
 }

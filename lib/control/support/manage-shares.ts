@@ -1,13 +1,14 @@
 import { getConfig } from '@/lib/host/config';
 import type { CreateShareRequest } from '@/lib/model/api/requests';
 import { formatDuration } from '@/lib/model/format';
-import type { CreatedShare, Share, Shares } from '@/lib/model/support/api';
+import { createdShareSchema, shareSchema, type CreatedShare, type Shares } from '@/lib/model/support/api';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
-import { insertShare, markShareConfirmed, removeShare, selectShares, type ShareRow } from '@/lib/store/support/shares';
+import { insertShare, markShareConfirmed, removeShare, selectShares } from '@/lib/store/support/shares';
 import { found, notFound } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
+import { toAnswer } from '../to-answer';
 
 const DEFAULT_HOURS = 7 * 24;
 
@@ -26,24 +27,18 @@ export function createShare(
       kind: 'share',
       summary: `Made a support link that lasts ${formatDuration(lifetimeMs)}.`,
     });
-    return {
-      ...describeShare({ id, ...share, needsConfirmation: false }),
-      url: `${getConfig().publicUrl}/support/${secret}`,
-    };
+    const url = `${getConfig().publicUrl}/support/${secret}`;
+    return toAnswer(createdShareSchema, { ...share, id, url, needsConfirmation: false });
   });
 }
 
 const LOCAL_HOST = /^(?:(?:.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
 
-export function describeShare({ id, createdBy, createdAt, expiresAt, needsConfirmation }: ShareRow): Share {
-  return { id, createdBy, createdAt: createdAt.toISOString(), expiresAt: expiresAt.toISOString(), needsConfirmation };
-}
-
 export async function listShares(store: Store, pipelineId: string): Promise<Shares> {
   found(await findPipeline(store.db, pipelineId), 'pipeline');
   const { publicUrl } = getConfig();
   return {
-    shares: (await selectShares(store.db, pipelineId)).map(describeShare),
+    shares: (await selectShares(store.db, pipelineId)).map((share) => toAnswer(shareSchema, share)),
     publicUrl: LOCAL_HOST.test(new URL(publicUrl).hostname) ? null : publicUrl,
   };
 }
