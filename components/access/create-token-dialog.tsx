@@ -7,26 +7,32 @@ import { z } from 'zod';
 import { Button } from '@/components/ui/button';
 import { ChoiceGroup } from '@/components/ui/choice-group';
 import { CodeBlock } from '@/components/ui/code';
-import { CancelButton, Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
+import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
-import { ErrorNotice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { createToken } from '@/lib/client/access';
-import { useAction, type Action } from '@/lib/client/use-action';
-import type { CreatedToken } from '@/lib/model/access/api';
+import { useAction } from '@/lib/client/use-action';
 import { ROLE_LABELS, ROLES, type Actor } from '@/lib/model/access/roles';
 import { nameSchema } from '@/lib/model/api/requests';
 
 const valuesSchema = z.object({ name: nameSchema, role: z.enum(ROLES) });
 const ROLE_OPTIONS = ROLES.map((value) => ({ value, ...ROLE_LABELS[value] }));
 
-function TokenForm({ create, onClose }: { create: Action<CreatedToken, Actor>; onClose: () => void }): ReactNode {
+export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; onClose: () => void }): ReactNode {
   const form = useForm<Actor>({ resolver: zodResolver(valuesSchema), defaultValues: { name: '', role: 'viewer' } });
-  return (
-    <Form onSubmit={form.handleSubmit((values) => create.mutate(values))}>
-      <DialogBody>
+  const create = useAction((request: Actor) => createToken(request));
+  const created = create.data;
+  if (!created) {
+    return (
+      <ConfirmDialog
+        verb="Create token"
+        onConfirm={form.handleSubmit((values) => create.mutate(values))}
+        onClose={onClose}
+        pending={create.isPending}
+        error={create.error}
+      >
         <Field
           label="Name"
           description="The person or script that will hold it."
@@ -43,26 +49,7 @@ function TokenForm({ create, onClose }: { create: Action<CreatedToken, Actor>; o
             )}
           />
         </ChoiceGroup>
-        {create.error && <ErrorNotice error={create.error} />}
-      </DialogBody>
-      <DialogFooter>
-        <CancelButton pending={create.isPending} onClick={onClose} />
-        <Button type="submit" variant="primary" loading={create.isPending}>
-          Create token
-        </Button>
-      </DialogFooter>
-    </Form>
-  );
-}
-
-export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; onClose: () => void }): ReactNode {
-  const create = useAction((request: Actor) => createToken(request));
-  const created = create.data;
-  if (!created) {
-    return (
-      <Dialog open onOpenChange={() => create.isPending || onClose()} title="Create token">
-        <TokenForm create={create} onClose={onClose} />
-      </Dialog>
+      </ConfirmDialog>
     );
   }
   return (

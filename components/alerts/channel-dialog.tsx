@@ -3,13 +3,10 @@
 import type { ReactNode } from 'react';
 import { useForm, useWatch } from 'react-hook-form';
 import { toast } from 'sonner';
-import { Button } from '@/components/ui/button';
 import { ChoiceGroup } from '@/components/ui/choice-group';
-import { CancelButton, Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
+import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Field } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
-import { ErrorNotice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { SecretInput } from '@/components/ui/secret-input';
 import { createChannel, updateChannel } from '@/lib/client/alerts';
@@ -37,53 +34,46 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
     },
   );
   const [nameError, urlError] = [fieldError(save.error, 'name'), fieldError(save.error, 'url')];
+  const failure = save.error && {
+    message: fieldError(save.error, 'type') ?? save.error.message,
+    hint: save.error.hint,
+  };
   return (
-    <Dialog
-      open
-      onOpenChange={() => save.isPending || onClose()}
+    <ConfirmDialog
+      verb={channel ? 'Save channel' : 'Add channel'}
       title={channel ? 'Edit channel' : 'Add channel'}
       description={channel ? undefined : 'It hears of whatever is firing now, and of every change from then on.'}
+      onConfirm={form.handleSubmit((values) => save.mutate(values))}
+      onChange={() => save.isError && save.reset()}
+      onClose={onClose}
+      pending={save.isPending}
+      error={(nameError ?? urlError) ? null : failure}
     >
-      <Form onSubmit={form.handleSubmit((values) => save.mutate(values))} onChange={() => save.isError && save.reset()}>
-        <DialogBody>
-          <Field label="Name" error={nameError}>
-            <Input placeholder="On call" autoComplete="off" {...form.register('name')} />
-          </Field>
-          <ChoiceGroup title="Type">
-            <RadioGroup
-              label="Type"
-              options={TYPE_OPTIONS}
-              value={type}
-              onValueChange={(value) => form.setValue('type', value)}
-            />
-          </ChoiceGroup>
-          <Field
-            label="URL"
-            error={urlError}
-            description={
-              channel
-                ? 'Leave it blank to keep the stored one. A new one hears of whatever is firing now.'
-                : 'It is stored encrypted, and never shown again.'
-            }
-          >
-            <SecretInput
-              placeholder={channel ? 'Unchanged' : CHANNEL_TYPE_LABELS[type].example}
-              {...form.register('url')}
-            />
-          </Field>
-          {save.error && !nameError && !urlError && (
-            <ErrorNotice
-              error={{ message: fieldError(save.error, 'type') ?? save.error.message, hint: save.error.hint }}
-            />
-          )}
-        </DialogBody>
-        <DialogFooter>
-          <CancelButton pending={save.isPending} onClick={onClose} />
-          <Button type="submit" variant="primary" loading={save.isPending}>
-            {channel ? 'Save channel' : 'Add channel'}
-          </Button>
-        </DialogFooter>
-      </Form>
-    </Dialog>
+      <Field label="Name" error={nameError}>
+        <Input placeholder="On call" autoComplete="off" {...form.register('name')} />
+      </Field>
+      <ChoiceGroup title="Type">
+        <RadioGroup
+          label="Type"
+          options={TYPE_OPTIONS}
+          value={type}
+          onValueChange={(value) => form.setValue('type', value)}
+        />
+      </ChoiceGroup>
+      <Field
+        label="URL"
+        error={urlError}
+        description={
+          channel
+            ? 'Leave it blank to keep the stored one. A new one hears of whatever is firing now.'
+            : 'It is stored encrypted, and never shown again.'
+        }
+      >
+        <SecretInput
+          placeholder={channel ? 'Unchanged' : CHANNEL_TYPE_LABELS[type].example}
+          {...form.register('url')}
+        />
+      </Field>
+    </ConfirmDialog>
   );
 }

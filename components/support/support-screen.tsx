@@ -114,13 +114,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
     <div className="flex flex-col gap-6">
       <SlotMetrics slot={slot} caughtUp={caughtUp} expectConnected={expectsConnection(state)} />
       {view.pipeline.cascade && <CascadeMetrics pipeline={view.pipeline} />}
-      <HistoryCharts
-        history={view.history}
-        range={range}
-        onRangeChange={(chosen) => void setView({ range: chosen })}
-        slot={slot}
-        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
-      />
+      <HistoryCharts history={view.history} slot={slot} />
       <TablesSection
         page={{ tables: view.tables, total: view.matchingTables }}
         counts={view.pipeline.tableCounts}

@@ -1,14 +1,13 @@
 'use client';
 
-import { Check, Minus } from 'lucide-react';
+import { Check } from 'lucide-react';
 import { Checkbox as Primitive } from 'radix-ui';
 import { useId, type ComponentProps, type ReactNode } from 'react';
 import { cn } from './class-names';
 
 interface CheckboxProps extends Omit<ComponentProps<typeof Primitive.Root>, 'onCheckedChange'> {
-  onCheckedChange?: (checked: boolean) => void;
-  /** Without one, give an `aria-label`. */
-  label?: ReactNode;
+  onCheckedChange: (checked: boolean) => void;
+  label: ReactNode;
   description?: ReactNode;
 }
 
@@ -19,26 +18,24 @@ export function Checkbox({ label, description, onCheckedChange, className, ...re
       <Primitive.Root
         id={id}
         aria-describedby={description ? `${id}-description` : undefined}
-        onCheckedChange={(checked) => onCheckedChange?.(checked === true)}
+        onCheckedChange={(checked) => onCheckedChange(checked === true)}
         className="border-faint/70 bg-surface not-aria-[checked=false]:border-primary not-aria-[checked=false]:bg-primary mt-0.5 grid size-4 shrink-0 place-items-center rounded-sm border text-white disabled:cursor-not-allowed disabled:opacity-50"
         {...rest}
       >
         <Primitive.Indicator className="[&_svg]:size-3 [&_svg]:stroke-3">
-          {rest.checked === 'indeterminate' ? <Minus aria-hidden /> : <Check aria-hidden />}
+          <Check aria-hidden />
         </Primitive.Indicator>
       </Primitive.Root>
-      {label && (
-        <div className="min-w-0 flex-1">
-          <label htmlFor={id} className="block cursor-pointer">
-            {label}
-          </label>
-          {description && (
-            <p id={`${id}-description`} className="text-faint text-xs leading-4.5">
-              {description}
-            </p>
-          )}
-        </div>
-      )}
+      <div className="min-w-0 flex-1">
+        <label htmlFor={id} className="block cursor-pointer">
+          {label}
+        </label>
+        {description && (
+          <p id={`${id}-description`} className="text-faint text-xs leading-4.5">
+            {description}
+          </p>
+        )}
+      </div>
     </div>
   );
 }

@@ -9,9 +9,12 @@ import { Input, VERBATIM } from './input';
 import { ErrorNotice, type ShownError } from './notice';
 
 export interface ConfirmDialogProps extends Pick<DialogProps, 'description' | 'size'> {
-  /** The title, and the label of the button that confirms. */
+  /** The label of the button that confirms, and the title unless another is given. */
   verb: string;
-  onConfirm: () => void;
+  title?: string;
+  onConfirm: () => unknown;
+  /** Called when any of its fields is edited. */
+  onChange?: () => void;
   onClose: () => void;
   pending: boolean;
   error: ShownError | null;
@@ -33,8 +36,14 @@ export function ConfirmDialog(props: ConfirmDialogProps): ReactNode {
   const mistyped = typedName !== undefined && plain(typed) !== plain(typedName);
   const disabledReason = props.disabledReason ?? (mistyped ? 'Type the name to confirm.' : null);
   return (
-    <Dialog open onOpenChange={() => pending || onClose()} title={verb} description={description} size={size}>
-      <Form onSubmit={() => !pending && !disabledReason && onConfirm()}>
+    <Dialog
+      open
+      onOpenChange={() => pending || onClose()}
+      title={props.title ?? verb}
+      description={description}
+      size={size}
+    >
+      <Form onSubmit={() => !pending && !disabledReason && onConfirm()} onChange={props.onChange}>
         <DialogBody>
           {children}
           {typedName !== undefined && (

@@ -3,19 +3,18 @@
 import { Check, Copy } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
-import { Button, IconButton, type ButtonProps } from './button';
+import { IconButton } from './button';
 
 const CONFIRMATION_MS = 2000;
 
-interface CopyButtonProps extends Pick<ButtonProps, 'variant' | 'size' | 'className'> {
+interface CopyButtonProps {
   text: string;
   /** Such as "Copy pipeline ID". */
   label: string;
-  /** Shows the label beside the icon. */
-  labelled?: boolean;
+  className?: string;
 }
 
-export function CopyButton({ text, label, labelled, ...look }: CopyButtonProps): ReactNode {
+export function CopyButton({ text, label, className }: CopyButtonProps): ReactNode {
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     if (!copied) return;
@@ -36,10 +35,10 @@ export function CopyButton({ text, label, labelled, ...look }: CopyButtonProps):
     }
   }
 
-  const shared = { icon: copied ? <Check /> : <Copy />, onClick: () => void copy(), ...look };
+  const icon = copied ? <Check /> : <Copy />;
   return (
     <>
-      {labelled ? <Button {...shared}>{label}</Button> : <IconButton label={label} size="sm" {...shared} />}
+      <IconButton label={label} size="sm" icon={icon} className={className} onClick={() => void copy()} />
       <span role="status" className="sr-only">
         {copied && 'Copied to the clipboard'}
       </span>

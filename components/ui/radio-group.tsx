@@ -9,7 +9,7 @@ interface ChoiceProps<Value extends string, Option> {
   label: string;
   value: Value | '';
   onValueChange: (value: Value) => void;
-  options: readonly (Option & { value: Value; disabled?: boolean })[];
+  options: readonly (Option & { value: Value })[];
   className?: string;
 }
 
@@ -29,11 +29,10 @@ export function RadioGroup<Value extends string>(
       {options.map((option, index) => (
         <label
           key={option.value}
-          className="hover:bg-sunken has-aria-checked:bg-accent-soft has-disabled:text-faint flex cursor-pointer items-start gap-2.5 px-3 py-2.5 has-disabled:cursor-not-allowed"
+          className="hover:bg-sunken has-aria-checked:bg-accent-soft flex cursor-pointer items-start gap-2.5 px-3 py-2.5"
         >
           <Primitive.Item
             value={option.value}
-            disabled={option.disabled}
             aria-labelledby={`${id}-${String(index)}`}
             aria-describedby={option.description ? `${id}-${String(index)}-description` : undefined}
             className="border-faint/70 bg-surface aria-checked:border-primary mt-0.5 size-4 shrink-0 rounded-full border aria-checked:border-5 aria-checked:bg-white"
@@ -70,7 +69,6 @@ export function Segmented<Value extends string>(
         <Primitive.Item
           key={option.value}
           value={option.value}
-          disabled={option.disabled}
           aria-label={option.icon ? option.label : undefined}
           title={option.icon ? option.label : undefined}
           className={cn(

@@ -14,7 +14,6 @@ export interface SelectOption<Value extends string> {
   label: string;
   /** Shown faintly after the label, in the list only. */
   detail?: string;
-  disabled?: boolean;
 }
 
 interface SelectProps<Value extends string> {
@@ -67,12 +66,7 @@ export function Select<Value extends string>(props: SelectProps<Value>): ReactNo
         >
           <Primitive.Viewport>
             {options.map((option) => (
-              <Primitive.Item
-                key={option.value}
-                value={option.value}
-                disabled={option.disabled}
-                className={cn(MENU_ITEM_STYLES, 'relative pl-7')}
-              >
+              <Primitive.Item key={option.value} value={option.value} className={cn(MENU_ITEM_STYLES, 'relative pl-7')}>
                 <Primitive.ItemIndicator className="absolute left-2">
                   <Check aria-hidden />
                 </Primitive.ItemIndicator>

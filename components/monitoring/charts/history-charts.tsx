@@ -1,13 +1,15 @@
 'use client';
 
 import { Maximize2, Minimize2 } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
 import { useMemo, useState, type ReactNode } from 'react';
+import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { Section } from '@/components/shell/page-layout';
 import { IconButton } from '@/components/ui/button';
 import { cn } from '@/components/ui/class-names';
 import { Segmented } from '@/components/ui/radio-group';
 import { Skeleton } from '@/components/ui/skeleton';
-import { HISTORY_RANGES, type HistoryRange } from '@/lib/model/monitoring/history-api';
+import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
 import type { Slot } from '@/lib/model/pipelines/api';
 import { CHARTS, type ChartDefinition, type ChartHistory } from './chart-definitions';
 import { HistoryChart } from './history-chart';
@@ -20,10 +22,8 @@ const RANGE_OPTIONS = HISTORY_RANGES.map((range) => ({ value: range, label: rang
 interface HistoryChartsProps {
   /** Undefined until first read. While another range is on its way, this is still the previous one. */
   history: ChartHistory | undefined;
-  range: HistoryRange;
-  onRangeChange: (range: HistoryRange) => void;
-  unlimitedRetention: boolean;
-  /** For its forecasts. */
+
+  /** For its forecasts and its limit. */
   slot?: Slot;
   /** When the pipeline was created. */
   createdAt?: string;
@@ -31,8 +31,9 @@ interface HistoryChartsProps {
   charts?: ChartDefinition[];
 }
 
-export function HistoryCharts(props: HistoryChartsProps): ReactNode {
-  const { history: whole, range, onRangeChange, unlimitedRetention, slot, createdAt, charts = CHARTS } = props;
+/** It keeps the chosen range in the URL, where the page around it reads which history to fetch. */
+export function HistoryCharts({ history: whole, slot, createdAt, charts = CHARTS }: HistoryChartsProps): ReactNode {
+  const [{ range }, setView] = useQueryStates(HISTORY_VIEW);
   const history = useMemo(
     () => (whole && createdAt ? sinceCreation(whole, Date.parse(createdAt)) : whole),
     [whole, createdAt],
@@ -56,7 +57,12 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
               </li>
             ))}
           </ul>
-          <Segmented label="Time range" value={range} onValueChange={onRangeChange} options={RANGE_OPTIONS} />
+          <Segmented
+            label="Time range"
+            value={range}
+            onValueChange={(chosen) => void setView({ range: chosen })}
+            options={RANGE_OPTIONS}
+          />
           <IconButton
             label={large ? 'Shrink charts' : 'Enlarge charts'}
             variant="default"
@@ -79,7 +85,7 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
                 key={chart.title}
                 chart={chart}
                 history={history}
-                unlimitedRetention={unlimitedRetention}
+                unlimitedRetention={slot?.walRetentionRemainingBytes === 'unlimited'}
                 zeroInMs={(chart.forecast && slot?.[chart.forecast.of]) ?? null}
                 large={large}
               />

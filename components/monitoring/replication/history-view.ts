@@ -9,7 +9,7 @@ import { parseAsChoice } from '@/components/shell/url-text';
 import { formatBytes, formatDuration } from '@/lib/model/format';
 import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
 
-/** What the page of a slot or a replica keeps in its URL. */
+/** What a page with history charts keeps in its URL. */
 export const HISTORY_VIEW = { range: parseAsChoice(HISTORY_RANGES).withDefault('15m') };
 
 /** What another consumer does with its rows is not known. */

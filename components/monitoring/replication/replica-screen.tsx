@@ -63,7 +63,7 @@ function ReplicaTiles({ replica }: { replica: Replica }): ReactNode {
 }
 
 export function ReplicaScreen({ sourceId, replicaId }: { sourceId: string; replicaId: string }): ReactNode {
-  const [{ range }, setView] = useQueryStates(HISTORY_VIEW);
+  const [{ range }] = useQueryStates(HISTORY_VIEW);
   const replication = useQuery(sourceReplicationQuery(sourceId));
   const history = useQuery(replicaHistoryQuery(sourceId, replicaId, range));
   const source = replication.data;
@@ -94,14 +94,7 @@ export function ReplicaScreen({ sourceId, replicaId }: { sourceId: string; repli
         <SourceNotices source={source} findings={[...replica.findings, ...(slot?.findings ?? [])]} />
       </NoticeArea>
       <ReplicaTiles replica={replica} />
-      <HistoryCharts
-        charts={REPLICA_CHARTS}
-        history={history.data}
-        range={range}
-        createdAt={firstSampledAt(history.data)}
-        onRangeChange={(chosen) => void setView({ range: chosen })}
-        unlimitedRetention={false}
-      />
+      <HistoryCharts charts={REPLICA_CHARTS} history={history.data} createdAt={firstSampledAt(history.data)} />
       <Section title="Replication slot">
         <Card className="@container">
           {slot ? (

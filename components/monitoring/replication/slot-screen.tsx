@@ -89,7 +89,7 @@ function SlotDetails({ slot, source }: { slot: ForeignSlot; source: SourceReplic
 }
 
 export function SlotScreen({ sourceId, name }: { sourceId: string; name: string }): ReactNode {
-  const [{ range }, setView] = useQueryStates(HISTORY_VIEW);
+  const [{ range }] = useQueryStates(HISTORY_VIEW);
   const replication = useQuery(sourceReplicationQuery(sourceId));
   const history = useQuery(slotHistoryQuery(sourceId, name, range));
   const source = replication.data;
@@ -112,15 +112,7 @@ export function SlotScreen({ sourceId, name }: { sourceId: string; name: string 
         <SourceNotices source={source} findings={slot.findings} />
       </NoticeArea>
       <SlotMetrics slot={slot} {...slotContext(slot, source)} />
-      <HistoryCharts
-        charts={SLOT_CHARTS}
-        history={history.data}
-        range={range}
-        createdAt={firstSampledAt(history.data)}
-        onRangeChange={(chosen) => void setView({ range: chosen })}
-        slot={slot}
-        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
-      />
+      <HistoryCharts charts={SLOT_CHARTS} history={history.data} createdAt={firstSampledAt(history.data)} slot={slot} />
       {slot.kind && (
         <Section title="Details">
           <Card>

@@ -38,14 +38,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
     <div className="flex flex-col gap-6">
       <SlotMetrics slot={slot} caughtUp={pipeline.caughtUp} expectConnected={expectsConnection(state)} />
       <CascadeSection pipeline={pipeline} />
-      <HistoryCharts
-        history={history.data}
-        range={view.range}
-        createdAt={pipeline.createdAt}
-        onRangeChange={(range) => void setView({ range })}
-        slot={slot}
-        unlimitedRetention={slot.walRetentionRemainingBytes === 'unlimited'}
-      />
+      <HistoryCharts history={history.data} createdAt={pipeline.createdAt} slot={slot} />
       <PipelineTables pipeline={pipeline} page={tables.data} />
     </div>
   );

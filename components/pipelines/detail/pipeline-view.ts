@@ -1,7 +1,7 @@
 import { createParser, type inferParserType } from 'nuqs/server';
+import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { parseAsChoice, parseAsText } from '@/components/shell/url-text';
 import type { TableFilter } from '@/lib/client/tables';
-import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
 import { TABLE_STATES } from '@/lib/model/states';
 
 export const TABLES_PER_PAGE = 50;
@@ -23,7 +23,7 @@ export type TablesView = inferParserType<typeof TABLES_VIEW>;
 /** What a pipeline's page keeps in its URL. */
 export const PIPELINE_VIEW = {
   tab: parseAsChoice(['overview', 'configuration', 'activity', 'verification']).withDefault('overview'),
-  range: parseAsChoice(HISTORY_RANGES).withDefault('15m'),
+  ...HISTORY_VIEW,
   ...TABLES_VIEW,
 };
 
