@@ -6,8 +6,8 @@ import { authenticate, type Caller } from '@/lib/control/access/authenticate';
 import { appStore, type Store } from '@/lib/control/app-store';
 import { ControlError } from '@/lib/control/control-error';
 import { whileStoreAnswers } from '@/lib/control/store-outage';
-import { safeNextPath } from '@/lib/model/access/next-path';
-import { PAGE_URL_HEADER, sessionCookieName, signInPath } from './session-cookie';
+import { safeNextPath, signInUrl } from '@/lib/model/access/sign-in';
+import { PAGE_URL_HEADER, sessionCookieName } from './session-cookie';
 
 /** What Next.js gives a page. `Param` is each name in brackets in its path. */
 export interface RouteProps<Param extends string = never> {
@@ -23,7 +23,7 @@ export const currentActor = cache(async (): Promise<Caller | null> => {
 /** Every signed-in page begins here. A layout cannot do it for them, as pages render alongside it. */
 export async function requireAccess(): Promise<{ store: Store; actor: Caller }> {
   const actor = await currentActor();
-  if (!actor) redirect(signInPath(safeNextPath((await headers()).get(PAGE_URL_HEADER))));
+  if (!actor) redirect(signInUrl(safeNextPath((await headers()).get(PAGE_URL_HEADER))));
   return { store: appStore(), actor };
 }
 

@@ -28,7 +28,3 @@ export function withSessionCookie(
   });
   return response;
 }
-
-export function signInPath(next: string): string {
-  return `/sign-in?${new URLSearchParams({ next }).toString()}`;
-}

@@ -1,10 +1,8 @@
 import { NextResponse } from 'next/server';
 import { openRoute } from '@/app/api/handler';
-import { signInPath, withSessionCookie } from '@/app/session-cookie';
-import type { LinkRefusal } from '@/components/access/sign-in/link-refusals';
+import { withSessionCookie } from '@/app/session-cookie';
 import { signIn, UNCONFIRMED_TOKEN } from '@/lib/control/access/authenticate';
-import { safeNextPath } from '@/lib/model/access/next-path';
-import { pastedToken } from '@/lib/model/access/pasted-token';
+import { pastedToken, safeNextPath, signInUrl, type LinkRefusal } from '@/lib/model/access/sign-in';
 
 export const GET = openRoute({ summary: 'Sign a browser in by link', status: 303 }, async ({ request, store }) => {
   const { searchParams } = request.nextUrl;
@@ -16,7 +14,7 @@ export const GET = openRoute({ summary: 'Sign a browser in by link', status: 303
     refusal = 'unconfirmed';
   });
   // Relative, so that the browser stays on the address by which it came.
-  const location = session ? next : signInPath(next) + (token && `&link=${refusal}`);
+  const location = session ? next : signInUrl(next) + (token && `&link=${refusal}`);
   const response = new NextResponse(null, { status: 303, headers: { location } });
   return session ? withSessionCookie(response, request.headers, session) : response;
 });

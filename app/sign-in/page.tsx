@@ -4,7 +4,7 @@ import { createLoader, parseAsString, parseAsStringLiteral } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { currentActor, type RouteProps } from '@/app/page-access';
 import { SignInScreen } from '@/components/access/sign-in/sign-in-screen';
-import { safeNextPath } from '@/lib/model/access/next-path';
+import { safeNextPath } from '@/lib/model/access/sign-in';
 
 export const metadata: Metadata = { title: 'Sign in' };
 

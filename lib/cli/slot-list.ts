@@ -1,4 +1,5 @@
-import { readLiveNow } from '@/lib/control/monitoring/live-readings';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { closeLiveReadings, readLiveNow } from '@/lib/control/monitoring/live-readings';
 import { formatBytes } from '@/lib/model/format';
 import { allSlots, measureSlot } from '@/lib/model/monitoring/slot-metrics';
 import { isPipelineSlot, mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
@@ -6,7 +7,7 @@ import { isSampleAddress } from '@/lib/model/sample/address';
 import { selectLeftoverSlots } from '@/lib/store/pipelines/leftovers';
 import { selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { selectSources, type SourceRow } from '@/lib/store/sources/sources';
-import type { Store } from '@/lib/store/store';
+import { connectStore, type Store, type StoreOptions } from '@/lib/store/store';
 import { formatTable } from './query-output';
 
 export interface ListedSlot {
@@ -108,4 +109,24 @@ This state store does not know these slots. They are another installation's, or 
 ${formatSlots(unknown)}
 
 If nothing uses one, drop it on its source: select pg_drop_replication_slot('NAME');`);
+}
+
+/** Enough to give up on a silent source. A silent store must not hold up the shutdown either. */
+const LONGEST_WAIT_MS = 4500;
+
+/** The last words of a process that ran pipelines. `until` begins the sentence. */
+export async function nameRetainedSlots(options: StoreOptions, until: string): Promise<void> {
+  const store = connectStore(options);
+  const listing = listSlots(store).finally(() => {
+    closeLiveReadings(store);
+    return store.close();
+  });
+  const slots = await Promise.race([listing.catch(() => undefined), sleep(LONGEST_WAIT_MS, undefined, { ref: false })]);
+  const own = slots?.filter(({ pipeline }) => pipeline !== null);
+  if (!own) {
+    console.log(`${until}, slots named tailrace_… retain WAL on their sources. The state store could not list them.`);
+  } else if (own.length > 0) {
+    console.log(`${until}, these slots retain WAL on their sources:\n\n${formatSlots(own)}\n`);
+    console.log('If you are leaving for good, `tailrace uninstall` drops them.');
+  }
 }

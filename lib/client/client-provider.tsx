@@ -3,8 +3,8 @@
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { NuqsAdapter } from 'nuqs/adapters/next/app';
 import { useState, type ReactElement, type ReactNode } from 'react';
+import { SIGN_IN_PATH, signInUrl } from '@/lib/model/access/sign-in';
 import type { ApiError } from './api-error';
-import { SIGN_IN_PATH, signInUrl } from './sign-in-url';
 
 function signInIfNeeded({ status }: ApiError): void {
   const { pathname, search } = window.location;

@@ -1,6 +1,7 @@
 import type { ApiErrorBody } from '@/lib/model/api/error';
 import { DiagnosedError, type Cause } from '@/lib/model/failure';
 import type { Check } from '@/lib/model/sources/api';
+import { violatedConstraint } from '@/lib/store/store-error';
 
 type Body = ApiErrorBody['error'];
 
@@ -62,5 +63,18 @@ export async function refusingFailure<Result>(work: Promise<Result>): Promise<Re
   } catch (error) {
     if (error instanceof DiagnosedError) refuseIfBlocked([causeAsCheck(error.diagnosis)]);
     throw error;
+  }
+}
+
+/** Names differ in more than letter case. The store's index decides, so two requests at once cannot both win. */
+export async function refusingTakenName<Result>(
+  what: 'source' | 'pipeline',
+  name: string,
+  write: Promise<Result>,
+): Promise<Result> {
+  try {
+    return await write;
+  } catch (error) {
+    throw violatedConstraint(error) === `${what}s_name` ? nameTaken(what, name) : error;
   }
 }

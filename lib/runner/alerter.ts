@@ -1,6 +1,6 @@
+import { sendHeartbeatIfDue } from '@/lib/control/alerts/alert-settings';
 import { checkAlerts } from '@/lib/control/alerts/check-alerts';
 import { deliverNext } from '@/lib/control/alerts/deliver-alerts';
-import { sendHeartbeatIfDue } from '@/lib/control/alerts/heartbeat';
 import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { CHECK_EVERY_MS } from '@/lib/model/alerts/tracking';
 import { selectChannels } from '@/lib/store/alerts/channels';

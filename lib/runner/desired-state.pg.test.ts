@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { listIngests } from '@/lib/control/monitoring/list-ingests';
 import { startPipeline, stopPipeline } from '@/lib/control/pipelines/lifecycle';
-import { listActivity } from '@/lib/control/pipelines/list-activity';
+import { listActivity } from '@/lib/control/pipelines/read-pipelines';
 import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
-import { updateSource } from '@/lib/control/sources/update-source';
+import { updateSource } from '@/lib/control/sources/manage-sources';
 import { setTablesPaused } from '@/lib/control/tables/pause-tables';
 import { repairTables, restartTables } from '@/lib/control/tables/restart-tables';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';

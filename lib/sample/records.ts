@@ -4,9 +4,7 @@ import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
 import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
 import { startPipeline } from '@/lib/control/pipelines/lifecycle';
 import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
-import { createSource } from '@/lib/control/sources/create-source';
-import { deleteSource } from '@/lib/control/sources/delete-source';
-import { updateSource } from '@/lib/control/sources/update-source';
+import { createSource, deleteSource, updateSource } from '@/lib/control/sources/manage-sources';
 import { isSampleAddress } from '@/lib/model/sample/address';
 import type { ConnectionAddress } from '@/lib/model/sources/connection';
 import {

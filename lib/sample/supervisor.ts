@@ -1,4 +1,4 @@
-import { refuseIfSampleInUse } from '@/lib/control/sample/steer-sample';
+import { refuseIfSampleInUse } from '@/lib/control/sample/manage-sample';
 import { logger } from '@/lib/host/logger';
 import { truncateMessage } from '@/lib/model/failure';
 import { SAMPLE_TROUBLES, type SampleTrouble } from '@/lib/model/sample/api';

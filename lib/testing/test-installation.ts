@@ -6,7 +6,7 @@ import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
 import { startPipeline } from '@/lib/control/pipelines/lifecycle';
 import { readPipeline } from '@/lib/control/pipelines/read-pipelines';
-import { createSource } from '@/lib/control/sources/create-source';
+import { createSource } from '@/lib/control/sources/manage-sources';
 import { provideConfig } from '@/lib/host/config';
 import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';

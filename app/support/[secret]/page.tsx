@@ -7,7 +7,7 @@ import { SupportScreen } from '@/components/support/support-screen';
 import { SUPPORT_VIEW } from '@/components/support/support-view-state';
 import { supportQuery } from '@/lib/client/support';
 import { appStore } from '@/lib/control/app-store';
-import { readSupportView } from '@/lib/control/support/read-support-view';
+import { readSupportView } from '@/lib/control/support/manage-shares';
 
 const loadView = createLoader(SUPPORT_VIEW);
 

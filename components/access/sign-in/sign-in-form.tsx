@@ -7,8 +7,7 @@ import { Form } from '@/components/ui/form';
 import { SecretInput } from '@/components/ui/secret-input';
 import { signIn } from '@/lib/client/access';
 import { useAction } from '@/lib/client/use-action';
-import { pastedToken } from '@/lib/model/access/pasted-token';
-import { LINK_REFUSALS, type LinkRefusal } from './link-refusals';
+import { LINK_REFUSALS, pastedToken, type LinkRefusal } from '@/lib/model/access/sign-in';
 
 /** `next` must be a path of this site. */
 export function SignInForm({ next, refusal }: { next: string; refusal: LinkRefusal | null }): ReactNode {

@@ -3,7 +3,7 @@ import { Mark } from '@/components/shell/logo';
 import { ThemeSwitch } from '@/components/shell/theme-switch';
 import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
-import type { LinkRefusal } from './link-refusals';
+import type { LinkRefusal } from '@/lib/model/access/sign-in';
 import { SignInForm } from './sign-in-form';
 
 interface SignInScreenProps {

@@ -7,7 +7,7 @@ import { editSourcePath } from '@/components/shell/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { useRoleReason } from '@/lib/client/actor';
 import { formatCountOf } from '@/lib/model/format';
-import { findingPath } from '@/lib/model/monitoring/finding-path';
+import { findingPath } from '@/lib/model/monitoring/replication-paths';
 import type { Attention, Finding, PipelineSummary } from '@/lib/model/pipelines/api';
 import type { Source } from '@/lib/model/sources/api';
 

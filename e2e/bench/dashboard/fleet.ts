@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
 import { startPipeline } from '@/lib/control/pipelines/lifecycle';
-import { createSource } from '@/lib/control/sources/create-source';
+import { createSource } from '@/lib/control/sources/manage-sources';
 import { freePort } from '@/lib/host/free-port';
 import { signalProcess } from '@/lib/host/postgres/pid-file';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';

@@ -1,6 +1,6 @@
 import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
-import { createSource } from '@/lib/control/sources/create-source';
+import { createSource } from '@/lib/control/sources/manage-sources';
 import { SAMPLE_EVERY_MS } from '@/lib/model/monitoring/history-ranges';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { recordSamples } from '@/lib/store/monitoring/history';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
-import { createSource } from '@/lib/control/sources/create-source';
+import { createSource } from '@/lib/control/sources/manage-sources';
 import { startProxy } from '@/lib/testing/tcp-proxy';
 import { TestDatabase } from '@/lib/testing/test-database';
 import type { Servers } from '../measure';

@@ -1,8 +1,8 @@
 import type { Environment } from '@/lib/host/environment';
 import { configure, sharedConfig } from '../configure';
 import type { Lifetime } from '../lifetime';
-import { nameRetainedSlots } from '../retained-slots';
 import { runPipelines } from '../run-pipelines';
+import { nameRetainedSlots } from '../slot-list';
 
 export async function runner(environment: Environment, lifetime: Lifetime): Promise<void> {
   const config = sharedConfig('runner', environment);

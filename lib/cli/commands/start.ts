@@ -9,9 +9,9 @@ import { findSecretKey } from '../find-store';
 import { claimFolder } from '../folder-claim';
 import type { Lifetime } from '../lifetime';
 import { PrivateStore } from '../private-store';
-import { nameRetainedSlots } from '../retained-slots';
 import { RunnerChild } from '../runner-child';
 import { prepareSignIn } from '../sign-in';
+import { nameRetainedSlots } from '../slot-list';
 
 export async function start(environment: Environment, lifetime: Lifetime): Promise<void> {
   const { dataDir, publicUrl } = environment;

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { found } from '@/lib/control/control-error';
-import { dropSlotsSql } from '@/lib/control/pipelines/drop-slots-sql';
+import { dropSlotsSql } from '@/lib/control/pipelines/delete-pipeline';
 import { withPipeline } from '@/lib/control/pipelines/with-pipeline';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';

@@ -12,16 +12,20 @@ import { RECEIVER_REPLY, RECEIVER_SECRET, startReceiver } from '@/lib/testing/we
 import { closeLiveReadings } from '../monitoring/live-readings';
 import { deletePipeline } from '../pipelines/delete-pipeline';
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
-import { createSource } from '../sources/create-source';
+import { createSource } from '../sources/manage-sources';
 import { setTablesPaused } from '../tables/pause-tables';
+import {
+  currentThresholds,
+  muteAlerts,
+  sendHeartbeatIfDue,
+  setHeartbeat,
+  unmuteAlerts,
+  updateThresholds,
+} from './alert-settings';
 import { checkAlerts } from './check-alerts';
 import { deliverNext } from './deliver-alerts';
-import { sendHeartbeatIfDue, setHeartbeat } from './heartbeat';
-import { createChannel, listChannels, updateChannel } from './manage-channels';
-import { muteAlerts, unmuteAlerts } from './mute-alerts';
+import { createChannel, listChannels, testChannel, updateChannel } from './manage-channels';
 import { listDeliveries, readAlertStatus } from './read-alerts';
-import { testChannel } from './test-channel';
-import { currentThresholds, updateThresholds } from './thresholds';
 
 const WARNING = {
   code: 'slot_at_risk',

@@ -5,7 +5,7 @@ import { ENDING_TEXTS } from '@/lib/model/alerts/endings';
 import { describeBurst } from '@/lib/model/alerts/events';
 import type { Message, Sighting } from '@/lib/model/alerts/tracking';
 import { findingKey, type FindingIdentity } from '@/lib/model/monitoring/finding-identity';
-import { findingPath } from '@/lib/model/monitoring/finding-path';
+import { findingPath } from '@/lib/model/monitoring/replication-paths';
 import type { Finding } from '@/lib/model/pipelines/api';
 import type { StoredBurst } from '@/lib/store/alerts/events';
 import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipelines';

@@ -7,13 +7,22 @@ import {
   type CreateChannelRequest,
   type UpdateChannelRequest,
 } from '@/lib/model/alerts/api';
-import { changeChannel, findChannel, insertChannel, removeChannel, selectChannels } from '@/lib/store/alerts/channels';
-import { forgetWhatIsFiring, retryDeliveriesNow } from '@/lib/store/alerts/deliveries';
+import {
+  changeChannel,
+  findChannel,
+  insertChannel,
+  recordChannelAttempt,
+  removeChannel,
+  selectChannels,
+} from '@/lib/store/alerts/channels';
+import { forgetWhatIsFiring, insertDeliveries, retryDeliveriesNow } from '@/lib/store/alerts/deliveries';
 import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
-import { conflict, found, malformed, notFound } from '../control-error';
+import { conflict, ControlError, found, malformed, notFound } from '../control-error';
 import { toAnswer } from '../to-answer';
-import { sealUrl } from './seal-url';
+import { sealUrl } from './call-url';
+import { composeAlert, testSubject } from './compose-alert';
+import { sendAlert } from './deliver-alerts';
 
 function refuseWrongType(type: ChannelType, url: string): void {
   if (type !== 'slack' && url.toLowerCase().startsWith('https://hooks.slack.com/services/'))
@@ -66,4 +75,19 @@ export async function deleteChannel(store: Store, id: string): Promise<void> {
     await lockAlerts(tx);
     if (!(await removeChannel(tx, id))) throw notFound('channel');
   });
+}
+
+/** Goes at once, past the queue and any mute, and is not retried. */
+export async function testChannel(store: Store, actor: string, channelId: string): Promise<void> {
+  const channel = found(await findChannel(store.db, channelId), 'channel');
+  const alert = composeAlert({ subject: testSubject(actor), change: 'test' }, Date.now());
+  const { error } = await sendAlert(store, channel, alert);
+  await store.transaction(async (tx) => {
+    await lockAlerts(tx);
+    found(await findChannel(tx, channelId), 'channel');
+    await insertDeliveries(tx, [{ channelId, alert, state: error ? 'failed' : 'delivered', attempts: 1, error }]);
+    await recordChannelAttempt(tx, channel, error);
+    if (!error) await retryDeliveriesNow(tx, channelId);
+  });
+  if (error) throw new ControlError(422, { code: 'delivery_failed', message: error });
 }

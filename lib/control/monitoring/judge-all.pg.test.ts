@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_THRESHOLDS } from '@/lib/model/alerts/thresholds';
 import { checkPublications } from '@/lib/runner/check-publications';
-import { writeThresholds } from '@/lib/store/alerts/thresholds';
+import { writeThresholds } from '@/lib/store/alerts/settings';
 import { consumeSlot, PG_RECVLOGICAL } from '@/lib/testing/consumer';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
@@ -10,7 +10,7 @@ import { startStandby } from '@/lib/testing/standby-server';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
 import { readPipelineSummary } from '../pipelines/read-pipelines';
-import { createSource } from '../sources/create-source';
+import { createSource } from '../sources/manage-sources';
 import { judgeAll } from './judge-all';
 import { readReplication } from './read-replication';
 

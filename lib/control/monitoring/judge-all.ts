@@ -10,10 +10,15 @@ import { selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { selectSources } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { pipelineFacts, stateOf } from '../pipelines/summarize-pipelines';
-import { homeSourceId } from './home-source';
 import { assessDatabase, assessForeignSlot, assessServer, assessStandby } from './judge-source';
 import { FOR_A_CHECK, type Reader } from './live-readings';
-import { observeConsumers, observedReplicas, observeSources, type SourceObservation } from './observe-sources';
+import {
+  homeSourceId,
+  observeConsumers,
+  observedReplicas,
+  observeSources,
+  type SourceObservation,
+} from './observe-sources';
 
 export interface Judgement {
   /** Worst first, no two with the same `findingKey`. */

@@ -13,7 +13,7 @@ import { allSlots, measureSlot, unknownSlot } from '@/lib/model/monitoring/slot-
 import { slotTrendKey } from '@/lib/model/monitoring/slot-trend';
 import type { Slot } from '@/lib/model/pipelines/api';
 import { SILENCE_LIMIT_MS } from '@/lib/model/pipelines/pipeline-state';
-import { readThresholds } from '@/lib/store/alerts/thresholds';
+import { readThresholds } from '@/lib/store/alerts/settings';
 import { selectSourceMemories, type SourceMemory } from '@/lib/store/monitoring/history';
 import { selectKnownReplicas } from '@/lib/store/monitoring/replicas';
 import { selectPublicationChecks } from '@/lib/store/publications/checks';
@@ -96,4 +96,23 @@ export function slotFacts({ reading, memory }: SourceObservation, slot: Slot, us
     oldestWriter: reading?.oldestWriter ?? null,
     nowMs: reading?.atMs ?? Date.now(),
   };
+}
+
+/**
+ * Standbys and slots belong to a server, and several sources may be on one. Each is listed under the source of its
+ * own database, or else under the oldest source that can see all about it.
+ */
+export function homeSourceId(
+  all: SourceObservation[],
+  serverKey: string,
+  database: string | null | undefined,
+): string | undefined {
+  const neighbours = all
+    .filter(({ reading }) => reading?.serverKey === serverKey)
+    .sort(
+      (a, b) =>
+        Number(b.reading?.canMonitor) - Number(a.reading?.canMonitor) ||
+        a.source.createdAt.getTime() - b.source.createdAt.getTime(),
+    );
+  return (neighbours.find(({ reading }) => reading?.database === database) ?? neighbours[0])?.source.id;
 }

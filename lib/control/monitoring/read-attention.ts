@@ -1,7 +1,7 @@
 import { leftoverSlotsSchema, type Attention, type LeftoverSlots } from '@/lib/model/pipelines/api';
 import { selectLeftoverSlots, type LeftoverSlotsRow } from '@/lib/store/pipelines/leftovers';
 import type { Store } from '@/lib/store/store';
-import { dropSlotsSql } from '../pipelines/drop-slots-sql';
+import { dropSlotsSql } from '../pipelines/delete-pipeline';
 import { toAnswer } from '../to-answer';
 import { judgeAll } from './judge-all';
 import { FOR_A_LIST } from './live-readings';

@@ -1,12 +1,16 @@
+import { replicaLagSchema, type ReplicaHistory } from '@/lib/model/monitoring/api';
 import type { History, HistoryPoint, HistoryRange } from '@/lib/model/monitoring/history-api';
 import { layOutBuckets, windowOf, type HistoryWindow } from '@/lib/model/monitoring/history-ranges';
+import { UNKNOWN_LAG } from '@/lib/model/monitoring/replicas';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { selectBuckets, type HistoryBucket, type SlotKey } from '@/lib/store/monitoring/history';
+import { selectReplicaBuckets } from '@/lib/store/monitoring/replicas';
 import { selectMarkers } from '@/lib/store/pipelines/activity';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from '../control-error';
+import { toAnswer } from '../to-answer';
 
 function toPoint(atMs: number, bucket: HistoryBucket | undefined): HistoryPoint {
   const perSecond = (amount = 0): number | null =>
@@ -49,4 +53,20 @@ export async function readSlotHistory(
   const window = windowOf(range, Date.now());
   const points = await readPoints(store, { sourceId, slotName }, window);
   return { ...window, points: points.map((point) => ({ ...point, rowsPerSecond: null })), markers: [] };
+}
+
+export async function readReplicaHistory(
+  store: Store,
+  sourceId: string,
+  replicaId: string,
+  range: HistoryRange,
+): Promise<ReplicaHistory> {
+  found(await findSource(store.db, sourceId), 'source');
+  const window = windowOf(range, Date.now());
+  const buckets = await selectReplicaBuckets(store.db, { sourceId, replicaId }, window.bucketMs, window.fromMs);
+  const points = layOutBuckets(window, buckets).map(([atMs, bucket]) => ({
+    atMs,
+    ...toAnswer(replicaLagSchema, bucket ?? UNKNOWN_LAG),
+  }));
+  return { ...window, points, markers: [] };
 }

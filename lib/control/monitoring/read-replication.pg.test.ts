@@ -15,16 +15,14 @@ import { startStandby } from '@/lib/testing/standby-server';
 import { TEST_PASSWORD, TestDatabase } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { listPipelines } from '../pipelines/read-pipelines';
-import { createSource } from '../sources/create-source';
+import { createSource } from '../sources/manage-sources';
 import { listSources } from '../sources/read-sources';
-import { dismissReplica } from './dismiss-replica';
-import { dropForeignSlot } from './drop-slot';
 import { judgeAll } from './judge-all';
 import { closeLiveReadings } from './live-readings';
 import { readAttention } from './read-attention';
-import { readSlotHistory } from './read-history';
-import { readReplicaHistory } from './read-replica-history';
+import { readReplicaHistory, readSlotHistory } from './read-history';
 import { listReplication, readReplication } from './read-replication';
+import { dismissReplica, dropForeignSlot } from './remove-consumers';
 
 let server;
 beforeAll(async () => {

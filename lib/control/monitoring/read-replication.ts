@@ -4,9 +4,8 @@ import { findSource, selectSources } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from '../control-error';
 import { describeReplication } from './describe-replication';
-import { homeSourceId } from './home-source';
 import { FOR_A_LIST, FOR_ITS_PAGE, type Reader } from './live-readings';
-import { observeSources, type SourceObservation } from './observe-sources';
+import { homeSourceId, observeSources, type SourceObservation } from './observe-sources';
 
 function withoutRepeats(view: SourceReplication, serverKey: string, all: SourceObservation[]): SourceReplication {
   const isHome = (database: string | null | undefined): boolean =>

@@ -6,7 +6,7 @@ import { startStandby } from '@/lib/testing/standby-server';
 import { TestDatabase } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { runPreflight } from '../pipelines/preflight/run-preflight';
-import { createSource } from '../sources/create-source';
+import { createSource } from '../sources/manage-sources';
 import { testConnection } from '../sources/test-connection';
 import { judgeAll } from './judge-all';
 import { readSlotHistory } from './read-history';

@@ -3,7 +3,7 @@ import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { newShop, processesOf, slotsOf, TestInstallation } from '@/lib/testing/test-installation';
 import { readAttention } from '../monitoring/read-attention';
-import { deleteSource } from '../sources/delete-source';
+import { deleteSource } from '../sources/manage-sources';
 import { deletePipeline } from './delete-pipeline';
 import { startPipeline } from './lifecycle';
 import { readPipeline } from './read-pipelines';

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mainSlotName } from '@/lib/model/pipelines/slot-names';
-import { removePipeline, selectLeftoverClaims, selectLeftoverSlots } from '@/lib/store/pipelines/leftovers';
+import { mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
+import {
+  removePipeline,
+  selectLeftoverClaims,
+  selectLeftoverSlots,
+  settleLeftoverClaim,
+  settleLeftoverSlots,
+} from '@/lib/store/pipelines/leftovers';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
@@ -27,4 +34,16 @@ export async function deletePipeline(store: Store, id: string): Promise<{ leftov
     if (wasTried || Date.now() > deadlineMs) return { leftover: slots.length > 0 };
     await sleep(POLL_MS);
   }
+}
+
+/** Gives up cleaning after a deleted pipeline, for a source that is gone for good. */
+export async function dismissLeftover(store: Store, pipelineId: string): Promise<void> {
+  await settleLeftoverSlots(store.db, pipelineId, null);
+  for (const { id } of await selectLeftoverClaims(store.db, pipelineId)) await settleLeftoverClaim(store.db, id, null);
+}
+
+/** For an operator to run on the source. */
+export function dropSlotsSql(pipelineId: string): string {
+  return `select pg_drop_replication_slot(slot_name) from pg_replication_slots
+where starts_with(slot_name, ${quoteLiteral(slotPrefix(pipelineId))});`;
 }

@@ -1,5 +1,7 @@
+import { activityEntrySchema, type ActivityEntry, type Page } from '@/lib/model/monitoring/logs-api';
 import type { Pipeline, PipelineSummary } from '@/lib/model/pipelines/api';
-import { selectPipelines } from '@/lib/store/pipelines/pipelines';
+import { selectActivity } from '@/lib/store/pipelines/activity';
+import { findPipeline, selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { countPipelinesBySource, selectSources } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
@@ -7,6 +9,7 @@ import { found } from '../control-error';
 import { FOR_A_LIST } from '../monitoring/live-readings';
 import { observeSources } from '../monitoring/observe-sources';
 import { describeTables } from '../tables/describe-tables';
+import { toAnswer } from '../to-answer';
 import { observePipeline, type PipelineObservation } from './observe-pipeline';
 import { summarizePipelines } from './summarize-pipelines';
 
@@ -39,4 +42,10 @@ export async function listPipelines(store: Store): Promise<PipelineSummary[]> {
     FOR_A_LIST,
   );
   return summarizePipelines(store, await selectPipelines(store.db), observations);
+}
+
+export async function listActivity(store: Store, pipelineId: string, cursor?: string): Promise<Page<ActivityEntry>> {
+  found(await findPipeline(store.db, pipelineId), 'pipeline');
+  const { entries, nextCursor } = await selectActivity(store.db, pipelineId, cursor);
+  return { entries: entries.map((row) => toAnswer(activityEntrySchema, { ...row, message: row.summary })), nextCursor };
 }

@@ -8,7 +8,7 @@ import { estimateRestart } from '../tables/estimate-restart';
 import { setTablesPaused } from '../tables/pause-tables';
 import { restartTables } from '../tables/restart-tables';
 import { startPipeline, stopPipeline } from './lifecycle';
-import { listActivity } from './list-activity';
+import { listActivity } from './read-pipelines';
 import { recreateSlot } from './recreate-slot';
 
 async function liveShop(ends?, more?) {

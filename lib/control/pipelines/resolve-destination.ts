@@ -1,9 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
+import { destinationAdmin } from '@/lib/destinations/registry';
+import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { DestinationTestRequest } from '@/lib/model/api/requests';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
-import { definitionOf, hasPostgresConnection, type DestinationRequest } from '@/lib/model/pipelines/destinations-api';
+import {
+  definitionOf,
+  hasPostgresConnection,
+  type DestinationRequest,
+  type DestinationTest,
+} from '@/lib/model/pipelines/destinations-api';
 import type { ConnectionRequest } from '@/lib/model/sources/connection-request';
+import { findPipeline } from '@/lib/store/pipelines/pipelines';
+import { unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
-import { malformed } from '../control-error';
+import { found, malformed, refuseIfBlocked, refusingFailure } from '../control-error';
 import { isSameConnection, resolveConnection } from '../sources/resolve-connection';
 
 /** What the request leaves out is kept from a stored destination of the same type. */
@@ -36,4 +46,22 @@ export function isSameDestination(a: DestinationSettings, b: DestinationSettings
   return hasPostgresConnection(a) && hasPostgresConnection(b)
     ? isSameConnection(a.connection, b.connection) && isDeepStrictEqual(a, { ...b, connection: a.connection })
     : isDeepStrictEqual(a, b);
+}
+
+/** Refuses a destination that cannot be reached or written to. */
+export async function meetDestination(settings: DestinationSettings): Promise<DestinationInspection> {
+  const inspection = await refusingFailure(destinationAdmin(settings).inspect([]));
+  refuseIfBlocked(inspection.problems.map((problem) => ({ ...problem, severity: 'blocking' })));
+  return inspection;
+}
+
+export async function testDestination(
+  store: Store,
+  { destination, pipelineId }: DestinationTestRequest,
+): Promise<DestinationTest> {
+  const current = pipelineId ? found(await findPipeline(store.db, pipelineId), 'pipeline') : undefined;
+  const { version = null } = await meetDestination(
+    resolveDestination(store, destination, current && unsealDestination(store, current)),
+  );
+  return { version };
 }

@@ -11,7 +11,7 @@ import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { readLiveNow } from '../monitoring/live-readings';
 import { meetServer } from '../sources/test-connection';
-import { dropSlotsSql } from './drop-slots-sql';
+import { dropSlotsSql } from './delete-pipeline';
 import { compareServers, mayBeSameDatabase, postgresDatabase } from './preflight/compare-databases';
 import { checkReplication } from './preflight/replication-check';
 

@@ -5,12 +5,12 @@ import { eventually } from '@/lib/testing/eventually';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { newShop, ORDERS, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { previewPublication } from '../publications/preview-publication';
-import { updatePublication } from '../publications/update-publication';
+import { updatePublication } from '../publications/save-publication';
+import { updateSource } from '../sources/manage-sources';
 import { testConnection } from '../sources/test-connection';
-import { updateSource } from '../sources/update-source';
 import { setTablesPaused } from '../tables/pause-tables';
 import { startPipeline } from './lifecycle';
-import { listActivity } from './list-activity';
+import { listActivity } from './read-pipelines';
 import { updatePipeline } from './update-pipeline';
 
 const fields = ({ settings }, more?) => ({ connection: { ...settings, password: undefined, ...more } });

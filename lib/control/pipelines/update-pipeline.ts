@@ -17,10 +17,9 @@ import {
 import { sealDestination, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Queries, Store } from '@/lib/store/store';
 import { listAsQueued, selectTables, wishForTables } from '@/lib/store/tables/tables';
-import { found, malformed, refuseIfBlocked } from '../control-error';
+import { found, malformed, refuseIfBlocked, refusingTakenName } from '../control-error';
 import { meetServer } from '../sources/test-connection';
 import { newRequest } from '../tables/restart-tables';
-import { refusingTakenName } from '../unique-name';
 import {
   compareDatabases,
   destinationDatabase,
@@ -32,8 +31,7 @@ import { admit, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';
 import { toCandidate } from './preflight/run-preflight';
 import { readPipeline } from './read-pipelines';
-import { isSameDestination } from './resolve-destination';
-import { meetDestination } from './test-destination';
+import { isSameDestination, meetDestination } from './resolve-destination';
 import { withPipeline } from './with-pipeline';
 
 /** What preflight found, and what it means for the place that the pipeline has written to so far. */

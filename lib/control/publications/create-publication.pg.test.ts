@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 import { newSourceDatabase } from '@/lib/testing/shared-servers';
 import { TestInstallation } from '@/lib/testing/test-installation';
-import { listSourceTables } from '../sources/browse-source';
-import { createSource } from '../sources/create-source';
-import { createPublication } from './create-publication';
+import { createSource } from '../sources/manage-sources';
+import { listSourceTables } from '../sources/read-sources';
 import { previewPublication } from './preview-publication';
 import { listPublications, readPublicationDefinition } from './read-publications';
-import { updatePublication } from './update-publication';
+import { createPublication, updatePublication } from './save-publication';
 
 const named = (...names) => names.map((name) => ({ schema: 'public', name }));
 

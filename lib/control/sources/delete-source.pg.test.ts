@@ -3,7 +3,7 @@ import { findSource } from '@/lib/store/sources/sources';
 import { eventually } from '@/lib/testing/eventually';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { createPipeline } from '../pipelines/create-pipeline';
-import { deleteSource } from './delete-source';
+import { deleteSource } from './manage-sources';
 
 test('of deleting a source and giving it a pipeline at once, the later is refused for its reason', async () => {
   const installation = await TestInstallation.open();

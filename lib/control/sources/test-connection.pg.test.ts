@@ -13,9 +13,8 @@ import { TestInstallation } from '@/lib/testing/test-installation';
 import { startTlsServer } from '@/lib/testing/tls-server';
 import { createPipeline } from '../pipelines/create-pipeline';
 import { startPipeline } from '../pipelines/lifecycle';
-import { createSource } from './create-source';
+import { createSource, updateSource } from './manage-sources';
 import { testConnection } from './test-connection';
-import { updateSource } from './update-source';
 
 let server;
 beforeAll(async () => {

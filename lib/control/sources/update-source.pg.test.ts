@@ -10,9 +10,7 @@ import { newShop, slotsOf, TestInstallation } from '@/lib/testing/test-installat
 import { closeLiveReadings } from '../monitoring/live-readings';
 import { readAttention } from '../monitoring/read-attention';
 import { deletePipeline } from '../pipelines/delete-pipeline';
-import { createSource } from './create-source';
-import { deleteSource } from './delete-source';
-import { updateSource } from './update-source';
+import { createSource, deleteSource, updateSource } from './manage-sources';
 
 const fields = ({ settings }, more?) => ({ connection: { ...settings, password: undefined, ...more } });
 

@@ -1,14 +1,22 @@
 import { getConfig } from '@/lib/host/config';
+import type { SupportQuery } from '@/lib/model/api/queries';
 import type { CreateShareRequest } from '@/lib/model/api/requests';
 import { formatDuration } from '@/lib/model/format';
-import { createdShareSchema, shareSchema, type CreatedShare, type Shares } from '@/lib/model/support/api';
+import {
+  createdShareSchema,
+  shareSchema,
+  type CreatedShare,
+  type Shares,
+  type SupportView,
+} from '@/lib/model/support/api';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
-import { insertShare, markShareConfirmed, removeShare, selectShares } from '@/lib/store/support/shares';
-import { found, notFound } from '../control-error';
+import { findShare, insertShare, markShareConfirmed, removeShare, selectShares } from '@/lib/store/support/shares';
+import { ControlError, found, notFound } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { toAnswer } from '../to-answer';
+import { readSupportBundle } from './read-support-bundle';
 
 const DEFAULT_HOURS = 7 * 24;
 
@@ -57,4 +65,14 @@ export function revokeShare(store: Store, actor: string, pipelineId: string, sha
     if (!(await removeShare(tx, pipelineId, shareId))) throw notFound('support link');
     await recordActivity(tx, pipelineId, { actor, kind: 'share', summary: 'Revoked a support link.' });
   });
+}
+
+export async function readSupportView(store: Store, secret: string, query: SupportQuery): Promise<SupportView> {
+  const share = await findShare(store.db, secret);
+  if (!share)
+    throw new ControlError(404, {
+      code: 'not_found',
+      message: 'This link has expired, was revoked, or is incomplete.',
+    });
+  return { ...(await readSupportBundle(store, share.pipelineId, query)), expiresAt: share.expiresAt.toISOString() };
 }

@@ -8,9 +8,8 @@ import type { Store } from '@/lib/store/store';
 import manifest from '@/package.json';
 import { readHistory } from '../monitoring/read-history';
 import { toLogEntry } from '../monitoring/read-logs';
-import { listActivity } from '../pipelines/list-activity';
 import { observePipeline } from '../pipelines/observe-pipeline';
-import { summarizePipeline } from '../pipelines/read-pipelines';
+import { listActivity, summarizePipeline } from '../pipelines/read-pipelines';
 import { readTablePage } from '../tables/list-tables';
 
 const LOG_ENTRIES = 200;

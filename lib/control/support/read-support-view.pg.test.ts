@@ -3,9 +3,8 @@ import { eventually } from '@/lib/testing/eventually';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { listLogs } from '../monitoring/read-logs';
-import { createShare, listShares, revokeShare } from './manage-shares';
+import { createShare, listShares, readSupportView, revokeShare } from './manage-shares';
 import { readSupportBundle } from './read-support-bundle';
-import { readSupportView } from './read-support-view';
 
 const MARKER = 'marker-83b1';
 const secretOf = ({ url }) => url.split('/').at(-1);

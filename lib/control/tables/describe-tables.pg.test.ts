@@ -7,8 +7,7 @@ import { newShop, TestInstallation, USERS } from '@/lib/testing/test-installatio
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
 import { readPipelineSummary } from '../pipelines/read-pipelines';
 import { readSupportBundle } from '../support/read-support-bundle';
-import { readVerification } from '../verification/read-verifications';
-import { startVerification } from '../verification/run-verification';
+import { readVerification, startVerification } from '../verification/manage-verifications';
 import { estimateRestart } from './estimate-restart';
 import { listPipelineTables } from './list-tables';
 import { setTablesPaused } from './pause-tables';

@@ -7,13 +7,17 @@ import { playProcess } from '@/lib/testing/played-process';
 import { failure, tableReport } from '@/lib/testing/reports';
 import { newShop, ORDERS, processesOf, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
-import { listActivity } from '../pipelines/list-activity';
-import { readPipelineSummary } from '../pipelines/read-pipelines';
+import { listActivity, readPipelineSummary } from '../pipelines/read-pipelines';
 import { updatePipeline } from '../pipelines/update-pipeline';
 import { readSupportBundle } from '../support/read-support-bundle';
 import { restartTables } from '../tables/restart-tables';
-import { listDifferentTables, listVerifications, readVerification } from './read-verifications';
-import { cancelVerification, startVerification } from './run-verification';
+import {
+  cancelVerification,
+  listDifferentTables,
+  listVerifications,
+  readVerification,
+  startVerification,
+} from './manage-verifications';
 import { readVerificationSchedule, scheduleVerification } from './schedule-verification';
 
 const codes = async (store, id) => (await readPipelineSummary(store, id)).findings.map(({ code }) => code);

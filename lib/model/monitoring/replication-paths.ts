@@ -1,3 +1,5 @@
+import type { FindingIdentity } from './finding-identity';
+
 const ROOT = '/database/replication';
 
 export function sourceReplicationPath(sourceId: string): string {
@@ -11,4 +13,11 @@ export function slotPath(sourceId: string, slotName: string): string {
 
 export function replicaPath(sourceId: string, replicaId: string): string {
   return `${ROOT}/replicas/${sourceId}/${replicaId}`;
+}
+
+/** The page that shows a finding. */
+export function findingPath({ sourceId, pipelineId, slot, replica }: FindingIdentity): string {
+  if (pipelineId !== null) return `/database/replication/${pipelineId}`;
+  if (replica !== undefined) return replicaPath(sourceId, replica);
+  return slot === null ? sourceReplicationPath(sourceId) : slotPath(sourceId, slot);
 }

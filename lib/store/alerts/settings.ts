@@ -1,5 +1,6 @@
 import { getTableColumns, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { DEFAULT_THRESHOLDS, type Thresholds } from '@/lib/model/alerts/thresholds';
 import { STORE_NOW_MS } from '../pipelines/pipelines';
 import { alertSettings } from '../schema/alerts';
 import type { Queries } from '../store';
@@ -41,4 +42,17 @@ export async function beginCheck(tx: Queries): Promise<Pick<AlertSettingsRow, 'i
 
 export async function changeAlertSettings(db: Queries, change: PgUpdateSetSource<typeof alertSettings>): Promise<void> {
   await db.update(alertSettings).set(change);
+}
+
+export async function readThresholds(db: Queries): Promise<Thresholds> {
+  const [row] = await db.select({ thresholds: alertSettings.thresholds }).from(alertSettings);
+  return { ...DEFAULT_THRESHOLDS, ...row?.thresholds };
+}
+
+/** One left at its default is not stored, so that it follows the default of a later release. */
+export async function writeThresholds(db: Queries, thresholds: Thresholds): Promise<void> {
+  const changed = Object.entries(thresholds).filter(
+    ([name, value]) => value !== DEFAULT_THRESHOLDS[name as keyof Thresholds],
+  );
+  await db.update(alertSettings).set({ thresholds: Object.fromEntries(changed) });
 }

@@ -10,7 +10,7 @@ import { sourcesQuery } from '@/lib/client/sources';
 import { readAttention } from '@/lib/control/monitoring/read-attention';
 import { listReplication } from '@/lib/control/monitoring/read-replication';
 import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
-import { readSample } from '@/lib/control/sample/read-sample';
+import { readSample } from '@/lib/control/sample/manage-sample';
 import { listSources } from '@/lib/control/sources/read-sources';
 
 export const metadata: Metadata = { title: 'Replication' };

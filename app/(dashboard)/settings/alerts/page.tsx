@@ -4,9 +4,9 @@ import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AlertsScreen } from '@/components/alerts/alerts-screen';
 import { alertStatusQuery, channelsQuery, deliveriesQuery, thresholdsQuery } from '@/lib/client/alerts';
+import { currentThresholds } from '@/lib/control/alerts/alert-settings';
 import { listChannels } from '@/lib/control/alerts/manage-channels';
 import { listDeliveries, readAlertStatus } from '@/lib/control/alerts/read-alerts';
-import { currentThresholds } from '@/lib/control/alerts/thresholds';
 
 export const metadata: Metadata = { title: 'Alerts' };
 

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { testDestination } from '@/lib/control/pipelines/test-destination';
+import { testDestination } from '@/lib/control/pipelines/resolve-destination';
 import { destinationTestSchema } from '@/lib/model/api/requests';
 import { destinationTestResultSchema } from '@/lib/model/pipelines/destinations-api';
 

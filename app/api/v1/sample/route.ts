@@ -1,6 +1,5 @@
 import { route } from '@/app/api/handler';
-import { readSample } from '@/lib/control/sample/read-sample';
-import { setSampleWanted } from '@/lib/control/sample/steer-sample';
+import { readSample, setSampleWanted } from '@/lib/control/sample/manage-sample';
 import { sampleSchema } from '@/lib/model/sample/api';
 
 export const GET = route({ role: 'viewer', summary: 'Read the sample', answer: sampleSchema }, ({ store }) =>

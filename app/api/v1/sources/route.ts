@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { createSource } from '@/lib/control/sources/create-source';
+import { createSource } from '@/lib/control/sources/manage-sources';
 import { listSources } from '@/lib/control/sources/read-sources';
 import { createSourceSchema } from '@/lib/model/api/requests';
 import { sourceSchema } from '@/lib/model/sources/api';

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { currentThresholds, updateThresholds } from '@/lib/control/alerts/thresholds';
+import { currentThresholds, updateThresholds } from '@/lib/control/alerts/alert-settings';
 import { updateThresholdsSchema } from '@/lib/model/alerts/api';
 import { thresholdFieldsSchema } from '@/lib/model/alerts/thresholds';
 

@@ -1,5 +1,4 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { updateSource } from '@/lib/control/sources/update-source';
 import { cleanUpAfter } from '@/lib/runner/clean-up';
 import { selectLeftoverClaims } from '@/lib/store/pipelines/leftovers';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
@@ -7,6 +6,7 @@ import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { startStandby } from '@/lib/testing/standby-server';
 import { TestDatabase } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
+import { updateSource } from '../../sources/manage-sources';
 import { stopPipeline } from '../lifecycle';
 import { updatePipeline } from '../update-pipeline';
 import { compareServers, postgresDatabase } from './compare-databases';

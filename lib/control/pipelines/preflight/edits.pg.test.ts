@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { previewPublication } from '@/lib/control/publications/preview-publication';
-import { updatePublication } from '@/lib/control/publications/update-publication';
-import { updateSource } from '@/lib/control/sources/update-source';
 import { selectLeftoverClaims } from '@/lib/store/pipelines/leftovers';
 import { changePipeline, readReplaceableTables } from '@/lib/store/pipelines/pipelines';
 import { eventually } from '@/lib/testing/eventually';
 import { newShop, ORDERS, TestInstallation, USERS } from '@/lib/testing/test-installation';
+import { updatePublication } from '../../publications/save-publication';
+import { updateSource } from '../../sources/manage-sources';
 import { readPipeline } from '../read-pipelines';
 import { updatePipeline } from '../update-pipeline';
 import { runPreflight } from './run-preflight';

@@ -13,11 +13,10 @@ import { pipelineTablesQuery } from '@/lib/client/tables';
 import { verificationQuery, verificationScheduleQuery, verificationsQuery } from '@/lib/client/verification';
 import type { Store } from '@/lib/control/app-store';
 import { readHistory } from '@/lib/control/monitoring/read-history';
-import { listActivity } from '@/lib/control/pipelines/list-activity';
-import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
-import { readSample } from '@/lib/control/sample/read-sample';
+import { listActivity, readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { readSample } from '@/lib/control/sample/manage-sample';
 import { listPipelineTables } from '@/lib/control/tables/list-tables';
-import { listVerifications, readVerification } from '@/lib/control/verification/read-verifications';
+import { listVerifications, readVerification } from '@/lib/control/verification/manage-verifications';
 import { readVerificationSchedule } from '@/lib/control/verification/schedule-verification';
 
 const loadView = createLoader(PIPELINE_VIEW);

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { setHeartbeat } from '@/lib/control/alerts/heartbeat';
+import { setHeartbeat } from '@/lib/control/alerts/alert-settings';
 import { heartbeatSchema } from '@/lib/model/alerts/api';
 
 export const PUT = route(

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { muteAlerts, unmuteAlerts } from '@/lib/control/alerts/mute-alerts';
+import { muteAlerts, unmuteAlerts } from '@/lib/control/alerts/alert-settings';
 import { muteSchema } from '@/lib/model/alerts/api';
 
 export const PUT = route(

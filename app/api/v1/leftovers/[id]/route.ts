@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { dismissLeftover } from '@/lib/control/pipelines/dismiss-leftover';
+import { dismissLeftover } from '@/lib/control/pipelines/delete-pipeline';
 
 export const DELETE = route(
   { role: 'admin', summary: "Stop trying to drop a deleted pipeline's slots", params: ['id'], status: 204 },

@@ -3,8 +3,7 @@ import { route } from '@/app/api/handler';
 import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
 import { readPipeline } from '@/lib/control/pipelines/read-pipelines';
 import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
-import { readSample } from '@/lib/control/sample/read-sample';
-import { refuseIfSampleInUse } from '@/lib/control/sample/steer-sample';
+import { readSample, refuseIfSampleInUse } from '@/lib/control/sample/manage-sample';
 import { updatePipelineSchema } from '@/lib/model/api/requests';
 import { pipelineSchema } from '@/lib/model/pipelines/api';
 

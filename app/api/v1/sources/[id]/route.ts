@@ -1,7 +1,6 @@
 import { route } from '@/app/api/handler';
-import { deleteSource } from '@/lib/control/sources/delete-source';
+import { deleteSource, updateSource } from '@/lib/control/sources/manage-sources';
 import { readSource } from '@/lib/control/sources/read-sources';
-import { updateSource } from '@/lib/control/sources/update-source';
 import { updateSourceSchema } from '@/lib/model/api/requests';
 import { sourceSchema } from '@/lib/model/sources/api';
 

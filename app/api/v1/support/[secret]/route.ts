@@ -1,5 +1,5 @@
 import { openRoute } from '@/app/api/handler';
-import { readSupportView } from '@/lib/control/support/read-support-view';
+import { readSupportView } from '@/lib/control/support/manage-shares';
 import { supportQuerySchema } from '@/lib/model/api/queries';
 import { supportViewSchema } from '@/lib/model/support/api';
 

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { testChannel } from '@/lib/control/alerts/test-channel';
+import { testChannel } from '@/lib/control/alerts/manage-channels';
 
 export const POST = route(
   { role: 'admin', summary: 'Send a test alert', params: ['id'], status: 204 },

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { listActivity } from '@/lib/control/pipelines/list-activity';
+import { listActivity } from '@/lib/control/pipelines/read-pipelines';
 import { activityQuerySchema } from '@/lib/model/api/queries';
 import { activityEntrySchema, pageSchema } from '@/lib/model/monitoring/logs-api';
 

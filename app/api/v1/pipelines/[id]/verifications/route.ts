@@ -1,6 +1,5 @@
 import { route } from '@/app/api/handler';
-import { listVerifications } from '@/lib/control/verification/read-verifications';
-import { startVerification } from '@/lib/control/verification/run-verification';
+import { listVerifications, startVerification } from '@/lib/control/verification/manage-verifications';
 import { verificationSummarySchema } from '@/lib/model/verification/api';
 
 export const GET = route(

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { setSampleTrouble } from '@/lib/control/sample/steer-sample';
+import { setSampleTrouble } from '@/lib/control/sample/manage-sample';
 import { sampleTroubleSchema } from '@/lib/model/api/requests';
 import { sampleSchema } from '@/lib/model/sample/api';
 

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { listSourceColumns } from '@/lib/control/sources/browse-source';
+import { listSourceColumns } from '@/lib/control/sources/read-sources';
 import { columnsQuerySchema, sourceColumnSchema } from '@/lib/model/publications/api';
 
 export const GET = route(

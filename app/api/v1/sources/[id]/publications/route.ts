@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
-import { createPublication } from '@/lib/control/publications/create-publication';
 import { listPublications } from '@/lib/control/publications/read-publications';
+import { createPublication } from '@/lib/control/publications/save-publication';
 import { createPublicationSchema } from '@/lib/model/publications/api';
 import { publicationSchema } from '@/lib/model/sources/api';
 

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { listSourceTables } from '@/lib/control/sources/browse-source';
+import { listSourceTables } from '@/lib/control/sources/read-sources';
 import { sourceTableSchema } from '@/lib/model/sources/api';
 
 export const GET = route(

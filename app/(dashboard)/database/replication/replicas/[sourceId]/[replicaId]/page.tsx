@@ -7,7 +7,7 @@ import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/replication/history-view';
 import { ReplicaScreen } from '@/components/monitoring/replication/replica-screen';
 import { replicaHistoryQuery, sourceReplicationQuery } from '@/lib/client/monitoring';
-import { readReplicaHistory } from '@/lib/control/monitoring/read-replica-history';
+import { readReplicaHistory } from '@/lib/control/monitoring/read-history';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
 
 const loadView = createLoader(HISTORY_VIEW);

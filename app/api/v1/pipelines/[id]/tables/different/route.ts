@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { listDifferentTables } from '@/lib/control/verification/read-verifications';
+import { listDifferentTables } from '@/lib/control/verification/manage-verifications';
 import { tableNameSchema } from '@/lib/model/tables/table-name';
 
 export const GET = route(

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { readVerification } from '@/lib/control/verification/read-verifications';
+import { readVerification } from '@/lib/control/verification/manage-verifications';
 import { verificationQuerySchema, verificationSchema } from '@/lib/model/verification/api';
 
 export const GET = route(

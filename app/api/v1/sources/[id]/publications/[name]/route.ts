@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { readPublicationDefinition } from '@/lib/control/publications/read-publications';
-import { updatePublication } from '@/lib/control/publications/update-publication';
+import { updatePublication } from '@/lib/control/publications/save-publication';
 import { publicationDefinitionSchema, updatePublicationSchema } from '@/lib/model/publications/api';
 import { publicationSchema } from '@/lib/model/sources/api';
 

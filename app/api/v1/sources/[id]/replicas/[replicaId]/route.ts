@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { dismissReplica } from '@/lib/control/monitoring/dismiss-replica';
+import { dismissReplica } from '@/lib/control/monitoring/remove-consumers';
 
 export const DELETE = route(
   { role: 'operator', summary: 'Dismiss a disconnected replica', params: ['id', 'replicaId'], status: 204 },

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { dropForeignSlot } from '@/lib/control/monitoring/drop-slot';
+import { dropForeignSlot } from '@/lib/control/monitoring/remove-consumers';
 
 export const DELETE = route(
   { role: 'admin', summary: "Drop another consumer's inactive slot", params: ['id', 'name'], status: 204 },

@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { cancelVerification } from '@/lib/control/verification/run-verification';
+import { cancelVerification } from '@/lib/control/verification/manage-verifications';
 import { verificationSummarySchema } from '@/lib/model/verification/api';
 
 export const POST = route(

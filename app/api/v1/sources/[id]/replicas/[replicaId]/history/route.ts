@@ -1,5 +1,5 @@
 import { route } from '@/app/api/handler';
-import { readReplicaHistory } from '@/lib/control/monitoring/read-replica-history';
+import { readReplicaHistory } from '@/lib/control/monitoring/read-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
 import { replicaHistorySchema } from '@/lib/model/monitoring/api';
 

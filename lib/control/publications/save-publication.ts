@@ -1,4 +1,4 @@
-import type { UpdatePublicationRequest } from '@/lib/model/publications/api';
+import type { CreatePublicationRequest, UpdatePublicationRequest } from '@/lib/model/publications/api';
 import type { Publication } from '@/lib/model/sources/api';
 import { readAllTables } from '@/lib/postgres/catalog/all-tables';
 import { readPublishedOids } from '@/lib/postgres/catalog/publications';
@@ -9,6 +9,14 @@ import { listTablesAs, type PublishedTable } from '@/lib/store/tables/tables';
 import { stateOf } from '../pipelines/summarize-pipelines';
 import { withSource } from '../sources/with-source';
 import { commitPublication } from './attempt-publication';
+
+export async function createPublication(
+  store: Store,
+  sourceId: string,
+  request: CreatePublicationRequest,
+): Promise<Publication> {
+  return (await commitPublication(store, sourceId, { ...request, action: 'create' })).publication;
+}
 
 const isStopped = (pipeline: PipelineRecord): boolean => stateOf(pipeline) === 'stopped';
 

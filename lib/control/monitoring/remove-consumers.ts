@@ -4,12 +4,14 @@ import { isSlotOfAny } from '@/lib/model/pipelines/slot-names';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { dropIdleSlot } from '@/lib/postgres/replication/slots';
 import { deleteSlotHistory } from '@/lib/store/monitoring/history';
+import { forgetReplica } from '@/lib/store/monitoring/replicas';
 import { selectOwnPipelineIds } from '@/lib/store/pipelines/leftovers';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { conflict, ControlError, found, notFound } from '../control-error';
 import { withSource } from '../sources/with-source';
 import { readLiveNow } from './live-readings';
+import { observedReplicas, observeSources } from './observe-sources';
 
 /** Drops another consumer's slot, provided that nothing is reading it. */
 export async function dropForeignSlot(store: Store, actor: string, sourceId: string, name: string): Promise<void> {
@@ -39,4 +41,22 @@ export async function dropForeignSlot(store: Store, actor: string, sourceId: str
   await deleteSlotHistory(store.db, { sourceId, slotName: name });
   // So that the next answer no longer lists it.
   await readLiveNow(store, source);
+}
+
+/** Forgets a standby that has gone, and its history. It is listed again if it comes back. */
+export async function dismissReplica(store: Store, sourceId: string, replicaId: string): Promise<void> {
+  const source = found(await findSource(store.db, sourceId), 'source');
+  const replicas = (await observeSources(store, [source], { slots: readLiveNow })).flatMap(observedReplicas);
+  const { name, connected } = found(
+    replicas.find(({ id }) => id === replicaId),
+    'replica',
+  );
+  if (connected) {
+    throw conflict(
+      'replica_connected',
+      `The replica ${name} is connected.`,
+      'Only one that has gone can be dismissed.',
+    );
+  }
+  await forgetReplica(store.db, sourceId, replicaId);
 }

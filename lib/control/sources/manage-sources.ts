@@ -1,18 +1,38 @@
-import type { UpdateSourceRequest } from '@/lib/model/api/requests';
+import type { CreateSourceRequest, UpdateSourceRequest } from '@/lib/model/api/requests';
 import type { Source } from '@/lib/model/sources/api';
+import { listNames } from '@/lib/model/tables/table-list';
 import { recordActivity } from '@/lib/store/pipelines/activity';
-import { reconnectLeftoverSlots } from '@/lib/store/pipelines/leftovers';
+import { disconnectLeftoverSlots, reconnectLeftoverSlots } from '@/lib/store/pipelines/leftovers';
 import { changePipeline, lockPipeline, selectPipelines, wantNewProcess } from '@/lib/store/pipelines/pipelines';
 import { sealConnection, unsealConnection } from '@/lib/store/sources/sealed-connection';
-import { changeSource, findSource } from '@/lib/store/sources/sources';
+import { changeSource, findSource, insertSource, lockSource, removeSource } from '@/lib/store/sources/sources';
 import type { Queries, Store } from '@/lib/store/store';
-import { found } from '../control-error';
+import { conflict, found, refusingTakenName } from '../control-error';
+import { closeLiveReadings } from '../monitoring/live-readings';
 import { admitSourceAccess } from '../pipelines/preflight/source-access';
 import { findLeftoversAt } from '../pipelines/stranded-slots';
-import { refusingTakenName } from '../unique-name';
 import { readSource } from './read-sources';
 import { isSameAccess, isSameConnection, resolveConnection } from './resolve-connection';
 import { meetServer } from './test-connection';
+
+/** It need only connect: whether it can feed a pipeline is for preflight to say. */
+export async function createSource(
+  store: Store,
+  request: CreateSourceRequest,
+  { isSample = false } = {},
+): Promise<Source> {
+  const { name } = request;
+  const connection = resolveConnection(request);
+  const facts = await meetServer(connection, 'source');
+  const leftovers = await findLeftoversAt(store, { ...facts, connection });
+  const source = { name, isSample, identity: facts.identity, ...sealConnection(store, connection) };
+  const write = store.transaction(async (tx) => {
+    const id = await insertSource(tx, source);
+    for (const pipelineId of leftovers) await reconnectLeftoverSlots(tx, pipelineId, { id, ...source });
+    return id;
+  });
+  return readSource(store, await refusingTakenName('source', name, write));
+}
 
 async function reconnectPipelines(tx: Queries, sourceId: string, actor: string | undefined): Promise<void> {
   for (const { id } of await selectPipelines(tx, sourceId)) {
@@ -55,4 +75,18 @@ export async function updateSource(
   });
   await refusingTakenName('source', name, write);
   return readSource(store, id);
+}
+
+export async function deleteSource(store: Store, id: string): Promise<void> {
+  await store.transaction(async (tx) => {
+    const source = found(await lockSource(tx, id, 'update'), 'source');
+    const users = (await selectPipelines(tx, id)).map(({ name }) => `"${name}"`);
+    if (users.length > 0) {
+      const message = `The source "${source.name}" is in use by ${listNames(users)}.`;
+      throw conflict('source_in_use', message, 'Delete its pipelines first.');
+    }
+    await disconnectLeftoverSlots(tx, id);
+    await removeSource(tx, id);
+  });
+  closeLiveReadings(store, id);
 }
