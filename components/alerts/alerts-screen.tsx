@@ -3,8 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Bell, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { NoticeArea } from '@/components/notices/notice-area';
-import { Page, PageHeader, Section } from '@/components/shell/page-layout';
+import { NoticeArea, Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';

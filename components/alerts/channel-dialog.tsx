@@ -3,17 +3,23 @@
 import type { ReactNode } from 'react';
 import { useForm, useWatch } from 'react-hook-form';
 import { toast } from 'sonner';
-import { ChoiceGroup } from '@/components/ui/choice-group';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
-import { Field } from '@/components/ui/field';
-import { Input } from '@/components/ui/input';
+import { ChoiceGroup, Field } from '@/components/ui/field';
+import { Input, SecretInput } from '@/components/ui/input';
 import { RadioGroup } from '@/components/ui/radio-group';
-import { SecretInput } from '@/components/ui/secret-input';
 import { createChannel, updateChannel } from '@/lib/client/alerts';
+import { fieldError } from '@/lib/client/api-error';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel, CreateChannelRequest } from '@/lib/model/alerts/api';
-import { CHANNEL_TYPE_LABELS } from './channel-types';
-import { fieldError } from './field-error';
+import type { AlertChannel, ChannelType, CreateChannelRequest } from '@/lib/model/alerts/api';
+
+export const CHANNEL_TYPE_LABELS: Record<ChannelType, { label: string; description: string; example: string }> = {
+  slack: {
+    label: 'Slack',
+    description: 'A message in a channel, through an incoming webhook.',
+    example: 'https://hooks.slack.com/services/…',
+  },
+  webhook: { label: 'Webhook', description: 'JSON, posted to a service of your own.', example: 'https://…' },
+};
 
 const TYPE_OPTIONS = (['slack', 'webhook'] as const).map((value) => ({ value, ...CHANNEL_TYPE_LABELS[value] }));
 

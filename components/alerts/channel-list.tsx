@@ -15,7 +15,7 @@ import { deleteChannel, testChannel } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
 import type { AlertChannel } from '@/lib/model/alerts/api';
 import { formatCountOf } from '@/lib/model/format';
-import { CHANNEL_TYPE_LABELS } from './channel-types';
+import { CHANNEL_TYPE_LABELS } from './channel-dialog';
 
 const ICONS = { slack: <Hash />, webhook: <Webhook /> };
 

@@ -12,12 +12,12 @@ import { Card } from '@/components/ui/card';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Field } from '@/components/ui/field';
 import { IconTile } from '@/components/ui/icon-tile';
-import { SecretInput } from '@/components/ui/secret-input';
+import { SecretInput } from '@/components/ui/input';
 import { useRoleReason } from '@/lib/client/actor';
 import { removeHeartbeat, setHeartbeat } from '@/lib/client/alerts';
+import { fieldError } from '@/lib/client/api-error';
 import { useAction } from '@/lib/client/use-action';
 import type { AlertStatus } from '@/lib/model/alerts/api';
-import { fieldError } from './field-error';
 
 interface HeartbeatProps {
   heartbeat: AlertStatus['heartbeat'];

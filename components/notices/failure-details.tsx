@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';
 import { CodeBlock } from '@/components/ui/code';
+import { Notice, type ShownError } from '@/components/ui/notice';
 import type { Failure } from '@/lib/model/failure';
 import { formatCountOf } from '@/lib/model/format';
 import { Sentence } from './sentence';
@@ -59,5 +60,21 @@ export function FailureDetails({ failure, ...hindrances }: Hindrances & { failur
         </span>
       </p>
     </>
+  );
+}
+
+interface UnreachableNoticeProps {
+  error: ShownError;
+  /** The source's name, on a page that lists several. */
+  subject?: string;
+  action: ReactNode;
+}
+
+export function UnreachableNotice({ error: { message, hint }, subject, action }: UnreachableNoticeProps): ReactNode {
+  return (
+    <Notice tone="danger" title="The source cannot be reached" subject={subject} action={action}>
+      <p>{message} It is tried again every few seconds.</p>
+      {hint && <NextStep>{hint}</NextStep>}
+    </Notice>
   );
 }

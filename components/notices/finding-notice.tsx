@@ -1,9 +1,17 @@
 import type { ReactNode } from 'react';
 import { Notice } from '@/components/ui/notice';
-import type { Finding } from '@/lib/model/pipelines/api';
+import type { Finding, PipelineSummary } from '@/lib/model/pipelines/api';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
 import { NextStep } from './failure-details';
 import { Sentence } from './sentence';
+
+/** The finding that reports the pipeline's own error, so that one trouble does not get two notices. */
+export function findingOfError({ error, findings }: Pick<PipelineSummary, 'error' | 'findings'>): Finding | undefined {
+  if (!error) return undefined;
+  const coded = (wanted: string): Finding | undefined => findings.find(({ code }) => code === wanted);
+  if (error.code === 'slot_lost') return coded('slot_lost');
+  return coded('pipeline_failed') ?? (error.code.startsWith('source_') ? coded('source_unreachable') : undefined);
+}
 
 /** Tells a pipeline's slots apart, as an alert's key does not. */
 export function noticeKey({ code, sourceId, pipelineId, slot, replica }: Finding): string {

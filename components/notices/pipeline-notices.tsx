@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
+import { NoticeArea } from '@/components/shell/page-layout';
 import { Notice } from '@/components/ui/notice';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { FailureDetails } from './failure-details';
-import { findingOfError } from './failure-finding';
-import { FindingNotice, noticeKey, withoutTitle } from './finding-notice';
-import { NoticeArea } from './notice-area';
+import { FindingNotice, findingOfError, noticeKey, withoutTitle } from './finding-notice';
 import { Sentence } from './sentence';
 
 interface PipelineNoticesProps {

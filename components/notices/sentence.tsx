@@ -1,6 +1,12 @@
 import type { ReactNode } from 'react';
 import { Code } from '@/components/ui/code';
-import { splitIdentifiers } from './split-identifiers';
+
+const IDENTIFIER = /(\b[a-z]\w*[._]\w+(?:\.\w+)*)/;
+
+/** Words and identifiers in turn, words first. An identifier is lower case, with a dot or an underscore inside. */
+export function splitIdentifiers(text: string): string[] {
+  return text.split(IDENTIFIER);
+}
 
 /** A message from the server, with its identifiers in monospace. */
 export function Sentence({ text }: { text: string }): ReactNode {

@@ -2,9 +2,8 @@
 
 import { useMemo, type ReactNode } from 'react';
 import { Checkbox } from '@/components/ui/checkbox';
-import { ChoiceGroup } from '@/components/ui/choice-group';
 import { Code } from '@/components/ui/code';
-import { Field } from '@/components/ui/field';
+import { ChoiceGroup, Field } from '@/components/ui/field';
 import { Input, VERBATIM } from '@/components/ui/input';
 import { Notice } from '@/components/ui/notice';
 import { OPERATIONS } from '@/lib/model/api/requests';

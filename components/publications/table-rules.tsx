@@ -1,7 +1,7 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
-import { ChoiceGroup } from '@/components/ui/choice-group';
+import { ChoiceGroup } from '@/components/ui/field';
 import { SearchInput } from '@/components/ui/input';
 import { Select } from '@/components/ui/select';
 import type { PublicationCheck, PublishedTable } from '@/lib/model/publications/api';

@@ -1,6 +1,7 @@
 'use client';
 
 import { useQuery } from '@tanstack/react-query';
+import { FlaskConical } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { toastFailure } from '@/components/actions/toast-failure';
@@ -68,5 +69,27 @@ export function SampleStatus(): ReactNode {
       <p>{sample.progress ?? 'Waiting for the runner to take it up'}</p>
       <Progress label={title} fraction={null} className="mt-2.5 mb-1" />
     </Notice>
+  );
+}
+
+/** SampleStatus, on the same page, shows what follows. */
+export function TrySampleButton(): ReactNode {
+  const needsAdmin = useRoleReason('admin');
+  const { data: sample } = useQuery(sampleQuery());
+  const create = useAction(createSample, {
+    onError: (error) => toastFailure('set up the sample', error),
+  });
+  if (sample?.state === 'ready') return null;
+  return (
+    <Button
+      icon={<FlaskConical />}
+      loading={create.isPending || sample?.state === 'creating'}
+      disabledReason={
+        needsAdmin ?? (sample?.state === 'removing' ? 'The previous sample is still being removed.' : null)
+      }
+      onClick={() => create.mutate()}
+    >
+      Try with sample data
+    </Button>
   );
 }

@@ -1,5 +1,8 @@
+import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ButtonLink } from '@/components/ui/button';
 import { IconTile } from '@/components/ui/icon-tile';
+import { PIPELINES_PATH } from './paths';
 
 interface DeadEndProps {
   icon: ReactNode;
@@ -18,5 +21,23 @@ export function DeadEnd({ icon, title, action, children }: DeadEndProps): ReactN
       <div className="text-muted mt-1.5 space-y-2 text-balance">{children}</div>
       {action && <div className="mt-5 flex flex-wrap justify-center gap-2">{action}</div>}
     </div>
+  );
+}
+
+const FATES = { Pipeline: 'deleted', Slot: 'dropped', Replica: 'dismissed', Source: 'deleted' };
+
+export function NotFound({ what }: { what: keyof typeof FATES }): ReactNode {
+  return (
+    <DeadEnd
+      icon={<SearchX />}
+      title={`${what} not found`}
+      action={
+        <ButtonLink variant="primary" href={PIPELINES_PATH}>
+          Go to Replication
+        </ButtonLink>
+      }
+    >
+      It has been {FATES[what]}, or the link is incomplete.
+    </DeadEnd>
   );
 }

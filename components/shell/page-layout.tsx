@@ -98,3 +98,12 @@ export function Section({ title, description, actions, children }: SectionProps)
     </section>
   );
 }
+
+/** A page's one home for notices. It takes no room while there are none. */
+export function NoticeArea({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <section aria-label="Needs attention" className="flex flex-col gap-2 empty:hidden">
+      {children}
+    </section>
+  );
+}

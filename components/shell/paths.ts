@@ -1,3 +1,5 @@
+import type { SourceReplication } from '@/lib/model/monitoring/api';
+import { sourceReplicationPath } from '@/lib/model/monitoring/replication-paths';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 
 export const PIPELINES_PATH = '/database/replication';
@@ -27,4 +29,8 @@ export function logsPath(pipelineId: string, table?: TableName): string {
 
 export function editSourcePath(sourceId: string): string {
   return `${SOURCES_PATH}?edit=${sourceId}`;
+}
+
+export function breadcrumbsTo({ sourceId, sourceName }: SourceReplication): (typeof ROOT_CRUMB)[] {
+  return [ROOT_CRUMB, { label: sourceName, href: sourceReplicationPath(sourceId) }];
 }

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { Logo } from './logo';
-import { Navigation } from './navigation';
-import { NavigationDrawer } from './navigation-drawer';
+import { Navigation, NavigationDrawer } from './navigation';
 
 /** The frame of every signed-in page. It reads no data, so each page checks access for itself. */
 export function Shell({ children }: { children: ReactNode }): ReactNode {

@@ -3,6 +3,7 @@
 import { Ellipsis, Pencil, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { newPipelinePath } from '@/components/shell/paths';
+import { StateBadge } from '@/components/status/state-badge';
 import { Tag } from '@/components/ui/badge';
 import { IconButton } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
@@ -13,7 +14,19 @@ import { useRoleReason } from '@/lib/client/actor';
 import { formatAddress, formatCount, formatCountOf } from '@/lib/model/format';
 import { sourceReplicationPath } from '@/lib/model/monitoring/replication-paths';
 import type { Source } from '@/lib/model/sources/api';
-import { ReachabilityBadge } from './reachability-badge';
+import type { StateLabel } from '@/lib/model/state-labels';
+
+const REACHABLE: StateLabel = { label: 'Reachable', tone: 'ok', explanation: 'It answered the latest reading.' };
+const UNREACHABLE: StateLabel = {
+  label: 'Unreachable',
+  tone: 'danger',
+  explanation: 'The latest reading failed. Tailrace keeps trying.',
+};
+const UNREAD: StateLabel = { label: 'Unknown', tone: 'neutral', explanation: 'It has not been read yet.' };
+
+function ReachabilityBadge({ source: { reachable } }: { source: Source }): ReactNode {
+  return <StateBadge state={reachable === null ? UNREAD : reachable ? REACHABLE : UNREACHABLE} />;
+}
 
 const UNKNOWN = <span className="text-faint font-sans text-sm">Unknown</span>;
 

@@ -1,7 +1,8 @@
 'use client';
 
-import { Search } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
+import { Eye, EyeOff, Search } from 'lucide-react';
+import { useState, type ComponentProps, type ReactNode } from 'react';
+import { IconButton } from './button';
 import { cn } from './class-names';
 import { useFieldControl } from './field';
 
@@ -63,6 +64,30 @@ export function SearchInput({ label, value, onValueChange, className }: SearchIn
           onValueChange(event.target.value);
         }}
         className={cn(CONTROL_STYLES, 'h-8 pl-8 [&::-webkit-search-cancel-button]:grayscale')}
+      />
+    </div>
+  );
+}
+
+/** Hidden until asked for. `new-password` is the only value that stops browsers filling in a saved password. */
+export function SecretInput({ className, ...rest }: ComponentProps<'input'>): ReactNode {
+  const [shown, setShown] = useState(false);
+  return (
+    <div className="relative">
+      <Input
+        type={shown ? 'text' : 'password'}
+        autoComplete="new-password"
+        autoCapitalize="none"
+        spellCheck={false}
+        className={cn('pr-9', className)}
+        {...rest}
+      />
+      <IconButton
+        label={shown ? 'Hide text' : 'Show text'}
+        size="sm"
+        icon={shown ? <EyeOff /> : <Eye />}
+        className="absolute top-0.5 right-0.5"
+        onClick={() => setShown(!shown)}
       />
     </div>
   );

@@ -25,3 +25,8 @@ declare module '@tanstack/react-query' {
     defaultError: ApiError;
   }
 }
+
+/** The server's refusal, if it is about that field, without the field's name in front. */
+export function fieldError(error: ApiError | null, field: string): string | undefined {
+  return error?.field === field ? error.message.replace(`${field}: `, '') : undefined;
+}

@@ -4,7 +4,7 @@ import { useRef, type ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
-import { SecretInput } from '@/components/ui/secret-input';
+import { SecretInput } from '@/components/ui/input';
 import { signIn } from '@/lib/client/access';
 import { useAction } from '@/lib/client/use-action';
 import { LINK_REFUSALS, pastedToken, type LinkRefusal } from '@/lib/model/access/sign-in';

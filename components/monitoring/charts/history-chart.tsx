@@ -7,7 +7,7 @@ import { formatRoughDuration } from '@/lib/model/format';
 import { summarize, type ChartDefinition, type ChartHistory, type Measure } from './chart-definitions';
 import { Swatch } from './marks';
 import { Plot, PLOT_INSET } from './plot';
-import { project } from './projection';
+import { project } from './scales';
 import { Sparkline } from './sparkline';
 
 interface HistoryChartProps {

@@ -16,8 +16,7 @@ import { formatTime } from '@/lib/model/format';
 import type { ChartDefinition, ChartHistory } from './chart-definitions';
 import { MARKERS } from './marks';
 import { PointDetails } from './point-details';
-import type { Projection } from './projection';
-import { isIsolated, markerSpacingMs, thinMarkers, tickStepMs, tickStyle, timeTicks } from './scales';
+import { isIsolated, markerSpacingMs, thinMarkers, tickStepMs, tickStyle, timeTicks, type Projection } from './scales';
 
 /** The room around the plotted area, in pixels. */
 export const PLOT_INSET = { top: 12, right: 4, bottom: 20, left: 48 };

@@ -1,8 +1,17 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, test } from 'vitest';
 import { formatBytes } from '@/lib/model/format';
 import type { History, HistoryMarker } from '@/lib/model/monitoring/history-api';
-import { byteCeiling, countCeiling, isIsolated, sinceCreation, thinMarkers, tickStepMs, timeTicks } from './scales';
+import {
+  byteCeiling,
+  countCeiling,
+  isIsolated,
+  project,
+  sinceCreation,
+  thinMarkers,
+  tickStepMs,
+  timeTicks,
+} from './scales';
 
 it('tops an axis above its peak, with a round figure there and halfway', () => {
   fc.assert(
@@ -64,4 +73,25 @@ it('draws a brief stop as a restart, and a brief run as a stop', () => {
   };
   expect(drawn('stop', 'start')).toEqual(['restart']);
   expect(drawn('start', 'stop')).toEqual(['stop']);
+});
+
+const history = (...values) => ({
+  fromMs: 0,
+  toMs: 1000,
+  points: values.map((retainedBytes, index) => ({ atMs: 1000 - (values.length - 1 - index) * 100, retainedBytes })),
+});
+
+test('reaches zero at the forecast time, from the latest sample', () => {
+  expect(project(history(90, 80, null), 'retainedBytes', 300)).toEqual({
+    from: { x: 900, y: 80 },
+    to: { x: 1300, y: 0 },
+  });
+});
+
+test('keeps its slope where zero is too far off to draw', () => {
+  expect(project(history(80), 'retainedBytes', 2000).to).toEqual({ x: 1500, y: 60 });
+});
+
+test('is not drawn from nothing', () => {
+  expect(project(history(null), 'retainedBytes', 300)).toBeNull();
 });

@@ -1,6 +1,6 @@
 import type { TimeStyle } from '@/lib/model/format';
 import type { HistoryMarker } from '@/lib/model/monitoring/history-api';
-import type { ChartHistory } from './chart-definitions';
+import type { ChartHistory, Measure } from './chart-definitions';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -87,4 +87,22 @@ export function thinMarkers(markers: HistoryMarker[], spacingMs: number): Histor
     else kept[kept.length - 1] = mergeMarkers(previous, marker);
   }
   return kept;
+}
+
+/** The most that a forecast adds to the time axis, as a share of it, so that the past stays readable. */
+const MOST_AHEAD = 0.5;
+
+export interface Projection {
+  from: { x: number; y: number };
+  to: { x: number; y: number };
+}
+
+/** The line from the latest sample towards zero, cut short where zero is too far off. Null with no sample to start from. */
+export function project(history: ChartHistory, key: Measure['key'], zeroInMs: number): Projection | null {
+  const last = history.points.findLast((point) => typeof point[key] === 'number');
+  const y = last?.[key];
+  if (!last || typeof y !== 'number') return null;
+  const zeroAtMs = history.toMs + zeroInMs;
+  const x = Math.min(zeroAtMs, history.toMs + (history.toMs - history.fromMs) * MOST_AHEAD);
+  return { from: { x: last.atMs, y }, to: { x, y: (y * (zeroAtMs - x)) / Math.max(1, zeroAtMs - last.atMs) } };
 }

@@ -9,9 +9,8 @@ import { IconTile } from '@/components/ui/icon-tile';
 import { useFirstPaint } from '@/components/ui/use-hydrated';
 import type { SourceReplication } from '@/lib/model/monitoring/api';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
-import { Branch, FeedBranch, NODE, NodeText } from './branch';
 import { chooseFeeds, feedsOf, tallyStates, type Feed } from './feeds';
-import { SourceNode } from './source-node';
+import { Branch, FeedBranch, NODE, NodeText, SourceNode } from './nodes';
 
 const FEEDS_AT_FIRST = 6;
 const SOURCES_IN_FIRST_PAINT = 2;

@@ -1,5 +1,5 @@
+import { slotFacts } from '@/components/monitoring/replication/entries';
 import { readLagBytes } from '@/components/monitoring/replication/replica-readings';
-import { slotFacts } from '@/components/monitoring/replication/slot-facts';
 import { pipelinePath } from '@/components/shell/paths';
 import { readLag, type Reading } from '@/components/status/slot-readings';
 import type { ForeignSlot, Replica, SourceReplication } from '@/lib/model/monitoring/api';

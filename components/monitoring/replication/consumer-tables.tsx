@@ -4,9 +4,10 @@ import { useState, type ReactNode } from 'react';
 import { StateBadge } from '@/components/status/state-badge';
 import { TableLabel } from '@/components/status/table-label';
 import { RelativeTime } from '@/components/status/time';
+import { describeCounts } from '@/components/tables/table-counts';
 import { Pagination } from '@/components/ui/pagination';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
-import type { ConsumerTable } from '@/lib/model/monitoring/api';
+import type { ConsumerTable, Subscription } from '@/lib/model/monitoring/api';
 import { consumerTableLabel } from '@/lib/model/monitoring/replication-labels';
 
 const PAGE_SIZE = 10;
@@ -57,5 +58,18 @@ export function ConsumerTables({ label, tables }: { label: string; tables: Consu
       </Table>
       <Pagination page={page} pageSize={PAGE_SIZE} total={tables.length} onPageChange={setPage} />
     </div>
+  );
+}
+
+/** "1 failed · 7 live". */
+export function TableStates({ counts }: { counts: Subscription['tableCounts'] }): ReactNode {
+  const { error, ...others } = counts;
+  const rest = describeCounts(others);
+  if (!error) return rest || <span className="text-faint">No tables</span>;
+  return (
+    <>
+      <span className="text-danger font-medium">{describeCounts({ error })}</span>
+      {rest && ` · ${rest}`}
+    </>
   );
 }

@@ -7,10 +7,9 @@ import { Link } from '@/components/ui/link';
 import type { EtlPipeline } from '@/lib/model/monitoring/api';
 import { etlSlotNames } from '@/lib/model/monitoring/consumers';
 import { sourceReplicationPath } from '@/lib/model/monitoring/replication-paths';
-import { ConsumerTables } from './consumer-tables';
+import { ConsumerTables, TableStates } from './consumer-tables';
 import type { Entry } from './entries';
 import { SlotsTable } from './slots-table';
-import { TableStates } from './table-states';
 
 function etlAnchor({ id }: EtlPipeline): string {
   return `etl-${id.replace(/\W/g, '-')}`;

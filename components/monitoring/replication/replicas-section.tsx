@@ -2,7 +2,7 @@
 
 import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { LagTrend } from '@/components/monitoring/charts/lag-trend';
+import { LagTrend } from '@/components/monitoring/charts/sparkline';
 import { Section } from '@/components/shell/page-layout';
 import { ReadingValue } from '@/components/status/reading-value';
 import { StateBadge } from '@/components/status/state-badge';

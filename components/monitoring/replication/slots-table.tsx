@@ -1,16 +1,15 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
-import { LagTrend } from '@/components/monitoring/charts/lag-trend';
+import { LagTrend } from '@/components/monitoring/charts/sparkline';
 import { ReadingValue } from '@/components/status/reading-value';
 import { readLag, SLOT_METRICS } from '@/components/status/slot-readings';
 import { Pagination } from '@/components/ui/pagination';
 import type { ForeignSlot } from '@/lib/model/monitoring/api';
 import { slotPath } from '@/lib/model/monitoring/replication-paths';
 import { DropSlot } from './drop-slot';
-import type { Entry } from './entries';
+import { slotContext, slotFacts, type Entry } from './entries';
 import { FigureTable, RowName, type Column } from './figure-table';
-import { slotContext, slotFacts } from './slot-facts';
 
 const PAGE_SIZE = 25;
 const WIDTHS = ['w-[17%]', 'w-41', 'w-34', 'w-32', 'w-27'];

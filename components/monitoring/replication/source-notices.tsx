@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { UnreachableNotice } from '@/components/notices/failure-details';
 import { FindingNotice } from '@/components/notices/finding-notice';
 import { Sentence } from '@/components/notices/sentence';
-import { UnreachableNotice } from '@/components/notices/unreachable-notice';
 import { editSourcePath } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';
 import { CodeBlock } from '@/components/ui/code';

@@ -3,9 +3,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { NoticeArea } from '@/components/notices/notice-area';
-import { NotFound } from '@/components/shell/not-found';
-import { Page, PageHeader } from '@/components/shell/page-layout';
+import { NotFound } from '@/components/shell/dead-end';
+import { NoticeArea, Page, PageHeader } from '@/components/shell/page-layout';
 import { editSourcePath, ROOT_CRUMB } from '@/components/shell/paths';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Tag } from '@/components/ui/badge';

@@ -8,10 +8,9 @@ import { formatCount } from '@/lib/model/format';
 import type { Subscription } from '@/lib/model/monitoring/api';
 import { subscriptionLabel } from '@/lib/model/monitoring/replication-labels';
 import { sourceReplicationPath } from '@/lib/model/monitoring/replication-paths';
-import { ConsumerTables } from './consumer-tables';
+import { ConsumerTables, TableStates } from './consumer-tables';
 import type { Entry } from './entries';
 import { FigureTable, RowName, type Column } from './figure-table';
-import { TableStates } from './table-states';
 
 const SINCE_RESET = 'since its statistics were last reset. Postgres gives their causes only in its server log.';
 

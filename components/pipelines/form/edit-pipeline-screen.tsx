@@ -26,14 +26,13 @@ import { listChanges } from '@/lib/model/pipelines/edit';
 import type { Check } from '@/lib/model/sources/api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import { AdvancedSettings } from './advanced-settings';
-import { CheckList, isConfirmable, Refusal } from './check-list';
+import { CheckList, isConfirmable, Refusal, useReplaceConfirmation } from './check-list';
 import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
 import { EditEffects } from './edit-effects';
 import { APPLY_LABELS, EditOutcome, outcomeOf } from './edit-outcome';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
-import { useReplaceConfirmation } from './replace-confirmation';
 
 interface EditPipelineScreenProps {
   /** As it was when the page was opened. */

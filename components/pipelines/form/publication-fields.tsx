@@ -7,7 +7,7 @@ import { ReadFailure } from '@/components/notices/read-failure';
 import { PublicationDialog } from '@/components/publications/publication-dialog';
 import { usePublications } from '@/components/publications/use-publications';
 import { Button } from '@/components/ui/button';
-import { ChoiceGroup } from '@/components/ui/choice-group';
+import { ChoiceGroup } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { Skeleton } from '@/components/ui/skeleton';

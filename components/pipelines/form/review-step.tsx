@@ -21,11 +21,10 @@ import { useAction } from '@/lib/client/use-action';
 import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';
 import type { Check } from '@/lib/model/sources/api';
-import { CheckList, isBlocking, isConfirmable } from './check-list';
+import { CheckList, isBlocking, isConfirmable, UNCONFIRMED_REASON, useReplaceConfirmation } from './check-list';
 import { CopyEstimates } from './copy-estimates';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineRequest, type PipelineValues } from './pipeline-values';
-import { UNCONFIRMED_REASON, useReplaceConfirmation } from './replace-confirmation';
 import { ReviewSummary } from './review-summary';
 import { advancedSettings } from './settings-values';
 

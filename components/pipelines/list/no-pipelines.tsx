@@ -1,6 +1,6 @@
 import { ArrowLeftRight, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { TrySampleButton } from '@/components/sample/try-sample-button';
+import { TrySampleButton } from '@/components/sample/sample-status';
 import { Section } from '@/components/shell/page-layout';
 import { newPipelinePath } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';

@@ -1,7 +1,7 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { LagTrend } from '@/components/monitoring/charts/lag-trend';
+import { LagTrend } from '@/components/monitoring/charts/sparkline';
 import { PipelineControls } from '@/components/pipelines/detail/pipeline-controls';
 import { pipelinePath, TABLES_ANCHOR } from '@/components/shell/paths';
 import { ReadingValue } from '@/components/status/reading-value';

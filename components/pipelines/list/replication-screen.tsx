@@ -6,9 +6,8 @@ import { DiagramSection } from '@/components/monitoring/diagram/diagram-section'
 import { ManualSection } from '@/components/monitoring/replication/manual-section';
 import { ReplicasSection } from '@/components/monitoring/replication/replicas-section';
 import { BlindSpotNotices } from '@/components/monitoring/replication/source-notices';
-import { NoticeArea } from '@/components/notices/notice-area';
 import { SampleStatus } from '@/components/sample/sample-status';
-import { Page, PageHeader } from '@/components/shell/page-layout';
+import { NoticeArea, Page, PageHeader } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { replicationQuery } from '@/lib/client/monitoring';
 import { attentionQuery, pipelinesQuery } from '@/lib/client/pipelines';

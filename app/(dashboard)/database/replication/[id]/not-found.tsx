@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { NotFound } from '@/components/shell/not-found';
+import { NotFound } from '@/components/shell/dead-end';
 
 export default function PipelineNotFound(): ReactNode {
   return <NotFound what="Pipeline" />;

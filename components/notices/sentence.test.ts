@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { splitIdentifiers } from './split-identifiers';
+import { splitIdentifiers } from './sentence';
 
 it('picks out tables and settings, without the full stop after them', () => {
   expect(splitIdentifiers('Raise max_wal_size for public.order_items.')).toEqual([

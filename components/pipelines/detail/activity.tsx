@@ -1,9 +1,17 @@
+'use client';
+
+import { useInfiniteQuery } from '@tanstack/react-query';
 import { Activity, CircleAlert, History, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Sentence } from '@/components/notices/sentence';
 import { RelativeTime } from '@/components/status/time';
+import { Button } from '@/components/ui/button';
+import { Card, CardFooter } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
 import { EmptyState } from '@/components/ui/empty-state';
+import { ErrorNotice } from '@/components/ui/notice';
+import { Skeleton } from '@/components/ui/skeleton';
+import { activityQuery } from '@/lib/client/pipelines';
 import type { ActivityEntry } from '@/lib/model/monitoring/logs-api';
 
 function EntryIcon({ entry: { kind, actor } }: { entry: ActivityEntry }): ReactNode {
@@ -39,5 +47,22 @@ export function ActivityList({ entries }: { entries: ActivityEntry[] }): ReactNo
         </li>
       ))}
     </ol>
+  );
+}
+
+export function ActivityTab({ pipelineId }: { pipelineId: string }): ReactNode {
+  const query = useInfiniteQuery(activityQuery(pipelineId));
+  if (!query.data) return query.error ? <ErrorNotice error={query.error} /> : <Skeleton className="h-40 rounded-lg" />;
+  return (
+    <Card>
+      <ActivityList entries={query.data.pages.flatMap((page) => page.entries)} />
+      {query.hasNextPage && (
+        <CardFooter className="justify-center">
+          <Button size="sm" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+            Show older activity
+          </Button>
+        </CardFooter>
+      )}
+    </Card>
   );
 }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import type { Failure } from '@/lib/model/failure';
 import type { Finding } from '@/lib/model/pipelines/api';
-import { findingOfError } from './failure-finding';
+import { findingOfError } from './finding-notice';
 
 it.each([
   ['slot_lost', ['source_unreachable', 'slot_lost'], 'slot_lost'],
