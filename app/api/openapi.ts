@@ -1,7 +1,7 @@
 import { OpenApiGeneratorV31, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
 import { alertSchema } from '@/lib/model/alerts/api';
-import { checkSchema } from '@/lib/model/sources/api';
+import { errorSchema } from '@/lib/model/api/error';
 import manifest from '@/package.json';
 import type { Handler, Operation } from './handler';
 
@@ -15,18 +15,6 @@ const SUCCESSES = {
   204: 'Done.',
   303: 'Redirects.',
 };
-
-const errorSchema = z
-  .object({
-    error: z.object({
-      code: z.string(),
-      message: z.string(),
-      hint: z.string().optional(),
-      field: z.string().optional().describe('With 400: the path of the malformed field.'),
-      checks: z.array(checkSchema).optional().describe('With 422.'),
-    }),
-  })
-  .meta({ id: 'Error' });
 
 function json(schema: z.ZodType): { content: Record<string, { schema: z.ZodType }> } {
   return { content: { 'application/json': { schema } } };

@@ -1,12 +1,17 @@
 import { z } from 'zod';
-import { THRESHOLD_FIELDS, thresholdsSchema, type Thresholds } from '@/lib/model/alerts/thresholds';
+import {
+  mapThresholds,
+  THRESHOLD_FIELDS,
+  THRESHOLD_NAMES,
+  thresholdsSchema,
+  type Thresholds,
+} from '@/lib/model/alerts/thresholds';
 import { formatCount } from '@/lib/model/format';
 
-export const THRESHOLD_NAMES = Object.keys(THRESHOLD_FIELDS) as (keyof Thresholds)[];
 export type ThresholdValues = Record<keyof Thresholds, string>;
 
 export function thresholdValues(thresholds: Thresholds): ThresholdValues {
-  return Object.fromEntries(THRESHOLD_NAMES.map((name) => [name, formatCount(thresholds[name])])) as ThresholdValues;
+  return mapThresholds((name) => formatCount(thresholds[name]));
 }
 
 /** Takes grouped digits, and the field's own unit. "1,5" and "2 GB" are left for the schema to refuse. */
@@ -17,10 +22,5 @@ function typedNumber(text: string, unit: string): number {
 
 export const thresholdValuesSchema = z
   .record(z.enum(THRESHOLD_NAMES), z.string())
-  .transform(
-    (values) =>
-      Object.fromEntries(
-        THRESHOLD_NAMES.map((name) => [name, typedNumber(values[name], THRESHOLD_FIELDS[name].unit)]),
-      ) as Record<keyof Thresholds, number>,
-  )
+  .transform((values) => mapThresholds((name) => typedNumber(values[name], THRESHOLD_FIELDS[name].unit)))
   .pipe(thresholdsSchema);

@@ -14,8 +14,8 @@ import { ErrorNotice } from '@/components/ui/notice';
 import { useRoleReason } from '@/lib/client/actor';
 import { updateThresholds } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import { DEFAULT_THRESHOLDS, THRESHOLD_FIELDS, type Thresholds } from '@/lib/model/alerts/thresholds';
-import { THRESHOLD_NAMES, thresholdValues, thresholdValuesSchema, type ThresholdValues } from './threshold-values';
+import { DEFAULT_THRESHOLDS, THRESHOLD_FIELDS, THRESHOLD_NAMES, type Thresholds } from '@/lib/model/alerts/thresholds';
+import { thresholdValues, thresholdValuesSchema, type ThresholdValues } from './threshold-values';
 
 const DEFAULT_VALUES = thresholdValues(DEFAULT_THRESHOLDS);
 

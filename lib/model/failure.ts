@@ -1,26 +1,32 @@
+import { z } from 'zod';
+
 export const STEPS = ['initial_load', 'ingestion', 'cascade', 'bookkeeping'] as const;
 export type Step = (typeof STEPS)[number];
 
 const MAX_MESSAGE_BYTES = 2000;
 
 /** What went wrong. */
-export interface Cause {
-  code: string;
-  /** Tailrace's own words with the names of objects, and never a row's values: all that support may see. */
-  summary: string;
-  /** The summary and the underlying error's text, which may quote rows. At most 2,000 bytes. */
-  message: string;
-  hint?: string;
-}
+export const causeSchema = z.object({
+  code: z.string(),
+  /** It may name objects. This is all that support may see. */
+  summary: z.string().describe("Tailrace's own words, with no row values."),
+  /** At most 2,000 bytes. */
+  message: z.string().describe("The summary and the underlying error's text, which may quote rows."),
+  hint: z.string().optional(),
+});
+export type Cause = z.infer<typeof causeSchema>;
 
 /** One incident: a step that has been failing since `since`. */
-export interface Failure extends Cause {
-  step: Step;
-  since: string;
-  attempts: number;
-  /** Null when no retry will come. */
-  nextRetryAt: string | null;
-}
+export const failureSchema = z
+  .object({
+    ...causeSchema.shape,
+    step: z.enum(STEPS),
+    since: z.iso.datetime(),
+    attempts: z.number(),
+    nextRetryAt: z.iso.datetime().nullable().describe('Null when no retry will come.'),
+  })
+  .meta({ id: 'Failure' });
+export type Failure = z.infer<typeof failureSchema>;
 
 /** Cuts on a character boundary. */
 export function truncateMessage(text: string): string {

@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { connectionAddressSchema } from '@/lib/model/api/parts';
 import { formatAddress } from '@/lib/model/format';
 import { restartByDifference, withCode, type Definition } from '@/lib/model/pipelines/destination-definition';
-import type { ConnectionSettings } from '@/lib/model/sources/connection';
+import { connectionAddressSchema, type ConnectionSettings } from '@/lib/model/sources/connection';
 import { atMostOneForm, connectionShape, ONE_FORM } from '@/lib/model/sources/connection-request';
 import type { TableName } from '@/lib/model/tables/table-name';
 

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { actorSchema } from '../api/parts';
 import { nameSchema } from '../api/requests';
-import { ROLES } from './roles';
+import { ROLES, type Actor } from './roles';
 
 export const MOST_TOKENS = 500;
+
+export const actorSchema = z.object({ name: z.string(), role: z.enum(ROLES) }) satisfies z.ZodType<Actor>;
 
 export const tokenSchema = z
   .object({

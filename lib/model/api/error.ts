@@ -1,13 +1,15 @@
-import type { Check } from '../sources/api';
+import { z } from 'zod';
+import { checkSchema } from '../sources/api';
 
-export interface ApiErrorBody {
-  error: {
-    code: string;
-    message: string;
-    hint?: string;
-    /** With 400: the path of the malformed field, such as `destination.connectionString`. */
-    field?: string;
-    /** With 422. */
-    checks?: Check[];
-  };
-}
+export const errorSchema = z
+  .object({
+    error: z.object({
+      code: z.string(),
+      message: z.string(),
+      hint: z.string().optional(),
+      field: z.string().optional().describe('With 400: the path of the malformed field.'),
+      checks: z.array(checkSchema).optional().describe('With 422.'),
+    }),
+  })
+  .meta({ id: 'Error' });
+export type ApiErrorBody = z.infer<typeof errorSchema>;

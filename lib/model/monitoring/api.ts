@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { causeSchema } from '../api/parts';
+import { causeSchema } from '../failure';
 import { findingSchema, slotSchema } from '../pipelines/api';
 import { TABLE_STATES } from '../states';
 import { tableNameSchema } from '../tables/table-name';

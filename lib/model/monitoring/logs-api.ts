@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { causeSchema } from '../api/parts';
+import { causeSchema } from '../failure';
 import { LOG_LEVELS } from '../states';
 import { tableNameSchema } from '../tables/table-name';
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { cascadeStatusSchema, failureSchema } from '../api/parts';
+import { failureSchema } from '../failure';
 import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '../states';
 import type { Differences, FinishedRepair } from '../tables/load';
 import { tableNameSchema, type TableName } from '../tables/table-name';
+import { cascadeStatusSchema } from './cascade';
 import { destinationViewSchema } from './destinations-api';
 import { settingsSchema } from './settings';
 

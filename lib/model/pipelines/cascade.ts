@@ -1,27 +1,27 @@
+import { z } from 'zod';
+
 /** How merging staged changes into a destination's tables is going. Counts run from the start of the process. */
-export interface CascadeStatus {
-  stagedBytes: number;
-  stagedBatches: number;
-  limitBytes: number;
+export const cascadeStatusSchema = z.object({
+  stagedBytes: z.number(),
+  stagedBatches: z.number(),
+  limitBytes: z.number(),
   /** Nothing more is taken from the source until the cascade has made room. */
-  isIntakePaused: boolean;
-  /** Why it cannot run, in a sentence with no row values. This is no failure, and is never given up on. */
-  waiting: string | null;
-  /**
-   * When the oldest batch that is not merged yet was staged, so the file lacks changes from then on. Null with nothing
-   * staged. This and `waitingSince` are absent from a status that an earlier release stored.
-   */
-  oldestStagedAt?: string | null;
-  /** While it is `waiting`, the same among the tables that are not failing, which only that reason holds up. */
-  waitingSince?: string | null;
+  isIntakePaused: z.boolean(),
+  /** A sentence with no row values. This is no failure, and is never given up on. */
+  waiting: z.string().nullable().describe('Why the cascade cannot run.'),
+  /** Null with nothing staged. This and `waitingSince` are absent from a status that an earlier release stored. */
+  oldestStagedAt: z.iso.datetime().nullish().describe('When the oldest batch that is not merged yet was staged.'),
+  /** It leaves out the batches of failing tables, which have another reason to wait. */
+  waitingSince: z.iso.datetime().nullish().describe('When the oldest batch that `waiting` holds up was staged.'),
   /** Tables whose merge is being retried. */
-  failingTables: number;
+  failingTables: z.number(),
   /** Runs that merged something, and the end of the latest. */
-  count: number;
-  lastAt: string | null;
+  count: z.number(),
+  lastAt: z.iso.datetime().nullable(),
   /** The latest Cascade now that a run has followed. */
-  answeredRequest: number;
-}
+  answeredRequest: z.number(),
+});
+export type CascadeStatus = z.infer<typeof cascadeStatusSchema>;
 
 export interface TableCascade {
   count: number;

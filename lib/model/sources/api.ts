@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import { causeSchema, connectionAddressSchema, walRateSchema } from '../api/parts';
+import { causeSchema } from '../failure';
 import { tableNameSchema } from '../tables/table-name';
+import { connectionAddressSchema } from './connection';
+import { walRateSchema } from './retention-advice';
 
 export const sourceSchema = z
   .object({

@@ -1,16 +1,19 @@
+import { z } from 'zod';
+
 export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 export type SslMode = (typeof SSL_MODES)[number];
 
 /** Where a Postgres database is. Safe to show to a signed-in user. */
-export interface ConnectionAddress {
-  host: string;
-  port: number;
-  database: string;
-  user: string;
-  sslMode: SslMode;
+export const connectionAddressSchema = z.object({
+  host: z.string(),
+  port: z.number(),
+  database: z.string(),
+  user: z.string(),
+  sslMode: z.enum(SSL_MODES),
   /** Set on a stored connection that has one. */
-  hasCaCertificate?: true;
-}
+  hasCaCertificate: z.literal(true).optional(),
+});
+export type ConnectionAddress = z.infer<typeof connectionAddressSchema>;
 
 export interface ConnectionSettings extends ConnectionAddress {
   password: string;

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { WalTrail } from '../monitoring/wal-trail';
 
 const GIB = 1024 ** 3;
@@ -7,10 +8,11 @@ const HEADROOM = 1.5;
 const SET_UP_SECONDS = 120;
 const SHORTEST_MEASUREMENT_MS = 5000;
 
-export interface WalRate {
-  bytesPerSecond: number;
-  measuredOverMs: number;
-}
+export const walRateSchema = z.object({
+  bytesPerSecond: z.number(),
+  measuredOverMs: z.number(),
+});
+export type WalRate = z.infer<typeof walRateSchema>;
 
 /** Enough WAL for a slot to outlast the copy of the largest table, in whole GiB. */
 export function recommendRetentionBytes(largestTableBytes: number, walBytesPerSecond: number): number {

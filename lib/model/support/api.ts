@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { failureSchema } from '../api/parts';
+import { failureSchema } from '../failure';
 import { historySchema } from '../monitoring/history-api';
 import { activityEntrySchema, logEntrySchema } from '../monitoring/logs-api';
 import { pipelineSummarySchema, pipelineTableSchema } from '../pipelines/api';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { causeSchema, tableVerdictSchema } from '../api/parts';
+import { causeSchema } from '../failure';
 import { finishedRepairSchema, pipelineTableSchema } from '../pipelines/api';
+import { tableVerdictSchema } from './verdict';
 
 /** Most in need of attention first. */
 export const TABLE_RESULTS = ['different', 'skipped', 'equal'] as const;

@@ -1,4 +1,4 @@
-import type { TableName } from '../tables/table-name';
+import { z } from 'zod';
 
 export const MOST_EXAMPLES = 10;
 
@@ -10,11 +10,14 @@ export interface RowDifference {
 }
 
 /** What verification found out about one table. */
-export interface TableVerdict extends TableName {
-  result: 'equal' | 'different' | 'skipped';
-  /** Why it was skipped. Holds no row values. */
-  reason: string | null;
-  sourceRows: number | null;
-  destinationRows: number | null;
-  examples: RowDifference[];
-}
+export const tableVerdictSchema = z.object({
+  schema: z.string(),
+  name: z.string(),
+  result: z.enum(['equal', 'different', 'skipped']),
+  /** It holds no row values. */
+  reason: z.string().nullable().describe('Why it was skipped.'),
+  sourceRows: z.number().nullable(),
+  destinationRows: z.number().nullable(),
+  examples: z.array(z.object({ key: z.string(), kind: z.enum(['missing', 'extra', 'changed']) })),
+});
+export type TableVerdict = z.infer<typeof tableVerdictSchema>;

@@ -3,7 +3,7 @@ import { openRoute } from '@/app/api/handler';
 import { sessionCookieName, withSessionCookie } from '@/app/session-cookie';
 import { signIn, signOut } from '@/lib/control/access/authenticate';
 import { ControlError } from '@/lib/control/control-error';
-import { actorSchema } from '@/lib/model/api/parts';
+import { actorSchema } from '@/lib/model/access/api';
 import { sessionSchema } from '@/lib/model/api/requests';
 
 export const POST = openRoute(
