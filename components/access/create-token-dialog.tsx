@@ -54,10 +54,9 @@ export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; o
   return (
     <Dialog
       key="created"
-      open
       size="lg"
       keepsOpen
-      onOpenChange={onClose}
+      onClose={onClose}
       title="Created token"
       description={`For ${created.name}. Copy it now: Tailrace keeps only its hash, and cannot show it again.`}
     >

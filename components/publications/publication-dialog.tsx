@@ -118,12 +118,11 @@ function LoadedForm(props: PublicationDialogProps): ReactNode {
   return <DialogBody>{failed ? <ReadFailure query={failed} /> : <Skeleton className="h-96" />}</DialogBody>;
 }
 
-export function PublicationDialog({ open, ...props }: PublicationDialogProps & { open: boolean }): ReactNode {
-  const isActing = useIsActing();
+export function PublicationDialog(props: PublicationDialogProps): ReactNode {
   return (
     <Dialog
-      open={open}
-      onOpenChange={() => isActing || props.onClose()}
+      onClose={props.onClose}
+      pending={useIsActing()}
       size="lg"
       title={props.name === undefined ? 'Create a publication' : `Edit the publication ${props.name}`}
       description={

@@ -67,29 +67,30 @@ export function SampleControls(): ReactNode {
         Sample controls
         {activeCount > 0 && <span className="text-warning text-xs">{activeCount} active</span>}
       </Button>
-      <Dialog
-        open={open && !removing}
-        onOpenChange={setOpen}
-        size="lg"
-        title="Sample controls"
-        description="Cause real trouble on the sample’s own servers, watch it arrive, and cure it."
-      >
-        <DialogBody className="gap-0 p-0">
-          {error && <ErrorNotice error={error} className="mx-5 mt-4" />}
-          <ul className="divide-y">
-            {sample &&
-              SAMPLE_TROUBLES.map((trouble) => <TroubleItem key={trouble} trouble={trouble} sample={sample} />)}
-          </ul>
-        </DialogBody>
-        <DialogFooter>
-          <Button icon={<Trash2 />} className="mr-auto" disabledReason={needsAdmin} onClick={() => setRemoving(true)}>
-            Remove sample
-          </Button>
-          <Button variant="primary" onClick={() => setOpen(false)}>
-            Watch the pipeline
-          </Button>
-        </DialogFooter>
-      </Dialog>
+      {open && !removing && (
+        <Dialog
+          onClose={() => setOpen(false)}
+          size="lg"
+          title="Sample controls"
+          description="Cause real trouble on the sample’s own servers, watch it arrive, and cure it."
+        >
+          <DialogBody className="gap-0 p-0">
+            {error && <ErrorNotice error={error} className="mx-5 mt-4" />}
+            <ul className="divide-y">
+              {sample &&
+                SAMPLE_TROUBLES.map((trouble) => <TroubleItem key={trouble} trouble={trouble} sample={sample} />)}
+            </ul>
+          </DialogBody>
+          <DialogFooter>
+            <Button icon={<Trash2 />} className="mr-auto" disabledReason={needsAdmin} onClick={() => setRemoving(true)}>
+              Remove sample
+            </Button>
+            <Button variant="primary" onClick={() => setOpen(false)}>
+              Watch the pipeline
+            </Button>
+          </DialogFooter>
+        </Dialog>
+      )}
       {removing && <RemoveSampleDialog leadsTo={PIPELINES_PATH} onClose={() => setRemoving(false)} />}
     </>
   );

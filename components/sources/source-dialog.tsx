@@ -12,7 +12,7 @@ import { Form } from '@/components/ui/form';
 import { Input } from '@/components/ui/input';
 import { Reveal } from '@/components/ui/reveal';
 import { createSource, updateSource } from '@/lib/client/sources';
-import { useAction, useIsActing } from '@/lib/client/use-action';
+import { useAction } from '@/lib/client/use-action';
 import { nameSchema } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';
 import type { Source } from '@/lib/model/sources/api';
@@ -33,14 +33,20 @@ const sourceValuesSchema = z.object({
 });
 type SourceValues = z.infer<typeof sourceValuesSchema>;
 
-interface SourceFormProps {
+interface SourceDialogProps {
   /** The source to edit; without one, a database is connected. */
   source?: Source;
   onClose: () => void;
   onSaved: (source: Source) => void;
 }
 
-function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
+function describe(source: Source | undefined): string {
+  if (!source) return 'Use a direct connection, not a pooler. Tailrace installs nothing there.';
+  if (source.pipelineCount === 0) return 'A changed connection is tested before it is saved.';
+  return `A changed connection is checked before it is saved. ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect. A new password or role needs no new copy.`;
+}
+
+export function SourceDialog({ source, onClose, onSaved }: SourceDialogProps): ReactNode {
   const form = useForm<SourceValues>({
     resolver: zodResolver(sourceValuesSchema),
     defaultValues: { name: source?.name ?? '', connection: connectionValues(source) },
@@ -71,46 +77,35 @@ function SourceForm({ source, onClose, onSaved }: SourceFormProps): ReactNode {
   }
 
   return (
-    <FormProvider {...form}>
-      <Form onSubmit={form.handleSubmit((values) => save.mutate(values))} onChange={() => save.isError && save.reset()}>
-        <DialogBody>
-          <ConnectionFields stored={source} />
-          <Field label="Name" optional={!source} error={form.formState.errors.name?.message}>
-            <Input placeholder={defaultName || 'Production'} autoComplete="off" {...form.register('name')} />
-          </Field>
-          <Reveal of={save.error ?? tester.error ?? tester.result}>
-            {save.error ? <Refusal error={save.error} /> : <ConnectionTestResult tester={tester} />}
-          </Reveal>
-        </DialogBody>
-        <DialogFooter>
-          <TestConnectionButton tester={tester} validate={validateForTest} className="mr-auto" />
-          <CancelButton className="max-sm:hidden" pending={save.isPending} onClick={onClose} />
-          <Button type="submit" variant="primary" loading={save.isPending}>
-            {source ? 'Save source' : 'Connect database'}
-          </Button>
-        </DialogFooter>
-      </Form>
-    </FormProvider>
-  );
-}
-
-function describe(source: Source | undefined): string {
-  if (!source) return 'Use a direct connection, not a pooler. Tailrace installs nothing there.';
-  if (source.pipelineCount === 0) return 'A changed connection is tested before it is saved.';
-  return `A changed connection is checked before it is saved. ${formatCountOf(source.pipelineCount, 'pipeline')} will then reconnect. A new password or role needs no new copy.`;
-}
-
-export function SourceDialog({ open, ...props }: SourceFormProps & { open: boolean }): ReactNode {
-  const { source, onClose } = props;
-  const isActing = useIsActing();
-  return (
     <Dialog
-      open={open}
-      onOpenChange={() => isActing || onClose()}
+      onClose={onClose}
+      pending={save.isPending}
       title={source ? 'Edit source' : 'Connect a database'}
       description={describe(source)}
     >
-      <SourceForm {...props} />
+      <FormProvider {...form}>
+        <Form
+          onSubmit={form.handleSubmit((values) => save.mutate(values))}
+          onChange={() => save.isError && save.reset()}
+        >
+          <DialogBody>
+            <ConnectionFields stored={source} />
+            <Field label="Name" optional={!source} error={form.formState.errors.name?.message}>
+              <Input placeholder={defaultName || 'Production'} autoComplete="off" {...form.register('name')} />
+            </Field>
+            <Reveal of={save.error ?? tester.error ?? tester.result}>
+              {save.error ? <Refusal error={save.error} /> : <ConnectionTestResult tester={tester} />}
+            </Reveal>
+          </DialogBody>
+          <DialogFooter>
+            <TestConnectionButton tester={tester} validate={validateForTest} className="mr-auto" />
+            <CancelButton className="max-sm:hidden" pending={save.isPending} onClick={onClose} />
+            <Button type="submit" variant="primary" loading={save.isPending}>
+              {source ? 'Save source' : 'Connect database'}
+            </Button>
+          </DialogFooter>
+        </Form>
+      </FormProvider>
     </Dialog>
   );
 }

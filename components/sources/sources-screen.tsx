@@ -114,14 +114,11 @@ export function SourcesScreen(): ReactNode {
           </Table>
         )}
       </Card>
-      <SourceDialog
-        open={connecting !== null && !needsAdmin}
-        onSaved={({ name }) => toast(`Connected ${name}`)}
-        onClose={() => void setConnecting(null)}
-      />
+      {connecting !== null && !needsAdmin && (
+        <SourceDialog onSaved={({ name }) => toast(`Connected ${name}`)} onClose={() => void setConnecting(null)} />
+      )}
       {edited && !needsAdmin && (
         <SourceDialog
-          open
           source={edited}
           onSaved={({ name }) => toast(`Saved ${name}`)}
           onClose={() => void setEditedId(null)}

@@ -9,6 +9,7 @@ import { Dialog, DialogBody } from '@/components/ui/dialog';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
 import { sharesQuery, supportBundleUrl } from '@/lib/client/support';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { SupportLinks } from './support-links';
 
 function Way({ title, about, children }: { title: string; about: ReactNode; children: ReactNode }): ReactNode {
@@ -77,19 +78,12 @@ function PageLink({ pipelineId }: { pipelineId: string }): ReactNode {
   );
 }
 
-interface ShareDialogProps {
-  pipelineId: string;
-  pipelineName: string;
-  open: boolean;
-  onOpenChange: (open: boolean) => void;
-}
-
-export function ShareDialog({ pipelineId, pipelineName, open, onOpenChange }: ShareDialogProps): ReactNode {
+export function ShareDialog({ pipeline, onClose }: { pipeline: PipelineSummary; onClose: () => void }): ReactNode {
   return (
-    <Dialog open={open} onOpenChange={onOpenChange} title="Share pipeline" description={pipelineName}>
+    <Dialog onClose={onClose} title="Share pipeline" description={pipeline.name}>
       <DialogBody className="gap-0 divide-y p-0">
-        <SupportWays pipelineId={pipelineId} />
-        <PageLink pipelineId={pipelineId} />
+        <SupportWays pipelineId={pipeline.id} />
+        <PageLink pipelineId={pipeline.id} />
       </DialogBody>
     </Dialog>
   );

@@ -36,13 +36,7 @@ export function ConfirmDialog(props: ConfirmDialogProps): ReactNode {
   const mistyped = typedName !== undefined && plain(typed) !== plain(typedName);
   const disabledReason = props.disabledReason ?? (mistyped ? 'Type the name to confirm.' : null);
   return (
-    <Dialog
-      open
-      onOpenChange={() => pending || onClose()}
-      title={props.title ?? verb}
-      description={description}
-      size={size}
-    >
+    <Dialog onClose={onClose} pending={pending} title={props.title ?? verb} description={description} size={size}>
       <Form onSubmit={() => !pending && !disabledReason && onConfirm()} onChange={props.onChange}>
         <DialogBody>
           {children}

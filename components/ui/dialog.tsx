@@ -9,14 +9,15 @@ import { cn } from './class-names';
 const WIDTHS = { sm: 'max-w-md', md: 'max-w-lg', lg: 'max-w-2xl' };
 
 export interface DialogProps {
-  open: boolean;
-  onOpenChange: (open: boolean) => void;
+  onClose: () => void;
+  /** Its request is on its way, and closing now would hide that request's failure. */
+  pending?: boolean;
   title: ReactNode;
   description?: ReactNode;
   size?: keyof typeof WIDTHS;
   /** Ignores clicks outside it, as a dialog with an input does: for something that is shown only once. */
   keepsOpen?: boolean;
-  /** A DialogBody and a DialogFooter, alone or inside a form. They are mounted only while the dialog is open. */
+  /** A DialogBody and a DialogFooter, alone or inside a form. */
   children: ReactNode;
 }
 
@@ -26,21 +27,15 @@ function focusOwner(): Element | null {
   return triggerId ? document.getElementById(triggerId) : document.activeElement;
 }
 
-export function Dialog({
-  open,
-  onOpenChange,
-  title,
-  description,
-  size = 'md',
-  keepsOpen,
-  children,
-}: DialogProps): ReactNode {
+/** Open for as long as it is mounted. */
+export function Dialog(props: DialogProps): ReactNode {
+  const { onClose, pending = false, title, description, size = 'md', keepsOpen, children } = props;
   const opener = useRef<Element | null>(null);
   const content = useRef<HTMLDivElement>(null);
   const firstInput = (): HTMLElement | null | undefined =>
     content.current?.querySelector<HTMLElement>('input:not([readonly], [aria-hidden])');
   return (
-    <Primitive.Root open={open} onOpenChange={onOpenChange}>
+    <Primitive.Root open onOpenChange={() => pending || onClose()}>
       <Primitive.Portal>
         <Primitive.Overlay className="bg-scrim fixed inset-0 z-40 flex items-start justify-center p-3 sm:pt-[10vh]">
           <Primitive.Content

@@ -34,44 +34,45 @@ export function AttachConsumer(): ReactNode {
       <Button icon={<Cable />} onClick={() => setOpen(true)}>
         Attach a consumer
       </Button>
-      <Dialog
-        open={open}
-        onOpenChange={setOpen}
-        size="lg"
-        title="Attach a consumer"
-        description="Run these yourself, with your own names and password."
-      >
-        <DialogBody>
-          <Segmented label="Kind of consumer" value={kind} onValueChange={setKind} options={KINDS} />
-          <ol className="space-y-4">
-            <Step title="Make a role for it." sql={ATTACH_SQL.role}>
-              The source needs <Code>wal_level = logical</Code>. On RDS, grant <Code>rds_replication</Code> in place of
-              the attribute.
-            </Step>
-            <Step title="Publish the tables." sql={ATTACH_SQL.publication}>
-              A <Term name="publication" /> says which tables and kinds of change are sent. Give each table a primary
-              key first, or the application’s updates and deletes will fail.
-            </Step>
-            {kind === 'tool' ? (
-              <Step title="Make its slot." sql={ATTACH_SQL.slot}>
-                The <Term name="slot" /> keeps <Term name="WAL" /> from now on, until the tool has read it. Airbyte and
-                Fivetran ask for its name; Debezium can make its own.
+      {open && (
+        <Dialog
+          onClose={() => setOpen(false)}
+          size="lg"
+          title="Attach a consumer"
+          description="Run these yourself, with your own names and password."
+        >
+          <DialogBody>
+            <Segmented label="Kind of consumer" value={kind} onValueChange={setKind} options={KINDS} />
+            <ol className="space-y-4">
+              <Step title="Make a role for it." sql={ATTACH_SQL.role}>
+                The source needs <Code>wal_level = logical</Code>. On RDS, grant <Code>rds_replication</Code> in place
+                of the attribute.
               </Step>
-            ) : (
-              <Step title="Subscribe, on the other server." sql={ATTACH_SQL.subscription}>
-                The tables must exist there. Postgres makes the slot, copies the rows and then follows the changes.
+              <Step title="Publish the tables." sql={ATTACH_SQL.publication}>
+                A <Term name="publication" /> says which tables and kinds of change are sent. Give each table a primary
+                key first, or the application’s updates and deletes will fail.
               </Step>
-            )}
-            <Step title="Protect the source’s disk." sql={ATTACH_SQL.limit}>
-              A consumer that falls further behind than this loses its slot. With no limit, it fills the disk instead.
-              The limit applies to every slot on the server.
-            </Step>
-          </ol>
-        </DialogBody>
-        <DialogFooter>
-          <Button onClick={() => setOpen(false)}>Done</Button>
-        </DialogFooter>
-      </Dialog>
+              {kind === 'tool' ? (
+                <Step title="Make its slot." sql={ATTACH_SQL.slot}>
+                  The <Term name="slot" /> keeps <Term name="WAL" /> from now on, until the tool has read it. Airbyte
+                  and Fivetran ask for its name; Debezium can make its own.
+                </Step>
+              ) : (
+                <Step title="Subscribe, on the other server." sql={ATTACH_SQL.subscription}>
+                  The tables must exist there. Postgres makes the slot, copies the rows and then follows the changes.
+                </Step>
+              )}
+              <Step title="Protect the source’s disk." sql={ATTACH_SQL.limit}>
+                A consumer that falls further behind than this loses its slot. With no limit, it fills the disk instead.
+                The limit applies to every slot on the server.
+              </Step>
+            </ol>
+          </DialogBody>
+          <DialogFooter>
+            <Button onClick={() => setOpen(false)}>Done</Button>
+          </DialogFooter>
+        </Dialog>
+      )}
     </>
   );
 }

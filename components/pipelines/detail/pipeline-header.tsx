@@ -55,7 +55,7 @@ export function PipelineHeader({ pipeline }: { pipeline: PipelineSummary }): Rea
           <Button icon={<Share2 className="max-sm:hidden" />} onClick={() => setSharing(true)}>
             Share
           </Button>
-          <ShareDialog pipelineId={id} pipelineName={name} open={sharing} onOpenChange={setSharing} />
+          {sharing && <ShareDialog pipeline={pipeline} onClose={() => setSharing(false)} />}
           <PipelineControls pipeline={pipeline} place="page" />
         </>
       }

@@ -97,14 +97,15 @@ export function PublicationFields(): ReactNode {
           }))}
         />
       )}
-      <PublicationDialog
-        open={dialog !== undefined}
-        name={dialog?.name}
-        sourceId={getValues('sourceId')}
-        takenNames={publications.map(({ name }) => name)}
-        onSaved={choose}
-        onClose={() => setDialog(undefined)}
-      />
+      {dialog && (
+        <PublicationDialog
+          name={dialog.name}
+          sourceId={getValues('sourceId')}
+          takenNames={publications.map(({ name }) => name)}
+          onSaved={choose}
+          onClose={() => setDialog(undefined)}
+        />
+      )}
     </ChoiceGroup>
   );
 }

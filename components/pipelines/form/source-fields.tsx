@@ -61,7 +61,7 @@ export function SourceFields(): ReactNode {
         </>
       )}
       <FieldError>{fieldState.error?.message}</FieldError>
-      <SourceDialog open={connecting} onClose={() => setConnecting(false)} onSaved={({ id }) => choose(id)} />
+      {connecting && <SourceDialog onClose={() => setConnecting(false)} onSaved={({ id }) => choose(id)} />}
     </div>
   );
 }
