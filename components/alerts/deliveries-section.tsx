@@ -18,7 +18,7 @@ import { formatCountOf } from '@/lib/model/format';
 const SHOWN_AT_FIRST = 6;
 const CHANGES = { fired: 'Fired', worsened: 'Worsened', resolved: 'Resolved', event: 'Announced', test: 'Test' };
 
-function Outcome({ delivery: { state, attempts, error } }: { delivery: Delivery }): ReactNode {
+function DeliveryBadge({ delivery: { state, attempts, error } }: { delivery: Delivery }): ReactNode {
   if (state === 'delivered') return <Badge tone="ok">Delivered</Badge>;
   if (!error) return <Badge tone="neutral">Waiting</Badge>;
   return (
@@ -54,7 +54,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
         </p>
       </Cell>
       <Cell>
-        <Outcome delivery={delivery} />
+        <DeliveryBadge delivery={delivery} />
       </Cell>
       <Cell className="text-faint min-w-26 text-right max-sm:hidden">
         <RelativeTime at={at} />

@@ -11,7 +11,7 @@ import { tableKey } from '@/lib/model/tables/table-name';
 import { PublishedRules } from './published-rules';
 
 /** What became of SQL that was handed to an administrator. */
-export type Outcome =
+export type SqlOutcome =
   | { kind: 'missing' | 'unchanged' }
   | { kind: 'differs'; found: PublicationDefinition; surprises: PublishedTable[]; sql: string }
   | { kind: 'done'; publication: Publication };
@@ -33,7 +33,7 @@ export async function findOutcome(
   sourceId: string,
   request: CreatePublicationRequest,
   stored: PublicationDefinition | undefined,
-): Promise<Outcome> {
+): Promise<SqlOutcome> {
   const name = request.name.trim();
   const publications = await client.query({ ...publicationsQuery(sourceId), staleTime: 0 });
   const publication = publications.find((one) => one.name === name);
@@ -53,7 +53,7 @@ function describeScope({ allTables, schemas, operations, tables }: PublicationDe
   return `It publishes ${whole || formatCountOf(tables.length, 'table')}, with the operations ${operations.join(', ')}.`;
 }
 
-export function OutcomeNotice({ name, outcome }: { name: string; outcome: Outcome }): ReactNode {
+export function OutcomeNotice({ name, outcome }: { name: string; outcome: SqlOutcome }): ReactNode {
   if (outcome.kind === 'done') return null;
   if (outcome.kind !== 'differs') {
     const title =

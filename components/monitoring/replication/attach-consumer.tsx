@@ -14,7 +14,7 @@ const KINDS = [
   { value: 'postgres', label: 'Another Postgres' },
 ] as const;
 
-function Step({ title, sql, children }: { title: string; sql: string; children: ReactNode }): ReactNode {
+function SqlInstruction({ title, sql, children }: { title: string; sql: string; children: ReactNode }): ReactNode {
   return (
     <li className="space-y-1.5">
       <p className="text-muted">
@@ -44,28 +44,28 @@ export function AttachConsumer(): ReactNode {
           <DialogBody>
             <Segmented label="Kind of consumer" value={kind} onValueChange={setKind} options={KINDS} />
             <ol className="space-y-4">
-              <Step title="Make a role for it." sql={ATTACH_SQL.role}>
+              <SqlInstruction title="Make a role for it." sql={ATTACH_SQL.role}>
                 The source needs <Code>wal_level = logical</Code>. On RDS, grant <Code>rds_replication</Code> in place
                 of the attribute.
-              </Step>
-              <Step title="Publish the tables." sql={ATTACH_SQL.publication}>
+              </SqlInstruction>
+              <SqlInstruction title="Publish the tables." sql={ATTACH_SQL.publication}>
                 A <Term name="publication" /> says which tables and kinds of change are sent. Give each table a primary
                 key first, or the application’s updates and deletes will fail.
-              </Step>
+              </SqlInstruction>
               {kind === 'tool' ? (
-                <Step title="Make its slot." sql={ATTACH_SQL.slot}>
+                <SqlInstruction title="Make its slot." sql={ATTACH_SQL.slot}>
                   The <Term name="slot" /> keeps <Term name="WAL" /> from now on, until the tool has read it. Airbyte
                   and Fivetran ask for its name; Debezium can make its own.
-                </Step>
+                </SqlInstruction>
               ) : (
-                <Step title="Subscribe, on the other server." sql={ATTACH_SQL.subscription}>
+                <SqlInstruction title="Subscribe, on the other server." sql={ATTACH_SQL.subscription}>
                   The tables must exist there. Postgres makes the slot, copies the rows and then follows the changes.
-                </Step>
+                </SqlInstruction>
               )}
-              <Step title="Protect the source’s disk." sql={ATTACH_SQL.limit}>
+              <SqlInstruction title="Protect the source’s disk." sql={ATTACH_SQL.limit}>
                 A consumer that falls further behind than this loses its slot. With no limit, it fills the disk instead.
                 The limit applies to every slot on the server.
-              </Step>
+              </SqlInstruction>
             </ol>
           </DialogBody>
           <DialogFooter>

@@ -17,7 +17,7 @@ export interface Credentials {
   session?: string;
 }
 
-export interface Session {
+export interface BrowserSession {
   actor: Actor;
   secret: string;
   lifetimeS: number;
@@ -52,7 +52,7 @@ export async function authenticate(store: Store, { token, session }: Credentials
 }
 
 /** The browser gets a secret of its own, so that signing out really ends its access. */
-export async function signIn(store: Store, token: string): Promise<Session | null> {
+export async function signIn(store: Store, token: string): Promise<BrowserSession | null> {
   const caller = await authenticate(store, { token: token.trim() });
   if (!caller) return null;
   const { tokenId, ...actor } = caller;

@@ -5,10 +5,10 @@ import { SourceProbe } from '@/lib/postgres/monitoring/source-probe';
 import { unsealConnection } from '@/lib/store/sources/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
-import { SharedReading, type OutcomeSoFar, type Outcome } from './shared-reading';
+import { SharedReading, type ReadResultSoFar, type ReadResult } from './shared-reading';
 
-export type LiveReading = Outcome<SourceReading>;
-export type LiveOutcomeSoFar = OutcomeSoFar<SourceReading>;
+export type LiveReading = ReadResult<SourceReading>;
+export type LiveReadingSoFar = ReadResultSoFar<SourceReading>;
 
 const SLOTS_SHARED_FOR_MS = 1000;
 const CONSUMERS_SHARED_FOR_MS = 3000;
@@ -54,9 +54,9 @@ function watchOf(store: Store, source: SourceRow): Watch {
 }
 
 /** How someone reads a source. No reading rejects. */
-export interface Reader<Slots extends LiveOutcomeSoFar = LiveOutcomeSoFar> {
+export interface Reader<Slots extends LiveReadingSoFar = LiveReadingSoFar> {
   slots(store: Store, source: SourceRow): Promise<Slots>;
-  consumers(store: Store, source: SourceRow): Promise<OutcomeSoFar<ConsumerReading>>;
+  consumers(store: Store, source: SourceRow): Promise<ReadResultSoFar<ConsumerReading>>;
 }
 
 /** For alerts and metrics, which come back seldom and need every answer. */
@@ -83,7 +83,7 @@ export function readLiveNow(store: Store, source: SourceRow): Promise<LiveReadin
 }
 
 /** Null while its answer is overdue. */
-export function isReachable({ reading, error }: Pick<LiveOutcomeSoFar, 'reading' | 'error'>): boolean | null {
+export function isReachable({ reading, error }: Pick<LiveReadingSoFar, 'reading' | 'error'>): boolean | null {
   return (reading ?? error) && reading !== null;
 }
 

@@ -19,11 +19,11 @@ import { selectKnownReplicas } from '@/lib/store/monitoring/replicas';
 import { selectPublicationChecks } from '@/lib/store/publications/checks';
 import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
-import type { LiveOutcomeSoFar, Reader } from './live-readings';
-import type { OutcomeSoFar } from './shared-reading';
+import type { LiveReadingSoFar, Reader } from './live-readings';
+import type { ReadResultSoFar } from './shared-reading';
 
 /** A source as it is now, and what the sampler remembers of the time before. */
-export type SourceObservation = LiveOutcomeSoFar & {
+export type SourceObservation = LiveReadingSoFar & {
   source: SourceRow;
   /** Absent unless a sampler is at work. */
   memory: SourceMemory | undefined;
@@ -63,7 +63,7 @@ export async function observeConsumers(
   store: Store,
   { source, reading }: SourceObservation,
   reader: Reader,
-): Promise<OutcomeSoFar<ConsumerReading> | undefined> {
+): Promise<ReadResultSoFar<ConsumerReading> | undefined> {
   return reading?.hasConsumerState ? reader.consumers(store, source) : undefined;
 }
 

@@ -1,11 +1,11 @@
 import type { Cause } from '@/lib/model/failure';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 
-export type Outcome<Reading> = { reading: Reading; error: null } | { reading: null; error: Cause };
+export type ReadResult<Reading> = { reading: Reading; error: null } | { reading: null; error: Cause };
 
 /** A reading is under way and overdue. Nothing is known until it ends. */
 export const UNANSWERED = { reading: null, error: null };
-export type OutcomeSoFar<Reading> = Outcome<Reading> | typeof UNANSWERED;
+export type ReadResultSoFar<Reading> = ReadResult<Reading> | typeof UNANSWERED;
 
 /** For this long after a failure, viewers get that failure instead of waiting for the next attempt to time out. */
 const FAILURE_STANDS_MS = 10_000;
@@ -18,8 +18,8 @@ const PATIENCE = { firstMs: 700, leastMs: 250, mostMs: 3000, timesLast: 3 };
 
 /** One reading of a source for all who ask at about the same time. It never rejects. */
 export class SharedReading<Reading> {
-  #latest: { outcome: Outcome<Reading>; atMs: number; standsForMs: number } | undefined;
-  #pending: { outcome: Promise<Outcome<Reading>>; sinceMs: number } | undefined;
+  #latest: { outcome: ReadResult<Reading>; atMs: number; standsForMs: number } | undefined;
+  #pending: { outcome: Promise<ReadResult<Reading>>; sinceMs: number } | undefined;
   #patienceMs = PATIENCE.firstMs;
   #watchedUntilMs = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -38,7 +38,7 @@ export class SharedReading<Reading> {
   }
 
   /** Waits for the source, unless that has only just failed. */
-  async get(): Promise<Outcome<Reading>> {
+  async get(): Promise<ReadResult<Reading>> {
     const latest = this.#latest?.outcome;
     if (latest && this.#ageMs < this.sharedForMs) return latest;
     const next = this.#refresh();
@@ -46,7 +46,7 @@ export class SharedReading<Reading> {
   }
 
   /** For a list, which must not wait for its slowest source. A good reading is never given once it is old. */
-  async getWithoutWaiting(): Promise<OutcomeSoFar<Reading>> {
+  async getWithoutWaiting(): Promise<ReadResultSoFar<Reading>> {
     const next = this.get();
     const latest = this.#latest?.outcome;
     if (latest && this.#isRecent) return latest;
@@ -54,7 +54,7 @@ export class SharedReading<Reading> {
   }
 
   /** From a reading that begins after this call. */
-  async getNew(): Promise<Outcome<Reading>> {
+  async getNew(): Promise<ReadResult<Reading>> {
     const earlier = await this.#pending?.outcome;
     return earlier?.error ? earlier : this.#refresh();
   }
@@ -87,12 +87,12 @@ export class SharedReading<Reading> {
     return new Promise((resolve) => setTimeout(resolve, Math.max(0, leftMs), answer).unref());
   }
 
-  #refresh(): Promise<Outcome<Reading>> {
+  #refresh(): Promise<ReadResult<Reading>> {
     this.#unschedule();
     return (this.#pending ??= { sinceMs: performance.now(), outcome: this.#take() }).outcome;
   }
 
-  async #take(): Promise<Outcome<Reading>> {
+  async #take(): Promise<ReadResult<Reading>> {
     const [wasWatched, startedAtMs] = [this.#latest?.outcome.error === null && this.#isRecent, performance.now()];
     const outcome = await this.read().then(
       (reading) => ({ reading, error: null }),

@@ -7,7 +7,7 @@ import { readColumns } from '@/lib/postgres/catalog/table-columns';
 import { countPipelinesBySource, findSource, selectSources, type SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { found } from '../control-error';
-import { FOR_A_CHECK, FOR_A_LIST, isReachable, type LiveOutcomeSoFar } from '../monitoring/live-readings';
+import { FOR_A_CHECK, FOR_A_LIST, isReachable, type LiveReadingSoFar } from '../monitoring/live-readings';
 import { withSource } from './with-source';
 
 export async function readSource(store: Store, id: string): Promise<Source> {
@@ -16,7 +16,7 @@ export async function readSource(store: Store, id: string): Promise<Source> {
   return describeSource(known, await FOR_A_CHECK.slots(store, known), counts.get(id));
 }
 
-export function describeSource(source: SourceRow, { reading, error }: LiveOutcomeSoFar, pipelineCount = 0): Source {
+export function describeSource(source: SourceRow, { reading, error }: LiveReadingSoFar, pipelineCount = 0): Source {
   return {
     id: source.id,
     name: source.name,
