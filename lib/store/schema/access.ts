@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
 import { ROLES } from '@/lib/model/access/roles';
-import { CASCADE, tailrace, WITH_ZONE } from './columns';
+import { belongsTo, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 
 export const installation = tailrace.table('installation', {
@@ -34,9 +34,7 @@ export const tokens = tailrace.table(
 
 export const sessions = tailrace.table('sessions', {
   hash: text().primaryKey(),
-  tokenId: text()
-    .notNull()
-    .references(() => tokens.id, CASCADE),
+  tokenId: belongsTo(() => tokens.id),
   expiresAt: timestamp(WITH_ZONE).notNull(),
 });
 
@@ -44,9 +42,7 @@ export const shares = tailrace.table(
   'shares',
   {
     id: text().primaryKey(),
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     hash: text().notNull().unique(),
     createdBy: text().notNull(),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),

@@ -4,7 +4,7 @@ import { CHANNEL_TYPES, DELIVERY_STATES, type Alert } from '@/lib/model/alerts/a
 import { ANNOUNCED_CODES } from '@/lib/model/alerts/events';
 import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
-import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 
 /** One row. */
@@ -42,9 +42,7 @@ export const alerts = tailrace.table('alerts', {
 /** Events waiting to be folded into an announcement, and those of the last one. */
 export const alertEvents = tailrace.table('alert_events', {
   id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
-  pipelineId: text()
-    .notNull()
-    .references(() => pipelines.id, CASCADE),
+  pipelineId: belongsTo(() => pipelines.id),
   code: text({ enum: ANNOUNCED_CODES }).notNull(),
   tableLabel: text(),
   summary: text().notNull(),
@@ -57,9 +55,7 @@ export const alertDeliveries = tailrace.table(
   'alert_deliveries',
   {
     id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
-    channelId: text()
-      .notNull()
-      .references(() => alertChannels.id, CASCADE),
+    channelId: belongsTo(() => alertChannels.id),
     alert: jsonb().$type<Alert>().notNull(),
     state: text({ enum: DELIVERY_STATES }).notNull().default('pending'),
     attempts: integer().notNull().default(0),

@@ -1,6 +1,6 @@
 import { bigint, foreignKey, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import { LOG_LEVELS } from '@/lib/model/states';
-import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
 import { replicas } from './observed';
 import { pipelines, sources } from './wanted';
 
@@ -8,9 +8,7 @@ import { pipelines, sources } from './wanted';
 export const history = tailrace.table(
   'history',
   {
-    sourceId: text()
-      .notNull()
-      .references(() => sources.id, CASCADE),
+    sourceId: belongsTo(() => sources.id),
     slotName: text().notNull(),
     bucketMs: integer().notNull(),
     atMs: bigint(AS_NUMBER).notNull(),
@@ -55,9 +53,7 @@ export const logs = tailrace.table(
   'logs',
   {
     id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     tableSchema: text(),
     tableName: text(),
     level: text({ enum: LOG_LEVELS }).notNull(),
@@ -84,9 +80,7 @@ export const activity = tailrace.table(
   'activity',
   {
     id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     at: timestamp(WITH_ZONE).notNull().defaultNow(),
     actor: text(),
     kind: text({ enum: ACTIVITY_KINDS }).notNull(),

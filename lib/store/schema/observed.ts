@@ -9,7 +9,7 @@ import type { ProcessState, TableFacts } from '@/lib/model/pipelines/pipeline-st
 import type { LoadMethod } from '@/lib/model/tables/load';
 import type { LoadPace } from '@/lib/model/tables/load-pace';
 import { TABLE_SORT_KEY } from '../natural-order';
-import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
 import { pipelines, sources } from './wanted';
 
 /** Tables of one pipeline that are alike in all that decides their state and findings. */
@@ -28,9 +28,7 @@ export interface TableTally extends Omit<TableFacts, 'isCurrent'> {
 }
 
 export const pipelineStatus = tailrace.table('pipeline_status', {
-  pipelineId: text()
-    .primaryKey()
-    .references(() => pipelines.id, CASCADE),
+  pipelineId: belongsTo(() => pipelines.id).primaryKey(),
   /** Of the latest process. */
   epoch: bigint(AS_NUMBER).notNull().default(0),
   revision: integer().notNull().default(0),
@@ -52,9 +50,7 @@ export const pipelineStatus = tailrace.table('pipeline_status', {
 export const pipelineTables = tailrace.table(
   'pipeline_tables',
   {
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     oid: bigint(AS_NUMBER).notNull(),
     schema: text().notNull(),
     name: text().notNull(),
@@ -98,9 +94,7 @@ export const pipelineTables = tailrace.table(
 export const reportReceipts = tailrace.table(
   'report_receipts',
   {
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     epoch: bigint(AS_NUMBER).notNull(),
     sequence: integer().notNull(),
     receivedAt: timestamp(WITH_ZONE).notNull().defaultNow(),
@@ -110,9 +104,7 @@ export const reportReceipts = tailrace.table(
 
 /** What the sampler remembers of a source. */
 export const sourceSamples = tailrace.table('source_samples', {
-  sourceId: text()
-    .primaryKey()
-    .references(() => sources.id, CASCADE),
+  sourceId: belongsTo(() => sources.id).primaryKey(),
   sampledAt: timestamp(WITH_ZONE).notNull(),
   trail: jsonb().$type<WalTrail>().notNull(),
   trends: jsonb().$type<SlotTrends>().notNull(),
@@ -132,9 +124,7 @@ export const duckdbHomes = tailrace.table('duckdb_homes', {
 export const replicas = tailrace.table(
   'replicas',
   {
-    sourceId: text()
-      .notNull()
-      .references(() => sources.id, CASCADE),
+    sourceId: belongsTo(() => sources.id),
     id: text().notNull(),
     name: text().notNull(),
     address: text(),

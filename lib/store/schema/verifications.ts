@@ -4,7 +4,7 @@ import type { Cause } from '@/lib/model/failure';
 import type { TableResult, VerificationState } from '@/lib/model/verification/api';
 import type { RowDifference } from '@/lib/model/verification/verdict';
 import { TABLE_SORT_KEY } from '../natural-order';
-import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 
 /** The running one is what the pipeline's process is asked for. */
@@ -12,9 +12,7 @@ export const verifications = tailrace.table(
   'verifications',
   {
     id: text().primaryKey(),
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     state: text().$type<VerificationState>().notNull().default('running'),
     startedBy: text(),
     startedAt: timestamp(WITH_ZONE).notNull(),
@@ -37,9 +35,7 @@ export const verifications = tailrace.table(
 export const verifiedTables = tailrace.table(
   'verified_tables',
   {
-    verificationId: text()
-      .notNull()
-      .references(() => verifications.id, CASCADE),
+    verificationId: belongsTo(() => verifications.id),
     oid: bigint(AS_NUMBER).notNull(),
     schema: text().notNull(),
     name: text().notNull(),
@@ -56,9 +52,7 @@ export const verifiedTables = tailrace.table(
 
 /** Apart from the pipeline's settings, as changing those restarts it. */
 export const verificationSchedules = tailrace.table('verification_schedules', {
-  pipelineId: text()
-    .primaryKey()
-    .references(() => pipelines.id, CASCADE),
+  pipelineId: belongsTo(() => pipelines.id).primaryKey(),
   everyHours: integer().notNull(),
   nextAt: timestamp(WITH_ZONE).notNull(),
 });

@@ -17,7 +17,7 @@ import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
 import { parseStoredSettings, type Settings } from '@/lib/model/pipelines/settings';
 import type { Sample, SampleTrouble } from '@/lib/model/sample/api';
 import type { ConnectionAddress } from '@/lib/model/sources/connection';
-import { AS_NUMBER, CASCADE, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
 
 /** The column parses its own values, so that no query can read a pipeline's settings without their defaults. */
 const settingsJson = customType<{ data: Settings; driverData: unknown }>({
@@ -93,9 +93,7 @@ export const pipelines = tailrace.table(
 export const tableWishes = tailrace.table(
   'table_wishes',
   {
-    pipelineId: text()
-      .notNull()
-      .references(() => pipelines.id, CASCADE),
+    pipelineId: belongsTo(() => pipelines.id),
     oid: bigint(AS_NUMBER).notNull(),
     ...REQUESTS,
     paused: boolean().notNull().default(false),
