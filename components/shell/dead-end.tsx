@@ -24,19 +24,17 @@ export function DeadEnd({ icon, title, action, children }: DeadEndProps): ReactN
   );
 }
 
+export const GO_TO_REPLICATION = (
+  <ButtonLink variant="primary" href={PIPELINES_PATH}>
+    Go to Replication
+  </ButtonLink>
+);
+
 const FATES = { Pipeline: 'deleted', Slot: 'dropped', Replica: 'dismissed', Source: 'deleted' };
 
 export function NotFound({ what }: { what: keyof typeof FATES }): ReactNode {
   return (
-    <DeadEnd
-      icon={<SearchX />}
-      title={`${what} not found`}
-      action={
-        <ButtonLink variant="primary" href={PIPELINES_PATH}>
-          Go to Replication
-        </ButtonLink>
-      }
-    >
+    <DeadEnd icon={<SearchX />} title={`${what} not found`} action={GO_TO_REPLICATION}>
       It has been {FATES[what]}, or the link is incomplete.
     </DeadEnd>
   );

@@ -1,5 +1,10 @@
 import type { TableName } from '@/lib/model/tables/table-name';
-import type { Verification, VerificationQuery, VerificationSummary } from '@/lib/model/verification/api';
+import {
+  verificationSummarySchema,
+  type Verification,
+  type VerificationQuery,
+  type VerificationSummary,
+} from '@/lib/model/verification/api';
 import { whyNotVerifiable } from '@/lib/model/verification/labels';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
@@ -11,22 +16,16 @@ import {
   findVerification,
   selectVerifications,
   selectVerifiedTables,
-  type VerificationRow,
 } from '@/lib/store/verification/verifications';
 import { conflict, found } from '../control-error';
 import { stateOf } from '../pipelines/summarize-pipelines';
 import { withPipeline } from '../pipelines/with-pipeline';
-
-export function summarizeVerification(row: VerificationRow): VerificationSummary {
-  const { id, state, startedBy, lsn, progress, error, counts } = row;
-  const [startedAt, endedAt] = [row.startedAt.toISOString(), row.endedAt?.toISOString() ?? null];
-  return { id, state, startedBy, startedAt, endedAt, lsn, progress, error, counts };
-}
+import { toAnswer } from '../to-answer';
 
 /** Newest first. */
 export async function listVerifications(store: Store, pipelineId: string): Promise<VerificationSummary[]> {
   found(await findPipeline(store.db, pipelineId), 'pipeline');
-  return (await selectVerifications(store.db, pipelineId)).map(summarizeVerification);
+  return (await selectVerifications(store.db, pipelineId)).map((row) => toAnswer(verificationSummarySchema, row));
 }
 
 export async function readVerification(
@@ -37,7 +36,7 @@ export async function readVerification(
 ): Promise<Verification> {
   const row = found(await findVerification(store.db, pipelineId, id), 'verification');
   // Read second, so that one which says done has all of its tables.
-  return { ...summarizeVerification(row), ...(await selectVerifiedTables(store.db, row, query)) };
+  return { ...toAnswer(verificationSummarySchema, row), ...(await selectVerifiedTables(store.db, row, query)) };
 }
 
 /** The tables that were last found to differ, and are not on their way to a new copy. */
@@ -50,13 +49,13 @@ export async function listDifferentTables(store: Store, pipelineId: string): Pro
 export function startVerification(store: Store, actor: string, pipelineId: string): Promise<VerificationSummary> {
   return withPipeline(store, pipelineId, async (tx, pipeline) => {
     const running = await findRunningVerification(tx, pipelineId);
-    if (running) return summarizeVerification(running);
+    if (running) return toAnswer(verificationSummarySchema, running);
     const refusal = whyNotVerifiable(pipeline.wanted === 'stopped' ? 'stopped' : stateOf(pipeline));
     if (refusal) {
       throw conflict('pipeline_not_running', refusal, 'Its process brings both sides to the same WAL position.');
     }
     const id = await beginVerification(tx, pipelineId, actor);
-    return summarizeVerification(found(await findVerification(tx, pipelineId, id), 'verification'));
+    return toAnswer(verificationSummarySchema, found(await findVerification(tx, pipelineId, id), 'verification'));
   });
 }
 
@@ -72,6 +71,6 @@ export function cancelVerification(
       const entry = { actor, summary: 'Cancelled the verification.' };
       await endVerification(tx, pipelineId, { state: 'cancelled', error: null }, entry);
     }
-    return summarizeVerification(found(await findVerification(tx, pipelineId, id), 'verification'));
+    return toAnswer(verificationSummarySchema, found(await findVerification(tx, pipelineId, id), 'verification'));
   });
 }
