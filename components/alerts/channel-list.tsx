@@ -1,5 +1,3 @@
-'use client';
-
 import { Ellipsis, Hash, Pencil, Send, Trash2, Webhook } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';

@@ -1,5 +1,3 @@
-'use client';
-
 import { HeartPulse } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';

@@ -1,5 +1,3 @@
-'use client';
-
 import { BellOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';

@@ -1,5 +1,3 @@
-'use client';
-
 import type { ReactNode } from 'react';
 import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';

@@ -1,5 +1,3 @@
-'use client';
-
 import { useState, type ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { RelativeTime } from '@/components/status/time';

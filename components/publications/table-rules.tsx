@@ -1,5 +1,3 @@
-'use client';
-
 import { useState, type ReactNode } from 'react';
 import { ChoiceGroup } from '@/components/ui/field';
 import { SearchInput } from '@/components/ui/input';

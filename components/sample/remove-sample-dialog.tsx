@@ -1,5 +1,3 @@
-'use client';
-
 import { ShieldCheck, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';

@@ -1,5 +1,3 @@
-'use client';
-
 import { useQuery } from '@tanstack/react-query';
 import { FlaskConical, Trash2, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';

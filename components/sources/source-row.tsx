@@ -1,5 +1,3 @@
-'use client';
-
 import { Ellipsis, Pencil, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { newPipelinePath } from '@/components/shell/paths';

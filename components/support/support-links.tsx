@@ -1,5 +1,3 @@
-'use client';
-
 import { Link2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';

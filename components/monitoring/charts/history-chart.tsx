@@ -1,5 +1,3 @@
-'use client';
-
 import { memo, type ReactNode } from 'react';
 import { Explained } from '@/components/ui/tooltip';
 import { useHydrated } from '@/components/ui/use-hydrated';

@@ -1,5 +1,3 @@
-'use client';
-
 import { Maximize2, Minimize2 } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useMemo, useState, type ReactNode } from 'react';

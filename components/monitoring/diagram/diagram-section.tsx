@@ -1,5 +1,3 @@
-'use client';
-
 import { ChevronsDownUp, ChevronsUpDown } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';

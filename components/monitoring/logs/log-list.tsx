@@ -1,5 +1,3 @@
-'use client';
-
 import { ChevronRight } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
 import { pipelinePath } from '@/components/shell/paths';

@@ -1,5 +1,3 @@
-'use client';
-
 import { useState, type ReactNode } from 'react';
 import { StateBadge } from '@/components/status/state-badge';
 import { TableLabel } from '@/components/status/table-label';

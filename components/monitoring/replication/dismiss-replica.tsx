@@ -1,5 +1,3 @@
-'use client';
-
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';

@@ -1,5 +1,3 @@
-'use client';
-
 import { HardDrive, Trash2, TriangleAlert, Unplug } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';

@@ -1,5 +1,3 @@
-'use client';
-
 import type { ReactNode } from 'react';
 import { Tag } from '@/components/ui/badge';
 import { Card } from '@/components/ui/card';

@@ -1,5 +1,3 @@
-'use client';
-
 import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LagTrend } from '@/components/monitoring/charts/sparkline';

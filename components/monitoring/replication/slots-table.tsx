@@ -1,5 +1,3 @@
-'use client';
-
 import { useState, type ReactNode } from 'react';
 import { LagTrend } from '@/components/monitoring/charts/sparkline';
 import { ReadingValue } from '@/components/status/reading-value';

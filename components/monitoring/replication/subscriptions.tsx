@@ -1,5 +1,3 @@
-'use client';
-
 import type { ReactNode } from 'react';
 import { StateBadge } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';

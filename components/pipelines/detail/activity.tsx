@@ -1,5 +1,3 @@
-'use client';
-
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Activity, CircleAlert, History, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';

@@ -1,5 +1,3 @@
-'use client';
-
 import { Merge } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page-layout';

@@ -1,5 +1,3 @@
-'use client';
-
 import { Hourglass, ShieldCheck, Trash2, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';

@@ -1,5 +1,3 @@
-'use client';
-
 import { ArrowRight, ScrollText, Share2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { SampleControls } from '@/components/sample/sample-controls';

@@ -1,5 +1,3 @@
-'use client';
-
 import { Pencil, Plus } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { useController, useFormContext } from 'react-hook-form';

@@ -1,5 +1,3 @@
-'use client';
-
 import { useState, type ReactNode } from 'react';
 import { FindingNotice, noticeKey } from '@/components/notices/finding-notice';
 import { LeftoverNotice } from '@/components/notices/leftover-notice';

@@ -1,5 +1,3 @@
-'use client';
-
 import { Database, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { TrySampleButton } from '@/components/sample/sample-status';

@@ -1,5 +1,3 @@
-'use client';
-
 import { ArrowDownWideNarrow, ArrowUpNarrowWide, Plus, SearchX } from 'lucide-react';
 import { parseAsString, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
