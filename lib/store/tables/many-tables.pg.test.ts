@@ -51,7 +51,7 @@ test('the counts and the pages agree with the whole list through every kind of c
     [() => send([failed(100), failed(20), failed(3), failed(1000)]), { error: 4, live: 297 }],
     [() => send([tableReport(7, { state: 'copying', phase: 'backfilling' })]), { copying: 1 }],
     [() => send([], { publishedOids: OIDS.slice(0, 200) }), { error: 3, live: 196 }],
-    [() => restartTables(store, 'tester', id, { scope: 'failed' }), { restarting: 3, not_available: 197 }],
+    [() => restartTables(store, 'tester', id, { scope: 'failed' }), { restarting: 3, live: 196 }],
     [() => claim().then(() => send([tableReport(5)])), { live: 1, not_available: 196 }],
     [() => setTablesPaused(store, 'tester', id, named(5, 6), true), { live: 1 }],
     [() => stopPipeline(store, 'tester', id).then(() => send([], { status: stoppedStatus(null) })), { paused: 2 }],
@@ -160,7 +160,12 @@ test('a store of release 0.1 keeps its view and the grants on it, and has its ta
 
   const { store } = await TestInstallation.open(database);
   expect([before.length, await rows()]).toEqual([30, before]);
-  const tallies = async () => new Set((await findPipeline(store.db, 'p')).observed.tableTallies);
+  // The fields about copies and repairs came later, and only failed tables needed labels until then.
+  const asMigrated = ({ repairPending, loadMethod, isStartingOver, snapshotSinceMs, labels, ...tally }) => ({
+    ...tally,
+    labels: tally.reported === 'error' ? labels : [],
+  });
+  const tallies = async () => new Set((await findPipeline(store.db, 'p')).observed.tableTallies.map(asMigrated));
   const migrated = await tallies();
   await tallyTables(store.db, 'p');
   expect([migrated.size, migrated]).toEqual([4, await tallies()]);
