@@ -10,7 +10,7 @@ import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { ActivityList } from '@/components/pipelines/detail/activity';
 import { CascadeMetrics } from '@/components/pipelines/detail/cascade';
 import { PipelineId } from '@/components/pipelines/detail/pipeline-id';
-import { tableFilter } from '@/components/pipelines/detail/pipeline-view';
+import { SUPPORT_VIEW, tableFilter } from '@/components/pipelines/detail/pipeline-view';
 import { SettingsList } from '@/components/pipelines/detail/settings-list';
 import { SlotMetrics } from '@/components/pipelines/detail/slot-metrics';
 import { Page, PageHeader } from '@/components/shell/page-layout';
@@ -29,7 +29,6 @@ import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 import type { SupportView } from '@/lib/model/support/api';
 import { DeadLink } from './dead-link';
-import { SUPPORT_VIEW } from './support-view-state';
 
 function Header({ view: { pipeline, expiresAt } }: { view: SupportView }): ReactNode {
   return (

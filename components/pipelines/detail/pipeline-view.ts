@@ -30,3 +30,10 @@ export const PIPELINE_VIEW = {
 export function tableFilter({ search, state, page }: TablesView): Required<TableFilter> {
   return { search: search.trim(), state, offset: (page - 1) * TABLES_PER_PAGE, limit: TABLES_PER_PAGE };
 }
+
+/** What the support page keeps in its URL. */
+export const SUPPORT_VIEW = {
+  tab: parseAsChoice(['overview', 'logs', 'configuration', 'activity']).withDefault('overview'),
+  ...HISTORY_VIEW,
+  ...TABLES_VIEW,
+};

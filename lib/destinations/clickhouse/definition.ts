@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { unquote } from '@/lib/model/pasted-text';
 import { USE_ANOTHER_DATABASE, withCode, type Definition } from '@/lib/model/pipelines/destination-definition';
+import { refuseWith } from '@/lib/model/sources/connection-request';
 import type { TableName } from '@/lib/model/tables/table-name';
 
 const viewSchema = z
@@ -30,10 +31,7 @@ const fieldsSchema = z.strictObject({
     .string()
     .max(2048)
     .overwrite((text) => (urlProblem(unquote(text)) ? unquote(text) : new URL(unquote(text)).origin))
-    .superRefine((text, context) => {
-      const message = urlProblem(text);
-      if (message) context.addIssue({ code: 'custom', message });
-    }),
+    .superRefine(refuseWith(urlProblem)),
   user: z.string().overwrite(unquote).min(1, 'Enter the user.').max(255),
   password: z
     .string()

@@ -88,16 +88,10 @@ export const openAlertSchema = z
   .meta({ id: 'OpenAlert' });
 export type OpenAlert = z.infer<typeof openAlertSchema>;
 
-const alertSettingsSchema = z
+export const alertStatusSchema = z
   .object({
     mute: z.object({ until: z.iso.datetime(), by: z.string() }).nullable(),
     heartbeat: z.object({ lastSentAt: z.iso.datetime().nullable(), lastError: z.string().nullable() }).nullable(),
-  })
-  .meta({ id: 'AlertSettings' });
-
-export const alertStatusSchema = z
-  .object({
-    ...alertSettingsSchema.shape,
     isChecking: z.boolean().describe('Whether a runner has lately been through the findings.'),
     open: z.array(openAlertSchema).describe('Without those whose place another alert has taken.'),
   })

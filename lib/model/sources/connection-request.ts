@@ -5,6 +5,14 @@ import { hostProblem, normalizeHost, parseConnectionString } from './connection-
 
 const MAX_IDENTIFIER_BYTES = 63;
 
+/** Makes a schema's refinement of a function that says what is wrong with a text, if anything. */
+export function refuseWith(problemOf: (text: string) => string | undefined): Parameters<z.ZodString['superRefine']>[0] {
+  return (text, context) => {
+    const message = problemOf(text);
+    if (message) context.addIssue({ code: 'custom', message });
+  };
+}
+
 export function identifier(what: string): z.ZodString {
   return z
     .string()
@@ -23,22 +31,12 @@ export const caCertificateSchema = z
   .string()
   .trim()
   .max(500_000, 'Paste at most 500,000 characters.')
-  .superRefine((text, context) => {
-    const message = certificateProblem(text);
-    if (message) context.addIssue({ code: 'custom', message });
-  });
+  .superRefine(refuseWith(certificateProblem));
 
 const PORT_MESSAGE = 'The port must be a number from 1 to 65535.';
 
 export const connectionFieldsSchema = z.strictObject({
-  host: z
-    .string()
-    .max(255)
-    .overwrite(normalizeHost)
-    .superRefine((host, context) => {
-      const message = hostProblem(host);
-      if (message) context.addIssue({ code: 'custom', message });
-    }),
+  host: z.string().max(255).overwrite(normalizeHost).superRefine(refuseWith(hostProblem)),
   port: z.int(PORT_MESSAGE).min(1, PORT_MESSAGE).max(65_535, PORT_MESSAGE).optional(),
   database: identifier('database'),
   user: z.string().trim().min(1, 'Enter the user.').max(255),
@@ -50,15 +48,10 @@ export const connectionFieldsSchema = z.strictObject({
 export const connectionShape = {
   connectionString: connectionStringSchema.optional(),
   connection: connectionFieldsSchema.optional(),
+  /** Beside either form, or alone in an edit. An empty one removes the stored one. */
   caCertificate: caCertificateSchema.optional(),
 };
-
-export interface ConnectionRequest {
-  connectionString?: string;
-  connection?: z.infer<typeof connectionFieldsSchema>;
-  /** Beside either form, or alone in an edit. An empty one removes the stored one. */
-  caCertificate?: string;
-}
+export type ConnectionRequest = z.infer<z.ZodObject<typeof connectionShape>>;
 
 export function atMostOneForm({ connectionString, connection }: ConnectionRequest): boolean {
   return connectionString === undefined || connection === undefined;
