@@ -1,5 +1,6 @@
 import type { NotNull } from 'drizzle-orm';
-import { pgSchema, text, type AnyPgColumn, type PgTextBuilderInitial } from 'drizzle-orm/pg-core';
+import { customType, pgSchema, text, type AnyPgColumn, type PgTextBuilderInitial } from 'drizzle-orm/pg-core';
+import type { z } from 'zod';
 
 export const STORE_SCHEMA = 'tailrace';
 export const tailrace = pgSchema(STORE_SCHEMA);
@@ -10,4 +11,16 @@ export const WITH_ZONE = { withTimezone: true, precision: 3 } as const;
 /** The ID of what a row belongs to. The row is deleted with it. */
 export function belongsTo(owner: () => AnyPgColumn): NotNull<PgTextBuilderInitial<'', [string, ...string[]]>> {
   return text().notNull().references(owner, { onDelete: 'cascade' });
+}
+
+type JsonColumn<Value> = ReturnType<typeof customType<{ data: Value; driverData: unknown }>>;
+
+/** Stored JSON is as old as its writer. The column parses its own values, so no query reads one without its defaults. */
+export function parsedJson<Value>(parse: (stored: unknown) => Value): JsonColumn<Value> {
+  return customType({ dataType: () => 'jsonb', toDriver: (value) => JSON.stringify(value), fromDriver: parse });
+}
+
+/** For what a process reported. One that does not fit is given as it is, or a bad report would hide every pipeline. */
+export function reportedJson<Value>(schema: z.ZodType<Value>): JsonColumn<Value> {
+  return parsedJson((stored) => schema.safeParse(stored).data ?? (stored as Value));
 }

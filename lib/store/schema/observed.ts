@@ -1,15 +1,15 @@
 // What runners have seen. The web side only reads these tables, apart from their first rows.
 import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import type { TableReport } from '@/lib/engine/contract/report';
-import type { Failure } from '@/lib/model/failure';
+import { failureSchema } from '@/lib/model/failure';
 import type { SlotTrends } from '@/lib/model/monitoring/slot-trend';
 import type { WalTrail } from '@/lib/model/monitoring/wal-trail';
-import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
+import { cascadeStatusSchema, type TableCascade } from '@/lib/model/pipelines/cascade';
 import type { ProcessState, TableFacts } from '@/lib/model/pipelines/pipeline-state';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import type { LoadPace } from '@/lib/model/tables/load-pace';
 import { TABLE_SORT_KEY } from '../natural-order';
-import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, reportedJson, tailrace, WITH_ZONE } from './columns';
 import { pipelines, sources } from './wanted';
 
 /** Tables of one pipeline that are alike in all that decides their state and findings. */
@@ -34,10 +34,10 @@ export const pipelineStatus = tailrace.table('pipeline_status', {
   revision: integer().notNull().default(0),
   hasProcess: boolean().notNull().default(false),
   state: text().$type<ProcessState>().notNull().default('stopped'),
-  failure: jsonb().$type<Failure>(),
+  failure: reportedJson(failureSchema)(),
   incidentCount: integer().notNull().default(0),
   checkedInAt: timestamp(WITH_ZONE),
-  cascade: jsonb().$type<CascadeStatus>(),
+  cascade: reportedJson(cascadeStatusSchema)(),
   /** Null until the latest process has streamed. */
   appliedPosition: bigint(AS_NUMBER),
   /** Since the pipeline was created. */
@@ -61,7 +61,7 @@ export const pipelineTables = tailrace.table(
     phase: text().$type<TableReport['phase']>().notNull().default('backfilling'),
     /** Whether its latest load left the existing rows out. Null until a load has been reported. */
     startedEmpty: boolean(),
-    failure: jsonb().$type<Failure>(),
+    failure: reportedJson(failureSchema)(),
     slot: jsonb().$type<TableReport['slot']>(),
     copy: jsonb().$type<TableReport['copy']>(),
     pace: jsonb().$type<LoadPace>(),

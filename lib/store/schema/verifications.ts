@@ -1,10 +1,10 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, primaryKey, real, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
-import type { Cause } from '@/lib/model/failure';
+import { causeSchema } from '@/lib/model/failure';
 import type { TableResult, VerificationState } from '@/lib/model/verification/api';
 import type { RowDifference } from '@/lib/model/verification/verdict';
 import { TABLE_SORT_KEY } from '../natural-order';
-import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
+import { AS_NUMBER, belongsTo, reportedJson, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
 
 /** The running one is what the pipeline's process is asked for. */
@@ -21,7 +21,7 @@ export const verifications = tailrace.table(
     /** When that position was first reported. */
     comparedAt: timestamp(WITH_ZONE),
     progress: real().notNull().default(0),
-    error: jsonb().$type<Cause>(),
+    error: reportedJson(causeSchema)(),
     counts: jsonb().$type<Record<TableResult, number>>().notNull().default({ different: 0, skipped: 0, equal: 0 }),
   },
   (table) => [

@@ -1,30 +1,13 @@
 // What the operator wants. The web side writes these tables, and runners follow them.
 import { sql } from 'drizzle-orm';
-import {
-  bigint,
-  boolean,
-  customType,
-  integer,
-  jsonb,
-  primaryKey,
-  text,
-  timestamp,
-  uniqueIndex,
-} from 'drizzle-orm/pg-core';
+import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
-import { parseStoredSettings, type Settings } from '@/lib/model/pipelines/settings';
+import { parseStoredSettings } from '@/lib/model/pipelines/settings';
 import type { Sample, SampleTrouble } from '@/lib/model/sample/api';
 import type { ConnectionAddress } from '@/lib/model/sources/connection';
-import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
-
-/** The column parses its own values, so that no query can read a pipeline's settings without their defaults. */
-const settingsJson = customType<{ data: Settings; driverData: unknown }>({
-  dataType: () => 'jsonb',
-  toDriver: (settings) => JSON.stringify(settings),
-  fromDriver: (stored) => parseStoredSettings(stored as object),
-});
+import { AS_NUMBER, belongsTo, parsedJson, tailrace, WITH_ZONE } from './columns';
 
 /** Requests to restart or repair: a pipeline's row has those for all its tables, and a wish those for one. */
 const REQUESTS = {
@@ -66,7 +49,7 @@ export const pipelines = tailrace.table(
     destinationIdentity: jsonb().$type<DatabaseIdentity>(),
     /** The destination or the state store is on the source's server, so Tailrace's own writes add to its WAL. */
     writesToSourceServer: boolean().notNull().default(false),
-    settings: settingsJson().notNull(),
+    settings: parsedJson((stored) => parseStoredSettings(stored as object))().notNull(),
     replaceableTables: jsonb().$type<Consent[]>().notNull().default([]),
     wanted: text({ enum: ['running', 'stopped'] })
       .notNull()
