@@ -1,5 +1,3 @@
-'use client';
-
 import type { ReactNode } from 'react';
 import { LagTrend } from '@/components/monitoring/charts/sparkline';
 import { PipelineControls } from '@/components/pipelines/detail/pipeline-controls';
