@@ -65,6 +65,12 @@ test.for([
     { publication: { ...PUBLICATION, xmin: '2', deadRowsBefore: 1 } },
     'options',
   ],
+  [
+    'SET LOGGED on a partition, where truncates are not published',
+    { ...PARTITIONED, leaves: [leaf(1, { toastOid: 5 })], publishes: { deletes: true, truncates: false } },
+    { leaves: [leaf(1, { fileNode: 9, toastOid: 6 })] },
+    'SET UNLOGGED',
+  ],
   ['SET LOGGED', { toastOid: 1 }, { toastOid: 2 }, 'SET UNLOGGED'],
   [
     'a changed hash partition',

@@ -66,6 +66,13 @@ function isMeantToStay(leaf: LeafShape, before: TableShape, after: TableShape): 
   return was?.attachment === is.attachment && was.fileNode !== AWAITS_ITS_ROWS && !after.publishes.truncates;
 }
 
+/** A partition's new file normally has its rows copied anyway, but not where it passes for an unpublished TRUNCATE. */
+function hasNewToastTable(before: TableShape, after: TableShape): boolean {
+  const now = new Map([after, ...(after.leaves ?? [])].map(({ oid, toastOid }) => [oid, toastOid]));
+  const watched = [before, ...(after.publishes.truncates ? [] : (before.leaves ?? []))];
+  return watched.some(({ oid, toastOid }) => toastOid && now.get(oid) && now.get(oid) !== toastOid);
+}
+
 function whyValuesChanged({ was, is }: ColumnDiff['kept'][number], rewritten: boolean): string | undefined {
   // `ALTER COLUMN … TYPE … USING` can change every value and keep the type. It gives the table a new file, and the column's
   // catalog row a new `version`, whereas VACUUM FULL and TRUNCATE do only the first. A rename does only the second, so the
@@ -162,7 +169,7 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
   const rewritten = before.fileNode !== after.fileNode || leaves.length > 0;
   const reason = whyColumnsNeedCopy(before, after, diff, rewritten);
   if (reason !== undefined) return copy(reason);
-  if (before.toastOid && after.toastOid && before.toastOid !== after.toastOid) {
+  if (hasNewToastTable(before, after)) {
     return copy('It was rewritten in a way that can hide changes, as by SET UNLOGGED and SET LOGGED.');
   }
   if (hasAnotherKey(before, after)) return copy('Its key changed.');

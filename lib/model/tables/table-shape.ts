@@ -49,6 +49,8 @@ export interface ColumnShape {
 export interface LeafShape {
   oid: number;
   fileNode: number;
+  /** Its TOAST table, or 0 for none. */
+  toastOid?: number;
   /** Changes when it, or a partition above it, is detached and attached again. */
   attachment: string;
   /** Created as a partition and never rewritten, so every row in it has passed through the stream. */

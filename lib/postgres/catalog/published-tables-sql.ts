@@ -48,6 +48,7 @@ const LEAVES = `
   select array_agg(leaf.oid) as oids, bool_or(below.locked and below.portable) as any_locked,
     bool_and(leaf.relpersistence = 'p' and leaf.relkind <> 'f') as all_logged, json_agg(json_build_object(
     'oid', leaf.oid::int8, 'fileNode', leaf.relfilenode::int8, 'attachment', below.attachment,
+    'toastOid', leaf.reltoastrelid::int8,
     'bornEmpty', below.born_empty and leaf.relfilenode = leaf.oid,
     'bounds', case when below.portable and not below.locked then pg_get_partition_constraintdef(leaf.oid) end,
     'identity', ${identityFacts('leaf', 'leaf_index')}) order by leaf.oid) as facts

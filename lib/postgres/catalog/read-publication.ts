@@ -70,9 +70,10 @@ function toShape(row: TableRow, publication: PublicationRow, types: Map<string, 
     publication: publication.row,
     ...(table.toastOid === 0 && { fileHistory: { horizonXid } }),
     leaves:
-      leaves?.map(({ oid, fileNode, attachment, bornEmpty, bounds }) => ({
+      leaves?.map(({ oid, fileNode, toastOid, attachment, bornEmpty, bounds }) => ({
         oid,
         fileNode,
+        toastOid,
         attachment,
         bornEmpty,
         bounds,
