@@ -43,7 +43,7 @@ async function setUp(sql, context) {
       await faults.release();
       await pipeline.kill();
       pipeline.start();
-      await pipeline.converge({ timeoutMs: 120_000 });
+      await pipeline.converge();
     },
   };
   context.onTestFinished(faults.release);

@@ -17,7 +17,7 @@ import { BatchFile } from './staging/batch-file';
 import { newId } from './staging/folder';
 import type { Intake } from './staging/intake';
 import { copyLines, DELETED, encodeCounts, encodeLines, encodeNewRows } from './staging/lines';
-import type { Copy, Entry, Step } from './staging/state';
+import type { Copy, Entry, MergeStep } from './staging/state';
 
 /** A load is staged in batches of its own, which are merged out of sight while it goes on. */
 const LOAD_BATCH_BYTES = 16 * 1024 * 1024;
@@ -40,7 +40,7 @@ export class StagingWriter implements Writer {
   private file: BatchFile;
   /** These belong to the open transaction. */
   private readonly loadFiles = new Set<BatchFile>();
-  private steps: Step[] = [];
+  private steps: MergeStep[] = [];
   private readonly altered = new Map<string, Layout>();
   private begun: Entry['begun'];
   /** The copy that is being loaded, appended to or published. */
@@ -210,7 +210,7 @@ export class StagingWriter implements Writer {
   private async loadPart(copyId: string, rows: CopyText): Promise<void> {
     const { journal, limitBytes } = this.intake;
     let file: BatchFile | undefined;
-    let steps: Step[] = [];
+    let steps: MergeStep[] = [];
     await this.intake.waitForRoom(this.signal);
     for await (const lines of copyLines(rows)) {
       this.signal.throwIfAborted();

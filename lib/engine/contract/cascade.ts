@@ -6,7 +6,7 @@ export interface CascadeOutcome {
   merged: number[];
   /** Their staged changes stay, for the next attempt. */
   failed: { oid: number; error: DiagnosedError }[];
-  /** Only a new copy can make these right. `findVanishedTables` lists them from now on. */
+  /** Only a repair or a new copy can make these right. `findVanishedTables` lists them from now on. */
   lost: { oid: number; reason: string }[];
   /** Why nothing could be tried, such as a reader that holds the database. */
   waiting: string | null;

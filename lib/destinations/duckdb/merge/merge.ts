@@ -6,7 +6,7 @@ import type { Layout } from '../layout';
 import { quoteName, quoteTable } from '../sql';
 import { readSegment } from '../staging/batch-file';
 import { onDisk } from '../staging/folder';
-import type { Copy, Segment, StagedStep, Step } from '../staging/state';
+import type { Copy, Segment, StagedStep, MergeStep } from '../staging/state';
 import type { Occupants } from './catalog';
 import {
   appendRows,
@@ -27,7 +27,7 @@ import { Tables, type MergeContext } from './tables';
 /** The most that one statement reads, which bounds its memory. */
 const GROUP_BYTES = 32 * 1024 * 1024;
 
-type RowsStep = Extract<Step, { kind: 'rows' }>;
+type RowsStep = Extract<MergeStep, { kind: 'rows' }>;
 
 interface Target {
   copy: Copy;
@@ -53,7 +53,7 @@ export class Merge {
   private readonly targets = new Map<string, Target>();
   private readonly tables: Tables;
   /** Rows that were merged together with the delete before them. */
-  private readonly done = new Set<Step>();
+  private readonly done = new Set<MergeStep>();
 
   constructor(
     private readonly context: MergeContext,
@@ -117,7 +117,7 @@ export class Merge {
     });
   }
 
-  private async perform(target: Target, step: Exclude<Step, RowsStep>, refill: RowsStep[]): Promise<void> {
+  private async perform(target: Target, step: Exclude<MergeStep, RowsStep>, refill: RowsStep[]): Promise<void> {
     const { tables } = this;
     const { database } = this.context;
     const { copy, layout } = target;

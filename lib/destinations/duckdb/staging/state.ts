@@ -33,8 +33,8 @@ export type Action =
   /** The table that people read gets the loaded rows. `previous` is how the same source table was last staged. */
   | { kind: 'publish'; to: Layout; previous?: Layout };
 
-export type Step = Action & { copyId: string };
-export type StagedStep = Step & { sequence: number; stagedAt: string };
+export type MergeStep = Action & { copyId: string };
+export type StagedStep = MergeStep & { sequence: number; stagedAt: string };
 
 /** One load of a source table, and every change to it since. */
 export interface Copy {
@@ -70,7 +70,7 @@ export interface Entry {
   records?: TableRecord[];
   /** It is `loading` unless it says otherwise. */
   begun?: Omit<Copy, 'phase' | 'merged'> & { phase?: 'staging' };
-  steps?: Step[];
+  steps?: MergeStep[];
   /** By copy, the last entry that is now in the database. */
   merged?: Record<string, number>;
   /** Copies whose tables are lost or unwanted, with all that they have staged. */
@@ -97,7 +97,7 @@ const isRepair = (record: TableRecord | undefined): boolean => record?.load?.met
 /** A step costs memory and a block on disk however small it is, so the limit has to bound their number too. */
 const LEAST_STEP_BYTES = 2048;
 
-export function stepBytes(step: Step): number {
+export function stepBytes(step: MergeStep): number {
   return Math.max('segment' in step ? step.segment.bytes : 0, LEAST_STEP_BYTES);
 }
 
@@ -221,7 +221,7 @@ export class StagedState {
     if (this.stagingByOid.get(copy.oid) === copy) this.stagingByOid.delete(copy.oid);
   }
 
-  private stage(step: Step, stagedAt: string): void {
+  private stage(step: MergeStep, stagedAt: string): void {
     const copy = this.copies.get(step.copyId);
     if (!copy) return;
     if (step.kind === 'alter') copy.stagedLayout = { ...step.to, name: step.publicName ?? step.to.name };
@@ -285,6 +285,6 @@ export class StagedState {
   }
 }
 
-export function filesOf(steps: Step[]): Set<string> {
+export function filesOf(steps: MergeStep[]): Set<string> {
   return new Set(steps.flatMap((step) => ('segment' in step ? [step.segment.file] : [])));
 }
