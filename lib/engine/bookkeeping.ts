@@ -49,10 +49,14 @@ async function checkSlots(session: Session): Promise<void> {
 
 async function checkDestinationTables(session: Session): Promise<void> {
   const resting = restingTables(session);
-  const vanished = new Set((await session.destination.findVanishedTables()).map(tableKey));
+  const vanished = new Map((await session.destination.findVanishedTables()).map((one) => [tableKey(one), one]));
   for (const { table, record } of vanished.size > 0 ? resting : []) {
-    if (!vanished.has(tableKey(record.shape)) || hasStaging(record)) continue;
-    table.markStale({ reason: 'It is gone from the destination.', bySchemaChange: false, needsCopy: true }, record);
+    const found = vanished.get(tableKey(record.shape));
+    if (!found || hasStaging(record)) continue;
+    const reason = found.isBehind
+      ? 'The destination has lost some of its changes.'
+      : 'It is gone from the destination.';
+    table.markStale({ reason, bySchemaChange: false, needsCopy: !found.isBehind }, record);
   }
 }
 

@@ -6,12 +6,12 @@ import { closeConnection } from '@/lib/postgres/connection/connection';
 import { identifySystem, readTimelineForks, type SystemIdentity } from '@/lib/postgres/replication/commands';
 import { dropSlotsWithPrefix, readSlotsWithPrefix, releaseSlot } from '@/lib/postgres/replication/slots';
 import { failpoint } from './contract/failpoint';
-import type { StoredState, StreamRecord, TableRecord } from './contract/records';
+import { withPlace, type StoredState, type StreamRecord, type TableRecord } from './contract/records';
 import { hasOtherHistory } from './main-slot-history';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
 import { stale } from './tables/lifecycle';
-import { recreated, withPlace } from './tables/requests';
+import { recreated } from './tables/requests';
 
 type StoredStream = NonNullable<StoredState['stream']>;
 

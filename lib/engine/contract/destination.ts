@@ -34,8 +34,11 @@ export interface Destination extends StateKeeper {
   /** Where there is one, a commit only stages its changes, and readers see them once they have been merged. */
   readonly cascade?: Cascade;
   openWriter(): Promise<Writer>;
-  /** The pipeline's tables that someone has dropped, renamed or replaced, by their names on the source. */
-  findVanishedTables(): Promise<TableName[]>;
+  /**
+   * The pipeline's tables that someone has dropped, renamed or replaced, by their names on the source. One that `isBehind`
+   * is still there, and only lacks changes that were committed to it, as after its file was put back from a backup.
+   */
+  findVanishedTables(): Promise<(TableName & { isBehind?: boolean })[]>;
   /** Fixes these tables' data as it is after the latest commit. The main stream is held meanwhile, so this has to be quick. */
   openSnapshot(signal: AbortSignal, oids: number[]): Promise<DestinationSnapshot>;
 }

@@ -94,6 +94,23 @@ export function hasStaging(record: TableRecord | undefined): boolean {
   return record?.load?.method === 'copy';
 }
 
+/**
+ * The record with another place. A copy or a repair cannot go on without its slot, so it is given up with that. The
+ * request that it was answering still stands, and the record again describes the table that people read.
+ */
+export function withPlace(record: TableRecord, place: TablePlace): TableRecord {
+  if ('position' in place) return { ...record, place };
+  const { load, ...rest } = record;
+  const earlier = load?.request ?? (record.place.kind === 'stale' ? record.place.request : undefined);
+  const readable = hasStaging(record) && (load?.previous ? { shape: load.previous } : { shapeLsn: NEVER_WRITTEN });
+  if (place.kind !== 'stale') return { ...rest, ...readable, place };
+  return {
+    ...rest,
+    ...readable,
+    place: { ...place, request: earlier === 'copy' ? earlier : (place.request ?? earlier) },
+  };
+}
+
 export interface StoredState {
   /** Null until a main slot has been made. */
   stream: (StreamRecord & { checkpoint: Lsn }) | null;

@@ -7,32 +7,30 @@ import type { Writer } from '../contract/destination';
 import { CopyNeeded, TryAgain } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import type { Cursor, TableRecord, UnfinishedLoad } from '../contract/records';
-import type { Session } from '../session-context';
 import { lockedOnSource } from '../source';
 import { blame, type Job } from '../sync/job-context';
 import { moveTables } from '../sync/move-tables';
 import { SlotSnapshot } from '../sync/slot-snapshot';
-import { isResumable } from '../tables/choose-method';
+import { isResumable, needsAltering } from '../tables/choose-method';
 import { stale } from '../tables/lifecycle';
 import { requestedPlace } from '../tables/requests';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyTable, recordAtSnapshot, type SnapshotTools } from './copy-table';
-import { Load } from './load';
+import { FIRST_RANGE, Load } from './load';
 import { isLarge } from './pacing';
 import { announceLoaded, newProgress, showingProgress } from './progress';
 import { withLeavesAwaited } from './refresh-partitions';
-import { repairRanges } from './repair-ranges';
+import { repairWhole } from './repair-ranges';
 import { TableReader } from './table-reader';
 
 /** The tables that are left by then get a new slot, so that no snapshot grows old. */
 const LAST_START_MS = 15_000;
-const FIRST_RANGE: Cursor = { kind: 'ranges', terms: [], after: null };
 
 /**
  * A table that joins a publication loses the earlier rows of transactions then open. Making a slot waits those out,
  * but only if the table had joined before that began.
  */
-function checkShape(beforeSlot: TableShape, shape: TableShape | undefined): TableShape {
+export function checkShape(beforeSlot: TableShape, shape: TableShape | undefined): TableShape {
   if (shape?.membership !== beforeSlot.membership || !isSameTable(shape, beforeSlot)) {
     throw new TryAgain('The table was renamed or published anew as its copy began, so the copy starts again.');
   }
@@ -78,18 +76,22 @@ async function beginRepair(
   shape: TableShape,
 ): Promise<void> {
   const { job, snapshot, reader, writer } = tools;
-  const namesOf = ({ schema, name, columns }: TableShape): string =>
-    JSON.stringify([schema, name, columns.map((column) => [column.attnum, column.name])]);
-  if (namesOf(stored) !== namesOf(shape)) await writer.alter(stored, shape);
+  if (needsAltering(stored, shape)) await writer.alter(stored, shape);
   await storeBeginning(tools, table, shape, { method: 'repair', cursor: FIRST_RANGE });
   if (isResumable(shape) && isLarge(job.session, table)) return;
 
   const load = new Load(job, table, writer);
   // One that can resume does so if it outlasts the snapshot.
-  const repair = (): Promise<unknown> => repairRanges(load, reader, { isWhole: true });
-  await showingProgress(table, load.progress, isResumable(shape) ? repair : () => snapshot.heldFor(table, repair));
+  const repair = (): Promise<number> => repairWhole(load, reader);
+  const unsentBytes = await showingProgress(
+    table,
+    load.progress,
+    isResumable(shape) ? repair : () => snapshot.heldFor(table, repair),
+  );
   await load.finish();
   announceLoaded(job.session, table, load.progress);
+  if (table === job.tables.at(-1)) snapshot.close();
+  await job.session.throttle.spend(unsentBytes, job.signal);
 }
 
 async function beginCopy(tools: SnapshotTools, table: SyncedTable, shape: TableShape): Promise<void> {

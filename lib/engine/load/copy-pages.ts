@@ -3,13 +3,14 @@
 // A row that is left alone stays on its page, and is read exactly once. One that is updated meanwhile moves, and may be
 // read twice or not at all; the slot has that update, and replaying it puts the row right. This breaks down only when
 // the table is rewritten, which moves every row, or when updates are not published.
-import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { publishedValue } from '@/lib/postgres/money';
 import { joinCopies } from '@/lib/postgres/protocol/join-copies';
 import { pagesBetween } from '@/lib/postgres/replication/page-ranges';
 import { failpoint } from '../contract/failpoint';
 import type { CopyText } from '../contract/loading';
 import { diffColumns, isRetyped } from '../schema/plan-change';
+import { publishesUpdates } from '../schema/publication-changes';
 import { connectionsFor } from './copy-table';
 import type { Load } from './load';
 import { FIRST_PIECE_BYTES, nextPieceSize, pacingOf } from './pacing';
@@ -20,8 +21,7 @@ import { selectPublished, TableChanged, type TableReader } from './table-reader'
 function mayGoOnByPage(staged: TableShape, current: TableShape): boolean {
   const files = new Map([current, ...(current.leaves ?? [])].map(({ oid, fileNode }) => [oid, fileNode]));
   return (
-    !current.omitsOperations &&
-    keyColumns(current).length > 0 &&
+    publishesUpdates(current) &&
     [staged, ...(staged.leaves ?? [])].every(({ oid, fileNode }) => (files.get(oid) ?? fileNode) === fileNode) &&
     !diffColumns(staged, current).kept.some(isRetyped)
   );
@@ -40,6 +40,8 @@ function stagedValues(staged: TableShape, current: TableShape): string[] {
 class Pieces {
   /** `lost` once reading by page is no longer possible. */
   outcome: 'read' | 'lost' | undefined;
+  /** Why a further piece could not be begun. It is thrown only once the earlier pieces are committed. */
+  failure: Error | undefined;
   private pagesPerPiece: number | undefined;
   /** Rows that are added later reach the staging table by the replay. */
   private endPage = Infinity;
@@ -55,7 +57,7 @@ class Pieces {
     const { session } = job;
     const { pieceBytes } = pacingOf(session.assignment);
     do {
-      const locked = await this.lock(reader);
+      const locked = await this.lock(reader).catch((error: unknown) => void (this.failure ??= error as Error));
       if (!locked) return;
       const { current, pages } = locked;
       const bytesPerPage = Math.max((table.figures.size?.bytes ?? 0) / pages, 1);
@@ -79,7 +81,7 @@ class Pieces {
   /** Undefined if there is no further piece to read. */
   private async lock(reader: TableReader): Promise<{ current: TableShape; pages: number } | undefined> {
     const { load } = this;
-    while (!this.outcome) {
+    while (!this.outcome && !this.failure) {
       const current = load.currentShape();
       try {
         const pages = mayGoOnByPage(load.record.shape, current) ? await reader.lock(current) : null;
@@ -105,12 +107,14 @@ export async function copyPages(load: Load, reader: TableReader, nextPage: numbe
   const others = await reader.others(connectionsFor(job.session, table) - 1);
   try {
     while (!pieces.outcome) {
-      const deadlineMs = performance.now() + commitEveryMs;
+      const [deadlineMs, firstPage] = [performance.now() + commitEveryMs, pieces.nextPage];
       const parts = [reader, ...others].map((one) => joinCopies(pieces.until(one, deadlineMs), format));
       await writer.appendToStaging(record.shape, parts);
       failpoint('pieces-written');
-      await load.advance({ kind: 'pages', nextPage: pieces.nextPage });
+      if (pieces.nextPage > firstPage || !pieces.failure)
+        await load.advance({ kind: 'pages', nextPage: pieces.nextPage });
       failpoint('pieces-committed');
+      if (pieces.failure) throw pieces.failure;
     }
     return pieces.outcome === 'read';
   } finally {

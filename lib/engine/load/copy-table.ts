@@ -71,15 +71,22 @@ export async function copyTable(
   try {
     let parts: CopyText[] = [];
     if (withRows) {
-      const pages = await reader.lock(shape);
-      if (pages) others = await reader.others(connectionsFor(session, table) - 1, shape);
+      const connections = connectionsFor(session, table);
+      const pages =
+        connections > 1 ? await reader.lock(shape).then((found) => reader.release().then(() => found)) : null;
+      if (pages) others = await reader.others(connections - 1);
       const ranges = pageRanges(pages ?? 0, others.length + 1);
       const options = { format: writer.loadFormat?.(shape), meter: meterOf(session, progress) };
-      parts = [reader, ...others].map((one, index) => one.rows(publishedRows(shape, ranges[index]), options));
-      parts = parts.map((rows) => (isResumable(shape) ? unlessSlow(table, rows) : snapshot.readFor(table, rows)));
+      let waiting = ranges.length;
+      // Each locks the table only when the destination is ready for its rows, which may be long after this.
+      parts = [reader, ...others].map(async function* (one, index) {
+        await one.lock(shape);
+        // The readers now have the snapshot for as long as they read, and the destination may take long after that.
+        if (--waiting === 0 && table === job.tables.at(-1)) snapshot.close();
+        const rows = one.rows(publishedRows(shape, ranges[index]), options);
+        yield* isResumable(shape) ? unlessSlow(table, rows) : snapshot.readFor(table, rows);
+      });
     }
-    // The readers have the snapshot for as long as they read, and the destination may take long after that.
-    if (table === job.tables.at(-1)) snapshot.close();
     await writer.load(shape, parts, table.job?.previous);
     failpoint('table-loaded');
     const excluded = !withRows && { startedEmpty: true, excludedAs: { schema: shape.schema, name: shape.name } };
@@ -90,7 +97,10 @@ export async function copyTable(
   } finally {
     for (const other of others) other.close();
   }
-  if (withRows) return announceLoaded(session, table, progress);
+  if (withRows) {
+    announceLoaded(session, table, progress);
+    return;
+  }
   session.tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });
   session.log.note({ code: 'table_copied', text: 'Starts empty, as it is excluded from initial sync.', table: shape });
 }

@@ -10,15 +10,18 @@
 //
 // After a crash the record says which step is next. Reading a piece again is harmless, as rows that share a key are
 // reduced to one before step 3. Step 3 stores its position with its rows, like any stream.
-import { TryAgain } from '../contract/errors';
+import { SchemaChanged, TryAgain } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import { hasStaging } from '../contract/records';
+import { awaitsRows } from '../schema/leaf-rows';
+import { TableTrouble } from '../stream/batch';
 import type { Job } from '../sync/job-context';
 import { isResumable } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyPages } from './copy-pages';
-import { Load, LoadInterrupted } from './load';
+import { FIRST_RANGE, Load, LoadInterrupted } from './load';
 import { announceLoaded, showingProgress } from './progress';
+import { rebaseCopy } from './rebase-copy';
 import { refreshPartitions } from './refresh-partitions';
 import { repairRanges } from './repair-ranges';
 import { replayToNow } from './replay';
@@ -39,13 +42,32 @@ async function read(load: Load): Promise<void> {
       const isRead = await copyPages(load, reader, cursor.nextPage);
       await writer.sealStaging(load.record.shape);
       // Otherwise the staging table is repaired, which sends only the rows that it still lacks.
-      await load.advance(isRead ? { kind: 'replay' } : { kind: 'ranges', terms: [], after: null });
+      await load.advance(isRead ? { kind: 'replay' } : FIRST_RANGE);
       failpoint('staging-sealed');
     } else if (!(await repairRanges(load, reader))) {
       await replayToNow(job, table);
     }
   } finally {
     reader.close();
+  }
+}
+
+/** Ends once the rows are those of the slot's position. */
+async function readAndReplay(load: Load): Promise<void> {
+  const { job, table } = load;
+  for (;;) {
+    try {
+      while (load.record.load.cursor.kind !== 'replay') await read(load);
+      if (awaitsRows(load.record.shape)) table.apply({ kind: 'partitions changed' });
+      else await replayToNow(job, table);
+      while (table.needsRefresh) await refreshPartitions(job, table);
+      return;
+    } catch (thrown) {
+      const error = thrown instanceof TableTrouble ? thrown.cause : thrown;
+      if (!(error instanceof SchemaChanged)) throw thrown;
+      await load.discardUncommitted();
+      await rebaseCopy(load, error);
+    }
   }
 }
 
@@ -67,13 +89,10 @@ export async function finishLoad(job: Job, table: SyncedTable): Promise<void> {
     table.markStale({ reason: 'Its repair was interrupted, and it has no key to go on from.', bySchemaChange: false });
     return;
   }
-  const writer = await job.session.destination.openWriter();
+  const load = new Load(job, table, await job.session.destination.openWriter());
   try {
-    const load = new Load(job, table, writer);
     await showingProgress(table, load.progress, async () => {
-      while (load.record.load.cursor.kind !== 'replay') await read(load);
-      await replayToNow(job, table);
-      while (table.needsRefresh) await refreshPartitions(job, table);
+      await readAndReplay(load);
       failpoint('load-replayed');
       if (hasStaging(load.record)) await publish(load);
       await load.finish();
@@ -82,6 +101,6 @@ export async function finishLoad(job: Job, table: SyncedTable): Promise<void> {
   } catch (error) {
     if (!(error instanceof LoadInterrupted)) throw error;
   } finally {
-    writer.close();
+    load.writer.close();
   }
 }

@@ -11,8 +11,11 @@ import { targetShape } from '../stream/target-shape';
 import type { Job } from '../sync/job-context';
 import { LEFT_PUBLICATION } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
+import { upToDate } from './progress';
 
 type LoadingRecord = TableRecord & { load: UnfinishedLoad; place: { position: string } };
+
+export const FIRST_RANGE: Cursor = { kind: 'ranges', terms: [], after: null };
 
 /** The table has lost its place, or its copy is to be set aside, while a job was at work on it. */
 export class LoadInterrupted extends Error {}
@@ -25,7 +28,7 @@ export class Load {
   constructor(
     readonly job: Job,
     readonly table: SyncedTable,
-    readonly writer: Writer,
+    public writer: Writer,
   ) {
     this.progress = structuredClone(this.record.load.progress);
   }
@@ -52,12 +55,21 @@ export class Load {
   }
 
   /** Commits what has been written, together with where to go on. */
-  async advance(cursor: Cursor): Promise<void> {
+  async advance(cursor: Cursor, more?: Partial<TableRecord>): Promise<void> {
     const { record } = this;
-    await this.commit({ ...record, load: { ...record.load, cursor, progress: structuredClone(this.progress) } });
+    await this.commit({
+      ...record,
+      ...more,
+      load: { ...record.load, cursor, progress: upToDate(this.table, this.progress) },
+    });
     // Each step forward counts, so that failures with progress between them do not add up to giving up.
     this.job.session.tables.succeed(this.table, 'initial_load');
     this.table.retries.hasUnprovenWork = false;
+  }
+
+  async discardUncommitted(): Promise<void> {
+    this.writer.close();
+    this.writer = await this.job.session.destination.openWriter();
   }
 
   finish(): Promise<void> {
@@ -65,7 +77,8 @@ export class Load {
   }
 
   private async commit(record: TableRecord): Promise<void> {
-    await this.writer.commit({ position: parseLsn(this.record.place.position), records: [record] });
+    const { position } = (record as LoadingRecord).place;
+    await this.writer.commit({ position: parseLsn(position), records: [record] });
     this.job.session.tables.noteStored(this.table, record);
   }
 }

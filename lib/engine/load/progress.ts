@@ -17,17 +17,25 @@ export function meterOf({ tables }: Session, progress: LoadProgress): CopyMeter 
   };
 }
 
+/** A copy of the figures, with the time of the work that is under way counted in. */
+export function upToDate({ figures }: SyncedTable, progress: LoadProgress): LoadProgress {
+  const runningMs = figures.reading ? Date.now() - figures.reading.sinceMs : 0;
+  return { ...structuredClone(progress), workedMs: (progress.workedMs ?? 0) + runningMs };
+}
+
 /** Shows the table as being copied or repaired while `work` runs, with the figures that it keeps in `progress`. */
 export async function showingProgress<Result>(
-  { figures }: SyncedTable,
+  table: SyncedTable,
   progress: LoadProgress,
   work: () => Promise<Result>,
 ): Promise<Result> {
+  const { figures } = table;
   const outer = figures.reading;
   figures.reading = outer ?? { progress, sinceMs: Date.now() };
   try {
     return await work();
   } finally {
+    if (!outer) progress.workedMs = upToDate(table, progress).workedMs;
     figures.reading = outer;
   }
 }
@@ -35,8 +43,7 @@ export async function showingProgress<Result>(
 /** Call once the table that people read has all of its rows. */
 export function announceLoaded({ tables, log }: Session, table: SyncedTable, progress: LoadProgress): void {
   const { figures, shape } = table;
-  const { startedAt, rowsCopied, bytesCopied, differences } = progress;
-  const durationMs = Date.now() - Date.parse(startedAt);
+  const { workedMs: durationMs = 0, rowsCopied, bytesCopied, differences } = upToDate(table, progress);
   const [rows, took] = [formatCountOf(rowsCopied, 'row'), formatDuration(durationMs)];
   tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });
   tables.succeed(table, 'initial_load');

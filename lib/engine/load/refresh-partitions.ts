@@ -15,7 +15,7 @@ import { SlotSnapshot } from '../sync/slot-snapshot';
 import { LEFT_PUBLICATION } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
 import { pacingOf } from './pacing';
-import { meterOf, newProgress, showingProgress } from './progress';
+import { meterOf, newProgress, showingProgress, upToDate } from './progress';
 import { replayToNow } from './replay';
 import { publishedRows, TableReader } from './table-reader';
 
@@ -94,7 +94,7 @@ async function replaceChangedPartitions(
       throw error;
     });
     failpoint('partitions-replaced');
-    const load = record.load && { ...record.load, progress: structuredClone(progress) };
+    const load = record.load && { ...record.load, progress: upToDate(table, progress) };
     const refreshed = { ...record, shape, shapeLsn: formatLsn(snapshot.lsn), load };
     await writer.commit({ position: parseLsn(record.place.position), records: [refreshed] });
     session.tables.noteStored(table, refreshed);

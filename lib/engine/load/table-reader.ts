@@ -20,8 +20,6 @@ const BLOCKING_CHECK_MS = 400;
 const BLOCKING_SQL = `
   select from pg_locks where not granted and waitstart < clock_timestamp() - interval '1.2s' and $1 = any (pg_blocking_pids(pid))`;
 
-/** The lock is awaited by someone else, or the server has no connection to spare. */
-const CANNOT_JOIN = [SQLSTATE.lockNotAvailable, SQLSTATE.tooManyConnections];
 const NOT_THERE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn];
 
 /** The table is no longer as the shape that it was to be read with says. */
@@ -86,13 +84,8 @@ export class TableReader {
     this.tap = new CopyDataTap(connection.client);
   }
 
-  static async open(
-    session: Session,
-    signal: AbortSignal,
-    snapshot?: SlotSnapshot,
-    lockTimeout = '10s',
-  ): Promise<TableReader> {
-    const settings = { lock_timeout: lockTimeout, max_parallel_workers_per_gather: '0', synchronize_seqscans: 'off' };
+  static async open(session: Session, signal: AbortSignal, snapshot?: SlotSnapshot): Promise<TableReader> {
+    const settings = { lock_timeout: '10s', max_parallel_workers_per_gather: '0', synchronize_seqscans: 'off' };
     return new TableReader(session, await session.source.connect(settings, signal), signal, snapshot);
   }
 
@@ -100,25 +93,17 @@ export class TableReader {
     return this.connection.client;
   }
 
-  /**
-   * Opens up to `count` more readers like this one, and makes do with fewer where the source has no room. Given a table
-   * that this one has locked, they lock it too, but without waiting: they would queue behind DDL that waits for this one.
-   */
-  async others(count: number, locked?: TableShape): Promise<TableReader[]> {
+  /** Opens `count` more readers like this one, or fewer where the source has no room. */
+  async others(count: number): Promise<TableReader[]> {
     const readers: TableReader[] = [];
     try {
-      while (readers.length < count) {
-        const reader = await TableReader.open(this.session, this.signal, this.snapshot, locked && '50ms');
-        readers.push(reader);
-        if (locked) await reader.lock(locked);
-      }
-      return readers;
+      while (readers.length < count) readers.push(await TableReader.open(this.session, this.signal, this.snapshot));
     } catch (error) {
-      if (errorCode(error) === SQLSTATE.lockNotAvailable) readers.pop()?.close();
-      if (CANNOT_JOIN.includes(errorCode(error) ?? '')) return readers;
+      if (errorCode(error) === SQLSTATE.tooManyConnections) return readers;
       for (const reader of readers) reader.close();
       throw error;
     }
+    return readers;
   }
 
   async readShapes(oids: number[]): Promise<Map<number, TableShape>> {
@@ -138,10 +123,10 @@ export class TableReader {
     const sql = `${this.begin()}; ${selectPublished(shape)} limit 0; ${checkSql(shape)}`;
     const results = await this.client.query(sql).catch(async (error: unknown) => {
       const code = errorCode(error) ?? '';
-      if (!NOT_THERE.includes(code) && code !== SQLSTATE.insufficientPrivilege) throw error;
+      if (!NOT_THERE.includes(code) && code !== SQLSTATE.insufficientPrivilege) throw this.explain(error);
       await this.client.query('rollback');
       if (NOT_THERE.includes(code)) throw new TableChanged();
-      throw (await explainDenial(this.client, this.session.assignment.publication, shape)) ?? error;
+      throw (await explainDenial(this.client, this.session.assignment.publication, shape)) ?? this.explain(error);
     });
     const found = (results as unknown as pg.QueryResult<{ intact: boolean | null; pages: number | null }>[]).at(-1)
       ?.rows[0];

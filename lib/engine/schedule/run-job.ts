@@ -53,6 +53,8 @@ async function attempt(
 /** A replay that a change to the table has doomed would otherwise fail for ever, never reaching that change. */
 function giveUpDoomedReplays(job: Job): void {
   for (const table of job.tables) {
+    // A copy or a repair under way looks at the catalog itself.
+    if (table.record?.load) continue;
     const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
     if (plan?.kind === 'copy') blame(job, table, 'ingestion', new SchemaChanged(plan.reason));
     if (plan?.kind === 'refresh' && isKeyPerPartition(table.shape)) {

@@ -11,6 +11,10 @@ export function publishesRemovals(shape: TableShape): boolean {
   return /update|delete/.test(partsOf(shape).operations);
 }
 
+export function publishesUpdates(shape: TableShape): boolean {
+  return partsOf(shape).operations.includes('update');
+}
+
 /** One catalog row that lists the table or its schema is enough, whatever others came and went, such as its root's. */
 function stayedMember(before: TableShape, after: TableShape): boolean {
   if (before.membership === after.membership) return true;

@@ -16,15 +16,7 @@ import { BYTE_FOR_BYTE, convertColumnNames, convertEncoding, isUnconvertible } f
 import { Router, type Transaction } from './router';
 import { Routes } from './routes';
 import { StreamWrites, type ProgressKeeper } from './stream-writes';
-
-const BATCH_BYTES = 4 * 1024 * 1024;
-/** An eager stream gives a destination that has nothing to do this much of a large transaction. */
-const EARLY_PART_BYTES = 256 * 1024;
-/** A position with no changes before it is stored no more often, since each costs the destination a commit. */
-const IDLE_CHECKPOINT_MS = 1000;
-/** A stream this far behind is draining a backlog, where full batches matter and a moment's delay does not. */
-const BACKLOG_AGE_MS = 1000;
-const BACKLOG_WAIT_MS = 100;
+import { BACKLOG_AGE_MS, commitDueAtMs, isBatchFull, isPartDue, type Timing } from './write-timing';
 
 export interface StreamOptions {
   slot: string;
@@ -65,9 +57,7 @@ export class ChangeStream {
   /** How full the batch was when the transaction began, if that was in this batch. */
   private begunAtBytes = 0;
   private transaction: Transaction | undefined;
-  private isBacklog = false;
-  private isUrged = false;
-  private batchBegunAtMs: number | undefined;
+  private readonly timing: Timing;
   private isClosing = false;
   /** Where the next message starts, in the run being read. */
   private unread = 0;
@@ -91,6 +81,12 @@ export class ChangeStream {
     );
     this.position = startLsn;
     this.isEager = isEager;
+    this.timing = {
+      batchWaitMs: session.assignment.settings.batchWaitMs,
+      begunAtMs: undefined,
+      isBacklog: false,
+      isUrged: false,
+    };
     const { publication } = session.assignment;
     const storedLsn = minLsn(startLsn, keeper.confirmable(startLsn));
     this.feed = new ReplicationFeed(client, { slot, publication, startLsn, storedLsn, onReadable: this.wakeUp.wake });
@@ -230,15 +226,15 @@ export class ChangeStream {
     switch (message.tag) {
       case 'keepalive':
         if (transaction) return undefined;
-        this.isUrged ||= message.replyRequested;
+        this.timing.isUrged ||= message.replyRequested;
         // The source has run out of WAL to send, so no fuller batch is worth waiting for.
-        this.isBacklog = false;
+        this.timing.isBacklog = false;
         return this.advance(message.sentLsn);
       case 'begin':
         if (transaction) throw new ProtocolError('a transaction inside another');
         this.transaction = message;
         this.begunAtBytes = routes.batch.bytes;
-        this.isBacklog = message.sentAtMs - message.committedAtMs > BACKLOG_AGE_MS;
+        this.timing.isBacklog = message.sentAtMs - message.committedAtMs > BACKLOG_AGE_MS;
         // Transactions come in commit order, so all before this one have been read.
         this.position = maxLsn(this.position, message.commitLsn);
         this.follower.follow(this.position);
@@ -265,8 +261,7 @@ export class ChangeStream {
 
   private isPartDue(): boolean {
     const { bytes } = this.routes.batch;
-    if (bytes >= BATCH_BYTES) return true;
-    return this.isEager && this.isBacklog && !this.writes.inFlight && bytes - this.begunAtBytes >= EARLY_PART_BYTES;
+    return isPartDue(bytes, bytes - this.begunAtBytes, this.isEager && this.timing.isBacklog && !this.writes.inFlight);
   }
 
   private advance(position: Lsn): Promise<void> | undefined {
@@ -278,29 +273,22 @@ export class ChangeStream {
     const { routes, writes } = this;
     this.follower.follow(this.position);
     if (this.hasDueHold()) return this.runHolds();
-    // Stopping short of full leaves room for the next small transaction, which would otherwise be split.
-    const isFull = routes.batch.bytes >= BATCH_BYTES * 0.9 || routes.batch.hasEnoughTables;
+    const isFull = isBatchFull(routes.batch.bytes) || routes.batch.hasEnoughTables;
     if (writes.isPartWritten || isFull) return this.write(this.position);
-    if (!routes.pending.isEmpty) this.batchBegunAtMs ??= this.nowMs;
+    if (!routes.pending.isEmpty) this.timing.begunAtMs ??= this.nowMs;
     return !writes.inFlight && this.dueAtMs() <= this.nowMs ? this.write(this.position) : undefined;
   }
 
   private dueAtMs(): number {
-    if (this.batchBegunAtMs === undefined && this.position <= this.storedLsn) return Infinity;
-    // The source will not shut down until everything it sent is confirmed.
-    if (this.isUrged) return 0;
-    if (this.batchBegunAtMs === undefined) return this.writes.startedAtMs + IDLE_CHECKPOINT_MS;
-    return (
-      this.batchBegunAtMs + Math.max(this.session.assignment.settings.batchWaitMs, this.isBacklog ? BACKLOG_WAIT_MS : 0)
-    );
+    return commitDueAtMs(this.timing, this.position > this.storedLsn, this.writes.startedAtMs);
   }
 
   private async write(commitAt: Lsn | undefined): Promise<void> {
     await this.writes.drain();
     this.writes.start(this.routes, commitAt);
-    this.batchBegunAtMs = undefined;
+    this.timing.begunAtMs = undefined;
     this.begunAtBytes = 0;
-    this.isUrged = false;
+    this.timing.isUrged = false;
     // Reading on at once would come before the write's first statement, and keep the destination waiting.
     await nextTurn();
   }

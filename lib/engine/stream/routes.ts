@@ -3,15 +3,15 @@ import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
-import { hasStaging, type Staleness, type TableRecord } from '../contract/records';
+import { CopyNeeded, SchemaChanged } from '../contract/errors';
+import { hasStaging, withPlace, type Staleness, type TableRecord } from '../contract/records';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { planChange } from '../schema/plan-change';
 import { mayHideAnotherColumn } from '../schema/stream-shape';
 import type { Session } from '../session-context';
 import { stale } from '../tables/lifecycle';
-import { withPlace } from '../tables/requests';
 import type { SyncedTable } from '../tables/synced-table';
-import { Batch, PendingCommit, type ChangesStep } from './batch';
+import { Batch, PendingCommit, TableTrouble, type ChangesStep } from './batch';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
 import { targetShape } from './target-shape';
@@ -128,8 +128,11 @@ export class Routes {
     this.pending.records.set(route.table, route.record);
   }
 
-  /** Stops feeding a table that only a copy can put right. */
+  /** Stops feeding a table that only a copy or a repair can put right. */
   retire({ table, record }: Route, staleness: Staleness): void {
+    // A stale record would have the destination drop the staging table, which the copy may yet be able to use.
+    if (hasStaging(record))
+      throw new TableTrouble(table, new (staleness.bySchemaChange ? SchemaChanged : CopyNeeded)(staleness.reason));
     this.remove(table);
     this.pending.records.set(table, withPlace(record, stale(staleness)));
   }

@@ -1,6 +1,5 @@
-import { NEVER_WRITTEN, type TablePlace, type TableRecord } from '../contract/records';
+import { NEVER_WRITTEN, withPlace, type TablePlace, type TableRecord } from '../contract/records';
 import type { Session } from '../session-context';
-import { withPlace } from '../tables/requests';
 import type { SyncedTable } from '../tables/synced-table';
 
 /** Stores a new place for each table. No stream may be feeding them, unless it is held. */

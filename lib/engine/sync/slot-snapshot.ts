@@ -42,9 +42,14 @@ export class SlotSnapshot {
     readonly lsn: Lsn,
     private readonly name: string,
   ) {
+    let ping: Promise<unknown> | undefined;
     this.timer = setInterval(() => {
       if (this.ageMs > LONGEST_LIFE_MS && !this.isPinned) this.close();
-      else client.query('').catch(() => this.close());
+      else
+        ping ??= client.query('').then(
+          () => (ping = undefined),
+          () => this.close(),
+        );
     }, PING_EVERY_MS);
   }
 

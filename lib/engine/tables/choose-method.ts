@@ -17,12 +17,12 @@ export function isResumable(shape: TableShape): boolean {
   return shape.key.length > 0 && !isKeyPerPartition(shape);
 }
 
-export function hasHugeTextKey(shape: TableShape, rowsEstimated: number): boolean {
+function hasHugeTextKey(shape: TableShape, rowsEstimated: number): boolean {
   return rowsEstimated > MOST_ROWS_WITH_TEXT_KEY && keyColumns(shape).slice(0, 1).map(keyOrderOf).includes('text');
 }
 
 /** Whether plain DDL takes the stored table to the present shape, with most of its values still right. */
-function keepsRows(stored: TableShape, shape: TableShape): boolean {
+export function keepsRows(stored: TableShape, shape: TableShape): boolean {
   const { added, kept } = diffColumns(stored, shape);
   const attnums = new Map(stored.columns.map(({ name, attnum }) => [name, attnum]));
   return (
@@ -32,6 +32,16 @@ function keepsRows(stored: TableShape, shape: TableShape): boolean {
     shape.columns.every(({ name, attnum }) => (attnums.get(name) ?? attnum) === attnum) &&
     added.every(({ attnum, generated }) => attnum > stored.lastAttnum && !generated)
   );
+}
+
+/** For two shapes of which the second `keepsRows`. */
+export function needsAltering(stored: TableShape, shape: TableShape): boolean {
+  const names = ({ schema, name, columns }: TableShape): unknown => [
+    schema,
+    name,
+    columns.map((one) => [one.attnum, one.name]),
+  ];
+  return !isDeepStrictEqual(names(stored), names(shape));
 }
 
 /** The shape of the table that people read, or undefined where the destination has none. */
@@ -52,5 +62,8 @@ export function chooseMethod(
   const { place, load } = record;
   if (load?.method === 'copy' || (place.kind === 'stale' && (place.needsCopy || place.request === 'copy')))
     return 'copy';
-  return keepsRows(stored, shape) && !hasHugeTextKey(shape, rowsEstimated) ? 'repair' : 'copy';
+  // This is asked of every table for each report, so the columns of one that is streaming are not compared.
+  return (place.kind === 'main' || keepsRows(stored, shape)) && !hasHugeTextKey(shape, rowsEstimated)
+    ? 'repair'
+    : 'copy';
 }

@@ -2,7 +2,7 @@
 // takes the table's position away, and stores the request in its place, so that a crash does not forget it.
 import type { LoadMethod } from '@/lib/model/tables/load';
 import type { DesiredState, Requests } from '../contract/assignment';
-import { hasStaging, NEVER_WRITTEN, type TablePlace, type TableRecord } from '../contract/records';
+import { hasStaging, withPlace, type TablePlace, type TableRecord } from '../contract/records';
 
 /** For one table, the generation of the latest request of each kind. */
 export type Requested = Record<LoadMethod, number>;
@@ -22,23 +22,6 @@ export function pendingRequest(record: TableRecord | undefined, requested: Reque
 export function requestedPlace(request: LoadMethod): TablePlace {
   const reason = `A ${request === 'copy' ? 'restart' : 'repair'} was asked for.`;
   return { kind: 'stale', reason, bySchemaChange: false, request };
-}
-
-/**
- * The record with another place. A copy or a repair cannot go on without its slot, so it is given up with that. The
- * request that it was answering still stands, and the record again describes the table that people read.
- */
-export function withPlace(record: TableRecord, place: TablePlace): TableRecord {
-  if ('position' in place) return { ...record, place };
-  const { load, ...rest } = record;
-  const earlier = load?.request ?? (record.place.kind === 'stale' ? record.place.request : undefined);
-  const readable = hasStaging(record) && (load?.previous ? { shape: load.previous } : { shapeLsn: NEVER_WRITTEN });
-  if (place.kind !== 'stale') return { ...rest, ...readable, place };
-  return {
-    ...rest,
-    ...readable,
-    place: { ...place, request: earlier === 'copy' ? earlier : (place.request ?? earlier) },
-  };
 }
 
 /** For when the main slot has been made anew, and the changes since the record's position are lost. */

@@ -5,12 +5,12 @@ import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { Assignment, DesiredState } from '../contract/assignment';
-import { hasStaging, type TableRecord } from '../contract/records';
+import { hasStaging, type TablePlace, type TableRecord } from '../contract/records';
 import type { Report } from '../contract/report';
 import type { EventLog } from '../event-log';
 import { Incidents } from '../incidents';
 import { planChange } from '../schema/plan-change';
-import { chooseMethod, hasHugeTextKey, readableShape } from './choose-method';
+import { chooseMethod, readableShape } from './choose-method';
 import { requestedOf } from './requests';
 import { namesOf, SyncedTable, type Tally } from './synced-table';
 
@@ -121,32 +121,12 @@ export class TableSet {
 
   /** Call once a record is committed. */
   noteStored(table: SyncedTable, record: TableRecord): void {
-    const { place } = record;
-    const before = table.record?.place.kind;
-    const isNewRequest = table.record !== undefined && record.generation > table.record.generation;
-    if (isNewRequest) startAfresh(table);
-    if (place.kind === 'stale' && before !== 'stale' && !isNewRequest && table.record) {
-      const { figures, retries } = table;
-      const nowMs = Date.now();
-      const isExplained = planChange(record.shape, table.shape).kind === 'copy';
-      retries.recentCopiesAtMs = isExplained
-        ? []
-        : [...retries.recentCopiesAtMs.filter((atMs) => atMs > nowMs - HOUR_MS), nowMs];
-      figures.size = undefined;
-    }
-    if (
-      place.kind === 'stale' &&
-      before !== 'stale' &&
-      !isNewRequest &&
-      table.isPublished &&
-      (table.record ?? !place.request)
-    ) {
-      const method = chooseMethod(this.assignment.settings, record, table.shape, 0);
-      const text = `Needs ${method === 'copy' ? 'a new copy' : 'a repair'}. ${place.reason}`;
-      this.log.note({ level: 'warning', code: 'copy_needed', text, table: table.shape, notable: true });
-    }
-    if (place.kind === 'main' && before !== 'main') this.onGoingLive?.();
+    const before = table.record;
+    const isEntering = (kind: TablePlace['kind']): boolean => record.place.kind === kind && before?.place.kind !== kind;
     table.apply({ kind: 'stored', record });
+    if (before && record.generation > before.generation) startAfresh(table);
+    else if (isEntering('stale') && (before ?? !isRequested(record))) this.noteFoundStale(table);
+    if (isEntering('main')) this.onGoingLive?.();
   }
 
   countApplied({ figures }: SyncedTable, { inserts, updates, deletes }: Tally): void {
@@ -175,7 +155,7 @@ export class TableSet {
     this.mainLsn = maxLsn(this.mainLsn, appliedLsn);
     const published = this.all.filter(({ isPublished }) => isPublished);
     const tables = published
-      .map((table) => table.report(this.mainLsn, this.isRepairable(table)))
+      .map((table) => table.report(this.mainLsn, this.methodFor(table) === 'repair'))
       .filter((report) => {
         const text = JSON.stringify(report);
         const isNew = this.reported.get(report.oid) !== text;
@@ -187,12 +167,17 @@ export class TableSet {
     return { tables, publishedOids, rowsApplied: this.rowsApplied };
   }
 
-  /** Asked of every table for each report, so the usual case of a table that is simply up to date is kept cheap. */
-  private isRepairable(table: SyncedTable): boolean {
-    const { record, state } = table;
-    return state.kind === 'streaming' && !table.request
-      ? !record?.startedEmpty && !hasHugeTextKey(table.shape, table.figures.size?.rowsEstimated ?? 0)
-      : this.methodFor(table) === 'repair';
+  private noteFoundStale(table: SyncedTable): void {
+    const { state, shape, figures, retries } = table;
+    if (state.kind !== 'stale') return;
+    const nowMs = Date.now();
+    const isExplained = planChange(state.record.shape, shape).kind === 'copy';
+    retries.recentCopiesAtMs = isExplained
+      ? []
+      : [...retries.recentCopiesAtMs.filter((atMs) => atMs > nowMs - HOUR_MS), nowMs];
+    const text = `Needs ${this.methodFor(table) === 'copy' ? 'a new copy' : 'a repair'}. ${state.staleness.reason}`;
+    if (table.isPublished) this.log.note({ level: 'warning', code: 'copy_needed', text, table: shape, notable: true });
+    figures.size = undefined;
   }
 
   private follow(table: SyncedTable): void {

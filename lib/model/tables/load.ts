@@ -16,6 +16,8 @@ export interface LoadProgress {
   rowsCopied: number;
   /** Of the rows that were sent. */
   bytesCopied: number;
+  /** Without the time for which it was stopped, paused or waiting for a retry. */
+  workedMs?: number;
   /** Null for a copy. */
   differences: Differences | null;
 }

@@ -8,13 +8,15 @@ export interface TableSize {
 }
 
 // Measuring a table waits for its lock, so one that DDL holds or awaits is given the planner's figure instead.
+// The count of rows is from the last ANALYZE, so like the planner this scales it by how much the table has grown since.
 const SIZES_SQL = `
   with locked as materialized (${EXCLUSIVELY_LOCKED})
   select stored.owner as oid,
-    sum(case when c.oid in (select relation from locked) then c.relpages::int8 * current_setting('block_size')::int8
-             else coalesce(pg_table_size(c.oid), 0) end)::float8 as bytes,
-    sum(c.reltuples::float8) filter (where c.reltuples >= 0) as "rowsEstimated"
-  from unnest($1::oid[], $2::oid[]) stored (owner, oid) join pg_class c on c.oid = stored.oid
+    sum(case when is_locked then counted_bytes else coalesce(pg_table_size(c.oid), 0) end)::float8 as bytes,
+    round(sum(c.reltuples::float8 * case when is_locked or c.relpages = 0 then 1 else pg_relation_size(c.oid) / counted_bytes end)
+      filter (where c.reltuples >= 0 and c.relkind <> 'p')) as "rowsEstimated"
+  from unnest($1::oid[], $2::oid[]) stored (owner, oid) join pg_class c on c.oid = stored.oid,
+    lateral (select c.oid in (table locked) as is_locked, c.relpages * current_setting('block_size')::float8 as counted_bytes) known
   group by stored.owner`;
 
 export async function readTableSizes(

@@ -1,0 +1,171 @@
+// Makes one range of a table's keys equal to the source's, by sending only what differs.
+//
+//   1. Each side sorts the range's rows into buckets by a hash of their key, and adds up each bucket's row hashes.
+//   2. For the buckets whose sums differ, the destination lists its rows' hashes and the source sends its rows.
+//   3. A source row whose hash is not on that list is written, and a listed row that the source lacks is removed.
+//
+// Afterwards every row is as the source had it at some moment since the slot was made, just as in a copy by pieces, so
+// the same replay finishes the job.
+import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
+import type { Differences } from '@/lib/model/tables/load';
+import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
+import { buildTuple, type Tuple } from '@/lib/postgres/protocol/tuple';
+import type { Buckets, HashedRow } from '@/lib/postgres/replication/row-hashes';
+import { CopyNeeded, keyWasShared } from '../contract/errors';
+import { compareRange, StoredRows, type RangeComparison } from './compare-range';
+import type { Load } from './load';
+import { isLarge, pacingOf } from './pacing';
+import { RangeSizer, type SourceRanges } from './source-ranges';
+import type { StoredTable } from './stored-table';
+
+/** What one bucket's sum costs to send. */
+const SUM_BYTES = 11;
+/** Until the first range has shown otherwise. */
+const ASSUMED_SHARE_WRONG = 0.001;
+/** These bound the memory that one range takes. */
+const MOST_BUCKETS = 500_000;
+const MOST_ROWS_LISTED = 200_000;
+const WRITE_BYTES = 4 * 1024 * 1024;
+/** Each list means another scan of the range, so a table that is one range is copied rather than scanned more often. */
+const MOST_LISTS = 8;
+const SAMPLES = { count: 8, rows: 16 };
+
+const mostRowsDiffer = (): CopyNeeded =>
+  new CopyNeeded('So many of its rows differ that a copy is quicker than a repair.');
+
+/**
+ * Small buckets mean many sums, and large ones mean that many right rows are sent along with each wrong one. The total
+ * is least where the two cost the same.
+ */
+export function bucketCountFor(rows: number, rowBytes: number, shareWrong: number): number {
+  const rowsPerBucket = Math.max(Math.sqrt(SUM_BYTES / (shareWrong * rowBytes)), 0.5);
+  return Math.min(Math.max(Math.ceil(rows / rowsPerBucket), 1), MOST_BUCKETS);
+}
+
+export class RangeRepair {
+  /** Since the last commit. */
+  hasWritten = false;
+  readonly sizer: RangeSizer;
+  private readonly differences: Differences;
+  private shareWrong = ASSUMED_SHARE_WRONG;
+  /** Spent on the latest range by the source. */
+  sourceMs = 0;
+
+  constructor(
+    private readonly load: Load,
+    private readonly stored: StoredTable,
+  ) {
+    this.sizer = new RangeSizer(load.table.figures.size, pacingOf(load.job.session.assignment).rangeRows);
+    // A copy that goes on by ranges shows no counts.
+    this.differences = load.progress.differences ?? { added: 0, changed: 0, removed: 0, kept: 0 };
+  }
+
+  /** Only a copy removes rows where deletes are not published, and a staging table's repair is a copy already. */
+  private get mayFallBack(): boolean {
+    const { target, table, job } = this.load;
+    const isLarge = (table.figures.size?.bytes ?? 0) > pacingOf(job.session.assignment).wholeBytes;
+    return isLarge && target.publishes.deletes && !target.isStaging;
+  }
+
+  /** Looks at a few rows from all over the table, since the first range may be the only one that is damaged. */
+  async assertWorthwhile(source: SourceRanges, terms: RangeTerm[]): Promise<void> {
+    if (!this.mayFallBack || terms.length === 0 || terms.some(({ order }) => order !== 'value')) return;
+    let [rows, wrong] = [0, 0];
+    for (const after of await source.sampleKeys(terms, SAMPLES.count, this.load.table.figures.size?.bytes ?? 0)) {
+      const range = await source.range(terms, after, SAMPLES.rows);
+      const found = await compareRange(source.hashes, this.stored, range, 16 * SAMPLES.rows);
+      rows += found.sourceRows;
+      wrong += Math.min(found.differing.length, found.sourceRows);
+    }
+    if (rows >= SAMPLES.rows && wrong > 0.75 * rows) throw mostRowsDiffer();
+  }
+
+  /** Returns where the range ended, and how much of it the source read and did not send, for the speed limit. */
+  async next(
+    source: SourceRanges,
+    terms: RangeTerm[],
+    after: string[] | null,
+  ): Promise<{ upTo: string[] | null; unsentBytes: number }> {
+    const { load, sizer, differences } = this;
+    const rows = sizer.rowsFor(terms);
+    const range = await source.range(terms, after, rows);
+    const rowsLeft = Math.max(sizer.tableRows - load.progress.rowsCopied, rows / 8);
+    const count = bucketCountFor(range.upTo ? rows : Math.min(rows, rowsLeft), sizer.rowBytes, this.shareWrong);
+    const found = await compareRange(source.hashes, this.stored, range, count);
+    const wrongBefore = differences.added + differences.changed + differences.removed;
+    this.sourceMs = found.sourceMs;
+    for (const numbers of this.inLists(found, count, range)) await this.mend(source, range, { count, numbers });
+
+    const wrong = differences.added + differences.changed + differences.removed - wrongBefore;
+    // Where all rows differ, no bucket is small enough to spare any.
+    const share = wrong / (found.sourceRows + 1);
+    this.shareWrong = share > 0.9 ? ASSUMED_SHARE_WRONG : Math.max(share, ASSUMED_SHARE_WRONG);
+    load.progress.rowsCopied += found.sourceRows;
+    return { upTo: range.upTo, unsentBytes: Math.max(found.sourceRows - wrong, 0) * sizer.rowBytes };
+  }
+
+  private inLists(
+    { differing, sourceRows, destinationRows }: RangeComparison,
+    count: number,
+    { after, upTo }: KeyRange,
+  ): number[][] {
+    const size = Math.max(Math.floor((MOST_ROWS_LISTED * count) / Math.max(sourceRows, destinationRows, 1)), 1);
+    const lists = Math.ceil(differing.length / size);
+    const isWholeTable = !after && !upTo;
+    if (isWholeTable && this.mayFallBack && (lists > MOST_LISTS || differing.length > 0.9 * count))
+      throw mostRowsDiffer();
+    return Array.from({ length: lists }, (_, index) => differing.slice(index * size, (index + 1) * size));
+  }
+
+  private async mend(source: SourceRanges, range: KeyRange, buckets: Buckets): Promise<void> {
+    const { load, differences } = this;
+    const { target, progress } = load;
+    const stored = new StoredRows(await this.stored.list(range, buckets));
+    this.stored.close();
+    if (target.key.length > 0) await this.remove(range, stored.takeDuplicates());
+    const seen = isKeyPerPartition(target) ? new Set<bigint>() : undefined;
+    let [updates, inserts, bytes]: [Tuple[], Tuple[], number] = [[], [], 0];
+    const write = async (): Promise<void> => {
+      const startedAtMs = performance.now();
+      const nothingElse = { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], mayLackRows: true };
+      if (bytes > 0) await load.writer.apply(target, { ...nothingElse, updates, inserts });
+      this.hasWritten ||= bytes > 0;
+      differences.changed += updates.length;
+      differences.added += inserts.length;
+      load.job.session.tables.rowsApplied += updates.length + inserts.length;
+      [updates, inserts, bytes] = [[], [], 0];
+      this.sourceMs -= performance.now() - startedAtMs;
+    };
+    const startedAtMs = performance.now();
+    for await (const rows of source.rows(range, buckets, (sent) => (progress.bytesCopied += sent))) {
+      for (const row of rows) {
+        if (seen?.has(row.identity)) throw keyWasShared();
+        seen?.add(row.identity);
+        const verdict = stored.tick(row);
+        if (verdict === 'equal') continue;
+        const tuple = buildTuple(row.values);
+        (verdict === 'changed' ? updates : inserts).push(tuple);
+        bytes += tuple.length + 1;
+      }
+      if (bytes >= WRITE_BYTES) await write();
+    }
+    // Before the last write, so that a user's unique index does not refuse a row whose value a removed one had.
+    await this.remove(range, stored.extra);
+    await write();
+    this.sourceMs += performance.now() - startedAtMs;
+  }
+
+  private async remove(range: KeyRange, rows: HashedRow[]): Promise<void> {
+    const { target, writer } = this.load;
+    if (rows.length === 0) return;
+    if (!target.publishes.deletes && !target.isStaging) {
+      this.differences.kept += rows.length;
+      return;
+    }
+    const counts = new Map<bigint, number>();
+    for (const { identity } of rows) counts.set(identity, (counts.get(identity) ?? 0) + 1);
+    await writer.remove(target, range, counts);
+    this.differences.removed += rows.length;
+    this.hasWritten = true;
+  }
+}
