@@ -47,6 +47,8 @@ export const PINNED_SETTINGS: ClickHouseSettings = {
 
   // Keys to look up are sent in the query's text.
   max_query_size: '33554432',
+  // Hashing a row takes dozens of elements for each column, and Postgres allows 1,600 columns.
+  max_ast_elements: '500000',
   // Replacing a table drops its old rows, which by default is refused above 50 GB.
   max_table_size_to_drop: '0',
 };

@@ -29,6 +29,9 @@ const keyOrderOf = ({ type }: ColumnLayout): KeyOrder => (ORDERED_BY_VALUE.test(
 /** `halfMD5` reads the first 16 hex digits as a number. */
 const hashOf = (text: string): string => `bitShiftRight(halfMD5(${text}), 4)`;
 
+/** ClickHouse reads a long list many times faster from a string than from as many literals. */
+const arraySql = (numbers: (number | bigint)[]): string => `CAST('[${numbers.join()}]' AS Array(UInt64))`;
+
 const identityColumns = (shape: TableShape): ColumnShape[] =>
   shape.key.length > 0 ? keyColumns(shape) : shape.columns;
 
@@ -115,7 +118,7 @@ export function hashedTable(table: StoredTable, read: ReadTable, noteVersion: (v
       const rows = await read<{ _tailrace_identity: string; _tailrace_hash: string; _tailrace_label: string[] }>(
         (name) =>
           `select ${identitySql(table)} as _tailrace_identity, ${hashSql(table)} as _tailrace_hash, [${labels.join(', ')}] as _tailrace_label
-           from ${rowsSql(table, name, range)} and _tailrace_identity % ${count} in (${numbers.join()})`,
+           from ${rowsSql(table, name, range)} and _tailrace_identity % ${count} in (select arrayJoin(${arraySql(numbers)}))`,
       );
       return rows.map((row) => ({
         identity: BigInt(row._tailrace_identity),
@@ -144,8 +147,8 @@ export async function markRemoved(table: StoredTable, { name, spill, range, coun
   const wanted = [...counts];
   for (let start = 0; start < wanted.length; start += IDENTITIES_PER_QUERY) {
     const some = wanted.slice(start, start + IDENTITIES_PER_QUERY);
-    const identities = `CAST('[${some.map(([identity]) => identity).join()}]' AS Array(UInt64))`;
-    const most = `CAST('[${some.map(([, count]) => count).join()}]' AS Array(UInt64))`;
+    const identities = arraySql(some.map(([identity]) => identity));
+    const most = arraySql(some.map(([, count]) => count));
     await connection.run(
       `insert into ${connection.table(spill)} (${fields}, ${DELETED.name}, ${VERSION.name})
        select ${fields}, 1, ${number} from (
