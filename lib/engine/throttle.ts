@@ -6,23 +6,29 @@ const LONGEST_SLEEP_MS = 200;
 /** Limits how fast all of a pipeline's copies, repairs and verifications read the source, together. */
 export class Throttle {
   bytesPerSecond: number | null = null;
-  /** Read, and not yet paid for by waiting. */
-  private owedBytes = 0;
+  private readBytes = 0;
+  /** How many of those the time that has passed allows. It never runs ahead, so an idle spell earns no burst. */
+  private allowedBytes = 0;
   private countedAtMs = 0;
 
-  /** Counts bytes that have been read, and waits until the limit allows more. */
+  /** What the limit lets through in so much time. */
+  bytesIn(ms: number): number {
+    return this.bytesPerSecond === null ? Infinity : (this.bytesPerSecond * ms) / 1000;
+  }
+
+  /** Counts bytes that have been read, and waits until the limit allows them. Readers get their turns in order. */
   async spend(bytes: number, signal: AbortSignal): Promise<void> {
-    this.count(bytes);
-    while (this.bytesPerSecond !== null && this.owedBytes > 0) {
-      await sleep(Math.min((1000 * this.owedBytes) / this.bytesPerSecond, LONGEST_SLEEP_MS), undefined, { signal });
-      this.count(0);
+    this.countTime();
+    const turn = (this.readBytes += bytes);
+    while (this.bytesPerSecond !== null && this.allowedBytes < turn) {
+      await sleep(Math.min((turn - this.allowedBytes) / this.bytesIn(1), LONGEST_SLEEP_MS), undefined, { signal });
+      this.countTime();
     }
   }
 
-  private count(bytes: number): void {
+  private countTime(): void {
     const nowMs = performance.now();
-    const paid = this.bytesPerSecond === null ? Infinity : (this.bytesPerSecond * (nowMs - this.countedAtMs)) / 1000;
-    this.owedBytes = Math.max(this.owedBytes - paid, 0) + bytes;
+    this.allowedBytes = Math.min(this.allowedBytes + this.bytesIn(nowMs - this.countedAtMs), this.readBytes);
     this.countedAtMs = nowMs;
   }
 }

@@ -13,7 +13,7 @@ import { diffColumns, isRetyped } from '../schema/plan-change';
 import { publishesUpdates } from '../schema/publication-changes';
 import { connectionsFor } from './copy-table';
 import type { Load } from './load';
-import { FIRST_PIECE_BYTES, nextPieceSize, pacingOf } from './pacing';
+import { firstPieceBytes, nextPieceSize, pacingOf } from './pacing';
 import { meterOf } from './progress';
 import { selectPublished, TableChanged, type TableReader } from './table-reader';
 
@@ -61,7 +61,7 @@ class Pieces {
       if (!locked) return;
       const { current, pages } = locked;
       const bytesPerPage = Math.max((table.figures.size?.bytes ?? 0) / pages, 1);
-      const count = (this.pagesPerPiece ??= Math.ceil(Math.min(FIRST_PIECE_BYTES, pieceBytes) / bytesPerPage));
+      const count = (this.pagesPerPiece ??= Math.ceil(Math.min(firstPieceBytes(session), pieceBytes) / bytesPerPage));
       const condition = pagesBetween(this.nextPage, (this.nextPage += count));
       const [startedAtMs, meter] = [performance.now(), meterOf(session, progress)];
       let sentBytes = 0;

@@ -14,18 +14,18 @@ const USUAL_PACING: Pacing = {
 export const pacingOf = ({ pacing }: Assignment): Pacing => ({ ...USUAL_PACING, ...pacing });
 
 /** What the speed limit lets through in this time counts as small. */
-const SMALL_WITHIN_SECONDS = 2;
+const SMALL_WITHIN_MS = 2000;
 
 /** Whether it would take too long to read under one snapshot. Such a table gets a job and a slot of its own. */
 export function isLarge({ assignment, throttle }: Session, { figures, retries }: SyncedTable): boolean {
-  const allowed = (throttle.bytesPerSecond ?? Infinity) * SMALL_WITHIN_SECONDS;
+  const allowed = throttle.bytesIn(SMALL_WITHIN_MS);
   return retries.isSlowToRead || (figures.size?.bytes ?? 0) > Math.min(pacingOf(assignment).wholeBytes, allowed);
 }
 
 /** A piece holds a lock and a snapshot on the source, so each is sized to take about this long. */
 const PIECE_MS = 700;
 /** Small enough for a slow link, as nothing is known of the speed yet. */
-export const FIRST_PIECE_BYTES = MEGABYTE / 4;
+export const firstPieceBytes = ({ throttle }: Session): number => Math.min(MEGABYTE / 4, throttle.bytesIn(PIECE_MS));
 
 /** The size of the next piece, in whatever unit the last one was measured. */
 export function nextPieceSize(size: number, tookMs: number, most: number): number {

@@ -55,7 +55,7 @@ export class RangeRepair {
     private readonly load: Load,
     private readonly stored: StoredTable,
   ) {
-    this.sizer = new RangeSizer(load.table.figures.size, pacingOf(load.job.session.assignment).rangeRows);
+    this.sizer = new RangeSizer(load.job.session, load.table);
     // A copy that goes on by ranges shows no counts.
     this.differences = load.progress.differences ?? { added: 0, changed: 0, removed: 0, kept: 0 };
   }

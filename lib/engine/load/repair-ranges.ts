@@ -54,11 +54,8 @@ export async function repairRanges(load: Load, reader: TableReader): Promise<boo
       break;
     }
     failpoint('range-written');
-    if (
-      !after ||
-      repair.hasWritten ||
-      performance.now() - committedAtMs >= pacingOf(session.assignment).commitEveryMs
-    ) {
+    const dueInMs = committedAtMs + pacingOf(session.assignment).commitEveryMs - performance.now();
+    if (!after || repair.hasWritten || dueInMs <= 0 || unsentBytes > session.throttle.bytesIn(dueInMs)) {
       await load.advance(after ? { kind: 'ranges', terms, after } : { kind: 'replay' });
       failpoint('range-committed');
       [committedAtMs, repair.hasWritten] = [performance.now(), false];

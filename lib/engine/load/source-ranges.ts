@@ -1,18 +1,18 @@
 import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
-import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
 import { publishedValue } from '@/lib/postgres/money';
 import { decodeCopyRows, type CopyRow } from '@/lib/postgres/protocol/copy-rows';
 import { hashSql, identitySql, rangeDialect, rowHashes, rowsSql } from '@/lib/postgres/replication/row-hashes';
 import type { Buckets, HashedTableSql, RowHashes } from '@/lib/postgres/replication/row-hashes';
 import type { HashedTable } from '../contract/comparing';
+import type { Session } from '../session-context';
 import { isResumable } from '../tables/choose-method';
-import { nextPieceSize } from './pacing';
+import type { SyncedTable } from '../tables/synced-table';
+import { firstPieceBytes, nextPieceSize, pacingOf } from './pacing';
 import { fromSql, type TableReader } from './table-reader';
 
-const MEGABYTE = 1024 * 1024;
 /** Of the table. Hashing is several times quicker than sending, so a range may be larger than a piece of a copy. */
-const RANGE_BYTES = { first: MEGABYTE, most: 256 * MEGABYTE };
+const MOST_RANGE_BYTES = 256 * 1024 * 1024;
 /** For a table that has never been analysed. */
 const ASSUMED_ROW_BYTES = 200;
 
@@ -104,25 +104,24 @@ export class RangeSizer {
   /** Of the whole table, as far as is known. */
   readonly tableRows: number;
   private rows: number;
+  private readonly mostRows: number;
 
-  constructor(
-    size: TableSize | undefined,
-    private readonly mostRows: number,
-  ) {
-    const { bytes = 0, rowsEstimated } = size ?? {};
+  constructor(session: Session, { figures }: SyncedTable) {
+    const { bytes = 0, rowsEstimated } = figures.size ?? {};
+    this.mostRows = pacingOf(session.assignment).rangeRows;
     this.rowBytes = rowsEstimated && bytes ? bytes / rowsEstimated : ASSUMED_ROW_BYTES;
     this.tableRows = Math.ceil(bytes / this.rowBytes);
-    this.rows = this.within(RANGE_BYTES.first);
+    this.rows = this.within(firstPieceBytes(session));
   }
 
   /** Where no index has the terms' order, each range scans the whole table however small it is, so it had best be large. */
   rowsFor(terms: RangeTerm[]): number {
     if (terms.length === 0) return this.tableRows;
-    return terms.every(({ order }) => order === 'value') ? this.rows : this.within(RANGE_BYTES.most);
+    return terms.every(({ order }) => order === 'value') ? this.rows : this.within(MOST_RANGE_BYTES);
   }
 
   noteTime(tookMs: number): void {
-    this.rows = nextPieceSize(this.rows, tookMs, this.within(RANGE_BYTES.most));
+    this.rows = nextPieceSize(this.rows, tookMs, this.within(MOST_RANGE_BYTES));
   }
 
   private within(bytes: number): number {

@@ -1,7 +1,6 @@
 import { formatLsn } from '@/lib/model/lsn';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { VerificationReport } from '../contract/report';
-import { pacingOf } from '../load/pacing';
 import type { Session } from '../session-context';
 import type { MainStream } from '../sync/main-stream';
 import type { SyncedTable } from '../tables/synced-table';
@@ -22,9 +21,11 @@ interface Work {
   doneWeight: number;
 }
 
-function planWork({ tables, assignment }: Session): Work {
-  const published = tables.all.filter(({ isPublished }) => isPublished).sort((a, b) => weightOf(a) - weightOf(b));
-  const left = published.map((table) => new TableVerification(table, pacingOf(assignment).rangeRows));
+function planWork(session: Session): Work {
+  const published = session.tables.all
+    .filter(({ isPublished }) => isPublished)
+    .sort((a, b) => weightOf(a) - weightOf(b));
+  const left = published.map((table) => new TableVerification(session, table));
   return { left, totalWeight: published.reduce((sum, table) => sum + weightOf(table), 0), doneWeight: 0 };
 }
 

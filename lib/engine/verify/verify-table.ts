@@ -20,7 +20,7 @@ const MOST_ATTEMPTS = 3;
 const ROWS_PER_BUCKET = 256;
 const MOST_BUCKETS = 100_000;
 /** Rather than wait this long for the speed limit with two snapshots open, it takes new ones afterwards. */
-const LONGEST_WAIT_SECONDS = 5;
+const LONGEST_WAIT_MS = 5000;
 const CHANGING = 'Its definition changed around the time of the snapshot.';
 
 type TableResult = Omit<TableVerdict, 'schema' | 'name'>;
@@ -71,10 +71,10 @@ export class TableVerification {
   private found = { isEqual: true, sourceRows: 0, destinationRows: 0, examples: [] as RowDifference[] };
 
   constructor(
+    session: Session,
     readonly table: SyncedTable,
-    mostRows: number,
   ) {
-    this.sizer = new RangeSizer(table.figures.size, mostRows);
+    this.sizer = new RangeSizer(session, table);
     this.generation = table.generation;
   }
 
@@ -108,7 +108,7 @@ export class TableVerification {
       const { isEqual, ...figures } = this.found;
       onProgress(Math.min(figures.sourceRows / (sizer.tableRows + 1), 1));
       const [startedAtMs, bytes] = [performance.now(), Math.max(figures.sourceRows - rowsBefore, 0) * sizer.rowBytes];
-      if (bytes > (session.throttle.bytesPerSecond ?? Infinity) * LONGEST_WAIT_SECONDS) points.close();
+      if (bytes > session.throttle.bytesIn(LONGEST_WAIT_MS)) points.close();
       await session.throttle.spend(bytes, points.signal);
       sizer.noteTime(sourceMs + performance.now() - startedAtMs);
       if (!this.cursor.after) return { result: isEqual ? 'equal' : 'different', reason: null, ...figures };
