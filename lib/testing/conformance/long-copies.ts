@@ -99,6 +99,17 @@ export function testLongCopies(kind: TargetKind): void {
     await finishWithoutStartingOver(pipeline);
   });
 
+  test('keeps the rows of a copy through a migration that cannot be replayed', async (context) => {
+    const pipeline = await newTargetPipeline(kind, context, DOCS, IN_PIECES);
+    await pipeline.runUntil('pieces-committed');
+    // The row that moves has to be read again for its large value, and by then it has lost a column.
+    await pipeline.source.run(
+      'update docs set id = 1000 where id = 10',
+      `alter table docs drop note, add due date; update docs set due = '2024-02-29' where id in (2, 220)`,
+    );
+    await finishWithoutStartingOver(pipeline);
+  });
+
   test.for([
     ['VACUUM FULL', 'vacuum full docs'],
     [

@@ -43,6 +43,10 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
     return super.converge({ except, timeoutMs: 40_000 * this.slowness });
   }
 
+  override verify(): ReturnType<TestPipeline['verify']> {
+    return super.verify({ timeoutMs: 60_000 * this.slowness });
+  }
+
   untilDead(): Promise<void> {
     return this.until(() => expect(this.isRunning).toBe(false));
   }
