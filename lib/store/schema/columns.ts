@@ -13,11 +13,12 @@ export function belongsTo(owner: () => AnyPgColumn): NotNull<PgTextBuilderInitia
   return text().notNull().references(owner, { onDelete: 'cascade' });
 }
 
-type JsonColumn<Value> = ReturnType<typeof customType<{ data: Value; driverData: unknown }>>;
+type Json<Value> = { data: Value; driverData: unknown };
+type JsonColumn<Value> = ReturnType<typeof customType<Json<Value>>>;
 
 /** Stored JSON is as old as its writer. The column parses its own values, so no query reads one without its defaults. */
 export function parsedJson<Value>(parse: (stored: unknown) => Value): JsonColumn<Value> {
-  return customType({ dataType: () => 'jsonb', toDriver: (value) => JSON.stringify(value), fromDriver: parse });
+  return customType<Json<Value>>({ dataType: () => 'jsonb', toDriver: JSON.stringify, fromDriver: parse });
 }
 
 /** For what a process reported. One that does not fit is given as it is, or a bad report would hide every pipeline. */
