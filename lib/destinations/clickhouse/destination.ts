@@ -1,7 +1,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
 import { DestinationDown } from '@/lib/engine/contract/errors';
-import { hasStaging, type StoredState } from '@/lib/engine/contract/records';
+import { hasStaging, withPlace, type StoredState, type TableRecord } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { discardTables, dropScratchTables, readOccupants, type Occupant } from './catalog';
@@ -72,12 +72,9 @@ async function recover(context: Context, entries: Entry[]): Promise<StoredState>
     const plan = value as Plan;
     const place = await recoverPlan(context, plan, data);
     if (!place) continue;
-    const records = stored.tables.filter(({ shape }) => shape.oid === plan.layout.oid);
-    for (const record of records) {
-      record.place = place;
-      record.shape = record.load?.previous ?? record.shape;
-      delete record.load;
-    }
+    const isAffected = ({ shape }: TableRecord): boolean => shape.oid === plan.layout.oid;
+    stored.tables = stored.tables.map((record) => (isAffected(record) ? withPlace(record, place) : record));
+    const records = stored.tables.filter(isAffected);
     await store(context, [{ key, value: undefined }, ...records.map(recordEntry)], [plan.layout.oid]);
   }
   return stored;
