@@ -65,7 +65,8 @@ export async function hasOtherHistory(
     }
   } catch (error) {
     // The slot has reached a time when the publication was missing, which the main stream finds out and deals with.
-    if (errorCode(error) !== SQLSTATE.undefinedObject) throw error;
+    if (errorCode(error) === SQLSTATE.undefinedObject) return false;
+    throw error;
   }
   return expected !== null;
 }

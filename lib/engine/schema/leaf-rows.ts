@@ -8,13 +8,13 @@ import { isLaterXid } from './xid-order';
 /** A savepoint takes an ID after its transaction's own, and others may have taken this many in between. */
 const MOST_XIDS_BEFORE_SAVEPOINT = 1_000_000;
 
-const attachedBy = ({ attachment }: LeafShape): number => Number(attachment.split(' ').at(-1));
+export const attachedBy = ({ attachment }: LeafShape): number => Number(attachment.split(' ').at(-1));
 
 /**
  * Postgres sends no TRUNCATE for a partition that is published through its root, and Tailrace tells one by the
- * partition's new file. But a table that is truncated by the transaction that made it keeps its file. Such a
- * partition is therefore copied again, to be safe. The stream does not name a transaction's savepoints, so a partition
- * with a somewhat later ID may be that transaction's too.
+ * partition's new file. But a table that is truncated by the transaction that made it keeps its file. Such a partition
+ * is therefore copied again, to be safe, or has its rows looked at if it has no bounds to copy it by. The stream does not
+ * name a transaction's savepoints, so a partition with a somewhat later ID may be that transaction's too.
  */
 export function mayBeEmptiedUnseen(shape: TableShape, leaf: LeafShape, xid: number): boolean {
   const isMadeBy = leaf.fileNode !== AWAITS_ITS_ROWS && (attachedBy(leaf) - xid) >>> 0 < MOST_XIDS_BEFORE_SAVEPOINT;
@@ -29,7 +29,7 @@ export function withLeaf(shape: TableShape, leaf: LeafShape, xid: number): Table
   const noted = known ?? (isAttachedSince ? { ...leaf, hasStrayRows: true } : leaf);
   // Another partition's stray rows may lie within its bounds.
   const isTainted = !leaf.bornEmpty || leaves.some(({ hasStrayRows }) => hasStrayRows);
-  const isUnsure = (!known && isTainted) || mayBeEmptiedUnseen(shape, noted, xid);
+  const isUnsure = (!known && isTainted) || (noted.bounds !== null && mayBeEmptiedUnseen(shape, noted, xid));
   const others = leaves.filter((one) => one !== known);
   const all = [...others, isUnsure ? { ...noted, fileNode: AWAITS_ITS_ROWS } : noted];
   return { ...shape, leaves: all.sort((a, b) => a.oid - b.oid) };

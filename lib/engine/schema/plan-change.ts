@@ -126,18 +126,25 @@ function hasAnotherKey(before: TableShape, after: TableShape): boolean {
 }
 
 /**
- * The bounds that hold every row which may be wrong, or undefined where some cannot be stated. Stray rows can be anywhere
- * but in a partition that has been attached all along, and even then in a default one, whose bounds give way to others.
+ * Replaces the rows that may be wrong, or is undefined where their bounds cannot be stated. Stray rows can be anywhere but
+ * in a partition that has been attached all along, and even then in a default one, whose bounds give way to others.
  */
-function conditionOf(changed: LeafShape[], before: TableShape, after: TableShape): string | undefined {
+function planRefresh(changed: LeafShape[], before: TableShape, after: TableShape): ChangePlan | undefined {
+  const refresh = (condition: string, leaves: LeafShape[]): ChangePlan => ({
+    kind: 'refresh',
+    condition,
+    leafOids: [...new Set(leaves.map(({ oid }) => oid))],
+  });
   if (!after.publishes.deletes || !changed.some(({ hasStrayRows }) => hasStrayRows)) {
     const bounds = new Set(changed.map((leaf) => leaf.bounds));
-    return bounds.has(null) ? undefined : [...bounds].join(' or ');
+    return bounds.has(null) ? undefined : refresh([...bounds].join(' or '), changed);
   }
   const steady = (before.leaves ?? []).filter(
     (leaf) => !changed.includes(leaf) && leaf.bounds?.includes('NOT (') === false,
   );
-  return steady.length > 0 ? `(NOT (${steady.map(({ bounds }) => bounds).join(' or ')}))` : undefined;
+  if (steady.length === 0) return undefined;
+  const others = (after.leaves ?? []).filter(({ oid }) => !steady.some((leaf) => leaf.oid === oid));
+  return refresh(`(NOT (${steady.map(({ bounds }) => bounds).join(' or ')}))`, [...changed, ...others]);
 }
 
 function describeAlterations(before: TableShape, after: TableShape, { added, dropped, kept }: ColumnDiff): string[] {
@@ -181,7 +188,8 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
   const changed = deletes && truncates ? leaves : leaves.filter((leaf) => !isMeantToStay(leaf, before, after));
   if (changed.length === 0) return { kind: 'keep', alterations };
   if (alterations.length > 0) return copy('Its partitions and its definition changed together.');
-  const condition = conditionOf(changed, before, after);
-  if (condition === undefined) return copy('A partition changed whose rows cannot be picked out at the destination.');
-  return { kind: 'refresh', condition, leafOids: [...new Set(changed.map(({ oid }) => oid))] };
+  return (
+    planRefresh(changed, before, after) ??
+    copy('A partition changed whose rows cannot be picked out at the destination.')
+  );
 }

@@ -153,8 +153,7 @@ const IN_PLACE = {
   'a partition created whose bounds the destination could not evaluate': [
     `create type region as enum ('eu', 'us'); create table t (id serial, r region, primary key (id, r)) partition by list (r);
      create table t0 partition of t for values in ('eu'); insert into t (r) values ('eu');`,
-    `create table t1 partition of t for values in ('us')`,
-    `insert into t (r) values ('us')`,
+    `create table t1 partition of t for values in ('us'); insert into t (r) values ('us')`,
   ],
   'a partition dropped, its range then filled again': [PARTITIONED, 'drop table t1', row(11), row(12)],
   'a partition truncated and refilled': [PARTITIONED, 'truncate t1, rest', row(11)],
@@ -228,6 +227,10 @@ const READ_AGAIN = {
   'a field that came, had values, and went': [
     TABLE,
     'alter type pair add attribute z int; update t set p = row(1, 2); alter type pair drop attribute z',
+  ],
+  'a hash partition made, filled, truncated and filled again in one transaction': [
+    'create table t (id int primary key) partition by hash (id)',
+    `create table t0 partition of t for values with (modulus 1, remainder 0); insert into t values (1), (2); truncate t0; ${row(1)}`,
   ],
   'a hash partition made, filled and truncated in one transaction': [
     'create table t (id int primary key) partition by hash (id); create table t0 partition of t for values with (modulus 2, remainder 0)',
@@ -406,6 +409,19 @@ describe.concurrent('a copy that is needed', () => {
       true,
     );
   });
+});
+
+test('VACUUM FULL while stopped costs nothing for a table with no TOAST table that was filled after its copy', async () => {
+  const pipeline = await livePipeline('create table t (id int primary key)');
+  const xid = await pipeline.source.value(`${row(1)} returning xmin::text::float8`);
+  const horizon = `select (record #>> '{shape,fileHistory,horizonXid}')::float8 from _tailrace.table_records`;
+  await eventually(async () => expect(await pipeline.destination.value(horizon)).toBeGreaterThan(xid));
+  await pipeline.stop();
+  await pipeline.source.query('vacuum full t');
+  pipeline.start();
+  await pipeline.converge();
+  await eventually(async () => expect(Object.values(await pipeline.verify())).toMatchObject([{ result: 'equal' }]));
+  expect(pipeline.loadsOf('t')).toBe(1);
 });
 
 test('tables join and leave the list with the publication, and what was copied stays', async () => {

@@ -103,7 +103,8 @@ export function withoutLaterLabels(stored: TableShape, next: TableShape, xid: nu
     const { typeParts, typePartVersions = [] } = column;
     const isKept = (_: unknown, index: number): boolean =>
       known.has(typeParts[index] ?? '') || !isLaterXid(typePartVersions[index] ?? xid, xid);
-    if (typeParts.every(isKept)) return column;
+    // That takes two such labels. One alone was merely added while the transaction was open.
+    if (typeParts.length - typeParts.filter(isKept).length < 2) return column;
     return { ...column, typeParts: typeParts.filter(isKept), typePartVersions: typePartVersions.filter(isKept) };
   });
   return { ...next, columns };

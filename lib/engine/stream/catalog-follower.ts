@@ -1,18 +1,23 @@
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
+import { isIndexedWithRowsOf } from '@/lib/postgres/catalog/file-origin';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import { SchemaChanged } from '../contract/errors';
 import type { CatalogReading } from '../schema/catalog-watcher';
-import { withLeaf, withStrayRows } from '../schema/leaf-rows';
+import { attachedBy, mayBeEmptiedUnseen, withLeaf, withStrayRows } from '../schema/leaf-rows';
 import { planChange, type ChangePlan } from '../schema/plan-change';
 import { describesShape, findRevisedColumn, shapeInStream, withoutLaterLabels } from '../schema/stream-shape';
 import { whyFileIsDoubted, withFileHistory } from '../schema/unlogged-time';
+import { isLaterXid } from '../schema/xid-order';
 import type { Session } from '../session-context';
 import { lockedOnSource } from '../source';
 import { LEFT_PUBLICATION } from '../tables/lifecycle';
 import { TableTrouble } from './batch';
 import { schemaChange, type Route, type Routes } from './routes';
+
+/** Each renewal writes the table's record. */
+const RENEW_HORIZON_EVERY_MS = 600_000;
 
 /** The shape under which a row was sent. Throws SchemaChanged where there is none to write it to. */
 function shapeOfRow(plan: ChangePlan, stored: TableShape, current: TableShape, relation: Relation): TableShape {
@@ -50,6 +55,11 @@ export class CatalogFollower {
   private reading: CatalogReading | undefined;
   private additions = 0;
   private behind = new Set<Route>();
+  private horizonXid = 0;
+  /** When each table's stored horizon was last renewed, and the transaction whose rows the next one has to pass. */
+  private readonly renewals = new WeakMap<Route, { atMs: number; afterXid?: number }>();
+  /** For each new partition that has no usable bounds, the transaction in which it was last described. */
+  private readonly describedBy = new Map<number, number>();
 
   constructor(
     private readonly session: Session,
@@ -69,6 +79,7 @@ export class CatalogFollower {
       if (routes.batch.hasEnoughTables) return;
       this.compare(route, reading);
     }
+    if (reading.horizonXid !== this.horizonXid) this.renewHorizons(reading);
   }
 
   /**
@@ -117,6 +128,54 @@ export class CatalogFollower {
     const current = catalog.latest.tables.get(route.table.oid);
     const shape = current && withStrayRows(route.record.shape, current, leafOid);
     if (shape) this.routes.annotate(route, shape);
+  }
+
+  /**
+   * For a partition that `mayBeEmptiedUnseen` and has no bounds to copy it by. A TRUNCATE rebuilds its indexes, so Postgres
+   * describes it again before any further row. If none follows, it is left without a row of that transaction.
+   */
+  async checkNewLeaf(route: Route, leafOid: number, xid: number): Promise<void> {
+    const { shape } = route.record;
+    const leaf = shape.leaves?.find(({ oid }) => oid === leafOid);
+    if (leaf?.bounds !== null || !mayBeEmptiedUnseen(shape, leaf, xid)) return;
+    const isFirst = this.describedBy.get(leafOid) !== xid;
+    this.describedBy.set(leafOid, xid);
+    const isIntact =
+      isFirst &&
+      (await this.session.source.control
+        .use((client) => isIndexedWithRowsOf(client, shape, leafOid, [xid, attachedBy(leaf)]))
+        .catch((error: unknown) => {
+          throw new TableTrouble(route.table, error);
+        }));
+    if (!isIntact)
+      this.routes.retire(route, schemaChange('A partition may have been truncated by the transaction that made it.'));
+  }
+
+  /** Call for a table's first change in each batch. */
+  noteWrite(route: Route, xid: number): void {
+    if (route.record.shape.fileHistory)
+      this.renewals.set(route, { atMs: -Infinity, afterXid: xid, ...this.renewals.get(route) });
+  }
+
+  /** A VACUUM FULL while the pipeline is stopped is proved harmless by a row that is older than the stored horizon. */
+  private renewHorizons({ horizonXid, tables }: CatalogReading): void {
+    this.horizonXid = horizonXid;
+    const atMs = performance.now();
+    for (const route of this.routes.entries) {
+      const { shape } = route.record;
+      const { fileHistory } = shape;
+      if (!fileHistory || fileHistory.horizonXid >= horizonXid || tables.get(shape.oid)?.fileNode !== shape.fileNode)
+        continue;
+      const last = this.renewals.get(route);
+      if (
+        last?.afterXid === undefined ||
+        !isLaterXid(horizonXid, last.afterXid) ||
+        atMs - last.atMs < RENEW_HORIZON_EVERY_MS
+      )
+        continue;
+      this.renewals.set(route, { atMs });
+      this.routes.annotate(route, { ...shape, fileHistory: { ...fileHistory, horizonXid } });
+    }
   }
 
   private compare(route: Route, reading: CatalogReading): void {

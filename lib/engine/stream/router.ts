@@ -95,8 +95,9 @@ export class Router {
     await this.follower.checkAttachment(route, leaf.oid, commitLsn);
     await this.convertAndAdd(route, relation, change, newLeaf, xid);
     // Only now does the shape have the columns' names as they were then. The row is mended with the others.
-    if (this.routes.get(change.oid) === route && !identifiesRows(leaf, route.record.shape))
-      this.routes.retire(route, schemaChange('A partition had a replica identity that does not pick out its rows.'));
+    if (this.routes.get(change.oid) !== route) return;
+    if (identifiesRows(leaf, route.record.shape)) await this.follower.checkNewLeaf(route, leaf.oid, xid);
+    else this.routes.retire(route, schemaChange('A partition had a replica identity that does not pick out its rows.'));
   }
 
   private convertAndAdd(
@@ -142,6 +143,7 @@ export class Router {
 
   private add(route: Route, relation: Relation, sent: RowChange, xid: number): void {
     const change = route.fitting?.convertAmounts?.(sent) ?? sent;
+    if (!route.step) this.follower.noteWrite(route, xid);
     const step = this.routes.stepOf(route);
     const { changes, tally, partialXids, shape } = step;
     try {

@@ -54,3 +54,24 @@ export async function readFileOrigin(client: pg.Client, table: TableShape): Prom
     throw error;
   }
 }
+
+/**
+ * Whether a partition has an index, and a row of one of these transactions on its first pages. It is read through its
+ * root, as a role may have rights on that alone. False where it cannot be read.
+ */
+export async function isIndexedWithRowsOf(
+  client: pg.Client,
+  root: TableShape,
+  leafOid: number,
+  xids: number[],
+): Promise<boolean> {
+  const sql = `select from pg_index where indrelid = $1 and exists (
+    select from ${quoteTable(root)} where tableoid = $1 and ctid < '(8,0)' and xmin::text = any ($2::text[]))`;
+  try {
+    return (await client.query(sql, [leafOid, xids])).rowCount !== 0;
+  } catch (error) {
+    const code = errorCode(error);
+    if (code === SQLSTATE.insufficientPrivilege || code === SQLSTATE.undefinedTable) return false;
+    throw error;
+  }
+}
