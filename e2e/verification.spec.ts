@@ -46,7 +46,7 @@ test('a difference is found, shown with its key, and cured by a repair that outl
   await button(page, 'Stop pipeline').click();
   await button(dialog, 'Stop pipeline').click();
   await expect(pipelineStatus(page)).toHaveText('Stopped');
-  await expect(orders).toContainText(/rows compared.*1 changed.*goes on from here when the pipeline is started/);
+  await expect(orders).toContainText(/rows compared.*goes on from here when the pipeline is started/);
   await expect(bar).toBeVisible();
   await audit(page, 'a stopped repair');
   await button(page, 'Start pipeline').click();

@@ -5,6 +5,7 @@ import { Archive, CirclePause, GitCompareArrows, Replace, RotateCcw, ShieldCheck
 import type { ReactNode } from 'react';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { ReadFailure } from '@/components/notices/read-failure';
+import { Sentence } from '@/components/notices/sentence';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Skeleton } from '@/components/ui/skeleton';
 import { pipelineSummaryQuery } from '@/lib/client/pipelines';
@@ -21,6 +22,7 @@ import { EstimateDetails } from './restart-estimate';
 interface EffectsProps {
   estimate: RestartEstimate;
   pipeline: PipelineSummary;
+  replacesSlot: boolean;
 }
 
 function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
@@ -42,7 +44,7 @@ function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
   );
 }
 
-function RepairEffects({ estimate: { tables, publishesDeletes } }: EffectsProps): ReactNode {
+function RepairEffects({ estimate: { tables, publishesDeletes }, replacesSlot }: EffectsProps): ReactNode {
   const repaired = tables.filter(({ method }) => method === 'repair');
   const copied = tables.filter(({ method, endsUpEmpty }) => method === 'copy' && !endsUpEmpty);
   return (
@@ -62,8 +64,9 @@ function RepairEffects({ estimate: { tables, publishesDeletes } }: EffectsProps)
       )}
       {copied.length > 0 && (
         <Effect icon={<Replace />} lead={`${formatCountOf(copied.length, 'table is', 'tables are')} copied in full.`}>
-          A repair is not possible for {listTables(copied)}. It needs a finished copy to compare with, which has the
-          same key and column types.
+          A repair is not possible for <Sentence text={listTables(copied)} />, as it needs a finished copy with the same
+          key and column types.
+          {!replacesSlot && ' A copy that is under way goes on.'}
         </Effect>
       )}
       <Effect icon={<ShieldCheck />} lead="The source is untouched.">
@@ -117,10 +120,10 @@ export function LoadDialog<Answer>(props: LoadDialogProps<Answer>): ReactNode {
         <>
           <EstimateDetails pipeline={pipeline} estimate={estimate} />
           <EffectList>
-            <Effects estimate={estimate} pipeline={pipeline} />
+            <Effects {...{ estimate, pipeline, replacesSlot }} />
             {estimate.interruptedCopies.length > 0 && (
               <Effect icon={<RotateCcw />} lead="Unfinished work starts over:">
-                the copy or repair of {listTables(estimate.interruptedCopies)}.
+                the copy or repair of <Sentence text={listTables(estimate.interruptedCopies)} />.
               </Effect>
             )}
             {estimate.tables.some(({ staysPaused }) => staysPaused) && (

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { RelativeTime } from '@/components/status/time';
 import { Progress } from '@/components/ui/progress';
 import { Explained } from '@/components/ui/tooltip';
@@ -19,7 +19,7 @@ export function LoadStatus({ table, pipelineState }: LoadStatusProps): ReactNode
   const { copy } = table;
   if (!copy) return null;
   const { method, differences, bytesCopied } = copy;
-  const { fraction, text } = describeLoad(copy);
+  const { fraction, parts } = describeLoad(copy);
   const awaited = awaitedBy(table, pipelineState);
   const resumption = describeResumption(copy, awaited);
   const found = differences && describeDifferences(differences);
@@ -35,7 +35,14 @@ export function LoadStatus({ table, pipelineState }: LoadStatusProps): ReactNode
         {fraction !== null && (
           <span className="text-foreground font-medium @2xl:w-7">{Math.floor(fraction * 100)}%</span>
         )}
-        <span className="min-w-0 flex-1 basis-48">{text}</span>
+        <span className="min-w-0 flex-1 basis-48">
+          {parts.map((part, index) => (
+            <Fragment key={index}>
+              {index > 0 && ' · '}
+              <span className="inline-block">{part}</span>
+            </Fragment>
+          ))}
+        </span>
       </div>
       {differences && (
         <p>

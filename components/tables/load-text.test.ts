@@ -11,11 +11,11 @@ it.each([
   [{ ...WAITING, rowsCopied: 1000 }, 0.99, '1,000 of about 1,000 rows'],
   [{ ...WAITING, step: 'replaying' }, 0.99, '250 rows · applying the changes made meanwhile'],
 ])('describes progress, and never as complete: %#', (load, fraction, text) => {
-  expect(describeLoad(load)).toEqual({ fraction, text });
+  expect(describeLoad(load)).toEqual({ fraction, parts: text.split(' · ') });
 });
 
 it.each([null, 0, 100])('claims no total when the estimate is %s', (rowsEstimated) => {
-  expect(describeLoad({ ...WAITING, rowsEstimated })).toEqual({ fraction: null, text: '250 rows so far · 2 kB' });
+  expect(describeLoad({ ...WAITING, rowsEstimated })).toEqual({ fraction: null, parts: ['250 rows so far', '2 kB'] });
 });
 
 it('counts kept rows only where there are some', () => {

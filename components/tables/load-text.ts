@@ -10,7 +10,7 @@ export type LoadingTable = Pick<PipelineTable, 'state' | 'copy'>;
 export interface LoadDescription {
   /** Null when the total is not known. */
   fraction: number | null;
-  text: string;
+  parts: string[];
 }
 
 /** The total is only the planner's estimate, so a load never reads 100%, and one that outgrows it has no total. */
@@ -18,7 +18,7 @@ export function describeLoad(load: CopyProgress): LoadDescription {
   const { method, step, rowsCopied, rowsEstimated, bytesCopied, rowsPerSecond, remainingMs } = load;
   const done = method === 'repair' ? ' compared' : '';
   const counted = `${formatCountOf(rowsCopied, 'row')}${done}`;
-  if (step === 'replaying') return { fraction: 0.99, text: `${counted} · applying the changes made meanwhile` };
+  if (step === 'replaying') return { fraction: 0.99, parts: [counted, 'applying the changes made meanwhile'] };
   const total = rowsEstimated && rowsCopied <= rowsEstimated ? rowsEstimated : null;
   const parts = [
     total === null ? `${counted} so far` : `${formatCount(rowsCopied)} of about ${formatCountOf(total, 'row')}${done}`,
@@ -28,7 +28,7 @@ export function describeLoad(load: CopyProgress): LoadDescription {
   ];
   return {
     fraction: total === null ? null : Math.min(rowsCopied / total, 0.99),
-    text: parts.filter(Boolean).join(' · '),
+    parts: parts.filter((part) => part !== false),
   };
 }
 

@@ -31,10 +31,10 @@ interface RequestButtonsProps {
 function RequestButtons({ method, counts, blockedReason, onRequest }: RequestButtonsProps): ReactNode {
   const { verb, icon } = VERBS[method];
   return (
-    <div className="flex">
+    <div className="flex max-sm:flex-1">
       <Button
         icon={icon}
-        className="rounded-r-none focus-visible:z-10"
+        className="flex-1 rounded-r-none focus-visible:z-10 max-sm:[&_svg]:hidden"
         disabledReason={blockedReason ?? (countTables(counts) === 0 ? 'The pipeline has no tables yet.' : null)}
         onClick={() => onRequest({ method, scope: { scope: 'all' } })}
       >
@@ -88,10 +88,10 @@ export function PipelineTables({
         repairingCount={repairingCount}
         pipelineState={state}
         actions={
-          <>
+          <div className="flex gap-2 max-sm:w-full">
             <RequestButtons method="repair" counts={tableCounts} {...requesting} />
             <RequestButtons method="copy" counts={tableCounts} {...requesting} />
-          </>
+          </div>
         }
         actionsFor={(table) => <TableActions pipelineId={id} table={table} {...requesting} />}
       />

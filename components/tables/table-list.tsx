@@ -67,7 +67,7 @@ function TableRows({ table, detailed, folded, pipelineState, actionsFor }: Table
       className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', dimmed && 'text-faint')}
     >
       <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-4xl:flex @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5 @max-4xl:after:w-full">
-        <Cell className="flex-1 py-1 @max-4xl:p-0!">
+        <Cell className="flex-1 py-1.5 @max-4xl:p-0!">
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
             <TableLabel table={table} />
             {!table.inInitialSync && <Tag>New changes only</Tag>}

@@ -4,6 +4,7 @@ import { CirclePlay, Play, RotateCw, Waves } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Effect } from '@/components/actions/effects';
+import { Sentence } from '@/components/notices/sentence';
 import { repairTables, restartTables } from '@/lib/client/tables';
 import { useAction } from '@/lib/client/use-action';
 import { formatCountOf } from '@/lib/model/format';
@@ -35,11 +36,11 @@ const REQUESTS = {
   repair: {
     send: repairTables,
     doing: 'Repairing',
-    tables: { verb: 'Repair table', description: 'Makes this table equal to the source.' },
-    several: { verb: 'Repair tables', description: 'Makes these tables equal to the source.' },
+    tables: { verb: 'Repair table', description: 'Compares this table with the source, and mends what differs.' },
+    several: { verb: 'Repair tables', description: 'Compares these tables with the source, and mends what differs.' },
     all: {
       verb: 'Repair all tables',
-      description: 'Makes every table equal to the source, apart from any that is paused.',
+      description: 'Compares every table that is not paused with the source, and mends what differs.',
     },
     failed: { verb: 'Repair failed tables', description: 'Repairs every table that is in Error when you confirm.' },
   },
@@ -106,7 +107,7 @@ export function TableRequestDialog({ pipelineId, request, onAccepted, onClose }:
           {pipelineEffect(estimate, state, scope)}
           {estimate.resumedTables.length > 0 && (
             <Effect icon={<CirclePlay />} lead="Paused tables are resumed:">
-              {listTables(estimate.resumedTables)}.
+              <Sentence text={listTables(estimate.resumedTables)} />.
             </Effect>
           )}
         </>

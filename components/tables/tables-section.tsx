@@ -93,13 +93,13 @@ export function TablesSection(props: TablesSectionProps): ReactNode {
           <>
             <SearchInput
               label="Search tables"
-              className="sm:w-52"
+              className="max-sm:w-auto max-sm:flex-1 max-sm:basis-40 sm:w-52"
               value={view.search}
               onValueChange={(search) => void setView({ search, page: 1 })}
             />
             <Select
               aria-label="Table state"
-              className="w-32 max-sm:flex-1"
+              className="w-32"
               value={view.state ?? 'all'}
               onValueChange={(state) => void setView({ state: state === 'all' ? null : state, page: 1 })}
               options={[{ value: 'all', label: 'All states', detail: formatCount(tableCount) }, ...stateOptions]}
