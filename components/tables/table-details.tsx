@@ -59,7 +59,9 @@ function describeKeptWal(table: PipelineTable): string | null {
   if (!slot)
     return `Once the pipeline runs, this table needs a slot of its own to keep its WAL. If none is free then, it is ${cure} when it resumes.`;
   const soFar = slot.retainedBytes === null ? '' : ` (${formatBytes(slot.retainedBytes)} so far)`;
-  const pastLimit = copy ? `its ${copy.method} starts over` : `it is ${cure} when it resumes`;
+  const pastLimit = copy
+    ? 'the rows read so far have to be checked against the source again'
+    : `it is ${cure} when it resumes`;
   return `The source keeps WAL for this table while it is paused${soFar}, up to the limit in Advanced settings. Past that, ${pastLimit}.`;
 }
 

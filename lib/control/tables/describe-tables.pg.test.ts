@@ -137,7 +137,7 @@ test('a third start and an old snapshot are findings, and the snapshot ends with
   expect(await findings()).toEqual([]);
   await tell(reading(3, 50), reading(1, 0));
   expect(await findings()).toMatchObject([
-    { code: 'copy_starting_over', message: expect.stringContaining('of public.users has begun') },
+    { code: 'copy_starting_over', message: expect.stringContaining('of public.users has had to start over') },
     { code: 'snapshot_held', message: expect.stringMatching(/^public.users has no usable key/) },
   ]);
   await (await playProcess(store, id)).send({ rowsApplied: 1 });

@@ -34,7 +34,7 @@ export function describeTables(
       isPaused: record.pauseWanted,
       error: record.restartPending ? null : record.failure,
       slot: isSlotGone ? null : slot,
-      // A load cannot go on without the changes that its slot held, and a new main slot starts it over too.
+      // Without the changes that its slot held, a load has to check its rows from the first one again.
       copy: hasLostPlace || (isSlotGone && !isAtWork) ? null : progressOf(record, pipelineState, pipeline.nowMs),
       needsCopy: record.restartPending || record.phase === 'backfilling' || hasLostPlace,
       isRepairable: canBeRepaired(record) && isInInitialSync(pipeline.settings.initialSync, record),

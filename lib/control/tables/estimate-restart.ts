@@ -49,7 +49,7 @@ export async function estimateRestart(
     : undefined;
   const records = await selectTables(store.db, id);
   const chosen = chooseTables(records, request);
-  // Recreating the slot gives up the table-sync slots too, and every unfinished load with them.
+  // Recreating the slot gives up the table-sync slots too, which only the copy of a table with a key outlasts.
   const isSlotLost =
     pipeline.observed.failure?.code === 'slot_lost' || mainSlot(pipeline, observation).status === 'lost';
   return {
@@ -70,7 +70,9 @@ export async function estimateRestart(
       },
     }),
     publishesDeletes: source?.publishesDeletes ?? null,
-    interruptedCopies: chosen.filter(({ copy }) => copy && (isSlotLost || startsOver(copy, method))).map(nameOf),
+    interruptedCopies: chosen
+      .filter(({ copy }) => copy && (startsOver(copy, method) || (isSlotLost && copy.resumes !== 'anywhere')))
+      .map(nameOf),
     resumedTables: chosen.filter((table) => table.pauseWanted && !staysPaused(table, request)).map(nameOf),
     startsPipeline: pipeline.wanted === 'stopped',
   };

@@ -115,7 +115,7 @@ export const pipelineTableSchema = z
     lastRepair: finishedRepairSchema.nullable(),
     loadStarts: z
       .number()
-      .describe('How many copies or repairs of a large table have begun at the first row since one last finished.'),
+      .describe('How often a large table's copy or repair, or its last step, has been started since one last finished.'),
     snapshotSince: z.iso
       .datetime()
       .nullable()

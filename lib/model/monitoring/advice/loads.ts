@@ -23,7 +23,7 @@ export function copyStartingOver({ count, firstLabels }: SomeTables): Verdict | 
     code: 'copy_starting_over',
     severity: 'warning',
     title: `${formatCountOf(count, 'table keeps', 'tables keep')} starting over`,
-    message: `The copy or repair of ${listNames(firstLabels, count)} has begun at the first row ${TOO_MANY_STARTS} times or more without finishing. A table with no usable key starts over after every interruption, and any table does when it loses its table-sync slot.`,
+    message: `The copy or repair of ${listNames(firstLabels, count)} has had to start over at least twice, and has not finished. A table with no usable key is read again after every interruption. Any other is compared again when it loses its table-sync slot, and repeats its last step, such as building its key, when that is cut short.`,
     nextStep:
       "Find in the pipeline's logs what ended each attempt, and remove that cause. If the table has no primary key, add one, so that its copy can resume.",
     slot: null,
