@@ -115,7 +115,7 @@ export const pipelineTableSchema = z
     lastRepair: finishedRepairSchema.nullable(),
     loadStarts: z
       .number()
-      .describe('How often a large table's copy or repair, or its last step, has been started since one last finished.'),
+      .describe('How often the copy or repair of a large table, or its last step, has begun since one last finished.'),
     snapshotSince: z.iso
       .datetime()
       .nullable()
