@@ -11,7 +11,7 @@ import { hasOtherHistory } from './main-slot-history';
 import type { Session } from './session-context';
 import { createSlotVisibly } from './sync/create-slot';
 import { stale } from './tables/lifecycle';
-import { recreated } from './tables/requests';
+import { recreated, recreatedElsewhere } from './tables/requests';
 
 type StoredStream = NonNullable<StoredState['stream']>;
 
@@ -69,18 +69,19 @@ function planFreshStart(
 ): TableRecord[] | undefined {
   const { assignment, destination, log } = session;
   if (gap !== undefined) {
+    const isSameServer = system.systemIdentifier === stream.systemIdentifier;
     if (assignment.settings.invalidatedSlotBehavior === 'block' && assignment.slotGeneration <= stream.slotGeneration) {
       throw new DiagnosedError({
         code: 'slot_lost',
         summary: `The replication slot is lost. ${gap}`,
-        hint: 'Recreate the slot, which repairs every table; a paused one waits until it is resumed. Until then nothing is changed.',
+        hint: `Recreate the slot, which ${isSameServer ? 'repairs' : 'copies'} every table; a paused one waits until it is resumed. Until then nothing is changed.`,
         permanent: true,
       });
     }
-    const text = `Recreating the lost slot; every table is repaired. ${gap}`;
+    const text = `Recreating the lost slot; every table is ${isSameServer ? 'repaired' : 'copied'}. ${gap}`;
     log.note({ level: 'warning', code: 'slot_recreated', text, notable: true });
-    // On another server the same OIDs stand for other tables.
-    return system.systemIdentifier === stream.systemIdentifier ? destination.stored.tables.map(recreated) : [];
+    const { tables } = destination.stored;
+    return isSameServer ? tables.map(recreated) : recreatedElsewhere(tables, session.catalog.latest.tables.values());
   }
   if (isReadable) return undefined;
   const reason = 'The publication was replaced.';

@@ -6,8 +6,9 @@ const LONGEST_SLEEP_MS = 200;
 /** Limits how fast all of a pipeline's copies, repairs and verifications read the source, together. */
 export class Throttle {
   bytesPerSecond: number | null = null;
-  private readBytes = 0;
-  /** How many of those the time that has passed allows. It never runs ahead, so an idle spell earns no burst. */
+  /** All the bytes that readers have asked a turn for. Each turn ends when `allowedBytes` has reached the sum up to it. */
+  private bookedBytes = 0;
+  /** Rises with time, at the limit. It never passes `bookedBytes`, so an idle spell earns no burst. */
   private allowedBytes = 0;
   private countedAtMs = 0;
 
@@ -16,19 +17,24 @@ export class Throttle {
     return this.bytesPerSecond === null ? Infinity : (this.bytesPerSecond * ms) / 1000;
   }
 
-  /** Counts bytes that have been read, and waits until the limit allows them. Readers get their turns in order. */
-  async spend(bytes: number, signal: AbortSignal): Promise<void> {
-    this.countTime();
-    const turn = (this.readBytes += bytes);
-    while (this.bytesPerSecond !== null && this.allowedBytes < turn) {
-      await sleep(Math.min((turn - this.allowedBytes) / this.bytesIn(1), LONGEST_SLEEP_MS), undefined, { signal });
+  /** Waits until the limit allows bytes that have been read. It takes short turns, so that other readers get theirs between. */
+  async spend(bytes: number, signal: AbortSignal, mostWaitMs = Infinity): Promise<void> {
+    const deadlineMs = performance.now() + mostWaitMs;
+    for (let left = bytes; left > 0 && this.bytesPerSecond !== null && performance.now() < deadlineMs;) {
+      const share = Math.min(left, this.bytesIn(LONGEST_SLEEP_MS));
+      left -= share;
       this.countTime();
+      const turn = (this.bookedBytes += share);
+      while (this.allowedBytes < turn && performance.now() < deadlineMs) {
+        await sleep(Math.min((turn - this.allowedBytes) / this.bytesIn(1), LONGEST_SLEEP_MS), undefined, { signal });
+        this.countTime();
+      }
     }
   }
 
   private countTime(): void {
     const nowMs = performance.now();
-    this.allowedBytes = Math.min(this.allowedBytes + this.bytesIn(nowMs - this.countedAtMs), this.readBytes);
+    this.allowedBytes = Math.min(this.allowedBytes + this.bytesIn(nowMs - this.countedAtMs), this.bookedBytes);
     this.countedAtMs = nowMs;
   }
 }

@@ -137,13 +137,11 @@ export class TestPipeline {
   }
 
   /** Runs a verification to its end, and returns the verdicts by table name. */
-  async verify(): Promise<Record<string, TableVerdict>> {
+  async verify({ timeoutMs = 60_000 } = {}): Promise<Record<string, TableVerdict>> {
     const id = (this.verificationId = randomBytes(4).toString('hex'));
     this.verdicts = new Map();
     this.child?.send({ desired: this.desired });
-    await eventually(() => expect(this.report?.verification).toMatchObject({ id, state: 'done' }), {
-      timeoutMs: 60_000,
-    });
+    await eventually(() => expect(this.report?.verification).toMatchObject({ id, state: 'done' }), { timeoutMs });
     this.verificationId = undefined;
     return Object.fromEntries(this.verdicts);
   }

@@ -5,7 +5,7 @@ import type { Lsn } from '@/lib/model/lsn';
 import type { KeyRange } from '@/lib/model/tables/key-range';
 import type { LoadMethod, LoadProgress } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { isResumable, type TableShape } from '@/lib/model/tables/table-shape';
 
 /** Enough to tell a transaction from any that another history of the source has at the same position. */
 export interface CommitMark {
@@ -32,7 +32,7 @@ export interface Staleness {
   isRequested?: boolean;
   /** The operator asked for it by name, so none of the limits on automatic copies applies. */
   request?: LoadMethod;
-  /** A repair was tried, and found that it would cost more than a copy or could not be done. */
+  /** The rows that the destination has are of no use: a repair cannot be done, or would cost more than a copy. */
   needsCopy?: boolean;
 }
 
@@ -70,6 +70,8 @@ export interface UnfinishedLoad {
   /** What it answers, which still stands if it has to start over. */
   request?: LoadMethod;
   progress: LoadProgress;
+  /** Sealing or publishing its staging table has been begun, and not finished. */
+  isFinishing?: boolean;
 }
 
 export interface TableRecord {
@@ -84,7 +86,7 @@ export interface TableRecord {
   /** The name under which it was excluded. */
   excludedAs?: TableName;
   place: TablePlace;
-  /** Only with a place on a slot. The rows are then not yet those of the place's position. */
+  /** The rows are then not yet those of the place's position. Without a slot, only a copy's staging table is kept. */
   load?: UnfinishedLoad;
   /** How many copies or repairs have begun at the first row since one last finished. */
   loadStarts?: number;
@@ -95,20 +97,23 @@ export function hasStaging(record: TableRecord | undefined): boolean {
 }
 
 /**
- * The record with another place. A copy or a repair cannot go on without its slot, so it is given up with that. The
- * request that it was answering still stands, and the record again describes the table that people read.
+ * The record with another place. A load cannot go on without its slot, and the request that it was answering still
+ * stands. A copy keeps its staging table for the next attempt, unless that cannot use it or the operator wants a new copy.
+ * The record then describes the table that people read again.
  */
-export function withPlace(record: TableRecord, place: TablePlace): TableRecord {
-  if ('position' in place) return { ...record, place };
+export function withPlace(record: TableRecord, newPlace: TablePlace): TableRecord {
+  if ('position' in newPlace) return { ...record, place: newPlace };
   const { load, ...rest } = record;
+  const isStale = newPlace.kind === 'stale';
   const earlier = load?.request ?? (record.place.kind === 'stale' ? record.place.request : undefined);
-  const readable = hasStaging(record) && (load?.previous ? { shape: load.previous } : { shapeLsn: NEVER_WRITTEN });
-  if (place.kind !== 'stale') return { ...rest, ...readable, place };
-  return {
-    ...rest,
-    ...readable,
-    place: { ...place, request: earlier === 'copy' ? earlier : (place.request ?? earlier) },
-  };
+  const place = isStale
+    ? { ...newPlace, request: earlier === 'copy' ? earlier : (newPlace.request ?? earlier) }
+    : newPlace;
+  if (!hasStaging(record)) return { ...rest, place };
+  const startsOver =
+    !isResumable(record.shape) || (isStale && (newPlace.needsCopy === true || newPlace.request === 'copy'));
+  if (!startsOver) return { ...record, place };
+  return { ...rest, ...(load?.previous ? { shape: load.previous } : { shapeLsn: NEVER_WRITTEN }), place };
 }
 
 export interface StoredState {

@@ -4,19 +4,28 @@ import type { HashedRow, RowHashes } from '@/lib/postgres/replication/row-hashes
 export interface RangeComparison {
   sourceRows: number;
   destinationRows: number;
+  bucketCount: number;
   /** The numbers of the buckets in which the two sides are not the same. */
   differing: number[];
   /** How long the source took. */
   sourceMs: number;
 }
 
-/** Reads both sides at once. */
+/** These bound the memory that one range takes. */
+const MOST_BUCKETS = 500_000;
+const MOST_ROWS_PER_BUCKET = 2000;
+
+/**
+ * Reads both sides at once. `wantedBuckets` goes by what is known of the source, and a bucket is later listed whole. So if
+ * there turn out to be far more rows, as when only the destination still has them, it compares again with more buckets.
+ */
 export async function compareRange(
   source: RowHashes,
   stored: RowHashes,
   range: KeyRange,
-  bucketCount: number,
+  wantedBuckets: number,
 ): Promise<RangeComparison> {
+  const bucketCount = Math.min(Math.max(Math.ceil(wantedBuckets), 1), MOST_BUCKETS);
   const startedAtMs = performance.now();
   const sides = [
     source.sums(range, bucketCount).then((found) => ({ ...found, tookMs: performance.now() - startedAtMs })),
@@ -26,7 +35,10 @@ export async function compareRange(
   await Promise.allSettled(sides);
   const [wanted, found] = await Promise.all(sides);
   const differing = [...wanted.sums.keys()].filter((bucket) => wanted.sums[bucket] !== found.sums[bucket]);
-  return { sourceRows: wanted.rows, destinationRows: found.rows, differing, sourceMs: wanted.tookMs };
+  const rows = Math.max(wanted.rows, found.rows);
+  if (differing.length > 0 && rows > bucketCount * MOST_ROWS_PER_BUCKET && bucketCount < MOST_BUCKETS)
+    return compareRange(source, stored, range, (10 * rows) / MOST_ROWS_PER_BUCKET);
+  return { bucketCount, sourceRows: wanted.rows, destinationRows: found.rows, differing, sourceMs: wanted.tookMs };
 }
 
 /** The destination's rows in some buckets, from which the source's are ticked off one by one. */

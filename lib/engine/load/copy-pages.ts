@@ -10,7 +10,6 @@ import { pagesBetween } from '@/lib/postgres/replication/page-ranges';
 import { failpoint } from '../contract/failpoint';
 import type { CopyText } from '../contract/loading';
 import { diffColumns, isRetyped } from '../schema/plan-change';
-import { publishesUpdates } from '../schema/publication-changes';
 import { connectionsFor } from './copy-table';
 import type { Load } from './load';
 import { firstPieceBytes, nextPieceSize, pacingOf } from './pacing';
@@ -21,7 +20,6 @@ import { selectPublished, TableChanged, type TableReader } from './table-reader'
 function mayGoOnByPage(staged: TableShape, current: TableShape): boolean {
   const files = new Map([current, ...(current.leaves ?? [])].map(({ oid, fileNode }) => [oid, fileNode]));
   return (
-    publishesUpdates(current) &&
     [staged, ...(staged.leaves ?? [])].every(({ oid, fileNode }) => (files.get(oid) ?? fileNode) === fileNode) &&
     !diffColumns(staged, current).kept.some(isRetyped)
   );
@@ -62,7 +60,9 @@ class Pieces {
       const { current, pages } = locked;
       const bytesPerPage = Math.max((table.figures.size?.bytes ?? 0) / pages, 1);
       const count = (this.pagesPerPiece ??= Math.ceil(Math.min(firstPieceBytes(session), pieceBytes) / bytesPerPage));
-      const condition = pagesBetween(this.nextPage, (this.nextPage += count));
+      const condition = [pagesBetween(this.nextPage, (this.nextPage += count)), this.load.knownLeaves ?? 'true'].join(
+        ' and ',
+      );
       const [startedAtMs, meter] = [performance.now(), meterOf(session, progress)];
       let sentBytes = 0;
       yield reader.rows(`(${selectPublished(current, condition, stagedValues(record.shape, current))})`, {
@@ -111,8 +111,9 @@ export async function copyPages(load: Load, reader: TableReader, nextPage: numbe
       const parts = [reader, ...others].map((one) => joinCopies(pieces.until(one, deadlineMs), format));
       await writer.appendToStaging(record.shape, parts);
       failpoint('pieces-written');
-      if (pieces.nextPage > firstPage || !pieces.failure)
-        await load.advance({ kind: 'pages', nextPage: pieces.nextPage });
+      await (pieces.nextPage > firstPage
+        ? load.advance({ kind: 'pages', nextPage: pieces.nextPage })
+        : load.commitUnchanged());
       failpoint('pieces-committed');
       if (pieces.failure) throw pieces.failure;
     }

@@ -1,18 +1,13 @@
-import { formatLsn } from '@/lib/model/lsn';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import type { LoadProgress } from '@/lib/model/tables/load';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { pageRanges } from '@/lib/postgres/replication/page-ranges';
-import type { Writer } from '../contract/destination';
 import { TryAgain } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import type { CopyText } from '../contract/loading';
-import type { TableRecord } from '../contract/records';
 import type { Session } from '../session-context';
-import type { Job } from '../sync/job-context';
-import type { SlotSnapshot } from '../sync/slot-snapshot';
-import { isResumable } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
+import { recordAtSnapshot, type SnapshotTools } from './first-record';
 import { announceLoaded, meterOf } from './progress';
 import { publishedRows, type TableReader } from './table-reader';
 
@@ -21,30 +16,15 @@ const BYTES_PER_CONNECTION = 32 * 1024 * 1024;
 /** A copy that could resume is not read for longer than this in one go, as an interruption would cost all of it. */
 const LONGEST_READING_MS = 3000;
 
-/** What a job has while its slot's snapshot lasts. */
-export interface SnapshotTools {
-  job: Job;
-  snapshot: SlotSnapshot;
-  reader: TableReader;
-  writer: Writer;
-}
+/** One connection can send about this much, so more are of no use under a lower speed limit. */
+const CONNECTION_BYTES_PER_SECOND = 20 * 1024 * 1024;
 
-export function connectionsFor({ assignment }: Session, { figures }: SyncedTable): number {
-  const worthwhile = Math.floor((figures.size?.bytes ?? 0) / BYTES_PER_CONNECTION);
-  return Math.max(Math.min(assignment.settings.copyConnectionsPerTable, worthwhile), 1);
-}
-
-/** The record of a table that has the rows of the slot's snapshot. */
-export function recordAtSnapshot({ job, snapshot }: SnapshotTools, table: SyncedTable, shape: TableShape): TableRecord {
-  const position = formatLsn(snapshot.lsn);
-  const generation = table.record?.generation ?? table.job?.generation ?? 0;
-  return {
-    shape,
-    shapeLsn: position,
-    generation,
-    startedEmpty: false,
-    place: { kind: 'slot', slot: job.slot, position },
-  };
+export function connectionsFor({ assignment, throttle }: Session, { figures }: SyncedTable): number {
+  const worthwhile = Math.min(
+    (figures.size?.bytes ?? 0) / BYTES_PER_CONNECTION,
+    throttle.bytesIn(1000) / CONNECTION_BYTES_PER_SECOND + 1,
+  );
+  return Math.max(Math.min(assignment.settings.copyConnectionsPerTable, Math.floor(worthwhile)), 1);
 }
 
 async function* unlessSlow(table: SyncedTable, rows: CopyText): CopyText {
@@ -72,8 +52,7 @@ export async function copyTable(
     let parts: CopyText[] = [];
     if (withRows) {
       const connections = connectionsFor(session, table);
-      const pages =
-        connections > 1 ? await reader.lock(shape).then((found) => reader.release().then(() => found)) : null;
+      const pages = connections > 1 ? await reader.countPages(shape) : null;
       if (pages) others = await reader.others(connections - 1);
       const ranges = pageRanges(pages ?? 0, others.length + 1);
       const options = { format: writer.loadFormat?.(shape), meter: meterOf(session, progress) };
@@ -84,13 +63,14 @@ export async function copyTable(
         // The readers now have the snapshot for as long as they read, and the destination may take long after that.
         if (--waiting === 0 && table === job.tables.at(-1)) snapshot.close();
         const rows = one.rows(publishedRows(shape, ranges[index]), options);
-        yield* isResumable(shape) ? unlessSlow(table, rows) : snapshot.readFor(table, rows);
+        yield* table.mayResume(shape) ? unlessSlow(table, rows) : snapshot.readFor(table, rows);
       });
     }
     await writer.load(shape, parts, table.job?.previous);
     failpoint('table-loaded');
     const excluded = !withRows && { startedEmpty: true, excludedAs: { schema: shape.schema, name: shape.name } };
     const record = { ...recordAtSnapshot(tools, table, shape), ...excluded };
+    record.generation = table.generationAfterCopy(record.generation);
     await writer.commit({ position: snapshot.lsn, records: [record] });
     failpoint('copy-committed');
     session.tables.noteStored(table, record);

@@ -9,23 +9,36 @@
 //   4. The staging table is published, and the cursor leaves the record, in one commit. The hand-over follows.
 //
 // After a crash the record says which step is next. Reading a piece again is harmless, as rows that share a key are
-// reduced to one before step 3. Step 3 stores its position with its rows, like any stream.
-import { SchemaChanged, TryAgain } from '../contract/errors';
+// reduced to one before step 3. Step 3 stores its position with its rows, like any stream. If the slot is lost, or
+// cannot be replayed, the table goes stale but keeps its staging table, and `beginCopy` takes that up with a new slot.
+import { CopyNeeded, TryAgain } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
-import { hasStaging } from '../contract/records';
+import { hasStaging, type Cursor } from '../contract/records';
 import { awaitsRows } from '../schema/leaf-rows';
-import { TableTrouble } from '../stream/batch';
+import { publishesUpdates } from '../schema/publication-changes';
 import type { Job } from '../sync/job-context';
-import { isResumable } from '../tables/choose-method';
+import { hasHugeTextKey } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyPages } from './copy-pages';
 import { FIRST_RANGE, Load, LoadInterrupted } from './load';
 import { announceLoaded, showingProgress } from './progress';
-import { rebaseCopy } from './rebase-copy';
 import { refreshPartitions } from './refresh-partitions';
 import { repairRanges } from './repair-ranges';
 import { replayToNow } from './replay';
 import { TableReader } from './table-reader';
+
+/** Where a copy goes on once it has read what it can by page. Repairing its staging table sends only the rows that it lacks. */
+function cursorAfterPages(load: Load, isRead: boolean): Cursor {
+  const {
+    shape,
+    load: { progress },
+  } = load.record;
+  // An update that is not published is not replayed, though it may have moved its row to a page that had been read.
+  if (isRead && publishesUpdates(shape)) return { kind: 'replay' };
+  if (!hasHugeTextKey(shape, load.table.figures.size)) return FIRST_RANGE;
+  const reason = 'It cannot be read by page any further, and is too large to be read by ranges of its text key.';
+  throw progress.rowsCopied > 0 && publishesUpdates(shape) ? new CopyNeeded(reason) : load.giveUpPieces(reason);
+}
 
 /** Takes the load one step on, or some of the way. */
 async function read(load: Load): Promise<void> {
@@ -39,35 +52,18 @@ async function read(load: Load): Promise<void> {
   const reader = await TableReader.open(job.session, job.signal);
   try {
     if (cursor.kind === 'pages') {
-      const isRead = await copyPages(load, reader, cursor.nextPage);
+      // Found out before the first page, where the pages would be of no use.
+      cursorAfterPages(load, true);
+      const next = cursorAfterPages(load, await copyPages(load, reader, cursor.nextPage));
+      await load.beginLongStep();
       await writer.sealStaging(load.record.shape);
-      // Otherwise the staging table is repaired, which sends only the rows that it still lacks.
-      await load.advance(isRead ? { kind: 'replay' } : FIRST_RANGE);
+      await load.advance(next);
       failpoint('staging-sealed');
     } else if (!(await repairRanges(load, reader))) {
       await replayToNow(job, table);
     }
   } finally {
     reader.close();
-  }
-}
-
-/** Ends once the rows are those of the slot's position. */
-async function readAndReplay(load: Load): Promise<void> {
-  const { job, table } = load;
-  for (;;) {
-    try {
-      while (load.record.load.cursor.kind !== 'replay') await read(load);
-      if (awaitsRows(load.record.shape)) table.apply({ kind: 'partitions changed' });
-      else await replayToNow(job, table);
-      while (table.needsRefresh) await refreshPartitions(job, table);
-      return;
-    } catch (thrown) {
-      const error = thrown instanceof TableTrouble ? thrown.cause : thrown;
-      if (!(error instanceof SchemaChanged)) throw thrown;
-      await load.discardUncommitted();
-      await rebaseCopy(load, error);
-    }
   }
 }
 
@@ -78,6 +74,7 @@ async function publish(load: Load): Promise<void> {
     throw new TryAgain('Another table still has its name at the destination, so its copy waits to be published.');
   const previous = tables.previousShape(table, record.shape);
   if (table.job) Object.assign(table.job, { name: record.shape, previous });
+  await load.beginLongStep();
   await writer.publishStaging(record.shape, previous);
   failpoint('staging-published');
 }
@@ -85,14 +82,20 @@ async function publish(load: Load): Promise<void> {
 /** Goes on with the table's copy or repair from its cursor, until the table that people read has the slot's position. */
 export async function finishLoad(job: Job, table: SyncedTable): Promise<void> {
   const { record } = table;
-  if (record && !isResumable(record.shape) && !hasStaging(record)) {
+  if (record && !table.mayResume(record.shape) && !hasStaging(record)) {
     table.markStale({ reason: 'Its repair was interrupted, and it has no key to go on from.', bySchemaChange: false });
     return;
   }
+  // The record's shape may be newer than the latest reading, in which a new column would look like a dropped one.
+  await job.session.catalog.read();
   const load = new Load(job, table, await job.session.destination.openWriter());
   try {
     await showingProgress(table, load.progress, async () => {
-      await readAndReplay(load);
+      while (load.record.load.cursor.kind !== 'replay') await read(load);
+      if (awaitsRows(load.record.shape)) table.apply({ kind: 'partitions changed' });
+      // A refresh begins with a replay of its own.
+      if (!table.needsRefresh) await replayToNow(job, table);
+      while (table.needsRefresh) await refreshPartitions(job, table);
       failpoint('load-replayed');
       if (hasStaging(load.record)) await publish(load);
       await load.finish();

@@ -4,7 +4,7 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TargetShape } from '../contract/changes';
 import type { Writer } from '../contract/destination';
 import { CopyNeeded, SchemaChanged } from '../contract/errors';
-import type { Cursor, TableRecord, UnfinishedLoad } from '../contract/records';
+import { hasStaging, type Cursor, type TableRecord, type UnfinishedLoad } from '../contract/records';
 import { planChange } from '../schema/plan-change';
 import { lockedOnSource } from '../source';
 import { targetShape } from '../stream/target-shape';
@@ -28,7 +28,7 @@ export class Load {
   constructor(
     readonly job: Job,
     readonly table: SyncedTable,
-    public writer: Writer,
+    readonly writer: Writer,
   ) {
     this.progress = structuredClone(this.record.load.progress);
   }
@@ -54,26 +54,52 @@ export class Load {
     return current;
   }
 
+  /**
+   * A condition for the partitions that the record knows. One that is attached and removed again while the table is read
+   * would leave rows that nothing takes out later. Any other partition is either in the slot whole, or is refreshed afterwards.
+   */
+  get knownLeaves(): string | undefined {
+    const { leaves } = this.record.shape;
+    return leaves ? `tableoid = any ('{${leaves.map(({ oid }) => oid).join()}}'::oid[])` : undefined;
+  }
+
+  /** For where reading in pieces turns out to be impossible, or far too costly. */
+  giveUpPieces(reason: string): CopyNeeded {
+    this.table.retries.needsOneSnapshot = true;
+    return new CopyNeeded(reason);
+  }
+
   /** Commits what has been written, together with where to go on. */
-  async advance(cursor: Cursor, more?: Partial<TableRecord>): Promise<void> {
+  async advance(cursor: Cursor): Promise<void> {
     const { record } = this;
     await this.commit({
       ...record,
-      ...more,
-      load: { ...record.load, cursor, progress: upToDate(this.table, this.progress) },
+      load: { ...record.load, cursor, isFinishing: false, progress: upToDate(this.table, this.progress) },
     });
     // Each step forward counts, so that failures with progress between them do not add up to giving up.
     this.job.session.tables.succeed(this.table, 'initial_load');
     this.table.retries.hasUnprovenWork = false;
   }
 
-  async discardUncommitted(): Promise<void> {
-    this.writer.close();
-    this.writer = await this.job.session.destination.openWriter();
+  /** Ends a transaction that got no further. */
+  commitUnchanged(): Promise<void> {
+    return this.commit(this.record);
+  }
+
+  /**
+   * Call before sealing or publishing. Each is one transaction, which can take long on a large table and is begun again if
+   * it is cut short. That counts as starting over, so that a copy which never gets past it raises the finding.
+   */
+  async beginLongStep(): Promise<void> {
+    const { record } = this;
+    const loadStarts = (record.loadStarts ?? 0) + (record.load.isFinishing ? 1 : 0);
+    await this.commit({ ...record, loadStarts, load: { ...record.load, isFinishing: true } });
   }
 
   finish(): Promise<void> {
-    return this.commit({ ...this.record, load: undefined, loadStarts: undefined });
+    const { record } = this;
+    const generation = hasStaging(record) ? this.table.generationAfterCopy(record.generation) : record.generation;
+    return this.commit({ ...record, generation, load: undefined, loadStarts: undefined });
   }
 
   private async commit(record: TableRecord): Promise<void> {

@@ -1,20 +1,28 @@
 import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
-import { newPipeline } from '@/lib/testing/test-pipeline';
+import { startPostgresServer } from '@/lib/testing/postgres-server';
+import { LARGE_VALUE, livePipeline, newPipeline } from '@/lib/testing/test-pipeline';
 
 const ROWS = 20_000;
-const SOURCE = `
-  create table big (id int primary key, n int, body text);
-  insert into big select n, 0, repeat(md5(n::text), 4) from generate_series(1, ${ROWS}) n;
-  create table small (id int primary key); insert into small values (1); analyze big, small;`;
+const FILL = `insert into big select n, 0, repeat(md5(n::text), 4) from generate_series(1, ${ROWS}) n; analyze big;`;
+const SOURCE = `create table big (id int primary key, n int, body text); ${FILL}
+  create table small (id int primary key); insert into small values (1);`;
 /** Slow enough that no test sees the end of `big` before it lifts the limit. */
 const SLOW = 50_000;
 const PACING = { wholeBytes: 100_000, pieceBytes: 50_000, commitEveryMs: 0, rangeRows: 4000 };
 
-async function partlyCopied(context, sql = SOURCE) {
-  const pipeline = await newPipeline(sql, { context, pacing: PACING, settings: { maxCopyBytesPerSecond: SLOW } });
+const untilCopied = (pipeline, rows) =>
+  eventually(() => expect(pipeline.table('big').copy.rowsCopied).toBeGreaterThan(rows));
+
+async function partlyCopied(context, sql = SOURCE, setup = {}) {
+  const pipeline = await newPipeline(sql, {
+    context,
+    pacing: PACING,
+    settings: { maxCopyBytesPerSecond: SLOW },
+    ...setup,
+  });
   pipeline.start();
-  await eventually(() => expect(pipeline.table('big').copy.rowsCopied).toBeGreaterThan(700));
+  await untilCopied(pipeline, 700);
   return pipeline;
 }
 
@@ -48,7 +56,56 @@ describe.concurrent('a long copy', () => {
     await finish(pipeline);
     const summaries = pipeline.events.map(({ summary }) => summary);
     expect(summaries).toContainEqual(expect.stringMatching(/the copy goes on/));
-    expect(summaries).not.toContainEqual(expect.stringMatching(/^Needs/));
+  });
+
+  test('keeps its rows when its slot is lost', async (context) => {
+    const pipeline = await partlyCopied(context);
+    await pipeline.source.query('select pg_drop_replication_slot($1)', [pipeline.table('big').slot.name]);
+    await pipeline.source.query('update big set n = 1 where id = 1');
+    await finish(pipeline);
+    expect(pipeline.report.rowsApplied).toBeLessThan(1.1 * ROWS);
+  });
+
+  test('takes no rows from a partition that is attached and detached meanwhile', async (context) => {
+    const parts = `create table big (id int primary key, n int, body text) partition by range (id);
+      create table kept partition of big for values from (0) to (100000); ${FILL}
+      create table passing (like big including all); insert into passing select id + 100000, n, body from big;
+      create publication p for table big with (publish_via_partition_root)`;
+    const pipeline = await partlyCopied(context, parts);
+    await pipeline.source.query('alter table big attach partition passing for values from (100000) to (200000)');
+    await untilCopied(pipeline, pipeline.table('big').copy.rowsCopied + 800);
+    await pipeline.source.query('alter table big detach partition passing');
+    await untilCopied(pipeline, pipeline.table('big').copy.rowsCopied + 800);
+    await finish(pipeline);
+  });
+
+  test('reads a large value from a source with no second slot to spare', async (context) => {
+    const server = await startPostgresServer({ settings: { max_replication_slots: '2' } });
+    context.onTestFinished(server.destroy);
+    const sql = `${SOURCE} update big set body = ${LARGE_VALUE} where id = 1`;
+    const pipeline = await partlyCopied(context, sql, { source: await server.newDatabase() });
+    await pipeline.source.query('update big set id = -1 where id = 1');
+    await finish(pipeline);
+  });
+
+  test('misses no row that moves while updates are not published', async (context) => {
+    const pipeline = await partlyCopied(
+      context,
+      `${SOURCE} create publication p for table big with (publish = 'insert')`,
+    );
+    await pipeline.source.query('update big set body = body where id > 15000');
+    await finish(pipeline);
+  });
+
+  test('by partition keeps the finished ones when a column is added', async (context) => {
+    const leaves = [0, 1, 2, 3].map(
+      (n) => `create table big${n} partition of big for values from (${n * 5000 + 1}) to (${n * 5000 + 5001});`,
+    );
+    const sql = `create table big (id int, n int, body text) partition by range (id); ${leaves.join('')} ${FILL}`;
+    const pipeline = await partlyCopied(context, sql);
+    await pipeline.source.query('alter table big add later int default 7');
+    await finish(pipeline);
+    expect(pipeline.report.rowsApplied).toBe(ROWS);
   });
 
   test('of a table with no key says that it cannot resume, and counts its starts across crashes', async (context) => {
@@ -57,7 +114,12 @@ describe.concurrent('a long copy', () => {
     await pipeline.kill();
     pipeline.start();
     await eventually(() => expect(pipeline.table('big').loadStarts).toBe(2));
+    await pipeline.repairTable('big');
     await finish(pipeline);
+    expect([pipeline.report.rowsApplied, pipeline.loadsOf('big')]).toEqual([
+      ROWS + pipeline.table('small').applyCount,
+      1,
+    ]);
     expect(pipeline.table('big')).toMatchObject({ loadStarts: 0, snapshotSince: null });
   });
 
@@ -101,5 +163,19 @@ describe.concurrent('a long table that is Live', () => {
     await pipeline.repairTable('big');
     await eventually(() => expect(pipeline.copiesOf('big')).toBe(2));
     await pipeline.converge();
+  });
+
+  test('gives a key that moves during a repair its own large value, where deletes are not published', async (context) => {
+    const sql = `${SOURCE} update big set body = ${LARGE_VALUE} where id = 19000;
+                 create publication p for table big with (publish = 'insert, update')`;
+    const pipeline = await livePipeline(sql, { context, pacing: { ...PACING, pieceBytes: 2 ** 20 } });
+    pipeline.limitCopySpeed(SLOW);
+    await pipeline.repairTable('big');
+    await untilCopied(pipeline, 100);
+    await pipeline.source.run(
+      'update big set id = 30000 where id = 19000',
+      `insert into big values (19000, 7, ${LARGE_VALUE})`,
+    );
+    await finish(pipeline);
   });
 });

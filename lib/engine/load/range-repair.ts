@@ -14,7 +14,7 @@ import type { Buckets, HashedRow } from '@/lib/postgres/replication/row-hashes';
 import { CopyNeeded, keyWasShared } from '../contract/errors';
 import { compareRange, StoredRows, type RangeComparison } from './compare-range';
 import type { Load } from './load';
-import { isLarge, pacingOf } from './pacing';
+import { pacingOf } from './pacing';
 import { RangeSizer, type SourceRanges } from './source-ranges';
 import type { StoredTable } from './stored-table';
 
@@ -22,11 +22,10 @@ import type { StoredTable } from './stored-table';
 const SUM_BYTES = 11;
 /** Until the first range has shown otherwise. */
 const ASSUMED_SHARE_WRONG = 0.001;
-/** These bound the memory that one range takes. */
-const MOST_BUCKETS = 500_000;
+/** Bounds the memory that one list takes. */
 const MOST_ROWS_LISTED = 200_000;
 const WRITE_BYTES = 4 * 1024 * 1024;
-/** Each list means another scan of the range, so a table that is one range is copied rather than scanned more often. */
+/** Each list means another scan of the range, so a table is copied rather than have one range scanned more often. */
 const MOST_LISTS = 8;
 const SAMPLES = { count: 8, rows: 16 };
 
@@ -39,7 +38,7 @@ const mostRowsDiffer = (): CopyNeeded =>
  */
 export function bucketCountFor(rows: number, rowBytes: number, shareWrong: number): number {
   const rowsPerBucket = Math.max(Math.sqrt(SUM_BYTES / (shareWrong * rowBytes)), 0.5);
-  return Math.min(Math.max(Math.ceil(rows / rowsPerBucket), 1), MOST_BUCKETS);
+  return rows / rowsPerBucket;
 }
 
 export class RangeRepair {
@@ -60,16 +59,21 @@ export class RangeRepair {
     this.differences = load.progress.differences ?? { added: 0, changed: 0, removed: 0, kept: 0 };
   }
 
-  /** Only a copy removes rows where deletes are not published, and a staging table's repair is a copy already. */
+  /** A copy would remove the rows that a publication without deletes means to stay, and a staging table is a copy already. */
   private get mayFallBack(): boolean {
-    const { target, table, job } = this.load;
-    const isLarge = (table.figures.size?.bytes ?? 0) > pacingOf(job.session.assignment).wholeBytes;
-    return isLarge && target.publishes.deletes && !target.isStaging;
+    const { target } = this.load;
+    return target.publishes.deletes && !target.isStaging;
+  }
+
+  /** A small table is repaired however much of it differs, as a copy would save less than its new slot costs. */
+  private get isWorthCopying(): boolean {
+    const { table, job } = this.load;
+    return this.mayFallBack && (table.figures.size?.bytes ?? 0) > pacingOf(job.session.assignment).wholeBytes;
   }
 
   /** Looks at a few rows from all over the table, since the first range may be the only one that is damaged. */
   async assertWorthwhile(source: SourceRanges, terms: RangeTerm[]): Promise<void> {
-    if (!this.mayFallBack || terms.length === 0 || terms.some(({ order }) => order !== 'value')) return;
+    if (!this.isWorthCopying || terms.length === 0 || terms.some(({ order }) => order !== 'value')) return;
     let [rows, wrong] = [0, 0];
     for (const after of await source.sampleKeys(terms, SAMPLES.count, this.load.table.figures.size?.bytes ?? 0)) {
       const range = await source.range(terms, after, SAMPLES.rows);
@@ -94,7 +98,8 @@ export class RangeRepair {
     const found = await compareRange(source.hashes, this.stored, range, count);
     const wrongBefore = differences.added + differences.changed + differences.removed;
     this.sourceMs = found.sourceMs;
-    for (const numbers of this.inLists(found, count, range)) await this.mend(source, range, { count, numbers });
+    for (const numbers of this.inLists(found, range))
+      await this.mend(source, range, { count: found.bucketCount, numbers });
 
     const wrong = differences.added + differences.changed + differences.removed - wrongBefore;
     // Where all rows differ, no bucket is small enough to spare any.
@@ -105,15 +110,13 @@ export class RangeRepair {
   }
 
   private inLists(
-    { differing, sourceRows, destinationRows }: RangeComparison,
-    count: number,
+    { bucketCount: count, differing, sourceRows, destinationRows }: RangeComparison,
     { after, upTo }: KeyRange,
   ): number[][] {
     const size = Math.max(Math.floor((MOST_ROWS_LISTED * count) / Math.max(sourceRows, destinationRows, 1)), 1);
     const lists = Math.ceil(differing.length / size);
-    const isWholeTable = !after && !upTo;
-    if (isWholeTable && this.mayFallBack && (lists > MOST_LISTS || differing.length > 0.9 * count))
-      throw mostRowsDiffer();
+    const isMostOfTable = !after && !upTo && differing.length > 0.9 * count;
+    if ((this.mayFallBack && lists > MOST_LISTS) || (this.isWorthCopying && isMostOfTable)) throw mostRowsDiffer();
     return Array.from({ length: lists }, (_, index) => differing.slice(index * size, (index + 1) * size));
   }
 

@@ -1,14 +1,17 @@
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatBytes } from '@/lib/model/format';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { isResumable } from '@/lib/model/tables/table-shape';
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { CopyNeeded, SchemaChanged } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
-import { AWAITS_ITS_ROWS, planChange } from '../schema/plan-change';
+import { hasStaging } from '../contract/records';
+import { stillAwaiting, withLeavesAwaited } from '../schema/awaited-leaves';
+import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
 import { lockedOnSource } from '../source';
 import { targetShape } from '../stream/target-shape';
+import { isOutOfRoom } from '../sync/create-slot';
 import type { Job } from '../sync/job-context';
 import { runSideStream } from '../sync/side-stream';
 import { SlotSnapshot } from '../sync/slot-snapshot';
@@ -21,14 +24,6 @@ import { publishedRows, TableReader } from './table-reader';
 
 /** Each round has the destination look through all the rows that it has so far, so there must not be many. */
 const FEWEST_PER_ROUND = 1 / 16;
-
-/** The shape of a table whose rows in these partitions, or in all of them, have yet to be copied. */
-export function withLeavesAwaited(shape: TableShape, oids?: Set<number>): TableShape {
-  const leaves = shape.leaves?.map((leaf) =>
-    (oids?.has(leaf.oid) ?? true) ? { ...leaf, fileNode: AWAITS_ITS_ROWS, bornEmpty: false } : leaf,
-  );
-  return { ...shape, leaves: leaves ?? null };
-}
 
 /**
  * The partitions to leave for a later round. That is only done in a copy, which then resumes by partition. Otherwise
@@ -69,11 +64,19 @@ async function replaceChangedPartitions(
   if (record?.place.kind !== 'slot') return false;
   const current = (await reader.readShapes([table.oid])).get(table.oid);
   if (!current) throw new CopyNeeded(LEFT_PUBLICATION.reason);
+  const altered =
+    hasStaging(record) && current.key.length === 0
+      ? planChange(record.shape, stillAwaiting(record.shape, current))
+      : undefined;
+  // The replay has yet to see this change to the columns, and does so in the next round.
+  if (altered?.kind === 'keep' && altered.alterations.length > 0) return true;
   const plan = planChange(record.shape, current);
   if (plan.kind === 'copy') throw new SchemaChanged(plan.reason);
   if (plan.kind === 'keep') return false;
   if (plan.kind === 'unknown') throw lockedOnSource();
-  const later = await leaveForLater(session, table, plan.leafOids);
+  const sized = await leaveForLater(session, table, plan.leafOids);
+  // Stray rows lie outside their partition's bounds, so only the plan's own condition covers them.
+  const later = record.shape.leaves?.some(({ hasStrayRows }) => hasStrayRows) ? new Set<number>() : sized;
   const [before, after] = [record.shape.leaves ?? [], current.leaves ?? []];
   const now = [...before, ...after].filter(
     ({ oid }) => plan.leafOids.includes(oid) && !(later.has(oid) && after.some((leaf) => leaf.oid === oid)),
@@ -90,7 +93,7 @@ async function replaceChangedPartitions(
     const replace = (): Promise<void> =>
       writer.replaceWhere(targetShape(record, shape), condition, snapshot.readFor(table, rows));
     await showingProgress(table, progress, replace).catch((error: unknown) => {
-      table.retries.hasUnusableBounds = error instanceof CopyNeeded;
+      table.retries.needsOneSnapshot = hasStaging(record) && !isResumable(shape) && error instanceof CopyNeeded;
       throw error;
     });
     failpoint('partitions-replaced');
@@ -115,7 +118,11 @@ export async function refreshPartitions(job: Job, table: SyncedTable): Promise<v
   // So that the snapshot does not have to wait for a backlog.
   await replayToNow(job, table);
   if (!table.needsRefresh) return;
-  const snapshot = await SlotSnapshot.take(session, signal);
+  const snapshot = await SlotSnapshot.take(session, signal).catch((error: unknown) => {
+    if (!isOutOfRoom(error) || !table.record?.load || isResumable(table.shape)) throw error;
+    table.retries.needsOneSnapshot = true;
+    throw new CopyNeeded('The source has no second slot to spare, which a copy by partition needs.');
+  });
   let reader: TableReader | undefined;
   try {
     await runSideStream(job, [table], (side) =>

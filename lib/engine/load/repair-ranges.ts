@@ -9,6 +9,9 @@ import { rangeTerms, SourceRanges } from './source-ranges';
 import { StoredTable } from './stored-table';
 import { TableChanged, type TableReader } from './table-reader';
 
+/** So that the slot lets go of its WAL, however long the repair takes. */
+const REPLAY_EVERY_MS = 60_000;
+
 /** Undefined where the columns are no longer those of the destination's table, which the replay has to alter first. */
 function shapeToRead(load: Load): TableShape | undefined {
   const current = load.currentShape();
@@ -30,22 +33,25 @@ export async function repairWhole(load: Load, reader: TableReader): Promise<numb
   }
 }
 
-/** Repairs the ranges from the record's cursor on. Returns false if it stopped early, as the table was altered. */
+/** Repairs the ranges from the record's cursor on. Returns false if it stopped early for a replay. */
 export async function repairRanges(load: Load, reader: TableReader): Promise<boolean> {
   const { job, record } = load;
   const { session } = job;
   const { cursor } = record.load;
+  const replayAtMs = performance.now() + REPLAY_EVERY_MS;
   const stored = new StoredTable(load, false);
   const repair = new RangeRepair(load, stored);
   const hashed = await stored.use((table) => table);
-  const terms = rangeTerms(record.shape, hashed);
+  const terms = rangeTerms(record.shape, hashed, load.table.figures.size);
   let after = cursor.kind === 'ranges' && isDeepStrictEqual(cursor.terms, terms) ? cursor.after : null;
   if (!after) load.progress.rowsCopied = 0;
 
   for (let committedAtMs = performance.now(), current = shapeToRead(load); current; current = shapeToRead(load)) {
     let unsentBytes: number;
     try {
-      const source = new SourceRanges(reader, current, hashed);
+      if (current.leaves && (await reader.countPages(current)) === null)
+        throw load.giveUpPieces('The role may read only some of its columns, and so cannot tell its partitions apart.');
+      const source = new SourceRanges(reader, current, hashed, load.knownLeaves);
       if (!after) await repair.assertWorthwhile(source, terms);
       ({ upTo: after, unsentBytes } = await repair.next(source, terms, after));
     } catch (error) {
@@ -64,6 +70,7 @@ export async function repairRanges(load: Load, reader: TableReader): Promise<boo
     await session.throttle.spend(unsentBytes, job.signal);
     repair.sizer.noteTime(repair.sourceMs + performance.now() - waitedFromMs);
     if (!after) return true;
+    if (performance.now() > replayAtMs) break;
   }
   await load.advance({ kind: 'ranges', terms, after });
   return false;

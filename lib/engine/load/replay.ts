@@ -4,6 +4,7 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readLsnAfterAllCommits } from '@/lib/postgres/replication/slots';
 import { CopyNeeded } from '../contract/errors';
 import type { ChangeStream } from '../stream/change-stream';
+import { isOutOfRoom } from '../sync/create-slot';
 import type { Job } from '../sync/job-context';
 import { runSideStream } from '../sync/side-stream';
 import { SlotSnapshot } from '../sync/slot-snapshot';
@@ -41,14 +42,13 @@ class Replay {
   }
 
   readonly useSource = async <Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> => {
-    const { session, signal } = this.job;
-    if (!this.held || this.held.snapshot.ageMs > RENEW_AFTER_MS) {
-      this.close();
-      const snapshot = await SlotSnapshot.take(session, signal);
-      this.untilLsn = maxLsn(this.untilLsn, snapshot.lsn);
-      const reader = await TableReader.open(session, signal, snapshot);
-      this.held = { snapshot, reader, shape: undefined };
-      this.held.shape = (await reader.readShapes([this.table.oid])).get(this.table.oid);
+    const { session } = this.job;
+    if (!this.held || this.held.snapshot.ageMs > RENEW_AFTER_MS) await this.renew();
+    if (!this.held) {
+      // With no slot to spare for a snapshot, the replay has to pass this reading too, and ends at the next quiet moment.
+      const result = await session.source.control.use(work);
+      this.untilLsn = await session.source.control.use(readLsnAfterAllCommits);
+      return result;
     }
     const { reader, shape } = this.held;
     if (!shape) throw new CopyNeeded(LEFT_PUBLICATION.reason);
@@ -64,6 +64,19 @@ class Replay {
     this.held?.reader.close();
     this.held?.snapshot.close();
     this.held = undefined;
+  }
+
+  private async renew(): Promise<void> {
+    const { session, signal } = this.job;
+    this.close();
+    const snapshot = await SlotSnapshot.take(session, signal).catch((error: unknown) => {
+      if (!isOutOfRoom(error)) throw error;
+    });
+    if (!snapshot) return;
+    this.untilLsn = maxLsn(this.untilLsn, snapshot.lsn);
+    const reader = await TableReader.open(session, signal, snapshot);
+    this.held = { snapshot, reader, shape: undefined };
+    this.held.shape = (await reader.readShapes([this.table.oid])).get(this.table.oid);
   }
 }
 

@@ -1,12 +1,13 @@
 import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
-import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import { isResumable, keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
 import { publishedValue } from '@/lib/postgres/money';
 import { decodeCopyRows, type CopyRow } from '@/lib/postgres/protocol/copy-rows';
 import { hashSql, identitySql, rangeDialect, rowHashes, rowsSql } from '@/lib/postgres/replication/row-hashes';
 import type { Buckets, HashedTableSql, RowHashes } from '@/lib/postgres/replication/row-hashes';
 import type { HashedTable } from '../contract/comparing';
 import type { Session } from '../session-context';
-import { isResumable } from '../tables/choose-method';
+import { hasHugeTextKey } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
 import { firstPieceBytes, nextPieceSize, pacingOf } from './pacing';
 import { fromSql, type TableReader } from './table-reader';
@@ -23,9 +24,9 @@ export interface SourceRow {
 }
 
 /** The leading key columns that both sides can order alike. Without any, the table is one range. */
-export function rangeTerms(shape: TableShape, stored: HashedTable): RangeTerm[] {
+export function rangeTerms(shape: TableShape, stored: HashedTable, size: TableSize | undefined): RangeTerm[] {
   const terms: RangeTerm[] = [];
-  for (const column of isResumable(shape) ? keyColumns(shape) : []) {
+  for (const column of isResumable(shape) && !hasHugeTextKey(shape, size) ? keyColumns(shape) : []) {
     const order = stored.keyOrder(column);
     if (!order) break;
     terms.push({ attnum: column.attnum, order });
@@ -42,9 +43,16 @@ export class SourceRanges {
     private readonly reader: TableReader,
     private readonly shape: TableShape,
     stored: HashedTable,
+    condition = 'true',
   ) {
     const textOf = stored.textOnSource.bind(stored);
-    this.sql = { shape, from: fromSql(shape), filter: shape.rowFilter, valueOf: publishedValue, textOf };
+    this.sql = {
+      shape,
+      from: fromSql(shape),
+      filter: `(${shape.rowFilter ?? 'true'}) and ${condition}`,
+      valueOf: publishedValue,
+      textOf,
+    };
     this.hashes = rowHashes(this.sql, (sql) => this.query(sql));
   }
 
@@ -86,8 +94,8 @@ export class SourceRanges {
   private async keys(terms: RangeTerm[], clauses: string): Promise<string[][]> {
     const values = keyColumns(this.shape).slice(0, terms.length).map(publishedValue);
     const rows = await this.query<{ key: string[] }>(
-      `select array[${values.map((_, index) => `format('%s', c${index})`).join(', ')}] as key
-       from (select ${values.map((value, index) => `${value} as c${index}`).join(', ')} ${clauses}) found`,
+      `select array[${values.map((_, index) => `format('%s', _tailrace_${index})`).join(', ')}] as key
+       from (select ${values.map((value, index) => `${value} as _tailrace_${index}`).join(', ')} ${clauses}) found`,
     );
     return rows.map(({ key }) => key);
   }

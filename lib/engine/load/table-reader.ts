@@ -20,6 +20,12 @@ const BLOCKING_CHECK_MS = 400;
 const BLOCKING_SQL = `
   select from pg_locks where not granted and waitstart < clock_timestamp() - interval '1.2s' and $1 = any (pg_blocking_pids(pid))`;
 
+/**
+ * A table that is read in one go is read this fast whatever the speed limit. Any slower, and its connection would take
+ * nothing for so long that the source ends it as dead.
+ */
+const LEAST_BYTES_PER_SECOND = 100 * 1024;
+
 const NOT_THERE = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn];
 
 /** The table is no longer as the shape that it was to be read with says. */
@@ -138,12 +144,20 @@ export class TableReader {
     return found.pages;
   }
 
+  /** What `lock` returns, without keeping the lock. */
+  async countPages(shape: TableShape): Promise<number | null> {
+    const pages = await this.lock(shape);
+    await this.release();
+    return pages;
+  }
+
   /** What `COPY what` sends, no faster than the pipeline's limit. The lock goes as soon as the source has sent it all. */
   async *rows(what: string, options: CopyOutOptions = {}): AsyncGenerator<Buffer> {
     const { throttle } = this.session;
     try {
       for await (const chunk of copyOut(this.client, this.tap, what, options)) {
-        if (throttle.bytesPerSecond !== null) await throttle.spend(chunk.length, this.signal);
+        const mostWaitMs = this.snapshot ? (1000 * chunk.length) / LEAST_BYTES_PER_SECOND : Infinity;
+        if (throttle.bytesPerSecond !== null) await throttle.spend(chunk.length, this.signal, mostWaitMs);
         yield chunk;
       }
     } catch (error) {

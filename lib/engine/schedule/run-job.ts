@@ -1,12 +1,11 @@
 import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
-import { errorCode } from '@/lib/postgres/connection/diagnose';
-import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { SchemaChanged } from '../contract/errors';
 import { beginLoads } from '../load/begin-loads';
 import { finishLoad } from '../load/finish-load';
 import { refreshPartitions } from '../load/refresh-partitions';
 import { planChange } from '../schema/plan-change';
 import { TableTrouble } from '../stream/batch';
+import { isOutOfRoom } from '../sync/create-slot';
 import { catchUp } from '../sync/hand-over';
 import { blame, type Job } from '../sync/job-context';
 import { SlotLost } from '../sync/side-stream';
@@ -18,8 +17,7 @@ const MOST_TRIES_WITHOUT_ROOM = 10;
 
 /** With fewer slots or senders than workers, a job waits its turn instead of failing. */
 function waitsForRoom({ session, tables }: Job, error: unknown): boolean {
-  const code = errorCode(error);
-  if (code !== SQLSTATE.configurationLimitExceeded && code !== SQLSTATE.tooManyConnections) return false;
+  if (!isOutOfRoom(error)) return false;
   // Another job's slot shows only once it is made, and lingers a moment after, so a few tries are made regardless.
   const willBeFreed = session.tables.all.some((table) => table.job?.slot !== undefined && !tables.includes(table));
   for (const table of tables) table.retries.triesWithoutRoom = willBeFreed ? 0 : table.retries.triesWithoutRoom + 1;

@@ -10,10 +10,14 @@ export interface ChangesStep {
   kind: 'changes';
   table: SyncedTable;
   shape: TargetShape;
-  /** The table is known to lack some of the source's rows. */
-  isPartial: boolean;
+  startedEmpty: boolean;
+  /** A copy or a repair is under way, so a row may have been read later than the stream's position, or not yet at all. */
+  isLoading: boolean;
   changes: TableChanges;
-  /** The transactions that sent a row with unchanged values, which may have to be read from the source. */
+  /**
+   * The transactions that must be visible before the source is read: those that sent a row with unchanged values, and
+   * during a load all of them, since a further piece may be read next.
+   */
   partialXids: Set<number>;
   tally: Tally;
 }

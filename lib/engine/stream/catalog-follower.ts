@@ -4,6 +4,8 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import { isIndexedWithRowsOf } from '@/lib/postgres/catalog/file-origin';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import { SchemaChanged } from '../contract/errors';
+import { hasStaging } from '../contract/records';
+import { stillAwaiting } from '../schema/awaited-leaves';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { attachedBy, mayBeEmptiedUnseen, withLeaf, withStrayRows } from '../schema/leaf-rows';
 import { planChange, type ChangePlan } from '../schema/plan-change';
@@ -18,6 +20,11 @@ import { schemaChange, type Route, type Routes } from './routes';
 
 /** Each renewal writes the table's record. */
 const RENEW_HORIZON_EVERY_MS = 600_000;
+
+function shapeFor({ record }: Route, { tables }: CatalogReading): TableShape | undefined {
+  const current = tables.get(record.shape.oid);
+  return current && hasStaging(record) && current.key.length === 0 ? stillAwaiting(record.shape, current) : current;
+}
 
 /** The shape under which a row was sent. Throws SchemaChanged where there is none to write it to. */
 function shapeOfRow(plan: ChangePlan, stored: TableShape, current: TableShape, relation: Relation): TableShape {
@@ -95,7 +102,7 @@ export class CatalogFollower {
         throw new TableTrouble(route.table, error);
       });
     const stored = route.record.shape;
-    const current = reading.tables.get(stored.oid);
+    const current = shapeFor(route, reading);
     if (!current) {
       this.routes.retire(route, LEFT_PUBLICATION);
       return;
@@ -187,7 +194,7 @@ export class CatalogFollower {
     if (routes.get(table.oid) !== route) return;
     const { followed } = route;
     route.followed = reading;
-    const current = reading.tables.get(table.oid);
+    const current = shapeFor(route, reading);
     if (!current) {
       routes.retire(route, LEFT_PUBLICATION);
       return;

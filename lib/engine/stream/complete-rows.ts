@@ -47,11 +47,14 @@ async function selectByKeys(client: pg.Client, shape: TableShape, keys: string[]
  * The source is ahead of the stream, so a row is taken only if it still agrees with every value that was sent. One
  * that does not has changed again, and is left out: that later change brings it whole, deletes it, or leads back here.
  * One that agrees may still be a later bearer of the key, so the row is read again when it moves to another.
+ *
+ * A table that is being loaded has rows of any time already, and its replay puts them right. So it `takesLaterRows`.
  */
 export async function* completeRows(
   useSource: SharedConnection['use'],
   shape: TableShape,
   rows: Tuple[],
+  { takesLaterRows }: { takesLaterRows: boolean },
 ): AsyncGenerator<Tuple[]> {
   const indexes = keyIndexes(shape);
   const keyOf = (values: TupleValue[]): string =>
@@ -71,6 +74,6 @@ export async function* completeRows(
       throw new SchemaChanged('A large value had to be read from the source, where the table has since changed.');
     const agrees = (values: TupleValue[]): boolean =>
       sent.get(keyOf(values))?.every((value, index) => value === undefined || value === values[index]) ?? false;
-    yield found.filter(agrees).map(buildTuple);
+    yield (takesLaterRows ? found : found.filter(agrees)).map(buildTuple);
   }
 }

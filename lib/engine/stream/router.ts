@@ -147,7 +147,7 @@ export class Router {
     const step = this.routes.stepOf(route);
     const { changes, tally, partialXids, shape } = step;
     try {
-      if (change.tag !== 'delete' && hasUnchanged(change.row)) partialXids.add(xid);
+      if (step.isLoading || (change.tag !== 'delete' && hasUnchanged(change.row))) partialXids.add(xid);
       if (change.tag === 'insert') {
         changes.insert(change.row);
         tally.inserts++;

@@ -3,7 +3,6 @@ import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
-import { CopyNeeded, SchemaChanged } from '../contract/errors';
 import { hasStaging, withPlace, type Staleness, type TableRecord } from '../contract/records';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { planChange } from '../schema/plan-change';
@@ -11,7 +10,7 @@ import { mayHideAnotherColumn } from '../schema/stream-shape';
 import type { Session } from '../session-context';
 import { stale } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
-import { Batch, PendingCommit, TableTrouble, type ChangesStep } from './batch';
+import { Batch, PendingCommit, type ChangesStep } from './batch';
 import { KeyedChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
 import { targetShape } from './target-shape';
@@ -88,14 +87,14 @@ export class Routes {
     if (route.step) return route.step;
     const { table, record } = route;
     const shape = targetShape(record);
-    // During a copy or a repair, a row may have been read later than the stream's position, or not yet at all.
-    const isPartial = record.startedEmpty || record.load !== undefined;
+    const { startedEmpty } = record;
+    const isLoading = record.load !== undefined;
     // Where deletes are not published, a row that is read again may be gone from the source and meant to stay.
-    const distrustsMoves = (isPartial || shape.rowFilter !== null) && (shape.publishes.deletes || hasStaging(record));
+    const distrustsMoves = !isLoading && (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
     const changes =
       shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves, this.wantsEveryMove) : new KeylessChanges();
     const tally = this.pending.tallyOf(table);
-    route.step = { kind: 'changes', table, shape, isPartial, changes, partialXids: new Set(), tally };
+    route.step = { kind: 'changes', table, shape, startedEmpty, isLoading, changes, partialXids: new Set(), tally };
     this.batch.steps.push(route.step);
     return route.step;
   }
@@ -130,9 +129,6 @@ export class Routes {
 
   /** Stops feeding a table that only a copy or a repair can put right. */
   retire({ table, record }: Route, staleness: Staleness): void {
-    // A stale record would have the destination drop the staging table, which the copy may yet be able to use.
-    if (hasStaging(record))
-      throw new TableTrouble(table, new (staleness.bySchemaChange ? SchemaChanged : CopyNeeded)(staleness.reason));
     this.remove(table);
     this.pending.records.set(table, withPlace(record, stale(staleness)));
   }

@@ -1,7 +1,6 @@
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { isResumable, type TableShape } from '@/lib/model/tables/table-shape';
 import type { TargetShape } from '../contract/changes';
 import { hasStaging, type TableRecord } from '../contract/records';
-import { isResumable } from '../tables/choose-method';
 
 /** Writers keep their prepared statements for as long as they are given the same object. */
 const whileLoading = new WeakMap<TableShape, TargetShape>();

@@ -1,4 +1,4 @@
-import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { readCurrentLsn } from '@/lib/postgres/replication/slots';
 import type { Writer } from '../contract/destination';
 import { AlreadyFailed, DestinationDown } from '../contract/errors';
@@ -11,8 +11,12 @@ import { completeRows } from './complete-rows';
  * Whether a change may be to a row that the destination never got, with nobody at fault. A partition that was attached
  * with rows in it counts only for a table with no key. With one, the destination inserts the row that it finds missing.
  */
-const mayLackRows = ({ isPartial, shape }: ChangesStep): boolean =>
-  isPartial || shape.omitsOperations || shape.rowFilter !== null || (shape.key.length === 0 && awaitsRows(shape));
+const mayLackRows = ({ startedEmpty, isLoading, shape }: ChangesStep): boolean =>
+  startedEmpty ||
+  isLoading ||
+  shape.omitsOperations ||
+  shape.rowFilter !== null ||
+  (shape.key.length === 0 && awaitsRows(shape));
 
 function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Result>): Promise<Result> {
   return work.catch((error: unknown) => {
@@ -23,7 +27,9 @@ function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Resul
 /** Returns the rows that lack values which only the source has. */
 async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]> {
   const net = step.changes.finish();
-  return net.incomplete.concat(await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
+  // The row that a move finds under its old key may be a later one, whose large values are not the moved row's.
+  const doubted = step.isLoading ? net.moves.map(({ row }) => row).filter(hasUnchanged) : [];
+  return net.incomplete.concat(doubted, await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
 }
 
 async function writeCompleted(writer: Writer, source: Source, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
@@ -32,7 +38,7 @@ async function writeCompleted(writer: Writer, source: Source, step: ChangesStep,
   let completed = 0;
   await source.waitUntilVisible([...step.partialXids]);
   const useSource = table.job?.useSource ?? source.control.use.bind(source.control);
-  for await (const updates of completeRows(useSource, shape, incomplete)) {
+  for await (const updates of completeRows(useSource, shape, incomplete, { takesLaterRows: step.isLoading })) {
     await writer.apply(shape, { ...nothingElse, updates, mayLackRows: mayLackRows(step) });
     completed += updates.length;
   }
@@ -47,7 +53,7 @@ async function writeTogether(writer: Writer, source: Source, steps: ChangesStep[
   if (cause) throw cause.reason;
   for (const [index, step] of steps.entries()) {
     const incomplete = (await writes[index]) ?? [];
-    if (incomplete.length > 0) await blaming(step, writeCompleted(writer, source, step, incomplete));
+    if (incomplete.length > 0 || step.isLoading) await blaming(step, writeCompleted(writer, source, step, incomplete));
   }
 }
 

@@ -1,8 +1,16 @@
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import type { WatchedConnection } from '@/lib/postgres/connection/silence-watch';
 import { createSlot, type NewSlot } from '@/lib/postgres/replication/commands';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { Session } from '../session-context';
 
 const NAME_BLOCKER_EVERY_MS = 5000;
+
+/** Whether the source has no slot, WAL sender or connection to spare. */
+export function isOutOfRoom(error: unknown): boolean {
+  const code = errorCode(error);
+  return code === SQLSTATE.configurationLimitExceeded || code === SQLSTATE.tooManyConnections;
+}
 
 async function nameBlockers({ source, log }: Session, backendPid: number): Promise<void> {
   const { rows } = await source.control.use((client) =>

@@ -26,8 +26,11 @@ export function blame({ session, signal }: Job, table: SyncedTable, step: Step, 
   if (error instanceof DestinationDown || signal.aborted) throw error;
   const isRepair = table.record?.load?.method === 'repair';
   if (error instanceof CopyNeeded && table.hasPosition) {
-    // A repair that the destination could not take would fail in the same way again.
-    table.markStale({ ...stalenessOf(error), needsCopy: isRepair && !(error instanceof SchemaChanged) });
+    // Going on with the rows that the destination has would fail in the same way again.
+    table.markStale({
+      ...stalenessOf(error),
+      needsCopy: table.record?.load !== undefined && !(error instanceof SchemaChanged),
+    });
   } else if (
     isRepair &&
     table.shape.publishes.deletes &&

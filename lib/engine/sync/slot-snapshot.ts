@@ -35,6 +35,7 @@ export class SlotSnapshot {
   private readonly takenAt = new Date();
   private readonly timer: NodeJS.Timeout;
   private isClosed = false;
+  private isSeenByOthers = false;
 
   private constructor(
     private readonly session: Session,
@@ -88,8 +89,10 @@ export class SlotSnapshot {
    * the WAL before `lsn`, so the slot will not send it, and yet queries do not see it.
    */
   async untilOthersSeeIt(): Promise<void> {
+    if (this.isSeenByOthers) return;
     const { rows } = await this.client.query<{ xid: number }>(COMMITTED_BUT_RUNNING_SQL);
     if (rows.length > 0) await this.session.source.waitUntilVisible(rows.map(({ xid }) => xid));
+    this.isSeenByOthers = true;
   }
 
   /** Keeps it for as long as `work` takes, and has the table report since when. */

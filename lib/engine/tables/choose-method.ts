@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
 import type { LoadMethod } from '@/lib/model/tables/load';
-import { isKeyPerPartition, keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
 import { keyOrderOf } from '@/lib/postgres/replication/row-hashes';
 import { hasStaging, NEVER_WRITTEN, type TableRecord } from '../contract/records';
 import { diffColumns } from '../schema/plan-change';
@@ -9,16 +10,11 @@ import { diffColumns } from '../schema/plan-change';
 /** No index has the order of a text key's bytes, so each range scans the table. Past this, a copy is the lighter load. */
 const MOST_ROWS_WITH_TEXT_KEY = 20_000_000;
 
-/**
- * Whether the table can be read in pieces, each under a snapshot of its own. A row that changes meanwhile may then be
- * missed or read twice, and replaying the change puts that right only if a key says which row it is.
- */
-export function isResumable(shape: TableShape): boolean {
-  return shape.key.length > 0 && !isKeyPerPartition(shape);
-}
-
-function hasHugeTextKey(shape: TableShape, rowsEstimated: number): boolean {
-  return rowsEstimated > MOST_ROWS_WITH_TEXT_KEY && keyColumns(shape).slice(0, 1).map(keyOrderOf).includes('text');
+export function hasHugeTextKey(shape: TableShape, size: TableSize | undefined): boolean {
+  return (
+    (size?.rowsEstimated ?? 0) > MOST_ROWS_WITH_TEXT_KEY &&
+    keyColumns(shape).slice(0, 1).map(keyOrderOf).includes('text')
+  );
 }
 
 /** Whether plain DDL takes the stored table to the present shape, with most of its values still right. */
@@ -55,7 +51,7 @@ export function chooseMethod(
   { initialSync }: Pick<Settings, 'initialSync'>,
   record: TableRecord | undefined,
   shape: TableShape,
-  rowsEstimated: number,
+  size: TableSize | undefined,
 ): LoadMethod {
   const stored = readableShape(record);
   if (!record || !stored || record.startedEmpty || !isInInitialSync(initialSync, shape)) return 'copy';
@@ -63,7 +59,5 @@ export function chooseMethod(
   if (load?.method === 'copy' || (place.kind === 'stale' && (place.needsCopy || place.request === 'copy')))
     return 'copy';
   // This is asked of every table for each report, so the columns of one that is streaming are not compared.
-  return (place.kind === 'main' || keepsRows(stored, shape)) && !hasHugeTextKey(shape, rowsEstimated)
-    ? 'repair'
-    : 'copy';
+  return (place.kind === 'main' || keepsRows(stored, shape)) && !hasHugeTextKey(shape, size) ? 'repair' : 'copy';
 }

@@ -19,7 +19,7 @@ import type { Failure } from '@/lib/model/failure';
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import { SchemaChanged, type CopyNeeded } from '../contract/errors';
-import type { Staleness, TablePlace, TableRecord } from '../contract/records';
+import { hasStaging, type Staleness, type TablePlace, type TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 import { requestedPlace } from './requests';
 
@@ -137,6 +137,9 @@ export function nextAction(state: TableState, circumstances: Circumstances): Tab
     if (foundStale) return { kind: 'store', place: stale(foundStale) };
     return { kind: mustRest || state.needsRefresh ? 'detach' : 'none' };
   }
+  // Its staging table would otherwise be kept for ever.
+  if (!isPublished && !hasJob && hasStaging(state.record))
+    return { kind: 'store', place: stale({ ...LEFT_PUBLICATION, needsCopy: true }) };
   if (hasJob || state.kind === 'halted' || state.kind === 'blocked') return { kind: 'none' };
   if (failure?.nextRetryAt === null) return { kind: 'store', place: { kind: 'halted', failure } };
   if (state.kind !== 'detached') return { kind: isPublished && !mustRest ? 'load' : 'none' };

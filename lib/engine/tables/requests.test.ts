@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
 import { testShape } from '@/lib/testing/test-shape';
-import { NEVER_WRITTEN } from '../contract/records';
+import { NEVER_WRITTEN, withPlace } from '../contract/records';
 import { findAutomaticCopyObstacle } from './automatic-copy';
 import { chooseMethod } from './choose-method';
-import { pendingRequest, recreated, requestedPlace } from './requests';
+import { pendingRequest, recreated, recreatedElsewhere, requestedPlace } from './requests';
 
 const SHAPE = testShape(['id', 'body'], { key: [1] });
 const STALE = { kind: 'stale', reason: 'Its slot was lost.', bySchemaChange: false };
@@ -23,8 +23,6 @@ test.for([
   ['none is later than the record', recordOf({}), { copy: 5, repair: 4 }, undefined],
   ['a repair is', recordOf({}), { copy: 5, repair: 6 }, 'repair'],
   ['a restart outweighs a later repair', recordOf({}), { copy: 6, repair: 7 }, 'copy'],
-  ['a repair waits for a copy under way', staged({}), { copy: 0, repair: 6 }, undefined],
-  ['a restart does not', staged({}), { copy: 6, repair: 0 }, 'copy'],
 ])('requests: %s', ([, record, requested, expected]) => {
   expect(pendingRequest(record, requested)).toBe(expected);
 });
@@ -35,11 +33,32 @@ describe('a recreated slot', () => {
     expect(records.map((record) => recreated(record).place.request)).toEqual(['repair', 'copy', 'copy']);
   });
 
+  test('keeps a staging table', () => {
+    expect(recreated(staged({ request: 'copy' }))).toMatchObject({
+      load: { method: 'copy' },
+      place: { kind: 'stale' },
+    });
+  });
+
+  test('on another server leads to copies that still count as replacing rows', () => {
+    const published = [
+      { ...SHAPE, oid: 1 },
+      { ...SHAPE, oid: 2, name: 'new' },
+    ];
+    expect(recreatedElsewhere([recordOf({})], published)).toMatchObject([
+      { shape: { oid: 1 }, place: { request: 'repair', needsCopy: true } },
+    ]);
+  });
+});
+
+describe('a restart', () => {
+  const restarted = (record) => withPlace(record, requestedPlace('copy'));
+
   test('gives up a staging table, and describes the table that people read again', () => {
     const previous = testShape(['id']);
-    expect(recreated(staged({ previous }))).toMatchObject({ shape: previous, shapeLsn: '0/1' });
-    expect(recreated(staged({}))).toMatchObject({ shapeLsn: NEVER_WRITTEN });
-    expect(recreated(staged({})).load).toBeUndefined();
+    expect(restarted(staged({ previous }))).toMatchObject({ shape: previous, shapeLsn: '0/1' });
+    expect(restarted(staged({}))).toMatchObject({ shapeLsn: NEVER_WRITTEN });
+    expect(restarted(staged({})).load).toBeUndefined();
   });
 });
 
@@ -62,7 +81,7 @@ test.for([
   ['was restarted', recordOf({ place: requestedPlace('copy') }), SHAPE, 'copy'],
   ['could not be repaired', recordOf({ place: { ...STALE, needsCopy: true } }), SHAPE, 'copy'],
 ])('a table that %s', ([, record, shape, expected]) => {
-  expect(chooseMethod(DEFAULT_SETTINGS, record, shape, 1000)).toBe(expected);
+  expect(chooseMethod(DEFAULT_SETTINGS, record, shape, undefined)).toBe(expected);
 });
 
 test.for([

@@ -1,8 +1,10 @@
 // The operator asks for a table's rows anew by restarting it, by repairing it, or by recreating the slot. Each of these
 // takes the table's position away, and stores the request in its place, so that a crash does not forget it.
 import type { LoadMethod } from '@/lib/model/tables/load';
+import { tableKey } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { DesiredState, Requests } from '../contract/assignment';
-import { hasStaging, withPlace, type TablePlace, type TableRecord } from '../contract/records';
+import { NEVER_WRITTEN, withPlace, type TablePlace, type TableRecord } from '../contract/records';
 
 /** For one table, the generation of the latest request of each kind. */
 export type Requested = Record<LoadMethod, number>;
@@ -12,11 +14,11 @@ export function requestedOf({ restarts, repairs }: DesiredState, oid: number): R
   return { copy: latest(restarts), repair: latest(repairs) };
 }
 
-/** The request that the record has yet to take up. A repair waits for a copy under way, so as not to waste it. */
+/** The request that the record has yet to take up. */
 export function pendingRequest(record: TableRecord | undefined, requested: Requested): LoadMethod | undefined {
   if (!record) return undefined;
   if (requested.copy > record.generation) return 'copy';
-  return requested.repair > record.generation && !hasStaging(record) ? 'repair' : undefined;
+  return requested.repair > record.generation ? 'repair' : undefined;
 }
 
 export function requestedPlace(request: LoadMethod): TablePlace {
@@ -27,4 +29,17 @@ export function requestedPlace(request: LoadMethod): TablePlace {
 /** For when the main slot has been made anew, and the changes since the record's position are lost. */
 export function recreated(record: TableRecord): TableRecord {
   return withPlace(record, requestedPlace('repair'));
+}
+
+/**
+ * The same for when the source is another server, as after an upgrade, where the stored OIDs stand for other tables. A
+ * table can then only be copied. That still replaces stored rows, so it must not pass for a first copy, which nothing limits.
+ */
+export function recreatedElsewhere(records: TableRecord[], published: Iterable<TableShape>): TableRecord[] {
+  const byName = new Map(records.map((record) => [tableKey(record.shape), record]));
+  const place = { ...requestedPlace('repair'), needsCopy: true };
+  return [...published].flatMap((shape) => {
+    const generation = byName.get(tableKey(shape))?.generation;
+    return generation === undefined ? [] : [{ shape, shapeLsn: NEVER_WRITTEN, generation, startedEmpty: false, place }];
+  });
 }

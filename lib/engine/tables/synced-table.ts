@@ -2,14 +2,13 @@ import type { Lsn } from '@/lib/model/lsn';
 import type { TableCascade } from '@/lib/model/pipelines/cascade';
 import type { LoadMethod, LoadProgress, RunningLoad } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { isResumable, type TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
 import type { SharedConnection } from '@/lib/postgres/connection/shared-connection';
 import { hasStaging, type Staleness, type TableRecord } from '../contract/records';
 import type { TableReport } from '../contract/report';
 import type { Incidents } from '../incidents';
 import { awaitsRows } from '../schema/leaf-rows';
-import { isResumable } from './choose-method';
 import { isPositioned, NEW, nextAction, shownState, transition } from './lifecycle';
 import type { Circumstances, TableAction, TableEvent, TableState } from './lifecycle';
 import { pendingRequest, type Requested } from './requests';
@@ -60,8 +59,8 @@ interface Retries {
   hasUnprovenWork: boolean;
   /** Its size said that it could be copied in one go, and that took too long. */
   isSlowToRead?: boolean;
-  /** The destination could not pick out a partition's rows, so it cannot be copied by partition. */
-  hasUnusableBounds?: boolean;
+  /** Reading it in pieces has been tried, and turned out to be impossible. */
+  needsOneSnapshot?: boolean;
 }
 
 /** All that the process knows of one source table. It outlives sessions; only its record outlives the process. */
@@ -120,7 +119,19 @@ export class SyncedTable {
   }
 
   get request(): LoadMethod | undefined {
-    return pendingRequest(this.record, this.requested);
+    const request = pendingRequest(this.record, this.requested);
+    // A repair would only waste a copy that is under way, whose end answers it too.
+    const isBeingCopied = this.hasPosition ? hasStaging(this.record) : this.job?.method === 'copy';
+    return request === 'repair' && isBeingCopied ? undefined : request;
+  }
+
+  /** For the record of a copy that has just written every row: it answers each request but a later restart. */
+  generationAfterCopy(begunAs: number): number {
+    return this.requested.copy > begunAs ? begunAs : Math.max(begunAs, this.generation);
+  }
+
+  mayResume(shape = this.shape): boolean {
+    return isResumable(shape) && !this.retries.needsOneSnapshot;
   }
 
   /** Whether the work that its job has in hand is no longer wanted. */
@@ -190,7 +201,7 @@ export class SyncedTable {
       method: load?.method ?? 'copy',
       step: isRead ? 'replaying' : 'reading',
       rowsEstimated: shape.rowFilter || isPartitionRefresh ? null : (figures.size?.rowsEstimated ?? null),
-      resumes: isByPartition ? 'by_partition' : isResumable(shape) ? 'anywhere' : 'never',
+      resumes: isByPartition ? 'by_partition' : this.mayResume() ? 'anywhere' : 'never',
     };
   }
 

@@ -116,7 +116,7 @@ export class TableSet {
 
   methodFor(table: SyncedTable, shape = table.shape): LoadMethod {
     if (table.request === 'copy' || !this.previousShape(table)) return 'copy';
-    return chooseMethod(this.assignment.settings, table.record, shape, table.figures.size?.rowsEstimated ?? 0);
+    return chooseMethod(this.assignment.settings, table.record, shape, table.figures.size);
   }
 
   /** Call once a record is committed. */

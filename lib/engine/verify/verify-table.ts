@@ -18,7 +18,6 @@ import type { MeetingPoint, MeetingPoints } from './meeting-point';
 const MOST_ATTEMPTS = 3;
 /** Only a few buckets are ever listed, so they can be large, and their sums few. */
 const ROWS_PER_BUCKET = 256;
-const MOST_BUCKETS = 100_000;
 /** Rather than wait this long for the speed limit with two snapshots open, it takes new ones afterwards. */
 const LONGEST_WAIT_MS = 5000;
 const CHANGING = 'Its definition changed around the time of the snapshot.';
@@ -121,17 +120,12 @@ export class TableVerification {
     if (!shape || !keepsDefinition(record.shape, shape)) throw new TableChanged();
     const stored = await point.destination.table(shape);
     const source = new SourceRanges(await point.reader(), shape, stored);
-    const terms = rangeTerms(shape, stored);
+    const terms = rangeTerms(shape, stored, this.table.figures.size);
     if (!this.cursor.after || !isDeepStrictEqual(terms, this.cursor.terms)) this.startOver(terms);
     const rows = this.sizer.rowsFor(terms);
     const range = await source.range(terms, this.cursor.after, rows);
-    const count = Math.min(Math.ceil((rows + 1) / ROWS_PER_BUCKET), MOST_BUCKETS);
-    const { sourceRows, destinationRows, differing, sourceMs } = await compareRange(
-      source.hashes,
-      stored,
-      range,
-      count,
-    );
+    const compared = await compareRange(source.hashes, stored, range, rows / ROWS_PER_BUCKET);
+    const { bucketCount: count, sourceRows, destinationRows, differing, sourceMs } = compared;
 
     const { found } = this;
     const numbers = differing.slice(0, MOST_EXAMPLES - found.examples.length);

@@ -138,3 +138,11 @@ export function isKeyPerPartition({ leaves, key, insertsMayCollide }: TableShape
 export function enumLabels({ typeParts }: Pick<ColumnShape, 'typeParts'>): string[] {
   return typeParts.map((part) => part.replace(/^label \d+ /, ''));
 }
+
+/**
+ * Whether the table can be read in pieces, each under a snapshot of its own. A row that changes meanwhile may then be
+ * missed or read twice, and replaying the change puts that right only if a key says which row it is.
+ */
+export function isResumable(shape: TableShape): boolean {
+  return shape.key.length > 0 && !isKeyPerPartition(shape);
+}
