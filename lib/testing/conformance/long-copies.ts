@@ -99,6 +99,19 @@ export function testLongCopies(kind: TargetKind): void {
     await finishWithoutStartingOver(pipeline);
   });
 
+  test("copies a column that is added while the table's slot is being made", async (context) => {
+    const pipeline = await liveTargetPipeline(kind, context, DOCS, IN_PIECES);
+    // A new slot waits for this transaction, so its snapshot shows a column that the engine has yet to hear of.
+    const migration = await pipeline.source.connect();
+    await migration.query('begin; select txid_current()');
+    await pipeline.restartTable('docs');
+    const waiting = `select from pg_stat_activity where datname = current_database() and wait_event = 'transactionid'`;
+    await pipeline.until(async () => expect(await pipeline.source.query(waiting)).not.toEqual([]));
+    await migration.query('alter table docs add seen int default 7; commit');
+    await migration.end();
+    await pipeline.converge();
+  });
+
   test('keeps the rows of a copy through a migration that cannot be replayed', async (context) => {
     const pipeline = await newTargetPipeline(kind, context, DOCS, IN_PIECES);
     await pipeline.runUntil('pieces-committed');
