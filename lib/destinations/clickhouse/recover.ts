@@ -28,7 +28,8 @@ async function placeAfter(context: Context, plan: Plan, rows: Buffer, error: unk
   if (error instanceof CopyNeeded) return stale(error.message);
   if (error instanceof PassingTrouble) throw new DestinationDown(error.details);
   if (error instanceof DestinationDown || !(error instanceof DiagnosedError)) throw error;
-  if (error.diagnosis.code !== 'destination_error') return halted(error);
+  // A halted table would keep its staging table, which has missed this commit and which no user can mend.
+  if (error.diagnosis.code !== 'destination_error' && !plan.isStaging) return halted(error);
 
   const failedOpenings = (plan.failedOpenings ?? 0) + 1;
   if (failedOpenings < MOST_FAILED_OPENINGS) {
