@@ -206,7 +206,7 @@ describe.concurrent('the cascade', () => {
     ]);
   });
 
-  test('copies again when the file is put back from a backup, retyped or removed, a batch is damaged, or all is gone', async (context) => {
+  test('repairs after a restored file or a damaged batch, and copies again when a column is retyped or all is gone', async (context) => {
     const pipeline = await liveTargetPipeline(
       DUCKDB,
       context,
@@ -240,7 +240,7 @@ describe.concurrent('the cascade', () => {
       if (name.endsWith('.rows')) truncateSync(join(root, name), 3);
     await release();
     await pipeline.converge();
-    expect(pipeline.copiesOf('t')).toBe(5);
+    expect([pipeline.loadsOf('t'), pipeline.copiesOf('t')]).toEqual([5, 3]);
     expect(pipeline.events.map(({ message }) => message)).toContain('Its staged changes are damaged.');
 
     rmSync(join(target.settings.dataDir, 'duckdb'), { recursive: true });
