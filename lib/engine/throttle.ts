@@ -2,13 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** So that a changed limit takes effect this soon. */
 const LONGEST_SLEEP_MS = 200;
+/** Readers also spend time on other work, such as commits. This much of it counts towards their next turn. */
+const MOST_CREDIT_MS = 1000;
 
 /** Limits how fast all of a pipeline's copies, repairs and verifications read the source, together. */
 export class Throttle {
   bytesPerSecond: number | null = null;
   /** All the bytes that readers have asked a turn for. Each turn ends when `allowedBytes` has reached the sum up to it. */
   private bookedBytes = 0;
-  /** Rises with time, at the limit. It never passes `bookedBytes`, so an idle spell earns no burst. */
+  /** Rises with time, at the limit. It stays close to `bookedBytes`, so that a long idle spell earns no long burst. */
   private allowedBytes = 0;
   private countedAtMs = 0;
 
@@ -34,7 +36,10 @@ export class Throttle {
 
   private countTime(): void {
     const nowMs = performance.now();
-    this.allowedBytes = Math.min(this.allowedBytes + this.bytesIn(nowMs - this.countedAtMs), this.bookedBytes);
+    this.allowedBytes = Math.min(
+      this.allowedBytes + this.bytesIn(nowMs - this.countedAtMs),
+      this.bookedBytes + this.bytesIn(MOST_CREDIT_MS),
+    );
     this.countedAtMs = nowMs;
   }
 }
