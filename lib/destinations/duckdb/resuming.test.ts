@@ -137,6 +137,22 @@ test('gives up the failing changes from before a repair, and keeps their table',
   expect(await list(T)).toHaveLength(2);
 });
 
+test('gives up the staging table of a halted copy if its rows cannot be merged, and only then', async () => {
+  const { journal, write, merge, batchFiles } = await openDuckdbBench();
+  for (const [shape, text] of [
+    [T, 'unfit\ta\n'],
+    [U, '1\ta\n'],
+  ] as const) {
+    await write((writer) => writer.createStaging(shape), record(shape, 'copy'));
+    await write((writer) => writer.appendToStaging(shape, [copyText(text)]));
+  }
+  await journal.append({ records: [T, U].map((shape) => ({ ...record(shape, 'copy'), ...stale(shape) })) });
+  expect(await merge()).toMatchObject(MERGED);
+  expect(batchFiles()).toEqual([]);
+  await expect(write((writer) => writer.sealStaging(T))).rejects.toBeInstanceOf(CopyNeeded);
+  await write((writer) => writer.sealStaging(U));
+});
+
 test("keeps each open snapshot unmoved, lets another table's repair pass, and calls for a merge at once", async () => {
   const { journal, cascade, load, apply, merge, openSnapshot } = await openDuckdbBench();
   await load(T, '1\ta\n');

@@ -179,8 +179,9 @@ export class StagingWriter implements Writer {
     const id = await this.begin({ ...shape, isStaging: true });
     this.filled = { id, phase: 'staging' };
     // What a failing copy has staged does not count towards the limit, so it must not grow.
-    const failure = this.intake.failing.get(id);
-    if (failure) throw failure;
+    const { state } = this.intake.journal;
+    const [failure, copy] = [this.intake.failing.get(id), state.copies.get(id)];
+    if (failure && copy && state.needsItsSteps(copy)) throw failure;
     return id;
   }
 

@@ -87,9 +87,13 @@ export interface StateSnapshot {
   steps: StagedStep[];
 }
 
+function hasPosition(record: TableRecord | undefined): boolean {
+  return record?.place.kind === 'main' || record?.place.kind === 'slot';
+}
+
 /** Whether changes are written to the table that people read, and not to a staging table or nowhere. */
 export function feedsTable(record: TableRecord | undefined): boolean {
-  return (record?.place.kind === 'main' || record?.place.kind === 'slot') && !hasStaging(record);
+  return hasPosition(record) && !hasStaging(record);
 }
 
 const isRepair = (record: TableRecord | undefined): boolean => record?.load?.method === 'repair';
@@ -205,6 +209,8 @@ export class StagedState {
       const copy = this.currentByOid.get(oid);
       if (copy && (isRepair(record) || isRepair(this.records.get(oid)))) copy.repairedThrough = this.sequence;
       if (copy && !feedsTable(record)) Object.assign(copy, { staleThrough: this.sequence, isBehind: false });
+      const staging = this.stagingByOid.get(oid);
+      if (staging && !hasPosition(record)) staging.staleThrough = this.sequence;
       this.records.set(oid, record);
     }
     for (const oid of removed) if (!this.records.has(oid)) this.retire(oid);
