@@ -60,7 +60,7 @@ export type Cursor =
   /** All is read, and what changed meanwhile is being replayed. */
   | { kind: 'replay' };
 
-/** A copy or a repair that is under way. The table's slot holds every change since it began. */
+/** A copy or a repair that has begun and not finished. */
 export interface UnfinishedLoad {
   /** A copy fills a staging table, and a repair writes to the table itself. */
   method: LoadMethod;
@@ -110,8 +110,10 @@ export function withPlace(record: TableRecord, newPlace: TablePlace): TableRecor
     ? { ...newPlace, request: earlier === 'copy' ? earlier : (newPlace.request ?? earlier) }
     : newPlace;
   if (!hasStaging(record)) return { ...rest, place };
-  const startsOver =
-    !isResumable(record.shape) || (isStale && (newPlace.needsCopy === true || newPlace.request === 'copy'));
+  // A copy that Tailrace chose by itself also gives way to a repair that the operator asks for.
+  const isReplaced =
+    isStale && (newPlace.request === 'copy' || (newPlace.request === 'repair' && earlier === undefined));
+  const startsOver = !isResumable(record.shape) || isReplaced || (isStale && newPlace.needsCopy === true);
   if (!startsOver) return { ...record, place };
   return { ...rest, ...(load?.previous ? { shape: load.previous } : { shapeLsn: NEVER_WRITTEN }), place };
 }

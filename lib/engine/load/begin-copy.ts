@@ -10,7 +10,7 @@ import { requestedPlace } from '../tables/requests';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyTable } from './copy-table';
 import { storeBeginning, type SnapshotTools } from './first-record';
-import { FIRST_RANGE } from './load';
+import { FIRST_RANGE, withLongStepBegun } from './load';
 import { isLarge } from './pacing';
 import { newProgress, showingProgress } from './progress';
 
@@ -37,10 +37,13 @@ async function takeUpStaging(
   // Sealing may outlast the snapshot.
   await snapshot.untilOthersSeeIt();
   if (earlier.cursor.kind === 'pages') {
-    const sealed = { ...record, load };
-    await writer.sealStaging(record.shape);
-    await writer.commit({ position: snapshot.lsn, records: [sealed] });
-    job.session.tables.noteStored(table, sealed);
+    const commit = async (next: TableRecord): Promise<void> => {
+      await writer.commit({ position: snapshot.lsn, records: [next] });
+      job.session.tables.noteStored(table, next);
+    };
+    await commit(withLongStepBegun(record, earlier));
+    await showingProgress(table, structuredClone(earlier.progress), () => writer.sealStaging(record.shape));
+    await commit({ ...record, load });
   }
   if (needsAltering(record.shape, shape)) await writer.alter(targetShape(record), targetShape(record, shape));
   await storeBeginning(tools, table, shape, load);

@@ -40,9 +40,18 @@ function cursorAfterPages(load: Load, isRead: boolean): Cursor {
   throw progress.rowsCopied > 0 && publishesUpdates(shape) ? new CopyNeeded(reason) : load.giveUpPieces(reason);
 }
 
+/** Also reads the partitions that have changed, or are yet to be copied. The replay comes last, as it has to pass every reading. */
+async function replay({ job, table, record }: Load, options: { isLast: boolean }): Promise<void> {
+  if (awaitsRows(record.shape)) table.apply({ kind: 'partitions changed' });
+  do {
+    while (table.needsRefresh) await refreshPartitions(job, table);
+    await replayToNow(job, table, options);
+  } while (table.needsRefresh as boolean);
+}
+
 /** Takes the load one step on, or some of the way. */
 async function read(load: Load): Promise<void> {
-  const { job, table, writer } = load;
+  const { job, writer } = load;
   const { cursor } = load.record.load;
   if (cursor.kind === 'partitions') {
     // Its staging table is still empty, and `refreshPartitions` fills it.
@@ -60,7 +69,7 @@ async function read(load: Load): Promise<void> {
       await load.advance(next);
       failpoint('staging-sealed');
     } else if (!(await repairRanges(load, reader))) {
-      await replayToNow(job, table);
+      await replay(load, { isLast: false });
     }
   } finally {
     reader.close();
@@ -92,10 +101,7 @@ export async function finishLoad(job: Job, table: SyncedTable): Promise<void> {
   try {
     await showingProgress(table, load.progress, async () => {
       while (load.record.load.cursor.kind !== 'replay') await read(load);
-      if (awaitsRows(load.record.shape)) table.apply({ kind: 'partitions changed' });
-      // A refresh begins with a replay of its own.
-      if (!table.needsRefresh) await replayToNow(job, table);
-      while (table.needsRefresh) await refreshPartitions(job, table);
+      await replay(load, { isLast: true });
       failpoint('load-replayed');
       if (hasStaging(load.record)) await publish(load);
       await load.finish();

@@ -17,6 +17,15 @@ type LoadingRecord = TableRecord & { load: UnfinishedLoad; place: { position: st
 
 export const FIRST_RANGE: Cursor = { kind: 'ranges', terms: [], after: null };
 
+/**
+ * Sealing and publishing are one transaction each, which can take long on a large table and is begun again if it is cut
+ * short. That counts as starting over, so that a copy which never gets past it raises the finding.
+ */
+export function withLongStepBegun(record: TableRecord, load: UnfinishedLoad): TableRecord {
+  const loadStarts = (record.loadStarts ?? 0) + (load.isFinishing ? 1 : 0);
+  return { ...record, loadStarts, load: { ...load, isFinishing: true } };
+}
+
 /** The table has lost its place, or its copy is to be set aside, while a job was at work on it. */
 export class LoadInterrupted extends Error {}
 
@@ -86,14 +95,9 @@ export class Load {
     return this.commit(this.record);
   }
 
-  /**
-   * Call before sealing or publishing. Each is one transaction, which can take long on a large table and is begun again if
-   * it is cut short. That counts as starting over, so that a copy which never gets past it raises the finding.
-   */
-  async beginLongStep(): Promise<void> {
-    const { record } = this;
-    const loadStarts = (record.loadStarts ?? 0) + (record.load.isFinishing ? 1 : 0);
-    await this.commit({ ...record, loadStarts, load: { ...record.load, isFinishing: true } });
+  /** Call before sealing or publishing. */
+  beginLongStep(): Promise<void> {
+    return this.commit(withLongStepBegun(this.record, this.record.load));
   }
 
   finish(): Promise<void> {

@@ -178,4 +178,25 @@ describe.concurrent('a long table that is Live', () => {
     );
     await finish(pipeline);
   });
+
+  test('keeps the rows of a partition that is swapped for its twin during a repair', async (context) => {
+    const sql = `create table big (id int primary key, n int, body text) partition by range (id);
+      create table low partition of big for values from (0) to (10000); create table high partition of big for values from (10000) to (99999);
+      ${FILL} create table twin (like big including all); insert into twin table high;
+      create publication p for table big with (publish_via_partition_root)`;
+    const pipeline = await livePipeline(sql, {
+      context,
+      pacing: { ...PACING, pieceBytes: 2 ** 20 },
+      ownColumns: ['mine'],
+    });
+    await pipeline.destination.query(`alter table big add mine text; update big set mine = 'x' where id = 19000`);
+    pipeline.limitCopySpeed(SLOW);
+    await pipeline.repairTable('big');
+    await untilCopied(pipeline, 100);
+    await pipeline.source.query(
+      'alter table big detach partition high; alter table big attach partition twin for values from (10000) to (99999)',
+    );
+    await finish(pipeline);
+    expect(await pipeline.destination.value('select mine from big where id = 19000')).toBe('x');
+  });
 });

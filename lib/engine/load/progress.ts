@@ -47,7 +47,7 @@ export function announceLoaded({ tables, log }: Session, table: SyncedTable, pro
   const [rows, took] = [formatCountOf(rowsCopied, 'row'), formatDuration(durationMs)];
   tables.countApplied(table, { inserts: 0, updates: 0, deletes: 0 });
   tables.succeed(table, 'initial_load');
-  table.retries.isSlowToRead = false;
+  Object.assign(table.retries, { isSlowToRead: false, needsOneSnapshot: false });
   if (!differences) {
     figures.lastCopy = { sizeBytes: figures.size?.bytes ?? bytesCopied, durationMs };
     log.note({ code: 'table_copied', text: `Copied ${rows} (${formatBytes(bytesCopied)}) in ${took}.`, table: shape });

@@ -14,7 +14,7 @@ import type { Buckets, HashedRow } from '@/lib/postgres/replication/row-hashes';
 import { CopyNeeded, keyWasShared } from '../contract/errors';
 import { compareRange, StoredRows, type RangeComparison } from './compare-range';
 import type { Load } from './load';
-import { pacingOf } from './pacing';
+import { firstPieceBytes, nextPieceSize, pacingOf } from './pacing';
 import { RangeSizer, type SourceRanges } from './source-ranges';
 import type { StoredTable } from './stored-table';
 
@@ -25,8 +25,11 @@ const ASSUMED_SHARE_WRONG = 0.001;
 /** Bounds the memory that one list takes. */
 const MOST_ROWS_LISTED = 200_000;
 const WRITE_BYTES = 4 * 1024 * 1024;
-/** Each list means another scan of the range, so a table is copied rather than have one range scanned more often. */
-const MOST_LISTS = 8;
+/** Each list means another scan of the range, so a table is copied rather than have one range need more full ones. */
+const MOST_FULL_LISTS = 8;
+/** For the same reason, a list may take as long as several pieces, and a slow link does not lead to more than so many. */
+const LIST_IN_PIECES = 5;
+const MOST_LISTS = 50;
 const SAMPLES = { count: 8, rows: 16 };
 
 const mostRowsDiffer = (): CopyNeeded =>
@@ -46,6 +49,8 @@ export class RangeRepair {
   hasWritten = false;
   readonly sizer: RangeSizer;
   private readonly differences: Differences;
+  /** How much the source is asked to send at a time. */
+  private listBytes: number;
   private shareWrong = ASSUMED_SHARE_WRONG;
   /** Spent on the latest range by the source. */
   sourceMs = 0;
@@ -53,7 +58,10 @@ export class RangeRepair {
   constructor(
     private readonly load: Load,
     private readonly stored: StoredTable,
+    /** A whole table is read under one snapshot, and committed by the caller. */
+    private readonly options: { isWhole: boolean },
   ) {
+    this.listBytes = options.isWhole ? Infinity : 4 * firstPieceBytes(load.job.session);
     this.sizer = new RangeSizer(load.job.session, load.table);
     // A copy that goes on by ranges shows no counts.
     this.differences = load.progress.differences ?? { added: 0, changed: 0, removed: 0, kept: 0 };
@@ -98,8 +106,7 @@ export class RangeRepair {
     const found = await compareRange(source.hashes, this.stored, range, count);
     const wrongBefore = differences.added + differences.changed + differences.removed;
     this.sourceMs = found.sourceMs;
-    for (const numbers of this.inLists(found, range))
-      await this.mend(source, range, { count: found.bucketCount, numbers });
+    await this.mendAll(source, range, found);
 
     const wrong = differences.added + differences.changed + differences.removed - wrongBefore;
     // Where all rows differ, no bucket is small enough to spare any.
@@ -109,15 +116,24 @@ export class RangeRepair {
     return { upTo: range.upTo, unsentBytes: Math.max(found.sourceRows - wrong, 0) * sizer.rowBytes };
   }
 
-  private inLists(
-    { bucketCount: count, differing, sourceRows, destinationRows }: RangeComparison,
-    { after, upTo }: KeyRange,
-  ): number[][] {
-    const size = Math.max(Math.floor((MOST_ROWS_LISTED * count) / Math.max(sourceRows, destinationRows, 1)), 1);
-    const lists = Math.ceil(differing.length / size);
-    const isMostOfTable = !after && !upTo && differing.length > 0.9 * count;
-    if ((this.mayFallBack && lists > MOST_LISTS) || (this.isWorthCopying && isMostOfTable)) throw mostRowsDiffer();
-    return Array.from({ length: lists }, (_, index) => differing.slice(index * size, (index + 1) * size));
+  /** Commits between lists, so that an interruption does not cost all of a large range in which much differs. */
+  private async mendAll(source: SourceRanges, range: KeyRange, found: RangeComparison): Promise<void> {
+    const { load, sizer } = this;
+    const { bucketCount: count, differing, sourceRows, destinationRows } = found;
+    const most = Math.max((MOST_ROWS_LISTED * count) / Math.max(sourceRows, destinationRows, 1), 1);
+    const isMostOfTable = !range.after && !range.upTo && differing.length > 0.9 * count;
+    if ((this.mayFallBack && differing.length > MOST_FULL_LISTS * most) || (this.isWorthCopying && isMostOfTable))
+      throw mostRowsDiffer();
+
+    const bucketBytes = Math.max((sizer.rowBytes * sourceRows) / count, 1);
+    for (let start = 0; start < differing.length;) {
+      const size = Math.ceil(Math.min(Math.max(this.listBytes / bucketBytes, differing.length / MOST_LISTS), most));
+      const sourceMsBefore = this.sourceMs;
+      await this.mend(source, range, { count, numbers: differing.slice(start, (start += size)) });
+      if (this.options.isWhole || start >= differing.length) continue;
+      this.listBytes = nextPieceSize(size * bucketBytes, (this.sourceMs - sourceMsBefore) / LIST_IN_PIECES, Infinity);
+      await load.advance({ kind: 'ranges', terms: range.terms, after: range.after });
+    }
   }
 
   private async mend(source: SourceRanges, range: KeyRange, buckets: Buckets): Promise<void> {

@@ -119,7 +119,8 @@ export async function refreshPartitions(job: Job, table: SyncedTable): Promise<v
   await replayToNow(job, table);
   if (!table.needsRefresh) return;
   const snapshot = await SlotSnapshot.take(session, signal).catch((error: unknown) => {
-    if (!isOutOfRoom(error) || !table.record?.load || isResumable(table.shape)) throw error;
+    // Once a partition has been copied there has been room, and there will be again.
+    if (!isOutOfRoom(error) || table.record?.load?.progress.rowsCopied !== 0 || isResumable(table.shape)) throw error;
     table.retries.needsOneSnapshot = true;
     throw new CopyNeeded('The source has no second slot to spare, which a copy by partition needs.');
   });

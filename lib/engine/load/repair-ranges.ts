@@ -12,11 +12,11 @@ import { TableChanged, type TableReader } from './table-reader';
 /** So that the slot lets go of its WAL, however long the repair takes. */
 const REPLAY_EVERY_MS = 60_000;
 
-/** Undefined where the columns are no longer those of the destination's table, which the replay has to alter first. */
+/** Undefined where the columns or the partitions are no longer the record's, which a replay has to put right first. */
 function shapeToRead(load: Load): TableShape | undefined {
   const current = load.currentShape();
   const plan = planChange(load.record.shape, current);
-  return plan.kind === 'keep' && plan.alterations.length > 0 ? undefined : current;
+  return plan.kind === 'keep' && plan.alterations.length === 0 ? current : undefined;
 }
 
 /**
@@ -27,7 +27,7 @@ export async function repairWhole(load: Load, reader: TableReader): Promise<numb
   const stored = new StoredTable(load, !isLarge(load.job.session, load.table));
   try {
     const source = await stored.use((table) => new SourceRanges(reader, load.record.shape, table));
-    return (await new RangeRepair(load, stored).next(source, [], null)).unsentBytes;
+    return (await new RangeRepair(load, stored, { isWhole: true }).next(source, [], null)).unsentBytes;
   } finally {
     stored.close();
   }
@@ -40,10 +40,15 @@ export async function repairRanges(load: Load, reader: TableReader): Promise<boo
   const { cursor } = record.load;
   const replayAtMs = performance.now() + REPLAY_EVERY_MS;
   const stored = new StoredTable(load, false);
-  const repair = new RangeRepair(load, stored);
+  const repair = new RangeRepair(load, stored, { isWhole: false });
   const hashed = await stored.use((table) => table);
-  const terms = rangeTerms(record.shape, hashed, load.table.figures.size);
+  const terms = rangeTerms(
+    record.shape,
+    hashed,
+    cursor.kind === 'ranges' && cursor.after ? undefined : load.table.figures.size,
+  );
   let after = cursor.kind === 'ranges' && isDeepStrictEqual(cursor.terms, terms) ? cursor.after : null;
+  const startedAfter = after;
   if (!after) load.progress.rowsCopied = 0;
 
   for (let committedAtMs = performance.now(), current = shapeToRead(load); current; current = shapeToRead(load)) {
@@ -72,6 +77,6 @@ export async function repairRanges(load: Load, reader: TableReader): Promise<boo
     if (!after) return true;
     if (performance.now() > replayAtMs) break;
   }
-  await load.advance({ kind: 'ranges', terms, after });
+  await (after === startedAfter ? load.commitUnchanged() : load.advance({ kind: 'ranges', terms, after }));
   return false;
 }

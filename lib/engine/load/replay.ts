@@ -24,6 +24,7 @@ const RENEW_AFTER_MS = 25_000;
  */
 class Replay {
   private held: { snapshot: SlotSnapshot; reader: TableReader; shape: TableShape | undefined } | undefined;
+  private hasWarned = false;
 
   constructor(
     private readonly job: Job,
@@ -72,7 +73,22 @@ class Replay {
     const snapshot = await SlotSnapshot.take(session, signal).catch((error: unknown) => {
       if (!isOutOfRoom(error)) throw error;
     });
-    if (!snapshot) return;
+    if (!snapshot) {
+      const text =
+        'The source has no slot to spare, so the last step may have to wait for a quiet moment on this table.';
+      const hint = 'Free a slot, or raise max_replication_slots.';
+      if (!this.hasWarned)
+        session.log.note({
+          level: 'warning',
+          code: 'no_free_slot',
+          text,
+          hint,
+          table: this.table.shape,
+          notable: true,
+        });
+      this.hasWarned = true;
+      return;
+    }
     this.untilLsn = maxLsn(this.untilLsn, snapshot.lsn);
     const reader = await TableReader.open(session, signal, snapshot);
     this.held = { snapshot, reader, shape: undefined };
@@ -80,13 +96,14 @@ class Replay {
   }
 }
 
-export async function replayToNow(job: Job, table: SyncedTable): Promise<void> {
+/** Only a load's last replay has to leave the rows exact. What an earlier one reads from the source, the last one passes. */
+export async function replayToNow(job: Job, table: SyncedTable, { isLast = false } = {}): Promise<void> {
   const { catalog, source } = job.session;
   // First, so that the replay also gets as far as every change to the table's definition that has been made.
   const { validFromLsn } = await catalog.read();
   const replay = new Replay(job, table, maxLsn(validFromLsn, await source.control.use(readLsnAfterAllCommits)));
   const running = table.job;
-  if (running && table.record?.load) running.useSource = replay.useSource;
+  if (running && isLast) running.useSource = replay.useSource;
   try {
     await runSideStream(job, [table], (side) => replay.steer(side));
   } finally {

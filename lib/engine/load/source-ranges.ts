@@ -23,7 +23,7 @@ export interface SourceRow {
   values: CopyRow;
 }
 
-/** The leading key columns that both sides can order alike. Without any, the table is one range. */
+/** The leading key columns that both sides can order alike. Without any, the table is one range, as it also is where its `size` makes ranges too costly. */
 export function rangeTerms(shape: TableShape, stored: HashedTable, size: TableSize | undefined): RangeTerm[] {
   const terms: RangeTerm[] = [];
   for (const column of isResumable(shape) && !hasHugeTextKey(shape, size) ? keyColumns(shape) : []) {

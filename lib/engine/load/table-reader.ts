@@ -56,14 +56,15 @@ export function publishedRows(shape: TableShape, condition?: string): string {
 }
 
 /**
- * Whether the name still leads to this table, with these files and columns. A table that was rewritten after a snapshot
+ * Whether the name still leads to this table, with these files, partitions and columns. A table that was rewritten after a snapshot
  * reads as empty under it, and a column's name can pass to another.
  */
 function checkSql(shape: TableShape): string {
   const files = [shape, ...(shape.leaves ?? [])].map(({ oid, fileNode }) => `(${oid}::oid, ${fileNode}::oid)`);
   const columns = shape.columns.map((one) => [one.attnum, one.typeOid, one.typeModifier, one.name].join(' ')).join();
   return `select to_regclass(${quoteLiteral(quoteTable(shape))}) = ${shape.oid}::oid
-      and bool_and(coalesce(pg_relation_filenode(oid), 0) = file)
+      and bool_and(coalesce(pg_relation_filenode(oid), 0) = file
+        and (oid = ${shape.oid}::oid or ${shape.oid}::oid in (select relid from pg_partition_ancestors(oid))))
       and ${quoteLiteral(columns)} = (
         select coalesce(string_agg(concat_ws(' ', attnum, atttypid, atttypmod, attname), ',' order by attnum), '') from pg_attribute
         where attrelid = ${shape.oid}::oid and attnum = any ('{${shape.columns.map(({ attnum }) => attnum).join()}}')) as intact,

@@ -10,8 +10,8 @@ export interface TableChanges {
   update(old: Tuple | null, row: Tuple): void;
   delete(old: Tuple): void;
   truncate(): void;
-  /** `incomplete` are new rows with values that were never sent, as for one that entered a row filter. */
-  finish(): Omit<NetChanges, 'mayLackRows'> & { incomplete: Tuple[] };
+  /** `incomplete` are new rows with values that were never sent, as for one that entered a row filter. `movedPartial` are the rows with unchanged values whose key changed, even if it then changed back. */
+  finish(): Omit<NetChanges, 'mayLackRows'> & { incomplete: Tuple[]; movedPartial?: Tuple[] };
 }
 
 interface Entry {
@@ -22,6 +22,7 @@ interface Entry {
   storedKey: TupleKey | undefined;
   /** A tuple that holds that key. */
   stored: Tuple;
+  hasMoved?: boolean;
 }
 
 export class KeyedChanges implements TableChanges {
@@ -68,6 +69,7 @@ export class KeyedChanges implements TableChanges {
       this.noteUse(oldKey, null);
       entry = { row, storedKey: oldKey, stored: old ?? row };
     }
+    if (oldKey !== key) entry.hasMoved = true;
     this.place(key, entry);
   }
 
@@ -97,10 +99,12 @@ export class KeyedChanges implements TableChanges {
     const { truncated, deleted } = this;
     const [moves, updates, inserts, incomplete]: [NetChanges['moves'], Tuple[], Tuple[], Tuple[]] = [[], [], [], []];
     for (const row of this.appended ?? []) (hasUnchanged(row) ? incomplete : inserts).push(row);
+    const movedPartial: Tuple[] = [];
     const arrivals: [TupleKey, Tuple][] = [];
     for (const [key, entry] of this.current) {
       const { earlier, storedKey, stored } = entry;
       const row = earlier ? fillUnchanged(entry.row, earlier) : entry.row;
+      if (entry.hasMoved && hasUnchanged(row)) movedPartial.push(row);
       if (storedKey === key) {
         updates.push(row);
       } else if (storedKey !== undefined && (hasUnchanged(row) ? !this.distrustsMoves : this.wantsEveryMove)) {
@@ -120,7 +124,16 @@ export class KeyedChanges implements TableChanges {
     // A delete and an insert of one key are cheaper as an update.
     for (const [key, row] of arrivals) (deleted.size > 0 && deleted.delete(key) ? updates : inserts).push(row);
     const rowsWithNewKeys = [...(this.firstUses?.values() ?? [])].filter((row) => row !== null);
-    return { rowsWithNewKeys, truncated, deletes: [...deleted.values()], moves, updates, inserts, incomplete };
+    return {
+      rowsWithNewKeys,
+      truncated,
+      deletes: [...deleted.values()],
+      moves,
+      updates,
+      inserts,
+      incomplete,
+      movedPartial,
+    };
   }
 
   private keyOf(tuple: Tuple): TupleKey {

@@ -1,4 +1,4 @@
-import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
+import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { readCurrentLsn } from '@/lib/postgres/replication/slots';
 import type { Writer } from '../contract/destination';
 import { AlreadyFailed, DestinationDown } from '../contract/errors';
@@ -28,7 +28,7 @@ function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Resul
 async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]> {
   const net = step.changes.finish();
   // The row that a move finds under its old key may be a later one, whose large values are not the moved row's.
-  const doubted = step.isLoading ? net.moves.map(({ row }) => row).filter(hasUnchanged) : [];
+  const doubted = step.isLoading ? (net.movedPartial ?? []) : [];
   return net.incomplete.concat(doubted, await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
 }
 

@@ -120,7 +120,7 @@ export class TableVerification {
     if (!shape || !keepsDefinition(record.shape, shape)) throw new TableChanged();
     const stored = await point.destination.table(shape);
     const source = new SourceRanges(await point.reader(), shape, stored);
-    const terms = rangeTerms(shape, stored, this.table.figures.size);
+    const terms = rangeTerms(shape, stored, this.cursor.after ? undefined : this.table.figures.size);
     if (!this.cursor.after || !isDeepStrictEqual(terms, this.cursor.terms)) this.startOver(terms);
     const rows = this.sizer.rowsFor(terms);
     const range = await source.range(terms, this.cursor.after, rows);
