@@ -30,7 +30,8 @@ const MOST_FULL_LISTS = 8;
 /** For the same reason, a list may take as long as several pieces, and a slow link does not lead to more than so many. */
 const LIST_IN_PIECES = 5;
 const MOST_LISTS = 50;
-const SAMPLES = { count: 8, rows: 16 };
+/** A table of fewer rows than `fromRows` is compared whole about as soon as it is sampled. */
+const SAMPLES = { count: 8, rows: 16, fromRows: 2000 };
 
 const mostRowsDiffer = (): CopyNeeded =>
   new CopyNeeded('So many of its rows differ that a copy is quicker than a repair.');
@@ -81,7 +82,8 @@ export class RangeRepair {
 
   /** Looks at a few rows from all over the table, since the first range may be the only one that is damaged. */
   async assertWorthwhile(source: SourceRanges, terms: RangeTerm[]): Promise<void> {
-    if (!this.isWorthCopying || terms.length === 0 || terms.some(({ order }) => order !== 'value')) return;
+    const isIndexed = terms.length > 0 && terms.every(({ order }) => order === 'value');
+    if (!this.isWorthCopying || !isIndexed || this.sizer.tableRows < SAMPLES.fromRows) return;
     let [rows, wrong] = [0, 0];
     for (const after of await source.sampleKeys(terms, SAMPLES.count, this.load.table.figures.size?.bytes ?? 0)) {
       const range = await source.range(terms, after, SAMPLES.rows);
