@@ -60,9 +60,8 @@ class Pieces {
       const { current, pages } = locked;
       const bytesPerPage = Math.max((table.figures.size?.bytes ?? 0) / pages, 1);
       const count = (this.pagesPerPiece ??= Math.ceil(Math.min(firstPieceBytes(session), pieceBytes) / bytesPerPage));
-      const condition = [pagesBetween(this.nextPage, (this.nextPage += count)), this.load.knownLeaves ?? 'true'].join(
-        ' and ',
-      );
+      const onPages = pagesBetween(this.nextPage, (this.nextPage += count));
+      const condition = `${onPages} and ${this.load.knownLeaves ?? 'true'}`;
       const [startedAtMs, meter] = [performance.now(), meterOf(session, progress)];
       let sentBytes = 0;
       yield reader.rows(`(${selectPublished(current, condition, stagedValues(record.shape, current))})`, {

@@ -28,16 +28,17 @@ import { replayToNow } from './replay';
 import { TableReader } from './table-reader';
 
 /** Where a copy goes on once it has read what it can by page. Repairing its staging table sends only the rows that it lacks. */
-function cursorAfterPages(load: Load, isRead: boolean): Cursor {
-  const {
-    shape,
-    load: { progress },
-  } = load.record;
+async function readPages(load: Load, reader: TableReader, nextPage: number): Promise<Cursor> {
+  const { shape } = load.record;
+  const mayGoByRanges = !hasHugeTextKey(shape, load.table.figures.size);
   // An update that is not published is not replayed, though it may have moved its row to a page that had been read.
-  if (isRead && publishesUpdates(shape)) return { kind: 'replay' };
-  if (!hasHugeTextKey(shape, load.table.figures.size)) return FIRST_RANGE;
-  const reason = 'It cannot be read by page any further, and is too large to be read by ranges of its text key.';
-  throw progress.rowsCopied > 0 && publishesUpdates(shape) ? new CopyNeeded(reason) : load.giveUpPieces(reason);
+  const arePagesEnough = publishesUpdates(shape);
+  const reason = 'It cannot be read by page, and is too large to be read by ranges of its text key.';
+  if (!arePagesEnough && !mayGoByRanges) throw load.giveUpPieces(reason);
+  if ((await copyPages(load, reader, nextPage)) && arePagesEnough) return { kind: 'replay' };
+  if (mayGoByRanges) return FIRST_RANGE;
+  // After a rewrite the pages can be read afresh. If not even the first could be, the role lacks the right.
+  throw load.progress.rowsCopied > 0 ? new CopyNeeded(reason) : load.giveUpPieces(reason);
 }
 
 /** Also reads the partitions that have changed, or are yet to be copied. The replay comes last, as it has to pass every reading. */
@@ -61,9 +62,7 @@ async function read(load: Load): Promise<void> {
   const reader = await TableReader.open(job.session, job.signal);
   try {
     if (cursor.kind === 'pages') {
-      // Found out before the first page, where the pages would be of no use.
-      cursorAfterPages(load, true);
-      const next = cursorAfterPages(load, await copyPages(load, reader, cursor.nextPage));
+      const next = await readPages(load, reader, cursor.nextPage);
       await load.beginLongStep();
       await writer.sealStaging(load.record.shape);
       await load.advance(next);

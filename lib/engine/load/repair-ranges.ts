@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type TableShape } from '@/lib/model/tables/table-shape';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { failpoint } from '../contract/failpoint';
 import { planChange } from '../schema/plan-change';
 import type { Load } from './load';
