@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { installedFolders } from '@/lib/host/postgres/binaries';
+import { installedFolders } from '@/lib/host/postgres/installed';
 
 /** Undefined where no Postgres is installed, as the builds from npm come without it. */
 export const PG_RECVLOGICAL = installedFolders()

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '@/lib/host/free-port';
-import { unpackBundledPostgres } from '@/lib/host/postgres/binaries';
+import { unpackBundledPostgres } from '@/lib/host/postgres/bundled';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { scratchDir } from '@/lib/testing/scratch';
 import { newDestinationDatabase, newSourceDatabase } from '@/lib/testing/shared-servers';
