@@ -26,6 +26,11 @@ export interface NetChanges {
   mayLackRows: boolean;
 }
 
+/** Changes that only write rows which were read from the source. */
+export function writesOnly(updates: Tuple[], inserts: Tuple[], mayLackRows: boolean): NetChanges {
+  return { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], updates, inserts, mayLackRows };
+}
+
 /** Keeps tables in step with the source's, by the net effect of many changes at a time. */
 export interface ChangeWriter {
   /** Whether `apply` may be called for further tables while earlier calls are under way. */

@@ -11,11 +11,12 @@ import type { Differences } from '@/lib/model/tables/load';
 import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
 import { buildTuple, type Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Buckets, HashedRow } from '@/lib/postgres/replication/row-hashes';
+import { writesOnly } from '../contract/changes';
 import { CopyNeeded, keyWasShared } from '../contract/errors';
 import { compareRange, StoredRows, type RangeComparison } from './compare-range';
 import type { Load } from './load';
 import { firstPieceBytes, nextPieceSize, pacingOf } from './pacing';
-import { RangeSizer, type SourceRanges } from './source-ranges';
+import { isIndexed, RangeSizer, type SourceRanges } from './source-ranges';
 import type { StoredTable } from './stored-table';
 
 /** What one bucket's sum costs to send. */
@@ -82,8 +83,7 @@ export class RangeRepair {
 
   /** Looks at a few rows from all over the table, since the first range may be the only one that is damaged. */
   async assertWorthwhile(source: SourceRanges, terms: RangeTerm[]): Promise<void> {
-    const isIndexed = terms.length > 0 && terms.every(({ order }) => order === 'value');
-    if (!this.isWorthCopying || !isIndexed || this.sizer.tableRows < SAMPLES.fromRows) return;
+    if (!this.isWorthCopying || !isIndexed(terms) || this.sizer.tableRows < SAMPLES.fromRows) return;
     let [rows, wrong] = [0, 0];
     for (const after of await source.sampleKeys(terms, SAMPLES.count, this.load.table.figures.size?.bytes ?? 0)) {
       const range = await source.range(terms, after, SAMPLES.rows);
@@ -111,8 +111,8 @@ export class RangeRepair {
     await this.mendAll(source, range, found);
 
     const wrong = differences.added + differences.changed + differences.removed - wrongBefore;
-    // Where all rows differ, no bucket is small enough to spare any.
     const share = wrong / (found.sourceRows + 1);
+    // Where all rows differ, no bucket is small enough to spare any.
     this.shareWrong = share > 0.9 ? ASSUMED_SHARE_WRONG : Math.max(share, ASSUMED_SHARE_WRONG);
     load.progress.rowsCopied += found.sourceRows;
     return { upTo: range.upTo, unsentBytes: Math.max(found.sourceRows - wrong, 0) * sizer.rowBytes };
@@ -148,8 +148,7 @@ export class RangeRepair {
     let [updates, inserts, bytes]: [Tuple[], Tuple[], number] = [[], [], 0];
     const write = async (): Promise<void> => {
       const startedAtMs = performance.now();
-      const nothingElse = { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], mayLackRows: true };
-      if (bytes > 0) await load.writer.apply(target, { ...nothingElse, updates, inserts });
+      if (bytes > 0) await load.writer.apply(target, writesOnly(updates, inserts, true));
       this.hasWritten ||= bytes > 0;
       differences.changed += updates.length;
       differences.added += inserts.length;

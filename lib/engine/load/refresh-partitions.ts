@@ -26,7 +26,7 @@ import { publishedRows, TableReader } from './table-reader';
 const FEWEST_PER_ROUND = 1 / 16;
 
 /**
- * The partitions to leave for a later round. That is only done in a copy, which then resumes by partition. Otherwise
+ * The partitions to leave for a later round. That is only done during a load, which then resumes by partition. Otherwise
  * the table keeps its place if they are too large, so that raising the limit costs these partitions' rows and no more.
  */
 async function leaveForLater(

@@ -34,6 +34,11 @@ export function rangeTerms(shape: TableShape, stored: HashedTable, size: TableSi
   return terms;
 }
 
+/** Whether the key's index has the terms' order, so that a range can be read without scanning the table. */
+export function isIndexed(terms: RangeTerm[]): boolean {
+  return terms.length > 0 && terms.every(({ order }) => order === 'value');
+}
+
 /** A source table's published rows, by ranges of their key. Each call locks the table for one statement. */
 export class SourceRanges {
   readonly hashes: RowHashes;
@@ -125,7 +130,7 @@ export class RangeSizer {
   /** Where no index has the terms' order, each range scans the whole table however small it is, so it had best be large. */
   rowsFor(terms: RangeTerm[]): number {
     if (terms.length === 0) return this.tableRows;
-    return terms.every(({ order }) => order === 'value') ? this.rows : this.within(MOST_RANGE_BYTES);
+    return isIndexed(terms) ? this.rows : this.within(MOST_RANGE_BYTES);
   }
 
   noteTime(tookMs: number): void {

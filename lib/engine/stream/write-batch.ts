@@ -1,5 +1,6 @@
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { readCurrentLsn } from '@/lib/postgres/replication/slots';
+import { writesOnly } from '../contract/changes';
 import type { Writer } from '../contract/destination';
 import { AlreadyFailed, DestinationDown } from '../contract/errors';
 import { awaitsRows } from '../schema/leaf-rows';
@@ -34,12 +35,11 @@ async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]>
 
 async function writeCompleted(writer: Writer, source: Source, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
   const { table, shape } = step;
-  const nothingElse = { rowsWithNewKeys: [], truncated: false, deletes: [], moves: [], inserts: [] };
   let completed = 0;
   await source.waitUntilVisible([...step.partialXids]);
   const useSource = table.job?.useSource ?? source.control.use.bind(source.control);
   for await (const updates of completeRows(useSource, shape, incomplete, { takesLaterRows: step.isLoading })) {
-    await writer.apply(shape, { ...nothingElse, updates, mayLackRows: mayLackRows(step) });
+    await writer.apply(shape, writesOnly(updates, [], mayLackRows(step)));
     completed += updates.length;
   }
   if (completed < incomplete.length) table.awaitsRowsUntilLsn = await source.control.use(readCurrentLsn);
