@@ -1,8 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type pg from 'pg';
 import { maxLsn, minLsn, type Lsn } from '@/lib/model/lsn';
-import type { Phase } from '@/lib/model/monitoring/workload';
-import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import { HEADER_BYTES, messageEnd } from '@/lib/postgres/protocol/framing';
 import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol/pgoutput';
@@ -30,6 +28,8 @@ export interface StreamOptions {
    * where a user's constraint may need a transaction in as few parts as can be.
    */
   isEager?: boolean;
+  /** Only the main stream is timed. */
+  clock?: StreamClock;
   /** See `Source.connectForReplication`. */
   sparesLastSender?: boolean;
   /** Cuts the source's side alone, so that a commit under way still gets its answer. */
@@ -41,9 +41,6 @@ interface Hold {
   run: () => Promise<void>;
   abandon: (reason: Error) => void;
 }
-
-/** A quiet source writes some WAL that it is slow to flush, and so to send. Less than this is no backlog. */
-const LEAST_BACKLOG_BYTES = 1024n * 1024n;
 
 /** The stream ended before a hold began. */
 export class StreamEnded extends Error {}
@@ -72,16 +69,13 @@ export class ChangeStream {
   private unread = 0;
   /** The clock, read once for many transactions. */
   private nowMs = 0;
-  /** Only the main stream is timed. */
   private readonly clock: StreamClock | undefined;
-  /** Reading had to wait for the last write to end. The next is then taken to set the pace too, while reading overlaps it. */
-  private isPacedByWrites = false;
 
   private constructor(
     private readonly session: Session,
     client: pg.Client,
     private readonly writer: Writer,
-    { slot, startLsn, keeper, isEager = false }: StreamOptions,
+    { slot, startLsn, keeper, isEager = false, clock }: StreamOptions,
     /** See `Source.unconvertedBeforeLsn`. */
     readonly isUnconverted: boolean,
   ) {
@@ -94,7 +88,7 @@ export class ChangeStream {
     );
     this.position = startLsn;
     this.isEager = isEager;
-    this.clock = slot === mainSlotName(session.assignment.pipelineId) ? session.streamClock : undefined;
+    this.clock = clock;
     this.timing = {
       batchWaitMs: session.assignment.settings.batchWaitMs,
       begunAtMs: undefined,
@@ -104,7 +98,7 @@ export class ChangeStream {
     const { publication } = session.assignment;
     const storedLsn = minLsn(startLsn, keeper.confirmable(startLsn));
     this.feed = new ReplicationFeed(client, { slot, publication, startLsn, storedLsn, onReadable: this.wakeUp.wake });
-    this.writes = new StreamWrites(session, writer, keeper, startLsn, (confirmable) => {
+    this.writes = new StreamWrites(session, writer, keeper, clock, startLsn, (confirmable) => {
       if (confirmable !== undefined) this.feed.confirm(confirmable);
       this.wakeUp.wake();
     });
@@ -202,8 +196,7 @@ export class ChangeStream {
       throw this.writes.failure ?? (await this.prepareRetry(error));
     } finally {
       this.isClosing = true;
-      this.clock?.enter(undefined);
-      this.clock?.setLocked(false);
+      this.clock?.stop();
       this.feed.close();
       this.writer.close();
       for (const hold of this.holds) hold.abandon(new StreamEnded());
@@ -229,25 +222,18 @@ export class ChangeStream {
     this.nowMs = performance.now();
     const waiting = this.transaction ? undefined : this.betweenTransactions();
     const dueInMs = this.transaction || this.writes.inFlight ? Infinity : this.dueAtMs() - performance.now();
-    if (!waiting) this.clock?.enter(this.phaseAtRest(), this.nowMs);
+    if (!waiting) {
+      const expectsMore = this.timing.isBacklog || this.transaction !== undefined;
+      const unreadBytes = this.session.catalog.latest.seenAfterLsn - this.position;
+      this.clock?.rest({ isWriting: this.writes.inFlight !== undefined, expectsMore, unreadBytes }, this.nowMs);
+    }
     await (waiting ?? this.wakeUp.sleep(dueInMs));
-  }
-
-  /** What a stream with nothing to read is waiting for. One that is behind could use more, whatever is being written. */
-  private phaseAtRest(): Phase {
-    const { inFlight } = this.writes;
-    if (inFlight && this.isPacedByWrites) return 'writing';
-    // The source sends nothing while it reads through a large transaction or other tables' WAL, so its position counts too.
-    const isBehind =
-      this.timing.isBacklog || this.session.catalog.latest.seenAfterLsn > this.position + LEAST_BACKLOG_BYTES;
-    if (isBehind || this.transaction) return 'source';
-    return inFlight ? 'writing' : 'idle';
   }
 
   /** Reads on in the run, until its end or a message that has to be waited for. */
   private readRun(run: Buffer): Promise<void> | undefined {
     this.nowMs = performance.now();
-    this.clock?.enter(this.isPacedByWrites && this.writes.inFlight ? 'writing' : 'decoding', this.nowMs);
+    this.clock?.read(this.writes.inFlight !== undefined, this.nowMs);
     const nameEncoding = this.isUnconverted ? BYTE_FOR_BYTE : 'utf8';
     while (this.unread < run.length) {
       const start = this.unread;
@@ -324,8 +310,7 @@ export class ChangeStream {
   }
 
   private async write(commitAt: Lsn | undefined): Promise<void> {
-    this.isPacedByWrites = this.writes.inFlight !== undefined;
-    if (this.isPacedByWrites) this.clock?.enter('writing');
+    this.clock?.queueWrite(this.writes.inFlight !== undefined);
     await this.writes.drain();
     this.clock?.setLocked(false);
     this.writes.start(this.routes, commitAt);
@@ -348,9 +333,9 @@ export class ChangeStream {
     for (const hold of this.holds) {
       if (hold.atLsn > this.position || this.isClosing) continue;
       if (this.hasUncommitted()) await this.write(this.position);
-      this.clock?.enter('writing');
+      this.clock?.awaitWrite();
       await this.writes.drain();
-      this.clock?.enter(undefined);
+      this.clock?.stop();
       if (this.holds.delete(hold)) await hold.run();
     }
   }

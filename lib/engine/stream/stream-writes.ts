@@ -7,6 +7,7 @@ import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
 import { TableTrouble, type Batch, type PendingCommit } from './batch';
 import type { Routes } from './routes';
+import type { StreamClock } from './stream-clock';
 import { writeBatch } from './write-batch';
 
 const SLOW_WRITE_MS = 10_000;
@@ -50,6 +51,7 @@ export class StreamWrites {
     private readonly session: Session,
     private readonly writer: Writer,
     private readonly keeper: ProgressKeeper,
+    private readonly clock: StreamClock | undefined,
     /** Everything before this position is durable in the destination. */
     public storedLsn: Lsn,
     private readonly onSettled: (confirmable: Lsn | undefined) => void,
@@ -85,7 +87,7 @@ export class StreamWrites {
 
   private async write(batch: Batch, commit: Commit | undefined): Promise<void> {
     const { source, tables, log } = this.session;
-    await writeBatch(this.writer, source, batch);
+    await writeBatch({ writer: this.writer, source, clock: this.clock }, batch);
     if (batch.steps.length > 0) failpoint(commit ? 'batch-written' : 'batch-part-written');
     if (commit) {
       const { position, checkpoint, stream, pending } = commit;

@@ -7,6 +7,13 @@ import { awaitsRows } from '../schema/leaf-rows';
 import type { Source } from '../source';
 import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';
 import { completeRows } from './complete-rows';
+import type { StreamClock } from './stream-clock';
+
+interface Ends {
+  writer: Writer;
+  source: Source;
+  clock: StreamClock | undefined;
+}
 
 /**
  * Whether a change may be to a row that the destination never got, with nobody at fault. A partition that was attached
@@ -33,13 +40,16 @@ async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]>
   return net.incomplete.concat(doubted, await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
 }
 
-async function writeCompleted(writer: Writer, source: Source, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
+async function writeCompleted({ writer, source, clock }: Ends, step: ChangesStep, incomplete: Tuple[]): Promise<void> {
   const { table, shape } = step;
   let completed = 0;
+  clock?.setWriteAtSource(true);
   await source.waitUntilVisible([...step.partialXids]);
   const useSource = table.job?.useSource ?? source.control.use.bind(source.control);
   for await (const updates of completeRows(useSource, shape, incomplete, { takesLaterRows: step.isLoading })) {
+    clock?.setWriteAtSource(false);
     await writer.apply(shape, writesOnly(updates, [], mayLackRows(step)));
+    clock?.setWriteAtSource(true);
     completed += updates.length;
   }
   // The replay that ends a load passes all that was read.
@@ -49,26 +59,28 @@ async function writeCompleted(writer: Writer, source: Source, step: ChangesStep,
 }
 
 /** Each step is of another table. */
-async function writeTogether(writer: Writer, source: Source, steps: ChangesStep[]): Promise<void> {
-  const writes = steps.map((step) => blaming(step, writeChanges(writer, step)));
+async function writeTogether(ends: Ends, steps: ChangesStep[]): Promise<void> {
+  const writes = steps.map((step) => blaming(step, writeChanges(ends.writer, step)));
   const failures = (await Promise.allSettled(writes)).filter((write) => write.status === 'rejected');
   const cause = failures.find(({ reason }) => !(reason instanceof AlreadyFailed)) ?? failures[0];
   if (cause) throw cause.reason;
   for (const [index, step] of steps.entries()) {
     const incomplete = (await writes[index]) ?? [];
-    if (incomplete.length > 0 || step.isLoading) await blaming(step, writeCompleted(writer, source, step, incomplete));
+    if (incomplete.length === 0 && !step.isLoading) continue;
+    await blaming(step, writeCompleted(ends, step, incomplete)).finally(() => ends.clock?.setWriteAtSource(false));
   }
 }
 
 /** Writes without committing. Throws a TableTrouble where one table is to blame. */
-export async function writeBatch(writer: Writer, source: Source, { steps }: Batch): Promise<void> {
+export async function writeBatch(ends: Ends, { steps }: Batch): Promise<void> {
+  const { writer } = ends;
   const together: ChangesStep[] = [];
   for (const step of steps) {
     const mayJoin =
       writer.overlapsTables && step.kind === 'changes' && together.every(({ table }) => table !== step.table);
-    if (!mayJoin) await writeTogether(writer, source, together.splice(0));
+    if (!mayJoin) await writeTogether(ends, together.splice(0));
     if (step.kind === 'changes') together.push(step);
     else await blaming(step, writer.alter(step.from, step.to));
   }
-  await writeTogether(writer, source, together);
+  await writeTogether(ends, together);
 }

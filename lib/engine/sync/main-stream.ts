@@ -89,6 +89,7 @@ export class MainStream {
         startLsn: this.checkpoint,
         keeper: this.keeper,
         isEager: session.assignment.settings.batchWaitMs === 0,
+        clock: session.streamClock,
         signal: session.signal,
       });
       for (const table of session.tables.all) {
