@@ -1,16 +1,14 @@
 'use client';
 
-import { useQuery } from '@tanstack/react-query';
 import { SearchX, Siren } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { PRESET_LABELS, RangeBar } from '@/components/monitoring/range/range-text';
+import { PipelineFilters } from '@/components/pipelines/pipeline-filters';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
-import { SearchInput } from '@/components/ui/input';
 import { Select } from '@/components/ui/select';
-import { pipelinesQuery } from '@/lib/client/pipelines';
 import { INCIDENT_SEVERITIES } from '@/lib/model/incidents/api';
 import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
 import { rangeOf } from '@/lib/model/monitoring/time-range';
@@ -35,27 +33,8 @@ function Filters({
   view: IncidentsView;
   onChange: (change: Partial<IncidentsView>) => void;
 }): ReactNode {
-  const { data: pipelines = [] } = useQuery({ ...pipelinesQuery(), refetchInterval: false });
-  const isGone = view.pipeline !== '' && !pipelines.some(({ id }) => id === view.pipeline);
   return (
-    <div role="search" aria-label="Incident filters" className="grid grid-cols-2 gap-2 md:flex md:flex-wrap">
-      <SearchInput
-        label="Search incidents"
-        value={view.search}
-        onValueChange={(search) => onChange({ search })}
-        className="col-span-2 sm:w-auto md:min-w-48 md:flex-1"
-      />
-      <Select
-        aria-label="Pipeline"
-        className="col-span-2 md:w-48"
-        options={[
-          { value: ALL, label: 'All pipelines' },
-          ...pipelines.map(({ id, name }) => ({ value: id, label: name })),
-          ...(isGone ? [{ value: view.pipeline, label: 'A deleted pipeline' }] : []),
-        ]}
-        value={view.pipeline || ALL}
-        onValueChange={(pipeline) => onChange({ pipeline: pipeline === ALL ? '' : pipeline })}
-      />
+    <PipelineFilters label="Incident filters" searchLabel="Search incidents" filter={view} onChange={onChange}>
       <Select
         aria-label="Severity"
         className="md:w-36"
@@ -71,7 +50,7 @@ function Filters({
         value={incidentsFilter(view).from ? '' : (view.range ?? ALL)}
         onValueChange={(range) => onChange({ range: range === ALL ? null : range, from: null, to: null })}
       />
-    </div>
+    </PipelineFilters>
   );
 }
 

@@ -1,11 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
 import { CalendarClock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { PipelineFilters } from '@/components/pipelines/pipeline-filters';
 import { IconButton } from '@/components/ui/button';
-import { Input, SearchInput } from '@/components/ui/input';
+import { Input } from '@/components/ui/input';
 import { Select } from '@/components/ui/select';
 import type { LogFilter } from '@/lib/client/monitoring';
-import { pipelinesQuery } from '@/lib/client/pipelines';
 import { HISTORY_RANGES } from '@/lib/model/monitoring/history-api';
 import { rangeOf, rangeParams } from '@/lib/model/monitoring/time-range';
 import { LOG_LEVELS } from '@/lib/model/states';
@@ -30,27 +29,10 @@ interface LogFiltersProps {
 }
 
 export function LogFilters({ filter, onChange }: LogFiltersProps): ReactNode {
-  const { data: pipelines = [] } = useQuery({ ...pipelinesQuery(), refetchInterval: false });
   const [isPicking, setIsPicking] = useState(false);
   const range = rangeOf(filter);
   return (
-    <div role="search" aria-label="Log filters" className="grid grid-cols-2 gap-2 md:flex md:flex-wrap">
-      <SearchInput
-        label="Search messages"
-        value={filter.search}
-        onValueChange={(search) => onChange({ search })}
-        className="col-span-2 sm:w-auto md:min-w-48 md:flex-1"
-      />
-      <Select
-        aria-label="Pipeline"
-        className="md:w-48"
-        options={[
-          { value: ALL, label: 'All pipelines' },
-          ...pipelines.map(({ id, name }) => ({ value: id, label: name })),
-        ]}
-        value={filter.pipeline || ALL}
-        onValueChange={(pipeline) => onChange({ pipeline: pipeline === ALL ? '' : pipeline })}
-      />
+    <PipelineFilters label="Log filters" searchLabel="Search messages" filter={filter} onChange={onChange}>
       <Input
         aria-label="Table"
         placeholder="Table, such as orders"
@@ -68,7 +50,7 @@ export function LogFilters({ filter, onChange }: LogFiltersProps): ReactNode {
         value={LOG_LEVELS.filter((level) => filter.level.includes(level)).join(',') || ALL}
         onValueChange={(chosen) => onChange({ level: LOG_LEVELS.filter((level) => chosen.split(',').includes(level)) })}
       />
-      <div className="flex min-w-0 gap-2">
+      <div className="col-span-2 flex min-w-0 gap-2">
         <Select
           aria-label="Time range"
           className="min-w-0 md:w-36"
@@ -86,6 +68,6 @@ export function LogFilters({ filter, onChange }: LogFiltersProps): ReactNode {
           onClose={() => setIsPicking(false)}
         />
       )}
-    </div>
+    </PipelineFilters>
   );
 }
