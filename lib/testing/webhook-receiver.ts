@@ -21,6 +21,7 @@ export async function startReceiver(certificateDir?: string) {
   server.on('request', async (request, response) => {
     const body = await text(request);
     receiver.calls.push(`${request.method} ${request.url}`);
+    receiver.requests.push({ body, headers: request.headers as Record<string, string> });
     if (body && receiver.status === 200) receiver.accepted.push(JSON.parse(body));
     response.writeHead(receiver.status, { location: '/elsewhere', ...receiver.headers }).end(RECEIVER_REPLY);
   });
@@ -30,6 +31,7 @@ export async function startReceiver(certificateDir?: string) {
     status: 200,
     headers: {},
     calls: [] as string[],
+    requests: [] as { body: string; headers: Record<string, string> }[],
     accepted: [],
     close: () => void server.close(),
   };

@@ -1,3 +1,4 @@
+import { callUrl } from '@/lib/host/outbound/call-url';
 import { decryptSecret } from '@/lib/host/secrets';
 import { thresholdsSchema, type Thresholds } from '@/lib/model/alerts/thresholds';
 import {
@@ -9,7 +10,7 @@ import {
 } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { malformed } from '../control-error';
-import { callUrl, sealUrl } from './call-url';
+import { sealUrl } from './seal-url';
 
 export function currentThresholds(store: Store): Promise<Thresholds> {
   return readThresholds(store.db);

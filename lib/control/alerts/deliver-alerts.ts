@@ -1,3 +1,4 @@
+import { CALL_TIMEOUT_MS, callUrl, type CallResult } from '@/lib/host/outbound/call-url';
 import { decryptSecret } from '@/lib/host/secrets';
 import type { Alert } from '@/lib/model/alerts/api';
 import { slackMessage } from '@/lib/model/alerts/slack';
@@ -13,14 +14,15 @@ import {
 import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { recordDelivery } from '../incidents/record-incidents';
-import { CALL_TIMEOUT_MS, callUrl, type CallResult } from './call-url';
 
 const CLAIM_MS = 3 * CALL_TIMEOUT_MS;
 /** The receiver objects to this very message, which must not hold up those behind it. It is offered again later. */
 const REJECTION = { statuses: [400, 413, 422], attempts: 3 };
 
 export function sendAlert(store: Store, { type, secret }: ChannelRow, alert: Alert): Promise<CallResult> {
-  return callUrl(decryptSecret(secret, store.secretKey), type === 'slack' ? slackMessage(alert) : alert);
+  return callUrl(decryptSecret(secret, store.secretKey), {
+    body: JSON.stringify(type === 'slack' ? slackMessage(alert) : alert),
+  });
 }
 
 async function recordAttempt(

@@ -20,7 +20,7 @@ import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { conflict, ControlError, found, malformed, notFound } from '../control-error';
 import { toAnswer } from '../to-answer';
-import { sealUrl } from './call-url';
+import { sealUrl } from './seal-url';
 import { composeAlert, testSubject } from './compose-alert';
 import { sendAlert } from './deliver-alerts';
 

@@ -3,6 +3,8 @@ import { RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
 import { isRefusedAddress } from './address-guard';
 import { callUrl } from './call-url';
 
+const POST = { body: '{}' };
+
 describe('the address guard, with no network', () => {
   const stubs = (...addresses: string[]) => ({
     resolve: vi.fn(async () => addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }))),
@@ -27,14 +29,14 @@ describe('the address guard, with no network', () => {
     'does not connect to %s',
     async (host) => {
       const network = stubs('10.0.0.1', '169.254.7.7');
-      expect((await callUrl(`http://${host}/`, {}, network)).error).toMatch(/link-local/);
+      expect((await callUrl(`http://${host}/`, POST, network)).error).toMatch(/link-local/);
       expect(network.connect).not.toHaveBeenCalled();
     },
   );
 
   test('connects to the very addresses that it checked', async () => {
     const network = stubs('10.0.0.1');
-    expect((await callUrl('http://hook.test/', {}, network)).error).toBeNull();
+    expect((await callUrl('http://hook.test/', POST, network)).error).toBeNull();
     expect(network.resolve).toHaveBeenCalledOnce();
     expect(network.connect).toHaveBeenCalledWith(
       expect.objectContaining({ addresses: [{ address: '10.0.0.1', family: 4 }] }),
@@ -46,13 +48,13 @@ test('reaches a host by name, follows no redirect, and explains a failure withou
   const receiver = await startReceiver();
   expect(await callUrl(receiver.url.replace('127.0.0.1', 'localhost'))).toEqual({ status: 200, error: null });
   receiver.status = 307;
-  expect((await callUrl(receiver.url, {})).error).toBe(
+  expect((await callUrl(receiver.url, POST)).error).toBe(
     'The receiver answered HTTP 307. Redirects are not followed, so use the final URL.',
   );
   expect(receiver.calls).toEqual([`GET /${RECEIVER_SECRET}`, `POST /${RECEIVER_SECRET}`]);
-  expect((await callUrl(receiver.url.replace('http', 'https'), {})).error).toMatch(/^The TLS handshake failed/);
+  expect((await callUrl(receiver.url.replace('http', 'https'), POST)).error).toMatch(/^The TLS handshake failed/);
   receiver.close();
-  expect((await callUrl(receiver.url, {})).error).toBe('The connection was refused.');
+  expect((await callUrl(receiver.url, POST)).error).toBe('The connection was refused.');
 });
 
 test.each([
@@ -65,6 +67,6 @@ test.each([
 ])('Retry-After: %s asks for %j ms', async (value, retryAfterMs) => {
   const receiver = await startReceiver();
   Object.assign(receiver, { status: 429, headers: { 'retry-after': value, date: 'Wed, 01 Jan 2020 00:00:00 GMT' } });
-  expect((await callUrl(receiver.url, {})).retryAfterMs).toBe(retryAfterMs);
+  expect((await callUrl(receiver.url, POST)).retryAfterMs).toBe(retryAfterMs);
   receiver.close();
 });

@@ -1,22 +1,22 @@
 import type { LookupAddress } from 'node:dns';
-import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { encryptSecret } from '@/lib/host/secrets';
-import type { Store } from '@/lib/store/store';
-import { malformed } from '../control-error';
-import { allowedAddresses, RefusedAddress, resolveHost, type Resolver } from './address-guard';
+import { allowedAddresses, connectingTo, RefusedAddress, resolveHost, type Resolver } from './address-guard';
 
 export const CALL_TIMEOUT_MS = 10_000;
-/** So that one wrong header cannot silence a channel for days. */
+/** So that one wrong header cannot hold everything up for days. */
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
+
+export interface Post {
+  /** JSON, already written out, because a signature is of its very bytes. */
+  body: string | Uint8Array;
+  headers?: Record<string, string>;
+}
 
 interface Call {
   url: URL;
   addresses: LookupAddress[];
-  /** JSON to POST. Without it, the call is a GET. */
-  body: string | undefined;
+  post: Post | undefined;
   signal: AbortSignal;
 }
 
@@ -45,15 +45,14 @@ const CAUSES: [code: RegExp, cause: string][] = [
   [/^HPE_/, 'The answer was not HTTP.'],
 ];
 
-function connect({ url, addresses, body, signal }: Call): Promise<Answer> {
+function connect({ url, addresses, post, signal }: Call): Promise<Answer> {
   return new Promise((resolve, reject) => {
-    const options: http.RequestOptions & { autoSelectFamily: boolean } = {
-      method: body === undefined ? 'GET' : 'POST',
-      headers: { 'user-agent': 'Tailrace', ...(body !== undefined && { 'content-type': 'application/json' }) },
+    const options: http.RequestOptions = {
+      method: post ? 'POST' : 'GET',
+      headers: { 'user-agent': 'Tailrace', ...(post && { 'content-type': 'application/json', ...post.headers }) },
       agent: false,
       signal,
-      autoSelectFamily: true,
-      lookup: (_hostname, _options, found) => process.nextTick(found, null, addresses),
+      ...connectingTo(addresses),
     };
     (url.protocol === 'https:' ? https : http)
       .request(url, options, (response) => {
@@ -61,7 +60,7 @@ function connect({ url, addresses, body, signal }: Call): Promise<Answer> {
         response.destroy();
       })
       .on('error', reject)
-      .end(body);
+      .end(post?.body);
   });
 }
 
@@ -79,49 +78,27 @@ function readRetryAfterMs({ 'retry-after': value = '', date = '' }: Answer['head
   return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
 }
 
-function explainFailure(error: unknown): string {
+/** Why a connection failed, without the error's own message, which may quote the address. */
+export function explainFailure(error: unknown): string {
   if (error instanceof RefusedAddress) return error.message;
   const { code = '' } = error as NodeJS.ErrnoException;
   return CAUSES.find(([pattern]) => pattern.test(code))?.[1] ?? `The request failed${code && ` (${code})`}.`;
 }
 
-/** Never rejects. */
+/** With nothing to post, the call is a GET. Never rejects. */
 export async function callUrl(
   target: string,
-  payload?: object,
+  post?: Post,
   network: Network = { resolve: resolveHost, connect },
 ): Promise<CallResult> {
   const signal = AbortSignal.timeout(CALL_TIMEOUT_MS);
   try {
     const url = new URL(target);
-    // A look-up cannot be aborted, only left behind.
-    const addresses = await Promise.race([
-      allowedAddresses(url, network.resolve),
-      once(signal, 'abort').then(() => []),
-    ]);
-    signal.throwIfAborted();
-    const { statusCode: status = 0, headers } = await network.connect({
-      url,
-      addresses,
-      body: payload && JSON.stringify(payload),
-      signal,
-    });
+    const addresses = await allowedAddresses(url.hostname, signal, network.resolve);
+    const { statusCode: status = 0, headers } = await network.connect({ url, addresses, post, signal });
     return { status, error: explainStatus(status), retryAfterMs: readRetryAfterMs(headers) };
   } catch (error) {
     const timedOut = `No answer came within ${CALL_TIMEOUT_MS / 1000} s.`;
     return { status: null, error: signal.aborted ? timedOut : explainFailure(error) };
   }
-}
-
-const LOOKUP_PATIENCE_MS = 2000;
-
-/** A name that does not resolve yet is let through: the address is checked again at every call. */
-export async function sealUrl(store: Store, url: string): Promise<string> {
-  try {
-    const patience = sleep(LOOKUP_PATIENCE_MS, undefined, { ref: false });
-    await Promise.race([allowedAddresses(new URL(url), resolveHost), patience]);
-  } catch (error) {
-    if (error instanceof RefusedAddress) throw malformed('url', `url: ${error.message}`);
-  }
-  return encryptSecret(url, store.secretKey);
 }
