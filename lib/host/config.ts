@@ -1,3 +1,5 @@
+import type { SsoSettings } from './sso-settings';
+
 /** What the command line resolved at start-up, for the dashboard's server code and the runner. */
 export interface Config {
   /** The state store, with its password. */
@@ -6,6 +8,8 @@ export interface Config {
   dataDir: string;
   /** The origin for links, with no trailing slash: TAILRACE_PUBLIC_URL, or else the listening address. */
   publicUrl: string;
+  /** Only a dashboard is given this. */
+  sso?: SsoSettings;
 }
 
 // Next.js bundles its own copy of this module, so a module-level variable would not reach it. The environment would,

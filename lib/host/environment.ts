@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse as parseConnectionUrl } from 'pg-connection-string';
 import { SetupError } from './setup-error';
+import { parseSsoSettings, SSO_VARIABLES, type SsoSettings } from './sso-settings';
 
 const VARIABLES = [
   'PORT',
@@ -12,6 +13,8 @@ const VARIABLES = [
   'TAILRACE_DATABASE_URL',
   'TAILRACE_TOKEN',
   'TAILRACE_SECRET_KEY',
+  'TAILRACE_NEW_SECRET_KEY',
+  ...SSO_VARIABLES,
 ] as const;
 type Variable = (typeof VARIABLES)[number];
 type Variables = Partial<Record<string, string>>;
@@ -27,6 +30,9 @@ export interface Environment {
   databaseUrl: string | undefined;
   token: string | undefined;
   secretKey: string | undefined;
+  /** Only `tailrace rotate-key` reads it. */
+  newSecretKey: string | undefined;
+  sso: SsoSettings | undefined;
 }
 
 /** Some env files keep the quotes and spaces that a shell would remove. An empty variable counts as unset. */
@@ -110,6 +116,8 @@ export function parseEnvironment(variables: Variables): Environment {
     databaseUrl: read('TAILRACE_DATABASE_URL', parseDatabaseUrl),
     token: read('TAILRACE_TOKEN', parseToken),
     secretKey: read('TAILRACE_SECRET_KEY', parseSecret),
+    newSecretKey: read('TAILRACE_NEW_SECRET_KEY', parseSecret),
+    sso: parseSsoSettings(read),
   };
 }
 
@@ -125,5 +133,7 @@ export function takeEnvironment(): Environment {
   delete process.env.TAILRACE_DATABASE_URL;
   delete process.env.TAILRACE_TOKEN;
   delete process.env.TAILRACE_SECRET_KEY;
+  delete process.env.TAILRACE_NEW_SECRET_KEY;
+  delete process.env.TAILRACE_OIDC_CLIENT_SECRET;
   return environment;
 }
