@@ -3,6 +3,7 @@ import { takeEnvironment, unknownVariables, type Environment } from '@/lib/host/
 import manifest from '@/package.json';
 import { backup } from './commands/backup';
 import { restore, type RestoreOptions } from './commands/restore';
+import { rotateKey } from './commands/rotate-key';
 import { runner } from './commands/runner';
 import { sql } from './commands/sql';
 import { start } from './commands/start';
@@ -24,7 +25,8 @@ Environment:
   TAILRACE_DATA_DIR      where the private state store, secrets and sample live
   TAILRACE_DATABASE_URL  a Postgres database to use as the state store instead
   TAILRACE_TOKEN         the first admin token (generated if unset)
-  TAILRACE_SECRET_KEY    encrypts stored passwords (generated if unset)`;
+  TAILRACE_SECRET_KEY    encrypts stored passwords (generated if unset)
+  TAILRACE_OIDC_*        single sign-on: see docs/access.md`;
 
 const program = new Command('tailrace')
   .description(manifest.description)
@@ -78,6 +80,12 @@ program
     false,
   )
   .action((file: string, options: RestoreOptions) => run((...context) => restore(file, options, ...context)));
+
+program
+  .command('rotate-key')
+  .description('move every stored secret to a new key, while Tailrace is stopped')
+  .addHelpText('after', '\nIf TAILRACE_SECRET_KEY is set, give the new key as TAILRACE_NEW_SECRET_KEY.')
+  .action(() => run(rotateKey));
 
 program
   .command('upgrade-store')

@@ -6,6 +6,9 @@ const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+/** What `encryptSecret` gives, as a regular expression for Postgres. The nonce and the tag alone take 38 characters. */
+export const SEALED_PATTERN = `${VERSION}\\.[A-Za-z0-9_-]{38,}`;
+
 const cipherKeys = new Map<string, Buffer>();
 
 /** The key may be a passphrase, so it is stretched, once. */

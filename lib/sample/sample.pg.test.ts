@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { PrivateStore } from '@/lib/cli/private-store';
+import { keptSecret } from '@/lib/host/data-folder';
 import { freePort } from '@/lib/host/free-port';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { withConnection } from '@/lib/postgres/connection/connection';
@@ -169,7 +170,8 @@ test("is kept while a pipeline of the operator's own uses it", async () => {
     await expect(api('DELETE', path)).rejects.toThrow(/409.*sample_in_use.*Mine/);
 
   // As if the pipeline had been made just after the request to remove the sample.
-  const store = connectStore({ databaseUrl: new PrivateStore(dataDir).runningUrl(), secretKey: '', dataDir });
+  const secretKey = keptSecret(dataDir, 'secret-key');
+  const store = connectStore({ databaseUrl: new PrivateStore(dataDir).runningUrl(), secretKey, dataDir });
   onTestFinished(() => store.close());
   await wantSample(store, false);
   await untilSample({ state: 'failed', error: expect.stringContaining('in use by "Mine"') });

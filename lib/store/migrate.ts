@@ -2,12 +2,14 @@ import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { drizzle } from 'drizzle-orm/node-postgres';
 import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import type pg from 'pg';
-import { encryptSecret, isKeyOf } from '@/lib/host/secrets';
+import { encryptSecret } from '@/lib/host/secrets';
 import { connectToStore } from './client-config';
+import { refuseWrongKey } from './keys/key-check';
+import { readIfPresent } from './read-if-present';
 import { installation } from './schema/access';
 import { alertSettings } from './schema/alerts';
 import { STORE_SCHEMA } from './schema/columns';
-import { StoreError, WrongKeyError } from './store-error';
+import { StoreError } from './store-error';
 
 interface Preparation {
   databaseUrl: string;
@@ -39,13 +41,6 @@ export async function lockSchema(client: pg.Client): Promise<void> {
     select pg_advisory_lock(hashtextextended('tailrace migration', 0))`);
 }
 
-export async function readIfPresent(client: pg.Client, table: string, expression: string): Promise<string | undefined> {
-  const { rowCount } = await client.query('select where to_regclass($1) is not null', [table]);
-  if (rowCount === 0) return undefined;
-  const { rows } = await client.query<{ value: string | null }>(`select ${expression} as value from ${table}`);
-  return rows[0]?.value ?? undefined;
-}
-
 /** Returns whether the store is up to date. */
 async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Promise<boolean> {
   const applied = await readIfPresent(client, 'tailrace.migrations', 'max(created_at)');
@@ -54,15 +49,6 @@ async function refuseNewerStore(client: pg.Client, migrationsFolder: string): Pr
     throw new StoreError('The state store is from a newer release of Tailrace. Upgrade this one. Nothing was changed.');
   }
   return Number(applied) === known;
-}
-
-async function refuseWrongKey(client: pg.Client, secretKey: string): Promise<void> {
-  const keyCheck = await readIfPresent(client, 'tailrace.installation', 'key_check');
-  if (keyCheck !== undefined && !isKeyOf(keyCheck, secretKey)) {
-    throw new WrongKeyError(
-      'Wrong encryption key: set TAILRACE_SECRET_KEY to the one that this state store was made with. Nothing was changed.',
-    );
-  }
 }
 
 /** For a command that only reads, and must not migrate a store under the release that is running on it. */

@@ -1,9 +1,11 @@
 import { drizzle, type NodePgQueryResultHKT } from 'drizzle-orm/node-postgres';
 import type { PgDatabase } from 'drizzle-orm/pg-core';
 import pg from 'pg';
+import { logger } from '@/lib/host/logger';
 import { storeClientConfig } from './client-config';
+import { holdKey } from './keys/key-check';
 import { prepareStore } from './migrate';
-import { describeError, StoreError } from './store-error';
+import { describeError, StoreError, WrongKeyError } from './store-error';
 
 /** The store's pool, or a transaction on it. */
 export type Queries = PgDatabase<NodePgQueryResultHKT>;
@@ -27,8 +29,9 @@ const STATEMENT_TIMEOUT_MS = 20_000;
 const PING_TIMEOUT_MS = 4000;
 const NAMING = { casing: 'snake_case' } as const;
 
-function newPool(config: pg.PoolConfig): pg.Pool {
-  const pool = new pg.Pool(config);
+function newPool(secretKey: string, config: pg.PoolConfig): pg.Pool {
+  // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits this, though its types say not.
+  const pool = new pg.Pool({ ...config, onConnect: (client) => holdKey(client, secretKey) });
   // The query in flight, or the next one, carries the error; with no listener it would end the process.
   pool.on('error', () => undefined);
   pool.on('connect', (client) => client.on('error', () => undefined));
@@ -37,8 +40,10 @@ function newPool(config: pg.PoolConfig): pg.Pool {
 
 /** Connects on first use, to a store that `openStore` has prepared. */
 export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions): Store {
-  const pool = newPool({
+  const pool = newPool(secretKey, {
     ...storeClientConfig(databaseUrl),
+    // One connection stays, so that `tailrace rotate-key` also notices a process that is idle.
+    min: 1,
     max: 8,
     idleTimeoutMillis: 60_000,
     statement_timeout: STATEMENT_TIMEOUT_MS,
@@ -47,7 +52,7 @@ export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions):
     idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
   });
   // A connection of its own, so that a store whose pool is merely busy is not taken to be down.
-  const pings = newPool({
+  const pings = newPool(secretKey, {
     ...storeClientConfig(databaseUrl),
     max: 1,
     connectionTimeoutMillis: PING_TIMEOUT_MS,
@@ -82,7 +87,11 @@ export function connectStore({ databaseUrl, secretKey, dataDir }: StoreOptions):
         .query('select')
         .then(
           () => true,
-          () => false,
+          (error: unknown) => {
+            if (error instanceof WrongKeyError)
+              logger.error('The key has been rotated. Restart this process with the new one.');
+            return false;
+          },
         )
         .finally(() => (ping = undefined))),
     async close() {

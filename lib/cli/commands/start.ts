@@ -1,11 +1,12 @@
 import { dropSecret, keptSecret, prepareDataFolder } from '@/lib/host/data-folder';
 import type { Environment } from '@/lib/host/environment';
+import { KEY_FILE } from '@/lib/host/key-file';
 import { SetupError } from '@/lib/host/setup-error';
 import { stopAbandonedSample } from '@/lib/sample/files';
 import { WrongKeyError } from '@/lib/store/store-error';
 import { configure } from '../configure';
 import { listen } from '../dashboard';
-import { findSecretKey } from '../find-store';
+import { findStoreKey } from '../find-store';
 import { claimFolder } from '../folder-claim';
 import type { Lifetime } from '../lifetime';
 import { PrivateStore } from '../private-store';
@@ -27,12 +28,12 @@ export async function start(environment: Environment, lifetime: Lifetime): Promi
 
   PrivateStore.promoteSuccessor(dataDir);
   const databaseUrl = environment.databaseUrl ?? (await new PrivateStore(dataDir).start(lifetime));
-  const presentKey = findSecretKey(environment);
-  const secretKey = presentKey ?? keptSecret(dataDir, 'secret-key');
+  const presentKey = await findStoreKey(environment, databaseUrl);
+  const secretKey = presentKey ?? keptSecret(dataDir, KEY_FILE);
   const config = { databaseUrl, secretKey, dataDir, publicUrl };
-  const store = await configure(config, lifetime).catch((error: unknown) => {
+  const store = await configure({ ...config, sso: environment.sso }, lifetime).catch((error: unknown) => {
     // Left there, a key that opens nothing would be taken for the one to keep with backups.
-    if (!presentKey && error instanceof WrongKeyError) dropSecret(dataDir, 'secret-key');
+    if (!presentKey && error instanceof WrongKeyError) dropSecret(dataDir, KEY_FILE);
     throw error;
   });
   const signIn = await prepareSignIn(store, environment);

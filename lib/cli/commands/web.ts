@@ -9,9 +9,10 @@ export async function web(environment: Environment, lifetime: Lifetime): Promise
   const config = sharedConfig('web', environment);
   if (!environment.token) prepareDataFolder(config.dataDir);
   const dashboard = await listen(environment, lifetime);
-  const store = await configure(config, lifetime);
+  const store = await configure({ ...config, sso: environment.sso }, lifetime);
   const signIn = await prepareSignIn(store, environment);
-  await store.close();
+  // Left open, it keeps the key from being rotated under a dashboard that has had no request yet.
+  lifetime.defer(() => store.close());
   await dashboard.open();
   console.log(`${signIn}\nPipelines run only while \`tailrace runner\` does. Press Ctrl-C to stop.`);
   await lifetime.stopRequested;

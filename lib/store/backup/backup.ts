@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { connectToStore } from '../client-config';
-import { readIfPresent } from '../migrate';
+import { readKeyCheck } from '../keys/key-check';
+import { readIfPresent } from '../read-if-present';
 import { StoreError } from '../store-error';
 import { writeBackupFile, type BackupBatch } from './backup-file';
 
@@ -37,7 +38,7 @@ export async function backUpStore(databaseUrl: string, file: string): Promise<st
     await client.query(`begin isolation level repeatable read read only;
       set local extra_float_digits = 3; set local intervalstyle = postgres`);
     const migration = Number(await readIfPresent(client, 'tailrace.migrations', 'max(created_at)'));
-    const keyCheck = await readIfPresent(client, 'tailrace.installation', 'key_check');
+    const keyCheck = await readKeyCheck(client);
     if (keyCheck === undefined) throw new StoreError('The state store is empty: Tailrace has never run on it.');
     const header = { format: 'tailrace backup 1', madeAt: new Date().toISOString(), migration, keyCheck } as const;
     await writeBackupFile(file, header, readBatches(client));
