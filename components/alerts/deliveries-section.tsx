@@ -18,6 +18,7 @@ const CHANGES = { fired: 'Fired', worsened: 'Worsened', resolved: 'Resolved', ev
 
 function DeliveryBadge({ delivery: { state, attempts, error } }: { delivery: Delivery }): ReactNode {
   if (state === 'delivered') return <Badge tone="ok">Delivered</Badge>;
+  if (state === 'silenced') return <Badge tone="neutral">Silenced</Badge>;
   if (!error) return <Badge tone="neutral">Waiting</Badge>;
   return (
     <Explained

@@ -1,6 +1,7 @@
 import {
   Activity,
   Bell,
+  BellOff,
   CircleAlert,
   CircleCheck,
   CircleStop,
@@ -24,6 +25,7 @@ const ICONS = {
   activity: Activity,
   peak: TrendingUp,
   alert: Bell,
+  silence: Bell,
   gap: EyeOff,
   ended: CircleStop,
 };
@@ -41,6 +43,7 @@ function MomentIcon({ moment: { kind, severity, actor }, isCured }: { moment: Mo
   if (severity === 'critical') return <CircleAlert className="text-danger" />;
   if (severity === 'warning') return <TriangleAlert className="text-warning" />;
   if (kind === 'ended' && isCured) return <CircleCheck className="text-ok" />;
+  if (kind === 'silence' && actor !== null) return <BellOff className="text-accent" />;
   if (actor !== null) return <UserRound className="text-accent" />;
   const Icon = ICONS[kind];
   return <Icon className="text-faint" />;

@@ -2,6 +2,7 @@ import { and, eq, lt, or, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
 import { pruneDeliveries } from './alerts/deliveries';
 import { pruneAlertEvents } from './alerts/events';
+import { pruneSilences } from './alerts/silences';
 import { pruneIncidents } from './incidents/incidents';
 import { forgetUnusedHomes } from './pipelines/file-homes';
 import { sessions, shares } from './schema/access';
@@ -43,6 +44,7 @@ export async function prune(db: Queries, nowMs: number): Promise<void> {
   await pruneJournal(db, activity, ACTIVITY_LIMITS, nowMs);
   await pruneDeliveries(db, nowMs);
   await pruneAlertEvents(db, nowMs);
+  await pruneSilences(db, nowMs);
   await pruneIncidents(db, nowMs);
   await db.delete(sessions).where(lt(sessions.expiresAt, new Date(nowMs)));
   await db.delete(shares).where(lt(shares.expiresAt, new Date(nowMs)));

@@ -1,31 +1,40 @@
+import { getsAlert, takesAlert, type AlertScope } from '@/lib/model/alerts/audience';
 import { isDue } from '@/lib/model/alerts/events';
-import { isForgotten, tell, type Message } from '@/lib/model/alerts/tracking';
+import { silenceOf, type Silence } from '@/lib/model/alerts/silences';
+import { isForgotten, tell, type Message, type TrackedAlert } from '@/lib/model/alerts/tracking';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts/alerts';
-import { selectChannels } from '@/lib/store/alerts/channels';
-import { insertDeliveries, offerRefusedAgain } from '@/lib/store/alerts/deliveries';
+import { selectChannels, type ChannelRecord } from '@/lib/store/alerts/channels';
+import { insertDeliveries, offerRefusedAgain, selectUnsent } from '@/lib/store/alerts/deliveries';
 import { markAnnounced, selectBursts, type StoredBurst } from '@/lib/store/alerts/events';
 import { beginCheck, readThresholds } from '@/lib/store/alerts/settings';
+import { selectSilences } from '@/lib/store/alerts/silences';
 import type { Queries, Store } from '@/lib/store/store';
 import { recordIncidents } from '../incidents/record-incidents';
 import { judgeAll } from '../monitoring/judge-all';
 import { burstSubject, composeAlert, readNames, type Names } from './compose-alert';
+import { holdSilenced } from './hold-deliveries';
 import { trackAlerts } from './track-alerts';
 
+/** A silenced event waits, as it does during the mute, and is announced afterwards with any others of its kind. */
 async function announceEvents(
   tx: Queries,
   bursts: StoredBurst[],
-  channelIds: string[],
-  names: Names,
-  nowMs: number,
+  { channels, silences, names, nowMs }: { channels: ChannelRecord[]; silences: Silence[]; names: Names; nowMs: number },
 ): Promise<Message[]> {
   const messages: Message[] = [];
   for (const burst of bursts) {
-    if (!isDue(burst, nowMs)) continue;
-    await markAnnounced(tx, burst);
     const subject = burstSubject(burst, names);
-    messages.push(...channelIds.map((channelId) => ({ channelId, subject, change: 'event' as const })));
+    const scope = { ...subject, sourceId: names.pipelines.get(burst.pipelineId)?.sourceId ?? '' };
+    if (!isDue(burst, nowMs) || silenceOf(silences, scope)) continue;
+    await markAnnounced(tx, burst);
+    for (const channel of channels)
+      if (getsAlert(channel, scope, silences)) messages.push({ channelId: channel.id, subject, change: 'event' });
   }
   return messages;
+}
+
+function scopeOf({ identity, subject }: TrackedAlert): AlertScope {
+  return { ...identity, severity: subject.severity };
 }
 
 /**
@@ -37,24 +46,35 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
   const thresholds = await readThresholds(store.db);
   const judgement = await judge(store);
   await store.transaction(async (tx) => {
-    const { isMuted, nowMs } = await beginCheck(tx);
+    const { mute, nowMs } = await beginCheck(tx);
     await offerRefusedAgain(tx);
-    const [known, bursts] = [await selectAlerts(tx), await selectBursts(tx)];
-    if (known.size + bursts.length + judgement.findings.length === 0) return;
-    const channelIds = (await selectChannels(tx)).map(({ id }) => id);
-    const names = await readNames(tx);
-    const silence = channelIds.length === 0 ? 'no channel' : isMuted ? 'muted' : null;
+    const [known, bursts, unsent] = [await selectAlerts(tx), await selectBursts(tx), await selectUnsent(tx)];
+    if (known.size + bursts.length + unsent.length + judgement.findings.length === 0) return;
+    const [channels, silences, names] = [await selectChannels(tx), await selectSilences(tx), await readNames(tx)];
     const checked = await trackAlerts(tx, known, { judgement, thresholds, names, nowMs });
-    const tracked = await recordIncidents(tx, checked, { known, names, silence, nowMs });
-    const tellings = tracked.map((alert) => (isMuted ? { alert, messages: [] } : tell(alert, channelIds)));
+    const tracked = await recordIncidents(tx, checked, {
+      ...{ known, names, mute, nowMs },
+      silenceOf: ({ identity }) => silenceOf(silences, identity),
+      whyUntold(alert) {
+        if (channels.length === 0) return 'no channel';
+        if (!channels.some((channel) => takesAlert(channel, scopeOf(alert)))) return 'not routed';
+        return mute && 'muted';
+      },
+    });
+    const tellings = tracked.map((alert) =>
+      mute ? { alert, messages: [] } : tell(alert, channels, (one) => getsAlert(one, scopeOf(alert), silences)),
+    );
     const messages = [
       ...tellings.flatMap((telling) => telling.messages),
-      ...(isMuted ? [] : await announceEvents(tx, bursts, channelIds, names, nowMs)),
+      ...(mute ? [] : await announceEvents(tx, bursts, { channels, silences, names, nowMs })),
     ];
     await insertDeliveries(
       tx,
       messages.map((message) => ({ channelId: message.channelId, alert: composeAlert(message, nowMs) })),
     );
+    // After the new messages are queued, so that one which they replace is not sent as well.
+    if (unsent.length > 0)
+      await holdSilenced(tx, silences, new Map(tracked.map((alert) => [alert.subject.key, alert])), names);
     await replaceAlerts(
       tx,
       tellings.map(({ alert }) => alert).filter((alert) => !isForgotten(alert)),

@@ -68,7 +68,7 @@ export async function readIncident(store: Store, id: string, query: IncidentQuer
 
 /**
  * A support link opens its own pipeline's incidents and no others. Like the rest of what support sees, this is an
- * allow-list, and it leaves out who acted, the channels and the source's name.
+ * allow-list, and it leaves out who acted, a silence's reason, the channels and the source's name.
  */
 export async function readSharedIncident(
   store: Store,
@@ -91,7 +91,11 @@ export async function readSharedIncident(
     ...{ source: null, replica: null, url: null, history: whole.history },
     timeline: whole.timeline.map((moment) => ({
       ...{ at: moment.at, kind: moment.kind, severity: moment.severity, message: moment.message },
-      ...{ detail: moment.detail, actor: moment.actor && 'An operator', about: null },
+      ...{
+        detail: moment.kind === 'silence' ? null : moment.detail,
+        actor: moment.actor && 'An operator',
+        about: null,
+      },
     })),
   };
 }

@@ -1,6 +1,8 @@
 import { getConfig } from '@/lib/host/config';
-import type { Alert } from '@/lib/model/alerts/api';
+import type { Alert, AlertStatus } from '@/lib/model/alerts/api';
+import type { Silence } from '@/lib/model/alerts/silences';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
+import { formatDuration } from '@/lib/model/format';
 import { begin, follow, GAP_MS, type NewMoment } from '@/lib/model/incidents/follow';
 import { incidentPath } from '@/lib/model/incidents/paths';
 import type { FindingIdentity } from '@/lib/model/monitoring/finding-identity';
@@ -24,14 +26,17 @@ interface Round {
   /** The alerts before this check, by key. */
   known: Map<string, TrackedAlert>;
   names: Names;
-  /** Why nobody would be told of an alert that fires now. */
-  silence: 'muted' | 'no channel' | null;
+  mute: AlertStatus['mute'];
+  silenceOf: (alert: TrackedAlert) => Silence | undefined;
+  /** Why nobody is told of an alert that fires now, unless it is a silence, which has an entry of its own. */
+  whyUntold: (alert: TrackedAlert) => keyof typeof UNTOLD | null;
   nowMs: number;
 }
 
-const SILENCES = {
+const UNTOLD = {
   muted: 'No alert was sent then, as alerts were muted.',
   'no channel': 'No alert was sent then, as there was no alert channel.',
+  'not routed': 'No alert was sent then, as no channel takes it.',
 };
 
 /** A subscription's trouble is found at its source, but touches none of the pipelines there. */
@@ -69,7 +74,8 @@ async function open(tx: Queries, alert: TrackedAlert, firedAt: string, round: Ro
   const [course, moments] = begin(alert, beganAt, { before: undefined, alert, measured, now });
   const key = alert.subject.key;
   await insertIncident(tx, { id, key, code, pipelineId, sourceId, replica, beganAt, ...place, ...course });
-  const untold: NewMoment[] = round.silence ? [{ at: now, kind: 'alert', message: SILENCES[round.silence] }] : [];
+  const why = round.whyUntold(alert);
+  const untold: NewMoment[] = why ? [{ at: now, kind: 'alert', message: UNTOLD[why] }] : [];
   await insertMoments(tx, id, [...moments, ...untold]);
   return id;
 }
@@ -87,6 +93,23 @@ async function update(tx: Queries, row: IncidentRow, alert: TrackedAlert | undef
   });
   await insertMoments(tx, id, moments);
   return state === 'ended' || endedAt !== row.endedAt || round.nowMs - row.checkedAt.getTime() > GAP_MS / 2;
+}
+
+/** Tells the timeline when a silence or the mute begins or ceases to hold the alert back. Returns which one does now. */
+async function recordSilence(tx: Queries, id: string, alert: TrackedAlert, round: Round): Promise<string | undefined> {
+  if (alert.firedAt === null) return undefined;
+  const [silence, { mute, nowMs }] = [round.silenceOf(alert), round];
+  const silencedBy = silence?.id ?? mute?.until;
+  if (silencedBy === alert.silencedBy) return silencedBy;
+  const entry = silence
+    ? {
+        actor: silence.by,
+        message: `Silenced the alert for ${formatDuration(Math.ceil((Date.parse(silence.endsAt) - nowMs) / 60_000) * 60_000)}`,
+        detail: silence.reason,
+      }
+    : { actor: mute?.by, message: mute ? 'Muted all alerts.' : 'The alert is no longer silenced or muted.' };
+  await insertMoments(tx, id, [{ at: new Date(nowMs), kind: 'silence', ...entry }]);
+  return silencedBy;
 }
 
 /**
@@ -109,12 +132,14 @@ export async function recordIncidents(tx: Queries, tracked: TrackedAlert[], roun
     toReadInFull.push(id);
   }
   if (ids.size > 0) await copyActivity(tx, toReadInFull);
-  return tracked.map((alert) => {
-    const incidentId = ids.get(alert.subject.key);
-    if (incidentId === undefined) return alert;
+  for (const [key, incidentId] of ids) {
+    const alert = alerts.get(key);
+    if (!alert) continue;
     const incidentUrl = getConfig().publicUrl + incidentPath(incidentId);
-    return { ...alert, subject: { ...alert.subject, incidentId, incidentUrl } };
-  });
+    const silencedBy = await recordSilence(tx, incidentId, alert, round);
+    alerts.set(key, { ...alert, silencedBy, subject: { ...alert.subject, incidentId, incidentUrl } });
+  }
+  return [...alerts.values()];
 }
 
 const NEWS: Partial<Record<Alert['change'], string>> = {

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { nameSchema } from '../api/requests';
 import { unquote } from '../pasted-text';
 import { tableNameSchema } from '../tables/table-name';
+import { silenceSchema } from './silences';
 import { thresholdFieldsSchema } from './thresholds';
 
 export const CHANNEL_TYPES = ['webhook', 'slack'] as const;
 export type ChannelType = (typeof CHANNEL_TYPES)[number];
-export const DELIVERY_STATES = ['pending', 'delivered', 'failed'] as const;
+export const DELIVERY_STATES = ['pending', 'delivered', 'failed', 'silenced'] as const;
 
 export const ENDINGS = [
   'recovered',
@@ -88,6 +89,7 @@ export type Delivery = z.infer<typeof deliverySchema>;
 export const openAlertSchema = z
   .object({
     ...alertSubjectSchema.shape,
+    sourceId: z.string(),
     firedAt: z.iso.datetime(),
     isClearing: z.boolean().describe('Its finding has gone, and it resolves unless that returns.'),
     isUnconfirmed: z.boolean().describe('The last check did not find it, but could not tell that it is over either.'),
@@ -98,6 +100,7 @@ export type OpenAlert = z.infer<typeof openAlertSchema>;
 export const alertStatusSchema = z
   .object({
     mute: z.object({ until: z.iso.datetime(), by: z.string() }).nullable(),
+    silences: z.array(silenceSchema).describe('Those that have not ended.'),
     heartbeat: z.object({ lastSentAt: z.iso.datetime().nullable(), lastError: z.string().nullable() }).nullable(),
     isChecking: z.boolean().describe('Whether a runner has lately been through the findings.'),
     open: z.array(openAlertSchema).describe('Without those whose place another alert has taken.'),

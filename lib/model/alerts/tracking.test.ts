@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { afterClearCheck, afterSighting, isForgotten, markSuperseded, tell } from './tracking';
 
-/** One letter a check: w and c see a warning or a critical finding, a dot sees none, ? cannot tell. Capitals are muted. */
-function play(checks: string) {
+/** One letter a check: w and c see a warning or a critical finding, a dot sees none, ? cannot tell. Capitals are muted, or silenced. */
+function play(checks: string, isSilence = false) {
   const heard: string[] = [];
   let alert;
   for (const check of checks) {
@@ -11,7 +11,8 @@ function play(checks: string) {
     if (severity) alert = afterSighting(alert, { identity: {}, subject: { severity } }, 'now');
     else if (alert && check !== '?') alert = afterClearCheck(alert);
     if (!alert) continue;
-    const telling = /[WCX]/.test(check) ? { alert, messages: [] } : tell(alert, ['hook']);
+    const isHeld = /[WCX]/.test(check);
+    const telling = isHeld && !isSilence ? { alert, messages: [] } : tell(alert, [{ id: 'hook' }], () => !isHeld);
     heard.push(...telling.messages.map(({ change, subject }) => `${change} ${subject.severity}`));
     alert = isForgotten(telling.alert) ? undefined : telling.alert;
   }
@@ -33,6 +34,13 @@ test.each([
   ['one that ends during a mute', `www${'X'.repeat(1000)}.`, ['fired warning', 'resolved warning']],
 ])('%s', (_name, checks, heard) => expect(play(checks)).toEqual(heard));
 
+test.each([
+  ['one wholly inside it', 'CCCXXXXXX..', []],
+  ['one that outlasts it', 'WWWCCc', ['fired critical']],
+  ['one that worsens during it', 'wwwCCCc', ['fired warning', 'worsened critical']],
+  ['one that ends during it', 'wwwCCCXXXXXX', ['fired warning', 'resolved warning']],
+])('under a silence, %s', (_name, checks, heard) => expect(play(checks, true)).toEqual(heard));
+
 test('a finding that returns every other minute settles as firing, and resolves once it stays away', () => {
   const flapping = ('w'.repeat(12) + '.'.repeat(12)).repeat(100);
   expect(play(flapping)).toHaveLength(5);
@@ -42,8 +50,8 @@ test('a finding that returns every other minute settles as firing, and resolves 
 test('whatever happens, a channel hears fired, at most one worsened, then resolved', () => {
   const runs = fc.array(fc.tuple(fc.constantFrom(...'wc.?WCX'), fc.integer({ min: 1, max: 14 })), { size: 'medium' });
   fc.assert(
-    fc.property(runs, (parts) => {
-      const heard = play(parts.map(([check, times]) => check.repeat(times)).join('') + '.'.repeat(200));
+    fc.property(runs, fc.boolean(), (parts, isSilence) => {
+      const heard = play(parts.map(([check, times]) => check.repeat(times)).join('') + '.'.repeat(200), isSilence);
       expect(heard.map((one) => one[0]).join('')).toMatch(/^(fw?r)*$/);
     }),
     { seed: 1 },

@@ -34,6 +34,8 @@ export interface TrackedAlert {
   ending?: Ending;
   /** Why the last check neither saw its finding nor knew it to be over. */
   absence?: 'unconfirmed' | 'superseded';
+  /** The silence or mute that its incident's timeline last told of. */
+  silencedBy?: string;
 }
 
 export interface Sighting {
@@ -99,21 +101,29 @@ export function markSuperseded(alerts: TrackedAlert[]): TrackedAlert[] {
   );
 }
 
-function newsFor(told: Severity | undefined, alert: TrackedAlert): Alert['change'] | null {
+function newsFor(told: Severity | undefined, alert: TrackedAlert, getsIt: boolean): Alert['change'] | null {
   const { firedAt, clearChecks, absence, subject } = alert;
   if (firedAt === null) return told ? 'resolved' : null;
-  if (clearChecks > 0 || absence === 'superseded') return null;
+  if (!getsIt || clearChecks > 0 || absence === 'superseded') return null;
   if (!told) return 'fired';
   return told === 'warning' && subject.severity === 'critical' ? 'worsened' : null;
 }
 
-/** Brings each channel up to date. So a new channel, and every channel after a mute, hears what is firing now. */
-export function tell(alert: TrackedAlert, channelIds: string[]): { alert: TrackedAlert; messages: Message[] } {
+/**
+ * Brings each channel up to date. So a new channel, and every channel after a mute or a silence, hears what is firing
+ * now. One that does not get the alert still hears of its end if it was told of it, or a pager would stay open.
+ */
+export function tell<Channel extends { id: string }>(
+  alert: TrackedAlert,
+  channels: Channel[],
+  getsIt: (channel: Channel) => boolean,
+): { alert: TrackedAlert; messages: Message[] } {
   const told: TrackedAlert['told'] = {};
   const messages: Message[] = [];
-  for (const channelId of channelIds) {
+  for (const channel of channels) {
+    const channelId = channel.id;
     const heard = alert.told[channelId];
-    const change = newsFor(heard, alert);
+    const change = newsFor(heard, alert, getsIt(channel));
     const severity = change === 'fired' || change === 'worsened' ? alert.subject.severity : heard;
     if (!severity) continue;
     if (change !== 'resolved') told[channelId] = severity;

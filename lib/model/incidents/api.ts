@@ -54,7 +54,7 @@ export const incidentSchema = z
   .meta({ id: 'Incident' });
 export type Incident = z.infer<typeof incidentSchema>;
 
-export const MOMENT_KINDS = ['began', 'changed', 'peak', 'activity', 'alert', 'gap', 'ended'] as const;
+export const MOMENT_KINDS = ['began', 'changed', 'peak', 'activity', 'alert', 'silence', 'gap', 'ended'] as const;
 
 export const momentSchema = z
   .object({

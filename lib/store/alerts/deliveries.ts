@@ -25,6 +25,7 @@ export const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 const ROWS_PER_INSERT = 1000;
 const KEPT = { days: 30, rows: 2000 };
 const PENDING = eq(alertDeliveries.state, 'pending');
+const SILENCED = eq(alertDeliveries.state, 'silenced');
 
 const inMs = (ms: number): ReturnType<typeof sql> => sql`now() + make_interval(secs => ${ms / 1000})`;
 
@@ -63,8 +64,13 @@ export async function releaseDelivery(
   await db
     .update(alertDeliveries)
     .set({ state, error, claimedUntil: null, nextAttemptAt: inMs(retryInMs) })
-    .where(and(eq(alertDeliveries.id, id), PENDING));
+    // A silence may have begun during the attempt. It then keeps the message, unless that has arrived.
+    .where(and(eq(alertDeliveries.id, id), state === 'delivered' ? or(PENDING, SILENCED) : PENDING));
 }
+
+const IS_LATEST = sql`(alert->>'change' = 'event' or not exists (
+  select from ${alertDeliveries} later where later.channel_id = alert_deliveries.channel_id
+    and later.id > alert_deliveries.id and later.alert->>'key' = alert_deliveries.alert->>'key'))`;
 
 /**
  * A message that its receiver refused is set aside as failed, so that it holds up no other. It is still worth hearing
@@ -74,9 +80,27 @@ export async function releaseDelivery(
 const IS_STILL_NEWS = sql`(state = 'failed' and alert->>'change' <> 'test'
   and next_attempt_at < created_at + make_interval(secs => ${GIVE_UP_AFTER_MS / 1000})
   and (alert->>'change' in ('fired', 'worsened') or created_at > ${inMs(-GIVE_UP_AFTER_MS)})
-  and (alert->>'change' = 'event' or not exists (
-    select from ${alertDeliveries} later where later.channel_id = alert_deliveries.channel_id
-      and later.id > alert_deliveries.id and later.alert->>'key' = alert_deliveries.alert->>'key')))`;
+  and ${IS_LATEST})`;
+
+/** A silence has set it aside, and no later message about the same alert has taken its place. */
+const IS_HELD = sql`(${SILENCED} and ${IS_LATEST})`;
+
+/** The messages that may yet be sent, but for those that tell of an alert's end, which no silence holds. */
+export async function selectUnsent(db: Queries): Promise<DeliveryRow[]> {
+  return db
+    .select()
+    .from(alertDeliveries)
+    .where(and(sql`alert->>'change' <> 'resolved'`, or(PENDING, IS_STILL_NEWS, IS_HELD)));
+}
+
+/** Each starts its 24 hours of attempts afresh, since a silence can last longer than those. */
+export async function moveDeliveries(db: Queries, ids: number[], state: 'silenced' | 'pending'): Promise<void> {
+  if (ids.length === 0) return;
+  await db
+    .update(alertDeliveries)
+    .set({ state, createdAt: sql`now()` })
+    .where(sql`${alertDeliveries.id} = any(${sql.param(ids)})`);
+}
 
 /** Queues the refused messages that are due, for the channels that have nothing else waiting. */
 export async function offerRefusedAgain(db: Queries): Promise<void> {
@@ -137,5 +161,5 @@ export async function pruneDeliveries(db: Queries, nowMs: number): Promise<void>
   const old = lt(alertDeliveries.createdAt, new Date(nowMs - KEPT.days * 86_400_000));
   await db
     .delete(alertDeliveries)
-    .where(and(ne(alertDeliveries.state, 'pending'), or(old, inArray(alertDeliveries.id, surplus))));
+    .where(and(ne(alertDeliveries.state, 'pending'), not(IS_HELD), or(old, inArray(alertDeliveries.id, surplus))));
 }

@@ -1,12 +1,13 @@
 import { getTableColumns, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import type { AlertStatus } from '@/lib/model/alerts/api';
 import { DEFAULT_THRESHOLDS, type Thresholds } from '@/lib/model/alerts/thresholds';
 import { STORE_NOW_MS } from '../pipelines/pipelines';
 import { alertSettings } from '../schema/alerts';
 import type { Queries } from '../store';
 
 export type AlertSettingsRow = typeof alertSettings.$inferSelect & {
-  isMuted: boolean;
+  mute: AlertStatus['mute'];
   /** By the store's clock, on which all runners agree. */
   nowMs: number;
 };
@@ -22,7 +23,12 @@ export async function selectAlertSettings(db: Queries): Promise<AlertSettingsRow
   const [row] = await db
     .select({ ...getTableColumns(alertSettings), isMuted: IS_MUTED, nowMs: STORE_NOW_MS })
     .from(alertSettings);
-  return required(row);
+  const { isMuted, ...settings } = required(row);
+  const { mutedUntil, mutedBy } = settings;
+  return {
+    ...settings,
+    mute: isMuted && mutedUntil && mutedBy ? { until: mutedUntil.toISOString(), by: mutedBy } : null,
+  };
 }
 
 /** Every transaction that changes alerts, channels or their settings begins here. So they take turns. */
@@ -32,12 +38,9 @@ export async function lockAlerts(tx: Queries): Promise<AlertSettingsRow> {
 }
 
 /** Takes the same turn as `lockAlerts`, by noting the time of the check. */
-export async function beginCheck(tx: Queries): Promise<Pick<AlertSettingsRow, 'isMuted' | 'nowMs'>> {
-  const [row] = await tx
-    .update(alertSettings)
-    .set({ checkedAt: sql`clock_timestamp()` })
-    .returning({ isMuted: sql<boolean>`coalesce(muted_until > now(), false)`, nowMs: STORE_NOW_MS });
-  return required(row);
+export async function beginCheck(tx: Queries): Promise<AlertSettingsRow> {
+  await tx.update(alertSettings).set({ checkedAt: sql`clock_timestamp()` });
+  return selectAlertSettings(tx);
 }
 
 export async function changeAlertSettings(db: Queries, change: PgUpdateSetSource<typeof alertSettings>): Promise<void> {

@@ -28,8 +28,8 @@ const SET_ASIDE_OLD_WISHES = `
   delete from tailrace.verifications where state = 'running';
   -- A channel that had yet to hear of an alert is told afresh, if that still fires.
   update tailrace.alerts set tracked = jsonb_set(tracked, '{told}', (tracked -> 'told') - array(
-    select channel_id from tailrace.alert_deliveries where state = 'pending' and alert ->> 'key' = alerts.key));
-  delete from tailrace.alert_deliveries where state = 'pending'`;
+    select channel_id from tailrace.alert_deliveries where state in ('pending', 'silenced') and alert ->> 'key' = alerts.key));
+  delete from tailrace.alert_deliveries where state in ('pending', 'silenced')`;
 
 // Revoking leaves no trace in an earlier backup, so any of these may have been revoked, or signed out, since.
 const SUSPEND_ACCESS = `

@@ -6,7 +6,7 @@ import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
-import { pipelines } from './wanted';
+import { pipelines, sources } from './wanted';
 
 /** One row. */
 export const alertSettings = tailrace.table('alert_settings', {
@@ -32,6 +32,18 @@ export const alertChannels = tailrace.table('alert_channels', {
   createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
   lastDeliveredAt: timestamp(WITH_ZONE),
   lastError: text(),
+});
+
+/** With no pipeline, source or code, it covers every alert but those of danger to a source. */
+export const alertSilences = tailrace.table('alert_silences', {
+  id: text().primaryKey(),
+  pipelineId: text().references(() => pipelines.id, { onDelete: 'cascade' }),
+  sourceId: text().references(() => sources.id, { onDelete: 'cascade' }),
+  code: text(),
+  reason: text().notNull(),
+  by: text().notNull(),
+  startsAt: timestamp(WITH_ZONE).notNull(),
+  endsAt: timestamp(WITH_ZONE).notNull(),
 });
 
 /** No reference to a pipeline or source: an alert outlives its subject, to say that it has resolved. */

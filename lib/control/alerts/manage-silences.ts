@@ -1,0 +1,60 @@
+import { SILENCE_LIMITS, type CreateSilenceRequest, type Silence } from '@/lib/model/alerts/silences';
+import { selectAlerts } from '@/lib/store/alerts/alerts';
+import { lockAlerts } from '@/lib/store/alerts/settings';
+import { insertSilence, removeSilence, selectSilences } from '@/lib/store/alerts/silences';
+import type { Store } from '@/lib/store/store';
+import { conflict, ControlError, found, malformed, notFound } from '../control-error';
+import { readNames, type Names } from './compose-alert';
+import { holdSilenced } from './hold-deliveries';
+
+export function listSilences(store: Store): Promise<Silence[]> {
+  return selectSilences(store.db);
+}
+
+function refuseWrongScope({ pipelineId, sourceId }: CreateSilenceRequest, names: Names): void {
+  const missing = (what: string): ControlError => new ControlError(404, { ...notFound(what).body, field: `${what}Id` });
+  const pipeline = names.pipelines.get(pipelineId ?? null);
+  if (pipelineId && !pipeline) throw missing('pipeline');
+  if (sourceId && !names.sources.has(sourceId)) throw missing('source');
+  if (sourceId && pipeline && pipeline.sourceId !== sourceId)
+    throw malformed('sourceId', `sourceId: The pipeline "${pipeline.name}" reads another source.`);
+}
+
+function periodOf({ startsAt, minutes }: CreateSilenceRequest, nowMs: number): { startsAt: Date; endsAt: Date } {
+  const startMs = startsAt ? Date.parse(startsAt) : nowMs;
+  const endMs = startMs + minutes * 60_000;
+  if (endMs <= nowMs) throw malformed('startsAt', 'startsAt: A silence that started then would be over already.');
+  if (startMs > nowMs + SILENCE_LIMITS.daysAhead * 86_400_000)
+    throw malformed('startsAt', `startsAt: A silence can start at most ${SILENCE_LIMITS.daysAhead} days from now.`);
+  return { startsAt: new Date(Math.max(startMs, nowMs)), endsAt: new Date(endMs) };
+}
+
+export function createSilence(store: Store, by: string, request: CreateSilenceRequest): Promise<Silence> {
+  const { pipelineId, code, reason } = request;
+  const sourceId = pipelineId ? null : request.sourceId;
+  return store.transaction(async (tx) => {
+    const { nowMs } = await lockAlerts(tx);
+    const names = await readNames(tx);
+    refuseWrongScope(request, names);
+    if ((await selectSilences(tx)).length >= SILENCE_LIMITS.count)
+      throw conflict('too_many', `There can be ${SILENCE_LIMITS.count} silences at most.`, 'End one first.');
+    const id = await insertSilence(tx, { pipelineId, sourceId, code, reason, by, ...periodOf(request, nowMs) });
+    const silences = await selectSilences(tx);
+    // A retry may be due before the next check.
+    await holdSilenced(tx, silences, await selectAlerts(tx), names);
+    return found(
+      silences.find((silence) => silence.id === id),
+      'silence',
+    );
+  });
+}
+
+/** The next check sends what still fires. Returns the silence as it was. */
+export function endSilence(store: Store, id: string): Promise<Silence> {
+  return store.transaction(async (tx) => {
+    await lockAlerts(tx);
+    const silence = (await selectSilences(tx)).find((one) => one.id === id);
+    await removeSilence(tx, id);
+    return found(silence, 'silence');
+  });
+}
