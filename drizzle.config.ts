@@ -3,7 +3,7 @@ import { defineConfig } from 'drizzle-kit';
 export default defineConfig({
   dialect: 'postgresql',
   // Not columns.ts: the migrator makes the Postgres schema itself, to keep its own table there.
-  schema: './lib/store/schema/{access,advice,alerts,incidents,wanted,observed,journal,verifications}.ts',
+  schema: './lib/store/schema/{access,advice,alerts,audit,incidents,wanted,observed,journal,verifications}.ts',
   out: './drizzle',
   casing: 'snake_case',
 });

@@ -1,14 +1,17 @@
 import type { NextRequest } from 'next/server';
 import type { z } from 'zod';
-import { authenticate, type Caller } from '@/lib/control/access/authenticate';
+import { actorOf, authenticate, type Caller } from '@/lib/control/access/authenticate';
 import { WRONG_TOKEN_LIMIT } from '@/lib/control/access/wrong-tokens';
 import { appStore, type Store } from '@/lib/control/app-store';
+import { audited } from '@/lib/control/audit/record-change';
 import { ControlError } from '@/lib/control/control-error';
 import { STORE_UNAVAILABLE, whileStoreAnswers } from '@/lib/control/store-outage';
 import { getConfig } from '@/lib/host/config';
 import { logger } from '@/lib/host/logger';
+import type { Actor } from '@/lib/model/access/actor';
 import { hasRole, roleNeeded, type Role } from '@/lib/model/access/roles';
 import { visibleTo } from '@/lib/model/access/row-values';
+import type { AuditAction } from '@/lib/model/audit/api';
 import { sessionCookieName } from '../session-cookie';
 import { readBody, readQuery } from './read-input';
 
@@ -26,6 +29,8 @@ export interface Operation<
   /** The lowest role that may call it. `anyone` needs no token. */
   role: Role | 'anyone';
   summary: string;
+  /** The action under which the audit log lists a call. The use case describes the change with `recordChange`. */
+  audit: AuditAction | 'changes nothing';
   /** The names in brackets in the route's path. */
   params?: readonly Param[];
   body?: Body;
@@ -56,6 +61,8 @@ export interface Handler<Param extends string = string, Types = unknown> {
   types?: Types;
 }
 
+const isRead = ({ method }: NextRequest): boolean => method === 'GET' || method === 'HEAD';
+
 function isCrossOrigin({ headers }: NextRequest): boolean {
   const site = headers.get('sec-fetch-site');
   if (site !== null) return site !== 'same-origin' && site !== 'none';
@@ -67,11 +74,11 @@ function isCrossOrigin({ headers }: NextRequest): boolean {
 
 async function authorize(request: NextRequest, store: Store, needed: Role): Promise<Caller> {
   const token = /^Bearer\s+(.*)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
-  const actor = await authenticate(store, {
+  const caller = await authenticate(store, {
     token,
     session: request.cookies.get(sessionCookieName(request.headers))?.value,
   });
-  if (!actor) {
+  if (!caller) {
     const message = token === undefined ? 'This needs a token.' : 'The token is not valid.';
     throw new ControlError(401, {
       code: 'unauthorized',
@@ -79,8 +86,8 @@ async function authorize(request: NextRequest, store: Store, needed: Role): Prom
       hint: 'Sign in, or send "Authorization: Bearer TOKEN".',
     });
   }
-  if (hasRole(actor, needed)) return actor;
-  throw new ControlError(403, { code: 'forbidden', message: roleNeeded(actor, needed) });
+  if (hasRole(caller, needed)) return caller;
+  throw new ControlError(403, { code: 'forbidden', message: roleNeeded(caller, needed) });
 }
 
 async function explain(error: unknown, store: Store): Promise<ControlError> {
@@ -107,7 +114,7 @@ function serve<Param extends string, Body extends Input, Query extends Input, Ad
   handle: (call: Call<Param, Body, Query>, admitted: Admitted) => Answer,
 ): Handler<Param, never> {
   const answer = async (request: NextRequest, params: Record<Param, string>, store: Store): Answer => {
-    if (!['GET', 'HEAD'].includes(request.method) && isCrossOrigin(request)) {
+    if (!isRead(request) && isCrossOrigin(request)) {
       throw new ControlError(403, { code: 'cross_origin', message: 'Changes are not accepted from another origin.' });
     }
     // Watched apart from the handler, so that a request which was refused here is not carried out once the store is back.
@@ -129,6 +136,17 @@ function serve<Param extends string, Body extends Input, Query extends Input, Ad
   return Object.assign(respond, { operation });
 }
 
+/** A use case that does not describe its change still leaves an entry, with the route's summary, if its caller is known. */
+function asDeclared<Result>(
+  store: Store,
+  { audit, summary }: Pick<Operation, 'audit' | 'summary'>,
+  actor: Actor | null,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  if (audit === 'changes nothing') return work();
+  return audited(store, { action: audit, actor, ...(actor && { fallback: `${summary}.` }) }, work);
+}
+
 /** A route that needs no token. */
 export function openRoute<
   Param extends string = never,
@@ -139,12 +157,16 @@ export function openRoute<
   operation: Omit<Operation<Param, Body, Query, Data>, 'role'>,
   handle: (call: Call<Param, Body, Query>) => Answer<Data>,
 ): Handler<Param, { body: Body; query: Query; answer: Data }> {
-  return serve({ ...operation, role: 'anyone' }, () => Promise.resolve(), handle);
+  return serve(
+    { ...operation, role: 'anyone' },
+    () => Promise.resolve(),
+    (call) => asDeclared(call.store, operation, null, () => handle(call)),
+  );
 }
 
 /**
- * A route for tokens of the operation's role and above. `actor` is the token's name. Row values are taken out of what it
- * gives a viewer, unless that is a ready-made Response, whose maker has to call `visibleTo`.
+ * A route for tokens of the operation's role and above. Row values are taken out of what it gives a viewer, unless
+ * that is a ready-made Response, whose maker has to call `visibleTo`.
  */
 export function route<
   Param extends string = never,
@@ -153,13 +175,25 @@ export function route<
   Data = void,
 >(
   operation: Operation<Param, Body, Query, Data> & { role: Role },
-  handle: (call: Call<Param, Body, Query> & { actor: string; caller: Caller }) => Answer<Data>,
+  handle: (call: Call<Param, Body, Query> & { caller: Caller }) => Answer<Data>,
 ): Handler<Param, { body: Body; query: Query; answer: Data }> {
   return serve(
     operation,
     (request, store) => authorize(request, store, operation.role),
-    async (call, caller) => visibleTo(caller, await handle({ ...call, actor: caller.name, caller })),
+    async (call, caller) =>
+      visibleTo(caller, await asDeclared(call.store, operation, actorOf(caller), () => handle({ ...call, caller }))),
   );
+}
+
+/** A `route` for GET, which has no entry to declare. Exported under another method, it refuses every call. */
+export function readRoute<Param extends string = never, Query extends Input = undefined, Data = void>(
+  operation: Omit<Operation<Param, undefined, Query, Data>, 'audit' | 'body'> & { role: Role },
+  handle: (call: Call<Param, undefined, Query> & { caller: Caller }) => Answer<Data>,
+): Handler<Param, { body: undefined; query: Query; answer: Data }> {
+  return route<Param, undefined, Query, Data>({ ...operation, audit: 'changes nothing' }, (call) => {
+    if (!isRead(call.request)) throw new Error(`"${operation.summary}" must be a route that declares its audit entry.`);
+    return handle(call);
+  });
 }
 
 export function download(body: BodyInit, name: string, extension: string, type: string): Response {

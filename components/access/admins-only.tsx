@@ -3,10 +3,10 @@ import type { ReactNode } from 'react';
 import { DeadEnd } from '@/components/shell/dead-end';
 import { PIPELINES_PATH } from '@/components/shell/paths';
 import { ButtonLink } from '@/components/ui/button';
-import { roleNeeded, type Actor } from '@/lib/model/access/roles';
+import { roleNeeded, type RoleHolder } from '@/lib/model/access/roles';
 
 /** In place of a page that is all form. */
-export function AdminsOnly({ actor, deed }: { actor: Actor; deed: string }): ReactNode {
+export function AdminsOnly({ actor, deed }: { actor: RoleHolder; deed: string }): ReactNode {
   return (
     <DeadEnd
       icon={<Lock />}

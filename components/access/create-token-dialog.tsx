@@ -11,15 +11,18 @@ import { Input } from '@/components/ui/input';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { createToken } from '@/lib/client/access';
 import { useAction } from '@/lib/client/use-action';
-import { ROLE_LABELS, ROLES, type Actor } from '@/lib/model/access/roles';
+import { ROLE_LABELS, ROLES, type RoleHolder } from '@/lib/model/access/roles';
 import { nameSchema } from '@/lib/model/api/requests';
 
 const valuesSchema = z.object({ name: nameSchema, role: z.enum(ROLES) });
 const ROLE_OPTIONS = ROLES.map((value) => ({ value, ...ROLE_LABELS[value] }));
 
 export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; onClose: () => void }): ReactNode {
-  const form = useForm<Actor>({ resolver: zodResolver(valuesSchema), defaultValues: { name: '', role: 'viewer' } });
-  const create = useAction((request: Actor) => createToken(request));
+  const form = useForm<RoleHolder>({
+    resolver: zodResolver(valuesSchema),
+    defaultValues: { name: '', role: 'viewer' },
+  });
+  const create = useAction((request: RoleHolder) => createToken(request));
   const created = create.data;
   if (!created) {
     return (

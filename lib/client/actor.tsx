@@ -2,13 +2,13 @@
 
 import { useQuery } from '@tanstack/react-query';
 import { createContext, use, useEffect, type ReactNode } from 'react';
-import { hasRole, type Actor, type Role } from '@/lib/model/access/roles';
+import { hasRole, type RoleHolder, type Role } from '@/lib/model/access/roles';
 import { sessionQuery } from './access';
 
-const ActorContext = createContext<Actor | null>(null);
+const ActorContext = createContext<RoleHolder | null>(null);
 
 /** A browser's tabs share one session, so signing in as someone else in one of them changes who the others are. */
-export function ActorProvider({ actor, children }: { actor: Actor | null; children: ReactNode }): ReactNode {
+export function ActorProvider({ actor, children }: { actor: RoleHolder | null; children: ReactNode }): ReactNode {
   const { data: current } = useQuery({ ...sessionQuery(), initialData: actor ?? undefined });
   const isAnother = !!actor && !!current && (current.name !== actor.name || current.role !== actor.role);
   useEffect(() => {
@@ -19,7 +19,7 @@ export function ActorProvider({ actor, children }: { actor: Actor | null; childr
 }
 
 /** Who is signed in, or null outside the dashboard. */
-export function useActor(): Actor | null {
+export function useActor(): RoleHolder | null {
   return use(ActorContext);
 }
 

@@ -8,6 +8,7 @@ import { setTablesPaused } from '@/lib/control/tables/pause-tables';
 import { repairTables, restartTables } from '@/lib/control/tables/restart-tables';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import { readWork } from '@/lib/store/pipelines/work';
+import { asTester } from '@/lib/testing/actors';
 import { eventually } from '@/lib/testing/eventually';
 import { playProcess } from '@/lib/testing/played-process';
 import { newShop, ORDERS, processesOf, TestInstallation, USERS } from '@/lib/testing/test-installation';
@@ -19,7 +20,7 @@ test('one process goes on through every edit and request that it can follow', as
   const { store } = installation;
   await installation.startRunner();
   const { id, sourceId, settings } = await installation.addLivePipeline(shop);
-  const edit = (request) => updatePipeline(store, 'tester', id, request);
+  const edit = (request) => asTester(store, () => updatePipeline(store, id, request));
   const processOf = async () => [processesOf(id), (await findPipeline(store.db, id)).observed.epoch];
   const before = await processOf();
 
@@ -38,10 +39,10 @@ test('one process goes on through every edit and request that it can follow', as
   const expected = await sumsAt(shop.from);
   for (const request of [repairTables, restartTables]) {
     await shop.to.query('update orders set total = 0 where id = 7; delete from users where id = 7');
-    await request(store, 'tester', id, only(ORDERS));
+    await asTester(store, () => request(store, id, only(ORDERS)));
     await installation.untilLive(id);
     expect(await sumsAt(shop.to)).toEqual([{ a: '5050', b: '5043' }]);
-    await request(store, 'tester', id, { scope: 'all' });
+    await asTester(store, () => request(store, id, { scope: 'all' }));
     await installation.untilLive(id);
     expect(await sumsAt(shop.to)).toEqual(expected);
   }
@@ -82,7 +83,7 @@ async function unattended() {
   const { id } = await installation.addPipeline(shop);
   const work = async () => (await readWork(store.db)).pipelines.at(0);
   async function becomes(state, failure = null) {
-    await startPipeline(store, 'tester', id);
+    await startPipeline(store, id);
     const { outbox, send } = await playProcess(store, id);
     outbox.setStatus({ state, failure, incidentCount: 0, stream: null, hasProcess: state !== 'gave_up' });
     await send();
@@ -100,24 +101,24 @@ test('a restart outweighs a repair, whichever comes first, and neither resumes a
   const idle = { pausedTableOids: [], restarts: none, repairs: none, cascadeRequest: 0, maxCopyBytesPerSecond: null };
   expect(await desired()).toEqual(idle);
 
-  await Promise.all([1, 2].map(() => repairTables(store, 'tester', id, only(ORDERS))));
+  await Promise.all([1, 2].map(() => repairTables(store, id, only(ORDERS))));
   expect(await desired()).toEqual({ ...idle, repairs: { all: 0, byOid: { [orders]: some } } });
-  await restartTables(store, 'tester', id, only(ORDERS));
-  await repairTables(store, 'tester', id, only(ORDERS));
+  await restartTables(store, id, only(ORDERS));
+  await repairTables(store, id, only(ORDERS));
   expect(await desired()).toEqual({ ...idle, restarts: { all: 0, byOid: { [orders]: some } } });
 
-  await setTablesPaused(store, 'tester', id, [USERS], true);
-  await repairTables(store, 'tester', id, { scope: 'all' });
+  await setTablesPaused(store, id, [USERS], true);
+  await repairTables(store, id, { scope: 'all' });
   const { repairs, restarts, pausedTableOids } = await desired();
   expect(repairs.all).toBeGreaterThan(restarts.byOid[orders]);
   expect(pausedTableOids).toEqual([users]);
   await installation.until(id, { tables: [{ state: 'paused' }, { name: 'orders', state: 'restarting' }] });
-  await repairTables(store, 'tester', id, only(USERS));
+  await repairTables(store, id, only(USERS));
   await installation.until(id, { tables: [{ state: 'restarting' }, { name: 'users', state: 'queued' }] });
   expect(await listIngests(store)).toMatchObject([{ state: 'enabled' }, { state: 'enabled' }]);
 
   expect(await work()).toMatchObject({ revision });
-  await expect(repairTables(store, 'tester', id, only({ ...USERS, name: 'Users' }))).rejects.toMatchObject({
+  await expect(repairTables(store, id, only({ ...USERS, name: 'Users' }))).rejects.toMatchObject({
     status: 404,
   });
   expect((await listActivity(store, id)).entries.slice(0, 5).map(({ message }) => message)).toEqual([
@@ -137,15 +138,15 @@ test('a pipeline that has failed, given up or stopped gets a new process only fr
     retrying: () => becomes('failed', { ...failure, nextRetryAt: at }),
     failed: () => becomes('failed', failure),
     gaveUp: () => becomes('gave_up', failure),
-    stopped: () => becomes('running').then(() => stopPipeline(store, 'tester', id)),
+    stopped: () => becomes('running').then(() => stopPipeline(store, id)),
   };
   let batchWaitMs = 0;
   const actions = {
-    noChange: () => updatePipeline(store, 'tester', id, {}),
-    setting: () => updatePipeline(store, 'tester', id, { settings: { batchWaitMs: ++batchWaitMs } }),
-    start: () => updatePipeline(store, 'tester', id, { start: true }),
-    repair: () => repairTables(store, 'tester', id, { scope: 'all' }),
-    restart: () => restartTables(store, 'tester', id, only(ORDERS)),
+    noChange: () => updatePipeline(store, id, {}),
+    setting: () => updatePipeline(store, id, { settings: { batchWaitMs: ++batchWaitMs } }),
+    start: () => updatePipeline(store, id, { start: true }),
+    repair: () => repairTables(store, id, { scope: 'all' }),
+    restart: () => restartTables(store, id, only(ORDERS)),
   };
   const revivedBy = {};
   for (const [condition, enter] of Object.entries(conditions)) {

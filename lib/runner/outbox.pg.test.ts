@@ -16,7 +16,7 @@ async function setUp() {
   const installation = await TestInstallation.open();
   const { store } = installation;
   const { id } = await installation.addPipeline(await newShop());
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   const link = { fault: undefined };
   const newOutbox = async () =>
     new Outbox((await claimPipeline(store, id, null)).assignment.epoch, RUNNING, async (batch) => {

@@ -9,6 +9,7 @@ import { listActivity, listPipelines } from '@/lib/control/pipelines/read-pipeli
 import { sealConnection } from '@/lib/store/sources/sealed-connection';
 import { changeSource } from '@/lib/store/sources/sources';
 import { WAKE_CHANNEL } from '@/lib/store/wake-runners';
+import { asTester } from '@/lib/testing/actors';
 import { bundle } from '@/lib/testing/bundle';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
@@ -34,7 +35,7 @@ test('starts, records history unwatched, shows lag while stopped, and catches up
   await expectToArrive(shop, 1001);
   await installation.until(id, { caughtUp: true, findings: [], tables: [{ inserts: 1 }, { inserts: 0 }] });
 
-  await stopPipeline(store, 'tester', id);
+  await asTester(store, () => stopPipeline(store, id));
   await installation.until(id, { state: 'stopped', error: null, tableCounts: { live: 2 } });
   expect(processesOf(id)).toEqual([]);
   await shop.from.query('insert into orders select n, n from generate_series(2001, 12000) n');
@@ -51,7 +52,7 @@ test('starts, records history unwatched, shows lag while stopped, and catches up
     ),
   ).toBe(true);
 
-  await Promise.all([startPipeline(store, 'tester', id), startPipeline(store, 'tester', id)]);
+  await Promise.all([asTester(store, () => startPipeline(store, id)), asTester(store, () => startPipeline(store, id))]);
   await installation.until(id, { state: 'running', caughtUp: true, tables: [{ inserts: 10_001 }, {}] });
   expect((await listActivity(store, id)).entries.map(({ actor, message }) => `${actor}: ${message}`).reverse()).toEqual(
     [
@@ -121,7 +122,7 @@ test('a process that keeps crashing runs out of attempts, and is left Stopped wi
   const { id } = await installation.addPipeline(await newShop(), {
     settings: { giveUpAfterAttempts: 2, giveUpAfterMs: 0 },
   });
-  await startPipeline(installation.store, 'tester', id);
+  await startPipeline(installation.store, id);
   await installation.until(id, {
     state: 'stopped',
     error: { attempts: 2, nextRetryAt: null, message: expect.stringContaining('exit code 3') },
@@ -132,9 +133,9 @@ test('a process that will not stop is killed', async () => {
   const installation = await TestInstallation.open();
   await installation.startRunner(await bundle({ stdin: { contents: 'process.on("message", () => {})' } }));
   const { id } = await installation.addPipeline(await newShop());
-  await startPipeline(installation.store, 'tester', id);
+  await startPipeline(installation.store, id);
   await eventually(() => expect(processesOf(id)).toHaveLength(1));
-  await stopPipeline(installation.store, 'tester', id);
+  await stopPipeline(installation.store, id);
   await installation.until(id, { state: 'stopping', tableCounts: { not_available: 2 } });
   await installation.until(id, { state: 'stopped', error: null });
   expect(processesOf(id)).toEqual([]);
@@ -165,13 +166,13 @@ test('a pipeline runs on through an outage of the state store, and what it did m
   await server.start();
   await installation.until(id, { state: 'running', tables: [{ inserts: 3 }, {}] });
   expect(processesOf(id)).toEqual([before]);
-  await stopPipeline(installation.store, 'tester', id);
+  await stopPipeline(installation.store, id);
   await installation.until(id, { state: 'stopped', tables: [{ inserts: 3 }, {}] });
   expect(
     (await listActivity(installation.store, id)).entries.filter(({ message }) => message.includes('running')),
   ).toHaveLength(1);
 
-  await startPipeline(installation.store, 'tester', id);
+  await startPipeline(installation.store, id);
   await installation.untilLive(id);
   await server.crash();
   await runner.stop();

@@ -48,7 +48,7 @@ async function liveShop(settings) {
     shop.from
       .query(`select pg_logical_emit_message(false, 'filler', repeat('x', ${MB})) from generate_series(1, ${megabytes});
       select pg_switch_wal()`);
-  const setBudget = (maxWalBytes) => updatePipeline(store, 'tester', id, { settings: { maxWalBytes } });
+  const setBudget = (maxWalBytes) => updatePipeline(store, id, { settings: { maxWalBytes } });
   const drops = async () =>
     (await listActivity(store, id)).entries.filter(({ message }) => /was dropped to/.test(message));
   return { installation, store, runner, id, sourceId, main: slot.name, watchFor, writeWal, setBudget, drops, ...shop };
@@ -58,7 +58,7 @@ test("a stopped pipeline's slot is dropped past its budget and no sooner, and Re
   const shop = await liveShop({});
   const { installation, store, runner, id, sourceId, main, from, to, watchFor, writeWal, setBudget, drops } = shop;
   await installation.until(id, { walBudget: { bytes: 8192 * MB, basis: 'minimum', isEnforced: true, slot: main } });
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   await installation.until(id, { state: 'stopped', slot: { connected: false } });
   await runner.stop();
   await from.query(`select pg_create_logical_replication_slot('tailrace_another_main', 'pgoutput')`);
@@ -105,7 +105,7 @@ test("a stopped pipeline's slot is dropped past its budget and no sooner, and Re
   expect(await drops()).toHaveLength(2);
   expect(await readPipeline(store, id)).toMatchObject(lost);
 
-  await recreateSlot(store, 'tester', id);
+  await recreateSlot(store, id);
   await installation.startRunner();
   await installation.untilLive(id);
   await eventually(() => expectSameRows(from, to));
@@ -116,7 +116,7 @@ test("of a running pipeline, a caught-up slot is kept, and a paused table's or a
   const { installation, store, id, main, from, to, watchFor, writeWal, drops } = await liveShop({
     maxWalBytes: 16 * MB,
   });
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   await installation.until(id, { tables: [{ state: 'paused', slot: { connected: false } }, {}] });
   const writer = await from.connect();
   onTestFinished(() => writer.end());
@@ -133,7 +133,7 @@ test("of a running pipeline, a caught-up slot is kept, and a paused table's or a
   expect(findings).toContainEqual(expect.objectContaining({ code: 'slot_lost', severity: 'warning', message: REASON }));
   expect((await drops())[0].message).toContain('A repair is needed for public.users.');
   await writer.query('commit');
-  await setTablesPaused(store, 'tester', id, [USERS], false);
+  await setTablesPaused(store, id, [USERS], false);
   await installation.untilLive(id);
   await eventually(() => expectSameRows(from, to));
 
@@ -153,14 +153,14 @@ test("of a running pipeline, a caught-up slot is kept, and a paused table's or a
     error: { code: 'slot_lost', message: REASON },
     findings: [{ code: 'slot_lost', message: REASON }],
   });
-  await recreateSlot(store, 'tester', id);
+  await recreateSlot(store, id);
   await installation.untilLive(id);
   await eventually(() => expectSameRows(from, to));
 });
 
 test('a copy that advances keeps its own slot and the main one', async () => {
   const { installation, store, runner, id, main, from, watchFor, writeWal } = await liveShop({ maxWalBytes: 16 * MB });
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   await installation.until(id, { tables: [{ state: 'paused', slot: { connected: false } }, {}] });
   await runner.stop();
   await writeWal(20);

@@ -20,9 +20,6 @@ import type { Store } from '@/lib/store/store';
 import type { Ports, SampleServers } from './servers';
 import { PUBLICATION } from './shop-sql';
 
-/** The name under which the sample's own doings appear in the activity tab. */
-export const ACTOR = 'sample';
-
 /** Fewer workers than large tables, so that some are seen to wait. */
 const SETTINGS = { tableSyncWorkers: 2 };
 
@@ -42,9 +39,9 @@ export async function createRecords(store: Store, servers: SampleServers): Promi
     ids.sourceId ?? (await createSource(store, { name: 'Sample shop', ...sourceOf(servers) }, isSample)).id;
   const destination = destinationOf(servers);
   const request = { name: 'Shop to warehouse', sourceId, publication: PUBLICATION, destination, settings: SETTINGS };
-  const pipelineId = ids.pipelineId ?? (await createPipeline(store, ACTOR, request, isSample)).id;
+  const pipelineId = ids.pipelineId ?? (await createPipeline(store, request, isSample)).id;
   closeLiveReadings(store, sourceId);
-  await startPipeline(store, ACTOR, pipelineId);
+  await startPipeline(store, pipelineId);
   return pipelineId;
 }
 
@@ -66,10 +63,10 @@ export async function followPorts(store: Store, servers: SampleServers, recorded
   const [source, destination] = [sourceOf(servers), destinationOf(servers)];
   const { port, otherHosts } = source.connection;
   if (sourceId && recorded.source && (recorded.source !== port || recorded.standby !== otherHosts?.[0]?.port)) {
-    await updateSource(store, sourceId, source, ACTOR);
+    await updateSource(store, sourceId, source);
   }
   if (pipelineId && recorded.destination && recorded.destination !== destination.connection.port) {
-    await updatePipeline(store, ACTOR, pipelineId, { destination });
+    await updatePipeline(store, pipelineId, { destination });
   }
 }
 

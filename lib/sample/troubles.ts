@@ -7,7 +7,6 @@ import type { SampleTrouble } from '@/lib/model/sample/api';
 import { obstacleTo, type SampleFacts } from '@/lib/model/sample/facts';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import { readSampleRow, reportTrouble } from '@/lib/store/sample/sample';
-import { ACTOR } from './records';
 import type { Scene } from './running-sample';
 
 const LONGEST_BURST_MS = 3 * 60_000;
@@ -120,7 +119,7 @@ export const TROUBLES: Record<SampleTrouble, Trouble> = {
   lost_slot: {
     cause: ({ servers, pipelineId }) => servers.asSuperuser('source', (source) => loseSlot(source, pipelineId)),
     async undo(scene) {
-      if (!(await hasUsableSlot(scene))) await recreateSlot(scene.store, ACTOR, scene.pipelineId);
+      if (!(await hasUsableSlot(scene))) await recreateSlot(scene.store, scene.pipelineId);
     },
     isOver: hasUsableSlot,
   },
@@ -134,8 +133,8 @@ export const TROUBLES: Record<SampleTrouble, Trouble> = {
       const budgetChange = { from: pipeline.settings.maxWalBytes, to, wasRunning: pipeline.wanted === 'running' };
       // It is active from before its first change, so that one which was cut short is found to be over, and is undone.
       await reportTrouble(store, 'wal_budget', true, { budgetChange });
-      await stopPipeline(store, ACTOR, pipelineId);
-      await updatePipeline(store, ACTOR, pipelineId, { settings: { maxWalBytes: to } });
+      await stopPipeline(store, pipelineId);
+      await updatePipeline(store, pipelineId, { settings: { maxWalBytes: to } });
       traffic.rushesSlot = mainSlotName(pipelineId);
       return true;
     },
@@ -146,10 +145,10 @@ export const TROUBLES: Record<SampleTrouble, Trouble> = {
       const pipeline = await findPipeline(store.db, pipelineId);
       // A budget that the operator has set meanwhile is theirs.
       if (budgetChange && pipeline?.settings.maxWalBytes === budgetChange.to) {
-        await updatePipeline(store, ACTOR, pipelineId, { settings: { maxWalBytes: budgetChange.from } });
+        await updatePipeline(store, pipelineId, { settings: { maxWalBytes: budgetChange.from } });
       }
-      if (!(await hasUsableSlot(scene))) await recreateSlot(store, ACTOR, pipelineId);
-      else if (budgetChange?.wasRunning) await startPipeline(store, ACTOR, pipelineId);
+      if (!(await hasUsableSlot(scene))) await recreateSlot(store, pipelineId);
+      else if (budgetChange?.wasRunning) await startPipeline(store, pipelineId);
     },
     async isOver(scene) {
       const { budgetChange } = await readSampleRow(scene.store);

@@ -12,6 +12,7 @@ import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
 import { startRunner } from '@/lib/runner/runner';
 import { openStore, type Store } from '@/lib/store/store';
+import { asTester } from './actors';
 import { eventually } from './eventually';
 import { scratchDir } from './scratch';
 import { newDestinationDatabase, newSourceDatabase } from './shared-servers';
@@ -89,12 +90,13 @@ export class TestInstallation {
   }
 
   async addPipeline(ends: Ends, more: Partial<CreatePipelineRequest> = {}): Promise<Pipeline> {
-    return createPipeline(this.store, 'tester', await this.request(ends, more));
+    const request = await this.request(ends, more);
+    return asTester(this.store, () => createPipeline(this.store, request));
   }
 
   async addLivePipeline(ends: Ends, more: Partial<CreatePipelineRequest> = {}): Promise<Pipeline> {
     const { id } = await this.addPipeline(ends, more);
-    await startPipeline(this.store, 'tester', id);
+    await asTester(this.store, () => startPipeline(this.store, id));
     return this.untilLive(id);
   }
 

@@ -8,14 +8,14 @@ import { SecretInput } from '@/components/ui/input';
 import { signIn } from '@/lib/client/access';
 import { fieldError } from '@/lib/client/api-error';
 import { useAction } from '@/lib/client/use-action';
-import type { Actor } from '@/lib/model/access/roles';
+import type { RoleHolder } from '@/lib/model/access/roles';
 import { LINK_REFUSALS, pastedToken, type LinkRefusal } from '@/lib/model/access/sign-in';
 
 interface SignInFormProps {
   /** It must be a path of this site. */
   next: string;
   refusal: LinkRefusal | null;
-  earlier: Actor | null;
+  earlier: RoleHolder | null;
 }
 
 /**

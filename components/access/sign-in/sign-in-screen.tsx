@@ -3,7 +3,7 @@ import { Mark } from '@/components/shell/logo';
 import { ThemeSwitch } from '@/components/shell/theme-switch';
 import { Card } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
-import type { Actor } from '@/lib/model/access/roles';
+import type { RoleHolder } from '@/lib/model/access/roles';
 import type { LinkRefusal } from '@/lib/model/access/sign-in';
 import { SignInForm } from './sign-in-form';
 
@@ -12,7 +12,7 @@ interface SignInScreenProps {
   returning: boolean;
   refusal: LinkRefusal | null;
   /** Who this browser is still signed in as. */
-  earlier: Actor | null;
+  earlier: RoleHolder | null;
 }
 
 export function SignInScreen({ next, returning, refusal, earlier }: SignInScreenProps): ReactNode {

@@ -1,6 +1,6 @@
 import { ArrowRightLeft, Database, DatabaseBackup, HardDrive, Plus, Table2, type LucideIcon } from 'lucide-react';
 import { areStatesPast } from '@/components/tables/table-counts';
-import { hasRole, type Actor } from '@/lib/model/access/roles';
+import { hasRole, type RoleHolder } from '@/lib/model/access/roles';
 import { formatAddress } from '@/lib/model/format';
 import type { SourceReplication } from '@/lib/model/monitoring/api';
 import { replicaLabel } from '@/lib/model/monitoring/replication-labels';
@@ -44,7 +44,7 @@ export interface Place {
   isMinor?: boolean;
 }
 
-export function pagePlaces(actor: Actor | null): Place[] {
+export function pagePlaces(actor: RoleHolder | null): Place[] {
   const forAdmins = [
     { label: 'New pipeline', href: newPipelinePath(), Icon: Plus },
     { label: 'Connect a database', href: `${SOURCES_PATH}?new=1`, Icon: Plus },

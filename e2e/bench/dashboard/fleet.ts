@@ -41,7 +41,7 @@ export async function newSource(server: TestServer): Promise<TestDatabase> {
 
 /** Reports generated tables as a pipeline's process would, one in 250 of them failed. */
 export async function claimAndReport(store: Store, id: string, tableCount: number): Promise<Outbox> {
-  await startPipeline(store, 'admin', id);
+  await startPipeline(store, id);
   const { epoch } = (await claimPipeline(store, id, null)).assignment;
   const status = { state: 'running', hasProcess: true, failure: null, incidentCount: 0, stream: null } as const;
   const outbox = new Outbox(epoch, status, (batch) => writeReportBatch(store, id, batch));
@@ -114,7 +114,7 @@ export async function startFleet(servers: Servers, size: typeof FULL) {
       const number = pipelineIds.length + 1;
       const destination = { type: 'postgres', connectionString: warehouse.url, schemaPrefix: `p${number}_` } as const;
       const request = { name: `Pipeline ${number}`, sourceId, publication: 'p', destination };
-      const { id } = await createPipeline(store, 'admin', request);
+      const { id } = await createPipeline(store, request);
       pipelineIds.push(id);
       consumers.push(await consumeSlot(source, mainSlotName(id)));
       const outbox = await claimAndReport(store, id, number === 1 ? size.tables : USUAL_TABLES);

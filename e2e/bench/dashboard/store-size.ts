@@ -20,7 +20,7 @@ export async function storeSize(servers: Servers): Promise<string> {
   const [{ store, database }, source] = [await newStore(servers), await newSource(servers.source)];
   const { id: sourceId } = await createSource(store, { name: 'Shop', connectionString: source.url });
   const destination = { type: 'postgres', connectionString: source.url, schemaPrefix: 'copy_' } as const;
-  const { id } = await createPipeline(store, 'admin', { name: 'Shop', sourceId, publication: 'p', destination });
+  const { id } = await createPipeline(store, { name: 'Shop', sourceId, publication: 'p', destination });
   closeLiveReadings(store);
   const outbox = await claimAndReport(store, id, 20);
   const tables = await database.value(`select string_agg(oid::regclass::text, ', ') ${TABLES}`);

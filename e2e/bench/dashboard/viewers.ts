@@ -60,7 +60,7 @@ export function silentSource(servers: Servers): Promise<string> {
     const connectionString = new TestDatabase(proxy.port, source.name).url;
     const { id: sourceId } = await createSource(fleet.store, { name: 'Far away', connectionString });
     const destination = { type: 'postgres', connectionString: source.url, schemaPrefix: 'copy_' } as const;
-    await createPipeline(fleet.store, 'admin', { name: 'Far away', sourceId, publication: 'p', destination });
+    await createPipeline(fleet.store, { name: 'Far away', sourceId, publication: 'p', destination });
     closeLiveReadings(fleet.store);
     const slowestMs = async () => Math.max(...(await browse(fleet, WATCH_MS)));
     await browse(fleet, REFRESH_MS);

@@ -1,4 +1,5 @@
-import type { Actor } from '@/lib/model/access/roles';
+import type { Actor } from '@/lib/model/access/actor';
+import type { RoleHolder } from '@/lib/model/access/roles';
 import {
   deleteSession,
   findSessionHolder,
@@ -9,6 +10,7 @@ import {
   type TokenHolder,
 } from '@/lib/store/access/tokens';
 import type { Store } from '@/lib/store/store';
+import { recordChange } from '../audit/record-change';
 import { ControlError } from '../control-error';
 import { WrongTokens } from './wrong-tokens';
 
@@ -18,13 +20,17 @@ export interface Credentials {
 }
 
 export interface BrowserSession {
-  actor: Actor;
+  actor: RoleHolder;
   secret: string;
   lifetimeS: number;
 }
 
-export interface Caller extends Actor {
+export interface Caller extends RoleHolder {
   tokenId: string;
+}
+
+export function actorOf({ tokenId, name }: Caller): Actor {
+  return { kind: 'token', id: tokenId, name };
 }
 
 const wrongTokens = new WrongTokens();
@@ -56,9 +62,20 @@ export async function signIn(store: Store, token: string): Promise<BrowserSessio
   const caller = await authenticate(store, { token: token.trim() });
   if (!caller) return null;
   const { tokenId, ...actor } = caller;
-  return { actor, secret: await insertSession(store, tokenId), lifetimeS: SESSION_LIFETIME_S };
+  return store.transaction(async (tx) => {
+    await recordChange(tx, {
+      actor: actorOf(caller),
+      summary: 'Signed in with a token.',
+      after: { role: caller.role },
+    });
+    return { actor, secret: await insertSession(tx, tokenId), lifetimeS: SESSION_LIFETIME_S };
+  });
 }
 
 export async function signOut(store: Store, session: string): Promise<void> {
-  await deleteSession(store, session);
+  const holder = await findSessionHolder(store, session);
+  await store.transaction(async (tx) => {
+    if ((await deleteSession(tx, session)) && holder)
+      await recordChange(tx, { actor: actorOf(holder), summary: 'Signed out.' });
+  });
 }

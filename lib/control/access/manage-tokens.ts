@@ -1,7 +1,8 @@
 import { MOST_TOKENS, tokenSchema, whyIrrevocable, type CreatedToken, type Token } from '@/lib/model/access/api';
-import type { Actor } from '@/lib/model/access/roles';
+import type { RoleHolder } from '@/lib/model/access/roles';
 import { deleteToken, insertToken, markTokenConfirmed, selectTokens } from '@/lib/store/access/tokens';
 import type { Store } from '@/lib/store/store';
+import { currentActor, nothingChanged, recordChange } from '../audit/record-change';
 import { conflict, found, notFound } from '../control-error';
 import { toAnswer } from '../to-answer';
 
@@ -10,24 +11,42 @@ export async function listTokens(store: Store, currentId: string): Promise<Token
 }
 
 /** A name may be used twice, so that a token can be rotated with no gap. */
-export async function createToken(store: Store, actor: string, { name, role }: Actor): Promise<CreatedToken> {
+export async function createToken(store: Store, { name, role }: RoleHolder): Promise<CreatedToken> {
   if ((await selectTokens(store)).length >= MOST_TOKENS)
     throw conflict('too_many', `There can be ${MOST_TOKENS} tokens at most.`, 'Revoke those that are not in use.');
-  return { ...(await insertToken(store, { name, role }, actor)), name, role };
+  return store.transaction(async (tx) => {
+    const { id, token } = await insertToken(tx, { name, role }, currentActor().name);
+    await recordChange(tx, { subject: { id, name }, summary: 'Created the token.', after: { name, role } });
+    return { id, token, name, role };
+  });
 }
 
 export async function confirmToken(store: Store, id: string): Promise<void> {
-  if (!(await markTokenConfirmed(store, id))) throw notFound('token');
+  found(
+    (await selectTokens(store)).find((token) => token.id === id),
+    'token',
+  );
+  await store.transaction(async (tx) => {
+    const token = await markTokenConfirmed(tx, id);
+    if (!token) return nothingChanged();
+    await recordChange(tx, { subject: token, summary: 'Confirmed the restored token.', after: { role: token.role } });
+  });
 }
 
 export async function revokeToken(store: Store, currentId: string, id: string): Promise<void> {
   const tokens = await listTokens(store, currentId);
-  const reason = whyIrrevocable(
-    found(
-      tokens.find((token) => token.id === id),
-      'token',
-    ),
+  const token = found(
+    tokens.find((known) => known.id === id),
+    'token',
   );
+  const reason = whyIrrevocable(token);
   if (reason) throw conflict('irrevocable', reason);
-  await deleteToken(store, id);
+  await store.transaction(async (tx) => {
+    if (!(await deleteToken(tx, id))) throw notFound('token');
+    await recordChange(tx, {
+      subject: token,
+      summary: 'Revoked the token.',
+      before: { name: token.name, role: token.role },
+    });
+  });
 }

@@ -1,6 +1,8 @@
 import { callUrl } from '@/lib/host/outbound/call-url';
 import { decryptSecret } from '@/lib/host/secrets';
 import { thresholdsSchema, type Thresholds } from '@/lib/model/alerts/thresholds';
+import { secret } from '@/lib/model/audit/field-changes';
+import { formatDuration } from '@/lib/model/format';
 import {
   changeAlertSettings,
   lockAlerts,
@@ -9,6 +11,7 @@ import {
   writeThresholds,
 } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
+import { currentActor, recordChange, recordEdit } from '../audit/record-change';
 import { malformed } from '../control-error';
 import { sealUrl } from './seal-url';
 
@@ -19,24 +22,36 @@ export function currentThresholds(store: Store): Promise<Thresholds> {
 export function updateThresholds(store: Store, change: Partial<Thresholds>): Promise<Thresholds> {
   return store.transaction(async (tx) => {
     await lockAlerts(tx);
-    const merged = { ...(await readThresholds(tx)), ...change };
+    const before = await readThresholds(tx);
+    const merged = { ...before, ...change };
     const [issue] = thresholdsSchema.safeParse(merged).error?.issues ?? [];
     if (issue) throw malformed(issue.path.join('.'), `${issue.path.join('.')}: ${issue.message}`);
     await writeThresholds(tx, merged);
+    await recordEdit(tx, { summary: 'Changed thresholds.', before, after: merged });
     return merged;
   });
 }
 
 /** A mute always ends, so that it cannot be forgotten. */
-export async function muteAlerts(store: Store, actor: string, minutes: number): Promise<void> {
+export async function muteAlerts(store: Store, minutes: number): Promise<void> {
   await store.transaction(async (tx) => {
-    const { nowMs } = await lockAlerts(tx);
-    await changeAlertSettings(tx, { mutedUntil: new Date(nowMs + minutes * 60_000), mutedBy: actor });
+    const known = await lockAlerts(tx);
+    const mutedUntil = new Date(known.nowMs + minutes * 60_000);
+    await changeAlertSettings(tx, { mutedUntil, mutedBy: currentActor().name });
+    await recordChange(tx, {
+      summary: `Muted all alerts for ${formatDuration(minutes * 60_000)}.`,
+      before: { mutedUntil: known.mute?.until },
+      after: { mutedUntil },
+    });
   });
 }
 
 export async function unmuteAlerts(store: Store): Promise<void> {
-  await changeAlertSettings(store.db, { mutedUntil: null, mutedBy: null });
+  await store.transaction(async (tx) => {
+    const { mute } = await lockAlerts(tx);
+    await changeAlertSettings(tx, { mutedUntil: null, mutedBy: null });
+    await recordEdit(tx, { summary: 'Unmuted alerts.', before: { mutedUntil: mute?.until } });
+  });
 }
 
 /** Checks come every five seconds, so this keeps the gap just inside a minute. */
@@ -44,11 +59,18 @@ const LEAST_GAP_MS = 52_000;
 
 /** Null turns it off. */
 export async function setHeartbeat(store: Store, url: string | null): Promise<void> {
-  await changeAlertSettings(store.db, {
-    heartbeatSecret: url === null ? null : await sealUrl(store, url),
-    heartbeatTriedAt: null,
-    heartbeatSentAt: null,
-    heartbeatError: null,
+  const heartbeatSecret = url === null ? null : await sealUrl(store, url);
+  const fields = (sealed: string | null): object => ({ url: secret(sealed && decryptSecret(sealed, store.secretKey)) });
+  await store.transaction(async (tx) => {
+    const before = fields((await lockAlerts(tx)).heartbeatSecret);
+    await changeAlertSettings(tx, {
+      heartbeatSecret,
+      heartbeatTriedAt: null,
+      heartbeatSentAt: null,
+      heartbeatError: null,
+    });
+    const summary = url === null ? 'Removed the heartbeat URL.' : 'Set the heartbeat URL.';
+    await recordEdit(tx, { summary, before, after: fields(heartbeatSecret) });
   });
 }
 

@@ -3,6 +3,7 @@ import { createChannelSchema } from '@/lib/model/alerts/api';
 import { findingKey } from '@/lib/model/monitoring/finding-identity';
 import { Alerter } from '@/lib/runner/alerter';
 import { recordAlertEvents } from '@/lib/store/alerts/events';
+import { asTester } from '@/lib/testing/actors';
 import { eventually } from '@/lib/testing/eventually';
 import { scratchDir } from '@/lib/testing/scratch';
 import { TailraceProcess } from '@/lib/testing/tailrace-process';
@@ -224,7 +225,7 @@ test('an alert that ends with nothing mended says why, and only one that was men
     expect([state, message.startsWith('This is over')]).toEqual(['resolved', ending === 'recovered']);
     return ending;
   };
-  const [start, stop] = [startPipeline, stopPipeline].map((command) => () => command(store, 'tester', id));
+  const [start, stop] = [startPipeline, stopPipeline].map((command) => () => command(store, id));
   await start();
   expect(await endingAfter('pipeline_failed', stop)).toBe('stopped');
   expect(await endingAfter('slot_at_risk', () => null)).toBe('recovered');
@@ -235,9 +236,7 @@ test('an alert that ends with nothing mended says why, and only one that was men
   await start();
   await setTables(`state = 'error', differs = true, load_starts = 3`);
   expect(await endingAfter('table_failed', () => null)).toBe('recovered');
-  expect(await endingAfter('table_failed', () => setTablesPaused(store, 'tester', id, [tables[0]], true))).toBe(
-    'paused',
-  );
+  expect(await endingAfter('table_failed', () => setTablesPaused(store, id, [tables[0]], true))).toBe('paused');
   expect(await endingAfter('copy_starting_over', () => null)).toBe('paused');
   expect(await endingAfter('data_differs', () => setTables('started_empty = true'))).toBe('emptied');
   expect(await endingAfter('table_failed', () => database.query('delete from tailrace.pipeline_tables'))).toBe(
@@ -282,10 +281,10 @@ test('an alert whose place another has taken is not listed, told or resolved unt
 
 test('a mute holds alerts back but not tests or the heartbeat, and its end tells what still fires', async () => {
   const { store, receiver, id, heard, check, deliver } = await open();
-  await muteAlerts(store, 'tester', 30);
+  await asTester(store, () => muteAlerts(store, 30));
   await check(3, CRITICAL, { ...WARNING, code: 'a_note', severity: 'info' });
   await deliver();
-  await testChannel(store, 'tester', id);
+  await testChannel(store, id);
   await setHeartbeat(store, receiver.url);
   await sendHeartbeatIfDue(store);
   await sendHeartbeatIfDue(store);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { getConfig } from '@/lib/host/config';
+import { actorLabel, type Actor } from '@/lib/model/access/actor';
 import { alertSchema, type Alert, type AlertSubject } from '@/lib/model/alerts/api';
 import { ENDING_TEXTS } from '@/lib/model/alerts/endings';
 import { describeBurst } from '@/lib/model/alerts/events';
@@ -78,13 +79,13 @@ export function burstSubject(burst: StoredBurst, names: Names): AlertSubject {
   };
 }
 
-export function testSubject(actor: string): AlertSubject {
+export function testSubject(actor: Actor): AlertSubject {
   return {
     key: 'test',
     code: 'test',
     severity: 'info',
     title: 'Test from Tailrace',
-    message: `${actor} sent this test. Alerts will arrive here.`,
+    message: `${actorLabel(actor)} sent this test. Alerts will arrive here.`,
     nextStep: null,
     pipelineId: null,
     pipeline: null,

@@ -85,7 +85,7 @@ test('a silence holds back what it covers, also from the queue, but neither dang
     { actor: 'Ada', message: 'Silenced the alert for 30 min', detail: 'Moving house' },
     { actor: null, message: 'The alert is no longer silenced or muted.' },
   ]);
-  const { url } = await createShare(store, 'Ada', pipelineId, {});
+  const { url } = await createShare(store, pipelineId, {});
   expect(JSON.stringify(await readSharedIncident(store, url.split('/').at(-1), incident.id))).not.toMatch(/Ada|house/);
 
   for (const [request, field] of [

@@ -62,7 +62,7 @@ async function setUp(binDir) {
         return findings.find((finding) => finding.code === code);
       }),
     async stop() {
-      await stopPipeline(store, 'tester', id);
+      await stopPipeline(store, id);
       await installation.until(id, { state: 'stopped' });
     },
   };
@@ -133,7 +133,7 @@ test('a stopped pipeline is told the truth about a standby, an old slot, lost co
     slot: { status: 'unknown' },
     findings: [{ code: 'source_is_standby' }],
   });
-  await expect(recreateSlot(store, 'tester', id)).rejects.toMatchObject({ body: { code: 'source_is_standby' } });
+  await expect(recreateSlot(store, id)).rejects.toMatchObject({ body: { code: 'source_is_standby' } });
 
   await listBoth();
   await untilFinding('slot_lost');
@@ -146,14 +146,14 @@ test('a stopped pipeline is told the truth about a standby, an old slot, lost co
     expect((await readPipelineSummary(store, id)).findings.map(({ code }) => code)).toContain('slot_left_behind');
   });
   await afterLook(async () => expect(await slotsOf(from)).toEqual([mainSlotName(id)]));
-  await updatePipeline(store, 'tester', id, { settings: { maxWalBytes: 16 * 2 ** 20 } });
+  await updatePipeline(store, id, { settings: { maxWalBytes: 16 * 2 ** 20 } });
   await second.admin.query(
     `select pg_logical_emit_message(false, 'test', repeat('x', 17 * 1024 * 1024)), pg_switch_wal()`,
   );
   await afterLook(async () => expect(await slotsOf(from)).toEqual([]));
   await eventually(async () => expect(JSON.stringify(await listActivity(store, id))).toContain('left behind'));
 
-  await recreateSlot(store, 'tester', id);
+  await recreateSlot(store, id);
   await installation.untilLive(id);
   await cutOff(first);
   await onServer(second, from).query('insert into orders values (101, 1)');

@@ -4,6 +4,7 @@ import { findingKey } from '@/lib/model/monitoring/finding-identity';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { prune } from '@/lib/store/prune';
+import { asTester } from '@/lib/testing/actors';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { startReceiver } from '@/lib/testing/webhook-receiver';
 import { muteAlerts, unmuteAlerts } from '../alerts/alert-settings';
@@ -40,7 +41,7 @@ test('racing runners with no channel record one incident, which outlives its his
   const note = { ...finding, code: 'tables_paused', severity: 'info' };
   await check(2, finding, note);
   expect(await list()).toEqual([]);
-  await startPipeline(store, 'Ada', id);
+  await startPipeline(store, id);
   await check(4, finding, note);
   await database.query(
     `insert into tailrace.history (source_id, slot_name, bucket_ms, at_ms, lag_ms, retained_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
@@ -54,7 +55,7 @@ test('racing runners with no channel record one incident, which outlives its his
   const { history } = incidentDetailSchema.parse(await readIncident(store, incidentId));
   expect(history.figures.points.some(({ lagMs }) => lagMs === 42_000)).toBe(true);
 
-  await stopPipeline(store, 'Grace', id);
+  await stopPipeline(store, id);
   await deletePipeline(store, id);
   await check(7);
   await prune(store.db, Date.now() + 364 * DAY_MS);
@@ -84,7 +85,7 @@ test('alerts link to an incident that began in a mute, and support sees its own 
   onTestFinished(receiver.close);
   const channel = await createChannel(store, { name: 'Night pager', type: 'webhook', url: receiver.url });
   const ofSource = { ...finding, code: 'source_unreachable', pipelineId: null };
-  await muteAlerts(store, 'Ada', 30);
+  await asTester(store, () => muteAlerts(store, 30));
   await check(3, finding, ofSource, { ...ofSource, code: 'slot_at_risk', slot: 'debezium' });
   const all = await list();
   expect([all.length, (await list({ pipeline: id })).length]).toEqual([3, 2]);
@@ -92,7 +93,7 @@ test('alerts link to an incident that began in a mute, and support sees its own 
 
   const failures = Array.from({ length: 500 }, (_, index) => ({ kind: 'error', summary: `t${index} failed.` }));
   await recordActivity(store.db, id, ...failures);
-  const share = await createShare(store, 'Ada', id, {});
+  const share = await asTester(store, () => createShare(store, id, {}));
   await recordActivity(store.db, id, ...failures);
   await unmuteAlerts(store);
   await check(1, finding);
@@ -104,14 +105,14 @@ test('alerts link to an incident that began in a mute, and support sees its own 
     { message: 'No alert was sent then, as alerts were muted.' },
     { message: 'Sent the alert.', about: 'Night pager' },
   ]);
-  expect(whole.timeline.map(({ actor }) => actor)).toContain('Ada');
+  expect(whole.timeline.map(({ actor }) => actor)).toContain('tester');
 
   const secret = share.url.split('/').at(-1);
   const shared = await readSharedIncident(store, secret, own.id);
   expect(shared.timeline).toHaveLength(whole.timeline.length);
-  expect(JSON.stringify(shared)).not.toMatch(/Ada|Night pager/);
+  expect(JSON.stringify(shared)).not.toMatch(/tester|Night pager/);
   await expect(readSharedIncident(store, secret, foreign.id)).rejects.toMatchObject({ status: 404 });
-  await revokeShare(store, 'Ada', id, share.id);
+  await revokeShare(store, id, share.id);
   await expect(readSharedIncident(store, secret, own.id)).rejects.toMatchObject({ status: 404 });
 
   await database.query(`update tailrace.incidents set checked_at = now() - interval '1 hour'`);

@@ -18,7 +18,7 @@ async function measure(installation, rowsAt) {
   onTestFinished(() => server.destroy());
   const ends = await newShop({ from: await server.newDatabase() });
   const { id, slot } = await installation.addLivePipeline(ends);
-  await stopPipeline(installation.store, 'tester', id);
+  await stopPipeline(installation.store, id);
   await installation.until(id, { state: 'stopped' });
 
   const source = await ends.from.connect();

@@ -73,7 +73,7 @@ test('real trouble on one server gives one finding for each cause', async ({ ski
       await from.value(`select age(catalog_xmin) from pg_replication_slots where slot_name = $1`, [slot.name]),
     ).toBeLessThan(500);
   });
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   await installation.until(id, { state: 'stopped' });
   consumeSlot(from.url, 'stuck', { confirms: false });
   consumeSlot(from.url, 'healthy', { confirms: true });
@@ -118,13 +118,13 @@ test('real trouble on one server gives one finding for each cause', async ({ ski
   await Promise.all([writing, idler.query('rollback'), creating, standby.admin.query('select pg_wal_replay_resume()')]);
   await from.run('alter table keyless add primary key (a)', `select pg_drop_replication_slot('forgotten')`);
   await checkPublications(store, sourceId);
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   await until((_, { isResolved }) => {
     expect(troubled.findings.filter((one) => !isResolved(one))).toMatchObject([{ code: 'stalled' }]);
   });
 
   await from.run(`alter system set max_slot_wal_keep_size = '16MB'`, 'select pg_reload_conf()', makeSlot('doomed'));
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   await from.run(writeWal(34_000));
   const { findings } = await until((all) => expect(all['slot_at_risk doomed']).toMatchObject({ severity: 'critical' }));
   const atRisk = findings.find((one) => one.slot === 'doomed');

@@ -1,4 +1,4 @@
-import type { Actor } from '@/lib/model/access/roles';
+import type { RoleHolder } from '@/lib/model/access/roles';
 import { mayReadRowValues, visibleTo } from '@/lib/model/access/row-values';
 import type { LogQuery } from '@/lib/model/api/queries';
 import { logEntrySchema, type LogEntry, type Page } from '@/lib/model/monitoring/logs-api';
@@ -19,7 +19,7 @@ export function toLogEntry(row: LogRow, wording: Wording): LogEntry {
 export async function listLogs(
   store: Store,
   query: LogQuery = {},
-  reader: Actor | null = null,
+  reader: RoleHolder | null = null,
   pageSize = PAGE_SIZE,
 ): Promise<Page<LogEntry>> {
   const { entries, nextCursor } = await selectLogs(
@@ -34,7 +34,7 @@ export async function listLogs(
 const DOWNLOAD_PAGE_SIZE = 1000;
 
 /** Every matching entry, newest first, as one JSON object a line. It holds one page in memory at a time. */
-export async function* downloadLogs(store: Store, query: LogQuery, reader: Actor): AsyncGenerator<Buffer> {
+export async function* downloadLogs(store: Store, query: LogQuery, reader: RoleHolder): AsyncGenerator<Buffer> {
   let cursor = query.cursor;
   do {
     const { entries, nextCursor } = await listLogs(store, { ...query, cursor }, reader, DOWNLOAD_PAGE_SIZE);

@@ -189,7 +189,7 @@ test("pg_recvlogical's slot has metrics and a history, and is dropped only once 
     ],
     server: { sendersInUse: 1 },
   });
-  const drop = (name, sourceId = pipeline.sourceId) => dropForeignSlot(store, 'tester', sourceId, name);
+  const drop = (name, sourceId = pipeline.sourceId) => dropForeignSlot(store, sourceId, name);
   await expect(drop('my_slot')).rejects.toMatchObject(refusal(409, 'slot_in_use'));
   await expect(drop(pipeline.slot.name)).rejects.toMatchObject(refusal(409, 'slot_is_ours'));
   await expect(drop(`my_slot'; --`)).rejects.toMatchObject(refusal(404, 'not_found'));
@@ -347,7 +347,7 @@ test("supabase/etl's slots are grouped with the table states that the role may r
       },
     ],
   });
-  await expect(dropForeignSlot(installation.store, 'tester', id, slots.applySlot)).rejects.toMatchObject(
+  await expect(dropForeignSlot(installation.store, id, slots.applySlot)).rejects.toMatchObject(
     refusal(409, 'slot_read_only'),
   );
 });

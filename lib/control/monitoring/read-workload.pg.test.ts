@@ -16,7 +16,7 @@ test('5,000 busy tables cost a few small rows, which name the busiest and are pr
   const installation = await TestInstallation.open();
   const { store, database } = installation;
   const { id, sourceId } = await installation.addPipeline(await newShop());
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   const { epoch } = (await claimPipeline(store, id, null)).assignment;
   const outbox = new Outbox(epoch, stoppedStatus(null), (batch) => writeReportBatch(store, id, batch));
   const tables = Array.from({ length: 5000 }, (_, index) => tableReport(index + 1, { inserts: 1 }));

@@ -15,7 +15,7 @@ import { withSource } from '../sources/with-source';
 import { readLiveNow } from './live-readings';
 
 /** Drops another consumer's slot, provided that nothing is reading it. */
-export async function dropForeignSlot(store: Store, actor: string, sourceId: string, name: string): Promise<void> {
+export async function dropForeignSlot(store: Store, sourceId: string, name: string): Promise<void> {
   const source = found(await findSource(store.db, sourceId), 'source');
   if (isSlotOfAny(await selectOwnPipelineIds(store.db), name)) {
     const message = `The slot ${name} belongs to one of Tailrace's own pipelines.`;
@@ -38,7 +38,7 @@ export async function dropForeignSlot(store: Store, actor: string, sourceId: str
       hint: `Run "alter role ${role} replication" on the source (on RDS, grant it rds_replication), or drop the slot there yourself.`,
     });
   }
-  logger.info({ actor, source: source.name, slot: name }, 'A replication slot was dropped.');
+  logger.info({ source: source.name, slot: name }, 'A replication slot was dropped.');
   await deleteSlotHistory(store.db, { sourceId, slotName: name });
   // So that the next answer no longer lists it.
   await readLiveNow(store, source);

@@ -81,7 +81,7 @@ test('a source like Neon is left alone between samples, and its findings stand m
   expect((await readAttention(store)).findings).toMatchObject([{ ...short, pipelineId: null }]);
 
   await createChannel(store, createChannelSchema.parse({ name: 'Hook', type: 'webhook', url: receiver.url }));
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   await untilAtRest();
   const [sessionsAtRest, sampledAt] = [await sessions(), await restingSince()];
   await server.admin.query(`select pg_drop_replication_slot('a')`);

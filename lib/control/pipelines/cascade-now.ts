@@ -1,13 +1,14 @@
 import { definitionOf, DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import { changePipeline, nextGeneration } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
+import { recordPipelineChange } from '../audit/record-change';
 import { conflict } from '../control-error';
 import { withPipeline } from './with-pipeline';
 
 /** Has the pipeline merge what it has staged without waiting its turn, and try failed merges again. */
-export function cascadeNow(store: Store, actor: string, id: string): Promise<void> {
-  return withPipeline(store, id, async (tx, { destination, wanted, cascadeRequest, nowMs }) => {
+export function cascadeNow(store: Store, id: string): Promise<void> {
+  return withPipeline(store, id, async (tx, pipeline) => {
+    const { destination, wanted, cascadeRequest, nowMs } = pipeline;
     if (!definitionOf(destination).hasCascade) {
       throw conflict(
         'no_cascade',
@@ -17,6 +18,6 @@ export function cascadeNow(store: Store, actor: string, id: string): Promise<voi
     if (wanted !== 'running')
       throw conflict('pipeline_stopped', 'The pipeline is stopped.', 'Start it, which also runs the cascade.');
     await changePipeline(tx, id, { cascadeRequest: nextGeneration(cascadeRequest, nowMs) });
-    await recordActivity(tx, id, { actor, kind: 'change', summary: 'Asked for a cascade.' });
+    await recordPipelineChange(tx, pipeline, { kind: 'change', summary: 'Asked for a cascade.' });
   });
 }

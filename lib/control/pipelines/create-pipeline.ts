@@ -1,11 +1,12 @@
 import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import { insertPipeline, selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { sealDestination } from '@/lib/store/sources/sealed-connection';
 import { lockSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { listAsQueued } from '@/lib/store/tables/tables';
+import { pipelineFields } from '../audit/audited-fields';
+import { recordPipelineChange } from '../audit/record-change';
 import { found, nameTaken, refusingTakenName } from '../control-error';
 import { admit } from './preflight/examine';
 import { toCandidate } from './preflight/run-preflight';
@@ -14,7 +15,6 @@ import { readPipeline } from './read-pipelines';
 /** The new pipeline is stopped. Its slots and tables are made when it starts. */
 export async function createPipeline(
   store: Store,
-  actor: string,
   request: CreatePipelineRequest,
   { isSample = false } = {},
 ): Promise<Pipeline> {
@@ -29,17 +29,18 @@ export async function createPipeline(
   const write = store.transaction(async (tx) => {
     found(await lockSource(tx, sourceId, 'key share'), 'source');
     const destination = sealDestination(store, candidate.destination);
-    const id = await insertPipeline(tx, {
-      name,
-      sourceId,
-      publication,
-      settings: candidate.settings,
-      isSample,
-      ...destination,
-      ...learnt,
-    });
+    const fields = { name, sourceId, publication, settings: candidate.settings, ...destination };
+    const id = await insertPipeline(tx, { ...fields, isSample, ...learnt });
     await listAsQueued(tx, id, tables);
-    await recordActivity(tx, id, { actor, kind: 'change', summary: 'Created the pipeline.' });
+    await recordPipelineChange(
+      tx,
+      { id, name },
+      {
+        kind: 'change',
+        summary: 'Created the pipeline.',
+        after: { ...pipelineFields(store, fields), replaceExistingTables: request.replaceExistingTables },
+      },
+    );
     return id;
   });
   return readPipeline(store, await refusingTakenName('pipeline', name, write));

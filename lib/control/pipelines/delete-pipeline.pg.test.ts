@@ -32,7 +32,7 @@ test("in the middle of a copy it leaves no process, no slot of its own, and the 
   await holder.query('select pg_advisory_lock(7)');
   await installation.startRunner();
   const { id } = await installation.addPipeline(shop, { replaceExistingTables: true });
-  await startPipeline(installation.store, 'tester', id);
+  await startPipeline(installation.store, id);
   await installation.until(id, {
     tables: [{ name: 'orders', state: 'copying', slot: { name: expect.stringContaining('sync') } }, {}],
   });

@@ -12,6 +12,8 @@ import {
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
+import { pipelineFields } from '../audit/audited-fields';
+import { nothingChanged, recordChange } from '../audit/record-change';
 import { found } from '../control-error';
 import { withPipeline } from './with-pipeline';
 
@@ -26,6 +28,11 @@ export async function deletePipeline(store: Store, id: string): Promise<{ leftov
     const hasRun = pipeline.observed.epoch > 0;
     await saveActivityOf(tx, id);
     await removePipeline(tx, pipeline, source, hasRun ? [mainSlotName(id), ...new Set(tableSlots)] : []);
+    await recordChange(tx, {
+      subject: pipeline,
+      summary: 'Deleted the pipeline.',
+      before: pipelineFields(store, pipeline),
+    });
   });
   const deadlineMs = Date.now() + WAIT_MS;
   for (;;) {
@@ -40,8 +47,17 @@ export async function deletePipeline(store: Store, id: string): Promise<{ leftov
 
 /** Gives up cleaning after a deleted pipeline, for a source that is gone for good. */
 export async function dismissLeftover(store: Store, pipelineId: string): Promise<void> {
-  await settleLeftoverSlots(store.db, pipelineId, null);
-  for (const { id } of await selectLeftoverClaims(store.db, pipelineId)) await settleLeftoverClaim(store.db, id, null);
+  await store.transaction(async (tx) => {
+    const [[left], claims] = [await selectLeftoverSlots(tx, pipelineId), await selectLeftoverClaims(tx, pipelineId)];
+    if (!left && claims.length === 0) return nothingChanged();
+    await settleLeftoverSlots(tx, pipelineId, null);
+    for (const { id } of claims) await settleLeftoverClaim(tx, id, null);
+    await recordChange(tx, {
+      subject: { id: pipelineId, name: left?.pipelineName ?? pipelineId },
+      summary: 'Gave up cleaning up after the pipeline.',
+      before: { source: left?.sourceName, slots: left?.slots },
+    });
+  });
 }
 
 /** For an operator to run on the source. */

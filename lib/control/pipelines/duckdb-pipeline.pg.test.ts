@@ -55,7 +55,7 @@ test('a DuckDB pipeline fills every cascade column, says when intake pauses, and
 
   const release = await file.hold();
   onTestFinished(release);
-  await updatePipeline(store, 'tester', id, { destination: { type: 'duckdb', maxStagedBytes: 2 ** 20 } });
+  await updatePipeline(store, id, { destination: { type: 'duckdb', maxStagedBytes: 2 ** 20 } });
   await shop.from.query(`insert into orders select n, n, repeat('x', 1000) from generate_series(101, 2000) n`);
   await untilIngest({
     last_cascade_error: expect.stringContaining('waiting'),
@@ -65,13 +65,13 @@ test('a DuckDB pipeline fills every cascade column, says when intake pauses, and
   await shop.from.query('insert into orders values (0)');
   await installation.until(id, { findings: [{ code: 'intake_paused' }], cascade: { isIntakePaused: true } });
   await release();
-  await cascadeNow(store, 'tester', id);
+  await cascadeNow(store, id);
   await untilOrders(2001);
   await installation.until(id, { findings: [], cascade: { isRequested: false, stagedBatches: 0 } });
 
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   await untilIngest({ ...merged, cascade_count: null });
-  await expect(cascadeNow(store, 'tester', id)).rejects.toThrow('The pipeline is stopped.');
+  await expect(cascadeNow(store, id)).rejects.toThrow('The pipeline is stopped.');
   await deletePipeline(store, id);
   await eventually(async () =>
     expect(await file.query('select count(comment)::int from duckdb_tables()', 'READ_ONLY')).toEqual([[0]]),
@@ -84,7 +84,7 @@ test('a DuckDB pipeline waits for the runner that has its files', async () => {
   const { installation, store, shop, runner, pipeline, untilOrders } = await liveDuckdb();
   await runner.stop();
   const other = await installation.addPipeline(await newShop());
-  await startPipeline(store, 'tester', other.id);
+  await startPipeline(store, other.id);
   const elsewhere = await startRunner({
     store: { ...store, dataDir: scratchDir() },
     pipelineProcessPath: pipelineProcessPath(),

@@ -1,33 +1,43 @@
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import { changePipeline, wantNewProcess } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
 import { abandonVerification } from '@/lib/store/verification/verifications';
+import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { withPipeline } from './with-pipeline';
 
-export function startPipeline(store: Store, actor: string, id: string): Promise<void> {
+export function startPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
-    if (pipeline.wanted === 'running') return;
+    if (pipeline.wanted === 'running') return nothingChanged();
     await wantNewProcess(tx, pipeline, 'start');
-    await recordActivity(tx, id, { actor, kind: 'start', summary: 'Started the pipeline.' });
+    await recordPipelineChange(tx, pipeline, {
+      kind: 'start',
+      summary: 'Started the pipeline.',
+      before: { wanted: 'stopped' },
+      after: { wanted: 'running' },
+    });
   });
 }
 
 /** Its slots stay, and retain WAL until it is started again. */
-export function stopPipeline(store: Store, actor: string, id: string): Promise<void> {
+export function stopPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
-    if (pipeline.wanted === 'stopped') return;
+    if (pipeline.wanted === 'stopped') return nothingChanged();
     await changePipeline(tx, id, { wanted: 'stopped' });
-    await recordActivity(tx, id, { actor, kind: 'stop', summary: 'Stopped the pipeline.' });
+    await recordPipelineChange(tx, pipeline, {
+      kind: 'stop',
+      summary: 'Stopped the pipeline.',
+      before: { wanted: 'running' },
+      after: { wanted: 'stopped' },
+    });
     await abandonVerification(tx, id, 'stopped');
   });
 }
 
 /** A new process goes on from the saved progress. No table is copied again. */
-export function restartPipeline(store: Store, actor: string, id: string): Promise<void> {
+export function restartPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
     const isOnItsWay = pipeline.wanted === 'running' && pipeline.observed.revision < pipeline.revision;
-    if (isOnItsWay) return;
+    if (isOnItsWay) return nothingChanged();
     await wantNewProcess(tx, pipeline, 'restart');
-    await recordActivity(tx, id, { actor, kind: 'restart', summary: 'Restarted the pipeline.' });
+    await recordPipelineChange(tx, pipeline, { kind: 'restart', summary: 'Restarted the pipeline.' });
   });
 }

@@ -17,7 +17,7 @@ async function liveShop(ends?, more?) {
   const { id, slot } = await installation.addLivePipeline(shop, more);
   const { store } = installation;
   const stop = async () => {
-    await stopPipeline(store, 'tester', id);
+    await stopPipeline(store, id);
     await installation.until(id, { state: 'stopped', slot: { connected: false } });
   };
   const restarts = async () => (await listActivity(store, id)).entries.filter(({ kind }) => kind === 'restart').length;
@@ -37,10 +37,10 @@ test('a table restart made twice with no runner up is carried out once, for that
   expect(estimate).toMatchObject({ tables: [{ ...ORDERS, endsUpEmpty: false }], startsPipeline: true });
   expect(estimate.cost).toBeGreaterThan(0);
   await expect(
-    restartTables(store, 'tester', id, { scope: 'tables', tables: [USERS, { ...ORDERS, name: 'Orders' }] }),
+    restartTables(store, id, { scope: 'tables', tables: [USERS, { ...ORDERS, name: 'Orders' }] }),
   ).rejects.toThrow(/public.Orders/);
 
-  expect(await Promise.all([1, 2].map(() => restartTables(store, 'tester', id, scope)))).toEqual([
+  expect(await Promise.all([1, 2].map(() => restartTables(store, id, scope)))).toEqual([
     { tables: [ORDERS] },
     { tables: [ORDERS] },
   ]);
@@ -51,14 +51,14 @@ test('a table restart made twice with no runner up is carried out once, for that
   expect(await to.value('select min(name) from users')).toBe('left alone');
   expect(await restarts()).toBe(1);
 
-  await restartTables(store, 'tester', id, { scope: 'all' });
+  await restartTables(store, id, { scope: 'all' });
   await installation.untilLive(id);
   expect(await to.value('select min(name) from users')).toBe('user 1');
 });
 
 test('restarting the failed tables takes those failed at that moment, and does nothing when there are none', async () => {
   const { installation, store, id, from, to, restarts } = await liveShop();
-  expect(await restartTables(store, 'tester', id, { scope: 'failed' })).toEqual({ tables: [] });
+  expect(await restartTables(store, id, { scope: 'failed' })).toEqual({ tables: [] });
   expect(await restarts()).toBe(0);
   await to.query('alter table users add constraint named check (name is not null)');
   await from.query('insert into users values (500, null)');
@@ -68,26 +68,26 @@ test('restarting the failed tables takes those failed at that moment, and does n
     tables: [{ name: 'users', state: 'error' }, { state: 'live' }],
   });
   await from.query('delete from users where id = 500');
-  expect(await restartTables(store, 'tester', id, { scope: 'failed' })).toEqual({ tables: [USERS] });
+  expect(await restartTables(store, id, { scope: 'failed' })).toEqual({ tables: [USERS] });
   expect((await installation.untilLive(id)).findings).toEqual([]);
 });
 
 test('a paused table waits on its own slot in the same process and resumes, or needs a copy if that slot goes', async () => {
   const { installation, store, id, from, to } = await liveShop();
   const before = processesOf(id);
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   await installation.until(id, {
     tables: [{ name: 'users', state: 'paused', needsCopy: false, slot: { status: 'reserved' } }, { state: 'live' }],
   });
   await from.query(`insert into users values (500, 'waits'); insert into orders values (500, 1)`);
   await eventually(async () => expect(await to.value('select max(id) from orders')).toBe(500));
   expect(await to.value('select max(id) from users')).toBe(100);
-  await setTablesPaused(store, 'tester', id, [USERS], false);
+  await setTablesPaused(store, id, [USERS], false);
   await eventually(async () => expect(await to.value('select max(id) from users')).toBe(500));
   expect(processesOf(id)).toEqual(before);
 
   await installation.until(id, { tables: [{ state: 'live' }, { state: 'live' }] });
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   const { tables } = await installation.until(id, { tables: [{ state: 'paused', slot: { connected: false } }, {}] });
   await from.query('select pg_drop_replication_slot($1)', [tables[0].slot.name]);
   await installation.until(id, { tables: [{ state: 'paused', slot: null, needsCopy: true }, { needsCopy: false }] });
@@ -97,7 +97,7 @@ test('a pause is refused unless a slot is free or can be shared, and outlasts a 
   const server = await startPostgresServer({ settings: { max_replication_slots: '3' } });
   onTestFinished(server.destroy);
   const { installation, store, id, slot, from, to, stop } = await liveShop({ from: await server.newDatabase() });
-  const pause = (table, paused = true) => setTablesPaused(store, 'tester', id, [table], paused);
+  const pause = (table, paused = true) => setTablesPaused(store, id, [table], paused);
   const drop = (name) => from.query('select pg_drop_replication_slot($1)', [name]);
   await eventually(async () => expect(await slotsOf(from)).toHaveLength(1));
   await from.query(`select pg_create_physical_replication_slot('taken_' || n) from generate_series(1, 2) n`);
@@ -122,10 +122,7 @@ test('a pause is refused unless a slot is free or can be shared, and outlasts a 
     tables: [{ staysPaused: false }, { ...USERS, staysPaused: true }],
     resumedTables: [],
   });
-  for (const request of [
-    () => recreateSlot(store, 'tester', id),
-    () => restartTables(store, 'tester', id, { scope: 'all' }),
-  ]) {
+  for (const request of [() => recreateSlot(store, id), () => restartTables(store, id, { scope: 'all' })]) {
     await request();
     await installation.until(id, { state: 'running', tables: [{ ...waiting, slot: null }, { state: 'live' }] });
   }
@@ -133,7 +130,7 @@ test('a pause is refused unless a slot is free or can be shared, and outlasts a 
 
   const byName = { scope: 'tables', tables: [USERS] };
   expect((await estimateRestart(store, id, byName)).resumedTables).toEqual([USERS]);
-  await restartTables(store, 'tester', id, byName);
+  await restartTables(store, id, byName);
   await installation.untilLive(id);
   expect(await to.value('select count(*)::int from users')).toBe(1);
 });
@@ -142,7 +139,7 @@ test('a slot goes from at risk to lost, is recreated once, and is then refused a
   const server = await startPostgresServer({ walSegmentMb: 1 });
   onTestFinished(server.destroy);
   const { installation, store, id, from, to, stop, restarts } = await liveShop({ from: await server.newDatabase() });
-  await expect(recreateSlot(store, 'tester', id)).rejects.toMatchObject({ status: 409, body: { code: 'slot_usable' } });
+  await expect(recreateSlot(store, id)).rejects.toMatchObject({ status: 409, body: { code: 'slot_usable' } });
   await stop();
   const limit = (size) => from.run(`alter system set max_slot_wal_keep_size = '${size}'`, 'select pg_reload_conf()');
   await from.run(
@@ -169,11 +166,11 @@ test('a slot goes from at risk to lost, is recreated once, and is then refused a
   );
   await limit('-1');
 
-  await Promise.all([recreateSlot(store, 'tester', id), recreateSlot(store, 'tester', id)]);
+  await Promise.all([recreateSlot(store, id), recreateSlot(store, id)]);
   await installation.untilLive(id);
   expect(await to.value('select count(*)::int from orders')).toBe(1);
   expect(await restarts()).toBe(1);
-  await expect(recreateSlot(store, 'tester', id)).rejects.toMatchObject({ status: 409 });
+  await expect(recreateSlot(store, id)).rejects.toMatchObject({ status: 409 });
 });
 
 test('a dropped slot is lost, and so is its healthy-looking replacement, even after a stop', async () => {
@@ -185,7 +182,7 @@ test('a dropped slot is lost, and so is its healthy-looking replacement, even af
     'delete from orders where id > 1',
     `select pg_create_logical_replication_slot('${slot.name}', 'pgoutput')`,
   );
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   await installation.until(id, {
     state: 'failed',
     error: { code: 'slot_lost' },
@@ -193,9 +190,9 @@ test('a dropped slot is lost, and so is its healthy-looking replacement, even af
     findings: [{ code: 'slot_lost' }],
   });
   expect((await listActivity(store, id)).entries[0].message).toMatch(/will not retry.*slot is lost/);
-  await expect(restartTables(store, 'tester', id, { scope: 'all' })).rejects.toMatchObject({ status: 409 });
+  await expect(restartTables(store, id, { scope: 'all' })).rejects.toMatchObject({ status: 409 });
   await stop();
-  await recreateSlot(store, 'tester', id);
+  await recreateSlot(store, id);
   await installation.untilLive(id);
   expect(await to.value('select count(*)::int from orders')).toBe(1);
 });

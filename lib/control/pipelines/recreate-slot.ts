@@ -1,5 +1,4 @@
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import {
   changePipeline,
   findPipeline,
@@ -9,6 +8,7 @@ import {
 } from '@/lib/store/pipelines/pipelines';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
+import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { conflict, found } from '../control-error';
 import { readLiveNow, type LiveReading } from '../monitoring/live-readings';
 import { dropOf } from '../wal-budget/budget-of';
@@ -46,14 +46,14 @@ function refuseUnlessLost(pipeline: PipelineRecord, { reading, error }: LiveRead
 }
 
 /** Allows replacing a lost main slot once, whatever the pipeline's standing policy. */
-export async function recreateSlot(store: Store, actor: string, id: string): Promise<void> {
+export async function recreateSlot(store: Store, id: string): Promise<void> {
   const before = found(await findPipeline(store.db, id), 'pipeline');
   const live = await readLiveNow(store, found(await findSource(store.db, before.sourceId), 'pipeline'));
   await withPipeline(store, id, async (tx, pipeline) => {
-    if (isUnderWay(before) || pipeline.slotGeneration !== before.slotGeneration) return;
+    if (isUnderWay(before) || pipeline.slotGeneration !== before.slotGeneration) return nothingChanged();
     refuseUnlessLost(pipeline, live);
     await changePipeline(tx, id, { slotGeneration: nextGeneration(pipeline.slotGeneration, pipeline.nowMs) });
     await wantNewProcess(tx, pipeline, 'restart');
-    await recordActivity(tx, id, { actor, kind: 'restart', summary: 'Asked for the lost slot to be recreated.' });
+    await recordPipelineChange(tx, pipeline, { kind: 'restart', summary: 'Asked for the lost slot to be recreated.' });
   });
 }

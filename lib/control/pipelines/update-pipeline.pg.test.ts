@@ -26,7 +26,7 @@ test('a password rotated on either side is tested, and the pipeline reconnects w
   const edits = {
     from: (password) => updateSource(store, sourceId, fields(shop.from, { password })),
     to: (password) =>
-      updatePipeline(store, 'tester', id, { destination: { type: 'postgres', ...fields(shop.to, { password }) } }),
+      updatePipeline(store, id, { destination: { type: 'postgres', ...fields(shop.to, { password }) } }),
   };
   for (const [index, side] of ['from', 'to'].entries()) {
     const { user } = shop[side].settings;
@@ -66,24 +66,24 @@ test('settings merge, also with the source gone, and a stopped pipeline starts o
   const [installation, shop] = [await TestInstallation.open(), await newShop()];
   const { store } = installation;
   const { id } = await installation.addPipeline(shop, { settings: { tableSyncWorkers: 2 } });
-  await expect(updatePipeline(store, 'tester', id, { publication: 'absent', name: 'Lost' })).rejects.toMatchObject({
+  await expect(updatePipeline(store, id, { publication: 'absent', name: 'Lost' })).rejects.toMatchObject({
     status: 422,
   });
   await shop.from.drop();
-  expect(await updatePipeline(store, 'tester', id, { settings: { batchWaitMs: 50 } })).toMatchObject({
+  expect(await updatePipeline(store, id, { settings: { batchWaitMs: 50 } })).toMatchObject({
     state: 'stopped',
     publication: 'p',
     settings: { tableSyncWorkers: 2, batchWaitMs: 50 },
   });
   expect((await listActivity(store, id)).entries[0].message).toBe('Edited the pipeline: Batch wait time.');
-  expect(await updatePipeline(store, 'tester', id, { start: true })).toMatchObject({ state: 'starting' });
+  expect(await updatePipeline(store, id, { start: true })).toMatchObject({ state: 'starting' });
 });
 
 test('a pipeline moved to another destination fills it, and lets go of the old one', async () => {
   const [installation, shop, next] = [await TestInstallation.open(), await newShop(), await newDestinationDatabase()];
   await installation.startRunner();
   const { id } = await installation.addLivePipeline(shop);
-  await updatePipeline(installation.store, 'tester', id, {
+  await updatePipeline(installation.store, id, {
     destination: { type: 'postgres', connectionString: next.url },
   });
   await installation.untilLive(id);
@@ -97,11 +97,11 @@ test('an edit after the destination was upgraded in place keeps the checkpoints 
   const { store } = installation;
   await installation.startRunner();
   const { id } = await installation.addLivePipeline(shop);
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   await installation.until(id, { tables: [{ state: 'paused' }, {}] });
   await changePipeline(store.db, id, { destinationIdentity: { systemIdentifier: '1', database: shop.to.name } });
   const connectionString = shop.to.url.replace('127.0.0.1', 'localhost');
-  await updatePipeline(store, 'tester', id, { destination: { type: 'postgres', connectionString } });
+  await updatePipeline(store, id, { destination: { type: 'postgres', connectionString } });
   await eventually(async () => expect(await selectLeftoverClaims(store.db)).toEqual([]));
   await installation.until(id, { state: 'running', tables: [{ state: 'paused' }, { state: 'live' }] });
   expect(await shop.to.value('select count(*)::int from _tailrace.owned_tables')).toBe(2);
@@ -120,7 +120,7 @@ test('a table can be given to another pipeline once the first has let it go', as
   await shop.from.query(`alter publication p drop table users; update users set name = 'moved' where id = 1`);
   await eventually(() => expect(add()).rejects.toMatchObject({ body: { code: 'destination_tables_exist' } }));
   const second = await add({ replaceExistingTables: true });
-  await startPipeline(installation.store, 'tester', second.id);
+  await startPipeline(installation.store, second.id);
   await installation.until(second.id, { tables: [{ name: 'users', state: 'live' }] });
   expect(await shop.to.value('select name from users where id = 1')).toBe('moved');
 
@@ -135,11 +135,9 @@ test('a misspelt Initial sync selection is refused, and a table may be excluded 
   const refused = { status: 422, body: { code: 'initial_sync_unknown_tables' } };
   await expect(installation.addPipeline(shop, selecting('only', 'ordrs'))).rejects.toMatchObject(refused);
   const { id } = await installation.addPipeline(shop, selecting('except', 'later'));
-  await expect(updatePipeline(store, 'tester', id, selecting('except', ' "Orders"'))).rejects.toMatchObject(refused);
+  await expect(updatePipeline(store, id, selecting('except', ' "Orders"'))).rejects.toMatchObject(refused);
   await shop.from.query('create table later (id int primary key); alter publication p add table later');
-  expect(await updatePipeline(store, 'tester', id, selecting('only', 'later'))).toMatchObject(
-    selecting('only', 'later'),
-  );
+  expect(await updatePipeline(store, id, selecting('only', 'later'))).toMatchObject(selecting('only', 'later'));
 });
 
 test("a stopped pipeline's tables follow an edit of its publication, which runs only the SQL that was reviewed", async () => {
@@ -147,7 +145,7 @@ test("a stopped pipeline's tables follow an edit of its publication, which runs 
   const { id, sourceId } = await installation.addPipeline(shop);
   await shop.from.query('create table later (id int primary key)');
   const tables = [ORDERS, { schema: 'public', name: 'later' }];
-  const edit = (more) => updatePublication(installation.store, 'tester', { sourceId, name: 'p' }, { tables, ...more });
+  const edit = (more) => updatePublication(installation.store, { sourceId, name: 'p' }, { tables, ...more });
   await expect(edit({ reviewedSql: 'alter publication p add table later;' })).rejects.toMatchObject({ status: 409 });
   const { sql } = await previewPublication(installation.store, sourceId, { name: 'p', action: 'update', tables });
   await edit({ reviewedSql: sql });

@@ -4,7 +4,6 @@ import type { Pipeline } from '@/lib/model/pipelines/api';
 import { fileOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { listChanges, listLabels, type Change } from '@/lib/model/pipelines/edit';
 import { tableKey } from '@/lib/model/tables/table-name';
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/pipelines/leftovers';
 import {
   changePipeline,
@@ -17,6 +16,8 @@ import {
 import { sealDestination, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Queries, Store } from '@/lib/store/store';
 import { listAsQueued, selectTables, wishForTables } from '@/lib/store/tables/tables';
+import { pipelineFields } from '../audit/audited-fields';
+import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { found, malformed, refuseIfBlocked, refusingTakenName } from '../control-error';
 import { meetServer } from '../sources/test-connection';
 import { newRequest } from '../tables/restart-tables';
@@ -126,12 +127,7 @@ function intentOf(pipeline: PipelineRecord, changes: Change[], start = false): P
 }
 
 /** Merges the request in. A process that is at work goes on, unless something that it was started with has changed. */
-export async function updatePipeline(
-  store: Store,
-  actor: string,
-  id: string,
-  request: UpdatePipelineRequest,
-): Promise<Pipeline> {
+export async function updatePipeline(store: Store, id: string, request: UpdatePipelineRequest): Promise<Pipeline> {
   const current = found(await findPipeline(store.db, id), 'pipeline');
   const { name = current.name, sourceId = current.sourceId, publication = current.publication } = request;
   if (sourceId !== current.sourceId)
@@ -157,11 +153,17 @@ export async function updatePipeline(
     });
     const intent = intentOf(pipeline, changes, request.start);
     if (intent) await wantNewProcess(tx, pipeline, intent);
-    else if (changes.length === 0) return;
-    await recordActivity(tx, id, {
-      actor,
+    else if (changes.length === 0) return nothingChanged();
+    const edited = found(await findPipeline(tx, id), 'pipeline');
+    await recordPipelineChange(tx, edited, {
       kind: intent ?? 'change',
       summary: changes.length > 0 ? `Edited the pipeline: ${listLabels(changes)}.` : 'Applied the same settings again.',
+      before: { ...pipelineFields(store, pipeline), wanted: pipeline.wanted },
+      after: {
+        ...pipelineFields(store, edited),
+        wanted: edited.wanted,
+        replaceExistingTables: request.replaceExistingTables,
+      },
     });
   });
   await refusingTakenName('pipeline', name, write);

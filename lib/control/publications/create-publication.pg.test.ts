@@ -251,7 +251,7 @@ test('a change touches only the tables that differ, and may not add harm', async
     create publication q for table keyed (id, region) where (id > 5), parent, root with (publish = 'insert');
     create publication everything for all tables with (publish = 'insert');
     create publication broken for table keyless, other_keyless`);
-  const change = (name, request) => updatePublication(store, 'tester', { sourceId: id, name }, request);
+  const change = (name, request) => updatePublication(store, { sourceId: id, name }, request);
   const entry = () => from.value(`select oid from pg_publication_rel where prrelid = 'keyed'::regclass`);
   const [before, { tables }] = [await entry(), await readPublicationDefinition(store, id, 'q')];
   expect(tables[1]).toEqual({ schema: 'public', name: 'keyed', columns: ['id', 'region'], rowFilter: '(id > 5)' });

@@ -6,6 +6,7 @@ import { recordActivity } from '@/lib/store/pipelines/activity';
 import { lockPipeline, selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
 import { listTablesAs, type PublishedTable } from '@/lib/store/tables/tables';
+import { currentActor } from '../audit/record-change';
 import { stateOf } from '../pipelines/summarize-pipelines';
 import { withSource } from '../sources/with-source';
 import { commitPublication } from './attempt-publication';
@@ -30,7 +31,6 @@ function readMembers(store: Store, sourceId: string, publication: string): Promi
 /** Pipelines need no restart: they see the change in the source's catalog. A stopped one has its list made for it. */
 export async function updatePublication(
   store: Store,
-  actor: string,
   { sourceId, name }: { sourceId: string; name: string },
   request: UpdatePublicationRequest,
 ): Promise<Publication> {
@@ -43,7 +43,7 @@ export async function updatePublication(
       const pipeline = await lockPipeline(tx, id);
       if (pipeline?.publication !== name) return;
       if (members && isStopped(pipeline)) await listTablesAs(tx, id, members);
-      await recordActivity(tx, id, { actor, kind: 'change', summary: 'Changed the publication.' });
+      await recordActivity(tx, id, { actor: currentActor(), kind: 'change', summary: 'Changed the publication.' });
     });
   }
   return publication;

@@ -34,7 +34,7 @@ test("a source's hosts are tested, edited and cleaned up together", async () => 
   const makeSlot = (on, name) => on.query(`select pg_create_logical_replication_slot($1, 'pgoutput')`, [name]);
   await makeSlot(database, other.slot.name);
   const runner = await installation.startRunner();
-  await updatePipeline(store, 'tester', id, { start: true });
+  await updatePipeline(store, id, { start: true });
   await installation.untilLive(id);
   const dead = await freePort();
   const all = [second.port, dead, first.port];
@@ -73,7 +73,7 @@ test('a destination follows its primary with no copy', async () => {
   await installation.startRunner();
   const { id } = await installation.addLivePipeline(shop);
   const edit = (ports, more?) =>
-    updatePipeline(store, 'tester', id, { destination: { type: 'postgres', ...over(database, ports, more) } });
+    updatePipeline(store, id, { destination: { type: 'postgres', ...over(database, ports, more) } });
   const rowVersion = (on) => on.value('select xmin::text from orders where id = 100');
   const before = await rowVersion(database);
 
@@ -110,7 +110,7 @@ test('a clone that is the destination cannot also be a host of the source, nor t
   const refusal = { body: { checks: expect.arrayContaining([expect.objectContaining({ code: 'same_database' })]) } };
   await expect(updateSource(store, sourceId, both)).rejects.toMatchObject(refusal);
   const destination = { type: 'postgres', ...both };
-  await expect(updatePipeline(store, 'tester', id, { destination })).rejects.toMatchObject(refusal);
+  await expect(updatePipeline(store, id, { destination })).rejects.toMatchObject(refusal);
   const { id: cluster } = await createSource(store, { name: 'both', ...both });
   await expect(installation.addPipeline(ends, { sourceId: cluster })).rejects.toMatchObject(refusal);
 });

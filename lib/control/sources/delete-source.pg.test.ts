@@ -24,6 +24,6 @@ test('of deleting a source and giving it a pipeline at once, the later is refuse
   expect(await whileHeld(insert, () => deleteSource(store, request.sourceId))).toMatchObject({ status: 409 });
   expect(await findSource(store.db, request.sourceId)).toBeDefined();
   const remove = 'delete from tailrace.pipelines; delete from tailrace.sources';
-  expect(await whileHeld(remove, () => createPipeline(store, 'tester', request))).toMatchObject({ status: 404 });
+  expect(await whileHeld(remove, () => createPipeline(store, request))).toMatchObject({ status: 404 });
   await other.end();
 });

@@ -7,6 +7,8 @@ import { changePipeline, lockPipeline, selectPipelines, wantNewProcess } from '@
 import { sealConnection, unsealConnection } from '@/lib/store/sources/sealed-connection';
 import { changeSource, findSource, insertSource, lockSource, removeSource } from '@/lib/store/sources/sources';
 import type { Queries, Store } from '@/lib/store/store';
+import { sourceFields } from '../audit/audited-fields';
+import { currentActor, recordChange, recordEdit } from '../audit/record-change';
 import { conflict, found, refusingTakenName } from '../control-error';
 import { closeLiveReadings } from '../monitoring/live-readings';
 import { admitSourceAccess } from '../pipelines/preflight/source-access';
@@ -35,19 +37,24 @@ export async function createSource(
   const write = store.transaction(async (tx) => {
     const id = await insertSource(tx, source);
     for (const pipelineId of leftovers) await reconnectLeftoverSlots(tx, pipelineId, { id, ...source });
+    await recordChange(tx, {
+      subject: { id, name },
+      summary: 'Connected the source.',
+      after: sourceFields(store, source),
+    });
     return id;
   });
   return readSource(store, await refusingTakenName('source', name, write));
 }
 
-async function reconnectPipelines(tx: Queries, sourceId: string, actor: string | undefined): Promise<void> {
+async function reconnectPipelines(tx: Queries, sourceId: string): Promise<void> {
   for (const { id } of await selectPipelines(tx, sourceId)) {
     const pipeline = await lockPipeline(tx, id);
     if (!pipeline) continue;
     const isRunning = pipeline.wanted === 'running';
     if (isRunning) await wantNewProcess(tx, pipeline, 'restart');
     await recordActivity(tx, id, {
-      actor,
+      actor: currentActor(),
       kind: isRunning ? 'restart' : 'change',
       summary: "Changed the source's connection.",
     });
@@ -58,12 +65,7 @@ async function reconnectPipelines(tx: Queries, sourceId: string, actor: string |
  * A new password is tested first, and a new role or address is checked for every pipeline. Running pipelines then
  * reconnect, and go on from their checkpoints.
  */
-export async function updateSource(
-  store: Store,
-  id: string,
-  request: UpdateSourceRequest,
-  actor?: string,
-): Promise<Source> {
+export async function updateSource(store: Store, id: string, request: UpdateSourceRequest): Promise<Source> {
   const source = found(await findSource(store.db, id), 'source');
   const { name = source.name, sampleIntervalSeconds } = request;
   const stored = unsealConnection(store, source);
@@ -73,11 +75,14 @@ export async function updateSource(
   const learnt = target && !isSameAccess(connection, stored) ? await admitSourceAccess(store, source, target) : [];
   const leftovers = target ? await findLeftoversAt(store, target) : [];
   const write = store.transaction(async (tx) => {
+    const before = sourceFields(store, found(await lockSource(tx, id, 'no key update'), 'source'));
     await changeSource(tx, id, { name, sampleIntervalSeconds, identity: (target ?? source).identity, ...sealed });
+    const after = sourceFields(store, found(await findSource(tx, id), 'source'));
+    await recordEdit(tx, { subject: { id, name }, summary: 'Edited the source.', before, after });
     if (!sealed) return;
     for (const pipelineId of leftovers) await reconnectLeftoverSlots(tx, pipelineId, { id, name, ...sealed });
     for (const { pipelineId, ...change } of learnt) await changePipeline(tx, pipelineId, change);
-    await reconnectPipelines(tx, id, actor);
+    await reconnectPipelines(tx, id);
   });
   await refusingTakenName('source', name, write);
   if (target) await dropSlotsOnFormerHosts(store, source, target);
@@ -94,6 +99,7 @@ export async function deleteSource(store: Store, id: string): Promise<void> {
     }
     await disconnectLeftoverSlots(tx, id);
     await removeSource(tx, id);
+    await recordChange(tx, { subject: source, summary: 'Deleted the source.', before: sourceFields(store, source) });
   });
   closeLiveReadings(store, id);
 }

@@ -145,9 +145,9 @@ test('a pipeline runs on the documented grants, with TLS verified at both ends',
   });
   const { id: sourceId } = await createSource(store, { name: 'shop', ...end('tailrace', 'shop') });
   const destination = { type: 'postgres', ...end('tailrace_writer', 'warehouse') };
-  const { id } = await createPipeline(store, 'tester', { name: 'p', sourceId, publication: 'shop', destination });
+  const { id } = await createPipeline(store, { name: 'p', sourceId, publication: 'shop', destination });
   await installation.startRunner();
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   await installation.untilLive(id);
   await from.query(`update customers set name = 'changed'`);
   await eventually(async () => expect(await to.query('table customers')).toEqual([{ id: 1, name: 'changed' }]));

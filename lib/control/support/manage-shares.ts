@@ -10,9 +10,8 @@ import {
   type SupportView,
 } from '@/lib/model/support/api';
 import { isLocalUrl } from '@/lib/model/support/local-url';
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
-import type { Store } from '@/lib/store/store';
+import type { Queries, Store } from '@/lib/store/store';
 import {
   findShare,
   insertShare,
@@ -21,34 +20,42 @@ import {
   selectShares,
   type ShareRow,
 } from '@/lib/store/support/shares';
-import { ControlError, found, notFound } from '../control-error';
+import { currentActor, nothingChanged, recordPipelineChange } from '../audit/record-change';
+import { ControlError, found } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { toAnswer } from '../to-answer';
 import { readSupportBundle } from './read-support-bundle';
 
 const DEFAULT_HOURS = 7 * 24;
 
-export function createShare(
-  store: Store,
-  actor: string,
-  pipelineId: string,
-  request: CreateShareRequest,
-): Promise<CreatedShare> {
+function shareFields({ id, label, expiresAt }: Pick<ShareRow, 'id' | 'label' | 'expiresAt'>): object {
+  return { share: { id, label, expiresAt } };
+}
+
+async function shareOf(tx: Queries, pipelineId: string, shareId: string): Promise<ShareRow> {
+  return found(
+    (await selectShares(tx, pipelineId)).find(({ id }) => id === shareId),
+    'support link',
+  );
+}
+
+export function createShare(store: Store, pipelineId: string, request: CreateShareRequest): Promise<CreatedShare> {
   const lifetimeMs = (request.expiresInHours ?? DEFAULT_HOURS) * 3_600_000;
-  return withPipeline(store, pipelineId, async (tx, { nowMs }) => {
+  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+    const { nowMs } = pipeline;
     const share = {
       pipelineId,
       label: request.label?.length ? request.label : null,
-      createdBy: actor,
+      createdBy: currentActor().name,
       createdAt: new Date(nowMs),
       expiresAt: new Date(nowMs + lifetimeMs),
     };
     const { id, secret } = await insertShare(tx, share);
     // The label stays out of the activity, which the holders of other support links read.
-    await recordActivity(tx, pipelineId, {
-      actor,
+    await recordPipelineChange(tx, pipeline, {
       kind: 'share',
       summary: `Made a support link that lasts ${formatDuration(lifetimeMs)}.`,
+      after: shareFields({ ...share, id }),
     });
     const url = `${getConfig().publicUrl}/support/${secret}`;
     return toAnswer(createdShareSchema, { ...share, id, url, needsConfirmation: false });
@@ -64,19 +71,28 @@ export async function listShares(store: Store, pipelineId: string): Promise<Shar
   };
 }
 
-export function confirmShare(store: Store, actor: string, pipelineId: string, shareId: string): Promise<void> {
-  return withPipeline(store, pipelineId, async (tx) => {
-    const share = (await selectShares(tx, pipelineId)).find(({ id }) => id === shareId);
-    if (!found(share, 'support link').needsConfirmation) return;
+export function confirmShare(store: Store, pipelineId: string, shareId: string): Promise<void> {
+  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+    const share = await shareOf(tx, pipelineId, shareId);
+    if (!share.needsConfirmation) return nothingChanged();
     await markShareConfirmed(tx, shareId);
-    await recordActivity(tx, pipelineId, { actor, kind: 'share', summary: 'Confirmed a restored support link.' });
+    await recordPipelineChange(tx, pipeline, {
+      kind: 'share',
+      summary: 'Confirmed a restored support link.',
+      after: shareFields(share),
+    });
   });
 }
 
-export function revokeShare(store: Store, actor: string, pipelineId: string, shareId: string): Promise<void> {
-  return withPipeline(store, pipelineId, async (tx) => {
-    if (!(await removeShare(tx, pipelineId, shareId))) throw notFound('support link');
-    await recordActivity(tx, pipelineId, { actor, kind: 'share', summary: 'Revoked a support link.' });
+export function revokeShare(store: Store, pipelineId: string, shareId: string): Promise<void> {
+  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+    const share = await shareOf(tx, pipelineId, shareId);
+    await removeShare(tx, pipelineId, shareId);
+    await recordPipelineChange(tx, pipeline, {
+      kind: 'share',
+      summary: 'Revoked a support link.',
+      before: shareFields(share),
+    });
   });
 }
 

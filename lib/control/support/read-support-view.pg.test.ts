@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { asTester } from '@/lib/testing/actors';
 import { eventually } from '@/lib/testing/eventually';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
@@ -29,7 +30,7 @@ test('a value in a rejected row or a row filter reaches the operator, but neithe
   );
   expect((await listLogs(store, { search: MARKER }, { name: 'tester', role: 'operator' })).entries).not.toEqual([]);
 
-  const share = await createShare(store, 'Named Person', id, {});
+  const share = await asTester(store, () => createShare(store, id, {}));
   for (const view of [
     await readSupportView(store, secretOf(share), { range: '15m' }),
     await readSupportBundle(store, id),
@@ -37,7 +38,7 @@ test('a value in a rejected row or a row filter reaches the operator, but neithe
     expect(view.pipeline.name).toBe(name);
     expect(view.tables[0].error.message).toContain('no_negatives');
     expect(JSON.stringify(view.logs)).toContain('no_negatives');
-    for (const hidden of [MARKER, TEST_PASSWORD, '127.0.0.1', from.name, to.name, 'Named Person']) {
+    for (const hidden of [MARKER, TEST_PASSWORD, '127.0.0.1', from.name, to.name, 'tester']) {
       expect(JSON.stringify(view)).not.toContain(hidden);
     }
   }
@@ -50,21 +51,18 @@ test('a link lasts a week unless told otherwise, and ends when revoked or expire
     await installation.addPipeline(await newShop()),
     await installation.addPipeline(await newShop()),
   ];
-  const [revoked, expired] = [
-    await createShare(store, 'tester', id, {}),
-    await createShare(store, 'tester', id, { expiresInHours: 1 }),
-  ];
+  const [revoked, expired] = [await createShare(store, id, {}), await createShare(store, id, { expiresInHours: 1 })];
   expect(Date.parse(revoked.expiresAt) - Date.parse(revoked.createdAt)).toBe(7 * 86_400_000);
   expect(await listShares(store, id)).toMatchObject({
     publicUrl: null,
     shares: [{ id: expired.id }, { id: revoked.id }],
   });
-  await expect(revokeShare(store, 'tester', other.id, revoked.id)).rejects.toMatchObject({ status: 404 });
+  await expect(revokeShare(store, other.id, revoked.id)).rejects.toMatchObject({ status: 404 });
   expect(await readSupportView(store, secretOf(revoked), { range: '1h' })).toMatchObject({
     expiresAt: revoked.expiresAt,
   });
 
-  await revokeShare(store, 'tester', id, revoked.id);
+  await revokeShare(store, id, revoked.id);
   await database.query("update tailrace.shares set expires_at = now() - interval '1 second'");
   for (const share of [revoked, expired])
     await expect(readSupportView(store, secretOf(share), { range: '1h' })).rejects.toMatchObject({ status: 404 });

@@ -32,7 +32,7 @@ async function open() {
   return {
     ...{ store, id, ends, database: installation.database },
     async start() {
-      await startPipeline(store, 'tester', id);
+      await startPipeline(store, id);
       const { outbox, send } = await playProcess(store, id);
       return {
         outbox,
@@ -58,12 +58,12 @@ test('a repair keeps its figures through a failure, a pause and a stop, and its 
   const waiting = { ...REPAIR, rowsPerSecond: null, remainingMs: null };
   await first.tell({ ...repairing, state: 'error', failure: failure('Cut.') });
   expect(await users()).toMatchObject({ state: 'error', copy: waiting });
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   await first.tell({ ...repairing, state: 'paused' });
   expect(await users()).toMatchObject({ state: 'paused', copy: waiting });
   expect(await findings()).toMatchObject([{ message: 'Its rows at the destination are not being updated.' }]);
-  await setTablesPaused(store, 'tester', id, [USERS], false);
-  await stopPipeline(store, 'tester', id);
+  await setTablesPaused(store, id, [USERS], false);
+  await stopPipeline(store, id);
   first.outbox.setStatus(stoppedStatus(null));
   await first.tell(repairing);
   expect((await users()).copy).toEqual(waiting);
@@ -82,7 +82,7 @@ test('a verdict shows the repair of its table, whose end resolves the difference
   const { store, id, start, findings } = await open();
   const { tell, send } = await start();
   await tell();
-  const run = await startVerification(store, 'tester', id);
+  const run = await startVerification(store, id);
   const [, { oid }] = await selectTables(store.db, id);
   const tables = [{ ...USERS, oid, result: 'different', reason: null, examples: [] }];
   await send({ verification: { id: run.id, state: 'done', error: null, lsn: '0/1', progress: 1, tables } });
@@ -114,9 +114,9 @@ test('an estimate says which way each table will go, and a request shows at once
     publishesDeletes: false,
   });
 
-  await repairTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
+  await repairTables(store, id, { scope: 'tables', tables: [USERS] });
   expect((await listPipelineTables(store, id, { state: 'queued' })).tables).toMatchObject([USERS]);
-  await restartTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
+  await restartTables(store, id, { scope: 'tables', tables: [USERS] });
   expect(await users()).toMatchObject({ state: 'restarting', isRepairable: false });
 });
 

@@ -1,11 +1,11 @@
 import { allSlots, type SourceReading } from '@/lib/model/monitoring/slot-metrics';
 import { listTables } from '@/lib/model/tables/table-list';
-import type { TableName } from '@/lib/model/tables/table-name';
-import { recordActivity } from '@/lib/store/pipelines/activity';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { selectTables, wishForTables, type ListedTable } from '@/lib/store/tables/tables';
+import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { conflict, found } from '../control-error';
 import { readLiveNow } from '../monitoring/live-readings';
 import { withPipeline } from '../pipelines/with-pipeline';
@@ -38,13 +38,12 @@ async function readSource(store: Store, id: string): Promise<SourceReading | nul
 /** Pauses or resumes tables. The pipeline's process goes on. */
 export async function setTablesPaused(
   store: Store,
-  actor: string,
   id: string,
   tables: TableName[],
   paused: boolean,
 ): Promise<{ tables: TableName[] }> {
   const reading = paused ? await readSource(store, id) : null;
-  return withPipeline(store, id, async (tx) => {
+  return withPipeline(store, id, async (tx, pipeline) => {
     const records = await selectTables(tx, id);
     const chosen = chooseTables(records, { scope: 'tables', tables });
     const changed = chosen.filter(({ pauseWanted }) => pauseWanted !== paused);
@@ -56,12 +55,13 @@ export async function setTablesPaused(
         changed.map(({ oid }) => oid),
         { paused },
       );
-      await recordActivity(tx, id, {
-        actor,
+      await recordPipelineChange(tx, pipeline, {
         kind: 'change',
         summary: `${paused ? 'Paused' : 'Resumed'} ${listTables(changed)}.`,
+        before: { paused: !paused },
+        after: { paused, tables: changed.map(tableLabel) },
       });
-    }
+    } else nothingChanged();
     return { tables: chosen.map(({ schema, name }) => ({ schema, name })) };
   });
 }

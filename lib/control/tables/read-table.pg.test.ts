@@ -48,7 +48,7 @@ test('a table is followed through a failure, a pause, a rename and its leaving',
   expect((await readPipelineSummary(store, id)).findings).toContainEqual(
     expect.objectContaining({ code: 'table_failed', tables: [ORDERS] }),
   );
-  const secret = (await createShare(store, 'tester', id, {})).url.split('/').at(-1);
+  const secret = (await createShare(store, id, {})).url.split('/').at(-1);
   const shared = await readSupportTable(store, secret, ORDERS);
   expect(shared.table.error.summary).toContain('positive');
   expect(JSON.stringify(shared)).not.toContain('-987654');
@@ -56,7 +56,7 @@ test('a table is followed through a failure, a pause, a rename and its leaving',
   await to.query('alter table shop_public.orders drop constraint positive');
   await until(ORDERS, { table: { state: 'live' } });
 
-  await setTablesPaused(store, 'tester', id, [USERS], true);
+  await setTablesPaused(store, id, [USERS], true);
   const ingests = async (filter) => (await selectIngestPage(store.db, { offset: 0, limit: 9, ...filter })).ingests;
   const paused = { schema_name: 'shop_public', source_schema_name: 'public', table_name: 'users', is_paused: true };
   expect(await ingests({})).toMatchObject([paused, { table_name: 'orders', is_paused: false }]);

@@ -1,8 +1,7 @@
 // A restart copies tables again, and a repair writes only their rows that differ. Both are asked for in the same way.
 import type { RestartScope } from '@/lib/model/pipelines/api';
 import { listTables } from '@/lib/model/tables/table-list';
-import type { TableName } from '@/lib/model/tables/table-name';
-import { recordActivity } from '@/lib/store/pipelines/activity';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import {
   changePipeline,
   isAtWork,
@@ -12,6 +11,7 @@ import {
 } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
 import { selectTables, wishForTables, type ListedTable } from '@/lib/store/tables/tables';
+import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { conflict } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { chooseTables, staysPaused } from './choose-tables';
@@ -70,7 +70,6 @@ function refuseWhileSlotIsLost(kind: RequestKind, { observed, revision, wanted, 
 function requestForTables(
   kind: RequestKind,
   store: Store,
-  actor: string,
   id: string,
   request: RestartScope,
 ): Promise<{ tables: TableName[] }> {
@@ -80,14 +79,21 @@ function requestForTables(
     const chosen = chooseTables(records, request);
     const answer = { tables: chosen.map(({ schema, name }) => ({ schema, name })) };
     const isRepeat = isAtWork(pipeline) && chosen.every((table) => isUnderWay(kind, table, request, pipeline.nowMs));
-    if (chosen.length === 0 || isRepeat) return answer;
+    if (chosen.length === 0 || isRepeat) {
+      nothingChanged();
+      return answer;
+    }
     const generations = newRequest(kind, records, pipeline.nowMs);
     const isAll = request.scope === 'all';
     if (isAll) await changePipeline(tx, id, generations);
     const oids = isAll ? [] : chosen.map(({ oid }) => oid);
     await wishForTables(tx, id, oids, { ...generations, ...(request.scope === 'tables' && { paused: false }) });
     if (!isAtWork(pipeline)) await wantNewProcess(tx, pipeline, 'restart');
-    await recordActivity(tx, id, { actor, kind, summary: describeRequest(kind, chosen, request) });
+    await recordPipelineChange(tx, pipeline, {
+      kind,
+      summary: describeRequest(kind, chosen, request),
+      after: { scope: request.scope, ...(!isAll && { tables: chosen.map(tableLabel) }) },
+    });
     return answer;
   });
 }

@@ -18,6 +18,7 @@ import {
   selectVerifications,
   selectVerifiedTables,
 } from '@/lib/store/verification/verifications';
+import { currentActor, nothingChanged, recordChange } from '../audit/record-change';
 import { conflict, found } from '../control-error';
 import { stateOf } from '../pipelines/summarize-pipelines';
 import { withPipeline } from '../pipelines/with-pipeline';
@@ -52,31 +53,31 @@ export async function listDifferentTables(store: Store, pipelineId: string): Pro
 }
 
 /** While one is running, a second request gets that one. */
-export function startVerification(store: Store, actor: string, pipelineId: string): Promise<VerificationSummary> {
+export function startVerification(store: Store, pipelineId: string): Promise<VerificationSummary> {
   return withPipeline(store, pipelineId, async (tx, pipeline) => {
     const running = await findRunningVerification(tx, pipelineId);
-    if (running) return toAnswer(verificationSummarySchema, running);
+    if (running) {
+      nothingChanged();
+      return toAnswer(verificationSummarySchema, running);
+    }
     const refusal = whyNotVerifiable(pipeline.wanted === 'stopped' ? 'stopped' : stateOf(pipeline));
     if (refusal) {
       throw conflict('pipeline_not_running', refusal, 'Its process brings both sides to the same WAL position.');
     }
-    const id = await beginVerification(tx, pipelineId, actor);
+    const id = await beginVerification(tx, pipelineId, currentActor());
+    await recordChange(tx, { subject: pipeline, summary: 'Started a verification.', after: { verificationId: id } });
     return toAnswer(verificationSummarySchema, found(await findVerification(tx, pipelineId, id), 'verification'));
   });
 }
 
 /** One that has ended stays as it is. */
-export function cancelVerification(
-  store: Store,
-  actor: string,
-  pipelineId: string,
-  id: string,
-): Promise<VerificationSummary> {
-  return withPipeline(store, pipelineId, async (tx) => {
+export function cancelVerification(store: Store, pipelineId: string, id: string): Promise<VerificationSummary> {
+  return withPipeline(store, pipelineId, async (tx, pipeline) => {
     if (found(await findVerification(tx, pipelineId, id), 'verification').state === 'running') {
-      const entry = { actor, summary: 'Cancelled the verification.' };
+      const entry = { actor: currentActor(), summary: 'Cancelled the verification.' };
       await endVerification(tx, pipelineId, { state: 'cancelled', error: null }, entry);
-    }
+      await recordChange(tx, { subject: pipeline, summary: entry.summary, before: { verificationId: id } });
+    } else nothingChanged();
     return toAnswer(verificationSummarySchema, found(await findVerification(tx, pipelineId, id), 'verification'));
   });
 }

@@ -1,9 +1,9 @@
 import type { VerificationSchedule, VerificationScheduleRequest } from '@/lib/model/verification/api';
 import { formatInterval, nextRunMs } from '@/lib/model/verification/schedule';
-import { recordActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
 import { deleteSchedule, findSchedule, writeSchedule, type ScheduleRow } from '@/lib/store/verification/schedules';
+import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { found } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
 
@@ -19,25 +19,33 @@ export async function readVerificationSchedule(store: Store, pipelineId: string)
 /** The pipeline's process goes on. */
 export function scheduleVerification(
   store: Store,
-  actor: string,
   pipelineId: string,
   { everyHours, alignedTo }: VerificationScheduleRequest,
 ): Promise<VerificationSchedule> {
-  return withPipeline(store, pipelineId, async (tx, { nowMs }) => {
+  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+    const { nowMs } = pipeline;
     const before = await findSchedule(tx, pipelineId);
     // A script that sets the same interval again and again must not keep putting the run off.
-    if ((before?.everyHours ?? null) === everyHours && (!before || alignedTo === undefined)) return describe(before);
+    if ((before?.everyHours ?? null) === everyHours && (!before || alignedTo === undefined)) {
+      nothingChanged();
+      return describe(before);
+    }
     if (everyHours === null) {
       await deleteSchedule(tx, pipelineId);
-      await recordActivity(tx, pipelineId, { actor, kind: 'change', summary: 'Turned off scheduled verification.' });
+      await recordPipelineChange(tx, pipeline, {
+        kind: 'change',
+        summary: 'Turned off scheduled verification.',
+        before: describe(before),
+      });
       return describe(undefined);
     }
     const nextAt = new Date(nextRunMs(everyHours, alignedTo === undefined ? nowMs : Date.parse(alignedTo), nowMs));
+    const after = describe({ pipelineId, everyHours, nextAt });
     if (before?.everyHours !== everyHours || before.nextAt.getTime() !== nextAt.getTime()) {
       await writeSchedule(tx, { pipelineId, everyHours, nextAt });
       const summary = `Scheduled verification ${formatInterval(everyHours)}.`;
-      await recordActivity(tx, pipelineId, { actor, kind: 'change', summary });
-    }
-    return describe({ pipelineId, everyHours, nextAt });
+      await recordPipelineChange(tx, pipeline, { kind: 'change', summary, before: describe(before), after });
+    } else nothingChanged();
+    return after;
   });
 }

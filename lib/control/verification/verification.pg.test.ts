@@ -29,12 +29,12 @@ test('a table holds new changes only once a restart has emptied it, which resolv
   await installation.startRunner();
   const { id } = await installation.addLivePipeline(ends);
   await ends.to.query(`update users set name = 'x' where id = 7`);
-  const run = await startVerification(store, 'tester', id);
+  const run = await startVerification(store, id);
   await eventually(async () => expect((await readVerification(store, id, run.id)).state).toBe('done'));
-  await updatePipeline(store, 'tester', id, { settings: { initialSync: { mode: 'only', tables: [ORDERS] } } });
+  await updatePipeline(store, id, { settings: { initialSync: { mode: 'only', tables: [ORDERS] } } });
   expect((await installation.untilLive(id)).tables).toMatchObject([{ inInitialSync: true }, { inInitialSync: true }]);
 
-  await restartTables(store, 'tester', id, { scope: 'tables', tables: [USERS] });
+  await restartTables(store, id, { scope: 'tables', tables: [USERS] });
   expect((await installation.untilLive(id)).tables).toMatchObject([{ inInitialSync: true }, { inInitialSync: false }]);
   expect((await readVerification(store, id, run.id)).tables[0]).toMatchObject({
     ...USERS,
@@ -57,7 +57,7 @@ test('a difference is a finding until its table is verified equal or copied agai
     });
 
   await ends.to.query(`insert into orders values (987654321, 1); update users set name = 'x' where id = 7`);
-  const [first, twin] = await Promise.all([1, 2].map(() => startVerification(store, 'tester', id)));
+  const [first, twin] = await Promise.all([1, 2].map(() => startVerification(store, id)));
   expect(twin.id).toBe(first.id);
   expect(await untilDone(first)).toMatchObject({
     counts: { different: 2, equal: 0, skipped: 0 },
@@ -71,18 +71,18 @@ test('a difference is a finding until its table is verified equal or copied agai
   expect(JSON.stringify(bundle)).not.toContain('987654321');
 
   await ends.to.query(`update users set name = 'user 7' where id = 7`);
-  await scheduleVerification(store, 'tester', id, { everyHours: 24 });
+  await scheduleVerification(store, id, { everyHours: 24 });
   await installation.database.query(`update tailrace.verification_schedules set next_at = now() - interval '49 hours'`);
   await Promise.all([beginDueVerifications(store), beginDueVerifications(store)]);
   const runs = await listVerifications(store, id);
-  expect(runs.map(({ startedBy }) => startedBy)).toEqual([null, 'tester']);
+  expect(runs.map(({ startedBy }) => startedBy)).toEqual([null, 'Tailrace']);
   expect((await untilDone(runs[0])).counts).toEqual({ different: 1, equal: 1, skipped: 0 });
   const { nextAt } = await readVerificationSchedule(store, id);
   expect(Math.round((Date.parse(nextAt) - Date.now()) / 3_600_000)).toBe(23);
   expect(processesOf(id)).toEqual(processes);
   expect(await listDifferentTables(store, id)).toEqual([ORDERS]);
 
-  await restartTables(store, 'tester', id, { scope: 'tables', tables: [ORDERS] });
+  await restartTables(store, id, { scope: 'tables', tables: [ORDERS] });
   expect(await listDifferentTables(store, id)).toEqual([]);
   expect(await codes(store, id)).toEqual(['data_differs']);
   await installation.until(id, { findings: [] });
@@ -101,8 +101,8 @@ async function played() {
   const [installation, ends] = await Promise.all([TestInstallation.open(), newShop()]);
   const { store } = installation;
   const { id } = await installation.addPipeline(ends);
-  const stopped = await startVerification(store, 'tester', id).catch((error) => error);
-  await startPipeline(store, 'tester', id);
+  const stopped = await startVerification(store, id).catch((error) => error);
+  await startPipeline(store, id);
   return { store, id, stopped, ...(await playProcess(store, id)) };
 }
 const verdict = (oid, result = 'equal', examples = []) => {
@@ -125,7 +125,7 @@ test('keeps every verdict of 5,000 tables, at whichever position it was reached'
   const { store, id, send } = await played();
   const oids = Array.from({ length: 5000 }, (_, index) => index + 1);
   await send({ tables: oids.map((oid) => tableReport(oid)), publishedOids: oids });
-  const run = await startVerification(store, 'tester', id);
+  const run = await startVerification(store, id);
   const huge = verdict(4321, 'different', [{ key: `x${'😀'.repeat(9000)}`, kind: 'extra' }]);
   const verdicts = oids.map((oid) => (oid === huge.oid ? huge : verdict(oid)));
   await send(progress(run, verdicts.slice(0, 1000), { lsn: '0/0' }));
@@ -144,7 +144,7 @@ test('keeps every verdict of 5,000 tables, at whichever position it was reached'
     total: 11,
   });
 
-  const next = await startVerification(store, 'tester', id);
+  const next = await startVerification(store, id);
   await send(progress(next, [verdict(4321, 'skipped')], { state: 'done' }));
   expect(await codes(store, id)).toEqual(['data_differs']);
   await send({ tables: [tableReport(4321, { lastCopy: { sizeBytes: 1, durationMs: 1 } })] });
@@ -155,12 +155,12 @@ test('says truthfully how a verification ended', async () => {
   const { store, id, stopped, outbox, send } = await played();
   expect(stopped).toMatchObject({ status: 409, message: 'The pipeline is stopped. Start it to verify its data.' });
 
-  const cancelled = await startVerification(store, 'tester', id);
+  const cancelled = await startVerification(store, id);
   await send(progress(cancelled, [verdict(1)]));
-  await cancelVerification(store, 'tester', id, cancelled.id);
-  const interrupted = await startVerification(store, 'tester', id);
+  await cancelVerification(store, id, cancelled.id);
+  const interrupted = await startVerification(store, id);
   await send(progress(cancelled, [verdict(2)], { state: 'done' }));
-  expect(await cancelVerification(store, 'tester', id, cancelled.id)).toMatchObject({
+  expect(await cancelVerification(store, id, cancelled.id)).toMatchObject({
     state: 'cancelled',
     counts: { equal: 1 },
   });
@@ -172,15 +172,15 @@ test('says truthfully how a verification ended', async () => {
     state: 'failed',
     error: { code: 'pipeline_failed' },
   });
-  await expect(startVerification(store, 'tester', id)).rejects.toMatchObject({ status: 409 });
+  await expect(startVerification(store, id)).rejects.toMatchObject({ status: 409 });
   outbox.setStatus(running);
   await send();
 
   for (let count = 0; count < VERIFICATION_LIMITS.perPipeline; count++) {
-    await cancelVerification(store, 'tester', id, (await startVerification(store, 'tester', id)).id);
+    await cancelVerification(store, id, (await startVerification(store, id)).id);
   }
-  const last = await startVerification(store, 'tester', id);
-  await stopPipeline(store, 'tester', id);
+  const last = await startVerification(store, id);
+  await stopPipeline(store, id);
   await prune(store.db, Date.now());
   expect(await readVerification(store, id, last.id)).toMatchObject({
     state: 'failed',

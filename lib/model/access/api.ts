@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { nameSchema } from '../api/requests';
-import { ROLES, type Actor } from './roles';
+import { ROLES, type RoleHolder } from './roles';
 
 export const MOST_TOKENS = 500;
 
-export const actorSchema = z.object({ name: z.string(), role: z.enum(ROLES) }) satisfies z.ZodType<Actor>;
+export const roleHolderSchema = z.object({ name: z.string(), role: z.enum(ROLES) }) satisfies z.ZodType<RoleHolder>;
 
 export const tokenSchema = z
   .object({
-    ...actorSchema.shape,
+    ...roleHolderSchema.shape,
     id: z.string(),
     createdAt: z.iso.datetime(),
     createdBy: z.string().nullable().describe('The name of the token that made it. Null for the first one.'),
@@ -22,7 +22,7 @@ export type Token = z.infer<typeof tokenSchema>;
 
 export const createdTokenSchema = z
   .object({
-    ...actorSchema.shape,
+    ...roleHolderSchema.shape,
     id: z.string(),
     token: z.string().describe('Given this once. Only its hash is kept.'),
   })

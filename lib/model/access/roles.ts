@@ -16,15 +16,15 @@ export const ROLE_LABELS: Record<Role, { label: string; description: string }> =
 };
 
 /** Whoever holds a token, known by that token's name. */
-export interface Actor {
+export interface RoleHolder {
   name: string;
   role: Role;
 }
 
-export function hasRole(actor: Actor, needed: Role): boolean {
+export function hasRole(actor: RoleHolder, needed: Role): boolean {
   return ROLES.indexOf(actor.role) >= ROLES.indexOf(needed);
 }
 
-export function roleNeeded({ role }: Actor, needed: Role): string {
+export function roleNeeded({ role }: RoleHolder, needed: Role): string {
   return `This needs the ${needed} role, and your token has the ${role} role.`;
 }

@@ -1,7 +1,7 @@
 // Databases quote rows in their errors, as in "Failing row contains (7, ada@example.com)", and Verify data gives the
 // keys of rows that differ. Both need the operator role. Every route's answer and every page's data passes through
 // `visibleTo`, which goes by the names of fields, so a new route or page is covered without being listed anywhere.
-import { hasRole, type Actor } from './roles';
+import { hasRole, type RoleHolder } from './roles';
 
 export const DETAILS_WITHHELD = 'The details need the operator role.';
 
@@ -11,7 +11,7 @@ const ROWLESS_ERROR_FIELD = 'lastError';
 
 type Fields = Record<string, unknown>;
 
-export function mayReadRowValues(reader: Actor | null): boolean {
+export function mayReadRowValues(reader: RoleHolder | null): boolean {
   return reader !== null && hasRole(reader, 'operator');
 }
 
@@ -50,6 +50,6 @@ function withoutRowValues(value: unknown): unknown {
 }
 
 /** The answer as this reader may have it. The one given is left unchanged, as other readers may share it. */
-export function visibleTo<Answer>(reader: Actor | null, answer: Answer): Answer {
+export function visibleTo<Answer>(reader: RoleHolder | null, answer: Answer): Answer {
   return mayReadRowValues(reader) ? answer : (withoutRowValues(answer) as Answer);
 }

@@ -1,13 +1,13 @@
 import { and, asc, desc, eq, gt, ne, sql } from 'drizzle-orm';
 import { generateSecret } from '@/lib/host/secrets';
-import type { Actor } from '@/lib/model/access/roles';
+import type { Role, RoleHolder } from '@/lib/model/access/roles';
 import { newId, sha256 } from '../ids';
 import { sessions, tokens } from '../schema/access';
-import type { Store } from '../store';
+import type { Queries, Store } from '../store';
 
 export const SESSION_LIFETIME_S = 30 * 86_400;
 
-export interface TokenHolder extends Actor {
+export interface TokenHolder extends RoleHolder {
   tokenId: string;
   /** Its last use is on record to the minute, so that a poll is not a write. */
   isUseRecorded: boolean;
@@ -39,12 +39,12 @@ export async function ensureFirstToken(store: Store, token: string): Promise<voi
 }
 
 export async function insertToken(
-  store: Store,
-  { name, role }: Actor,
+  db: Queries,
+  { name, role }: RoleHolder,
   createdBy: string,
 ): Promise<{ id: string; token: string }> {
   const [id, token] = [newId(), generateSecret()];
-  await store.db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy });
+  await db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy });
   return { id, token };
 }
 
@@ -52,15 +52,22 @@ export async function selectTokens(store: Store): Promise<(typeof tokens.$inferS
   return store.db.select().from(tokens).orderBy(desc(tokens.isFirst), asc(tokens.createdAt));
 }
 
-/** Its browser sessions go with it. */
-export async function deleteToken(store: Store, id: string): Promise<void> {
-  await store.db.delete(tokens).where(eq(tokens.id, id));
+/** Its browser sessions go with it. Returns whether it was still there. */
+export async function deleteToken(db: Queries, id: string): Promise<boolean> {
+  return (await db.delete(tokens).where(eq(tokens.id, id))).rowCount === 1;
 }
 
-/** Returns whether there is such a token. */
-export async function markTokenConfirmed(store: Store, id: string): Promise<boolean> {
-  const { rowCount } = await store.db.update(tokens).set({ needsConfirmation: false }).where(eq(tokens.id, id));
-  return rowCount === 1;
+/** Returns the token, if it needed confirming. */
+export async function markTokenConfirmed(
+  db: Queries,
+  id: string,
+): Promise<{ id: string; name: string; role: Role } | undefined> {
+  const [token] = await db
+    .update(tokens)
+    .set({ needsConfirmation: false })
+    .where(and(eq(tokens.id, id), eq(tokens.needsConfirmation, true)))
+    .returning();
+  return token;
 }
 
 export async function recordTokenUse(store: Store, id: string): Promise<void> {
@@ -78,10 +85,10 @@ export async function findTokenHolder(store: Store, token: string): Promise<Toke
   return holder;
 }
 
-export async function insertSession(store: Store, tokenId: string): Promise<string> {
+export async function insertSession(db: Queries, tokenId: string): Promise<string> {
   const secret = generateSecret();
   const expiresAt = sql`now() + make_interval(secs => ${SESSION_LIFETIME_S})`;
-  await store.db.insert(sessions).values({ hash: sha256(secret), tokenId, expiresAt });
+  await db.insert(sessions).values({ hash: sha256(secret), tokenId, expiresAt });
   return secret;
 }
 
@@ -94,6 +101,7 @@ export async function findSessionHolder(store: Store, secret: string): Promise<T
   return holder;
 }
 
-export async function deleteSession(store: Store, secret: string): Promise<void> {
-  await store.db.delete(sessions).where(eq(sessions.hash, sha256(secret)));
+/** Returns whether it was still there. */
+export async function deleteSession(db: Queries, secret: string): Promise<boolean> {
+  return (await db.delete(sessions).where(eq(sessions.hash, sha256(secret)))).rowCount === 1;
 }

@@ -41,8 +41,8 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
   const shop = await newShop();
   await shop.to.query('create table users (id int)');
   const { id } = await installation.addPipeline(shop, { replaceExistingTables: true });
-  await startPipeline(store, 'tester', id);
-  await createShare(store, 'tester', id, {});
+  await startPipeline(store, id);
+  await createShare(store, id, {});
   await database.query(
     `insert into tailrace.activity (pipeline_id, kind, summary, actor) select $1, 'event', $2, nullif(repeat('x', n % 3), 'x') from generate_series(1, 4500) n`,
     [id, AWKWARD],

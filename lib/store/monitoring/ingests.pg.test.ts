@@ -80,14 +80,14 @@ test('a table out of attempts stays in error through a pause and a stop, until i
   await until({ ...ended, has_worker: true }, { state: 'enabled' });
   // The main slot keeps up, which says nothing of a table that it no longer feeds.
   await until({ source_lag_ms: null }, { source_lag_ms: expect.any(Number), source_lag_is_lower_bound: false });
-  await setTablesPaused(store, 'tester', id, [ORDERS, USERS], true);
+  await setTablesPaused(store, id, [ORDERS, USERS], true);
   await until(ended, { state: 'paused', phase: null, has_worker: true });
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   const noWorker = { has_worker: false, apply_count: 0, error_count: 0, last_commit_time: null, live_lag_ms: null };
   await until({ ...ended, ...noWorker }, { state: 'paused', ...noWorker });
   await to.query('alter table orders drop constraint no_negatives');
-  await restartTables(store, 'tester', id, { scope: 'failed' });
-  await setTablesPaused(store, 'tester', id, [ORDERS], false);
+  await restartTables(store, id, { scope: 'failed' });
+  await setTablesPaused(store, id, [ORDERS], false);
   await until({ state: 'enabled', phase: 'streaming', last_error: null }, { state: 'paused' });
 });
 
@@ -97,7 +97,7 @@ test("what a worker reports of the whole pipeline reaches each table's row", asy
   const { id } = await installation.addPipeline(await newShop());
   const row = async () => (await listIngests(store))[0];
   expect(await row()).toMatchObject({ state: 'paused', has_worker: false });
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   expect(await row()).toMatchObject({ state: 'enabled', has_worker: false });
   const { epoch } = (await claimPipeline(store, id, null)).assignment;
   expect(await row()).toMatchObject({ has_worker: true, phase: null });
@@ -138,6 +138,6 @@ test("what a worker reports of the whole pipeline reaches each table's row", asy
 
   await tell('failed', failure('the slot is lost', { nextRetryAt: null, since: '2020-01-01T00:00:00Z' }));
   expect(await row()).toMatchObject({ state: 'error', phase: null, has_worker: true, last_error: 'the slot is lost' });
-  await restartPipeline(store, 'tester', id);
+  await restartPipeline(store, id);
   expect(await row()).toMatchObject({ state: 'enabled', has_worker: false });
 });

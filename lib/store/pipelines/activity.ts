@@ -1,4 +1,5 @@
 import { and, desc, eq, gte, inArray, lte, sql, type SQL } from 'drizzle-orm';
+import type { Actor } from '@/lib/model/access/actor';
 import type { ActivityQuery } from '@/lib/model/api/queries';
 import type { HistoryMarker } from '@/lib/model/monitoring/history-api';
 import { boundsOf, type HistoryWindow } from '@/lib/model/monitoring/history-ranges';
@@ -9,7 +10,7 @@ import { activity } from '../schema/journal';
 import type { Queries } from '../store';
 
 export type ActivityRow = typeof activity.$inferSelect;
-export type NewActivity = Pick<ActivityRow, 'kind' | 'summary'> & { actor?: string; at?: Date };
+export type NewActivity = Pick<ActivityRow, 'kind' | 'summary'> & { actor?: Actor; at?: Date };
 
 const PAGE_SIZE = 50;
 const ROWS_PER_INSERT = 1000;
@@ -18,7 +19,11 @@ const MARKED_KINDS = ['start', 'stop', 'restart', 'error'] as const;
 export async function recordActivity(db: Queries, pipelineId: string, ...entries: NewActivity[]): Promise<void> {
   for (let first = 0; first < entries.length; first += ROWS_PER_INSERT) {
     const some = entries.slice(first, first + ROWS_PER_INSERT);
-    await db.insert(activity).values(some.map((entry) => ({ at: sql`clock_timestamp()`, ...entry, pipelineId })));
+    const rows = some.map(({ actor, ...entry }) => ({
+      ...entry,
+      actor: actor?.kind === 'tailrace' ? null : actor?.name,
+    }));
+    await db.insert(activity).values(rows.map((row) => ({ at: sql`clock_timestamp()`, ...row, pipelineId })));
   }
 }
 

@@ -22,7 +22,7 @@ export async function findSource(db: Queries, id: string): Promise<SourceRow | u
 export async function lockSource(
   tx: Queries,
   id: string,
-  strength: 'update' | 'key share',
+  strength: 'update' | 'no key update' | 'key share',
 ): Promise<SourceRow | undefined> {
   const [source] = await tx.select().from(sources).where(eq(sources.id, id)).for(strength);
   return source;

@@ -38,7 +38,6 @@ export async function markShareConfirmed(db: Queries, id: string): Promise<void>
 }
 
 /** Returns whether there was such a share. */
-export async function removeShare(db: Queries, pipelineId: string, id: string): Promise<boolean> {
-  const { rowCount } = await db.delete(shares).where(and(eq(shares.pipelineId, pipelineId), eq(shares.id, id)));
-  return rowCount === 1;
+export async function removeShare(db: Queries, pipelineId: string, id: string): Promise<void> {
+  await db.delete(shares).where(and(eq(shares.pipelineId, pipelineId), eq(shares.id, id)));
 }

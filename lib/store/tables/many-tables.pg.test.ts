@@ -33,7 +33,7 @@ async function manyTables() {
   const installation = await TestInstallation.open();
   const { store } = installation;
   const { id } = await installation.addPipeline(await newShop());
-  await startPipeline(store, 'tester', id);
+  await startPipeline(store, id);
   let [epoch, sequence] = [0, 0];
   const claim = async () => ({ epoch } = (await claimPipeline(store, id, null)).assignment);
   const send = (tables, more = {}) => {
@@ -54,11 +54,11 @@ test('the counts and the pages agree with the whole list through every kind of c
     [() => send([failed(100), failed(20), failed(3), failed(1000)]), { error: 4, live: 297 }],
     [() => send([tableReport(7, { state: 'copying', phase: 'backfilling' })]), { copying: 1 }],
     [() => send([], { publishedOids: OIDS.slice(0, 200) }), { error: 3, live: 196 }],
-    [() => restartTables(store, 'tester', id, { scope: 'failed' }), { restarting: 3, live: 196 }],
+    [() => restartTables(store, id, { scope: 'failed' }), { restarting: 3, live: 196 }],
     [() => claim().then(() => send([tableReport(5)])), { live: 1, not_available: 196 }],
-    [() => setTablesPaused(store, 'tester', id, named(5, 6), true), { live: 1 }],
-    [() => stopPipeline(store, 'tester', id).then(() => send([], { status: stoppedStatus(null) })), { paused: 2 }],
-    [() => restartTables(store, 'tester', id, { scope: 'all' }), { restarting: 198, paused: 2 }],
+    [() => setTablesPaused(store, id, named(5, 6), true), { live: 1 }],
+    [() => stopPipeline(store, id).then(() => send([], { status: stoppedStatus(null) })), { paused: 2 }],
+    [() => restartTables(store, id, { scope: 'all' }), { restarting: 198, paused: 2 }],
   ];
   for (const [change, expected] of steps) {
     await change();
@@ -93,7 +93,7 @@ test('every list is paged, sorts numbers by their value, and is searched in any 
     { severity: 'critical', message: expect.stringMatching(/^public.table_3, public.table_20 and public.table_100 /) },
   ]);
 
-  const { url } = await createShare(store, 'tester', id, {});
+  const { url } = await createShare(store, id, {});
   expect(await readSupportView(store, url.split('/').at(-1), { range: '1h', offset: 1, limit: 4 })).toMatchObject({
     tables: named(20, 100, 1, 2),
     matchingTables: 300,

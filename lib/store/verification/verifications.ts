@@ -1,4 +1,5 @@
 import { and, desc, eq, getTableColumns, lt, ne, sql, type SQL } from 'drizzle-orm';
+import type { Actor } from '@/lib/model/access/actor';
 import type { Cause } from '@/lib/model/failure';
 import { TABLE_RESULTS, type VerificationQuery, type VerifiedTable } from '@/lib/model/verification/api';
 import { containsText } from '../contains-text';
@@ -43,11 +44,11 @@ export async function findRunningVerification(db: Queries, pipelineId: string): 
 }
 
 /** Gives the running one's ID instead, if there is one. Needs the pipeline's lock. With no actor, it is the schedule's. */
-export async function beginVerification(tx: Queries, pipelineId: string, actor?: string): Promise<string> {
+export async function beginVerification(tx: Queries, pipelineId: string, actor?: Actor): Promise<string> {
   const running = await findRunningVerification(tx, pipelineId);
   if (running) return running.id;
   const id = newId();
-  await tx.insert(verifications).values({ id, pipelineId, startedBy: actor, startedAt: sql`clock_timestamp()` });
+  await tx.insert(verifications).values({ id, pipelineId, startedBy: actor?.name, startedAt: sql`clock_timestamp()` });
   const summary = actor === undefined ? 'A scheduled verification started.' : 'Started a verification.';
   await recordActivity(tx, pipelineId, { actor, kind: 'event', summary });
   await wakeRunners(tx);

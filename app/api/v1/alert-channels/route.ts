@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute, route } from '@/app/api/handler';
 import { createChannel, listChannels } from '@/lib/control/alerts/manage-channels';
 import { alertChannelSchema, createChannelSchema } from '@/lib/model/alerts/api';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'List alert channels', answer: alertChannelSchema.array() },
   ({ store }) => listChannels(store),
 );
@@ -11,6 +11,7 @@ export const POST = route(
   {
     role: 'admin',
     summary: 'Add an alert channel',
+    audit: 'channel.create',
     body: createChannelSchema,
     status: 201,
     answer: alertChannelSchema,

@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readAlertStatus } from '@/lib/control/alerts/read-alerts';
 import { alertStatusSchema } from '@/lib/model/alerts/api';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'Read open alerts, the mute and the heartbeat', answer: alertStatusSchema },
   ({ store }) => readAlertStatus(store),
 );

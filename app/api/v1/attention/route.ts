@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readAttention } from '@/lib/control/monitoring/read-attention';
 import { attentionSchema } from '@/lib/model/pipelines/api';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'List what needs attention, worst first', answer: attentionSchema },
   ({ store }) => readAttention(store),
 );

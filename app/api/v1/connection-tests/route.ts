@@ -4,6 +4,12 @@ import { connectionTestSchema } from '@/lib/model/api/requests';
 import { connectionTestResultSchema } from '@/lib/model/sources/api';
 
 export const POST = route(
-  { role: 'admin', summary: 'Test a connection', body: connectionTestSchema, answer: connectionTestResultSchema },
+  {
+    role: 'admin',
+    summary: 'Test a connection',
+    audit: 'changes nothing',
+    body: connectionTestSchema,
+    answer: connectionTestResultSchema,
+  },
   ({ store, body }) => testConnection(store, body),
 );

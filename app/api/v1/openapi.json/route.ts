@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { route, type Handler } from '@/app/api/handler';
+import { readRoute, type Handler } from '@/app/api/handler';
 import { describeApi, type RouteModules } from '@/app/api/openapi';
 import { getConfig } from '@/lib/host/config';
 
@@ -18,6 +18,6 @@ function allRoutes(): Promise<RouteModules> {
   return Promise.all(load.keys().map(async (file) => [file, await load(file)]));
 }
 
-export const GET = route({ role: 'viewer', summary: 'Read this OpenAPI document', answer: z.unknown() }, async () =>
+export const GET = readRoute({ role: 'viewer', summary: 'Read this OpenAPI document', answer: z.unknown() }, async () =>
   describeApi(await allRoutes(), getConfig().publicUrl),
 );

@@ -1,15 +1,22 @@
-import { route } from '@/app/api/handler';
+import { readRoute, route } from '@/app/api/handler';
 import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
 import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
 import { createPipelineSchema } from '@/lib/model/api/requests';
 import { pipelineSchema, pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'List pipelines', answer: pipelineSummarySchema.array() },
   ({ store }) => listPipelines(store),
 );
 
 export const POST = route(
-  { role: 'admin', summary: 'Create a pipeline', body: createPipelineSchema, status: 201, answer: pipelineSchema },
-  ({ store, actor, body }) => createPipeline(store, actor, body),
+  {
+    role: 'admin',
+    summary: 'Create a pipeline',
+    audit: 'pipeline.create',
+    body: createPipelineSchema,
+    status: 201,
+    answer: pipelineSchema,
+  },
+  ({ store, body }) => createPipeline(store, body),
 );

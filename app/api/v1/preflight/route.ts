@@ -7,6 +7,7 @@ export const POST = route(
   {
     role: 'admin',
     summary: 'Check a pipeline before creating or editing it',
+    audit: 'changes nothing',
     body: preflightSchema,
     answer: preflightResultSchema,
   },

@@ -1,12 +1,20 @@
-import { route } from '@/app/api/handler';
+import { readRoute, route } from '@/app/api/handler';
 import { createToken, listTokens } from '@/lib/control/access/manage-tokens';
 import { createdTokenSchema, createTokenSchema, tokenSchema } from '@/lib/model/access/api';
 
-export const GET = route({ role: 'admin', summary: 'List tokens', answer: tokenSchema.array() }, ({ store, caller }) =>
-  listTokens(store, caller.tokenId),
+export const GET = readRoute(
+  { role: 'admin', summary: 'List tokens', answer: tokenSchema.array() },
+  ({ store, caller }) => listTokens(store, caller.tokenId),
 );
 
 export const POST = route(
-  { role: 'admin', summary: 'Create a token', body: createTokenSchema, status: 201, answer: createdTokenSchema },
-  ({ store, actor, body }) => createToken(store, actor, body),
+  {
+    role: 'admin',
+    summary: 'Create a token',
+    audit: 'token.create',
+    body: createTokenSchema,
+    status: 201,
+    answer: createdTokenSchema,
+  },
+  ({ store, body }) => createToken(store, body),
 );

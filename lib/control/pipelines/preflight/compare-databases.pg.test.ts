@@ -24,7 +24,7 @@ test('a clone is another database wherever two are compared, and one that cannot
   const { store } = installation;
   const runner = await installation.startRunner();
   const { id, sourceId } = await installation.addLivePipeline(shop);
-  await stopPipeline(store, 'tester', id);
+  await stopPipeline(store, id);
   await installation.until(id, { state: 'stopped' });
   await runner.stop();
   const clone = await startStandby(server, 'clone', { wal_level: 'logical' });
@@ -74,9 +74,9 @@ test('a clone is another database wherever two are compared, and one that cannot
   });
 
   // An edited destination. What it leaves is cleaned up only while the two can be told apart.
-  await updatePipeline(store, 'tester', id, at(byAnotherName(to)));
+  await updatePipeline(store, id, at(byAnotherName(to)));
   expect(await selectLeftoverClaims(store.db)).toEqual([]);
-  await updatePipeline(store, 'tester', id, at(toCopy));
+  await updatePipeline(store, id, at(toCopy));
   const intoClone = await installation.addPipeline({ from: from, to: fromCopy }, { replaceExistingTables: true });
   await clone.stop();
   await cleanUpAfter(store, id);
@@ -84,7 +84,7 @@ test('a clone is another database wherever two are compared, and one that cannot
   expect(await blocking(shop)).toEqual(['destination_tables_taken']);
   await expect(updateSource(store, sourceId, { connectionString: to.url })).rejects.toThrow('cannot tell a copy');
   // With its destination down, only a database that has the pipeline's tables passes for that destination's successor.
-  await expect(updatePipeline(store, 'tester', intoClone.id, at(from))).rejects.toMatchObject({
+  await expect(updatePipeline(store, intoClone.id, at(from))).rejects.toMatchObject({
     body: { code: 'same_database' },
   });
   await clone.start();

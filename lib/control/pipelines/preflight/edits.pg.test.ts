@@ -26,7 +26,7 @@ test('a new role at either end is refused with SQL after which the pipeline goes
   const [reader, writer] = [await admin.from.newRole(), await admin.to.newRole()];
   const editSource = () => updateSource(store, sourceId, { connectionString: reader.url });
   const editDestination = () =>
-    updatePipeline(store, 'tester', id, { destination: { type: 'postgres', connectionString: writer.url } });
+    updatePipeline(store, id, { destination: { type: 'postgres', connectionString: writer.url } });
   for (const [edit, end, codes] of [
     [editSource, admin.from, ['replication_denied', 'select_denied']],
     [editDestination, admin.to, ['destination_not_writable', 'destination_table_not_replaceable']],
@@ -50,7 +50,7 @@ test.for(['from', 'to'])(
     const edit = ({ url: connectionString }) =>
       side === 'from'
         ? updateSource(installation.store, sourceId, { connectionString })
-        : updatePipeline(installation.store, 'tester', id, { destination: { type: 'postgres', connectionString } });
+        : updatePipeline(installation.store, id, { destination: { type: 'postgres', connectionString } });
     await expect(edit(await admin[side].newRole())).rejects.toMatchObject({ status: 422 });
     const able = await admin[side].newRole('superuser');
     expect(JSON.stringify(await edit(able))).toContain(able.settings.user);
@@ -67,7 +67,7 @@ test("a destination that no longer lets Tailrace in is known at a new address by
   // All of preflight would now refuse the edit.
   await admin.from.query('drop publication p');
   const destination = { type: 'postgres', connectionString: admin.to.url.replace('127.0.0.1', 'localhost') };
-  expect(await updatePipeline(installation.store, 'tester', id, { destination })).toMatchObject({
+  expect(await updatePipeline(installation.store, id, { destination })).toMatchObject({
     destination: { host: 'localhost' },
   });
   expect(await selectLeftoverClaims(installation.store.db)).toEqual([]);
@@ -105,11 +105,11 @@ test('a table that joins a running pipeline comes with its grant, and what is in
   // A consent that an earlier release stored names no particular table.
   await changePipeline(store.db, id, { replaceableTables: [named('late')] });
   expect(await readReplaceableTables(store.db, id)).toEqual([]);
-  await updatePipeline(store, 'tester', id, { settings: { batchWaitMs: 5 } });
+  await updatePipeline(store, id, { settings: { batchWaitMs: 5 } });
   const request = { pipelineId: id, sourceId, publication: 'p', destination: { type: 'postgres' } };
   const [offer] = (await runPreflight(store, request)).checks;
   expect(offer).toMatchObject({ code: 'destination_tables_exist', severity: 'blocking', tables: [named('late')] });
-  await updatePipeline(store, 'tester', id, { replaceExistingTables: offer.tables });
+  await updatePipeline(store, id, { replaceExistingTables: offer.tables });
   await installation.until(id, { tableCounts: { live: 4 } });
   expect(await admin.to.query('select id from late')).toEqual([{ id: 1 }]);
 });
@@ -143,7 +143,7 @@ test('a table that someone made in place of a replicated one can be confirmed to
   await installation.until(id, { tables: [{ error: { code: 'destination_table_exists' } }, {}] });
   const request = { pipelineId: id, sourceId, publication: 'p', destination: { type: 'postgres' } };
   const [{ tables }] = (await runPreflight(store, request)).checks;
-  await updatePipeline(store, 'tester', id, { replaceExistingTables: tables });
+  await updatePipeline(store, id, { replaceExistingTables: tables });
   await installation.untilLive(id);
   expect(await shop.to.value('select count(*)::int from users where mine is null')).toBe(100);
 });
@@ -156,7 +156,7 @@ test('a change of a publication that was not reviewed is refused for what the re
     create schema copy_public; create table copy_public.orders (id int primary key)`);
   await shop.to.query('create view part as select 1');
   const { sourceId } = await installation.addPipeline(shop);
-  const change = (request) => updatePublication(store, 'tester', { sourceId, name: 'p' }, request);
+  const change = (request) => updatePublication(store, { sourceId, name: 'p' }, request);
   const tables = [ORDERS, USERS, named('late')];
   expect(codesOf(await refusalOf(change({ tables })))).toEqual(['destination_table_not_replaceable']);
   await change({ tables, viaPartitionRoot: true });

@@ -6,6 +6,7 @@ export const PATCH = route(
   {
     role: 'admin',
     summary: 'Edit an alert channel',
+    audit: 'channel.update',
     params: ['id'],
     body: updateChannelSchema,
     answer: alertChannelSchema,
@@ -14,6 +15,6 @@ export const PATCH = route(
 );
 
 export const DELETE = route(
-  { role: 'admin', summary: 'Delete an alert channel', params: ['id'], status: 204 },
+  { role: 'admin', summary: 'Delete an alert channel', audit: 'channel.delete', params: ['id'], status: 204 },
   ({ store, params }) => deleteChannel(store, params.id),
 );

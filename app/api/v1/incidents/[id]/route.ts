@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readIncident } from '@/lib/control/incidents/read-incidents';
 import { incidentDetailSchema, incidentQuerySchema } from '@/lib/model/incidents/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: 'Read an incident, with its timeline',

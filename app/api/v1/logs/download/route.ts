@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
-import { download, route } from '@/app/api/handler';
+import { download, readRoute } from '@/app/api/handler';
 import { downloadLogs } from '@/lib/control/monitoring/read-logs';
 import { logQuerySchema } from '@/lib/model/api/queries';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'Download logs', query: logQuerySchema, produces: 'text/plain' },
   ({ store, caller, query }) => {
     const lines = Readable.toWeb(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { route } from '@/app/api/handler';
+import { readRoute, route } from '@/app/api/handler';
 import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
 import { readPipeline } from '@/lib/control/pipelines/read-pipelines';
 import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
@@ -7,20 +7,28 @@ import { readSample, refuseIfSampleInUse } from '@/lib/control/sample/manage-sam
 import { updatePipelineSchema } from '@/lib/model/api/requests';
 import { pipelineSchema } from '@/lib/model/pipelines/api';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'Read a pipeline with all its tables', params: ['id'], answer: pipelineSchema },
   ({ store, params }) => readPipeline(store, params.id),
 );
 
 export const PATCH = route(
-  { role: 'admin', summary: 'Edit a pipeline', params: ['id'], body: updatePipelineSchema, answer: pipelineSchema },
-  ({ store, actor, params, body }) => updatePipeline(store, actor, params.id, body),
+  {
+    role: 'admin',
+    summary: 'Edit a pipeline',
+    audit: 'pipeline.update',
+    params: ['id'],
+    body: updatePipelineSchema,
+    answer: pipelineSchema,
+  },
+  ({ store, params, body }) => updatePipeline(store, params.id, body),
 );
 
 export const DELETE = route(
   {
     role: 'admin',
     summary: 'Delete a pipeline',
+    audit: 'pipeline.delete',
     params: ['id'],
     status: 202,
     answer: z.object({ leftover: z.boolean() }),

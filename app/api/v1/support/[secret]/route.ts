@@ -6,6 +6,7 @@ import { supportViewSchema } from '@/lib/model/support/api';
 export const GET = openRoute(
   {
     summary: 'Read a pipeline through a support link',
+    audit: 'changes nothing',
     params: ['secret'],
     query: supportQuerySchema,
     answer: supportViewSchema,

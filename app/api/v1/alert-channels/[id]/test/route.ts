@@ -2,6 +2,6 @@ import { route } from '@/app/api/handler';
 import { testChannel } from '@/lib/control/alerts/manage-channels';
 
 export const POST = route(
-  { role: 'admin', summary: 'Send a test alert', params: ['id'], status: 204 },
-  ({ store, actor, params }) => testChannel(store, actor, params.id),
+  { role: 'admin', summary: 'Send a test alert', audit: 'channel.test', params: ['id'], status: 204 },
+  ({ store, params }) => testChannel(store, params.id),
 );

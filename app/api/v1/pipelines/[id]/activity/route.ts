@@ -1,9 +1,9 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { listActivity } from '@/lib/control/pipelines/read-pipelines';
 import { activityQuerySchema } from '@/lib/model/api/queries';
 import { activityEntrySchema, pageSchema } from '@/lib/model/monitoring/logs-api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "List a pipeline's activity",

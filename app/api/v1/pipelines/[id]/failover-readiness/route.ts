@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readFailoverReadiness } from '@/lib/control/failover/read-readiness';
 import { failoverReadinessSchema } from '@/lib/model/failover/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: 'Read whether a pipeline would survive a failover',

@@ -1,10 +1,10 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readHistory } from '@/lib/control/monitoring/read-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
 import { historySchema } from '@/lib/model/monitoring/history-api';
 import { rangeOf } from '@/lib/model/monitoring/time-range';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "Read a pipeline's history",

@@ -1,4 +1,4 @@
 import { restartPipeline } from '@/lib/control/pipelines/lifecycle';
 import { commandRoute } from '../command-route';
 
-export const POST = commandRoute('Restart a pipeline', restartPipeline);
+export const POST = commandRoute('Restart a pipeline', 'pipeline.restart', restartPipeline);

@@ -1,4 +1,4 @@
 import { startPipeline } from '@/lib/control/pipelines/lifecycle';
 import { commandRoute } from '../command-route';
 
-export const POST = commandRoute('Start a pipeline', startPipeline);
+export const POST = commandRoute('Start a pipeline', 'pipeline.start', startPipeline);

@@ -1,9 +1,9 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { listPipelineTables } from '@/lib/control/tables/list-tables';
 import { tableQuerySchema } from '@/lib/model/api/queries';
 import { tablePageSchema } from '@/lib/model/pipelines/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "List a pipeline's tables",

@@ -7,6 +7,7 @@ export const PUT = route(
   {
     role: 'operator',
     summary: 'Cause or undo trouble in the sample',
+    audit: 'sample.set_trouble',
     params: ['trouble'],
     body: sampleTroubleSchema,
     status: 202,

@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { listSourceColumns } from '@/lib/control/sources/read-sources';
 import { columnsQuerySchema, sourceColumnSchema } from '@/lib/model/publications/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "List a table's columns",

@@ -6,6 +6,7 @@ export const POST = route(
   {
     role: 'admin',
     summary: 'Check a publication and get its SQL',
+    audit: 'changes nothing',
     params: ['id'],
     body: previewPublicationSchema,
     answer: publicationPreviewSchema,

@@ -1,10 +1,10 @@
-import { route } from '@/app/api/handler';
+import { readRoute, route } from '@/app/api/handler';
 import { listPublications } from '@/lib/control/publications/read-publications';
 import { createPublication } from '@/lib/control/publications/save-publication';
 import { createPublicationSchema } from '@/lib/model/publications/api';
 import { publicationSchema } from '@/lib/model/sources/api';
 
-export const GET = route(
+export const GET = readRoute(
   { role: 'viewer', summary: 'List publications', params: ['id'], answer: publicationSchema.array() },
   ({ store, params }) => listPublications(store, params.id),
 );
@@ -13,6 +13,7 @@ export const POST = route(
   {
     role: 'admin',
     summary: 'Create a publication',
+    audit: 'publication.create',
     params: ['id'],
     body: createPublicationSchema,
     status: 201,

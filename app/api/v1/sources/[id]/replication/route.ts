@@ -1,9 +1,9 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readReplication } from '@/lib/control/monitoring/read-replication';
 import { replicationQuerySchema } from '@/lib/model/api/queries';
 import { sourceReplicationSchema } from '@/lib/model/monitoring/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "Read a source's replicas, slots and subscriptions",

@@ -5,6 +5,7 @@ import { supportTableSchema, tableDetailQuerySchema } from '@/lib/model/tables/a
 export const GET = openRoute(
   {
     summary: 'Read one table through a support link',
+    audit: 'changes nothing',
     params: ['secret'],
     query: tableDetailQuerySchema,
     answer: supportTableSchema,

@@ -1,11 +1,11 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readTableChanges } from '@/lib/control/monitoring/read-workload';
 import { historyQuerySchema } from '@/lib/model/api/queries';
 import { rangeOf } from '@/lib/model/monitoring/time-range';
 import { tableChangesSchema } from '@/lib/model/monitoring/workload-api';
 import { tableNameSchema } from '@/lib/model/tables/table-name';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "Read one table's changes over time",

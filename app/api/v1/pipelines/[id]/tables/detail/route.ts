@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readTableDetail } from '@/lib/control/tables/read-table';
 import { tableDetailQuerySchema, tableDetailSchema } from '@/lib/model/tables/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "Read one of a pipeline's tables",

@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { listDifferentTables } from '@/lib/control/verification/manage-verifications';
 import { tableNameSchema } from '@/lib/model/tables/table-name';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: 'List the tables that were found to differ',

@@ -7,10 +7,11 @@ export const POST = route(
   {
     role: 'operator',
     summary: 'Pause tables',
+    audit: 'pipeline.pause_tables',
     params: ['id'],
     body: tableSelectionSchema,
     status: 202,
     answer: chosenTablesSchema,
   },
-  ({ store, actor, params, body }) => setTablesPaused(store, actor, params.id, body.tables, true),
+  ({ store, params, body }) => setTablesPaused(store, params.id, body.tables, true),
 );

@@ -7,6 +7,7 @@ export const POST = route(
   {
     role: 'viewer',
     summary: 'Estimate a repair of tables',
+    audit: 'changes nothing',
     params: ['id'],
     body: restartScopeSchema,
     answer: restartEstimateSchema,

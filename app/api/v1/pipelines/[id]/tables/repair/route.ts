@@ -7,10 +7,11 @@ export const POST = route(
   {
     role: 'operator',
     summary: 'Repair tables, writing only the rows that differ',
+    audit: 'pipeline.repair_tables',
     params: ['id'],
     body: restartScopeSchema,
     status: 202,
     answer: chosenTablesSchema,
   },
-  ({ store, actor, params, body }) => repairTables(store, actor, params.id, body),
+  ({ store, params, body }) => repairTables(store, params.id, body),
 );

@@ -7,10 +7,11 @@ export const POST = route(
   {
     role: 'operator',
     summary: 'Restart replication for tables',
+    audit: 'pipeline.restart_tables',
     params: ['id'],
     body: restartScopeSchema,
     status: 202,
     answer: chosenTablesSchema,
   },
-  ({ store, actor, params, body }) => restartTables(store, actor, params.id, body),
+  ({ store, params, body }) => restartTables(store, params.id, body),
 );

@@ -7,10 +7,11 @@ export const POST = route(
   {
     role: 'operator',
     summary: 'Resume tables',
+    audit: 'pipeline.resume_tables',
     params: ['id'],
     body: tableSelectionSchema,
     status: 202,
     answer: chosenTablesSchema,
   },
-  ({ store, actor, params, body }) => setTablesPaused(store, actor, params.id, body.tables, false),
+  ({ store, params, body }) => setTablesPaused(store, params.id, body.tables, false),
 );

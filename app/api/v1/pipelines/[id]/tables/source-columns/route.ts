@@ -1,9 +1,9 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readSourceColumns } from '@/lib/control/tables/read-columns';
 import { sourceColumnsSchema } from '@/lib/model/tables/api';
 import { tableNameSchema } from '@/lib/model/tables/table-name';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "Read a table's columns on the source",

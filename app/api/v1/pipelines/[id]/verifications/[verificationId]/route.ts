@@ -1,8 +1,8 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readVerification } from '@/lib/control/verification/manage-verifications';
 import { verificationQuerySchema, verificationSchema } from '@/lib/model/verification/api';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: 'Read a verification',

@@ -5,6 +5,7 @@ import { incidentDetailSchema, incidentQuerySchema } from '@/lib/model/incidents
 export const GET = openRoute(
   {
     summary: "Read one of a pipeline's incidents through a support link",
+    audit: 'changes nothing',
     params: ['secret', 'id'],
     query: incidentQuerySchema,
     answer: incidentDetailSchema,

@@ -6,8 +6,9 @@ export const POST = route(
   {
     role: 'operator',
     summary: 'Cancel a verification',
+    audit: 'pipeline.cancel_verification',
     params: ['id', 'verificationId'],
     answer: verificationSummarySchema,
   },
-  ({ store, actor, params }) => cancelVerification(store, actor, params.id, params.verificationId),
+  ({ store, params }) => cancelVerification(store, params.id, params.verificationId),
 );

@@ -1,10 +1,10 @@
-import { route } from '@/app/api/handler';
+import { readRoute } from '@/app/api/handler';
 import { readReplicaHistory } from '@/lib/control/monitoring/read-history';
 import { historyQuerySchema } from '@/lib/model/api/queries';
 import { replicaHistorySchema } from '@/lib/model/monitoring/api';
 import { rangeOf } from '@/lib/model/monitoring/time-range';
 
-export const GET = route(
+export const GET = readRoute(
   {
     role: 'viewer',
     summary: "Read a replica's history",
