@@ -58,14 +58,14 @@ export function resolveConnection(
   // Only now is it known that nothing stands for a file that the string may name.
   if (!caCertificate && !keepsAddress) readRequest(request, field, false);
   if (!caCertificate && given.sslMode === 'verify-ca') throw malformed(caField, VERIFY_CA_NEEDS_CERTIFICATE);
-  // Separate fields have no place for these.
-  const { options, requiresChannelBinding } = (request.connection && kept) ?? given;
+  // The form has no boxes for these, so separate fields that leave them out keep them.
+  const { options, requiresChannelBinding } = request.connection ? { ...kept, ...request.connection } : given;
   return {
     ...given,
     password: given.password || (kept?.user === given.user ? kept.password : ''),
     caCertificate,
-    options,
-    requiresChannelBinding,
+    options: options || undefined,
+    requiresChannelBinding: requiresChannelBinding || undefined,
   };
 }
 

@@ -65,6 +65,8 @@ export const connectionFieldsSchema = z
     password: z.string().max(4096).optional(),
     sslMode: z.enum(SSL_MODES).optional(),
     caCertificate: caCertificateSchema.optional(),
+    options: z.string().max(8192).optional().describe("libpq's `options`. An empty one removes the stored one."),
+    requiresChannelBinding: z.boolean().optional().describe("libpq's `channel_binding=require`."),
   })
   .superRefine((fields, context) => {
     const parsed = parseHostFields(fields);
