@@ -28,7 +28,7 @@ import {
   storedDestination,
 } from './preflight/compare-databases';
 import { checkDestinationAccess, hasTablesOf } from './preflight/destination-access';
-import { admit, type Candidate, type Examination } from './preflight/examine';
+import { admit, requirePreflight, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';
 import { toCandidate } from './preflight/run-preflight';
 import { readPipeline } from './read-pipelines';
@@ -66,8 +66,12 @@ async function seemsMisspelt(store: Store, { settings }: Candidate, current: Pip
   return check?.severity === 'blocking';
 }
 
-async function planMove(store: Store, candidate: Candidate, current: PipelineRecord): Promise<Move> {
-  const examination = await admit(store, candidate);
+async function planMove(
+  store: Store,
+  candidate: Candidate,
+  current: PipelineRecord,
+  examination: Examination,
+): Promise<Move> {
   const place = destinationDatabase(candidate.destination, examination.learnt.destinationIdentity);
   const hasLeft = !(await mayBeSameDatabase(place, storedDestination(store, current)));
   const returnsTo: number[] = [];
@@ -81,7 +85,12 @@ async function planMove(store: Store, candidate: Candidate, current: PipelineRec
  * All of preflight runs when what is read or written changes. A new way into the same destination is checked there
  * alone, and a setting nowhere, so that both can be mended while the source is down.
  */
-async function checkEdit(store: Store, candidate: Candidate, current: PipelineRecord): Promise<Move | undefined> {
+async function checkEdit(
+  store: Store,
+  candidate: Candidate,
+  current: PipelineRecord,
+  preflight = admit,
+): Promise<Move | undefined> {
   const [before, after] = [unsealDestination(store, current), candidate.destination];
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
@@ -92,7 +101,7 @@ async function checkEdit(store: Store, candidate: Candidate, current: PipelineRe
       return undefined;
     }
   }
-  return planMove(store, candidate, current);
+  return planMove(store, candidate, current, await preflight(store, candidate));
 }
 
 async function newConsents(tx: Queries, pipelineId: string, { learnt }: Move): Promise<Consent[]> {
@@ -108,14 +117,18 @@ async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, move: Mov
   if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, newRequest('restart', tables, pipeline.nowMs));
 }
 
+function startsOver(pipeline: PipelineRecord, candidate: Candidate, move: Move): boolean {
+  return (
+    move.hasLeft ||
+    candidate.publication !== pipeline.publication ||
+    schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination)
+  );
+}
+
 async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candidate, move: Move): Promise<void> {
   for (const claimId of move.returnsTo) await settleLeftoverClaim(tx, claimId, null);
   if (move.hasLeft) await leaveDestination(tx, pipeline);
-  const startsOver =
-    move.hasLeft ||
-    candidate.publication !== pipeline.publication ||
-    schemaPrefixOf(candidate.destination) !== schemaPrefixOf(pipeline.destination);
-  if (startsOver) await listAsQueued(tx, pipeline.id, move.tables);
+  if (startsOver(pipeline, candidate, move)) await listAsQueued(tx, pipeline.id, move.tables);
   else await restartOnConsent(tx, pipeline, move);
   await changePipeline(tx, pipeline.id, move.learnt);
 }
@@ -124,6 +137,30 @@ async function applyMove(tx: Queries, pipeline: PipelineRecord, candidate: Candi
 function intentOf(pipeline: PipelineRecord, changes: Change[], start = false): PipelineRecord['intent'] | undefined {
   if (pipeline.wanted === 'stopped') return start ? 'start' : undefined;
   return !isAtWork(pipeline) || changes.some(({ needsRestart }) => needsRestart) ? 'restart' : undefined;
+}
+
+export interface EditPreview {
+  changes: Change[];
+  restarts: boolean;
+  /** What preflight found, if the edit has the pipeline start over. */
+  freshStart: Examination | undefined;
+}
+
+/** What `updatePipeline` would do with an edit that gives no consent. It refuses the same edits, and changes nothing. */
+export async function previewEdit(
+  store: Store,
+  request: UpdatePipelineRequest,
+  candidate: Candidate,
+  current: PipelineRecord,
+): Promise<EditPreview> {
+  const move = await checkEdit(store, candidate, current, requirePreflight);
+  const changesDestination = !isSameDestination(unsealDestination(store, current), candidate.destination);
+  const changes = listChanges(current, { ...request, changesDestination, addsConsent: false });
+  return {
+    changes,
+    restarts: intentOf(current, changes) === 'restart',
+    freshStart: move && startsOver(current, candidate, move) ? move : undefined,
+  };
 }
 
 /** Merges the request in. A process that is at work goes on, unless something that it was started with has changed. */

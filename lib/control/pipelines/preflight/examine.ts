@@ -146,10 +146,16 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   };
 }
 
-/** Refuses a candidate that fails preflight, and clears the way for one that passes. */
-export async function admit(store: Store, candidate: Candidate): Promise<Examination> {
+/** Refuses a candidate that fails preflight, and changes nothing. */
+export async function requirePreflight(store: Store, candidate: Candidate): Promise<Examination> {
   const examination = await examine(store, candidate);
   refuseIfBlocked(examination.checks);
+  return examination;
+}
+
+/** Refuses a candidate that fails preflight, and clears the way for one that passes. */
+export async function admit(store: Store, candidate: Candidate): Promise<Examination> {
+  const examination = await requirePreflight(store, candidate);
   const admin = destinationAdmin(candidate.destination);
   for (const id of examination.formerOwners) await refusingFailure(admin.forget(id));
   if (admin.release && examination.abandoned.length > 0) await refusingFailure(admin.release(examination.abandoned));

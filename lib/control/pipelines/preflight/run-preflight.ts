@@ -4,25 +4,34 @@ import { defaultSettings } from '@/lib/model/pipelines/destinations-api';
 import type { Preflight } from '@/lib/model/sources/api';
 import { findPipeline, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import { unsealDestination } from '@/lib/store/sources/sealed-connection';
-import { findSource } from '@/lib/store/sources/sources';
+import { findSource, type SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { resolveDestination } from '../resolve-destination';
 import { examine, type Candidate } from './examine';
 
 /** What a request leaves out comes from the pipeline being edited, or else from the defaults. */
-export async function toCandidate(
+export function candidateOn(
   store: Store,
-  request: PreflightRequest,
+  source: SourceRow,
+  request: Omit<PreflightRequest, 'sourceId'>,
   current?: PipelineRecord,
-): Promise<Candidate> {
+): Candidate {
   return {
-    source: found(await findSource(store.db, request.sourceId), 'source'),
+    source,
     publication: request.publication,
     destination: resolveDestination(store, request.destination, current && unsealDestination(store, current)),
     settings: { ...defaultSettings(request.destination.type), ...current?.settings, ...request.settings },
     replaceExistingTables: request.replaceExistingTables,
     current,
   };
+}
+
+export async function toCandidate(
+  store: Store,
+  request: PreflightRequest,
+  current?: PipelineRecord,
+): Promise<Candidate> {
+  return candidateOn(store, found(await findSource(store.db, request.sourceId), 'source'), request, current);
 }
 
 export async function runPreflight(store: Store, request: PreflightRequest): Promise<Preflight> {
