@@ -14,6 +14,7 @@ const VARIABLES = [
   'TAILRACE_TOKEN',
   'TAILRACE_SECRET_KEY',
   'TAILRACE_NEW_SECRET_KEY',
+  'TAILRACE_URL',
   ...SSO_VARIABLES,
 ] as const;
 type Variable = (typeof VARIABLES)[number];
@@ -32,6 +33,8 @@ export interface Environment {
   secretKey: string | undefined;
   /** Only `tailrace rotate-key` reads it. */
   newSecretKey: string | undefined;
+  /** The installation that `export`, `plan` and `apply` work on. Only they check it. */
+  url: string | undefined;
   sso: SsoSettings | undefined;
 }
 
@@ -117,6 +120,7 @@ export function parseEnvironment(variables: Variables): Environment {
     token: read('TAILRACE_TOKEN', parseToken),
     secretKey: read('TAILRACE_SECRET_KEY', parseSecret),
     newSecretKey: read('TAILRACE_NEW_SECRET_KEY', parseSecret),
+    url: read('TAILRACE_URL', (text) => text),
     sso: parseSsoSettings(read),
   };
 }
