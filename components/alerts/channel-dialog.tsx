@@ -1,84 +1,92 @@
-import type { ReactNode } from 'react';
-import { useForm, useWatch } from 'react-hook-form';
+import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { ChoiceGroup, Field } from '@/components/ui/field';
-import { Input, SecretInput } from '@/components/ui/input';
-import { RadioGroup } from '@/components/ui/radio-group';
+import { Input } from '@/components/ui/input';
+import { Segmented } from '@/components/ui/radio-group';
 import { createChannel, updateChannel } from '@/lib/client/alerts';
 import { fieldError } from '@/lib/client/api-error';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel, ChannelType, CreateChannelRequest } from '@/lib/model/alerts/api';
+import { CHANNEL_KINDS, CHANNEL_TYPES, fieldNames } from '@/lib/model/alerts/channel-kinds';
+import { SEVERITIES, type AlertChannel } from '@/lib/model/alerts/channels';
+import { ChannelFieldInputs, typedFields, type FieldTexts } from './channel-fields';
+import { ChannelRouting } from './channel-routing';
+import { NewSigningSecretDialog } from './signing-secret-dialogs';
 
-export const CHANNEL_TYPE_LABELS: Record<ChannelType, { label: string; description: string; example: string }> = {
-  slack: {
-    label: 'Slack',
-    description: 'A message in a channel, through an incoming webhook.',
-    example: 'https://hooks.slack.com/services/…',
-  },
-  webhook: { label: 'Webhook', description: 'JSON, posted to a service of your own.', example: 'https://…' },
-};
+const TYPE_OPTIONS = CHANNEL_TYPES.map((value) => ({ value, label: CHANNEL_KINDS[value].label }));
 
-const TYPE_OPTIONS = (['slack', 'webhook'] as const).map((value) => ({ value, ...CHANNEL_TYPE_LABELS[value] }));
+type Choices = Pick<AlertChannel, 'name' | 'type' | 'severities' | 'pipelineIds'>;
+const NEW_CHANNEL: Choices = { name: '', type: 'slack', severities: [...SEVERITIES], pipelineIds: null };
 
 /** Without a channel, it adds one. */
 export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; onClose: () => void }): ReactNode {
-  const form = useForm<CreateChannelRequest>({
-    defaultValues: { name: channel?.name ?? '', type: channel?.type ?? 'slack', url: '' },
-  });
-  const type = useWatch({ control: form.control, name: 'type' });
+  const [edits, setEdits] = useState<Partial<Choices>>({});
+  const [texts, setTexts] = useState<FieldTexts>({});
+  const { name, type, severities, pipelineIds } = { ...(channel ?? NEW_CHANNEL), ...edits };
   const save = useAction(
-    ({ url, ...rest }: CreateChannelRequest) =>
-      channel ? updateChannel(channel.id, { ...rest, url: url.trim() || undefined }) : createChannel({ ...rest, url }),
+    () => {
+      const request = { name, type, ...edits, ...typedFields(type, texts) };
+      return channel ? updateChannel(channel.id, request) : createChannel(request);
+    },
     {
-      onSuccess({ name }) {
-        toast(`${channel ? 'Saved' : 'Added'} ${name}`);
+      onSuccess(saved) {
+        if (saved.signingSecret) return;
+        toast(`${channel ? 'Saved' : 'Added'} ${saved.name}`);
         onClose();
       },
     },
   );
-  const [nameError, urlError] = [fieldError(save.error, 'name'), fieldError(save.error, 'url')];
+  if (save.data?.signingSecret)
+    return <NewSigningSecretDialog name={save.data.name} secret={save.data.signingSecret} onClose={onClose} />;
+
+  const edit = (change: Partial<Choices>, typed?: FieldTexts): void => {
+    setEdits({ ...edits, ...change });
+    setTexts({ ...texts, ...typed });
+    if (save.isError) save.reset();
+  };
+  const isFieldError = ['name', ...fieldNames(type)].includes(save.error?.field ?? '');
   const failure = save.error && {
-    message: fieldError(save.error, 'type') ?? save.error.message,
+    message: fieldError(save.error, save.error.field ?? '') ?? save.error.message,
     hint: save.error.hint,
   };
+  const unchosen = severities.length === 0 ? 'severity' : edits.pipelineIds?.length === 0 && 'pipeline';
   return (
     <ConfirmDialog
-      hasEdits={form.formState.isDirty}
+      hasEdits={Object.keys({ ...edits, ...texts }).some((field) => field !== 'type')}
       verb={channel ? 'Save channel' : 'Add channel'}
       title={channel ? 'Edit channel' : 'Add channel'}
       description={channel ? undefined : 'It hears of whatever is firing now, and of every change from then on.'}
-      onConfirm={form.handleSubmit((values) => save.mutate(values))}
-      onChange={() => save.isError && save.reset()}
+      onConfirm={() => save.mutate()}
       onClose={onClose}
       pending={save.isPending}
-      error={(nameError ?? urlError) ? null : failure}
+      disabledReason={unchosen ? `Choose at least one ${unchosen}.` : null}
+      error={isFieldError ? null : failure}
     >
-      <Field label="Name" error={nameError}>
-        <Input placeholder="On call" autoComplete="off" {...form.register('name')} />
+      <Field label="Name" error={fieldError(save.error, 'name')}>
+        <Input
+          placeholder="On call"
+          autoComplete="off"
+          value={name}
+          onChange={(event) => edit({ name: event.target.value })}
+        />
       </Field>
-      <ChoiceGroup title="Type">
-        <RadioGroup
+      <ChoiceGroup title="Type" description={CHANNEL_KINDS[type].description}>
+        <Segmented
           label="Type"
+          className="w-full *:flex-1"
           options={TYPE_OPTIONS}
           value={type}
-          onValueChange={(value) => form.setValue('type', value)}
+          onValueChange={(value) => edit({ type: value })}
         />
       </ChoiceGroup>
-      <Field
-        label="URL"
-        error={urlError}
-        description={
-          channel
-            ? 'Leave it blank to keep the stored one. A new one hears of whatever is firing now.'
-            : 'It is stored encrypted, and never shown again.'
-        }
-      >
-        <SecretInput
-          placeholder={channel ? 'Unchanged' : CHANNEL_TYPE_LABELS[type].example}
-          {...form.register('url')}
-        />
-      </Field>
+      <ChannelFieldInputs
+        type={type}
+        channel={channel}
+        texts={texts}
+        error={save.error}
+        onChange={(typed) => edit({}, typed)}
+      />
+      <ChannelRouting severities={severities} pipelineIds={pipelineIds} onChange={edit} />
     </ConfirmDialog>
   );
 }

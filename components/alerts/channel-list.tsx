@@ -1,4 +1,4 @@
-import { Ellipsis, Hash, Pencil, Send, Trash2, Webhook } from 'lucide-react';
+import { Ellipsis, Hash, KeyRound, Mail, Pencil, Send, Siren, Trash2, Webhook } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { ActionDialog } from '@/components/actions/action-dialog';
@@ -11,19 +11,28 @@ import { Menu, MenuItem, MenuSeparator } from '@/components/ui/menu';
 import { useRoleReason } from '@/lib/client/actor';
 import { deleteChannel, testChannel } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel } from '@/lib/model/alerts/api';
+import { CHANNEL_KINDS } from '@/lib/model/alerts/channel-kinds';
+import { SEVERITIES, type AlertChannel } from '@/lib/model/alerts/channels';
 import { formatCountOf } from '@/lib/model/format';
-import { CHANNEL_TYPE_LABELS } from './channel-dialog';
+import { listNames } from '@/lib/model/tables/table-list';
+import { ReplaceSigningSecretDialog, signingVerb } from './signing-secret-dialogs';
 
-const ICONS = { slack: <Hash />, webhook: <Webhook /> };
+const ICONS = { slack: <Hash />, email: <Mail />, pagerduty: <Siren />, webhook: <Webhook /> };
 
 interface ChannelProps {
   channel: AlertChannel;
   isMuted: boolean;
 }
 
-function Health({ channel: { lastError, lastDeliveredAt }, isMuted }: ChannelProps): ReactNode {
+function describeRouting({ severities, pipelineIds, pipelineNames }: AlertChannel): string {
+  if (pipelineIds?.length === 0) return 'Gets no alerts, as none of its pipelines is left. Edit it to choose others.';
+  const which = severities.length === SEVERITIES.length ? 'all' : severities.join(' and ');
+  return `Gets ${which} alerts${pipelineIds ? ` of ${listNames(pipelineNames, pipelineNames.length)}` : ''}`;
+}
+
+function Health({ channel: { lastError, lastDeliveredAt, pipelineIds }, isMuted }: ChannelProps): ReactNode {
   if (lastError) return <Badge tone="danger">Failing</Badge>;
+  if (pipelineIds?.length === 0) return <Badge tone="warning">No pipelines</Badge>;
   if (isMuted) return <Badge tone="neutral">Muted</Badge>;
   return lastDeliveredAt ? <Badge tone="ok">Working</Badge> : <Badge tone="neutral">Not tested</Badge>;
 }
@@ -57,7 +66,7 @@ function DeleteDialog({ channel, onClose }: { channel: AlertChannel; onClose: ()
       onClose={onClose}
     >
       <p className="text-muted">
-        Tailrace forgets its URL and its deliveries, and sends it nothing more.
+        Tailrace forgets its settings and its deliveries, and sends it nothing more.
         {waitingCount > 0 && ` That drops ${formatCountOf(waitingCount, 'waiting message')}.`}
       </p>
     </ActionDialog>
@@ -65,9 +74,9 @@ function DeleteDialog({ channel, onClose }: { channel: AlertChannel; onClose: ()
 }
 
 function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }): ReactNode {
-  const { id, name, type } = props.channel;
+  const { id, name, type, isSigned } = props.channel;
   const needsAdmin = useRoleReason('admin');
-  const [deleting, setDeleting] = useState(false);
+  const [dialog, setDialog] = useState<'sign' | 'delete' | null>(null);
   const test = useAction(() => testChannel(id), {
     onSuccess: () => toast(`Sent a test to ${name}`),
     onError: (error) => toastFailure(`send a test to ${name}`, error),
@@ -79,8 +88,10 @@ function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }
         <p className="truncate font-medium" title={name}>
           {name}
         </p>
+        <p className="text-muted text-xs leading-5 wrap-anywhere">{describeRouting(props.channel)}</p>
         <p className="text-faint text-xs leading-5">
-          {CHANNEL_TYPE_LABELS[type].label} · <LastNews {...props} />
+          {CHANNEL_KINDS[type].label}
+          {type === 'webhook' && (isSigned ? ', signed' : ', not signed')} · <LastNews {...props} />
         </p>
       </div>
       <div className="flex items-center gap-2 max-sm:w-full max-sm:pl-12">
@@ -99,13 +110,19 @@ function ChannelItem({ onEdit, ...props }: ChannelProps & { onEdit: () => void }
           <MenuItem icon={<Pencil />} disabledReason={needsAdmin} onSelect={onEdit}>
             Edit channel
           </MenuItem>
+          {type === 'webhook' && (
+            <MenuItem icon={<KeyRound />} disabledReason={needsAdmin} onSelect={() => setDialog('sign')}>
+              {signingVerb(props.channel)}
+            </MenuItem>
+          )}
           <MenuSeparator />
-          <MenuItem danger icon={<Trash2 />} disabledReason={needsAdmin} onSelect={() => setDeleting(true)}>
+          <MenuItem danger icon={<Trash2 />} disabledReason={needsAdmin} onSelect={() => setDialog('delete')}>
             Delete channel
           </MenuItem>
         </Menu>
       </div>
-      {deleting && <DeleteDialog channel={props.channel} onClose={() => setDeleting(false)} />}
+      {dialog === 'sign' && <ReplaceSigningSecretDialog channel={props.channel} onClose={() => setDialog(null)} />}
+      {dialog === 'delete' && <DeleteDialog channel={props.channel} onClose={() => setDialog(null)} />}
     </li>
   );
 }

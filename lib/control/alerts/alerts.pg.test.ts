@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createChannelSchema } from '@/lib/model/alerts/api';
+import { createChannelSchema } from '@/lib/model/alerts/channels';
 import { findingKey } from '@/lib/model/monitoring/finding-identity';
 import { Alerter } from '@/lib/runner/alerter';
 import { recordAlertEvents } from '@/lib/store/alerts/events';

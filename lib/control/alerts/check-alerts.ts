@@ -1,5 +1,6 @@
-import { getsAlert, takesAlert, type AlertScope } from '@/lib/model/alerts/audience';
+import { getsAlert, type AlertScope } from '@/lib/model/alerts/audience';
 import { isDue } from '@/lib/model/alerts/events';
+import { isRoutedTo } from '@/lib/model/alerts/routing';
 import { silenceOf, type Silence } from '@/lib/model/alerts/silences';
 import { isForgotten, tell, type Message, type TrackedAlert } from '@/lib/model/alerts/tracking';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts/alerts';
@@ -57,7 +58,7 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
       silenceOf: ({ identity }) => silenceOf(silences, identity),
       whyUntold(alert) {
         if (channels.length === 0) return 'no channel';
-        if (!channels.some((channel) => takesAlert(channel, scopeOf(alert)))) return 'not routed';
+        if (!channels.some((channel) => isRoutedTo(channel, scopeOf(alert)))) return 'not routed';
         return mute && 'muted';
       },
     });

@@ -1,7 +1,3 @@
-import { CALL_TIMEOUT_MS, callUrl, type CallResult } from '@/lib/host/outbound/call-url';
-import { decryptSecret } from '@/lib/host/secrets';
-import type { Alert } from '@/lib/model/alerts/api';
-import { slackMessage } from '@/lib/model/alerts/slack';
 import { retryDelayMs } from '@/lib/model/pipelines/retry';
 import { findChannel, recordChannelAttempt, type ChannelRow } from '@/lib/store/alerts/channels';
 import {
@@ -14,33 +10,30 @@ import {
 import { lockAlerts } from '@/lib/store/alerts/settings';
 import type { Store } from '@/lib/store/store';
 import { recordDelivery } from '../incidents/record-incidents';
+import { sendAlert, type Attempt } from './send-alert';
 
-const CLAIM_MS = 3 * CALL_TIMEOUT_MS;
-/** The receiver objects to this very message, which must not hold up those behind it. It is offered again later. */
-const REJECTION = { statuses: [400, 413, 422], attempts: 3 };
-
-export function sendAlert(store: Store, { type, secret }: ChannelRow, alert: Alert): Promise<CallResult> {
-  return callUrl(decryptSecret(secret, store.secretKey), {
-    body: JSON.stringify(type === 'slack' ? slackMessage(alert) : alert),
-  });
-}
+/** Longer than any kind of channel may take over an attempt. */
+const CLAIM_MS = 30_000;
+/** After these, a message that its receiver rejects must not hold up those behind it. It is offered again later. */
+const ATTEMPTS_WHEN_REJECTED = 3;
 
 async function recordAttempt(
   store: Store,
   channel: ChannelRow,
   delivery: DeliveryRow,
-  { status, error, retryAfterMs = 0 }: CallResult,
+  { error, retryAfterMs = 0, isRejected = false, isPartial = false }: Attempt,
 ): Promise<void> {
   const { id, attempts, createdAt } = delivery;
   const retryInMs = Math.max(retryDelayMs(attempts), retryAfterMs);
   await store.transaction(async (tx) => {
     const { nowMs } = await lockAlerts(tx);
-    const isRejected = REJECTION.statuses.includes(status ?? 0) && attempts >= REJECTION.attempts;
+    const hasArrived = error === null || isPartial;
+    const isSetAside = isRejected && attempts >= ATTEMPTS_WHEN_REJECTED;
     const isExpired = nowMs + retryInMs - createdAt.getTime() > GIVE_UP_AFTER_MS;
-    const state = error === null ? 'delivered' : isRejected || isExpired ? 'failed' : 'pending';
+    const state = hasArrived ? 'delivered' : isSetAside || isExpired ? 'failed' : 'pending';
     await releaseDelivery(tx, id, { state, error, retryInMs });
     await recordChannelAttempt(tx, channel, error);
-    const attempt = { channelName: channel.name, hasArrived: error === null, isFirst: attempts === 1, nowMs };
+    const attempt = { channelName: channel.name, hasArrived, isFirst: attempts === 1, nowMs };
     await recordDelivery(tx, delivery.alert, attempt);
     if (state === 'failed' && isExpired) await forgetTelling(tx, delivery);
   });

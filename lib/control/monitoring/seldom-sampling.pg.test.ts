@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createChannelSchema } from '@/lib/model/alerts/api';
+import { createChannelSchema } from '@/lib/model/alerts/channels';
 import { updateSourceSchema } from '@/lib/model/api/requests';
 import { selectAlerts } from '@/lib/store/alerts/alerts';
 import { eventually } from '@/lib/testing/eventually';

@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { signingSecretSchema } from '@/lib/model/api/outbound';
-import { generateSigningSecret, signWebhook } from './sign-webhook';
+import { generateSigningSecret, signingSecretSchema } from '@/lib/model/api/outbound';
+import { signWebhook } from './sign-webhook';
 
 test("the standard's own library accepts a signature, but not for another body or secret", () => {
   const secret = signingSecretSchema.parse(` "${generateSigningSecret()}"\n`);

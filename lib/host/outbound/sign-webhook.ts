@@ -1,11 +1,7 @@
 // The symmetric scheme of Standard Webhooks (https://www.standardwebhooks.com), for which receivers have libraries.
-import { createHmac, randomBytes } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { SIGNING_SECRET_PREFIX } from '@/lib/model/api/outbound';
 import type { Post } from './call-url';
-
-export function generateSigningSecret(): string {
-  return SIGNING_SECRET_PREFIX + randomBytes(32).toString('base64');
-}
 
 /** Sign each attempt anew, with the same `id`: receivers refuse an old timestamp, and know a repeat by its ID. */
 export function signWebhook(secret: string, id: string, body: Post['body']): Post {

@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { nameSchema } from '../api/requests';
-import { unquote } from '../pasted-text';
+import { urlSchema } from '../api/outbound';
 import { tableNameSchema } from '../tables/table-name';
 import { silenceSchema } from './silences';
 import { thresholdFieldsSchema } from './thresholds';
 
-export const CHANNEL_TYPES = ['webhook', 'slack'] as const;
-export type ChannelType = (typeof CHANNEL_TYPES)[number];
+export type { AlertChannel } from './channels';
+
 export const DELIVERY_STATES = ['pending', 'delivered', 'failed', 'silenced'] as const;
 
 export const ENDINGS = [
@@ -24,7 +23,6 @@ export const ENDINGS = [
 ] as const;
 export type Ending = (typeof ENDINGS)[number];
 
-export const MOST_CHANNELS = 20;
 const LONGEST_MUTE_MINUTES = 7 * 24 * 60;
 
 /** All that a webhook gets. Nothing leaves Tailrace in an alert unless it is listed here. */
@@ -60,20 +58,6 @@ export type Alert = z.infer<typeof alertSchema>;
 const alertSubjectSchema = alertSchema.omit({ id: true, state: true, change: true, ending: true, at: true });
 export type AlertSubject = z.infer<typeof alertSubjectSchema>;
 
-export const alertChannelSchema = z
-  .object({
-    id: z.string(),
-    name: z.string(),
-    type: z.enum(CHANNEL_TYPES),
-    createdAt: z.iso.datetime(),
-    lastDeliveredAt: z.iso.datetime().nullable().describe('To its present URL, and in its present type.'),
-    lastError: z.string().nullable().describe('Why the last attempt failed. Null once one succeeds.'),
-    waitingCount: z.number(),
-    nextAttemptAt: z.iso.datetime().nullable(),
-  })
-  .meta({ id: 'AlertChannel' });
-export type AlertChannel = z.infer<typeof alertChannelSchema>;
-
 export const deliverySchema = z
   .object({
     id: z.number(),
@@ -107,27 +91,6 @@ export const alertStatusSchema = z
   })
   .meta({ id: 'AlertStatus' });
 export type AlertStatus = z.infer<typeof alertStatusSchema>;
-
-const urlSchema = z
-  .string()
-  .max(2048, 'Use at most 2,048 characters.')
-  .overwrite(unquote)
-  .min(1, 'Enter the URL.')
-  .refine((text) => /^https?:\/\//i.test(text), 'Begin the URL with https:// or http://.')
-  .refine((text) => !/\s/.test(text), 'A URL holds no spaces or line breaks. Paste the URL alone.')
-  .refine((text) => URL.canParse(text), 'This is not a valid URL.');
-
-const typeSchema = z.string().trim().toLowerCase().pipe(z.enum(CHANNEL_TYPES));
-
-export const createChannelSchema = z.strictObject({
-  name: nameSchema,
-  type: typeSchema.meta({ enum: CHANNEL_TYPES }),
-  url: urlSchema,
-});
-export type CreateChannelRequest = z.infer<typeof createChannelSchema>;
-
-export const updateChannelSchema = createChannelSchema.partial();
-export type UpdateChannelRequest = z.infer<typeof updateChannelSchema>;
 
 export const heartbeatSchema = z.strictObject({ url: urlSchema });
 

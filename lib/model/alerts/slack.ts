@@ -1,5 +1,6 @@
 import { tableLabel } from '../tables/table-name';
 import type { Alert } from './api';
+import { subjectLines, verdict } from './wording';
 
 const ENTITIES: Record<string, string | undefined> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 /** Slack refuses a whole message for one block that is too long. */
@@ -25,19 +26,12 @@ function link(url: string, label: string): object {
   return { type: 'mrkdwn', text: `<${target}|${label}>` };
 }
 
-function verdict({ change, severity, ending = 'recovered' }: Alert): string {
-  if (change === 'resolved') return ending === 'recovered' ? '🟢 Resolved' : '⚪ Closed';
-  if (change === 'worsened') return '🔴 Now critical';
-  return { critical: '🔴 Critical', warning: '🟠 Warning', info: '🔵 Notice' }[severity];
-}
-
 /** Names come from users and databases, so only links are ever given to Slack as markup. */
 export function slackMessage(alert: Alert): object {
-  const { title, message, nextStep, pipeline, source, slot, url, incidentUrl, tables = [] } = alert;
-  const heading = `${verdict(alert)}: ${title}`;
-  const subject = Object.entries({ Pipeline: pipeline, Source: source, Slot: slot })
-    .flatMap(([label, name]) => (name === null ? [] : `${label}: ${name}`))
-    .join(' · ');
+  const { title, message, nextStep, url, incidentUrl, tables = [] } = alert;
+  const { mark, word } = verdict(alert);
+  const heading = `${mark} ${word}: ${title}`;
+  const subject = subjectLines(alert).join(' · ');
   const links = [
     link(url, 'Open in Tailrace'),
     ...(incidentUrl ? [link(incidentUrl, 'Open incident')] : []),

@@ -13,6 +13,10 @@ export const urlSchema = z
 
 export const SIGNING_SECRET_PREFIX = 'whsec_';
 
+export function generateSigningSecret(): string {
+  return SIGNING_SECRET_PREFIX + btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))));
+}
+
 function isSigningSecret(text: string): boolean {
   const base64 = text.slice(SIGNING_SECRET_PREFIX.length);
   if (!text.startsWith(SIGNING_SECRET_PREFIX) || !z.base64().safeParse(base64).success) return false;

@@ -1,20 +1,30 @@
 import { and, asc, count, eq, getTableColumns, sql } from 'drizzle-orm';
 import { newId } from '../ids';
 import { alertChannels, alertDeliveries } from '../schema/alerts';
+import { pipelines } from '../schema/wanted';
 import type { Queries } from '../store';
 
 export type ChannelRow = typeof alertChannels.$inferSelect;
-type ChannelFields = Pick<ChannelRow, 'name' | 'type' | 'secret'>;
+type NewChannel = Omit<typeof alertChannels.$inferInsert, 'id'>;
 
 export interface ChannelRecord extends ChannelRow {
+  pipelineNames: string[];
+  sourceIds: string[];
   waitingCount: number;
   nextAttemptAt: Date | null;
 }
+
+/** A deleted pipeline's ID stays in the column, and is left out here. So the list may become empty, but never null. */
+const CHOSEN = sql`from ${pipelines} chosen where chosen.id = any(${alertChannels.pipelineIds})`;
 
 export async function selectChannels(db: Queries): Promise<ChannelRecord[]> {
   return db
     .select({
       ...getTableColumns(alertChannels),
+      pipelineIds: sql<string[] | null>`case when ${alertChannels.pipelineIds} is not null
+        then array(select chosen.id ${CHOSEN} order by chosen.id collate "C") end`,
+      pipelineNames: sql<string[]>`array(select chosen.name ${CHOSEN} order by lower(chosen.name))`,
+      sourceIds: sql<string[]>`array(select distinct chosen.source_id ${CHOSEN})`,
       waitingCount: count(alertDeliveries.id),
       nextAttemptAt: sql`(array_agg(${alertDeliveries.nextAttemptAt} order by ${alertDeliveries.id}))[1]`.mapWith(
         alertDeliveries.nextAttemptAt,
@@ -33,7 +43,7 @@ export async function findChannel(db: Queries, id: string): Promise<ChannelRecor
   return (await selectChannels(db)).find((channel) => channel.id === id);
 }
 
-export async function insertChannel(db: Queries, channel: ChannelFields): Promise<string> {
+export async function insertChannel(db: Queries, channel: NewChannel): Promise<string> {
   const id = newId();
   await db.insert(alertChannels).values({ id, ...channel });
   return id;

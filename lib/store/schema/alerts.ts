@@ -1,6 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core';
-import { CHANNEL_TYPES, DELIVERY_STATES, type Alert } from '@/lib/model/alerts/api';
+import { DELIVERY_STATES, type Alert } from '@/lib/model/alerts/api';
+import { CHANNEL_TYPES } from '@/lib/model/alerts/channel-kinds';
+import { SEVERITIES, type ChannelSettings } from '@/lib/model/alerts/channels';
 import { ANNOUNCED_CODES } from '@/lib/model/alerts/events';
 import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
@@ -27,8 +29,18 @@ export const alertChannels = tailrace.table('alert_channels', {
   id: text().primaryKey(),
   name: text().notNull(),
   type: text({ enum: CHANNEL_TYPES }).notNull(),
-  /** The URL, encrypted. */
+  /** The fields of its kind that are no secret. */
+  settings: jsonb().$type<ChannelSettings>().notNull().default({}),
+  /** Its kind's secret field, such as the URL, encrypted. */
   secret: text().notNull(),
+  /** Of a webhook, encrypted. */
+  signingSecret: text(),
+  severities: text({ enum: SEVERITIES })
+    .array()
+    .notNull()
+    .default([...SEVERITIES]),
+  /** Null for all. */
+  pipelineIds: text().array(),
   createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
   lastDeliveredAt: timestamp(WITH_ZONE),
   lastError: text(),

@@ -1,10 +1,10 @@
 import { readRoute, route } from '@/app/api/handler';
 import { createChannel, listChannels } from '@/lib/control/alerts/manage-channels';
-import { alertChannelSchema, createChannelSchema } from '@/lib/model/alerts/api';
+import { alertChannelSchema, createChannelSchema, savedChannelSchema } from '@/lib/model/alerts/channels';
 
 export const GET = readRoute(
   { role: 'viewer', summary: 'List alert channels', answer: alertChannelSchema.array() },
-  ({ store }) => listChannels(store),
+  ({ store, caller }) => listChannels(store, caller),
 );
 
 export const POST = route(
@@ -14,7 +14,7 @@ export const POST = route(
     audit: 'channel.create',
     body: createChannelSchema,
     status: 201,
-    answer: alertChannelSchema,
+    answer: savedChannelSchema,
   },
   ({ store, body }) => createChannel(store, body),
 );

@@ -1,6 +1,6 @@
 import { listChannels } from '@/lib/control/alerts/manage-channels';
 import { summarizePipelines } from '@/lib/control/pipelines/summarize-pipelines';
-import type { AlertChannel } from '@/lib/model/alerts/api';
+import type { AlertChannel } from '@/lib/model/alerts/channels';
 import type { Replica } from '@/lib/model/monitoring/api';
 import type { FindingIdentity } from '@/lib/model/monitoring/finding-identity';
 import { SAMPLE_EVERY_MS } from '@/lib/model/monitoring/history-ranges';

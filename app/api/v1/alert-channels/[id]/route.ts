@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { deleteChannel, updateChannel } from '@/lib/control/alerts/manage-channels';
-import { alertChannelSchema, updateChannelSchema } from '@/lib/model/alerts/api';
+import { savedChannelSchema, updateChannelSchema } from '@/lib/model/alerts/channels';
 
 export const PATCH = route(
   {
@@ -9,7 +9,7 @@ export const PATCH = route(
     audit: 'channel.update',
     params: ['id'],
     body: updateChannelSchema,
-    answer: alertChannelSchema,
+    answer: savedChannelSchema,
   },
   ({ store, params, body }) => updateChannel(store, params.id, body),
 );
