@@ -12,6 +12,8 @@ declare module '@/lib/client/routes' {
     '/v1/alerts/deliveries': typeof import('./v1/alerts/deliveries/route');
     '/v1/alerts/heartbeat': typeof import('./v1/alerts/heartbeat/route');
     '/v1/alerts/mute': typeof import('./v1/alerts/mute/route');
+    '/v1/alerts/silences': typeof import('./v1/alerts/silences/route');
+    '/v1/alerts/silences/[id]': typeof import('./v1/alerts/silences/[id]/route');
     '/v1/attention': typeof import('./v1/attention/route');
     '/v1/cdc-ingests': typeof import('./v1/cdc-ingests/route');
     '/v1/cdc-ingests/page': typeof import('./v1/cdc-ingests/page/route');

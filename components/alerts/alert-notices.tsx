@@ -14,7 +14,8 @@ import { formatCountOf } from '@/lib/model/format';
 interface AlertNoticesProps {
   status: AlertStatus;
   channels: AlertChannel[];
-  onEdit: (channel: AlertChannel) => void;
+  /** The button beside a channel that is failing. */
+  actionFor: (channel: AlertChannel) => ReactNode;
 }
 
 function whatFollows({ waitingCount }: AlertChannel): string {
@@ -26,7 +27,7 @@ function whatFollows({ waitingCount }: AlertChannel): string {
 export function AlertNotices({
   status: { isChecking, mute, heartbeat },
   channels,
-  onEdit,
+  actionFor,
 }: AlertNoticesProps): ReactNode {
   const needsAdmin = useRoleReason('admin');
   const unmute = useAction(unmuteAlerts, {
@@ -49,11 +50,7 @@ export function AlertNotices({
             tone="danger"
             title="Alerts are not arriving"
             subject={channel.name}
-            action={
-              <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(channel)}>
-                Edit channel
-              </Button>
-            }
+            action={actionFor(channel)}
           >
             {channel.lastError} {whatFollows(channel)}
           </Notice>

@@ -18,6 +18,8 @@ import { DeliveriesSection } from './deliveries-section';
 import { HeartbeatSection } from './heartbeat-section';
 import { MuteMenu } from './mute-menu';
 import { OpenAlerts } from './open-alerts';
+import { SilenceButton } from './silence-buttons';
+import { SilencesSection } from './silences-section';
 import { ThresholdsSection } from './thresholds-section';
 
 export function AlertsScreen(): ReactNode {
@@ -42,6 +44,7 @@ export function AlertsScreen(): ReactNode {
         actions={
           hasChannels && (
             <>
+              <SilenceButton size="md" />
               <MuteMenu />
               {addButton}
             </>
@@ -50,9 +53,20 @@ export function AlertsScreen(): ReactNode {
       />
       <NoticeArea>
         <StaleNotice query={query} />
-        {status && <AlertNotices status={status} channels={channels} onEdit={setEdited} />}
+        {status && (
+          <AlertNotices
+            status={status}
+            channels={channels}
+            actionFor={(channel) => (
+              <Button size="sm" disabledReason={needsAdmin} onClick={() => setEdited(channel)}>
+                Edit channel
+              </Button>
+            )}
+          />
+        )}
       </NoticeArea>
       {status && hasChannels && status.open.length > 0 && <OpenAlerts alerts={status.open} />}
+      {status && status.silences.length > 0 && <SilencesSection silences={status.silences} />}
       <Section title="Channels">
         <Card>
           {hasChannels ? (

@@ -8,7 +8,8 @@ import { useRoleReason } from '@/lib/client/actor';
 import { muteAlerts } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
 
-const MINUTES = { '30 minutes': 30, '2 hours': 120, '8 hours': 480, '1 day': 1440, '7 days': 10_080 };
+/** How long a mute or a silence can be set for here, in minutes. */
+export const SPANS = { '30 minutes': 30, '2 hours': 120, '8 hours': 480, '1 day': 1440, '7 days': 10_080 };
 
 export function MuteMenu(): ReactNode {
   const needsAdmin = useRoleReason('admin');
@@ -24,7 +25,7 @@ export function MuteMenu(): ReactNode {
   if (needsAdmin) return trigger;
   return (
     <Menu trigger={trigger}>
-      {Object.entries(MINUTES).map(([span, minutes]) => (
+      {Object.entries(SPANS).map(([span, minutes]) => (
         <MenuItem key={span} onSelect={() => mute.mutate({ minutes })}>
           For {span}
         </MenuItem>

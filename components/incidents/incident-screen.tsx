@@ -28,6 +28,7 @@ import { findingPath, sourceReplicationPath } from '@/lib/model/monitoring/repli
 import { rangeParams } from '@/lib/model/monitoring/time-range';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
 import { CopyMarkdownButton, ShareIncidentButton } from './incident-actions';
+import { IncidentPagingNotices, SilenceIncidentButton } from './incident-alerting';
 import { IncidentNotFound } from './incident-not-found';
 import { INCIDENT_VIEW, zoomOf } from './incident-view';
 import { IncidentSentence, Timeline } from './timeline';
@@ -81,6 +82,7 @@ function Header({ incident, secret }: Shown): ReactNode {
           {isSignedIn && pipelineId !== null && !isSubjectDeleted && (
             <ButtonLink href={logsPath(pipelineId, undefined, rangeAround(incident))}>View logs</ButtonLink>
           )}
+          <SilenceIncidentButton incident={incident} />
           <CopyMarkdownButton incident={incident} />
           {isSignedIn && <ShareIncidentButton incident={incident} />}
         </>
@@ -173,6 +175,7 @@ export function IncidentScreen({ id, secret }: { id: string; secret?: string }):
       <StaleNotice query={query} />
       {incident && (
         <>
+          <IncidentPagingNotices incident={incident} />
           <Figures incident={incident} />
           <Section title="Timeline">
             <Timeline incident={incident} />

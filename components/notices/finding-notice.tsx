@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import { SilenceButton } from '@/components/alerts/silence-buttons';
+import { useAlertOf } from '@/components/alerts/use-alert-status';
 import { IncidentLink } from '@/components/incidents/incident-link';
 import { SentenceWithTables } from '@/components/tables/table-link';
 import { Notice } from '@/components/ui/notice';
@@ -36,12 +38,20 @@ interface FindingNoticeProps {
 
 export function FindingNotice({ finding, subject, action, children }: FindingNoticeProps): ReactNode {
   const severity = SEVERITY_LABELS[finding.severity];
+  const alert = useAlertOf(finding);
   return (
     <Notice
       tone={severity.tone}
       subject={subject}
       titleLink={<IncidentLink finding={finding} />}
-      action={action}
+      action={
+        (alert ?? action) && (
+          <>
+            {action}
+            {alert && <SilenceButton alert={alert} />}
+          </>
+        )
+      }
       title={
         <>
           <span className="sr-only">{severity.label}: </span>

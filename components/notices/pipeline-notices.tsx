@@ -12,9 +12,11 @@ interface PipelineNoticesProps {
   actionFor?: (code: string, finding?: Finding) => ReactNode;
   /** The page's own notices, which come first. */
   children?: ReactNode;
+  /** Those that follow the findings. */
+  last?: ReactNode;
 }
 
-export function PipelineNotices({ pipeline, actionFor, children }: PipelineNoticesProps): ReactNode {
+export function PipelineNotices({ pipeline, actionFor, children, last }: PipelineNoticesProps): ReactNode {
   const { state, error, findings } = pipeline;
   const ofError = findingOfError(pipeline);
   const hint = ofError?.code === 'pipeline_failed' ? ofError.nextStep : error?.hint;
@@ -39,6 +41,7 @@ export function PipelineNotices({ pipeline, actionFor, children }: PipelineNotic
           {errorDetails}
         </Notice>
       )}
+      {last}
     </NoticeArea>
   );
 }

@@ -15,6 +15,7 @@ export const ROUTES = {
     'GET alert-channels',
     'GET alerts',
     'GET alerts/deliveries',
+    'GET alerts/silences',
     'GET attention',
     'GET cdc-ingests',
     'GET cdc-ingests/page',
@@ -59,6 +60,8 @@ export const ROUTES = {
     'GET /metrics',
   ],
   operator: [
+    'POST alerts/silences',
+    'DELETE alerts/silences/{id}',
     'POST pipelines/{id}/cascade',
     'POST pipelines/{id}/recreate-slot',
     'POST pipelines/{id}/restart',

@@ -5,6 +5,8 @@ export const alertStatusQuery = live('/v1/alerts');
 export const deliveriesQuery = live('/v1/alerts/deliveries');
 export const muteAlerts = action('PUT', '/v1/alerts/mute');
 export const unmuteAlerts = action('DELETE', '/v1/alerts/mute');
+export const createSilence = action('POST', '/v1/alerts/silences');
+export const endSilence = action('DELETE', '/v1/alerts/silences/[id]');
 export const setHeartbeat = action('PUT', '/v1/alerts/heartbeat');
 export const removeHeartbeat = action('DELETE', '/v1/alerts/heartbeat');
 

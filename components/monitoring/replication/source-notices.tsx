@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { PagingNotices } from '@/components/alerts/paging-notices';
 import { UnreachableNotice } from '@/components/notices/failure-details';
 import { FindingNotice } from '@/components/notices/finding-notice';
 import { Sentence } from '@/components/notices/sentence';
@@ -57,6 +58,7 @@ export function SourceNotices({ source, findings }: { source: SourceReplication;
       {findings.map((finding) => (
         <FindingNotice key={findingKey(finding)} finding={finding} />
       ))}
+      <PagingNotices of={{ pipelineId: null, sourceId: source.sourceId }} />
       <BlindSpotNotices source={source} />
     </>
   );

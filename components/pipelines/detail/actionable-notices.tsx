@@ -3,6 +3,7 @@
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
+import { PagingNotices } from '@/components/alerts/paging-notices';
 import { LockNotices } from '@/components/monitoring/workload/lock-notices';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { editPipelinePath, editSourcePath, logsPath, TABLES_ANCHOR } from '@/components/shell/paths';
@@ -86,7 +87,11 @@ export function ActionableNotices({
     finding?.raiseBudgetToBytes === undefined ? actions[code] : <RaiseBudgetButton finding={finding} />;
   return (
     <>
-      <PipelineNotices pipeline={pipeline} actionFor={actionFor}>
+      <PipelineNotices
+        pipeline={pipeline}
+        actionFor={actionFor}
+        last={<PagingNotices of={{ pipelineId: pipeline.id, sourceId: pipeline.sourceId }} />}
+      >
         {children}
         <LockNotices pipeline={pipeline} />
         {isUnstarted(pipeline) && (

@@ -2,6 +2,7 @@
 
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { PagingNotices } from '@/components/alerts/paging-notices';
 import { DiagramSection } from '@/components/monitoring/diagram/diagram-section';
 import { ManualSection } from '@/components/monitoring/replication/manual-section';
 import { ReplicasSection } from '@/components/monitoring/replication/replicas-section';
@@ -33,6 +34,7 @@ export function ReplicationScreen(): ReactNode {
       <NoticeArea>
         <StaleNotice query={[list, attention, replication].find(({ error }) => error) ?? list} />
         {attention.data && <AttentionNotices attention={attention.data} sources={sources} pipelines={pipelines} />}
+        <PagingNotices of={pipelines} />
         {watched.map((source) => (
           <BlindSpotNotices key={source.sourceId} source={source} named />
         ))}

@@ -1,8 +1,10 @@
-import { SILENCE_LIMITS, type CreateSilenceRequest, type Silence } from '@/lib/model/alerts/silences';
+import { describeScope, SILENCE_LIMITS, type CreateSilenceRequest, type Silence } from '@/lib/model/alerts/silences';
+import { formatDuration } from '@/lib/model/format';
 import { selectAlerts } from '@/lib/store/alerts/alerts';
 import { lockAlerts } from '@/lib/store/alerts/settings';
 import { insertSilence, removeSilence, selectSilences } from '@/lib/store/alerts/silences';
 import type { Store } from '@/lib/store/store';
+import { currentActor, recordChange } from '../audit/record-change';
 import { conflict, ControlError, found, malformed, notFound } from '../control-error';
 import { readNames, type Names } from './compose-alert';
 import { holdSilenced } from './hold-deliveries';
@@ -29,8 +31,17 @@ function periodOf({ startsAt, minutes }: CreateSilenceRequest, nowMs: number): {
   return { startsAt: new Date(Math.max(startMs, nowMs)), endsAt: new Date(endMs) };
 }
 
-export function createSilence(store: Store, by: string, request: CreateSilenceRequest): Promise<Silence> {
+function subjectOf(silence: Silence): { id: string; name: string } {
+  return { id: silence.id, name: describeScope(silence) };
+}
+
+function fieldsOf({ pipelineId, sourceId, code, reason, startsAt, endsAt }: Silence): object {
+  return { pipelineId, sourceId, code, reason, startsAt, endsAt };
+}
+
+export function createSilence(store: Store, request: CreateSilenceRequest): Promise<Silence> {
   const { pipelineId, code, reason } = request;
+  // A pipeline can be given another source, and its silence goes with it.
   const sourceId = pipelineId ? null : request.sourceId;
   return store.transaction(async (tx) => {
     const { nowMs } = await lockAlerts(tx);
@@ -38,23 +49,37 @@ export function createSilence(store: Store, by: string, request: CreateSilenceRe
     refuseWrongScope(request, names);
     if ((await selectSilences(tx)).length >= SILENCE_LIMITS.count)
       throw conflict('too_many', `There can be ${SILENCE_LIMITS.count} silences at most.`, 'End one first.');
-    const id = await insertSilence(tx, { pipelineId, sourceId, code, reason, by, ...periodOf(request, nowMs) });
+    const id = await insertSilence(tx, {
+      pipelineId,
+      sourceId,
+      code,
+      reason,
+      by: currentActor(),
+      ...periodOf(request, nowMs),
+    });
     const silences = await selectSilences(tx);
-    // A retry may be due before the next check.
-    await holdSilenced(tx, silences, await selectAlerts(tx), names);
-    return found(
-      silences.find((silence) => silence.id === id),
+    const silence = found(
+      silences.find((one) => one.id === id),
       'silence',
     );
+    // A retry may be due before the next check.
+    await holdSilenced(tx, silences, await selectAlerts(tx), names);
+    const summary = `${silence.isActive ? 'Silenced alerts' : 'Scheduled a silence'} for ${formatDuration(request.minutes * 60_000)}.`;
+    await recordChange(tx, { subject: subjectOf(silence), summary, after: fieldsOf(silence) });
+    return silence;
   });
 }
 
-/** The next check sends what still fires. Returns the silence as it was. */
-export function endSilence(store: Store, id: string): Promise<Silence> {
+/** The next check sends what still fires. */
+export function endSilence(store: Store, id: string): Promise<void> {
   return store.transaction(async (tx) => {
     await lockAlerts(tx);
-    const silence = (await selectSilences(tx)).find((one) => one.id === id);
+    const silence = found(
+      (await selectSilences(tx)).find((one) => one.id === id),
+      'silence',
+    );
     await removeSilence(tx, id);
-    return found(silence, 'silence');
+    const summary = silence.isActive ? 'Ended the silence early.' : 'Cancelled the silence.';
+    await recordChange(tx, { subject: subjectOf(silence), summary, before: fieldsOf(silence) });
   });
 }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createSilenceSchema } from '@/lib/model/alerts/silences';
 import { recordAlertEvents } from '@/lib/store/alerts/events';
+import { asTester, TESTER } from '@/lib/testing/actors';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { startReceiver } from '@/lib/testing/webhook-receiver';
 import { listIncidents, readIncident, readSharedIncident } from '../incidents/read-incidents';
@@ -33,7 +34,9 @@ test('a silence holds back what it covers, also from the queue, but neither dang
   ].map(own);
   const other = { ...own('replica_lagging'), pipelineId: null };
   const silence = (request) =>
-    createSilence(store, 'Ada', createSilenceSchema.parse({ minutes: 30, reason: ' Moving\nhouse ', ...request }));
+    asTester(store, () =>
+      createSilence(store, createSilenceSchema.parse({ minutes: 30, reason: ' Moving\nhouse ', ...request })),
+    );
   const news = async () => {
     await database.query('update tailrace.alert_deliveries set next_attempt_at = now()');
     while (await deliverNext(store, channel.id));
@@ -58,7 +61,7 @@ test('a silence holds back what it covers, also from the queue, but neither dang
     startsAt: new Date(Date.now() + 3_600_000).toISOString(),
   });
   expect(await listSilences(store)).toMatchObject([
-    { id, sourceId, by: 'Ada', reason: 'Moving house', isActive: true },
+    { id, sourceId, by: TESTER, reason: 'Moving house', isActive: true },
     { code: 'slot_at_risk', isActive: false },
   ]);
   await recordAlertEvents(store.db, pipelineId, [{ code: 'slot_recreated', summary: 'Recreated.' }]);
@@ -82,11 +85,13 @@ test('a silence holds back what it covers, also from the queue, but neither dang
 
   const incident = (await listIncidents(store)).entries.find(({ code }) => code === 'data_differs');
   expect((await readIncident(store, incident.id)).timeline.filter(({ kind }) => kind === 'silence')).toMatchObject([
-    { actor: 'Ada', message: 'Silenced the alert for 30 min', detail: 'Moving house' },
+    { actor: expect.stringContaining('tester'), message: 'Silenced the alert for 30 min', detail: 'Moving house' },
     { actor: null, message: 'The alert is no longer silenced or muted.' },
   ]);
   const { url } = await createShare(store, pipelineId, {});
-  expect(JSON.stringify(await readSharedIncident(store, url.split('/').at(-1), incident.id))).not.toMatch(/Ada|house/);
+  expect(JSON.stringify(await readSharedIncident(store, url.split('/').at(-1), incident.id))).not.toMatch(
+    /tester|house/,
+  );
 
   for (const [request, field] of [
     [{ pipelineId: 'gone' }, 'pipelineId'],

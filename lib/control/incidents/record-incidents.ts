@@ -1,4 +1,5 @@
 import { getConfig } from '@/lib/host/config';
+import { actorLabel } from '@/lib/model/access/actor';
 import type { Alert, AlertStatus } from '@/lib/model/alerts/api';
 import type { Silence } from '@/lib/model/alerts/silences';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
@@ -103,7 +104,7 @@ async function recordSilence(tx: Queries, id: string, alert: TrackedAlert, round
   if (silencedBy === alert.silencedBy) return silencedBy;
   const entry = silence
     ? {
-        actor: silence.by,
+        actor: actorLabel(silence.by),
         message: `Silenced the alert for ${formatDuration(Math.ceil((Date.parse(silence.endsAt) - nowMs) / 60_000) * 60_000)}`,
         detail: silence.reason,
       }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actorSchema } from '../access/actor';
 import { isoTime, parseTime } from '../monitoring/time-range';
 import { ALERT_CODES, isDangerToSource } from './codes';
 
@@ -13,7 +14,7 @@ export const silenceSchema = z
     source: z.string().nullable(),
     code: z.string().nullable(),
     reason: z.string(),
-    by: z.string(),
+    by: actorSchema,
     startsAt: z.iso.datetime(),
     endsAt: z.iso.datetime(),
     isActive: z.boolean().describe('False until it starts.'),
@@ -75,4 +76,12 @@ export function silenceOf(silences: Silence[], alert: Silenceable): Silence | un
   return silences
     .filter((silence) => silence.isActive && covers(silence, alert))
     .sort((one, other) => Date.parse(other.endsAt) - Date.parse(one.endsAt))[0];
+}
+
+export function describeScope({ pipeline, source }: Pick<Silence, 'pipeline' | 'source'>): string {
+  return pipeline ?? (source === null ? 'Every pipeline and source' : `Source ${source}`);
+}
+
+export function describeCode({ code }: Pick<Silence, 'code'>): string {
+  return code === null ? 'All but danger to the source' : (ALERT_CODES[code] ?? code);
 }

@@ -1,5 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { ReplicationScreen } from '@/components/pipelines/list/replication-screen';
@@ -17,12 +18,13 @@ export const metadata: Metadata = { title: 'Replication' };
 
 export default async function ReplicationPage(): Promise<ReactNode> {
   const { store } = await requireAccess();
-  const [pipelines, attention, sources, sample, replication] = await Promise.all([
+  const [pipelines, attention, sources, sample, replication, alerting] = await Promise.all([
     listPipelines(store),
     readAttention(store),
     listSources(store),
     readSample(store),
     listReplication(store),
+    alertingSeeds(store),
   ]);
   const seeds = [
     seed(pipelinesQuery(), pipelines),
@@ -30,6 +32,7 @@ export default async function ReplicationPage(): Promise<ReactNode> {
     seed(sourcesQuery(), sources),
     seed(sampleQuery(), sample),
     seed(replicationQuery(), replication),
+    ...alerting,
   ];
   return (
     <Prefetched seeds={seeds}>

@@ -1,6 +1,7 @@
 import type { Metadata } from 'next';
 import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { IncidentScreen } from '@/components/incidents/incident-screen';
@@ -23,8 +24,13 @@ export async function generateMetadata({ params, searchParams }: RouteProps<'id'
 
 export default async function IncidentPage({ params, searchParams }: RouteProps<'id'>): Promise<ReactNode> {
   const [{ id }, zoom] = [await params, zoomOf(await loadView(searchParams))];
+  const { store } = await requireAccess();
+  const seeds = [
+    seed(incidentQuery(id, zoom), await openIncident(id, zoom.from, zoom.to)),
+    ...(await alertingSeeds(store)),
+  ];
   return (
-    <Prefetched seeds={[seed(incidentQuery(id, zoom), await openIncident(id, zoom.from, zoom.to))]}>
+    <Prefetched seeds={seeds}>
       <IncidentScreen id={id} />
     </Prefetched>
   );

@@ -1,6 +1,7 @@
 import type { Metadata } from 'next';
 import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { incidentSeeds } from '@/app/incident-seeds';
 import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed, seedFirstPage, type Seed } from '@/app/prefetched';
@@ -56,16 +57,19 @@ export default async function PipelinePage({ params, searchParams }: RouteProps<
   const view = await loadView(searchParams);
   const [filter, range] = [tableFilter(view), rangeOf(view)];
   const during = rangeParams(followedRange(range));
-  const [tables, history, workload, activity, readiness, sample, verification, incidents] = await Promise.all([
-    listPipelineTables(store, id, { ...filter, state: filter.state ?? undefined }),
-    readHistory(store, id, range),
-    readWorkload(store, id, range),
-    listActivity(store, id, during),
-    readFailoverReadiness(store, id),
-    readSample(store),
-    verificationSeeds(store, id, searchParams),
-    incidentSeeds(store, { pipeline: id, ...during }),
-  ]);
+  const [tables, history, workload, activity, readiness, sample, verification, incidents, alerting] = await Promise.all(
+    [
+      listPipelineTables(store, id, { ...filter, state: filter.state ?? undefined }),
+      readHistory(store, id, range),
+      readWorkload(store, id, range),
+      listActivity(store, id, during),
+      readFailoverReadiness(store, id),
+      readSample(store),
+      verificationSeeds(store, id, searchParams),
+      incidentSeeds(store, { pipeline: id, ...during }),
+      alertingSeeds(store),
+    ],
+  );
   const seeds = [
     seed(pipelineSummaryQuery(id), summary),
     seed(pipelineTablesQuery(id, filter), tables),
@@ -76,6 +80,7 @@ export default async function PipelinePage({ params, searchParams }: RouteProps<
     seed(sampleQuery(), sample),
     ...verification,
     ...incidents,
+    ...alerting,
   ];
   return (
     <Prefetched seeds={seeds}>

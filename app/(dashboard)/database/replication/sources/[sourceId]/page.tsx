@@ -1,5 +1,6 @@
 import type { Metadata } from 'next';
 import { cache, type ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { SourceScreen } from '@/components/monitoring/replication/source-screen';
@@ -18,8 +19,13 @@ export async function generateMetadata({ params }: RouteProps<'sourceId'>): Prom
 
 export default async function SourceReplicationPage({ params }: RouteProps<'sourceId'>): Promise<ReactNode> {
   const { sourceId } = await params;
+  const { store } = await requireAccess();
+  const seeds = [
+    seed(sourceReplicationQuery(sourceId, { tables: true }), await openSource(sourceId)),
+    ...(await alertingSeeds(store)),
+  ];
   return (
-    <Prefetched seeds={[seed(sourceReplicationQuery(sourceId, { tables: true }), await openSource(sourceId))]}>
+    <Prefetched seeds={seeds}>
       <SourceScreen sourceId={sourceId} />
     </Prefetched>
   );

@@ -2,6 +2,7 @@ import type { Metadata } from 'next';
 import { notFound } from 'next/navigation';
 import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/range-view';
@@ -35,6 +36,7 @@ export default async function ReplicaPage({
   const seeds = [
     seed(sourceReplicationQuery(sourceId), source),
     seed(replicaHistoryQuery(sourceId, replicaId, range), await readReplicaHistory(store, sourceId, replicaId, range)),
+    ...(await alertingSeeds(store)),
   ];
   return (
     <Prefetched seeds={seeds}>

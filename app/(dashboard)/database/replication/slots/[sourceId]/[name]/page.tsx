@@ -2,6 +2,7 @@ import type { Metadata } from 'next';
 import { notFound } from 'next/navigation';
 import { createLoader } from 'nuqs/server';
 import { cache, type ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { HISTORY_VIEW } from '@/components/monitoring/range-view';
@@ -32,6 +33,7 @@ export default async function SlotPage({ params, searchParams }: RouteProps<'sou
   const seeds = [
     seed(sourceReplicationQuery(sourceId), source),
     seed(slotHistoryQuery(sourceId, name, range), await readSlotHistory(store, sourceId, name, range)),
+    ...(await alertingSeeds(store)),
   ];
   return (
     <Prefetched seeds={seeds}>
