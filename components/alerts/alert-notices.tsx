@@ -8,7 +8,8 @@ import { Notice } from '@/components/ui/notice';
 import { useRoleReason } from '@/lib/client/actor';
 import { unmuteAlerts } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
-import type { AlertChannel, AlertStatus } from '@/lib/model/alerts/api';
+import type { AlertStatus } from '@/lib/model/alerts/api';
+import type { AlertChannel } from '@/lib/model/alerts/channels';
 import { formatCountOf } from '@/lib/model/format';
 
 interface AlertNoticesProps {

@@ -10,7 +10,7 @@ import { Card } from '@/components/ui/card';
 import { EmptyState } from '@/components/ui/empty-state';
 import { useRoleReason } from '@/lib/client/actor';
 import { alertStatusQuery, channelsQuery, thresholdsQuery } from '@/lib/client/alerts';
-import type { AlertChannel } from '@/lib/model/alerts/api';
+import type { AlertChannel } from '@/lib/model/alerts/channels';
 import { AlertNotices } from './alert-notices';
 import { ChannelDialog } from './channel-dialog';
 import { ChannelList } from './channel-list';
@@ -73,7 +73,8 @@ export function AlertsScreen(): ReactNode {
             <ChannelList channels={channels} isMuted={Boolean(status?.mute)} onEdit={setEdited} />
           ) : (
             <EmptyState icon={<Bell />} title="No channels yet" action={addButton}>
-              Add Slack or a webhook to hear of a slot at risk or a failing pipeline when nobody has this page open.
+              Add Slack, e-mail, PagerDuty or a webhook to hear of a slot at risk or a failing pipeline when nobody has
+              this page open.
             </EmptyState>
           )}
         </Card>

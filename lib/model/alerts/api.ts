@@ -4,8 +4,6 @@ import { tableNameSchema } from '../tables/table-name';
 import { silenceSchema } from './silences';
 import { thresholdFieldsSchema } from './thresholds';
 
-export type { AlertChannel } from './channels';
-
 export const DELIVERY_STATES = ['pending', 'delivered', 'failed', 'silenced'] as const;
 
 export const ENDINGS = [

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core';
+import type { Actor } from '@/lib/model/access/actor';
 import { DELIVERY_STATES, type Alert } from '@/lib/model/alerts/api';
 import { CHANNEL_TYPES } from '@/lib/model/alerts/channel-kinds';
 import { SEVERITIES, type ChannelSettings } from '@/lib/model/alerts/channels';
@@ -53,7 +54,7 @@ export const alertSilences = tailrace.table('alert_silences', {
   sourceId: text().references(() => sources.id, { onDelete: 'cascade' }),
   code: text(),
   reason: text().notNull(),
-  by: text().notNull(),
+  by: jsonb().$type<Actor>().notNull(),
   startsAt: timestamp(WITH_ZONE).notNull(),
   endsAt: timestamp(WITH_ZONE).notNull(),
 });
