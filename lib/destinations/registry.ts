@@ -1,5 +1,6 @@
 import type { OpenDestination } from '@/lib/engine/contract/destination';
 import type { DestinationAdmin } from '@/lib/engine/contract/destination-admin';
+import type { AskStateStore } from '@/lib/engine/contract/state-store';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { clickhouse } from './clickhouse/driver';
 import { duckdb } from './duckdb/driver';
@@ -21,6 +22,6 @@ export function destinationAdmin(settings: DestinationSettings): DestinationAdmi
   return driverOf(settings).admin(settings);
 }
 
-export function destinationOpener(settings: DestinationSettings): OpenDestination {
-  return (assignment, signal, note) => driverOf(settings).open(settings, assignment, signal, note);
+export function destinationOpener(settings: DestinationSettings, askStore: AskStateStore): OpenDestination {
+  return (assignment, signal, note) => driverOf(settings).open(settings, assignment, signal, note, askStore);
 }

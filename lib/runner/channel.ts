@@ -1,15 +1,20 @@
 // What a runner and a pipeline's process say to each other. Secrets go this way, never by arguments or environment.
 import type { Assignment, DesiredState } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
+import type { StateAnswer, StateRequest } from '@/lib/engine/contract/state-store';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 
 export type RunnerMessage =
   | { type: 'start'; assignment: Assignment; destination: DestinationSettings; desired: DesiredState }
   | { type: 'desired'; desired: DesiredState }
+  | { type: 'state'; id: number; answer: StateAnswer }
   | { type: 'heartbeat' }
   | { type: 'stop' };
 
-export type ProcessMessage = { type: 'report'; report: Report } | { type: 'crash'; detail: string };
+export type ProcessMessage =
+  | { type: 'report'; report: Report }
+  | { type: 'state'; id: number; request: StateRequest }
+  | { type: 'crash'; detail: string };
 
 // Silence is counted in heartbeats, not read off a clock, so that a machine waking from sleep finds nothing amiss.
 export const HEARTBEAT_MS = 2500;

@@ -1,6 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import type { DesiredState } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
+import type { AskStateStore } from '@/lib/engine/contract/state-store';
 import { truncateMessage, type Cause } from '@/lib/model/failure';
 import type { Launch } from '@/lib/store/pipelines/work';
 import {
@@ -26,6 +27,7 @@ export class PipelineChild {
     path: string,
     { assignment, destination }: Launch,
     desired: DesiredState,
+    askStore: AskStateStore,
     onReport: (report: Report) => void,
   ) {
     this.#desired = desired;
@@ -34,7 +36,8 @@ export class PipelineChild {
     this.#child.on('message', (message: ProcessMessage) => {
       this.#silentBeats = 0;
       if (message.type === 'report') onReport(message.report);
-      else this.#crashDetail = message.detail;
+      else if (message.type === 'crash') this.#crashDetail = message.detail;
+      else void askStore(message.request).then((answer) => this.#send({ type: 'state', id: message.id, answer }));
     });
     this.#child.on('error', (error) => (this.#crashDetail = error.message));
     const heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);

@@ -3,6 +3,7 @@ import { destinationOpener } from '@/lib/destinations/registry';
 import type { RunningPipeline } from '@/lib/engine/contract/report';
 import { runPipeline } from '@/lib/engine/run-pipeline';
 import { logger } from '@/lib/host/logger';
+import { askingRunner } from './ask-runner';
 import {
   HEARTBEAT_MS,
   RUNNER_SILENCE_BEATS,
@@ -58,7 +59,8 @@ function receive(message: RunnerMessage): void {
   if (message.type === 'stop') void stop();
   else if (message.type === 'desired') pipeline?.setDesired(message.desired);
   else if (message.type === 'start' && !stopping) {
-    pipeline = runPipeline(message.assignment, message.desired, destinationOpener(message.destination), reportEagerly);
+    const openDestination = destinationOpener(message.destination, askingRunner());
+    pipeline = runPipeline(message.assignment, message.desired, openDestination, reportEagerly);
     reportIn(0);
   }
 }

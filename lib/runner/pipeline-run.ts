@@ -1,6 +1,7 @@
 import type { DesiredState } from '@/lib/engine/contract/assignment';
 import type { Cause, Failure } from '@/lib/model/failure';
 import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/pipelines/retry';
+import { answerStateRequest } from '@/lib/store/pipelines/kept-state';
 import { stoppedStatus, writeReportBatch, type ProcessStatus } from '@/lib/store/pipelines/reports';
 import type { Launch } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
@@ -40,7 +41,8 @@ export class PipelineRun {
     this.#earlierCrash = earlierCrash;
     const first = this.#statusOf({ state: 'starting', failure: null, incidentCount: 0, stream: null });
     this.outbox = new Outbox(epoch, first, (batch) => writeReportBatch(store, pipelineId, batch));
-    this.child = new PipelineChild(processPath, launch, desired, (report) => {
+    const askStore = answerStateRequest.bind(null, store, launch.assignment);
+    this.child = new PipelineChild(processPath, launch, desired, askStore, (report) => {
       this.outbox.setStatus(this.#statusOf(report));
       this.outbox.addProgress(report);
       onNews();

@@ -5,6 +5,7 @@ import { destinationAdmin } from '@/lib/destinations/registry';
 import type { Assignment, Requests } from '@/lib/engine/contract/assignment';
 import type { DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import type { EngineEvent, Report, TableReport } from '@/lib/engine/contract/report';
+import type { AskStateStore } from '@/lib/engine/contract/state-store';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { DEFAULT_SETTINGS, type Settings } from '@/lib/model/pipelines/settings';
 import { slotPrefix } from '@/lib/model/pipelines/slot-names';
@@ -38,6 +39,8 @@ export class TestPipeline {
   readonly assignment: Assignment;
   report: Report | undefined;
   events: EngineEvent[] = [];
+  /** For a destination that stores nothing. */
+  protected askStore: AskStateStore;
   private tablesByOid = new Map<number, TableReport>();
   private pausedTableOids: number[] = [];
   private readonly restarts = { all: 0, byOid: {} };
@@ -89,8 +92,10 @@ export class TestPipeline {
     }));
     this.report = undefined;
     this.tablesByOid = new Map();
-    child.on('message', (report: Report) => {
-      if (this.child === child) this.absorb(report);
+    child.on('message', async (message: Report & { type?: 'state'; id; request }) => {
+      if (message.type === 'state')
+        child.send({ type: 'state', id: message.id, answer: await this.askStore(message.request) }, () => undefined);
+      else if (this.child === child) this.absorb(message);
     });
     child.on('error', () => undefined);
     child.on('exit', (code) => {

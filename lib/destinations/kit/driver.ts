@@ -1,11 +1,13 @@
 import type { OpenDestination } from '@/lib/engine/contract/destination';
 import type { DestinationAdmin } from '@/lib/engine/contract/destination-admin';
+import type { AskStateStore } from '@/lib/engine/contract/state-store';
 import type { TableName } from '@/lib/model/tables/table-name';
 
 /** The server's half of a kind of destination: the code that connects to one. */
 export interface Driver<Settings> {
   admin(settings: Settings): DestinationAdmin;
-  open(settings: Settings, ...rest: Parameters<OpenDestination>): ReturnType<OpenDestination>;
+  /** The last argument is for one that stores nothing, to give to `KeptState`. */
+  open(settings: Settings, ...rest: [...Parameters<OpenDestination>, AskStateStore]): ReturnType<OpenDestination>;
   /** A table's name at the destination, as a user's query has to spell it. */
   quoteTable(placed: TableName): string;
   /** What a user can run there to free the tables of a pipeline that no longer exists. */
