@@ -47,14 +47,16 @@ function NextRetry({ at, stopped, paused }: Hindrances & { at: string | null }):
 /** What follows a failure's summary: the underlying error, the fix, and what happens next. */
 export function FailureDetails({ failure, ...hindrances }: Hindrances & { failure: Failure }): ReactNode {
   const underlying = underlyingError(failure);
+  // Trying again cannot bring a slot back, and one that was lost while its pipeline was stopped was never tried.
+  const isSlotLost = failure.code === 'slot_lost' && failure.nextRetryAt === null;
   return (
     <>
       {underlying && <p className="font-mono text-xs leading-4.5 whitespace-pre-wrap">{underlying}</p>}
       {failure.hint && <NextStep>{failure.hint}</NextStep>}
       <p className="text-xs">
-        Began <RelativeTime at={failure.since} /> · {formatCountOf(failure.attempts, 'attempt')} ·{' '}
+        Began <RelativeTime at={failure.since} /> · {!isSlotLost && `${formatCountOf(failure.attempts, 'attempt')} · `}
         <span className="text-foreground">
-          <NextRetry at={failure.nextRetryAt} {...hindrances} />
+          {isSlotLost ? 'Nothing is replicated meanwhile' : <NextRetry at={failure.nextRetryAt} {...hindrances} />}
         </span>
       </p>
     </>

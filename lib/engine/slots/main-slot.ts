@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { SLOT_MISSING } from '@/lib/model/monitoring/slot-invalidation';
 import { mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { compareHistory, type HistoryVerdict, type ServerHistory } from '@/lib/model/sources/history';
 import { closeConnection } from '@/lib/postgres/connection/connection';
@@ -57,7 +58,7 @@ async function findGap(
   const slot = await readMainSlot(session);
   if (!slot && history.timeline !== stream.timeline)
     return 'Another server has become the primary, and does not have it. That server has every commit that the destination has.';
-  if (!slot) return 'It no longer exists on the source.';
+  if (!slot) return SLOT_MISSING;
   if (!slot.usable) return slot.invalidation ?? 'Another slot has taken its name.';
   // Only what is stored is ever confirmed, so a slot cannot get ahead by itself.
   if (slot.confirmedLsn > stream.checkpoint) {

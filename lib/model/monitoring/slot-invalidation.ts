@@ -37,3 +37,6 @@ const INVALIDATIONS = new Map<string, Invalidation>(
 export function describeInvalidation(reason: string): Invalidation {
   return INVALIDATIONS.get(reason) ?? { cause: `Postgres invalidated it, and gives the reason ${reason}.` };
 }
+
+/** All that the source can tell of a slot that someone has dropped. */
+export const SLOT_MISSING = 'It no longer exists on the source.';

@@ -1,5 +1,6 @@
-import type { Failure } from '../failure';
+import type { Cause, Failure } from '../failure';
 import { formatBytes, formatTime } from '../format';
+import { SLOT_MISSING } from '../monitoring/slot-invalidation';
 
 /** A slot that was past its pipeline's WAL budget. It stays on record until what it served has begun to be repaired. */
 export interface DroppedSlot {
@@ -19,6 +20,12 @@ export interface DroppedSlot {
 export function describeDrop({ atMs, retainedBytes, budgetBytes }: DroppedSlot): string {
   const when = formatTime(atMs, 'exact', 'UTC');
   return `Tailrace dropped it on ${when} to protect the source's disk, as it retained ${formatBytes(retainedBytes)} of WAL, past the WAL budget of ${formatBytes(budgetBytes)}.`;
+}
+
+/** Puts the reason in place of the engine's words, which are only that the slot is gone. */
+export function explainDrop<Told extends Pick<Cause, 'summary' | 'message'>>(told: Told, dropped: DroppedSlot): Told {
+  const explain = (text: string): string => text.replace(SLOT_MISSING, describeDrop(dropped));
+  return { ...told, summary: explain(told.summary), message: explain(told.message) };
 }
 
 export const AFTER_DROP = 'A higher WAL budget lets the next slot fall further behind.';

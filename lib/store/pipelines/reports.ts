@@ -5,7 +5,7 @@ import { parseLsn } from '@/lib/model/lsn';
 import type { ProcessState } from '@/lib/model/pipelines/pipeline-state';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { tableLabel } from '@/lib/model/tables/table-name';
-import type { DroppedSlot } from '@/lib/model/wal-budget/dropped-slot';
+import { explainDrop, type DroppedSlot } from '@/lib/model/wal-budget/dropped-slot';
 import { recordAlertEvents } from '../alerts/events';
 import { appendLogs, type FoldedEvent } from '../monitoring/logs';
 import { recordWorkload, type WorkloadBucket } from '../monitoring/workload';
@@ -122,11 +122,24 @@ async function writeStatus(tx: Queries, pipeline: PipelineRecord, status: Proces
   }
 }
 
+/** The runner drops a slot that is past its WAL budget, so the process that finds it gone cannot know why. */
+function withDropExplained(batch: ReportBatch, { id, observed }: PipelineRecord): ReportBatch {
+  const dropped = observed.droppedSlots.find(({ slot, isConfirmed }) => isConfirmed && slot === mainSlotName(id));
+  if (!dropped) return batch;
+  const { status, events } = batch;
+  return {
+    ...batch,
+    status: { ...status, failure: status.failure && explainDrop(status.failure, dropped) },
+    events: events.map((event) => explainDrop(event, dropped)),
+  };
+}
+
 /** Safe to repeat. From a process that has been replaced, it takes the counts and the log but not the states. */
-export async function writeReportBatch(store: Store, pipelineId: string, batch: ReportBatch): Promise<void> {
+export async function writeReportBatch(store: Store, pipelineId: string, given: ReportBatch): Promise<void> {
   await store.transaction(async (tx) => {
     const pipeline = await lockPipeline(tx, pipelineId);
-    if (!pipeline || !(await isFirstDelivery(tx, pipelineId, batch))) return;
+    if (!pipeline || !(await isFirstDelivery(tx, pipelineId, given))) return;
+    const batch = withDropExplained(given, pipeline);
     const notable = batch.events.filter((event) => event.notable);
     await appendLogs(tx, pipelineId, batch.events);
     await recordActivity(tx, pipelineId, ...notable.map(describeEvent));

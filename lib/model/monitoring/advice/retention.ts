@@ -3,7 +3,7 @@ import { formatBytes, formatRoughDuration } from '@/lib/model/format';
 import { isPipelineSlot } from '@/lib/model/pipelines/slot-names';
 import { AFTER_DROP, describeDrop } from '@/lib/model/wal-budget/dropped-slot';
 import { GONE_AFTER_MS, retentionGrowth, runsOutInMs } from '../forecast';
-import { describeInvalidation, type Invalidation } from '../slot-invalidation';
+import { describeInvalidation, SLOT_MISSING, type Invalidation } from '../slot-invalidation';
 import { heldForMs } from '../slot-trend';
 import type { Verdict } from './assessment';
 import { cure, SLOT_NAMES, type SlotFacts } from './slot-facts';
@@ -21,11 +21,9 @@ const AFTER_LOSS: Record<SlotFacts['use'], string> = {
   foreign: 'Drop the slot, and have its consumer start over with a new one and a new copy.',
 };
 
-const MISSING: Invalidation = { cause: 'It no longer exists on the source.' };
-
 function whyLost({ reading, dropped }: SlotFacts): Invalidation {
   if (dropped) return { cause: describeDrop(dropped), prevention: AFTER_DROP };
-  return reading?.invalidation ? describeInvalidation(reading.invalidation) : MISSING;
+  return reading?.invalidation ? describeInvalidation(reading.invalidation) : { cause: SLOT_MISSING };
 }
 
 export function slotLost(facts: SlotFacts): Verdict {
