@@ -1,3 +1,4 @@
+import { SAMPLE_LAG_SECONDS } from '@/lib/model/alerts/thresholds';
 import type { Sample, SampleTrouble } from '@/lib/model/sample/api';
 
 interface TroubleText {
@@ -15,7 +16,7 @@ const TROUBLES: Record<SampleTrouble, TroubleText> = {
   write_burst: {
     title: 'Write burst',
     effect: 'For up to three minutes, the shop outruns the destination.',
-    watch: 'The WAL rate jumps, and Waiting to sync climbs.',
+    watch: `Waiting to sync climbs. The sample warns from ${SAMPLE_LAG_SECONDS} seconds of lag, and names the cause.`,
     cause: 'Start burst',
     undo: 'End burst',
     afterUndo: 'The lag drains back to Caught up.',

@@ -1,4 +1,4 @@
-import type { Thresholds } from '@/lib/model/alerts/thresholds';
+import { lagSecondsOf, type Thresholds } from '@/lib/model/alerts/thresholds';
 import type { LagEvidence } from '@/lib/model/monitoring/advice/bottleneck';
 import { layOutBuckets, windowOf } from '@/lib/model/monitoring/history-ranges';
 import type { TimeRange } from '@/lib/model/monitoring/time-range';
@@ -80,16 +80,17 @@ async function evidenceOf(store: Store, pipeline: { id: string; sourceId: string
 export async function readLagEvidence(
   store: Store,
   memories: SourceMemory[],
-  { lagSeconds, stallSeconds }: Thresholds,
+  thresholds: Thresholds,
 ): Promise<Map<string, LagEvidence>> {
   // The sampler's lag is a little older than the one that a finding goes by, so half the threshold is enough here.
-  const leastMs = Math.min(lagSeconds, stallSeconds) * 500;
-  const behind = memories.flatMap(({ lagsMs }) =>
-    Object.keys(lagsMs).filter((slot) => isPipelineSlot(slot) && (lagsMs[slot] ?? 0) >= leastMs),
-  );
-  const pipelines = behind.length > 0 ? await selectPipelines(store.db) : [];
+  const leastMs = (isSample: boolean): number =>
+    Math.min(lagSecondsOf(thresholds, isSample), thresholds.stallSeconds) * 500;
+  const lags = new Map(memories.flatMap(({ lagsMs }) => Object.entries(lagsMs)));
+  const isBehind = (slot: string, isSample: boolean): boolean => (lags.get(slot) ?? 0) >= leastMs(isSample);
+  const mayBeBehind = [...lags.keys()].some((slot) => isPipelineSlot(slot) && isBehind(slot, true));
+  const pipelines = mayBeBehind ? await selectPipelines(store.db) : [];
   const readings = pipelines
-    .filter(({ id, observed }) => observed.hasProcess && behind.includes(mainSlotName(id)))
+    .filter(({ id, observed, isSample }) => observed.hasProcess && isBehind(mainSlotName(id), isSample))
     .map(async (pipeline) => [mainSlotName(pipeline.id), await evidenceOf(store, pipeline)] as const);
   return new Map(await Promise.all(readings));
 }

@@ -134,6 +134,7 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
   const slot = mainSlot(pipeline, observation);
   const groups = tableGroupsOf(pipeline);
   const failed = groupsIn('error', state, groups);
+  const failedTables = tablesOf(failed);
   const paused = groupsIn('paused', state, groups);
   const different = groups.filter(({ differentCount }) => differentCount > 0);
   return {
@@ -146,6 +147,7 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
       caughtUp: isCaughtUp(pipeline, slot, observation),
     },
     tableSyncSlots: otherSlots(pipeline, observation),
+    isSample: pipeline.isSample,
     isOnStandby: Boolean(reading?.recovery),
     cluster: assessCluster(
       { reading, hosts: observation.hosts, trail: observation.memory?.trail ?? null },
@@ -174,7 +176,8 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
       areBeingCopied: different.every(isCopyComing),
     },
     failedTables: {
-      ...tablesOf(failed),
+      ...failedTables,
+      firstCause: failed.find(({ labels }) => labels[0] === failedTables.firstLabels[0])?.cause,
       hasEndedIntake: failed.some(({ hasEndedIntake }) => hasEndedIntake),
     },
   };

@@ -100,6 +100,13 @@ export function mapThresholds<Value>(valueOf: (name: keyof Thresholds) => Value)
 
 export const DEFAULT_THRESHOLDS = mapThresholds((name) => THRESHOLD_FIELDS[name].default);
 
+/** The sample's burst has to fit in its small WAL limit, so it never gets as far behind as a real pipeline may. */
+export const SAMPLE_LAG_SECONDS = 10;
+
+export function lagSecondsOf({ lagSeconds }: Thresholds, isSample = false): number {
+  return isSample ? Math.min(lagSeconds, SAMPLE_LAG_SECONDS) : lagSeconds;
+}
+
 /** The values that decide whether there is a finding of that code. */
 export function thresholdsFor(code: string, thresholds: Thresholds): number[] {
   if (code === 'cascade_stale') return [thresholds.lagSeconds];

@@ -108,6 +108,8 @@ test('of several slots at risk, tells of the worst', () => {
 
 test('names the first failed tables and counts the rest', () => {
   expect(assess({ failedTables: FAILED_TABLES }).verdicts[0].message).toContain('a.a, a.b, a.c and 2 more');
+  const withCause = { ...FAILED_TABLES, firstCause: 'It was refused.' };
+  expect(assess({ failedTables: withCause }).verdicts[0].message).toMatch(/replicated\. a\.a: It was refused\.$/);
 });
 
 test('a finding is not over while another hides it, or the pipeline is between states', () => {

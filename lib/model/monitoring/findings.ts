@@ -1,4 +1,4 @@
-import type { Thresholds } from '../alerts/thresholds';
+import { lagSecondsOf, type Thresholds } from '../alerts/thresholds';
 import type { ClusterAssessment } from '../failover/findings';
 import type { Cause, Failure } from '../failure';
 import { formatBytes, formatCountOf, formatRoughDuration } from '../format';
@@ -24,7 +24,7 @@ export interface PipelineFacts {
   sourceError: Cause | null;
   mainSlot: SlotFacts;
   tableSyncSlots: SlotFacts[];
-  failedTables: SomeTables & { hasEndedIntake: boolean };
+  failedTables: SomeTables & { hasEndedIntake: boolean; firstCause?: string | null };
   differentTables: SomeTables & { areBeingCopied: boolean };
   tablesStartingOver: SomeTables;
   heldSnapshots: HeldSnapshots;
@@ -36,6 +36,7 @@ export interface PipelineFacts {
   cascade?: PipelineCascade | null;
   cluster?: ClusterAssessment;
   isOnStandby?: boolean;
+  isSample?: boolean;
 }
 
 const PIPELINE_CODES = [
@@ -108,14 +109,17 @@ function pipelineFailed(facts: PipelineFacts): Verdict | undefined {
 }
 
 function tablesFailed({ state, failedTables }: PipelineFacts): Verdict | undefined {
-  const { count, firstLabels, tables, hasEndedIntake } = failedTables;
+  const { count, firstLabels, tables, hasEndedIntake, firstCause } = failedTables;
   if (count === 0) return undefined;
   const when = state === 'running' ? 'meanwhile' : 'once the pipeline is running';
+  const which = `${listNames(firstLabels, count)} ${count === 1 ? 'is' : 'are'} not being replicated.`;
+  // An alert or an incident is read without the table's own error beside it.
+  const why = firstCause && (count === 1 ? firstCause : `${firstLabels[0] ?? ''}: ${firstCause}`);
   return {
     code: 'table_failed',
     severity: hasEndedIntake ? 'critical' : 'warning',
     title: `${formatCountOf(count, 'table')} failed`,
-    message: `${listNames(firstLabels, count)} ${count === 1 ? 'is' : 'are'} not being replicated.`,
+    message: why ? `${which} ${why}` : which,
     tables,
     nextStep: hasEndedIntake
       ? "Fix the cause in each table's error. A table with no retry to come then needs a restart."
@@ -175,8 +179,9 @@ function cascadeStale({ state, cascade, mainSlot }: PipelineFacts, limits: Thres
 
 /** Table-sync slots suffer with the main one and with each other, so only a worse one is news. */
 function assessSlots(facts: PipelineFacts, limits: Thresholds, isHeldUp: boolean): Assessment {
+  const lagSeconds = lagSecondsOf(limits, facts.isSample);
   const slots = [
-    assessSlot(facts.mainSlot, limits, isHeldUp ? ['lag_growing', 'stalled'] : []),
+    assessSlot(facts.mainSlot, { ...limits, lagSeconds }, isHeldUp ? ['lag_growing', 'stalled'] : []),
     ...facts.tableSyncSlots.map((slot) => assessSlot(slot, limits)),
   ];
   const isDropped = (name: string | null): boolean =>

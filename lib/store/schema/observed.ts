@@ -36,6 +36,8 @@ export interface TableTally extends Omit<TableFacts, 'isCurrent'> {
   /** The tables of those two lists. A label cannot be taken apart, as names may hold dots. An older tally lacks these. */
   tables?: TableName[];
   differentTables?: TableName[];
+  /** The summary of the first table's failure, if it has one. An older tally lacks it. */
+  cause?: string | null;
 }
 
 export interface FormerName extends TableName {

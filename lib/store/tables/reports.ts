@@ -27,17 +27,14 @@ type Known = Pick<
   | 'pace'
   | 'loadStarts'
   | 'snapshotSince'
-> & { hasEndedIntake: boolean };
-
-/** With the summary of its failure, if it has one. */
-type KnownWithCause = Known & { cause: string | null };
+> & {
+  hasEndedIntake: boolean;
+  /** The summary of its failure, if it has one. */
+  cause: string | null;
+};
 
 /** What is stored of the reported tables, by OID. */
-async function selectKnown(
-  tx: Queries,
-  pipelineId: string,
-  tables: TableReport[],
-): Promise<Map<number, KnownWithCause>> {
+async function selectKnown(tx: Queries, pipelineId: string, tables: TableReport[]): Promise<Map<number, Known>> {
   const { oid, schema, name, epoch, state, phase, generation, differs } = pipelineTables;
   const { slot, copy, pace, loadStarts, snapshotSince } = pipelineTables;
   const isReported = sql`${oid} = any(${sql.param(tables.map((table) => table.oid))})`;
@@ -53,7 +50,7 @@ async function selectKnown(
 }
 
 function tallied({ slot, copy, pace, ...rest }: Known): object {
-  return { ...rest, cause: null, slot: slot?.name, loadMethod: copy?.method };
+  return { ...rest, slot: slot?.name, loadMethod: copy?.method };
 }
 
 /** Most reports bring only counts and progress. A table that differs may have been mended by a copy or a repair. */
@@ -63,6 +60,7 @@ function changesTallies(before: Known | undefined, epoch: number, table: TableRe
     ...{ oid, schema, name, epoch, state, phase, generation, slot, copy, loadStarts, pace: null, differs: false },
     snapshotSince: table.snapshotSince ? new Date(table.snapshotSince) : null,
     hasEndedIntake: table.failure?.nextRetryAt === null,
+    cause: table.failure?.summary ?? null,
   };
   return !before || !isDeepStrictEqual(tallied(before), tallied(after));
 }
@@ -83,7 +81,7 @@ function describeFailures(failed: TableReport[]): NewActivity[] {
   ].map((summary) => ({ kind: 'error', summary }));
 }
 
-function describeErrorChanges(before: KnownWithCause[], epoch: number, tables: TableReport[]): NewActivity[] {
+function describeErrorChanges(before: Known[], epoch: number, tables: TableReport[]): NewActivity[] {
   const wasFailed = new Map(before.filter(({ state }) => state === 'error').map(({ oid, cause }) => [oid, cause]));
   // A table that goes on failing is news again when its cause changes.
   const failed = tables.filter(

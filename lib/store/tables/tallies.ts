@@ -34,6 +34,7 @@ export async function tallyTables(tx: Queries, pipelineId: string): Promise<void
       ...alike,
       count: sql`count(*)`.mapWith(Number),
       tables: firstTables(sql`true`),
+      cause: sql<string | null>`(array_agg(${pipelineTables.failure} ->> 'summary' order by ${BY_NAME}))[1]`,
       differentCount: sql`count(*) filter (where ${pipelineTables.differs})`.mapWith(Number),
       differentTables: firstTables(sql`${pipelineTables.differs}`),
     })
