@@ -17,6 +17,7 @@ interface KnownLock {
   lock: DestinationLock;
   foundAtMs: number;
   awaitedAtMs: number;
+  hasFailedTable: boolean;
 }
 
 const failsOnLock = ({ incidents, isPaused }: SyncedTable): boolean =>
@@ -63,16 +64,22 @@ export class LockWatch {
       const known = before.get(id);
       const awaitedAtMs = isAwaited ? nowMs : known?.awaitedAtMs;
       if (awaitedAtMs === undefined || (!hasFailedTable && nowMs - awaitedAtMs > FAILS_WITHIN_MS)) continue;
-      this.known.set(id, { lock, foundAtMs: known?.foundAtMs ?? nowMs, awaitedAtMs });
+      this.known.set(id, {
+        lock,
+        foundAtMs: known?.foundAtMs ?? nowMs,
+        awaitedAtMs,
+        hasFailedTable: hasFailedTable || known?.hasFailedTable === true,
+      });
       if (known) continue;
       const text = `A write is waiting for a lock at the destination. It is held by ${describeHolder(lock)}.`;
       log.note({ level: 'warning', code: 'write_blocked', text, detail: identifyHolder(lock), hint: lock.nextStep });
     }
-    for (const [id, { lock, foundAtMs }] of before) {
+    for (const [id, { lock, foundAtMs, hasFailedTable: notable }] of before) {
       if (this.known.has(id)) continue;
       const holder = lock.pid === null ? 'A prepared transaction' : `Process ${lock.pid}`;
       const text = `${holder} is no longer in the way, after holding up writes for ${formatDuration(nowMs - foundAtMs + SLOW_AFTER_MS)}.`;
-      log.note({ code: 'write_unblocked', text, detail: identifyHolder(lock) });
+      // The activity has the failure that the lock caused, and so also gets its end. A shorter wait is only logged.
+      log.note({ code: 'write_unblocked', text, detail: identifyHolder(lock), notable });
     }
   }
 }

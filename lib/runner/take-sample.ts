@@ -14,7 +14,6 @@ export interface Observation {
   reading: SourceReading;
   /** Rows applied so far, by the name of each pipeline's main slot. */
   rowsApplied: Map<string, number>;
-  /** Of their slots, only the main ones get a history. */
   ownPipelineIds: string[];
 }
 
@@ -76,7 +75,8 @@ export function takeSample(
       const sample = { ...slot, restartPosition, atMs, position, lagMs, writerXid: reading.oldestWriter?.xid };
       next.trends[key] = extendTrend(memory.trends[key], sample);
     }
-    if (!rowsApplied.has(name) && isSlotOfAny(ownPipelineIds, name)) continue;
+    // A table-sync slot has a history for the sake of its table's incident. One that only serves a snapshot has none.
+    if (slot.temporary && isSlotOfAny(ownPipelineIds, name)) continue;
     samples.push({
       slotName: name,
       waitingToSyncBytes,

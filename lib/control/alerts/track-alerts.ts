@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { endingOf, needsWorkingPipeline, type Aftermath } from '@/lib/model/alerts/endings';
 import { thresholdsFor, type Thresholds } from '@/lib/model/alerts/thresholds';
 import { afterClearCheck, afterSighting, markSuperseded, type TrackedAlert } from '@/lib/model/alerts/tracking';
+import { hasIncident } from '@/lib/model/incidents/follow';
 import { findingKey, type FindingIdentity } from '@/lib/model/monitoring/finding-identity';
 import { selectTableOutcomes, selectTroubledOids } from '@/lib/store/alerts/alerts';
 import { selectKnownReplicas } from '@/lib/store/monitoring/replicas';
@@ -43,7 +44,7 @@ async function concernedOids(
   before?: TrackedAlert,
 ): Promise<number[]> {
   if (pipelineId === null) return [];
-  const earlier = before?.firedAt ? (before.tableOids ?? []) : [];
+  const earlier = before && hasIncident(before) ? (before.tableOids ?? []) : [];
   return [...new Set([...earlier, ...(await selectTroubledOids(tx, pipelineId, code))])];
 }
 
@@ -61,7 +62,7 @@ export async function trackAlerts(
   for (const [key, alert] of known) {
     const isHidden = failing.has(alert.identity.pipelineId) && needsWorkingPipeline(alert.identity);
     if (isHidden || !judgement.isResolved(alert.identity)) next.set(key, { ...alert, absence: 'unconfirmed' });
-    else if (alert.firedAt === null) next.set(key, afterClearCheck(alert, alert.ending));
+    else if (!hasIncident(alert)) next.set(key, afterClearCheck(alert, alert.ending));
     else next.set(key, afterClearCheck(alert, endingOf(alert.identity, await readAftermath(tx, alert, check))));
   }
   for (const finding of judgement.findings.filter(({ severity }) => severity !== 'info')) {

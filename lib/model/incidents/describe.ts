@@ -9,7 +9,8 @@ import { GAP_MS } from './follow';
 /** What caused an incident was often done shortly before it. */
 export const LEAD_MS = 5 * 60_000;
 
-const WHERE = 'For a pipeline, this is of its main slot, and leaves out tables that have failed or are paused.';
+const WHERE =
+  'It is measured on the slot that the incident concerns, which for failed tables is their table-sync slot.';
 
 interface PeakLabel {
   label: string;

@@ -1,5 +1,5 @@
-// An incident is the record of one alert's firing, whether or not anyone is told. So the alert decides when it begins
-// and ends, with the same guard against flapping, and this only writes down what each check made of the alert.
+// An incident is the record of one finding, whether or not it lasts long enough for its alert to fire. The alert decides
+// when it ends, with the same guard against flapping, and this only writes down what each check made of the alert.
 import type { AlertSubject } from '../alerts/api';
 import type { TrackedAlert } from '../alerts/tracking';
 import { formatDuration } from '../format';
@@ -37,6 +37,11 @@ export interface Check {
   now: Date;
 }
 
+/** From its finding's first sighting, until that has stayed away for long enough. */
+export function hasIncident({ firedAt, sightings }: TrackedAlert): boolean {
+  return firedAt !== null || sightings > 0;
+}
+
 function wording({
   title,
   message,
@@ -47,7 +52,9 @@ function wording({
 }
 
 function told(kind: 'began' | 'changed', subject: AlertSubject, at: Date): NewMoment {
-  return { at, kind, severity: wording(subject).severity, message: subject.title, detail: subject.message };
+  const { title, message, severity } = wording(subject);
+  // A finding's message may begin by repeating its title.
+  return { at, kind, severity, message: title, detail: message.replace(`${title}. `, '') };
 }
 
 /** Of two equal figures, the earlier stays. */
@@ -93,7 +100,7 @@ function notFound(course: Course, { alert, measured, now }: Check, isAfterGap: b
   // A pipeline that is starting cannot be judged, so the first clear check may come well after the gap.
   const ending = isStanding && isAfterGap ? 'unobserved' : course.ending;
   const next = { ...course, ending, peaks: isStanding ? higherPeaks(course.peaks, measured) : course.peaks };
-  if (!alert?.firedAt)
+  if (!alert || !hasIncident(alert))
     return { ...next, state: 'ended', ending: ending ?? 'unobserved', endedAt: course.endedAt ?? now };
   if (alert.absence) return { ...next, state: alert.absence };
   if (alert.clearChecks > 1 && !isStanding) return { ...next, state: 'clearing' };
@@ -109,11 +116,15 @@ export function follow(earlier: Course, check: Check): [Course, NewMoment[]] {
   const gapMs = now.getTime() - earlier.checkedAt.getTime();
   const message = `Tailrace made no checks for ${formatDuration(gapMs)}, so what happened then is not known.`;
   const gaps: NewMoment[] = gapMs > GAP_MS ? [{ at: earlier.checkedAt, kind: 'gap', message }] : [];
-  if (alert?.firedAt && alert.clearChecks === 0 && !alert.absence) {
+  if (alert && hasIncident(alert) && alert.clearChecks === 0 && !alert.absence) {
     const [next, moments] = stillThere(course, alert, check);
     return [next, [...gaps, ...moments]];
   }
   const next = notFound(course, check, gapMs > GAP_MS);
+  if (next.state === 'ended' && check.before?.firedAt === null) {
+    const at = next.endedAt ?? now;
+    return [next, [...gaps, { at, kind: 'alert', message: 'No alert was sent, as fewer than three checks found it.' }]];
+  }
   if (next.state !== 'superseded' || earlier.state === 'superseded') return [next, gaps];
   return [next, [...gaps, { at: now, kind: 'changed', message: 'Another finding took its place.' }]];
 }

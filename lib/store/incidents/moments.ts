@@ -12,6 +12,8 @@ export type MomentRow = typeof incidentMoments.$inferSelect;
 const KEPT_AT_EACH_END = 25;
 /** An entry is dated by the process that reports it, and may be stored late, so each check looks some way back. */
 const LATELY = sql`i.checked_at - interval '1 min'`;
+/** What cured an incident may be noted a moment after the check that found it gone. */
+const AFTER_END = sql`interval '5 s'`;
 
 export async function selectMoments(db: Queries, incidentId: string): Promise<MomentRow[]> {
   return db
@@ -50,7 +52,7 @@ async function copyActivityOf(tx: Queries, which: SQL, since: SQL): Promise<stri
         row_number() over (sort order by a.at, a.id) as place, count(*) over sort as total
       from ${incidents} i join ${pipelines} p on p.id = any(i.concerned_ids) join ${activity} a on a.pipeline_id = p.id
       where ${which} and a.at >= greatest(${since}, i.began_at - ${LEAD_MS} * interval '1 ms')
-        and a.at <= coalesce(i.ended_at, 'infinity')
+        and a.at <= coalesce(i.ended_at + ${AFTER_END}, 'infinity')
       window sort as (partition by i.id, a.actor is null)
     ) entries
     where (place <= ${KEPT_AT_EACH_END + 1} or place > total - ${KEPT_AT_EACH_END}) and not exists (

@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import type { PeakFigure, Peaks } from '@/lib/model/incidents/api';
 import { bucketStartMs, RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
 import { history, replicaHistory } from '../schema/journal';
+import { pipelineTables } from '../schema/observed';
 import type { Queries } from '../store';
 
 interface Measured {
@@ -26,4 +27,12 @@ export async function selectPeaks(db: Queries, { sourceId, slots, replica }: Mea
       where ${recent} and replica_id = ${replica}
     ) figures where value is not null order by figure, figures.value desc, at_ms`);
   return Object.fromEntries(rows.map(({ figure, ...peak }) => [figure, peak]));
+}
+
+/** The table-sync slots that keep what the pipeline's failed tables have missed. */
+export async function selectFailedSlots(db: Queries, pipelineId: string): Promise<string[]> {
+  const { rows } = await db.execute<{ name: string }>(sql`
+    select distinct slot ->> 'name' as name from ${pipelineTables}
+    where pipeline_id = ${pipelineId} and state = 'error' and slot ->> 'name' is not null`);
+  return rows.map(({ name }) => name);
 }

@@ -1,5 +1,5 @@
-import { and, eq, isNull } from 'drizzle-orm';
-import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { and, eq, isNull, sql } from 'drizzle-orm';
+import { slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { history } from '../schema/journal';
 import { pipelineStatus } from '../schema/observed';
 import { leftoverClaims, leftoverSlots, pipelines } from '../schema/wanted';
@@ -31,7 +31,8 @@ export async function removePipeline(
     await tx.insert(leftoverSlots).values({ pipelineId, pipelineName, sourceId, sourceName, address, secret, slots });
     await leaveDestination(tx, pipeline);
   }
-  await tx.delete(history).where(and(eq(history.sourceId, sourceId), eq(history.slotName, mainSlotName(pipelineId))));
+  const isOfItsSlots = sql`starts_with(${history.slotName}, ${slotPrefix(pipelineId)})`;
+  await tx.delete(history).where(and(eq(history.sourceId, sourceId), isOfItsSlots));
   await tx.delete(pipelines).where(eq(pipelines.id, pipelineId));
   await wakeRunners(tx);
 }
