@@ -1,5 +1,5 @@
 import type { RecoveryReading } from '@/lib/model/monitoring/slot-metrics';
-import { INVALIDATION_SQL } from '../replication/slots';
+import { AWAITED_SLOTS_SQL, INVALIDATION_SQL } from '../replication/slots';
 import { IDLE_SLOT_LIMIT_SQL } from './idle-slot-limit';
 import type { Figure } from './optional-figures';
 import { positionSql } from './wal-usage';
@@ -57,8 +57,7 @@ const roleSql = (optional: (figure: Figure) => string): string => `(
     'syncsSlots', current_setting('sync_replication_slots', true)::bool,
     'givesFeedback', current_setting('hot_standby_feedback')::bool,
     'namesDatabase', conninfo ~ 'dbname *=|^postgres(ql)?://[^/?]*/[^?]',
-    'awaitedSlots', array(select name[1]
-      from regexp_matches(lower(current_setting('synchronized_standby_slots', true)), '[a-z0-9_]+', 'g') name),
+    'awaitedSlots', ${AWAITED_SLOTS_SQL},
     'failoverSlots', ${slotsThatAre('failover')}, 'syncedSlots', ${slotsThatAre('synced')})
   from (select (select setting from pg_settings where name = 'primary_conninfo') as conninfo) upstream)`;
 

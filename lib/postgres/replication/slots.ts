@@ -78,11 +78,15 @@ export async function readSlotsWithPrefix(client: pg.Client, prefix: string): Pr
   }));
 }
 
+/** The names in `synchronized_standby_slots`, as an array. It is empty before Postgres 17, which brought the setting. */
+export const AWAITED_SLOTS_SQL = `array(select name[1]
+  from regexp_matches(lower(current_setting('synchronized_standby_slots', true)), '[a-z0-9_]+', 'g') name)`;
+
 /** Those in `synchronized_standby_slots` that no standby is using. A failover slot sends nothing while there are any. */
 export async function readAbsentStandbySlots(client: pg.Client): Promise<string[]> {
   const { rows } = await client.query<{ name: string }>(
-    `select name[1] from regexp_matches(lower(current_setting('synchronized_standby_slots', true)), '[a-z0-9_]+', 'g') name
-     where not exists (select from pg_replication_slots where slot_name = name[1] and active)`,
+    `select name from unnest(${AWAITED_SLOTS_SQL}) name
+     where not exists (select from pg_replication_slots where slot_name = name and active)`,
   );
   return rows.map(({ name }) => name);
 }
