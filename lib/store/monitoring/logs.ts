@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, gte, inArray, lte, sql, type SQL } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, gte, inArray, lte, sql, type SQL, type SQLWrapper } from 'drizzle-orm';
 import type { EngineEvent } from '@/lib/engine/contract/report';
 import type { LogQuery } from '@/lib/model/api/queries';
 import { boundsOf } from '@/lib/model/monitoring/history-ranges';
@@ -51,17 +51,27 @@ export async function appendLogs(tx: Queries, pipelineId: string, events: Folded
 
 const LABEL = sql`${logs.tableSchema} || '.' || ${logs.tableName}`;
 
+/** Ingests shows a name as the destination has it, and people paste that here. */
+function withPrefix(pipelineId: SQLWrapper, label: SQL): SQL {
+  return sql`concat((select destination ->> 'schemaPrefix' from ${pipelines} own where own.id = ${pipelineId}), ${label})`;
+}
+
 /** A table links to its log by its whole name, and that of `public.orders` must not bring in `public.orders_2025`. */
 function ofTable(table: string, pipeline: string | undefined): SQL {
+  const isWholeName = (pipelineId: SQLWrapper, label: SQL): SQL =>
+    sql`(right(lower(${table}), length(${label})) = lower(${label})
+      and lower(${table}) in (lower(${label}), lower(${withPrefix(pipelineId, label)})))`;
   const isNamed = and(
     pipeline ? eq(pipelineTables.pipelineId, pipeline) : undefined,
-    sql`lower(${pipelineTables.schema} || '.' || ${pipelineTables.name}) = lower(${table})`,
+    isWholeName(pipelineTables.pipelineId, sql`${pipelineTables.schema} || '.' || ${pipelineTables.name}`),
   );
-  const isExact = sql`lower(${LABEL}) = lower(${table})`;
+  const isExact = isWholeName(logs.pipelineId, LABEL);
   // A table that was renamed, or has left the publication, still has its entries.
   const isLogged = and(pipeline ? eq(logs.pipelineId, pipeline) : undefined, isExact);
+  // A word with no dot is meant as part of a table's own name, and must not find every table by its prefix.
+  const searched = table.includes('.') ? withPrefix(logs.pipelineId, LABEL) : LABEL;
   return sql`case when exists (select from ${pipelineTables} where ${isNamed}) or exists (select from ${logs} where ${isLogged})
-    then ${isExact} else ${containsText(LABEL, table)} end`;
+    then ${isExact} else ${containsText(searched, table)} end`;
 }
 
 export function logsMatching(query: LogQuery, searched: Wording): SQL | undefined {
