@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { RelativeTime } from '@/components/status/time';
 import { Tag } from '@/components/ui/badge';
 import { Card } from '@/components/ui/card';
 import { Link } from '@/components/ui/link';
@@ -35,8 +36,13 @@ export function EtlPipelineCard(entry: Entry<EtlPipeline>): ReactNode {
         {sourceName && <span className="text-faint">{sourceName}</span>}
         <p className="text-muted @xl:ml-auto">
           <States {...entry} />
+          {pipeline.lastSeenAt && (
+            <span className="text-faint">
+              {' · '}Last seen <RelativeTime at={pipeline.lastSeenAt} />
+            </span>
+          )}
         </p>
-        {!pipeline.tables && Object.keys(pipeline.tableCounts).length > 0 && (
+        {!pipeline.tables && !pipeline.lastSeenAt && Object.keys(pipeline.tableCounts).length > 0 && (
           <Link className="link" href={`${sourceReplicationPath(source.sourceId)}#${etlAnchor(pipeline)}`}>
             View tables
           </Link>
@@ -45,7 +51,11 @@ export function EtlPipelineCard(entry: Entry<EtlPipeline>): ReactNode {
       {slots.length > 0 ? (
         <SlotsTable label={`Slots of ${title}`} entries={slots.map((item) => ({ item, source, sourceName: null }))} />
       ) : (
-        <p className="text-faint px-4 py-2.5">It has no slot on the source, so it is not replicating.</p>
+        <p className="text-faint px-4 py-2.5">
+          {pipeline.lastSeenAt
+            ? 'It had no slot on the source.'
+            : 'It has no slot on the source, so it is not replicating.'}
+        </p>
       )}
       <ConsumerTables label={`Tables of ${title}`} tables={pipeline.tables ?? []} />
     </Card>

@@ -148,11 +148,12 @@ export async function describeReplication(
   const slots = await describeSlots(store, observation, replicas, ownPipelineIds, topology);
   // That engine's pipeline IDs are unique only within a database.
   const slotsHere = slots.filter(({ database }) => database === null || database === reading?.database);
+  const links = topology.sources.find(({ id }) => id === source.id)?.links;
   const etlPipelines = groupEtlPipelines(
     slotsHere.map(({ name }) => name),
     consumers?.reading?.etlTables ?? [],
+    consumers?.reading || reading?.hasConsumerState === false ? undefined : links?.etl,
   );
-  const links = topology.sources.find(({ id }) => id === source.id)?.links;
   const lastSeen = links && reading?.hasConsumerState !== false ? lastSeenSubscriptions(links) : [];
   const subscriptions = consumers?.reading?.subscriptions.map(describeSubscription) ?? lastSeen;
   if (brief) for (const consumer of [...etlPipelines, ...subscriptions]) delete consumer.tables;

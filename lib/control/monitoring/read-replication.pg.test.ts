@@ -8,6 +8,7 @@ import { Sampler } from '@/lib/runner/sampler';
 import { sealConnection } from '@/lib/store/sources/sealed-connection';
 import { changeSource } from '@/lib/store/sources/sources';
 import { consumeSlot, PG_RECVLOGICAL } from '@/lib/testing/consumer';
+import { selectLinkedSources } from '@/lib/store/monitoring/links';
 import { eventually } from '@/lib/testing/eventually';
 import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { postgresMajor } from '@/lib/testing/shared-servers';
@@ -350,6 +351,17 @@ test("supabase/etl's slots are grouped with the table states that the role may r
   await expect(dropForeignSlot(installation.store, id, slots.applySlot)).rejects.toMatchObject(
     refusal(409, 'slot_read_only'),
   );
+
+  const sampler = new Sampler(installation.store, id, () => true);
+  onTestFinished(() => sampler.stop());
+  await eventually(async () =>
+    expect(JSON.stringify(await selectLinkedSources(installation.store.db, id))).toContain('"tableCounts"'),
+  );
+  onTestFinished(() => server.admin.query(`alter database ${from.name} allow_connections true`));
+  await server.admin.query(`alter database ${from.name} allow_connections false`);
+  await server.admin.query('select pg_terminate_backend(pid) from pg_stat_activity where datname = $1', [from.name]);
+  const lastSeen = { id: '7', tableCounts: { error: 1, live: 1 }, tables: [], lastSeenAt: expect.any(String) };
+  await until({ reachable: false, etlPipelines: [lastSeen] });
 });
 
 test('a physical slot that no standby has used reads Unused', async () => {

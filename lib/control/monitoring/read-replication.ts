@@ -29,17 +29,16 @@ function withoutRepeats(view: SourceReplication, serverKey: string, all: SourceO
 function withoutListed(view: SourceReplication, neighbours: SourceReplication[]): SourceReplication {
   const replicaIds = new Set(neighbours.flatMap(({ replicas }) => replicas.map(({ id }) => id)));
   const slotNames = new Set<string | null>(neighbours.flatMap(({ slots }) => slots.map(({ name }) => name)));
+  const twins = neighbours.filter(({ database }) => database === view.database);
   return {
     ...view,
     replicas: view.replicas.filter(({ id }) => !replicaIds.has(id)),
     slots: view.slots.filter(({ name }) => !slotNames.has(name)),
-    subscriptions: neighbours.some(
-      ({ database, subscriptions }) => database === view.database && subscriptions.length > 0,
-    )
-      ? []
-      : view.subscriptions,
+    subscriptions: twins.some(({ subscriptions }) => subscriptions.length > 0) ? [] : view.subscriptions,
     etlPipelines: view.etlPipelines.filter(
-      ({ applySlot, tableSyncSlots }) => !slotNames.has(applySlot ?? tableSyncSlots[0] ?? null),
+      ({ id, applySlot, tableSyncSlots }) =>
+        !slotNames.has(applySlot ?? tableSyncSlots[0] ?? null) &&
+        !twins.some(({ etlPipelines }) => etlPipelines.some((one) => one.id === id)),
     ),
   };
 }

@@ -135,6 +135,10 @@ export const etlPipelineSchema = z
     tableSyncSlots: z.array(z.string()),
     tableCounts: z.partialRecord(z.enum(TABLE_STATES), z.number()),
     tables: z.array(consumerTableSchema).optional(),
+    lastSeenAt: z.iso
+      .datetime()
+      .optional()
+      .describe('Given while the states cannot be read. `tableCounts` is then of this time.'),
   })
   .meta({
     id: 'EtlPipeline',
@@ -225,7 +229,7 @@ const replicaHistoryPointSchema = z
 
 export const replicaHistorySchema = z
   .object({
-    ...historySchema.omit({ points: true }).shape,
+    ...historySchema.omit({ points: true, incidents: true }).shape,
     points: z.array(replicaHistoryPointSchema),
   })
   .meta({ id: 'ReplicaHistory' });

@@ -138,8 +138,17 @@ function describeEtlTable({ schema, name, reason, solution, nextRetry, ...row }:
   return { schema, name, state, error };
 }
 
-/** A pipeline counts if it has a slot or a table state: one whose slot was dropped is worth seeing too. */
-export function groupEtlPipelines(slotNames: string[], rows: EtlTableReading[]): EtlPipeline[] {
+/** How many tables each pipeline had in each state. It has no errors, since those can quote rows. */
+export interface SeenEtl {
+  at: string;
+  pipelines: Pick<EtlPipeline, 'id' | 'tableCounts'>[];
+}
+
+/**
+ * A pipeline counts if it has a slot or a table state: one whose slot was dropped is worth seeing too. `lastSeen` stands
+ * in for rows that cannot be read now.
+ */
+export function groupEtlPipelines(slotNames: string[], rows: EtlTableReading[], lastSeen?: SeenEtl): EtlPipeline[] {
   const pipelines = new Map<string, EtlPipeline & { tables: ConsumerTable[] }>();
   const pipelineOf = (id: string): EtlPipeline & { tables: ConsumerTable[] } => {
     const pipeline = pipelines.get(id) ?? { id, applySlot: null, tableSyncSlots: [], tableCounts: {}, tables: [] };
@@ -152,7 +161,8 @@ export function groupEtlPipelines(slotNames: string[], rows: EtlTableReading[]):
     if (syncId) pipelineOf(syncId).tableSyncSlots.push(name);
   }
   for (const row of rows) pipelineOf(row.pipelineId).tables.push(describeEtlTable(row));
-  return [...pipelines.values()]
-    .map((pipeline) => ({ ...pipeline, ...arrange(pipeline.tables) }))
-    .sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  for (const pipeline of pipelines.values()) Object.assign(pipeline, arrange(pipeline.tables));
+  for (const { id, tableCounts } of lastSeen?.pipelines ?? [])
+    Object.assign(pipelineOf(id), { tableCounts, lastSeenAt: lastSeen?.at });
+  return [...pipelines.values()].sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
 }

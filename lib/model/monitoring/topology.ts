@@ -1,7 +1,7 @@
 // Which watched source feeds which. Postgres gives neither end the other's identity, and names repeat from server to
 // server, so two sources are joined only where what each of them reports fits the other and nothing else.
 import type { SlotSubscriber, Subscription } from './api';
-import { describeSubscription, type SubscriptionReading } from './consumers';
+import { describeSubscription, type SeenEtl, type SubscriptionReading } from './consumers';
 import type { KnownReplica } from './replicas';
 import { allSlots, type SourceReading } from './slot-metrics';
 
@@ -25,6 +25,10 @@ export interface SourceLinks {
   streams: [name: string, confirmedPosition: number][];
   subscriptions: SeenSubscription[];
   subscriptionsAtMs: number;
+  /** Absent where supabase/etl's table states have not been read. */
+  etl?: SeenEtl;
+  /** When they were last asked for, whatever came of it. */
+  etlAskedAtMs?: number;
 }
 
 export interface LinkedSource {
@@ -55,6 +59,8 @@ export function nextLinks(before: SourceLinks | undefined, reading: SourceReadin
     ),
     subscriptions: hasConsumerState ? (before?.subscriptions ?? []) : [],
     subscriptionsAtMs: before?.subscriptionsAtMs ?? 0,
+    ...(hasConsumerState &&
+      before?.etlAskedAtMs !== undefined && { etl: before.etl, etlAskedAtMs: before.etlAskedAtMs }),
   };
 }
 
