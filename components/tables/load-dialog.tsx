@@ -5,7 +5,6 @@ import { Archive, CirclePause, GitCompareArrows, Replace, RotateCcw, ShieldCheck
 import type { ReactNode } from 'react';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { ReadFailure } from '@/components/notices/read-failure';
-import { Sentence } from '@/components/notices/sentence';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Skeleton } from '@/components/ui/skeleton';
 import { pipelineSummaryQuery } from '@/lib/client/pipelines';
@@ -16,8 +15,8 @@ import type { PipelineSummary, RestartEstimate, RestartScope } from '@/lib/model
 import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import type { PipelineState } from '@/lib/model/states';
 import type { LoadMethod } from '@/lib/model/tables/load';
-import { listTables } from '@/lib/model/tables/table-list';
 import { EstimateDetails } from './restart-estimate';
+import { TableLinks } from './table-link';
 
 interface EffectsProps {
   estimate: RestartEstimate;
@@ -64,8 +63,8 @@ function RepairEffects({ estimate: { tables, publishesDeletes }, replacesSlot }:
       )}
       {copied.length > 0 && (
         <Effect icon={<Replace />} lead={`${formatCountOf(copied.length, 'table is', 'tables are')} copied in full.`}>
-          A repair is not possible for <Sentence text={listTables(copied)} />, as it needs a finished copy with the same
-          key and column types.
+          A repair is not possible for <TableLinks tables={copied} pipelineId={pipeline.id} />, as it needs a finished
+          copy with the same key and column types.
           {!replacesSlot && ' A copy that is under way goes on.'}
         </Effect>
       )}
@@ -127,7 +126,7 @@ export function LoadDialog<Answer>(props: LoadDialogProps<Answer>): ReactNode {
             <Effects {...{ estimate, pipeline, replacesSlot }} />
             {estimate.interruptedCopies.length > 0 && (
               <Effect icon={<RotateCcw />} lead="Unfinished work starts over:">
-                the copy or repair of <Sentence text={listTables(estimate.interruptedCopies)} />.
+                the copy or repair of <TableLinks tables={estimate.interruptedCopies} pipelineId={pipeline.id} />.
               </Effect>
             )}
             {estimate.tables.some(({ staysPaused }) => staysPaused) && (

@@ -15,6 +15,7 @@ import { formatCountOf } from '@/lib/model/format';
 import type { PipelineSummary, PipelineTable } from '@/lib/model/pipelines/api';
 import { listTables } from '@/lib/model/tables/table-list';
 import { bareName, type TableName } from '@/lib/model/tables/table-name';
+import { TableLinks } from './table-link';
 
 /** A list that spans pipelines knows its tables only by name. */
 type ChosenTable = TableName | PipelineTable;
@@ -80,6 +81,7 @@ export function PauseDialog({ pipelineId, tables, lead, onAccepted, onClose }: P
     <ActionDialog
       verb={`Pause ${what}`}
       subject={listTables(tables)}
+      description={<TableLinks tables={tables} pipelineId={pipelineId} />}
       done={`Pausing ${what}`}
       request={() => pauseTables(pipelineId, { tables: tables.map(bareName) })}
       disabledReason={summary.data ? null : 'The pipeline has not been read yet.'}

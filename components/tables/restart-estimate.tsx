@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { editPipelinePath } from '@/components/shell/paths';
-import { TableLabel } from '@/components/status/table-label';
 import { Badge } from '@/components/ui/badge';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
@@ -8,6 +7,7 @@ import { formatByteRate, formatBytes, formatCost, formatCountOf, formatRoughDura
 import type { PipelineSummary, RestartEstimate } from '@/lib/model/pipelines/api';
 import { COPY_BYTES_PER_SECOND } from '@/lib/model/sources/retention-advice';
 import { tableKey } from '@/lib/model/tables/table-name';
+import { TableLink } from './table-link';
 
 function Figure({ label, note, children }: { label: string; note: ReactNode; children: ReactNode }): ReactNode {
   return (
@@ -57,7 +57,8 @@ export function EstimateDetails({
         <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
           {listed.map((table) => (
             <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
-              <TableLabel table={table} />
+              {/* Tab would otherwise have to pass every table on its way to the dialog's buttons. */}
+              <TableLink table={table} pipelineId={pipeline.id} isTabStop={listed.length === 1} />
               {table.endsUpEmpty ? (
                 <Badge tone="warning">Ends up empty</Badge>
               ) : table.staysPaused ? (

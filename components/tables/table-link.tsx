@@ -7,7 +7,7 @@ import { TableLabel } from '@/components/status/table-label';
 import { cn } from '@/components/ui/class-names';
 import { Code } from '@/components/ui/code';
 import { Link } from '@/components/ui/link';
-import { splitAtTables } from '@/lib/model/tables/table-list';
+import { listTables, MOST_NAMED, splitAtTables } from '@/lib/model/tables/table-list';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { supportTablePath, tablePath } from '@/lib/model/tables/table-path';
 
@@ -26,11 +26,13 @@ export function useTableHref(pipelineId?: string): (table: TableName) => string 
 export function TableLink({
   pipelineId,
   className,
+  isTabStop = true,
   ...label
-}: ComponentProps<typeof TableLabel> & OfPipeline): ReactNode {
+}: ComponentProps<typeof TableLabel> & OfPipeline & { isTabStop?: boolean }): ReactNode {
   return (
     <Link
       href={useTableHref(pipelineId)(label.table)}
+      tabIndex={isTabStop ? undefined : -1}
       className={cn('flex min-w-0 rounded-xs underline-offset-2 hover:underline', className)}
     >
       <TableLabel {...label} />
@@ -50,4 +52,9 @@ export function SentenceWithTables(props: { text: string; tables?: TableName[] }
       </Link>
     ),
   );
+}
+
+/** The first few of them, as "a, b, c and 4,997 more". */
+export function TableLinks({ tables, pipelineId }: { tables: TableName[] } & OfPipeline): ReactNode {
+  return <SentenceWithTables text={listTables(tables)} tables={tables.slice(0, MOST_NAMED)} pipelineId={pipelineId} />;
 }

@@ -4,16 +4,15 @@ import { CirclePlay, Play, RotateCw, Waves } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Effect } from '@/components/actions/effects';
-import { Sentence } from '@/components/notices/sentence';
 import { repairTables, restartTables } from '@/lib/client/tables';
 import { useAction } from '@/lib/client/use-action';
 import { formatCountOf } from '@/lib/model/format';
 import type { RestartEstimate, RestartScope } from '@/lib/model/pipelines/api';
 import type { PipelineState } from '@/lib/model/states';
 import type { LoadMethod } from '@/lib/model/tables/load';
-import { listTables } from '@/lib/model/tables/table-list';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { LoadDialog } from './load-dialog';
+import { TableLinks } from './table-link';
 
 /** A restart asks for the method `copy`. */
 export interface TableRequest {
@@ -111,7 +110,7 @@ export function TableRequestDialog(props: TableRequestDialogProps): ReactNode {
           {pipelineEffect(estimate, state, scope)}
           {estimate.resumedTables.length > 0 && (
             <Effect icon={<CirclePlay />} lead="Paused tables are resumed:">
-              <Sentence text={listTables(estimate.resumedTables)} />.
+              <TableLinks tables={estimate.resumedTables} pipelineId={pipelineId} />.
             </Effect>
           )}
         </>

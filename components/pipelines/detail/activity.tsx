@@ -3,8 +3,8 @@ import { Activity, CircleAlert, History, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FollowedRange } from '@/components/monitoring/range/followed-range';
 import { useTimeRange } from '@/components/monitoring/use-time-range';
-import { Sentence } from '@/components/notices/sentence';
 import { RelativeTime } from '@/components/status/time';
+import { SentenceWithTables } from '@/components/tables/table-link';
 import { Button } from '@/components/ui/button';
 import { Card, CardFooter } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
@@ -47,7 +47,7 @@ export function ActivityList({ entries }: { entries: ActivityEntry[] }): ReactNo
         >
           <EntryIcon entry={entry} />
           <p className="wrap-anywhere max-sm:col-span-2">
-            <Sentence text={entry.message} />
+            <SentenceWithTables text={entry.message} tables={entry.tables} />
           </p>
           <p className={cn('truncate max-sm:col-start-2', entry.actor === null && 'text-faint')}>
             {entry.actor ?? 'Tailrace'}

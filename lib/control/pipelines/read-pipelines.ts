@@ -1,10 +1,12 @@
 import type { ActivityQuery } from '@/lib/model/api/queries';
 import { activityEntrySchema, type ActivityEntry, type Page } from '@/lib/model/monitoring/logs-api';
 import type { Pipeline, PipelineSummary } from '@/lib/model/pipelines/api';
+import { splitAtTables } from '@/lib/model/tables/table-list';
 import { selectActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline, selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { countPipelinesBySource, selectSources } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
+import { selectTablesIn } from '@/lib/store/tables/named-tables';
 import { selectTables } from '@/lib/store/tables/tables';
 import { found } from '../control-error';
 import { FOR_A_LIST } from '../monitoring/live-readings';
@@ -52,5 +54,14 @@ export async function listActivity(
 ): Promise<Page<ActivityEntry>> {
   found(await findPipeline(store.db, pipelineId), 'pipeline');
   const { entries, nextCursor } = await selectActivity(store.db, pipelineId, query);
-  return { entries: entries.map((row) => toAnswer(activityEntrySchema, { ...row, message: row.summary })), nextCursor };
+  const candidates = await selectTablesIn(
+    store.db,
+    pipelineId,
+    entries.map(({ summary }) => summary),
+  );
+  const described = entries.map((row) => {
+    const tables = new Set(splitAtTables(row.summary, candidates).filter((part) => typeof part !== 'string'));
+    return toAnswer(activityEntrySchema, { ...row, message: row.summary, tables: [...tables] });
+  });
+  return { entries: described, nextCursor };
 }

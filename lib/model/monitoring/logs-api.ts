@@ -27,6 +27,7 @@ export const activityEntrySchema = z
     actor: z.string().nullable().describe('Who asked; null for what Tailrace did or saw by itself.'),
     kind: z.string(),
     message: z.string(),
+    tables: z.array(tableNameSchema).describe('Those that the message names and the pipeline still has.'),
   })
   .meta({ id: 'ActivityEntry' });
 export type ActivityEntry = z.infer<typeof activityEntrySchema>;

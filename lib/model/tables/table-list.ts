@@ -1,7 +1,7 @@
 import { formatCount } from '../format';
 import { tableLabel, type TableName } from './table-name';
 
-const MOST_NAMED = 3;
+export const MOST_NAMED = 3;
 
 /** "a", "a and b", "a, b, c and 4,997 more". `total` is for when only the first few are at hand. */
 export function listNames(names: string[], total = names.length): string {

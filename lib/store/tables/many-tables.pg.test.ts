@@ -134,6 +134,8 @@ test('a new cause is told, a repeated one is not, and a whole name finds the log
     'public.table_1 failed. Locked.',
     'public.table_1 failed. Full.',
   ]);
+  await send([failed(10), failed(100)]);
+  expect((await listActivity(store, id)).entries[0].tables).toEqual(named(10, 100));
   const events = ['table_1', 'table_10'].map((name) => event(name, { table: { schema: 'public', name } }));
   await appendLogs(
     store.db,
