@@ -103,7 +103,7 @@ export const IngestRow = memo(function IngestRow({ ingest, index }: { ingest: In
   return (
     <>
       <Row className="whitespace-nowrap *:py-1.5">
-        <Cell className="w-full max-w-0 md:w-[32%]">
+        <Cell className="w-full max-w-0 md:w-[38%]">
           <div className="flex items-center gap-0.5 [&>[aria-expanded]]:first:-ml-2 [&>[role=checkbox]]:mr-1">
             <SelectTable index={index} />
             <IconButton
@@ -130,7 +130,7 @@ export const IngestRow = memo(function IngestRow({ ingest, index }: { ingest: In
             {ingest.stream_name}
           </Link>
         </Cell>
-        <Cell className={cn(MEDIUM, 'w-[24%] max-w-0 truncate')}>
+        <Cell className={cn(MEDIUM, 'w-[18%] max-w-0 truncate')}>
           <Link
             href={pipelinePath(ingest.pipeline_id)}
             title={ingest.stream_name}
