@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatLag } from '@/components/status/slot-readings';
 import { formatByteRate, formatBytes, formatCompactCount } from '@/lib/model/format';
-import type { History } from '@/lib/model/monitoring/history-api';
+import type { History, IncidentSpan } from '@/lib/model/monitoring/history-api';
 import { byteCeiling, countCeiling } from './scales';
 
 type Summary = 'highest' | 'lowest' | 'average';
@@ -12,8 +12,10 @@ export type ChartHistory = Omit<History, 'points'> & { points: ChartPoint[] };
 
 export interface Measure {
   key: string;
+  /** The same measure without its lower bounds. A figure that this one does not reach is a lower bound. */
+  exactKey?: string;
   label: string;
-  format: (value: number) => string;
+  format: (value: number, isLowerBound?: boolean) => string;
   /** Which figure of the range the legend gives, or that figure itself where it does not follow from the points. */
   summary: Summary | number | null;
   explanation?: string;
@@ -56,6 +58,11 @@ export interface Band {
   color: string;
 }
 
+export function bandOf({ fromMs, toMs, severity, title }: IncidentSpan): Band {
+  const color = severity === 'critical' ? 'var(--danger-solid)' : 'var(--warning-solid)';
+  return { fromMs, toMs, label: title, color };
+}
+
 const FIRST = 'var(--chart-1)';
 const SECOND = 'var(--chart-2)';
 
@@ -66,8 +73,7 @@ export const CHARTS: ChartDefinition[] = [
     caption: 'Peak',
     series: [{ key: 'waitingToSyncBytes', label: 'Waiting', summary: 'highest', color: FIRST, format: formatBytes }],
     forecast: { of: 'caughtUpInMs', label: 'Caught up in' },
-    // History does not record which lags began in a gap between samples, so any lag is given as a lower bound.
-    extra: { key: 'lagMs', label: 'In time', summary: 'highest', format: (ms) => formatLag(ms, ms > 0) },
+    extra: { key: 'lagMs', exactKey: 'exactLagMs', label: 'In time', summary: 'highest', format: formatLag },
     ceiling: byteCeiling,
     formatTick: formatBytes,
   },
@@ -129,4 +135,16 @@ export function summarize(values: (number | null)[], summary: Summary): number |
   if (summary === 'highest') return Math.max(...samples);
   if (summary === 'lowest') return Math.min(...samples);
   return samples.reduce((sum, value) => sum + value, 0) / samples.length;
+}
+
+/** A measure's figure over these points, as text. Null where there is none. */
+export function figureOf({ key, exactKey, format }: Measure, points: ChartPoint[], summary: Summary): string | null {
+  const over = (name: string): number | null =>
+    summarize(
+      points.map((point) => point[name] ?? null),
+      summary,
+    );
+  const value = over(key);
+  if (value === null) return null;
+  return exactKey ? format(value, value > (over(exactKey) ?? 0)) : format(value);
 }

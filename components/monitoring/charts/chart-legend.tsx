@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Explained } from '@/components/ui/tooltip';
 import { formatTime } from '@/lib/model/format';
-import { summarize, type ChartDefinition, type ChartHistory, type Measure } from './chart-definitions';
+import { figureOf, type ChartDefinition, type ChartHistory, type Measure } from './chart-definitions';
 import { useCrosshair } from './crosshair';
 import { Swatch } from './marks';
 import { pointAt } from './scales';
@@ -17,9 +17,15 @@ export function ChartLegend({ chart, history, unlimitedRetention }: ChartLegendP
   const crosshair = useCrosshair();
   const point = crosshair?.anchorMs === null ? pointAt(history, crosshair.atMs) : undefined;
 
-  function figure({ key, label, summary, format, explanation }: Measure, swatch?: ReactNode): ReactNode {
-    const values = history.points.map((one) => one[key] ?? null);
-    const value = point ? (point[key] ?? null) : typeof summary === 'string' ? summarize(values, summary) : summary;
+  function figure(measure: Measure, swatch?: ReactNode): ReactNode {
+    const { key, label, summary, format, explanation } = measure;
+    const ofRange =
+      typeof summary === 'string'
+        ? figureOf(measure, history.points, summary)
+        : summary === null
+          ? null
+          : format(summary);
+    const text = point ? figureOf(measure, [point], 'highest') : ofRange;
     const absent = unlimitedRetention && key === 'walRetentionRemainingBytes' ? 'Unlimited' : '–';
     return (
       <p key={key}>
@@ -33,7 +39,7 @@ export function ChartLegend({ chart, history, unlimitedRetention }: ChartLegendP
             label
           )}{' '}
         </span>
-        {value === null ? <span className="text-faint">{absent}</span> : format(value)}
+        {text ?? <span className="text-faint">{absent}</span>}
       </p>
     );
   }

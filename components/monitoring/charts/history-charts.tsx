@@ -7,7 +7,7 @@ import type { Slot } from '@/lib/model/pipelines/api';
 import type { WalBudget } from '@/lib/model/wal-budget/api';
 import { RangeControls } from '../range/range-controls';
 import { RangeSummary } from '../range/range-summary';
-import { CHARTS, type Band, type ChartDefinition, type ChartHistory } from './chart-definitions';
+import { bandOf, CHARTS, type Band, type ChartDefinition, type ChartHistory } from './chart-definitions';
 import { HistoryChart } from './history-chart';
 import { MarkerIcon, MARKERS } from './marks';
 import { markerSpacingMs, sinceCreation, thinMarkers } from './scales';
@@ -26,11 +26,11 @@ interface HistoryChartsProps {
   charts?: ChartDefinition[];
   /** Stands beside the first chart, or under it where there is no room. */
   besideLag?: ReactNode;
-  /** Shaded on the first chart. */
+  /** Shaded on the first chart, in place of the history's incidents. */
   bands?: Band[];
 }
 
-function MarkerKey({ history }: { history: ChartHistory }): ReactNode {
+function MarkerKey({ history, bands = [] }: { history: ChartHistory; bands?: Band[] }): ReactNode {
   const drawn = thinMarkers(history.markers, markerSpacingMs(history));
   return (
     <ul aria-label="Markers" className="text-faint flex flex-wrap justify-end gap-x-3 text-xs empty:hidden">
@@ -40,17 +40,26 @@ function MarkerKey({ history }: { history: ChartHistory }): ReactNode {
           {MARKERS[kind].label}
         </li>
       ))}
+      {bands.length > 0 && (
+        <li className="flex items-center gap-1">
+          {[...new Set(bands.map(({ color }) => color))].map((color) => (
+            <span key={color} className="size-2.5 rounded-xs opacity-40" style={{ background: color }} />
+          ))}
+          Incident
+        </li>
+      )}
     </ul>
   );
 }
 
 /** It keeps the chosen range in the URL, where the page around it reads which history to fetch. */
 export function HistoryCharts(props: HistoryChartsProps): ReactNode {
-  const { history: whole, slot, budget, createdAt, charts = CHARTS, besideLag, bands } = props;
+  const { history: whole, slot, budget, createdAt, charts = CHARTS, besideLag } = props;
   const history = useMemo(
     () => (whole && createdAt ? sinceCreation(whole, Date.parse(createdAt)) : whole),
     [whole, createdAt],
   );
+  const bands = useMemo(() => props.bands ?? whole?.incidents?.map(bandOf), [props.bands, whole]);
   const [first, ...others] = charts.map((chart, index) =>
     history ? (
       <HistoryChart
@@ -79,7 +88,7 @@ export function HistoryCharts(props: HistoryChartsProps): ReactNode {
         <div className="grid grid-cols-1 gap-3 empty:hidden @3xl:auto-cols-fr @3xl:grid-flow-col @3xl:grid-cols-none">
           {others}
         </div>
-        {history && <MarkerKey history={history} />}
+        {history && <MarkerKey history={history} bands={bands} />}
       </div>
     </Section>
   );

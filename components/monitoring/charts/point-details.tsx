@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatTime } from '@/lib/model/format';
 import type { HistoryMarker } from '@/lib/model/monitoring/history-api';
-import type { Band, ChartDefinition, ChartPoint, Measure } from './chart-definitions';
+import { figureOf, type Band, type ChartDefinition, type ChartPoint, type Measure } from './chart-definitions';
 import { MarkerIcon, Swatch } from './marks';
 
 const MAX_MARKERS = 3;
@@ -16,12 +16,11 @@ interface PointDetailsProps {
 }
 
 function Reading({ measure, point, swatch }: { measure: Measure; point: ChartPoint; swatch?: ReactNode }): ReactNode {
-  const value = point[measure.key] ?? null;
   return (
     <p className="flex items-center gap-1.5">
       {swatch ?? <span className="w-2.5" />}
       <span className="text-muted">{measure.label}</span>
-      <span className="ml-auto pl-3 font-medium">{value === null ? '–' : measure.format(value)}</span>
+      <span className="ml-auto pl-3 font-medium">{figureOf(measure, [point], 'highest') ?? '–'}</span>
     </p>
   );
 }

@@ -4,6 +4,7 @@ import { finestStoredMs, layOutBuckets, windowOf, type HistoryWindow } from '@/l
 import { UNKNOWN_LAG } from '@/lib/model/monitoring/replicas';
 import type { TimeRange } from '@/lib/model/monitoring/time-range';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { selectIncidentSpans } from '@/lib/store/incidents/spans';
 import { selectBuckets, type HistoryBucket, type SlotKey } from '@/lib/store/monitoring/history';
 import { selectOldestBuckets, type HistoryOwner } from '@/lib/store/monitoring/oldest-buckets';
 import { selectReplicaBuckets } from '@/lib/store/monitoring/replicas';
@@ -21,6 +22,7 @@ function toPoint(atMs: number, bucket: HistoryBucket | undefined): HistoryPoint 
     atMs,
     waitingToSyncBytes: bucket?.waitingToSyncBytes ?? null,
     lagMs: bucket?.lagMs ?? null,
+    exactLagMs: bucket?.exactLagMs ?? null,
     retainedBytes: bucket?.retainedBytes ?? null,
     walRetentionRemainingBytes: bucket?.walRetentionRemainingBytes ?? null,
     sourceWalBytesPerSecond: perSecond(bucket?.sourceWalBytes),
@@ -43,8 +45,12 @@ export async function readHistory(store: Store, id: string, range: TimeRange): P
   const { sourceId } = found(await findPipeline(store.db, id), 'pipeline');
   const slot = { sourceId, slotName: mainSlotName(id) };
   const window = await storedWindow(store, slot, range);
-  const [points, markers] = await Promise.all([readPoints(store, slot, window), selectMarkers(store.db, id, window)]);
-  return { ...window, points, markers };
+  const [points, markers, incidents] = await Promise.all([
+    readPoints(store, slot, window),
+    selectMarkers(store.db, id, window),
+    selectIncidentSpans(store.db, id, window),
+  ]);
+  return { ...window, points, markers, incidents };
 }
 
 /** Of any slot. What another consumer does with the WAL is not known, so there are no rows and no markers. */

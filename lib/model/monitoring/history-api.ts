@@ -8,6 +8,12 @@ export const historyPointSchema = z
     atMs: z.number(),
     waitingToSyncBytes: z.number().nullable(),
     lagMs: z.number().nullable(),
+    exactLagMs: z
+      .number()
+      .nullable()
+      .describe(
+        'The peak among lags whose beginning was sampled. Where it differs from `lagMs`, that is a lower bound.',
+      ),
     retainedBytes: z.number().nullable(),
     walRetentionRemainingBytes: z.number().nullable().describe('Null also while retention is unlimited.'),
     sourceWalBytesPerSecond: z.number().nullable(),
@@ -29,6 +35,16 @@ export const historyMarkerSchema = z
   .meta({ id: 'HistoryMarker' });
 export type HistoryMarker = z.infer<typeof historyMarkerSchema>;
 
+const incidentSpanSchema = z
+  .object({
+    fromMs: z.number(),
+    toMs: z.number().nullable().describe('Null while it is open.'),
+    severity: z.enum(['warning', 'critical']),
+    title: z.string(),
+  })
+  .meta({ id: 'IncidentSpan' });
+export type IncidentSpan = z.infer<typeof incidentSpanSchema>;
+
 export const historySchema = z
   .object({
     range: z.enum(HISTORY_RANGES).nullable().describe('Null where `from` and `to` were given.'),
@@ -37,6 +53,10 @@ export const historySchema = z
     bucketMs: z.number(),
     points: z.array(historyPointSchema),
     markers: z.array(historyMarkerSchema),
+    incidents: z
+      .array(incidentSpanSchema)
+      .optional()
+      .describe("A pipeline's own incidents: of those that began in one bucket, the last to end of each severity."),
   })
   .meta({ id: 'History' });
 export type History = z.infer<typeof historySchema>;

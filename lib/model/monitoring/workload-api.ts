@@ -3,7 +3,7 @@ import { tableNameSchema } from '../tables/table-name';
 import { historySchema } from './history-api';
 import { PHASES, type Changes, type TimeSpent } from './workload';
 
-const windowSchema = historySchema.omit({ points: true, markers: true });
+const windowSchema = historySchema.omit({ points: true, markers: true, incidents: true });
 
 const timeSpentSchema = z
   .object({

@@ -52,16 +52,17 @@ export async function recordSamples(
   await recordReplicas(tx, memory.sourceId, replicas);
   if (samples.length === 0) return;
   await tx.execute(sql`
-    insert into ${history} as bucket (source_id, bucket_ms, at_ms, slot_name, waiting_to_sync_bytes, lag_ms, retained_bytes,
-      wal_retention_remaining_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
+    insert into ${history} as bucket (source_id, bucket_ms, at_ms, slot_name, waiting_to_sync_bytes, lag_ms, exact_lag_ms,
+      retained_bytes, wal_retention_remaining_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
     select ${memory.sourceId}, size, ${memory.sampledAt.getTime()}::bigint / size * size, sample.*
     from unnest(${sql.param(BUCKET_SIZES_MS)}::int[]) size,
       jsonb_to_recordset(${JSON.stringify(samples)}) sample ("slotName" text, "waitingToSyncBytes" bigint, "lagMs" bigint,
-        "retainedBytes" bigint, "walRetentionRemainingBytes" bigint, "measuredMs" int, "sourceWalBytes" bigint,
-        "confirmedBytes" bigint, "rowsApplied" bigint)
+        "exactLagMs" bigint, "retainedBytes" bigint, "walRetentionRemainingBytes" bigint, "measuredMs" int,
+        "sourceWalBytes" bigint, "confirmedBytes" bigint, "rowsApplied" bigint)
     on conflict (source_id, slot_name, bucket_ms, at_ms) do update set
       waiting_to_sync_bytes = greatest(bucket.waiting_to_sync_bytes, excluded.waiting_to_sync_bytes),
       lag_ms = greatest(bucket.lag_ms, excluded.lag_ms),
+      exact_lag_ms = greatest(bucket.exact_lag_ms, excluded.exact_lag_ms),
       retained_bytes = greatest(bucket.retained_bytes, excluded.retained_bytes),
       wal_retention_remaining_bytes = least(bucket.wal_retention_remaining_bytes, excluded.wal_retention_remaining_bytes),
       measured_ms = bucket.measured_ms + excluded.measured_ms,

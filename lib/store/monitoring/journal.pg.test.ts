@@ -20,11 +20,13 @@ async function setUp() {
   const installation = await TestInstallation.open();
   const { store, database } = installation;
   const { id, sourceId, slot } = await installation.addPipeline(await newShop());
-  const sample = (atMs, waitingToSyncBytes, walRetentionRemainingBytes = null) => {
+  const sample = (atMs, waitingToSyncBytes, walRetentionRemainingBytes = null, lags = {}) => {
     const memory = { sourceId, sampledAt: new Date(atMs), trail: [], trends: {}, lagsMs: {} };
     const amounts = { measuredMs: 2000, sourceWalBytes: 600, confirmedBytes: 200, rowsApplied: 5 };
     return store.transaction((tx) =>
-      recordSamples(tx, memory, [{ slotName: slot.name, waitingToSyncBytes, walRetentionRemainingBytes, ...amounts }]),
+      recordSamples(tx, memory, [
+        { slotName: slot.name, waitingToSyncBytes, walRetentionRemainingBytes, ...amounts, ...lags },
+      ]),
     );
   };
   const log = (agoMs, message, more) => {
@@ -37,14 +39,16 @@ async function setUp() {
 test('every range keeps the peak of lag and the low of retention, and shows gaps as gaps', async () => {
   const { store, id, sample } = await setUp();
   const atMs = bucketStartMs(Date.now() - MINUTE_MS, 5000);
-  await sample(atMs, 9000, 70);
-  await sample(atMs + 2500, 10, 500);
+  await sample(atMs, 9000, 70, { lagMs: 8000, exactLagMs: null });
+  await sample(atMs + 2500, 10, 500, { lagMs: 20, exactLagMs: 20 });
   for (const range of HISTORY_RANGES) {
     const { points } = await readHistory(store, id, range);
     expect(points.length).toBeLessThan(340);
     expect(points.filter((point) => point.waitingToSyncBytes !== null)).toMatchObject([
       {
         waitingToSyncBytes: 9000,
+        lagMs: 8000,
+        exactLagMs: 20,
         walRetentionRemainingBytes: 70,
         sourceWalBytesPerSecond: 300,
         confirmedBytesPerSecond: 100,
@@ -98,7 +102,7 @@ test('last night is read in fine buckets, with its own markers, log and activity
 });
 
 test('repeats fold into a count until they pause, and filters take text as text', async () => {
-  const { store, id, log } = await setUp();
+  const { store, database, id, log } = await setUp();
   await log(90 * MINUTE_MS, 'refused', { level: 'error', table: ORDERS });
   for (const minutes of [8, 5, 2]) await log(minutes * MINUTE_MS, 'refused', { level: 'error', table: ORDERS });
   await log(0, '100% done');
@@ -117,6 +121,11 @@ test('repeats fold into a count until they pause, and filters take text as text'
   await log(1000, 'slow', { ...older, hint: 'End the lock.' });
   expect(await counts({ table: 'ord', range: '1h' })).toEqual(['slow x1', 'slow x1', 'refused x3']);
   expect(await counts({ table: 'public.orders', range: '1h' })).toEqual(['refused x3']);
+
+  await database.query(`update tailrace.pipelines set destination = destination || '{"schemaPrefix": "shop_"}'`);
+  expect(await counts({ table: 'Shop_public.orders', range: '1h' })).toEqual(['refused x3']);
+  expect(await counts({ table: 'shop_public.orders_' })).toEqual(['slow x1', 'slow x1']);
+  expect(await counts({ table: 'shop' })).toEqual([]);
 });
 
 test('logs are pruned by age, and by count for each pipeline; a download has all that are left, once', async () => {

@@ -15,6 +15,8 @@ export const history = tailrace.table(
     atMs: bigint(AS_NUMBER).notNull(),
     waitingToSyncBytes: bigint(AS_NUMBER),
     lagMs: bigint(AS_NUMBER),
+    /** The peak among the lags that were no lower bounds. */
+    exactLagMs: bigint(AS_NUMBER),
     retainedBytes: bigint(AS_NUMBER),
     walRetentionRemainingBytes: bigint(AS_NUMBER),
     /** The time over which the three amounts below were measured. */

@@ -1,0 +1,1 @@
+ALTER TABLE "tailrace"."history" ADD COLUMN "exact_lag_ms" bigint;
