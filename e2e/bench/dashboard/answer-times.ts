@@ -3,6 +3,8 @@ import { FULL, TENTH, withFleet, type Fleet } from './fleet';
 
 const [WARM_UP, ROUNDS] = [20, 30];
 
+const TABLE = 'schema=public&name=tenant_1_orders';
+
 const PATHS = {
   'List page': '/database/replication',
   '  pipelines': '/api/v1/pipelines',
@@ -15,7 +17,11 @@ const PATHS = {
   'Detail page with 30-day charts': '/database/replication/ID?range=30d',
   '  30-day history': '/api/v1/pipelines/ID/history?range=30d',
   '  30-day workload': '/api/v1/pipelines/ID/workload?range=30d',
+  'Table page with a 30-day chart': `/database/replication/ID/table?${TABLE}&range=30d`,
+  '  detail': `/api/v1/pipelines/ID/tables/detail?${TABLE}&range=30d`,
   'Ingests page': '/database/ingests',
+  'Incidents page': '/database/incidents',
+  '  incidents': '/api/v1/incidents?state=ended',
 };
 
 /** The two take turns, so that whatever else the machine does falls on both. */

@@ -9,6 +9,7 @@ const PAGES = [
   '/database/replication/new',
   '/database/sources',
   '/database/ingests',
+  '/database/incidents',
   '/logs/replication',
   '/settings/alerts',
 ];

@@ -118,7 +118,13 @@ export async function startFleet(servers: Servers, size: typeof FULL) {
       pipelineIds.push(id);
       consumers.push(await consumeSlot(source, mainSlotName(id)));
       const outbox = await claimAndReport(store, id, number === 1 ? size.tables : USUAL_TABLES);
-      loops.push(new Loop('Reports cannot be stored.', () => outbox.flush().then(() => 1000)));
+      loops.push(
+        new Loop('Reports cannot be stored.', () => {
+          // Without a sign of life there is no heartbeat, and the pages would be those of a pipeline in state Unknown.
+          outbox.setStatus(outbox.status);
+          return outbox.flush().then(() => 1000);
+        }),
+      );
     }
   }
   closeLiveReadings(store);

@@ -4,12 +4,14 @@ import type { TestDatabase } from '@/lib/testing/test-database';
 
 const LOGS_PER_DAY = 100;
 const ACTIVITY_PER_DAY = 24;
+/** With 50 pipelines and 30 days, that is nearly as many as are kept. */
+const INCIDENTS_PER_DAY = 3;
 
 // A daily swell with a spike now and then, and six hours two days ago in which nothing was sampled.
 const BUCKETS = `
-  insert into tailrace.history (source_id, slot_name, bucket_ms, at_ms, waiting_to_sync_bytes, lag_ms, retained_bytes,
-    wal_retention_remaining_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
-  select source_id, 'tailrace_' || id || '_main', "bucketMs", at_ms, 4e6 * peak, 900 * peak, 3e7 + 4e6 * peak,
+  insert into tailrace.history (source_id, slot_name, bucket_ms, at_ms, waiting_to_sync_bytes, lag_ms, exact_lag_ms,
+    retained_bytes, wal_retention_remaining_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
+  select source_id, 'tailrace_' || id || '_main', "bucketMs", at_ms, 4e6 * peak, 900 * peak, 900 * peak, 3e7 + 4e6 * peak,
     1e10 - 4e6 * peak, "bucketMs", 200 * load * "bucketMs", 200 * load * "bucketMs", load * "bucketMs"
   from tailrace.pipelines, jsonb_to_recordset($1) range ("keptMs" bigint, "bucketMs" int),
     (select (extract(epoch from now()) * 1000)::bigint) clock (now_ms),
@@ -45,8 +47,24 @@ const ACTIVITY = `
   insert into tailrace.activity (pipeline_id, at, kind, summary)
   select id, now() - n * interval '1 day' / ${ACTIVITY_PER_DAY},
     case n % 12 when 0 then 'error' when 5 then 'restart' else 'event' end,
-    case n % 12 when 0 then 'The pipeline failed.' when 5 then 'Restarted the pipeline.' else 'A column was added.' end
+    case n % 12 when 0 then 'The pipeline failed.' when 5 then 'Restarted the pipeline.' 
+      else 'public.tenant_' || n % 20 + 1 || '_orders: A column was added.' end
   from generate_series($1::int * ${ACTIVITY_PER_DAY}, 1, -1) n, tailrace.pipelines`;
+
+// They begin at uneven times, and last up to an hour. Every fifth is of a failed table.
+const INCIDENTS = `
+  insert into tailrace.incidents (id, key, code, severity, title, message, pipeline_id, pipeline, source_id, tables,
+    concerned_ids, state, ending, began_at, last_seen_at, checked_at, ended_at, peaks)
+  select id || 'x' || n, code || id, code, severity, title, 'public.tenant_1_orders had most of the changes.', id, name,
+    source_id, '[{"schema": "public", "name": "tenant_1_orders"}]', array[id], 'ended', 'recovered', began, ended, ended, ended,
+    jsonb_build_object('lagMs', jsonb_build_object('value', minutes * 9000, 'atMs', extract(epoch from ended) * 1000, 'slot', null))
+  from generate_series($1::int * ${INCIDENTS_PER_DAY}, 1, -1) n, tailrace.pipelines,
+    lateral (select abs(hashtext(id || n) % 60) + 1) length (minutes),
+    lateral (select now() - (n - minutes / 80.0) * interval '1 day' / ${INCIDENTS_PER_DAY}) beginning (began),
+    lateral (select began + minutes * interval '1 minute') finish (ended),
+    (values (false, 'lag_growing', 'warning', 'Lag is growing: a slow destination'),
+      (true, 'tables_failed', 'critical', 'A table has failed')) kind (is_fifth, code, severity, title)
+  where is_fifth = (n % 5 = 0)`;
 
 /** Gives every pipeline of a state store a past of that many days. */
 export async function generateHistory(store: TestDatabase, days: number): Promise<void> {
@@ -54,6 +72,7 @@ export async function generateHistory(store: TestDatabase, days: number): Promis
   await store.query(WORKLOAD);
   await store.query(LOGS, [days]);
   await store.query(ACTIVITY, [days]);
+  await store.query(INCIDENTS, [days]);
   await store.query(`update tailrace.pipelines set created_at = now() - $1 * interval '1 day'`, [days]);
   await store.query('vacuum analyze');
 }
