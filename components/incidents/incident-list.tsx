@@ -20,15 +20,15 @@ import { tableLabel } from '@/lib/model/tables/table-name';
 const WIDE = '@max-3xl:hidden';
 const FIGURE = `${WIDE} text-right whitespace-nowrap`;
 
-function IncidentRow({ incident }: { incident: Incident }): ReactNode {
-  const { id, title, pipeline, source, slot, tables, beganAt, peaks } = incident;
+function IncidentRow({ incident, href }: { incident: Incident; href: string }): ReactNode {
+  const { title, pipeline, source, slot, tables, beganAt, peaks } = incident;
   const severity = SEVERITY_LABELS[incident.severity];
   const { text, isAtLeast } = durationOf(incident);
   const duration = isAtLeast ? `At least ${text}` : text;
   return (
     <Row>
       <Cell className="w-full max-w-0">
-        <Link href={incidentPath(id)} className="rounded-xs font-medium wrap-anywhere hover:underline">
+        <Link href={href} className="rounded-xs font-medium wrap-anywhere hover:underline">
           {title}
         </Link>
         <p className="text-faint truncate text-xs leading-5">
@@ -60,6 +60,34 @@ function IncidentRow({ incident }: { incident: Incident }): ReactNode {
   );
 }
 
+/** Goes inside a Card that is a container. */
+export function IncidentTable({
+  incidents,
+  hrefOf,
+}: {
+  incidents: Incident[];
+  hrefOf: (id: string) => string;
+}): ReactNode {
+  return (
+    <Table label="Incidents">
+      <TableHead>
+        <HeadCell>Incident</HeadCell>
+        <HeadCell className="@max-3xl:text-right">State</HeadCell>
+        {['Began', 'Duration', 'Peak lag', 'Peak retained WAL'].map((label) => (
+          <HeadCell key={label} className={FIGURE}>
+            {label}
+          </HeadCell>
+        ))}
+      </TableHead>
+      <tbody>
+        {incidents.map((incident) => (
+          <IncidentRow key={incident.id} incident={incident} href={hrefOf(incident.id)} />
+        ))}
+      </tbody>
+    </Table>
+  );
+}
+
 interface IncidentListProps {
   filter: IncidentsQuery;
   /** Tops the card. */
@@ -88,22 +116,7 @@ export function IncidentList({ filter, bar, empty }: IncidentListProps): ReactNo
         {byId.size === 0 && open.data && ended.data && empty}
         {byId.size > 0 && (
           <>
-            <Table label="Incidents">
-              <TableHead>
-                <HeadCell>Incident</HeadCell>
-                <HeadCell className="@max-3xl:text-right">State</HeadCell>
-                {['Began', 'Duration', 'Peak lag', 'Peak retained WAL'].map((label) => (
-                  <HeadCell key={label} className={FIGURE}>
-                    {label}
-                  </HeadCell>
-                ))}
-              </TableHead>
-              <tbody>
-                {[...byId.values()].map((incident) => (
-                  <IncidentRow key={incident.id} incident={incident} />
-                ))}
-              </tbody>
-            </Table>
+            <IncidentTable incidents={[...byId.values()]} hrefOf={incidentPath} />
             <CardFooter className="min-h-11 py-2">
               <p className="text-faint mr-auto text-xs">
                 The latest {formatCount(INCIDENT_LIMITS.rows)} incidents are kept, for {INCIDENT_LIMITS.days} days after

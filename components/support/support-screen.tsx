@@ -1,13 +1,15 @@
 'use client';
 
 import { useQuery } from '@tanstack/react-query';
-import { ScrollText } from 'lucide-react';
+import { ScrollText, Siren } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
+import { IncidentTable } from '@/components/incidents/incident-list';
 import { HistoryCharts } from '@/components/monitoring/charts/history-charts';
 import { LogList } from '@/components/monitoring/logs/log-list';
 import { FollowedRange } from '@/components/monitoring/range/followed-range';
 import { useTimeRange } from '@/components/monitoring/use-time-range';
+import { WhyBehind } from '@/components/monitoring/workload/why-behind';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { ActivityList } from '@/components/pipelines/detail/activity';
 import { CascadeMetrics } from '@/components/pipelines/detail/cascade';
@@ -27,6 +29,7 @@ import { Detail, DetailList } from '@/components/ui/details';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Tabs } from '@/components/ui/tabs';
 import { supportQuery } from '@/lib/client/support';
+import { supportIncidentSuffix } from '@/lib/model/incidents/paths';
 import { followedRange, rangeOf } from '@/lib/model/monitoring/time-range';
 import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
 import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
@@ -101,6 +104,22 @@ function Logs({ view: { logs } }: { view: SupportView }): ReactNode {
   );
 }
 
+function Incidents({ view: { incidents }, secret }: { view: SupportView; secret: string }): ReactNode {
+  const [range] = useTimeRange();
+  return (
+    <Card className="@container">
+      <FollowedRange />
+      {incidents.length > 0 ? (
+        <IncidentTable incidents={incidents} hrefOf={(id) => `/support/${secret}${supportIncidentSuffix(id)}`} />
+      ) : (
+        <EmptyState icon={<Siren />} title={followedRange(range) ? 'No incidents in this time' : 'No incidents'}>
+          A warning or a critical finding about this pipeline is kept here, with its timeline.
+        </EmptyState>
+      )}
+    </Card>
+  );
+}
+
 export function SupportScreen({ secret }: { secret: string }): ReactNode {
   const [{ tab, ...wanted }, setView] = useQueryStates(SUPPORT_VIEW);
   const [isDead, setIsDead] = useState(false);
@@ -121,7 +140,12 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
     <div className="flex flex-col gap-6">
       <SlotMetrics slot={slot} budget={walBudget} caughtUp={caughtUp} expectConnected={expectsConnection(state)} />
       {view.pipeline.cascade && <CascadeMetrics pipeline={view.pipeline} />}
-      <HistoryCharts history={view.history} slot={slot} budget={walBudget} />
+      <HistoryCharts
+        history={view.history}
+        slot={slot}
+        budget={walBudget}
+        besideLag={<WhyBehind workload={view.workload} />}
+      />
       <TablesSection
         page={{ tables: view.tables, total: view.matchingTables }}
         counts={view.pipeline.tableCounts}
@@ -152,6 +176,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
           { value: 'logs', label: 'Logs', content: <Logs view={view} /> },
           { value: 'configuration', label: 'Configuration', content: <Configuration view={view} /> },
           { value: 'activity', label: 'Activity', content: activity },
+          { value: 'incidents', label: 'Incidents', content: <Incidents view={view} secret={secret} /> },
         ]}
       />
     </Page>

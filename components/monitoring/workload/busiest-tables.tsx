@@ -1,6 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { Swatch } from '@/components/monitoring/charts/marks';
 import { TableLabel } from '@/components/status/table-label';
+import { useTableHref } from '@/components/tables/table-link';
 import { Link } from '@/components/ui/link';
 import { Skeleton } from '@/components/ui/skeleton';
 import { Explained } from '@/components/ui/tooltip';
@@ -8,7 +9,6 @@ import { formatCompactCount, formatCount } from '@/lib/model/format';
 import { formatShare, totalChanges, type Changes } from '@/lib/model/monitoring/workload';
 import type { WorkloadHistory } from '@/lib/model/monitoring/workload-api';
 import { tableKey } from '@/lib/model/tables/table-name';
-import { tablePath } from '@/lib/model/tables/table-path';
 import { CHANGE_KINDS, LOWER_BOUND_NOTE } from './change-kinds';
 
 interface RowProps {
@@ -41,12 +41,12 @@ function Row({ changes, total, bound, children }: RowProps): ReactNode {
 }
 
 interface BusiestTablesProps {
-  pipelineId: string;
   /** Undefined until first read. */
   workload: WorkloadHistory | undefined;
 }
 
-export const BusiestTables = memo(function BusiestTables({ pipelineId, workload }: BusiestTablesProps): ReactNode {
+export const BusiestTables = memo(function BusiestTables({ workload }: BusiestTablesProps): ReactNode {
+  const hrefOf = useTableHref();
   if (!workload) return <Skeleton className="h-56 rounded-lg" />;
   const { changes, tables } = workload;
   const total = totalChanges(changes);
@@ -87,7 +87,7 @@ export const BusiestTables = memo(function BusiestTables({ pipelineId, workload 
         <ol className="mt-3 flex-1 space-y-2 pb-1">
           {tables.map((table) => (
             <Row key={tableKey(table)} changes={table} total={total} bound={table.isLowerBound ? '≥' : null}>
-              <Link href={tablePath(pipelineId, table)} className="flex min-w-0 flex-1 rounded-xs py-1 hover:underline">
+              <Link href={hrefOf(table)} className="flex min-w-0 flex-1 rounded-xs py-1 hover:underline">
                 <TableLabel table={table} className="text-xs whitespace-normal" />
               </Link>
             </Row>

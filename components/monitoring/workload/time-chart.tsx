@@ -86,10 +86,16 @@ interface TimeChartProps {
   /** Undefined until first read. */
   workload: WorkloadHistory | undefined;
   /** When the pipeline was created. */
-  createdAt: string;
+  createdAt?: string;
 }
 
 export const TimeChart = memo(function TimeChart({ workload, createdAt }: TimeChartProps): ReactNode {
   if (!workload) return <Skeleton className="h-56 rounded-lg" />;
-  return <HistoryChart chart={chartOf(workload)} history={sinceCreation(asShares(workload), Date.parse(createdAt))} />;
+  const shares = asShares(workload);
+  return (
+    <HistoryChart
+      chart={chartOf(workload)}
+      history={createdAt ? sinceCreation(shares, Date.parse(createdAt)) : shares}
+    />
+  );
 });

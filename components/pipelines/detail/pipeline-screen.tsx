@@ -6,8 +6,7 @@ import type { ReactNode } from 'react';
 import { ReadinessSection } from '@/components/failover/readiness-section';
 import { IncidentsTab } from '@/components/incidents/incidents-tab';
 import { HistoryCharts } from '@/components/monitoring/charts/history-charts';
-import { BusiestTables } from '@/components/monitoring/workload/busiest-tables';
-import { TimeChart } from '@/components/monitoring/workload/time-chart';
+import { WhyBehind } from '@/components/monitoring/workload/why-behind';
 import { NotFound } from '@/components/shell/dead-end';
 import { Page } from '@/components/shell/page-layout';
 import { expectsConnection } from '@/components/status/slot-readings';
@@ -57,14 +56,7 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
         createdAt={pipeline.createdAt}
         slot={slot}
         budget={walBudget}
-        besideLag={
-          <>
-            <BusiestTables pipelineId={pipelineId} workload={workload.data} />
-            <div className="col-span-full">
-              <TimeChart workload={workload.data} createdAt={pipeline.createdAt} />
-            </div>
-          </>
-        }
+        besideLag={<WhyBehind workload={workload.data} createdAt={pipeline.createdAt} />}
       />
       <PipelineTables pipeline={pipeline} page={tables.data} />
       <ReadinessSection readiness={readiness.data} />

@@ -33,7 +33,7 @@ export function tableFilter({ search, state, page }: TablesView): Required<Table
 
 /** What the support page keeps in its URL. */
 export const SUPPORT_VIEW = {
-  tab: parseAsChoice(['overview', 'logs', 'configuration', 'activity']).withDefault('overview'),
+  tab: parseAsChoice(['overview', 'logs', 'configuration', 'activity', 'incidents']).withDefault('overview'),
   ...HISTORY_VIEW,
   ...TABLES_VIEW,
 };

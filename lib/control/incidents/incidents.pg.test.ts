@@ -13,7 +13,7 @@ import { deliverNext } from '../alerts/deliver-alerts';
 import { createChannel } from '../alerts/manage-channels';
 import { deletePipeline } from '../pipelines/delete-pipeline';
 import { startPipeline, stopPipeline } from '../pipelines/lifecycle';
-import { createShare, revokeShare } from '../support/manage-shares';
+import { createShare, readSupportView, revokeShare } from '../support/manage-shares';
 import { listIncidents, readIncident, readSharedIncident } from './read-incidents';
 
 const DAY_MS = 86_400_000;
@@ -108,6 +108,10 @@ test('alerts link to an incident that began in a mute, and support sees its own 
   expect(whole.timeline.map(({ actor }) => actor)).toContain('tester');
 
   const secret = share.url.split('/').at(-1);
+  expect(await readSupportView(store, secret, { range: '1h' })).toMatchObject({
+    incidents: [{ id: own.id, source: null }],
+    history: { incidents: [{ fromMs: Date.parse(own.beganAt), toMs: null, title: 'At risk' }] },
+  });
   const shared = await readSharedIncident(store, secret, own.id);
   expect(shared.timeline).toHaveLength(whole.timeline.length);
   expect(JSON.stringify(shared)).not.toMatch(/tester|Night pager/);

@@ -66,10 +66,26 @@ export async function readIncident(store: Store, id: string, query: IncidentQuer
   return describe(store, found(await findIncident(store.db, id), 'incident'), query);
 }
 
-/**
- * A support link opens its own pipeline's incidents and no others. Like the rest of what support sees, this is an
- * allow-list, and it leaves out who acted, a silence's reason, the channels and the source's name.
- */
+/** Like the rest of what support sees, this is an allow-list. It leaves out the source's name. */
+function allowedOfIncident(incident: Incident): Incident {
+  const { id, key, code, severity, title, message, nextStep, pipelineId, pipeline, sourceId, slot, tables } = incident;
+  const { state, ending, beganAt, lastSeenAt, checkedAt, endedAt, peaks } = incident;
+  return {
+    ...{ id, key, code, severity, title, message, nextStep, pipelineId, pipeline, sourceId, slot, tables },
+    ...{ state, ending, beganAt, lastSeenAt, checkedAt, endedAt, peaks, source: null, replica: null },
+  };
+}
+
+/** The pipeline's own, as support sees them: the open ones, and then the latest that have ended. */
+export async function listSharedIncidents(store: Store, pipeline: string, range: IncidentsQuery): Promise<Incident[]> {
+  const read = (state: 'open' | 'ended'): Promise<Page<IncidentRow>> =>
+    selectIncidents(store.db, { ...range, pipeline, state }, { isOwnOnly: true });
+  // In this order, one that ends between the two is missing for a moment, and is never listed twice.
+  const [ended, open] = [await read('ended'), await read('open')];
+  return [...open.entries, ...ended.entries].map((row) => allowedOfIncident(toIncident(row)));
+}
+
+/** A support link opens its own pipeline's incidents and no others, without who acted, a silence's reason or the channels. */
 export async function readSharedIncident(
   store: Store,
   secret: string,
@@ -83,12 +99,10 @@ export async function readSharedIncident(
       message: 'This link has expired, was revoked, or is incomplete.',
     });
   const whole = await describe(store, row, query);
-  const { id, key, code, severity, title, message, nextStep, pipelineId, pipeline, sourceId, slot, tables } = whole;
-  const { state, ending, beganAt, lastSeenAt, checkedAt, endedAt, peaks, isSubjectDeleted, isAbridged } = whole;
+  const { isSubjectDeleted, isAbridged, history } = whole;
   return {
-    ...{ id, key, code, severity, title, message, nextStep, pipelineId, pipeline, sourceId, slot, tables },
-    ...{ state, ending, beganAt, lastSeenAt, checkedAt, endedAt, peaks, isSubjectDeleted, isAbridged },
-    ...{ source: null, replica: null, url: null, history: whole.history },
+    ...allowedOfIncident(whole),
+    ...{ isSubjectDeleted, isAbridged, history, url: null },
     timeline: whole.timeline.map((moment) => ({
       ...{ at: moment.at, kind: moment.kind, severity: moment.severity, message: moment.message },
       ...{

@@ -7,8 +7,10 @@ import type { SupportView } from '@/lib/model/support/api';
 import { selectLogs } from '@/lib/store/monitoring/logs';
 import type { Store } from '@/lib/store/store';
 import manifest from '@/package.json';
+import { listSharedIncidents } from '../incidents/read-incidents';
 import { readHistory } from '../monitoring/read-history';
 import { toLogEntry } from '../monitoring/read-logs';
+import { readWorkload } from '../monitoring/read-workload';
 import { observePipeline } from '../pipelines/observe-pipeline';
 import { listActivity, summarizePipeline } from '../pipelines/read-pipelines';
 import { readTablePage } from '../tables/list-tables';
@@ -36,11 +38,14 @@ export function allowedOfTable(table: PipelineTable): PipelineTable {
 export async function readSupportBundle(store: Store, pipelineId: string, query?: SupportQuery): Promise<SupportView> {
   const range = query && rangeOf(query);
   const during = rangeParams(followedRange(range));
+  const charted = range ?? (query ? '1h' : '24h');
   const observed = await observePipeline(store, pipelineId);
-  const [pipeline, { tables, total }, history, logs, activity] = await Promise.all([
+  const [pipeline, { tables, total }, history, workload, incidents, logs, activity] = await Promise.all([
     summarizePipeline(store, observed),
     readTablePage(store, observed, query ?? {}),
-    readHistory(store, pipelineId, range ?? (query ? '1h' : '24h')),
+    readHistory(store, pipelineId, charted),
+    readWorkload(store, pipelineId, charted),
+    listSharedIncidents(store, pipelineId, during),
     selectLogs(store.db, { pipeline: pipelineId, ...during }, LOG_ENTRIES),
     listActivity(store, pipelineId, during),
   ]);
@@ -61,12 +66,15 @@ export async function readSupportBundle(store: Store, pipelineId: string, query?
     tables: tables.map(allowedOfTable),
     matchingTables: total,
     history,
+    workload,
+    incidents,
     logs: logs.entries.map((row) => toLogEntry(row, 'summary')),
     activity: activity.entries.map((entry) => ({
       id: entry.id,
       at: entry.at,
       kind: entry.kind,
       message: entry.message,
+      tables: entry.tables,
       actor: entry.actor && 'An operator',
     })),
   };

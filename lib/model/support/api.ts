@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { failureSchema } from '../failure';
+import { incidentSchema } from '../incidents/api';
 import { historySchema } from '../monitoring/history-api';
 import { activityEntrySchema, logEntrySchema } from '../monitoring/logs-api';
+import { workloadSchema } from '../monitoring/workload-api';
 import { pipelineSummarySchema, pipelineTableSchema } from '../pipelines/api';
 import { DESTINATION_TYPES } from '../pipelines/destinations-api';
 import { settingsSchema } from '../pipelines/settings';
@@ -67,6 +69,10 @@ export const supportViewSchema = z
       .describe('Those needing attention first. All of them, unless a page was asked for.'),
     matchingTables: z.number().describe('How many tables match the filter.'),
     history: historySchema,
+    workload: workloadSchema,
+    incidents: z
+      .array(incidentSchema)
+      .describe("The pipeline's own: those that are open, then the latest 50 that have ended."),
     logs: z.array(logEntrySchema),
     activity: z.array(activityEntrySchema),
   })

@@ -1,4 +1,4 @@
-import { and, arrayContains, desc, eq, gte, inArray, lt, lte, or, sql, type SQL } from 'drizzle-orm';
+import { and, arrayContains, desc, eq, gte, inArray, isNotNull, lt, lte, or, sql, type SQL } from 'drizzle-orm';
 import { INCIDENT_LIMITS, type IncidentsQuery } from '@/lib/model/incidents/api';
 import { boundsOf } from '@/lib/model/monitoring/history-ranges';
 import type { Page } from '@/lib/model/monitoring/logs-api';
@@ -47,12 +47,19 @@ function matching(query: IncidentsQuery): SQL | undefined {
   );
 }
 
-export async function selectIncidents(db: Queries, query: IncidentsQuery): Promise<Page<IncidentRow>> {
+/** `isOwnOnly` leaves out the incidents of the pipeline's whole source. */
+export async function selectIncidents(
+  db: Queries,
+  query: IncidentsQuery,
+  { isOwnOnly = false } = {},
+): Promise<Page<IncidentRow>> {
   const place = { at: incidents.beganAt, id: incidents.serial };
   const rows = await db
     .select()
     .from(incidents)
-    .where(and(matching(query), olderThan(place, query.cursor)))
+    .where(
+      and(matching(query), isOwnOnly ? isNotNull(incidents.pipelineId) : undefined, olderThan(place, query.cursor)),
+    )
     .orderBy(desc(place.at), desc(place.id))
     .limit(PAGE_SIZE + 1);
   const page = toPage(
