@@ -82,6 +82,7 @@ export function takeSample(
       waitingToSyncBytes,
       // WAL that is first seen after a gap has an unknown age.
       lagMs: isLagLowerBound && lagMs === 0 ? null : lagMs,
+      exactLagMs: isLagLowerBound ? null : lagMs,
       retainedBytes,
       // A chart has to show the fall to nothing, not end at the last good figure.
       walRetentionRemainingBytes: status === 'lost' ? 0 : remaining === 'unlimited' ? null : remaining,

@@ -200,6 +200,7 @@ test('a store of release 0.1 keeps its view and the grants on it, and has its ta
   expect([before.length, await rows()]).toEqual([30, before]);
   // The fields about copies, repairs, slots and links came later, and only failed tables needed labels until then.
   const asMigrated = ({
+    cause,
     repairPending,
     loadMethod,
     isStartingOver,
