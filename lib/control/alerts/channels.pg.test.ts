@@ -15,7 +15,7 @@ import { RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
 import { deletePipeline } from '../pipelines/delete-pipeline';
 import { checkAlerts } from './check-alerts';
 import { deliverNext } from './deliver-alerts';
-import { compareChannel, createChannel, listChannels, testChannel, updateChannel } from './manage-channels';
+import { createChannel, listChannels, testChannel, updateChannel } from './manage-channels';
 import { listDeliveries } from './read-alerts';
 
 const WARNING = {
@@ -104,7 +104,6 @@ test("webhooks are signed anew at each attempt, and an earlier release's go on a
   await check(3, WARNING);
   await deliver();
   receiver.status = 200;
-  expect(await compareChannel(store, id, { url: receiver.url, signingSecret: replaced })).toEqual(['signingSecret']);
   const saved = await asTester(store, () => updateChannel(store, id, { signingSecret: replaced }));
   expect(saved).not.toHaveProperty('signingSecret');
   await deliver();

@@ -41,7 +41,7 @@ function toChannelAnswer(channel: ChannelRecord): AlertChannel {
   return toAnswer(alertChannelSchema, { ...channel, ...channel.settings, isSigned: channel.signingSecret !== null });
 }
 
-function openChannel(store: Store, channel: ChannelRecord): Channel {
+export function openChannel(store: Store, channel: ChannelRecord): Channel {
   const { name, type, severities, pipelineIds } = channel;
   return { name, type, severities, pipelineIds, ...openFields(store, channel) };
 }
@@ -57,7 +57,7 @@ function forAudit(store: Store, channel: ChannelRecord): object {
 }
 
 /** The lists come out in a fixed order, so that the same choice always compares as equal. */
-function withChange(known: Channel, change: UpdateChannelRequest): Channel {
+export function withChange(known: Channel, change: UpdateChannelRequest): Channel {
   const { name = known.name, type = known.type, severities, pipelineIds = known.pipelineIds, ...given } = change;
   const resolved = resolveFields(type, given, known);
   if ('problem' in resolved)
@@ -76,7 +76,7 @@ function changedFields(before: Channel, after: Channel): (keyof Channel)[] {
 }
 
 /** Called outside the transaction, which must not wait for a name server. */
-async function refuseGuardedAddress(type: ChannelType, request: UpdateChannelRequest): Promise<void> {
+export async function refuseGuardedAddress(type: ChannelType, request: UpdateChannelRequest): Promise<void> {
   const field = CHANNEL_KINDS[type].address;
   const address = request[field];
   if (address !== undefined) await refuseGuardedHost(field, field === 'host' ? address : new URL(address).hostname);
@@ -126,12 +126,6 @@ export async function createChannel(store: Store, request: CreateChannelRequest)
     await recordChange(tx, { subject: saved, summary: 'Added the channel.', after: forAudit(store, saved) });
     return { ...toChannelAnswer(saved), ...made };
   });
-}
-
-/** The names of the fields that `updateChannel` would change, secret ones included. */
-export async function compareChannel(store: Store, id: string, change: UpdateChannelRequest): Promise<string[]> {
-  const known = openChannel(store, found(await findChannel(store.db, id), 'channel'));
-  return changedFields(known, withChange(known, change));
 }
 
 const SAME_RECEIVER: (keyof Channel)[] = ['name', 'severities', 'pipelineIds', 'signingSecret'];
