@@ -4,7 +4,6 @@
 // columns travel as `numeric`, so that no destination can take the count for another amount.
 import type pg from 'pg';
 import type { ColumnShape } from '@/lib/model/tables/table-shape';
-import { quoteName } from './identifiers';
 
 export const USUAL_MONEY_SCALE = 2;
 export const MONEY_SCALE_SQL = 'scale(0::money::numeric)';
@@ -30,12 +29,6 @@ type Column = Pick<ColumnShape, 'type' | 'moneyScale'>;
 /** Whether the column is `money`, or an array of it, that travels as `numeric`. */
 export function travelsAsAmount({ type, moneyScale }: Column): boolean {
   return moneyScale !== undefined && type.kind === 'builtin';
-}
-
-/** SQL for a source column's value, as the destination is to get it. */
-export function publishedValue(column: ColumnShape): string {
-  const { name, type } = column;
-  return travelsAsAmount(column) && 'sql' in type ? `${quoteName(name)}::${type.sql}` : quoteName(name);
 }
 
 function amountOf(printed: string, scale: number): string {

@@ -10,7 +10,7 @@ import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { closeConnection, connect } from '@/lib/postgres/connection/connection';
 import { quoteTable } from '@/lib/postgres/identifiers';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { buildTuple, type TupleValue } from '@/lib/postgres/protocol/tuple';
 import { rowHashes } from '@/lib/postgres/replication/row-hashes';
 import { newClickhouseDatabase } from './clickhouse-database';

@@ -2,7 +2,7 @@
 // by commas, and NULL is N. Only text may hold any character, so it is quoted. A list is its bounds, as in [1:3], and
 // then its elements. A value that ClickHouse cannot hold, such as an infinite date, prints as no stored value does.
 import type { ColumnShape } from '@/lib/model/tables/table-shape';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { columnAt, fieldsOf, type ColumnLayout, type Layout } from './layout';
 import { quoteName } from './sql';
 

@@ -1,6 +1,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
 import { formatLsn, parseLsn } from '@/lib/model/lsn';
+import { placedName } from '@/lib/model/rules/delivered-shape';
 import { DuckdbCascade } from './cascade';
 import type { DuckdbSettings } from './definition';
 import { duckdbPath, stagingPath } from './paths';
@@ -41,7 +42,7 @@ export async function openDuckdbDestination(
       Promise.resolve(
         [...state.records.values()]
           .filter((record) => feedsTable(record) && !state.copyOf(record.shape))
-          .map(({ shape: { oid, schema, name } }) => ({ schema, name, isBehind: state.currentByOid.has(oid) })),
+          .map(({ shape }) => ({ ...placedName(shape), isBehind: state.currentByOid.has(shape.oid) })),
       ),
     openSnapshot: (cancelled, oids) =>
       Promise.resolve(new FileSnapshot(path, intake, cascade, AbortSignal.any([signal, cancelled]), oids)),

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WHOLE_TABLE, type KeyRange } from '@/lib/model/tables/key-range';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { closeConnection, connect } from '@/lib/postgres/connection/connection';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { rowHashes, type HashedRow } from '@/lib/postgres/replication/row-hashes';
 import { openDuckdbBench } from '@/lib/testing/duckdb-bench';
 import { newSourceDatabase } from '@/lib/testing/shared-servers';

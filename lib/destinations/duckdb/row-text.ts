@@ -3,7 +3,7 @@
 // text that could hold a comma or be taken for that word is quoted, so different rows never print the same.
 import type { KeyOrder } from '@/lib/model/tables/key-range';
 import type { ColumnShape } from '@/lib/model/tables/table-shape';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { keyOrderOf } from '@/lib/postgres/replication/row-hashes';
 import { duckdbType } from './column-types';
 

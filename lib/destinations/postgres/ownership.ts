@@ -42,8 +42,9 @@ export interface Occupant {
  */
 export const IDLE_CLAIMS = `
   select pipeline_id, schema_name, table_name from _tailrace.owned_tables
-  except select p.id, p.schema_prefix || (r.record #>> '{shape,schema}'), r.record #>> '{shape,name}'
-  from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id
+  except select p.id, p.schema_prefix || (placed ->> 'schema'), placed ->> 'name'
+  from _tailrace.table_records r join _tailrace.pipelines p on p.id = r.pipeline_id,
+    coalesce(r.record #> '{shape,as}', r.record -> 'shape') placed
   where r.record #>> '{place,kind}' in ('main', 'slot') and r.record #>> '{load,method}' is distinct from 'copy'`;
 
 /**

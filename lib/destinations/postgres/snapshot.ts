@@ -4,7 +4,7 @@ import { CopyNeeded, TryAgain } from '@/lib/engine/contract/errors';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteTable } from '@/lib/postgres/identifiers';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { keyOrderOf, rowHashes, rowText } from '@/lib/postgres/replication/row-hashes';
 import { readStoredColumns } from './column-types';
 import { allInTransaction, asDestination, unlessGone } from './errors';

@@ -1,9 +1,10 @@
 import type { Settings } from '@/lib/model/pipelines/settings';
+import type { BoundRules } from '@/lib/model/rules/rules';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 
 /**
- * The user's agreement to have the rows of one existing table replaced. It names the table as the source does, and
+ * The user's agreement to have the rows of one existing table replaced. It names the table as it is delivered, and
  * holds only for the very table that was there when it was given: one that someone makes later has another ID.
  */
 export interface Consent extends TableName {
@@ -36,6 +37,9 @@ export interface Assignment {
   source: ConnectionSettings;
   publication: string;
   settings: Settings;
+  rules?: BoundRules;
+  /** The secret of the mask `hash`. */
+  maskKey?: string;
   /** Destination tables that the pipeline did not create but was told to write into. */
   replaceableTables: Consent[];
   /** Raised by Recreate slot: each new value allows replacing a lost main slot once. Zero at first. */

@@ -12,6 +12,8 @@ export interface NetChanges {
   /** Where `isKeyPerPartition`: rows that took a key. If the table has one of those already, it needs a copy. */
   rowsWithNewKeys: Tuple[];
   truncated: boolean;
+  /** When that was committed, for a table that keeps deleted rows. */
+  truncatedAt?: string;
   /** With a key, only its columns count. Without, each stands for one row equal to it in every column's text. */
   deletes: Tuple[];
   /**
@@ -22,6 +24,11 @@ export interface NetChanges {
   /** May have unchanged columns. A row that is not there is inserted. */
   updates: Tuple[];
   inserts: Tuple[];
+  /**
+   * For a table with a key that keeps deleted rows (see `keeping.ts`). The row with each one's key, if it is there and not
+   * marked already, takes its last column. Its other columns count for nothing.
+   */
+  marks?: Tuple[];
   /** Whether a row that is moved or updated may never have reached the destination, with nobody at fault. */
   mayLackRows: boolean;
 }

@@ -1,5 +1,9 @@
 // A destination is put together from capabilities, each in a file of its own: it keeps the pipeline's state (`records`),
 // applies net changes (`changes`), loads tables (`loading`), and hashes its rows to have them compared (`comparing`).
+// It may keep rows that the source no longer has (`keeping`), or take each change in order (`events`).
+//
+// It knows nothing of names and masks. Every shape and row that it is given has been through the pipeline's rules, apart
+// from the shapes in the records that it stores.
 import type { Lsn } from '@/lib/model/lsn';
 import type { DestinationLock } from '@/lib/model/pipelines/destination-lock';
 import type { TableName } from '@/lib/model/tables/table-name';
@@ -7,6 +11,8 @@ import type { Assignment } from './assignment';
 import type { Cascade } from './cascade';
 import type { ChangeWriter } from './changes';
 import type { DestinationSnapshot, Remover } from './comparing';
+import type { EventWriter } from './events';
+import type { Keeper } from './keeping';
 import type { Loader } from './loading';
 import type { StateKeeper, StreamRecord, TableRecord } from './records';
 
@@ -24,7 +30,7 @@ export interface Progress {
  * One transaction after another. Nothing is visible or lasting before `commit`, and all of it is afterwards. After an
  * error the writer is only closed.
  */
-export interface Writer extends ChangeWriter, Loader, Remover {
+export interface Writer extends ChangeWriter, Loader, Remover, Partial<Keeper>, Partial<EventWriter> {
   /** Durable when it returns. Fails if a later epoch has opened the destination, or with CommitRefused. */
   commit(progress: Progress): Promise<void>;
   /** Whether it was waiting for a lock at the latest `findLocks`. */
@@ -46,7 +52,7 @@ export interface Destination extends StateKeeper {
   readonly cascade?: Cascade;
   openWriter(): Promise<Writer>;
   /**
-   * The pipeline's tables that someone has dropped, renamed or replaced, by their names on the source. One that `isBehind`
+   * The pipeline's tables that someone has dropped, renamed or replaced, by their delivered names. One that `isBehind`
    * is still there, and only lacks changes that were committed to it, as after its file was put back from a backup.
    */
   findVanishedTables(): Promise<(TableName & { isBehind?: boolean })[]>;

@@ -97,6 +97,11 @@ export interface TableRecord {
   loadStarts?: number;
   /** Large values that the stream had left out were read from the source when that was here, ahead of the stream. */
   readAheadLsn?: string;
+  /**
+   * For a history that has been settled: the last LSN in it, and what is added to the source's. That is zero until the
+   * source's positions go back, as in a failover that loses commits, and keeps the rows in the order of events.
+   */
+  numbering?: { lastLsn: string; shift: string };
 }
 
 export function hasStaging(record: TableRecord | undefined): boolean {

@@ -2,6 +2,7 @@ import type { Cause, Failure } from '@/lib/model/failure';
 import type { TimeSpent } from '@/lib/model/monitoring/workload';
 import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
 import type { DestinationLock } from '@/lib/model/pipelines/destination-lock';
+import type { AppliedRules } from '@/lib/model/rules/rules';
 import type { HistoryMark } from '@/lib/model/sources/history';
 import type { LogLevel } from '@/lib/model/states';
 import type { FinishedRepair, RunningLoad } from '@/lib/model/tables/load';
@@ -45,6 +46,8 @@ export interface TableReport extends TableName {
   applyCount: number;
   /** When a batch with this table's changes, or its initial load, was last committed by this process. */
   lastCommitAt: string | null;
+  /** Only where a rule touches it. */
+  rules?: AppliedRules;
   /** Only for a destination with a cascade. */
   cascade?: TableCascade;
 }

@@ -4,7 +4,7 @@
 // read twice or not at all; the slot has that update, and replaying it puts the row right. This breaks down only when
 // the table is rewritten, which moves every row, or when updates are not published.
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { joinCopies } from '@/lib/postgres/protocol/join-copies';
 import { pagesBetween } from '@/lib/postgres/replication/page-ranges';
 import { failpoint } from '../contract/failpoint';

@@ -1,7 +1,7 @@
 import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
 import { isResumable, keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
-import { publishedValue } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { decodeCopyRows, type CopyRow } from '@/lib/postgres/protocol/copy-rows';
 import { hashSql, identitySql, rangeDialect, rowHashes, rowsSql } from '@/lib/postgres/replication/row-hashes';
 import type { Buckets, HashedTableSql, RowHashes } from '@/lib/postgres/replication/row-hashes';

@@ -7,7 +7,8 @@ import { closeConnection, cutConnection } from '@/lib/postgres/connection/connec
 import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import type { WatchedConnection } from '@/lib/postgres/connection/silence-watch';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
-import { publishedValue, travelsAsAmount } from '@/lib/postgres/money';
+import { travelsAsAmount } from '@/lib/postgres/money';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { CopyDataTap } from '@/lib/postgres/replication/copy-data-tap';
 import { copyOut, type CopyOutOptions } from '@/lib/postgres/replication/copy-out';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';

@@ -1,3 +1,4 @@
+import type { Mask } from '../rules/rules';
 import type { TableName } from './table-name';
 
 /** A column's type as another database could declare it. Domains are already reduced to their base. */
@@ -14,7 +15,33 @@ export type LabelLayout =
   | { kind: 'array' | 'range'; of: LabelLayout }
   | { kind: 'composite'; fields: (LabelLayout | null)[] };
 
-export interface ColumnShape {
+/** What a pipeline's rules say of a column. */
+interface ColumnRules {
+  mask?: Mask;
+  asText?: true;
+  /** It is new, and stays out of the destination until someone accepts it. */
+  isHeld?: true;
+  /** The name under which a rule lists it, which it may since have lost. */
+  listedAs?: string;
+  /** In a delivered shape, where the rules have made it text. */
+  onSource?: Pick<ColumnShape, 'type' | 'moneyScale'>;
+  /** In a history: the table's column that it is or was for, and whether it is no longer filled. */
+  tableAttnum?: number;
+  isFormer?: boolean;
+}
+
+/** What a pipeline's rules say of a table. */
+interface TableRules {
+  /** Its name at the destination. */
+  as?: TableName;
+  keep?: 'deleted' | 'history';
+  /** The names under which the rules that apply to it are listed. */
+  listedAs?: TableName[];
+  /** This is the history of the source's table with that OID, and was last settled under that key. */
+  historyOf?: { oid: number; key: number[] };
+}
+
+export interface ColumnShape extends ColumnRules {
   attnum: number;
   name: string;
   typeOid: number;
@@ -74,7 +101,7 @@ export interface PublicationVersion {
  * All that the catalog says about one published table and that bears on its rows. Stored with the data, as JSON, so a
  * shape from an earlier release lacks the optional fields, and that is never a reason to doubt its rows.
  */
-export interface TableShape extends TableName {
+export interface TableShape extends TableName, TableRules {
   oid: number;
   /** The published columns, in the stream's order. */
   columns: ColumnShape[];
