@@ -46,7 +46,7 @@ const zones = Object.entries(DIRECTIONS).flatMap(([folder, allowed]) =>
 );
 
 /** Each of the engine's folders may import only those before it. */
-const ENGINE = ['contract', 'schema', 'tables', 'stream', 'slots', 'sync', 'load', 'schedule', 'verify'].map(
+const ENGINE = ['contract', 'rules', 'schema', 'tables', 'stream', 'slots', 'sync', 'load', 'schedule', 'verify'].map(
   (name) => `lib/engine/${name}`,
 );
 for (const [index, target] of ENGINE.slice(0, -1).entries()) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tableKey } from '@/lib/model/tables/table-name';
+import { historyName, placeKey } from '@/lib/model/rules/delivered-shape';
 import { readTableSizes } from '@/lib/postgres/catalog/table-sizes';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import { DestinationDown } from './contract/errors';
@@ -14,10 +14,18 @@ const ROUNDS_BETWEEN_MEASURING = 30;
 
 async function checkDestinationTables(session: Session): Promise<void> {
   const resting = session.tables.resting;
-  const vanished = new Map((await session.destination.findVanishedTables()).map((one) => [tableKey(one), one]));
+  const vanished = new Map((await session.destination.findVanishedTables()).map((one) => [placeKey(one), one]));
   for (const { table, record } of vanished.size > 0 ? resting : []) {
-    const found = vanished.get(tableKey(record.shape));
-    if (!found || hasStaging(record)) continue;
+    const found = vanished.get(placeKey(record.shape));
+    if (hasStaging(record)) continue;
+    if (!found) {
+      if (record.shape.keep === 'history' && vanished.has(placeKey(historyName(record.shape))))
+        table.markStale(
+          { reason: 'Its history is gone from the destination, or lacks changes.', bySchemaChange: false },
+          record,
+        );
+      continue;
+    }
     const reason = found.isBehind
       ? 'The destination has lost some of its changes.'
       : 'It is gone from the destination.';

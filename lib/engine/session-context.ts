@@ -1,6 +1,6 @@
 import type { Assignment } from './contract/assignment';
-import type { Destination } from './contract/destination';
 import type { EventLog } from './event-log';
+import type { RuledDestination } from './rules/ruled-destination';
 import type { CatalogWatcher } from './schema/catalog-watcher';
 import type { SlotLeases } from './slots/leases';
 import type { Source } from './source';
@@ -16,7 +16,7 @@ export interface Session {
   assignment: Assignment;
   signal: AbortSignal;
   source: Source;
-  destination: Destination;
+  destination: RuledDestination;
   catalog: CatalogWatcher;
   tables: TableSet;
   log: EventLog;

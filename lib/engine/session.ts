@@ -3,6 +3,7 @@ import { DiagnosedError } from '@/lib/model/failure';
 import type { Lsn } from '@/lib/model/lsn';
 import type { HistoryMark } from '@/lib/model/sources/history';
 import { OneServer } from '@/lib/postgres/connection/one-server';
+import { readSystemIdentifier } from '@/lib/postgres/connection/server-facts';
 import { keepBooks } from './bookkeeping';
 import type { Assignment } from './contract/assignment';
 import type { OpenDestination } from './contract/destination';
@@ -10,12 +11,15 @@ import { historyMark } from './contract/records';
 import type { EventLog } from './event-log';
 import type { Incidents } from './incidents';
 import { LockWatch } from './lock-watch';
-import { establishMainSlot } from './slots/main-slot';
-import { takeUpJoinedTables } from './schedule/joined-initial-sync';
+import { underRules } from './rules/ruled-destination';
+import { takeUpRules } from './schedule/changed-rules';
+import { takeUpInitialSync } from './schedule/joined-initial-sync';
 import { Scheduler } from './schedule/scheduler';
+import { CatalogRules } from './schema/catalog-rules';
 import { CatalogWatcher } from './schema/catalog-watcher';
 import type { Session } from './session-context';
 import { SlotLeases } from './slots/leases';
+import { establishMainSlot } from './slots/main-slot';
 import { Source } from './source';
 import type { StreamClock } from './stream/stream-clock';
 import { MainStream } from './sync/main-stream';
@@ -98,19 +102,20 @@ export class SessionRun {
     const { assignment, openDestination, tables, log, throttle, streamClock } = this.memory;
     const { signal } = this.ending;
     // The destination comes first: a process that has been replaced must learn so before it touches the source.
-    const destination = await openDestination(assignment, signal, (note) =>
+    const opened = await openDestination(assignment, signal, (note) =>
       log.note({ ...note, level: 'warning', notable: true }),
     );
+    const destination = underRules(opened, assignment.maskKey);
     this.memory.history = destination.stored.stream ? historyMark(destination.stored.stream) : undefined;
     const server = await OneServer.locate(assignment.source, 'source', signal);
     server.left.addEventListener('abort', () => this.end(server.left.reason));
     const source = new Source(assignment, server, signal);
     await source.endEarlierBackends();
-    const catalog = new CatalogWatcher(
-      source,
-      assignment.publication,
-      destination.stored.tables.map(({ shape }) => shape),
-    );
+    const systemIdentifier = await source.control.use(readSystemIdentifier);
+    const shapes = destination.stored.tables.map(({ shape }) => shape);
+    const isSameCluster = (destination.stored.stream?.systemIdentifier ?? systemIdentifier) === systemIdentifier;
+    const rules = new CatalogRules(assignment, systemIdentifier, isSameCluster ? shapes : []);
+    const catalog = new CatalogWatcher(source, assignment.publication, rules, shapes);
     await catalog.read();
     return {
       assignment,
@@ -134,7 +139,10 @@ export class SessionRun {
     const { checkpoint, stream, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);
     this.memory.slotIsUnreadable = false;
 
-    tables.load(checkpoint, await takeUpJoinedTables(session, records), catalog.latest.tables);
+    const edited = records.map((record) => takeUpRules(session, takeUpInitialSync(session, record)));
+    const changed = edited.filter((record, index) => record !== records[index]);
+    if (changed.length > 0) await session.destination.saveTables(changed);
+    tables.load(checkpoint, edited, catalog.latest.tables);
 
     const main = (this.main = new MainStream(session, checkpoint, stream));
     const { publicationOid, seenAfterLsn } = catalog.latest;

@@ -76,9 +76,9 @@ export class Source {
     private readonly signal: AbortSignal,
   ) {}
 
-  connect(session: Record<string, string>, signal = this.signal): Promise<WatchedConnection> {
+  connect(session: Record<string, string>, signal = this.signal, startupOptions?: string): Promise<WatchedConnection> {
     const applicationName = readerName(this.assignment);
-    return this.server.connect({ applicationName, session: { ...LET_GO, ...session }, signal });
+    return this.server.connect({ applicationName, session: { ...LET_GO, ...session }, startupOptions, signal });
   }
 
   /** With `sparesLastSender` it fails rather than take the last WAL sender, which a standby or a backup may need. */

@@ -5,7 +5,7 @@ import { hasStaging, type Cursor, type TableRecord, type UnfinishedLoad } from '
 import { withLeavesAwaited } from '../schema/awaited-leaves';
 import { targetShape } from '../stream/target-shape';
 import { moveTables } from '../sync/move-tables';
-import { hasHugeTextKey, keepsRows, needsAltering } from '../tables/choose-method';
+import { hasHugeTextKey, keepsRows } from '../tables/choose-method';
 import { requestedPlace } from '../tables/requests';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyTable } from './copy-table';
@@ -45,7 +45,7 @@ async function takeUpStaging(
     await showingProgress(table, structuredClone(earlier.progress), () => writer.sealStaging(record.shape));
     await commit({ ...record, load });
   }
-  if (needsAltering(record.shape, shape)) await writer.alter(targetShape(record), targetShape(record, shape));
+  await writer.alter(targetShape(record), targetShape(record, shape));
   await storeBeginning(tools, table, shape, load);
   const text = 'The rows that were copied so far are compared with the source, and the copy goes on.';
   job.session.log.note({ code: 'copy_resumed', text, table: shape });

@@ -1,9 +1,10 @@
 import { DiagnosedError } from '@/lib/model/failure';
+import { isSamePlace } from '@/lib/model/rules/delivered-shape';
 import { isSameTable } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import type { Writer } from '../contract/destination';
 import { CopyNeeded, TryAgain } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
+import type { RuledWriter } from '../rules/ruled-writer';
 import { lockedOnSource } from '../source';
 import { blame, type Job } from '../sync/job-context';
 import { moveTables } from '../sync/move-tables';
@@ -12,6 +13,7 @@ import { stale } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
 import { beginCopy } from './begin-copy';
 import { beginRepair } from './begin-repair';
+import { prepareKept } from './prepare-kept';
 import { TableReader } from './table-reader';
 
 /** The tables that are left by then get a new slot, so that no snapshot grows old. */
@@ -22,11 +24,15 @@ const LAST_START_MS = 15_000;
  * but only if the table had joined before that began.
  */
 function checkShape(beforeSlot: TableShape, shape: TableShape | undefined): TableShape {
-  if (shape?.membership !== beforeSlot.membership || !isSameTable(shape, beforeSlot)) {
+  // Only a reading of all tables can tell that two need one name.
+  const problem = shape?.problem ?? beforeSlot.problem;
+  if (problem) throw new DiagnosedError({ code: 'not_replicable', summary: problem.message, hint: problem.fix });
+  if (
+    shape?.membership !== beforeSlot.membership ||
+    !isSameTable(shape, beforeSlot) ||
+    !isSamePlace(shape, beforeSlot)
+  ) {
     throw new TryAgain('The table was renamed or published anew as its copy began, so the copy starts again.');
-  }
-  if (shape.problem) {
-    throw new DiagnosedError({ code: 'not_replicable', summary: shape.problem.message, hint: shape.problem.fix });
   }
   if (shape.isObscured) throw lockedOnSource();
   return shape;
@@ -41,7 +47,7 @@ export async function beginLoads(job: Job): Promise<void> {
   const beforeSlot = job.tables.map((table) => ({ table, shape: table.shape }));
   const snapshot = await SlotSnapshot.take(job, job.slot);
   let reader: TableReader | undefined;
-  let writer: Writer | undefined;
+  let writer: RuledWriter | undefined;
   try {
     failpoint('sync-slot-created');
     for (const { job: running } of job.tables) if (running) running.slot = job.slot;
@@ -54,6 +60,8 @@ export async function beginLoads(job: Job): Promise<void> {
         reader ??= await TableReader.open(session, signal, snapshot);
         writer ??= await session.destination.openWriter();
         const [tools, shape] = [{ job, snapshot, reader, writer }, checkShape(expected, shapes.get(table.oid))];
+        await prepareKept(tools, table, shape);
+        if (snapshot.ageMs > LAST_START_MS && shape.keep) continue;
         const previous = table.job?.method === 'repair' ? table.job.previous : undefined;
         if (previous && session.tables.methodFor(table, shape) === 'copy')
           throw new TryAgain('The table was altered as its repair began.');

@@ -1,5 +1,4 @@
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { needsAltering } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
 import { storeBeginning, type SnapshotTools } from './first-record';
 import { FIRST_RANGE, Load } from './load';
@@ -15,7 +14,7 @@ export async function beginRepair(
   shape: TableShape,
 ): Promise<void> {
   const { job, snapshot, reader, writer } = tools;
-  if (needsAltering(stored, shape)) await writer.alter(stored, shape);
+  await writer.alter(stored, shape);
   await storeBeginning(tools, table, shape, { method: 'repair', cursor: FIRST_RANGE, progress: newProgress('repair') });
   const mayResume = table.mayResume(shape);
   if (mayResume && isLarge(job.session, table)) return;

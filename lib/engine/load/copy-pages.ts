@@ -3,9 +3,10 @@
 // A row that is left alone stays on its page, and is read exactly once. One that is updated meanwhile moves, and may be
 // read twice or not at all; the slot has that update, and replaying it puts the row right. This breaks down only when
 // the table is rewritten, which moves every row, or when updates are not published.
+import { deliveredShape } from '@/lib/model/rules/delivered-shape';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { publishedValue } from '@/lib/postgres/published-values';
 import { joinCopies } from '@/lib/postgres/protocol/join-copies';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { pagesBetween } from '@/lib/postgres/replication/page-ranges';
 import { failpoint } from '../contract/failpoint';
 import type { CopyText } from '../contract/loading';
@@ -30,8 +31,8 @@ function mayGoOnByPage(staged: TableShape, current: TableShape): boolean {
  * with the changes. So a column that has been added since is not read, and one that has been dropped reads as NULL.
  */
 function stagedValues(staged: TableShape, current: TableShape): string[] {
-  const columns = new Map(current.columns.map((column) => [column.attnum, publishedValue(column)]));
-  return staged.columns.map(({ attnum }) => columns.get(attnum) ?? 'null::text');
+  const columns = new Map(deliveredShape(current).columns.map((column) => [column.attnum, publishedValue(column)]));
+  return deliveredShape(staged).columns.map(({ attnum }) => columns.get(attnum) ?? 'null::text');
 }
 
 /** Hands out the pieces of one table to its readers. */
@@ -65,7 +66,7 @@ class Pieces {
       const [startedAtMs, meter] = [performance.now(), meterOf(session, progress)];
       let sentBytes = 0;
       yield reader.rows(`(${selectPublished(current, condition, stagedValues(record.shape, current))})`, {
-        format: writer.loadFormat?.(record.shape),
+        format: writer.loadFormat(record.shape),
         meter: (rows, bytes) => {
           sentBytes += bytes;
           meter(rows, bytes);
@@ -101,7 +102,7 @@ class Pieces {
 export async function copyPages(load: Load, reader: TableReader, nextPage: number): Promise<boolean> {
   const { job, table, writer, record } = load;
   const { commitEveryMs } = pacingOf(job.session.assignment);
-  const format = writer.loadFormat?.(record.shape) ?? 'text';
+  const format = writer.loadFormat(record.shape);
   const pieces = new Pieces(load, nextPage);
   const others = await reader.others(connectionsFor(job.session, table) - 1);
   try {

@@ -55,7 +55,7 @@ export async function copyTable(
       const pages = connections > 1 ? await reader.countPages(shape) : null;
       if (pages) others = await reader.others(connections - 1);
       const ranges = pageRanges(pages ?? 0, others.length + 1);
-      const options = { format: writer.loadFormat?.(shape), meter: meterOf(session, progress) };
+      const options = { format: writer.loadFormat(shape), meter: meterOf(session, progress) };
       let waiting = ranges.length;
       // Each locks the table only when the destination is ready for its rows, which may be long after this.
       parts = [reader, ...others].map(async function* (one, index) {
@@ -67,6 +67,7 @@ export async function copyTable(
       });
     }
     await writer.load(shape, parts, table.job?.previous);
+    await writer.settleHistory(shape, snapshot.lsn, { isAfterGap: true });
     failpoint('table-loaded');
     const excluded = !withRows && { startedEmpty: true, excludedAs: { schema: shape.schema, name: shape.name } };
     const record = { ...recordAtSnapshot(tools, table, shape), ...excluded };

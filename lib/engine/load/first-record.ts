@@ -1,8 +1,8 @@
 import { formatLsn } from '@/lib/model/lsn';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import type { Writer } from '../contract/destination';
 import type { TableRecord, UnfinishedLoad } from '../contract/records';
+import type { RuledWriter } from '../rules/ruled-writer';
 import type { Job } from '../sync/job-context';
 import type { SlotSnapshot } from '../sync/slot-snapshot';
 import type { SyncedTable } from '../tables/synced-table';
@@ -13,7 +13,7 @@ export interface SnapshotTools {
   job: Job;
   snapshot: SlotSnapshot;
   reader: TableReader;
-  writer: Writer;
+  writer: RuledWriter;
 }
 
 /** The record of a table that is at the position of the job's slot. */

@@ -2,9 +2,9 @@ import { parseLsn } from '@/lib/model/lsn';
 import type { LoadProgress } from '@/lib/model/tables/load';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { TargetShape } from '../contract/changes';
-import type { Writer } from '../contract/destination';
 import { CopyNeeded, SchemaChanged } from '../contract/errors';
 import { hasStaging, type Cursor, type TableRecord, type UnfinishedLoad } from '../contract/records';
+import type { RuledWriter } from '../rules/ruled-writer';
 import { planChange } from '../schema/plan-change';
 import { lockedOnSource } from '../source';
 import { targetShape } from '../stream/target-shape';
@@ -37,7 +37,7 @@ export class Load {
   constructor(
     readonly job: Job,
     readonly table: SyncedTable,
-    readonly writer: Writer,
+    readonly writer: RuledWriter,
   ) {
     this.progress = structuredClone(this.record.load.progress);
   }
@@ -100,8 +100,9 @@ export class Load {
     return this.commit(withLongStepBegun(this.record, this.record.load));
   }
 
-  finish(): Promise<void> {
+  async finish(): Promise<void> {
     const { record } = this;
+    await this.writer.settleHistory(record.shape, parseLsn(record.place.position), { isAfterGap: true });
     const generation = hasStaging(record) ? this.table.generationAfterCopy(record.generation) : record.generation;
     return this.commit({ ...record, generation, load: undefined, loadStarts: undefined });
   }

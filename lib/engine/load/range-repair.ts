@@ -148,7 +148,7 @@ export class RangeRepair {
     let [updates, inserts, bytes]: [Tuple[], Tuple[], number] = [[], [], 0];
     const write = async (): Promise<void> => {
       const startedAtMs = performance.now();
-      if (bytes > 0) await load.writer.apply(target, writesOnly(updates, inserts, true));
+      if (bytes > 0) await load.writer.applyDelivered(target, writesOnly(updates, inserts, true));
       this.hasWritten ||= bytes > 0;
       differences.changed += updates.length;
       differences.added += inserts.length;

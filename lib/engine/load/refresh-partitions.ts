@@ -9,9 +9,9 @@ import { hasStaging } from '../contract/records';
 import { stillAwaiting, withLeavesAwaited } from '../schema/awaited-leaves';
 import { planChange } from '../schema/plan-change';
 import type { Session } from '../session-context';
+import { isOutOfRoom, ShareUsedUp } from '../slots/room';
 import { lockedOnSource } from '../source';
 import { targetShape } from '../stream/target-shape';
-import { isOutOfRoom, ShareUsedUp } from '../slots/room';
 import type { Job } from '../sync/job-context';
 import { runSideStream } from '../sync/side-stream';
 import { SlotSnapshot } from '../sync/slot-snapshot';
@@ -96,10 +96,12 @@ async function replaceChangedPartitions(
       table.retries.needsOneSnapshot = hasStaging(record) && !isResumable(shape) && error instanceof CopyNeeded;
       throw error;
     });
+    const position = parseLsn(record.place.position);
+    if (!record.load) await writer.settleHistory(shape, position, { isAfterGap: false });
     failpoint('partitions-replaced');
     const load = record.load && { ...record.load, progress: upToDate(table, progress) };
     const refreshed = { ...record, shape, shapeLsn: formatLsn(snapshot.lsn), load };
-    await writer.commit({ position: parseLsn(record.place.position), records: [refreshed] });
+    await writer.commit({ position, records: [refreshed] });
     session.tables.noteStored(table, refreshed);
   } finally {
     writer.close();

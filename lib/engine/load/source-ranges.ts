@@ -1,8 +1,9 @@
+import { deliveredShape } from '@/lib/model/rules/delivered-shape';
 import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
 import { isResumable, keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
-import { publishedValue } from '@/lib/postgres/published-values';
 import { decodeCopyRows, type CopyRow } from '@/lib/postgres/protocol/copy-rows';
+import { publishedValue } from '@/lib/postgres/published-values';
 import { hashSql, identitySql, rangeDialect, rowHashes, rowsSql } from '@/lib/postgres/replication/row-hashes';
 import type { Buckets, HashedTableSql, RowHashes } from '@/lib/postgres/replication/row-hashes';
 import type { HashedTable } from '../contract/comparing';
@@ -26,7 +27,7 @@ export interface SourceRow {
 /** The leading key columns that both sides can order alike. Without any, the table is one range, as it also is where its `size` makes ranges too costly. */
 export function rangeTerms(shape: TableShape, stored: HashedTable, size: TableSize | undefined): RangeTerm[] {
   const terms: RangeTerm[] = [];
-  for (const column of isResumable(shape) && !hasHugeTextKey(shape, size) ? keyColumns(shape) : []) {
+  for (const column of isResumable(shape) && !hasHugeTextKey(shape, size) ? keyColumns(deliveredShape(shape)) : []) {
     const order = stored.keyOrder(column);
     if (!order) break;
     terms.push({ attnum: column.attnum, order });
@@ -52,7 +53,7 @@ export class SourceRanges {
   ) {
     const textOf = stored.textOnSource.bind(stored);
     this.sql = {
-      shape,
+      shape: deliveredShape(shape),
       from: fromSql(shape),
       filter: `(${shape.rowFilter ?? 'true'}) and ${condition}`,
       valueOf: publishedValue,
@@ -85,10 +86,10 @@ export class SourceRanges {
   async *rows(range: KeyRange, buckets: Buckets, onBytes: (bytes: number) => void): AsyncGenerator<SourceRow[]> {
     const { reader, shape, sql } = this;
     const hashes = `encode(int8send(${identitySql(sql)}) || int8send(${hashSql(sql)}), 'base64')`;
-    const select = `select ${[hashes, ...shape.columns.map(publishedValue)].join(', ')} ${rowsSql(sql, range, buckets)}`;
+    const select = `select ${[hashes, ...sql.shape.columns.map(publishedValue)].join(', ')} ${rowsSql(sql, range, buckets)}`;
     await reader.lock(shape);
     const chunks = reader.rows(`(${select})`, { meter: (_, bytes) => onBytes(bytes) });
-    for await (const rows of decodeCopyRows(chunks, shape.columns.length + 1)) {
+    for await (const rows of decodeCopyRows(chunks, sql.shape.columns.length + 1)) {
       yield rows.map(([encoded, ...values]) => {
         const both = Buffer.from(encoded ?? '', 'base64');
         return { identity: both.readBigInt64BE(0), hash: both.readBigInt64BE(8), values };

@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import type { DiagnosedError } from '@/lib/model/failure';
+import { deliveredShape } from '@/lib/model/rules/delivered-shape';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { explainDenial } from '@/lib/postgres/catalog/rights-checks';
@@ -8,7 +9,7 @@ import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import type { WatchedConnection } from '@/lib/postgres/connection/silence-watch';
 import { quoteLiteral, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { travelsAsAmount } from '@/lib/postgres/money';
-import { publishedValue } from '@/lib/postgres/published-values';
+import { maskKeyOptions, publishedValue } from '@/lib/postgres/published-values';
 import { CopyDataTap } from '@/lib/postgres/replication/copy-data-tap';
 import { copyOut, type CopyOutOptions } from '@/lib/postgres/replication/copy-out';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
@@ -42,7 +43,7 @@ export const fromSql = (shape: TableShape): string => `${shape.leaves ? '' : 'on
 export function selectPublished(
   shape: TableShape,
   condition?: string,
-  values = shape.columns.map(publishedValue),
+  values = deliveredShape(shape).columns.map(publishedValue),
 ): string {
   const conditions = [shape.rowFilter, condition].flatMap((one) => (one ? [`(${one})`] : []));
   return `select ${values.join(', ')} from ${fromSql(shape)} where ${conditions.join(' and ') || 'true'}`;
@@ -50,7 +51,8 @@ export function selectPublished(
 
 /** What to put after COPY for the published rows. Naming the table is quicker than a query, where that will do. */
 export function publishedRows(shape: TableShape, condition?: string): string {
-  const isPlain = !condition && !shape.rowFilter && !shape.leaves && shape.columns.length > 0;
+  const isWhole = !condition && !shape.rowFilter && !shape.leaves;
+  const isPlain = isWhole && shape.columns.length > 0 && deliveredShape(shape).columns === shape.columns;
   return isPlain && !shape.columns.some((column) => column.generated || travelsAsAmount(column))
     ? `${quoteTable(shape)} (${quoteNames(shape.columns.map(({ name }) => name))})`
     : `(${selectPublished(shape, condition)})`;
@@ -94,7 +96,14 @@ export class TableReader {
 
   static async open(session: Session, signal: AbortSignal, snapshot?: SlotSnapshot): Promise<TableReader> {
     const settings = { lock_timeout: '10s', max_parallel_workers_per_gather: '0', synchronize_seqscans: 'off' };
-    return new TableReader(session, await session.source.connect(settings, signal), signal, snapshot);
+    const { rules, maskKey } = session.assignment;
+    const hashes = rules?.rules.tables?.some(({ masks = {} }) => Object.values(masks).includes('hash'));
+    const connection = await session.source.connect(
+      settings,
+      signal,
+      hashes && maskKey ? maskKeyOptions(maskKey) : undefined,
+    );
+    return new TableReader(session, connection, signal, snapshot);
   }
 
   get client(): pg.Client {
@@ -118,7 +127,7 @@ export class TableReader {
     await this.client.query(this.begin());
     const published = await readPublication(this.client, this.session.assignment.publication, oids);
     await this.client.query('commit');
-    return new Map(published?.tables.map((shape) => [shape.oid, shape]));
+    return new Map(published?.tables.map((shape) => [shape.oid, this.session.catalog.rules.applyTo(shape)]));
   }
 
   /**

@@ -1,4 +1,4 @@
-import { tableKey } from '@/lib/model/tables/table-name';
+import { placeKey } from '@/lib/model/rules/delivered-shape';
 import type { SlotLeases } from '../slots/leases';
 import { namesOf, type SyncedTable } from '../tables/synced-table';
 
@@ -17,16 +17,16 @@ export function waitingTables(tables: SyncedTable[]): SyncedTable[] {
         ...(record && hasPosition ? [record.shape] : []),
         ...(job ? namesOf(job) : []),
       ])
-      .map(tableKey),
+      .map(placeKey),
   );
   // A newly published table also waits while another's record has its name. That other table was either dropped, and
   // `markRemadeTables` has yet to notice, or it was renamed, and its copy has yet to rename the destination's table.
   const namesOnRecord = new Set(
-    tables.flatMap(({ record }) => (record ? [record.shape, record.load?.previous ?? record.shape] : [])).map(tableKey),
+    tables.flatMap(({ record }) => (record ? [record.shape, record.load?.previous ?? record.shape] : [])).map(placeKey),
   );
   return tables.filter((table) => {
     const { kind } = table.nextAction;
-    const name = tableKey(table.shape);
+    const name = placeKey(table.shape);
     if (!table.figures.size) return false;
     if (kind !== 'load' || table.hasPosition) return kind === 'load' || kind === 'catch up';
     return !namesInUse.has(name) && (table.record !== undefined || !namesOnRecord.has(name));

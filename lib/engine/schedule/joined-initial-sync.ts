@@ -13,7 +13,7 @@ function hasJoinedInitialSync({ assignment, catalog }: Session, record: TableRec
   return initialSync.mode !== 'except' || isInInitialSync(initialSync, record.excludedAs ?? record.shape);
 }
 
-function takeUp(session: Session, record: TableRecord): TableRecord {
+export function takeUpInitialSync(session: Session, record: TableRecord): TableRecord {
   if (!('position' in record.place) || !hasJoinedInitialSync(session, record)) return record;
   if (record.shape.publishes.deletes) {
     const reason = 'It has joined the initial sync.';
@@ -34,12 +34,4 @@ function takeUp(session: Session, record: TableRecord): TableRecord {
     notable: true,
   });
   return record;
-}
-
-/** Stores that these tables have lost their positions, and returns all records as they then are. */
-export async function takeUpJoinedTables(session: Session, stored: TableRecord[]): Promise<TableRecord[]> {
-  const records = stored.map((record) => takeUp(session, record));
-  const changed = records.filter((record, index) => record !== stored[index]);
-  if (changed.length > 0) await session.destination.saveTables(changed);
-  return records;
 }

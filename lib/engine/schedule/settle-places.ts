@@ -1,4 +1,4 @@
-import { tableKey } from '@/lib/model/tables/table-name';
+import { placeKey } from '@/lib/model/rules/delivered-shape';
 import type { TablePlace } from '../contract/records';
 import type { Session } from '../session-context';
 import { detachTables } from '../sync/detach';
@@ -45,9 +45,9 @@ async function markRemadeTables(session: Session): Promise<void> {
     ({ isPublished, record, hasPosition, job }) => !isPublished && record && !hasPosition && !job,
   );
   if (departed.length === 0) return;
-  const byName = new Map(departed.map((table) => [tableKey(table.record?.shape ?? table.shape), table]));
+  const byName = new Map(departed.map((table) => [placeKey(table.record?.shape ?? table.shape), table]));
   for (const table of all) {
-    const earlier = table.isPublished && !table.record && !table.job && byName.get(tableKey(table.shape));
+    const earlier = table.isPublished && !table.record && !table.job && byName.get(placeKey(table.shape));
     if (!earlier) continue;
     await moveTables(session, [[table, stale({ reason: 'It was made again on the source.', bySchemaChange: true })]]);
     await session.destination.saveTables([], [earlier.oid]);

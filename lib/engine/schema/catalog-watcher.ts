@@ -8,6 +8,7 @@ import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { quoteName } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import type { Source } from '../source';
+import type { CatalogRules } from './catalog-rules';
 import { hasDoubtfulFile } from './unlogged-time';
 
 /** Skipping a reading is safe, but several cheap changes can look like a costly one when seen together. */
@@ -68,6 +69,7 @@ export class CatalogWatcher {
   constructor(
     private readonly source: Source,
     private readonly publication: string,
+    readonly rules: CatalogRules,
     /** As the destination has them. */
     private readonly storedShapes: TableShape[],
   ) {}
@@ -100,7 +102,7 @@ export class CatalogWatcher {
         await client.query('commit');
         if (!published) throw new PublicationMissing(this.publication);
         this.missesAttachments ||= published.missesAttachments;
-        const tables = new Map(published.tables.map((table) => [table.oid, table]));
+        const tables = new Map(this.rules.applyToAll(published.tables).map((table) => [table.oid, table]));
         const validFromLsn = await readInsertLsn(client);
         const fileOrigins = await this.traceNewFiles(client, tables);
         if (this.readings.length === KEPT_READINGS) this.readings.splice(KEPT_READINGS / 2, 1);

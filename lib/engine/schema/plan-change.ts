@@ -1,3 +1,4 @@
+import { isSamePlace, placedName } from '@/lib/model/rules/delivered-shape';
 import { isSameTable, tableLabel } from '@/lib/model/tables/table-name';
 import { isKeyPerPartition, type ColumnShape, type LeafShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { whyChangesMayBeUnpublished } from './publication-changes';
@@ -150,13 +151,27 @@ function planRefresh(changed: LeafShape[], before: TableShape, after: TableShape
 function describeAlterations(before: TableShape, after: TableShape, { added, dropped, kept }: ColumnDiff): string[] {
   return [
     ...(isSameTable(before, after) ? [] : [`renamed from ${tableLabel(before)}`]),
+    ...(isSamePlace(before, after) || !(before.as ?? after.as)
+      ? []
+      : [`delivered as ${tableLabel(placedName(after))}`]),
     ...dropped.map(({ name }) => `column "${name}" dropped`),
     ...kept
       .filter(({ was, is }) => was.name !== is.name)
       .map(({ was, is }) => `column "${was.name}" renamed to "${is.name}"`),
     ...kept.filter(isRetyped).map(({ is }) => `column "${is.name}" widened`),
-    ...added.map(({ name }) => `column "${name}" added`),
+    ...added.map(({ name, isHeld }) => `column "${name}" ${isHeld ? 'held back' : 'added'}`),
   ];
+}
+
+/** A new name is not among these, as it leaves the rows as they are. */
+export function whyRulesChanged(before: TableShape, after: TableShape): string | undefined {
+  if (before.keep !== after.keep) return 'The rows that it keeps were changed.';
+  for (const { was, is } of diffColumns(before, after).kept) {
+    if (was.isHeld && !is.isHeld) return `Its column "${is.name}" was accepted.`;
+    if (was.mask !== is.mask || was.asText !== is.asText || was.isHeld !== is.isHeld)
+      return `The rule for its column "${is.name}" was changed.`;
+  }
+  return undefined;
 }
 
 /**
@@ -169,6 +184,8 @@ export function planChange(before: TableShape, after: TableShape): ChangePlan {
   const unpublished = whyChangesMayBeUnpublished(before, after);
   if (unpublished !== undefined) return copy(unpublished);
   if (after.problem) return copy(after.problem.message);
+  const ruled = whyRulesChanged(before, after);
+  if (ruled !== undefined) return copy(ruled);
   if (after.isObscured) return { kind: 'unknown' };
 
   const diff = diffColumns(before, after);

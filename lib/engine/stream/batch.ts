@@ -1,4 +1,5 @@
 import type { TargetShape } from '../contract/changes';
+import type { ChangeEvent } from '../contract/events';
 import type { TableRecord } from '../contract/records';
 import type { SyncedTable, Tally } from '../tables/synced-table';
 import type { TableChanges } from './keyed-changes';
@@ -13,7 +14,10 @@ export interface ChangesStep {
   startedEmpty: boolean;
   /** A copy or a repair is under way, so a row may have been read later than the stream's position, or not yet at all. */
   isLoading: boolean;
-  changes: TableChanges;
+  /** Undefined for a destination that takes only events. */
+  changes: TableChanges | undefined;
+  /** Every change in order, for such a destination or for the table's history. */
+  events: ChangeEvent[] | undefined;
   /**
    * The transactions that must be visible before the source is read: those that sent a row with unchanged values, and
    * during a load all of them, since a further piece may be read next.

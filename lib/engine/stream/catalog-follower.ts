@@ -1,5 +1,5 @@
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
-import { isSameTable } from '@/lib/model/tables/table-name';
+import { isSamePlace } from '@/lib/model/rules/delivered-shape';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { isIndexedWithRowsOf } from '@/lib/postgres/catalog/file-origin';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
@@ -199,9 +199,9 @@ export class CatalogFollower {
       routes.retire(route, LEFT_PUBLICATION);
       return;
     }
-    if (!isSameTable(record.shape, current)) {
+    if (!isSamePlace(record.shape, current)) {
       // The table that had the name goes first, as when one is renamed away to make room for another.
-      const bearer = [...behind].find((other) => isSameTable(other.record.shape, current));
+      const bearer = [...behind].find((other) => isSamePlace(other.record.shape, current));
       if (bearer) this.compare(bearer, reading);
     }
     const plan = planChange(record.shape, current);

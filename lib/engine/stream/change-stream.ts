@@ -7,8 +7,8 @@ import { decodeStreamMessage, type StreamMessage } from '@/lib/postgres/protocol
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
 import { ReplicationFeed } from '@/lib/postgres/replication/feed';
 import { readCurrentLsn, releaseSlot } from '@/lib/postgres/replication/slots';
-import type { Writer } from '../contract/destination';
 import { DestinationDown, TryAgain } from '../contract/errors';
+import type { RuledWriter } from '../rules/ruled-writer';
 import type { Session } from '../session-context';
 import { WakeUp } from '../wake-up';
 import { CatalogFollower } from './catalog-follower';
@@ -74,12 +74,12 @@ export class ChangeStream {
   private constructor(
     private readonly session: Session,
     client: pg.Client,
-    private readonly writer: Writer,
+    private readonly writer: RuledWriter,
     { slot, startLsn, keeper, isEager = false, clock }: StreamOptions,
     /** See `Source.unconvertedBeforeLsn`. */
     readonly isUnconverted: boolean,
   ) {
-    this.routes = new Routes(session, writer.wantsEveryMove ?? false);
+    this.routes = new Routes(session, writer);
     this.follower = new CatalogFollower(session, this.routes);
     this.router = new Router(
       this.routes,
@@ -110,7 +110,7 @@ export class ChangeStream {
     const isUnconverted = options.startLsn < session.source.unconvertedBeforeLsn;
     const { signal, sparesLastSender } = options;
     const { client } = await session.source.connectForReplication(signal, { isUnconverted, sparesLastSender });
-    let writer: Writer | undefined;
+    let writer: RuledWriter | undefined;
     try {
       writer = await session.destination.openWriter();
       const stream = new ChangeStream(session, client, writer, options, isUnconverted);
@@ -142,7 +142,7 @@ export class ChangeStream {
   }
 
   get isLocked(): boolean {
-    return this.writer.isLocked?.() ?? false;
+    return this.writer.isLocked();
   }
 
   /** Has the stream look at the catalog's latest reading. */

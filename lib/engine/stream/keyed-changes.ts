@@ -3,15 +3,16 @@ import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
 import type { NetChanges } from '../contract/changes';
 import { keyWasShared, SchemaChanged } from '../contract/errors';
+import type { StreamedChanges } from '../rules/deliver-rows';
 
 /** Collapses a run of one table's changes into their net effect. */
 export interface TableChanges {
   insert(row: Tuple): void;
   update(old: Tuple | null, row: Tuple): void;
-  delete(old: Tuple): void;
-  truncate(): void;
+  delete(old: Tuple, committedAtMs: number): void;
+  truncate(committedAtMs: number): void;
   /** `incomplete` are new rows with values that were never sent, as for one that entered a row filter. `movedPartial` are the rows with unchanged values whose key changed, even if it then changed back. */
-  finish(): Omit<NetChanges, 'mayLackRows'> & { incomplete: Tuple[]; movedPartial?: Tuple[] };
+  finish(): Omit<StreamedChanges, 'mayLackRows'> & { incomplete: Tuple[]; movedPartial?: Tuple[] };
 }
 
 interface Entry {

@@ -2,8 +2,9 @@ import type { Lsn } from '@/lib/model/lsn';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import { ProtocolError } from '@/lib/postgres/protocol/protocol-error';
-import { hasUnchanged } from '@/lib/postgres/protocol/tuple';
+import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { CopyNeeded, SchemaChanged } from '../contract/errors';
+import type { ChangeEvent } from '../contract/events';
 import { identifiesRows, mayBeEmptiedUnseen, mayMistakeRows } from '../schema/leaf-rows';
 import { describesShape } from '../schema/stream-shape';
 import { withTruncation } from '../schema/unlogged-time';
@@ -44,6 +45,9 @@ export class Router {
   private readonly relations = new Map<number, Relation>();
   /** A partition is described after its root, just before the first of its rows. */
   private justDescribed: number | undefined;
+  /** That of the message being handled, and the message's place in it. Every change counts, whichever tables are routed. */
+  private transaction: Transaction = { commitLsn: 0n, committedAtMs: 0, xid: 0 };
+  private ordinal = 0;
 
   constructor(
     private readonly routes: Routes,
@@ -57,12 +61,18 @@ export class Router {
     this.justDescribed = relation.oid;
   }
 
-  truncate(oids: number[], { commitLsn, xid }: Transaction): void {
+  truncate(oids: number[], transaction: Transaction): void {
+    const { commitLsn, committedAtMs, xid } = transaction;
     this.justDescribed = undefined;
     for (const oid of oids) {
+      this.count(transaction);
       const route = this.routes.get(oid);
       if (!route || commitLsn < route.fromLsn) continue;
-      this.routes.stepOf(route).changes.truncate();
+      // Rows that are kept need the changes before it too.
+      if (route.record.shape.keep === 'deleted') route.step = undefined;
+      const step = this.routes.stepOf(route);
+      step.changes?.truncate(committedAtMs);
+      step.events?.push(this.eventOf(step.shape, 'truncate', null, null));
       const shape = withTruncation(route.record.shape, xid);
       if (shape) this.routes.annotate(route, shape);
     }
@@ -71,6 +81,7 @@ export class Router {
   /** Returns a promise only where the source has to be asked something first. */
   change(change: RowChange, transaction: Transaction): Promise<void> | undefined {
     const { commitLsn, xid } = transaction;
+    this.count(transaction);
     const described = this.justDescribed;
     this.justDescribed = undefined;
     if (described !== undefined && described !== change.oid) this.retireAttached(described, commitLsn);
@@ -82,6 +93,21 @@ export class Router {
     const leaf = described === undefined || described === change.oid ? undefined : this.relations.get(described);
     if (leaf && route.record.shape.leaves) return this.addFirstOfLeaf(route, relation, change, leaf, transaction);
     return this.convertAndAdd(route, relation, change, undefined, xid);
+  }
+
+  private count(transaction: Transaction): void {
+    this.ordinal = transaction === this.transaction ? this.ordinal + 1 : 0;
+    this.transaction = transaction;
+  }
+
+  private eventOf(
+    shape: TableShape,
+    operation: ChangeEvent['operation'],
+    old: Tuple | null,
+    row: Tuple | null,
+  ): ChangeEvent {
+    const { commitLsn, committedAtMs } = this.transaction;
+    return { shape, operation, old, row, commitLsn, ordinal: this.ordinal, committedAtMs };
   }
 
   private async addFirstOfLeaf(
@@ -149,19 +175,22 @@ export class Router {
     try {
       if (step.isLoading || (change.tag !== 'delete' && hasUnchanged(change.row))) partialXids.add(xid);
       if (change.tag === 'insert') {
-        changes.insert(change.row);
+        changes?.insert(change.row);
         tally.inserts++;
       } else if (shape.key.length === 0 && shape.leaves === null && !relation.identityIsFull) {
         throw new SchemaChanged('Its key changed.');
       } else if (route.fitting?.mayMistakeRows) {
         throw new SchemaChanged('A partition was attached whose rows may share keys with others.');
       } else if (change.tag === 'update') {
-        changes.update(change.old, change.row);
+        changes?.update(change.old, change.row);
         tally.updates++;
       } else {
-        changes.delete(change.old);
+        changes?.delete(change.old, this.transaction.committedAtMs);
         tally.deletes++;
       }
+      step.events?.push(
+        this.eventOf(shape, change.tag, 'old' in change ? change.old : null, 'row' in change ? change.row : null),
+      );
     } catch (error) {
       if (!(error instanceof CopyNeeded)) throw error;
       // What it has in this batch may now be inconsistent, and the copy makes it moot.

@@ -1,9 +1,10 @@
 import { formatLsn, type Lsn } from '@/lib/model/lsn';
-import { isSameTable } from '@/lib/model/tables/table-name';
+import { isSamePlace } from '@/lib/model/rules/delivered-shape';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { hasStaging, withPlace, type Staleness, type TableRecord } from '../contract/records';
+import type { RuledWriter } from '../rules/ruled-writer';
 import type { CatalogReading } from '../schema/catalog-watcher';
 import { planChange } from '../schema/plan-change';
 import { mayHideAnotherColumn } from '../schema/stream-shape';
@@ -11,7 +12,8 @@ import type { Session } from '../session-context';
 import { stale } from '../tables/lifecycle';
 import type { SyncedTable } from '../tables/synced-table';
 import { Batch, PendingCommit, type ChangesStep } from './batch';
-import { KeyedChanges } from './keyed-changes';
+import { KeptChanges } from './kept-changes';
+import { KeyedChanges, type TableChanges } from './keyed-changes';
 import { KeylessChanges } from './keyless-changes';
 import { targetShape } from './target-shape';
 
@@ -47,7 +49,7 @@ export class Routes {
 
   constructor(
     private readonly session: Session,
-    private readonly wantsEveryMove: boolean,
+    private readonly writer: Pick<RuledWriter, 'wantsEveryMove' | 'wantsEvents'>,
   ) {}
 
   get entries(): Route[] {
@@ -89,12 +91,21 @@ export class Routes {
     const shape = targetShape(record);
     const { startedEmpty } = record;
     const isLoading = record.load !== undefined;
-    // Where deletes are not published, a row that is read again may be gone from the source and meant to stay.
-    const distrustsMoves = !isLoading && (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
-    const changes =
-      shape.key.length > 0 ? new KeyedChanges(shape, distrustsMoves, this.wantsEveryMove) : new KeylessChanges();
+    const { wantsEvents } = this.writer;
+    const changes = wantsEvents ? undefined : this.newChanges(record, shape);
+    const events = wantsEvents || (shape.keep === 'history' && !isLoading) ? [] : undefined;
     const tally = this.pending.tallyOf(table);
-    route.step = { kind: 'changes', table, shape, startedEmpty, isLoading, changes, partialXids: new Set(), tally };
+    route.step = {
+      kind: 'changes',
+      table,
+      shape,
+      startedEmpty,
+      isLoading,
+      changes,
+      events,
+      partialXids: new Set(),
+      tally,
+    };
     this.batch.steps.push(route.step);
     return route.step;
   }
@@ -133,9 +144,18 @@ export class Routes {
     this.pending.records.set(table, withPlace(record, stale(staleness)));
   }
 
+  private newChanges({ load, startedEmpty }: TableRecord, shape: TableShape): TableChanges {
+    // Where deletes are not published, a row that is read again may be gone from the source and meant to stay.
+    const distrustsMoves = !load && (startedEmpty || shape.rowFilter !== null) && shape.publishes.deletes;
+    const keyed = shape.keep === 'deleted' ? { ...shape, insertsMayCollide: true } : shape;
+    const changes =
+      shape.key.length > 0 ? new KeyedChanges(keyed, distrustsMoves, this.writer.wantsEveryMove) : new KeylessChanges();
+    return shape.keep === 'deleted' ? new KeptChanges(shape, changes) : changes;
+  }
+
   private whyNotInPlace({ table, record }: Route, next: TableShape, { tables }: CatalogReading): string | undefined {
     const stored = record.shape;
-    if (!isSameTable(stored, next) && !hasStaging(record) && this.session.tables.isBeingLoadedAs(table, next)) {
+    if (!isSamePlace(stored, next) && !hasStaging(record) && this.session.tables.isBeingLoadedAs(table, next)) {
       return 'It was renamed to a name that another table had.';
     }
     return mayHideAnotherColumn(stored, next, tables.get(stored.oid) ?? next)

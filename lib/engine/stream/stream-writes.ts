@@ -1,8 +1,8 @@
 import { formatLsn, type Lsn } from '@/lib/model/lsn';
-import type { Writer } from '../contract/destination';
 import { CommitRefused } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import type { StreamRecord, TableRecord } from '../contract/records';
+import type { RuledWriter } from '../rules/ruled-writer';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
 import { TableTrouble, type Batch, type PendingCommit } from './batch';
@@ -49,7 +49,7 @@ export class StreamWrites {
 
   constructor(
     private readonly session: Session,
-    private readonly writer: Writer,
+    private readonly writer: RuledWriter,
     private readonly keeper: ProgressKeeper,
     private readonly clock: StreamClock | undefined,
     /** Everything before this position is durable in the destination. */

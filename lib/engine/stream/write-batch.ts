@@ -1,8 +1,9 @@
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { readLsnAfterAllCommits } from '@/lib/postgres/replication/slots';
 import { writesOnly } from '../contract/changes';
-import type { Writer } from '../contract/destination';
 import { AlreadyFailed, DestinationDown } from '../contract/errors';
+import type { ChangeEvent } from '../contract/events';
+import type { RuledWriter } from '../rules/ruled-writer';
 import { awaitsRows } from '../schema/leaf-rows';
 import type { Source } from '../source';
 import { TableTrouble, type AlterStep, type Batch, type ChangesStep } from './batch';
@@ -10,7 +11,7 @@ import { completeRows } from './complete-rows';
 import type { StreamClock } from './stream-clock';
 
 interface Ends {
-  writer: Writer;
+  writer: RuledWriter;
   source: Source;
   clock: StreamClock | undefined;
 }
@@ -33,8 +34,9 @@ function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Resul
 }
 
 /** Returns the rows that lack values which only the source has. */
-async function writeChanges(writer: Writer, step: ChangesStep): Promise<Tuple[]> {
-  const net = step.changes.finish();
+async function writeChanges(writer: RuledWriter, step: ChangesStep): Promise<Tuple[]> {
+  const net = step.changes?.finish();
+  if (!net) return [];
   // The row that a move finds under its old key may be a later one, whose large values are not the moved row's.
   const doubted = step.isLoading ? (net.movedPartial ?? []) : [];
   return net.incomplete.concat(doubted, await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
@@ -49,6 +51,8 @@ async function writeCompleted({ writer, source, clock }: Ends, step: ChangesStep
   for await (const updates of completeRows(useSource, shape, incomplete, { takesLaterRows: step.isLoading })) {
     clock?.setWriteAtSource(false);
     await writer.apply(shape, writesOnly(updates, [], mayLackRows(step)));
+    const last = step.events?.at(-1);
+    if (last) await writer.recordCompleted(shape, updates, last.committedAtMs);
     clock?.setWriteAtSource(true);
     completed += updates.length;
   }
@@ -60,6 +64,8 @@ async function writeCompleted({ writer, source, clock }: Ends, step: ChangesStep
 
 /** Each step is of another table. */
 async function writeTogether(ends: Ends, steps: ChangesStep[]): Promise<void> {
+  for (const step of ends.writer.wantsEvents ? [] : steps)
+    if (step.events) await blaming(step, ends.writer.recordChanges(step.shape, step.events));
   const writes = steps.map((step) => blaming(step, writeChanges(ends.writer, step)));
   const failures = (await Promise.allSettled(writes)).filter((write) => write.status === 'rejected');
   const cause = failures.find(({ reason }) => !(reason instanceof AlreadyFailed)) ?? failures[0];
@@ -70,6 +76,9 @@ async function writeTogether(ends: Ends, steps: ChangesStep[]): Promise<void> {
     await blaming(step, writeCompleted(ends, step, incomplete)).finally(() => ends.clock?.setWriteAtSource(false));
   }
 }
+
+const inCommitOrder = (a: ChangeEvent, b: ChangeEvent): number =>
+  a.commitLsn === b.commitLsn ? a.ordinal - b.ordinal : a.commitLsn < b.commitLsn ? -1 : 1;
 
 /** Writes without committing. Throws a TableTrouble where one table is to blame. */
 export async function writeBatch(ends: Ends, { steps }: Batch): Promise<void> {
@@ -83,4 +92,7 @@ export async function writeBatch(ends: Ends, { steps }: Batch): Promise<void> {
     else await blaming(step, writer.alter(step.from, step.to));
   }
   await writeTogether(ends, together);
+  if (!writer.wantsEvents) return;
+  const events = steps.flatMap((step) => (step.kind === 'changes' ? (step.events ?? []) : []));
+  if (events.length > 0) await writer.writeEvents(events.sort(inCommitOrder));
 }

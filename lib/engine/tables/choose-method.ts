@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import { deliveredShape } from '@/lib/model/rules/delivered-shape';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import type { TableSize } from '@/lib/postgres/catalog/table-sizes';
@@ -13,31 +14,22 @@ const MOST_ROWS_WITH_TEXT_KEY = 20_000_000;
 export function hasHugeTextKey(shape: TableShape, size: TableSize | undefined): boolean {
   return (
     (size?.rowsEstimated ?? 0) > MOST_ROWS_WITH_TEXT_KEY &&
-    keyColumns(shape).slice(0, 1).map(keyOrderOf).includes('text')
+    keyColumns(deliveredShape(shape)).slice(0, 1).map(keyOrderOf).includes('text')
   );
 }
 
 /** Whether plain DDL takes the stored table to the present shape, with most of its values still right. */
-export function keepsRows(stored: TableShape, shape: TableShape): boolean {
+export function keepsRows(before: TableShape, after: TableShape): boolean {
+  const [stored, shape] = [deliveredShape(before), deliveredShape(after)];
   const { added, kept } = diffColumns(stored, shape);
   const attnums = new Map(stored.columns.map(({ name, attnum }) => [name, attnum]));
   return (
     kept.length > 0 &&
     stored.key.join() === shape.key.join() &&
-    kept.every(({ was, is }) => isDeepStrictEqual(was.type, is.type)) &&
+    kept.every(({ was, is }) => was.mask === is.mask && isDeepStrictEqual(was.type, is.type)) &&
     shape.columns.every(({ name, attnum }) => (attnums.get(name) ?? attnum) === attnum) &&
     added.every(({ attnum, generated }) => attnum > stored.lastAttnum && !generated)
   );
-}
-
-/** For two shapes of which the second `keepsRows`. */
-export function needsAltering(stored: TableShape, shape: TableShape): boolean {
-  const names = ({ schema, name, columns }: TableShape): unknown => [
-    schema,
-    name,
-    columns.map((one) => [one.attnum, one.name]),
-  ];
-  return !isDeepStrictEqual(names(stored), names(shape));
 }
 
 /** The shape of the table that people read, or undefined where the destination has none. */

@@ -1,7 +1,7 @@
 // The operator asks for a table's rows anew by restarting it, by repairing it, or by recreating the slot. Each of these
 // takes the table's position away, and stores the request in its place, so that a crash does not forget it.
+import { placeKey } from '@/lib/model/rules/delivered-shape';
 import type { LoadMethod } from '@/lib/model/tables/load';
-import { tableKey } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { DesiredState, Requests } from '../contract/assignment';
 import { NEVER_WRITTEN, withPlace, type TablePlace, type TableRecord } from '../contract/records';
@@ -36,10 +36,10 @@ export function recreated(record: TableRecord): TableRecord {
  * table can then only be copied. That still replaces stored rows, so it must not pass for a first copy, which nothing limits.
  */
 export function recreatedElsewhere(records: TableRecord[], published: Iterable<TableShape>): TableRecord[] {
-  const byName = new Map(records.map((record) => [tableKey(record.shape), record]));
+  const byName = new Map(records.map((record) => [placeKey(record.shape), record]));
   const place = { ...requestedPlace('repair'), needsCopy: true };
   return [...published].flatMap((shape) => {
-    const generation = byName.get(tableKey(shape))?.generation;
+    const generation = byName.get(placeKey(shape))?.generation;
     return generation === undefined ? [] : [{ shape, shapeLsn: NEVER_WRITTEN, generation, startedEmpty: false, place }];
   });
 }

@@ -1,5 +1,6 @@
 import type { Lsn } from '@/lib/model/lsn';
 import type { TableCascade } from '@/lib/model/pipelines/cascade';
+import { describeRules } from '@/lib/model/rules/apply-rules';
 import type { LoadMethod, LoadProgress, RunningLoad } from '@/lib/model/tables/load';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { isResumable, type TableShape } from '@/lib/model/tables/table-shape';
@@ -200,6 +201,7 @@ export class SyncedTable {
       sizeBytes: size?.bytes ?? null,
       ...counts,
       lastCommitAt: lastCommitAtMs === undefined ? null : new Date(lastCommitAtMs).toISOString(),
+      rules: describeRules(shape),
       cascade: cascade && { ...cascade },
     };
   }

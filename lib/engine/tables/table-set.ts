@@ -1,7 +1,8 @@
 import type { Failure, Step } from '@/lib/model/failure';
 import { maxLsn, minLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
+import { isSamePlace } from '@/lib/model/rules/delivered-shape';
 import type { LoadMethod } from '@/lib/model/tables/load';
-import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import type { Assignment, DesiredState } from '../contract/assignment';
@@ -99,7 +100,7 @@ export class TableSet {
         other !== table &&
         other.job &&
         (!other.hasPosition || hasStaging(other.record)) &&
-        namesOf(other.job).some((one) => isSameTable(one, name)),
+        namesOf(other.job).some((one) => isSamePlace(one, name)),
     );
   }
 
@@ -107,7 +108,7 @@ export class TableSet {
   isWrittenForAnother(table: SyncedTable, name: TableName): boolean {
     return this.all.some((other) => {
       const written = other.hasPosition ? [other.record?.shape] : other.job ? namesOf(other.job) : [];
-      return other !== table && !hasStaging(other.record) && written.some((one) => one && isSameTable(one, name));
+      return other !== table && !hasStaging(other.record) && written.some((one) => one && isSamePlace(one, name));
     });
   }
 
@@ -119,8 +120,8 @@ export class TableSet {
     const shape = readableShape(table.record);
     if (!shape) return undefined;
     const bearsName = (other: SyncedTable): boolean =>
-      [other.record && other.shape, other.record?.shape, other.job?.name].some((one) => one && isSameTable(one, shape));
-    const isContested = !isSameTable(shape, name) && this.all.some((other) => other !== table && bearsName(other));
+      [other.record && other.shape, other.record?.shape, other.job?.name].some((one) => one && isSamePlace(one, shape));
+    const isContested = !isSamePlace(shape, name) && this.all.some((other) => other !== table && bearsName(other));
     return isContested ? undefined : shape;
   }
 

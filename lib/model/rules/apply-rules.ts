@@ -90,7 +90,7 @@ export class RuleBook {
     // Two tables cannot have one name, so a rule's stays with the table that bears the name under which it is listed.
     const naming = matches.find(({ rule }) => isSameTable(rule, shape) || !this.publishedNames.has(tableKey(rule)));
     const as = naming?.rule.as ?? { schema: schema ?? shape.schema, name: shape.name };
-    const keep = matches.map(({ rule }) => rule.keep).find((one) => one && one !== 'current');
+    const keep = matches.map(({ rule }) => rule.keep).find((one) => one === 'deleted' || one === 'history');
     const holds = rules.newColumns === 'hold' || matches.some(({ rule }) => Object.keys(rule.masks ?? {}).length > 0);
     const columns = shape.columns.map((column) => this.applyToColumn(shape, column, matches, holds));
     const converted = columns.filter(({ mask, asText, isHeld }) => mask ?? asText ?? isHeld);

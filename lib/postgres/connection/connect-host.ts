@@ -15,6 +15,8 @@ export interface ConnectOptions {
   pipeline?: boolean;
   /** Session settings on top of the pinned ones, such as `statement_timeout`. */
   session?: Record<string, string>;
+  /** More of libpq's `options`, for settings that must appear in no statement. */
+  startupOptions?: string;
   connectTimeoutMs?: number;
   /** Cuts the socket, failing whatever is waiting on it. */
   signal?: AbortSignal;
@@ -76,7 +78,7 @@ async function dial(settings: ConnectionSettings, options: ConnectOptions, tls: 
       return settings.password;
     },
     enableChannelBinding: settings.requiresChannelBinding,
-    options: settings.options,
+    options: [settings.options, options.startupOptions].filter(Boolean).join(' ') || undefined,
     ssl: tls && tlsOptions(settings),
     replication: options.replication ? 'database' : undefined,
     pipeline: options.pipeline,

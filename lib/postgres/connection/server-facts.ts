@@ -46,3 +46,9 @@ export async function readServerFacts(client: pg.Client, ownSlotPrefix?: string)
   // Behind a proxy, the server's own view is of another link than ours.
   return { ...facts, encrypted: client.connection.stream instanceof TLSSocket };
 }
+
+/** What tells a cluster, with its standbys, from every other. */
+export async function readSystemIdentifier(client: pg.Client): Promise<string> {
+  return onlyRow(await client.query<{ id: string }>('select system_identifier::text as id from pg_control_system()'))
+    .id;
+}

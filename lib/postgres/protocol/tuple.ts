@@ -10,7 +10,7 @@ export type Tuple = Buffer;
 export const TEXT = 0x74;
 const NULL = 0x6e;
 /** A value stored out of line that the change left alone, and so did not send. */
-const UNCHANGED = 0x75;
+export const UNCHANGED = 0x75;
 /** A text column's kind byte and length. */
 export const TEXT_HEADER_BYTES = 5;
 

@@ -1,0 +1,24 @@
+import { deliveredShape } from '@/lib/model/rules/delivered-shape';
+import type { Destination } from '../contract/destination';
+import { Histories, isHistoryRecord } from './histories';
+import { RuledWriter } from './ruled-writer';
+
+/** A destination as the rest of the engine sees it: it takes the source's shapes, and has no records but their own. */
+export interface RuledDestination extends Omit<Destination, 'openWriter'> {
+  openWriter(): Promise<RuledWriter>;
+}
+
+export function underRules(destination: Destination, maskKey: string | undefined): RuledDestination {
+  const { stream, tables } = destination.stored;
+  const histories = new Histories(tables.filter(isHistoryRecord));
+  return {
+    ...destination,
+    stored: { stream, tables: tables.filter((record) => !isHistoryRecord(record)) },
+    reset: (state) => destination.reset({ ...state, tables: [...state.tables, ...histories.byOid.values()] }),
+    openWriter: async () => new RuledWriter(await destination.openWriter(), histories, maskKey),
+    async openSnapshot(signal, oids) {
+      const snapshot = await destination.openSnapshot(signal, oids);
+      return { table: (shape) => snapshot.table(deliveredShape(shape)), close: () => snapshot.close() };
+    },
+  };
+}
