@@ -35,7 +35,7 @@ import { sendAlert } from './send-alert';
 
 type Choices = Pick<AlertChannel, 'name' | 'type' | 'severities' | 'pipelineIds'>;
 /** All that a request can set, secrets included. */
-type Channel = Choices & Partial<ChannelFields>;
+export type Channel = Choices & Partial<ChannelFields>;
 
 function toChannelAnswer(channel: ChannelRecord): AlertChannel {
   return toAnswer(alertChannelSchema, { ...channel, ...channel.settings, isSigned: channel.signingSecret !== null });
