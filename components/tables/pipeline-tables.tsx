@@ -10,6 +10,7 @@ import { Menu, MenuItem } from '@/components/ui/menu';
 import { pipelineTablesQuery } from '@/lib/client/tables';
 import { MAX_TABLES } from '@/lib/model/api/requests';
 import type { PipelineSummary, PipelineTable, TablePage } from '@/lib/model/pipelines/api';
+import { whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import { PauseDialog } from './pause-dialog';
 import { SelectionArea } from './selection/selection-area';
@@ -81,6 +82,7 @@ export function PipelineTables({
   const [{ search, state: shownState }, setView] = useQueryStates(TABLES_VIEW);
 
   const blockedReason = useLoadBlock(pipeline);
+  const offersRepair = !whyNotComparable(pipeline.destination);
   const requesting = { blockedReason, onRequest: setRequest };
 
   const client = useQueryClient();
@@ -96,6 +98,7 @@ export function PipelineTables({
         total={page?.total ?? 0}
         readMatching={() => client.query({ ...allMatching, gcTime: 0 }).then(selectable)}
         blockedReason={blockedReason}
+        offersRepair={offersRepair}
       >
         <TablesSection
           page={page}
@@ -104,12 +107,18 @@ export function PipelineTables({
           pipelineState={state}
           actions={
             <div className="flex flex-wrap gap-2 max-sm:w-full">
-              <RequestButtons method="repair" counts={tableCounts} {...requesting} />
+              {offersRepair && <RequestButtons method="repair" counts={tableCounts} {...requesting} />}
               <RequestButtons method="copy" counts={tableCounts} {...requesting} />
             </div>
           }
           actionsFor={(table) => (
-            <TableActions place="row" pipelineId={id} table={table} onPause={setPausing} {...requesting} />
+            <TableActions
+              place="row"
+              pipelineId={id}
+              {...{ offersRepair, table }}
+              onPause={setPausing}
+              {...requesting}
+            />
           )}
         />
       </SelectionArea>

@@ -18,6 +18,8 @@ import type { TableRequest } from './table-request-dialog';
 interface TableActionsProps {
   place: 'row' | 'page';
   pipelineId: string;
+  /** Whether its destination can be compared with the source. */
+  offersRepair: boolean;
   table: PipelineTable;
   /** Why no table can be restarted or repaired. */
   blockedReason: string | null;
@@ -35,11 +37,14 @@ function whyNotRepair({ state, copy }: PipelineTable): string | null {
 /** Why none of the pipeline's tables can be restarted or repaired. */
 export function useLoadBlock(pipeline: PipelineSummary): string | null {
   const needsOperator = useRoleReason('operator');
-  return needsOperator ?? (hasLostSlot(pipeline) ? 'Recreate the lost slot first. That repairs every table.' : null);
+  return (
+    needsOperator ??
+    (hasLostSlot(pipeline) ? 'Recreate the lost slot first. That repairs or copies every table.' : null)
+  );
 }
 
 export function TableActions(props: TableActionsProps): ReactNode {
-  const { place, pipelineId, table, blockedReason, onRequest, onPause } = props;
+  const { place, pipelineId, offersRepair, table, blockedReason, onRequest, onPause } = props;
   const needsOperator = useRoleReason('operator');
   const name = { schema: table.schema, name: table.name };
   const scope = { scope: 'tables' as const, tables: [name] };
@@ -76,11 +81,12 @@ export function TableActions(props: TableActionsProps): ReactNode {
         disabledReason: needsOperator ?? (busy ? 'Wait until the table reports its state again.' : null),
         onClick: () => (table.isPaused ? resume.mutate() : onPause(table)),
       })}
-      {button('Repair table', `Repair ${label}`, {
-        icon: <Wrench />,
-        disabledReason: blockedReason ?? whyNotRepair(table),
-        onClick: () => onRequest({ method: 'repair', scope }),
-      })}
+      {offersRepair &&
+        button('Repair table', `Repair ${label}`, {
+          icon: <Wrench />,
+          disabledReason: blockedReason ?? whyNotRepair(table),
+          onClick: () => onRequest({ method: 'repair', scope }),
+        })}
       {button('Restart replication', `Restart replication for ${label}`, {
         icon: <RotateCcw />,
         disabledReason: table.state === 'restarting' ? 'This table is already restarting.' : blockedReason,

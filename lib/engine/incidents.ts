@@ -17,10 +17,11 @@ export class Incidents {
     return this.open.get(step);
   }
 
-  fail(step: Step, { diagnosis, permanent }: DiagnosedError): Failure {
+  fail(step: Step, { diagnosis, permanent, details }: DiagnosedError): Failure {
     const earlier = this.open.get(step);
     if (!earlier) this.count++;
-    const failure = afterFailedAttempt(earlier, { step, cause: diagnosis, permanent, nowMs: Date.now() }, this.rule);
+    const attempt = { step, cause: diagnosis, permanent, nowMs: Date.now(), retryAfterMs: details.retryAfterMs };
+    const failure = afterFailedAttempt(earlier, attempt, this.rule);
     this.open.delete(step);
     this.open.set(step, failure);
     return failure;

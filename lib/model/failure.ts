@@ -44,6 +44,8 @@ interface Diagnosis {
   detail?: string;
   /** Retrying cannot help: the operator has to decide. */
   permanent?: boolean;
+  /** How long the other side has asked to be left alone. */
+  retryAfterMs?: number;
 }
 
 /** An error whose cause is understood. */

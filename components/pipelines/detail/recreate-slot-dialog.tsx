@@ -13,6 +13,7 @@ import { Link } from '@/components/ui/link';
 import { sourceHistoryQuery } from '@/lib/client/failover';
 import { pipelineSummaryQuery, recreateSlot } from '@/lib/client/pipelines';
 import { useAction } from '@/lib/client/use-action';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 
 export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string; onClose: () => void }): ReactNode {
   const action = useAction(() => recreateSlot(pipelineId), {
@@ -21,17 +22,18 @@ export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string
       onClose();
     },
   });
-  const error = useQuery(pipelineSummaryQuery(pipelineId)).data?.error;
+  const { error, destination } = useQuery(pipelineSummaryQuery(pipelineId)).data ?? {};
+  const copies = destination && definitionOf(destination).keepsNoRows;
   // Not read again once confirmed, or the warning would go while the dialog closes.
   const asked = useQuery({ ...sourceHistoryQuery(pipelineId), enabled: !action.isPending && !action.isSuccess });
   const history = asked.data ?? (asked.error && { verdict: 'unknown' as const, reason: asked.error.message });
   return (
     <LoadDialog
       pipelineId={pipelineId}
-      method="repair"
+      method={copies ? 'copy' : 'repair'}
       scope={{ scope: 'all' }}
       verb="Recreate slot"
-      description="Makes a new replication slot and repairs every table, apart from any that is paused."
+      description={`Makes a new replication slot and ${copies ? 'copies' : 'repairs'} every table, apart from any that is paused.`}
       action={action}
       replacesSlot
       disabledReason={history ? null : 'The source has not been compared with the destination yet.'}
@@ -50,7 +52,7 @@ export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string
       {() => (
         <>
           <Effect icon={<SkipForward />} lead="The pipeline goes on from now.">
-            The changes it missed cannot be replayed, but the repaired tables hold their result.
+            The changes it missed cannot be replayed, but the {copies ? 'copied' : 'repaired'} tables hold their result.
           </Effect>
           <Effect icon={<Settings2 />} lead="This happens once.">
             To have it done whenever the slot is lost, set Invalidated slot behavior in{' '}

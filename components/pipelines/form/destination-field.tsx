@@ -1,7 +1,8 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useFormContext, useFormState } from 'react-hook-form';
+import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
-import { CodeText } from '@/components/ui/code';
+import { CodeBlock, CodeText } from '@/components/ui/code';
 import { Field } from '@/components/ui/field';
 import { Input, SecretInput, VERBATIM } from '@/components/ui/input';
 import type { DestinationField } from '@/lib/model/pipelines/destination-definition';
@@ -24,6 +25,7 @@ export function DefinedField({ name, field, values, stored }: DefinedFieldProps)
   const error = useFormState({ control }).errors.destinations?.[type]?.[name]?.message;
   const text = values.destinations[type][name];
   const registration = register(`destinations.${type}.${name}`);
+  const [generated, setGenerated] = useState<string>();
 
   if (secret) {
     const canKeep = stored && secret.keptFor.every((other) => stored[other] === parseField(values, other).data);
@@ -31,12 +33,26 @@ export function DefinedField({ name, field, values, stored }: DefinedFieldProps)
     const isKept = canKeep && !isRemoved;
     const help = stored && !canKeep ? secret.helpOnceChanged : 'Stored encrypted, and never shown again.';
     const others = removedSecrets.filter((other) => other !== name);
+    const { generate, isRequired } = secret;
+    const description = [field.help?.(undefined), isKept ? 'Leave blank to keep the stored one.' : help].join(' ');
+    function fillIn(value: string): void {
+      setValue(`destinations.${type}.${name}`, value, { shouldDirty: true, shouldValidate: true });
+      setGenerated(value);
+    }
     return (
-      <div className="grid gap-2">
-        <Field label={label} error={error} description={isKept ? 'Leave blank to keep the stored one.' : help}>
-          <SecretInput placeholder={isKept ? 'Unchanged' : undefined} {...registration} />
+      <div className="grid grid-cols-1 gap-2">
+        <Field label={label} error={error} description={description.trim()}>
+          <SecretInput placeholder={isKept ? 'Unchanged' : placeholder} {...registration} />
         </Field>
-        {canKeep && text === '' && (
+        {generate &&
+          (text === generated ? (
+            <CodeBlock code={text} copyLabel={`Copy ${label.toLowerCase()}`} />
+          ) : (
+            <Button size="sm" className="w-fit" onClick={() => fillIn(generate())}>
+              Generate a secret
+            </Button>
+          ))}
+        {canKeep && text === '' && !isRequired && !generate && (
           <Checkbox
             label={`Remove the stored ${label.toLowerCase()}`}
             checked={isRemoved}

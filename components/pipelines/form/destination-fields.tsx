@@ -79,7 +79,8 @@ export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }):
     control,
     name: ['destinationType', 'connection', 'destinations', 'removedSecrets'],
   });
-  const values = { destinationType: type, connection, destinations, removedSecrets };
+  const storedType = pipeline?.destination.type ?? null;
+  const values = { destinationType: type, connection, destinations, removedSecrets, storedType };
   const definition = definitionOf({ type });
   const stored = pipeline?.destination.type === type ? pipeline.destination : undefined;
   const fields = Object.entries(definition.fields).map(([name, field]) => (

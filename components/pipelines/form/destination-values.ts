@@ -32,6 +32,8 @@ export const DESTINATION_SHAPE = {
   destinations: z.custom<Record<DestinationType, Record<string, string>>>(),
   /** The stored secrets that are to be removed, by name. */
   removedSecrets: z.array(z.string()),
+  /** The type of the destination that is being edited, whose secrets may be left blank. */
+  storedType: z.enum(DESTINATION_TYPES).nullable(),
 };
 export type DestinationValues = z.infer<z.ZodObject<typeof DESTINATION_SHAPE>>;
 export const DESTINATION_FIELDS = Object.keys(DESTINATION_SHAPE) as (keyof DestinationValues)[];
@@ -58,7 +60,10 @@ export function checkDestination(values: DestinationValues, context: z.Refinemen
       context.addIssue({ code: 'custom', path: [...at, ...path], message });
   };
   if (definition.hasPostgresConnection) report(['connection'], connectionValuesSchema.safeParse(values.connection));
-  for (const name of Object.keys(definition.fields)) report(['destinations', type, name], parseField(values, name));
+  for (const [name, { secret }] of Object.entries(definition.fields)) {
+    const mayBeBlank = secret && (!secret.isRequired || values.storedType === type);
+    if (!mayBeBlank || values.destinations[type][name]) report(['destinations', type, name], parseField(values, name));
+  }
 }
 
 function initialTexts(type: DestinationType, stored?: DestinationView): Record<string, string> {
@@ -78,6 +83,7 @@ export function destinationValues(stored?: DestinationView): DestinationValues {
     connection: connectionValues(stored && hasPostgresConnection(stored) ? stored : undefined),
     destinations: Object.fromEntries(texts) as DestinationValues['destinations'],
     removedSecrets: [],
+    storedType: stored?.type ?? null,
   };
 }
 

@@ -48,10 +48,14 @@ export function useEditBudget(
   const answer = useBudgetAnswer(control);
   const chosen = useQuery(publicationsQuery(stored.sourceId)).data?.find(({ name }) => name === values.publication);
   const { publication, settings } = pipelineChange(values, stored);
-  const bearsOnAuto = Boolean(publication ?? settings?.initialSync) || stored.settings.maxWalBytes !== 'auto';
+  const destination = { type: values.destinationType };
+  const bearsOnAuto =
+    Boolean(publication ?? settings?.initialSync) ||
+    destination.type !== stored.destination.type ||
+    stored.settings.maxWalBytes !== 'auto';
   const obstacles =
     chosen && answer.replacesAuto && bearsOnAuto && typeof now.sourceLimitBytes !== 'number'
-      ? findObstacles({ ...chosen, settings: { initialSync: initialSyncOf(values.initialSync) } })
+      ? findObstacles({ ...chosen, destination, settings: { initialSync: initialSyncOf(values.initialSync) } })
       : [];
   const isUnanswered = obstacles.length > 0 && answer.isMissing;
   const suggestedBytes = Math.max(now.bytes ?? LEAST_AUTO_BYTES, raisedBudget(0, now.usedBytes ?? 0));

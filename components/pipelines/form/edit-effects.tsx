@@ -9,6 +9,7 @@ import { pipelineTablesQuery } from '@/lib/client/tables';
 import { MAX_TABLES } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import { isElsewhere } from './destination-values';
 import { initialSyncOf, type PipelineValues } from './pipeline-values';
@@ -57,7 +58,10 @@ export function EditEffects({ pipeline }: { pipeline: PipelineSummary }): ReactN
       )}
       {values.publication !== publication && (
         <Notice role="status" tone="warning" title="A new publication starts from scratch">
-          The pipeline takes a new slot, and repairs the tables that the destination already has. The others are copied.
+          The pipeline takes a new slot, and{' '}
+          {definitionOf({ type: values.destinationType }).keepsNoRows
+            ? 'sends every table’s rows again.'
+            : 'repairs the tables that the destination already has. The others are copied.'}{' '}
           One that is excluded from initial sync, is larger than the largest automatic copy, or whose deletes are not
           published keeps its rows, and waits in Error until you restart it.
         </Notice>

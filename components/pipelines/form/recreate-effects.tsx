@@ -5,6 +5,7 @@ import { useWatch } from 'react-hook-form';
 import { usePublications } from '@/components/publications/use-publications';
 import { Notice } from '@/components/ui/notice';
 import { formatBytes, formatCost, formatCountOf } from '@/lib/model/format';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { tablesLeftOut, type PipelineValues } from './pipeline-values';
 import { TableNames } from './table-names';
@@ -33,6 +34,9 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
   const [initialSync, rate] = useWatch<PipelineValues, ['initialSync', 'settings.costPerGbCopied']>({
     name: ['initialSync', 'settings.costPerGbCopied'],
   });
+  const { keepsNoRows } = definitionOf({
+    type: useWatch<PipelineValues, 'destinationType'>({ name: 'destinationType' }),
+  });
   const publication = usePublications().chosen;
   const published = publication?.tables;
   const emptied = published && tablesLeftOut(published, initialSync);
@@ -49,20 +53,29 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
       }
     >
       <ul className="list-disc space-y-0.5 pl-4">
-        <li>
-          Tables selected for initial sync are repaired: every row is compared with the source
-          {readBytes !== undefined && ` (${formatBytes(readBytes)} today)`}, and only those that differ are written. The
-          source is not touched.
-        </li>
-        <li>
-          {publication?.operations.includes('delete') === false
-            ? 'The publication leaves out deletes, so a repair removes no row. Only Restart replication does.'
-            : 'Rows that only the destination has are removed.'}
-        </li>
-        <li>
-          A table is copied instead if the destination has no finished copy of it, or most of its rows differ.
-          {cost !== null && ` Copying them all would cost an estimated ${formatCost(cost)}.`}
-        </li>
+        {keepsNoRows ? (
+          <li>
+            The changes that the slot held are never sent. The receiver gets a truncate event for each table, and then
+            all of its rows{readBytes !== undefined && ` (${formatBytes(readBytes)} today)`}.
+          </li>
+        ) : (
+          <>
+            <li>
+              Tables selected for initial sync are repaired: every row is compared with the source
+              {readBytes !== undefined && ` (${formatBytes(readBytes)} today)`}, and only those that differ are written.
+              The source is not touched.
+            </li>
+            <li>
+              {publication?.operations.includes('delete') === false
+                ? 'The publication leaves out deletes, so a repair removes no row. Only Restart replication does.'
+                : 'Rows that only the destination has are removed.'}
+            </li>
+            <li>
+              A table is copied instead if the destination has no finished copy of it, or most of its rows differ.
+              {cost !== null && ` Copying them all would cost an estimated ${formatCost(cost)}.`}
+            </li>
+          </>
+        )}
         <li>
           {emptied ? (
             <EmptiedTables tables={emptied} />
@@ -70,7 +83,7 @@ export function RecreateEffects({ isSlotLost }: { isSlotLost: boolean }): ReactN
             'Any table left out of initial sync ends up empty, and gets new changes only.'
           )}
         </li>
-        <li>A paused table stays paused, and is repaired when you resume it.</li>
+        <li>A paused table stays paused, and is {keepsNoRows ? 'copied' : 'repaired'} when you resume it.</li>
       </ul>
     </Notice>
   );

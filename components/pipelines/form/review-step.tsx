@@ -18,6 +18,7 @@ import { createPipeline, preflightQuery, startPipeline } from '@/lib/client/pipe
 import { useAction } from '@/lib/client/use-action';
 import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import { BudgetQuestion, UNANSWERED_REASON, useBudgetAnswer } from './budget-question';
 import { CheckList, isBlocking, isConfirmable, UNCONFIRMED_REASON, useReplaceConfirmation } from './check-list';
@@ -130,7 +131,10 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
           {preflight.error && <ErrorNotice error={preflight.error} />}
           {checks?.length === 0 && (
             <Notice tone="ok" title="Every check passed">
-              The source can be replicated, and the destination written to.
+              The source can be replicated, and the{' '}
+              {definitionOf({ type: values.destinationType }).keepsNoRows
+                ? 'receiver takes connections. It has not been sent anything.'
+                : 'destination written to.'}
             </Notice>
           )}
           <CheckList checks={checks ?? []} confirmation={checkbox} />

@@ -54,6 +54,8 @@ interface ColumnsSectionProps {
   table: TableName;
   /** Such as "DuckDB". */
   destinationKind: string;
+  /** The destination has no columns of its own, so only the source's are shown. */
+  keepsNoRows?: boolean;
   /** Changes whenever the columns may have. */
   version: string;
   /** Whatever the destination lacks is on its way. */
@@ -64,12 +66,13 @@ const AWAIT_COLUMNS_MS = 5000;
 
 /** Polled only while a column is awaited, since each reading makes a connection or holds a DuckDB file for a moment. */
 export function ColumnsSection(props: ColumnsSectionProps): ReactNode {
-  const { pipelineId, table, destinationKind, version, isReplicating } = props;
+  const { pipelineId, table, destinationKind, keepsNoRows, version, isReplicating } = props;
   const source = useQuery(sourceColumnsQuery(pipelineId, table));
   const destination = useQuery({
     ...destinationColumnsQuery(pipelineId, table),
     refetchInterval: ({ state }) =>
       isReplicating &&
+      !keepsNoRows &&
       pairColumns(source.data, state.data).some((pair) => pair.source?.isPublished && !pair.destination) &&
       AWAIT_COLUMNS_MS,
   });
@@ -94,7 +97,7 @@ export function ColumnsSection(props: ColumnsSectionProps): ReactNode {
       title="Columns"
       description={
         <>
-          As each database has them
+          As {keepsNoRows ? 'the source' : 'each database'} has them
           {times.length > 0 && (
             <>
               , read <RelativeTime at={new Date(Math.min(...times)).toISOString()} />
@@ -122,21 +125,23 @@ export function ColumnsSection(props: ColumnsSectionProps): ReactNode {
         <Table label="Columns" className="table-fixed">
           <TableHead>
             <HeadCell>Source</HeadCell>
-            <HeadCell className="truncate border-l">Destination · {destinationKind}</HeadCell>
+            {!keepsNoRows && <HeadCell className="truncate border-l">Destination · {destinationKind}</HeadCell>}
           </TableHead>
           <tbody>
             {(pairs.length > 0 ? pairs : [{}]).map(({ source: from, destination: to }, index) => (
               <Row key={index}>
                 <Side
                   column={from}
-                  tag={from?.isKey && 'Key'}
+                  tag={from?.isKey ? 'Key' : keepsNoRows && from?.isPublished === false && 'Not published'}
                   lacking={to?.note ?? unread(source) ?? (to ? 'Not fed from the source' : 'No columns')}
                 />
-                <Side
-                  className="border-l"
-                  column={to}
-                  lacking={from?.isPublished === false ? 'Not published' : (unread(destination) ?? 'Not there')}
-                />
+                {!keepsNoRows && (
+                  <Side
+                    className="border-l"
+                    column={to}
+                    lacking={from?.isPublished === false ? 'Not published' : (unread(destination) ?? 'Not there')}
+                  />
+                )}
               </Row>
             ))}
           </tbody>

@@ -8,13 +8,14 @@ import { NotFound } from '@/components/shell/dead-end';
 import { NoticeArea, Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { logsPath, pipelinePath, ROOT_CRUMB } from '@/components/shell/paths';
 import { StaleNotice } from '@/components/status/stale-notice';
+import { cn } from '@/components/ui/class-names';
 import { Code, CodeBlock } from '@/components/ui/code';
 import { pipelineSummaryQuery } from '@/lib/client/pipelines';
 import { tableDetailQuery } from '@/lib/client/tables';
 import { tableChangesQuery } from '@/lib/client/workload';
 import { followedRange } from '@/lib/model/monitoring/time-range';
 import type { Finding, PipelineSummary, PipelineTable } from '@/lib/model/pipelines/api';
-import { definitionOf, shortNameOf } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, shortNameOf, whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import { PauseDialog } from '../pause-dialog';
 import { TableActions, useLoadBlock } from '../table-actions';
@@ -42,6 +43,7 @@ function Controls({ pipeline, table }: { pipeline: PipelineSummary; table: Pipel
       <TableActions
         place="page"
         pipelineId={pipeline.id}
+        offersRepair={!whyNotComparable(pipeline.destination)}
         table={table}
         blockedReason={useLoadBlock(pipeline)}
         onRequest={setRequest}
@@ -73,7 +75,7 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
 
   const { table, slotUse, schemaChanges } = detail;
   const { state: pipelineState, destination } = pipeline;
-  const kind = definitionOf(destination).name;
+  const { name: kind, keepsNoRows } = definitionOf(destination);
   const changedAt = schemaChanges[0]?.at ?? '';
   // A destination with a cascade shows a schema change only once that has run.
   const isMerged = (pipeline.cascade?.lastAt ?? '') > changedAt;
@@ -86,8 +88,9 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
         status={<TableStatus {...{ table, pipelineState }} />}
         description={
           <p className="wrap-anywhere">
-            From {pipeline.sourceName} to <Code className="text-muted">{tableLabel(detail.destinationName)}</Code> in{' '}
-            {shortNameOf(destination)} ({kind}).
+            From {pipeline.sourceName} to {keepsNoRows && `a ${kind.toLowerCase()}, as events of `}
+            <Code className="text-muted">{tableLabel(detail.destinationName)}</Code>
+            {!keepsNoRows && ` in ${shortNameOf(destination)} (${kind})`}.
           </p>
         }
         actions={<Controls {...{ pipeline, table }} />}
@@ -110,15 +113,20 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
         pipelineId={pipelineId}
         table={name}
         destinationKind={kind}
+        keepsNoRows={keepsNoRows}
         version={`${table.state} ${changedAt} ${String(isMerged)}`}
         isReplicating={pipelineState === 'running' && table.state === 'live'}
       />
-      <Section title="Query" description="Run this at the destination to see the table’s rows there.">
-        <CodeBlock code={detail.query} copyLabel="Copy query" />
-      </Section>
-      <div className="mt-2 grid items-start gap-4 lg:grid-cols-2">
+      {detail.query && (
+        <Section title="Query" description="Run this at the destination to see the table’s rows there.">
+          <CodeBlock code={detail.query} copyLabel="Copy query" />
+        </Section>
+      )}
+      <div className={cn('mt-2 grid items-start gap-4', !keepsNoRows && 'lg:grid-cols-2')}>
         <SchemaChangesCard entries={schemaChanges} />
-        <VerificationsCard pipelineId={pipelineId} label={tableLabel(name)} verdicts={detail.verifications} />
+        {!keepsNoRows && (
+          <VerificationsCard pipelineId={pipelineId} label={tableLabel(name)} verdicts={detail.verifications} />
+        )}
       </div>
       <TableLog entries={detail.logs} range={range} href={logsHref} />
     </Page>

@@ -48,13 +48,14 @@ export interface SelectionActionsProps {
   readMatching: () => Promise<SelectedTable[]>;
   /** Why no table can be restarted or repaired. */
   blockedReason?: string | null;
+  offersRepair?: boolean;
   /** The bar is going, and with it the focus. */
   onEmptied: () => void;
 }
 
 /** The bar that floats under a list while tables are selected, clear of any toast, and its dialogs. */
 export function SelectionActions(props: SelectionActionsProps): ReactNode {
-  const { selection, total, readMatching, blockedReason, onEmptied } = props;
+  const { selection, total, readMatching, blockedReason, offersRepair = true, onEmptied } = props;
   const { tables } = selection;
   const [paused, unpaused] = [tables.filter(({ isPaused }) => isPaused), tables.filter(({ isPaused }) => !isPaused)];
   const [round, setRound] = useState<Round | null>(null);
@@ -177,9 +178,11 @@ export function SelectionActions(props: SelectionActionsProps): ReactNode {
             >
               Resume
             </Button>
-            <Button size="sm" icon={<Wrench />} disabledReason={blockedReason} onClick={() => begin('repair')}>
-              Repair
-            </Button>
+            {offersRepair && (
+              <Button size="sm" icon={<Wrench />} disabledReason={blockedReason} onClick={() => begin('repair')}>
+                Repair
+              </Button>
+            )}
             <Button size="sm" icon={<RotateCcw />} disabledReason={blockedReason} onClick={() => begin('copy')}>
               Restart
             </Button>

@@ -32,7 +32,8 @@ export function resolveDestination(
     const field = definition.fields[name];
     if (!field) continue;
     const isWithheld = field.secret && !(kept && field.secret.keptFor.every(isUnchanged));
-    settings[name] = given[name] ?? (isWithheld ? '' : before[name]) ?? field.default;
+    const unkept = field.secret?.isRequired ? undefined : (field.secret?.generate?.() ?? '');
+    settings[name] = given[name] ?? (isWithheld ? unkept : before[name]) ?? field.default;
     if (settings[name] === undefined) throw malformed(`destination.${name}`, `Give the destination's ${name}.`);
   }
   if (definition.hasPostgresConnection) {
@@ -60,8 +61,8 @@ export async function testDestination(
   { destination, pipelineId }: DestinationTestRequest,
 ): Promise<DestinationTest> {
   const current = pipelineId ? found(await findPipeline(store.db, pipelineId), 'pipeline') : undefined;
-  const { version = null } = await meetDestination(
-    resolveDestination(store, destination, current && unsealDestination(store, current)),
-  );
+  const settings = resolveDestination(store, destination, current && unsealDestination(store, current));
+  const { version = null } = await meetDestination(settings);
+  await refusingFailure(destinationAdmin(settings).test?.() ?? Promise.resolve());
   return { version };
 }

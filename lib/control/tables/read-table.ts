@@ -75,10 +75,11 @@ export async function readTableDetail(store: Store, id: string, query: TableDeta
   const { overview, record } = await readTableOverview(store, observed, query, 'message');
   const { destination } = observed.pipeline;
   const destinationName = nameAtDestination(destination, query);
+  const quoted = driverOf(destination).quoteTable?.(destinationName);
   return {
     ...overview,
     verifications: record ? await selectPastVerdicts(store.db, record) : [],
     destinationName,
-    query: `select * from ${driverOf(destination).quoteTable(destinationName)} limit 100;`,
+    query: quoted ? `select * from ${quoted} limit 100;` : null,
   };
 }

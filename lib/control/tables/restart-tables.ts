@@ -14,6 +14,7 @@ import { selectTables, wishForTables, type ListedTable } from '@/lib/store/table
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { conflict } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
+import { refuseUncomparable } from '../verification/refuse-uncomparable';
 import { chooseTables, staysPaused } from './choose-tables';
 
 const REPEAT_WITHIN_MS = 5000;
@@ -59,7 +60,7 @@ function refuseWhileSlotIsLost(kind: RequestKind, { observed, revision, wanted, 
   throw conflict(
     'slot_lost',
     `Tables cannot ${WORDS[kind].refused} while the main slot is lost.`,
-    'Recreate the slot, which repairs every table.',
+    'Recreate the slot, which repairs or copies every table.',
   );
 }
 
@@ -74,6 +75,7 @@ function requestForTables(
   request: RestartScope,
 ): Promise<{ tables: TableName[] }> {
   return withPipeline(store, id, async (tx, pipeline) => {
+    if (kind === 'repair') refuseUncomparable(pipeline);
     refuseWhileSlotIsLost(kind, pipeline);
     const records = await selectTables(tx, id);
     const chosen = chooseTables(records, request);

@@ -23,6 +23,7 @@ import { conflict, found } from '../control-error';
 import { stateOf } from '../pipelines/summarize-pipelines';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { toAnswer } from '../to-answer';
+import { refuseUncomparable } from './refuse-uncomparable';
 
 /** Newest first. */
 export async function listVerifications(store: Store, pipelineId: string): Promise<VerificationSummary[]> {
@@ -55,6 +56,7 @@ export async function listDifferentTables(store: Store, pipelineId: string): Pro
 /** While one is running, a second request gets that one. */
 export function startVerification(store: Store, pipelineId: string): Promise<VerificationSummary> {
   return withPipeline(store, pipelineId, async (tx, pipeline) => {
+    refuseUncomparable(pipeline);
     const running = await findRunningVerification(tx, pipelineId);
     if (running) {
       nothingChanged();

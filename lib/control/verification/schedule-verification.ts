@@ -6,6 +6,7 @@ import { deleteSchedule, findSchedule, writeSchedule, type ScheduleRow } from '@
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { found } from '../control-error';
 import { withPipeline } from '../pipelines/with-pipeline';
+import { refuseUncomparable } from './refuse-uncomparable';
 
 function describe(row: ScheduleRow | undefined): VerificationSchedule {
   return { everyHours: row?.everyHours ?? null, nextAt: row?.nextAt.toISOString() ?? null };
@@ -24,6 +25,7 @@ export function scheduleVerification(
 ): Promise<VerificationSchedule> {
   return withPipeline(store, pipelineId, async (tx, pipeline) => {
     const { nowMs } = pipeline;
+    if (everyHours !== null) refuseUncomparable(pipeline);
     const before = await findSchedule(tx, pipelineId);
     // A script that sets the same interval again and again must not keep putting the run off.
     if ((before?.everyHours ?? null) === everyHours && (!before || alignedTo === undefined)) {

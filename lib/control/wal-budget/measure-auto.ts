@@ -28,7 +28,7 @@ export async function measureAuto(
   }));
   const walRate = measureWalRate(seen.usage, trail, seen.usage.written)?.bytesPerSecond ?? 0;
   const budgets = new Map<string, AutoBudget>();
-  for (const { id, publication, settings } of pipelines) {
+  for (const { id, destination, publication, settings } of pipelines) {
     const startedEmpty = await selectStartedEmpty(store.db, id);
     const tables = seen.tables
       .filter(({ oid }) => seen.publishedOids.get(publication)?.has(oid))
@@ -37,7 +37,7 @@ export async function measureAuto(
     const operations = seen.publications.find(({ name }) => name === publication)?.operations;
     budgets.set(id, {
       ...autoFigure(seen.databaseBytes, recommendRetentionBytes(largestBytes, walRate)),
-      obstacles: findObstacles({ settings, operations, tables }),
+      obstacles: findObstacles({ destination, settings, operations, tables }),
     });
   }
   return budgets;

@@ -8,8 +8,8 @@ export interface Driver<Settings> {
   admin(settings: Settings): DestinationAdmin;
   /** The last argument is for one that stores nothing, to give to `KeptState`. */
   open(settings: Settings, ...rest: [...Parameters<OpenDestination>, AskStateStore]): ReturnType<OpenDestination>;
-  /** A table's name at the destination, as a user's query has to spell it. */
-  quoteTable(placed: TableName): string;
+  /** A table's name at the destination, as a user's query has to spell it. Absent where there is nothing to query. */
+  quoteTable?(placed: TableName): string;
   /** What a user can run there to free the tables of a pipeline that no longer exists. */
   forgetPipelineSql?(pipelineId: string): string;
 }

@@ -43,6 +43,8 @@ export interface ExistingTable {
 export interface DestinationAdmin {
   /** Changes nothing. With no tables, it tests the connection. */
   inspect(tables: TableShape[]): Promise<DestinationInspection>;
+  /** For Test connection alone, where proving that the destination works takes something that it may act on. */
+  test?(): Promise<void>;
   /** The columns that people find when they query a table, which is given by its name on the source. */
   readColumns(table: TableName): Promise<DestinationColumns>;
   /** Removes a deleted pipeline's checkpoints and its claim on tables. Their data stays. */

@@ -7,6 +7,9 @@ export const CALL_TIMEOUT_MS = 10_000;
 /** So that one wrong header cannot hold everything up for days. */
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
+/** An idle connection is closed before most servers, or a firewall between, would drop it. */
+const IDLE_MS = 4000;
+
 export interface Post {
   /** JSON, already written out, because a signature is of its very bytes. */
   body: string | Uint8Array;
@@ -45,23 +48,38 @@ const CAUSES: [code: RegExp, cause: string][] = [
   [/^HPE_/, 'The answer was not HTTP.'],
 ];
 
-function connect({ url, addresses, post, signal }: Call): Promise<Answer> {
+function connect({ url, addresses, post, signal }: Call, agent?: http.Agent): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const options: http.RequestOptions = {
       method: post ? 'POST' : 'GET',
       headers: { 'user-agent': 'Tailrace', ...(post && { 'content-type': 'application/json', ...post.headers }) },
-      agent: false,
+      agent: agent ?? false,
       signal,
       ...connectingTo(addresses),
     };
     (url.protocol === 'https:' ? https : http)
       .request(url, options, (response) => {
         resolve(response);
-        response.destroy();
+        // A connection can only be used again once the body has passed. One that never ends is cut by the signal.
+        if (agent) response.resume();
+        else response.destroy();
       })
       .on('error', reject)
       .end(post?.body);
   });
+}
+
+/** For many calls to one URL, which then share a connection. It is cut when `signal` aborts. */
+export function keptAlive(target: string, signal: AbortSignal): Network {
+  const agent = new (new URL(target).protocol === 'https:' ? https : http).Agent({ keepAlive: true, timeout: IDLE_MS });
+  signal.addEventListener('abort', () => agent.destroy());
+  return {
+    resolve: resolveHost,
+    connect(call) {
+      signal.throwIfAborted();
+      return connect(call, agent);
+    },
+  };
 }
 
 function explainStatus(status: number): string | null {

@@ -106,8 +106,8 @@ function unlistedReplicas(replicas: MatchedReplica[], listed: HostReading[]): Ma
 
 function afterLoss({ invalidatedSlotBehavior }: ReadinessFacts): string {
   return invalidatedSlotBehavior === 'recreate'
-    ? 'The pipeline then makes a new one and repairs every table by itself.'
-    : 'The pipeline then waits for Recreate slot, which repairs every table.';
+    ? 'The pipeline then makes a new one and repairs or copies every table by itself.'
+    : 'The pipeline then waits for Recreate slot, which repairs or copies every table.';
 }
 
 function outcomes(verdict: ReadinessVerdict, facts: ReadinessFacts): [switchover: string, crash: string] {

@@ -29,7 +29,14 @@ export interface DestinationField {
    * A secret is stored encrypted and never shown again. An edit that leaves it out keeps it only while the fields in
    * `keptFor` stay the same, so that nobody can have it sent to a server of their own.
    */
-  secret?: { keptFor: string[]; helpOnceChanged: string };
+  secret?: {
+    keptFor: string[];
+    helpOnceChanged?: string;
+    /** Otherwise it may be empty, and a stored one can be removed. */
+    isRequired?: true;
+    /** Makes one where none is given. The form offers it too, so that the user can learn it. */
+    generate?: () => string;
+  };
 }
 
 /**
@@ -57,6 +64,8 @@ export interface Definition<WithSecrets, ViewSchema extends z.ZodType, RequestSc
   hasPostgresConnection?: true;
   /** It stages changes and merges them later, which people can watch and ask for. */
   hasCascade?: true;
+  /** It is sent each change and stores nothing that Tailrace could read, so there is nothing to query, compare or `keep`. */
+  keepsNoRows?: true;
   /** It is a file in a runner's data folder, so only that runner can work on it. `nameField` holds the file's name. */
   file?: { nameField: string; pathInDataDir: (name: string) => string; openCommand: string };
 

@@ -26,7 +26,10 @@ export type DestinationRequest = z.infer<typeof destinationSchema>;
 
 export const destinationTestResultSchema = z
   .object({
-    version: z.string().nullable().describe('Null for Postgres, of which a connection test tells more.'),
+    version: z
+      .string()
+      .nullable()
+      .describe('Null for a webhook, and for Postgres, of which a connection test tells more.'),
   })
   .meta({ id: 'DestinationTest' });
 export type DestinationTest = z.infer<typeof destinationTestResultSchema>;
@@ -56,6 +59,12 @@ export function hasPostgresConnection<Destination extends DestinationView | Dest
   destination: Destination,
 ): destination is Extract<Destination, { sslMode: unknown } | { connection: unknown }> {
   return definitionOf(destination).hasPostgresConnection === true;
+}
+
+/** Why Verify data and repairs are not to be had, if they are not. */
+export function whyNotComparable(destination: { type: string }): string | null {
+  const { keepsNoRows, name } = definitionOf(destination);
+  return keepsNoRows ? `A ${name.toLowerCase()} keeps no rows that could be compared with the source.` : null;
 }
 
 export function defaultSettings(type: DestinationType): Settings {

@@ -15,15 +15,16 @@ interface FailedAttempt {
   cause: Cause;
   permanent: boolean;
   nowMs: number;
+  retryAfterMs?: number;
 }
 
 /** Adds a failed attempt to a step's open incident, or opens one. Bookkeeping is retried for ever. */
 export function afterFailedAttempt(open: Failure | undefined, attempt: FailedAttempt, rule: GiveUpRule): Failure {
-  const { step, cause, permanent, nowMs } = attempt;
+  const { step, cause, permanent, nowMs, retryAfterMs = 0 } = attempt;
   const since = open?.since ?? new Date(nowMs).toISOString();
   const attempts = (open?.attempts ?? 0) + 1;
   const exhausted = attempts >= rule.giveUpAfterAttempts && nowMs - Date.parse(since) >= rule.giveUpAfterMs;
   const final = step !== 'bookkeeping' && (permanent || exhausted);
-  const nextRetryAt = final ? null : new Date(nowMs + retryDelayMs(attempts)).toISOString();
+  const nextRetryAt = final ? null : new Date(nowMs + Math.max(retryDelayMs(attempts), retryAfterMs)).toISOString();
   return { ...cause, step, since, attempts, nextRetryAt };
 }

@@ -46,7 +46,10 @@ export const tableDetailSchema = tableOverviewSchema
   .extend({
     verifications: z.array(pastVerdictSchema).describe('The latest, newest first.'),
     destinationName: tableNameSchema,
-    query: z.string().describe("Selects some of its rows, in the destination's own SQL."),
+    query: z
+      .string()
+      .nullable()
+      .describe("Selects some of its rows, in the destination's own SQL. Null for a webhook."),
   })
   .meta({ id: 'TableDetail' });
 export type TableDetail = z.infer<typeof tableDetailSchema>;

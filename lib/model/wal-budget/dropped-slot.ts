@@ -33,7 +33,7 @@ export const AFTER_DROP = 'A higher WAL budget lets the next slot fall further b
 /** The error of a pipeline that has lost its main slot this way. The engine can tell only that the slot is gone. */
 export function dropAsFailure(dropped: DroppedSlot): Failure {
   const summary = `The replication slot is lost. ${describeDrop(dropped)}`;
-  const hint = `Recreate the slot, which repairs every table; a paused one waits until it is resumed. ${AFTER_DROP}`;
+  const hint = `Recreate the slot, which repairs or copies every table; a paused one waits until it is resumed. ${AFTER_DROP}`;
   const since = new Date(dropped.atMs).toISOString();
   return {
     code: 'slot_lost',

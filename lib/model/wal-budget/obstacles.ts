@@ -1,5 +1,6 @@
 // A repair makes a table equal to what the source holds now. That replaces the changes which a dropped slot held only
 // where the table is meant to be equal to the source. Every kind of table that is not belongs in this file's list.
+import { definitionOf } from '../pipelines/destinations-api';
 import { isInInitialSync, type Settings } from '../pipelines/settings';
 import type { Publication } from '../sources/api';
 import { listTables } from '../tables/table-list';
@@ -14,6 +15,7 @@ export const PUBLICATION_MISSING: Obstacle = {
 };
 
 export interface RepairFacts {
+  destination?: { type: string };
   settings: Pick<Settings, 'initialSync'>;
   /** Undefined if the source has no publication of that name. */
   operations: Publication['operations'] | undefined;
@@ -36,7 +38,12 @@ function operationsOmitted({ operations }: RepairFacts): Obstacle | undefined {
   return { code: 'operations_omitted', message: `The publication leaves out ${list}.` };
 }
 
+function everyChangeWanted({ destination }: RepairFacts): Obstacle | undefined {
+  if (!destination || !definitionOf(destination).keepsNoRows) return undefined;
+  return { code: 'every_change_wanted', message: 'The receiver is sent each change, which only the slot holds.' };
+}
+
 /** Why a repair could not bring back the changes that a pipeline has missed. Auto drops a slot only if there is none. */
 export function findObstacles(facts: RepairFacts): Obstacle[] {
-  return [leftOutOfInitialSync, operationsOmitted].flatMap((find) => find(facts) ?? []);
+  return [leftOutOfInitialSync, operationsOmitted, everyChangeWanted].flatMap((find) => find(facts) ?? []);
 }

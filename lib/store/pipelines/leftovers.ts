@@ -6,6 +6,7 @@ import { leftoverClaims, leftoverSlots, pipelines } from '../schema/wanted';
 import type { SourceRow } from '../sources/sources';
 import type { Queries } from '../store';
 import { wakeRunners } from '../wake-runners';
+import { forgetKeptState } from './kept-state';
 import type { PipelineRecord } from './pipelines';
 
 export type LeftoverSlotsRow = typeof leftoverSlots.$inferSelect;
@@ -16,6 +17,7 @@ export async function leaveDestination(tx: Queries, pipeline: PipelineRecord): P
   await tx.insert(leftoverClaims).values({ pipelineId, destination, destinationSecret, destinationIdentity });
   // It says how far that destination was fed, and nothing about the next one.
   await tx.update(pipelineStatus).set({ history: null }).where(eq(pipelineStatus.pipelineId, pipelineId));
+  await forgetKeptState(tx, pipelineId);
 }
 
 /** Removes all that the store has of a pipeline, and notes what a runner has yet to remove elsewhere. */

@@ -1,4 +1,5 @@
 import { and, eq, lte, sql } from 'drizzle-orm';
+import { whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import { derivePipelineState } from '@/lib/model/pipelines/pipeline-state';
 import { nextRunMs } from '@/lib/model/verification/schedule';
 import { lockPipeline } from '../pipelines/pipelines';
@@ -37,6 +38,8 @@ export async function beginDueVerifications(store: Store): Promise<void> {
       const schedule = await findSchedule(tx, id);
       if (!pipeline || !schedule || schedule.nextAt.getTime() > pipeline.nowMs) return;
       if (derivePipelineState(pipeline, pipeline.observed, pipeline.nowMs) !== 'running') return;
+      // The schedule may be from before the pipeline was given another destination.
+      if (whyNotComparable(pipeline.destination)) return deleteSchedule(tx, id);
       await beginVerification(tx, id);
       const nextAt = new Date(nextRunMs(schedule.everyHours, schedule.nextAt.getTime(), pipeline.nowMs));
       await writeSchedule(tx, { ...schedule, nextAt });

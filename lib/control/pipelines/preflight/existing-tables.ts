@@ -119,6 +119,7 @@ function tablesExist(tables: TableName[], isAgreed: boolean, type: DestinationTy
 }
 
 export async function checkExistingTables(store: Store, question: Question): Promise<ExistingTables> {
+  if (definitionOf(question).keepsNoRows) return { checks: [], replaceable: [], formerOwners: [], abandoned: [] };
   const pipelines = await selectPipelines(store.db);
   const formerOwners = await findFormerOwners(store, question, pipelines);
   const feeders = await findFeeders(store, question, pipelines, formerOwners);

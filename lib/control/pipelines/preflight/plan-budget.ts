@@ -10,13 +10,13 @@ import type { SourceInspection } from './inspect-source';
 /** The WAL budget that the candidate would have, by the rules that a runner goes by. */
 export async function planBudget(
   store: Store,
-  { settings, current }: Candidate,
+  { destination, settings, current }: Candidate,
   { databaseBytes, operations, tables }: SourceInspection,
   retention: RetentionAdvice | null,
 ): Promise<WalBudgetPlan> {
   const startedEmpty = current && (await selectStartedEmpty(store.db, current.id));
   const known = tables.map((table) => ({ ...table, startedEmpty: startedEmpty?.has(table.oid) }));
-  const obstacles = findObstacles({ settings, operations, tables: known });
+  const obstacles = findObstacles({ destination, settings, operations, tables: known });
   const figure = retention && databaseBytes !== null && autoFigure(databaseBytes, retention.recommendedBytes);
   const measured = figure ? { ...figure, obstacles } : null;
   const sourceLimit = retention?.currentBytes ?? null;

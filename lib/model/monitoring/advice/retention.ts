@@ -14,8 +14,8 @@ const MINUTE_MS = 60_000;
 const PILE_NOTED_SHARE = 1 / 16;
 
 const AFTER_LOSS: Record<SlotFacts['use'], string> = {
-  main: 'Recreate the slot, which repairs every table by writing the rows that differ. A paused one waits until it is resumed.',
-  table_sync: 'Resume or repair its table, which is then compared with the source. Other tables are not affected.',
+  main: 'Recreate the slot, which repairs every table by writing the rows that differ, or copies one that cannot be repaired. A paused one waits until it is resumed.',
+  table_sync: 'Resume its table, which is then repaired or copied. Other tables are not affected.',
   temporary: 'Nothing needs doing: it served only a snapshot, and goes by itself.',
   standby: 'Unless the standby can get the missing WAL from an archive, rebuild it from a new base backup.',
   foreign: 'Drop the slot, and have its consumer start over with a new one and a new copy.',
