@@ -3,6 +3,7 @@ import { testLongCopies } from './long-copies';
 import { testRecovery } from './recovery';
 import { testRepairs } from './repairs';
 import { testRows } from './rows';
+import { testRules } from './rules';
 import { testSchemaChanges } from './schema-changes';
 import type { TargetKind } from './target';
 import { testValues } from './values';
@@ -17,5 +18,6 @@ export function describeConformance(name: string, kind: TargetKind): void {
     testRecovery(kind);
     testLongCopies(kind);
     testRepairs(kind);
+    testRules(kind);
   });
 }

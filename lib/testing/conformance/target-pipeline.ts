@@ -3,12 +3,17 @@ import { expect, type TestContext } from 'vitest';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import type { FinishedRepair } from '@/lib/model/tables/load';
+import { isSameTable } from '@/lib/model/tables/table-name';
+import { keyColumns } from '@/lib/model/tables/table-shape';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { connect } from '@/lib/postgres/connection/connection';
 import { firstDifferences, PUBLISHED, readRows } from '../compare-databases';
 import { eventually } from '../eventually';
 import { newSourceDatabase } from '../shared-servers';
 import type { TestDatabase } from '../test-database';
 import { prepareSource, TestPipeline, TINY_PIECES, type TestPipelineOptions } from '../test-pipeline';
 import type { Cell, Target, TargetKind } from './target';
+import { liveRows, maskedSql, replay } from './under-rules';
 
 const quote = pg.escapeIdentifier;
 
@@ -90,33 +95,61 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
     return this.target.settings;
   }
 
-  /** The source reads the destination's values back as its own types, so any that lost something print differently. */
+  /** Under rules, it goes by the engine's word for which apply. A test of the rules checks that word itself. */
   protected override async expectSameRows(except: string[]): Promise<void> {
     await this.mergeStaged();
-    const client = this.source.reader;
-    const { rows: tables } = await client.query(PUBLISHED, [this.assignment.publication]);
-    for (const { schema, name, root, filter, columns } of tables.filter((table) => !except.includes(table.name))) {
-      const stored = withoutColumns(
-        await this.target.read({ schema, name }),
-        (this.options.ownColumns ?? []).filter((column) => !columns.includes(column)),
-      );
-      expect([...stored.columns].sort(), `the columns of ${name}`).toEqual([...columns].sort());
-      const table = `${quote(schema)}.${quote(name)}`;
-      // Without its modifier, which would round or cut a wrong value into a right one.
-      const { rows: types } = await client.query(
-        'select attname, format_type(atttypid, -1) as type from pg_attribute where attrelid = $1::regclass',
-        [table],
-      );
-      const typed = stored.columns.map(
-        (column, index) =>
-          `(line ->> ${index})::${types.find(({ attname }) => attname === column).type} as ${quote(column)}`,
-      );
-      const json = pg.escapeLiteral(JSON.stringify(stored.rows.map((row) => row.map(asText))));
-      const readBack = `(select ${typed.join()} from json_array_elements(${json}) line) stored`;
-      const got = await readRows(client, readBack, columns);
-      const want = await readRows(client, `${root ? '' : 'only'} ${table} ${filter ? `where ${filter}` : ''}`, columns);
-      if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${name}`).toEqual({});
+    const { rows: tables } = await this.source.reader.query(PUBLISHED, [this.assignment.publication]);
+    for (const published of tables.filter((table) => !except.includes(table.name))) {
+      const { schema, name } = published;
+      const rules = this.tables.find((table) => table.schema === schema && table.name === name)?.rules;
+      const columns = published.columns.filter((column) => !rules?.heldColumns.includes(column));
+      const placed = rules?.as ?? { schema, name };
+      const ownColumns = (this.options.ownColumns ?? []).filter((column) => !columns.includes(column));
+      const stored = withoutColumns(await this.target.read(placed), ownColumns);
+      const table = { ...published, columns };
+      await this.expectRowsOf(table, rules, rules?.keep === 'deleted' ? liveRows(stored) : stored, name);
+      if (rules?.keep !== 'history') continue;
+      const history = await this.target.read({ ...placed, name: `${placed.name}_history` });
+      await this.expectRowsOf(table, rules, replay(history, columns, await this.keyOf(published)), `${name}'s history`);
     }
+  }
+
+  private async keyOf({ schema, name }): Promise<string[]> {
+    const client = await connect(this.source.settings, { applicationName: 'test' });
+    const published = await readPublication(client, this.assignment.publication).finally(() => client.end());
+    return keyColumns(published!.tables.find((table) => isSameTable(table, { schema, name }))!).map(
+      (column) => column.name,
+    );
+  }
+
+  /** The source reads the destination's values back as its own types, so any that lost something print differently. */
+  private async expectRowsOf({ schema, name, root, filter, columns }, rules, stored, what: string): Promise<void> {
+    const client = this.source.reader;
+    expect([...stored.columns].sort(), `the columns of ${what}`).toEqual([...columns].sort());
+    const table = `${quote(schema)}.${quote(name)}`;
+    // Without its modifier, which would round or cut a wrong value into a right one.
+    const { rows: types } = await client.query(
+      'select attname, format_type(atttypid, -1) as type from pg_attribute where attrelid = $1::regclass',
+      [table],
+    );
+    const typeOf = (column: string) => types.find(({ attname }) => attname === column).type;
+    const typed = stored.columns.map(
+      (column, index) => `(line ->> ${index})::${rules?.masks[column] ? 'text' : typeOf(column)} as ${quote(column)}`,
+    );
+    const json = pg.escapeLiteral(JSON.stringify(stored.rows.map((row) => row.map(asText))));
+    const got = await readRows(
+      client,
+      `(select ${typed.join()} from json_array_elements(${json}) line) stored`,
+      columns,
+    );
+    const from = `${root ? '' : 'only'} ${table} ${filter ? `where ${filter}` : ''}`;
+    const values: string[] = [];
+    for (const column of columns)
+      values.push(
+        `${await maskedSql(client, from, column, typeOf(column), rules, this.assignment.maskKey!)} as ${quote(column)}`,
+      );
+    const want = await readRows(client, `(select ${values.join()} from ${from}) published`, columns);
+    if (got.join('\n') !== want.join('\n')) expect(firstDifferences(got, want), `the rows of ${what}`).toEqual({});
   }
 }
 
