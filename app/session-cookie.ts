@@ -14,17 +14,24 @@ function isOverTls(headers: Headers): boolean {
   return getConfig().publicUrl.startsWith('https:') && !headers.get('origin')?.startsWith('http:');
 }
 
-/** Lax, so that a link followed from a chat finds the browser signed in. Without a session, it clears the cookie. */
+/** Lax, so that the browser sends it when it follows a link from a chat, or comes back from the provider. */
+export function cookieOptions(
+  headers: Headers,
+  maxAge: number,
+): { httpOnly: true; sameSite: 'lax'; secure: boolean; maxAge: number } {
+  return { httpOnly: true, sameSite: 'lax', secure: isOverTls(headers), maxAge };
+}
+
+/** Without a session, it clears the cookie. */
 export function withSessionCookie(
   response: NextResponse,
   headers: Headers,
   session?: { secret: string; lifetimeS: number },
 ): NextResponse {
-  response.cookies.set(sessionCookieName(headers), session?.secret ?? '', {
-    httpOnly: true,
-    sameSite: 'lax',
-    secure: isOverTls(headers),
-    maxAge: session?.lifetimeS ?? 0,
-  });
+  response.cookies.set(
+    sessionCookieName(headers),
+    session?.secret ?? '',
+    cookieOptions(headers, session?.lifetimeS ?? 0),
+  );
   return response;
 }

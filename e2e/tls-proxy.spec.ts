@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { request as forward, type IncomingHttpHeaders } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
+import { startIdentityProvider } from '@/lib/testing/identity-provider';
 import { issueCertificates } from '@/lib/testing/tls-server';
 import { expect, PIPELINE_NAME, test } from './support/dashboard-fixtures';
 import { button, field, hydrated, open } from './support/screen';
@@ -32,9 +33,11 @@ test('sign-in and a support link work through a proxy that does TLS', async ({
   }).listen(0, '127.0.0.1');
   await once(proxy, 'listening');
   const publicUrl = `https://localhost:${proxy.address().port}`;
+  const provider = await startIdentityProvider(publicUrl);
+  provider.accounts.ada = { groups: 'staff' };
 
   try {
-    await dashboard.restart({ TAILRACE_PUBLIC_URL: publicUrl });
+    await dashboard.restart({ TAILRACE_PUBLIC_URL: publicUrl, ...provider.variables });
     for (const [name, headersFor] of Object.entries(PROXIES)) {
       await test.step(`a proxy that ${name}`, async () => {
         changedHeaders = headersFor(port);
@@ -71,10 +74,19 @@ test('sign-in and a support link work through a proxy that does TLS', async ({
         await expect(stranger).toHaveURL(pipeline.path);
         expect(await stranger.context().cookies()).toMatchObject([{ secure: true }]);
         expect([...origins]).toEqual([publicUrl]);
+
+        // Begun past the proxy, single sign-on still ends on the public address.
+        await open(page, tailrace.origin + pipeline.path);
+        await button(page, 'Continue with single sign-on').click();
+        await field(page, 'Account').fill('ada');
+        await button(page, 'Continue').click();
+        await expect(page).toHaveURL(publicUrl + pipeline.path);
+        expect(await page.context().cookies(publicUrl)).toMatchObject([{ secure: true, httpOnly: true }]);
         await Promise.all([page.close(), stranger.close()]);
       });
     }
   } finally {
     proxy.close().closeAllConnections();
+    provider.close();
   }
 });

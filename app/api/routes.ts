@@ -24,6 +24,8 @@ declare module '@/lib/client/routes' {
     '/v1/leftovers/[id]': typeof import('./v1/leftovers/[id]/route');
     '/v1/logs': typeof import('./v1/logs/route');
     '/v1/logs/download': typeof import('./v1/logs/download/route');
+    '/v1/people': typeof import('./v1/people/route');
+    '/v1/people/[id]/sessions': typeof import('./v1/people/[id]/sessions/route');
     '/v1/pipelines': typeof import('./v1/pipelines/route');
     '/v1/pipelines/[id]': typeof import('./v1/pipelines/[id]/route');
     '/v1/pipelines/[id]/activity': typeof import('./v1/pipelines/[id]/activity/route');

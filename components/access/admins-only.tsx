@@ -13,7 +13,7 @@ export function AdminsOnly({ actor, deed }: { actor: RoleHolder; deed: string })
       title={`Only an admin can ${deed}`}
       action={<ButtonLink href={PIPELINES_PATH}>Go to Replication</ButtonLink>}
     >
-      <p>{roleNeeded(actor, 'admin')} Ask an admin, or sign in with another token.</p>
+      <p>{roleNeeded(actor, 'admin')} Ask an admin, or sign in as someone else.</p>
     </DeadEnd>
   );
 }

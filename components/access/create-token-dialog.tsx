@@ -9,20 +9,34 @@ import { Dialog, DialogBody, DialogFooter } from '@/components/ui/dialog';
 import { ChoiceGroup, Field } from '@/components/ui/field';
 import { Input } from '@/components/ui/input';
 import { RadioGroup } from '@/components/ui/radio-group';
+import { Select } from '@/components/ui/select';
 import { createToken } from '@/lib/client/access';
 import { useAction } from '@/lib/client/use-action';
-import { ROLE_LABELS, ROLES, type RoleHolder } from '@/lib/model/access/roles';
+import { ROLE_LABELS, ROLES } from '@/lib/model/access/roles';
 import { nameSchema } from '@/lib/model/api/requests';
 
-const valuesSchema = z.object({ name: nameSchema, role: z.enum(ROLES) });
+/** In days. */
+const EXPIRIES = [
+  { value: 'never', label: 'Never' },
+  { value: '1', label: 'In 1 day' },
+  { value: '7', label: 'In 7 days' },
+  { value: '30', label: 'In 30 days' },
+  { value: '90', label: 'In 90 days' },
+  { value: '365', label: 'In 1 year' },
+];
+
+const valuesSchema = z.object({ name: nameSchema, role: z.enum(ROLES), expiry: z.string() });
+type Values = z.infer<typeof valuesSchema>;
 const ROLE_OPTIONS = ROLES.map((value) => ({ value, ...ROLE_LABELS[value] }));
 
 export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; onClose: () => void }): ReactNode {
-  const form = useForm<RoleHolder>({
+  const form = useForm<Values>({
     resolver: zodResolver(valuesSchema),
-    defaultValues: { name: '', role: 'viewer' },
+    defaultValues: { name: '', role: 'viewer', expiry: 'never' },
   });
-  const create = useAction((request: RoleHolder) => createToken(request));
+  const create = useAction(({ expiry, ...request }: Values) =>
+    createToken({ ...request, expiresInHours: expiry === 'never' ? null : Number(expiry) * 24 }),
+  );
   const created = create.data;
   if (!created) {
     return (
@@ -49,6 +63,13 @@ export function CreateTokenDialog({ publicUrl, onClose }: { publicUrl: string; o
             )}
           />
         </ChoiceGroup>
+        <Field label="Expires" description="Browsers that signed in with it are then signed out.">
+          <Controller
+            control={form.control}
+            name="expiry"
+            render={({ field }) => <Select options={EXPIRIES} value={field.value} onValueChange={field.onChange} />}
+          />
+        </Field>
       </ConfirmDialog>
     );
   }

@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
+import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';
 import { Badge, Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
@@ -12,6 +13,12 @@ function LastUse({ token: { isCurrent, lastUsedAt, needsConfirmation } }: { toke
   if (needsConfirmation) return <Badge tone="warning">Disabled</Badge>;
   if (isCurrent) return 'Now';
   return lastUsedAt ? <RelativeTime at={lastUsedAt} /> : <span className="text-faint">Never</span>;
+}
+
+function Expiry({ at }: { at: string | null }): ReactNode {
+  const { nowMs } = useClock();
+  if (at === null) return <span className="text-faint">Never</span>;
+  return Date.parse(at) > nowMs ? <RelativeTime future at={at} /> : <Badge tone="warning">Expired</Badge>;
 }
 
 function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void }): ReactNode {
@@ -60,6 +67,7 @@ export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
         <TableHead>
           <HeadCell>Token</HeadCell>
           <HeadCell className="max-sm:hidden">Role</HeadCell>
+          <HeadCell className="max-sm:hidden">Expires</HeadCell>
           <HeadCell>Last used</HeadCell>
           <HeadCell>
             <span className="sr-only">Actions</span>
@@ -85,8 +93,16 @@ export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
                     </>
                   )}
                 </div>
+                {token.expiresAt && (
+                  <div className="text-faint text-xs leading-5 sm:hidden">
+                    Expiry: <Expiry at={token.expiresAt} />
+                  </div>
+                )}
               </Cell>
               <Cell className="pr-10 max-sm:hidden">{ROLE_LABELS[token.role].label}</Cell>
+              <Cell className="min-w-28 max-sm:hidden">
+                <Expiry at={token.expiresAt} />
+              </Cell>
               <Cell className="sm:min-w-32">
                 <LastUse token={token} />
               </Cell>

@@ -10,6 +10,8 @@ export const ROUTES = {
     'GET support/{secret}/incidents/{id}',
     'GET support/{secret}/table',
     'GET /login',
+    'GET /login/sso',
+    'GET /login/sso/callback',
   ],
   viewer: [
     'GET alert-channels',
@@ -92,6 +94,8 @@ export const ROUTES = {
     'POST connection-tests',
     'POST destination-tests',
     'DELETE leftovers/{id}',
+    'GET people',
+    'DELETE people/{id}/sessions',
     'POST pipelines',
     'PATCH pipelines/{id}',
     'DELETE pipelines/{id}',

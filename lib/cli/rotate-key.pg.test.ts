@@ -116,6 +116,8 @@ test('a key in the data folder survives a kill at each step, and every key that 
   }
 
   expect([...new Set(outcomes)]).toEqual(['old key', 'new key', 'finished']);
+  const entries = `select from tailrace.audit_entries where action = 'installation.rotate_key'`;
+  expect(await database.query(entries)).toHaveLength(keys.length - 1);
   const files = readdirSync(dataDir).map((name) => join(dataDir, name));
   expect(files.map((file) => readFileSync(file, 'utf8').trim()).sort()).toEqual(keys.sort());
   expect(statSync(join(dataDir, 'secret-key')).mode & 0o777).toBe(0o600);

@@ -1,5 +1,6 @@
 import { and, eq, lt, or, sql } from 'drizzle-orm';
 import { RANGE_SPANS } from '@/lib/model/monitoring/history-ranges';
+import { prunePeople } from './access/people';
 import { pruneDeliveries } from './alerts/deliveries';
 import { pruneAlertEvents } from './alerts/events';
 import { pruneSilences } from './alerts/silences';
@@ -47,6 +48,7 @@ export async function prune(db: Queries, nowMs: number): Promise<void> {
   await pruneSilences(db, nowMs);
   await pruneIncidents(db, nowMs);
   await db.delete(sessions).where(lt(sessions.expiresAt, new Date(nowMs)));
+  await prunePeople(db, nowMs);
   await db.delete(shares).where(lt(shares.expiresAt, new Date(nowMs)));
   await db.delete(reportReceipts).where(lt(reportReceipts.receivedAt, new Date(nowMs - 7 * DAY_MS)));
   // Unlike a slot, a claim on a destination that has been gone for a month endangers nothing.

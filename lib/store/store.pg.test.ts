@@ -3,7 +3,8 @@ import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, STORE_OPTIONS, TestInstallation } from '@/lib/testing/test-installation';
-import { ensureFirstToken, findSessionHolder, findTokenHolder, insertSession } from './access/tokens';
+import { findSessionHolder, insertSession } from './access/sessions';
+import { ensureFirstToken, findTokenHolder } from './access/tokens';
 import { changePipeline, findPipeline } from './pipelines/pipelines';
 import { claimPipeline } from './pipelines/work';
 import { runReadOnlyQuery } from './read-only-query';
@@ -43,7 +44,7 @@ test('holds no password, token or session in the clear', async () => {
   const { store, database } = installation;
   await installation.addPipeline(await newShop());
   await ensureFirstToken(store, 'the first token');
-  const session = await insertSession(store.db, (await findTokenHolder(store, 'the first token')).tokenId);
+  const session = await insertSession(store.db, await findTokenHolder(store, 'the first token'), 60);
   const everything = await database.value(`select schema_to_xml('tailrace', true, false, '')::text`);
   expect(everything).toContain('127.0.0.1');
   for (const secret of [TEST_PASSWORD, 'the first token', session]) expect(everything).not.toContain(secret);
@@ -65,7 +66,7 @@ test('a pipeline stored before a setting existed gets its default, on the screen
 test("a changed first token ends the old one's access, and an unchanged one does not", async () => {
   const { store } = await TestInstallation.open();
   await ensureFirstToken(store, 'old');
-  const session = await insertSession(store.db, (await findTokenHolder(store, 'old')).tokenId);
+  const session = await insertSession(store.db, await findTokenHolder(store, 'old'), 60);
   await ensureFirstToken(store, 'old');
   expect(await findSessionHolder(store, session)).toMatchObject({ role: 'admin' });
   await ensureFirstToken(store, 'new');

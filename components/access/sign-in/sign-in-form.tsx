@@ -10,23 +10,23 @@ import { fieldError } from '@/lib/client/api-error';
 import { useAction } from '@/lib/client/use-action';
 import type { RoleHolder } from '@/lib/model/access/roles';
 import { LINK_REFUSALS, pastedToken, type LinkRefusal } from '@/lib/model/access/sign-in';
+import { withFragment } from './with-fragment';
 
 interface SignInFormProps {
   /** It must be a path of this site. */
   next: string;
+  /** False beside single sign-on. */
+  isMain: boolean;
   refusal: LinkRefusal | null;
   earlier: RoleHolder | null;
 }
 
-/**
- * A full page load, since the router may remember that this address led to signing in. No server sees a URL's fragment,
- * but the browser has carried it along to this page.
- */
+/** A full page load, since the router may remember that this address led to signing in. */
 function goOn(next: string): void {
-  window.location.replace(next.includes('#') ? next : next + window.location.hash);
+  window.location.replace(withFragment(next));
 }
 
-export function SignInForm({ next, refusal, earlier }: SignInFormProps): ReactNode {
+export function SignInForm({ next, isMain, refusal, earlier }: SignInFormProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const action = useAction(signIn, {
     onSuccess: () => goOn(next),
@@ -42,12 +42,17 @@ export function SignInForm({ next, refusal, earlier }: SignInFormProps): ReactNo
       >
         <SecretInput
           ref={input}
-          autoFocus
+          autoFocus={isMain}
           autoComplete="current-password"
           placeholder="Paste a token or a sign-in link"
         />
       </Field>
-      <Button type="submit" variant="primary" size="lg" loading={action.isPending || action.isSuccess}>
+      <Button
+        type="submit"
+        variant={isMain ? 'primary' : 'default'}
+        size="lg"
+        loading={action.isPending || action.isSuccess}
+      >
         Sign in
       </Button>
       {earlier && (

@@ -1,5 +1,11 @@
-import { MOST_TOKENS, tokenSchema, whyIrrevocable, type CreatedToken, type Token } from '@/lib/model/access/api';
-import type { RoleHolder } from '@/lib/model/access/roles';
+import {
+  MOST_TOKENS,
+  tokenSchema,
+  whyIrrevocable,
+  type CreatedToken,
+  type CreateTokenRequest,
+  type Token,
+} from '@/lib/model/access/api';
 import { deleteToken, insertToken, markTokenConfirmed, selectTokens } from '@/lib/store/access/tokens';
 import type { Store } from '@/lib/store/store';
 import { currentActor, nothingChanged, recordChange } from '../audit/record-change';
@@ -11,13 +17,18 @@ export async function listTokens(store: Store, currentId: string): Promise<Token
 }
 
 /** A name may be used twice, so that a token can be rotated with no gap. */
-export async function createToken(store: Store, { name, role }: RoleHolder): Promise<CreatedToken> {
+export async function createToken(
+  store: Store,
+  { name, role, expiresInHours }: CreateTokenRequest,
+): Promise<CreatedToken> {
   if ((await selectTokens(store)).length >= MOST_TOKENS)
     throw conflict('too_many', `There can be ${MOST_TOKENS} tokens at most.`, 'Revoke those that are not in use.');
+  const expiry = expiresInHours ? new Date(Date.now() + expiresInHours * 3_600_000) : null;
+  const expiresAt = expiry?.toISOString() ?? null;
   return store.transaction(async (tx) => {
-    const { id, token } = await insertToken(tx, { name, role }, currentActor().name);
-    await recordChange(tx, { subject: { id, name }, summary: 'Created the token.', after: { name, role } });
-    return { id, token, name, role };
+    const { id, token } = await insertToken(tx, { name, role, expiresAt: expiry }, currentActor().name);
+    await recordChange(tx, { subject: { id, name }, summary: 'Created the token.', after: { name, role, expiresAt } });
+    return { id, token, name, role, expiresAt };
   });
 }
 

@@ -12,10 +12,10 @@ export const ROLE_LABELS: Record<Role, { label: string; description: string }> =
     description:
       'Also reads errors in full and example keys, and starts, stops, restarts, repairs, verifies and shares.',
   },
-  admin: { label: 'Admin', description: 'Also manages connections, pipelines, alerts and tokens.' },
+  admin: { label: 'Admin', description: 'Also manages connections, pipelines, alerts, tokens and people.' },
 };
 
-/** Whoever holds a token, known by that token's name. */
+/** A token or a person, by name. */
 export interface RoleHolder {
   name: string;
   role: Role;
@@ -26,5 +26,5 @@ export function hasRole(actor: RoleHolder, needed: Role): boolean {
 }
 
 export function roleNeeded({ role }: RoleHolder, needed: Role): string {
-  return `This needs the ${needed} role, and your token has the ${role} role.`;
+  return `This needs the ${needed} role, and you have the ${role} role.`;
 }

@@ -1,30 +1,37 @@
-import { and, asc, desc, eq, gt, ne, sql } from 'drizzle-orm';
+import { and, asc, desc, eq, ne, sql, type Column, type SQL } from 'drizzle-orm';
 import { generateSecret } from '@/lib/host/secrets';
 import type { Role, RoleHolder } from '@/lib/model/access/roles';
 import { newId, sha256 } from '../ids';
-import { sessions, tokens } from '../schema/access';
+import { tokens } from '../schema/access';
 import type { Queries, Store } from '../store';
 
-export const SESSION_LIFETIME_S = 30 * 86_400;
-
-export interface TokenHolder extends RoleHolder {
-  tokenId: string;
+/** The token or person behind a request. */
+export interface Holder extends RoleHolder {
+  kind: 'token' | 'person';
+  id: string;
   /** Its last use is on record to the minute, so that a poll is not a write. */
   isUseRecorded: boolean;
-  needsConfirmation: boolean;
+  needsConfirmation?: boolean;
+  isExpired?: boolean;
 }
 
-const HOLDER = {
-  tokenId: tokens.id,
+export function isThisMinute(time: Column): SQL<boolean> {
+  return sql`coalesce(${time} > now() - interval '1 minute', false)`;
+}
+
+export const TOKEN_HOLDER = {
+  kind: sql<'token'>`'token'`,
+  id: tokens.id,
   name: tokens.name,
   role: tokens.role,
   needsConfirmation: tokens.needsConfirmation,
-  isUseRecorded: sql<boolean>`coalesce(${tokens.lastUsedAt} > now() - interval '1 minute', false)`,
+  isUseRecorded: isThisMinute(tokens.lastUsedAt),
+  isExpired: sql<boolean>`coalesce(${tokens.expiresAt} <= now(), false)`,
 };
 
 /**
  * A changed first token replaces the old one, and signs out the browsers that used it. Starting Tailrace with a token
- * confirms it, which is how an admin gets in after a restore.
+ * confirms it and lifts any expiry, so that an admin can always get in, as after a restore.
  */
 export async function ensureFirstToken(store: Store, token: string): Promise<void> {
   const hash = sha256(token);
@@ -34,17 +41,17 @@ export async function ensureFirstToken(store: Store, token: string): Promise<voi
       .insert(tokens)
       .values({ id: newId(), name: 'admin', role: 'admin', hash, isFirst: true })
       .onConflictDoNothing();
-    await tx.update(tokens).set({ needsConfirmation: false }).where(eq(tokens.hash, hash));
+    await tx.update(tokens).set({ needsConfirmation: false, expiresAt: null }).where(eq(tokens.hash, hash));
   });
 }
 
 export async function insertToken(
   db: Queries,
-  { name, role }: RoleHolder,
+  { name, role, expiresAt }: RoleHolder & { expiresAt?: Date | null },
   createdBy: string,
 ): Promise<{ id: string; token: string }> {
   const [id, token] = [newId(), generateSecret()];
-  await db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy });
+  await db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy, expiresAt });
   return { id, token };
 }
 
@@ -70,38 +77,17 @@ export async function markTokenConfirmed(
   return token;
 }
 
-export async function recordTokenUse(store: Store, id: string): Promise<void> {
-  await store.db
+export async function recordTokenUse(db: Queries, id: string): Promise<void> {
+  await db
     .update(tokens)
     .set({ lastUsedAt: sql`now()` })
     .where(eq(tokens.id, id));
 }
 
-export async function findTokenHolder(store: Store, token: string): Promise<TokenHolder | undefined> {
+export async function findTokenHolder(store: Store, token: string): Promise<Holder | undefined> {
   const [holder] = await store.db
-    .select(HOLDER)
+    .select(TOKEN_HOLDER)
     .from(tokens)
     .where(eq(tokens.hash, sha256(token)));
   return holder;
-}
-
-export async function insertSession(db: Queries, tokenId: string): Promise<string> {
-  const secret = generateSecret();
-  const expiresAt = sql`now() + make_interval(secs => ${SESSION_LIFETIME_S})`;
-  await db.insert(sessions).values({ hash: sha256(secret), tokenId, expiresAt });
-  return secret;
-}
-
-export async function findSessionHolder(store: Store, secret: string): Promise<TokenHolder | undefined> {
-  const [holder] = await store.db
-    .select(HOLDER)
-    .from(sessions)
-    .innerJoin(tokens, eq(tokens.id, sessions.tokenId))
-    .where(and(eq(sessions.hash, sha256(secret)), gt(sessions.expiresAt, sql`now()`)));
-  return holder;
-}
-
-/** Returns whether it was still there. */
-export async function deleteSession(db: Queries, secret: string): Promise<boolean> {
-  return (await db.delete(sessions).where(eq(sessions.hash, sha256(secret)))).rowCount === 1;
 }

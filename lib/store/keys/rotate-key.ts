@@ -1,5 +1,9 @@
+import { drizzle } from 'drizzle-orm/node-postgres';
 import pg from 'pg';
 import { decryptSecret, encryptSecret, isKeyOf, SEALED_PATTERN } from '@/lib/host/secrets';
+import { TAILRACE } from '@/lib/model/access/actor';
+import { formatCountOf } from '@/lib/model/format';
+import { insertAuditEntry } from '../audit/entries';
 import { connectToStore } from '../client-config';
 import { STORE_SCHEMA } from '../schema/columns';
 import { describeError, StoreError } from '../store-error';
@@ -77,6 +81,14 @@ export async function rotateStoreKey(rotation: Rotation): Promise<number> {
     // The old key is given up once the commit has returned, so the commit must be on disk whatever the server's default.
     await client.query('begin; set local synchronous_commit = on');
     const count = await resealAll(client, rotation);
+    await insertAuditEntry(drizzle(client, { casing: 'snake_case' }), {
+      actor: TAILRACE,
+      action: 'installation.rotate_key',
+      subject: null,
+      message: `Moved ${formatCountOf(count, 'secret')} to a new key, as asked on the command line.`,
+      changes: [],
+      isConfirmed: true,
+    });
     rotation.beforeCommit();
     await client.query('commit');
     rotation.afterCommit();

@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { boolean, index, integer, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import { boolean, check, index, integer, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
 import { ROLES } from '@/lib/model/access/roles';
 import { belongsTo, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
@@ -22,6 +22,7 @@ export const tokens = tailrace.table(
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
     createdBy: text(),
     lastUsedAt: timestamp(WITH_ZONE),
+    expiresAt: timestamp(WITH_ZONE),
     /** It was restored, and may have been revoked since the backup was made, so it opens nothing for now. */
     needsConfirmation: boolean().notNull().default(false),
   },
@@ -32,11 +33,31 @@ export const tokens = tailrace.table(
   ],
 );
 
-export const sessions = tailrace.table('sessions', {
-  hash: text().primaryKey(),
-  tokenId: belongsTo(() => tokens.id),
-  expiresAt: timestamp(WITH_ZONE).notNull(),
+/** Those whom single sign-on has admitted, as their provider described them at their latest sign-in. */
+export const people = tailrace.table('people', {
+  /** A hash of the issuer and the subject. */
+  id: text().primaryKey(),
+  issuer: text().notNull(),
+  subject: text().notNull(),
+  name: text().notNull(),
+  email: text(),
+  /** Null once the provider has stopped giving them one. */
+  role: text({ enum: ROLES }),
+  /** Of the settings under which they got that role. */
+  rulesHash: text().notNull(),
+  lastSeenAt: timestamp(WITH_ZONE).notNull(),
 });
+
+export const sessions = tailrace.table(
+  'sessions',
+  {
+    hash: text().primaryKey(),
+    tokenId: text().references(() => tokens.id, { onDelete: 'cascade' }),
+    personId: text().references(() => people.id, { onDelete: 'cascade' }),
+    expiresAt: timestamp(WITH_ZONE).notNull(),
+  },
+  () => [check('sessions_one_holder', sql`num_nonnulls(token_id, person_id) = 1`)],
+);
 
 export const shares = tailrace.table(
   'shares',

@@ -4,7 +4,7 @@ import { createdTokenSchema, createTokenSchema, tokenSchema } from '@/lib/model/
 
 export const GET = readRoute(
   { role: 'admin', summary: 'List tokens', answer: tokenSchema.array() },
-  ({ store, caller }) => listTokens(store, caller.tokenId),
+  ({ store, caller }) => listTokens(store, caller.id),
 );
 
 export const POST = route(
