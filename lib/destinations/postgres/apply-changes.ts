@@ -2,12 +2,12 @@ import type pg from 'pg';
 import type { NetChanges } from '@/lib/engine/contract/changes';
 import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/errors';
 import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
-import { quoteTable } from '@/lib/postgres/identifiers';
+import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { toBinaryArray, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { encodeTextArrays } from '@/lib/postgres/protocol/text-arrays';
 import { columnKinds, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
-import { isMoneyAsNumber } from './column-values';
+import { isMoneyAsNumber, markSql } from './column-values';
 import { copyInAtOnce } from './copy-in';
 import { allInTransaction } from './errors';
 import { denseRange, inKeyOrder } from './key-order';
@@ -104,7 +104,7 @@ export class TableApplier {
     // ON CONFLICT would leave the stored row's identity as it is, while an update notices that it differs.
     const insertsAsUpdates = this.hasInsertOnlyValues && this.shape.insertsMayCollide;
     const shortfalls = await allInTransaction([
-      ...(truncated ? [this.deleteAll()] : []),
+      ...(truncated ? [this.deleteAll(changes.truncatedAt)] : []),
       ...(this.key.length > 0
         ? this.inPieces(deletes).map((rows) => this.delete(rows))
         : [this.deleteEqual(deletes, mayLackRows, inserts.length > 0)]),
@@ -117,6 +117,7 @@ export class TableApplier {
     const absent = shortfalls.flatMap((one) => one.absent);
     const whole = absent.filter((row) => !hasUnchanged(row));
     if ((await this.insert(whole)).count > 0) await this.confirmTarget();
+    if (changes.marks?.length) await this.confirmed(this.mark(changes.marks));
     return absent.filter(hasUnchanged);
   }
 
@@ -165,8 +166,9 @@ export class TableApplier {
   }
 
   /** TRUNCATE would wait for every reader, and show one with an older snapshot no rows at all. */
-  private deleteAll(): Promise<Shortfall> {
-    const deleted = this.sparing(() => this.client.query(`delete from only ${quoteTable(this.target)}`));
+  private deleteAll(markAt: string | undefined): Promise<Shortfall> {
+    const sql = markAt ? markSql(this.target, quoteLiteral(markAt)) : `delete from only ${quoteTable(this.target)}`;
+    const deleted = this.sparing(() => this.client.query(sql));
     this.transaction.ledger.settle(this.target.oid);
     return this.confirmed(deleted);
   }
@@ -174,6 +176,11 @@ export class TableApplier {
   private async delete(rows: Tuple[]): Promise<Shortfall> {
     this.account.deleted += rows.length;
     return shortfall(rows, await this.run('delete', encodeTextArrays(rows, this.key)));
+  }
+
+  private mark(rows: Tuple[]): Promise<Ordinals> {
+    this.account.stored += rows.length;
+    return this.run('mark', encodeTextArrays(rows, [...this.key, this.columns.length - 1]));
   }
 
   /** With no key, an update is a delete and an insert, so `mayBeUpdates` says that some of the rows may live on. */

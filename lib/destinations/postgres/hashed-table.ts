@@ -3,7 +3,7 @@ import type { ColumnShape, TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { keyOrderOf, rowText, type HashedTableSql } from '@/lib/postgres/replication/row-hashes';
 import type { StoredColumns } from './column-types';
-import { asOnSource } from './column-values';
+import { asOnSource, IS_LIVE } from './column-values';
 
 /** How to hash a table's rows and put them into ranges as the source does, whatever types users have given its columns. */
 export function hashedTableSql(table: TableName, shape: TableShape, columns: StoredColumns): HashedTableSql {
@@ -17,5 +17,11 @@ export function hashedTableSql(table: TableName, shape: TableShape, columns: Sto
     return hasSameOrder ? quoteName(name) : `${quoteName(name)}::${type.sql}`;
   };
   const textOf = (some: ColumnShape[]): string => rowText(some.map(printed));
-  return { shape, from: `only ${quoteTable(table)}`, filter: null, valueOf, textOf };
+  return {
+    shape,
+    from: `only ${quoteTable(table)}`,
+    filter: shape.keep === 'deleted' ? IS_LIVE : null,
+    valueOf,
+    textOf,
+  };
 }

@@ -7,7 +7,7 @@ import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { keysAreShared } from '../kit/errors';
-import { fromText } from './column-values';
+import { fromType, hashOfValues, markSql } from './column-values';
 import { wholeTablePlansSql } from './planner';
 import { sparingUsersRows, type Writes } from './side-effects';
 import type { Staging } from './staging-table';
@@ -26,16 +26,9 @@ export interface Merge {
   condition?: string;
 }
 
-/** Of the values' text, because some types have no equality and others call different values equal. */
-const hashOf = (values: string[]): string =>
-  `sha256(convert_to(row(${values.join(', ')})::text, getdatabaseencoding()))`;
-
 function stagedValue({ staging, target }: Merge, column: ColumnShape): string {
-  const value = `s.${quoteName(column.name)}`;
   const sql = target.columns.get(column.name)?.sql ?? 'text';
-  if (sql === staging.types.get(column.name)) return value;
-  // Unlike a cast to text, `format` prints a value as the stream does: t, not true.
-  return fromText(column, sql, `(case when num_nulls(${value}) = 0 then format('%s', ${value}) end)`);
+  return fromType(column, staging.types.get(column.name), sql, `s.${quoteName(column.name)}`);
 }
 
 /** The addresses of the rows that differ. One that is only stored has no `staged`, and the reverse. */
@@ -45,7 +38,7 @@ function wrongRows(merge: Merge): string {
   const identity = [...merge.identity, ...shape.columns.filter(({ name }) => target.columns.get(name)?.isInsertOnly)];
   const hashed = (table: TableName, alias: string, value: (column: ColumnShape) => string, where: string): string => `(
     select *, ${isIdentityUnique ? '1' : 'row_number() over (partition by identity order by line)'} as nth
-    from (select ctid as address, ${hashOf(identity.map(value))} as identity, ${hashOf(shape.columns.map(value))} as line
+    from (select ctid as address, ${hashOfValues(identity.map(value))} as identity, ${hashOfValues(shape.columns.map(value))} as line
           from only ${quoteTable(table)} ${alias} where ${where} offset 0) hashed)`;
   return `select old.address as stored, new.address as staged
     from ${hashed(target, 't', ({ name }) => `t.${quoteName(name)}`, condition)} old
@@ -74,13 +67,19 @@ function mergeSql(merge: Merge, reinserts: boolean): string {
     .filter(({ name }) => !target.columns.get(name)?.isInsertOnly)
     .map((column) => `${quoteName(column.name)} = ${stagedValue(merge, column)}`);
   const update = `update only ${table} t set ${settings.join(', ')} from ${staged('wrong')} where t.ctid = w.stored returning 1`;
+  const marks = shape.keep === 'deleted';
+  const unwanted = [!marks && 'w.staged is null', reinserts && 'w.staged is not null'].filter(Boolean).join(' or ');
+  const marked = marks
+    ? `${markSql(target, 'now()', 't.ctid = w.stored and w.staged is null', 'wrong w')} returning 1`
+    : 'select where false';
   return `with wrong as materialized (${wrongRows(merge)}),
-    gone as (delete from only ${table} t using wrong w where t.ctid = w.stored ${reinserts ? '' : 'and w.staged is null'}
+    gone as (delete from only ${table} t using wrong w where t.ctid = w.stored and (${unwanted || 'false'})
              returning ${['w.staged', ...own.map((name, index) => `t.${quoteName(name)} as own_${index}`)].join(', ')}),
     changed as (${reinserts || settings.length === 0 ? insert(own, staged('gone')) : update}),
-    added as (${insert([], `${staged('wrong')} where w.stored is null`)})
+    added as (${insert([], `${staged('wrong')} where w.stored is null`)}),
+    marked as (${marked})
     select (select count(*) from gone)::float8 as deleted,
-           ((select count(*) from changed) + (select count(*) from added))::float8 as stored`;
+           ((select count(*) from changed) + (select count(*) from added) + (select count(*) from marked))::float8 as stored`;
 }
 
 async function assertKeysDistinct({ client }: Transaction, { shape, staging }: Merge): Promise<void> {

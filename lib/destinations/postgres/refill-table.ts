@@ -70,9 +70,13 @@ export async function refillTable(transaction: Transaction, context: WriterConte
   const hasKey = keys.some((key) => isKeyOn(key, keyNames));
   const target = await readTargetTable(client, context, table, shape);
   const identity = hasKey ? keyColumns(shape) : chooseIdentity(refill, kept);
-  await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: hasKey });
+  if (shape.historyOf) await client.query(`drop table ${quoteTable(staging)}`);
+  else await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: hasKey });
   if (hasKey || keyNames.length === 0) return;
-  // A primary key would also make a user's columns NOT NULL.
-  const kind = claimed.adopted.length > 0 || keys.some(({ isPrimary }) => isPrimary) ? 'unique' : 'primary key';
+  // A primary key would also make a user's columns NOT NULL, and the rows that are kept may lack a new key's.
+  const kind =
+    claimed.adopted.length > 0 || shape.keep === 'deleted' || keys.some(({ isPrimary }) => isPrimary)
+      ? 'unique'
+      : 'primary key';
   await transaction.define(() => client.query(addKeySql(table, shape, kind)));
 }

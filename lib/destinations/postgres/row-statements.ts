@@ -3,7 +3,7 @@ import { keyIndexes, type ColumnShape, type TableShape } from '@/lib/model/table
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { BINARY_TYPES, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import type { StoredColumn } from './column-types';
-import { fromText } from './column-values';
+import { fromText, markSql } from './column-values';
 import { columnIsGone } from './errors';
 import { usersColumns, type TargetTable } from './target-table';
 
@@ -22,6 +22,8 @@ export interface RowStatements {
   move: string;
   /** Takes the key. */
   delete: string;
+  /** Takes the key, then the time of deletion. */
+  mark: string;
   /** Takes the key. Answers with the ordinals of the rows that are not there. */
   findMissing: string;
   /** Takes the columns. Answers with the ordinals of the rows that an update finds nothing for. */
@@ -121,6 +123,7 @@ export function rowStatements(target: TargetTable, shape: TableShape): RowStatem
              select ${list([...columns, ...own], ({ alias }) => alias)} from gone order by ordinal ${onCollision})
            select ordinal from gone`,
     delete: `delete from only ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
+    mark: markSql(target, 'u.at::timestamptz', matches(key), unnest([...aliases(key), 'at'])),
     findMissing: findAbsent(key, matches(key)),
     findNotUpdated: findAbsent(columns, matches(key) + keepsIdentities),
     // By text, because some types have no equality and others call different values equal.

@@ -1,16 +1,21 @@
 import type pg from 'pg';
-import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
+import { writesOnly, type NetChanges, type TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
+import { CopyNeeded } from '@/lib/engine/contract/errors';
+import type { HistoryRows, HistoryStamp } from '@/lib/engine/contract/keeping';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import type { KeyRange } from '@/lib/model/tables/key-range';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import type { Conversion } from '@/lib/postgres/published-values';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
+import { convertColumns } from './convert-columns';
 import { copyFormatOf } from './copy-format';
 import { alteredMeanwhile, asDestination, explainMissingKey, unlessGone } from './errors';
 import { findTable } from './find-table';
+import { appendPartialRows, settleHistory } from './history';
 import { TableLoader } from './load-table';
 import { mergeRows } from './merge-rows';
 import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
@@ -91,6 +96,33 @@ export class PostgresWriter implements Writer {
       const { target } = await this.prepare(shape);
       await unlessGone(removeRows(this.transaction, target, { shape, range, counts }), alteredMeanwhile);
       await this.confirmTarget(shape, target);
+    });
+  }
+
+  async appendHistory(table: TableShape, history: TableShape, { whole, partial }: HistoryRows): Promise<void> {
+    await this.apply(history, writesOnly([], whole, false));
+    if (partial.length === 0) return;
+    await this.write(async () => {
+      const [from, into] = [await this.prepare(table), await this.prepare(history)];
+      await unlessGone(appendPartialRows(this.transaction, from, into, partial), alteredMeanwhile);
+      await this.confirmTarget(history, into.target);
+    });
+  }
+
+  settleHistory(shape: TableShape, history: TableShape, stamp: HistoryStamp): Promise<void> {
+    return this.write(async () => {
+      const [target, into] = [await this.readTarget(shape), await this.readTarget(history)];
+      await this.transaction.beforeWriting(into, history.oid);
+      await settleHistory(this.transaction, { shape, target }, { shape: history, target: into }, stamp);
+    });
+  }
+
+  convert(from: TableShape, to: TableShape, conversions: Map<number, Conversion>): Promise<void> {
+    return this.write(async () => {
+      const table = await findTable(this.client, this.context, from).catch((error: unknown) => {
+        if (!(error instanceof CopyNeeded)) throw error;
+      });
+      if (table) await convertColumns(this.transaction, this.context, table, { from, to, conversions });
     });
   }
 
