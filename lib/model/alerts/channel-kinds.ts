@@ -68,7 +68,7 @@ export const channelFieldsSchema = z.strictObject({
   routingKey: z
     .string()
     .overwrite(unquote)
-    .regex(/^[a-z\d]{32}$/i, 'An integration key of the Events API v2 has 32 letters and digits.'),
+    .regex(/^[a-zA-Z\d]{32}$/, 'An integration key of the Events API v2 has 32 letters and digits.'),
   endpoint: urlSchema.regex(
     /^[^@?#]*\/enqueue$/,
     'Enter a URL that ends in /enqueue and holds no credentials, such as https://events.eu.pagerduty.com/v2/enqueue.',
