@@ -39,6 +39,8 @@ export interface ChartDefinition {
   details?: (point: ChartPoint) => ReactNode;
   /** A line under the chart. */
   note?: string;
+  /** Stands in for a plot with no points, where the cause is not that nothing was sampled. */
+  whenEmpty?: string;
   /** Given as a figure, but not drawn. */
   extra?: Measure;
   /** The slot's estimate of when the first series reaches zero, and the words before that time. */

@@ -3,6 +3,7 @@ import { cn } from '@/components/ui/class-names';
 import { Explained } from '@/components/ui/tooltip';
 import { useHydrated } from '@/components/ui/use-hydrated';
 import { formatRoughDuration } from '@/lib/model/format';
+import { Bands } from './bands';
 import { ChartCursor } from './chart-cursor';
 import { summarize, type Band, type ChartDefinition, type ChartHistory } from './chart-definitions';
 import { ChartLegend } from './chart-legend';
@@ -48,6 +49,7 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
   const heading = chart.series.find(({ key }) => goal === null || key === chart.budgeted);
   const line = heading && zeroInMs !== null ? project(history, heading.key, zeroInMs, goal ?? 0) : null;
   const projection = heading && line ? { ...line, color: heading.color } : null;
+  const endMs = projection?.to.x ?? history.toMs;
   const highest = Math.max(peak ?? 0, line?.to.y ?? 0);
   const budgetMark = budgetBytes !== null && fitsChart(budgetBytes, highest) ? budgetBytes : null;
   const top = chart.ceiling(Math.max(highest, budgetMark ?? 0));
@@ -59,15 +61,16 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
       <ChartLegend chart={chart} history={history} unlimitedRetention={props.unlimitedRetention} />
       <div className={cn('relative mt-2 flex-1', large ? 'min-h-48 sm:min-h-64' : 'min-h-32')}>
         {peak === null ? (
-          <p className="text-faint absolute inset-0 grid place-items-center rounded-md border border-dashed text-xs">
-            No samples in this range
+          <p className="text-faint absolute inset-0 grid place-items-center rounded-md border border-dashed px-3 text-center text-xs">
+            {chart.whenEmpty ?? 'No samples in this range'}
           </p>
         ) : hydrated ? (
           <>
+            <Bands bands={bands} fromMs={history.fromMs} toMs={history.toMs} endMs={endMs} />
             <div aria-hidden className="absolute inset-0">
-              <Plot {...{ chart, history, top, projection, bands }} budgetBytes={budgetMark} />
+              <Plot {...{ chart, history, top, projection }} budgetBytes={budgetMark} />
             </div>
-            <ChartCursor {...{ chart, history, top, bands }} endMs={projection?.to.x ?? history.toMs} />
+            <ChartCursor {...{ chart, history, top, bands, endMs }} />
           </>
         ) : (
           // Recharts draws nothing on the server. These put the same lines in the first paint.

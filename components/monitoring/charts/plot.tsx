@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Area, AreaChart, CartesianGrid, ReferenceArea, ReferenceLine, useChartWidth, XAxis, YAxis } from 'recharts';
 import { formatTime } from '@/lib/model/format';
-import type { Band, ChartDefinition, ChartHistory } from './chart-definitions';
+import type { ChartDefinition, ChartHistory } from './chart-definitions';
 import { MARKERS } from './marks';
 import { isIsolated, markerSpacingMs, thinMarkers, tickStepMs, tickStyle, timeTicks, type Projection } from './scales';
 
@@ -41,11 +41,10 @@ interface PlotProps {
   top: number;
   projection: (Projection & { color: string }) | null;
   budgetBytes: number | null;
-  bands: Band[];
 }
 
 /** For the browser only: it measures its box, and writes times in the local zone. */
-export function Plot({ chart, history, top, projection, budgetBytes, bands }: PlotProps): ReactNode {
+export function Plot({ chart, history, top, projection, budgetBytes }: PlotProps): ReactNode {
   const { points, markers, fromMs, toMs } = history;
   const endMs = projection?.to.x ?? toMs;
 
@@ -75,21 +74,6 @@ export function Plot({ chart, history, top, projection, budgetBytes, bands }: Pl
         tickLine={false}
         axisLine={false}
       />
-      {bands
-        .filter((band) => band.fromMs <= toMs && (band.toMs ?? toMs) >= fromMs)
-        .map((band, index) => (
-          <ReferenceArea
-            key={index}
-            x1={Math.max(band.fromMs, fromMs)}
-            x2={Math.min(band.toMs ?? toMs, toMs)}
-            fill={band.color}
-            fillOpacity={0.1}
-            // Its outline keeps a short one visible in a long range.
-            stroke={band.color}
-            strokeOpacity={0.2}
-            zIndex={-150}
-          />
-        ))}
       {projection && (
         <>
           <ReferenceArea x1={projection.from.x} x2={endMs} fill="var(--hover)" fillOpacity={0.7} zIndex={-150} />

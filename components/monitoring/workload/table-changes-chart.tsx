@@ -4,7 +4,7 @@ import { HistoryChart } from '@/components/monitoring/charts/history-chart';
 import { countCeiling, sinceCreation } from '@/components/monitoring/charts/scales';
 import { Skeleton } from '@/components/ui/skeleton';
 import { formatCompactCount, formatCount, formatDuration } from '@/lib/model/format';
-import { totalChanges } from '@/lib/model/monitoring/workload';
+import { KEPT_TABLES, totalChanges, type Changes } from '@/lib/model/monitoring/workload';
 import type { TableChangesHistory } from '@/lib/model/monitoring/workload-api';
 import { CHANGE_KINDS, LOWER_BOUND_NOTE } from './change-kinds';
 
@@ -15,16 +15,24 @@ interface TableChangesChartProps {
   createdAt: string;
 }
 
+/** A bucket in which the table went uncounted is unknown, and must not be drawn as zero. */
+function countedIn({ changes, isLowerBound }: TableChangesHistory['points'][number]): Changes | null {
+  return changes && (totalChanges(changes) > 0 || !isLowerBound) ? changes : null;
+}
+
 function chartOf({ isLowerBound, changes, bucketMs, points }: TableChangesHistory): ChartDefinition {
   const format = (count: number): string => `${isLowerBound ? '≥ ' : ''}${formatCount(count)}`;
-  const isMeasured = points.some((point) => point.changes);
+  const isCounted = points.some((point) => countedIn(point));
   return {
     title: 'Changes',
     explanation: `The changes that were applied to this table in each ${formatDuration(bucketMs)}. Copied rows are not counted.`,
     caption: 'Total',
     stacked: true,
-    series: CHANGE_KINDS.map((kind) => ({ ...kind, summary: isMeasured ? changes[kind.key] : null, format })),
-    note: isLowerBound ? LOWER_BOUND_NOTE : undefined,
+    series: CHANGE_KINDS.map((kind) => ({ ...kind, summary: isCounted ? changes[kind.key] : null, format })),
+    note: isLowerBound && isCounted ? LOWER_BOUND_NOTE : undefined,
+    whenEmpty: isLowerBound
+      ? `Not counted in this range, as it was not among the pipeline’s ${KEPT_TABLES} busiest tables`
+      : undefined,
     ceiling: countCeiling,
     formatTick: formatCompactCount,
   };
@@ -33,12 +41,9 @@ function chartOf({ isLowerBound, changes, bucketMs, points }: TableChangesHistor
 export const TableChangesChart = memo(function TableChangesChart(props: TableChangesChartProps): ReactNode {
   const { history, createdAt } = props;
   if (!history) return <Skeleton className="h-56 rounded-lg" />;
-  // A bucket in which the table went uncounted is unknown, and must not be drawn as zero.
-  const points = history.points.map(({ atMs, changes, isLowerBound }) => ({
-    atMs,
-    ...(changes && (totalChanges(changes) > 0 || !isLowerBound)
-      ? changes
-      : { inserts: null, updates: null, deletes: null }),
+  const points = history.points.map((point) => ({
+    atMs: point.atMs,
+    ...(countedIn(point) ?? { inserts: null, updates: null, deletes: null }),
   }));
   const drawn = sinceCreation({ ...history, points, markers: [] }, Date.parse(createdAt));
   return <HistoryChart chart={chartOf(history)} history={drawn} />;
