@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { editPipelinePath } from '@/components/shell/paths';
 import { Badge } from '@/components/ui/badge';
 import { Link } from '@/components/ui/link';
@@ -24,6 +24,45 @@ function describeBasis({ durationBasis }: RestartEstimate, { settings }: Pipelin
   return durationBasis === 'measured' ? 'At the earlier speed' : `Assuming ${formatByteRate(COPY_BYTES_PER_SECOND)}`;
 }
 
+/** It can have thousands of rows, and the pipeline around it is read again every two seconds. */
+const AffectedTables = memo(function AffectedTables({
+  tables,
+  pipelineId,
+}: {
+  tables: RestartEstimate['tables'];
+  pipelineId: string;
+}): ReactNode {
+  // Those that matter most come first: the emptied, the paused, the copied, and then the largest.
+  const listed = tables.toSorted(
+    (a, b) =>
+      Number(b.endsUpEmpty) - Number(a.endsUpEmpty) ||
+      Number(b.staysPaused) - Number(a.staysPaused) ||
+      Number(b.method === 'copy') - Number(a.method === 'copy') ||
+      (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0),
+  );
+  return (
+    <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
+      {listed.map((table) => (
+        <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
+          {/* Tab would otherwise have to pass every table on its way to the dialog's buttons. */}
+          <TableLink table={table} pipelineId={pipelineId} isTabStop={listed.length === 1} />
+          {table.endsUpEmpty ? (
+            <Badge tone="warning">Ends up empty</Badge>
+          ) : table.staysPaused ? (
+            <Badge tone="neutral">Stays paused</Badge>
+          ) : (
+            <span className="text-faint shrink-0 text-xs">
+              {table.method === 'copy' ? 'Copy' : 'Repair'} ·{' '}
+              {table.sizeBytes === null ? 'size unknown' : formatBytes(table.sizeBytes)}
+            </span>
+          )}
+        </li>
+      ))}
+      {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
+    </ul>
+  );
+});
+
 /** The tables that a restart, a repair or a new slot concerns, which way each goes, and what that takes. */
 export function EstimateDetails({
   pipeline,
@@ -38,14 +77,6 @@ export function EstimateDetails({
   const copied = read.filter((table) => table.method === 'copy').length;
   const repaired = read.length - copied;
   const hasCopies = copied > 0 || repaired === 0;
-  // Those that matter most come first: the emptied, the paused, the copied, and then the largest.
-  const listed = tables.toSorted(
-    (a, b) =>
-      Number(b.endsUpEmpty) - Number(a.endsUpEmpty) ||
-      Number(b.staysPaused) - Number(a.staysPaused) ||
-      Number(b.method === 'copy') - Number(a.method === 'copy') ||
-      (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0),
-  );
   return (
     <>
       <div className="overflow-hidden rounded-lg border">
@@ -54,25 +85,7 @@ export function EstimateDetails({
             {formatCountOf(tables.length, 'table')} affected
           </p>
         )}
-        <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
-          {listed.map((table) => (
-            <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
-              {/* Tab would otherwise have to pass every table on its way to the dialog's buttons. */}
-              <TableLink table={table} pipelineId={pipeline.id} isTabStop={listed.length === 1} />
-              {table.endsUpEmpty ? (
-                <Badge tone="warning">Ends up empty</Badge>
-              ) : table.staysPaused ? (
-                <Badge tone="neutral">Stays paused</Badge>
-              ) : (
-                <span className="text-faint shrink-0 text-xs">
-                  {table.method === 'copy' ? 'Copy' : 'Repair'} ·{' '}
-                  {table.sizeBytes === null ? 'size unknown' : formatBytes(table.sizeBytes)}
-                </span>
-              )}
-            </li>
-          ))}
-          {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
-        </ul>
+        <AffectedTables tables={tables} pipelineId={pipeline.id} />
         <dl className="bg-sunken grid border-t max-sm:py-1 sm:auto-cols-fr sm:grid-flow-col sm:divide-x">
           {repaired > 0 && (
             <Figure label="To compare" note={formatCountOf(repaired, 'table')}>

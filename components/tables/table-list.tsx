@@ -69,7 +69,7 @@ function TableRows({ table, index, detailed, folded, pipelineState, actionsFor }
       className={cn('@max-4xl:block @max-4xl:border-t @max-4xl:first-of-type:border-t-0', dimmed && 'text-faint')}
     >
       <Row className="h-11 flex-wrap items-center gap-x-2 gap-y-0.5 @max-4xl:flex @max-4xl:h-auto @max-4xl:border-0 @max-4xl:px-4 @max-4xl:py-2.5 @max-4xl:after:w-full">
-        <Cell className="flex-1 py-1.5 @max-4xl:p-0!">
+        <Cell className="flex-auto py-1.5 @max-4xl:p-0!">
           <div className="flex items-center gap-3">
             <SelectTable index={index} />
             <div className="min-w-0">
@@ -105,7 +105,7 @@ function TableRows({ table, index, detailed, folded, pipelineState, actionsFor }
             <span className="text-faint">None yet</span>
           )}
         </FigureCell>
-        <Cell className="py-0 last:pr-2 @max-4xl:-mr-2 @max-4xl:p-0!">
+        <Cell className="py-0 last:pr-2 @max-4xl:ml-auto @max-4xl:-mr-2 @max-4xl:p-0!">
           <div className="flex justify-end">{actionsFor?.(table)}</div>
         </Cell>
       </Row>
