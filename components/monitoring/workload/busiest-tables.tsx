@@ -41,12 +41,13 @@ function Row({ changes, total, bound, children }: RowProps): ReactNode {
 }
 
 interface BusiestTablesProps {
+  pipelineId: string | undefined;
   /** Undefined until first read. */
   workload: WorkloadHistory | undefined;
 }
 
-export const BusiestTables = memo(function BusiestTables({ workload }: BusiestTablesProps): ReactNode {
-  const hrefOf = useTableHref();
+export const BusiestTables = memo(function BusiestTables({ pipelineId, workload }: BusiestTablesProps): ReactNode {
+  const hrefOf = useTableHref(pipelineId);
   if (!workload) return <Skeleton className="h-56 rounded-lg" />;
   const { changes, tables } = workload;
   const total = totalChanges(changes);

@@ -8,13 +8,15 @@ interface WhyBehindProps {
   workload: WorkloadHistory | undefined;
   /** When the pipeline was created. */
   createdAt?: string;
+  /** Left out on a pipeline's own pages, whose URL names it. */
+  pipelineId?: string;
 }
 
 /** The two cards that go with a pipeline's lag chart, as its `besideLag`. */
-export function WhyBehind({ workload, createdAt }: WhyBehindProps): ReactNode {
+export function WhyBehind({ workload, createdAt, pipelineId }: WhyBehindProps): ReactNode {
   return (
     <>
-      <BusiestTables workload={workload} />
+      <BusiestTables workload={workload} pipelineId={pipelineId} />
       <div className="col-span-full">
         <TimeChart workload={workload} createdAt={createdAt} />
       </div>

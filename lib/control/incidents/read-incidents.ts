@@ -21,6 +21,7 @@ import type { Store } from '@/lib/store/store';
 import { findShare } from '@/lib/store/support/shares';
 import { ControlError, found } from '../control-error';
 import { readHistory, readReplicaHistory, readSlotHistory } from '../monitoring/read-history';
+import { readWorkload } from '../monitoring/read-workload';
 import { toAnswer } from '../to-answer';
 
 function toIncident(row: IncidentRow): Incident {
@@ -38,8 +39,13 @@ export async function listIncidents(store: Store, query: IncidentsQuery = {}): P
 /** An incident of a whole source charts the slot that retained the most. */
 async function readCharts(store: Store, incident: Incident, range: TimeRange): Promise<IncidentDetail['history']> {
   const { pipelineId, sourceId, replica, peaks } = incident;
-  if (pipelineId !== null)
-    return { of: 'pipeline', slot: mainSlotName(pipelineId), figures: await readHistory(store, pipelineId, range) };
+  if (pipelineId !== null) {
+    const [figures, workload] = await Promise.all([
+      readHistory(store, pipelineId, range),
+      readWorkload(store, pipelineId, range),
+    ]);
+    return { of: 'pipeline', slot: mainSlotName(pipelineId), figures, workload };
+  }
   if (replica !== null) return { of: 'replica', figures: await readReplicaHistory(store, sourceId, replica, range) };
   const slot = incident.slot ?? peaks.retainedBytes?.slot;
   return slot ? { of: 'slot', slot, figures: await readSlotHistory(store, sourceId, slot, range) } : null;

@@ -4,6 +4,7 @@ import { cursorSchema, searchSchema } from '../api/queries';
 import { replicaHistorySchema } from '../monitoring/api';
 import { historySchema } from '../monitoring/history-api';
 import { checkRange, RANGE_FIELDS } from '../monitoring/time-range';
+import { workloadSchema } from '../monitoring/workload-api';
 import { tableNameSchema } from '../tables/table-name';
 
 export const INCIDENT_LIMITS = { days: 365, rows: 5000 };
@@ -78,7 +79,8 @@ export const incidentDetailSchema = z
     isAbridged: z.boolean().describe('Entries were left out of the middle of a long timeline.'),
     history: z
       .discriminatedUnion('of', [
-        z.object({ of: z.enum(['pipeline', 'slot']), slot: z.string(), figures: historySchema }),
+        z.object({ of: z.literal('pipeline'), slot: z.string(), figures: historySchema, workload: workloadSchema }),
+        z.object({ of: z.literal('slot'), slot: z.string(), figures: historySchema }),
         z.object({ of: z.literal('replica'), figures: replicaHistorySchema }),
       ])
       .nullable()
