@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { takeEnvironment, unknownVariables, type Environment } from '@/lib/host/environment';
 import manifest from '@/package.json';
 import { backup } from './commands/backup';
+import { apply, exportConfig, plan } from './commands/config';
 import { restore, type RestoreOptions } from './commands/restore';
 import { rotateKey } from './commands/rotate-key';
 import { runner } from './commands/runner';
@@ -26,6 +27,7 @@ Environment:
   TAILRACE_DATABASE_URL  a Postgres database to use as the state store instead
   TAILRACE_TOKEN         the first admin token (generated if unset)
   TAILRACE_SECRET_KEY    encrypts stored passwords (generated if unset)
+  TAILRACE_URL           where export, plan and apply find the API, with TAILRACE_TOKEN
   TAILRACE_OIDC_*        single sign-on: see docs/access.md`;
 
 const program = new Command('tailrace')
@@ -61,6 +63,25 @@ program
   .option('--json', 'print an array of objects instead of a table', false)
   .showHelpAfterError('Give the whole query in one pair of quotes: tailrace sql "select * from cdc_ingests"')
   .action((query: string, { json }: { json: boolean }) => run((...context) => sql({ query, json }, ...context)));
+
+program
+  .command('export')
+  .description('print sources, pipelines, channels and thresholds as YAML, with variables for secrets')
+  .action(() => run(exportConfig));
+
+program
+  .command('plan')
+  .description('show what apply would change, and exit with 0 for nothing, 2 for changes and 1 for an error')
+  .argument('<file>', 'YAML, as `tailrace export` prints it')
+  .option('--prune', 'also show what apply --prune would delete', false)
+  .action((file: string, { prune }: { prune: boolean }) => run((...context) => plan({ file, prune }, ...context)));
+
+program
+  .command('apply')
+  .description('check a whole file, and then make the installation match it')
+  .argument('<file>', 'YAML, as `tailrace export` prints it')
+  .option('--prune', "also delete what the file's sections do not list", false)
+  .action((file: string, { prune }: { prune: boolean }) => run((...context) => apply({ file, prune }, ...context)));
 
 program
   .command('backup')

@@ -1,0 +1,16 @@
+import { route } from '@/app/api/handler';
+import { planConfig } from '@/lib/control/config/plan-config';
+import { planRequestSchema } from '@/lib/model/config/document';
+import { configPlanSchema } from '@/lib/model/config/plan';
+
+/** For admins alone, since it tells whether a password is the stored one. */
+export const POST = route(
+  {
+    role: 'admin',
+    summary: 'Plan a configuration',
+    audit: 'changes nothing',
+    body: planRequestSchema,
+    answer: configPlanSchema,
+  },
+  ({ store, body }) => planConfig(store, body),
+);

@@ -1,0 +1,49 @@
+import { formatBytes, formatCountOf } from '@/lib/model/format';
+import { listLabels } from '@/lib/model/pipelines/edit';
+import { isInInitialSync } from '@/lib/model/pipelines/settings';
+import { listTables } from '@/lib/model/tables/table-list';
+import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import type { Store } from '@/lib/store/store';
+import { selectTables } from '@/lib/store/tables/tables';
+import { selectStartedEmpty } from '@/lib/store/wal-budget/tables';
+import type { Candidate, Examination } from '../pipelines/preflight/examine';
+import type { EditPreview } from '../pipelines/update-pipeline';
+
+/** Completes "Begins with". */
+export function describeCopy({ settings }: Candidate, { tables, copyBytes }: Examination): string {
+  const count = tables.filter((table) => isInInitialSync(settings.initialSync, table)).length;
+  return count === 0
+    ? 'no initial sync'
+    : `a copy of ${formatCountOf(count, 'table')}, about ${formatBytes(copyBytes)}`;
+}
+
+/** A table that started empty is copied as soon as the initial sync includes it. */
+async function describeLateCopies({ db }: Store, { settings }: Candidate, before: PipelineRecord): Promise<string[]> {
+  const empty = await selectStartedEmpty(db, before.id);
+  const tables = (empty.size > 0 ? await selectTables(db, before.id) : []).filter(
+    (table) =>
+      empty.has(table.oid) &&
+      isInInitialSync(settings.initialSync, table) &&
+      !isInInitialSync(before.settings.initialSync, table),
+  );
+  return tables.length > 0 ? [`Needs a copy of ${listTables(tables)}.`] : [];
+}
+
+function describeOutcome({ changes, restarts }: EditPreview, { wanted }: PipelineRecord): string {
+  if (wanted === 'stopped') return 'Takes effect when the pipeline is started.';
+  if (!restarts) return 'The pipeline keeps running.';
+  const causes = listLabels(changes.filter(({ needsRestart }) => needsRestart));
+  return causes ? `Needs a restart of the pipeline, for: ${causes}.` : 'It has failed, so any change restarts it.';
+}
+
+export async function listEditCosts(
+  store: Store,
+  preview: EditPreview,
+  candidate: Candidate,
+  current: PipelineRecord,
+): Promise<string[]> {
+  const copies = preview.freshStart
+    ? [`Starts over, with ${describeCopy(candidate, preview.freshStart)}.`]
+    : await describeLateCopies(store, candidate, current);
+  return [describeOutcome(preview, current), ...copies];
+}
