@@ -21,7 +21,7 @@ beforeAll(async () => {
   await (await openStore(options)).close();
   provideConfig({ ...options, dataDir: '', publicUrl: ORIGIN });
   for (const role of ['viewer', 'operator', 'admin'])
-    tokens[role] = (await insertToken(appStore(), { name: role, role }, 'tester')).token;
+    tokens[role] = (await insertToken(appStore().db, { name: role, role }, 'tester')).token;
 });
 
 afterAll(async () => {
