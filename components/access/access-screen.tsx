@@ -3,6 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Lock, Plus, UsersRound } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { ExportSection } from '@/components/config/export-section';
 import { NoticeArea, Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { StaleNotice } from '@/components/status/stale-notice';
 import { Tag } from '@/components/ui/badge';
@@ -163,6 +164,7 @@ export function AccessScreen({ publicUrl, sso }: { publicUrl: string; sso: SsoSu
           copyLabel="Copy command"
         />
       </Section>
+      <ExportSection publicUrl={publicUrl} />
       {creating && <CreateTokenDialog publicUrl={publicUrl} onClose={() => setCreating(false)} />}
     </Page>
   );
