@@ -15,6 +15,8 @@ declare module '@/lib/client/routes' {
     '/v1/alerts/silences': typeof import('./v1/alerts/silences/route');
     '/v1/alerts/silences/[id]': typeof import('./v1/alerts/silences/[id]/route');
     '/v1/attention': typeof import('./v1/attention/route');
+    '/v1/audit': typeof import('./v1/audit/route');
+    '/v1/audit/download': typeof import('./v1/audit/download/route');
     '/v1/cdc-ingests': typeof import('./v1/cdc-ingests/route');
     '/v1/cdc-ingests/page': typeof import('./v1/cdc-ingests/page/route');
     '/v1/connection-tests': typeof import('./v1/connection-tests/route');

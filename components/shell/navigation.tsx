@@ -14,7 +14,7 @@ import { useAction } from '@/lib/client/use-action';
 import { ROLE_LABELS } from '@/lib/model/access/roles';
 import { SIGN_IN_PATH } from '@/lib/model/access/sign-in';
 import { Logo } from './logo';
-import { NAVIGATION } from './pages';
+import { navigationFor } from './pages';
 import { PIPELINES_PATH } from './paths';
 import { ThemeSwitch } from './theme-switch';
 
@@ -60,6 +60,7 @@ function SignedInAs(): ReactNode {
 /** What the sidebar holds, and on a narrow screen the drawer. `children` go above the links. */
 export function Navigation({ onNavigate, children }: { onNavigate?: () => void; children?: ReactNode }): ReactNode {
   const pathname = usePathname();
+  const actor = useActor();
   return (
     <>
       <div className="flex h-14 shrink-0 items-center px-4">
@@ -69,7 +70,7 @@ export function Navigation({ onNavigate, children }: { onNavigate?: () => void; 
       </div>
       {children}
       <nav aria-label="Main" className="flex-1 space-y-5 overflow-y-auto px-2 py-3">
-        {NAVIGATION.map(({ title, links }) => (
+        {navigationFor(actor).map(({ title, links }) => (
           <div key={title}>
             <p className="text-faint mb-1.5 px-2.5 font-mono text-[0.6875rem] tracking-wider uppercase">{title}</p>
             <ul aria-label={title} className="space-y-px">

@@ -91,6 +91,8 @@ export const ROUTES = {
     'DELETE alerts/heartbeat',
     'PUT alerts/mute',
     'DELETE alerts/mute',
+    'GET audit',
+    'GET audit/download',
     'POST connection-tests',
     'POST destination-tests',
     'DELETE leftovers/{id}',
@@ -136,5 +138,5 @@ export const PAGES = {
     '/settings/access',
     '/settings/alerts',
   ],
-  admin: ['/database/replication/{id}/edit', '/database/replication/new'],
+  admin: ['/database/replication/{id}/edit', '/database/replication/new', '/settings/audit'],
 };

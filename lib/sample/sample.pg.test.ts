@@ -173,7 +173,7 @@ test("is kept while a pipeline of the operator's own uses it", async () => {
   const secretKey = keptSecret(dataDir, 'secret-key');
   const store = connectStore({ databaseUrl: new PrivateStore(dataDir).runningUrl(), secretKey, dataDir });
   onTestFinished(() => store.close());
-  await wantSample(store, false);
+  await wantSample(store.db, false);
   await untilSample({ state: 'failed', error: expect.stringContaining('in use by "Mine"') });
   expect(await api('GET', 'pipelines')).toHaveLength(2);
   await api('DELETE', `pipelines/${id}`);

@@ -92,7 +92,7 @@ export class SampleSupervisor {
     const recorded = await findSampleIds(this.store);
     if (pipelineId && !recorded.pipelineId) {
       // The operator has deleted its pipeline, and the servers would run on with nothing to show for it.
-      await wantSample(this.store, false);
+      await wantSample(this.store.db, false);
       return true;
     }
     // Its files were deleted, or are on another host. It stays wanted, and so is made anew.
@@ -179,7 +179,7 @@ export class SampleSupervisor {
       const trouble = TROUBLES[name];
       const [wanted, active] = [row.wantedTroubles.includes(name), row.activeTroubles.includes(name)];
       if (wanted && active) {
-        if (await trouble.isOver?.(scene)) await wantTrouble(this.store, name, false);
+        if (await trouble.isOver?.(scene)) await wantTrouble(this.store.db, name, false);
       } else if (wanted) {
         if (await trouble.cause(scene)) await reportTrouble(this.store, name, true);
       } else if (active) {

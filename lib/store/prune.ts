@@ -4,6 +4,7 @@ import { prunePeople } from './access/people';
 import { pruneDeliveries } from './alerts/deliveries';
 import { pruneAlertEvents } from './alerts/events';
 import { pruneSilences } from './alerts/silences';
+import { pruneAuditEntries } from './audit/entries';
 import { pruneIncidents } from './incidents/incidents';
 import { forgetUnusedHomes } from './pipelines/file-homes';
 import { sessions, shares } from './schema/access';
@@ -47,6 +48,7 @@ export async function prune(db: Queries, nowMs: number): Promise<void> {
   await pruneAlertEvents(db, nowMs);
   await pruneSilences(db, nowMs);
   await pruneIncidents(db, nowMs);
+  await pruneAuditEntries(db, nowMs);
   await db.delete(sessions).where(lt(sessions.expiresAt, new Date(nowMs)));
   await prunePeople(db, nowMs);
   await db.delete(shares).where(lt(shares.expiresAt, new Date(nowMs)));

@@ -27,7 +27,7 @@ export interface Store extends StoreOptions {
 
 const STATEMENT_TIMEOUT_MS = 20_000;
 const PING_TIMEOUT_MS = 4000;
-const NAMING = { casing: 'snake_case' } as const;
+export const NAMING = { casing: 'snake_case' } as const;
 
 function newPool(secretKey: string, config: pg.PoolConfig): pg.Pool {
   // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits this, though its types say not.

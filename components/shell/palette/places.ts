@@ -19,7 +19,7 @@ import {
 import type { FoundTables } from '@/lib/model/tables/found-tables';
 import { tableLabel } from '@/lib/model/tables/table-name';
 import { tablePath } from '@/lib/model/tables/table-path';
-import { NAVIGATION } from '../pages';
+import { navigationFor } from '../pages';
 import { newPipelinePath, pipelinePath, SOURCES_PATH } from '../paths';
 
 export const KINDS = ['pipeline', 'source', 'table', 'slot', 'replica', 'page'] as const;
@@ -49,7 +49,7 @@ export function pagePlaces(actor: RoleHolder | null): Place[] {
     { label: 'New pipeline', href: newPipelinePath(), Icon: Plus },
     { label: 'Connect a database', href: `${SOURCES_PATH}?new=1`, Icon: Plus },
   ];
-  const groups = [...NAVIGATION, { title: '', links: actor && hasRole(actor, 'admin') ? forAdmins : [] }];
+  const groups = [...navigationFor(actor), { title: '', links: actor && hasRole(actor, 'admin') ? forAdmins : [] }];
   return groups.flatMap(({ title, links }) =>
     links.map(({ label, href, Icon }) => ({ kind: 'page', name: label, detail: title, keywords: title, href, Icon })),
   );

@@ -77,6 +77,12 @@ export async function recordChange(tx: Queries, change: Change): Promise<void> {
   if (entry) await insertAuditEntry(tx, { ...entry, isConfirmed: true });
 }
 
+/** For `changeAtSource`. Returns the ID of the entry, which is unconfirmed until it is settled. */
+export async function recordAhead(db: Queries, change: Change): Promise<number | undefined> {
+  const entry = entryFor(change);
+  return entry && insertAuditEntry(db, { ...entry, isConfirmed: false });
+}
+
 /** As `recordChange`, for an edit that may have left every field as it was. */
 export async function recordEdit(tx: Queries, change: Change): Promise<void> {
   if (fieldChanges(change.before, change.after).length > 0) await recordChange(tx, change);

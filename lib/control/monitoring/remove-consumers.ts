@@ -1,4 +1,3 @@
-import { logger } from '@/lib/host/logger';
 import { isEtlSlot } from '@/lib/model/monitoring/consumers';
 import { findSameMissing, matchReplicas } from '@/lib/model/monitoring/replicas';
 import { isSlotOfAny } from '@/lib/model/pipelines/slot-names';
@@ -10,8 +9,9 @@ import { forgetReplica, selectKnownReplicas } from '@/lib/store/monitoring/repli
 import { selectOwnPipelineIds } from '@/lib/store/pipelines/leftovers';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
+import { changeAtSource } from '../audit/change-at-source';
+import { recordChange } from '../audit/record-change';
 import { conflict, ControlError, found, notFound } from '../control-error';
-import { withSource } from '../sources/with-source';
 import { readLiveNow } from './live-readings';
 
 /** Drops another consumer's slot, provided that nothing is reading it. */
@@ -25,7 +25,14 @@ export async function dropForeignSlot(store: Store, sourceId: string, name: stri
     const message = `The slot ${name} belongs to a supabase/etl pipeline, which Tailrace only watches.`;
     throw conflict('slot_read_only', message, 'Delete the pipeline in that engine, which removes its state as well.');
   }
-  const outcome = await withSource(store, sourceId, (client) => dropIdleSlot(client, name));
+  const change = { subject: { id: `${sourceId}/${name}`, name }, summary: `Dropped the slot on ${source.name}.` };
+  const outcome = await changeAtSource(
+    store,
+    sourceId,
+    change,
+    (client) => dropIdleSlot(client, name),
+    (result) => result === 'dropped',
+  );
   if (outcome === 'missing') throw notFound('slot');
   if (outcome === 'in_use') {
     throw conflict('slot_in_use', `The slot ${name} is in use, so it was not dropped.`, 'Stop its consumer first.');
@@ -38,7 +45,6 @@ export async function dropForeignSlot(store: Store, sourceId: string, name: stri
       hint: `Run "alter role ${role} replication" on the source (on RDS, grant it rds_replication), or drop the slot there yourself.`,
     });
   }
-  logger.info({ source: source.name, slot: name }, 'A replication slot was dropped.');
   await deleteSlotHistory(store.db, { sourceId, slotName: name });
   // So that the next answer no longer lists it.
   await readLiveNow(store, source);
@@ -67,9 +73,13 @@ export async function dismissReplica(store: Store, sourceId: string, replicaId: 
       id !== sourceId &&
       (links.serverKey === (reading ?? own?.links)?.serverKey || (address !== null && address === own?.address)),
   );
-  for (const { id } of neighbours) {
-    const same = findSameMissing(replica, await selectKnownReplicas(store.db, [id]), reading);
-    if (same) await forgetReplica(store.db, id, same.id);
-  }
-  await forgetReplica(store.db, sourceId, replicaId);
+  await store.transaction(async (tx) => {
+    for (const { id } of neighbours) {
+      const same = findSameMissing(replica, await selectKnownReplicas(tx, [id]), reading);
+      if (same) await forgetReplica(tx, id, same.id);
+    }
+    await forgetReplica(tx, sourceId, replicaId);
+    const subject = { id: `${sourceId}/${replicaId}`, name: replica.name || replica.id };
+    await recordChange(tx, { subject, summary: `Dismissed the replica of ${source.name}.` });
+  });
 }

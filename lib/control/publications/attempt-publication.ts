@@ -1,3 +1,4 @@
+import type pg from 'pg';
 import type {
   PreviewPublicationRequest,
   PublicationPreview,
@@ -12,6 +13,8 @@ import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipe
 import { unsealConnection } from '@/lib/store/sources/sealed-connection';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
+import { changeAtSource } from '../audit/change-at-source';
+import { publicationChange } from '../audit/publication-change';
 import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
 import { postgresDatabase, stateStoreDatabase } from '../pipelines/preflight/compare-databases';
 import { ownSchemas } from '../pipelines/preflight/overlap-checks';
@@ -40,13 +43,16 @@ function refuseIfUnwarned(checks: Check[], { action, reviewedSql }: AttemptReque
   );
 }
 
+const wasRun = ({ sql, mayRun }: PublicationPreview): boolean => mayRun && sql !== '';
+
 export async function attemptPublication(
   store: Store,
   sourceId: string,
   request: AttemptRequest,
   ending: 'commit' | 'rollback',
 ): Promise<{ plan: Plan; outcome: PublicationPreview; readers: PipelineRecord[] }> {
-  const connection = unsealConnection(store, found(await findSource(store.db, sourceId), 'source'));
+  const stored = found(await findSource(store.db, sourceId), 'source');
+  const connection = unsealConnection(store, stored);
   const stateStore = await stateStoreDatabase(store);
   const readers = (await selectPipelines(store.db, sourceId)).filter(({ publication }) => publication === request.name);
   const { plan, role, source, arrivals } = await withSource(store, sourceId, async (client) => {
@@ -71,9 +77,12 @@ export async function attemptPublication(
   const isBlocked = atDestinations.some(({ severity }) => severity === 'blocking');
   // These grants become part of the publication's SQL, so they open no more than it publishes.
   const rights = checkRights(arrivals?.changed ?? [], role, Infinity);
+  const run = (client: pg.Client): Promise<PublicationPreview> => runPlan(client, plan, rights, ending);
   const outcome = isBlocked
     ? { sql: '', mayRun: true, checks: plan.checks }
-    : await withSource(store, sourceId, (client) => runPlan(client, plan, rights, ending));
+    : await (ending === 'commit'
+        ? changeAtSource(store, sourceId, publicationChange(stored, plan.before, plan.after), run, wasRun)
+        : withSource(store, sourceId, run));
   return { plan, readers, outcome: { ...outcome, checks: [...outcome.checks, ...atDestinations] } };
 }
 

@@ -1,7 +1,15 @@
 import { SAMPLE_TROUBLES, type Sample } from '@/lib/model/sample/api';
 import { obstacleTo } from '@/lib/model/sample/facts';
-import { readSampleRow, selectSampleUsers, wantSample, wantTrouble, type SampleRow } from '@/lib/store/sample/sample';
+import {
+  lockSample,
+  readSampleRow,
+  selectSampleUsers,
+  wantSample,
+  wantTrouble,
+  type SampleRow,
+} from '@/lib/store/sample/sample';
 import type { Store } from '@/lib/store/store';
+import { nothingChanged, recordChange, recordEdit } from '../audit/record-change';
 import { conflict, found } from '../control-error';
 
 /** A request shows at once, before a runner has heard of it. */
@@ -42,7 +50,14 @@ export async function refuseIfSampleInUse(store: Store): Promise<void> {
 
 export async function setSampleWanted(store: Store, wanted: boolean): Promise<Sample> {
   if (!wanted) await refuseIfSampleInUse(store);
-  await wantSample(store, wanted);
+  await store.transaction(async (tx) => {
+    const known = await lockSample(tx);
+    await wantSample(tx, wanted);
+    // After a failure, the same request is a new attempt.
+    if (known?.wanted === wanted && known.state !== 'failed') return nothingChanged();
+    const summary = wanted ? 'Asked for the sample.' : 'Asked for the sample to be removed.';
+    await recordChange(tx, { summary, before: { wanted: known?.wanted }, after: { wanted } });
+  });
   return readSample(store);
 }
 
@@ -55,6 +70,11 @@ export async function setSampleTrouble(store: Store, name: string, wanted: boole
   if (wanted && state !== 'ready') throw conflict('sample_not_ready', 'The sample is not running.');
   const { unavailable, wanted: wasWanted } = troubles[trouble];
   if (wanted && !wasWanted && unavailable) throw conflict('sample_not_ready', unavailable);
-  await wantTrouble(store, trouble, wanted);
+  await store.transaction(async (tx) => {
+    const before = { [trouble]: (await lockSample(tx))?.wantedTroubles.includes(trouble) };
+    await wantTrouble(tx, trouble, wanted);
+    const summary = `${wanted ? 'Caused' : 'Undid'} trouble in the sample.`;
+    await recordEdit(tx, { summary, before, after: { [trouble]: wanted } });
+  });
   return readSample(store);
 }

@@ -1,4 +1,5 @@
 import type { FieldChange } from './api';
+import { AUDIT_LIMITS } from './limits';
 
 export const HIDDEN = '(hidden)';
 
@@ -38,6 +39,12 @@ function flatten(fields: object, prefix = ''): [string, unknown][] {
   });
 }
 
+function abridged(value: unknown): unknown {
+  const { itemsPerList } = AUDIT_LIMITS;
+  if (!Array.isArray(value) || value.length <= itemsPerList) return value;
+  return [...(value as unknown[]).slice(0, itemsPerList), `and ${value.length - itemsPerList} more`];
+}
+
 /** The fields that differ. Objects are compared field by field, and lists as a whole. */
 export function fieldChanges(before: object = {}, after: object = {}): FieldChange[] {
   const [earlier, later] = [new Map(flatten(before)), new Map(flatten(after))];
@@ -47,6 +54,8 @@ export function fieldChanges(before: object = {}, after: object = {}): FieldChan
       if (was instanceof Secret && was.equals(is)) return [];
       return [{ field, before: was === null ? null : HIDDEN, after: is === null ? null : HIDDEN, isSecret: true }];
     }
-    return JSON.stringify(was) === JSON.stringify(is) ? [] : [{ field, before: was, after: is, isSecret: false }];
+    return JSON.stringify(was) === JSON.stringify(is)
+      ? []
+      : [{ field, before: abridged(was), after: abridged(is), isSecret: false }];
   });
 }

@@ -1,6 +1,8 @@
 import { and, asc, desc, eq, ne, sql, type Column, type SQL } from 'drizzle-orm';
 import { generateSecret } from '@/lib/host/secrets';
+import { TAILRACE } from '@/lib/model/access/actor';
 import type { Role, RoleHolder } from '@/lib/model/access/roles';
+import { insertAuditEntry } from '../audit/entries';
 import { newId, sha256 } from '../ids';
 import { tokens } from '../schema/access';
 import type { Queries, Store } from '../store';
@@ -36,7 +38,21 @@ export const TOKEN_HOLDER = {
 export async function ensureFirstToken(store: Store, token: string): Promise<void> {
   const hash = sha256(token);
   await store.transaction(async (tx) => {
-    await tx.delete(tokens).where(and(eq(tokens.isFirst, true), ne(tokens.hash, hash)));
+    const [replaced] = await tx
+      .delete(tokens)
+      .where(and(eq(tokens.isFirst, true), ne(tokens.hash, hash)))
+      .returning({ id: tokens.id, name: tokens.name });
+    if (replaced) {
+      const message = 'Replaced the first token, as Tailrace was started with another.';
+      await insertAuditEntry(tx, {
+        actor: TAILRACE,
+        action: 'token.replace',
+        subject: replaced,
+        message,
+        changes: [],
+        isConfirmed: true,
+      });
+    }
     await tx
       .insert(tokens)
       .values({ id: newId(), name: 'admin', role: 'admin', hash, isFirst: true })

@@ -1,7 +1,12 @@
 import { readMigrationFiles, type MigrationMeta } from 'drizzle-orm/migrator';
+import { drizzle } from 'drizzle-orm/node-postgres';
 import pg from 'pg';
+import { TAILRACE } from '@/lib/model/access/actor';
+import { fieldChanges } from '@/lib/model/audit/field-changes';
+import { insertAuditEntry } from '../audit/entries';
 import { connectToStore } from '../client-config';
 import { lockSchema } from '../migrate';
+import { NAMING } from '../store';
 import { describeError, StoreError } from '../store-error';
 import { readBackupBatches, readBackupHeader } from './backup-file';
 
@@ -78,10 +83,27 @@ async function advanceSequences(client: pg.Client): Promise<void> {
   for (const { statement } of rows) await client.query(statement);
 }
 
+/** The log was restored with the rest, so this entry is what explains the gap in it. */
+async function recordRestore(client: pg.Client, restoration: Restoration, madeAt: string): Promise<void> {
+  const { keepsAccess, mayBeOutdated, forgetsDuckdbHomes } = restoration;
+  const entry = keepsAccess
+    ? {
+        action: 'installation.upgrade_store',
+        message: 'Moved the state store to another Postgres server, by a command.',
+        changes: [],
+      }
+    : {
+        action: 'installation.restore',
+        message: 'Restored a backup, by a command. Changes made after that backup are not listed.',
+        changes: fieldChanges({}, { backupMadeAt: madeAt, stopsPipelines: mayBeOutdated, forgetsDuckdbHomes }),
+      };
+  await insertAuditEntry(drizzle(client, NAMING), { ...entry, actor: TAILRACE, subject: null, isConfirmed: true });
+}
+
 /** Fills an empty store and brings it up to date, in one transaction. */
 export async function restoreStore(restoration: Restoration): Promise<void> {
   const { databaseUrl, migrationsFolder, file, mayBeOutdated, keepsAccess, forgetsDuckdbHomes } = restoration;
-  const { migration } = await readBackupHeader(file);
+  const { migration, madeAt } = await readBackupHeader(file);
   const known = readMigrationFiles({ migrationsFolder });
   const migrations = known.filter(({ folderMillis }) => folderMillis <= migration);
   if (migrations.at(-1)?.folderMillis !== migration) {
@@ -98,6 +120,7 @@ export async function restoreStore(restoration: Restoration): Promise<void> {
     if (!keepsAccess) await client.query(SUSPEND_ACCESS);
     if (mayBeOutdated) await client.query(SET_ASIDE_OLD_WISHES);
     if (forgetsDuckdbHomes) await client.query('delete from tailrace.duckdb_homes');
+    await recordRestore(client, restoration, madeAt);
     await client.query('commit');
   } catch (error) {
     throw error instanceof StoreError ? error : new StoreError(`Nothing was restored: ${describeError(error)}.`);

@@ -1,11 +1,11 @@
-import { and, desc, eq, gte, inArray, lte, sql, type SQL } from 'drizzle-orm';
+import { and, desc, eq, inArray, sql } from 'drizzle-orm';
 import type { Actor } from '@/lib/model/access/actor';
 import type { ActivityQuery } from '@/lib/model/api/queries';
 import type { HistoryMarker } from '@/lib/model/monitoring/history-api';
-import { boundsOf, type HistoryWindow } from '@/lib/model/monitoring/history-ranges';
+import { type HistoryWindow } from '@/lib/model/monitoring/history-ranges';
 import type { Page } from '@/lib/model/monitoring/logs-api';
-import { rangeOf, type TimeRange } from '@/lib/model/monitoring/time-range';
-import { olderThan, toPage } from '../cursor';
+import { rangeOf } from '@/lib/model/monitoring/time-range';
+import { during, olderThan, toPage } from '../cursor';
 import { activity } from '../schema/journal';
 import type { Queries } from '../store';
 
@@ -27,14 +27,6 @@ export async function recordActivity(db: Queries, pipelineId: string, ...entries
   }
 }
 
-/** A preset has no end, since the store's clock, which dates the entries, may be ahead of this one. */
-function during(range: TimeRange | undefined): SQL | undefined {
-  return and(
-    range && gte(activity.at, new Date(boundsOf(range, Date.now()).fromMs)),
-    typeof range === 'object' ? lte(activity.at, new Date(range.toMs)) : undefined,
-  );
-}
-
 export async function selectActivity(
   db: Queries,
   pipelineId: string,
@@ -43,7 +35,9 @@ export async function selectActivity(
   const rows = await db
     .select()
     .from(activity)
-    .where(and(eq(activity.pipelineId, pipelineId), during(rangeOf(query)), olderThan(activity, query.cursor)))
+    .where(
+      and(eq(activity.pipelineId, pipelineId), during(activity, rangeOf(query)), olderThan(activity, query.cursor)),
+    )
     .orderBy(desc(activity.at), desc(activity.id))
     .limit(PAGE_SIZE + 1);
   return toPage(rows, PAGE_SIZE);
@@ -60,7 +54,11 @@ export async function selectMarkers(
     .selectDistinctOn([bucket, activity.kind], { at: activity.at, kind: activity.kind, label: activity.summary })
     .from(activity)
     .where(
-      and(eq(activity.pipelineId, pipelineId), during(range ?? { fromMs, toMs }), inArray(activity.kind, MARKED_KINDS)),
+      and(
+        eq(activity.pipelineId, pipelineId),
+        during(activity, range ?? { fromMs, toMs }),
+        inArray(activity.kind, MARKED_KINDS),
+      ),
     )
     .orderBy(bucket, activity.kind, activity.at);
   return rows

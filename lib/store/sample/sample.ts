@@ -3,7 +3,7 @@ import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
 import { isSampleAddress } from '@/lib/model/sample/address';
 import type { SampleTrouble } from '@/lib/model/sample/api';
 import { pipelines, sample, sources } from '../schema/wanted';
-import type { Store } from '../store';
+import type { Queries, Store } from '../store';
 import { wakeRunners } from '../wake-runners';
 
 export type SampleRow = Omit<typeof sample.$inferSelect, 'id'>;
@@ -15,16 +15,20 @@ export async function readSampleRow(store: Store): Promise<SampleRow> {
   return row;
 }
 
+export async function lockSample(tx: Queries): Promise<SampleRow | undefined> {
+  return (await tx.select().from(sample).for('update'))[0];
+}
+
 export async function reportSample(store: Store, report: Partial<SampleReport>): Promise<void> {
   await store.db.update(sample).set(report);
 }
 
-export async function wantSample(store: Store, wanted: boolean): Promise<void> {
+export async function wantSample(db: Queries, wanted: boolean): Promise<void> {
   // A failure belongs to the request before this one.
   const state = sql`case when ${sample.state} = 'failed' then ${wanted ? 'creating' : 'removing'} else ${sample.state} end`;
   const wish = wanted ? { requestCount: sql`${sample.requestCount} + 1` } : { wantedTroubles: [] };
-  await store.db.update(sample).set({ wanted, state, error: null, ...wish });
-  await wakeRunners(store.db);
+  await db.update(sample).set({ wanted, state, error: null, ...wish });
+  await wakeRunners(db);
 }
 
 function listing(list: AnyColumn, trouble: SampleTrouble, isListed: boolean): SQL {
@@ -32,9 +36,9 @@ function listing(list: AnyColumn, trouble: SampleTrouble, isListed: boolean): SQ
   return isListed ? sql`array_append(${others}, ${trouble})` : others;
 }
 
-export async function wantTrouble(store: Store, trouble: SampleTrouble, wanted: boolean): Promise<void> {
-  await store.db.update(sample).set({ wantedTroubles: listing(sample.wantedTroubles, trouble, wanted) });
-  await wakeRunners(store.db);
+export async function wantTrouble(db: Queries, trouble: SampleTrouble, wanted: boolean): Promise<void> {
+  await db.update(sample).set({ wantedTroubles: listing(sample.wantedTroubles, trouble, wanted) });
+  await wakeRunners(db);
 }
 
 export async function reportTrouble(
