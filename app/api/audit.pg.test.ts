@@ -26,6 +26,7 @@ const AS_ADMIN = { authorization: `Bearer ${FIRST_TOKEN}` };
 
 /** Listed apart from the routes, so that calling a change a question takes two edits. */
 const QUESTIONS = [
+  'POST config/plan',
   'POST connection-tests',
   'POST destination-tests',
   'POST pipelines/{id}/tables/repair-estimate',

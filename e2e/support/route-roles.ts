@@ -4,6 +4,7 @@
 export const ROUTES = {
   anyone: [
     'GET /api/health',
+    'GET config/schema',
     'POST session',
     'DELETE session',
     'GET support/{secret}',
@@ -93,6 +94,8 @@ export const ROUTES = {
     'DELETE alerts/mute',
     'GET audit',
     'GET audit/download',
+    'GET config',
+    'POST config/plan',
     'POST connection-tests',
     'POST destination-tests',
     'DELETE leftovers/{id}',
