@@ -170,6 +170,11 @@ describe('lag_growing', () => {
     });
   });
 
+  test('blames the time away for the lag of a pipeline that is just back', () => {
+    const back = verdict([HEALTHY, { seconds: 240, writes: 1 }, { seconds: 5, writes: 1, reads: 0.3 }]);
+    expect(back.title).toBe('Lag is growing: the pipeline was disconnected');
+  });
+
   test('blames a stop, or a large transaction', () => {
     const stopped = { ...last([HEALTHY, { seconds: 240, writes: 1 }]), isStopped: true };
     expect(assess(stopped).verdicts).toMatchObject([{ nextStep: 'Start the pipeline.' }]);

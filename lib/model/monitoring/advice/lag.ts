@@ -61,6 +61,15 @@ function likelyCause(facts: SlotFacts, growth: LagGrowth, spanMs: number): Cause
   // A lock is the cause whatever the source is doing.
   if (bottleneck && evidence?.bottleneck === 'locked') return { ...bottleneck, message: `${rates}.` };
   if (hasLargeTransaction(facts, nowMs - spanMs)) return LARGE_TRANSACTION;
+  // Rates over a time in which nothing read the slot say nothing of how fast the pipeline is.
+  const connectedMs = heldForMs(trend?.active, true, nowMs);
+  if (use === 'main' && connectedMs < Math.min(spanMs, nowMs - (trend?.points[0]?.[0] ?? nowMs))) {
+    return {
+      label: 'the pipeline was disconnected',
+      message: `It connected again ${formatRoughDuration(connectedMs)} ago, and has yet to work off what was written meanwhile.`,
+      nextStep: 'Let it catch up. If it keeps disconnecting, read its log.',
+    };
+  }
   const usual = trend?.usualBytesPerSecond ?? Infinity;
   if (written >= BURST_FACTOR * usual && confirmed >= usual && confirmed > 0) {
     const lasting = bottleneck ? ` If it lasts, the limit is ${bottleneck.limit}. ${bottleneck.nextStep}` : '';
