@@ -144,7 +144,7 @@ function Figures({ incident }: Shown): ReactNode {
 }
 
 function Charts({ incident }: Shown): ReactNode {
-  const { history, title, severity, beganAt, endedAt, slot, isSubjectDeleted } = incident;
+  const { history, title, severity, beganAt, endedAt, slot, pipelineId, isSubjectDeleted } = incident;
   const home = useMemo(() => rangeAround(incident), [incident]);
   const bands = useMemo(() => {
     const color = severity === 'critical' ? 'var(--danger-solid)' : 'var(--warning-solid)';
@@ -157,7 +157,8 @@ function Charts({ incident }: Shown): ReactNode {
       <HistoryCharts history={history.figures} charts={CHARTS_OF[history.of]} bands={bands} />
       {history.of === 'slot' && slot === null && (
         <p className="text-faint -mt-3 text-xs">
-          The charts are of <Code>{history.slot}</Code>, which retained the most WAL among the source’s pipelines.
+          The charts are of <Code>{history.slot}</Code>, which retained the most WAL{' '}
+          {pipelineId === null ? 'among the source’s pipelines' : 'for a failed table'}.
         </p>
       )}
     </HomeRangeContext>

@@ -1,10 +1,12 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { incidentDetailSchema } from '@/lib/model/incidents/api';
 import { findingKey } from '@/lib/model/monitoring/finding-identity';
-import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import { mainSlotName, tableSyncSlotName } from '@/lib/model/pipelines/slot-names';
 import { recordActivity } from '@/lib/store/pipelines/activity';
 import { prune } from '@/lib/store/prune';
 import { asTester } from '@/lib/testing/actors';
+import { playProcess } from '@/lib/testing/played-process';
+import { failure, tableReport } from '@/lib/testing/reports';
 import { newShop, TestInstallation } from '@/lib/testing/test-installation';
 import { startReceiver } from '@/lib/testing/webhook-receiver';
 import { muteAlerts, unmuteAlerts } from '../alerts/alert-settings';
@@ -40,7 +42,7 @@ test('racing runners with no channel record one incident, which outlives its his
   const { store, database, id, sourceId, finding, list, check } = await open();
   const note = { ...finding, code: 'tables_paused', severity: 'info' };
   await check(2, finding, note);
-  expect(await list()).toEqual([]);
+  expect(await list()).toMatchObject([{ code: 'slot_at_risk', state: 'ongoing' }]);
   await startPipeline(store, id);
   await check(4, finding, note);
   await database.query(
@@ -77,6 +79,27 @@ test('racing runners with no channel record one incident, which outlives its his
   expect(await list({ from: '2020-01-01T00:00:00Z', to: '2020-01-02T00:00:00Z' })).toEqual([]);
   await prune(store.db, Date.now() + 366 * DAY_MS);
   expect(await list()).toEqual([]);
+});
+
+test("a table that fails for one check has an incident with its own slot's peaks, and no alert", async () => {
+  const { store, database, id, sourceId, finding, list, check } = await open();
+  const slot = tableSyncSlotName(id, '1');
+  await startPipeline(store, id);
+  const failed = tableReport(1, { state: 'error', failure: failure('No.'), slot: { name: slot, checkedInAt: null } });
+  await (await playProcess(store, id)).send({ tables: [failed] });
+  await database.query(
+    `insert into tailrace.history (source_id, slot_name, bucket_ms, at_ms, lag_ms, retained_bytes, measured_ms, source_wal_bytes, confirmed_bytes, rows_applied)
+     select $1, slot, 5000, $4::bigint / 5000 * 5000 + 5000, lag, lag, 0, 0, 0, 0 from (values ($2, 42000), ($3, 99000)) v (slot, lag)`,
+    [sourceId, slot, mainSlotName(id), Date.now()],
+  );
+  await check(1, { ...finding, code: 'table_failed' });
+  await check(6);
+  const [{ id: incidentId }] = await list({ state: 'ended' });
+  const incident = await readIncident(store, incidentId);
+  expect(incident).toMatchObject({ ending: 'recovered', peaks: { lagMs: { value: 42_000 } }, history: { slot } });
+  expect(incident.timeline.filter(({ kind }) => kind === 'alert')).toMatchObject([
+    { message: 'No alert was sent, as fewer than three checks found it.' },
+  ]);
 });
 
 test('alerts link to an incident that began in a mute, and support sees its own without names', async () => {

@@ -36,10 +36,11 @@ export async function listIncidents(store: Store, query: IncidentsQuery = {}): P
   return { entries: entries.map(toIncident), nextCursor };
 }
 
-/** An incident of a whole source charts the slot that retained the most. */
+/** An incident of a whole source, or of failed tables, charts the slot that retained the most. */
 async function readCharts(store: Store, incident: Incident, range: TimeRange): Promise<IncidentDetail['history']> {
   const { pipelineId, sourceId, replica, peaks } = incident;
-  if (pipelineId !== null) {
+  const slot = peaks.retainedBytes?.slot ?? incident.slot;
+  if (pipelineId !== null && (slot === null || slot === mainSlotName(pipelineId))) {
     const [figures, workload] = await Promise.all([
       readHistory(store, pipelineId, range),
       readWorkload(store, pipelineId, range),
@@ -47,7 +48,6 @@ async function readCharts(store: Store, incident: Incident, range: TimeRange): P
     return { of: 'pipeline', slot: mainSlotName(pipelineId), figures, workload };
   }
   if (replica !== null) return { of: 'replica', figures: await readReplicaHistory(store, sourceId, replica, range) };
-  const slot = incident.slot ?? peaks.retainedBytes?.slot;
   return slot ? { of: 'slot', slot, figures: await readSlotHistory(store, sourceId, slot, range) } : null;
 }
 

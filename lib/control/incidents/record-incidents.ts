@@ -4,7 +4,7 @@ import type { Alert, AlertStatus } from '@/lib/model/alerts/api';
 import type { Silence } from '@/lib/model/alerts/silences';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
 import { formatDuration } from '@/lib/model/format';
-import { begin, follow, GAP_MS, type NewMoment } from '@/lib/model/incidents/follow';
+import { begin, follow, GAP_MS, hasIncident, type NewMoment } from '@/lib/model/incidents/follow';
 import { incidentPath } from '@/lib/model/incidents/paths';
 import type { FindingIdentity } from '@/lib/model/monitoring/finding-identity';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
@@ -17,7 +17,7 @@ import {
   type IncidentRow,
 } from '@/lib/store/incidents/incidents';
 import { copyActivity, insertMoments } from '@/lib/store/incidents/moments';
-import { selectPeaks } from '@/lib/store/incidents/peaks';
+import { selectFailedSlots, selectPeaks } from '@/lib/store/incidents/peaks';
 import type { Queries } from '@/lib/store/store';
 import type { Names } from '../alerts/compose-alert';
 
@@ -62,22 +62,36 @@ function placeOf({ identity, subject }: TrackedAlert, { names }: Round, before?:
   };
 }
 
-/** A table-sync slot has no history, and its figures stay unknown rather than being taken from the main slot. */
-function slotsOf({ slot, concernedIds: ids }: Place): string[] {
+/** The main slot goes on without a failed table, and so says nothing of how far behind that table is. */
+async function slotsOf(
+  tx: Queries,
+  { code, pipelineId }: Pick<IncidentRow, 'code' | 'pipelineId'>,
+  { slot, concernedIds: ids }: Place,
+): Promise<string[]> {
+  if (code === 'table_failed' && pipelineId !== null) return selectFailedSlots(tx, pipelineId);
   return slot === null ? ids.map(mainSlotName) : [slot];
 }
 
-async function open(tx: Queries, alert: TrackedAlert, firedAt: string, round: Round): Promise<string> {
+/** For the check at which the alert fires, if nobody is told of it. */
+function untold(alert: TrackedAlert | undefined, round: Round): NewMoment[] {
+  const why = alert?.firedAt && !round.known.get(alert.subject.key)?.firedAt && round.whyUntold(alert);
+  return why ? [{ at: new Date(round.nowMs), kind: 'alert', message: UNTOLD[why] }] : [];
+}
+
+async function open(tx: Queries, alert: TrackedAlert, round: Round): Promise<string> {
   const { code, pipelineId, sourceId, replica = null } = alert.identity;
-  const [id, now, beganAt] = [newId(), new Date(round.nowMs), new Date(alert.firstSeenAt ?? firedAt)];
+  const [id, now, beganAt] = [
+    newId(),
+    new Date(round.nowMs),
+    new Date(alert.firstSeenAt ?? alert.firedAt ?? round.nowMs),
+  ];
   const place = placeOf(alert, round);
-  const measured = await selectPeaks(tx, { sourceId, replica, slots: slotsOf(place) }, beganAt);
+  const slots = await slotsOf(tx, alert.identity, place);
+  const measured = await selectPeaks(tx, { sourceId, replica, slots }, beganAt);
   const [course, moments] = begin(alert, beganAt, { before: undefined, alert, measured, now });
   const key = alert.subject.key;
   await insertIncident(tx, { id, key, code, pipelineId, sourceId, replica, beganAt, ...place, ...course });
-  const why = round.whyUntold(alert);
-  const untold: NewMoment[] = why ? [{ at: now, kind: 'alert', message: UNTOLD[why] }] : [];
-  await insertMoments(tx, id, [...moments, ...untold]);
+  await insertMoments(tx, id, [...moments, ...untold(alert, round)]);
   return id;
 }
 
@@ -85,14 +99,15 @@ async function open(tx: Queries, alert: TrackedAlert, firedAt: string, round: Ro
 async function update(tx: Queries, row: IncidentRow, alert: TrackedAlert | undefined, round: Round): Promise<boolean> {
   const { id, key, sourceId, replica } = row;
   const place = alert && placeOf(alert, round, row);
-  const measured = await selectPeaks(tx, { sourceId, replica, slots: slotsOf(place ?? row) }, row.checkedAt);
+  const slots = await slotsOf(tx, row, place ?? row);
+  const measured = await selectPeaks(tx, { sourceId, replica, slots }, row.checkedAt);
   const [course, moments] = follow(row, { before: round.known.get(key), alert, measured, now: new Date(round.nowMs) });
   const { severity, title, message, nextStep, state, ending, endedAt, lastSeenAt, checkedAt, peaks } = course;
   await changeIncident(tx, id, {
     ...{ severity, title, message, nextStep, state, ending, endedAt, lastSeenAt, checkedAt, peaks },
     ...place,
   });
-  await insertMoments(tx, id, moments);
+  await insertMoments(tx, id, [...moments, ...untold(alert, round)]);
   return state === 'ended' || endedAt !== row.endedAt || round.nowMs - row.checkedAt.getTime() > GAP_MS / 2;
 }
 
@@ -127,8 +142,8 @@ export async function recordIncidents(tx: Queries, tracked: TrackedAlert[], roun
   }
   for (const [key, alert] of alerts) {
     // An alert may have fired under a release without incidents, and gets one only if its finding is still there.
-    if (ids.has(key) || alert.firedAt === null || alert.clearChecks > 0 || alert.absence) continue;
-    const id = await open(tx, alert, alert.firedAt, round);
+    if (ids.has(key) || !hasIncident(alert) || alert.clearChecks > 0 || alert.absence) continue;
+    const id = await open(tx, alert, round);
     ids.set(key, id);
     toReadInFull.push(id);
   }

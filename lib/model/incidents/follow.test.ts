@@ -36,6 +36,7 @@ test('it ends at the first clear check of the run that lasted, and a return befo
     told: ['1 table failed', 'Came back after 25 s: 1 table failed'],
   });
   expect(play(clear(2, 'stopped'), clear(6))).toMatchObject({ ending: 'recovered', endedAt: new Date(25_000) });
+  expect(play(clear(2), clear(6, 'stopped'))).toMatchObject({ ending: 'recovered', endedAt: new Date(15_000) });
 });
 
 test('it keeps its worst wording and its highest figure, which a later and milder check does not replace', () => {

@@ -103,7 +103,8 @@ function notFound(course: Course, { alert, measured, now }: Check, isAfterGap: b
   if (!alert || !hasIncident(alert))
     return { ...next, state: 'ended', ending: ending ?? 'unobserved', endedAt: course.endedAt ?? now };
   if (alert.absence) return { ...next, state: alert.absence };
-  if (alert.clearChecks > 1 && !isStanding) return { ...next, state: 'clearing' };
+  // A recovery that was seen stands, although the pipeline is stopped or deleted before the incident has ended.
+  if (!isStanding && (alert.clearChecks > 1 || ending === 'recovered')) return { ...next, state: 'clearing' };
   const found = alert.ending ?? 'recovered';
   const isUnobserved = found === 'recovered' && ending === 'unobserved';
   return { ...next, state: 'clearing', ending: isUnobserved ? ending : found, endedAt: now };
