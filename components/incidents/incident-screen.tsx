@@ -3,10 +3,11 @@
 import { useQuery } from '@tanstack/react-query';
 import { useQueryStates } from 'nuqs';
 import { useMemo, type ReactNode } from 'react';
-import { CHARTS } from '@/components/monitoring/charts/chart-definitions';
+import { bandOf, CHARTS } from '@/components/monitoring/charts/chart-definitions';
 import { HistoryCharts } from '@/components/monitoring/charts/history-charts';
 import { REPLICA_CHARTS, SLOT_CHARTS } from '@/components/monitoring/replication/history-view';
 import { HomeRangeContext } from '@/components/monitoring/use-time-range';
+import { WhyBehind } from '@/components/monitoring/workload/why-behind';
 import { NextStep } from '@/components/notices/failure-details';
 import { Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { logsPath } from '@/components/shell/paths';
@@ -146,15 +147,24 @@ function Figures({ incident }: Shown): ReactNode {
 function Charts({ incident }: Shown): ReactNode {
   const { history, title, severity, beganAt, endedAt, slot, pipelineId, isSubjectDeleted } = incident;
   const home = useMemo(() => rangeAround(incident), [incident]);
-  const bands = useMemo(() => {
-    const color = severity === 'critical' ? 'var(--danger-solid)' : 'var(--warning-solid)';
-    return [{ fromMs: Date.parse(beganAt), toMs: endedAt ? Date.parse(endedAt) : null, label: title, color }];
-  }, [title, severity, beganAt, endedAt]);
+  const bands = useMemo(
+    () => [bandOf({ fromMs: Date.parse(beganAt), toMs: endedAt ? Date.parse(endedAt) : null, severity, title })],
+    [title, severity, beganAt, endedAt],
+  );
   if (!history)
     return isSubjectDeleted && <p className="text-faint">Its charts were deleted with its pipeline or source.</p>;
   return (
     <HomeRangeContext value={home}>
-      <HistoryCharts history={history.figures} charts={CHARTS_OF[history.of]} bands={bands} />
+      <HistoryCharts
+        history={history.figures}
+        charts={CHARTS_OF[history.of]}
+        bands={bands}
+        besideLag={
+          history.of === 'pipeline' && (
+            <WhyBehind workload={history.workload} pipelineId={incident.pipelineId ?? undefined} />
+          )
+        }
+      />
       {history.of === 'slot' && slot === null && (
         <p className="text-faint -mt-3 text-xs">
           The charts are of <Code>{history.slot}</Code>, which retained the most WAL{' '}
