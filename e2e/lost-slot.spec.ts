@@ -1,3 +1,4 @@
+import { startReceiver } from '@/lib/testing/webhook-receiver';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { press } from './support/keyboard';
@@ -59,6 +60,32 @@ test('a slot is lost to its WAL budget and to the source’s limit, and is recre
     await expect(button(notices(page), 'Recreate slot')).toBeVisible();
     const title = notices(page).getByRole('paragraph').filter({ hasText: 'slot is lost' });
     incidentPath = (await title.getByRole('link', { name: 'Open incident' }).getAttribute('href'))!;
+  });
+
+  await test.step('its alert is silenced, while another gets through', async () => {
+    await source.query(`select pg_create_physical_replication_slot('spare_' || n)
+      from generate_series(2, current_setting('max_replication_slots')::int) n`);
+    const pager = await startReceiver();
+    const heard = () => pager.accepted.map(({ code }) => code);
+    await press(button(notices(page).locator('> *').filter({ hasText: 'slot is lost' }), 'Silence alert'));
+    await expect(dialog).toContainText('This alert tells of danger to the source');
+    await field(dialog, 'Reason').fill('Recreating it tonight');
+    await audit(page, 'silence an alert');
+    await press(button(dialog, 'Silence alert'));
+    await expect(notices(page)).toContainText(/“A slot is lost” is silenced until .*Recreating it tonight/);
+
+    const channel = await api('POST', 'alert-channels', { name: 'On call', type: 'webhook', url: pager.url });
+    await expect.poll(heard).toContain('slots_running_out');
+    expect(await api('GET', 'alerts/deliveries')).not.toContainEqual(
+      expect.objectContaining({ alert: expect.objectContaining({ code: 'slot_lost' }) }),
+    );
+    await press(button(notices(page), 'End silence'));
+    await expect.poll(heard).toContain('slot_lost');
+    await api('DELETE', `alert-channels/${channel.id}`);
+    await pager.close();
+    await source.query(
+      `select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name ~ '^spare_'`,
+    );
   });
 
   await test.step('startup is blocked, and Recreate slot cures it once, by keyboard', async () => {

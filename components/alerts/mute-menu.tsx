@@ -1,4 +1,4 @@
-import { BellOff } from 'lucide-react';
+import { VolumeX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toast } from 'sonner';
 import { toastFailure } from '@/components/actions/toast-failure';
@@ -18,7 +18,7 @@ export function MuteMenu(): ReactNode {
     onError: (error) => toastFailure('mute alerts', error),
   });
   const trigger = (
-    <Button icon={<BellOff />} loading={mute.isPending} disabledReason={needsAdmin}>
+    <Button icon={<VolumeX />} loading={mute.isPending} disabledReason={needsAdmin}>
       Mute alerts
     </Button>
   );

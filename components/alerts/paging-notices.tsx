@@ -31,7 +31,7 @@ function SilenceNotice({ silence }: { silence: Silence }): ReactNode {
       tone={isActive ? 'warning' : 'neutral'}
       title={
         <>
-          {code === null ? 'Alerts' : `“${describeCode(silence)}”`}{' '}
+          {code === null ? 'Alerts' : `The alert “${describeCode(silence)}”`}{' '}
           {isActive ? (
             `${code === null ? 'are' : 'is'} silenced`
           ) : (

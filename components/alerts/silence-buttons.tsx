@@ -23,6 +23,7 @@ export function SilenceButton({ alert, size = 'sm' }: { alert?: OpenAlert; size?
     <>
       <Button
         size={size}
+        className="min-w-28"
         icon={<BellOff />}
         disabledReason={silence ? `Silenced by ${actorLabel(silence.by)}: ${silence.reason}` : needsOperator}
         onClick={() => setIsOpen(true)}
@@ -32,6 +33,12 @@ export function SilenceButton({ alert, size = 'sm' }: { alert?: OpenAlert; size?
       {isOpen && <SilenceDialog alert={alert} onClose={() => setIsOpen(false)} />}
     </>
   );
+}
+
+/** For a notice that is made from a source's error rather than from its finding. */
+export function SilenceUnreachableButton({ sourceId }: { sourceId: string }): ReactNode {
+  const alert = useAlertStatus()?.open.find((one) => one.code === 'source_unreachable' && one.sourceId === sourceId);
+  return alert && <SilenceButton alert={alert} />;
 }
 
 export function EndSilenceButton({ silence: { id, isActive } }: { silence: Silence }): ReactNode {

@@ -100,6 +100,7 @@ export function SilenceDialog({ alert, onClose }: { alert?: OpenAlert; onClose: 
   }
 
   const [reasonError, startError] = [fieldError(save.error, 'reason'), fieldError(save.error, 'startsAt')];
+  const codeError = fieldError(save.error, 'code');
   return (
     <ConfirmDialog
       verb={alert ? 'Silence alert' : 'Silence alerts'}
@@ -108,7 +109,7 @@ export function SilenceDialog({ alert, onClose }: { alert?: OpenAlert; onClose: 
       onConfirm={confirm}
       onClose={onClose}
       pending={save.isPending}
-      error={(reasonError ?? startError) ? null : save.error}
+      error={(reasonError ?? codeError ?? startError) ? null : save.error}
     >
       <Field label="Reason" error={reasonError} description="Shown with your name to everyone who can sign in.">
         <Input
@@ -126,7 +127,7 @@ export function SilenceDialog({ alert, onClose }: { alert?: OpenAlert; onClose: 
           onValueChange={change('scope')}
         />
       </Field>
-      <Field label="Alerts">
+      <Field label="Alerts" error={codeError}>
         <Select options={CODE_OPTIONS} value={code} onValueChange={change('code')} />
       </Field>
       <div className="grid grid-cols-2 gap-4">

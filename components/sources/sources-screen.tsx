@@ -5,6 +5,7 @@ import { Database, Plus } from 'lucide-react';
 import { useQueryState } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
+import { SilenceUnreachableButton } from '@/components/alerts/silence-buttons';
 import { UnreachableNotice } from '@/components/notices/failure-details';
 import { NoticeArea, Page, PageHeader } from '@/components/shell/page-layout';
 import { newPipelinePath } from '@/components/shell/paths';
@@ -49,9 +50,12 @@ function SourceNotices({ sources, onEdit }: { sources: Source[]; onEdit: (source
           error={source.error}
           subject={source.name}
           action={
-            <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(source)}>
-              Edit source
-            </Button>
+            <>
+              <Button size="sm" disabledReason={needsAdmin} onClick={() => onEdit(source)}>
+                Edit source
+              </Button>
+              <SilenceUnreachableButton sourceId={source.id} />
+            </>
           }
         />
       ),

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { PagingNotices } from '@/components/alerts/paging-notices';
+import { SilenceUnreachableButton } from '@/components/alerts/silence-buttons';
 import { UnreachableNotice } from '@/components/notices/failure-details';
 import { FindingNotice } from '@/components/notices/finding-notice';
 import { Sentence } from '@/components/notices/sentence';
@@ -54,7 +55,17 @@ export function SourceNotices({ source, findings }: { source: SourceReplication;
   );
   return (
     <>
-      {source.error && <UnreachableNotice error={source.error} action={edit} />}
+      {source.error && (
+        <UnreachableNotice
+          error={source.error}
+          action={
+            <>
+              {edit}
+              <SilenceUnreachableButton sourceId={source.sourceId} />
+            </>
+          }
+        />
+      )}
       {findings.map((finding) => (
         <FindingNotice key={findingKey(finding)} finding={finding} />
       ))}

@@ -1,3 +1,4 @@
+import { SOURCE_CODES } from '@/lib/model/alerts/codes';
 import { describeScope, SILENCE_LIMITS, type CreateSilenceRequest, type Silence } from '@/lib/model/alerts/silences';
 import { formatDuration } from '@/lib/model/format';
 import { selectAlerts } from '@/lib/store/alerts/alerts';
@@ -13,11 +14,16 @@ export function listSilences(store: Store): Promise<Silence[]> {
   return selectSilences(store.db);
 }
 
-function refuseWrongScope({ pipelineId, sourceId }: CreateSilenceRequest, names: Names): void {
+function refuseWrongScope({ pipelineId, sourceId, code }: CreateSilenceRequest, names: Names): void {
   const missing = (what: string): ControlError => new ControlError(404, { ...notFound(what).body, field: `${what}Id` });
   const pipeline = names.pipelines.get(pipelineId ?? null);
   if (pipelineId && !pipeline) throw missing('pipeline');
   if (sourceId && !names.sources.has(sourceId)) throw missing('source');
+  if (pipeline && code && SOURCE_CODES.includes(code))
+    throw malformed(
+      'code',
+      'code: This alert belongs to a source, and not to one pipeline. Silence it for the source.',
+    );
   if (sourceId && pipeline && pipeline.sourceId !== sourceId)
     throw malformed('sourceId', `sourceId: The pipeline "${pipeline.name}" reads another source.`);
 }

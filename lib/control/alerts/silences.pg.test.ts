@@ -95,6 +95,7 @@ test('a silence holds back what it covers, also from the queue, but neither dang
 
   for (const [request, field] of [
     [{ pipelineId: 'gone' }, 'pipelineId'],
+    [{ pipelineId, code: 'source_unreachable' }, 'code'],
     [{ sourceId: 'gone' }, 'sourceId'],
     [{ startsAt: '2020-01-01 10:00+02' }, 'startsAt'],
     [{ startsAt: '2999-01-01T10:00:00Z' }, 'startsAt'],

@@ -15,7 +15,7 @@ export const DANGER_CODES = {
   slots_running_out: 'Slots are running out',
   senders_running_out: 'WAL senders are running out',
   vacuum_held_back: 'Vacuum is held back',
-  held_by_transaction: 'A transaction holds WAL or blocks a slot',
+  held_by_transaction: 'An open transaction holds a slot',
   snapshot_held: 'A long snapshot is held',
   publication_blocks_writes: 'A publication blocks writes',
   commits_waiting: 'Commits are waiting for a standby',
@@ -43,6 +43,20 @@ export const ORDINARY_CODES = {
 };
 
 export const ALERT_CODES: Record<string, string> = { ...ORDINARY_CODES, ...DANGER_CODES };
+
+/** Their alert is the source's, however many pipelines show the finding, so no silence of a pipeline can cover it. */
+export const SOURCE_CODES = [
+  'source_unreachable',
+  'publication_blocks_writes',
+  'several_primaries',
+  'slots_running_out',
+  'senders_running_out',
+  'held_by_transaction',
+  'commits_waiting',
+  'replica_lagging',
+  'subscription_down',
+  'subscription_copy_failing',
+];
 
 export function isDangerToSource(code: string): boolean {
   return Object.hasOwn(DANGER_CODES, code);

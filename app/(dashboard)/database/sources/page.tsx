@@ -1,5 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { alertingSeeds } from '@/app/alerting-seeds';
 import { requireAccess } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { SourcesScreen } from '@/components/sources/sources-screen';
@@ -11,7 +12,7 @@ export const metadata: Metadata = { title: 'Sources' };
 export default async function SourcesPage(): Promise<ReactNode> {
   const { store } = await requireAccess();
   return (
-    <Prefetched seeds={[seed(sourcesQuery(), await listSources(store))]}>
+    <Prefetched seeds={[seed(sourcesQuery(), await listSources(store)), ...(await alertingSeeds(store))]}>
       <SourcesScreen />
     </Prefetched>
   );
