@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { ChoiceGroup, Field } from '@/components/ui/field';
@@ -36,6 +36,8 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
       },
     },
   );
+  // The form can be taller than the screen, and a field's error would then go unseen.
+  useEffect(() => document.querySelector<HTMLElement>('[role=dialog] [aria-invalid=true]')?.focus(), [save.error]);
   if (save.data?.signingSecret)
     return <NewSigningSecretDialog name={save.data.name} secret={save.data.signingSecret} onClose={onClose} />;
 
@@ -55,7 +57,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: AlertChannel; on
       hasEdits={Object.keys({ ...edits, ...texts }).some((field) => field !== 'type')}
       verb={channel ? 'Save channel' : 'Add channel'}
       title={channel ? 'Edit channel' : 'Add channel'}
-      description={channel ? undefined : 'It hears of whatever is firing now, and of every change from then on.'}
+      description={channel ? undefined : 'It hears of the alerts that you choose, including those firing now.'}
       onConfirm={() => save.mutate()}
       onClose={onClose}
       pending={save.isPending}

@@ -25,7 +25,7 @@ interface ChannelProps {
 }
 
 function describeRouting({ severities, pipelineIds, pipelineNames }: AlertChannel): string {
-  if (pipelineIds?.length === 0) return 'Gets no alerts, as none of its pipelines is left. Edit it to choose others.';
+  if (pipelineIds?.length === 0) return 'Gets no alerts until you choose a pipeline';
   const which = severities.length === SEVERITIES.length ? 'all' : severities.join(' and ');
   return `Gets ${which} alerts${pipelineIds ? ` of ${listNames(pipelineNames, pipelineNames.length)}` : ''}`;
 }
