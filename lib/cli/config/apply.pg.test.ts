@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { rootCertificates } from 'node:tls';
 import { NextRequest } from 'next/server';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -83,6 +84,8 @@ test("one installation's export gives an empty one running pipelines, and takes 
     connectionString,
     sampleIntervalSeconds: 900,
   });
+  const connection = { ...shop.from.settings, otherHosts: [{ host: 'localhost' }], caCertificate: rootCertificates[0] };
+  await createSource(first.store, { name: 'Cluster', connection });
   await createSource(first.store, { name: 'Sample', connectionString }, { isSample: true });
   const [{ id }] = await Promise.all([
     first.addLivePipeline(shop, { name: 'a ${b} #1', sourceId, settings: { maxWalBytes: 'unlimited' } }),
@@ -94,7 +97,7 @@ test("one installation's export gives an empty one running pipelines, and takes 
   await createChannel(first.store, { name: 'Mail', type: 'email', ...mail, to: ['b@example.com'], pipelineIds: [] });
   const text = await exported(first);
   expect(text).not.toMatch(new RegExp(`${TEST_PASSWORD}|hook-secret|whsec_|Sample|${first.store.dataDir}`));
-  expect(text).toContain('options: -c work_mem=8MB');
+  expect(text).toMatch(/otherHosts:.*BEGIN CERTIFICATE.*options: -c work_mem=8MB/s);
 
   const { run } = await serve(second);
   expect(await run(apply, text)).toMatch(/line \d+: .*another Tailrace installation feeds.*Nothing was changed/s);
@@ -103,13 +106,13 @@ test("one installation's export gives an empty one running pipelines, and takes 
   expect(parse(await exported(second))).toMatchObject({ sources: [], pipelines: [], channels: [] });
 
   const agreed = text.replace('running: true', 'running: true\n    replaceExistingTables: true');
-  expect(await run(apply, agreed)).toMatch(/a copy of 2 tables.*rows there will be replaced.*Applied 8 changes/s);
+  expect(await run(apply, agreed)).toMatch(/a copy of 2 tables.*rows there will be replaced.*Applied 9 changes/s);
   const pipelines = await selectPipelines(second.store.db);
   await Promise.all(pipelines.map((pipeline) => second.untilLive(pipeline.id)));
   expect(await exported(second)).toBe(text);
   expect(await run(apply, agreed, true)).toBe('No changes.');
   const actors = await second.database.query(`select actor->>'name' as name from tailrace.audit_entries`);
-  expect(actors).toEqual(Array(8).fill({ name: 'deploy' }));
+  expect(actors).toEqual(Array(9).fill({ name: 'deploy' }));
 
   const moved = parse(agreed);
   const elsewhere = await newDestinationDatabase();

@@ -27,6 +27,9 @@ export function describeSyntaxError({ code, message, pos: [offset] }: YAMLError,
     const [key = 'This field'] = /^[\w-]+(?=:)/.exec(text.slice(offset, offset + 64)) ?? [];
     return `${key} is given twice. Remove the duplicate.`;
   }
+  const [line = ''] = text.slice(offset).split('\n', 1);
+  if (line.startsWith('```')) return 'This is a Markdown fence, which came along with the text. Remove it.';
+  if (line.includes('\u00A0')) return 'This line has a no-break space, as copied from a web page. Type a plain one.';
   if (text.startsWith('${', offset - 1)) return 'Inside { } or [ ], put a variable in quotes: "${NAME}".';
   if (code === 'MISSING_CHAR') return `${message}.`;
   return SYNTAX_ERRORS[code] ?? `This is not valid YAML. Check the indentation. ${QUOTE_IT}`;

@@ -56,6 +56,7 @@ test.each([
   ['CRLF and a byte-order mark', `\uFEFF${EXAMPLE.replaceAll('\n', '\r\n')}`],
   ['UTF-16LE', Buffer.from(`\uFEFF${EXAMPLE.replaceAll('\n', '\r\n')}`, 'utf16le')],
   ['UTF-16BE', Buffer.from(`\uFEFF${EXAMPLE}`, 'utf16le').swap16()],
+  ['a space in its time', EXAMPLE.replace('04T03', '04 03')],
   ['comments', `---\n${EXAMPLE.replaceAll('\n', ' # ${UNSET}\n')}`],
 ])('a file with %s gives the same result', (_, saved) => {
   expect(read(saved)).toEqual(read(EXAMPLE));
@@ -65,6 +66,8 @@ test.each([
   ['batchWaitMs: 250', 'batchWaitMS: 250', 'settings.batchWaitMS: There is no such field. Did you mean batchWaitMs?'],
   ['running: true', 'colour: red', 'The fields here are name, publication'],
   ['batchWaitMs: 250', 'batchWaitMs: 250 ms', 'Give a number'],
+  ['lagSeconds: 300', 'lagSeconds: "300"', 'In quotes, it is text.'],
+  ['name: Shop', 'name:\u00A0Shop', 'no-break space'],
   ['running: true', 'running: yes', 'Give true or false.'],
   ['running: true', 'running:', 'This has no value.'],
   ['running: true', 'source: Shop', 'source is given twice.'],

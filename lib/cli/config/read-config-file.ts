@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { LineCounter, parseDocument, visit, type Document, type Scalar } from 'yaml';
+import { isScalar, LineCounter, parseDocument, visit, type Document, type Scalar } from 'yaml';
 import { SetupError } from '@/lib/host/setup-error';
 import { configSchema, type ConfigDocument } from '@/lib/model/config/document';
 import { fillVariables, isOneVariable } from '@/lib/model/config/variables';
@@ -11,6 +11,8 @@ const MAX_FILE_BYTES = 4 * 1024 ** 2;
 /** An alias of a list of aliases multiplies, so a few lines could otherwise stand for gigabytes. */
 const MAX_ALIAS_USES = 500;
 const MOST_MISTAKES_SHOWN = 20;
+/** Text that YAML, and JSON too, would read as something else. */
+const LITERAL = /^((0|[1-9]\d*)(\.\d+)?|true|false|null)$/;
 
 type Variables = Partial<Record<string, string>>;
 
@@ -80,10 +82,14 @@ export function parseConfigFile(file: string, bytes: Buffer, variables: Variable
 
   function refuse(mistakes: Mistake[]): SetupError {
     return refuseAt(
-      mistakes.map(({ path, message }) => ({
-        offset: locate(document, path).offset,
-        message: `${formatPath(path) || 'The file'}: ${message}`,
-      })),
+      mistakes.map(({ path, message }) => {
+        const { offset, node } = locate(document, path);
+        const isQuoted = isScalar(node) && node.type !== 'PLAIN' && LITERAL.test(node.source ?? '');
+        return {
+          offset,
+          message: `${formatPath(path) || 'The file'}: ${message}${isQuoted ? ' In quotes, it is text.' : ''}`,
+        };
+      }),
     );
   }
 
@@ -106,7 +112,7 @@ export function parseConfigFile(file: string, bytes: Buffer, variables: Variable
   for (const { node } of first.mistakes.map(({ path }) => locate(document, path))) {
     const scalar = wholes.has(node) ? (node as Scalar) : undefined;
     const value = String(scalar?.value).trim();
-    if (scalar && /^((0|[1-9]\d*)(\.\d+)?|true|false|null)$/.test(value)) scalar.value = JSON.parse(value);
+    if (scalar && LITERAL.test(value)) scalar.value = JSON.parse(value);
   }
   const { data, mistakes } = first.data ? first : check();
   if (!data) throw refuse(mistakes);

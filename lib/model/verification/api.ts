@@ -72,6 +72,16 @@ const EVERY_HOURS = 'Give a whole number of hours from 1 to 744, or null to turn
 export const verificationScheduleSchema = z.strictObject({
   everyHours: z.int(EVERY_HOURS).min(1, EVERY_HOURS).max(744, EVERY_HOURS).nullable(),
   /** Runs fall on this time and at whole intervals from it. Without it, they count from now. */
-  alignedTo: z.iso.datetime({ offset: true, error: 'Give a time such as 2027-01-04T03:00:00Z.' }).optional(),
+  alignedTo: z
+    .string()
+    // YAML and Postgres write a space before the time, and strftime no colon in the offset.
+    .overwrite((text) =>
+      text
+        .trim()
+        .replace(/ (?=\d)/, 'T')
+        .replace(/ ?([+-]\d\d):?(\d\d)$/, '$1:$2'),
+    )
+    .check(z.iso.datetime({ offset: true, error: 'Give a time such as 2027-01-04T03:00:00Z.' }))
+    .optional(),
 });
 export type VerificationScheduleRequest = z.infer<typeof verificationScheduleSchema>;
