@@ -1,9 +1,11 @@
 // Random writes, schema changes and faults, after which both sides have to be equal. For a long run:
 //   RANDOM_HISTORY_MINUTES=20 RANDOM_HISTORY_SEED=7 npx vitest run lib/engine/random-history
 import { expect, test } from 'vitest';
+import { POSTGRES } from '@/lib/testing/conformance/postgres-target';
+import { newTargetPipeline } from '@/lib/testing/conformance/target-pipeline';
 import { eventually } from '@/lib/testing/eventually';
 import { commonFaults, HISTORY_TEST_OPTIONS, LOAD_FAULTS, playRandomHistories } from '@/lib/testing/random-history';
-import { newPipeline } from '@/lib/testing/test-pipeline';
+import { CLEAR_VALUE } from '@/lib/testing/random-rules';
 import { FAILPOINTS } from './contract/failpoint';
 
 const CUT = `select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and application_name like 'tailrace%'`;
@@ -20,6 +22,7 @@ const adorn = (
   create trigger noop after insert or update or delete on ${name} for each row execute function noop();
   alter table ${name} enable always trigger noop`;
 const ADORNED = `select count(*)::int from pg_attribute join pg_index on indrelid = attrelid and attnum = indkey[0] where attname = 'mine'`;
+const ALL_ROWS = `select schema_to_xml('public', false, false, '')::text`;
 /** Little enough for a repair not to give way to a copy. */
 const damage = (
   name,
@@ -29,7 +32,7 @@ const damage = (
 async function settle(pipeline) {
   await pipeline.dieAt('');
   await pipeline.pause();
-  await eventually(() => pipeline.destination.query(ACCEPT));
+  await eventually(() => pipeline.target.database.query(ACCEPT));
   // A new process retries at once, where the old one might be a minute into its back-off.
   if (pipeline.tables.some(({ failure }) => failure?.attempts > 2) || pipeline.report?.failure?.attempts > 2)
     await pipeline.stop();
@@ -43,27 +46,27 @@ async function settle(pipeline) {
 }
 
 async function setUp(sql, context, options) {
-  const pipeline = await newPipeline(sql, { ...options, context, ownColumns: ['mine'] });
+  const pipeline = await newTargetPipeline(POSTGRES, context, sql, { ...options, ownColumns: ['mine'] });
   let adorned = 0;
   const faults = {
     ...commonFaults(pipeline),
-    cut: (name) => (name < 'm' ? pipeline.source : pipeline.destination).query(CUT),
+    cut: (name) => (name < 'm' ? pipeline.source : pipeline.target.database).query(CUT),
     pause: (name) => pipeline.pause(name),
     resume: () => pipeline.pause(),
     reject: (name) =>
-      pipeline.destination
+      pipeline.target.database
         .query(`set lock_timeout = '1s'; alter table ${name} add constraint rejects check (false) not valid`)
         .catch(() => undefined),
-    accept: () => pipeline.destination.query(ACCEPT).catch(() => undefined),
+    accept: () => pipeline.target.database.query(ACCEPT).catch(() => undefined),
     adorn: (name) =>
-      pipeline.destination.query(adorn(name)).then(
+      pipeline.target.database.query(adorn(name)).then(
         () => adorned++,
         () => undefined,
       ),
     async damage(name, _, pick) {
       // Only once it is settled is the destination's table of that name sure to be the one that is put right.
       await settle(pipeline);
-      await pipeline.destination.query(damage(name)).catch(() => undefined);
+      await pipeline.target.database.query(damage(name)).catch(() => undefined);
       await faults[['restart', 'repair', 'partRepair'][pick % 3]](name, _, pick >> 2);
     },
     settle: () => settle(pipeline),
@@ -72,7 +75,8 @@ async function setUp(sql, context, options) {
     await settle(pipeline);
     await eventually(async () => expect(await pipeline.slots()).toHaveLength(1));
     expect(pipeline.events.filter(({ code }) => ['internal_error', 'destination_trigger'].includes(code))).toEqual([]);
-    expect(await pipeline.destination.value(ADORNED)).toBe(adorned);
+    expect(await pipeline.target.database.value(ADORNED)).toBe(adorned);
+    if (pipeline.assignment.rules) expect(await pipeline.target.database.value(ALL_ROWS)).not.toContain(CLEAR_VALUE);
   }
   return { pipeline, faults, check };
 }

@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
+import type { Rules } from '@/lib/model/rules/rules';
 import { Cluster, onAnyOf, untilSynced } from './cluster';
 import { eventually } from './eventually';
+import { drawRules } from './random-rules';
 import { SourceModel, sourceSteps } from './source-model';
 import { catchUp, cutOff, onServer } from './standby-server';
 import type { TestDatabase } from './test-database';
@@ -37,7 +39,7 @@ interface Plot {
 }
 
 /** Those of `commonFaults` that begin, interrupt and resume copies and repairs. */
-export const LOAD_FAULTS = ['restart', 'repair', 'partCopy', 'partRepair', 'goOn', 'goOn', 'loseSlots'];
+export const LOAD_FAULTS = ['restart', 'repair', 'partCopy', 'partRepair', 'goOn', 'goOn', 'loseSlots', 'editRules'];
 
 /** The engine's state after a fault is part of what is random, so a fault that finds its moment gone does nothing. */
 export function commonFaults(pipeline: TestPipeline): Record<string, Fault> {
@@ -66,6 +68,13 @@ export function commonFaults(pipeline: TestPipeline): Record<string, Fault> {
           await pipeline.source.query('select pg_drop_replication_slot($1)', [slot]);
       });
       pipeline.assignment.slotGeneration++;
+    },
+    async editRules(_, __, pick) {
+      const { rules } = pipeline.assignment;
+      if (!rules) return;
+      await pipeline.kill();
+      rules.rules = drawRules(pick, rules.rules.tables![0]!.masks!.id !== undefined);
+      pipeline.start();
     },
     // Long enough for the catalog to be read in between, so that changes are also met one at a time.
     dawdle: () => sleep(start() ? 2200 : 500),
@@ -109,7 +118,13 @@ function clusterFaults(cluster: Cluster, pipeline: TestPipeline, model: SourceMo
   };
 }
 
-async function play(steps, setUp: Plot['setUp'], isInPieces: boolean, cluster?: Cluster): Promise<void> {
+async function play(
+  steps,
+  setUp: Plot['setUp'],
+  isInPieces: boolean,
+  rules: Rules | undefined,
+  cluster?: Cluster,
+): Promise<void> {
   const model = new SourceModel();
   const cleanUps = [() => cluster?.destroy()];
   const source = await cluster?.primary.newDatabase();
@@ -124,6 +139,8 @@ async function play(steps, setUp: Plot['setUp'], isInPieces: boolean, cluster?: 
   let writer = await pipeline.source.connect();
   if (isInPieces) pipeline.assignment.pacing = { ...TINY_PIECES, rangeRows: 6 };
   const transcript = [`-- ${isInPieces ? 'in tiny pieces' : 'each table at once'}`];
+  if (rules) Object.assign(pipeline.assignment, { rules: { rules, bindings: [] }, maskKey: 'a secret' });
+  if (rules) transcript.push(`-- under the rules ${JSON.stringify(rules)}`);
   if (cluster) transcript.push(`-- with a standby, on ${await pipeline.source.value('show server_version')}`);
   let state = 'fail';
   try {
@@ -160,7 +177,8 @@ export async function playRandomHistories({ faults, failpoints, stepsPerFault, s
   const property = fc.asyncProperty(fc.array(step, { minLength: 80, maxLength: 200 }), async (steps) => {
     const hasStandby = historyMinutes > 0 && played % 3 !== 2;
     const cluster = hasStandby ? await Cluster.start({ syncsSlots: played % 3 === 0 }) : undefined;
-    await play(steps, setUp, played % 4 !== 1, cluster);
+    const rules = [0, 2, 3].includes(played % 5) ? drawRules(seed * 1000 + played, played % 5 === 2) : undefined;
+    await play(steps, setUp, played % 4 !== 1, rules, cluster);
     played++;
   });
   const length =

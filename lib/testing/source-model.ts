@@ -21,7 +21,7 @@ const CHANGES = [
 ];
 /** Few enough that names are used again. */
 const COLUMN_NAMES = ['a', 'b', 'c', 'd'];
-const TABLE_NAMES = ['alpha', 'beta', 'gamma', 'omega', 'sigma', 'zeta'];
+export const TABLE_NAMES = ['alpha', 'beta', 'gamma', 'omega', 'sigma', 'zeta'];
 
 export const sourceSteps = fc.record({
   kind: fc.oneof(

@@ -4,13 +4,14 @@ import type { TargetKind } from './target';
 
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
 
-export const POSTGRES: TargetKind = {
+export const POSTGRES = {
   showsWholeTransactions: true,
   async create() {
     const database = await newDestinationDatabase();
     const run = async (sql: string) => void (await database.query(sql));
     return {
-      settings: { type: 'postgres', connection: database.settings, schemaPrefix: '' },
+      database,
+      settings: { type: 'postgres' as const, connection: database.settings, schemaPrefix: '' },
       async read(table) {
         const { fields, rows } = await database.reader.query({
           text: `table ${quoteTable(table)}`,
@@ -27,4 +28,4 @@ export const POSTGRES: TargetKind = {
       destroy: () => database.drop(),
     };
   },
-};
+} satisfies TargetKind;

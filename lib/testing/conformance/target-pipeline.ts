@@ -44,8 +44,8 @@ export class TargetPipeline<Kind extends Target = Target> extends TestPipeline {
     return eventually(check, { timeoutMs: 150_000 * this.slowness });
   }
 
-  override converge({ except = [] as string[] } = {}): Promise<void> {
-    return super.converge({ except, timeoutMs: 150_000 * this.slowness });
+  override converge({ except = [] as string[], timeoutMs = 150_000 * this.slowness } = {}): Promise<void> {
+    return super.converge({ except, timeoutMs });
   }
 
   override verify(): ReturnType<TestPipeline['verify']> {
