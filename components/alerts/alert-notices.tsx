@@ -8,6 +8,7 @@ import { Notice } from '@/components/ui/notice';
 import { useRoleReason } from '@/lib/client/actor';
 import { unmuteAlerts } from '@/lib/client/alerts';
 import { useAction } from '@/lib/client/use-action';
+import { actorLabel } from '@/lib/model/access/actor';
 import type { AlertStatus } from '@/lib/model/alerts/api';
 import type { AlertChannel } from '@/lib/model/alerts/channels';
 import { formatCountOf } from '@/lib/model/format';
@@ -20,7 +21,7 @@ interface AlertNoticesProps {
 }
 
 function whatFollows({ waitingCount }: AlertChannel): string {
-  if (waitingCount === 0) return 'Fix the receiver or replace the URL, then send a test.';
+  if (waitingCount === 0) return 'Fix the receiver or edit the channel, then send a test.';
   return `${formatCountOf(waitingCount, 'message is', 'messages are')} waiting. Tailrace keeps trying for 24 hours.`;
 }
 
@@ -75,7 +76,7 @@ export function AlertNotices({
             </Button>
           }
         >
-          Muted by {mute.by}. When the mute ends, each channel hears what is still firing.
+          Muted by {actorLabel(mute.actor)}. When the mute ends, each channel hears what is still firing.
         </Notice>
       )}
     </>

@@ -15,6 +15,7 @@ import { Timestamp } from '@/components/status/time';
 import { SentenceWithTables } from '@/components/tables/table-link';
 import { Card, CardFooter } from '@/components/ui/card';
 import { cn } from '@/components/ui/class-names';
+import { actorLabel } from '@/lib/model/access/actor';
 import { formatDuration } from '@/lib/model/format';
 import type { IncidentDetail, Moment } from '@/lib/model/incidents/api';
 import { SEVERITY_LABELS } from '@/lib/model/state-labels';
@@ -39,12 +40,12 @@ export function IncidentSentence({ text, incident }: { text: string; incident: I
   );
 }
 
-function MomentIcon({ moment: { kind, severity, actor }, isCured }: { moment: Moment; isCured: boolean }): ReactNode {
+function MomentIcon({ moment: { kind, severity, by }, isCured }: { moment: Moment; isCured: boolean }): ReactNode {
   if (severity === 'critical') return <CircleAlert className="text-danger" />;
   if (severity === 'warning') return <TriangleAlert className="text-warning" />;
   if (kind === 'ended' && isCured) return <CircleCheck className="text-ok" />;
-  if (kind === 'silence' && actor !== null) return <BellOff className="text-accent" />;
-  if (actor !== null) return <UserRound className="text-accent" />;
+  if (kind === 'silence' && by !== null) return <BellOff className="text-accent" />;
+  if (by !== null) return <UserRound className="text-accent" />;
   const Icon = ICONS[kind];
   return <Icon className="text-faint" />;
 }
@@ -55,9 +56,14 @@ function sinceStart(at: string, beganAt: string): string {
 }
 
 function Entry({ moment, incident }: { moment: Moment; incident: IncidentDetail }): ReactNode {
-  const { at, kind, severity, actor, about, message, detail } = moment;
+  const { at, kind, severity, by, about, message, detail } = moment;
   const heading = HEADINGS[kind];
-  const context = [severity && SEVERITY_LABELS[severity].label, actor, about, sinceStart(at, incident.beganAt)];
+  const context = [
+    severity && SEVERITY_LABELS[severity].label,
+    by && actorLabel(by),
+    about,
+    sinceStart(at, incident.beganAt),
+  ];
   return (
     <li className="group grid grid-cols-[auto_1fr] gap-x-3 sm:grid-cols-[7.5rem_auto_1fr]">
       <Timestamp at={at} className="text-faint h-fit pt-1 text-xs max-sm:hidden" />

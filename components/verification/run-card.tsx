@@ -13,6 +13,7 @@ import { Explained } from '@/components/ui/tooltip';
 import { useRoleReason } from '@/lib/client/actor';
 import { useAction } from '@/lib/client/use-action';
 import { cancelVerification } from '@/lib/client/verification';
+import { actorLabel } from '@/lib/model/access/actor';
 import { formatCount, formatCountOf, formatDuration } from '@/lib/model/format';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import type { VerificationSummary } from '@/lib/model/verification/api';
@@ -33,7 +34,7 @@ function describeProgress({ pipeline, run }: RunProps): string {
 }
 
 export function RunCard({ pipeline, run }: RunProps): ReactNode {
-  const { state, startedAt, endedAt, startedBy, lsn, progress, error } = run;
+  const { state, startedAt, endedAt, by, lsn, progress, error } = run;
   const cancel = useAction(() => cancelVerification(pipeline.id, run.id));
   const needsOperator = useRoleReason('operator');
   const isRunning = state === 'running';
@@ -49,7 +50,7 @@ export function RunCard({ pipeline, run }: RunProps): ReactNode {
           </div>
           <div className="text-faint mt-1.5 flex flex-wrap gap-x-4 gap-y-0.5">
             <span className="min-w-0 wrap-anywhere">
-              Started <RelativeTime at={startedAt} /> by {startedBy ?? 'the schedule'}
+              Started <RelativeTime at={startedAt} /> by {by ? actorLabel(by) : 'the schedule'}
             </span>
             {endedAt && <span>Took {formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}</span>}
             {lsn && (

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { ActorName } from '@/components/access/actor-name';
 import { Timestamp } from '@/components/status/time';
 import { Badge } from '@/components/ui/badge';
 import { Card } from '@/components/ui/card';
@@ -28,7 +29,9 @@ export function RunList({ runs, shownId, onShow }: RunListProps): ReactNode {
               >
                 <span className="min-w-0">
                   <Timestamp at={run.startedAt} />
-                  <span className="text-muted block truncate text-xs">{run.startedBy ?? 'Scheduled'}</span>
+                  <span className="text-muted block text-xs">
+                    {run.by ? <ActorName actor={run.by} /> : 'Scheduled'}
+                  </span>
                 </span>
                 <Badge tone={tone} pulse={passing}>
                   {label}

@@ -1,23 +1,24 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Activity, CircleAlert, History, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ActorName } from '@/components/access/actor-name';
 import { FollowedRange } from '@/components/monitoring/range/followed-range';
 import { useTimeRange } from '@/components/monitoring/use-time-range';
 import { RelativeTime } from '@/components/status/time';
 import { SentenceWithTables } from '@/components/tables/table-link';
 import { Button } from '@/components/ui/button';
 import { Card, CardFooter } from '@/components/ui/card';
-import { cn } from '@/components/ui/class-names';
 import { EmptyState } from '@/components/ui/empty-state';
 import { ErrorNotice } from '@/components/ui/notice';
 import { Skeleton } from '@/components/ui/skeleton';
 import { activityQuery } from '@/lib/client/pipelines';
+import { TAILRACE } from '@/lib/model/access/actor';
 import type { ActivityEntry } from '@/lib/model/monitoring/logs-api';
 import { followedRange } from '@/lib/model/monitoring/time-range';
 
-function EntryIcon({ entry: { kind, actor } }: { entry: ActivityEntry }): ReactNode {
+function EntryIcon({ entry: { kind, by } }: { entry: ActivityEntry }): ReactNode {
   if (kind === 'error') return <CircleAlert aria-hidden className="text-danger mt-0.75 size-3.5" />;
-  if (actor === null) return <Activity aria-hidden className="text-faint mt-0.75 size-3.5" />;
+  if (by === null) return <Activity aria-hidden className="text-faint mt-0.75 size-3.5" />;
   return <UserRound aria-hidden className="text-accent mt-0.75 size-3.5" />;
 }
 
@@ -43,15 +44,13 @@ export function ActivityList({ entries }: { entries: ActivityEntry[] }): ReactNo
       {entries.map((entry) => (
         <li
           key={entry.id}
-          className="grid grid-cols-[auto_1fr_auto] gap-x-3 px-4 py-2.5 sm:grid-cols-[auto_1fr_10rem_6rem]"
+          className="grid grid-cols-[auto_1fr_auto] gap-x-3 px-4 py-2.5 sm:grid-cols-[auto_1fr_14rem_6rem]"
         >
           <EntryIcon entry={entry} />
           <p className="wrap-anywhere max-sm:col-span-2">
             <SentenceWithTables text={entry.message} tables={entry.tables} />
           </p>
-          <p className={cn('truncate max-sm:col-start-2', entry.actor === null && 'text-faint')}>
-            {entry.actor ?? 'Tailrace'}
-          </p>
+          <ActorName actor={entry.by ?? TAILRACE} className="max-sm:col-start-2" />
           <RelativeTime at={entry.at} className="text-faint h-fit justify-self-end" />
         </li>
       ))}

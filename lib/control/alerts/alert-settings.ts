@@ -37,7 +37,7 @@ export async function muteAlerts(store: Store, minutes: number): Promise<void> {
   await store.transaction(async (tx) => {
     const known = await lockAlerts(tx);
     const mutedUntil = new Date(known.nowMs + minutes * 60_000);
-    await changeAlertSettings(tx, { mutedUntil, mutedBy: currentActor().name });
+    await changeAlertSettings(tx, { mutedUntil, mutedBy: currentActor() });
     await recordChange(tx, {
       summary: `Muted all alerts for ${formatDuration(minutes * 60_000)}.`,
       before: { mutedUntil: known.mute?.until },

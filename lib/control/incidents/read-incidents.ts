@@ -1,4 +1,5 @@
 import { getConfig } from '@/lib/host/config';
+import { askedBy, askedByAnyone } from '@/lib/model/access/actor';
 import {
   incidentSchema,
   momentSchema,
@@ -57,7 +58,7 @@ async function describe(store: Store, row: IncidentRow, query: IncidentQuery): P
     selectMoments(store.db, row.id),
     row.pipelineId === null ? findSource(store.db, row.sourceId) : findPipeline(store.db, row.pipelineId),
   ]);
-  const recorded = moments.map((moment) => toAnswer(momentSchema, moment));
+  const recorded = moments.map((moment) => toAnswer(momentSchema, { ...moment, ...askedBy(moment.actor) }));
   return {
     ...incident,
     url: getConfig().publicUrl + incidentPath(row.id),
@@ -113,7 +114,7 @@ export async function readSharedIncident(
       ...{ at: moment.at, kind: moment.kind, severity: moment.severity, message: moment.message },
       ...{
         detail: moment.kind === 'silence' ? null : moment.detail,
-        actor: moment.actor && 'An operator',
+        ...askedByAnyone(moment),
         about: null,
       },
     })),

@@ -1,5 +1,4 @@
 import { getConfig } from '@/lib/host/config';
-import { actorLabel } from '@/lib/model/access/actor';
 import type { Alert, AlertStatus } from '@/lib/model/alerts/api';
 import type { Silence } from '@/lib/model/alerts/silences';
 import type { TrackedAlert } from '@/lib/model/alerts/tracking';
@@ -119,11 +118,11 @@ async function recordSilence(tx: Queries, id: string, alert: TrackedAlert, round
   if (silencedBy === alert.silencedBy) return silencedBy;
   const entry = silence
     ? {
-        actor: actorLabel(silence.by),
+        actor: silence.by,
         message: `Silenced the alert for ${formatDuration(Math.ceil((Date.parse(silence.endsAt) - nowMs) / 60_000) * 60_000)}`,
         detail: silence.reason,
       }
-    : { actor: mute?.by, message: mute ? 'Muted all alerts.' : 'The alert is no longer silenced or muted.' };
+    : { actor: mute?.actor, message: mute ? 'Muted all alerts.' : 'The alert is no longer silenced or muted.' };
   await insertMoments(tx, id, [{ at: new Date(nowMs), kind: 'silence', ...entry }]);
   return silencedBy;
 }

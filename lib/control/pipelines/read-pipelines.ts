@@ -1,3 +1,4 @@
+import { askedBy } from '@/lib/model/access/actor';
 import type { ActivityQuery } from '@/lib/model/api/queries';
 import { activityEntrySchema, type ActivityEntry, type Page } from '@/lib/model/monitoring/logs-api';
 import type { Pipeline, PipelineSummary } from '@/lib/model/pipelines/api';
@@ -61,7 +62,7 @@ export async function listActivity(
   );
   const described = entries.map((row) => {
     const tables = new Set(splitAtTables(row.summary, candidates).filter((part) => typeof part !== 'string'));
-    return toAnswer(activityEntrySchema, { ...row, message: row.summary, tables: [...tables] });
+    return toAnswer(activityEntrySchema, { ...row, ...askedBy(row.actor), message: row.summary, tables: [...tables] });
   });
   return { entries: described, nextCursor };
 }

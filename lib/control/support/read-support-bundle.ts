@@ -1,4 +1,5 @@
 // An allow-list: every field that support may see is named here, so one added elsewhere stays private by default.
+import { askedByAnyone } from '@/lib/model/access/actor';
 import type { SupportQuery } from '@/lib/model/api/queries';
 import type { Failure } from '@/lib/model/failure';
 import { followedRange, rangeOf, rangeParams } from '@/lib/model/monitoring/time-range';
@@ -75,7 +76,7 @@ export async function readSupportBundle(store: Store, pipelineId: string, query?
       kind: entry.kind,
       message: entry.message,
       tables: entry.tables,
-      actor: entry.actor && 'An operator',
+      ...askedByAnyone(entry),
     })),
   };
 }

@@ -17,6 +17,7 @@ import {
   findVerification,
   selectVerifications,
   selectVerifiedTables,
+  type VerificationRow,
 } from '@/lib/store/verification/verifications';
 import { currentActor, nothingChanged, recordChange } from '../audit/record-change';
 import { conflict, found } from '../control-error';
@@ -25,10 +26,14 @@ import { withPipeline } from '../pipelines/with-pipeline';
 import { toAnswer } from '../to-answer';
 import { refuseUncomparable } from './refuse-uncomparable';
 
+function summarize(row: VerificationRow): VerificationSummary {
+  return toAnswer(verificationSummarySchema, { ...row, by: row.startedBy, startedBy: row.startedBy?.name ?? null });
+}
+
 /** Newest first. */
 export async function listVerifications(store: Store, pipelineId: string): Promise<VerificationSummary[]> {
   found(await findPipeline(store.db, pipelineId), 'pipeline');
-  return (await selectVerifications(store.db, pipelineId)).map((row) => toAnswer(verificationSummarySchema, row));
+  return (await selectVerifications(store.db, pipelineId)).map(summarize);
 }
 
 export async function readVerification(
@@ -42,7 +47,7 @@ export async function readVerification(
   const search = withoutSchemaPrefix(destination, query.search);
   // Read second, so that one which says done has all of its tables.
   return {
-    ...toAnswer(verificationSummarySchema, row),
+    ...summarize(row),
     ...(await selectVerifiedTables(store.db, row, { ...query, search })),
   };
 }
@@ -60,7 +65,7 @@ export function startVerification(store: Store, pipelineId: string): Promise<Ver
     const running = await findRunningVerification(tx, pipelineId);
     if (running) {
       nothingChanged();
-      return toAnswer(verificationSummarySchema, running);
+      return summarize(running);
     }
     const refusal = whyNotVerifiable(pipeline.wanted === 'stopped' ? 'stopped' : stateOf(pipeline));
     if (refusal) {
@@ -68,7 +73,7 @@ export function startVerification(store: Store, pipelineId: string): Promise<Ver
     }
     const id = await beginVerification(tx, pipelineId, currentActor());
     await recordChange(tx, { subject: pipeline, summary: 'Started a verification.', after: { verificationId: id } });
-    return toAnswer(verificationSummarySchema, found(await findVerification(tx, pipelineId, id), 'verification'));
+    return summarize(found(await findVerification(tx, pipelineId, id), 'verification'));
   });
 }
 
@@ -80,6 +85,6 @@ export function cancelVerification(store: Store, pipelineId: string, id: string)
       await endVerification(tx, pipelineId, { state: 'cancelled', error: null }, entry);
       await recordChange(tx, { subject: pipeline, summary: entry.summary, before: { verificationId: id } });
     } else nothingChanged();
-    return toAnswer(verificationSummarySchema, found(await findVerification(tx, pipelineId, id), 'verification'));
+    return summarize(found(await findVerification(tx, pipelineId, id), 'verification'));
   });
 }

@@ -23,10 +23,10 @@ export function actorMark({ kind, id }: Actor): string | null {
   return id === null ? kind : `${kind} ${id.slice(0, 8)}`;
 }
 
-/** For plain text. Control characters are left out, as one that reverses the text could move the mark. */
+/** For plain text. Control characters become spaces, as one that reverses the text could move the mark. */
 export function actorLabel(actor: Actor): string {
   const mark = actorMark(actor);
-  return mark === null ? TAILRACE.name : `${actor.name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '')} (${mark})`;
+  return mark === null ? TAILRACE.name : `${actor.name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' ')} (${mark})`;
 }
 
 /** The fields with which a pipeline's activity and an incident's timeline say who asked. */

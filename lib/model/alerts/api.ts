@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actorSchema } from '../access/actor';
 import { urlSchema } from '../api/outbound';
 import { tableNameSchema } from '../tables/table-name';
 import { silenceSchema } from './silences';
@@ -81,7 +82,9 @@ export type OpenAlert = z.infer<typeof openAlertSchema>;
 
 export const alertStatusSchema = z
   .object({
-    mute: z.object({ until: z.iso.datetime(), by: z.string() }).nullable(),
+    mute: z
+      .object({ until: z.iso.datetime(), by: z.string().describe('The name in `actor`.'), actor: actorSchema })
+      .nullable(),
     silences: z.array(silenceSchema).describe('Those that have not ended.'),
     heartbeat: z.object({ lastSentAt: z.iso.datetime().nullable(), lastError: z.string().nullable() }).nullable(),
     isChecking: z.boolean().describe('Whether a runner has lately been through the findings.'),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ASKED_BY } from '../access/actor';
 import { ENDINGS } from '../alerts/api';
 import { cursorSchema, searchSchema } from '../api/queries';
 import { replicaHistorySchema } from '../monitoring/api';
@@ -62,7 +63,7 @@ export const momentSchema = z
     at: z.iso.datetime(),
     kind: z.enum(MOMENT_KINDS),
     severity: z.enum(INCIDENT_SEVERITIES).nullable().describe("The finding's, where the entry tells of it."),
-    actor: z.string().nullable().describe('Who asked; null for what Tailrace did or saw by itself.'),
+    ...ASKED_BY,
     about: z.string().nullable().describe("An alert's channel, or in a source's incident the pipeline."),
     message: z.string(),
     detail: z.string().nullable(),

@@ -105,7 +105,7 @@ export function rangeAround({ beganAt, endedAt, checkedAt }: Incident): FixedRan
   };
 }
 
-const OWN = { severity: null, actor: null, about: null, detail: null };
+const OWN = { severity: null, by: null, actor: null, about: null, detail: null };
 
 /** Figures that peaked together make one entry, and one that stayed at zero makes none. */
 function peakMoments({ peaks, beganAt }: Incident): Moment[] {

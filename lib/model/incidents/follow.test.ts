@@ -71,10 +71,10 @@ test("in Markdown, users' text makes no link, tag, mention, row or block", () =>
   const markdown = incidentMarkdown({
     ...{ title: name, message: name, pipeline: name, nextStep: 'Run this.\n\nselect "```";', url: 'http://t/i/1' },
     ...{ state: 'ongoing', severity: 'warning', beganAt: at, lastSeenAt: at, endedAt: null, peaks: {} },
-    timeline: [{ at, kind: 'activity', actor: name, message: 'Stopped the pipeline.' }],
+    timeline: [{ at, kind: 'activity', by: { kind: 'token', id: 'a1', name }, message: 'Stopped the pipeline.' }],
   });
   const safe = '!\\[x\\](https:\u2060//a.example) \\<b\\> @\u2060all \\| \\_it\\_ \\# \\`order_items\\`';
   expect(markdown.split(safe)).toHaveLength(5);
-  expect(markdown).toContain(`\n| 2026-01-01 03:10:00 UTC | ${safe} | Stopped the pipeline. |\n`);
+  expect(markdown).toContain(`\n| 2026-01-01 03:10:00 UTC | ${safe} (token a1) | Stopped the pipeline. |\n`);
   expect(markdown).toContain('\n````sql\nselect "```";\n````\n');
 });

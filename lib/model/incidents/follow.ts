@@ -1,5 +1,6 @@
 // An incident is the record of one finding, whether or not it lasts long enough for its alert to fire. The alert decides
 // when it ends, with the same guard against flapping, and this only writes down what each check made of the alert.
+import type { Actor } from '../access/actor';
 import type { AlertSubject } from '../alerts/api';
 import type { TrackedAlert } from '../alerts/tracking';
 import { formatDuration } from '../format';
@@ -26,7 +27,8 @@ export interface Course extends Pick<AlertSubject, 'title' | 'message' | 'nextSt
   peaks: Peaks;
 }
 
-export type NewMoment = Pick<Moment, 'kind' | 'message'> & Partial<Omit<Moment, 'at'>> & { at: Date };
+export type NewMoment = Pick<Moment, 'kind' | 'message'> &
+  Partial<Omit<Moment, 'at' | 'by' | 'actor'>> & { at: Date; actor?: Actor };
 
 export interface Check {
   /** The alert before this check and after it. */

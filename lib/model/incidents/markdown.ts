@@ -1,3 +1,4 @@
+import { actorLabel, TAILRACE } from '../access/actor';
 import { isoTime } from '../monitoring/time-range';
 import { SEVERITY_LABELS } from '../state-labels';
 import { PEAK_FIGURES, type IncidentDetail, type Moment } from './api';
@@ -27,11 +28,11 @@ function utc(at: string | number): string {
     .replace('Z', ' UTC');
 }
 
-function row({ at, kind, severity, actor, about, message, detail }: Moment): string {
+function row({ at, kind, severity, by, about, message, detail }: Moment): string {
   const heading = { began: 'Began', ended: 'Ended' }[kind as string];
   const lead = [heading, severity && SEVERITY_LABELS[severity].label, about].filter(Boolean).join(', ');
   const what = [lead && `${lead}:`, detail ? `${message}.` : message, detail].filter(Boolean).join(' ');
-  return `| ${utc(at)} | ${escaped(actor ?? 'Tailrace')} | ${escaped(what)} |`;
+  return `| ${utc(at)} | ${escaped(actorLabel(by ?? TAILRACE))} | ${escaped(what)} |`;
 }
 
 /** For a ticket. It is made of findings and activity, which hold no credentials or row values. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ASKED_BY } from '../access/actor';
 import { causeSchema } from '../failure';
 import { LOG_LEVELS } from '../states';
 import { tableNameSchema } from '../tables/table-name';
@@ -24,7 +25,7 @@ export const activityEntrySchema = z
   .object({
     id: z.number(),
     at: z.iso.datetime(),
-    actor: z.string().nullable().describe('Who asked; null for what Tailrace did or saw by itself.'),
+    ...ASKED_BY,
     kind: z.string(),
     message: z.string(),
     tables: z.array(tableNameSchema).describe('Those that the message names and the pipeline still has.'),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actorSchema } from '../access/actor';
 import { causeSchema } from '../failure';
 import { finishedRepairSchema, pipelineTableSchema } from '../pipelines/api';
 import { tableVerdictSchema } from './verdict';
@@ -14,7 +15,8 @@ export const verificationSummarySchema = z
   .object({
     id: z.string(),
     state: z.enum(VERIFICATION_STATES),
-    startedBy: z.string().nullable().describe("The token's name; null when the schedule started it."),
+    by: actorSchema.nullable().describe('Null when the schedule started it.'),
+    startedBy: z.string().nullable().describe('The name in `by`.'),
     startedAt: z.iso.datetime(),
     endedAt: z.iso.datetime().nullable(),
     lsn: z

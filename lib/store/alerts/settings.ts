@@ -27,7 +27,8 @@ export async function selectAlertSettings(db: Queries): Promise<AlertSettingsRow
   const { mutedUntil, mutedBy } = settings;
   return {
     ...settings,
-    mute: isMuted && mutedUntil && mutedBy ? { until: mutedUntil.toISOString(), by: mutedBy } : null,
+    mute:
+      isMuted && mutedUntil && mutedBy ? { until: mutedUntil.toISOString(), by: mutedBy.name, actor: mutedBy } : null,
   };
 }
 

@@ -44,7 +44,7 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
   await startPipeline(store, id);
   await createShare(store, id, {});
   await database.query(
-    `insert into tailrace.activity (pipeline_id, kind, summary, actor) select $1, 'event', $2, nullif(repeat('x', n % 3), 'x') from generate_series(1, 4500) n`,
+    `insert into tailrace.activity (pipeline_id, kind, summary, actor) select $1, 'event', $2, to_jsonb(nullif(repeat('x', n % 3), 'x')) from generate_series(1, 4500) n`,
     [id, AWKWARD],
   );
   await database.query(`
@@ -56,6 +56,9 @@ test('a backup gives back every row exactly, and an outdated one asks for nothin
 
   const same = await newDestinationDatabase();
   await restore(file, same, { keepsAccess: true });
+  expect(
+    await same.query(`delete from tailrace.audit_entries where actor ->> 'kind' = 'tailrace' returning action`),
+  ).toEqual([{ action: 'installation.upgrade_store' }]);
   expect(await contents(same)).toEqual(await contents(database));
   await expect(restore(file, same)).rejects.toThrow(/a state store here already/);
 

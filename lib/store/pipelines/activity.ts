@@ -21,7 +21,7 @@ export async function recordActivity(db: Queries, pipelineId: string, ...entries
     const some = entries.slice(first, first + ROWS_PER_INSERT);
     const rows = some.map(({ actor, ...entry }) => ({
       ...entry,
-      actor: actor?.kind === 'tailrace' ? null : actor?.name,
+      actor: actor?.kind === 'tailrace' ? null : actor,
     }));
     await db.insert(activity).values(rows.map((row) => ({ at: sql`clock_timestamp()`, ...row, pipelineId })));
   }

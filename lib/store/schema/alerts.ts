@@ -17,7 +17,7 @@ export const alertSettings = tailrace.table('alert_settings', {
   /** Only those that differ from the defaults. */
   thresholds: jsonb().$type<Partial<Thresholds>>().notNull().default({}),
   mutedUntil: timestamp(WITH_ZONE),
-  mutedBy: text(),
+  mutedBy: jsonb().$type<Actor>(),
   /** The URL, encrypted. */
   heartbeatSecret: text(),
   heartbeatTriedAt: timestamp(WITH_ZONE),

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, index, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Actor } from '@/lib/model/access/actor';
 import {
   INCIDENT_ENDINGS,
   INCIDENT_SEVERITIES,
@@ -61,7 +62,8 @@ export const incidentMoments = tailrace.table(
     at: timestamp(WITH_ZONE).notNull(),
     kind: text({ enum: MOMENT_KINDS }).notNull(),
     severity: text({ enum: INCIDENT_SEVERITIES }),
-    actor: text(),
+    /** Null for what Tailrace did or saw by itself. */
+    actor: jsonb().$type<Actor>(),
     about: text(),
     /** Support may see these two, so they never quote a database's error. */
     message: text().notNull(),

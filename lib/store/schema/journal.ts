@@ -1,4 +1,5 @@
-import { bigint, foreignKey, index, integer, json, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import { bigint, foreignKey, index, integer, json, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import type { Actor } from '@/lib/model/access/actor';
 import type { Workload } from '@/lib/model/monitoring/workload';
 import { LOG_LEVELS } from '@/lib/model/states';
 import { AS_NUMBER, belongsTo, tailrace, WITH_ZONE } from './columns';
@@ -97,7 +98,8 @@ export const activity = tailrace.table(
     id: bigint(AS_NUMBER).primaryKey().generatedAlwaysAsIdentity(),
     pipelineId: belongsTo(() => pipelines.id),
     at: timestamp(WITH_ZONE).notNull().defaultNow(),
-    actor: text(),
+    /** Null for what Tailrace did or saw by itself. */
+    actor: jsonb().$type<Actor>(),
     kind: text({ enum: ACTIVITY_KINDS }).notNull(),
     /** Tailrace's own words. Support may see them, so they never quote a database's error. */
     summary: text().notNull(),

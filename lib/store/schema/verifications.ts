@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, primaryKey, real, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Actor } from '@/lib/model/access/actor';
 import { causeSchema } from '@/lib/model/failure';
 import type { TableResult, VerificationState } from '@/lib/model/verification/api';
 import type { RowDifference } from '@/lib/model/verification/verdict';
@@ -14,7 +15,7 @@ export const verifications = tailrace.table(
     id: text().primaryKey(),
     pipelineId: belongsTo(() => pipelines.id),
     state: text().$type<VerificationState>().notNull().default('running'),
-    startedBy: text(),
+    startedBy: jsonb().$type<Actor>(),
     startedAt: timestamp(WITH_ZONE).notNull(),
     endedAt: timestamp(WITH_ZONE),
     lsn: text(),

@@ -48,7 +48,7 @@ export async function beginVerification(tx: Queries, pipelineId: string, actor?:
   const running = await findRunningVerification(tx, pipelineId);
   if (running) return running.id;
   const id = newId();
-  await tx.insert(verifications).values({ id, pipelineId, startedBy: actor?.name, startedAt: sql`clock_timestamp()` });
+  await tx.insert(verifications).values({ id, pipelineId, startedBy: actor, startedAt: sql`clock_timestamp()` });
   const summary = actor === undefined ? 'A scheduled verification started.' : 'Started a verification.';
   await recordActivity(tx, pipelineId, { actor, kind: 'event', summary });
   await wakeRunners(tx);
