@@ -1,6 +1,7 @@
 import { startReceiver } from '@/lib/testing/webhook-receiver';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { findIncident } from './support/incident';
 import { press } from './support/keyboard';
 import {
   button,
@@ -57,6 +58,7 @@ test('a slot is lost to its WAL budget and to the source’s limit, and is recre
     await audit(page, 'a slot past its budget');
     await expect(status).toHaveText('Lost');
     await expect(notices(page)).toContainText(/Tailrace dropped it .* past the WAL budget of 128\sMB/);
+    await expect(notices(page)).not.toContainText(/attempt|retry/);
     await expect(button(notices(page), 'Recreate slot')).toBeVisible();
     const title = notices(page).getByRole('paragraph').filter({ hasText: 'slot is lost' });
     incidentPath = (await title.getByRole('link', { name: 'Open incident' }).getAttribute('href'))!;
@@ -105,6 +107,12 @@ test('a slot is lost to its WAL budget and to the source’s limit, and is recre
     await expect(tableState(page, 'users')).toHaveText('Live');
     await expect(table(page, 'users')).toContainText(/Repaired .*: 0 added, 1 changed, 0 removed/);
     await expect(table(page, 'orders')).toContainText(/Repaired .*: no row differed/);
+    const markdown = await findIncident(page, 'slot is lost', [
+      /dropped to protect the source's disk/,
+      /will not retry\. The replication slot is lost\. Tailrace dropped it/,
+      /Recreating the lost slot; every table is repaired\. Tailrace dropped it/,
+    ]);
+    expect(markdown).not.toContain('no longer exists');
   });
 
   await test.step("the source's own retention runs out while the pipeline is stopped", async () => {
@@ -153,7 +161,7 @@ test('a slot is lost to its WAL budget and to the source’s limit, and is recre
     expect(await destination.value('select count(*)::int from orders')).toBe(0);
   });
 
-  await test.step('the incident is found afterwards, copied for a ticket, and opened by support', async () => {
+  await test.step('the incident is found in the list of all, and opened by support', async () => {
     await press(page.getByRole('tab', { name: 'Incidents' }));
     const incidents = page.getByRole('table', { name: 'Incidents' });
     await expect(incidents).toContainText('slot is lost');
@@ -166,10 +174,6 @@ test('a slot is lost to its WAL budget and to the source’s limit, and is recre
     const story = /Began: The replication slot is lost.*Asked for the lost slot to be recreated/s;
     await expect(page.getByRole('list', { name: 'Timeline' })).toContainText(story);
     await audit(page, 'an incident');
-
-    await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-    await press(button(page, 'Copy as Markdown'));
-    await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain(`(<${page.url()}>)`);
 
     await press(button(page, 'Share'));
     await press(button(dialog, 'Create support link'));

@@ -91,8 +91,8 @@ test("no route or page gives a viewer a row's value, and an operator gets them a
 
   await test.step('a search of the log tells a viewer nothing of what is hidden', async () => {
     for (const url of ['/api/v1/logs', '/api/v1/logs/download', '/logs/replication']) {
-      expect(await operator.read(`${url}?search=private-row`), url).toContain('short_names');
-      expect(await viewer.read(`${url}?search=private-row`), url).not.toContain('short_names');
+      expect(await operator.read(`${url}?search=private-row`), url).toContain('violates check constraint');
+      expect(await viewer.read(`${url}?search=private-row`), url).not.toContain(DETAILS_WITHHELD);
       expect(await viewer.read(`${url}?search=short_names`), url).toContain(DETAILS_WITHHELD);
     }
   });

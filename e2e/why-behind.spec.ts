@@ -1,8 +1,9 @@
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
+import { findIncident, untilRecorded } from './support/incident';
 import { notices, open, table, tableState } from './support/screen';
 
-test('a lock at the destination is found from the page alone, and cured with the SQL that it gives', async ({
+test('a lock at the destination is found from the page alone, cured with the SQL that it gives, and kept as an incident', async ({
   page,
   shop: { source, destination },
   pipeline,
@@ -20,12 +21,21 @@ test('a lock at the destination is found from the page alone, and cured with the
   await expect(table(page, 'orders')).toContainText(`process ${pid}`);
   await expect(page.getByRole('figure', { name: 'Where the time went chart' })).toContainText(/Locked [1-9]\d*%/);
 
+  await untilRecorded(page, '1 table failed');
   await destination.query(await notices(page).getByText('pg_terminate_backend').innerText());
   await expect(tableState(page, 'orders')).toHaveText('Live');
   await expect(notices(page)).toBeHidden();
   const busiest = page.getByRole('figure', { name: 'Changes by table' }).getByRole('listitem');
   await expect(busiest).toHaveText([/public\.orders.*99%/, /public\.users.*1%/]);
   await audit(page, 'where the time went');
+
+  const markdown = await findIncident(page, '1 table failed', [
+    new RegExp(
+      `public.orders is not being replicated. The destination has a lock in the way. It is held by process ${pid}`,
+    ),
+    new RegExp(`Process ${pid} is no longer in the way`),
+  ]);
+  expect(markdown).not.toContain('nightly');
 
   await open(page, `/logs/replication?pipeline=${pipeline.id}`);
   await expect(page.getByRole('main')).toContainText(`Process ${pid} is no longer in the way`);
