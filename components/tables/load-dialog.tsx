@@ -12,7 +12,7 @@ import { repairEstimateQuery, restartEstimateQuery } from '@/lib/client/tables';
 import type { Action } from '@/lib/client/use-action';
 import { formatCountOf } from '@/lib/model/format';
 import type { PipelineSummary, RestartEstimate, RestartScope } from '@/lib/model/pipelines/api';
-import { definitionOf } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import type { PipelineState } from '@/lib/model/states';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import { EstimateDetails } from './restart-estimate';
@@ -25,7 +25,8 @@ interface EffectsProps {
 }
 
 function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
-  const { lead, detail } = definitionOf(pipeline.destination).restart;
+  const { restart, keepsNoRows } = definitionOf(pipeline.destination);
+  const { lead, detail } = restart;
   return (
     <>
       <Effect icon={<Replace />} lead={lead}>
@@ -33,17 +34,20 @@ function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
       </Effect>
       {estimate.publishesDeletes === false && (
         <Effect icon={<Trash2 />} lead="Rows that were deleted on the source are removed.">
-          The publication leaves out deletes, so the destination may hold their only copy. A repair would keep them.
+          The publication leaves out deletes, so the destination may hold their only copy.
+          {!keepsNoRows && ' A repair would keep them.'}
         </Effect>
       )}
       <Effect icon={<ShieldCheck />} lead="The source is untouched.">
-        Every row is read and sent, where a repair sends only those that differ.
+        {keepsNoRows
+          ? 'Its tables are only read, and writes to them go on.'
+          : 'Every row is read and sent, where a repair sends only those that differ.'}
       </Effect>
     </>
   );
 }
 
-function RepairEffects({ estimate: { tables, publishesDeletes }, replacesSlot }: EffectsProps): ReactNode {
+function RepairEffects({ estimate: { tables, publishesDeletes }, pipeline, replacesSlot }: EffectsProps): ReactNode {
   const repaired = tables.filter(({ method }) => method === 'repair');
   const copied = tables.filter(({ method, endsUpEmpty }) => method === 'copy' && !endsUpEmpty);
   return (
@@ -106,7 +110,9 @@ export function LoadDialog<Answer>(props: LoadDialogProps<Answer>): ReactNode {
   const query = useQuery({ ...estimateQuery(pipelineId, scope), enabled: !action.isPending && !action.isSuccess });
   const estimate = query.data;
   const pipeline = useQuery(pipelineSummaryQuery(pipelineId)).data;
-  const whyNot = !replacesSlot && estimate?.tables.length === 0 ? nothingToDo : props.disabledReason;
+  // A selection on Ingests can ask for a repair of any pipeline's tables.
+  const uncomparable = method === 'repair' && pipeline ? whyNotComparable(pipeline.destination) : null;
+  const whyNot = uncomparable ?? (!replacesSlot && estimate?.tables.length === 0 ? nothingToDo : props.disabledReason);
   return (
     <ConfirmDialog
       verb={verb}
@@ -119,7 +125,9 @@ export function LoadDialog<Answer>(props: LoadDialogProps<Answer>): ReactNode {
       error={action.error}
     >
       {props.lead}
-      {estimate && pipeline ? (
+      {uncomparable ? (
+        <p className="text-muted">{uncomparable} Restart these tables to send their rows again.</p>
+      ) : estimate && pipeline ? (
         <>
           <EstimateDetails pipeline={pipeline} estimate={estimate} />
           <EffectList>

@@ -5,6 +5,7 @@ import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
 import { startTailrace, subscription, until } from './contenders';
 import { DASHBOARD_BENCHMARKS } from './dashboard/benchmarks';
 import { measureLatency, quantile, timeWorkload } from './measure';
+import { webhook } from './webhook';
 import { HUGE_TRANSACTION, WORKLOADS } from './workloads';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
@@ -87,6 +88,7 @@ const BENCHMARKS = {
   latency,
   memory,
   duckdb,
+  webhook,
   ...DASHBOARD_BENCHMARKS,
 };
 

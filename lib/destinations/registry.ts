@@ -6,12 +6,14 @@ import { clickhouse } from './clickhouse/driver';
 import { duckdb } from './duckdb/driver';
 import type { Driver } from './kit/driver';
 import { postgres } from './postgres/driver';
+import { webhook } from './webhook/driver';
 
 /** The type makes the compiler ask for a driver for each kind in `definitions.ts`. */
 const DRIVERS: { [Settings in DestinationSettings as Settings['type']]: Driver<Settings> } = {
   postgres,
   duckdb,
   clickhouse,
+  webhook,
 };
 
 export function driverOf({ type }: Pick<DestinationSettings, 'type'>): Driver<DestinationSettings> {

@@ -106,6 +106,7 @@ export class SessionRun {
       log.note({ ...note, level: 'warning', notable: true }),
     );
     const destination = underRules(opened, assignment.maskKey);
+    tables.canCompare = destination.canCompare;
     this.memory.history = destination.stored.stream ? historyMark(destination.stored.stream) : undefined;
     const server = await OneServer.locate(assignment.source, 'source', signal);
     server.left.addEventListener('abort', () => this.end(server.left.reason));

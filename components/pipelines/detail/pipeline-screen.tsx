@@ -20,6 +20,7 @@ import { pipelineSummaryQuery } from '@/lib/client/pipelines';
 import { pipelineTablesQuery } from '@/lib/client/tables';
 import { workloadQuery } from '@/lib/client/workload';
 import { rangeOf } from '@/lib/model/monitoring/time-range';
+import { whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import { ActionableNotices } from './actionable-notices';
 import { ActivityTab } from './activity';
 import { CascadeSection } from './cascade';
@@ -30,8 +31,10 @@ import { SlotMetrics } from './slot-metrics';
 
 export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNode {
   const [view, setView] = useQueryStates(PIPELINE_VIEW);
-  const enabled = view.tab === 'overview';
   const summary = useQuery(pipelineSummaryQuery(pipelineId));
+  const isComparable = !summary.data || !whyNotComparable(summary.data.destination);
+  const tab = view.tab === 'verification' && !isComparable ? 'overview' : view.tab;
+  const enabled = tab === 'overview';
   const history = useQuery({ ...historyQuery(pipelineId, rangeOf(view)), enabled });
   const workload = useQuery({ ...workloadQuery(pipelineId, rangeOf(view)), enabled });
   const tables = useQuery({ ...pipelineTablesQuery(pipelineId, tableFilter(view)), enabled });
@@ -71,14 +74,22 @@ export function PipelineScreen({ pipelineId }: { pipelineId: string }): ReactNod
       <Tabs
         label="Pipeline"
         className="-mt-2"
-        value={view.tab}
-        onValueChange={(tab) => void setView({ tab })}
+        value={tab}
+        onValueChange={(chosen) => void setView({ tab: chosen })}
         tabs={[
           { value: 'overview', label: 'Overview', content: overview },
           { value: 'configuration', label: 'Configuration', content: <ConfigurationTab pipeline={pipeline} /> },
           { value: 'activity', label: 'Activity', content: <ActivityTab pipelineId={pipelineId} /> },
           { value: 'incidents', label: 'Incidents', content: <IncidentsTab pipelineId={pipelineId} /> },
-          { value: 'verification', label: 'Verification', content: <VerificationTab pipeline={pipeline} /> },
+          ...(isComparable
+            ? [
+                {
+                  value: 'verification' as const,
+                  label: 'Verification',
+                  content: <VerificationTab pipeline={pipeline} />,
+                },
+              ]
+            : []),
         ]}
       />
     </Page>

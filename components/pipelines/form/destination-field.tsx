@@ -45,7 +45,7 @@ export function DefinedField({ name, field, values, stored }: DefinedFieldProps)
           <SecretInput placeholder={isKept ? 'Unchanged' : placeholder} {...registration} />
         </Field>
         {generate &&
-          (text === generated ? (
+          (generated && text === generated ? (
             <CodeBlock code={text} copyLabel={`Copy ${label.toLowerCase()}`} />
           ) : (
             <Button size="sm" className="w-fit" onClick={() => fillIn(generate())}>

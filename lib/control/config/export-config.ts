@@ -3,6 +3,8 @@ import { Scalar, stringify } from 'yaml';
 import { JSON_SCHEMA_PATH } from '@/lib/model/config/json-schema';
 import { isSameName, type ItemKind } from '@/lib/model/config/plan';
 import { escapeVariables } from '@/lib/model/config/variables';
+import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
 import { findSchedule } from '@/lib/store/verification/schedules';
@@ -39,6 +41,13 @@ function escaped(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, escaped(field)]));
 }
 
+/** Tailrace may have made such a secret itself, and then nobody could put it in a variable. */
+function withoutGenerated(destination: DestinationSettings): DestinationSettings {
+  const { fields } = definitionOf(destination);
+  const kept = Object.entries(destination).filter(([name]) => !fields[name]?.secret?.generate);
+  return Object.fromEntries(kept) as DestinationSettings;
+}
+
 export async function exportConfig(store: Store, publicUrl: string): Promise<string> {
   const { sources, pipelines, channels } = await readInstallation(store);
   const namesake = channels.find((one) => channels.some((other) => other !== one && isSameName(other.name, one.name)));
@@ -52,7 +61,11 @@ export async function exportConfig(store: Store, publicUrl: string): Promise<str
         name: pipeline.name,
         source: sources.find(({ id }) => id === pipeline.sourceId)?.name,
         running: pipeline.wanted === 'running',
-        ...describePipeline(pipeline, unsealDestination(store, pipeline), asVariable('pipeline', pipeline.name)),
+        ...describePipeline(
+          pipeline,
+          withoutGenerated(unsealDestination(store, pipeline)),
+          asVariable('pipeline', pipeline.name),
+        ),
         verificationSchedule: describeSchedule(await findSchedule(store.db, pipeline.id)),
       })),
     ),

@@ -27,7 +27,7 @@ export interface Claim {
 
 async function claimTables(claims: Claim[], name: string, candidate: Candidate, found: Examination): Promise<void> {
   const place = destinationDatabase(candidate.destination, found.learnt.destinationIdentity);
-  if (!place.identity) return;
+  if (!place.identity || definitionOf(candidate.destination).keepsNoRows) return;
   const tables = found.tables.map((table) => nameAtDestination(candidate.destination, table));
   for (const other of claims) {
     const shared = tables.filter((table) => other.tableKeys.has(tableKey(table)));

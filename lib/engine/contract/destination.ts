@@ -30,7 +30,7 @@ export interface Progress {
  * One transaction after another. Nothing is visible or lasting before `commit`, and all of it is afterwards. After an
  * error the writer is only closed.
  */
-export interface Writer extends ChangeWriter, Loader, Remover, Partial<Keeper>, Partial<EventWriter> {
+export interface Writer extends ChangeWriter, Loader, Partial<Remover>, Partial<Keeper>, Partial<EventWriter> {
   /** Durable when it returns. Fails if a later epoch has opened the destination, or with CommitRefused. */
   commit(progress: Progress): Promise<void>;
   /** Whether it was waiting for a lock at the latest `findLocks`. */
@@ -61,8 +61,11 @@ export interface Destination extends StateKeeper {
    * locks that one is waiting for, along with those of the call before whose holders are still there.
    */
   findLocks?(): Promise<FoundLock[]>;
-  /** Fixes these tables' data as it is after the latest commit. The main stream is held meanwhile, so this has to be quick. */
-  openSnapshot(signal: AbortSignal, oids: number[]): Promise<DestinationSnapshot>;
+  /**
+   * Fixes these tables' data as it is after the latest commit. The main stream is held meanwhile, so this has to be quick.
+   * Without it, and the writer's `remove`, nothing is verified, and a table is copied where it would have been repaired.
+   */
+  openSnapshot?(signal: AbortSignal, oids: number[]): Promise<DestinationSnapshot>;
 }
 
 /** Tells the operator something about a table that is no failure. The texts hold no row values. */

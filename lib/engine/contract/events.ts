@@ -18,6 +18,9 @@ export interface ChangeEvent {
 
 /** For a destination that wants every change, and not their net effect. */
 export interface EventWriter {
-  /** A stream calls it for each batch in place of `apply`, with the changes of all its tables in commit order. */
+  /**
+   * A stream calls it for each batch in place of `apply`, with the changes of all its tables in commit order. If the
+   * destination may lack a row whose event left out large values, `apply` then gets that row from the source, as an update.
+   */
   writeEvents(events: ChangeEvent[]): Promise<void>;
 }

@@ -15,8 +15,10 @@ import { isLarge } from './pacing';
 import { newProgress, showingProgress } from './progress';
 
 /** Where a copy of a large table begins, or undefined if it has to be read under one snapshot. */
-function firstCursor(table: SyncedTable, shape: TableShape): Cursor | undefined {
+function firstCursor({ writer }: SnapshotTools, table: SyncedTable, shape: TableShape): Cursor | undefined {
   if (table.mayResume(shape)) return { kind: 'pages', nextPage: 0 };
+  // No event can replace just one partition's rows.
+  if (writer.wantsEvents) return undefined;
   const hasBounds = shape.leaves?.every(({ bounds }) => bounds !== null) ?? false;
   return shape.key.length === 0 && hasBounds && !table.retries.needsOneSnapshot ? { kind: 'partitions' } : undefined;
 }
@@ -56,8 +58,9 @@ export async function beginCopy(tools: SnapshotTools, table: SyncedTable, shape:
   const { session } = tools.job;
   const { record } = table;
   const isLong = isLarge(session, table) && isInInitialSync(session.assignment.settings.initialSync, shape);
-  const cursor = isLong ? firstCursor(table, shape) : undefined;
-  const mayRepair = cursor?.kind === 'pages' && !hasHugeTextKey(shape, table.figures.size);
+  const cursor = isLong ? firstCursor(tools, table, shape) : undefined;
+  const mayRepair =
+    session.destination.canCompare && cursor?.kind === 'pages' && !hasHugeTextKey(shape, table.figures.size);
   if (record?.load && hasStaging(record) && mayRepair && keepsRows(record.shape, shape))
     return takeUpStaging(tools, table, shape, record, record.load);
 

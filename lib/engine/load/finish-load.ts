@@ -30,10 +30,11 @@ import { TableReader } from './table-reader';
 /** Where a copy goes on once it has read what it can by page. Repairing its staging table sends only the rows that it lacks. */
 async function readPages(load: Load, reader: TableReader, nextPage: number): Promise<Cursor> {
   const { shape } = load.record;
-  const mayGoByRanges = !hasHugeTextKey(shape, load.table.figures.size);
+  const { canCompare } = load.job.session.destination;
+  const mayGoByRanges = canCompare && !hasHugeTextKey(shape, load.table.figures.size);
   // An update that is not published is not replayed, though it may have moved its row to a page that had been read.
   const arePagesEnough = publishesUpdates(shape);
-  const reason = 'It cannot be read by page, and is too large to be read by ranges of its text key.';
+  const reason = `It cannot be read by page, and ${canCompare ? 'is too large to be read by ranges of its text key' : 'the destination keeps no rows to compare'}.`;
   if (!arePagesEnough && !mayGoByRanges) throw load.giveUpPieces(reason);
   if ((await copyPages(load, reader, nextPage)) && arePagesEnough) return { kind: 'replay' };
   if (mayGoByRanges) return FIRST_RANGE;

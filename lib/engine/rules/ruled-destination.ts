@@ -1,10 +1,15 @@
+import { DiagnosedError } from '@/lib/model/failure';
 import { deliveredShape } from '@/lib/model/rules/delivered-shape';
+import type { DestinationSnapshot } from '../contract/comparing';
 import type { Destination } from '../contract/destination';
 import { Histories, isHistoryRecord } from './histories';
 import { RuledWriter } from './ruled-writer';
 
 /** A destination as the rest of the engine sees it: it takes the source's shapes, and has no records but their own. */
 export interface RuledDestination extends Omit<Destination, 'openWriter'> {
+  /** If not, `openSnapshot` fails. */
+  readonly canCompare: boolean;
+  openSnapshot(signal: AbortSignal, oids: number[]): Promise<DestinationSnapshot>;
   openWriter(): Promise<RuledWriter>;
 }
 
@@ -16,7 +21,10 @@ export function underRules(destination: Destination, maskKey: string | undefined
     stored: { stream, tables: tables.filter((record) => !isHistoryRecord(record)) },
     reset: (state) => destination.reset({ ...state, tables: [...state.tables, ...histories.byOid.values()] }),
     openWriter: async () => new RuledWriter(await destination.openWriter(), histories, maskKey),
+    canCompare: destination.openSnapshot !== undefined,
     async openSnapshot(signal, oids) {
+      if (!destination.openSnapshot)
+        throw new DiagnosedError({ code: 'not_comparable', summary: 'The destination keeps no rows to compare.' });
       const snapshot = await destination.openSnapshot(signal, oids);
       return { table: (shape) => snapshot.table(deliveredShape(shape)), close: () => snapshot.close() };
     },

@@ -131,6 +131,7 @@ export class RuledWriter {
   }
 
   remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
+    if (!this.writer.remove) throw new TypeError('The destination cannot be repaired');
     return this.writer.remove(deliveredShape(shape), range, counts);
   }
 

@@ -99,6 +99,12 @@ export async function followHistory(
     log.note({ code: 'source_failed_over', text, notable: true });
   }
   for (const { shape } of marked)
-    log.note({ level: 'warning', code: 'copy_needed', text: `Needs a repair. ${reason}`, table: shape, notable: true });
+    log.note({
+      level: 'warning',
+      code: 'copy_needed',
+      text: `Needs ${destination.canCompare ? 'a repair' : 'a new copy'}. ${reason}`,
+      table: shape,
+      notable: true,
+    });
   return records;
 }

@@ -87,15 +87,16 @@ function planFreshStart(
   const { assignment, destination, log } = session;
   if (gap !== undefined) {
     const isSameServer = history.systemIdentifier === stream.systemIdentifier;
+    const repairs = isSameServer && destination.canCompare;
     if (assignment.settings.invalidatedSlotBehavior === 'block' && assignment.slotGeneration <= stream.slotGeneration) {
       throw new DiagnosedError({
         code: 'slot_lost',
         summary: `The replication slot is lost. ${gap}`,
-        hint: `Recreate the slot, which ${isSameServer ? 'repairs' : 'copies'} every table; a paused one waits until it is resumed. Until then nothing is changed.`,
+        hint: `Recreate the slot, which ${repairs ? 'repairs' : 'copies'} every table; a paused one waits until it is resumed. Until then nothing is changed.`,
         permanent: true,
       });
     }
-    const text = `Recreating the lost slot; every table is ${isSameServer ? 'repaired' : 'copied'}. ${gap}`;
+    const text = `Recreating the lost slot; every table is ${repairs ? 'repaired' : 'copied'}. ${gap}`;
     log.note({ level: 'warning', code: 'slot_recreated', text, notable: true });
     const { tables } = destination.stored;
     return isSameServer ? tables.map(recreated) : recreatedElsewhere(tables, session.catalog.latest.tables.values());

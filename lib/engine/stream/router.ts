@@ -193,9 +193,9 @@ export class Router {
       );
     } catch (error) {
       if (!(error instanceof CopyNeeded)) throw error;
-      // What it has in this batch may now be inconsistent, and the copy makes it moot.
+      // What it has in this batch may now be inconsistent, and the copy makes it moot. Mere events are still owed.
       const { steps } = this.routes.batch;
-      steps.splice(steps.indexOf(step), 1);
+      if (changes) steps.splice(steps.indexOf(step), 1);
       this.routes.retire(route, stalenessOf(error));
     }
   }

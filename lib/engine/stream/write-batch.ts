@@ -1,4 +1,4 @@
-import type { Tuple } from '@/lib/postgres/protocol/tuple';
+import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { readLsnAfterAllCommits } from '@/lib/postgres/replication/slots';
 import { writesOnly } from '../contract/changes';
 import { AlreadyFailed, DestinationDown } from '../contract/errors';
@@ -33,10 +33,22 @@ function blaming<Result>({ table }: ChangesStep | AlterStep, work: Promise<Resul
   });
 }
 
+/**
+ * An event leaves out the large values that it did not change, and its receiver takes them from the row that it has. It
+ * may have no such row while the table is being copied, or where the row has come in through a row filter.
+ */
+function incompleteRows({ events = [], shape, isLoading }: ChangesStep): Tuple[] {
+  if (shape.key.length === 0 || (!isLoading && shape.rowFilter === null)) return [];
+  return events.flatMap(({ operation, old, row }) => {
+    const whole = row && fillUnchanged(row, old ? [old] : []);
+    return whole && hasUnchanged(whole) && (isLoading || operation === 'insert' || old) ? [whole] : [];
+  });
+}
+
 /** Returns the rows that lack values which only the source has. */
 async function writeChanges(writer: RuledWriter, step: ChangesStep): Promise<Tuple[]> {
-  const net = step.changes?.finish();
-  if (!net) return [];
+  if (!step.changes) return incompleteRows(step);
+  const net = step.changes.finish();
   // The row that a move finds under its old key may be a later one, whose large values are not the moved row's.
   const doubted = step.isLoading ? (net.movedPartial ?? []) : [];
   return net.incomplete.concat(doubted, await writer.apply(step.shape, { ...net, mayLackRows: mayLackRows(step) }));
@@ -48,11 +60,13 @@ async function writeCompleted({ writer, source, clock }: Ends, step: ChangesStep
   clock?.setWriteAtSource(true);
   await source.waitUntilVisible([...step.partialXids]);
   const useSource = table.job?.useSource ?? source.control.use.bind(source.control);
-  for await (const updates of completeRows(useSource, shape, incomplete, { takesLaterRows: step.isLoading })) {
+  // A later event of a row would not lead back here, so a row that has changed again is taken as it is.
+  const takesLaterRows = step.isLoading || writer.wantsEvents;
+  for await (const updates of completeRows(useSource, shape, incomplete, { takesLaterRows })) {
     clock?.setWriteAtSource(false);
     await writer.apply(shape, writesOnly(updates, [], mayLackRows(step)));
     const last = step.events?.at(-1);
-    if (last) await writer.recordCompleted(shape, updates, last.committedAtMs);
+    if (last && !writer.wantsEvents) await writer.recordCompleted(shape, updates, last.committedAtMs);
     clock?.setWriteAtSource(true);
     completed += updates.length;
   }
@@ -83,6 +97,10 @@ const inCommitOrder = (a: ChangeEvent, b: ChangeEvent): number =>
 /** Writes without committing. Throws a TableTrouble where one table is to blame. */
 export async function writeBatch(ends: Ends, { steps }: Batch): Promise<void> {
   const { writer } = ends;
+  if (writer.wantsEvents) {
+    const events = steps.flatMap((step) => (step.kind === 'changes' ? (step.events ?? []) : []));
+    if (events.length > 0) await writer.writeEvents(events.sort(inCommitOrder));
+  }
   const together: ChangesStep[] = [];
   for (const step of steps) {
     const mayJoin =
@@ -92,7 +110,4 @@ export async function writeBatch(ends: Ends, { steps }: Batch): Promise<void> {
     else await blaming(step, writer.alter(step.from, step.to));
   }
   await writeTogether(ends, together);
-  if (!writer.wantsEvents) return;
-  const events = steps.flatMap((step) => (step.kind === 'changes' ? (step.events ?? []) : []));
-  if (events.length > 0) await writer.writeEvents(events.sort(inCommitOrder));
 }

@@ -29,6 +29,8 @@ function startAfresh({ incidents, retries, figures }: SyncedTable): void {
 /** The tables that are published or have a record, and what has been reported about them. */
 export class TableSet {
   rowsApplied = 0;
+  /** Whether the destination can have a table repaired. It says so when it is opened. */
+  canCompare = true;
   private readonly tables = new Map<number, SyncedTable>();
   private desired: DesiredState = { pausedTableOids: [] };
   private paused = new Set<number>();
@@ -126,7 +128,7 @@ export class TableSet {
   }
 
   methodFor(table: SyncedTable, shape = table.shape): LoadMethod {
-    if (table.request === 'copy' || !this.previousShape(table)) return 'copy';
+    if (!this.canCompare || table.request === 'copy' || !this.previousShape(table)) return 'copy';
     return chooseMethod(this.assignment.settings, table.record, shape, table.figures.size);
   }
 

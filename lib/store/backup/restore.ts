@@ -22,8 +22,9 @@ export interface Restoration {
   forgetsDuckdbHomes: boolean;
 }
 
-// Positions are at the destinations, so an old store cannot lose or repeat a change. But it could run a pipeline that
-// has since been deleted or narrowed, or replace a table on a consent long spent.
+// Positions are at the destinations, so an old store cannot lose or repeat a change. One that is kept here is found to be
+// behind its slot, which then counts as lost. But an old store could run a pipeline that has since been deleted or
+// narrowed, or replace a table on a consent long spent.
 const SET_ASIDE_OLD_WISHES = `
   insert into tailrace.activity (pipeline_id, kind, summary)
     select id, 'stop', 'Stopped the pipeline, as it was restored from a backup.' from tailrace.pipelines where wanted = 'running';
