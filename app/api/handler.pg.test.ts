@@ -6,6 +6,7 @@ import { closeLiveReadings } from '@/lib/control/monitoring/live-readings';
 import { provideConfig } from '@/lib/host/config';
 import { insertToken } from '@/lib/store/access/tokens';
 import { openStore } from '@/lib/store/store';
+import { TESTER } from '@/lib/testing/actors';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { STORE_OPTIONS } from '@/lib/testing/test-installation';
@@ -21,7 +22,7 @@ beforeAll(async () => {
   await (await openStore(options)).close();
   provideConfig({ ...options, dataDir: '', publicUrl: ORIGIN });
   for (const role of ['viewer', 'operator', 'admin'])
-    tokens[role] = (await insertToken(appStore().db, { name: role, role }, 'tester')).token;
+    tokens[role] = (await insertToken(appStore().db, { name: role, role }, TESTER)).token;
 });
 
 afterAll(async () => {

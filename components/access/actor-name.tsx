@@ -13,3 +13,8 @@ export function ActorName({ actor, className }: { actor: Actor; className?: stri
     </span>
   );
 }
+
+/** Of a token or a support link. Only tokens could act back when a name was all that was kept. */
+export function CreatorName({ creator, createdBy }: { creator: Actor | null; createdBy: string }): ReactNode {
+  return <ActorName actor={creator ?? { kind: 'token', id: null, name: createdBy }} />;
+}

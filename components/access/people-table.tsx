@@ -8,6 +8,7 @@ import { signPersonOut } from '@/lib/client/access';
 import type { Person } from '@/lib/model/access/api';
 import { ROLE_LABELS } from '@/lib/model/access/roles';
 import { formatCountOf } from '@/lib/model/format';
+import { ActorName } from './actor-name';
 
 function SignOutDialog({ person, onClose }: { person: Person; onClose: () => void }): ReactNode {
   return (
@@ -54,9 +55,10 @@ export function PeopleTable({ people }: { people: Person[] }): ReactNode {
             <Row key={person.id}>
               <Cell className="w-full max-w-0">
                 <div className="flex items-center gap-2">
-                  <span className="truncate font-medium" title={person.name}>
-                    {person.name}
-                  </span>
+                  <ActorName
+                    actor={{ kind: 'person', id: person.id, name: person.name }}
+                    className="flex-wrap gap-y-0 [&>bdi]:font-medium"
+                  />
                   {person.isCurrent && <Tag>You</Tag>}
                 </div>
                 <div className="text-faint text-xs leading-5 wrap-anywhere sm:truncate">
@@ -64,7 +66,7 @@ export function PeopleTable({ people }: { people: Person[] }): ReactNode {
                   <span title={`${person.subject} at ${person.issuer}`}>
                     {person.email ?? <span className="font-mono">{person.subject}</span>}
                   </span>{' '}
-                  · {sessionsLabel(person)}
+                  · <span className="whitespace-nowrap">{sessionsLabel(person)}</span>
                 </div>
               </Cell>
               <Cell className="pr-10 whitespace-nowrap max-sm:hidden">{roleLabel(person)}</Cell>

@@ -8,6 +8,7 @@ import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { confirmToken, revokeToken } from '@/lib/client/access';
 import { whyIrrevocable, type Token } from '@/lib/model/access/api';
 import { ROLE_LABELS } from '@/lib/model/access/roles';
+import { CreatorName } from './actor-name';
 
 function LastUse({ token: { isCurrent, lastUsedAt, needsConfirmation } }: { token: Token }): ReactNode {
   if (needsConfirmation) return <Badge tone="warning">Disabled</Badge>;
@@ -15,10 +16,17 @@ function LastUse({ token: { isCurrent, lastUsedAt, needsConfirmation } }: { toke
   return lastUsedAt ? <RelativeTime at={lastUsedAt} /> : <span className="text-faint">Never</span>;
 }
 
-function Expiry({ at }: { at: string | null }): ReactNode {
+function Expiry({ at, lead }: { at: string | null; lead?: string }): ReactNode {
   const { nowMs } = useClock();
   if (at === null) return <span className="text-faint">Never</span>;
-  return Date.parse(at) > nowMs ? <RelativeTime future at={at} /> : <Badge tone="warning">Expired</Badge>;
+  return Date.parse(at) > nowMs ? (
+    <>
+      {lead}
+      <RelativeTime future at={at} />
+    </>
+  ) : (
+    <Badge tone="warning">Expired</Badge>
+  );
 }
 
 function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void }): ReactNode {
@@ -83,19 +91,20 @@ export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
                   </span>
                   {token.isCurrent && <Tag>You</Tag>}
                 </div>
-                <div className="text-faint text-xs leading-5 wrap-anywhere sm:truncate">
+                <div className="text-faint text-xs leading-5 wrap-anywhere">
                   <span className="sm:hidden">{ROLE_LABELS[token.role].label} · </span>
                   {token.createdBy === null ? (
                     'The first token'
                   ) : (
                     <>
-                      Created <RelativeTime at={token.createdAt} /> by {token.createdBy}
+                      Created <RelativeTime at={token.createdAt} /> by{' '}
+                      <CreatorName creator={token.creator} createdBy={token.createdBy} />
                     </>
                   )}
                 </div>
                 {token.expiresAt && (
                   <div className="text-faint text-xs leading-5 sm:hidden">
-                    Expiry: <Expiry at={token.expiresAt} />
+                    <Expiry at={token.expiresAt} lead="Expires " />
                   </div>
                 )}
               </Cell>

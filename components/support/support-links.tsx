@@ -1,6 +1,7 @@
 import { Link2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
+import { CreatorName } from '@/components/access/actor-name';
 import { RelativeTime } from '@/components/status/time';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
@@ -55,7 +56,7 @@ function SupportLink({ pipelineId, share, url }: { pipelineId: string; share: Sh
         <p className="text-faint min-w-0 text-xs leading-4.5 wrap-anywhere">
           <span className="text-foreground block text-sm">{share.label ?? 'Unlabelled link'}</span>
           Expires <RelativeTime future at={share.expiresAt} /> · Created <RelativeTime at={share.createdAt} /> by{' '}
-          {share.createdBy}
+          <CreatorName creator={share.creator} createdBy={share.createdBy} />
         </p>
         <Button size="sm" disabledReason={needsOperator} loading={revoke.isPending} onClick={() => revoke.mutate()}>
           Revoke

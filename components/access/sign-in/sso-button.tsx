@@ -16,7 +16,7 @@ interface SsoButtonProps {
 export function SsoButton({ publicUrl, next, offersAnotherAccount }: SsoButtonProps): ReactNode {
   function leave(more: { prompt?: 'login' } = {}): void {
     const query = new URLSearchParams({ next: withFragment(next), ...more });
-    window.location.assign(`${publicUrl}${SSO_PATH}?${query.toString()}`);
+    window.location.assign(new URL(`${SSO_PATH}?${query.toString()}`, publicUrl));
   }
   return (
     <div className="grid gap-2">

@@ -61,13 +61,14 @@ export async function signPersonOut(store: Store, id: string): Promise<void> {
   await store.transaction(async (tx) => {
     const person = found(await lockPerson(tx, id), 'person');
     const sessionCount = await deleteSessionsOf(tx, id);
-    if (sessionCount === 0) return nothingChanged();
-    await recordChange(tx, {
-      subject: person,
-      summary: 'Signed the person out.',
-      before: { sessionCount },
-      after: { sessionCount: 0 },
-    });
+    if (sessionCount === 0) nothingChanged();
+    else
+      await recordChange(tx, {
+        subject: person,
+        summary: 'Signed the person out.',
+        before: { sessionCount },
+        after: { sessionCount: 0 },
+      });
   });
 }
 

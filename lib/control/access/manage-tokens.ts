@@ -26,7 +26,7 @@ export async function createToken(
   const expiry = expiresInHours ? new Date(Date.now() + expiresInHours * 3_600_000) : null;
   const expiresAt = expiry?.toISOString() ?? null;
   return store.transaction(async (tx) => {
-    const { id, token } = await insertToken(tx, { name, role, expiresAt: expiry }, currentActor().name);
+    const { id, token } = await insertToken(tx, { name, role, expiresAt: expiry }, currentActor());
     await recordChange(tx, { subject: { id, name }, summary: 'Created the token.', after: { name, role, expiresAt } });
     return { id, token, name, role, expiresAt };
   });
@@ -39,8 +39,9 @@ export async function confirmToken(store: Store, id: string): Promise<void> {
   );
   await store.transaction(async (tx) => {
     const token = await markTokenConfirmed(tx, id);
-    if (!token) return nothingChanged();
-    await recordChange(tx, { subject: token, summary: 'Confirmed the restored token.', after: { role: token.role } });
+    if (!token) nothingChanged();
+    else
+      await recordChange(tx, { subject: token, summary: 'Confirmed the restored token.', after: { role: token.role } });
   });
 }
 

@@ -47,6 +47,7 @@ export function createShare(store: Store, pipelineId: string, request: CreateSha
       pipelineId,
       label: request.label?.length ? request.label : null,
       createdBy: currentActor().name,
+      creator: currentActor(),
       createdAt: new Date(nowMs),
       expiresAt: new Date(nowMs + lifetimeMs),
     };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { nameSchema } from '../api/requests';
+import { actorSchema } from './actor';
 import { ROLES, type RoleHolder } from './roles';
 
 export const MOST_TOKENS = 500;
@@ -14,6 +15,7 @@ export const tokenSchema = z
     id: z.string(),
     createdAt: z.iso.datetime(),
     createdBy: z.string().nullable().describe('The name of the token or person that made it. Null for the first one.'),
+    creator: actorSchema.nullable().describe('Who made it, where more than the name is known.'),
     lastUsedAt: z.iso.datetime().nullable().describe('To the minute.'),
     expiresAt: expiresAtSchema,
     isFirst: z.boolean().describe('The one from TAILRACE_TOKEN or the data folder.'),

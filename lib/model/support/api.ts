@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actorSchema } from '../access/actor';
 import { failureSchema } from '../failure';
 import { incidentSchema } from '../incidents/api';
 import { historySchema } from '../monitoring/history-api';
@@ -14,6 +15,7 @@ export const shareSchema = z
     label: z.string().nullable().describe('Who or what it is for. Those who open the link do not see it.'),
     createdAt: z.iso.datetime(),
     createdBy: z.string(),
+    creator: actorSchema.nullable().describe('Who made it, where more than the name is known.'),
     expiresAt: z.iso.datetime(),
     needsConfirmation: z.boolean().describe('It came from a backup, and is disabled until an admin confirms it.'),
   })

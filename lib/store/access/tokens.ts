@@ -1,6 +1,6 @@
 import { and, asc, desc, eq, ne, sql, type Column, type SQL } from 'drizzle-orm';
 import { generateSecret } from '@/lib/host/secrets';
-import { TAILRACE } from '@/lib/model/access/actor';
+import { TAILRACE, type Actor } from '@/lib/model/access/actor';
 import type { Role, RoleHolder } from '@/lib/model/access/roles';
 import { insertAuditEntry } from '../audit/entries';
 import { newId, sha256 } from '../ids';
@@ -64,10 +64,10 @@ export async function ensureFirstToken(store: Store, token: string): Promise<voi
 export async function insertToken(
   db: Queries,
   { name, role, expiresAt }: RoleHolder & { expiresAt?: Date | null },
-  createdBy: string,
+  creator: Actor,
 ): Promise<{ id: string; token: string }> {
   const [id, token] = [newId(), generateSecret()];
-  await db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy, expiresAt });
+  await db.insert(tokens).values({ id, name, role, hash: sha256(token), createdBy: creator.name, creator, expiresAt });
   return { id, token };
 }
 

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
-import { boolean, check, index, integer, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import { boolean, check, index, integer, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Actor } from '@/lib/model/access/actor';
 import { ROLES } from '@/lib/model/access/roles';
 import { belongsTo, tailrace, WITH_ZONE } from './columns';
 import { pipelines } from './wanted';
@@ -21,6 +22,8 @@ export const tokens = tailrace.table(
     isFirst: boolean().notNull().default(false),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
     createdBy: text(),
+    /** Null for the first token, and for those from before more than a name was kept. */
+    creator: jsonb().$type<Actor>(),
     lastUsedAt: timestamp(WITH_ZONE),
     expiresAt: timestamp(WITH_ZONE),
     /** It was restored, and may have been revoked since the backup was made, so it opens nothing for now. */
@@ -67,6 +70,7 @@ export const shares = tailrace.table(
     hash: text().notNull().unique(),
     label: text(),
     createdBy: text().notNull(),
+    creator: jsonb().$type<Actor>(),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
     expiresAt: timestamp(WITH_ZONE).notNull(),
     /** As for a token. */

@@ -1,0 +1,2 @@
+ALTER TABLE "tailrace"."shares" ADD COLUMN "creator" jsonb;--> statement-breakpoint
+ALTER TABLE "tailrace"."tokens" ADD COLUMN "creator" jsonb;
