@@ -1,6 +1,7 @@
-import { memo, type ReactNode } from 'react';
+import { memo, useState, type ReactNode } from 'react';
 import { editPipelinePath } from '@/components/shell/paths';
 import { Badge } from '@/components/ui/badge';
+import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { formatByteRate, formatBytes, formatCost, formatCountOf, formatRoughDuration } from '@/lib/model/format';
@@ -24,6 +25,9 @@ function describeBasis({ durationBasis }: RestartEstimate, { settings }: Pipelin
   return durationBasis === 'measured' ? 'At the earlier speed' : `Assuming ${formatByteRate(COPY_BYTES_PER_SECOND)}`;
 }
 
+/** Drawing thousands of rows takes seconds, so the rest wait until someone asks for them. */
+const FIRST_ROWS = 100;
+
 /** It can have thousands of rows, and the pipeline around it is read again every two seconds. */
 const AffectedTables = memo(function AffectedTables({
   tables,
@@ -32,6 +36,7 @@ const AffectedTables = memo(function AffectedTables({
   tables: RestartEstimate['tables'];
   pipelineId: string;
 }): ReactNode {
+  const [isWhole, setIsWhole] = useState(false);
   // Those that matter most come first: the emptied, the paused, the copied, and then the largest.
   const listed = tables.toSorted(
     (a, b) =>
@@ -42,7 +47,7 @@ const AffectedTables = memo(function AffectedTables({
   );
   return (
     <ul aria-label="Affected tables" tabIndex={0} className="max-h-45 divide-y overflow-y-auto -outline-offset-2">
-      {listed.map((table) => (
+      {(isWhole ? listed : listed.slice(0, FIRST_ROWS)).map((table) => (
         <li key={tableKey(table)} className="flex min-h-8 items-center justify-between gap-3 px-3 py-1">
           {/* Tab would otherwise have to pass every table on its way to the dialog's buttons. */}
           <TableLink table={table} pipelineId={pipelineId} isTabStop={listed.length === 1} />
@@ -58,6 +63,13 @@ const AffectedTables = memo(function AffectedTables({
           )}
         </li>
       ))}
+      {!isWhole && tables.length > FIRST_ROWS && (
+        <li className="px-1.5 py-1">
+          <Button size="sm" variant="ghost" onClick={() => setIsWhole(true)}>
+            Show all {formatCountOf(tables.length, 'table')}
+          </Button>
+        </li>
+      )}
       {tables.length === 0 && <li className="text-faint px-3 py-1.5">No table is affected.</li>}
     </ul>
   );
