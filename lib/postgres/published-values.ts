@@ -65,7 +65,8 @@ export interface Conversion {
 
 /** For a column of the source's or a delivered one. */
 export function maskingOf({ mask, type, onSource }: ColumnShape): Conversion {
-  return { mask, trim: trimOf(onSource?.type ?? type) };
+  const trim = trimOf(onSource?.type ?? type);
+  return { mask, ...(trim && { trim }) };
 }
 
 function trimmed(text: string, trim: Trim | undefined): string {

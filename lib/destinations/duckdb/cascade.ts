@@ -72,7 +72,7 @@ export class DuckdbCascade implements Cascade {
   async run(restingOids: Set<number>, mustWrite = false): Promise<CascadeOutcome> {
     const { state } = this.intake.journal;
     const began = state.sequence;
-    const isResting = (copy: Copy): boolean => restingOids.has(copy.oid) && state.needsItsSteps(copy);
+    const isResting = (copy: Copy): boolean => restingOids.has(state.tableOidOf(copy)) && state.needsItsSteps(copy);
     const resting = new Set([...state.copies.values()].filter(isResting).map(({ id }) => id));
     const hasWork = this.dueSteps(resting).length > 0;
     let result: Merged = { merged: [], failed: [], lost: [], hasWritten: false };
@@ -93,10 +93,12 @@ export class DuckdbCascade implements Cascade {
   }
 
   private leftovers(through: number): Map<number, number> {
-    const { steps, copies } = this.intake.journal.state;
+    const { state } = this.intake.journal;
+    const { steps, copies } = state;
     const batches = new Map<number, Set<number>>();
     for (const { copyId, sequence } of steps) {
-      const oid = copies.get(copyId)?.oid;
+      const copy = copies.get(copyId);
+      const oid = copy && state.tableOidOf(copy);
       if (oid !== undefined && sequence <= through)
         batches.set(oid, (batches.get(oid) ?? new Set<number>()).add(sequence));
     }
@@ -169,8 +171,8 @@ export class DuckdbCascade implements Cascade {
       } catch (error) {
         if (!(error instanceof CopyFailure)) throw error;
         if (await database.makeRoomAfter(error)) continue;
-        failures.push(error);
-        steps = steps.filter(({ copyId }) => copyId !== error.copyId);
+        failures.push(error, ...this.failuresThatFollow(error, steps));
+        steps = steps.filter((step) => failures.every(({ copyId }) => copyId !== step.copyId));
         continue;
       }
       for (const id of reached.keys()) this.intake.failing.delete(id);
@@ -181,8 +183,21 @@ export class DuckdbCascade implements Cascade {
       const lasting = [...reached.keys()]
         .flatMap((id) => copies.get(id) ?? [])
         .filter(({ phase }) => phase !== 'loading');
-      return { merged: [...new Set(lasting.map(({ oid }) => oid))], failed, lost, hasWritten };
+      return { merged: [...new Set(lasting.map((copy) => journal.state.tableOidOf(copy)))], failed, lost, hasWritten };
     }
+  }
+
+  /** A table and its history are merged together, so one waits for as long as the other is to be tried again. */
+  private failuresThatFollow({ copyId, reason }: CopyFailure, steps: StagedStep[]): CopyFailure[] {
+    const { state } = this.intake.journal;
+    const failed = state.copies.get(copyId);
+    if (!failed || reason instanceof CopyNeeded || !state.needsItsSteps(failed)) return [];
+    return [...new Set(steps.flatMap((step) => state.copies.get(step.copyId) ?? []))]
+      .filter(
+        (copy) =>
+          copy.oid !== failed.oid && state.tableOidOf(copy) === state.tableOidOf(failed) && state.needsItsSteps(copy),
+      )
+      .map(({ id }) => new CopyFailure(id, reason));
   }
 
   /** Only steps that a table needs are worth another attempt. A load that is still under way is told, and fails by itself. */
@@ -196,12 +211,12 @@ export class DuckdbCascade implements Cascade {
       const isNeeded = copy !== undefined && journal.state.needsItsSteps(copy);
       if (reason instanceof CopyNeeded || !isNeeded) {
         if (!(reason instanceof CopyNeeded) && copy?.phase === 'loading') loadFailures.set(copyId, reason);
-        if (isNeeded) lost.push({ oid: copy.oid, reason: reason.message });
+        if (isNeeded) lost.push({ oid: journal.state.tableOidOf(copy), reason: reason.message });
         failing.delete(copyId);
         behind[copyId] = copy?.merged ?? 0;
       } else {
         failing.set(copyId, reason);
-        failed.push({ oid: copy.oid, error: reason });
+        failed.push({ oid: journal.state.tableOidOf(copy), error: reason });
       }
     }
     return { failed, lost, behind };

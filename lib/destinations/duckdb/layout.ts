@@ -1,6 +1,7 @@
 import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
 import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
-import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
+import { keyIndexes, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
+import { maskingOf, type Conversion } from '@/lib/postgres/published-values';
 import { duckdbType } from './column-types';
 import { foldName } from './sql';
 
@@ -11,6 +12,8 @@ export interface Column {
   name: string;
   /** DuckDB's. */
   type: string;
+  /** Only where it has a mask. */
+  masking?: Conversion;
 }
 
 /** A table as DuckDB has it. */
@@ -18,16 +21,25 @@ export interface Layout extends TableName {
   columns: Column[];
   /** Indexes into `columns`; empty where only the whole row tells rows apart. */
   key: number[];
+  /** It keeps deleted rows, marked in its last column, or it is a history. Either way no copy replaces its rows. */
+  keeps?: 'deleted' | 'history';
+}
+
+function columnOf(column: ColumnShape): Column {
+  const { attnum, name, type, mask } = column;
+  return { attnum, name, type: duckdbType(type), ...(mask && { masking: maskingOf(column) }) };
 }
 
 const layouts = new WeakMap<TableShape, Layout>();
 
 export function layoutOf(shape: TableShape): Layout {
-  const layout = layouts.get(shape) ?? {
+  const keeps = shape.historyOf ? 'history' : shape.keep === 'deleted' && shape.keep;
+  const layout: Layout = layouts.get(shape) ?? {
     schema: shape.schema,
     name: shape.name,
-    columns: shape.columns.map(({ attnum, name, type }) => ({ attnum, name, type: duckdbType(type) })),
+    columns: shape.columns.map(columnOf),
     key: keyIndexes(shape),
+    ...(keeps && { keeps }),
   };
   layouts.set(shape, layout);
   return layout;

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
+import { writesOnly, type NetChanges, type TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
 import { CopyNeeded, SchemaChanged } from '@/lib/engine/contract/errors';
+import type { HistoryRows, HistoryStamp } from '@/lib/engine/contract/keeping';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
 import type { KeyRange } from '@/lib/model/tables/key-range';
-import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
-import { hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
+import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
+import { buildTuple, hasUnchanged, readValues, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { widensExactly } from './column-types';
 import { layoutOf, validateLayout, type Layout } from './layout';
 import { LOAD_PREFIX } from './merge/catalog';
@@ -31,6 +32,12 @@ function newCopy(shape: TableShape): NonNullable<Entry['begun']> {
   const [id, layout] = [newId(), layoutOf(shape)];
   assertRepresentable(layout);
   return { id, oid: shape.oid, layout: { ...layout, name: LOAD_PREFIX + id }, stagedLayout: layout };
+}
+
+/** An update of a row's last column, by its key. */
+function asMark(shape: TableShape, row: Tuple): Tuple {
+  const sent = [...keyIndexes(shape), shape.columns.length - 1];
+  return buildTuple(readValues(row).map((value, index) => (sent.includes(index) ? value : undefined)));
 }
 
 /** Stages changes, and never opens the database. */
@@ -69,7 +76,7 @@ export class StagingWriter implements Writer {
       const segment = await this.file.append(encodeNewRows(changes.rowsWithNewKeys).chunks);
       this.steps.push({ copyId, kind: 'keys_are_free', segment });
     }
-    if (changes.truncated) this.steps.push({ copyId, kind: 'delete', condition: 'true' });
+    if (changes.truncated) this.steps.push({ copyId, kind: 'delete', condition: 'true', at: changes.truncatedAt });
     await this.stageRows(copyId, encodeLines(DELETED, deletes), [], false);
     if (moves.length > 0) {
       const { chunks } = encodeNewRows(moves.map(({ old, row }) => Buffer.concat([row, old])));
@@ -77,7 +84,28 @@ export class StagingWriter implements Writer {
     }
     const { chunks, unchanged } = encodeNewRows(updates.concat(changes.inserts));
     await this.stageRows(copyId, chunks, unchanged, updates.length === 0 && !shape.insertsMayCollide);
+    const marks = encodeNewRows((changes.marks ?? []).map((row) => asMark(shape, row)));
+    await this.stageRows(copyId, marks.chunks, marks.unchanged, false);
     return incomplete;
+  }
+
+  async appendHistory(table: TableShape, history: TableShape, { whole, partial }: HistoryRows): Promise<void> {
+    await this.apply(history, writesOnly([], whole, false));
+    if (partial.length === 0) return;
+    const { chunks } = encodeNewRows(partial.map(({ row, stored }) => Buffer.concat([row, stored])));
+    const ends = { copyId: await this.begin(history), tableCopyId: await this.begin(table), table: layoutOf(table) };
+    this.steps.push({ ...ends, kind: 'partial_history', segment: await this.file.append(chunks) });
+  }
+
+  async settleHistory(table: TableShape, history: TableShape, stamp: HistoryStamp): Promise<void> {
+    const tableCopyId = this.filled?.id ?? (await this.begin(table));
+    const ends = { copyId: await this.begin(history), tableCopyId, table: layoutOf(table) };
+    this.steps.push({ ...ends, kind: 'settle_history', stamp: { ...stamp, lsn: String(stamp.lsn) } });
+  }
+
+  /** Publishing converts the rows that are kept, and a copy always follows for a table. */
+  async convert(from: TableShape, to: TableShape): Promise<void> {
+    if (to.historyOf) await this.load(to, [], from);
   }
 
   async alter(from: TargetShape, to: TargetShape): Promise<void> {

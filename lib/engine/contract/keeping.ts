@@ -50,7 +50,8 @@ export interface Keeper {
   /**
    * Rewrites columns of a table or a history in every row, and gives them the types of `to`, which has the same names.
    * Each value but NULL is printed as Postgres would, and passed through `converterOf` with the assignment's `maskKey`.
-   * The conversions are by attnum, and may include the key. It does nothing where the table is gone.
+   * The conversions are by attnum, and may include the key. It does nothing where the table is gone. For a table,
+   * a copy or a repair follows, so it may be put off until a copy is published.
    */
   convert(from: TableShape, to: TableShape, conversions: Map<number, Conversion>): Promise<void>;
 }

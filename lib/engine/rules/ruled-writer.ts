@@ -85,9 +85,9 @@ export class RuledWriter {
     return this.history.prepare(shape, previous, () => this.commit({ position, records: [] }));
   }
 
-  /** Gives the rows that a table keeps the masks of `wanted`. Returns the shape to commit, or undefined if they have them. */
+  /** Gives the rows that a table may come to keep the masks of `wanted`. Returns the shape to commit, or undefined if they have them. */
   async maskKeptRows(stored: TableShape, wanted: TableShape): Promise<TableShape | undefined> {
-    if (stored.keep !== 'deleted' || wanted.keep !== 'deleted') return undefined;
+    if (wanted.keep !== 'deleted') return undefined;
     const masked = withNewMasks(stored, wanted);
     const [from, to] = [deliveredShape(stored), deliveredShape(masked)];
     const conversions = conversionsBetween(from, to);

@@ -33,7 +33,7 @@ export function madeColumnsLeft(record: FedTable | undefined, occupantId: string
 }
 
 export function allMade({ columns }: Layout): FedColumn[] {
-  return columns.map(({ attnum, name, type }) => ({ attnum, name, type, isMade: true }));
+  return columns.map((column) => ({ ...column, isMade: true }));
 }
 
 /** By `foldedKey`. */

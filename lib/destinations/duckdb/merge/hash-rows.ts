@@ -5,10 +5,10 @@ import { readValue } from '../column-types';
 import type { Database } from '../database';
 import { ownValue, readableText, textInDuckdb, type StoredValue } from '../row-text';
 import { quoteTable, quoteText } from '../sql';
-import { storedValues } from './rewrite-rows';
+import { isLive, storedValues } from './rewrite-rows';
 import type { StoredLayout } from './stored-layout';
 
-function valuesOf(layout: StoredLayout): StoredValue[] {
+export function valuesOf(layout: StoredLayout): StoredValue[] {
   const values = storedValues(layout);
   return layout.columns.map(({ type, storedType }, index) => ({ sql: values[index] ?? '', type, storedType }));
 }
@@ -22,7 +22,7 @@ const hashOf = (values: StoredValue[]): string => `('0x' || md5(${textInDuckdb(v
 
 export const identitySql = (layout: StoredLayout): string => hashOf(identityValues(layout));
 
-/** Nothing keeps a user from inserting a row with a NULL in its key. No bound would take it, so the first range does. */
+/** Of the live rows. Nothing keeps a user from inserting a row with a NULL in its key. No bound would take it, so the first range does. */
 export function rangeSql(layout: StoredLayout, range: KeyRange): string {
   const values = valuesOf(layout);
   const indexOf = (term: RangeTerm): number => layout.columns.findIndex(({ attnum }) => attnum === term.attnum);
@@ -32,7 +32,7 @@ export function rangeSql(layout: StoredLayout, range: KeyRange): string {
     readValue(quoteText(bound), term.order === 'value' ? valueOf(term).type : 'VARCHAR', indexOf(term));
   const condition = rangeCondition(range, { column, literal });
   const [joint, test] = range.after ? ['and', 'is not null'] : ['or', 'is null'];
-  return `(${[`(${condition})`, ...range.terms.map((term) => `${column(term)} ${test}`)].join(` ${joint} `)})`;
+  return `${isLive(layout)} and (${[`(${condition})`, ...range.terms.map((term) => `${column(term)} ${test}`)].join(` ${joint} `)})`;
 }
 
 export async function readSums(

@@ -14,7 +14,7 @@ const COUNTS = { columns: ['identity', 'count'].map((name, attnum) => ({ attnum,
 const each = ({ columns }: Layout, text: (index: number) => string): string =>
   columns.map((_, index) => text(index)).join(', ');
 const stagedKey = ({ key }: Layout): string => key.map((index) => `c${index}`).join(', ');
-const isUnchanged = (index: number): string => `substr(s.mark, ${index + 1}, 1) = '${UNCHANGED}'`;
+export const isUnchanged = (index: number): string => `substr(s.mark, ${index + 1}, 1) = '${UNCHANGED}'`;
 
 /** The table, with its columns named as the staged ones are. */
 export function selectStored(layout: StoredLayout): string {
@@ -39,7 +39,12 @@ async function readAll(database: Database, file: LinesFile, statement: string): 
   if (rows !== file.rows) throw new Error(`DuckDB read ${rows} of ${file.rows} staged rows`);
 }
 
-function stage(database: Database, file: LinesFile, layout: Pick<Layout, 'columns'>, rowsPerLine = 1): Promise<void> {
+export function stage(
+  database: Database,
+  file: LinesFile,
+  layout: Pick<Layout, 'columns'>,
+  rowsPerLine = 1,
+): Promise<void> {
   return readAll(
     database,
     file,
@@ -88,9 +93,13 @@ export async function removeRows(
   await stage(database, file, COUNTS);
   const [inRange, identity] = [rangeSql(layout, range), identitySql(layout)];
   const values = storedValues(layout).map((value, index) => `${value} as c${index}`);
+  const stays = 'row_number() over (partition by found.identity) > s.c1';
+  const last = `c${values.length - 1}`;
+  const marks = layout.keeps === 'deleted';
   await database.run(`create or replace temp table net as
-    select found.* from (select ${values.join(', ')}, ${identity} as identity from ${quoteTable(layout)} t where ${inRange}) found
-    join staged s on s.c0 = found.identity qualify row_number() over (partition by found.identity) > s.c1`);
+    select found.* ${marks ? `replace (if(${stays}, null, now()) as ${last})` : ''}
+    from (select ${values.join(', ')}, ${identity} as identity from ${quoteTable(layout)} t where ${inRange}) found
+    join staged s on s.c0 = found.identity ${marks ? '' : `qualify ${stays}`}`);
   await rewriteRows(database, layout, `${inRange} and ${identity} in (select c0 from staged)`, 'from net');
 }
 
@@ -143,6 +152,9 @@ export async function mergeKeyed(
     ${unchanged.map((index) => `left join staged s${index} on s${index}.n = last.n${index}`).join(' ')}
     left join (select *, true as found from ${selectStored(layout)} t semi join staged s on ${sameKey(layout, 't', 's')}) t
       on ${sameKey(layout, 't', 's')}`);
+  // A mark comes as an update of the last column alone, and may be for a row that never arrived.
+  if (layout.keeps === 'deleted')
+    await database.run(`delete from net where lacks and c${layout.columns.length - 1} is not null`);
   await assertNoneLacking(database);
   await rewriteRows(database, layout, hasStagedKey(layout), 'from net');
 }

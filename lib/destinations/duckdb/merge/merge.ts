@@ -1,13 +1,15 @@
 import { appendFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
+import { DELETED_AT } from '@/lib/model/rules/delivered-shape';
 import { keysAreShared } from '../../kit/errors';
 import type { Layout } from '../layout';
-import { quoteName, quoteTable } from '../sql';
+import { quoteName, quoteTable, quoteText } from '../sql';
 import { readSegment } from '../staging/batch-file';
 import { onDisk } from '../staging/folder';
 import type { Copy, Segment, StagedStep, MergeStep } from '../staging/state';
 import type { Occupants } from './catalog';
+import { appendPartialRows, settleHistory } from './history';
 import {
   appendRows,
   areKeysDistinct,
@@ -20,6 +22,7 @@ import {
   replaceRows,
 } from './merge-rows';
 import type { LinesFile } from './read-lines';
+import { isLive } from './rewrite-rows';
 import { hasAttachments, type StoredColumn } from './stored-layout';
 import { blameCopy, CopyFailure } from './table-errors';
 import { Tables, type MergeContext } from './tables';
@@ -125,7 +128,19 @@ export class Merge {
       case 'moves':
         return moveRows(database, await tables.stored(layout), await this.gather([step.segment]));
       case 'delete':
-        return this.delete(layout, step.condition, refill);
+        return this.delete(layout, step, refill);
+      case 'partial_history':
+        return appendPartialRows(
+          database,
+          await tables.stored(layout),
+          { table: step.table, stored: await this.tableOf(step) },
+          await this.gather([step.segment]),
+        );
+      case 'settle_history': {
+        // A table whose steps were given up is loaded again, and its history settled then.
+        const table = await this.tableOf(step);
+        return table && settleHistory(database, await tables.stored(layout), table, step.stamp);
+      }
       case 'remove':
         return removeRows(database, await tables.stored(layout), step.range, await this.gather([step.segment]));
       case 'drop_duplicates':
@@ -146,7 +161,25 @@ export class Merge {
     }
   }
 
-  private async delete(layout: Layout, condition: string, refill: RowsStep[]): Promise<void> {
+  /** The table that a history's step reads, with all that was staged for it before, if it is still there. */
+  private async tableOf({
+    tableCopyId,
+    table,
+  }: {
+    tableCopyId: string;
+    table: Layout;
+  }): Promise<StoredLayout | undefined> {
+    const target = this.targets.get(tableCopyId);
+    if (target) await this.flush(target);
+    if (this.tables.occupantOf(table)?.claim?.copyId !== tableCopyId) return undefined;
+    return this.tables.stored(table).catch(() => undefined);
+  }
+
+  private async delete(
+    layout: Layout,
+    { condition, at }: Extract<MergeStep, { kind: 'delete' }>,
+    refill: RowsStep[],
+  ): Promise<void> {
     const { database } = this.context;
     const stored = await this.tables.stored(layout);
     // Text does not sort as numbers and dates do.
@@ -154,7 +187,14 @@ export class Merge {
       (mayBeCollated || (storedType === 'VARCHAR' && type !== storedType)) && condition.includes(quoteName(name));
     if (stored.columns.some(comparesOtherwise))
       throw new CopyNeeded("A partition's rows cannot be picked out in DuckDB.");
-    if (refill.length === 0 || !hasAttachments(stored)) {
+    const marks = layout.keeps === 'deleted';
+    if (marks && (at !== undefined || refill.length === 0)) {
+      const time = at === undefined ? 'now()' : quoteText(at);
+      return database.run(
+        `update ${quoteTable(layout)} t set ${DELETED_AT.name} = ${time} where ${isLive(layout)} and (${condition})`,
+      );
+    }
+    if (refill.length === 0 || !(marks || hasAttachments(stored))) {
       return database.run(`delete from ${quoteTable(layout)} where ${condition}`);
     }
     for (const step of refill) this.done.add(step);

@@ -12,6 +12,8 @@ export interface ColumnPlan {
   retyped: Map<string, string>;
   dropped: string[];
   added: Column[];
+  /** The columns that stay, each with what it was. */
+  pairs: { was: FedColumn; is: Column }[];
   /** The record of the table's columns afterwards. */
   fed: FedColumn[];
 }
@@ -46,7 +48,7 @@ export function planColumns(definition: Definition, fed: FedColumn[], to: Layout
   const dropped = [...unmatched].filter(([{ isMade }]) => isMade).map(([, { name }]) => name);
   const spoken = new Set([...dropped, ...[...matches.values()].map(([, { name }]) => name)]);
   const extras = definition.columns.filter(({ name }) => !spoken.has(name));
-  const plan: ColumnPlan = { renamed: new Map(), retyped: new Map(), dropped, added: [], fed: [] };
+  const plan: ColumnPlan = { renamed: new Map(), retyped: new Map(), dropped, added: [], pairs: [], fed: [] };
   for (const column of to.columns) {
     const extra = findColumn(extras, column.name);
     if (extra) throw columnInTheWay(definition, extra.name);
@@ -56,6 +58,7 @@ export function planColumns(definition: Definition, fed: FedColumn[], to: Layout
       plan.added.push(column);
       continue;
     }
+    plan.pairs.push({ was, is: column });
     if (was.name !== column.name) plan.renamed.set(stored.name, column.name);
     // A type that someone has chosen stays for as long as it holds the values.
     const isChosen = !was.isMade || stored.type !== was.type;

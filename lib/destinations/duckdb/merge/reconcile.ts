@@ -23,7 +23,7 @@ async function recordEarlierTables(database: Database, occupants: Occupants, cop
 /** A table from a backup may be older than a schema change. */
 async function hasItsColumns(database: Database, occupants: Occupants, { id, layout }: Copy): Promise<boolean> {
   const record = (await readFedTables(database, occupants)).get(foldedKey(layout));
-  const columns = record?.columns.map(({ attnum, name, type }) => ({ attnum, name, type }));
+  const columns = record?.columns.map(({ isMade, ...column }) => column);
   return record?.copyId === id && isDeepStrictEqual(columns, layout.columns);
 }
 

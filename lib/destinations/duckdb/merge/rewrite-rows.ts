@@ -1,5 +1,6 @@
 // Tailrace's tables have no primary key, whose index would have to fit in memory. A changed row is deleted and inserted,
 // which is also how DuckDB itself updates lists. In queries, `t` is the table, and new rows have the columns c0, c1, and so on.
+import { DELETED_AT } from '@/lib/model/rules/delivered-shape';
 import { storeValue } from '../column-types';
 import type { Database } from '../database';
 import type { Layout } from '../layout';
@@ -9,10 +10,18 @@ import { hasAttachments, type StoredLayout } from './stored-layout';
 /** Two values of these types can be equal and yet differ, as do one day and 24 hours, or 0 and -0. */
 const LOOSELY_EQUAL = /^(FLOAT|DOUBLE|INTERVAL|TIME WITH)/;
 
+interface Replacement {
+  rows: string;
+  /** Picks out the stored rows whose place they take. */
+  condition: string;
+}
+
 export const storedValues = ({ columns }: StoredLayout): string[] =>
   columns.map(({ name, mayBeCollated }) => `(t.${quoteName(name)}${mayBeCollated ? ' collate "binary"' : ''})`);
 export const newValues = ({ columns }: Layout): string[] => columns.map((_, index) => `c${index}`);
 export const pick = (values: string[], indexes: number[]): string[] => indexes.map((index) => values[index] ?? '');
+
+export const isLive = ({ keeps }: Layout): string => (keeps === 'deleted' ? `t.${DELETED_AT.name} is null` : 'true');
 
 /** Of a row's `values`, or of those at `indexes`. A sort key spells them exactly, at far less cost than their text. */
 export function rowDigest({ columns }: StoredLayout, values: string[], indexes = [...values.keys()]): string {
@@ -78,20 +87,43 @@ export async function rewriteRows(
     ${insertInto(layout)} select ${values.join(', ')} from incoming anti join outgoing using (identity, nth)`);
 }
 
+/** For a table that keeps deleted rows: adds to `rows` the live ones that they lack, marked, and says which rows they then replace. */
+async function withMarkedRows(
+  database: Database,
+  layout: StoredLayout,
+  { rows, condition }: Replacement,
+): Promise<Replacement> {
+  const { key, identity } = layout;
+  const [ours, theirs] = [newValues(layout), storedValues(layout)];
+  const live = `(${condition}) and ${isLive(layout)}`;
+  const values = theirs.map((value, index) => `${index === theirs.length - 1 ? 'now()' : value} as c${index}`);
+  await database.run(`create or replace temp table marked as
+    select ${ours.join(', ')}
+    from (select ${values.join(', ')}, ${rowDigest(layout, theirs, identity)} as identity from ${quoteTable(layout)} t where ${live})
+    left join (select ${rowDigest(layout, ours, identity)} as identity, count(*) as wanted from ${rows} group by 1) using (identity)
+    qualify row_number() over (partition by identity) > coalesce(wanted, 0)`);
+  const comesBack =
+    key.length > 0
+      ? `(${pick(theirs, key).join(', ')}) in (select ${pick(ours, key).join(', ')} from ${rows})`
+      : 'false';
+  return { rows: `(from ${rows} union all from marked)`, condition: `${live} or ${comesBack}` };
+}
+
 /**
- * Makes the rows for which `condition` holds equal to those of `wanted`, a table with the layout's names and types. Rows
+ * Makes the rows for which `within` holds equal to those of `wanted`, a table with the layout's names and types. Rows
  * that are right already are not touched. It counts alike rows, and so needs no key.
  */
 export async function writeDifference(
   database: Database,
   layout: StoredLayout,
   wanted: string,
-  condition = 'true',
+  within = 'true',
 ): Promise<void> {
   const values = layout.columns.map(
     (column, index) => `${storeValue(quoteName(column.name), column, index)} as c${index}`,
   );
-  const rows = `(select ${values.join(', ')} from ${wanted})`;
+  const given = { rows: `(select ${values.join(', ')} from ${wanted})`, condition: within };
+  const { rows, condition } = layout.keeps === 'deleted' ? await withMarkedRows(database, layout, given) : given;
   const [ours, theirs] = [newValues(layout), storedValues(layout)];
   const describe = (of: string[]): string => `${rowDigest(layout, of)} as digest, hash(${of.join(', ')}) as quick`;
   const wrong = await database.count(`create or replace temp table wrong as

@@ -119,7 +119,8 @@ function explain(message: string, layout: Layout, table: TableName): DiagnosedEr
       code: 'destination_value_unfit',
       summary: `A value in the column "${column.name}" of ${tableLabel(table)} does not fit DuckDB's ${column.type}.`,
       detail: `The value is ${misfit.value}`,
-      hint: 'Change the value on the source, or leave the column out of the publication, and restart replication for this table.',
+      hint: 'Keep this column as text. Or change the value on the source, and restart replication for this table.',
+      column: column.name,
       permanent: true,
     });
   }

@@ -9,6 +9,7 @@ import { foldedKey, quoteTable } from '../sql';
 import type { Journal } from '../staging/journal';
 import type { Copy } from '../staging/state';
 import { claimSql, hasOwnComments, LOAD_PREFIX, type Occupant, type Occupants } from './catalog';
+import { prepareConversions } from './convert-columns';
 import { definitionOf, findColumn, readDefinitions, type Definition, type Index } from './definition';
 import { allMade, madeColumnsLeft, readFedTables, saveFedTables, type FedColumn, type FedTable } from './fed-tables';
 import { readOccupantId } from './occupant-id';
@@ -89,7 +90,7 @@ export class Tables {
 
   /** Gives the rows of `loaded` to the table that people read, which is made if there is none. */
   async publish(copy: Copy, loaded: Layout, to: Layout, previous: Layout | undefined): Promise<void> {
-    const { database } = this.context;
+    const { database, assignment } = this.context;
     const old = this.occupantOf(to) ?? (previous && (await this.findUnderOldName(copy, previous)));
     const { columns, isSameSource } = old ? await this.fedColumnsOf(old, copy, to, previous) : { columns: [] };
     const definition = old && (await this.define(old));
@@ -97,17 +98,19 @@ export class Tables {
     const isAlike =
       definition && isSameTable(definition, to) && isDeepStrictEqual(namesAndTypes(definition), namesAndTypes(to));
 
-    if (!definition || (!isAlike && isBare(definition, columns))) {
+    if (!definition || (!isAlike && !to.keeps && isBare(definition, columns))) {
       await takePlace(database, loaded, old, to.name);
       for (const gone of old ? [loaded, old] : [loaded]) this.forget(gone);
       this.definitions.set(foldedKey(to), definitionOf(to));
       return this.claim(copy, to, allMade(to));
     }
     const plan = planColumns(definition, columns, to, isSameSource === true);
+    const convert = await prepareConversions(database, definition, to.keeps ? plan.pairs : [], assignment.maskKey);
     await this.reshape(copy, definition, to, plan, []);
     await this.claim(copy, to, plan.fed);
+    await convert(to);
     const stored = { ...(await this.stored(to)), identity: identityOf(to, plan.added) };
-    await writeDifference(database, stored, quoteTable(loaded));
+    if (to.keeps !== 'history') await writeDifference(database, stored, quoteTable(loaded));
     await database.run(`drop table ${quoteTable(loaded)}`);
     this.forget(loaded);
   }

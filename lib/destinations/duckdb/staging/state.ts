@@ -1,5 +1,6 @@
 // What is staged is the sum of the journal's entries. This file says what each entry does, and does no I/O.
 import type { TargetShape } from '@/lib/engine/contract/changes';
+import type { HistoryStamp } from '@/lib/engine/contract/keeping';
 import { hasStaging, type StreamRecord, type TableRecord } from '@/lib/engine/contract/records';
 import type { KeyRange } from '@/lib/model/tables/key-range';
 import type { Layout } from '../layout';
@@ -15,13 +16,19 @@ export interface Segment {
   checksum: number;
 }
 
+export type StagedStamp = Omit<HistoryStamp, 'lsn'> & { lsn: string };
+
 export type Action =
   /** With `publicName`, it is refused if the table of that name is one that the pipeline may not write to. */
   | { kind: 'create'; publicName?: string }
   /** `unchanged` lists the columns that some of the rows leave as they are. */
   | { kind: 'rows'; segment: Segment; unchanged: number[]; onlyAdds: boolean }
   | { kind: 'moves'; segment: Segment }
-  | { kind: 'delete'; condition: string }
+  /** `at` is when a truncate was committed, for a table that keeps deleted rows. */
+  | { kind: 'delete'; condition: string; at?: string }
+  /** These two are of a history, and read its table as the steps before them have left that. */
+  | { kind: 'partial_history'; segment: Segment; tableCopyId: string; table: Layout }
+  | { kind: 'settle_history'; stamp: StagedStamp; tableCopyId: string; table: Layout }
   /** Each line has a row identity (see `contract/comparing.ts`), and how many of its rows in the range are to go. */
   | { kind: 'remove'; range: KeyRange; segment: Segment }
   | { kind: 'drop_duplicates' }
@@ -147,6 +154,11 @@ export class StagedState {
   copyOf({ oid, isStaging }: Pick<TargetShape, 'oid' | 'isStaging'>): Copy | undefined {
     const copy = (isStaging ? this.stagingByOid : this.currentByOid).get(oid);
     return copy?.isBehind ? undefined : copy;
+  }
+
+  /** The source's table that it is of, or that it is the history of. */
+  tableOidOf({ oid }: Copy): number {
+    return this.records.get(oid)?.shape.historyOf?.oid ?? oid;
   }
 
   /** Whether it is the copy that the engine writes the table's changes to. */
