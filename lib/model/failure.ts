@@ -13,6 +13,7 @@ export const causeSchema = z.object({
   /** At most 2,000 bytes. */
   message: z.string().describe("The summary and the underlying error's text, which may quote rows."),
   hint: z.string().optional(),
+  column: z.string().optional().describe('In `destination_value_unfit`, the column that `asText` would cure.'),
 });
 export type Cause = z.infer<typeof causeSchema>;
 
@@ -42,6 +43,8 @@ interface Diagnosis {
   sql?: string;
   /** The underlying error's text. */
   detail?: string;
+  /** The source's column whose value does not fit. */
+  column?: string;
   /** Retrying cannot help: the operator has to decide. */
   permanent?: boolean;
   /** How long the other side has asked to be left alone. */
@@ -57,10 +60,10 @@ export class DiagnosedError extends Error {
     readonly details: Diagnosis,
     options?: ErrorOptions,
   ) {
-    const { code, summary, sql, detail, permanent = false } = details;
+    const { code, summary, sql, detail, column, permanent = false } = details;
     const hint = sql ? [details.hint, sql].join(' ') : details.hint;
     super(truncateMessage(detail ? `${summary} ${detail}` : summary), options);
-    this.diagnosis = { code, summary: truncateMessage(summary), message: this.message, hint };
+    this.diagnosis = { code, summary: truncateMessage(summary), message: this.message, hint, ...(column && { column }) };
     this.permanent = permanent;
   }
 }
