@@ -187,4 +187,14 @@ test('a plan gives each cost, and apply prunes on request and says how far it go
     /when the pipeline is started.*Stopped.*Changed.*Deleted the pipeline "Main"/s,
   );
   expect(await selectPipelines(store.db)).toMatchObject([{ name: 'One', wanted: 'stopped', revision: 1 }]);
+
+  const feed = { ...twins[1], running: false, destination: { type: 'webhook', url: HOOK } };
+  expect(await run(apply, { pipelines: [feed] })).toContain('Created the pipeline "Two"');
+  const withFeed = await exportConfig(store, 'http://127.0.0.1:3000');
+  expect(withFeed).not.toMatch(/hook-secret|signingSecret/);
+  vi.stubEnv('PIPELINE_ONE_PASSWORD', TEST_PASSWORD);
+  vi.stubEnv('PIPELINE_TWO_URL', HOOK);
+  expect(await run(plan, withFeed)).toBe('No changes.');
+  vi.stubEnv('PIPELINE_TWO_URL', `${HOOK}-2`);
+  expect(await run(plan, withFeed)).toContain('destination.url: changed (secret)');
 });

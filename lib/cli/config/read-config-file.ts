@@ -25,7 +25,7 @@ export interface ConfigFile {
   /** With the values of its variables, so it holds secrets. */
   config: ConfigDocument;
   /** An error that names each mistake with its line. */
-  refuse(mistakes: Mistake[]): SetupError;
+  refuse: (mistakes: Mistake[]) => SetupError;
 }
 
 /** Windows PowerShell's `>` writes UTF-16 with a byte-order mark. */

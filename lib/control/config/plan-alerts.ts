@@ -38,7 +38,8 @@ export async function planChannel(
   const [subject, content] = [subjectOf('channel', name), { body, fromFile: fromFile(path, fields) }];
   if (current) {
     const request = { method: 'PATCH', path: `alert-channels/${current.id}`, ...content } as const;
-    return addStep(planning, { action: 'change', subject, changes, request });
+    addStep(planning, { action: 'change', subject, changes, request });
+    return;
   }
   if (now.channels.length + steps.filter(({ request }) => request.path === 'alert-channels').length >= MOST_CHANNELS)
     throw malformed(

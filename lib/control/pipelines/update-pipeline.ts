@@ -190,7 +190,10 @@ export async function updatePipeline(store: Store, id: string, request: UpdatePi
     });
     const intent = intentOf(pipeline, changes, request.start);
     if (intent) await wantNewProcess(tx, pipeline, intent);
-    else if (changes.length === 0) return nothingChanged();
+    else if (changes.length === 0) {
+      nothingChanged();
+      return;
+    }
     const edited = found(await findPipeline(tx, id), 'pipeline');
     await recordPipelineChange(tx, edited, {
       kind: intent ?? 'change',
