@@ -44,5 +44,5 @@ test('the audit log tells who changed a pipeline that is gone, and a name passes
   await choose(page, 'Kind', 'Source');
   await expect(page.getByText('No entries match')).toBeVisible();
   await press(button(page, 'Clear filters'));
-  await expect(entries.last()).toContainText('Connected the source.');
+  await expect(entries.filter({ hasText: 'Connected the source.' })).toBeVisible();
 });

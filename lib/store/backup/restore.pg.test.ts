@@ -98,10 +98,16 @@ test("an older release's backup is restored and migrated, and a newer one's is r
     insert into tailrace.table_wishes (pipeline_id, oid, generation) values ('p', 1, 7);
     insert into tailrace.pipeline_status (pipeline_id) values ('p');
     insert into tailrace.pipeline_tables (pipeline_id, oid, schema, name) values ('p', 1, 'public', 'orders');
+    insert into tailrace.activity (pipeline_id, kind, summary, actor) values ('p', 'start', 'Started.', 'Tailrace');
     insert into tailrace.tokens (id, name, role, hash) values ('t', 'since revoked', 'admin', '')`);
 
   await restore(await backUp(old), target, { mayBeOutdated: true });
   expect(await target.value('select needs_confirmation from tailrace.tokens')).toBe(true);
+  expect(await target.query('select actor from tailrace.activity order by id')).toEqual([
+    { actor: { kind: 'token', id: null, name: 'Tailrace' } },
+    { actor: null },
+  ]);
+  expect(await target.value('select action from tailrace.audit_entries')).toBe('installation.restore');
   // As several hosts would, started together after an upgrade.
   await Promise.all([old, old, old, target].map(({ url }) => prepareStore({ ...STORE_OPTIONS, databaseUrl: url })));
   const migrations = 'select id, hash, created_at from tailrace.migrations order by id';
