@@ -34,7 +34,8 @@ async function setUp(sql, context, options) {
     async damage(name, _, pick) {
       // Only once it is settled is the file's table of that name sure to be the one that is put right.
       await faults.settle();
-      const table = `"${pipeline.table(name)!.schema}"."${name}"`;
+      const placed = pipeline.table(name)!.rules?.as ?? pipeline.table(name)!;
+      const table = `"${placed.schema}"."${placed.name}"`;
       await pipeline.target.query(`delete from ${table} t where hash(t) % 4 = 0;
         insert into ${table} from ${table} t where hash(t) % 4 = 1; insert into ${table} default values`);
       await faults[['restart', 'repair', 'partRepair'][pick % 3]](name, _, pick >> 2);
