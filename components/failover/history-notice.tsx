@@ -33,13 +33,14 @@ const WARNINGS = {
 } as const;
 
 /** What a repair would cost, where the source's history is not the one that the destination was fed from. */
-export function HistoryNotice({ history: { verdict, reason } }: { history: SourceHistory }): ReactNode {
+export function HistoryNotice({ history, copies }: { history: SourceHistory; copies?: boolean }): ReactNode {
+  const { verdict, reason } = history;
   if (verdict === 'continues') return null;
   const { tone, title, text } = WARNINGS[verdict];
   return (
     <Notice role="alert" tone={tone} title={title}>
       {reason && <p>{reason}</p>}
-      <p>{text}</p>
+      <p>{copies ? text.replace('repair', 'copy') : text}</p>
     </Notice>
   );
 }

@@ -44,7 +44,7 @@ export function RecreateSlotDialog({ pipelineId, onClose }: { pipelineId: string
               <Sentence text={error.summary} />
             </p>
           )}
-          {history && <HistoryNotice history={history} />}
+          {history && <HistoryNotice history={history} copies={copies} />}
         </>
       }
       onClose={onClose}

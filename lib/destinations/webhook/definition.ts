@@ -39,7 +39,7 @@ export const webhook: Definition<WebhookSettings, typeof viewSchema, typeof requ
     },
     maxRequestBytes: {
       label: 'Largest request',
-      help: () => 'A single row that is larger is sent whole, in a request of its own.',
+      help: () => 'A larger row is sent whole, in a request of its own.',
       default: MIB,
       isSize: true,
     },
@@ -48,7 +48,7 @@ export const webhook: Definition<WebhookSettings, typeof viewSchema, typeof requ
   defaults: {},
   keepsNoRows: true,
   shortName: () => 'receiver',
-  formatAddress: () => 'Secret URL',
+  formatAddress: () => 'HTTP receiver',
   placeTable: (_, { schema, name }) => ({ schema, name }),
   details: ({ maxRequestBytes }) => ({
     URL: 'Stored encrypted, and not shown',

@@ -111,7 +111,9 @@ export class StreamWrites {
         level: 'warning',
         code: 'slow_destination',
         text: 'The destination took more than 10 s to write one batch.',
-        hint: 'Look there for load, triggers, extra indexes, or a large table with no key.',
+        hint: this.writer.wantsEvents
+          ? 'Look for load on the receiver, or requests that it refused at first.'
+          : 'Look there for load, triggers, extra indexes, or a large table with no key.',
       });
     }
   }

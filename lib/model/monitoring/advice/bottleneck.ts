@@ -27,7 +27,7 @@ export const BOTTLENECKS: Record<Exclude<Phase, 'idle'>, Bottleneck> = {
     label: 'a slow destination',
     doing: 'writing to the destination',
     limit: 'the destination',
-    nextStep: "Check the destination's load, the indexes and triggers on the busiest tables, and the network to it.",
+    nextStep: "Check the destination's load, any indexes and triggers on the busiest tables, and the network to it.",
   },
   decoding: {
     label: 'Tailrace is short of processor time',
