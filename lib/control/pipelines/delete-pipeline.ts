@@ -49,7 +49,10 @@ export async function deletePipeline(store: Store, id: string): Promise<{ leftov
 export async function dismissLeftover(store: Store, pipelineId: string): Promise<void> {
   await store.transaction(async (tx) => {
     const [[left], claims] = [await selectLeftoverSlots(tx, pipelineId), await selectLeftoverClaims(tx, pipelineId)];
-    if (!left && claims.length === 0) return nothingChanged();
+    if (!left && claims.length === 0) {
+      nothingChanged();
+      return;
+    }
     await settleLeftoverSlots(tx, pipelineId, null);
     for (const { id } of claims) await settleLeftoverClaim(tx, id, null);
     await recordChange(tx, {

@@ -6,7 +6,10 @@ import { withPipeline } from './with-pipeline';
 
 export function startPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
-    if (pipeline.wanted === 'running') return nothingChanged();
+    if (pipeline.wanted === 'running') {
+      nothingChanged();
+      return;
+    }
     await wantNewProcess(tx, pipeline, 'start');
     await recordPipelineChange(tx, pipeline, {
       kind: 'start',
@@ -20,7 +23,10 @@ export function startPipeline(store: Store, id: string): Promise<void> {
 /** Its slots stay, and retain WAL until it is started again. */
 export function stopPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
-    if (pipeline.wanted === 'stopped') return nothingChanged();
+    if (pipeline.wanted === 'stopped') {
+      nothingChanged();
+      return;
+    }
     await changePipeline(tx, id, { wanted: 'stopped' });
     await recordPipelineChange(tx, pipeline, {
       kind: 'stop',
@@ -36,7 +42,10 @@ export function stopPipeline(store: Store, id: string): Promise<void> {
 export function restartPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
     const isOnItsWay = pipeline.wanted === 'running' && pipeline.observed.revision < pipeline.revision;
-    if (isOnItsWay) return nothingChanged();
+    if (isOnItsWay) {
+      nothingChanged();
+      return;
+    }
     await wantNewProcess(tx, pipeline, 'restart');
     await recordPipelineChange(tx, pipeline, { kind: 'restart', summary: 'Restarted the pipeline.' });
   });

@@ -50,7 +50,10 @@ export async function recreateSlot(store: Store, id: string): Promise<void> {
   const before = found(await findPipeline(store.db, id), 'pipeline');
   const live = await readLiveNow(store, found(await findSource(store.db, before.sourceId), 'pipeline'));
   await withPipeline(store, id, async (tx, pipeline) => {
-    if (isUnderWay(before) || pipeline.slotGeneration !== before.slotGeneration) return nothingChanged();
+    if (isUnderWay(before) || pipeline.slotGeneration !== before.slotGeneration) {
+      nothingChanged();
+      return;
+    }
     refuseUnlessLost(pipeline, live);
     await changePipeline(tx, id, { slotGeneration: nextGeneration(pipeline.slotGeneration, pipeline.nowMs) });
     await wantNewProcess(tx, pipeline, 'restart');

@@ -54,7 +54,10 @@ export async function setSampleWanted(store: Store, wanted: boolean): Promise<Sa
     const known = await lockSample(tx);
     await wantSample(tx, wanted);
     // After a failure, the same request is a new attempt.
-    if (known?.wanted === wanted && known.state !== 'failed') return nothingChanged();
+    if (known?.wanted === wanted && known.state !== 'failed') {
+      nothingChanged();
+      return;
+    }
     const summary = wanted ? 'Asked for the sample.' : 'Asked for the sample to be removed.';
     await recordChange(tx, { summary, before: { wanted: known?.wanted }, after: { wanted } });
   });

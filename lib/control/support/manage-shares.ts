@@ -75,7 +75,10 @@ export async function listShares(store: Store, pipelineId: string): Promise<Shar
 export function confirmShare(store: Store, pipelineId: string, shareId: string): Promise<void> {
   return withPipeline(store, pipelineId, async (tx, pipeline) => {
     const share = await shareOf(tx, pipelineId, shareId);
-    if (!share.needsConfirmation) return nothingChanged();
+    if (!share.needsConfirmation) {
+      nothingChanged();
+      return;
+    }
     await markShareConfirmed(tx, shareId);
     await recordPipelineChange(tx, pipeline, {
       kind: 'share',
