@@ -23,7 +23,7 @@ import {
 } from './merge-rows';
 import type { LinesFile } from './read-lines';
 import { isLive } from './rewrite-rows';
-import { hasAttachments, type StoredColumn } from './stored-layout';
+import { hasAttachments, type StoredColumn, type StoredLayout } from './stored-layout';
 import { blameCopy, CopyFailure } from './table-errors';
 import { Tables, type MergeContext } from './tables';
 
