@@ -32,6 +32,7 @@ const QUESTIONS = [
   'POST pipelines/{id}/tables/repair-estimate',
   'POST pipelines/{id}/tables/restart-estimate',
   'POST preflight',
+  'POST rule-previews',
   'POST sources/{id}/publication-previews',
 ];
 
@@ -157,6 +158,13 @@ test('every route that writes leaves one entry, and changes nothing where it can
   await change('POST pipelines/{id}/tables/repair', { id, body: { scope: 'tables', tables: [USERS] } });
   await change('POST pipelines/{id}/tables/restart', { id, body: { scope: 'all' } });
   await change('POST pipelines/{id}/restart', { id });
+  await change(
+    'PATCH pipelines/{id}/tables/rule',
+    { id, body: { ...USERS, masks: { name: ' Hash' } } },
+    changes(['rules.tables.public.users.masks', null, ['name: hash']]),
+  );
+  await from.query('alter table users add nickname text');
+  await change('POST pipelines/{id}/tables/accept-columns', { id, body: { ...USERS, columns: ['nickname'] } });
   await change('POST pipelines/{id}/stop', { id });
   await database.run('update tailrace.pipeline_status set checked_in_at = now()');
   await change('POST pipelines/{id}/recreate-slot', { id });

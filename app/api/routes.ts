@@ -36,6 +36,7 @@ declare module '@/lib/client/routes' {
     '/v1/pipelines/[id]/history': typeof import('./v1/pipelines/[id]/history/route');
     '/v1/pipelines/[id]/recreate-slot': typeof import('./v1/pipelines/[id]/recreate-slot/route');
     '/v1/pipelines/[id]/restart': typeof import('./v1/pipelines/[id]/restart/route');
+    '/v1/pipelines/[id]/rules': typeof import('./v1/pipelines/[id]/rules/route');
     '/v1/pipelines/[id]/shares': typeof import('./v1/pipelines/[id]/shares/route');
     '/v1/pipelines/[id]/shares/[shareId]': typeof import('./v1/pipelines/[id]/shares/[shareId]/route');
     '/v1/pipelines/[id]/shares/[shareId]/confirm': typeof import('./v1/pipelines/[id]/shares/[shareId]/confirm/route');
@@ -45,6 +46,7 @@ declare module '@/lib/client/routes' {
     '/v1/pipelines/[id]/summary': typeof import('./v1/pipelines/[id]/summary/route');
     '/v1/pipelines/[id]/support-bundle': typeof import('./v1/pipelines/[id]/support-bundle/route');
     '/v1/pipelines/[id]/tables': typeof import('./v1/pipelines/[id]/tables/route');
+    '/v1/pipelines/[id]/tables/accept-columns': typeof import('./v1/pipelines/[id]/tables/accept-columns/route');
     '/v1/pipelines/[id]/tables/changes': typeof import('./v1/pipelines/[id]/tables/changes/route');
     '/v1/pipelines/[id]/tables/destination-columns': typeof import('./v1/pipelines/[id]/tables/destination-columns/route');
     '/v1/pipelines/[id]/tables/detail': typeof import('./v1/pipelines/[id]/tables/detail/route');
@@ -55,6 +57,7 @@ declare module '@/lib/client/routes' {
     '/v1/pipelines/[id]/tables/restart': typeof import('./v1/pipelines/[id]/tables/restart/route');
     '/v1/pipelines/[id]/tables/restart-estimate': typeof import('./v1/pipelines/[id]/tables/restart-estimate/route');
     '/v1/pipelines/[id]/tables/resume': typeof import('./v1/pipelines/[id]/tables/resume/route');
+    '/v1/pipelines/[id]/tables/rule': typeof import('./v1/pipelines/[id]/tables/rule/route');
     '/v1/pipelines/[id]/tables/source-columns': typeof import('./v1/pipelines/[id]/tables/source-columns/route');
     '/v1/pipelines/[id]/verification-schedule': typeof import('./v1/pipelines/[id]/verification-schedule/route');
     '/v1/pipelines/[id]/verifications': typeof import('./v1/pipelines/[id]/verifications/route');
@@ -63,6 +66,7 @@ declare module '@/lib/client/routes' {
     '/v1/pipelines/[id]/workload': typeof import('./v1/pipelines/[id]/workload/route');
     '/v1/preflight': typeof import('./v1/preflight/route');
     '/v1/replication': typeof import('./v1/replication/route');
+    '/v1/rule-previews': typeof import('./v1/rule-previews/route');
     '/v1/sample': typeof import('./v1/sample/route');
     '/v1/sample/troubles/[trouble]': typeof import('./v1/sample/troubles/[trouble]/route');
     '/v1/session': typeof import('./v1/session/route');

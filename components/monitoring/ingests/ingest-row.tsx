@@ -116,7 +116,10 @@ export const IngestRow = memo(function IngestRow({ ingest, index }: { ingest: In
               onClick={() => setOpen(!open)}
             />
             <Link
-              href={tablePath(ingest.pipeline_id, { schema: ingest.source_schema_name, name: ingest.table_name })}
+              href={tablePath(ingest.pipeline_id, {
+                schema: ingest.source_schema_name,
+                name: ingest.source_table_name,
+              })}
               className="flex min-w-0 flex-1 rounded-xs underline-offset-2 hover:underline"
             >
               <TableLabel oneLine table={{ schema: ingest.schema_name, name: ingest.table_name }} />

@@ -35,7 +35,7 @@ function selectable(ingest: Ingest): SelectedTable {
     pipelineId: ingest.pipeline_id,
     pipelineName: ingest.stream_name,
     schema: ingest.source_schema_name,
-    name: ingest.table_name,
+    name: ingest.source_table_name,
     isPaused: ingest.is_paused,
   };
 }

@@ -5,6 +5,9 @@ import { isSameName, type ItemKind } from '@/lib/model/config/plan';
 import { escapeVariables } from '@/lib/model/config/variables';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { definitionOf } from '@/lib/model/pipelines/destinations-api';
+import { isSameRules } from '@/lib/model/rules/compare-rules';
+import type { Rules } from '@/lib/model/rules/rules';
+import { selectRules } from '@/lib/store/rules/rules';
 import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
 import { findSchedule } from '@/lib/store/verification/schedules';
@@ -48,6 +51,8 @@ function withoutGenerated(destination: DestinationSettings): DestinationSettings
   return Object.fromEntries(kept) as DestinationSettings;
 }
 
+const unlessEmpty = (rules: Rules): Rules | undefined => (isSameRules(rules, {}) ? undefined : rules);
+
 export async function exportConfig(store: Store, publicUrl: string): Promise<string> {
   const { sources, pipelines, channels } = await readInstallation(store);
   const namesake = channels.find((one) => channels.some((other) => other !== one && isSameName(other.name, one.name)));
@@ -62,7 +67,7 @@ export async function exportConfig(store: Store, publicUrl: string): Promise<str
         source: sources.find(({ id }) => id === pipeline.sourceId)?.name,
         running: pipeline.wanted === 'running',
         ...describePipeline(
-          pipeline,
+          { ...pipeline, rules: unlessEmpty(await selectRules(store.db, pipeline.id)) },
           withoutGenerated(unsealDestination(store, pipeline)),
           asVariable('pipeline', pipeline.name),
         ),

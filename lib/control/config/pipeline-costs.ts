@@ -1,6 +1,7 @@
 import { formatBytes, formatCountOf } from '@/lib/model/format';
 import { listLabels } from '@/lib/model/pipelines/edit';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
+import { listEffects } from '@/lib/model/rules/compare-rules';
 import { listTables } from '@/lib/model/tables/table-list';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
@@ -29,6 +30,16 @@ async function describeLateCopies({ db }: Store, { settings }: Candidate, before
   return tables.length > 0 ? [`Needs a copy of ${listTables(tables)}.`] : [];
 }
 
+function describeRuleCosts({ ruled }: EditPreview, { revision }: PipelineRecord): string[] {
+  if (!ruled || revision === 0) return [];
+  const { copied, renamed, erased } = listEffects(ruled.tables);
+  return [
+    copied.length > 0 && `Needs a copy or a repair of ${listTables(copied)}.`,
+    renamed.length > 0 && `Renames ${listTables(renamed)} at the destination, in place.`,
+    erased.length > 0 && `Erases the deleted rows that are kept in ${listTables(erased)}.`,
+  ].filter((cost) => cost !== false);
+}
+
 function describeOutcome({ changes, restarts }: EditPreview, { wanted }: PipelineRecord): string {
   if (wanted === 'stopped') return 'Takes effect when the pipeline is started.';
   if (!restarts) return 'The pipeline keeps running.';
@@ -44,6 +55,6 @@ export async function listEditCosts(
 ): Promise<string[]> {
   const copies = preview.freshStart
     ? [`Starts over, with ${describeCopy(candidate, preview.freshStart)}.`]
-    : await describeLateCopies(store, candidate, current);
+    : [...(await describeLateCopies(store, candidate, current)), ...describeRuleCosts(preview, current)];
   return [describeOutcome(preview, current), ...copies];
 }

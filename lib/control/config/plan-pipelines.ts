@@ -1,7 +1,8 @@
 import { fieldChanges, secret } from '@/lib/model/audit/field-changes';
 import type { PipelineItem } from '@/lib/model/config/document';
 import { subjectOf, type ConfigPath } from '@/lib/model/config/plan';
-import { definitionOf, nameAtDestination } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf } from '@/lib/model/pipelines/destinations-api';
+import { ruleFields } from '@/lib/model/rules/compare-rules';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey } from '@/lib/model/tables/table-name';
 import type { VerificationScheduleRequest } from '@/lib/model/verification/api';
@@ -28,7 +29,7 @@ export interface Claim {
 async function claimTables(claims: Claim[], name: string, candidate: Candidate, found: Examination): Promise<void> {
   const place = destinationDatabase(candidate.destination, found.learnt.destinationIdentity);
   if (!place.identity || definitionOf(candidate.destination).keepsNoRows) return;
-  const tables = found.tables.map((table) => nameAtDestination(candidate.destination, table));
+  const tables = found.targets;
   for (const other of claims) {
     const shared = tables.filter((table) => other.tableKeys.has(tableKey(table)));
     if (shared.length === 0 || !(await mayBeSameDatabase(place, other.place))) continue;
@@ -50,7 +51,7 @@ interface Wanted {
 }
 
 async function planCreation(planning: Planning, { fields, path, source, claims }: Wanted): Promise<void> {
-  const candidate = candidateOn(planning.store, source, fields);
+  const candidate = await candidateOn(planning.store, source, fields);
   const examination = await requirePreflight(planning.store, candidate);
   await claimTables(claims, fields.name, candidate, examination);
   const body = { sourceId: source.id };
@@ -79,19 +80,27 @@ async function planEdit(planning: Planning, current: PipelineRecord, wanted: Wan
   }
   // A consent that stays in the file must not cover whatever is at a later destination.
   const { replaceExistingTables, ...fields } = wanted.fields;
-  const candidate = candidateOn(store, source, fields, current);
+  const candidate = await candidateOn(store, source, fields, current);
   const preview = await previewEdit(store, fields, candidate, current);
   if (preview.changes.length === 0) return;
-  if (preview.freshStart) await claimTables(claims, fields.name, candidate, preview.freshStart);
+  if (preview.examination) await claimTables(claims, fields.name, candidate, preview.examination);
   addStep(planning, {
     action: 'change',
     subject: subjectOf('pipeline', current.name),
     changes: fieldChanges(
-      describePipeline(current, unsealDestination(store, current), secret),
-      describePipeline({ ...current, ...fields, settings: candidate.settings }, candidate.destination, secret),
+      describePipeline(
+        { ...current, rules: ruleFields(candidate.savedRules.rules) },
+        unsealDestination(store, current),
+        secret,
+      ),
+      describePipeline(
+        { ...current, ...fields, settings: candidate.settings, rules: ruleFields(candidate.rules) },
+        candidate.destination,
+        secret,
+      ),
     ),
     costs: await listEditCosts(store, preview, candidate, current),
-    warnings: preview.freshStart?.checks.map(describeCheck) ?? [],
+    warnings: preview.warnings.map(describeCheck),
     request: { method: 'PATCH', path: `pipelines/${current.id}`, fromFile: fromFile(path, fields) },
   });
 }

@@ -1,5 +1,6 @@
 import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
+import { ruleFields } from '@/lib/model/rules/compare-rules';
 import { insertPipeline, selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { sealDestination } from '@/lib/store/sources/sealed-connection';
 import { lockSource } from '@/lib/store/sources/sources';
@@ -8,6 +9,7 @@ import { listAsQueued } from '@/lib/store/tables/tables';
 import { pipelineFields } from '../audit/audited-fields';
 import { recordPipelineChange } from '../audit/record-change';
 import { found, nameTaken, refusingTakenName } from '../control-error';
+import { saveRules } from '../rules/examine-rules';
 import { admit } from './preflight/examine';
 import { toCandidate } from './preflight/run-preflight';
 import { readPipeline } from './read-pipelines';
@@ -25,20 +27,25 @@ export async function createPipeline(
   );
   if (namesakes.length > 0 && !isSample) throw nameTaken('pipeline', name);
   const candidate = await toCandidate(store, request);
-  const { tables, learnt } = await admit(store, candidate);
+  const { tables, learnt, ruled } = await admit(store, candidate);
   const write = store.transaction(async (tx) => {
     found(await lockSource(tx, sourceId, 'key share'), 'source');
     const destination = sealDestination(store, candidate.destination);
     const fields = { name, sourceId, publication, settings: candidate.settings, ...destination };
     const id = await insertPipeline(tx, { ...fields, isSample, ...learnt });
     await listAsQueued(tx, id, tables);
+    await saveRules(store, tx, id, ruled);
     await recordPipelineChange(
       tx,
       { id, name },
       {
         kind: 'change',
         summary: 'Created the pipeline.',
-        after: { ...pipelineFields(store, fields), replaceExistingTables: request.replaceExistingTables },
+        after: {
+          ...pipelineFields(store, fields),
+          rules: ruleFields(ruled.rules),
+          replaceExistingTables: request.replaceExistingTables,
+        },
       },
     );
     return id;

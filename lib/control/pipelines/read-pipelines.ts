@@ -5,6 +5,7 @@ import type { Pipeline, PipelineSummary } from '@/lib/model/pipelines/api';
 import { splitAtTables } from '@/lib/model/tables/table-list';
 import { selectActivity } from '@/lib/store/pipelines/activity';
 import { findPipeline, selectPipelines } from '@/lib/store/pipelines/pipelines';
+import { selectRules } from '@/lib/store/rules/rules';
 import { countPipelinesBySource, selectSources } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { selectTablesIn } from '@/lib/store/tables/named-tables';
@@ -19,11 +20,12 @@ import { summarizePipelines } from './summarize-pipelines';
 
 export async function readPipeline(store: Store, id: string): Promise<Pipeline> {
   const observed = await observePipeline(store, id);
-  const [[summary], records] = await Promise.all([
+  const [[summary], records, rules] = await Promise.all([
     summarizePipelines(store, [observed.pipeline], [observed.observation]),
     selectTables(store.db, id),
+    selectRules(store.db, id),
   ]);
-  return { ...found(summary, 'pipeline'), tables: describeTables(observed, records) };
+  return { ...found(summary, 'pipeline'), rules, tables: describeTables(observed, records) };
 }
 
 export async function summarizePipeline(

@@ -17,7 +17,7 @@ import {
 import { mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/states';
 import { namedAmong } from '@/lib/model/tables/table-list';
-import { compareNames } from '@/lib/model/tables/table-name';
+import { compareNames, tableLabel } from '@/lib/model/tables/table-name';
 import { dropAsFailure } from '@/lib/model/wal-budget/dropped-slot';
 import { measureUse } from '@/lib/model/wal-budget/use';
 import { selectSparklines } from '@/lib/store/monitoring/history';
@@ -165,6 +165,16 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
     tablesStartingOver: tablesOf(groups.filter(({ isStartingOver, pauseWanted }) => isStartingOver && !pauseWanted)),
     heldSnapshots: heldSnapshots(groups, pipeline.nowMs),
     cascade: cascadeOf(pipeline),
+    heldColumns: {
+      ...tablesOf(
+        groups.map(({ heldCount: count = 0, heldTables: tables = [] }) => ({
+          count,
+          labels: tables.map(tableLabel),
+          tables,
+        })),
+      ),
+      firstColumns: groups.find(({ heldColumns }) => heldColumns)?.heldColumns ?? [],
+    },
     differentTables: {
       ...tablesOf(
         different.map((one) => ({

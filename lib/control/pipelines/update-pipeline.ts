@@ -3,6 +3,9 @@ import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
 import { fileOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { listChanges, listLabels, type Change } from '@/lib/model/pipelines/edit';
+import { isSameRules, ruleFields } from '@/lib/model/rules/compare-rules';
+import { deliveredNames, isSamePlace as isSameName } from '@/lib/model/rules/delivered-shape';
+import type { Check } from '@/lib/model/sources/api';
 import { tableKey } from '@/lib/model/tables/table-name';
 import { leaveDestination, selectLeftoverClaims, settleLeftoverClaim } from '@/lib/store/pipelines/leftovers';
 import {
@@ -13,12 +16,21 @@ import {
   wantNewProcess,
   type PipelineRecord,
 } from '@/lib/store/pipelines/pipelines';
+import type { StoredRules } from '@/lib/store/rules/rules';
 import { sealDestination, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Queries, Store } from '@/lib/store/store';
 import { listAsQueued, selectTables, wishForTables } from '@/lib/store/tables/tables';
 import { pipelineFields } from '../audit/audited-fields';
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { found, malformed, refuseIfBlocked, refusingTakenName } from '../control-error';
+import {
+  examineRules,
+  firstOfEachKind,
+  onLatestRules,
+  readRuledSource,
+  saveRules,
+  type ExaminedRules,
+} from '../rules/examine-rules';
 import { meetServer } from '../sources/test-connection';
 import { newRequest } from '../tables/restart-tables';
 import {
@@ -81,27 +93,55 @@ async function planMove(
   return { ...examination, hasLeft, returnsTo };
 }
 
+const changesRules = ({ rules, savedRules }: Candidate): boolean => !isSameRules(rules, savedRules.rules);
+
+async function checkRulesAlone(store: Store, candidate: Candidate): Promise<ExaminedRules> {
+  const source = await readRuledSource(store, candidate.source.id, candidate.publication);
+  const ruled = examineRules(candidate.savedRules, candidate.rules, source, candidate);
+  refuseIfBlocked(firstOfEachKind(ruled.checks));
+  return ruled;
+}
+
+function needsNewNames({ tables }: ExaminedRules): boolean {
+  return tables.some(
+    ({ before, after }) => !isSameName(before, after) || (after.keep === 'history' && before.keep !== 'history'),
+  );
+}
+
+interface CheckedEdit {
+  /** Only if all of preflight has run. */
+  move?: Move;
+  /** Only if the source has been read. */
+  ruled?: ExaminedRules;
+}
+
+const warningsOf = ({ move, ruled }: CheckedEdit): Check[] => move?.checks ?? firstOfEachKind(ruled?.checks ?? []);
+
 /**
  * All of preflight runs when what is read or written changes. A new way into the same destination is checked there
- * alone, and a setting nowhere, so that both can be mended while the source is down.
+ * alone, and a setting nowhere, so that both can be mended while the source is down. Rules that need no new name are
+ * checked on the source alone, so that no trouble at the destination stands in the way of a mask.
  */
 async function checkEdit(
   store: Store,
   candidate: Candidate,
   current: PipelineRecord,
   preflight = admit,
-): Promise<Move | undefined> {
+): Promise<CheckedEdit> {
   const [before, after] = [unsealDestination(store, current), candidate.destination];
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
   if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
-    if (isSameDestination(before, after)) return undefined;
-    if (await isSamePlace(store, current, candidate)) {
+    const ruled = changesRules(candidate) ? await checkRulesAlone(store, candidate) : undefined;
+    const keepsNames = !ruled || !needsNewNames(ruled);
+    if (keepsNames && isSameDestination(before, after)) return { ruled };
+    if (keepsNames && (await isSamePlace(store, current, candidate))) {
       refuseIfBlocked(await checkDestinationAccess(store, current, after));
-      return undefined;
+      return { ruled };
     }
   }
-  return planMove(store, candidate, current, await preflight(store, candidate));
+  const move = await planMove(store, candidate, current, await preflight(store, candidate));
+  return { move, ruled: move.ruled };
 }
 
 async function newConsents(tx: Queries, pipelineId: string, { learnt }: Move): Promise<Consent[]> {
@@ -113,7 +153,9 @@ async function newConsents(tx: Queries, pipelineId: string, { learnt }: Move): P
 async function restartOnConsent(tx: Queries, pipeline: PipelineRecord, move: Move): Promise<void> {
   const agreed = new Set((await newConsents(tx, pipeline.id, move)).map(tableKey));
   const tables = await selectTables(tx, pipeline.id);
-  const oids = tables.filter((table) => agreed.has(tableKey(table))).map(({ oid }) => oid);
+  const oids = tables
+    .filter((table) => deliveredNames(table).some((name) => agreed.has(tableKey(name))))
+    .map(({ oid }) => oid);
   if (oids.length > 0) await wishForTables(tx, pipeline.id, oids, newRequest('restart', tables, pipeline.nowMs));
 }
 
@@ -144,6 +186,11 @@ export interface EditPreview {
   restarts: boolean;
   /** What preflight found, if the edit has the pipeline start over. */
   freshStart: Examination | undefined;
+  /** What preflight found, if the edit has it run. */
+  examination: Examination | undefined;
+  /** What the rules do to the tables, if the edit changes them. */
+  ruled: ExaminedRules | undefined;
+  warnings: Check[];
 }
 
 /** What `updatePipeline` would do with an edit that gives no consent. It refuses the same edits, and changes nothing. */
@@ -153,34 +200,54 @@ export async function previewEdit(
   candidate: Candidate,
   current: PipelineRecord,
 ): Promise<EditPreview> {
-  const move = await checkEdit(store, candidate, current, requirePreflight);
+  const checked = await checkEdit(store, candidate, current, requirePreflight);
+  const { move, ruled } = checked;
   const changesDestination = !isSameDestination(unsealDestination(store, current), candidate.destination);
-  const changes = listChanges(current, { ...request, changesDestination, addsConsent: false });
+  const changes = listChanges(current, {
+    ...request,
+    changesDestination,
+    changesRules: changesRules(candidate),
+    addsConsent: false,
+  });
   return {
     changes,
     restarts: intentOf(current, changes) === 'restart',
     freshStart: move && startsOver(current, candidate, move) ? move : undefined,
+    examination: move,
+    ruled: changesRules(candidate) ? ruled : undefined,
+    warnings: warningsOf(checked),
   };
 }
 
-/** Merges the request in. A process that is at work goes on, unless something that it was started with has changed. */
-export async function updatePipeline(store: Store, id: string, request: UpdatePipelineRequest): Promise<Pipeline> {
+/**
+ * Merges the request in, and returns the warnings. A process that is at work goes on, unless something that it was
+ * started with has changed. `rulesAsRead` are those from which the request's rules were made.
+ */
+export async function editPipeline(
+  store: Store,
+  id: string,
+  request: UpdatePipelineRequest,
+  rulesAsRead?: StoredRules,
+): Promise<Check[]> {
   const current = found(await findPipeline(store.db, id), 'pipeline');
   const { name = current.name, sourceId = current.sourceId, publication = current.publication } = request;
   if (sourceId !== current.sourceId)
     throw malformed('sourceId', "A pipeline's source cannot be changed. Create a new pipeline instead.");
   const destination = request.destination ?? { type: current.destination.type };
-  const candidate = await toCandidate(store, { ...request, sourceId, publication, destination }, current);
-  const move = await checkEdit(store, candidate, current);
+  const candidate = await toCandidate(store, { ...request, sourceId, publication, destination }, current, rulesAsRead);
+  const checked = await checkEdit(store, candidate, current);
+  const { move, ruled } = checked;
   const write = withPipeline(store, id, async (tx, pipeline) => {
     const isRedirected =
       request.destination && !isSameDestination(unsealDestination(store, pipeline), candidate.destination);
     const changes = listChanges(pipeline, {
       ...request,
       changesDestination: isRedirected === true || move?.hasLeft === true,
+      changesRules: changesRules(candidate),
       addsConsent: move !== undefined && (await newConsents(tx, id, move)).length > 0,
     });
     if (move) await applyMove(tx, pipeline, candidate, move);
+    if (ruled) await saveRules(store, tx, id, ruled);
     // Only what the request names, so that an edit made meanwhile is not undone.
     await changePipeline(tx, id, {
       name: request.name,
@@ -198,14 +265,24 @@ export async function updatePipeline(store: Store, id: string, request: UpdatePi
     await recordPipelineChange(tx, edited, {
       kind: intent ?? 'change',
       summary: changes.length > 0 ? `Edited the pipeline: ${listLabels(changes)}.` : 'Applied the same settings again.',
-      before: { ...pipelineFields(store, pipeline), wanted: pipeline.wanted },
+      before: {
+        ...pipelineFields(store, pipeline),
+        rules: ruleFields(candidate.savedRules.rules),
+        wanted: pipeline.wanted,
+      },
       after: {
         ...pipelineFields(store, edited),
+        rules: ruleFields(candidate.rules),
         wanted: edited.wanted,
         replaceExistingTables: request.replaceExistingTables,
       },
     });
   });
   await refusingTakenName('pipeline', name, write);
+  return warningsOf(checked);
+}
+
+export async function updatePipeline(store: Store, id: string, request: UpdatePipelineRequest): Promise<Pipeline> {
+  await onLatestRules(() => editPipeline(store, id, request));
   return readPipeline(store, id);
 }

@@ -1,13 +1,17 @@
 import type pg from 'pg';
 import { hasConsent } from '@/lib/engine/contract/assignment';
 import { nameAtDestination } from '@/lib/model/pipelines/destinations-api';
+import { deliveredShapes } from '@/lib/model/rules/plan-rules';
 import type { Check } from '@/lib/model/sources/api';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readPublication } from '@/lib/postgres/catalog/read-publication';
+import { readStoringTables } from '@/lib/postgres/catalog/storing-tables';
 import { readPlannedTables } from '@/lib/postgres/publications/planned-tables';
 import { compareTables } from '@/lib/postgres/publications/publication-sql';
 import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { readStoredRules } from '@/lib/store/rules/rules';
 import { unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { Store } from '@/lib/store/store';
 import { destinationDatabase, type Database } from '../pipelines/preflight/compare-databases';
@@ -16,10 +20,13 @@ import { checkExistingTables } from '../pipelines/preflight/existing-tables';
 import { toCheckedTables } from '../pipelines/preflight/inspect-source';
 import { checkOverlaps } from '../pipelines/preflight/overlap-checks';
 import type { CheckedTable } from '../pipelines/preflight/publication-checks';
+import { examineRules, firstOfEachKind, lineagesOf, type RuledSource } from '../rules/examine-rules';
 import type { Plan } from './plan-publication';
 
 /** What the pipelines that read a publication would have to replicate after a change. */
-export interface Arrivals {
+export interface Arrivals extends Pick<RuledSource, 'lineages'> {
+  /** Those that it publishes whole. */
+  schemas: string[];
   all: CheckedTable[];
   /** Those that join it, or get another column list or row filter. */
   changed: CheckedTable[];
@@ -29,20 +36,20 @@ export async function readArrivals(client: pg.Client, { before, after }: Plan): 
   const all = await toCheckedTables(client, after, await readPlannedTables(client, after));
   const present = new Set((await readPublication(client, after.name))?.tables.map(tableKey));
   const added = new Set(compareTables(before?.tables ?? [], after.tables).added.map(tableKey));
-  return { all, changed: all.filter((table) => !present.has(tableKey(table)) || added.has(tableKey(table))) };
+  const changed = all.filter((table) => !present.has(tableKey(table)) || added.has(tableKey(table)));
+  return { all, changed, schemas: after.schemas, lineages: lineagesOf(await readStoringTables(client)) };
 }
-
-const shapesOf = (tables: CheckedTable[]): CheckedTable['shape'][] => tables.map(({ shape }) => shape);
 
 /**
  * What a pipeline's destination has against the arriving tables. That warns, as it holds up only those tables and
- * harms nothing there. A table that would make the pipeline read its own writes blocks.
+ * harms nothing there. A table that would make the pipeline read its own writes blocks, and so does one that
+ * would deliver a masked table's rows in the clear.
  */
 export async function checkReader(
   store: Store,
   pipeline: PipelineRecord,
   databases: { source: Database; stateStore: Database },
-  { all, changed }: Arrivals,
+  { all, changed, schemas, lineages }: Arrivals,
 ): Promise<{ checks: Check[]; holdsUpTables: boolean }> {
   const settings = unsealDestination(store, pipeline);
   const naming = (check: Check): Check => ({
@@ -50,10 +57,20 @@ export async function checkReader(
     message: `For the pipeline "${pipeline.name}": ${check.message}`,
   });
   const warning = (check: Omit<Check, 'severity'>): Check => naming({ ...check, severity: 'warning' });
+  const saved = await readStoredRules(store.db, pipeline.id);
+  const systemIdentifier = databases.source.identity?.systemIdentifier ?? '';
+  const source = { systemIdentifier, shapes: all.map(({ shape }) => shape), lineages };
+  const ruled = examineRules(saved, saved.rules, source, { destination: settings });
+  const unmasking = ruled.checks.filter(({ code }) => code === 'rule_misses_partitions');
+  if (unmasking.length > 0) return { checks: firstOfEachKind(unmasking).map(naming), holdsUpTables: true };
+  const shapesOf = (tables: CheckedTable[]): TableShape[] => {
+    const oids = new Set(tables.map(({ oid }) => oid));
+    return deliveredShapes(ruled.tables.map(({ after }) => after).filter(({ oid }) => oids.has(oid)));
+  };
   const inspection = await inspectDestination(settings, shapesOf(all));
   const database = destinationDatabase(settings, inspection.identity ?? pipeline.destinationIdentity);
-  const published = { tables: all, publishesAllTables: false };
-  const overlaps = await checkOverlaps({ ...databases, destination: database }, published, settings);
+  const published = { tables: all, publishesAllTables: false, schemas };
+  const overlaps = await checkOverlaps({ ...databases, destination: database }, published, settings, shapesOf(all));
   if (overlaps.length > 0) {
     const fix = 'Leave those tables out, or give that pipeline another destination.';
     return { checks: overlaps.map((check) => naming({ ...check, fix })), holdsUpTables: true };
@@ -73,15 +90,16 @@ export async function checkReader(
   const problems = inspection.problems.filter(({ message }) => !told.has(message));
   const remarks = inspection.warnings?.filter(({ message }) => !told.has(message)) ?? [];
 
+  const arriving = new Set(shapesOf(changed).map(tableKey));
   const agreed = await readReplaceableTables(store.db, pipeline.id);
   const existing = await checkExistingTables(store, {
     destination: {
       ...inspection,
       problems,
-      existing: inspection.existing.filter(({ table }) => keys.has(tableKey(table))),
+      existing: inspection.existing.filter(({ table }) => arriving.has(tableKey(table))),
     },
     database,
-    targets: changed.map((table) => nameAtDestination(settings, table)),
+    targets: shapesOf(changed).map((table) => nameAtDestination(settings, table)),
     type: settings.type,
     pipelineId: pipeline.id,
     mayReplace: ({ table, occupantId }) => hasConsent(agreed, table, occupantId),
@@ -91,6 +109,9 @@ export async function checkReader(
   const inTheWay = existing.checks
     .filter(({ severity }) => severity === 'blocking')
     .map((check) => (check.code === 'destination_tables_exist' ? { ...check, fix } : check));
-  const obstacles = [...problems, ...inTheWay];
+  const unruly = ruled.tables.some(({ after }) => after.problem && keys.has(tableKey(after)))
+    ? firstOfEachKind(ruled.checks.filter(({ code }) => code !== 'rule_table_missing'))
+    : [];
+  const obstacles = [...unruly, ...problems, ...inTheWay];
   return { checks: [...obstacles, ...remarks].map(warning), holdsUpTables: obstacles.length > 0 };
 }

@@ -21,8 +21,8 @@ const LOG_ENTRIES = 200;
 /** A failure's message may quote rows and addresses, so its summary takes that place. */
 function allowedOfFailure(failure: Failure | null): Failure | null {
   if (!failure) return null;
-  const { code, summary, hint, step, since, attempts, nextRetryAt } = failure;
-  return { code, summary, message: summary, hint, step, since, attempts, nextRetryAt };
+  const { code, summary, hint, column, step, since, attempts, nextRetryAt } = failure;
+  return { code, summary, message: summary, hint, column, step, since, attempts, nextRetryAt };
 }
 
 export function allowedOfTable(table: PipelineTable): PipelineTable {
@@ -32,6 +32,8 @@ export function allowedOfTable(table: PipelineTable): PipelineTable {
     ...{ schema, name, state, isPaused, slot, inserts, updates, deletes, lastChangeAt, sizeBytes },
     ...{ inInitialSync, copy, needsCopy, isRepairable, lastRepair, loadStarts, snapshotSince },
     error: allowedOfFailure(table.error),
+    // These are only names, which a failure's summary may give too.
+    rules: table.rules,
   };
 }
 

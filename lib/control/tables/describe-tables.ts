@@ -49,6 +49,7 @@ export function describeTables(
       lastChangeAt: record.lastChangeAt?.toISOString() ?? null,
       sizeBytes,
       inInitialSync: startedEmpty === null ? isInInitialSync(pipeline.settings.initialSync, record) : !startedEmpty,
+      ...(record.rules && { rules: record.rules }),
     };
   });
   return tables.sort((a, b) => TABLE_STATE_ORDER.indexOf(a.state) - TABLE_STATE_ORDER.indexOf(b.state));

@@ -61,6 +61,7 @@ export async function estimateRestart(
         method: canBeRepaired(table) ? method : 'copy',
         inInitialSync: isInInitialSync(settings.initialSync, table),
         staysPaused: staysPaused(table, request),
+        keep: table.rules?.keep,
       })),
       past: {
         copy: records.flatMap(({ lastCopy }) => lastCopy ?? []),

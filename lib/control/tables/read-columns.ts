@@ -1,6 +1,7 @@
 // Each side is read by a call of its own, so that one which is down does not hide the other.
 import pLimit, { type LimitFunction } from 'p-limit';
 import { destinationAdmin } from '@/lib/destinations/registry';
+import { DELETED_AT, deliveredNames } from '@/lib/model/rules/delivered-shape';
 import type { DestinationColumns, SourceColumns } from '@/lib/model/tables/api';
 import { tableKey, type TableName } from '@/lib/model/tables/table-name';
 import { keyColumns } from '@/lib/model/tables/table-shape';
@@ -37,11 +38,16 @@ const queues = new Map<string, LimitFunction>();
 /** Everyone who opens a table's page while it is being read gets that one answer. */
 const underWay = new Map<string, Promise<DestinationColumns>>();
 
+function explainAdded({ columns, ...rest }: DestinationColumns): DestinationColumns {
+  const note = 'When the source deleted the row';
+  return { ...rest, columns: columns?.map((one) => (one.name === DELETED_AT.name ? { ...one, note } : one)) ?? null };
+}
+
 export async function readDestinationColumns(store: Store, id: string, table: TableName): Promise<DestinationColumns> {
   const pipeline = found(await findPipeline(store.db, id), 'pipeline');
   // The destination's other tables are none of a viewer's business.
-  found(await findTable(store.db, id, table), 'table');
-  const key = `${id} ${tableKey(table)}`;
+  const [placed] = deliveredNames(found(await findTable(store.db, id, table), 'table'));
+  const key = `${id} ${tableKey(placed)}`;
   const shared = underWay.get(key);
   if (shared) return shared;
   const queue = queues.get(id) ?? pLimit(DESTINATION_READS.atOnce);
@@ -51,7 +57,9 @@ export async function readDestinationColumns(store: Store, id: string, table: Ta
     throw new ControlError(429, { code: 'destination_busy', message, hint: 'Send fewer at a time.' });
   }
   const admin = destinationAdmin(unsealDestination(store, pipeline));
-  const reading = refusingFailure(queue(() => admin.readColumns(table))).finally(() => underWay.delete(key));
+  const reading = refusingFailure(queue(() => admin.readColumns(placed).then(explainAdded))).finally(() =>
+    underWay.delete(key),
+  );
   underWay.set(key, reading);
   return reading;
 }

@@ -2,6 +2,7 @@ import { driverOf } from '@/lib/destinations/registry';
 import { followedRange, rangeOf, rangeParams } from '@/lib/model/monitoring/time-range';
 import type { PipelineTable } from '@/lib/model/pipelines/api';
 import { nameAtDestination } from '@/lib/model/pipelines/destinations-api';
+import { DELETED_AT, deliveredNames } from '@/lib/model/rules/delivered-shape';
 import type { SlotUse, TableAbsence, TableDetail, TableDetailQuery, TableOverview } from '@/lib/model/tables/api';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { Wording } from '@/lib/store/monitoring/logs';
@@ -74,12 +75,15 @@ export async function readTableDetail(store: Store, id: string, query: TableDeta
   const observed = await observePipeline(store, id);
   const { overview, record } = await readTableOverview(store, observed, query, 'message');
   const { destination } = observed.pipeline;
-  const destinationName = nameAtDestination(destination, query);
+  const [placed, history] = deliveredNames(record ?? query);
+  const destinationName = nameAtDestination(destination, placed);
+  const onlyLive = record?.rules?.keep === 'deleted' ? ` where ${DELETED_AT.name} is null` : '';
   const quoted = driverOf(destination).quoteTable?.(destinationName);
   return {
     ...overview,
     verifications: record ? await selectPastVerdicts(store.db, record) : [],
     destinationName,
-    query: quoted ? `select * from ${quoted} limit 100;` : null,
+    ...(history && { historyName: nameAtDestination(destination, history) }),
+    query: quoted ? `select * from ${quoted}${onlyLive} limit 100;` : null,
   };
 }

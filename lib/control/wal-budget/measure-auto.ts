@@ -7,6 +7,7 @@ import { readPublicationRules, readPublishedOids } from '@/lib/postgres/catalog/
 import { withBriefConnection } from '@/lib/postgres/connection/with-brief-connection';
 import { readDatabaseBytes, readWalUsage } from '@/lib/postgres/monitoring/wal-usage';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { selectRuledTables } from '@/lib/store/rules/rules';
 import { unsealConnection } from '@/lib/store/sources/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
@@ -30,9 +31,10 @@ export async function measureAuto(
   const budgets = new Map<string, AutoBudget>();
   for (const { id, destination, publication, settings } of pipelines) {
     const startedEmpty = await selectStartedEmpty(store.db, id);
+    const keeps = new Map((await selectRuledTables(store.db, id)).map(({ oid, rules }) => [oid, rules.keep]));
     const tables = seen.tables
       .filter(({ oid }) => seen.publishedOids.get(publication)?.has(oid))
-      .map((table) => ({ ...table, startedEmpty: startedEmpty.has(table.oid) }));
+      .map((table) => ({ ...table, startedEmpty: startedEmpty.has(table.oid), keep: keeps.get(table.oid) }));
     const largestBytes = tables.reduce((most, { sizeBytes }) => Math.max(most, sizeBytes), 0);
     const operations = seen.publications.find(({ name }) => name === publication)?.operations;
     budgets.set(id, {

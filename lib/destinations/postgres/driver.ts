@@ -13,5 +13,8 @@ export const postgres: Driver<PostgresSettings> = {
   admin: postgresAdmin,
   open: openPostgresDestination,
   quoteTable,
+  // An extension's type is used only where the destination has it too, which is not known without connecting.
+  columnType: ({ type }) =>
+    type.kind === 'builtin' ? type.sql : type.kind === 'other' ? 'text' : `${type.name}${type.suffix} or text`,
   forgetPipelineSql,
 };

@@ -26,6 +26,8 @@ function summaryOnly(text: string, summary: unknown): string {
 }
 
 function fieldWithoutRowValues(name: string, value: unknown, siblings: Fields): unknown {
+  // Their keys are the names of users' schemas and columns, one of which may well be `error`.
+  if (name === 'rules') return value;
   if (name === 'examples' && Array.isArray(value)) return [];
   if (name === 'rowFilter' && typeof value === 'string') return DETAILS_WITHHELD;
   if (name === 'message' && typeof value === 'string' && 'summary' in siblings) {

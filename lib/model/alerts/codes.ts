@@ -32,6 +32,7 @@ export const ORDINARY_CODES = {
   copy_needed: 'A table needs a repair or a new copy',
   slot_recreated: 'A slot was recreated',
   children_unpublished: 'Child tables are not replicated',
+  columns_held: 'New columns are held back',
   cascade_stale: 'A DuckDB file lacks staged changes',
   intake_paused: 'A DuckDB pipeline has stopped reading',
   source_unreachable: 'A source cannot be read',

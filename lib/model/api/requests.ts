@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { destinationSchema } from '../pipelines/destinations-api';
 import { settingsSchema } from '../pipelines/settings';
+import { rulesSchema } from '../rules/rules';
 import { atMostOneForm, connectionShape, exactlyOneForm, identifier, ONE_FORM } from '../sources/connection-request';
 import { sampleIntervalSchema } from '../sources/sampling';
 import { tableNameSchema } from '../tables/table-name';
@@ -55,6 +56,7 @@ export const createPipelineSchema = z.strictObject({
   publication: identifier("publication's name"),
   destination: destinationSchema,
   settings: settingsSchema.partial().optional(),
+  rules: rulesSchema.optional(),
   replaceExistingTables: z
     .union([z.boolean(), z.array(tableNameSchema).max(MAX_TABLES)])
     .optional()

@@ -4,6 +4,7 @@ import type { Cause, Failure } from '../failure';
 import { formatBytes, formatCountOf, formatRoughDuration } from '../format';
 import type { PipelineCascade } from '../pipelines/api';
 import { nameKinds, FILE_TYPES } from '../pipelines/destinations-api';
+import { columnsHeld, type HeldColumns } from '../rules/held-columns';
 import type { PipelineState } from '../states';
 import { tablesPaused, type PausedTables } from '../tables/paused-tables';
 import { listNames } from '../tables/table-list';
@@ -33,6 +34,7 @@ export interface PipelineFacts {
   /** Of its publication. Null if there are none, and absent unless a sampler has looked lately. */
   unpublishedChildren?: UnpublishedChildren | null;
   pausedTables?: PausedTables;
+  heldColumns?: HeldColumns;
   cascade?: PipelineCascade | null;
   cluster?: ClusterAssessment;
   isOnStandby?: boolean;
@@ -46,6 +48,7 @@ const PIPELINE_CODES = [
   'intake_paused',
   'cascade_stale',
   'data_differs',
+  'columns_held',
   'copy_starting_over',
   'snapshot_held',
   'waiting_for_standby',
@@ -235,6 +238,7 @@ export function assessPipeline(facts: PipelineFacts, limits: Thresholds): Assess
       state === 'running' ? snapshotHeld(facts.heldSnapshots) : undefined,
       cascadeStale(facts, limits),
       dataDiffers(facts),
+      facts.heldColumns && columnsHeld(facts.heldColumns),
       facts.pausedTables && tablesPaused(facts.pausedTables),
     ]),
     openCodes: [

@@ -25,6 +25,7 @@ export const ingestSchema = z
     has_worker: z.boolean(),
     pipeline_id: z.string(),
     source_schema_name: z.string().describe("Not in the view. The table's schema on the source, which has no prefix."),
+    source_table_name: z.string().describe("Not in the view. The table's name on the source, whatever rules call it."),
     is_paused: z.boolean().describe('Not in the view. An operator has paused this table, whatever its pipeline does.'),
     source_lag_is_lower_bound: z
       .boolean()

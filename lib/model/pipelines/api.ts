@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { failureSchema } from '../failure';
+import { appliedRulesSchema, rulesSchema } from '../rules/rules';
 import { idleSlotLimitSchema } from '../sources/idle-slot-limit';
 import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '../states';
 import type { Differences, FinishedRepair } from '../tables/load';
@@ -138,6 +139,7 @@ export const pipelineTableSchema = z
       .describe(
         'Whether its latest load copied the existing rows; before any load, whether the first will. If not, it holds new changes only.',
       ),
+    rules: appliedRulesSchema.optional().describe('Absent where no rule touches it.'),
   })
   .meta({ id: 'PipelineTable' });
 export type PipelineTable = z.infer<typeof pipelineTableSchema>;
@@ -185,6 +187,7 @@ export type PipelineSummary = z.infer<typeof pipelineSummarySchema>;
 export const pipelineSchema = z
   .object({
     ...pipelineSummarySchema.shape,
+    rules: rulesSchema,
     tables: z.array(pipelineTableSchema).describe('The tables now published, those needing attention first.'),
   })
   .meta({ id: 'Pipeline' });
@@ -210,6 +213,7 @@ export const restartEstimateSchema = z
         sizeBytes: z.number().nullable(),
         method: loadMethodSchema,
         endsUpEmpty: z.boolean(),
+        keep: appliedRulesSchema.shape.keep.optional().describe('What is kept by a rule is never erased.'),
         staysPaused: z.boolean().describe('It is read only once it is resumed, and so is left out of the figures.'),
       }),
     ),

@@ -10,6 +10,7 @@ interface Editable {
 export interface Edit extends Partial<Omit<Editable, 'settings'>> {
   settings?: Partial<Settings>;
   changesDestination: boolean;
+  changesRules?: boolean;
   /** It agrees to replace a table for which there was no consent yet. */
   addsConsent: boolean;
 }
@@ -26,6 +27,7 @@ export function listChanges(before: Editable, edit: Edit): Change[] {
     name !== before.name && { label: 'Name', needsRestart: false },
     publication !== before.publication && { label: 'Publication', needsRestart: true },
     edit.changesDestination && { label: 'Destination', needsRestart: true },
+    edit.changesRules === true && { label: 'Rules', needsRestart: true },
     ...changedSettings(before.settings, edit.settings).map((key) => ({
       label: SETTINGS[key].label,
       needsRestart: !SETTINGS[key].appliesWithoutRestart,

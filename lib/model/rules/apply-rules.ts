@@ -120,7 +120,8 @@ export class RuleBook {
     const keys = new Set([shape, ...bound, ...(earlier(shape.oid)?.listedAs ?? [])].map(tableKey));
     return [...keys].flatMap((key) => {
       const rule = this.rulesByName.get(key);
-      return rule ? [{ rule, binding: this.bindingsByName.get(key) }] : [];
+      const binding = bound.findLast((one) => tableKey(one) === key) ?? this.bindingsByName.get(key);
+      return rule ? [{ rule, binding }] : [];
     });
   }
 

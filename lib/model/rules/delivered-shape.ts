@@ -1,6 +1,7 @@
 // The engine works with a table as the source has it. A destination is only ever shown what the rules make of it.
 import { isSameTable, tableKey, type TableName } from '../tables/table-name';
 import type { ColumnShape, TableShape } from '../tables/table-shape';
+import type { AppliedRules } from './rules';
 
 const BUILT_IN = {
   text: 25,
@@ -52,6 +53,12 @@ export const isSamePlace = (a: Placed, b: Placed): boolean => isSameTable(a.as ?
 export function historyName(table: Placed): TableName {
   const { schema, name } = placedName(table);
   return { schema, name: `${name}_history` };
+}
+
+/** Of a table as the state store lists it: the name that a destination is given, and then its history's if it has one. */
+export function deliveredNames(table: TableName & { rules?: AppliedRules | null }): [TableName, ...TableName[]] {
+  const placed = table.rules?.as ?? { schema: table.schema, name: table.name };
+  return table.rules?.keep === 'history' ? [placed, historyName(placed)] : [placed];
 }
 
 function deliveredColumn(column: ColumnShape): ColumnShape {

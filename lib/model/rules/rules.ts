@@ -4,7 +4,7 @@ import { tableNameSchema, type TableName } from '../tables/table-name';
 
 export const MOST_TABLE_RULES = 20_000;
 /** As many as a table can have in Postgres. */
-const MOST_COLUMNS = 1600;
+export const MOST_COLUMNS = 1600;
 
 /** From the one that tells least of a value to the one that tells most. */
 export const MASKS = ['null', 'redact', 'hash'] as const;
@@ -17,19 +17,32 @@ export type Keep = (typeof KEEPS)[number];
 
 const nameSchema = tableNameSchema.shape.name;
 
+/** Takes a word in any letter case and with spaces around it. YAML reads the bare word null as no value at all. */
+export function oneOfWords<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  const tidy = (typed: unknown): unknown =>
+    typeof typed === 'string' ? typed.trim().toLowerCase() : (typed ?? 'null');
+  return z.preprocess(tidy, z.enum(words));
+}
+
+export const keepSchema = oneOfWords(KEEPS);
+
+/** A name on the source may really have spaces around it, but nobody means to give them to a new one. */
+const newNameSchema = z.string().trim().min(1).max(63);
+export const deliveredNameSchema = z.strictObject({ schema: newNameSchema, name: newNameSchema });
+
 export const tableRuleSchema = z.strictObject({
   ...tableNameSchema.shape,
-  as: z.strictObject(tableNameSchema.shape).optional(),
-  masks: z.record(nameSchema, z.enum(MASKS)).optional(),
+  as: deliveredNameSchema.optional(),
+  masks: z.record(nameSchema, oneOfWords(MASKS)).optional(),
   asText: z.array(nameSchema).max(MOST_COLUMNS).optional(),
-  keep: z.enum(KEEPS).optional(),
+  keep: keepSchema.optional(),
 });
 export type TableRule = z.infer<typeof tableRuleSchema>;
 
 export const rulesSchema = z
   .strictObject({
-    schemas: z.record(nameSchema, nameSchema).optional(),
-    newColumns: z.enum(['include', 'hold']).optional(),
+    schemas: z.record(nameSchema, newNameSchema).optional(),
+    newColumns: oneOfWords(['include', 'hold']).optional(),
     tables: z.array(tableRuleSchema).max(MOST_TABLE_RULES).optional(),
   })
   .meta({ id: 'Rules' });
@@ -48,7 +61,7 @@ export interface Binding extends TableName {
   /** OIDs and attnums mean nothing on another cluster. */
   systemIdentifier: string;
   oid: number;
-  /** All that it published then. Absent for a table that has no rule. */
+  /** All that it published then, but for those that were held back. */
   columns?: BoundColumn[];
   /** The new columns that someone has accepted since. */
   accepted?: BoundColumn[];

@@ -46,6 +46,7 @@ export const tableDetailSchema = tableOverviewSchema
   .extend({
     verifications: z.array(pastVerdictSchema).describe('The latest, newest first.'),
     destinationName: tableNameSchema,
+    historyName: tableNameSchema.optional().describe('At the destination, for a table that keeps history.'),
     query: z
       .string()
       .nullable()

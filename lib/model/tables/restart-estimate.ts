@@ -1,5 +1,6 @@
 import type { RestartEstimate } from '../pipelines/api';
 import type { Settings } from '../pipelines/settings';
+import type { Keep } from '../rules/rules';
 import { COPY_BYTES_PER_SECOND } from '../sources/retention-advice';
 import type { LoadMethod } from './load';
 import type { TableName } from './table-name';
@@ -13,6 +14,7 @@ export interface EstimatedTable extends TableName {
   method: LoadMethod;
   inInitialSync: boolean;
   staysPaused: boolean;
+  keep?: Keep;
 }
 
 export interface PastLoad {
@@ -51,13 +53,14 @@ export function estimateLoads({ tables, past, costPerGbCopied, maxCopyBytesPerSe
   const limitedSeconds = (copyBytes + compareBytes) / (maxCopyBytesPerSecond ?? Infinity);
   const isMeasured = (copyBytes === 0 && compareBytes > 0 ? repairRate : copyRate) !== null;
   return {
-    tables: tables.map(({ schema, name, sizeBytes, method, inInitialSync, staysPaused }) => ({
+    tables: tables.map(({ schema, name, sizeBytes, method, inInitialSync, staysPaused, keep }) => ({
       schema,
       name,
       sizeBytes,
       method: inInitialSync ? method : 'copy',
       endsUpEmpty: !inInitialSync,
       staysPaused,
+      keep,
     })),
     copyBytes,
     compareBytes,

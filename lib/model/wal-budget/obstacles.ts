@@ -2,6 +2,7 @@
 // where the table is meant to be equal to the source. Every kind of table that is not belongs in this file's list.
 import { definitionOf } from '../pipelines/destinations-api';
 import { isInInitialSync, type Settings } from '../pipelines/settings';
+import type { Keep } from '../rules/rules';
 import type { Publication } from '../sources/api';
 import { listTables } from '../tables/table-list';
 import type { TableName } from '../tables/table-name';
@@ -20,7 +21,7 @@ export interface RepairFacts {
   /** Undefined if the source has no publication of that name. */
   operations: Publication['operations'] | undefined;
   /** `startedEmpty` says that the table's latest load left the existing rows out, whatever the setting is now. */
-  tables: (TableName & { startedEmpty?: boolean | null })[];
+  tables: (TableName & { startedEmpty?: boolean | null; keep?: Keep })[];
 }
 
 function leftOutOfInitialSync({ settings, tables }: RepairFacts): Obstacle | undefined {
@@ -43,7 +44,14 @@ function everyChangeWanted({ destination }: RepairFacts): Obstacle | undefined {
   return { code: 'every_change_wanted', message: 'The receiver is sent each change, which only the slot holds.' };
 }
 
+function rowsKept({ tables }: RepairFacts): Obstacle | undefined {
+  const keeping = tables.filter(({ keep }) => keep === 'deleted' || keep === 'history');
+  if (keeping.length === 0) return undefined;
+  const message = `${listTables(keeping)} ${keeping.length === 1 ? 'keeps' : 'keep'} deleted rows or history, which the source does not have.`;
+  return { code: 'rows_kept', message };
+}
+
 /** Why a repair could not bring back the changes that a pipeline has missed. Auto drops a slot only if there is none. */
 export function findObstacles(facts: RepairFacts): Obstacle[] {
-  return [leftOutOfInitialSync, operationsOmitted, everyChangeWanted].flatMap((find) => find(facts) ?? []);
+  return [leftOutOfInitialSync, operationsOmitted, everyChangeWanted, rowsKept].flatMap((find) => find(facts) ?? []);
 }

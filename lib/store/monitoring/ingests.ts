@@ -9,7 +9,7 @@ import type { Queries } from '../store';
 const ENDED = sql`state = 'error'`;
 const TROUBLED = sql`state = 'enabled' and (not has_worker or last_error is not null)`;
 const PAUSED = sql`state = 'paused'`;
-const NAMES = sql`concat_ws(chr(1), schema_name || '.' || table_name, stream_name, stream_schema)`;
+const NAMES = sql`concat_ws(chr(1), schema_name || '.' || table_name, source_schema_name || '.' || source_table_name, stream_name, stream_schema)`;
 const ITS = sql`its.pipeline_id = listed.pipeline_id and its.oid = listed.oid`;
 const PIPELINES_BY_NAME = sql`array(select id from ${pipelines} order by ${byKey(naturalKey(sql`name`))}, id)`;
 const BY_NAME = sql`array_position(${PIPELINES_BY_NAME}, pipeline_id), ${byKey(sql`sort_key`)}, oid`;
@@ -45,7 +45,6 @@ async function readRows(db: Queries, ordered: SQL): Promise<Ingest[]> {
     sql`select row_to_json(ingest) as ingest from (
       select *, ${summaryOf(sql`last_error`)} as last_error_summary,
         ${summaryOf(sql`last_cascade_error`)} as last_cascade_error_summary,
-        (select schema from tailrace.pipeline_tables its where ${ITS}) as source_schema_name,
         exists (select from tailrace.table_wishes its where ${ITS} and paused) as is_paused
       from (select * from ${ordered}) listed) ingest`,
   );

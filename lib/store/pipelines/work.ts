@@ -2,6 +2,7 @@ import { eq, sql, type SQL } from 'drizzle-orm';
 import type { Assignment, DesiredState } from '@/lib/engine/contract/assignment';
 import type { Failure } from '@/lib/model/failure';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
+import { readAssignedRules } from '../rules/rules';
 import { duckdbHomes, pipelineStatus } from '../schema/observed';
 import { verifications } from '../schema/verifications';
 import { leftoverClaims, leftoverSlots, pipelines, sources, tableWishes } from '../schema/wanted';
@@ -100,6 +101,7 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
       source: unsealConnection(store, source),
       publication,
       settings,
+      ...(await readAssignedRules(store, tx, id)),
       replaceableTables: await readReplaceableTables(tx, id),
       slotGeneration,
     };

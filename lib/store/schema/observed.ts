@@ -8,6 +8,7 @@ import type { WalTrail } from '@/lib/model/monitoring/wal-trail';
 import { cascadeStatusSchema, type TableCascade } from '@/lib/model/pipelines/cascade';
 import type { DestinationLock } from '@/lib/model/pipelines/destination-lock';
 import type { ProcessState, TableFacts } from '@/lib/model/pipelines/pipeline-state';
+import type { AppliedRules } from '@/lib/model/rules/rules';
 import type { HistoryMark } from '@/lib/model/sources/history';
 import type { LoadMethod } from '@/lib/model/tables/load';
 import type { LoadPace } from '@/lib/model/tables/load-pace';
@@ -38,6 +39,10 @@ export interface TableTally extends Omit<TableFacts, 'isCurrent'> {
   differentTables?: TableName[];
   /** The summary of the first table's failure, if it has one. An older tally lacks it. */
   cause?: string | null;
+  /** Those with columns that are held back, and the first one's columns. An older tally lacks these. */
+  heldCount?: number;
+  heldTables?: TableName[];
+  heldColumns?: string[] | null;
 }
 
 export interface FormerName extends TableName {
@@ -99,6 +104,8 @@ export const pipelineTables = tailrace.table(
     lastCopy: jsonb().$type<TableReport['lastCopy']>(),
     lastRepair: jsonb().$type<TableReport['lastRepair']>(),
     sizeBytes: bigint(AS_NUMBER),
+    /** Null where no rule touches it. Saving rules sets it ahead of the next report. */
+    rules: jsonb().$type<AppliedRules>(),
     // Of that process.
     incidentCount: integer().notNull().default(0),
     applyCount: bigint(AS_NUMBER).notNull().default(0),

@@ -5,6 +5,7 @@ import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
 import { parseStoredSettings } from '@/lib/model/pipelines/settings';
+import type { Binding, Rules } from '@/lib/model/rules/rules';
 import type { Sample, SampleTrouble } from '@/lib/model/sample/api';
 import type { BudgetChange, SampleFacts } from '@/lib/model/sample/facts';
 import type { ConnectionAddress } from '@/lib/model/sources/connection';
@@ -78,6 +79,16 @@ export const pipelines = tailrace.table(
       .where(sql`not is_sample`),
   ],
 );
+
+/** Apart from `pipelines`, which is read many times a second, as the rules of thousands of tables come to megabytes. */
+export const pipelineRules = tailrace.table('pipeline_rules', {
+  pipelineId: belongsTo(() => pipelines.id).primaryKey(),
+  rules: jsonb().$type<Rules>().notNull(),
+  bindings: jsonb().$type<Binding[]>().notNull(),
+  /** Encrypted. */
+  maskKey: text().notNull(),
+  revision: integer().notNull(),
+});
 
 export const tableWishes = tailrace.table(
   'table_wishes',

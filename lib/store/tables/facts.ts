@@ -25,6 +25,10 @@ export const FACTS = {
 };
 
 export const LABEL = sql`${pipelineTables.schema} || '.' || ${pipelineTables.name}`;
+/** What a search looks in: the table's name, and the one that a rule gives it. */
+export const LABELS = sql`concat_ws(chr(1), ${LABEL}, (${pipelineTables.rules} #>> '{as,schema}') || '.' || (${pipelineTables.rules} #>> '{as,name}'))`;
+/** Null where there are none. */
+export const HELD_COLUMNS = sql<string[] | null>`nullif(${pipelineTables.rules} -> 'heldColumns', '[]')`;
 export const BY_NAME = sql`${byKey(pipelineTables.sortKey)}, ${pipelineTables.oid}`;
 
 export const ITS_PIPELINE = eq(pipelines.id, pipelineTables.pipelineId);

@@ -8,7 +8,7 @@ import { recordActivity, type NewActivity } from '../pipelines/activity';
 import type { PipelineRecord } from '../pipelines/pipelines';
 import { pipelineTables } from '../schema/observed';
 import type { Queries } from '../store';
-import { FACTS } from './facts';
+import { FACTS, HELD_COLUMNS } from './facts';
 
 const MOST_CAUSES_TOLD = 10;
 
@@ -31,6 +31,7 @@ type Known = Pick<
   hasEndedIntake: boolean;
   /** The summary of its failure, if it has one. */
   cause: string | null;
+  heldColumns: string[] | null;
 };
 
 /** What is stored of the reported tables, by OID. */
@@ -43,6 +44,7 @@ async function selectKnown(tx: Queries, pipelineId: string, tables: TableReport[
       ...{ oid, schema, name, epoch, state, phase, generation, differs, slot, copy, pace, loadStarts, snapshotSince },
       hasEndedIntake: FACTS.hasEndedIntake,
       cause: sql<string | null>`${pipelineTables.failure} ->> 'summary'`,
+      heldColumns: HELD_COLUMNS,
     })
     .from(pipelineTables)
     .where(and(eq(pipelineTables.pipelineId, pipelineId), isReported));
@@ -61,6 +63,7 @@ function changesTallies(before: Known | undefined, epoch: number, table: TableRe
     snapshotSince: table.snapshotSince ? new Date(table.snapshotSince) : null,
     hasEndedIntake: table.failure?.nextRetryAt === null,
     cause: table.failure?.summary ?? null,
+    heldColumns: table.rules?.heldColumns.length ? table.rules.heldColumns : null,
   };
   return !before || !isDeepStrictEqual(tallied(before), tallied(after));
 }
@@ -119,13 +122,13 @@ export async function writeTableReports(
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, started_empty,
       failure, slot, copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade,
-      pace, load_starts, snapshot_since, is_repairable, last_repair, inserts, updates, deletes, last_change_at)
+      pace, load_starts, snapshot_since, is_repairable, last_repair, rules, inserts, updates, deletes, last_change_at)
     select ${pipelineId}, ${epoch}, report.*, case when inserts + updates + deletes > 0 then "lastCommitAt" end
     from jsonb_to_recordset(${JSON.stringify(rows)}) report (oid bigint, schema text, name text, state text,
       generation bigint, phase text, "startedEmpty" boolean, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb,
       "sizeBytes" numeric, "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
       pace jsonb, "loadStarts" int, "snapshotSince" timestamptz, "isRepairable" boolean, "lastRepair" jsonb,
-      inserts bigint, updates bigint, deletes bigint)
+      rules jsonb, inserts bigint, updates bigint, deletes bigint)
     on conflict (pipeline_id, oid) do update set
       epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
       former_names = case when (known.schema, known.name) = (excluded.schema, excluded.name) then known.former_names
@@ -135,7 +138,7 @@ export async function writeTableReports(
       -- A restarted table has no record until its load, but the destination still holds what the last one left.
       started_empty = coalesce(excluded.started_empty, known.started_empty),
       copy = excluded.copy, pace = excluded.pace, load_starts = excluded.load_starts,
-      snapshot_since = excluded.snapshot_since, is_repairable = excluded.is_repairable,
+      snapshot_since = excluded.snapshot_since, is_repairable = excluded.is_repairable, rules = excluded.rules,
       last_copy = coalesce(excluded.last_copy, known.last_copy),
       last_repair = coalesce(excluded.last_repair, known.last_repair),
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,

@@ -6,7 +6,7 @@ import { containsText } from '../contains-text';
 import { pipelineStatus, pipelineTables } from '../schema/observed';
 import { pipelines, tableWishes } from '../schema/wanted';
 import type { Queries } from '../store';
-import { BY_NAME, FACTS, ITS_PIPELINE, ITS_STATUS, ITS_WISH, LABEL } from './facts';
+import { BY_NAME, FACTS, ITS_PIPELINE, ITS_STATUS, ITS_WISH, LABEL, LABELS } from './facts';
 import { stateRank } from './tables';
 
 type Match = TableFacts &
@@ -28,14 +28,14 @@ export async function selectMatchingTables(
   const ranks = [...new Set(among.map(({ state }) => state))].map(
     (state) => sql`when ${isIn(among.filter((one) => one.state === state))} then ${stateRank(state)}`,
   );
-  const isNamedInFull = sql`lower(${search ?? ''}) in (lower(${name}), lower(${LABEL}))`;
+  const isNamedInFull = sql`lower(${search ?? ''}) in (lower(${name}), lower(${LABEL}), coalesce(lower(${pipelineTables.rules} #>> '{as,name}'), ${name}))`;
   return db
     .select({ pipelineId, schema, name, copy, ...FACTS, total: sql`count(*) over ()`.mapWith(Number) })
     .from(pipelineTables)
     .innerJoin(pipelines, ITS_PIPELINE)
     .innerJoin(pipelineStatus, ITS_STATUS)
     .leftJoin(tableWishes, ITS_WISH)
-    .where(and(isIn(among), search ? containsText(LABEL, search) : undefined))
+    .where(and(isIn(among), search ? containsText(LABELS, search) : undefined))
     .orderBy(sql`${isNamedInFull} desc, case ${sql.join(ranks, sql` `)} end, ${BY_NAME}, ${pipelineId}`)
     .limit(limit);
 }

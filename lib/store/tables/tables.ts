@@ -20,7 +20,7 @@ import {
   ITS_PIPELINE,
   ITS_STATUS,
   ITS_WISH,
-  LABEL,
+  LABELS,
   PENDING_METHOD,
   RESTART_GENERATION,
   WANTED_GENERATION,
@@ -96,7 +96,7 @@ export async function selectTablePage(
   const matches = and(
     eq(pipelineTables.pipelineId, pipelineId),
     query.state && eq(rank, TABLE_STATE_ORDER.indexOf(query.state)),
-    search ? containsText(LABEL, search) : undefined,
+    search ? containsText(LABELS, search) : undefined,
   );
   const [records, [matching]] = await Promise.all([
     select(db, matches, sql`${rank}, ${BY_NAME}`, query),

@@ -7,7 +7,7 @@ import type { PipelineRecord } from '../pipelines/pipelines';
 import { pipelineStatus, pipelineTables, type TableTally } from '../schema/observed';
 import { pipelines, tableWishes } from '../schema/wanted';
 import type { Queries } from '../store';
-import { BY_NAME, FACTS, ITS_PIPELINE, ITS_WISH } from './facts';
+import { BY_NAME, FACTS, HELD_COLUMNS, ITS_PIPELINE, ITS_WISH } from './facts';
 
 export type TableGroup = TableTally & TableFacts;
 
@@ -37,6 +37,11 @@ export async function tallyTables(tx: Queries, pipelineId: string): Promise<void
       cause: sql<string | null>`(array_agg(${pipelineTables.failure} ->> 'summary' order by ${BY_NAME}))[1]`,
       differentCount: sql`count(*) filter (where ${pipelineTables.differs})`.mapWith(Number),
       differentTables: firstTables(sql`${pipelineTables.differs}`),
+      heldCount: sql`count(${HELD_COLUMNS})`.mapWith(Number),
+      heldTables: firstTables(sql`${HELD_COLUMNS} is not null`),
+      heldColumns: sql<
+        string[] | null
+      >`(array_agg(${HELD_COLUMNS} order by ${BY_NAME}) filter (where ${HELD_COLUMNS} is not null))[1]`,
     })
     .from(pipelineTables)
     .innerJoin(pipelines, ITS_PIPELINE)

@@ -1,7 +1,9 @@
 import { isSameAccess } from '@/lib/control/sources/resolve-connection';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
+import { deliveredNames } from '@/lib/model/rules/delivered-shape';
 import type { Check } from '@/lib/model/sources/api';
+import { tableKey } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
@@ -18,11 +20,10 @@ const ABOUT_RIGHTS = ['destination_not_writable', 'destination_table_not_replace
 const IN_THE_WAY = ['destination_table_exists', 'destination_table_taken'];
 
 /** Rights on a table go by its name, which the state store knows also while the source is down. */
-function shapeByName({ oid, schema, name }: ListedTable): TableShape {
-  return {
-    oid,
-    schema,
-    name,
+function shapesByName(table: ListedTable): TableShape[] {
+  return deliveredNames(table).map((name) => ({
+    oid: table.oid,
+    ...name,
     columns: [],
     lastAttnum: 0,
     key: [],
@@ -37,12 +38,12 @@ function shapeByName({ oid, schema, name }: ListedTable): TableShape {
     toastOid: null,
     leaves: null,
     problem: null,
-  };
+  }));
 }
 
 /** Whether a Postgres database has tables that the pipeline has claimed. */
 export async function hasTablesOf(store: Store, { id }: PipelineRecord, place: DestinationSettings): Promise<boolean> {
-  const { existing } = await inspectDestination(place, (await selectTables(store.db, id)).map(shapeByName));
+  const { existing } = await inspectDestination(place, (await selectTables(store.db, id)).flatMap(shapesByName));
   return existing.some(({ ownerPipelineId }) => ownerPipelineId === id);
 }
 
@@ -50,6 +51,11 @@ async function isSourceOf(store: Store, { sourceId }: PipelineRecord, place: Dat
   const source = await findSource(store.db, sourceId);
   if (!source) return false;
   return (await compareDatabases(place, postgresDatabase(unsealConnection(store, source), source.identity))) === 'same';
+}
+
+function writesWhereItReads(tables: ListedTable[]): boolean {
+  const read = new Set(tables.map(tableKey));
+  return tables.length === 0 || tables.flatMap(deliveredNames).some((name) => read.has(tableKey(name)));
 }
 
 /** Whether a pipeline can go on writing its tables under a new role, or at a new address of the same destination. */
@@ -64,9 +70,9 @@ export async function checkDestinationAccess(
   if (isSameAccess(before.connection, after.connection)) return [];
   const tables = await selectTables(store.db, pipeline.id);
   const written = tables.filter(({ failure }) => !IN_THE_WAY.includes(failure?.code ?? ''));
-  const { identity, problems } = await inspectDestination(after, written.map(shapeByName));
+  const { identity, problems } = await inspectDestination(after, written.flatMap(shapesByName));
   // The server in use is the same as before, but a host that was added may be the source.
-  const mayOverwrite = after.connection.otherHosts && after.schemaPrefix === '';
+  const mayOverwrite = after.connection.otherHosts && after.schemaPrefix === '' && writesWhereItReads(tables);
   if (mayOverwrite && (await isSourceOf(store, pipeline, postgresDatabase(after.connection, identity))))
     return [SAME_DATABASE];
   return problems

@@ -1,10 +1,13 @@
 import { causeAsCheck, refuseIfBlocked, refusingFailure } from '@/lib/control/control-error';
+import { examineRules, firstOfEachKind, type ExaminedRules } from '@/lib/control/rules/examine-rules';
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contract/destination-admin';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { hasPostgresConnection, nameAtDestination, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
+import { deliveredShapes } from '@/lib/model/rules/plan-rules';
+import type { Rules } from '@/lib/model/rules/rules';
 import type { Check, RetentionAdvice } from '@/lib/model/sources/api';
 import { tableKey, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
@@ -12,6 +15,7 @@ import type { WalBudgetPlan } from '@/lib/model/wal-budget/api';
 import { diagnose } from '@/lib/postgres/connection/diagnose';
 import { selectSourceMemories } from '@/lib/store/monitoring/history';
 import { readReplaceableTables, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import type { StoredRules } from '@/lib/store/rules/rules';
 import { unsealConnection } from '@/lib/store/sources/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
@@ -37,6 +41,9 @@ export interface Candidate {
   publication: string;
   destination: DestinationSettings;
   settings: Settings;
+  rules: Rules;
+  /** What the pipeline has now, and what a save has to find unchanged. */
+  savedRules: StoredRules;
   /** All that are there, or some by their names at the destination. */
   replaceExistingTables: boolean | TableName[] | undefined;
   /** The pipeline as it is now, when it is being edited. */
@@ -47,6 +54,9 @@ export interface Examination {
   /** Blocking ones first. */
   checks: Check[];
   tables: CheckedTable[];
+  ruled: ExaminedRules;
+  /** The names that the tables and their histories would have at the destination. */
+  targets: TableName[];
   copyBytes: number;
   retention: RetentionAdvice | null;
   walBudget: WalBudgetPlan;
@@ -91,13 +101,17 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     pipelineId,
   });
   const shapes = source.tables.map(({ shape }) => shape);
-  const inspection = await inspectDestination(candidate.destination, shapes);
+  const published = { systemIdentifier: source.identity?.systemIdentifier ?? '', shapes, lineages: source.lineages };
+  const ruled = examineRules(candidate.savedRules, candidate.rules, published, candidate);
+  const delivered = deliveredShapes(ruled.tables.map(({ after }) => after));
+  const targets = delivered.map((table) => nameAtDestination(candidate.destination, table));
+  const inspection = await inspectDestination(candidate.destination, delivered);
   const databases = {
     source: postgresDatabase(connection, source.identity),
     destination: destinationDatabase(candidate.destination, inspection.identity),
     stateStore: await stateStoreDatabase(store),
   };
-  const overlaps = await checkOverlaps(databases, source, candidate.destination);
+  const overlaps = await checkOverlaps(databases, source, candidate.destination, delivered);
   // Nobody should be offered to replace or to alter the tables of the source or of the state store.
   const isOffLimits = overlaps.some(({ code }) => code === 'same_database' || code === 'destination_is_state_store');
   const destination = isOffLimits ? { ...inspection, existing: [], problems: [], warnings: [] } : inspection;
@@ -107,7 +121,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   const existing = await checkExistingTables(store, {
     destination,
     database: databases.destination,
-    targets: source.tables.map((table) => nameAtDestination(candidate.destination, table)),
+    targets,
     type: candidate.destination.type,
     pipelineId,
     mayReplace: ({ table, destinationName, occupantId }) =>
@@ -116,7 +130,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   const copied = source.tables.filter((table) => isInInitialSync(settings.initialSync, table));
   const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
   const retention = source.retention && adviseRetention(source.retention, samples?.trail ?? [], copied);
-  const walBudget = await planBudget(store, candidate, source, retention);
+  const walBudget = await planBudget(store, candidate, source, ruled, retention);
   const checks = [
     ...(retention ? checkRetention(retention, walBudget.chosen) : []),
     ...source.checks,
@@ -124,6 +138,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     ...(hasPostgresConnection(candidate.destination)
       ? await checkHosts(candidate.destination.connection, 'destination')
       : []),
+    ...firstOfEachKind(ruled.checks),
     ...overlaps,
     ...destination.problems.map((problem): Check => ({ ...problem, severity: 'blocking' })),
     ...(destination.warnings ?? []).map((warning): Check => ({ ...warning, severity: 'warning' })),
@@ -133,6 +148,8 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   return {
     checks: checks.sort((a, b) => Number(b.severity === 'blocking') - Number(a.severity === 'blocking')),
     tables: source.tables,
+    ruled,
+    targets,
     copyBytes: copied.reduce((total, { sizeBytes }) => total + sizeBytes, 0),
     retention,
     walBudget,

@@ -3,6 +3,7 @@ import { driverOf } from '@/lib/destinations/registry';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DestinationInspection, ExistingTable } from '@/lib/engine/contract/destination-admin';
 import { definitionOf, nameAtDestination, type DestinationType } from '@/lib/model/pipelines/destinations-api';
+import { deliveredNames } from '@/lib/model/rules/delivered-shape';
 import type { Check } from '@/lib/model/sources/api';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey, type TableName } from '@/lib/model/tables/table-name';
@@ -69,7 +70,7 @@ async function findFeeders(
     if (other.id === pipelineId || formerOwners.includes(other.id)) continue;
     if (!database.identity || !other.destinationIdentity) continue;
     if (!(await mayBeSameDatabase(database, storedDestination(store, other)))) continue;
-    for (const table of await selectTables(store.db, other.id)) {
+    for (const table of (await selectTables(store.db, other.id)).flatMap(deliveredNames)) {
       ownerOf.set(tableKey(nameAtDestination(other.destination, table)), other.id);
     }
   }

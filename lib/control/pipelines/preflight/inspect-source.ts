@@ -1,12 +1,13 @@
 import type pg from 'pg';
 import { causeAsCheck } from '@/lib/control/control-error';
 import { describeHazards } from '@/lib/control/publications/hazard-checks';
+import { lineagesOf } from '@/lib/control/rules/examine-rules';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import { slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { findWriteHazards, type Definition } from '@/lib/model/publications/write-hazards';
 import type { Check } from '@/lib/model/sources/api';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
-import { tableKey } from '@/lib/model/tables/table-name';
+import { tableKey, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readAllTables } from '@/lib/postgres/catalog/all-tables';
 import { readPublicationRules } from '@/lib/postgres/catalog/publications';
@@ -29,6 +30,9 @@ export interface SourceInspection {
   identity: DatabaseIdentity | null;
   publishesAllTables: boolean;
   tables: CheckedTable[];
+  /** The schemas that it publishes whole. */
+  schemas: string[];
+  lineages: TableName[][];
   retention: RetentionFacts | null;
   databaseBytes: number | null;
   /** Of the publication, if it exists. */
@@ -73,6 +77,8 @@ export async function inspectSource({
     identity: null,
     publishesAllTables: false,
     tables: [],
+    schemas: [],
+    lineages: [],
     retention: null,
     databaseBytes: null,
   };
@@ -92,9 +98,12 @@ export async function inspectSource({
     inspection.operations = definition.operations;
     const shapes = (await readPublication(client, publication))?.tables ?? [];
     inspection.tables = await toCheckedTables(client, definition, shapes);
+    inspection.schemas = definition.schemas;
+    const storing = await readStoringTables(client);
+    inspection.lineages = lineagesOf(storing);
     inspection.checks.push(
       ...checkPublication(definition, inspection.tables, facts.role),
-      ...describeHazards(findWriteHazards(definition, await readStoringTables(client))),
+      ...describeHazards(findWriteHazards(definition, storing)),
     );
     // Only the figure shown for the WAL budget rests on it, so a source that cannot say is not refused.
     inspection.databaseBytes = await readDatabaseBytes(client).catch(() => null);

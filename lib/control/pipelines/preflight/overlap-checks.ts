@@ -14,6 +14,8 @@ export interface Databases {
 interface Published {
   tables: TableName[];
   publishesAllTables: boolean;
+  /** Those that are published whole. */
+  schemas: string[];
 }
 
 export const SAME_DATABASE: Check = {
@@ -47,19 +49,25 @@ export async function writesToSourceServer({ source, destination, stateStore }: 
 /** Where the source, the destination and the state store are not all apart. */
 export async function checkOverlaps(
   { source, destination, stateStore }: Databases,
-  { tables, publishesAllTables }: Published,
+  { tables, publishesAllTables, schemas }: Published,
   settings: DestinationSettings,
+  delivered: TableName[],
 ): Promise<Check[]> {
   // An end that could not be read has a blocking check of its own.
   if (!source.identity) return [];
-  const targets = tables.map((table) => nameAtDestination(settings, table));
+  const targets = delivered.map((table) => nameAtDestination(settings, table));
   const published = new Set(tables.map(tableKey));
   const likeness = destination.identity ? await compareDatabases(source, destination) : 'different';
   const sharesDatabase = likeness !== 'different';
   const writesOverSource =
-    sharesDatabase && (schemaPrefixOf(settings) === '' || targets.some((target) => published.has(tableKey(target))));
+    sharesDatabase &&
+    (targets.length === 0
+      ? schemaPrefixOf(settings) === ''
+      : targets.some((target) => published.has(tableKey(target))));
   const reserved = await ownSchemas(source, stateStore);
-  const publishesOwn = tables.some(({ schema }) => reserved.includes(schema)) || (sharesDatabase && publishesAllTables);
+  const readsItsWrites =
+    publishesAllTables || (!writesOverSource && targets.some(({ schema }) => schemas.includes(schema)));
+  const publishesOwn = tables.some(({ schema }) => reserved.includes(schema)) || (sharesDatabase && readsItsWrites);
   const writesIntoStore =
     destination.identity !== null &&
     targets.some(({ schema }) => schema === STORE_SCHEMA) &&

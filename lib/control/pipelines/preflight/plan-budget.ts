@@ -1,3 +1,4 @@
+import type { RulesPlan } from '@/lib/model/rules/plan-rules';
 import type { RetentionAdvice } from '@/lib/model/sources/api';
 import type { WalBudgetPlan } from '@/lib/model/wal-budget/api';
 import { autoFigure, decideBudget } from '@/lib/model/wal-budget/figure';
@@ -11,11 +12,12 @@ import type { SourceInspection } from './inspect-source';
 export async function planBudget(
   store: Store,
   { destination, settings, current }: Candidate,
-  { databaseBytes, operations, tables }: SourceInspection,
+  { databaseBytes, operations }: SourceInspection,
+  { tables }: RulesPlan,
   retention: RetentionAdvice | null,
 ): Promise<WalBudgetPlan> {
   const startedEmpty = current && (await selectStartedEmpty(store.db, current.id));
-  const known = tables.map((table) => ({ ...table, startedEmpty: startedEmpty?.has(table.oid) }));
+  const known = tables.map(({ after }) => ({ ...after, startedEmpty: startedEmpty?.has(after.oid) }));
   const obstacles = findObstacles({ destination, settings, operations, tables: known });
   const figure = retention && databaseBytes !== null && autoFigure(databaseBytes, retention.recommendedBytes);
   const measured = figure ? { ...figure, obstacles } : null;

@@ -3,6 +3,7 @@ import type { PreflightRequest } from '@/lib/model/api/requests';
 import { defaultSettings } from '@/lib/model/pipelines/destinations-api';
 import type { Preflight } from '@/lib/model/sources/api';
 import { findPipeline, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { NO_RULES, readStoredRules, type StoredRules } from '@/lib/store/rules/rules';
 import { unsealDestination } from '@/lib/store/sources/sealed-connection';
 import { findSource, type SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
@@ -10,17 +11,21 @@ import { resolveDestination } from '../resolve-destination';
 import { examine, type Candidate } from './examine';
 
 /** What a request leaves out comes from the pipeline being edited, or else from the defaults. */
-export function candidateOn(
+export async function candidateOn(
   store: Store,
   source: SourceRow,
   request: Omit<PreflightRequest, 'sourceId'>,
   current?: PipelineRecord,
-): Candidate {
+  rulesAsRead?: StoredRules,
+): Promise<Candidate> {
+  const savedRules = rulesAsRead ?? (current ? await readStoredRules(store.db, current.id) : NO_RULES);
   return {
     source,
     publication: request.publication,
     destination: resolveDestination(store, request.destination, current && unsealDestination(store, current)),
     settings: { ...defaultSettings(request.destination.type), ...current?.settings, ...request.settings },
+    rules: request.rules ?? savedRules.rules,
+    savedRules,
     replaceExistingTables: request.replaceExistingTables,
     current,
   };
@@ -30,8 +35,10 @@ export async function toCandidate(
   store: Store,
   request: PreflightRequest,
   current?: PipelineRecord,
+  rulesAsRead?: StoredRules,
 ): Promise<Candidate> {
-  return candidateOn(store, found(await findSource(store.db, request.sourceId), 'source'), request, current);
+  const source = found(await findSource(store.db, request.sourceId), 'source');
+  return candidateOn(store, source, request, current, rulesAsRead);
 }
 
 export async function runPreflight(store: Store, request: PreflightRequest): Promise<Preflight> {

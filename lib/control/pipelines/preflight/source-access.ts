@@ -1,6 +1,8 @@
 import { refuseIfBlocked } from '@/lib/control/control-error';
+import { deliveredShapes, planRules } from '@/lib/model/rules/plan-rules';
 import type { Check } from '@/lib/model/sources/api';
 import { selectPipelines, type PipelineRecord } from '@/lib/store/pipelines/pipelines';
+import { readStoredRules } from '@/lib/store/rules/rules';
 import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import type { SourceRow } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
@@ -55,7 +57,11 @@ export async function admitSourceAccess(store: Store, source: SourceRow, target:
     // The server in use may be the same as before, while another of the hosts is the destination.
     if (likeness === 'same' && !connection.otherHosts) continue;
     const databases = { source: database, destination: storedDestination(store, pipeline), stateStore };
-    const overlaps = await checkOverlaps(databases, inspection, unsealDestination(store, pipeline));
+    const saved = await readStoredRules(store.db, pipelineId);
+    const shapes = inspection.tables.map(({ shape }) => shape);
+    const plan = planRules(saved, saved.rules, { systemIdentifier: target.identity.systemIdentifier, shapes });
+    const delivered = deliveredShapes(plan.tables.map(({ after }) => after));
+    const overlaps = await checkOverlaps(databases, inspection, unsealDestination(store, pipeline), delivered);
     refuseIfBlocked(overlaps.map((check) => naming(pipeline, check)));
     learnt.push({ pipelineId, writesToSourceServer: await writesToSourceServer(databases) });
   }
