@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
 import { freePort } from '@/lib/host/free-port';
 import { eventually } from '@/lib/testing/eventually';
 import { scratchDir } from '@/lib/testing/scratch';
 import { apiClient, TailraceProcess } from '@/lib/testing/tailrace-process';
 import type { TestDatabase } from '@/lib/testing/test-database';
-import { execFileSync } from 'node:child_process';
 
 /** Something that replicates publication `p`. It starts out stopped. */
 export interface Replication {
@@ -52,9 +52,15 @@ export async function startTailrace() {
   }).ready();
   const api = apiClient(port, token);
 
-  async function pipeline(source: TestDatabase, destination: object) {
+  async function pipeline(source: TestDatabase, destination: object, rules?: object) {
     const { id: sourceId } = await api('POST', 'sources', { name: source.name, connectionString: source.url });
-    const { id } = await api('POST', 'pipelines', { name: source.name, sourceId, publication: 'p', destination });
+    const { id } = await api('POST', 'pipelines', {
+      name: source.name,
+      sourceId,
+      publication: 'p',
+      destination,
+      rules,
+    });
     const summary = () => api('GET', `pipelines/${id}/summary`);
     return {
       id,

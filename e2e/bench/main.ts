@@ -5,6 +5,7 @@ import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
 import { startTailrace, subscription, until } from './contenders';
 import { DASHBOARD_BENCHMARKS } from './dashboard/benchmarks';
 import { measureLatency, quantile, timeWorkload } from './measure';
+import { rules } from './rules';
 import { webhook } from './webhook';
 import { HUGE_TRANSACTION, WORKLOADS } from './workloads';
 
@@ -88,6 +89,7 @@ const BENCHMARKS = {
   latency,
   memory,
   duckdb,
+  rules,
   webhook,
   ...DASHBOARD_BENCHMARKS,
 };
