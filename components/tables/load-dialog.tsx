@@ -1,7 +1,7 @@
 'use client';
 
 import { useQuery } from '@tanstack/react-query';
-import { Archive, CirclePause, GitCompareArrows, Replace, RotateCcw, ShieldCheck, Trash2 } from 'lucide-react';
+import { Archive, CirclePause, GitCompareArrows, History, Replace, RotateCcw, ShieldCheck, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { ReadFailure } from '@/components/notices/read-failure';
@@ -24,15 +24,38 @@ interface EffectsProps {
   replacesSlot: boolean;
 }
 
+const keepsDeleted = ({ keep }: RestartEstimate['tables'][number]): boolean => keep === 'deleted';
+
+function KeptEffects({ estimate: { tables }, pipeline }: Omit<EffectsProps, 'replacesSlot'>): ReactNode {
+  const [marking, recording] = [tables.filter(keepsDeleted), tables.filter(({ keep }) => keep === 'history')];
+  return (
+    <>
+      {marking.length > 0 && (
+        <Effect icon={<Archive />} lead="Kept rows stay.">
+          In <TableLinks tables={marking} pipelineId={pipeline.id} />, a row that the source no longer has is marked as
+          deleted, and none is erased.
+        </Effect>
+      )}
+      {recording.length > 0 && (
+        <Effect icon={<History />} lead="History stays.">
+          That of <TableLinks tables={recording} pipelineId={pipeline.id} /> gets a gap, followed by the rows that
+          differ.
+        </Effect>
+      )}
+    </>
+  );
+}
+
 function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
   const { restart, keepsNoRows } = definitionOf(pipeline.destination);
   const { lead, detail } = restart;
+  const removesRows = estimate.tables.length === 0 || !estimate.tables.every(keepsDeleted);
   return (
     <>
       <Effect icon={<Replace />} lead={lead}>
-        {detail}
+        {removesRows ? detail : 'Only the rows that differ are written.'}
       </Effect>
-      {estimate.publishesDeletes === false && (
+      {removesRows && estimate.publishesDeletes === false && (
         <Effect icon={<Trash2 />} lead="Rows that were deleted on the source are removed.">
           The publication leaves out deletes, so the destination may hold their only copy.
           {!keepsNoRows && ' A repair would keep them.'}
@@ -55,8 +78,10 @@ function RepairEffects({ estimate: { tables, publishesDeletes }, pipeline, repla
       {repaired.length > 0 && (
         <Effect icon={<GitCompareArrows />} lead="Only the rows that differ are written.">
           They are found by comparing hashes, and are added or changed.
-          {publishesDeletes !== false && ' Rows that only the destination has are removed.'} Where most rows differ, the
-          table is copied instead.
+          {publishesDeletes !== false &&
+            !repaired.every(keepsDeleted) &&
+            ' Rows that only the destination has are removed.'}{' '}
+          Where most rows differ, the table is copied instead.
         </Effect>
       )}
       {repaired.length > 0 && publishesDeletes === false && (
@@ -132,6 +157,7 @@ export function LoadDialog<Answer>(props: LoadDialogProps<Answer>): ReactNode {
           <EstimateDetails pipeline={pipeline} estimate={estimate} />
           <EffectList>
             <Effects {...{ estimate, pipeline, replacesSlot }} />
+            <KeptEffects {...{ estimate, pipeline }} />
             {estimate.interruptedCopies.length > 0 && (
               <Effect icon={<RotateCcw />} lead="Unfinished work starts over:">
                 the copy or repair of <TableLinks tables={estimate.interruptedCopies} pipelineId={pipeline.id} />.

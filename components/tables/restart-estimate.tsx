@@ -52,7 +52,7 @@ const AffectedTables = memo(function AffectedTables({
           {/* Tab would otherwise have to pass every table on its way to the dialog's buttons. */}
           <TableLink table={table} pipelineId={pipelineId} isTabStop={listed.length === 1} />
           {table.endsUpEmpty ? (
-            <Badge tone="warning">Ends up empty</Badge>
+            <Badge tone="warning">{table.keep === 'deleted' ? 'Ends up with no live rows' : 'Ends up empty'}</Badge>
           ) : table.staysPaused ? (
             <Badge tone="neutral">Stays paused</Badge>
           ) : (
@@ -134,7 +134,10 @@ export function EstimateDetails({
         </dl>
       </div>
       {emptied.length > 0 && (
-        <Notice tone="warning" title={`${formatCountOf(emptied.length, 'table')} will end up empty`}>
+        <Notice
+          tone="warning"
+          title={`${formatCountOf(emptied.length, 'table')} will end up ${emptied.some(({ keep }) => keep === 'deleted') ? 'with no live rows' : 'empty'}`}
+        >
           <p>
             A table that is excluded from initial sync gets only new changes. To copy its rows, first include it under{' '}
             <Link href={editPipelinePath(pipeline.id)} className="link">
