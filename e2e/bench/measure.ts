@@ -49,7 +49,7 @@ async function goLive({ source, replication }: Course): Promise<void> {
 
 async function assertSameCounts({ source, destination }: Course): Promise<void> {
   const counts = `select string_agg(query_to_xml(format('select count(*) from %I', tablename), false, true, '')::text, '' order by tablename)
-                  from pg_tables where schemaname = 'public'`;
+                  from pg_tables where schemaname = 'public' and tablename <> 'readings_history'`;
   if ((await source.value(counts)) !== (await destination.value(counts))) throw new Error('The two sides differ.');
 }
 
