@@ -8,6 +8,9 @@ test.each([
   ['https://example.com/roles', { 'https://example.com/roles': ['a'] }, ['a']],
   ['clients.app.example.com.roles', { clients: { 'app.example.com': { roles: 'a' }, app: null } }, ['a']],
   ['groups', { groups: { a: true } }, []],
+  ['email', { email: 'ada@example.com', email_verified: true }, ['ada@example.com']],
+  ['email', { email: 'ada@example.com', email_verified: false }, []],
+  ['email', { email: 'ada@example.com', email_verified: 'false' }, []],
   ['constructor.name', {}, []],
 ])('finds the claim %s', (path, claims, values) => {
   expect(claimValues(claims, path)).toEqual(values);

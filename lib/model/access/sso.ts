@@ -11,10 +11,16 @@ export interface RoleRules {
   values: Record<Role, string[]>;
 }
 
+/** At some providers anybody can type any address into their profile. Amazon Cognito gives the flag as text. */
+function isDoubted(claims: object, key: string): boolean {
+  return key === 'email' && 'email_verified' in claims && String(claims.email_verified) === 'false';
+}
+
 /** A name may itself hold dots, as `https://example.com/roles` does, so each key that begins the path is tried. */
 export function claimValues(claims: unknown, path: string): string[] {
   if (typeof claims !== 'object' || claims === null) return [];
   return Object.entries(claims).flatMap(([key, value]: [string, unknown]) => {
+    if (isDoubted(claims, key)) return [];
     if (key === path) return [value].flat().filter((one) => typeof one === 'string');
     return path.startsWith(`${key}.`) ? claimValues(value, path.slice(key.length + 1)) : [];
   });
@@ -33,7 +39,7 @@ function shownText(claim: unknown): string | undefined {
 
 /** For showing only: neither says who a person is. */
 export function profileOf(claims: Record<string, unknown>): { name: string; email: string | null } {
-  const email = claims.email_verified === false ? undefined : shownText(claims.email);
+  const email = shownText(claimValues(claims, 'email')[0]);
   const name = shownText(claims.name) ?? shownText(claims.preferred_username) ?? email ?? shownText(claims.sub);
   return { name: name ?? 'Unnamed', email: email ?? null };
 }
