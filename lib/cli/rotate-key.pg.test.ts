@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { sql } from 'drizzle-orm';
@@ -102,6 +102,9 @@ test('a key in the data folder survives a kill at each step, and every key that 
   const { database, dataDir, store, variables } = await newStore();
   await store.close();
   writeFileSync(join(dataDir, 'secret-key'), `${OLD_KEY}\n`);
+  // Run as root, the test stands for `sudo tailrace rotate-key` on a folder that is the service's.
+  const owner = process.getuid() || 1;
+  chownSync(join(dataDir, 'secret-key'), owner, -1);
   const secrets = await openedBy(OLD_KEY, database);
   const keys = [OLD_KEY];
   const outcomes = [];
@@ -120,5 +123,5 @@ test('a key in the data folder survives a kill at each step, and every key that 
   expect(await database.query(entries)).toHaveLength(keys.length - 1);
   const files = readdirSync(dataDir).map((name) => join(dataDir, name));
   expect(files.map((file) => readFileSync(file, 'utf8').trim()).sort()).toEqual(keys.sort());
-  expect(statSync(join(dataDir, 'secret-key')).mode & 0o777).toBe(0o600);
+  expect(statSync(join(dataDir, 'secret-key'))).toMatchObject({ mode: 0o100600, uid: owner });
 });

@@ -23,7 +23,10 @@ function flushFolder(dataDir: string): void {
 }
 
 export function writeNextKey(dataDir: string, key: string): void {
-  fs.writeFileSync(join(dataDir, NEXT_KEY_FILE), `${key}\n`, { mode: 0o600, flush: true });
+  const next = join(dataDir, NEXT_KEY_FILE);
+  fs.writeFileSync(next, `${key}\n`, { mode: 0o600, flush: true });
+  // Under sudo the file would be root's, and the user who runs Tailrace could not read it.
+  if (process.getuid?.() === 0) fs.chownSync(next, fs.statSync(join(dataDir, KEY_FILE)).uid, -1);
   flushFolder(dataDir);
 }
 
