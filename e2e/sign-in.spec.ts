@@ -104,7 +104,9 @@ dashboardTest(
       await button(dialog, 'Create token').click();
       const token = await dialog.getByRole('group', { name: 'Token' }).locator('pre').innerText();
       await button(dialog, 'Done').click();
-      await expect(admin.getByRole('row', { name: /On call/ })).toContainText(/by admin token \w{8}.*in 7 d/);
+      await expect(admin.getByRole('row', { name: /On call/ })).toContainText(
+        /^On call token \w{8}.*by admin token \w{8}.*in 7 d/,
+      );
       await audit(admin, 'Access with people');
       await button(admin, 'Sign out Ada Lovelace').click();
       await button(dialog, 'Sign out').click();

@@ -8,7 +8,7 @@ import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { confirmToken, revokeToken } from '@/lib/client/access';
 import { whyIrrevocable, type Token } from '@/lib/model/access/api';
 import { ROLE_LABELS } from '@/lib/model/access/roles';
-import { CreatorName } from './actor-name';
+import { ActorName, CreatorName } from './actor-name';
 
 function LastUse({ token: { isCurrent, lastUsedAt, needsConfirmation } }: { token: Token }): ReactNode {
   if (needsConfirmation) return <Badge tone="warning">Disabled</Badge>;
@@ -86,9 +86,10 @@ export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
             <Row key={token.id}>
               <Cell className="w-full max-w-0">
                 <div className="flex items-center gap-2">
-                  <span className="truncate font-medium" title={token.name}>
-                    {token.name}
-                  </span>
+                  <ActorName
+                    actor={{ kind: 'token', id: token.id, name: token.name }}
+                    className="flex-wrap gap-y-0 [&>bdi]:font-medium"
+                  />
                   {token.isCurrent && <Tag>You</Tag>}
                 </div>
                 <div className="text-faint text-xs leading-5 wrap-anywhere">

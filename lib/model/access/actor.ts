@@ -17,10 +17,12 @@ export type Actor = z.infer<typeof actorSchema>;
 
 export const TAILRACE: Actor = { kind: 'tailrace', id: null, name: 'Tailrace' };
 
+export const SHOWN_ID_LENGTH = 8;
+
 /** What follows a name wherever it is shown, and what no choice of name can imitate or remove. Tailrace has none. */
 export function actorMark({ kind, id }: Actor): string | null {
   if (kind === 'tailrace') return null;
-  return id === null ? kind : `${kind} ${id.slice(0, 8)}`;
+  return id === null ? kind : `${kind} ${id.slice(0, SHOWN_ID_LENGTH)}`;
 }
 
 /** For plain text. Control characters become spaces, as one that reverses the text could move the mark. */

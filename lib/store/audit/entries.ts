@@ -1,4 +1,5 @@
 import { and, desc, eq, sql } from 'drizzle-orm';
+import { SHOWN_ID_LENGTH } from '@/lib/model/access/actor';
 import { AUDIT_LIMITS } from '@/lib/model/audit/limits';
 import type { AuditQuery } from '@/lib/model/audit/query';
 import type { Page } from '@/lib/model/monitoring/logs-api';
@@ -35,7 +36,7 @@ export async function selectAuditEntries(db: Queries, query: AuditQuery, size: n
   const matches = and(
     kind && sql`starts_with(action, ${`${kind}.`})`,
     action ? eq(auditEntries.action, action) : undefined,
-    actor ? sql`${actor} in (actor ->> 'id', actor ->> 'kind')` : undefined,
+    actor ? sql`${actor} in (actor ->> 'id', left(actor ->> 'id', ${SHOWN_ID_LENGTH}), actor ->> 'kind')` : undefined,
     subject ? sql`${subject} in (subject ->> 'id', split_part(subject ->> 'id', '/', 1))` : undefined,
     during(auditEntries, rangeOf(query)),
     olderThan(auditEntries, cursor),
