@@ -14,7 +14,7 @@ import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn, parseLsn, type Lsn } from '@/lib/model/lsn';
 import { deliveredShape, HISTORY_COLUMNS, historyName } from '@/lib/model/rules/delivered-shape';
 import { emptyHistory, isHistory, planHistory, type HistoryShape } from '@/lib/model/rules/history-shape';
-import { isSameTable } from '@/lib/model/tables/table-name';
+import { tableKey } from '@/lib/model/tables/table-name';
 import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
 import { buildTuple } from '@/lib/postgres/protocol/tuple';
 import type { Writer } from '../contract/destination';
@@ -53,6 +53,7 @@ export const outlineOf = ({ schema, name, columns }: TableShape): unknown => [
 export class Histories {
   readonly byOid = new Map<number, HistoryRecord>();
   private readonly byTable = new Map<number, HistoryRecord>();
+  private readonly byName = new Map<string, HistoryRecord>();
   private lowestOid = HIGHEST_OID + 1;
 
   constructor(records: HistoryRecord[]) {
@@ -64,8 +65,7 @@ export class Histories {
   }
 
   named(table: TableShape): HistoryRecord | undefined {
-    const name = historyName(table);
-    return [...this.byOid.values()].find(({ shape }) => isSameTable(shape, name));
+    return this.byName.get(tableKey(historyName(table)));
   }
 
   newOid(): number {
@@ -74,9 +74,11 @@ export class Histories {
 
   noteStored(record: HistoryRecord): void {
     const { oid, historyOf } = record.shape;
-    const formerTable = this.byOid.get(oid)?.shape.historyOf.oid ?? 0;
-    if (this.byTable.get(formerTable)?.shape.oid === oid) this.byTable.delete(formerTable);
+    const was = this.byOid.get(oid);
+    if (was && this.byTable.get(was.shape.historyOf.oid) === was) this.byTable.delete(was.shape.historyOf.oid);
+    if (was && this.byName.get(tableKey(was.shape)) === was) this.byName.delete(tableKey(was.shape));
     this.byOid.set(oid, record);
+    this.byName.set(tableKey(record.shape), record);
     this.byTable.set(historyOf.oid, record);
     this.lowestOid = Math.min(this.lowestOid, oid);
   }
@@ -100,9 +102,12 @@ export class HistoryWriter {
    */
   async prepare(table: TableShape, previous: TableShape | undefined, commit: () => Promise<void>): Promise<void> {
     const { writer, histories } = this;
-    const own = histories.of(table);
-    const found = (table.keep === 'history' ? histories.named(table) : undefined) ?? (previous && own);
+    const [own, named] = [histories.of(table), histories.named(table)];
+    // With no `previous`, the OID may have been another table's, on a cluster that the source has since replaced.
+    const followed = previous && own;
+    const found = table.keep === 'history' ? (named ?? followed) : (followed ?? named);
     let record = found;
+    // The table's own history is left behind under its old name, and belongs to no table any more.
     if (own && own !== found) this.store(own, { ...own.shape, historyOf: { ...own.shape.historyOf, oid: 0 } });
     const match = previous && found === own ? 'by attnum' : 'by name';
     if (record) {
@@ -110,6 +115,7 @@ export class HistoryWriter {
       const { renamed, converted } = planHistory(shape, table, match);
       const conversions = conversionsBetween(shape, converted);
       if (conversions.size > 0) {
+        // Converting renames nothing, so the columns keep their names until the next step.
         const columns = converted.columns.map((one, index) => ({
           ...one,
           name: shape.columns[index]?.name ?? one.name,
@@ -125,6 +131,7 @@ export class HistoryWriter {
       }
     }
     if (table.keep !== 'history') return;
+    // This throws for a destination that keeps no rows.
     keeperOf(writer);
     const { next } = planHistory(record?.shape ?? emptyHistory(table, histories.newOid()), table, match);
     await writer.load(next, [], record?.shape);
@@ -136,7 +143,9 @@ export class HistoryWriter {
   /** For a table that has been altered in place. */
   async follow(table: TableShape): Promise<HistoryRecord> {
     const record = this.recordOf(table);
-    const { renamed, next } = planHistory(record.shape, table, 'in place');
+    const { renamed, converted, next } = planHistory(record.shape, table, 'in place');
+    if (conversionsBetween(record.shape, converted).size > 0)
+      throw new CopyNeeded('Its history has earlier values of a column that is now masked.');
     for (const [from, to] of [
       [record.shape, renamed],
       [renamed, next],

@@ -1,4 +1,5 @@
 import { applyRules, RuleBook, type RulesContext } from '@/lib/model/rules/apply-rules';
+import { isSameTable, tableKey, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { converterOf, maskingOf } from '@/lib/postgres/published-values';
 import type { Assignment } from '../contract/assignment';
@@ -7,6 +8,7 @@ import type { Assignment } from '../contract/assignment';
 export class CatalogRules {
   private readonly lastSeen: Map<number, TableShape>;
   private readonly context: RulesContext;
+  private readonly maskedNames: Set<string>;
   private book: RuleBook;
 
   /** `stored` are the shapes that the destination has of this very cluster. */
@@ -24,10 +26,18 @@ export class CatalogRules {
       earlier: (oid) => this.lastSeen.get(oid),
     };
     this.book = new RuleBook(this.context, []);
+    const { tables = [] } = this.context.rules;
+    this.maskedNames = new Set(tables.filter(({ masks = {} }) => Object.keys(masks).length > 0).map(tableKey));
+  }
+
+  /** Whether the table would come under a rule with masks that its shape does not have yet, if it had that name. */
+  bringsMasks(name: TableName, { listedAs = [] }: TableShape): boolean {
+    return this.maskedNames.has(tableKey(name)) && !listedAs.some((one) => isSameTable(one, name));
   }
 
   /** For a reading of the whole publication. */
   applyToAll(published: TableShape[]): TableShape[] {
+    this.passOnToPartitions(published);
     const shapes = applyRules(published, this.context).map((shape) => this.withMaskedDefaults(shape));
     for (const shape of shapes) this.lastSeen.set(shape.oid, shape);
     this.book = new RuleBook(this.context, published);
@@ -39,7 +49,27 @@ export class CatalogRules {
     return this.withMaskedDefaults(this.book.apply(shape));
   }
 
-  /** The value that older rows read as is a value of the column, and the shape is stored at the destination. */
+  /**
+   * A partition that comes to be published on its own, as after a DETACH, still has the rows that its root's masks were
+   * for. So it is treated as if the root's rules had applied to it before.
+   */
+  private passOnToPartitions(published: TableShape[]): void {
+    const masked = [...this.lastSeen.values()].filter(
+      ({ leaves, columns }) => leaves && columns.some(({ mask }) => mask),
+    );
+    const roots = new Map(masked.flatMap((root) => root.leaves?.map(({ oid }) => [oid, root] as const) ?? []));
+    for (const shape of published) {
+      const root = (shape.leaves ?? [shape]).map(({ oid }) => roots.get(oid)).find(Boolean);
+      if (!root || this.lastSeen.get(shape.oid)?.listedAs) continue;
+      // A partition has its root's column names, but may number them otherwise.
+      const columns = shape.columns.flatMap(({ attnum, name }) =>
+        root.columns.filter((one) => one.name === name).map((one) => ({ ...one, attnum })),
+      );
+      this.lastSeen.set(shape.oid, { ...shape, listedAs: root.listedAs, columns });
+    }
+  }
+
+  /** A shape is stored at the destination, and holds the default that a column's older rows read as. So that is masked too. */
   private withMaskedDefaults(shape: TableShape): TableShape {
     if (!shape.listedAs) return shape;
     const columns = shape.columns.map((column) => {

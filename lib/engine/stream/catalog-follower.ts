@@ -89,6 +89,11 @@ export class CatalogFollower {
     if (reading.horizonXid !== this.horizonXid) this.renewHorizons(reading);
   }
 
+  /** A row fits its table under any name. But one that brings masks must not wait for the next reading of the catalog. */
+  hasMaskedName({ fitting, record }: Route, relation: Relation): boolean {
+    return fitting?.relation !== relation && this.session.catalog.rules.bringsMasks(relation, record.shape);
+  }
+
   /**
    * For a row that does not fit its table's shape: reads the catalog now, and gives the route the shape that the row
    * was sent under, or retires it.

@@ -150,7 +150,7 @@ export class Router {
     newLeaf: number | undefined,
     xid: number,
   ): Promise<void> | undefined {
-    if (newLeaf === undefined && fits(route, relation, change)) {
+    if (newLeaf === undefined && !this.follower.hasMaskedName(route, relation) && fits(route, relation, change)) {
       this.add(route, relation, change, xid);
       return undefined;
     }

@@ -33,19 +33,20 @@ function setAside(column: ColumnShape): ColumnShape {
   return { ...column, name: column.name.slice(0, read) + suffix, isFormer: true };
 }
 
-/** A column that was set aside still holds the values of its successor's past, and so gets the same mask. */
+/** A former column holds the earlier values of the one that took its place or its name, and so gets the same mask. */
 function withMaskOf(column: ColumnShape, is: ColumnShape | undefined): ColumnShape {
   const mask = strongerMask(column.mask, is?.mask);
   if (!is || mask === column.mask) return column;
-  const { attnum, name, tableAttnum, isFormer } = column;
-  return mask === 'null' ? { ...column, mask } : { ...is, attnum, name, tableAttnum, isFormer };
+  const { attnum, name, isFormer } = column;
+  return mask === 'null' ? { ...column, mask, missingValue: null } : { ...is, attnum, name, isFormer };
 }
 
 export interface HistoryPlan {
-  /** What the history that exists is taken to first: columns are set aside, and then given their masks and types. */
+  /** The history that exists, with the columns that are in the way set aside. */
   renamed: HistoryShape;
+  /** The same, once its columns have been given their new masks and types. */
   converted: HistoryShape;
-  /** With the table's present name, and its new and renamed columns. */
+  /** In the end: with the table's present name, and its new and renamed columns. */
   next: HistoryShape;
 }
 
@@ -82,26 +83,25 @@ export function planHistory(
 ): HistoryPlan {
   const wanted = deliveredShape(table).columns;
   const stored = history.columns.filter(({ attnum }) => attnum > HISTORY_COLUMNS.length);
-  const successors = new Map(
-    stored
-      .filter(({ isFormer }) => !isFormer)
-      .map((was) => [
-        was.tableAttnum,
-        wanted.find((is) => (match === 'by name' ? is.name === was.name : is.attnum === was.tableAttnum)),
-      ]),
-  );
+  const successorOf = ({ tableAttnum }: ColumnShape): ColumnShape | undefined => {
+    if (match !== 'by name') return wanted.find(({ attnum }) => attnum === tableAttnum);
+    const filled = stored.find((one) => !one.isFormer && one.tableAttnum === tableAttnum);
+    return wanted.find(({ name }) => name === filled?.name);
+  };
+  const namesakeOf = (was: ColumnShape): ColumnShape | undefined =>
+    wanted.find(({ name }) => name === was.name || setAside({ ...was, name }).name === was.name);
   const steps = stored.map((was) => {
-    const is = was.tableAttnum === undefined ? undefined : successors.get(was.tableAttnum);
-    const linked = { tableAttnum: is?.attnum };
+    const is = successorOf(was);
     if (is && !was.isFormer && (match === 'in place' || takesEveryValue(was, is))) {
-      const next = { ...is, ...linked, attnum: was.attnum };
+      const next = { ...is, attnum: was.attnum, tableAttnum: is.attnum };
       const converted = match === 'in place' ? was : { ...next, name: was.name, mask: strongerMask(was.mask, is.mask) };
       return { renamed: was, converted, next };
     }
     const isInTheWay = (is !== undefined && !was.isFormer) || wanted.some(({ name }) => name === was.name);
     const renamed = isInTheWay ? setAside(was) : was;
-    const converted = withMaskOf(renamed, is);
-    return { renamed, converted, next: { ...converted, ...linked, isFormer: true } };
+    const heir = is ?? namesakeOf(was);
+    const converted = { ...withMaskOf(renamed, heir), tableAttnum: heir?.attnum };
+    return { renamed, converted, next: { ...converted, isFormer: true } };
   });
 
   let { lastAttnum } = history;
