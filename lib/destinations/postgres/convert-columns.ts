@@ -1,25 +1,45 @@
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
-import { converterOf, type Conversion } from '@/lib/postgres/published-values';
+import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { converterOf, maskingOf, type Conversion } from '@/lib/postgres/published-values';
 import { declareColumns } from './column-types';
 import { asOnSource, printed } from './column-values';
 import type { ClaimedTable } from './ownership';
-import { readTargetTable } from './target-table';
+import { readTargetTable, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 import type { WriterContext } from './writer-context';
 
 const ROWS_PER_FETCH = 2000;
 
+/** For each mask, a pattern for the values that it, or a stronger one, has been through. */
+const LOOKS_MASKED = { null: undefined, redact: '\\[redacted\\]', hash: '\\[redacted\\]|[0-9a-f]{64}' };
+
+interface Masking {
+  /** Quoted. */
+  name: string;
+  conversion: Conversion;
+  /** SQL for the value as the source would print it. */
+  value?: string;
+  /** Values that match this pattern stay as they are. */
+  spared?: string;
+}
+
 /** The values pass through this process, since whoever had the key of a hash could tell what each stands for. */
 async function maskColumn(
   { client, ledger }: Transaction,
-  table: ClaimedTable,
-  name: string,
-  { value, convert }: { value: string; convert: (text: string) => string | null },
+  { assignment }: WriterContext,
+  table: TargetTable,
+  { name, conversion, value = name, spared }: Masking,
 ): Promise<void> {
   const from = `only ${quoteTable(table)}`;
+  if (conversion.mask === 'null') {
+    const { rowCount } = await client.query(`update ${from} set ${name} = null where num_nulls(${name}) = 0`);
+    ledger.accountOf(table.oid).stored += rowCount ?? 0;
+    return;
+  }
+  const convert = converterOf(conversion, assignment.maskKey);
+  const isClear = spared ? `${name}::text collate "C" !~ ${quoteLiteral(`^(${spared})$`)}` : `num_nulls(${name}) = 0`;
   await client.query(
-    `declare unmasked cursor for select ctid::text as address, ${printed(value)} as text from ${from} where num_nulls(${name}) = 0`,
+    `declare unmasked cursor for select ctid::text as address, ${printed(value)} as text from ${from} where ${isClear}`,
   );
   for (;;) {
     const { rows } = await client.query<{ address: string; text: string }>(`fetch ${ROWS_PER_FETCH} from unmasked`);
@@ -58,17 +78,26 @@ export async function convertColumns(
       value = name;
     }
     if (!conversion.mask) continue;
-    await transaction.beforeWriting(await readTargetTable(client, context, table, from), from.oid);
-    if (conversion.mask === 'null') {
-      const { rowCount } = await client.query(
-        `update only ${quoteTable(table)} set ${name} = null where num_nulls(${name}) = 0`,
-      );
-      transaction.ledger.accountOf(table.oid).stored += rowCount ?? 0;
-    } else {
-      await maskColumn(transaction, table, name, {
-        value,
-        convert: converterOf(conversion, context.assignment.maskKey),
-      });
-    }
+    const retyped = await readTargetTable(client, context, table, from);
+    await transaction.beforeWriting(retyped, from.oid);
+    await maskColumn(transaction, context, retyped, { name, conversion, value });
+  }
+}
+
+/**
+ * For rows whose masks no record tells of, as those of a source table that was made again, or of an earlier pipeline.
+ * Only the look of a value can then say whether it is still clear.
+ */
+export async function maskClearValues(
+  transaction: Transaction,
+  context: WriterContext,
+  table: TargetTable,
+  shape: TableShape,
+): Promise<void> {
+  for (const column of shape.columns) {
+    if (!column.mask) continue;
+    await transaction.beforeWriting(table, shape.oid);
+    const masking = { name: quoteName(column.name), conversion: maskingOf(column), spared: LOOKS_MASKED[column.mask] };
+    await maskColumn(transaction, context, table, masking);
   }
 }

@@ -1,10 +1,14 @@
 import type pg from 'pg';
+import { DELETED_AT } from '@/lib/model/rules/delivered-shape';
+import { strongerMask } from '@/lib/model/rules/history-shape';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { alterColumns } from './alter-columns';
 import type { DeclaredColumn } from './column-types';
+import { IS_LIVE } from './column-values';
+import { maskClearValues } from './convert-columns';
 import { mergeRows } from './merge-rows';
 import { claimTable } from './ownership';
 import { claimedAfter, type ColumnPlan } from './plan-columns';
@@ -42,6 +46,12 @@ async function retype(client: pg.Client, table: Refill['table'], column: Declare
   return false;
 }
 
+/** The stored values then match none of the source's, so going by them would mark every row as deleted. */
+function losesMask({ shape, previous }: Refill, { attnum, mask }: ColumnShape): boolean {
+  const was = previous?.columns.find((column) => column.attnum === attnum)?.mask;
+  return shape.keep === 'deleted' && strongerMask(was, mask) !== mask;
+}
+
 /** By the key if the stored rows have values for it, and otherwise by the former key or by all that they do have. */
 function chooseIdentity({ shape, previous }: Refill, kept: ColumnShape[]): ColumnShape[] {
   const keptOf = (key: number[]): ColumnShape[] =>
@@ -49,6 +59,23 @@ function chooseIdentity({ shape, previous }: Refill, kept: ColumnShape[]): Colum
       ? kept.filter(({ attnum }) => key.includes(attnum))
       : [];
   return [keptOf(shape.key), keptOf(previous?.key ?? []), kept].find(({ length }) => length > 0) ?? shape.columns;
+}
+
+/** Rows that were kept under another key, or none, may share the new one. Each key stays with its live row, or else its latest. */
+async function eraseSupersededRows(
+  { client, ledger }: Transaction,
+  table: Refill['table'],
+  keyNames: string[],
+): Promise<void> {
+  const [from, key] = [`only ${quoteTable(table)}`, quoteNames(keyNames)];
+  const { rowCount } = await client.query(
+    `delete from ${from} where not (${IS_LIVE}) and ctid = any (array(
+       select address from (
+         select ctid as address, row_number() over (partition by ${key} order by ${DELETED_AT.name} desc nulls first) as nth
+         from ${from} where num_nulls(${key}) = 0
+       ) ranked where nth > 1))`,
+  );
+  ledger.accountOf(table.oid).deleted += rowCount ?? 0;
 }
 
 /** Gives a table that exists the shape's columns and key and the staged rows, and leaves the rest of it as it is. */
@@ -69,10 +96,16 @@ export async function refillTable(transaction: Transaction, context: WriterConte
   const keys = await readKeys(client, table.oid);
   const hasKey = keys.some((key) => isKeyOn(key, keyNames));
   const target = await readTargetTable(client, context, table, shape);
-  const identity = hasKey ? keyColumns(shape) : chooseIdentity(refill, kept);
+  const comparable = kept.filter((column) => !losesMask(refill, column));
+  const goesByKey = hasKey && !keyColumns(shape).some((column) => losesMask(refill, column));
+  const identity = goesByKey ? keyColumns(shape) : chooseIdentity(refill, comparable);
+  // A history may be long and is loaded at each repair, so its record is trusted where it has one.
+  if (shape.keep === 'deleted' || (shape.historyOf && !refill.previous))
+    await maskClearValues(transaction, context, target, shape);
   if (shape.historyOf) await client.query(`drop table ${quoteTable(staging)}`);
-  else await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: hasKey });
+  else await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: goesByKey });
   if (hasKey || keyNames.length === 0) return;
+  if (shape.keep === 'deleted') await eraseSupersededRows(transaction, table, keyNames);
   // A primary key would also make a user's columns NOT NULL, and the rows that are kept may lack a new key's.
   const kind =
     claimed.adopted.length > 0 || shape.keep === 'deleted' || keys.some(({ isPrimary }) => isPrimary)

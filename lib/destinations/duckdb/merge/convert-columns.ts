@@ -19,6 +19,8 @@ export interface Converted {
 const gainsMask = ({ was, is }: Converted): boolean =>
   strongerMask(was.masking?.mask, is.masking?.mask) !== was.masking?.mask;
 
+export const losesMask = ({ was, is }: Converted): boolean => gainsMask({ was: is, is: was });
+
 /** DuckDB's own cast to text prints some values otherwise than Postgres does. */
 const becomesText = ({ was, is }: Converted): boolean => was.type !== 'VARCHAR' && is.type === 'VARCHAR';
 

@@ -9,7 +9,7 @@ import { foldedKey, quoteTable } from '../sql';
 import type { Journal } from '../staging/journal';
 import type { Copy } from '../staging/state';
 import { claimSql, hasOwnComments, LOAD_PREFIX, type Occupant, type Occupants } from './catalog';
-import { prepareConversions } from './convert-columns';
+import { losesMask, prepareConversions } from './convert-columns';
 import { definitionOf, findColumn, readDefinitions, type Definition, type Index } from './definition';
 import { allMade, madeColumnsLeft, readFedTables, saveFedTables, type FedColumn, type FedTable } from './fed-tables';
 import { readOccupantId } from './occupant-id';
@@ -109,7 +109,9 @@ export class Tables {
     await this.reshape(copy, definition, to, plan, []);
     await this.claim(copy, to, plan.fed);
     await convert(to);
-    const stored = { ...(await this.stored(to)), identity: identityOf(to, plan.added) };
+    // What a mask has left matches none of the source's values, so going by it would mark every row as deleted.
+    const unmasked = to.keeps ? plan.pairs.filter(losesMask).map(({ is }) => is) : [];
+    const stored = { ...(await this.stored(to)), identity: identityOf(to, [...plan.added, ...unmasked]) };
     if (to.keeps !== 'history') await writeDifference(database, stored, quoteTable(loaded));
     await database.run(`drop table ${quoteTable(loaded)}`);
     this.forget(loaded);
