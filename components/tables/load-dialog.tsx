@@ -53,7 +53,7 @@ function RestartEffects({ estimate, pipeline }: EffectsProps): ReactNode {
   return (
     <>
       <Effect icon={<Replace />} lead={lead}>
-        {removesRows ? detail : 'Only the rows that differ are written.'}
+        {removesRows ? detail : 'The live rows are made equal to those on the source.'}
       </Effect>
       {removesRows && estimate.publishesDeletes === false && (
         <Effect icon={<Trash2 />} lead="Rows that were deleted on the source are removed.">
