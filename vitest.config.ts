@@ -11,6 +11,8 @@ export default defineConfig({
   test: {
     // Tests mostly wait for servers, so two cores are enough for eight files at a time.
     maxWorkers: 8,
+    // A new process for each file would take more time than many of the files do.
+    isolate: false,
     sequence: { sequencer: SlowestFirst },
     projects: [
       {
@@ -19,8 +21,6 @@ export default defineConfig({
           name: 'unit',
           include: [`${folders}/**/*.test.{ts,tsx}`],
           exclude: ['**/*.pg.test.ts'],
-          // They are pure, and most take less time than a new process does to start.
-          isolate: false,
         },
       },
       {
@@ -29,6 +29,7 @@ export default defineConfig({
           name: 'postgres',
           include: [`${folders}/**/*.pg.test.ts`],
           globalSetup: 'lib/testing/global-setup.ts',
+          setupFiles: 'lib/testing/fresh-start.ts',
           testTimeout: 240_000,
           hookTimeout: 120_000,
         },

@@ -3,11 +3,11 @@ import { expect, test, vi } from 'vitest';
 import { scratchDir } from '@/lib/testing/scratch';
 import { TEST_PASSWORD, TestDatabase } from '@/lib/testing/test-database';
 import { freePort } from '../free-port';
+import * as installed from './installed';
 import { LocalServer } from './local-server';
 
-vi.mock(import('./installed'), async (original) => ({ ...(await original()), installedFolders: () => [] }));
-
 test('runs the binaries from npm where no Postgres is installed', async () => {
+  vi.spyOn(installed, 'installedFolders').mockReturnValue([]);
   const dir = join(scratchDir(), 'server');
   const server = new LocalServer({
     dir,
