@@ -4,6 +4,7 @@ import { freePort } from '@/lib/host/free-port';
 import { unpackBundledPostgres } from '@/lib/host/postgres/bundled';
 import { LocalServer } from '@/lib/host/postgres/local-server';
 import { scratchDir } from './scratch';
+import { fillFromTemplate } from './server-template';
 import { TEST_PASSWORD, TestDatabase } from './test-database';
 
 const TEST_SETTINGS = {
@@ -88,6 +89,8 @@ export async function newPostgresServer({ settings, binDir, walSegmentMb }: Test
 /** A server of the test's own, for stopping or reconfiguring. Other tests use `shared-servers`, which is quicker. */
 export async function startPostgresServer(options: TestServerOptions = {}): Promise<TestServer> {
   const server = await newPostgresServer(options);
+  const { binDir, walSegmentMb } = options;
+  await fillFromTemplate(server, `${walSegmentMb} ${TEST_PASSWORD}`, () => newPostgresServer({ binDir, walSegmentMb }));
   await server.start();
   return server;
 }
