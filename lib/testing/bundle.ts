@@ -8,12 +8,12 @@ import { scratchDir } from './scratch';
 export async function bundle(entry: Pick<BuildOptions, 'entryPoints' | 'stdin'>): Promise<string> {
   const dir = scratchDir();
   // The bundle lies outside the checkout, so a native package is named by its path.
-  const duckdb = createRequire(import.meta.url).resolve('@duckdb/node-api');
+  const duckdb = createRequire(import.meta.url).resolve('@duckdb/node-bindings');
   await build({
     ...entry,
     outfile: join(dir, 'bundle.js'),
     absWorkingDir: join(import.meta.dirname, '../..'),
-    alias: { '@duckdb/node-api': duckdb },
+    alias: { '@duckdb/node-bindings': duckdb },
     external: [duckdb],
     bundle: true,
     platform: 'node',
