@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
 import { postgresMajor } from '@/lib/testing/shared-servers';
 import { LARGE_VALUE, livePipeline, newPipeline } from '@/lib/testing/test-pipeline';
+import { isThorough } from '@/lib/testing/thorough';
 
 const TABLE = `create type mood as enum ('calm'); create type pair as (a int);
   create table t (id int primary key, a varchar(5), b int, m mood, p pair);
@@ -337,9 +338,7 @@ const READ_AGAIN = {
 describe.for(['streaming', 'stopped'])('while %s', { concurrent: true }, (when) => {
   // Each history takes a pipeline of its own, so an ordinary run plays it in one of the two ways.
   const share = (histories) =>
-    Object.entries(histories).filter(
-      (_, index) => process.env.TEST_THOROUGH || index % 2 === (when === 'stopped' ? 1 : 0),
-    );
+    Object.entries(histories).filter((_, index) => isThorough || index % 2 === (when === 'stopped' ? 1 : 0));
 
   async function play(context, [setup, ...changes]: string[]) {
     const pipeline = await livePipeline(setup, { context });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { keepWriting } from '../steady-writes';
 import { LARGE_VALUE } from '../test-pipeline';
+import { testOfEngine } from './ordinary-run';
 import type { TargetKind } from './target';
 import { IN_PIECES, liveTargetPipeline, newTargetPipeline, type TargetPipeline } from './target-pipeline';
 
@@ -99,7 +100,7 @@ export function testLongCopies(kind: TargetKind): void {
     await finishWithoutStartingOver(pipeline);
   });
 
-  test("copies a column that is added while the table's slot is being made", async (context) => {
+  testOfEngine(kind)("copies a column that is added while the table's slot is being made", async (context) => {
     const pipeline = await liveTargetPipeline(kind, context, DOCS, IN_PIECES);
     // A new slot waits for this transaction, so its snapshot shows a column that the engine has yet to hear of.
     const migration = await pipeline.source.connect();

@@ -6,6 +6,7 @@ const AS_TEXT = { getTypeParser: () => (text: string) => text };
 
 export const POSTGRES = {
   showsWholeTransactions: true,
+  isUsedByEngineTests: true,
   async create() {
     const database = await newDestinationDatabase();
     const run = async (sql: string) => void (await database.query(sql));

@@ -3,6 +3,7 @@ import { destinationAdmin } from '@/lib/destinations/registry';
 import { Cluster, onAnyOf } from '../cluster';
 import { catchUp, cutOff, onServer } from '../standby-server';
 import { BANK, keepWriting, TRANSFER } from '../steady-writes';
+import { testLikeEngines } from './ordinary-run';
 import type { Cell, TargetKind } from './target';
 import { liveTargetPipeline, newTargetPipeline, TargetPipeline } from './target-pipeline';
 
@@ -12,7 +13,7 @@ const sum = (cells: Cell[]): number => cells.reduce((total, cell) => total + Num
 export function testRecovery(kind: TargetKind): void {
   const pauseMs = 20 * (kind.slowness ?? 1);
 
-  test('loses and doubles nothing when killed between a write and its checkpoint', async (context) => {
+  testLikeEngines(kind)('loses and doubles nothing when killed between a write and its checkpoint', async (context) => {
     const pipeline = await newTargetPipeline(kind, context, BANK);
     const stopWriting = keepWriting(pipeline.source, TRANSFER, pauseMs);
     context.onTestFinished(stopWriting);
@@ -39,7 +40,7 @@ export function testRecovery(kind: TargetKind): void {
     await pipeline.converge();
   });
 
-  test('shuts out a frozen process that wakes after another has taken over', async (context) => {
+  testLikeEngines(kind)('shuts out a frozen process that wakes after another has taken over', async (context) => {
     const first = await liveTargetPipeline(kind, context, BANK);
     first.signal('SIGSTOP');
     const second = new TargetPipeline(first.source, first.target, kind.slowness, { assignment: first.assignment });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { keepWriting } from '../steady-writes';
 import { LARGE_VALUE } from '../test-pipeline';
 import { WORDS } from './long-copies';
+import { testOfEngine } from './ordinary-run';
 import type { TargetKind } from './target';
 import { IN_PIECES, liveTargetPipeline } from './target-pipeline';
 
@@ -117,7 +118,7 @@ export function testRepairs(kind: TargetKind): void {
     expect(pipeline.copiesOf('items')).toBe(1);
   });
 
-  test('removes no row in a repair where deletes are not published', async (context) => {
+  testOfEngine(kind)('removes no row in a repair where deletes are not published', async (context) => {
     const pipeline = await liveTargetPipeline(
       kind,
       context,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { LARGE_VALUE } from '../test-pipeline';
+import { testOfEngine } from './ordinary-run';
 import type { TargetKind } from './target';
 import { liveTargetPipeline } from './target-pipeline';
 
@@ -66,23 +67,26 @@ export function testRows(kind: TargetKind): void {
     await pipeline.converge();
   });
 
-  test('gives a row that entered a filter its own large value, after another has taken its key', async (context) => {
-    const pipeline = await liveTargetPipeline(
-      kind,
-      context,
-      `create table docs (id int primary key, body text); create table filler (id int primary key, body text);
+  testOfEngine(kind)(
+    'gives a row that entered a filter its own large value, after another has taken its key',
+    async (context) => {
+      const pipeline = await liveTargetPipeline(
+        kind,
+        context,
+        `create table docs (id int primary key, body text); create table filler (id int primary key, body text);
        insert into docs values (101, 'first' || ${LARGE_VALUE}); create publication p for table docs where (id < 100), filler`,
-    );
-    await pipeline.stop();
-    await pipeline.source.run(
-      'update docs set id = 1',
-      // More than a batch, so that the row is completed before it moves.
-      `insert into filler select n, repeat('x', 1000) from generate_series(1, 4500) n`,
-      `update docs set id = 2; insert into docs values (1, 'second' || ${LARGE_VALUE})`,
-    );
-    pipeline.start();
-    await pipeline.converge();
-  });
+      );
+      await pipeline.stop();
+      await pipeline.source.run(
+        'update docs set id = 1',
+        // More than a batch, so that the row is completed before it moves.
+        `insert into filler select n, repeat('x', 1000) from generate_series(1, 4500) n`,
+        `update docs set id = 2; insert into docs values (1, 'second' || ${LARGE_VALUE})`,
+      );
+      pipeline.start();
+      await pipeline.converge();
+    },
+  );
 
   test('tells when partitions that each enforce the key alone come to share one', async (context) => {
     const pipeline = await liveTargetPipeline(

@@ -23,6 +23,8 @@ export interface TargetKind {
   create(): Promise<Target>;
   /** Whether a reader sees all of a source transaction or none of it, across tables. */
   showsWholeTransactions: boolean;
+  /** Whether the tests in `lib/engine` write to this destination. */
+  isUsedByEngineTests?: boolean;
   /** For a slow server: multiplies every timeout, and runs the tests one at a time. */
   slowness?: number;
 }
