@@ -1,12 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import { defineConfig } from '@playwright/test';
-
-const chromiumOnPath = spawnSync('which', ['chromium'], { encoding: 'utf8' }).stdout.trim();
+import { chromiumOnPath } from './lib/cli/setup/chromium-on-path.js';
 
 export default defineConfig({
   testDir: 'e2e',
-  // Each worker runs a Tailrace and Postgres servers of its own. A journey keeps about two thirds of a core busy.
-  workers: 3,
+  // Each worker runs a Tailrace and Postgres servers of its own. A journey keeps about half a core busy.
+  workers: 4,
   forbidOnly: Boolean(process.env.CI),
   // Upper limits for a busy machine; nothing waits for them to pass.
   timeout: 240_000,
@@ -20,7 +18,7 @@ export default defineConfig({
     contextOptions: { reducedMotion: 'reduce' },
     screenshot: 'only-on-failure',
     launchOptions: {
-      executablePath: chromiumOnPath || undefined,
+      executablePath: chromiumOnPath(),
       args: [
         '--disable-gpu',
         '--disable-quic',

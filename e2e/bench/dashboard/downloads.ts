@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { chromiumOnPath } from '@/lib/cli/setup/chromium-on-path.js';
 import type { Servers } from '../measure';
 import { TENTH, withFleet } from './fleet';
 
@@ -20,7 +20,7 @@ const HEAVY_PARTS = { charts: 'recharts-wrapper', diagram: 'Fed by ' };
 export function downloads(servers: Servers): Promise<string> {
   // Playwright finds its files by their paths, and so cannot be bundled.
   const { chromium } = createRequire(import.meta.url)('@playwright/test');
-  const executablePath = spawnSync('which', ['chromium'], { encoding: 'utf8' }).stdout.trim() || undefined;
+  const executablePath = chromiumOnPath();
   return withFleet(servers, TENTH, async (fleet) => {
     const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
     const lines = ['Scripts downloaded, compressed:'];

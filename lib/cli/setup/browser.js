@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { run } from './checkout.js';
+import { chromiumOnPath } from './chromium-on-path.js';
 
 function isDebian() {
   return existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
 }
 
-/** The browser tests use `chromium` from the PATH, or else Playwright's own. */
+/** The browser tests use a Chromium from the PATH, or else Playwright's own. */
 export async function installBrowser() {
-  if (process.env.PATH.split(delimiter).some((dir) => existsSync(join(dir, 'chromium')))) return;
+  if (chromiumOnPath()) return;
   const { chromium } = await import('@playwright/test');
   if (existsSync(chromium.executablePath())) return;
   console.error('Installing a browser for the tests…');
@@ -16,7 +16,7 @@ export async function installBrowser() {
   if (asRoot && isDebian()) {
     const options = { env: { DEBIAN_FRONTEND: 'noninteractive' }, quiet: true };
     await run('apt-get', ['update'], options);
-    await run('apt-get', ['install', '--yes', '--no-install-recommends', 'chromium'], options);
+    await run('apt-get', ['install', '--yes', '--no-install-recommends', 'chromium-headless-shell'], options);
     return;
   }
   await run('playwright', ['install', ...(asRoot ? ['--with-deps'] : []), 'chromium']).catch(() => {
