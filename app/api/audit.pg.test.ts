@@ -243,9 +243,10 @@ test('every route that writes leaves one entry, and changes nothing where it can
   const actions = async (search) => (await call('GET audit', { search })).json.entries.map(({ action }) => action);
   expect(await actions(`subject=${source.id}&kind=Publication`)).toEqual(['publication.update', 'publication.create']);
   expect(await actions('search=4321 ORDERS')).toEqual(['pipeline.delete', 'pipeline.update']);
-  expect(await actions('action=alerts.mute&actor=token&range=1h')).toEqual(['alerts.mute']);
+  expect(await actions('action=alerts.mute&actor=Token&range=1h')).toEqual(['alerts.mute']);
   const shownId = (await listAudit(appStore())).entries[0].actor.id.slice(0, 8);
   expect(await actions(`action=alerts.mute&actor=${shownId}`)).toEqual(['alerts.mute']);
+  expect(await actions('action=pipeline.delete&search=masks hash')).toEqual(['pipeline.delete']);
   expect(await actions('from=2020-01-01T00:00Z&to=2020-01-02T00:00Z')).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mainSlotName, slotPrefix } from '@/lib/model/pipelines/slot-names';
+import { ruleFields } from '@/lib/model/rules/compare-rules';
 import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { saveActivityOf } from '@/lib/store/incidents/moments';
 import {
@@ -9,6 +10,7 @@ import {
   settleLeftoverClaim,
   settleLeftoverSlots,
 } from '@/lib/store/pipelines/leftovers';
+import { selectRules } from '@/lib/store/rules/rules';
 import { findSource } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
@@ -26,12 +28,13 @@ export async function deletePipeline(store: Store, id: string): Promise<{ leftov
     const source = found(await findSource(tx, pipeline.sourceId), 'pipeline');
     const tableSlots = (await selectTables(tx, id)).flatMap(({ slot }) => slot?.name ?? []);
     const hasRun = pipeline.observed.epoch > 0;
+    const rules = ruleFields(await selectRules(tx, id));
     await saveActivityOf(tx, id);
     await removePipeline(tx, pipeline, source, hasRun ? [mainSlotName(id), ...new Set(tableSlots)] : []);
     await recordChange(tx, {
       subject: pipeline,
       summary: 'Deleted the pipeline.',
-      before: pipelineFields(store, pipeline),
+      before: { ...pipelineFields(store, pipeline), rules },
     });
   });
   const deadlineMs = Date.now() + WAIT_MS;

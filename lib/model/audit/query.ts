@@ -15,7 +15,10 @@ export const auditQuerySchema = z
     search: searchSchema.optional().describe('Words in any part of an entry.'),
     kind: z.string().trim().toLowerCase().pipe(z.enum(SUBJECT_KINDS)).meta({ enum: SUBJECT_KINDS }).optional(),
     action: searchSchema.toLowerCase().optional(),
-    actor: searchSchema.optional().describe("An actor's ID, whole or as pages show it, or a kind of actor."),
+    actor: searchSchema
+      .toLowerCase()
+      .optional()
+      .describe("An actor's ID, whole or as pages show it, or a kind of actor."),
     subject: searchSchema
       .optional()
       .describe("A subject's ID. A source's also finds its slots, publications and replicas."),
