@@ -1,7 +1,6 @@
-import { getsAlert, type AlertScope } from '@/lib/model/alerts/audience';
 import { isDue } from '@/lib/model/alerts/events';
 import { isRoutedTo } from '@/lib/model/alerts/routing';
-import { silenceOf, type Silence } from '@/lib/model/alerts/silences';
+import { silenceOf, type AlertScope, type Silence } from '@/lib/model/alerts/silences';
 import { isForgotten, tell, type Message, type TrackedAlert } from '@/lib/model/alerts/tracking';
 import { replaceAlerts, selectAlerts } from '@/lib/store/alerts/alerts';
 import { selectChannels, type ChannelRecord } from '@/lib/store/alerts/channels';
@@ -29,7 +28,7 @@ async function announceEvents(
     if (!isDue(burst, nowMs) || silenceOf(silences, scope)) continue;
     await markAnnounced(tx, burst);
     for (const channel of channels)
-      if (getsAlert(channel, scope, silences)) messages.push({ channelId: channel.id, subject, change: 'event' });
+      if (isRoutedTo(channel, scope)) messages.push({ channelId: channel.id, subject, change: 'event' });
   }
   return messages;
 }
@@ -55,16 +54,18 @@ export async function checkAlerts(store: Store, judge = judgeAll): Promise<void>
     const checked = await trackAlerts(tx, known, { judgement, thresholds, names, nowMs });
     const tracked = await recordIncidents(tx, checked, {
       ...{ known, names, mute, nowMs },
-      silenceOf: ({ identity }) => silenceOf(silences, identity),
+      silenceOf: (alert) => silenceOf(silences, scopeOf(alert)),
       whyUntold(alert) {
         if (channels.length === 0) return 'no channel';
         if (!channels.some((channel) => isRoutedTo(channel, scopeOf(alert)))) return 'not routed';
         return mute && 'muted';
       },
     });
-    const tellings = tracked.map((alert) =>
-      mute ? { alert, messages: [] } : tell(alert, channels, (one) => getsAlert(one, scopeOf(alert), silences)),
-    );
+    const tellings = tracked.map((alert) => {
+      if (mute) return { alert, messages: [] };
+      const scope = scopeOf(alert);
+      return tell(alert, channels, (channel) => isRoutedTo(channel, scope) && !silenceOf(silences, scope));
+    });
     const messages = [
       ...tellings.flatMap((telling) => telling.messages),
       ...(mute ? [] : await announceEvents(tx, bursts, { channels, silences, names, nowMs })),

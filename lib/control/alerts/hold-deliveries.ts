@@ -18,10 +18,10 @@ export async function holdSilenced(
   const held: number[] = [];
   const freed: number[] = [];
   for (const { id, state, alert: message } of await selectUnsent(tx)) {
-    const { key, code, pipelineId, change } = message;
+    const { key, change, pipelineId } = message;
     const alert = alerts.get(key);
     const sourceId = alert?.identity.sourceId ?? names.pipelines.get(pipelineId)?.sourceId ?? '';
-    const isSilenced = silenceOf(silences, { code, pipelineId, sourceId }) !== undefined;
+    const isSilenced = silenceOf(silences, { ...message, sourceId }) !== undefined;
     const isStillTrue =
       change === 'event' || (alert?.clearChecks === 0 && alert.firedAt !== null && alert.absence !== 'superseded');
     if (isSilenced && state !== 'silenced') held.push(id);

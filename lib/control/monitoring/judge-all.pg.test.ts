@@ -97,6 +97,8 @@ test('real trouble on one server gives one finding for each cause', async ({ ski
       }),
       'stalled stuck': expect.objectContaining({ sourceId }),
       'vacuum_held_back forgotten': expect.objectContaining({ message: containing('catalog_xmin') }),
+      // Until it has been created, a slot holds back as much as the oldest other one.
+      'vacuum_held_back waiting': expect.anything(),
       held_by_transaction: expect.objectContaining({ message: containing(`Process ${idler.processID} `) }),
       publication_blocks_writes: expect.objectContaining({ message: containing('public.keyless') }),
       'replica_lagging reports': expect.objectContaining({ message: containing('not replaying') }),

@@ -1,7 +1,6 @@
 // What would keep the alerts of a page's subject from reaching anyone.
-import type { AlertScope } from './audience';
 import { isRoutedTo, type Routing } from './routing';
-import { covers, type Silence } from './silences';
+import { covers, type AlertScope, type Silence } from './silences';
 
 /** A pipeline, or with no pipeline a source. With a code and a severity, it is one alert of theirs. */
 export type Place = Pick<AlertScope, 'pipelineId' | 'sourceId'> | AlertScope;

@@ -20,6 +20,13 @@ test.each([
   expect(covers(silence, { code, pipelineId: 'p', sourceId: 's' })).toBe(isCovered);
 });
 
+test('a replica for which commits wait is danger to the source', () => {
+  const alert = { code: 'replica_lagging', pipelineId: null, sourceId: 's' };
+  const isCovered = (code, severity) => covers({ pipelineId: null, sourceId: 's', code }, { ...alert, severity });
+  expect([isCovered(null, 'warning'), isCovered(null, 'critical')]).toEqual([true, false]);
+  expect(isCovered('replica_lagging', 'critical')).toBe(true);
+});
+
 test('every finding in the runbook that alerts, and every event, can be named in a silence', () => {
   const rows = readFileSync('docs/runbook.md', 'utf8').matchAll(/^\| \[`(\w+)`\].*\|.*(?:warning|critical).*\|$/gim);
   expect(Object.keys(ALERT_CODES).sort()).toEqual([...[...rows].map(([, code]) => code), ...ANNOUNCED_CODES].sort());

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { actorSchema } from '../access/actor';
 import { isoTime, parseTime } from '../monitoring/time-range';
+import type { Severity } from '../states';
 import { ALERT_CODES, isDangerToSource } from './codes';
 
 export const SILENCE_LIMITS = { minutes: 7 * 24 * 60, daysAhead: 90, count: 100 };
@@ -58,21 +59,24 @@ export const createSilenceSchema = z.strictObject({
 });
 export type CreateSilenceRequest = z.infer<typeof createSilenceSchema>;
 
-/** What an alert is about, as far as a silence can tell alerts apart. */
-export interface Silenceable {
+/** What silences and routing tell alerts apart by. */
+export interface AlertScope {
   code: string;
   pipelineId: string | null;
   sourceId: string;
+  severity: Severity;
 }
 
-export function covers(silence: Pick<Silence, 'pipelineId' | 'sourceId' | 'code'>, alert: Silenceable): boolean {
+export function covers(silence: Pick<Silence, 'pipelineId' | 'sourceId' | 'code'>, alert: AlertScope): boolean {
   if (silence.pipelineId !== null && silence.pipelineId !== alert.pipelineId) return false;
   if (silence.sourceId !== null && silence.sourceId !== alert.sourceId) return false;
-  return silence.code === null ? !isDangerToSource(alert.code) : silence.code === alert.code;
+  if (silence.code !== null) return silence.code === alert.code;
+  // A replica's alert is critical only while the source's commits wait for it.
+  return !isDangerToSource(alert.code) && !(alert.code === 'replica_lagging' && alert.severity === 'critical');
 }
 
 /** Of the silences that cover the alert now, the one that lasts longest. */
-export function silenceOf(silences: Silence[], alert: Silenceable): Silence | undefined {
+export function silenceOf(silences: Silence[], alert: AlertScope): Silence | undefined {
   return silences
     .filter((silence) => silence.isActive && covers(silence, alert))
     .sort((one, other) => Date.parse(other.endsAt) - Date.parse(one.endsAt))[0];

@@ -106,6 +106,11 @@ test('of several slots at risk, tells of the worst', () => {
   ]);
 });
 
+test('growing lag, which may be silenced, does not hide that another of its slots is at risk', () => {
+  const { verdicts } = assess({ mainSlot: FALLING_BEHIND, tableSyncSlots: [using(80, 'table_sync')] });
+  expect(verdicts.map(({ code }) => code)).toEqual(['lag_growing', 'slot_at_risk']);
+});
+
 test('names the first failed tables and counts the rest', () => {
   expect(assess({ failedTables: FAILED_TABLES }).verdicts[0].message).toContain('a.a, a.b, a.c and 2 more');
   const withCause = { ...FAILED_TABLES, firstCause: 'It was refused.' };

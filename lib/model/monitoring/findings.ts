@@ -9,7 +9,7 @@ import type { PipelineState } from '../states';
 import { tablesPaused, type PausedTables } from '../tables/paused-tables';
 import { listNames } from '../tables/table-list';
 import { assessSlot, SLOT_CODES } from './advice/assess-slot';
-import { worstFirst, type Assessment, type Verdict } from './advice/assessment';
+import { worstAndDangers, worstFirst, type Assessment, type Verdict } from './advice/assessment';
 import { publicationBlocksWrites, type BlockingPublication } from './advice/blocking-publication';
 import { copyStartingOver, snapshotHeld, type HeldSnapshots, type SomeTables } from './advice/loads';
 import { slotLost } from './advice/retention';
@@ -197,7 +197,7 @@ function assessSlots(facts: PipelineFacts, limits: Thresholds, isHeldUp: boolean
   // A lost slot can stand for as long as its table is paused, and must not hide that another is about to follow.
   const isLoss = ({ code }: Verdict): boolean => code === 'slot_lost';
   return {
-    verdicts: worstFirst([verdicts.find(isLoss), verdicts.find((one) => !isLoss(one))]),
+    verdicts: worstFirst([verdicts.find(isLoss), ...worstAndDangers(verdicts.filter((one) => !isLoss(one)))]),
     openCodes: slots.flatMap(({ openCodes }) => openCodes),
   };
 }

@@ -3,7 +3,7 @@ import { formatBytes, formatRoughDuration } from '@/lib/model/format';
 import { drainRate, lastsMs } from '../forecast';
 import type { MeasuredReplica } from '../replicas';
 import type { SlotTrend } from '../slot-trend';
-import { stricter, worstFirst, type Assessment, type Verdict } from './assessment';
+import { stricter, worstAndDangers, type Assessment, type Verdict } from './assessment';
 import { HANGING_AFTER_MS } from './commits';
 import { describeLag } from './slot-facts';
 
@@ -72,14 +72,14 @@ function lagging(facts: ReplicaFacts, { replicaLagSeconds }: Thresholds): Verdic
   return (facts.replica.connected ? behind : gone)(facts, replicaLagSeconds * 1000);
 }
 
-/** For a standby of a source that can be read. Its slot's trouble has the same cause, so only the worse one is told. */
+/** For a standby of a source that can be read. Its slot's trouble has the same cause. */
 export function assessReplica(facts: ReplicaFacts, limits: Thresholds): Assessment {
   const { replica, slotVerdicts } = facts;
   // A WAL archiver replays nothing, and without pg_monitor no lag is ever known. Being back is then all there is to see.
   const isUndecided = !replica.connected || (replica.replayLagMs === null && replica.replayLagBytes !== null);
   const isOpen = isUndecided || lagging(facts, stricter(limits)) !== undefined;
   return {
-    verdicts: worstFirst([...slotVerdicts, lagging(facts, limits)]).slice(0, 1),
+    verdicts: worstAndDangers([...slotVerdicts, lagging(facts, limits)]),
     openCodes: isOpen ? ['replica_lagging'] : [],
   };
 }

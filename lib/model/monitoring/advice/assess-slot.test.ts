@@ -241,6 +241,14 @@ test('vacuum_held_back is critical half-way to wraparound', () => {
   expect([99e6, 100e6, 1e9].map(aged)).toEqual([[], ['warning vacuum_held_back'], ['critical vacuum_held_back']]);
 });
 
+test.each([
+  ['stalled', { writes: 1, reads: 0 }],
+  ['wal_piling_up', { writes: 6 }],
+])('%s, which may be silenced, does not hide that vacuum is held back', (code, trouble) => {
+  const facts = last([HEALTHY, { seconds: 200, ...trouble, slot: { catalogXminAge: 100e6 } }], 'foreign');
+  expect(told(facts)).toEqual([`warning ${code}`, 'warning vacuum_held_back']);
+});
+
 test('what needs samples is not judged while they are few', () => {
   expect(assess(last([{ seconds: 5, writes: 1 }], 'main', 1000)).openCodes).toContain('slot_at_risk');
 });

@@ -1,6 +1,6 @@
 import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import { hasEnoughSamples } from '../forecast';
-import { stricter, worstFirst, type Assessment, type Verdict } from './assessment';
+import { stricter, worstAndDangers, worstFirst, type Assessment, type Verdict } from './assessment';
 import { behindForMs, lagGrowing, stalled } from './lag';
 import { budgetAtRisk } from './budget';
 import { slotAtRisk, slotLost, walPilingUp } from './retention';
@@ -63,5 +63,5 @@ export function assessSlot(facts: SlotFacts, limits: Thresholds, explained: stri
   if (!facts.reading) return { verdicts: [], openCodes: [] };
   const verdicts = symptoms(facts, limits).filter(({ code }) => !explained.includes(code));
   const near = symptoms(facts, stricter(limits)).map(({ code }) => code);
-  return { verdicts: verdicts.slice(0, 1), openCodes: [...near, ...undecided(facts, limits)] };
+  return { verdicts: worstAndDangers(verdicts), openCodes: [...near, ...undecided(facts, limits)] };
 }

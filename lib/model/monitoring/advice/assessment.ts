@@ -1,3 +1,4 @@
+import { isDangerToSource } from '@/lib/model/alerts/codes';
 import type { Thresholds } from '@/lib/model/alerts/thresholds';
 import type { Finding } from '@/lib/model/pipelines/api';
 import type { Severity } from '@/lib/model/states';
@@ -19,6 +20,18 @@ export function worstFirst<One extends { severity: Severity }>(findings: (One | 
   return findings
     .filter((one) => one !== undefined)
     .sort((a, b) => SEVERITY_RANK[a.severity] - SEVERITY_RANK[b.severity]);
+}
+
+/**
+ * Of findings with one cause, the worst speaks for the rest. But it may be silenced, so it cannot speak for a warning
+ * of another harm to the source. Those harms are two: what a slot does to the WAL, and what it does to vacuum.
+ */
+export function worstAndDangers(verdicts: (Verdict | undefined)[]): Verdict[] {
+  const sorted = worstFirst(verdicts);
+  const dangers = sorted.filter(({ code, severity }) => isDangerToSource(code) && severity !== 'info');
+  const isOfVacuum = ({ code }: Verdict): boolean => code === 'vacuum_held_back';
+  const told = [sorted[0], dangers.find(isOfVacuum), dangers.find((one) => !isOfVacuum(one))];
+  return sorted.filter((one) => told.includes(one));
 }
 
 export function combine(...assessments: Assessment[]): Assessment {
