@@ -54,7 +54,7 @@ function LastNews({ channel: { lastError, lastDeliveredAt, nextAttemptAt }, isMu
 }
 
 function DeleteDialog({ channel, onClose }: { channel: AlertChannel; onClose: () => void }): ReactNode {
-  const { id, name, waitingCount } = channel;
+  const { id, name, type, waitingCount } = channel;
   return (
     <ActionDialog
       danger
@@ -68,6 +68,7 @@ function DeleteDialog({ channel, onClose }: { channel: AlertChannel; onClose: ()
       <p className="text-muted">
         Tailrace forgets its settings and its deliveries, and sends it nothing more.
         {waitingCount > 0 && ` That drops ${formatCountOf(waitingCount, 'waiting message')}.`}
+        {type === 'pagerduty' && ' Incidents that it has opened at PagerDuty stay open until you resolve them there.'}
       </p>
     </ActionDialog>
   );
