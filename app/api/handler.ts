@@ -34,6 +34,8 @@ export interface Operation<
   /** The names in brackets in the route's path. */
   params?: readonly Param[];
   body?: Body;
+  /** The largest body that it takes, where that is not 1 MB. */
+  maxBodyMb?: number;
   query?: Query;
   /** What the handler gives. The compiler holds it to that, so it is not checked again as it is sent. */
   answer?: z.ZodType<Data>;
@@ -119,7 +121,7 @@ function serve<Param extends string, Body extends Input, Query extends Input, Ad
     }
     // Watched apart from the handler, so that a request which was refused here is not carried out once the store is back.
     const admitted = await whileStoreAnswers(store, admit(request, store));
-    const body = (operation.body && (await readBody(request, operation.body))) as Parsed<Body>;
+    const body = (operation.body && (await readBody(request, operation.body, operation.maxBodyMb))) as Parsed<Body>;
     const query = (operation.query && readQuery(request, operation.query)) as Parsed<Query>;
     return whileStoreAnswers(store, handle({ request, store, params, body, query }, admitted));
   };

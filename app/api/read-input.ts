@@ -1,10 +1,8 @@
 import type { z } from 'zod';
 import { ControlError, malformed } from '@/lib/control/control-error';
 
-const MAX_BODY_BYTES = 1024 * 1024;
-
-function tooLarge(): ControlError {
-  return new ControlError(413, { code: 'too_large', message: "A request's body can be at most 1 MB." });
+function tooLarge(maxMb: number): ControlError {
+  return new ControlError(413, { code: 'too_large', message: `A request's body can be at most ${maxMb} MB.` });
 }
 
 /** Postgres can store neither a zero byte nor half a surrogate pair. */
@@ -26,12 +24,13 @@ function validate<Output>(schema: z.ZodType<Output>, input: unknown): Output {
   throw malformed(field || undefined, `${field || 'The body'}: ${message}`);
 }
 
-async function readText({ headers, body }: Request): Promise<string> {
-  if (Number(headers.get('content-length')) > MAX_BODY_BYTES) throw tooLarge();
+async function readText({ headers, body }: Request, maxMb: number): Promise<string> {
+  const maxBytes = maxMb * 1024 ** 2;
+  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge(maxMb);
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    if ((bytes += chunk.length) > MAX_BODY_BYTES) throw tooLarge();
+    if ((bytes += chunk.length) > maxBytes) throw tooLarge(maxMb);
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
@@ -47,8 +46,8 @@ function parseJson(text: string): unknown {
 }
 
 /** No body counts as an empty object. */
-export async function readBody<Output>(request: Request, schema: z.ZodType<Output>): Promise<Output> {
-  return validate(schema, parseJson(await readText(request)));
+export async function readBody<Output>(request: Request, schema: z.ZodType<Output>, maxMb = 1): Promise<Output> {
+  return validate(schema, parseJson(await readText(request, maxMb)));
 }
 
 /** A parameter left empty counts as absent. */

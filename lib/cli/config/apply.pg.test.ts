@@ -10,6 +10,7 @@ import { parse, stringify } from 'yaml';
 import { createChannel } from '@/lib/control/alerts/manage-channels';
 import { exportConfig } from '@/lib/control/config/export-config';
 import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
+import { stopPipeline } from '@/lib/control/pipelines/lifecycle';
 import { createSource } from '@/lib/control/sources/manage-sources';
 import { scheduleVerification } from '@/lib/control/verification/schedule-verification';
 import { parseEnvironment } from '@/lib/host/environment';
@@ -22,6 +23,7 @@ import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { newShop, TestInstallation, USERS } from '@/lib/testing/test-installation';
 import { apply, plan } from '../commands/config';
 import { Lifetime } from '../lifetime';
+import { remoteApi } from './remote-api';
 
 const HOOK = 'http://127.0.0.1:9/hook-secret';
 const ROUTES = Object.entries(
@@ -66,7 +68,7 @@ async function serve({ store }) {
     expect(output).not.toMatch(new RegExp(`${TEST_PASSWORD}|hook-secret|whsec_`));
     return output;
   }
-  return { run, hooks };
+  return { run, hooks, api: remoteApi(environment, new Lifetime().signal) };
 }
 
 async function exported({ store }) {
@@ -105,7 +107,7 @@ test("one installation's export gives an empty one running pipelines, and takes 
   expect(await run(apply, text)).toMatch(/already has.*replaceExistingTables.*Nothing was changed/s);
   expect(parse(await exported(second))).toMatchObject({ sources: [], pipelines: [], channels: [] });
 
-  const agreed = text.replace('running: true', 'running: true\n    replaceExistingTables: true');
+  const agreed = text.replace('source: Shop', 'source: Shop\n    replaceExistingTables: true');
   expect(await run(apply, agreed)).toMatch(/a copy of 2 tables.*rows there will be replaced.*Applied 9 changes/s);
   const pipelines = await selectPipelines(second.store.db);
   await Promise.all(pipelines.map((pipeline) => second.untilLive(pipeline.id)));
@@ -128,8 +130,8 @@ test('a plan gives each cost, and apply prunes on request and says how far it go
   const role = await shop.from.newRole('superuser');
   const { id: sourceId } = await createSource(store, { name: 'Shop', connectionString: role.url });
   const settings = { initialSync: { mode: 'except', tables: [USERS] } };
-  await installation.addLivePipeline(shop, { name: 'Main', sourceId, settings });
-  const { run, hooks } = await serve(installation);
+  const { id } = await installation.addLivePipeline(shop, { name: 'Main', sourceId, settings });
+  const { run, hooks, api } = await serve(installation);
   const text = await exported(installation);
   const edited = (edit) => {
     const config = parse(text);
@@ -171,6 +173,15 @@ test('a plan gives each cost, and apply prunes on request and says how far it go
   expect(changed).not.toContain(password);
   expect([await run(apply, text), await revision()]).toEqual(['No changes.', 2]);
 
+  await stopPipeline(store, id);
+  expect(await run(plan, text)).toBe('No changes.');
+  const tables = Array.from({ length: 20_000 }, (_, n) => ({
+    schema: 'public',
+    name: `a_table_with_a_long_name_${n}`,
+  }));
+  const large = { config: { pipelines: [{ ...twins[0], source: 'None', replaceExistingTables: tables }] } };
+  expect(await api('POST', 'config/plan', large)).toContain('no source named');
+
   const next = { pipelines: [twins[0]], thresholds: { lagSeconds: 77 } };
   hooks.before = (_, url, outgoing) => url.endsWith('/thresholds') && outgoing.destroy();
   expect((await run(apply, next, true)).split('\n').slice(-5)).toEqual([
@@ -189,6 +200,9 @@ test('a plan gives each cost, and apply prunes on request and says how far it go
   expect(await selectPipelines(store.db)).toMatchObject([{ name: 'One', wanted: 'stopped', revision: 1 }]);
 
   const feed = { ...twins[1], running: false, destination: { type: 'webhook', url: HOOK } };
+  expect(await run(apply, { pipelines: [{ ...feed, verificationSchedule: { everyHours: 24 } }] })).toMatch(
+    /line \d+: pipelines\[0\].verificationSchedule: .*keeps no rows.*Nothing was changed/s,
+  );
   expect(await run(apply, { pipelines: [feed] })).toContain('Created the pipeline "Two"');
   const withFeed = await exportConfig(store, 'http://127.0.0.1:3000');
   expect(withFeed).not.toMatch(/hook-secret|signingSecret/);

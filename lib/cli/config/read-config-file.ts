@@ -2,12 +2,12 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { isScalar, LineCounter, parseDocument, visit, type Document, type Scalar } from 'yaml';
 import { SetupError } from '@/lib/host/setup-error';
-import { configSchema, type ConfigDocument } from '@/lib/model/config/document';
+import { configSchema, MAX_CONFIG_MB, type ConfigDocument } from '@/lib/model/config/document';
 import { fillVariables, isOneVariable } from '@/lib/model/config/variables';
 import { describeSyntaxError, isPrintableKey, validate, type Mistake } from './describe-mistakes';
 import { locate } from './locate';
 
-const MAX_FILE_BYTES = 4 * 1024 ** 2;
+const MAX_FILE_BYTES = MAX_CONFIG_MB * 1024 ** 2;
 /** An alias of a list of aliases multiplies, so a few lines could otherwise stand for gigabytes. */
 const MAX_ALIAS_USES = 500;
 const MOST_MISTAKES_SHOWN = 20;
@@ -125,6 +125,7 @@ export async function readConfigFile(file: string, variables: Variables): Promis
     const cause = { ENOENT: 'does not exist', EISDIR: 'is a folder' }[code] ?? `cannot be read (${code})`;
     throw new SetupError(`${file} ${cause}.`);
   });
-  if (bytes.length > MAX_FILE_BYTES) throw new SetupError(`${file} is too large. It can have at most 4 MB.`);
+  if (bytes.length > MAX_FILE_BYTES)
+    throw new SetupError(`${file} is too large. It can have at most ${MAX_CONFIG_MB} MB.`);
   return parseConfigFile(file, bytes, variables);
 }

@@ -65,7 +65,8 @@ export async function exportConfig(store: Store, publicUrl: string): Promise<str
       pipelines.map(async (pipeline) => ({
         name: pipeline.name,
         source: sources.find(({ id }) => id === pipeline.sourceId)?.name,
-        running: pipeline.wanted === 'running',
+        // A new pipeline starts anyway. With `running: true`, each later apply would undo a stop made in an incident.
+        ...(pipeline.wanted === 'stopped' && { running: false }),
         ...describePipeline(
           { ...pipeline, rules: unlessEmpty(await selectRules(store.db, pipeline.id)) },
           withoutGenerated(unsealDestination(store, pipeline)),

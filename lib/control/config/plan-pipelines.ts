@@ -1,7 +1,7 @@
 import { fieldChanges, secret } from '@/lib/model/audit/field-changes';
 import type { PipelineItem } from '@/lib/model/config/document';
 import { subjectOf, type ConfigPath } from '@/lib/model/config/plan';
-import { definitionOf } from '@/lib/model/pipelines/destinations-api';
+import { definitionOf, whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import { ruleFields } from '@/lib/model/rules/compare-rules';
 import { listTables } from '@/lib/model/tables/table-list';
 import { tableKey } from '@/lib/model/tables/table-name';
@@ -137,6 +137,8 @@ export async function planPipeline(
   // A stop comes before every edit, which then restarts nothing.
   const edited = current && running === false ? { ...current, wanted: 'stopped' as const } : current;
   await (edited ? planEdit(planning, edited, { ...where, fields }) : planCreation(planning, { ...where, fields }));
+  const obstacle = verificationSchedule?.everyHours && whyNotComparable(item.destination);
+  if (obstacle) throw malformed('verificationSchedule', obstacle);
   if (verificationSchedule) await planSchedule(planning, id, item.name, verificationSchedule);
   if (running === false && current?.wanted === 'running') {
     const costs = ['Its slot retains WAL on the source until it is started again.'];

@@ -6,6 +6,9 @@ import { createChannelSchema } from '../alerts/channels';
 import { createPipelineSchema, createSourceSchema, nameSchema } from '../api/requests';
 import { verificationScheduleSchema } from '../verification/api';
 
+/** For a file and for its plan's request. An export lists tables at about 0.3 MB for each 5,000, and has to fit. */
+export const MAX_CONFIG_MB = 16;
+
 const pipelineSchema = z.strictObject({
   ...createPipelineSchema.omit({ sourceId: true }).shape,
   source: nameSchema.describe('The name of a source, in this file or in the installation.'),

@@ -1,6 +1,6 @@
 import { route } from '@/app/api/handler';
 import { planConfig } from '@/lib/control/config/plan-config';
-import { planRequestSchema } from '@/lib/model/config/document';
+import { MAX_CONFIG_MB, planRequestSchema } from '@/lib/model/config/document';
 import { configPlanSchema } from '@/lib/model/config/plan';
 
 /** For admins alone, since it tells whether a password is the stored one. */
@@ -10,6 +10,7 @@ export const POST = route(
     summary: 'Plan a configuration',
     audit: 'changes nothing',
     body: planRequestSchema,
+    maxBodyMb: MAX_CONFIG_MB,
     answer: configPlanSchema,
   },
   ({ store, body }) => planConfig(store, body),
