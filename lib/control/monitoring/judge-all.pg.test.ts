@@ -118,7 +118,10 @@ test('real trouble on one server gives one finding for each cause', async ({ ski
 
   writes.abort();
   await Promise.all([writing, idler.query('rollback'), creating, standby.admin.query('select pg_wal_replay_resume()')]);
-  await from.run('alter table keyless add primary key (a)', `select pg_drop_replication_slot('forgotten')`);
+  await from.run(
+    'alter table keyless add primary key (a)',
+    `select pg_drop_replication_slot(unnest('{forgotten,waiting}'::name[]))`,
+  );
   await checkPublications(store, sourceId);
   await startPipeline(store, id);
   await until((_, { isResolved }) => {
