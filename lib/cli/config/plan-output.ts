@@ -40,7 +40,7 @@ function formatStep(step: PlanStep): string {
   const details = [
     ...step.changes.map(formatChange),
     ...step.costs,
-    ...step.warnings.map((warning) => `Warning: ${warning}`),
+    ...step.warnings.map((warning) => `Warning: ${warning.replaceAll('\n', '\n      ')}`),
   ];
   return [`${ACTIONS[step.action].sign} ${nameStep(step)}`, ...details].join('\n    ');
 }
