@@ -8,7 +8,7 @@ import { listIncidents, readIncident, readSharedIncident } from '../incidents/re
 import { createShare } from '../support/manage-shares';
 import { checkAlerts } from './check-alerts';
 import { deliverNext } from './deliver-alerts';
-import { createChannel } from './manage-channels';
+import { createChannel, updateChannel } from './manage-channels';
 import { createSilence, endSilence, listSilences } from './manage-silences';
 
 const WARNING = { severity: 'warning', title: 'Trouble', message: 'It is so.', nextStep: 'Fix it.' };
@@ -53,6 +53,8 @@ test('a silence holds back what it covers, also from the queue, but neither dang
   await deliverNext(store, channel.id);
   const { id } = await silence({ pipelineId });
   receiver.status = 200;
+  // A new URL may lead to the same pager, which is still owed each end.
+  await updateChannel(store, channel.id, { url: `${receiver.url}?again` });
   expect(await news()).toEqual([]);
 
   const planned = await silence({

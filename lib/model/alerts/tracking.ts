@@ -13,6 +13,9 @@ const MOST_DOUBLINGS = 5;
 /** Half an hour without a return, and an alert starts afresh. */
 const CHECKS_TO_FORGET = 360;
 
+/** The worst severity that a channel has heard of. One that has `perhaps` heard is owed both the alert and its end. */
+type Heard = Severity | 'perhaps' | undefined;
+
 export interface TrackedAlert {
   identity: FindingIdentity;
   /** As last seen. */
@@ -24,8 +27,8 @@ export interface TrackedAlert {
   sightings: number;
   clearChecks: number;
   timesResolved: number;
-  /** The worst severity that each channel has heard of, by the channel's ID. */
-  told: Record<string, Severity | undefined>;
+  /** By the channel's ID. */
+  told: Record<string, Heard>;
   /** The tables that it has been about since it fired. */
   tableOids?: number[];
   /** The thresholds by which it was last found. */
@@ -101,11 +104,11 @@ export function markSuperseded(alerts: TrackedAlert[]): TrackedAlert[] {
   );
 }
 
-function newsFor(told: Severity | undefined, alert: TrackedAlert, getsIt: boolean): Alert['change'] | null {
+function newsFor(told: Heard, alert: TrackedAlert, getsIt: boolean): Alert['change'] | null {
   const { firedAt, clearChecks, absence, subject } = alert;
   if (firedAt === null) return told ? 'resolved' : null;
   if (!getsIt || clearChecks > 0 || absence === 'superseded') return null;
-  if (!told) return 'fired';
+  if (!told || told === 'perhaps') return 'fired';
   return told === 'warning' && subject.severity === 'critical' ? 'worsened' : null;
 }
 
@@ -124,9 +127,10 @@ export function tell<Channel extends { id: string }>(
     const channelId = channel.id;
     const heard = alert.told[channelId];
     const change = newsFor(heard, alert, getsIt(channel));
-    const severity = change === 'fired' || change === 'worsened' ? alert.subject.severity : heard;
-    if (!severity) continue;
-    if (change !== 'resolved') told[channelId] = severity;
+    const knows = change === 'fired' || change === 'worsened' ? alert.subject.severity : heard;
+    if (!knows) continue;
+    if (change !== 'resolved') told[channelId] = knows;
+    const severity = knows === 'perhaps' ? alert.subject.severity : knows;
     if (change) messages.push({ channelId, change, subject: { ...alert.subject, severity }, ending: alert.ending });
   }
   return { alert: { ...alert, told }, messages };

@@ -121,15 +121,18 @@ export async function retryDeliveriesNow(db: Queries, channelId: string): Promis
     .where(and(eq(alertDeliveries.channelId, channelId), or(PENDING, IS_STILL_NEWS)));
 }
 
-/** Unless later news of it is waiting, the channel counts as not told of each such alert, and hears again if it still fires. */
-async function forget(tx: Queries, channelId: string, which: SQL): Promise<void> {
+/**
+ * Unless later news of it is waiting, the channel hears of each such alert again if it still fires. It also hears of
+ * the end, even where a silence or the mute keeps the rest back, since a pager may have the alert open.
+ */
+async function forget(tx: Queries, channelId: string, which?: SQL): Promise<void> {
   const waiting = tx
     .select({ key: sql`alert->>'key'` })
     .from(alertDeliveries)
     .where(and(eq(alertDeliveries.channelId, channelId), PENDING));
   await tx
     .update(alerts)
-    .set({ tracked: sql`${alerts.tracked} #- array['told', ${channelId}::text]` })
+    .set({ tracked: sql`jsonb_set(${alerts.tracked}, array['told', ${channelId}::text], '"perhaps"', false)` })
     .where(and(which, sql`tracked->>'firedAt' is not null`, notInArray(alerts.key, waiting)));
 }
 
@@ -138,9 +141,9 @@ export function forgetTelling(tx: Queries, { channelId, alert }: DeliveryRow): P
   return forget(tx, channelId, eq(alerts.key, alert.key));
 }
 
-/** For a new URL. It may lead to the same pager, which is still owed the end of an alert that is clearing or superseded. */
+/** For a new URL, which may or may not lead to the same pager. */
 export function forgetWhatIsFiring(tx: Queries, channelId: string): Promise<void> {
-  return forget(tx, channelId, sql`tracked->'clearChecks' = '0' and tracked->>'absence' is distinct from 'superseded'`);
+  return forget(tx, channelId);
 }
 
 export async function selectDeliveries(db: Queries, limit: number): Promise<(DeliveryRow & { channelName: string })[]> {
