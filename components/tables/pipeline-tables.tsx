@@ -5,6 +5,7 @@ import { ChevronDown, RotateCcw, Wrench } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { TABLES_VIEW } from '@/components/pipelines/detail/pipeline-view';
+import { useKeepAsText } from '@/components/rules/keep-as-text';
 import { Button, IconButton } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
 import { pipelineTablesQuery } from '@/lib/client/tables';
@@ -79,6 +80,7 @@ export function PipelineTables({
   // The dialogs live here, so that they outlast a row that a refresh moves out of the list.
   const [request, setRequest] = useState<TableRequest | null>(null);
   const [pausing, setPausing] = useState<PipelineTable | null>(null);
+  const keepAsText = useKeepAsText(pipeline);
   const [{ search, state: shownState }, setView] = useQueryStates(TABLES_VIEW);
 
   const blockedReason = useLoadBlock(pipeline);
@@ -111,6 +113,7 @@ export function PipelineTables({
               <RequestButtons method="copy" counts={tableCounts} {...requesting} />
             </div>
           }
+          cureFor={keepAsText.buttonFor}
           actionsFor={(table) => (
             <TableActions
               place="row"
@@ -122,6 +125,7 @@ export function PipelineTables({
           )}
         />
       </SelectionArea>
+      {keepAsText.dialog}
       {pausing && <PauseDialog pipelineId={id} tables={[pausing]} onClose={() => setPausing(null)} />}
       {request && (
         <TableRequestDialog

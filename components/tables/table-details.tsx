@@ -69,9 +69,11 @@ export function describeKeptWal(table: PipelineTable): string | null {
 export function TableDetails({
   table,
   pipelineState,
+  cure,
 }: {
   table: PipelineTable;
   pipelineState: PipelineState;
+  cure?: ReactNode;
 }): ReactNode {
   const { error, slot } = table;
   const keptWal = describeKeptWal(table);
@@ -83,6 +85,7 @@ export function TableDetails({
             <Sentence text={error.summary} />
           </p>
           <FailureDetails failure={error} stopped={pipelineState === 'stopped'} paused={table.isPaused} />
+          {cure && <div className="pt-1">{cure}</div>}
         </div>
       )}
       <LoadStatus table={table} pipelineState={pipelineState} />

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { RuleTags } from '@/components/rules/rule-tags';
 import { StateBadge } from '@/components/status/state-badge';
 import { RelativeTime } from '@/components/status/time';
 import { Tag } from '@/components/ui/badge';
@@ -22,6 +23,8 @@ export interface TableListProps {
   pipelineState: PipelineState;
   /** A row's buttons. A read-only page has none. */
   actionsFor?: (table: PipelineTable) => ReactNode;
+  /** The button, if any, that cures a table's error. */
+  cureFor?: (table: PipelineTable) => ReactNode;
 }
 
 /** Where the list is too narrow for columns, each figure carries its own label. */
@@ -59,10 +62,10 @@ interface TableRowsProps extends Omit<TableListProps, 'tables'> {
   folded: boolean;
 }
 
-function TableRows({ table, index, detailed, folded, pipelineState, actionsFor }: TableRowsProps): ReactNode {
+function TableRows({ table, index, detailed, folded, pipelineState, actionsFor, cureFor }: TableRowsProps): ReactNode {
   const dimmed = areStatesPast(pipelineState);
   const lastRepair = table.lastRepair && !table.copy && <LastRepair repair={table.lastRepair} />;
-  const details = <TableDetails table={table} pipelineState={pipelineState} />;
+  const details = <TableDetails table={table} pipelineState={pipelineState} cure={cureFor?.(table)} />;
   return (
     <tbody
       aria-label={tableLabel(table)}
@@ -77,6 +80,9 @@ function TableRows({ table, index, detailed, folded, pipelineState, actionsFor }
                 <TableLink table={table} />
                 {!table.inInitialSync && <Tag>New changes only</Tag>}
                 {table.isPaused && table.state !== 'paused' && <Tag>Pause requested</Tag>}
+                {table.rules && (
+                  <RuleTags rule={{ ...table.rules, as: table.rules.listedAs.length > 0 ? table.rules.as : null }} />
+                )}
               </div>
               {lastRepair && <div className="@max-4xl:hidden">{lastRepair}</div>}
             </div>

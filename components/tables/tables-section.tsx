@@ -20,7 +20,7 @@ import { TABLE_STATES, type PipelineState, type TableState } from '@/lib/model/s
 import { countTables, describeCounts } from './table-counts';
 import { TableList, type TableListProps } from './table-list';
 
-interface TablesSectionProps extends Pick<TableListProps, 'actionsFor'> {
+interface TablesSectionProps extends Pick<TableListProps, 'actionsFor' | 'cureFor'> {
   /** The tables that match the URL's filter; undefined until first read. */
   page: TablePage | undefined;
   counts: Record<TableState, number>;
@@ -31,7 +31,7 @@ interface TablesSectionProps extends Pick<TableListProps, 'actionsFor'> {
 }
 
 export function TablesSection(props: TablesSectionProps): ReactNode {
-  const { page, counts, repairingCount, pipelineState, actions, actionsFor } = props;
+  const { page, counts, repairingCount, pipelineState, actions, actionsFor, cureFor } = props;
   const [view, setView] = useQueryStates(TABLES_VIEW);
 
   const tableCount = countTables(counts);
@@ -50,8 +50,7 @@ export function TablesSection(props: TablesSectionProps): ReactNode {
 
   function body(): ReactNode {
     if (!page) return <Skeleton className="m-4 h-24" />;
-    if (page.tables.length > 0)
-      return <TableList tables={page.tables} pipelineState={pipelineState} actionsFor={actionsFor} />;
+    if (page.tables.length > 0) return <TableList tables={page.tables} {...{ pipelineState, actionsFor, cureFor }} />;
     if (tableCount === 0) {
       return (
         <EmptyState icon={<Table2 />} title="No tables yet">

@@ -14,6 +14,8 @@ export interface SelectOption<Value extends string> {
   label: string;
   /** Shown faintly after the label, in the list only. */
   detail?: string;
+  /** Disables the option, and takes the place of its detail. */
+  disabledReason?: string;
 }
 
 interface SelectProps<Value extends string> {
@@ -66,14 +68,23 @@ export function Select<Value extends string>(props: SelectProps<Value>): ReactNo
         >
           <Primitive.Viewport>
             {options.map((option) => (
-              <Primitive.Item key={option.value} value={option.value} className={cn(MENU_ITEM_STYLES, 'relative pl-7')}>
+              <Primitive.Item
+                key={option.value}
+                value={option.value}
+                disabled={option.disabledReason !== undefined}
+                className={cn(MENU_ITEM_STYLES, 'relative pl-7')}
+              >
                 <Primitive.ItemIndicator className="absolute left-2">
                   <Check aria-hidden />
                 </Primitive.ItemIndicator>
                 <span className="truncate">
                   <Primitive.ItemText>{option.label}</Primitive.ItemText>
                 </span>
-                {option.detail && <span className="text-faint ml-auto shrink-0 pl-3 text-xs">{option.detail}</span>}
+                {(option.disabledReason ?? option.detail) && (
+                  <span className="text-faint ml-auto shrink-0 pl-3 text-xs">
+                    {option.disabledReason ?? option.detail}
+                  </span>
+                )}
               </Primitive.Item>
             ))}
           </Primitive.Viewport>

@@ -6,6 +6,7 @@ import { flushSync } from 'react-dom';
 import { PagingNotices } from '@/components/alerts/paging-notices';
 import { LockNotices } from '@/components/monitoring/workload/lock-notices';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
+import { HeldFindingActions } from '@/components/rules/held-columns';
 import { editPipelinePath, editSourcePath, logsPath, TABLES_ANCHOR } from '@/components/shell/paths';
 import { countTables } from '@/components/tables/table-counts';
 import { Button, ButtonLink } from '@/components/ui/button';
@@ -83,8 +84,10 @@ export function ActionableNotices({
       </ButtonLink>
     ),
   };
-  const actionFor = (code: string, finding?: Finding): ReactNode =>
-    finding?.raiseBudgetToBytes === undefined ? actions[code] : <RaiseBudgetButton finding={finding} />;
+  function actionFor(code: string, finding?: Finding): ReactNode {
+    if (code === 'columns_held') return <HeldFindingActions pipeline={pipeline} tables={finding?.tables} />;
+    return finding?.raiseBudgetToBytes === undefined ? actions[code] : <RaiseBudgetButton finding={finding} />;
+  }
   return (
     <>
       <PipelineNotices

@@ -1,5 +1,6 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { RulesDetails } from '@/components/rules/rules-details';
 import { editPipelinePath, editSourcePath } from '@/components/shell/paths';
 import { Timestamp } from '@/components/status/time';
 import { ButtonLink } from '@/components/ui/button';
@@ -46,6 +47,13 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
         <Card>
           <CardHeader title="Destination" actions={<EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>} />
           <DestinationDetails destination={destination} />
+        </Card>
+        <Card>
+          <CardHeader
+            title="Rules"
+            actions={<EditLink href={`${editPipelinePath(id)}?rules=1`}>Edit rules</EditLink>}
+          />
+          <RulesDetails pipelineId={id} />
         </Card>
       </div>
       <Card>

@@ -1,15 +1,13 @@
 'use client';
 
-import { ChevronRight } from 'lucide-react';
 import { Fragment, useId, type ReactNode } from 'react';
 import { useController } from 'react-hook-form';
-import { Card } from '@/components/ui/card';
-import { cn } from '@/components/ui/class-names';
 import { Field } from '@/components/ui/field';
 import { Input } from '@/components/ui/input';
 import { Reveal } from '@/components/ui/reveal';
 import { Select } from '@/components/ui/select';
 import { SETTING_GROUPS, SETTINGS, type ChoiceField, type NumberField } from '@/lib/model/pipelines/settings';
+import { FoldingCard, type Folding } from './folding-card';
 import type { PipelineValues } from './pipeline-values';
 import { RecreateEffects } from './recreate-effects';
 import { ADVANCED_KEYS, isOptional, isWord, takesBytes, unitBeside, type AdvancedKey } from './settings-values';
@@ -102,36 +100,16 @@ function Group({ title, isSlotLost }: { title: string; isSlotLost: boolean }): R
   );
 }
 
-interface AdvancedSettingsProps {
-  open: boolean;
-  onOpenChange: (open: boolean) => void;
-  isSlotLost?: boolean;
-}
-
-export function AdvancedSettings({ open, onOpenChange, isSlotLost = false }: AdvancedSettingsProps): ReactNode {
-  const id = useId();
+export function AdvancedSettings({ isSlotLost = false, ...folding }: Folding & { isSlotLost?: boolean }): ReactNode {
   return (
-    <Card>
-      <h2>
-        <button
-          type="button"
-          aria-expanded={open}
-          aria-controls={id}
-          onClick={() => onOpenChange(!open)}
-          className="hover:bg-sunken flex w-full items-center gap-4 rounded-lg px-4 py-3 text-left -outline-offset-2"
-        >
-          <span className="flex-1">
-            <span className="block text-base font-medium">Advanced settings</span>
-            <span className="text-faint block">Recovery, speed and cost. The defaults suit most pipelines.</span>
-          </span>
-          <ChevronRight aria-hidden className={cn('text-faint size-4 transition-transform', open && 'rotate-90')} />
-        </button>
-      </h2>
-      <div id={id} hidden={!open}>
-        {SETTING_GROUPS.map((title) => (
-          <Group key={title} title={title} isSlotLost={isSlotLost} />
-        ))}
-      </div>
-    </Card>
+    <FoldingCard
+      title="Advanced settings"
+      description="Recovery, speed and cost. The defaults suit most pipelines."
+      {...folding}
+    >
+      {SETTING_GROUPS.map((title) => (
+        <Group key={title} title={title} isSlotLost={isSlotLost} />
+      ))}
+    </FoldingCard>
   );
 }

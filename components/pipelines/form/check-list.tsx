@@ -58,9 +58,11 @@ interface CheckListProps {
   checks: Check[];
   /** The control that overrules the check for existing tables. */
   confirmation?: ReactNode;
+  /** A button that leads to a check's cause. */
+  actionFor?: (check: Check) => ReactNode;
 }
 
-export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
+export function CheckList({ checks, confirmation, actionFor }: CheckListProps): ReactNode {
   return (
     <ul aria-label="Checks" className="grid gap-2 empty:hidden">
       {foldRepeats(checks)
@@ -69,6 +71,7 @@ export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
           <li key={`${check.code} ${check.severity} ${check.message}`}>
             <Notice
               tone={isBlocking(check) ? 'danger' : 'warning'}
+              action={actionFor?.(check)}
               title={
                 <>
                   <span className="sr-only">{check.severity === 'blocking' ? 'Blocking: ' : 'Warning: '}</span>
@@ -100,13 +103,13 @@ export function CheckList({ checks, confirmation }: CheckListProps): ReactNode {
 }
 
 /** A failed request: the checks that refused it, if any, and otherwise its message. */
-export function Refusal({ error, confirmation }: { error: ApiError; confirmation?: ReactNode }): ReactNode {
+export function Refusal({ error, ...list }: { error: ApiError } & Omit<CheckListProps, 'checks'>): ReactNode {
   const refusing = error.checks.filter(({ severity }) => severity === 'blocking');
   if (refusing.length === 0) return <ErrorNotice error={error} />;
   return (
     <div role="alert" className="grid gap-2">
       <p className="font-medium">Nothing was changed, for {refusing.length === 1 ? 'this reason' : 'these reasons'}:</p>
-      <CheckList checks={refusing} confirmation={confirmation} />
+      <CheckList checks={refusing} {...list} />
     </div>
   );
 }

@@ -33,18 +33,27 @@ import { DestinationFields } from './destination-fields';
 import { useEditBudget } from './edit-budget';
 import { EditEffects } from './edit-effects';
 import { APPLY_LABELS, EditOutcome, outcomeOf } from './edit-outcome';
+import { useEditRuleEffects } from './edit-rule-effects';
 import { FORM_STYLES, FormActions } from './form-actions';
-import { pipelineChange, pipelineValues, pipelineValuesSchema, type PipelineValues } from './pipeline-values';
+import {
+  pipelineChange,
+  pipelineValues,
+  pipelineValuesSchema,
+  type EditedPipeline,
+  type PipelineValues,
+} from './pipeline-values';
+import { ruleAction, RulesCard, type RulesPlace } from './rules-card';
 
 interface EditPipelineScreenProps {
   /** As it was when the page was opened. */
-  pipeline: PipelineSummary;
+  pipeline: EditedPipeline;
   opensAdvanced: boolean;
+  opensRules: boolean;
 }
 
 /** What decides which destination tables a change would write to. */
-function targetOf({ publication, destination }: UpdatePipelineRequest = {}): string {
-  return JSON.stringify([publication, destination]);
+function targetOf({ publication, destination, rules }: UpdatePipelineRequest = {}): string {
+  return JSON.stringify([publication, destination, rules]);
 }
 
 /** What stands in the way of the pipeline as it is, such as a table that someone made before the source published its own. */
@@ -60,7 +69,7 @@ function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
     .map((check) => (isConfirmable(check) ? { ...check, fix } : check));
 }
 
-export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScreenProps): ReactNode {
+export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: EditPipelineScreenProps): ReactNode {
   const router = useRouter();
   const { state, slot, error, tableCounts, walBudget } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
   const backPath = pipelinePath(pipeline.id);
@@ -74,6 +83,8 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   useEffect(() => {
     if (opensAdvanced) advanced.current?.scrollIntoView();
   }, [opensAdvanced]);
+
+  const [rulesPlace, setRulesPlace] = useState<RulesPlace>(opensRules ? { scrolls: true } : undefined);
 
   const apply = useAction((change: UpdatePipelineRequest) => updatePipeline(pipeline.id, change), {
     leavesPage: true,
@@ -93,11 +104,14 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
   const offer = standing.find(isConfirmable) ?? (isRefusalCurrent ? refused : undefined);
   const { agreed, checkbox } = useReplaceConfirmation(offer, target);
   const budget = useEditBudget(form.control, pipeline, walBudget);
-  const reasonToWait = budget.isUnanswered ? UNANSWERED_REASON : null;
+  const changesRules = edit.rules !== undefined;
+  const ruleEffects = useEditRuleEffects(pipeline, typed, changesRules);
+  const reasonToWait = budget.isUnanswered ? UNANSWERED_REASON : ruleEffects.reasonToWait;
 
   const changes = listChanges(pipeline, {
     ...edit,
     changesDestination: edit.destination !== undefined,
+    changesRules,
     addsConsent: agreed !== undefined,
   });
   const outcome = outcomeOf(state, changes);
@@ -150,7 +164,9 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
               description={
                 definitionOf(pipeline.destination).file
                   ? undefined
-                  : 'A new password or role is checked first, and needs no new copy.'
+                  : definitionOf(pipeline.destination).keepsNoRows
+                    ? 'With a new URL or secret, events go on from where they were.'
+                    : 'A new password or role is checked first, and needs no new copy.'
               }
             />
             <CardBody>
@@ -158,6 +174,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             </CardBody>
           </Card>
           <DataCard />
+          <RulesCard pipelineId={pipeline.id} place={rulesPlace} onPlaceChange={setRulesPlace} />
           <div ref={advanced} className="scroll-mt-16">
             <AdvancedSettings
               open={advancedOpen}
@@ -166,11 +183,18 @@ export function EditPipelineScreen({ pipeline, opensAdvanced }: EditPipelineScre
             />
           </div>
           <EditEffects pipeline={pipeline} />
+          {ruleEffects.notice}
           {budget.notices}
           <EditOutcome outcome={outcome} changes={changes} />
           <CheckList checks={standing} confirmation={checkbox} />
           <Reveal of={apply.error}>
-            {apply.error && <Refusal error={apply.error} confirmation={isRefusalCurrent && checkbox} />}
+            {apply.error && (
+              <Refusal
+                error={apply.error}
+                confirmation={isRefusalCurrent && checkbox}
+                actionFor={(check) => ruleAction(check, setRulesPlace)}
+              />
+            )}
           </Reveal>
           <FormActions>
             <ButtonLink href={backPath}>Cancel</ButtonLink>

@@ -20,6 +20,7 @@ import { DESTINATION_FIELDS, placeOf } from './destination-values';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { newPipelineValues, pipelineValuesSchema, suggestedPipelineName, type PipelineValues } from './pipeline-values';
 import { ReviewStep } from './review-step';
+import { RulesCard, type RulesPlace } from './rules-card';
 import { SourceFields } from './source-fields';
 import { Stepper } from './stepper';
 import { useKeptDraft } from './use-kept-draft';
@@ -31,6 +32,7 @@ const STEPS: { label: string; fields: (keyof PipelineValues)[] }[] = [
   { label: 'Review', fields: ['name'] },
 ];
 const DESTINATION = 1;
+const DATA = 2;
 const REVIEW = STEPS.length - 1;
 
 function firstIncompleteStep(values: PipelineValues): number {
@@ -47,6 +49,7 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
     mode: 'onChange',
   });
   const [advancedOpen, setAdvancedOpen] = useState(false);
+  const [rulesPlace, setRulesPlace] = useState<RulesPlace>();
   const suggestedName = useRef('');
   // A link to the wizard for another source starts afresh.
   const { isRestored, lacksSecrets, confirmSecrets } = useKeptDraft(
@@ -113,7 +116,13 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
       </div>
       <FormProvider {...form}>
         {step === REVIEW ? (
-          <ReviewStep backButton={backButton} />
+          <ReviewStep
+            backButton={backButton}
+            onEditRules={(place) => {
+              setRulesPlace(place);
+              goTo(DATA);
+            }}
+          />
         ) : (
           <Form className={FORM_STYLES} onSubmit={advance}>
             {step === 0 && (
@@ -131,15 +140,19 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
             )}
             {step === DESTINATION && (
               <Card>
-                <CardHeader title="Destination" description="Where to write. Tailrace creates the tables there." />
+                <CardHeader
+                  title="Destination"
+                  description="Where the rows go. In a database, Tailrace creates the tables."
+                />
                 <CardBody>
                   <DestinationFields />
                 </CardBody>
               </Card>
             )}
-            {step === 2 && (
+            {step === DATA && (
               <>
                 <DataCard />
+                <RulesCard place={rulesPlace} onPlaceChange={setRulesPlace} />
                 <AdvancedSettings open={advancedOpen} onOpenChange={setAdvancedOpen} />
               </>
             )}

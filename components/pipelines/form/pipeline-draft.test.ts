@@ -8,6 +8,11 @@ test('a draft gives back all that was entered but the password', () => {
   const values = { ...newPipelineValues('shop'), name: 'Europe', publication: 'orders' };
   Object.assign(values.connection, { mode: 'fields', host: 'db', database: 'warehouse', user: 'writer' });
   values.initialSync = { mode: 'only', tables: [{ schema: 'public', name: 'orders' }] };
+  values.rules = {
+    schemas: { public: 'reporting' },
+    newColumns: 'hold',
+    tables: [{ schema: 'public', name: 'a.b', as: { schema: 'x', name: 'y' }, masks: { 'e@mail': 'hash' } }],
+  };
   values.settings.tableSyncWorkers = '7';
   expect(reloaded(values).lacksSecrets).toBe(false);
   const draft = reloaded({ ...values, connection: { ...values.connection, password: 'hunter2' } });
@@ -24,6 +29,10 @@ test.each([
 ])('%s is kept from no field', (pasted) => {
   const values = { ...newPipelineValues('shop'), name: pasted, destinationType: 'clickhouse' };
   for (const key of ['connectionString', 'host', 'port', 'database', 'user']) values.connection[key] = pasted;
+  values.rules = {
+    schemas: { public: pasted },
+    tables: [{ schema: 'a', name: 'b', as: { schema: 'a', name: pasted } }],
+  };
   values.destinations.clickhouse = { url: pasted, database: pasted, user: pasted, password: 'hunter2' };
   expect(JSON.stringify(pipelineDraft(values))).not.toContain('hunter2');
   expect(pipelineDraft(values).lacksSecrets).toBe(true);

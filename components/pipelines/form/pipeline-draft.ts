@@ -3,8 +3,10 @@
 import { z } from 'zod';
 import { SESSION_TARGETS, SSL_MODES } from '@/lib/model/sources/connection';
 import { definitionOf, DESTINATION_TYPES } from '@/lib/model/pipelines/destinations-api';
-import { tableNameSchema } from '@/lib/model/tables/table-name';
+import { rulesSchema, type Rules } from '@/lib/model/rules/rules';
+import { tableLabel, tableNameSchema } from '@/lib/model/tables/table-name';
 import { newPipelineValues, type PipelineValues } from './pipeline-values';
+import { tidyRules } from './rules-values';
 
 const draftSchema = z.object({
   name: z.string(),
@@ -22,6 +24,7 @@ const draftSchema = z.object({
   fields: z.record(z.string(), z.string()),
   publication: z.string(),
   initialSync: z.object({ mode: z.enum(['all', 'except', 'only', 'none']), tables: z.array(tableNameSchema) }),
+  rules: rulesSchema.default({}),
   settings: z.record(z.string(), z.string()),
   /** Whether the destination had something that was left out, and so has to be entered again. */
   lacksSecrets: z.boolean(),
@@ -31,10 +34,20 @@ export type PipelineDraft = z.infer<typeof draftSchema>;
 /** A connection string or a URL with a password may be pasted into any field, and has one of these. */
 const MAY_HOLD_SECRET = /[@=?#]|:\/\/[^/]*:(?!\d*(\/|\s*$))/;
 
+const harmless = (text: string): string => (MAY_HOLD_SECRET.test(text) ? '' : text);
+
+/** Only the new names are typed. All else in the rules is chosen from what the source has. */
+function harmlessRules({ schemas = {}, newColumns, tables }: Rules): Rules {
+  return tidyRules({
+    schemas: Object.fromEntries(Object.entries(schemas).map(([schema, name]) => [schema, harmless(name)])),
+    newColumns,
+    tables: tables?.map(({ as, ...rule }) => (as && harmless(tableLabel(as)) ? { ...rule, as } : rule)),
+  });
+}
+
 export function pipelineDraft(values: PipelineValues): PipelineDraft {
   const { name, sourceId, destinationType: type, connection, publication, initialSync, settings } = values;
   const { fields, hasPostgresConnection } = definitionOf({ type });
-  const harmless = (text: string): string => (MAY_HOLD_SECRET.test(text) ? '' : text);
   const { mode, host, port, database, user, sslMode, targetSessionAttrs } = connection;
   const typed = Object.entries(values.destinations[type]);
   const kept = typed.map(([key, text]) => [key, fields[key]?.secret ? '' : harmless(text)] as const);
@@ -59,6 +72,7 @@ export function pipelineDraft(values: PipelineValues): PipelineDraft {
       ...initialSync,
       tables: initialSync.tables.map((table) => ({ schema: table.schema, name: table.name })),
     },
+    rules: harmlessRules(values.rules),
     settings: Object.fromEntries(Object.entries(settings).map(([key, text]) => [key, harmless(text)])),
     lacksSecrets:
       (Boolean(hasPostgresConnection) && lacksConnection) || kept.some(([, text], at) => text !== typed[at]?.[1]),

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
-import { pipelineChange, pipelineValues, tablesLeftOut } from './pipeline-values';
+import { pipelineChange, pipelineValues, tablesLeftOut, type EditedPipeline } from './pipeline-values';
 
 const ADDRESS = { host: 'db.example', port: 5432, database: 'warehouse', user: 'writer', sslMode: 'require' };
 const STORED = {
@@ -10,13 +9,20 @@ const STORED = {
   publication: 'shop',
   destination: { type: 'postgres', ...ADDRESS, schemaPrefix: '' },
   settings: DEFAULT_SETTINGS,
-} as PipelineSummary;
+  rules: {},
+} as EditedPipeline;
 
 test('an edit sends only what was touched', () => {
   const values = pipelineValues(STORED);
   expect(pipelineChange(values, STORED)).toEqual({});
   const edited = { ...values, name: 'Renamed', settings: { ...values.settings, tableSyncWorkers: '2' } };
   expect(pipelineChange(edited, STORED)).toEqual({ name: 'Renamed', settings: { tableSyncWorkers: 2 } });
+});
+
+test('a schema name that is blank or its own is no rule', () => {
+  const naming = (name) => pipelineChange({ ...pipelineValues(STORED), rules: { schemas: { public: name } } }, STORED);
+  expect([' ', 'public'].map(naming)).toEqual([{}, {}]);
+  expect(naming(' reporting ')).toEqual({ rules: { schemas: { public: 'reporting' } } });
 });
 
 test('selecting the same tables in another order is no change', () => {

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { nameSchema, type CreatePipelineRequest, type UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { changedSettings, DEFAULT_SETTINGS, isInInitialSync, type InitialSync } from '@/lib/model/pipelines/settings';
+import { isSameRules } from '@/lib/model/rules/compare-rules';
+import type { Rules } from '@/lib/model/rules/rules';
 import { tableNameSchema, type TableName } from '@/lib/model/tables/table-name';
 import {
   checkDestination,
@@ -10,6 +12,7 @@ import {
   destinationRequest,
   destinationValues,
 } from './destination-values';
+import { tidyRules } from './rules-values';
 import { advancedSettings, settingsValues, settingsValuesSchema } from './settings-values';
 
 const initialSyncValuesSchema = z
@@ -26,10 +29,13 @@ export const pipelineValuesSchema = z
     ...DESTINATION_SHAPE,
     publication: z.string().min(1, 'Choose a publication, or create one.'),
     initialSync: initialSyncValuesSchema,
+    rules: z.custom<Rules>(),
     settings: settingsValuesSchema,
   })
   .superRefine(checkDestination);
 export type PipelineValues = z.infer<typeof pipelineValuesSchema>;
+
+export type EditedPipeline = PipelineSummary & { rules: Rules };
 
 export function newPipelineValues(sourceId: string): PipelineValues {
   return {
@@ -38,6 +44,7 @@ export function newPipelineValues(sourceId: string): PipelineValues {
     ...destinationValues(),
     publication: '',
     initialSync: { mode: 'all', tables: [] },
+    rules: {},
     settings: settingsValues(DEFAULT_SETTINGS),
   };
 }
@@ -66,14 +73,16 @@ export function pipelineValues({
   sourceId,
   destination,
   publication,
+  rules,
   settings,
-}: PipelineSummary): PipelineValues {
+}: EditedPipeline): PipelineValues {
   return {
     name,
     sourceId,
     ...destinationValues(destination),
     publication,
     initialSync: { tables: [], ...settings.initialSync },
+    rules,
     settings: settingsValues(settings),
   };
 }
@@ -97,13 +106,14 @@ export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
     sourceId: values.sourceId,
     publication: values.publication,
     destination: destinationRequest(values),
+    rules: tidyRules(values.rules),
     settings: { ...advancedSettings(values.settings), initialSync: initialSyncOf(values.initialSync) },
   };
 }
 
 /** Leaves out what was not touched, so that a colleague's edit stays, and a setting needs no working destination. */
-export function pipelineChange(values: PipelineValues, stored: PipelineSummary): UpdatePipelineRequest {
-  const { name, publication, settings = {} } = pipelineRequest(values);
+export function pipelineChange(values: PipelineValues, stored: EditedPipeline): UpdatePipelineRequest {
+  const { name, publication, rules = {}, settings = {} } = pipelineRequest(values);
   const changed = changedSettings(stored.settings, settings).map((key) => [key, settings[key]] as const);
   const destination = destinationChange(values, stored.destination);
   return {
@@ -111,5 +121,6 @@ export function pipelineChange(values: PipelineValues, stored: PipelineSummary):
     ...(changed.length > 0 && { settings: Object.fromEntries(changed) }),
     ...(publication !== stored.publication && { publication }),
     ...(destination && { destination }),
+    ...(!isSameRules(rules, tidyRules(stored.rules)) && { rules }),
   };
 }

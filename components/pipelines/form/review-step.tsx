@@ -26,6 +26,7 @@ import { CopyEstimates } from './copy-estimates';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { pipelineRequest, type PipelineValues } from './pipeline-values';
 import { ReviewSummary } from './review-summary';
+import { ruleAction, type RulesPlace } from './rules-card';
 import { advancedSettings } from './settings-values';
 
 /** Once the pipeline exists, a failure to start it must not invite creating it a second time. */
@@ -49,7 +50,12 @@ function verdict(checks: Check[] | undefined, isConfirmed: boolean, lacksBudget:
   return 'Ready.';
 }
 
-export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode {
+interface ReviewStepProps {
+  backButton: ReactNode;
+  onEditRules: (place: RulesPlace) => void;
+}
+
+export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactNode {
   const router = useRouter();
   const { control, getValues, register, handleSubmit, setError } = useFormContext<PipelineValues>();
   const { errors } = useFormState({ control });
@@ -137,7 +143,11 @@ export function ReviewStep({ backButton }: { backButton: ReactNode }): ReactNode
                 : 'destination written to.'}
             </Notice>
           )}
-          <CheckList checks={checks ?? []} confirmation={checkbox} />
+          <CheckList
+            checks={checks ?? []}
+            confirmation={checkbox}
+            actionFor={(check) => ruleAction(check, onEditRules)}
+          />
         </CardBody>
       </Card>
       <CopyEstimates

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ReadFailure } from '@/components/notices/read-failure';
 import { hasRule, PublishedRules } from '@/components/publications/published-rules';
+import { summariseRules } from '@/components/rules/rule-labels';
 import { Code } from '@/components/ui/code';
 import { Detail, DetailList } from '@/components/ui/details';
 import { Skeleton } from '@/components/ui/skeleton';
@@ -12,6 +13,7 @@ import { defaultSettings, DESTINATION_NAMES, schemaPrefixOf } from '@/lib/model/
 import type { Preflight } from '@/lib/model/sources/api';
 import { destinationRequest, placeOf } from './destination-values';
 import type { PipelineValues } from './pipeline-values';
+import { tidyRules } from './rules-values';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
 
 function describeInitialSync({ mode, tables }: PipelineValues['initialSync']): string {
@@ -67,6 +69,7 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
         <ColumnsAndRows values={values} />
       </Detail>
       <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
+      <Detail label="Rules">{summariseRules(tidyRules(values.rules)) || 'None, so tables arrive as they are'}</Detail>
       <Detail label="Advanced settings">
         {changedCount === 0 ? 'Defaults' : `${formatCountOf(changedCount, 'setting')} changed`}
       </Detail>

@@ -3,6 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useTransition, type ReactNode } from 'react';
 import { ReadFailure } from '@/components/notices/read-failure';
+import { HELD_LABEL, treatmentOf, TREATMENTS } from '@/components/rules/rule-labels';
 import { Section } from '@/components/shell/page-layout';
 import { RelativeTime } from '@/components/status/time';
 import { Tag } from '@/components/ui/badge';
@@ -14,6 +15,7 @@ import { Skeleton } from '@/components/ui/skeleton';
 import { Cell, HeadCell, Row, Table, TableHead } from '@/components/ui/table';
 import { useRoleReason } from '@/lib/client/actor';
 import { destinationColumnsQuery, sourceColumnsQuery } from '@/lib/client/tables';
+import type { AppliedRules } from '@/lib/model/rules/rules';
 import { pairColumns } from '@/lib/model/tables/pair-columns';
 import type { TableName } from '@/lib/model/tables/table-name';
 
@@ -21,18 +23,26 @@ interface SideProps {
   column?: { name: string; type: string };
   /** Said in place of a column that this side lacks. */
   lacking: ReactNode;
-  tag?: string | false;
+  tags?: (string | false | undefined)[];
   className?: string;
 }
 
 /** Half a row. On a phone the type goes under the name. */
-function Side({ column, lacking, tag, className }: SideProps): ReactNode {
+function Side({ column, lacking, tags = [], className }: SideProps): ReactNode {
   return (
     <Cell className={`py-2 align-top text-xs leading-5 ${className ?? ''}`}>
       {column ? (
         <div className="grid gap-x-4 font-mono wrap-anywhere md:grid-cols-2">
           <span>
-            {column.name} {tag && <Tag className="font-sans">{tag}</Tag>}
+            {column.name}{' '}
+            {tags.map(
+              (tag) =>
+                tag && (
+                  <Tag key={tag} className="mr-1 font-sans">
+                    {tag}
+                  </Tag>
+                ),
+            )}
           </span>
           <span className="text-faint">{column.type}</span>
         </div>
@@ -52,6 +62,7 @@ function unread({ data, error }: { data?: { columns: unknown }; error: unknown }
 interface ColumnsSectionProps {
   pipelineId: string;
   table: TableName;
+  rules: AppliedRules | undefined;
   /** Such as "DuckDB". */
   destinationKind: string;
   /** The destination has no columns of its own, so only the source's are shown. */
@@ -66,14 +77,22 @@ const AWAIT_COLUMNS_MS = 5000;
 
 /** Polled only while a column is awaited, since each reading makes a connection or holds a DuckDB file for a moment. */
 export function ColumnsSection(props: ColumnsSectionProps): ReactNode {
-  const { pipelineId, table, destinationKind, keepsNoRows, version, isReplicating } = props;
+  const { pipelineId, table, rules, destinationKind, keepsNoRows, version, isReplicating } = props;
+  const isHeld = (column?: { name: string }): boolean =>
+    rules?.heldColumns.some((name) => name === column?.name) ?? false;
+  function ruleTag(column: { name: string }): string | false {
+    const treatment = treatmentOf(rules, column.name);
+    return isHeld(column) ? HELD_LABEL : treatment !== 'plain' && TREATMENTS[treatment].label;
+  }
   const source = useQuery(sourceColumnsQuery(pipelineId, table));
   const destination = useQuery({
     ...destinationColumnsQuery(pipelineId, table),
     refetchInterval: ({ state }) =>
       isReplicating &&
       !keepsNoRows &&
-      pairColumns(source.data, state.data).some((pair) => pair.source?.isPublished && !pair.destination) &&
+      pairColumns(source.data, state.data).some(
+        (pair) => pair.source?.isPublished && !pair.destination && !isHeld(pair.source),
+      ) &&
       AWAIT_COLUMNS_MS,
   });
   const isFilterWithheld = useRoleReason('operator') !== null;
@@ -132,14 +151,21 @@ export function ColumnsSection(props: ColumnsSectionProps): ReactNode {
               <Row key={index}>
                 <Side
                   column={from}
-                  tag={from?.isKey ? 'Key' : keepsNoRows && from?.isPublished === false && 'Not published'}
+                  tags={[
+                    from?.isKey ? 'Key' : keepsNoRows && from?.isPublished === false && 'Not published',
+                    from && ruleTag(from),
+                  ]}
                   lacking={to?.note ?? unread(source) ?? (to ? 'Not fed from the source' : 'No columns')}
                 />
                 {!keepsNoRows && (
                   <Side
                     className="border-l"
                     column={to}
-                    lacking={from?.isPublished === false ? 'Not published' : (unread(destination) ?? 'Not there')}
+                    lacking={
+                      from?.isPublished === false
+                        ? 'Not published'
+                        : (unread(destination) ?? (isHeld(from) ? 'Not sent' : 'Not there'))
+                    }
                   />
                 )}
               </Row>

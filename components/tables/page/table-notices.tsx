@@ -24,11 +24,13 @@ interface TableNoticesProps {
   pipelineHref: string;
   /** Why the pipeline is failing, or was left stopped. */
   pipelineCause?: string;
+  /** The button that cures the table's error. */
+  cure?: ReactNode;
 }
 
 /** Why the table may not equal its source. Goes inside a NoticeArea. */
 export function TableNotices(props: TableNoticesProps): ReactNode {
-  const { table, differs, pipelineState, pipelineHref, pipelineCause } = props;
+  const { table, differs, pipelineState, pipelineHref, pipelineCause, cure } = props;
   const { error, state, isPaused, needsCopy, copy } = table;
   const [halt, keptWal] = [HALTS[pipelineState], describeKeptWal(table)];
   const toPipeline = (
@@ -39,7 +41,7 @@ export function TableNotices(props: TableNoticesProps): ReactNode {
   return (
     <>
       {error && (
-        <Notice tone="danger" title={<Sentence text={error.summary} />}>
+        <Notice tone="danger" title={<Sentence text={error.summary} />} action={cure}>
           <FailureDetails failure={error} stopped={pipelineState === 'stopped'} paused={isPaused} />
           {state === 'error' && keptWal && <p>{keptWal}</p>}
         </Notice>

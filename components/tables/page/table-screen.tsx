@@ -4,6 +4,9 @@ import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { useTimeRange } from '@/components/monitoring/use-time-range';
 import { FindingNotice, noticeKey } from '@/components/notices/finding-notice';
+import { HeldColumnsNotice } from '@/components/rules/held-columns';
+import { useKeepAsText } from '@/components/rules/keep-as-text';
+import { RuleSection } from '@/components/rules/rule-section';
 import { NotFound } from '@/components/shell/dead-end';
 import { NoticeArea, Page, PageHeader, Section } from '@/components/shell/page-layout';
 import { logsPath, pipelinePath, ROOT_CRUMB } from '@/components/shell/paths';
@@ -29,7 +32,7 @@ import { SchemaChangesCard, TableLog, VerificationsCard } from './table-journal'
 import { TableNotices } from './table-notices';
 
 /** The page says these of the table itself, and in more detail. */
-const TOLD_CODES = ['table_failed', 'data_differs', 'pipeline_failed'];
+const TOLD_CODES = ['table_failed', 'data_differs', 'pipeline_failed', 'columns_held'];
 
 function concerns({ code, tables, slot }: Finding, table: TableName, slotName: string | undefined): boolean {
   return !TOLD_CODES.includes(code) && (slot === slotName || (tables ?? []).some((one) => isSameTable(one, table)));
@@ -51,6 +54,24 @@ function Controls({ pipeline, table }: { pipeline: PipelineSummary; table: Pipel
       />
       {isPausing && <PauseDialog pipelineId={pipeline.id} tables={[table]} onClose={() => setIsPausing(false)} />}
       {request && <TableRequestDialog pipelineId={pipeline.id} request={request} onClose={() => setRequest(null)} />}
+    </>
+  );
+}
+
+function OwnNotices(props: { pipeline: PipelineSummary; table: PipelineTable; differs: boolean }): ReactNode {
+  const { pipeline, table, differs } = props;
+  const keepAsText = useKeepAsText(pipeline);
+  return (
+    <>
+      <TableNotices
+        {...{ table, differs }}
+        pipelineState={pipeline.state}
+        pipelineHref={pipelinePath(pipeline.id)}
+        pipelineCause={pipeline.error?.summary}
+        cure={keepAsText.buttonFor(table)}
+      />
+      <HeldColumnsNotice {...{ pipeline, table }} />
+      {keepAsText.dialog}
     </>
   );
 }
@@ -97,11 +118,7 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
       />
       <NoticeArea>
         <StaleNotice query={[query, summary, changes].find(({ error }) => error) ?? query} />
-        <TableNotices
-          {...{ table, pipelineState, pipelineHref }}
-          differs={detail.differs}
-          pipelineCause={pipeline.error?.summary}
-        />
+        <OwnNotices {...{ pipeline, table }} differs={detail.differs} />
         {findings.map((finding) => (
           <FindingNotice key={noticeKey(finding)} finding={finding} />
         ))}
@@ -109,12 +126,14 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
       <TableFigures {...{ table, pipelineState }} />
       <ChangesSection history={changes.data} createdAt={pipeline.createdAt} />
       <SlotSection use={slotUse} pipelineState={pipelineState} />
+      <RuleSection {...{ pipeline, table }} />
       <ColumnsSection
+        rules={table.rules}
         pipelineId={pipelineId}
         table={name}
         destinationKind={kind}
         keepsNoRows={keepsNoRows}
-        version={`${table.state} ${changedAt} ${String(isMerged)}`}
+        version={`${table.state} ${changedAt} ${String(isMerged)} ${JSON.stringify(table.rules)} ${table.lastRepair?.finishedAt ?? ''}`}
         isReplicating={pipelineState === 'running' && table.state === 'live'}
       />
       {detail.query && (

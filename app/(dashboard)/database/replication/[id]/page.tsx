@@ -11,6 +11,7 @@ import { shownRun, verdictFilter, VERIFICATION_VIEW } from '@/components/verific
 import { failoverReadinessQuery } from '@/lib/client/failover';
 import { historyQuery } from '@/lib/client/monitoring';
 import { activityQuery, pipelineSummaryQuery } from '@/lib/client/pipelines';
+import { pipelineRulesQuery } from '@/lib/client/rules';
 import { sampleQuery } from '@/lib/client/sample';
 import { pipelineTablesQuery } from '@/lib/client/tables';
 import { verificationQuery, verificationScheduleQuery, verificationsQuery } from '@/lib/client/verification';
@@ -20,6 +21,7 @@ import { readFailoverReadiness } from '@/lib/control/failover/read-readiness';
 import { readHistory } from '@/lib/control/monitoring/read-history';
 import { readWorkload } from '@/lib/control/monitoring/read-workload';
 import { listActivity, readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { readRules } from '@/lib/control/rules/table-rules';
 import { readSample } from '@/lib/control/sample/manage-sample';
 import { listPipelineTables } from '@/lib/control/tables/list-tables';
 import { listVerifications, readVerification } from '@/lib/control/verification/manage-verifications';
@@ -78,6 +80,7 @@ export default async function PipelinePage({ params, searchParams }: RouteProps<
     seedFirstPage(activityQuery(id, followedRange(range)), activity),
     seed(failoverReadinessQuery(id), readiness),
     seed(sampleQuery(), sample),
+    ...(view.tab === 'configuration' ? [seed(pipelineRulesQuery(id), await readRules(store, id))] : []),
     ...verification,
     ...incidents,
     ...alerting,

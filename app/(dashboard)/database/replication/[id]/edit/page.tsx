@@ -6,6 +6,7 @@ import { AdminsOnly } from '@/components/access/admins-only';
 import { EditPipelineScreen } from '@/components/pipelines/form/edit-pipeline-screen';
 import { pipelineSummaryQuery } from '@/lib/client/pipelines';
 import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
+import { readRules } from '@/lib/control/rules/table-rules';
 import { hasRole } from '@/lib/model/access/roles';
 
 export const metadata: Metadata = { title: 'Edit pipeline' };
@@ -15,11 +16,15 @@ export default async function EditPipelinePage({ params, searchParams }: RoutePr
   const { store, actor } = await requireAccess();
   if (!hasRole(actor, 'admin')) return <AdminsOnly actor={actor} deed="edit a pipeline" />;
   const { id } = await params;
-  const { advanced } = await searchParams;
+  const { advanced, rules } = await searchParams;
   const pipeline = await orNotFound(readPipelineSummary(store, id));
   return (
     <Prefetched seeds={[seed(pipelineSummaryQuery(id), pipeline)]}>
-      <EditPipelineScreen pipeline={pipeline} opensAdvanced={advanced !== undefined} />
+      <EditPipelineScreen
+        pipeline={{ ...pipeline, rules: await readRules(store, id) }}
+        opensAdvanced={advanced !== undefined}
+        opensRules={rules !== undefined}
+      />
     </Prefetched>
   );
 }
