@@ -1,5 +1,5 @@
 import type { RuleChange } from '@/lib/model/rules/api';
-import type { AppliedRules, Keep } from '@/lib/model/rules/rules';
+import type { AppliedRules, Keep, Mask } from '@/lib/model/rules/rules';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import { maskOf, treatmentOf, type Treatment } from './rule-labels';
 
@@ -29,9 +29,9 @@ export function ruleChange(edits: RuleEdits, rule: AppliedRules | null, usual: T
   });
   const as = named(edits.as);
   const changed = [...edits.columns].filter(([column, treatment]) => treatment !== treatmentOf(rule, column));
-  const masks = changed.flatMap(([column, treatment]) => {
-    if (treatment !== 'plain' && treatment !== 'text') return [[column, treatment] as const];
-    return maskOf(rule, column) ? [[column, 'none'] as const] : [];
+  const masks = changed.flatMap(([column, treatment]): [string, Mask | 'none'][] => {
+    if (treatment !== 'plain' && treatment !== 'text') return [[column, treatment]];
+    return maskOf(rule, column) ? [[column, 'none']] : [];
   });
   const asText = changed
     .filter(([column, treatment]) => treatment === 'text' || treatmentOf(rule, column) === 'text')
