@@ -9,6 +9,7 @@ import { openDuckdbBench } from '@/lib/testing/duckdb-bench';
 import { newSourceDatabase } from '@/lib/testing/shared-servers';
 import { useYen } from '@/lib/testing/yen';
 import { duckdbType } from './column-types';
+import { postgresText } from './postgres-text';
 import { keyOrder, textOnSource } from './row-text';
 
 const r = String.raw;
@@ -138,7 +139,21 @@ async function copiedValues() {
 }
 
 test('prints every value as the source does and unlike any other, also in a column made wider', async () => {
-  const { shape, sides, query } = await copiedValues();
+  const { shape, rows, sides, query } = await copiedValues();
+  const printers = shape.columns.map(({ name, type }) =>
+    postgresText({ sql: name, type: duckdbType(type), storedType: duckdbType(type) }),
+  );
+  const stored = await query(
+    `select to_json([${printers.map(({ sql }) => sql).join()}])::varchar as texts from public.t`,
+  );
+  for (const [index, { finish }] of printers.entries()) {
+    const texts = stored
+      .map((row) => JSON.parse(row.texts)[index])
+      .map((text) => (text === null ? null : finish(text)));
+    // Postgres does not take the shortest digits for the rare number that lies halfway between two floats.
+    const wanted = rows.map((row) => (row[index] === '9.999999999999999e+22' ? '1e+23' : row[index]));
+    expect.soft(texts.sort(), TYPES[index]).toEqual(wanted.sort());
+  }
   for (const [index, column] of shape.columns.entries()) {
     const [theirs] = await sides([column]);
     const hashes = new Set(sorted(await theirs.list(WHOLE_TABLE, ALL)));

@@ -37,7 +37,7 @@ const float = (send: string): Printer => ({
   inPostgres: (value) => `case when ${value} = 'NaN' then 'NaN' else encode(${send}(${value}), 'hex') end`,
 });
 
-const intervalParts: Print = (value) =>
+export const intervalParts: Print = (value) =>
   ['year', 'month', 'day', 'hour', 'minute', 'microseconds']
     .map((part) => `extract(${part} from ${value})::bigint::varchar`)
     .join(` || ' ' || `);

@@ -4,7 +4,7 @@ import { strongerMask } from '@/lib/model/rules/history-shape';
 import { converterOf } from '@/lib/postgres/published-values';
 import type { Database } from '../database';
 import type { Column, Layout } from '../layout';
-import { readableText } from '../row-text';
+import { postgresText } from '../postgres-text';
 import { quoteName, quoteTable, quoteText } from '../sql';
 import { findColumn, type Definition } from './definition';
 
@@ -41,14 +41,21 @@ export async function prepareConversions(
     const { name, type } = pair.was;
     const value = { sql: quoteName(name), type, storedType: findColumn(from.columns, name)?.type ?? type };
     const convert = converterOf((gainsMask(pair) && pair.is.masking) || {}, maskKey);
+    const printed = postgresText(value);
     const count = await database.count(`create or replace temp table distinct_values as
-      select *, row_number() over () - 1 as n from (select distinct ${value.sql}::varchar collate "binary" as old, ${readableText(value)} as text from ${quoteTable(from)} where ${value.sql} is not null)`);
+      select *, row_number() over () - 1 as n from (select distinct ${value.sql}::varchar collate "binary" as old, ${printed.sql} as text from ${quoteTable(from)} where ${value.sql} is not null)`);
     await database.run(`create or replace temp table conversion_${index} (old varchar, new varchar)`);
     for (let start = 0; start < count; start += VALUES_AT_A_TIME) {
-      const rows = await database.all<{ old: string; text: string }>(
-        `from distinct_values where n >= ${start} and n < ${start + VALUES_AT_A_TIME}`,
+      // They are read as JSON, since the client drops a byte order mark from the start of a text.
+      const rows = await database.all<{ pair: string }>(
+        `select to_json([old, text])::varchar as pair from distinct_values where n >= ${start} and n < ${start + VALUES_AT_A_TIME}`,
       );
-      const converted = quoteText(JSON.stringify(rows.map(({ old, text }) => [old, convert(text)])));
+      const texts = rows.map(({ pair }) => {
+        const [old, text] = JSON.parse(pair) as [string, string | null];
+        // In a column that someone has widened, a value may have no form in the source's type.
+        return [old, convert(text === null ? old : printed.finish(text))];
+      });
+      const converted = quoteText(JSON.stringify(texts));
       await database.run(
         `insert into conversion_${index} select pair ->> 0, pair ->> 1 from unnest(${converted}::json[]) pairs (pair)`,
       );
