@@ -1,5 +1,5 @@
 import { applyRules, RuleBook, type RulesContext } from '@/lib/model/rules/apply-rules';
-import { isSameTable, tableKey, type TableName } from '@/lib/model/tables/table-name';
+import { isSameTable, tableKey, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { converterOf, maskingOf } from '@/lib/postgres/published-values';
 import type { Assignment } from '../contract/assignment';
@@ -8,7 +8,8 @@ import type { Assignment } from '../contract/assignment';
 export class CatalogRules {
   private readonly lastSeen: Map<number, TableShape>;
   private readonly context: RulesContext;
-  private readonly maskedNames: Set<string>;
+  /** The columns that each rule masks, by the name of its table. */
+  private readonly maskedNames: Map<string, string[]>;
   private book: RuleBook;
 
   /** `stored` are the shapes that the destination has of this very cluster. */
@@ -27,18 +28,20 @@ export class CatalogRules {
     };
     this.book = new RuleBook(this.context, []);
     const { tables = [] } = this.context.rules;
-    this.maskedNames = new Set(tables.filter(({ masks = {} }) => Object.keys(masks).length > 0).map(tableKey));
+    this.maskedNames = new Map(tables.map((rule) => [tableKey(rule), Object.keys(rule.masks ?? {})]));
   }
 
   /** Whether the table would come under a rule with masks that its shape does not have yet, if it had that name. */
   bringsMasks(name: TableName, { listedAs = [] }: TableShape): boolean {
-    return this.maskedNames.has(tableKey(name)) && !listedAs.some((one) => isSameTable(one, name));
+    return Boolean(this.maskedNames.get(tableKey(name))?.length) && !listedAs.some((one) => isSameTable(one, name));
   }
 
   /** For a reading of the whole publication. */
   applyToAll(published: TableShape[]): TableShape[] {
     this.passOnToPartitions(published);
-    const shapes = applyRules(published, this.context).map((shape) => this.withMaskedDefaults(shape));
+    const shapes = applyRules(published, this.context).map((shape) =>
+      this.unlessExposing(this.withMaskedDefaults(shape)),
+    );
     for (const shape of shapes) this.lastSeen.set(shape.oid, shape);
     this.book = new RuleBook(this.context, published);
     return shapes;
@@ -67,6 +70,20 @@ export class CatalogRules {
       );
       this.lastSeen.set(shape.oid, { ...shape, listedAs: root.listedAs, columns });
     }
+  }
+
+  /** A masked table that is attached as a partition has its rows sent as its root's, so the root needs its masks. */
+  private unlessExposing(root: TableShape): TableShape {
+    for (const leaf of root.leaves?.flatMap(({ oid }) => this.lastSeen.get(oid) ?? []) ?? []) {
+      const masked = leaf.listedAs?.flatMap((name) => this.maskedNames.get(tableKey(name)) ?? []) ?? [];
+      const names = leaf.columns.filter(({ listedAs = '' }) => masked.includes(listedAs)).map(({ name }) => name);
+      const exposed = root.columns.find(({ name, mask, isHeld }) => !mask && !isHeld && names.includes(name));
+      if (!exposed) continue;
+      const message = `Its partition ${tableLabel(leaf)} has a mask on "${exposed.name}", which this table lacks.`;
+      const fix = "Mask that column in this table's rule too, or take the mask out of the partition's rule.";
+      return { ...root, problem: root.problem ?? { message, fix } };
+    }
+    return root;
   }
 
   /** A shape is stored at the destination, and holds the default that a column's older rows read as. So that is masked too. */
