@@ -64,7 +64,11 @@ function RuleForm(props: RuleDialogProps & { current: PreviewedTable; usual: Tab
   });
   function submit(): void {
     // Given here, the callback is dropped if the dialog is cancelled meanwhile.
-    finish.mutate(undefined, { onSuccess: (edited) => void (isRefused(edited.preview.tables[0]) || onDone(edited)) });
+    finish.mutate(undefined, {
+      onSuccess: (edited) => {
+        if (!isRefused(edited.preview.tables[0])) onDone(edited);
+      },
+    });
   }
 
   const { keepsNoRows } = definitionOf(target.destination);

@@ -63,7 +63,13 @@ export class DiagnosedError extends Error {
     const { code, summary, sql, detail, column, permanent = false } = details;
     const hint = sql ? [details.hint, sql].join(' ') : details.hint;
     super(truncateMessage(detail ? `${summary} ${detail}` : summary), options);
-    this.diagnosis = { code, summary: truncateMessage(summary), message: this.message, hint, ...(column && { column }) };
+    this.diagnosis = {
+      code,
+      summary: truncateMessage(summary),
+      message: this.message,
+      hint,
+      ...(column && { column }),
+    };
     this.permanent = permanent;
   }
 }

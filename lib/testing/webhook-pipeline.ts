@@ -14,7 +14,7 @@ export class WebhookPipeline extends TestPipeline {
   /** Every event that was accepted, repeats included. */
   readonly received = [];
   /** Called with each request's events before they are accepted. A status that it returns refuses them. */
-  answer: (events) => number | void | Promise<number | void> = () => undefined;
+  answer: (events) => unknown = () => undefined;
   private readonly entries = new Map<string, string>();
 
   /** The state store's own fencing has a test of its own. */

@@ -7,6 +7,8 @@ import { sampleIntervalSchema } from '../sources/sampling';
 import { tableNameSchema } from '../tables/table-name';
 
 export const MAX_TABLES = 20_000;
+/** A pipeline's request may list that many tables, each with a rule. */
+export const MAX_PIPELINE_MB = 16;
 export const OPERATIONS = ['insert', 'update', 'delete', 'truncate'] as const;
 
 const idSchema = z.string().trim().min(1).max(64);

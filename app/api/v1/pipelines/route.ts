@@ -1,7 +1,7 @@
 import { readRoute, route } from '@/app/api/handler';
 import { createPipeline } from '@/lib/control/pipelines/create-pipeline';
 import { listPipelines } from '@/lib/control/pipelines/read-pipelines';
-import { createPipelineSchema } from '@/lib/model/api/requests';
+import { MAX_PIPELINE_MB, createPipelineSchema } from '@/lib/model/api/requests';
 import { pipelineSchema, pipelineSummarySchema } from '@/lib/model/pipelines/api';
 
 export const GET = readRoute(
@@ -15,6 +15,7 @@ export const POST = route(
     summary: 'Create a pipeline',
     audit: 'pipeline.create',
     body: createPipelineSchema,
+    maxBodyMb: MAX_PIPELINE_MB,
     status: 201,
     answer: pipelineSchema,
   },

@@ -4,7 +4,7 @@ import { deletePipeline } from '@/lib/control/pipelines/delete-pipeline';
 import { readPipeline } from '@/lib/control/pipelines/read-pipelines';
 import { updatePipeline } from '@/lib/control/pipelines/update-pipeline';
 import { readSample, refuseIfSampleInUse } from '@/lib/control/sample/manage-sample';
-import { updatePipelineSchema } from '@/lib/model/api/requests';
+import { MAX_PIPELINE_MB, updatePipelineSchema } from '@/lib/model/api/requests';
 import { pipelineSchema } from '@/lib/model/pipelines/api';
 
 export const GET = readRoute(
@@ -19,6 +19,7 @@ export const PATCH = route(
     audit: 'pipeline.update',
     params: ['id'],
     body: updatePipelineSchema,
+    maxBodyMb: MAX_PIPELINE_MB,
     answer: pipelineSchema,
   },
   ({ store, params, body }) => updatePipeline(store, params.id, body),
