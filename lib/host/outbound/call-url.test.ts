@@ -57,6 +57,13 @@ test('reaches a host by name, follows no redirect, and explains a failure withou
   expect((await callUrl(receiver.url, POST)).error).toBe('The connection was refused.');
 });
 
+test('takes a switch of protocols for a refusal', async () => {
+  const receiver = await startReceiver();
+  Object.assign(receiver, { status: 101, headers: { connection: 'upgrade', upgrade: 'websocket' } });
+  expect(await callUrl(receiver.url, POST)).toEqual({ status: 101, error: 'The receiver answered HTTP 101.' });
+  receiver.close();
+});
+
 test.each([
   ['30', 30_000],
   ['Wed, 01 Jan 2020 00:02:00 GMT', 120_000],

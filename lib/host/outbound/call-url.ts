@@ -64,6 +64,11 @@ function connect({ url, addresses, post, signal }: Call, agent?: http.Agent): Pr
         if (agent) response.resume();
         else response.destroy();
       })
+      // With no listener for a 101, Node drops the socket and reports neither an answer nor an error, even at the time-out.
+      .on('upgrade', (response, socket) => {
+        resolve(response);
+        socket.destroy();
+      })
       .on('error', reject)
       .end(post?.body);
   });
