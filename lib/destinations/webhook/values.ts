@@ -13,8 +13,13 @@ const asFloat: ToJson = (text) => (Number.isFinite(Number(text)) ? text : `"${te
 
 const significantDigits = (number: string): string =>
   /[1-9](\d*[1-9])?/.exec(number.replace(/\.|e.*/gi, ''))?.[0] ?? '';
-const survivesDouble = (number: string): boolean =>
-  significantDigits(number) === significantDigits(String(Number(number))) && Number.isFinite(Number(number));
+
+/** A double may print a larger integer back and still not be it: 2 ** 60 prints as 1152921504606847000. */
+function survivesDouble(number: string): boolean {
+  const double = Number(number);
+  if (/^-?\d+$/.test(number)) return Number.isSafeInteger(double);
+  return significantDigits(number) === significantDigits(String(double)) && Number.isFinite(double);
+}
 
 /** A double holds any 15 digits, so only a longer number or one with an exponent can be at risk. */
 const MAY_LOSE_DIGITS = /[\d.]{16}|\d[eE][+-]?\d+\s*([,\]}]|$)/;
