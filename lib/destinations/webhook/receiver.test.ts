@@ -1,9 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { generateSigningSecret } from '@/lib/model/api/outbound';
 import { eventually } from '@/lib/testing/eventually';
 import { RECEIVER_REPLY, RECEIVER_SECRET, startReceiver } from '@/lib/testing/webhook-receiver';
 import { Receiver } from './receiver';
+
+vi.mock('node:timers/promises', async (original) => {
+  const timers = await original<typeof import('node:timers/promises')>();
+  return { ...timers, setTimeout: vi.fn(timers.setTimeout) };
+});
 
 async function setUp(maxRequestBytes = 1024 ** 2) {
   const [hook, ended, signingSecret] = [await startReceiver(), new AbortController(), generateSigningSecret()];
@@ -42,7 +48,21 @@ test('a refused request is sent again as it was, no sooner than asked, and nothi
   expect(hook.requests[1].headers['webhook-id']).toBe(hook.requests[0].headers['webhook-id']);
 });
 
+test('a limit of requests a minute is waited out, and does not start the work again', async () => {
+  const { hook, receiver } = await setUp();
+  await receiver.send([['1']]);
+  Object.assign(hook, { status: 429, headers: { 'retry-after': '60' } });
+  vi.mocked(sleep).mockImplementationOnce(async () => void (hook.status = 200));
+  await receiver.send([['2']]);
+  expect(vi.mocked(sleep).mock.lastCall[0]).toBe(60_000);
+  expect(hook.accepted).toEqual([{ events: [1] }, { events: [2] }]);
+
+  Object.assign(hook, { status: 429, headers: { 'retry-after': '120' } });
+  await expect(receiver.send([['3']])).rejects.toThrow('HTTP 429');
+});
+
 test.for([
+  [429, { 'retry-after': '60' }, 60_000],
   [400, {}, undefined],
   [307, {}, undefined],
   [503, { 'retry-after': '120' }, 120_000],

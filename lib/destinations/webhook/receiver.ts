@@ -14,6 +14,11 @@ const ENVELOPE_BYTES = '{"events":[]}'.length;
 const RETRY_DELAYS_MS = [100, 200, 400, 800, 1600];
 /** A request is not tried again here later than this after it first was, as the pipeline would look well meanwhile. */
 const PATIENCE_MS = 15_000;
+/**
+ * A failure starts the transaction or the copy again. Under a limit of so many requests a minute, one that needs more
+ * would never end. So a receiver that has been taking requests, and answers 429, is given its minute as well.
+ */
+const RATE_LIMIT_PATIENCE_MS = 60_000 + PATIENCE_MS;
 
 /** Any other status says that the same request would be refused again, until someone has changed something. */
 const mayPassSoon = ({ status }: CallResult): boolean =>
@@ -45,6 +50,7 @@ export class Receiver {
   private readonly inTurn = pLimit(1);
   private readonly network: Network;
   private failure: DestinationDown | undefined;
+  private hasAccepted = false;
 
   constructor(
     private readonly settings: WebhookSettings,
@@ -79,10 +85,13 @@ export class Receiver {
   private deliver(events: string[]): Promise<void> {
     const body = Buffer.from(`{"events":[${events.join()}]}`);
     return this.inTurn(async () => {
-      const deadlineMs = performance.now() + PATIENCE_MS;
+      const startedAtMs = performance.now();
       for (let attempt = 0; !this.failure && !this.signal.aborted; attempt++) {
         const result = await this.call(body);
+        this.hasAccepted ||= result.error === null;
         if (result.error === null) return;
+        const deadlineMs =
+          startedAtMs + (result.status === 429 && this.hasAccepted ? RATE_LIMIT_PATIENCE_MS : PATIENCE_MS);
         const waitMs = Math.max(RETRY_DELAYS_MS[attempt] ?? Infinity, result.retryAfterMs ?? 0);
         if (!mayPassSoon(result) || performance.now() + waitMs > deadlineMs) this.failure = refusal(result);
         else await sleep(waitMs, undefined, { signal: this.signal }).catch(() => undefined);
