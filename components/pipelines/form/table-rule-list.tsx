@@ -30,7 +30,8 @@ interface Listed {
 
 /** A rule that fits no published table comes first, since it may have to be removed. */
 function listTables(published: TableName[], rules: Rules, preview: RulePreview): Listed[] {
-  const ruled = new Map(preview.ruled.map((table) => [tableKey(table), table.rules]));
+  const withRules = preview.ruled.filter((table) => table.rules.listedAs.length > 0);
+  const ruled = new Map(withRules.map((table) => [tableKey(table), table.rules]));
   const suggested = new Map(preview.suggestions.map((table) => [tableKey(table), Object.keys(table.masks)]));
   const fitting = new Set([...published, ...preview.ruled.flatMap((table) => table.rules.listedAs)].map(tableKey));
   const strays = rules.tables?.filter((rule) => !fitting.has(tableKey(rule))) ?? [];

@@ -2,7 +2,8 @@ import { formatBytes, formatCountOf } from '@/lib/model/format';
 import { listLabels } from '@/lib/model/pipelines/edit';
 import { isInInitialSync } from '@/lib/model/pipelines/settings';
 import { listEffects } from '@/lib/model/rules/compare-rules';
-import { listTables } from '@/lib/model/tables/table-list';
+import { listNames, listTables } from '@/lib/model/tables/table-list';
+import { tableLabel } from '@/lib/model/tables/table-name';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import type { Store } from '@/lib/store/store';
 import { selectTables } from '@/lib/store/tables/tables';
@@ -40,6 +41,16 @@ function describeRuleCosts({ ruled }: EditPreview, { revision }: PipelineRecord)
   ].filter((cost) => cost !== false);
 }
 
+/** A file's rules replace the pipeline's whole, so a file that is out of date takes away a mask that was added since. */
+function describeUnmasking({ ruled }: EditPreview): string[] {
+  const columns = (ruled?.tables ?? []).flatMap(({ before, after }) =>
+    after.columns
+      .filter(({ mask, isHeld }, index) => before.columns[index]?.mask && !mask && !isHeld)
+      .map(({ name }) => `${tableLabel(after)}.${name}`),
+  );
+  return columns.length > 0 ? [`Sends ${listNames(columns)} in the clear.`] : [];
+}
+
 function describeOutcome({ changes, restarts }: EditPreview, { wanted }: PipelineRecord): string {
   if (wanted === 'stopped') return 'Takes effect when the pipeline is started.';
   if (!restarts) return 'The pipeline keeps running.';
@@ -56,5 +67,5 @@ export async function listEditCosts(
   const copies = preview.freshStart
     ? [`Starts over, with ${describeCopy(candidate, preview.freshStart)}.`]
     : [...(await describeLateCopies(store, candidate, current)), ...describeRuleCosts(preview, current)];
-  return [describeOutcome(preview, current), ...copies];
+  return [describeOutcome(preview, current), ...copies, ...describeUnmasking(preview)];
 }

@@ -42,6 +42,7 @@ import {
 import { checkDestinationAccess, hasTablesOf } from './preflight/destination-access';
 import { admit, requirePreflight, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';
+import { emptyPublication } from './preflight/publication-checks';
 import { toCandidate } from './preflight/run-preflight';
 import { readPipeline } from './read-pipelines';
 import { isSameDestination, meetDestination } from './resolve-destination';
@@ -97,6 +98,8 @@ const changesRules = ({ rules, savedRules }: Candidate): boolean => !isSameRules
 
 async function checkRulesAlone(store: Store, candidate: Candidate): Promise<ExaminedRules> {
   const source = await readRuledSource(store, candidate.source.id, candidate.publication);
+  // With no table to check them against, a mask with a slip in its name would be saved.
+  if (source.shapes.length === 0) refuseIfBlocked([emptyPublication(candidate.publication)]);
   const ruled = examineRules(candidate.savedRules, candidate.rules, source, candidate);
   refuseIfBlocked(firstOfEachKind(ruled.checks));
   return ruled;

@@ -113,8 +113,8 @@ export async function previewRules(store: Store, request: RulePreviewRequest): P
     total: matching.length,
     schemas: [...new Set(all.map(({ schema }) => schema))].sort(compareNames),
     ruled: all.flatMap((table) => {
-      const rules = table.listedAs && describeRules(table);
-      return rules ? { ...bareName(table), rules } : [];
+      const rules = describeRules(table);
+      return rules && (rules.listedAs.length > 0 || rules.heldColumns.length > 0) ? { ...bareName(table), rules } : [];
     }),
     ...(change && { changedRules: plan.rules }),
     suggestions: matching.flatMap(suggestMasks),

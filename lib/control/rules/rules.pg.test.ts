@@ -155,7 +155,38 @@ test("a publication cannot be changed so that a masked table's partitions arrive
   const destination = { type: 'duckdb', database: 'stats' };
   const { sourceId } = await installation.addPipeline({ from, to: from }, { destination, rules });
   const { store } = installation;
-  await expect(
-    asTester(store, () => updatePublication(store, { sourceId, name: 'p' }, { tables: [named('visits_1')] })),
-  ).rejects.toThrow('its masks would not apply');
+  const publishSingly = () =>
+    asTester(store, () => updatePublication(store, { sourceId, name: 'p' }, { tables: [named('visits_1')] }));
+  await expect(publishSingly()).rejects.toThrow('its masks would not apply');
+  await from.query('alter table visits rename to hits');
+  await expect.soft(publishSingly()).rejects.toThrow('its masks would not apply');
+  await from.query('alter table hits rename to visits; alter table visits rename ip to address');
+  await expect.soft(publishSingly()).rejects.toThrow('its masks would not apply');
+});
+
+test('an edit of a stopped pipeline says what it lets through, and masks what it names', async () => {
+  const [installation, ends] = await Promise.all([TestInstallation.open(), newShop()]);
+  const [{ store }, { from }] = [installation, ends];
+  const rules = { newColumns: 'hold', tables: [{ ...ORDERS, masks: { note: 'redact' } }] };
+  const { id, name, sourceId, sourceName: source } = await installation.addPipeline(ends, { rules });
+  const act = (work, request) => asTester(store, () => work(store, id, request));
+  const place = { publication: 'p', destination: { type: 'postgres' } };
+
+  await from.query('alter table orders add card text');
+  const unlisted = { newColumns: 'hold' };
+  const { ruled } = await previewRules(store, { ...place, sourceId, pipelineId: id, rules: unlisted });
+  expect.soft(ruled).toMatchObject([{ ...ORDERS, rules: { heldColumns: ['card'] } }]);
+  const config = configSchema.parse({ pipelines: [{ ...place, name, source, running: false, rules: unlisted }] });
+  const { steps } = await planConfig(store, { config });
+  expect.soft(steps[0].costs).toContain('Sends public.orders.note in the clear.');
+
+  await from.query(`alter table users rename to old_users; create table users (like old_users including all);
+    alter publication p add table users`);
+  const masked = await act(changeTableRule, { ...USERS, masks: { name: 'hash' } });
+  expect.soft(masked.rules.listedAs).toEqual([USERS]);
+
+  await from.query('alter publication p drop table orders, users, old_users');
+  await expect(act(updatePipeline, { rules: { tables: [{ ...USERS, masks: { nmae: 'hash' } }] } })).rejects.toThrow(
+    'is empty',
+  );
 });

@@ -22,7 +22,10 @@ export async function readRules(store: Store, id: string): Promise<Rules> {
   return selectRules(store.db, id);
 }
 
-/** A stopped pipeline has not heard of a rename, so its pages still call a table by the name that it lists. */
+/**
+ * A stopped pipeline has not heard of a rename, so its pages still call a table by the name that it lists. A table that
+ * has the name on the source comes first, or a mask for it would go to the one that had the name before.
+ */
 export async function findPlanned(
   store: Store,
   pipelineId: string | undefined,
@@ -31,7 +34,7 @@ export async function findPlanned(
 ): Promise<TableShape> {
   const listed = pipelineId === undefined ? undefined : await findTable(store.db, pipelineId, name);
   const table =
-    tables.find(({ after }) => after.oid === listed?.oid) ?? tables.find(({ after }) => isSameTable(after, name));
+    tables.find(({ after }) => isSameTable(after, name)) ?? tables.find(({ after }) => after.oid === listed?.oid);
   if (table) return table.after;
   const message = `The publication does not have ${tableLabel(name)}.`;
   throw new ControlError(404, { code: 'table_not_found', message, hint: 'Check the spelling and the letter case.' });

@@ -13,7 +13,7 @@ export interface Definition extends PublicationDefinition {
 /** A table or partition that holds rows. Postgres judges an update by this one's identity, whatever its root has. */
 export interface StoringTable extends TableName {
   /** From its topmost partitioned ancestor down to itself. */
-  lineage: TableName[];
+  lineage: (TableName & { oid: number })[];
   /** Empty where it has no usable one. */
   identity: string[] | 'full';
   /** Those that Postgres 18 refuses in an identity unless they are published. Empty before that version. */

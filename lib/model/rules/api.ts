@@ -110,7 +110,7 @@ export const rulePreviewSchema = z
     schemas: z.array(z.string()).describe("All of the publication's."),
     ruled: z
       .array(tableNameSchema.extend({ rules: appliedRulesSchema }))
-      .describe('Every table to which one of `rules.tables` applies.'),
+      .describe('Every table to which one of `rules.tables` applies, or that has a column held back.'),
     changedRules: rulesSchema.optional().describe('All of the rules with `change` made, where one is given.'),
     suggestions: z
       .array(tableNameSchema.extend({ masks: z.record(z.string(), z.enum(MASKS)) }))

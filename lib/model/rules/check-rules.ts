@@ -4,7 +4,7 @@ import { unquote } from '../pasted-text';
 import { definitionOf } from '../pipelines/destinations-api';
 import type { Check } from '../sources/api';
 import { listNames, listTables } from '../tables/table-list';
-import { bareName, tableKey, tableLabel, type TableName } from '../tables/table-name';
+import { bareName, isSameTable, tableKey, tableLabel, type TableName } from '../tables/table-name';
 import { keyColumns, type TableShape } from '../tables/table-shape';
 import { erasesKeptRows } from './compare-rules';
 import { historyName, placedName } from './delivered-shape';
@@ -18,7 +18,7 @@ export interface RuleFacts extends RulesPlan {
   saved: Rules;
   destination: { type: string };
   /** For each partition, the tables from its topmost ancestor down to itself. */
-  lineages: TableName[][];
+  lineages: (TableName & { oid: number })[][];
   /** If it has not, the destination holds nothing that an edit could lose. */
   hasRun: boolean;
 }
@@ -57,14 +57,20 @@ function checkSchemas({ rules, saved, tables }: RuleFacts): Check[] {
 }
 
 /** Partitions are published under their own names or under an ancestor's, and a rule for one is none for the other. */
-function findUnmaskedKin(rule: TableRule, { lineages, tables }: RuleFacts): TableShape[] {
-  const kin = new Set(
-    lineages.map((line) => line.map(tableKey)).flatMap((keys) => (keys.includes(tableKey(rule)) ? keys : [])),
-  );
+function findUnmaskedKin(rule: TableRule, { lineages, tables, bindings }: RuleFacts): TableShape[] {
+  const masked = Object.keys(rule.masks ?? {});
+  if (masked.length === 0) return [];
+  // The table may have been renamed since its rule was saved. So may a column, which then has no name to be found by.
+  const oids = bindings.filter((binding) => isSameTable(binding, rule)).map(({ oid }) => oid);
+  const lines = lineages.filter((line) => line.some((one) => isSameTable(one, rule) || oids.includes(one.oid)));
+  const kin = new Set(lines.flat().map(tableKey));
   return tables
     .map(({ after }) => after)
     .filter((table) => kin.has(tableKey(table)))
-    .filter(({ columns }) => columns.some(({ name, mask }) => !mask && Object.hasOwn(rule.masks ?? {}, name)));
+    .filter(
+      ({ columns }) =>
+        columns.every(({ mask }) => !mask) || columns.some(({ name, mask }) => !mask && masked.includes(name)),
+    );
 }
 
 function checkUnmatched(rule: TableRule, isNew: boolean, facts: RuleFacts): Check {

@@ -23,7 +23,8 @@ const STORING_TABLES_SQL = `
       where current_setting('server_version_num')::int >= 180000
         and attrelid = c.oid and attgenerated <> '' and not attisdropped)) as "generatedColumns"
   from pg_class c join pg_namespace n on n.oid = c.relnamespace, lateral (
-    select json_agg(json_build_object('schema', pn.nspname, 'name', p.relname) order by place desc) as lineage,
+    select json_agg(json_build_object('schema', pn.nspname, 'name', p.relname, 'oid', p.oid::bigint)
+                    order by place desc) as lineage,
       array_agg(p.oid) as oids, bool_or(p.oid in (select prrelid from lists)) as listed
     from unnest(case when c.relispartition then array(select relid::oid from pg_partition_ancestors(c.oid))
                      else array[c.oid] end) with ordinality line (oid, place)

@@ -1,13 +1,13 @@
 import type pg from 'pg';
 import { causeAsCheck } from '@/lib/control/control-error';
 import { describeHazards } from '@/lib/control/publications/hazard-checks';
-import { lineagesOf } from '@/lib/control/rules/examine-rules';
+import { lineagesOf, type RuledSource } from '@/lib/control/rules/examine-rules';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
 import { slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { findWriteHazards, type Definition } from '@/lib/model/publications/write-hazards';
 import type { Check } from '@/lib/model/sources/api';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
-import { tableKey, type TableName } from '@/lib/model/tables/table-name';
+import { tableKey } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { readAllTables } from '@/lib/postgres/catalog/all-tables';
 import { readPublicationRules } from '@/lib/postgres/catalog/publications';
@@ -32,7 +32,7 @@ export interface SourceInspection {
   tables: CheckedTable[];
   /** The schemas that it publishes whole. */
   schemas: string[];
-  lineages: TableName[][];
+  lineages: RuledSource['lineages'];
   retention: RetentionFacts | null;
   databaseBytes: number | null;
   /** Of the publication, if it exists. */

@@ -66,13 +66,17 @@ function tableProblems(tables: CheckedTable[]): Check[] {
     .slice(0, MOST_PROBLEMS_TOLD);
 }
 
-export function checkPublication(rules: PublicationRules, tables: CheckedTable[], role: string): Check[] {
-  const empty: Check | false = tables.length === 0 && {
+export function emptyPublication(name: string): Check {
+  return {
     code: 'publication_empty',
     severity: 'blocking',
-    message: `The publication ${quoteName(rules.name)} is empty.`,
+    message: `The publication ${quoteName(name)} is empty.`,
     fix: 'Edit the publication and add tables, or choose another.',
   };
+}
+
+export function checkPublication(rules: PublicationRules, tables: CheckedTable[], role: string): Check[] {
+  const empty = tables.length === 0 && emptyPublication(rules.name);
   return [empty, ...checkRights(tables, role), ...checkOmissions(rules, tables), ...tableProblems(tables)].filter(
     (check) => check !== false,
   );
