@@ -41,9 +41,9 @@ test('a ClickHouse pipeline is made in the form, and an unfit value is cured as 
     });
 
     await test.step('the column is kept as text', async () => {
-      await clickhouse.run(/INSERT INTO .*?\);/.exec(await table(page, 'users').innerText())![0]);
-      await button(page, 'Restart replication for public.users').click();
-      await button(page.getByRole('alertdialog').or(page.getByRole('dialog')), 'Restart replication').click();
+      await expect(table(page, 'users')).toContainText('Keep this column as text');
+      const [{ id }] = await api('GET', 'pipelines');
+      await api('PATCH', `pipelines/${id}/tables/rule`, { schema: 'public', name: 'users', asText: ['until'] });
       await expect(tableState(page, 'users')).toHaveText('Live');
       expect(await clickhouse.values('select until from db.public_users where id = 1')).toEqual([['infinity']]);
     });

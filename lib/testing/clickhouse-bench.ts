@@ -1,9 +1,11 @@
 import { to as copyTo } from 'pg-copy-streams';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
+import { Connection } from '@/lib/destinations/clickhouse/connection';
 import { openClickhouseDestination } from '@/lib/destinations/clickhouse/destination';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { Destination, Writer } from '@/lib/engine/contract/destination';
+import { DestinationDown } from '@/lib/engine/contract/errors';
 import type { TableRecord, UnfinishedLoad } from '@/lib/engine/contract/records';
 import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
 import type { TableShape } from '@/lib/model/tables/table-shape';
@@ -46,6 +48,22 @@ export function recordOf({ isStaging, ...shape }: TargetShape): TableRecord {
   return { ...record, place: { kind: 'slot', position: '0/1', slot: 'sync' }, load };
 }
 
+/** Lets through `allowed.count` of the statements that change a published table, and then acts as a dead server. */
+export function rationStatements() {
+  const allowed = { count: Infinity };
+  for (const method of ['run', 'insert'] as const) {
+    const real = Connection.prototype[method];
+    const spy = vi.spyOn(Connection.prototype, method).mockImplementation(function (this: Connection, ...given) {
+      if (!given[0].includes('_tailrace_state') && allowed.count-- <= 0) {
+        return Promise.reject(new DestinationDown({ code: 'cut', summary: 'Cut.' }));
+      }
+      return real.apply(this, given);
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+  return allowed;
+}
+
 /** Drives the ClickHouse destination by hand, in the engine's place, with shapes and rows from a real source. */
 export async function newBench(sql: string) {
   const source = await newSourceDatabase();
@@ -62,7 +80,11 @@ export async function newBench(sql: string) {
   let [epoch, position] = [0, 100n];
 
   async function* copyText(shape: TableShape, where = 'true') {
-    yield* client.query(copyTo(`copy (select * from ${quoteTable(shape)} where ${where}) to stdout`));
+    yield* client.query(
+      copyTo(
+        `copy (select ${shape.columns.map(publishedValue).join()} from ${quoteTable(shape)} where ${where}) to stdout`,
+      ),
+    );
   }
   async function commit(
     destination: Destination,

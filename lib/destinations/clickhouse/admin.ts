@@ -2,16 +2,17 @@ import type { DestinationAdmin, DestinationInspection, ExistingTable } from '@/l
 import type { DestinationColumns } from '@/lib/model/tables/api';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { dropScratchTables, readDefinitions, readOccupants, readTextColumns } from './catalog';
+import { dropScratchTables, readDefinitions, readOccupants } from './catalog';
 import { occupantIdOf } from './claims';
 import { Connection } from './connection';
 import { viewName, type ClickhouseSettings } from './definition';
 import { layTableOut, nullFlagName, validateLayout } from './layout';
-import { findCollisions, namesOf, validateName, STATE_TABLE, TEXT_COLUMNS_TABLE } from './names';
+import { findCollisions, namesOf, validateName, STATE_TABLE } from './names';
 import { findObstacle, findPredecessor } from './predecessor';
 import { validateServer, readServerFacts, type ServerFacts } from './server-facts';
 import { quoteName } from './sql';
 import { dropOpenings, readLivePipelines, readOpenings } from './state-table';
+import { readTextColumns, TEXT_COLUMNS_TABLE } from './text-columns';
 
 const TIMEOUT_MS = 20_000;
 const DATABASE_PRIVILEGES = 'SELECT, INSERT, ALTER TABLE, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW';

@@ -9,7 +9,7 @@ import { RowEncoder } from './row-encoder';
 // Where inserts are not published, a key that one row has left can be taken by another unseen.
 test('a row that changes its key keeps its large value from a row that is then updated under the old key', async () => {
   const layout = layTableOut(typedShape({ id: 'integer', big: 'text' }));
-  const batch = new RowBatch(new RowEncoder('shop', layout), new RowNumbers(1));
+  const batch = new RowBatch(new RowEncoder(layout), new RowNumbers(1));
   const added = vi.spyOn(batch, 'add');
   const stored = { searchKey: batch.encoder.searchKey(['1']), cells: [Buffer.from('key'), Buffer.from('large')] };
   const lookUp = { find: (keys) => (keys.includes(stored.searchKey) ? [stored] : []) };

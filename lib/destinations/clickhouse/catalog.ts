@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
-import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import type { Connection } from './connection';
 import { storedFields, type Layout } from './layout';
-import { ownerInComment, scratchPrefix, TEXT_COLUMNS_TABLE } from './names';
+import { ownerInComment, scratchPrefix } from './names';
 import { quoteText } from './sql';
 
 const DROP_WAIT_MS = 2000;
@@ -105,14 +104,6 @@ export async function checkTable(
     unmatched.delete(field.name);
   }
   return { columns: [...unmatched.values()].filter(holdsValues).map((column) => column.name), engineClause };
-}
-
-/** Tells which of a table's columns the operator has asked to have kept as text. */
-export async function readTextColumns(connection: Connection): Promise<(table: TableName) => string[]> {
-  const rows = await connection.rows<TableName & { column: string }>(
-    `select schema_name as schema, table_name as name, column_name as column from ${connection.table(TEXT_COLUMNS_TABLE)}`,
-  );
-  return (table) => rows.filter((row) => isSameTable(row, table)).map(({ column }) => column);
 }
 
 export async function dropTables(connection: Connection, names: Iterable<string>): Promise<void> {

@@ -1,8 +1,9 @@
 import { SchemaChanged } from '@/lib/engine/contract/errors';
 import type { TableShape } from '@/lib/model/tables/table-shape';
-import { columnAt, fieldsOf, layColumnOut, validateLayout, type ColumnLayout, type Layout } from './layout';
+import { columnAt, fieldsOf, isText, layColumnOut, validateLayout, type ColumnLayout, type Layout } from './layout';
 import { validateName } from './names';
 import { RowEncoder } from './row-encoder';
+import type { Years } from './value-types';
 
 /** Statements can be repeated after a crash only if no name passes from one column to another. */
 export function assertNoNameReused(before: Layout, after: Layout): void {
@@ -15,8 +16,25 @@ export function assertNoNameReused(before: Layout, after: Layout): void {
   }
 }
 
+/** Gives each column that `before` lacks the value that the source's older rows have in it. */
+export function withDefaults(before: Layout, after: Layout, shape: TableShape, years?: Years): Layout {
+  const encoder = new RowEncoder(after, years);
+  const columns = after.columns.map((column, index) =>
+    columnAt(before, column.attnum)
+      ? column
+      : { ...column, defaults: encoder.literals(column, shape.columns[index]?.missingValue ?? null) },
+  );
+  return { ...after, columns };
+}
+
 /** The layout that stored rows can be given in place for a later shape. Throws SchemaChanged where there is none. */
-export function changeLayout(database: string, before: Layout, shape: TableShape, textColumns: string[]): Layout {
+export function changeLayout(
+  database: string,
+  before: Layout,
+  shape: TableShape,
+  textColumns: string[],
+  years?: Years,
+): Layout {
   const { schema, name, oid, key } = shape;
   const columns = shape.columns.map((column): ColumnLayout => {
     const isKey = key.includes(column.attnum);
@@ -26,8 +44,7 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
     if (isKey && old.name !== column.name) {
       throw new SchemaChanged(`Its key's column "${old.name}" was renamed, which ClickHouse cannot do in place.`);
     }
-    const holdsAnything = old.type === 'text' && !old.isList;
-    if (!holdsAnything && (old.type !== wanted.type || old.isList !== wanted.isList)) {
+    if (!isText(old) && (old.type !== wanted.type || old.isList !== wanted.isList)) {
       throw new SchemaChanged(`Its column "${column.name}" needs another type in ClickHouse.`);
     }
     return { ...old, name: column.name };
@@ -44,11 +61,5 @@ export function changeLayout(database: string, before: Layout, shape: TableShape
   const objection = validateName(database, shape) ?? validateLayout(after);
   if (objection) throw new SchemaChanged(objection.message);
   assertNoNameReused(before, after);
-
-  const encoder = new RowEncoder(database, after);
-  columns.forEach((column, index) => {
-    if (!columnAt(before, column.attnum))
-      column.defaults = encoder.literals(column, shape.columns[index]?.missingValue ?? null);
-  });
-  return after;
+  return withDefaults(before, after, shape, years);
 }

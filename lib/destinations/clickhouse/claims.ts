@@ -1,6 +1,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
+import type { TableShape } from '@/lib/model/tables/table-shape';
 import { decideOwnership } from '../kit/ownership';
 import { readDefinitions, type Definition, type Occupant } from './catalog';
 import type { Connection } from './connection';
@@ -61,6 +62,11 @@ export class Claims {
   of(table: TableName): Claim | undefined {
     const claim = this.byView.get(viewName(table));
     return claim && isSameTable(claim.layout.table, table) ? claim : undefined;
+  }
+
+  /** For a table that was last written as `shape`. It still has an earlier name if a rename was given up. */
+  lastOf(shape: TableShape): Claim | undefined {
+    return this.of(shape) ?? this.all.findLast(({ layout }) => layout.oid === shape.oid);
   }
 
   set(claim: Claim): void {

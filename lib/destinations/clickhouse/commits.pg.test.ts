@@ -1,27 +1,11 @@
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { DestinationDown } from '@/lib/engine/contract/errors';
-import { changes, newBench } from '@/lib/testing/clickhouse-bench';
+import { changes, newBench, rationStatements } from '@/lib/testing/clickhouse-bench';
 import { CLICKHOUSE_TIMEOUT_MS, CLICKHOUSE_URL } from '@/lib/testing/clickhouse-database';
 import { Connection } from './connection';
 
 const UNCHANGED = undefined;
 const STREAM = { systemIdentifier: '1', timeline: 1, publicationOid: 1, slotGeneration: 0 };
-
-/** Lets through `allowed.count` of the statements that change a published table, and then acts as a dead server. */
-function rationStatements() {
-  const allowed = { count: Infinity };
-  for (const method of ['run', 'insert'] as const) {
-    const real = Connection.prototype[method];
-    const spy = vi.spyOn(Connection.prototype, method).mockImplementation(function (this: Connection, ...given) {
-      if (!given[0].includes('_tailrace_state') && allowed.count-- <= 0) {
-        return Promise.reject(new DestinationDown({ code: 'cut', summary: 'Cut.' }));
-      }
-      return real.apply(this, given);
-    });
-    onTestFinished(() => spy.mockRestore());
-  }
-  return allowed;
-}
 
 describe.skipIf(!CLICKHOUSE_URL)('commits in ClickHouse', { timeout: CLICKHOUSE_TIMEOUT_MS }, () => {
   test('are finished by a later opening, at whichever statement they were cut', async () => {
@@ -78,7 +62,6 @@ describe.skipIf(!CLICKHOUSE_URL)('commits in ClickHouse', { timeout: CLICKHOUSE_
     const names = `select name from system.tables where database = '${bench.clickhouse.settings.database}' order by name`;
     expect((await bench.clickhouse.values(names)).flat()).toEqual([
       '_tailrace_state',
-      '_tailrace_text_columns',
       'public_emptied',
       'public_emptied__versions',
       'public_renamed',

@@ -2,12 +2,13 @@ import type { CopyText } from '@/lib/engine/contract/loading';
 import { decodeCopyRows } from '@/lib/postgres/protocol/copy-rows';
 import type { NamedClaim } from './claims';
 import type { Connection } from './connection';
+import type { Context } from './context';
 import type { Layout } from './layout';
-import { RowBatch, type RowNumbers } from './row-batch';
+import { RowBatch } from './row-batch';
 import { RowEncoder, rowsHeader } from './row-encoder';
 
 /** Each insert becomes a part that ClickHouse has to merge, and each copy connection holds one in memory. */
-const INSERT_BYTES = 8 * 1024 * 1024;
+export const INSERT_BYTES = 8 * 1024 * 1024;
 
 export async function insertBatch(connection: Connection, table: string, batch: RowBatch): Promise<void> {
   if (batch.bytes === 0) return;
@@ -17,12 +18,12 @@ export async function insertBatch(connection: Connection, table: string, batch: 
 /** Returns how many rows there were. */
 export async function copyIn(
   connection: Connection,
-  numbers: RowNumbers,
+  { numbers, years }: Context,
   table: string,
   layout: Layout,
   text: CopyText,
 ): Promise<number> {
-  const batch = new RowBatch(new RowEncoder(connection.database, layout), numbers);
+  const batch = new RowBatch(new RowEncoder(layout, years), numbers);
   let count = 0;
   for await (const rows of decodeCopyRows(text, layout.columns.length)) {
     for (const row of rows) batch.add(row);
@@ -36,10 +37,10 @@ export async function copyIn(
 /** Reads the parts at the same time, and returns how many rows there were in all. */
 export async function copyPartsIn(
   connection: Connection,
-  numbers: RowNumbers,
+  context: Context,
   { name, layout }: NamedClaim,
   parts: CopyText[],
 ): Promise<number> {
-  const counts = await Promise.all(parts.map((text) => copyIn(connection, numbers, name, layout, text)));
+  const counts = await Promise.all(parts.map((text) => copyIn(connection, context, name, layout, text)));
   return counts.reduce((sum, count) => sum + count, 0);
 }

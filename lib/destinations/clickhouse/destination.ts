@@ -1,7 +1,7 @@
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { Destination } from '@/lib/engine/contract/destination';
 import { DestinationDown } from '@/lib/engine/contract/errors';
-import { hasStaging, withPlace, type StoredState, type TableRecord } from '@/lib/engine/contract/records';
+import { hasStaging, type StoredState } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { discardTables, dropScratchTables, readOccupants, type Occupant } from './catalog';
@@ -9,11 +9,11 @@ import { Claims, type Claim } from './claims';
 import { Connection } from './connection';
 import type { Context } from './context';
 import { viewName, type ClickhouseSettings } from './definition';
-import { namesOf, STATE_TABLE, TEXT_COLUMNS_TABLE, versionsName } from './names';
+import { namesOf, STATE_TABLE, versionsName } from './names';
 import { CLAIM_KEY, PLAN_KEY, type Plan } from './publish';
-import { recoverPlan } from './recover';
+import { recordsAfterLoss, recoverPlan } from './recover';
 import { RowNumbers } from './row-batch';
-import { validateServer, readServerFacts } from './server-facts';
+import { validateServer, readServerFacts, readYears } from './server-facts';
 import { openSnapshot } from './snapshot';
 import { quoteName } from './sql';
 import { oidsWithoutStaging, StagingTables } from './staging-tables';
@@ -28,13 +28,9 @@ import {
   STREAM_KEY,
 } from './stored-state';
 import { viewDefinition } from './table-sql';
+import { honourTextColumns } from './text-columns';
 import { VersionFloors } from './version-floors';
 import { ClickhouseWriter } from './writer';
-
-const OWN_TABLES = {
-  [STATE_TABLE]: STATE_DEFINITION,
-  [TEXT_COLUMNS_TABLE]: '(schema_name String, table_name String, column_name String) engine = MergeTree order by ()',
-};
 
 /** Returns what the database held before. */
 async function prepareDatabase(connection: Connection): Promise<Map<string, Occupant>> {
@@ -44,10 +40,8 @@ async function prepareDatabase(connection: Connection): Promise<Map<string, Occu
   if (facts.databaseEngine === '')
     await connection.run(`create database if not exists ${quoteName(connection.database)}`);
   const occupants = await readOccupants(connection);
-  for (const [name, definition] of Object.entries(OWN_TABLES)) {
-    if (!occupants.has(name))
-      await connection.run(`create table if not exists ${connection.table(name)} ${definition}`);
-  }
+  if (!occupants.has(STATE_TABLE))
+    await connection.run(`create table if not exists ${connection.table(STATE_TABLE)} ${STATE_DEFINITION}`);
   return occupants;
 }
 
@@ -72,10 +66,12 @@ async function recover(context: Context, entries: Entry[]): Promise<StoredState>
     const plan = value as Plan;
     const place = await recoverPlan(context, plan, data);
     if (!place) continue;
-    const isAffected = ({ shape }: TableRecord): boolean => shape.oid === plan.layout.oid;
-    stored.tables = stored.tables.map((record) => (isAffected(record) ? withPlace(record, place) : record));
-    const records = stored.tables.filter(isAffected);
-    await store(context, [{ key, value: undefined }, ...records.map(recordEntry)], [plan.layout.oid]);
+    const records = recordsAfterLoss(context, stored.tables, plan, place);
+    stored.tables = stored.tables.map(
+      (record) => records.find(({ shape }) => shape.oid === record.shape.oid) ?? record,
+    );
+    const oids = [plan.layout.oid, ...records.map(({ shape }) => shape.oid)];
+    await store(context, [{ key, value: undefined }, ...records.map(recordEntry)], oids);
   }
   return stored;
 }
@@ -124,7 +120,10 @@ export async function openClickhouseDestination(
   const [stagings, floors] = [new StagingTables(entries), new VersionFloors(state, numbers, entries)];
   const context: Context = {
     pipelineId,
+    maskKey: assignment.maskKey,
     connection,
+    years: await readYears(connection),
+    textColumnsOf: honourTextColumns(connection, readStoredState(entries).tables),
     state,
     claims,
     stagings,
@@ -133,6 +132,9 @@ export async function openClickhouseDestination(
     beforeChange: new Set(),
   };
   const stored = await recover(context, entries);
+  // A mask begins with an opening, and the commits that it has just finished were made before.
+  if (assignment.rules?.rules.tables?.some(({ masks }) => masks) && entries.some(({ data }) => data?.length))
+    await state.eraseData();
   await dropScratchTables(
     connection,
     pipelineId,

@@ -3,17 +3,19 @@ import { readDefinitions, type Additions } from './catalog';
 import type { Claim } from './claims';
 import type { Context } from './context';
 import { insertBatch } from './copy-in';
-import { storedFields, type Layout } from './layout';
+import { DELETED, identityFields, storedFields, VERSION, type Layout } from './layout';
 import { matchColumns } from './match-columns';
 import { namesOf, versionsName } from './names';
 import { assertNoObstacle, findPredecessor } from './predecessor';
 import type { Plan } from './publish';
+import { readFields } from './restate';
 import { RowBatch } from './row-batch';
 import { RowEncoder } from './row-encoder';
+import { insertRows, type Rows } from './row-sets';
 import type { Scratch } from './scratch';
 import type { Staging } from './staging-tables';
 import { blameAdditions, createSuccessor } from './successor';
-import { alterTable, columnChanges, plainDefinition } from './table-sql';
+import { alterTable, columnChanges, currentRows, fieldNames, plainDefinition } from './table-sql';
 
 /** What an open transaction has done to one table. Readers see none of it. */
 export class Draft {
@@ -48,6 +50,47 @@ export class Draft {
     this.spill ??= await this.scratch.create(plainDefinition(this.layout));
     await insertBatch(this.scratch.connection, this.spill, this.batch);
     return this.spill;
+  }
+
+  /** The table's rows as the transaction has left them so far. What it writes later is not among them. */
+  async rows(): Promise<Rows> {
+    const { base, layout } = this;
+    const { connection } = this.scratch;
+    const written = `${connection.table(await this.flush())} where ${VERSION.name} < ${this.context.numbers.next()}`;
+    const identity = fieldNames(identityFields(layout));
+    const fieldsIn = (stored: Layout): string =>
+      [
+        ...layout.columns.flatMap((column) => readFields(layout, column, stored)),
+        ...(layout.key.length === 0 ? [identity] : []),
+      ].join(', ');
+    const latest = `select * from ${written} order by ${identity}, ${VERSION.name} desc limit 1 by ${identity}`;
+    const sql = `(select ${fieldsIn(layout)} from (${latest}) where ${DELETED.name} = 0 union all
+      select ${fieldsIn(base.layout)} from ${currentRows(connection.table(base.name))} and (${identity}) not in (select ${identity} from ${written}))`;
+    return { sql, layout };
+  }
+
+  /** Adds the rows that a query gives, in the draft's layout, as new versions. Returns the number in their version. */
+  async insert(rows: string): Promise<bigint> {
+    const [spill, number] = [await this.flush(), this.context.numbers.next()];
+    await insertRows(this.scratch.connection, spill, { sql: rows, layout: this.layout }, number);
+    return number;
+  }
+
+  /** Deletes the rows that a query picks out of `rows()`. */
+  async delete(rows: string): Promise<void> {
+    const { connection } = this.scratch;
+    const [spill, identity] = [await this.flush(), fieldNames(identityFields(this.layout))];
+    await connection.run(
+      `insert into ${connection.table(spill)} (${identity}, ${DELETED.name}, ${VERSION.name})
+       select ${identity}, 1, ${this.context.numbers.next()} from ${rows}`,
+      'long',
+    );
+  }
+
+  /** For a draft that another takes the place of. */
+  async discard(): Promise<void> {
+    if (this.spill !== null) await this.scratch.drop(this.spill);
+    await this.scratch.drop(this.base.name);
   }
 
   /** By starting a new table, so that readers keep the old rows until the commit and then get the new ones at once. */
@@ -103,6 +146,6 @@ export class Draft {
   }
 
   private newBatch(layout: Layout): RowBatch {
-    return new RowBatch(new RowEncoder(this.context.connection.database, layout), this.context.numbers);
+    return new RowBatch(new RowEncoder(layout, this.context.years), this.context.numbers);
   }
 }

@@ -3,6 +3,7 @@ import type { Driver } from '../kit/driver';
 import { clickhouseAdmin } from './admin';
 import type { ClickhouseSettings } from './definition';
 import { openClickhouseDestination } from './destination';
+import { fieldsOf, layColumnOut } from './layout';
 import { quoteName } from './sql';
 
 /** A server may have no identity of its own to give, and is then known by its address. */
@@ -21,5 +22,7 @@ function admin(settings: ClickhouseSettings): DestinationAdmin {
 export const clickhouse: Driver<ClickhouseSettings> = {
   admin,
   open: openClickhouseDestination,
+  columnType: (column, isKey) =>
+    fieldsOf({ key: isKey ? [column.attnum] : [] }, layColumnOut(column, isKey, false))[0]?.sql ?? '',
   quoteTable: ({ schema, name }) => `${quoteName(schema)}.${quoteName(name)}`,
 };

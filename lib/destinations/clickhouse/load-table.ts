@@ -1,37 +1,64 @@
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { keysAreShared } from '../kit/errors';
-import { holdsValues } from './catalog';
+import { holdsValues, type Definition } from './catalog';
 import type { Claim, NamedClaim } from './claims';
 import type { Connection } from './connection';
 import type { Context } from './context';
 import { copyPartsIn } from './copy-in';
 import { Draft } from './draft';
-import { dataFields, identityFields, type Layout } from './layout';
+import { collectKeptRows } from './kept-rows';
+import {
+  areAlike,
+  columnAt,
+  dataFields,
+  fieldsOf,
+  identityFields,
+  keepsDeleted,
+  storedFields,
+  type ColumnLayout,
+  type Layout,
+} from './layout';
 import { markLent } from './match-columns';
 import { moveRows, type UserValues } from './move-rows';
 import { namesOf, versionsName } from './names';
-import { assertNoObstacle, findPredecessor, isSortedFor, type Predecessor } from './predecessor';
+import { assertNoObstacle, findPredecessor, hasFields, isSortedFor, viewFields, type Predecessor } from './predecessor';
+import { restate } from './restate';
+import { insertRows, type Rows } from './row-sets';
 import type { Scratch } from './scratch';
 import type { Staging } from './staging-tables';
 import { areDefinedAlike, createPlainTable, createSuccessor } from './successor';
-import { currentRows } from './table-sql';
+import { currentRows, fieldNames } from './table-sql';
 
 interface Survey extends Predecessor {
   /** The claim on the predecessor, where that holds the same source table. */
   claim: Claim | null;
   /** The UUIDs of what the user agreed to have replaced. */
   replaceable: string[];
+  /** The predecessor's rows, where the pipeline wrote them. */
+  rows: Rows | undefined;
+}
+
+/** With the columns that it still has. One may have its name in `next` already, by a change that was given up. */
+function rowsIn(connection: Connection, table: Definition, { layout }: Claim, next: Layout): Rows {
+  const isThere = (column: ColumnLayout): boolean =>
+    fieldsOf(layout, column).every(({ name, sql }) =>
+      table.columns.some((one) => one.name === name && one.type === sql),
+    );
+  const columns = layout.columns.flatMap(
+    (column) => [column, { ...column, name: columnAt(next, column.attnum)?.name ?? column.name }].find(isThere) ?? [],
+  );
+  return { sql: `(select * from ${currentRows(connection.table(table.name))})`, layout: { ...layout, columns } };
 }
 
 /** Finds what the copy would take the place of, and throws unless it may. */
 async function survey(
-  { claims }: Context,
+  { claims, pipelineId }: Context,
   connection: Connection,
   layout: Layout,
   previous?: TableShape,
 ): Promise<Survey> {
-  const former = previous && claims.of(previous);
+  const former = previous && claims.lastOf(previous);
   const formerNames = former?.layout.oid === layout.oid ? namesOf(former.layout.table) : [];
   const definitions = await claims.readDefinitions([...namesOf(layout.table), ...formerNames]);
   const replaceable = await claims.assertMayReplace(layout.table, definitions);
@@ -43,7 +70,9 @@ async function survey(
   const claim = isMoved ? former : claims.of(layout.table);
   const predecessor = findPredecessor(definitions, (claim?.layout ?? layout).table, claim, layout);
   assertNoObstacle(connection, predecessor, layout);
-  return { ...predecessor, claim: claim?.layout.oid === layout.oid ? claim : null, replaceable };
+  const { table } = predecessor;
+  const rows = claim && table?.madeBy === pipelineId ? rowsIn(connection, table, claim, layout) : undefined;
+  return { ...predecessor, claim: claim?.layout.oid === layout.oid ? claim : null, replaceable, rows };
 }
 
 /** Rows are matched by the new key where the old table has its columns, and otherwise by all that the two share. */
@@ -89,6 +118,8 @@ interface Filled {
   firstNumber: bigint;
   /** The definition of the predecessor whose successor it was made as, if it was. */
   model?: string;
+  /** They are the present table's own rows, so those that it keeps as deleted are among them. */
+  isRewrite?: boolean;
 }
 
 /** Returns the draft by which the rows take the place of the present table's, with all that users have given that. */
@@ -96,18 +127,25 @@ export async function replaceTable(
   context: Context,
   scratch: Scratch,
   { layout, previous }: Copy,
-  { table, firstNumber, model }: Filled,
+  { table, firstNumber, model, isRewrite }: Filled,
 ): Promise<Draft> {
   const { connection } = scratch;
   // A long copy leaves time for the names to be taken, and for users to add to the table.
   const present = await survey(context, connection, layout, previous);
   const userValues = findUserValues(present, layout);
+  const copied = `select ${fieldNames(storedFields(layout))} from ${currentRows(connection.table(table.name))}`;
+  // They go to a successor, since a staging table would still have them if the transaction failed.
+  const kept =
+    present.rows && keepsDeleted(layout) && !isRewrite
+      ? await collectKeptRows(context, scratch, { ...present.rows, shape: previous }, { sql: `(${copied})`, layout })
+      : undefined;
   let base = table;
-  if (userValues || (present.table && present.table.createQuery !== model)) {
+  if (kept || userValues || (present.table && present.table.createQuery !== model)) {
     const successor = await createSuccessor(scratch, present, layout, firstNumber);
-    if (userValues || !(await areDefinedAlike(connection, [table.name, successor.name]))) {
-      const from = `(select * from ${currentRows(connection.table(table.name))})`;
-      await moveRows(connection, { from, to: successor.name, layout, userValues });
+    if (kept || userValues || !(await areDefinedAlike(connection, [table.name, successor.name]))) {
+      const more = kept ? `union all select ${fieldNames(storedFields(layout))} from ${connection.table(kept)}` : '';
+      await moveRows(connection, { from: `(${copied} ${more})`, to: successor.name, layout, userValues });
+      if (kept) await scratch.drop(kept);
       base = successor;
     }
     await scratch.drop(base === table ? successor.name : table.name);
@@ -129,9 +167,51 @@ export async function loadTable(
   const firstNumber = context.numbers.next();
   const present = await survey(context, connection, layout, previous);
   const table = await createSuccessor(scratch, present, layout, firstNumber);
-  const count = await copyPartsIn(connection, context.numbers, table, parts);
+  const count = await copyPartsIn(connection, context, table, parts);
   if (isKeyPerPartition(shape)) await assertKeysUnique(connection, table.name, shape, count);
   return replaceTable(context, scratch, copy, { table, firstNumber, model: present.table?.createQuery });
+}
+
+/** Whether the claim, the table and its view are all as the layout wants them. A plan that was given up leaves them apart. */
+function hasLayout({ claim, rows, table, view, match }: Survey, layout: Layout): boolean {
+  if (!claim || !rows || !view?.madeBy || table?.uuid !== claim.uuid || table.name !== versionsName(layout.table))
+    return false;
+  return (
+    areAlike(claim.layout, layout) &&
+    areAlike(rows.layout, layout) &&
+    hasFields(view, viewFields(layout, match.users, view))
+  );
+}
+
+/**
+ * Moves a table's rows into a new one of another layout, with the masks and types that this has. They are those of
+ * `draft` where the transaction has touched the table. Returns undefined if the table is as it should be already.
+ */
+export async function rewriteTable(
+  context: Context,
+  scratch: Scratch,
+  copy: Copy,
+  draft?: Draft,
+): Promise<Draft | undefined> {
+  const { layout, previous } = copy;
+  const { connection } = scratch;
+  const firstNumber = context.numbers.next();
+  const present = await survey(context, connection, layout, previous);
+  const rows = draft ? await draft.rows() : present.claim && present.rows;
+  if (!draft && hasLayout(present, layout)) return undefined;
+  const table = await createSuccessor(scratch, present, layout, firstNumber);
+  if (rows) {
+    await restate(context, scratch, { ...rows, shape: previous }, { layout }, (restated) =>
+      insertRows(connection, table.name, restated, context.numbers.next()),
+    );
+  }
+  await draft?.discard();
+  return replaceTable(context, scratch, copy, {
+    table,
+    firstNumber,
+    model: present.table?.createQuery,
+    isRewrite: true,
+  });
 }
 
 /** Makes an empty staging table, unless its rows could not replace the present table's as things stand. */

@@ -1,22 +1,11 @@
 import type { Connection } from './connection';
 import type { Draft } from './draft';
-import {
-  columnAt,
-  DELETED,
-  fieldsOf,
-  identityFields,
-  ROW_DIGEST,
-  ROW_NUMBER,
-  VERSION,
-  type ColumnLayout,
-  type Layout,
-} from './layout';
+import { DELETED, identityFields, isLive, keepsDeleted, ROW_DIGEST, ROW_NUMBER, VERSION, type Layout } from './layout';
+import { asBinary, readFields, ROWS_PER_BLOCK } from './restate';
 import { quoteName, quoteText } from './sql';
 import { fieldDefinitions, fieldNames } from './table-sql';
 
 const KEYS_PER_QUERY = 2000;
-/** The rows wanted are the large ones, and ClickHouse holds a block of them in memory several times over. */
-const ROWS_PER_BLOCK = 256;
 
 export interface Found {
   searchKey: string;
@@ -24,22 +13,11 @@ export interface Found {
   cells: Buffer[];
 }
 
-const asBinary = (expressions: string): string => `hex(formatRow('RowBinary', ${expressions}))`;
-
-/** A column of the draft's layout, as read from a table that has the layout `stored`. */
-function readColumn(stored: Layout, layout: Layout, column: ColumnLayout): string {
-  const old = columnAt(stored, column.attnum);
-  if (old) return fieldNames(fieldsOf(stored, old));
-  return fieldsOf(layout, column)
-    .map(({ sql }, index) => `CAST(${column.defaults?.[index] ?? 'NULL'} AS ${sql})`)
-    .join(', ');
-}
-
-/** Finds a table's rows as the open transaction had left them at the moment that this was made. */
+/** Finds a table's live rows as the open transaction had left them at the moment that this was made. */
 export class LookUp {
   private constructor(
     private readonly connection: Connection,
-    private readonly draft: Draft,
+    readonly draft: Draft,
     private readonly spill: { name: string; beforeNumber: bigint } | null,
   ) {}
 
@@ -71,10 +49,11 @@ export class LookUp {
     const wanted = `(${fieldNames(searched)}) in (select * from format(RowBinary, ${quoteText(structure)}, unhex('${searchKeys.join('')}')))`;
     const select = (stored: Layout, layer: number): string => {
       const cells = hasKey
-        ? layout.columns.map((column) => readColumn(stored, layout, column))
+        ? layout.columns.map((column) => readFields(layout, column, stored).join(', '))
         : [quoteName(ROW_NUMBER.name)];
+      const isGone = `${DELETED.name} or not (${keepsDeleted(layout) ? isLive(stored) : '1'})`;
       return `select ${asBinary(fieldNames(searched))} as _tailrace_key, [${cells.map(asBinary).join(', ')}] as _tailrace_cells,
-                ${layer.toString()} as _tailrace_layer, ${VERSION.name}, ${DELETED.name}`;
+                ${layer.toString()} as _tailrace_layer, ${VERSION.name}, ${isGone} as _tailrace_is_gone`;
     };
 
     let rows = `${select(base.layout, 0)} from ${connection.table(base.name)} final prewhere ${wanted}`;
@@ -84,7 +63,7 @@ export class LookUp {
                 where ${wanted} and ${VERSION.name} < ${spill.beforeNumber.toString()}
               ) order by _tailrace_layer desc, ${VERSION.name} desc limit 1 by _tailrace_key${hasKey ? '' : ', _tailrace_cells'}`;
     }
-    return `select _tailrace_key, _tailrace_cells from (${rows}) where ${DELETED.name} = 0 limit ${mostEach.toString()} by _tailrace_key
+    return `select _tailrace_key, _tailrace_cells from (${rows}) where not _tailrace_is_gone limit ${mostEach.toString()} by _tailrace_key
             settings max_block_size = ${ROWS_PER_BLOCK.toString()}`;
   }
 }

@@ -3,9 +3,9 @@ import { DELETED, storedFields, VERSION, type Layout } from './layout';
 import { quoteName } from './sql';
 import { currentRows, fieldNames } from './table-sql';
 
-const MATCH = '_tailrace_match';
+export const MATCH = '_tailrace_match';
 /** Beyond this size the join goes on disk. */
-const JOIN_SETTINGS = `settings join_algorithm = 'grace_hash', max_bytes_in_join = ${(256 * 1024 * 1024).toString()}`;
+export const JOIN_SETTINGS = `settings join_algorithm = 'grace_hash', max_bytes_in_join = ${(256 * 1024 * 1024).toString()}`;
 
 /** Columns that users added to a table, whose values a new version of a row has to take over from the current one. */
 export interface UserValues {

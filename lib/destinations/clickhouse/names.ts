@@ -4,7 +4,6 @@ import { viewName } from './definition';
 
 export const RESERVED_PREFIX = '_tailrace';
 export const STATE_TABLE = '_tailrace_state';
-export const TEXT_COLUMNS_TABLE = '_tailrace_text_columns';
 /** A dropped table's file is named after its database, itself and its UUID, within the 255 bytes of a file name. */
 const MOST_NAME_BYTES = 206;
 const OWNER_MARK = 'Written by the Tailrace pipeline ';
@@ -55,7 +54,7 @@ export interface Objection {
 }
 
 export function validateName(database: string, table: TableName): Objection | undefined {
-  const fix = 'Rename it on the source, or leave it out of the publication.';
+  const fix = "Give it another name in the pipeline's rules, or leave it out of the publication.";
   if (viewName(table).startsWith(RESERVED_PREFIX)) {
     return { message: `${tableLabel(table)} would get a name in ClickHouse that Tailrace keeps for itself.`, fix };
   }
@@ -69,7 +68,7 @@ export function collision(one: TableName, other: TableName): Objection {
   const name = namesOf(one).find((wanted) => namesOf(other).includes(wanted)) ?? viewName(one);
   return {
     message: `${tableLabel(one)} and ${tableLabel(other)} would both need the name ${name} in ClickHouse.`,
-    fix: 'Rename one on the source, or send one to another database with a second pipeline.',
+    fix: "Give one of them another name in the pipeline's rules.",
   };
 }
 

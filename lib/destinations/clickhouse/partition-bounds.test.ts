@@ -19,7 +19,7 @@ test.each([
   ["((id IS NOT NULL) AND (id >= '-5'::bigint))", "((`id` IS NOT NULL) AND (`id` >= CAST('-5' AS Int64)))"],
   [
     `("Day ""of""" < '2024-01-01'::date) or (id = 7)`,
-    "(`Day \"of\"` < CAST('2024-01-01' AS Date32)) or (`id` = CAST('7' AS Int64))",
+    "(`Day \"of\"` < (toDate32('1970-01-01') + 19723)) or (`id` = CAST('7' AS Int64))",
   ],
   [
     "(NOT ((region)::text = ANY (ARRAY['a''b'::character varying(9), ', '::character varying(9)])))",

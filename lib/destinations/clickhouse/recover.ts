@@ -1,11 +1,11 @@
 import { CopyNeeded, DestinationDown } from '@/lib/engine/contract/errors';
-import type { TablePlace } from '@/lib/engine/contract/records';
+import { withPlace, type TablePlace, type TableRecord } from '@/lib/engine/contract/records';
 import { DiagnosedError } from '@/lib/model/failure';
 import { checkTable, readOccupants } from './catalog';
 import type { Context } from './context';
 import { viewName } from './definition';
 import { PassingTrouble } from './errors';
-import { dataFields } from './layout';
+import { columnAt, dataFields } from './layout';
 import { versionsName } from './names';
 import { CLAIM_KEY, onlyAddsRows, planEntry, publish, type Plan } from './publish';
 
@@ -45,13 +45,45 @@ async function placeAfter(context: Context, plan: Plan, rows: Buffer, error: unk
   return unwritten;
 }
 
-/** A plan that is given up may have added columns, which the next copy would otherwise take for a user's. */
-async function noteColumnsMade({ claims, state }: Context, { previous, layout }: Plan): Promise<void> {
+/**
+ * A plan that is given up may have added columns, which the next copy would otherwise take for a user's. It may also have
+ * put its table in place, whose kept rows must then be read by the new layout, and not be masked again.
+ */
+async function noteWhatWasDone(
+  { connection, claims, state }: Context,
+  { base, previous, layout, isStaging }: Plan,
+): Promise<void> {
   const claim = previous && claims.of(previous.table);
-  if (!claim) return;
-  const noted = { ...claim, mayAlsoHave: dataFields(layout).map(({ name }) => name) };
-  await state.write([{ key: CLAIM_KEY + viewName(previous.table), value: noted }]);
+  if (!claim || isStaging) return;
+  const name = versionsName(layout.table);
+  const isReplaced =
+    base.uuid !== claim.uuid && (await readOccupants(connection, [name])).get(name)?.uuid === base.uuid;
+  const mayAlsoHave = dataFields(isReplaced ? base.layout : layout).map((field) => field.name);
+  const noted = { ...(isReplaced ? { layout, uuid: base.uuid } : claim), mayAlsoHave };
+  await state.write([{ key: CLAIM_KEY + viewName(noted.layout.table), value: noted }]);
   claims.set(noted);
+}
+
+/**
+ * The records that change when a plan is given up. A history has no place of its own, so its table takes `place`, and
+ * the next copy makes up for what the history missed. Its record loses the masks that never arrived, to get them then.
+ */
+export function recordsAfterLoss(
+  { claims }: Context,
+  records: TableRecord[],
+  { layout }: Plan,
+  place: TablePlace,
+): TableRecord[] {
+  const own = records.find(({ shape }) => shape.oid === layout.oid);
+  const table = records.find(({ shape }) => shape.oid === (own?.shape.historyOf?.oid ?? layout.oid));
+  const placed = table ? [withPlace(table, place)] : [];
+  const stored = own?.shape.historyOf && claims.lastOf(own.shape)?.layout;
+  if (!own || !stored) return placed;
+  const columns = own.shape.columns.map((one) => ({
+    ...one,
+    mask: (columnAt(stored, one.attnum) ?? { masking: one }).masking?.mask,
+  }));
+  return [...placed, { ...own, shape: { ...own.shape, columns } }];
 }
 
 /**
@@ -68,7 +100,7 @@ export async function recoverPlan(context: Context, plan: Plan, rows: Buffer): P
     return undefined;
   } catch (error) {
     const place = await placeAfter(context, plan, rows, error);
-    await noteColumnsMade(context, plan);
+    await noteWhatWasDone(context, plan);
     return place;
   }
 }

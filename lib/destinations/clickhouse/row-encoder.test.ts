@@ -4,9 +4,10 @@ import { typedShape } from '@/lib/testing/typed-shape';
 import { toBinary } from './binary-buffer';
 import { layTableOut } from './layout';
 import { RowEncoder } from './row-encoder';
+import { ALL_YEARS, type Years } from './value-types';
 
-function encode(type: string, text: string | null): Buffer {
-  const encoder = new RowEncoder('shop', layTableOut(typedShape({ price: type }, { key: [] })));
+function encode(type: string, text: string | null, years?: Years): Buffer {
+  const encoder = new RowEncoder(layTableOut(typedShape({ price: type }, { key: [] })), years);
   return toBinary((out) => encoder.writeCells([text], out));
 }
 
@@ -30,6 +31,12 @@ test.each([
   expect(encode(type, text).toString('hex')).toBe(hex);
 });
 
+test('writes the years 1 to 9999 for a server that holds them', () => {
+  const days = (text: string) => encode('date', text, ALL_YEARS).readInt32LE(1);
+  expect(['0001-01-01', '0096-02-29', '9999-12-31'].map(days)).toEqual([-719_162, -684_405, 2_932_896]);
+  expect(() => days('10000-01-01')).toThrow('outside the years 1 to 9999');
+});
+
 test('writes every digit of a decimal', () => {
   const most = 10n ** 76n - 1n;
   fc.assert(
@@ -49,6 +56,8 @@ test.each([
   ['timestamp without time zone', '2300-01-01 00:00:00'],
   ['timestamp with time zone', '12000-01-01 00:00:00+00'],
   ['timestamp with time zone', '2000-01-01 00:00:00+02'],
+  ['smallint', '32768'],
+  ['uuid', '[redacted]'],
   ['numeric(10,2)', 'NaN'],
   ['numeric(10,2)', '1.234'],
   ['numeric(10,2)', '12345678901234567.00'],
@@ -56,6 +65,10 @@ test.each([
   ['integer[]', '[0:0]={7}'],
   ['date[]', '{-infinity}'],
 ])('stops at the %s %s, naming the column', (type, text) => {
-  const diagnosis = { code: 'destination_value_unfit', summary: expect.stringContaining('"price" of public.t') };
+  const diagnosis = {
+    code: 'destination_value_unfit',
+    column: 'price',
+    summary: expect.stringContaining('"price" of public.t'),
+  };
   expect(() => encode(type, text)).toThrow(expect.objectContaining({ diagnosis: expect.objectContaining(diagnosis) }));
 });

@@ -4,9 +4,7 @@ import { tableLabel } from '@/lib/model/tables/table-name';
 import { parseListText } from '@/lib/postgres/protocol/list-text';
 import { toBinary, type BinaryBuffer } from './binary-buffer';
 import { fieldsOf, storedFields, type ColumnLayout, type Layout } from './layout';
-import { TEXT_COLUMNS_TABLE } from './names';
-import { quoteName, quoteText } from './sql';
-import { Unfit, valueTypeNamed } from './value-types';
+import { FEW_YEARS, Unfit, valueTypeNamed, type Years } from './value-types';
 
 /** A value as Postgres prints it, or one that was read from ClickHouse and is in binary already. */
 export type Cell = string | null | Buffer;
@@ -20,11 +18,11 @@ function readList(text: string | null): (string | null)[] {
   return elements;
 }
 
-function cellWriter({ type, isList }: ColumnLayout, isKey: boolean): CellWriter {
+function cellWriter({ type, isList }: ColumnLayout, isKey: boolean, years: Years): CellWriter {
   const valueType = valueTypeNamed(type);
   const writeOne: CellWriter = (text, out) => {
     if (!isKey) out.byte(text === null ? 1 : 0);
-    if (text !== null) valueType.write(text, out);
+    if (text !== null) valueType.write(text, out, years);
     else if (isKey) throw new Unfit('NULL in its key');
   };
   if (!isList) return writeOne;
@@ -56,10 +54,10 @@ export class RowEncoder {
   private readonly keyIndexes: number[];
 
   constructor(
-    private readonly database: string,
     readonly layout: Layout,
+    years = FEW_YEARS,
   ) {
-    this.writers = layout.columns.map((column) => cellWriter(column, layout.key.includes(column.attnum)));
+    this.writers = layout.columns.map((column) => cellWriter(column, layout.key.includes(column.attnum), years));
     this.keyIndexes = layout.key.map((attnum) => layout.columns.findIndex((column) => column.attnum === attnum));
   }
 
@@ -91,6 +89,16 @@ export class RowEncoder {
     return column.isList ? [`[${readList(text).map(one).join(', ')}]`, String(text === null)] : [one(text)];
   }
 
+  holds(index: number, text: string): boolean {
+    try {
+      toBinary((out) => this.writers[index]?.(text, out));
+      return true;
+    } catch (error) {
+      if (error instanceof Unfit) return false;
+      throw error;
+    }
+  }
+
   private writeCell(index: number, cell: Cell, out: BinaryBuffer): void {
     try {
       if (cell === null || typeof cell === 'string') this.writers[index]?.(cell, out);
@@ -103,11 +111,11 @@ export class RowEncoder {
   private explain(column: ColumnLayout, { message }: Unfit): DiagnosedError {
     const { table } = this.layout;
     const type = fieldsOf(this.layout, column)[0]?.sql ?? '';
-    const entry = [table.schema, table.name, column.name].map(quoteText).join(', ');
     return new DiagnosedError({
       code: 'destination_value_unfit',
       summary: `The column "${column.name}" of ${tableLabel(table)} holds ${message}, which ClickHouse's ${type} cannot.`,
-      hint: `Correct the value on the source, or have the column kept as text by running this in ClickHouse: INSERT INTO ${quoteName(this.database)}.${TEXT_COLUMNS_TABLE} VALUES (${entry}); Then restart the table.`,
+      hint: 'Keep this column as text. Or change the value on the source, and restart replication for this table.',
+      column: column.name,
       permanent: true,
     });
   }

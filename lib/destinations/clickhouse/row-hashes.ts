@@ -5,11 +5,12 @@ import { rangeCondition, type KeyOrder, type KeyRange } from '@/lib/model/tables
 import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { HASH_MODULUS } from '@/lib/postgres/replication/row-hashes';
 import type { Connection } from './connection';
-import { dataFields, DELETED, identityFields, ROW_DIGEST, VERSION, type ColumnLayout, type Layout } from './layout';
-import { DIGEST_BYTES, RowEncoder } from './row-encoder';
+import { DELETED, identityFields, isLive, ROW_DIGEST, VERSION, type ColumnLayout, type Layout } from './layout';
+import { RowEncoder } from './row-encoder';
 import { storedColumn, textInClickhouse, textInPostgres } from './row-text';
 import { quoteName, quoteText } from './sql';
-import { fieldNames } from './table-sql';
+import { digestSql, fieldNames } from './table-sql';
+import { ALL_YEARS } from './value-types';
 
 const LABEL_LENGTH = 200;
 /** ClickHouse limits the size of a query's text. */
@@ -40,8 +41,7 @@ function hashSql({ layout, shape }: StoredTable): string {
   if (layout.key.length > 0) return hashOf(text);
   // With no key, a delete finds its row by the stored digest. A row that was inserted or changed by hand has a wrong one
   // and could never be deleted, so it must not pass for a row of the source's, even where its values are right.
-  const digest = `substring(SHA256(formatRow('RowBinary', ${fieldNames(dataFields(layout))})), 1, ${DIGEST_BYTES})`;
-  return hashOf(`concat(${text}, if(toFixedString(${digest}, ${DIGEST_BYTES}) = ${ROW_DIGEST.name}, '', '!'))`);
+  return hashOf(`concat(${text}, if(${digestSql(layout)} = ${ROW_DIGEST.name}, '', '!'))`);
 }
 
 function identitySql(table: StoredTable): string {
@@ -50,9 +50,9 @@ function identitySql(table: StoredTable): string {
 }
 
 /** What follows the table's name, and FINAL, to read only the range. It names only columns of the sorting key. */
-function rangeClause({ connection, layout }: StoredTable, range: KeyRange): string {
+function rangeClause({ layout }: StoredTable, range: KeyRange): string {
   if (!range.after && !range.upTo) return '';
-  const encoder = new RowEncoder(connection.database, layout);
+  const encoder = new RowEncoder(layout, ALL_YEARS);
   // ClickHouse sorts UUIDs by their second half first. Their text has Postgres's order, at the price of the index.
   return `prewhere ${rangeCondition(range, {
     column({ attnum, order }) {
@@ -67,9 +67,9 @@ function rangeClause({ connection, layout }: StoredTable, range: KeyRange): stri
   })}`;
 }
 
-/** What follows FROM to select the current rows of a range. */
+/** What follows FROM to select the live rows of a range. */
 function rowsSql(table: StoredTable, name: string, range: KeyRange): string {
-  return `${table.connection.table(name)} final ${rangeClause(table, range)} where ${DELETED.name} = 0`;
+  return `${table.connection.table(name)} final ${rangeClause(table, range)} where ${DELETED.name} = 0 and ${isLive(table.layout)}`;
 }
 
 function labelSql({ name, type, isList }: ColumnLayout): string {

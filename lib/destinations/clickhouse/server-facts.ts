@@ -2,6 +2,7 @@ import type { Connection } from './connection';
 import { explainFailure } from './errors';
 import type { Objection } from './names';
 import { quoteText } from './sql';
+import { ALL_YEARS, FEW_YEARS, valueTypeNamed, type Years } from './value-types';
 
 const OLDEST = { year: 25, month: 3 };
 /** Those that give tables UUIDs and can exchange two at once. */
@@ -24,6 +25,15 @@ export async function readServerFacts(connection: Connection): Promise<ServerFac
   );
   if (typeof facts?.version !== 'string') throw explainFailure(undefined);
   return facts;
+}
+
+/** Every version stores any number that it is sent as a date, but an older one then shows a wrong date. So this asks. */
+export async function readYears(connection: Connection): Promise<Years> {
+  const checks = ['date', 'timestamp'].flatMap((type) =>
+    ['0001-01-01', '9999-12-31'].map((day) => `startsWith(toString(${valueTypeNamed(type).literal(day)}), '${day}')`),
+  );
+  const [answer] = await connection.rows<{ holdsAll: number }>(`select ${checks.join(' and ')} as holdsAll`);
+  return answer?.holdsAll ? ALL_YEARS : FEW_YEARS;
 }
 
 export function validateServer(

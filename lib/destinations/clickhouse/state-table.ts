@@ -162,6 +162,14 @@ export class StateTable {
     this.deferred.add({ ...entry, version: ++this.version });
   }
 
+  /** Removes the rows that were stored with entries, of which old versions would otherwise stay until a merge. */
+  async eraseData(): Promise<void> {
+    await this.connection.run(
+      `alter table ${this.connection.table(STATE_TABLE)} delete in partition ${partitionOf(this.opening)} where data != ''`,
+      'long',
+    );
+  }
+
   /** Includes those of entries that have been removed since this opening. */
   keysUnder(prefix: string): string[] {
     return [...this.keys].filter((key) => key.startsWith(prefix));

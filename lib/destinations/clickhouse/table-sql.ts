@@ -12,6 +12,7 @@ import {
   type Layout,
 } from './layout';
 import { ownerComment, versionsName } from './names';
+import { DIGEST_BYTES } from './row-encoder';
 import { quoteName, quoteText } from './sql';
 
 /** The source discards its WAL once a commit has returned, and by default an insert is not yet on disk by then. */
@@ -67,6 +68,11 @@ export function plainDefinition(layout: Layout): string {
 /** What follows FROM to select a table's current rows. */
 export function currentRows(table: string): string {
   return `${table} final where ${DELETED.name} = 0`;
+}
+
+/** The digest that `RowBatch` gives a row of a table with no key. */
+export function digestSql(layout: Layout): string {
+  return `toFixedString(substring(SHA256(formatRow('RowBinary', ${fieldNames(dataFields(layout))})), 1, ${DIGEST_BYTES}), ${DIGEST_BYTES})`;
 }
 
 /** What users have written on a view, and on its columns by their names. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { planChange } from '@/lib/engine/schema/plan-change';
+import { deliveredShape } from '@/lib/model/rules/delivered-shape';
 import { changes, newBench } from '@/lib/testing/clickhouse-bench';
 import { CLICKHOUSE_TIMEOUT_MS, CLICKHOUSE_URL } from '@/lib/testing/clickhouse-database';
 import { clickhouseAdmin } from './admin';
@@ -88,16 +89,15 @@ describe.skipIf(!CLICKHOUSE_URL)('tables in ClickHouse', { timeout: CLICKHOUSE_T
     expect(await bench.clickhouse.values('select n, big from db.public_t')).toEqual([[2, 'kept']]);
   });
 
-  test('keep a column as text once told to, by the statement in the error', async () => {
+  test('keep a column as text by the rule that the error offers', async () => {
     const bench = await newBench(
       `create table t (id int primary key, until date); insert into t values (1, 'infinity')`,
     );
     const shape = await bench.shape('t');
     const destination = await bench.open();
     const { diagnosis } = await bench.load(destination, shape).catch((error) => error);
-    expect(diagnosis.summary).toContain('"until"');
-    await bench.clickhouse.run(/INSERT.*\)/.exec(diagnosis.hint)[0]);
-    await bench.load(destination, shape);
+    const columns = shape.columns.map((one) => (one.name === diagnosis.column ? { ...one, asText: true } : one));
+    await bench.load(destination, deliveredShape({ ...shape, columns }));
     expect(await bench.clickhouse.values('select * from db.public_t')).toEqual([[1, 'infinity']]);
   });
 

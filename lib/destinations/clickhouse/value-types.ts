@@ -8,14 +8,16 @@ export class Unfit extends Error {}
 /** Both functions take a value as Postgres prints it. */
 export interface ValueType {
   sql: string;
-  write(text: string, out: BinaryBuffer): void;
+  write(text: string, out: BinaryBuffer, years?: Years): void;
   /** An expression for a value that `write` has accepted. */
   literal(text: string): string;
 }
 
 const DAY_MS = 86_400_000;
-const [FIRST_YEAR, LAST_YEAR] = [1900, 2299];
+/** The calendar repeats itself after this many days, which are 400 years. */
+const CYCLE_DAYS = 146_097;
 const MOMENT = /^(\d{4})-(\d\d)-(\d\d)(?: (\d\d):(\d\d):(\d\d)(?:\.(\d{1,6}))?(?:\+00)?)?$/;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 /** By the bytes that ClickHouse stores, so that most widening on the source changes nothing here. */
 const DECIMAL_BYTES = new Map([
   [18, 8],
@@ -24,20 +26,25 @@ const DECIMAL_BYTES = new Map([
 ]);
 
 function valueType(sql: string, write: ValueType['write']): ValueType {
-  return { sql, write, literal: (text) => `CAST(${quoteText(text.replace(/\+00$/, ''))} AS ${sql})` };
+  return { sql, write, literal: (text) => `CAST(${quoteText(text)} AS ${sql})` };
 }
 
 function integer(sql: string, size: number): ValueType {
+  const least = sql.startsWith('U') ? 0 : -(2 ** (8 * size - 1));
+  const end = least + 2 ** (8 * size);
   return valueType(sql, (text, out) => {
     if (!/^-?\d+$/.test(text)) throw new Unfit('a value that is not a whole number');
-    if (size === 8) out.bigInteger(BigInt(text), size);
-    else out.integer(Number(text), size);
+    const value = size === 8 ? BigInt(text) : Number(text);
+    if (value < least || value >= end) throw new Unfit('a number with too many digits');
+    if (typeof value === 'bigint') out.bigInteger(value, size);
+    else out.integer(value, size);
   });
 }
 
 function float(sql: string, size: 4 | 8): ValueType {
   const write: ValueType['write'] = (text, out) => {
     const value = Number(text);
+    if (Number.isNaN(value) && text !== 'NaN') throw new Unfit('a value that is not a number');
     // The digits of this one `real`, rounded to a double, fall exactly between it and the next.
     out.float(size === 4 && Math.abs(value) === 7.038531e-26 ? value * (1 - 1e-9) : value, size);
   };
@@ -62,15 +69,33 @@ function decimal(precision: number, scale: number): ValueType {
   });
 }
 
-function readMoment(text: string): { wholeMs: number; microseconds: number } {
+/** The first and the last year that a server's dates and timestamps can have. */
+export type Years = readonly [first: number, last: number];
+export const FEW_YEARS: Years = [1900, 2299];
+export const ALL_YEARS: Years = [1, 9999];
+
+/** Since 1970. */
+function readMoment(text: string, [first, last]: Years = ALL_YEARS): { wholeMs: number; microseconds: number } {
   const [, year, month, day, hours = 0, minutes = 0, seconds = 0, fraction = ''] = MOMENT.exec(text) ?? [];
-  if (!(Number(year) >= FIRST_YEAR && Number(year) <= LAST_YEAR)) {
-    throw new Unfit(`an infinite date, or one outside the years ${FIRST_YEAR.toString()} to ${LAST_YEAR.toString()}`);
-  }
-  return {
-    wholeMs: Date.UTC(Number(year), Number(month) - 1, Number(day), Number(hours), Number(minutes), Number(seconds)),
-    microseconds: Number(fraction.padEnd(6, '0')),
-  };
+  if (!(Number(year) >= first && Number(year) <= last))
+    throw new Unfit(`an infinite date, or one outside the years ${first} to ${last}`);
+  // `Date.UTC` takes a year below 100 to be of the twentieth century.
+  const laterMs = Date.UTC(
+    Number(year) + 400,
+    Number(month) - 1,
+    Number(day),
+    Number(hours),
+    Number(minutes),
+    Number(seconds),
+  );
+  return { wholeMs: laterMs - CYCLE_DAYS * DAY_MS, microseconds: Number(fraction.padEnd(6, '0')) };
+}
+
+const readDays = (text: string, years?: Years): number => Math.floor(readMoment(text, years).wholeMs / DAY_MS);
+
+function readMicroseconds(text: string, years?: Years): bigint {
+  const { wholeMs, microseconds } = readMoment(text, years);
+  return BigInt(wholeMs) * 1000n + BigInt(microseconds);
 }
 
 function string(read: (text: string) => string | Buffer): ValueType {
@@ -92,19 +117,29 @@ const TYPES: Record<string, ValueType> = {
   float32: float('Float32', 4),
   float64: float('Float64', 8),
   bool: valueType('Bool', (text, out) => {
+    if (text !== 't' && text !== 'f') throw new Unfit('a value that is not a boolean');
     out.byte(text === 't' ? 1 : 0);
   }),
-  date: valueType('Date32', (text, out) => {
-    out.integer(readMoment(text).wholeMs / DAY_MS, 4);
-  }),
-  timestamp: valueType("DateTime64(6, 'UTC')", (text, out) => {
-    const { wholeMs, microseconds } = readMoment(text);
-    out.bigInteger(BigInt(wholeMs) * 1000n + BigInt(microseconds), 8);
-  }),
+  // Their literals are numbers, since a server may hold more years than it can parse.
+  date: {
+    sql: 'Date32',
+    write: (text, out, years) => {
+      out.integer(readDays(text, years), 4);
+    },
+    literal: (text) => `(toDate32('1970-01-01') + ${readDays(text)})`,
+  },
+  timestamp: {
+    sql: "DateTime64(6, 'UTC')",
+    write: (text, out, years) => {
+      out.bigInteger(readMicroseconds(text, years), 8);
+    },
+    literal: (text) => `fromUnixTimestamp64Micro(toInt64(${readMicroseconds(text)}), 'UTC')`,
+  },
   uuid: valueType('UUID', (text, out) => {
+    if (!UUID.test(text)) throw new Unfit('a value that is not a UUID');
     out.raw(Buffer.from(text.replaceAll('-', ''), 'hex').swap64());
   }),
-  bytes: string((text) => Buffer.from(text.slice('\\x'.length), 'hex')),
+  bytes: string((text) => (text.startsWith('\\x') ? Buffer.from(text.slice(2), 'hex') : text)),
   text: string((text) => text),
 };
 

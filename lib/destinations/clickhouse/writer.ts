@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import type { NetChanges, TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
 import { CopyNeeded, DestinationDown, SchemaChanged } from '@/lib/engine/contract/errors';
+import type { HistoryRows, HistoryStamp } from '@/lib/engine/contract/keeping';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { DiagnosedError } from '@/lib/model/failure';
 import { formatLsn } from '@/lib/model/lsn';
@@ -9,25 +10,40 @@ import type { KeyRange } from '@/lib/model/tables/key-range';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { applyChanges, MOST_BYTES_IN_MEMORY } from './apply-changes';
-import { checkTable, discardTables, readOccupants, readTextColumns } from './catalog';
-import { assertNoNameReused, changeLayout } from './change-layout';
+import { checkTable, discardTables, readOccupants } from './catalog';
+import { assertNoNameReused, changeLayout, withDefaults } from './change-layout';
 import type { Connection } from './connection';
 import type { Context } from './context';
 import { copyIn, copyPartsIn } from './copy-in';
 import { viewName } from './definition';
 import { Draft } from './draft';
 import { assertTtlKeepsDeletions } from './engine-clause';
-import { DELETED, holdsShape, identityFields, layTableOut, validateLayout, VERSION, type Layout } from './layout';
-import { createStaging, loadTable, replaceTable } from './load-table';
+import { appendHistory, settleHistory } from './history';
+import { markRows } from './kept-rows';
+import {
+  DELETED,
+  holdsShape,
+  identityFields,
+  isLive,
+  isText,
+  keepsDeleted,
+  keyLayouts,
+  layTableOut,
+  validateLayout,
+  VERSION,
+  type Layout,
+} from './layout';
+import { createStaging, loadTable, replaceTable, rewriteTable } from './load-table';
 import { LookUp } from './look-up';
 import { namesOf, validateName, versionsName } from './names';
 import { translateBounds } from './partition-bounds';
 import { planEntry, publish, type Plan } from './publish';
 import { markRemoved } from './row-hashes';
+import { rowsNotIn } from './row-sets';
 import { Scratch } from './scratch';
 import { oidsWithoutStaging, type Staging } from './staging-tables';
 import { CHECKPOINT_KEY, recordEntry, STREAM_KEY } from './stored-state';
-import { alterTable, currentRows, fieldNames, moveFence } from './table-sql';
+import { alterTable, fieldNames, moveFence } from './table-sql';
 
 const TABLES_AT_ONCE = 4;
 
@@ -52,9 +68,7 @@ export class ClickhouseWriter implements Writer {
     const draft = await this.draftOf(shape);
     if (changes.deletes.length + changes.moves.length > 0)
       assertTtlKeepsDeletions(draft.additions.engineClause, draft.base.layout);
-    const incomplete = await applyChanges(draft, changes, () =>
-      LookUp.open(this.connection, draft, this.context.numbers.next()),
-    );
+    const incomplete = await applyChanges(draft, changes, () => this.lookUp(draft));
     // Only from the spill table can new versions take over the values in users' columns.
     if (draft.additions.columns.length > 0 && shape.key.length > 0 && draft.hasRows) await draft.flush();
     await this.limitMemory();
@@ -62,22 +76,47 @@ export class ClickhouseWriter implements Writer {
   }
 
   async alter(from: TargetShape, to: TargetShape): Promise<void> {
-    const { connection } = this;
+    const { connection, context } = this;
     const draft = await this.draftOf(from);
-    const layout = changeLayout(connection.database, draft.layout, to, (await readTextColumns(connection))(to));
-    assertNoNameReused(draft.base.layout, layout);
-    if (!from.isStaging && viewName(from) !== viewName(to)) {
-      const occupants = await readOccupants(connection, namesOf(to));
-      if (occupants.size > 0)
-        throw new SchemaChanged(`It was renamed, and ${viewName(to)} is in use at the destination.`);
-      this.reservations.push(this.context.claims.reserve(layout, occupants));
+    const occupants =
+      !from.isStaging && viewName(from) !== viewName(to) ? await readOccupants(connection, namesOf(to)) : undefined;
+    if (occupants?.size) throw new SchemaChanged(`It was renamed, and ${viewName(to)} is in use at the destination.`);
+    let layout: Layout;
+    try {
+      layout = changeLayout(connection.database, draft.layout, to, await context.textColumnsOf(to), context.years);
+      assertNoNameReused(draft.base.layout, layout);
+    } catch (error) {
+      // A copy of its table would leave a gap in a history.
+      if (error instanceof SchemaChanged && to.historyOf) return this.rewrite(from, to, draft);
+      throw error;
     }
+    if (occupants) this.reservations.push(context.claims.reserve(layout, occupants));
     await draft.changeLayout(layout);
   }
 
   async load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
+    if (shape.historyOf) return this.rewrite(previous, shape);
     const layout = await this.layOut(shape);
     this.drafts.set(shape.oid, await loadTable(this.context, this.scratch, { shape, layout, parts, previous }));
+  }
+
+  /** It goes by the masks that the stored layout has, and not by the engine's list, as a commit's plan may be given up. */
+  async convert(from: TableShape, to: TableShape): Promise<void> {
+    const claim = this.context.claims.lastOf(from);
+    if (claim?.layout.oid !== from.oid) return;
+    const name = versionsName(claim.layout.table);
+    const table = (await this.context.claims.readDefinitions([name])).get(name);
+    if (table?.madeBy === this.context.pipelineId) await this.rewrite(from, to);
+  }
+
+  async appendHistory(table: TableShape, history: TableShape, rows: HistoryRows): Promise<void> {
+    await appendHistory(await this.draftOf(history), rows, async () => this.lookUp(await this.draftOf(table)));
+    await this.limitMemory();
+  }
+
+  async settleHistory(table: TableShape, history: TableShape, stamp: HistoryStamp): Promise<void> {
+    const rows = { ...(await (await this.draftOf(table)).rows()), shape: table };
+    await settleHistory(this.context, this.scratch, rows, await this.draftOf(history), stamp);
   }
 
   async createStaging(shape: TableShape, previous?: TableShape): Promise<void> {
@@ -87,7 +126,7 @@ export class ClickhouseWriter implements Writer {
 
   /** The rows go straight to the table, with a position of zero, so that every replayed change wins over them. */
   async appendToStaging(shape: TableShape, parts: CopyText[]): Promise<void> {
-    await copyPartsIn(this.connection, this.context.numbers, await this.stagingOf(shape), parts);
+    await copyPartsIn(this.connection, this.context, await this.stagingOf(shape), parts);
   }
 
   /** The table's engine already keeps one row for each key. The fence keeps out what a frozen process still appends. */
@@ -109,25 +148,33 @@ export class ClickhouseWriter implements Writer {
     const draft = await this.draftOf(shape);
     assertTtlKeepsDeletions(draft.additions.engineClause, draft.base.layout);
     const { name, layout } = draft.base;
+    const before = await draft.rows();
     const removal = { name, spill: await draft.flush(), range, counts, number: this.context.numbers.next() };
     await markRemoved({ connection: this.connection, layout, shape }, removal);
+    if (!keepsDeleted(draft.layout)) return;
+    const identity = fieldNames(identityFields(layout));
+    const removed = `select ${identity} from ${this.connection.table(removal.spill)} where ${VERSION.name} = ${removal.number}`;
+    await markRows(draft, `(select * from ${before.sql} where (${identity}) in (${removed}))`);
   }
 
   async replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void> {
     const { connection } = this;
-    const { numbers } = this.context;
     if (this.drafts.has(shape.oid)) throw new SchemaChanged('Its partitions changed together with its rows.');
     const draft = await this.draftOf(shape);
     assertTtlKeepsDeletions(draft.additions.engineClause, draft.layout);
-    const bounds = translateBounds(shape, draft.layout, condition);
+    const { layout } = draft;
+    const bounds = translateBounds(shape, layout, condition);
+    const old = `(select * from ${(await draft.rows()).sql} where ${isLive(layout)} and (${bounds}))`;
+    await draft.delete(old);
     const spill = await draft.flush();
-    const identity = fieldNames(identityFields(draft.layout));
-    await connection.run(
-      `insert into ${connection.table(spill)} (${identity}, ${DELETED.name}, ${VERSION.name})
-       select ${identity}, 1, ${numbers.next().toString()} from ${currentRows(connection.table(draft.base.name))} and (${bounds})`,
-      'long',
-    );
-    const count = await copyIn(connection, numbers, spill, draft.layout, rows);
+    const count = await copyIn(connection, this.context, spill, layout, rows);
+    if (keepsDeleted(layout)) {
+      const copied = `(select * from ${connection.table(spill)} where ${DELETED.name} = 0)`;
+      await markRows(
+        draft,
+        rowsNotIn({ sql: old, layout }, copied, layout.key.length > 0 ? keyLayouts(layout) : layout.columns),
+      );
+    }
     if (count > 0 && isKeyPerPartition(shape))
       throw new SchemaChanged('A partition changed whose rows may share keys with others.');
     // With no key, only a copy pairs the new rows with the old ones whose values they are to take over.
@@ -179,9 +226,27 @@ export class ClickhouseWriter implements Writer {
     }
   }
 
+  private async rewrite(previous: TableShape | undefined, shape: TableShape, draft?: Draft): Promise<void> {
+    const { context } = this;
+    // No rule can name a history's former column, so one that is stored as text has to stay so.
+    const stored = draft?.layout ?? (previous && context.claims.lastOf(previous)?.layout);
+    const formerText = shape.columns.filter(
+      ({ attnum, isFormer }) => isFormer && stored?.columns.some((one) => one.attnum === attnum && isText(one)),
+    );
+    const layout = layTableOut(shape, [...(await context.textColumnsOf(shape)), ...formerText.map(({ name }) => name)]);
+    await this.reserveNames(layout);
+    const copy = { layout: draft ? withDefaults(draft.layout, layout, shape, context.years) : layout, previous };
+    const rewritten = await rewriteTable(context, this.scratch, copy, draft);
+    if (rewritten) this.drafts.set(shape.oid, rewritten);
+  }
+
+  private lookUp(draft: Draft): Promise<LookUp> {
+    return LookUp.open(this.connection, draft, this.context.numbers.next());
+  }
+
   /** For a copy that begins. */
   private async layOut(shape: TableShape): Promise<Layout> {
-    const layout = layTableOut(shape, (await readTextColumns(this.connection))(shape));
+    const layout = layTableOut(shape, await this.context.textColumnsOf(shape));
     await this.reserveNames(layout);
     this.copiedOids.push(shape.oid);
     return layout;
