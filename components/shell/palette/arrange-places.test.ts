@@ -44,9 +44,10 @@ test('pages come last and in the sidebar’s order, unless one is asked for', ()
   expect(arrangePlaces(places, 'logs').groups[0].places[0].href).toBe('/logs/replication');
 });
 
-test('only an admin is offered the pages that make something', () => {
+test('only an admin is offered the audit log, and the pages that make something', () => {
   const offered = (role) => pagePlaces({ name: 'Ada', role }).map(({ name }) => name);
   expect(offered('admin').filter((name) => !offered('operator').includes(name))).toEqual([
+    'Audit log',
     'New pipeline',
     'Connect a database',
   ]);

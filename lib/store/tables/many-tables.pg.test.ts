@@ -118,9 +118,10 @@ test('every list is paged, sorts numbers by their value, and is searched in any 
   const all = await listIngests(store);
   const beyondTheView = [
     'source_lag_is_lower_bound',
+    'source_schema_name',
+    'source_table_name',
     'last_error_summary',
     'last_cascade_error_summary',
-    'source_schema_name',
     'is_paused',
   ];
   expect([all.length, Object.keys(all[0])]).toEqual([300, [...fields.map(({ name }) => name), ...beyondTheView]]);
@@ -198,7 +199,7 @@ test('a store of release 0.1 keeps its view and the grants on it, and has its ta
 
   const { store } = await TestInstallation.open(database);
   expect([before.length, await rows()]).toEqual([30, before]);
-  // The fields about copies, repairs, slots and links came later, and only failed tables needed labels until then.
+  // The fields about copies, repairs, slots, rules and links came later, and only failed tables needed labels until then.
   const asMigrated = ({
     cause,
     repairPending,
@@ -208,6 +209,9 @@ test('a store of release 0.1 keeps its view and the grants on it, and has its ta
     slot,
     tables,
     differentTables,
+    heldCount,
+    heldTables,
+    heldColumns,
     labels,
     ...tally
   }) => ({
