@@ -13,6 +13,9 @@ export async function untilRecorded(page: Page, title: string) {
  */
 export async function findIncident(page: Page, title: string, story: RegExp[]): Promise<string> {
   await page.getByRole('tab', { name: 'Incidents' }).click();
+  // A list that was seen before shows what it had then until it has been fetched again, and may lack the latest.
+  await expect(page).toHaveURL(/tab=incidents/);
+  await page.reload();
   await page.getByRole('table', { name: 'Incidents' }).getByRole('link', { name: title }).first().click();
   await expect(page.getByRole('status', { name: 'Incident state' })).toHaveText(/Clearing|Recovered/);
   const whole = new RegExp(story.map(({ source }) => source).join('.*'), 's');
