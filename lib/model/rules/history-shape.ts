@@ -1,6 +1,6 @@
 // The columns of NAME_history. They follow the table's, except that nothing which they hold is ever given up: a column
 // that the table loses stays, and is set aside under another name if a new one needs its name, or it cannot take a new type.
-import type { ColumnShape, TableShape } from '../tables/table-shape';
+import { emptyShape, type ColumnShape, type TableShape } from '../tables/table-shape';
 import { deliveredShape, HISTORY_COLUMNS, historyName } from './delivered-shape';
 import { MASKS, type Mask } from './rules';
 
@@ -52,23 +52,11 @@ export interface HistoryPlan {
 
 export function emptyHistory(table: TableShape, oid: number): HistoryShape {
   return {
-    ...historyName(table),
-    oid,
+    ...emptyShape(historyName(table), oid),
     historyOf: { oid: table.oid, key: [] },
     columns: HISTORY_COLUMNS,
     lastAttnum: HISTORY_COLUMNS.length,
     key: HISTORY_COLUMNS.slice(-2).map(({ attnum }) => attnum),
-    keyConstraint: null,
-    insertsMayCollide: false,
-    omitsOperations: false,
-    publishes: { deletes: true, truncates: true },
-    isObscured: false,
-    rowFilter: null,
-    membership: '',
-    fileNode: 0,
-    toastOid: null,
-    leaves: null,
-    problem: null,
   };
 }
 

@@ -143,6 +143,29 @@ export interface TableShape extends TableName, TableRules {
   problem: { message: string; fix: string } | null;
 }
 
+/** For a table that was not read from the catalog: a plain one, with no columns yet. */
+export function emptyShape({ schema, name }: TableName, oid: number): TableShape {
+  return {
+    schema,
+    name,
+    oid,
+    columns: [],
+    lastAttnum: 0,
+    key: [],
+    keyConstraint: null,
+    insertsMayCollide: false,
+    omitsOperations: false,
+    publishes: { deletes: true, truncates: true },
+    isObscured: false,
+    rowFilter: null,
+    membership: '',
+    fileNode: 0,
+    toastOid: null,
+    leaves: null,
+    problem: null,
+  };
+}
+
 /** Where the key's columns stand among the published ones. */
 export function keyIndexes({ columns, key }: TableShape): number[] {
   return key.map((attnum) => columns.findIndex((column) => column.attnum === attnum));

@@ -4,7 +4,7 @@ import { hasPostgresConnection } from '@/lib/model/pipelines/destinations-api';
 import { deliveredNames } from '@/lib/model/rules/delivered-shape';
 import type { Check } from '@/lib/model/sources/api';
 import { tableKey } from '@/lib/model/tables/table-name';
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { emptyShape, type TableShape } from '@/lib/model/tables/table-shape';
 import type { PipelineRecord } from '@/lib/store/pipelines/pipelines';
 import { unsealConnection, unsealDestination } from '@/lib/store/sources/sealed-connection';
 import { findSource } from '@/lib/store/sources/sources';
@@ -21,24 +21,7 @@ const IN_THE_WAY = ['destination_table_exists', 'destination_table_taken'];
 
 /** Rights on a table go by its name, which the state store knows also while the source is down. */
 function shapesByName(table: ListedTable): TableShape[] {
-  return deliveredNames(table).map((name) => ({
-    oid: table.oid,
-    ...name,
-    columns: [],
-    lastAttnum: 0,
-    key: [],
-    keyConstraint: null,
-    insertsMayCollide: false,
-    omitsOperations: false,
-    publishes: { deletes: true, truncates: true },
-    isObscured: false,
-    rowFilter: null,
-    membership: '',
-    fileNode: 0,
-    toastOid: null,
-    leaves: null,
-    problem: null,
-  }));
+  return deliveredNames(table).map((name) => emptyShape(name, table.oid));
 }
 
 /** Whether a Postgres database has tables that the pipeline has claimed. */
