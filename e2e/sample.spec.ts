@@ -104,6 +104,10 @@ test('the sample starts with one click, has troubles caused and cured, and is re
   });
 
   await test.step('a switchover is named as the reason for a lost slot, or passes with none', async () => {
+    // While the last lost slot's incident is open, the next one's notice links to that, though no check has seen it yet.
+    const openTitles = async () =>
+      (await tailrace.api('GET', 'incidents?state=open')).entries.map(({ title }) => title).join();
+    await expect.poll(openTitles, { timeout: 180_000 }).not.toContain('slot is lost');
     await openControls();
     const switchover = dialog.getByRole('listitem', { name: 'Switchover' });
     const keepsSlot = (await switchover.innerText()).includes('slot is synchronised');
