@@ -1,4 +1,4 @@
-import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
+import { keyFlags, type TableShape } from '@/lib/model/tables/table-shape';
 import { buildTuple, fillUnchanged, hasUnchanged, readValues, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
 import type { ChangeEvent } from '../contract/events';
@@ -18,9 +18,8 @@ export interface HistoryEntry extends Pick<ChangeEvent, 'commitLsn' | 'committed
  * delete and an insert, which a replay can follow.
  */
 export function historyEntries(shape: TableShape, events: ChangeEvent[]): HistoryEntry[] {
-  const indexes = keyIndexes(shape);
-  const isKey = shape.columns.slice(0, Math.max(...indexes, -1) + 1).map((_, index) => indexes.includes(index));
-  const needsEarlierRows = indexes.length > 0 && events.some(({ row }) => row && hasUnchanged(row));
+  const isKey = keyFlags(shape);
+  const needsEarlierRows = isKey.length > 0 && events.some(({ row }) => row && hasUnchanged(row));
   const latest = new Map<TupleKey | undefined, { row: Tuple; stored: Tuple | undefined }>();
   const entries: HistoryEntry[] = [];
   for (const { operation, old, row: sent, commitLsn, committedAtMs } of events) {
@@ -29,7 +28,7 @@ export function historyEntries(shape: TableShape, events: ChangeEvent[]): Histor
       continue;
     }
     let row = old ? fillUnchanged(sent, [old]) : sent;
-    const isMove = old !== null && (indexes.length === 0 || tupleKey(old, isKey) !== tupleKey(row, isKey));
+    const isMove = old !== null && (isKey.length === 0 || tupleKey(old, isKey) !== tupleKey(row, isKey));
     let stored = operation === 'update' ? (old ?? row) : undefined;
     if (needsEarlierRows) {
       const earlier = stored && latest.get(tupleKey(stored, isKey));

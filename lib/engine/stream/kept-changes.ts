@@ -1,4 +1,4 @@
-import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
+import { keyFlags, type TableShape } from '@/lib/model/tables/table-shape';
 import { fillUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey } from '@/lib/postgres/protocol/tuple-key';
 import { timeText } from '../rules/deliver-rows';
@@ -19,8 +19,7 @@ export class KeptChanges implements TableChanges {
     /** It has to allow for an insert that finds its key taken. */
     private readonly writes: TableChanges,
   ) {
-    const indexes = keyIndexes(shape);
-    this.isKey = Array.from({ length: Math.max(...indexes, -1) + 1 }, (_, index) => indexes.includes(index));
+    this.isKey = keyFlags(shape);
   }
 
   insert(row: Tuple): void {

@@ -1,4 +1,4 @@
-import { isKeyPerPartition, keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
+import { isKeyPerPartition, keyFlags, type TableShape } from '@/lib/model/tables/table-shape';
 import { fillUnchanged, hasUnchanged, type Tuple } from '@/lib/postgres/protocol/tuple';
 import { tupleKey, type TupleKey } from '@/lib/postgres/protocol/tuple-key';
 import type { NetChanges } from '../contract/changes';
@@ -43,8 +43,7 @@ export class KeyedChanges implements TableChanges {
     private readonly distrustsMoves = false,
     private readonly wantsEveryMove = false,
   ) {
-    const indexes = keyIndexes(shape);
-    this.isKey = Array.from({ length: Math.max(...indexes) + 1 }, (_, index) => indexes.includes(index));
+    this.isKey = keyFlags(shape);
     this.firstUses = isKeyPerPartition(shape) ? new Map() : undefined;
     this.appended = shape.insertsMayCollide || this.firstUses ? undefined : [];
   }

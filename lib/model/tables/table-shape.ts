@@ -171,6 +171,12 @@ export function keyIndexes({ columns, key }: TableShape): number[] {
   return key.map((attnum) => columns.findIndex((column) => column.attnum === attnum));
 }
 
+/** For each published column up to the key's last, whether it is in the key. Empty where there is no key. */
+export function keyFlags(shape: TableShape): boolean[] {
+  const indexes = keyIndexes(shape);
+  return Array.from({ length: Math.max(...indexes, -1) + 1 }, (_, index) => indexes.includes(index));
+}
+
 export function keyColumns({ columns, key }: TableShape): ColumnShape[] {
   return key.flatMap((attnum) => columns.filter((column) => column.attnum === attnum));
 }
