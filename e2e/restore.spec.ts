@@ -39,6 +39,8 @@ test('after a restore only the first token works, until an admin confirms other 
   await audit(page, 'restored tokens');
   await button(page, 'Confirm Colleague').click();
   await button(page.getByRole('dialog'), 'Confirm token').click();
+  // While the dialog is open, nothing behind it has a role, so the button would count as hidden already.
+  await expect(page.getByRole('dialog')).toBeHidden();
   await expect(button(page, 'Confirm Colleague')).toBeHidden();
   expect(await asColleague('GET', 'pipelines')).toHaveLength(1);
 
