@@ -6,6 +6,7 @@ import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { CascadeRunner } from './cascade-runner';
 import type { Assignment, DesiredState } from './contract/assignment';
+import type { SaveCutover } from './contract/cutover';
 import type { OpenDestination } from './contract/destination';
 import type { Report, RunningPipeline } from './contract/report';
 import { EventLog } from './event-log';
@@ -29,6 +30,12 @@ function explainStreamFailure(reason: unknown, { pipelineId }: Assignment): Diag
   return new DiagnosedError({ ...error.details, hint });
 }
 
+export interface RunnerHooks {
+  /** Called when a table joins the main stream, which the next few reports will show. */
+  onGoingLive?: () => void;
+  saveCutover?: SaveCutover;
+}
+
 /** Runs sessions one after another, backing off between failures, until it is stopped or gives up. */
 class SessionLoop implements RunningPipeline {
   private readonly memory: PipelineMemory;
@@ -43,7 +50,7 @@ class SessionLoop implements RunningPipeline {
     assignment: Assignment,
     desired: DesiredState,
     openDestination: OpenDestination,
-    onGoingLive?: () => void,
+    { onGoingLive }: RunnerHooks,
   ) {
     const log = new EventLog();
     const [tables, incidents] = [new TableSet(assignment, log, onGoingLive), new Incidents(assignment.settings)];
@@ -153,12 +160,11 @@ class SessionLoop implements RunningPipeline {
   }
 }
 
-/** `onGoingLive` is called when a table joins the main stream, which the next few reports will show. */
 export function runPipeline(
   assignment: Assignment,
   desired: DesiredState,
   openDestination: OpenDestination,
-  onGoingLive?: () => void,
+  hooks: RunnerHooks = {},
 ): RunningPipeline {
-  return new SessionLoop(assignment, desired, openDestination, onGoingLive);
+  return new SessionLoop(assignment, desired, openDestination, hooks);
 }

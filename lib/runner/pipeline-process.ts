@@ -60,7 +60,7 @@ function receive(message: RunnerMessage): void {
   else if (message.type === 'desired') pipeline?.setDesired(message.desired);
   else if (message.type === 'start' && !stopping) {
     const openDestination = destinationOpener(message.destination, askingRunner());
-    pipeline = runPipeline(message.assignment, message.desired, openDestination, reportEagerly);
+    pipeline = runPipeline(message.assignment, message.desired, openDestination, { onGoingLive: reportEagerly });
     reportIn(0);
   }
 }

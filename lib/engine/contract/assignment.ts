@@ -1,7 +1,9 @@
+import type { Purpose } from '@/lib/model/moves/purpose';
 import type { Settings } from '@/lib/model/pipelines/settings';
 import type { BoundRules } from '@/lib/model/rules/rules';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
+import type { CutoverRequest } from './cutover';
 
 /**
  * The user's agreement to have the rows of one existing table replaced. It names the table as it is delivered, and
@@ -36,6 +38,8 @@ export interface Assignment {
   epoch: number;
   source: ConnectionSettings;
   publication: string;
+  /** `report` if left out. */
+  purpose?: Purpose;
   settings: Settings;
   rules?: BoundRules;
   /** The secret of the mask `hash`. */
@@ -68,4 +72,5 @@ export interface DesiredState {
   verificationId?: string;
   /** Raised by Cascade now. */
   cascadeRequest?: number;
+  cutover?: CutoverRequest;
 }

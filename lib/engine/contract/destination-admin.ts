@@ -1,3 +1,4 @@
+import type { STEPS_AFTER_DONE } from '@/lib/model/moves/cutover';
 import type { DestinationColumns } from '@/lib/model/tables/api';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
@@ -51,4 +52,9 @@ export interface DestinationAdmin {
   forget(pipelineId: string): Promise<void>;
   /** Ends the claims on those of the tables that are idle, by their names at the destination. */
   release?(targets: TableName[]): Promise<void>;
+  /**
+   * Takes one of the steps that follow a cutover, and says what it did. `end_replication` shuts the pipeline out for good.
+   * Each may be repeated, and the other two can take hours.
+   */
+  finishMove?(pipelineId: string, step: (typeof STEPS_AFTER_DONE)[number], signal: AbortSignal): Promise<string>;
 }

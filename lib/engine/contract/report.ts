@@ -1,5 +1,6 @@
 import type { Cause, Failure } from '@/lib/model/failure';
 import type { TimeSpent } from '@/lib/model/monitoring/workload';
+import type { SchemaStatus } from '@/lib/model/moves/schema-status';
 import type { CascadeStatus, TableCascade } from '@/lib/model/pipelines/cascade';
 import type { DestinationLock } from '@/lib/model/pipelines/destination-lock';
 import type { AppliedRules } from '@/lib/model/rules/rules';
@@ -112,6 +113,8 @@ export interface Report {
   verification?: VerificationReport;
   /** Only for a destination with a cascade, once it has been opened. */
   cascade?: CascadeStatus;
+  /** Only for a move, and only when the schemas have been compared since the previous report. */
+  schema?: SchemaStatus;
 }
 
 /** A running engine, as its process sees it. */

@@ -1,0 +1,90 @@
+// Makes a source database read-only for a cutover, and writable again.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type pg from 'pg';
+import type { WriteCounts } from '@/lib/model/moves/cutover';
+import { quoteLiteral, quoteName } from './identifiers';
+import { onlyRow } from './only-row';
+
+const POLL_MS = 3;
+const THIS_DATABASE = '(select oid from pg_database where datname = current_database())';
+
+/** Of the connection that freezes the source, so that `thawSource` can find it. */
+export const freezerName = (pipelineId: string): string => `tailrace ${pipelineId} cutover`;
+
+/** `setting` is the database's own `default_transaction_read_only`, or null for none. */
+export function readOnlySql(database: string, setting: string | null): string {
+  const action =
+    setting === null
+      ? 'reset default_transaction_read_only'
+      : `set default_transaction_read_only = ${quoteLiteral(setting)}`;
+  return `begin read write; alter database ${quoteName(database)} ${action}; commit;`;
+}
+
+export async function readOwnSetting(client: pg.Client): Promise<string | null> {
+  const { rows } = await client.query<{ setting: string }>(
+    `select split_part(entry, '=', 2) as setting from pg_db_role_setting, unnest(setconfig) entry
+     where setdatabase = ${THIS_DATABASE} and setrole = 0 and starts_with(entry, 'default_transaction_read_only=')`,
+  );
+  return rows[0]?.setting ?? null;
+}
+
+async function setReadOnly(client: pg.Client, setting: string | null): Promise<void> {
+  const { name } = onlyRow(await client.query<{ name: string }>('select current_database() as name'));
+  await client.query(readOnlySql(name, setting));
+}
+
+/** Returns how many there were, once all of them are gone, and so can commit nothing more. */
+async function endBackends(client: pg.Client, pidsSql: string, values: unknown[]): Promise<number> {
+  const { rows } = await client.query<{ pid: number }>(
+    `select pid, pg_terminate_backend(pid) from (${pidsSql} offset 0) chosen`,
+    values,
+  );
+  const pids = rows.map(({ pid }) => pid);
+  const areLeft = `select from pg_stat_activity where pid = any ($1) union all select from pg_locks where pid = any ($1)`;
+  while (pids.length > 0 && (await client.query(areLeft, [pids])).rowCount !== 0) await sleep(POLL_MS);
+  return pids.length;
+}
+
+/**
+ * A session reads the database's settings once, as it starts, so the open ones have to end. One that is starting holds a
+ * lock on the database until it shows in `pg_stat_activity`, so the locks are read first. WAL senders are no writers.
+ * The role may not see the type of another role's backend, and autovacuum is then told apart by having no role.
+ */
+async function endOtherSessions(client: pg.Client, spared: string): Promise<number> {
+  const { rows } = await client.query<{ pid: number }>(
+    `select pid from pg_locks where classid = 'pg_database'::regclass and objid = ${THIS_DATABASE}`,
+  );
+  return endBackends(
+    client,
+    `select pid from unnest($1::int[] || array(select pid from pg_stat_activity where datname = current_database())) pid
+     except select pid from pg_stat_replication
+     except select pid from pg_stat_activity
+       where pid = pg_backend_pid() or usesysid is null or usename = current_user and starts_with(application_name, $2)`,
+    [rows.map(({ pid }) => pid), spared],
+  );
+}
+
+/** Returns how many sessions it ended. It spares only the pipeline's own. */
+export async function freezeSource(client: pg.Client, pipelineId: string): Promise<number> {
+  await setReadOnly(client, 'on');
+  return endOtherSessions(client, `tailrace ${pipelineId} `);
+}
+
+/**
+ * The freezing connection is open before the state store learns of the freeze, so ending it first means that no freeze
+ * can follow this. Sessions that began meanwhile would stay read-only for as long as a pool keeps them, so they end too.
+ */
+export async function thawSource(client: pg.Client, pipelineId: string, wasReadOnly: string | null): Promise<void> {
+  const freezer = `select pid from pg_stat_activity where application_name = $1 and usename = current_user and pid <> pg_backend_pid()`;
+  await endBackends(client, freezer, [freezerName(pipelineId)]);
+  await setReadOnly(client, wasReadOnly);
+  await endOtherSessions(client, `tailrace ${pipelineId} `);
+}
+
+/** Tables that have never been written are left out. A backend adds its share when it ends, or within about 10 s. */
+export async function readWriteCounts(client: pg.Client): Promise<WriteCounts> {
+  const sql = `select coalesce(jsonb_object_agg(oid, written) filter (where written > 0), '{}') as counts from (
+    select oid, pg_stat_get_tuples_inserted(oid) + pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid) as written
+    from pg_class where oid >= 16384 and relkind = 'r' and relpersistence <> 't') tables`;
+  return onlyRow(await client.query<{ counts: WriteCounts }>(sql)).counts;
+}
