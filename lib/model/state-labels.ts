@@ -43,6 +43,11 @@ export const PIPELINE_STATE_LABELS: Record<PipelineState, StateLabel> = {
     tone: 'danger',
     explanation: 'The pipeline could not start or carry on. While retries are scheduled, it can recover by itself.',
   },
+  finished: {
+    label: 'Finished',
+    tone: 'neutral',
+    explanation: 'The database has been moved. This pipeline will never write to the new one again.',
+  },
   unknown: {
     label: 'Unknown',
     tone: 'warning',

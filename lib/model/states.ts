@@ -5,6 +5,7 @@ export const PIPELINE_STATES = [
   'stopping',
   'restarting',
   'failed',
+  'finished',
   'unknown',
 ] as const;
 export type PipelineState = (typeof PIPELINE_STATES)[number];

@@ -11,7 +11,16 @@ export interface ListView {
   direction: 'ascending' | 'descending';
 }
 
-const WORST_FIRST: PipelineState[] = ['failed', 'unknown', 'stopped', 'stopping', 'restarting', 'starting', 'running'];
+const WORST_FIRST: PipelineState[] = [
+  'failed',
+  'unknown',
+  'stopped',
+  'stopping',
+  'restarting',
+  'starting',
+  'running',
+  'finished',
+];
 const collator = new Intl.Collator('en-US', { numeric: true });
 
 /** Null has no place in the order, and comes last in either direction. */

@@ -31,7 +31,8 @@ export async function createPipeline(
   const write = store.transaction(async (tx) => {
     found(await lockSource(tx, sourceId, 'key share'), 'source');
     const destination = sealDestination(store, candidate.destination);
-    const fields = { name, sourceId, publication, settings: candidate.settings, ...destination };
+    const { purpose, settings } = candidate;
+    const fields = { name, sourceId, purpose, publication, settings, ...destination };
     const id = await insertPipeline(tx, { ...fields, isSample, ...learnt });
     await listAsQueued(tx, id, tables);
     await saveRules(store, tx, id, ruled);

@@ -204,6 +204,7 @@ function summarize(pipeline: PipelineRecord, observation: SourceObservation): Om
   return {
     id,
     name,
+    purpose: pipeline.purpose,
     state,
     error: errorOf(pipeline, facts),
     sourceId,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { purposeSchema } from '../moves/purpose';
 import { destinationSchema } from '../pipelines/destinations-api';
 import { settingsSchema } from '../pipelines/settings';
 import { rulesSchema } from '../rules/rules';
@@ -57,6 +58,9 @@ export const createPipelineSchema = z.strictObject({
   sourceId: idSchema,
   publication: identifier("publication's name"),
   destination: destinationSchema,
+  purpose: purposeSchema
+    .optional()
+    .describe(`${purposeSchema.description ?? ''} The default is \`report\`, and it cannot be changed later.`),
   settings: settingsSchema.partial().optional(),
   rules: rulesSchema.optional(),
   replaceExistingTables: z

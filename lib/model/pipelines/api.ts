@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { failureSchema } from '../failure';
+import { purposeSchema } from '../moves/purpose';
 import { appliedRulesSchema, rulesSchema } from '../rules/rules';
 import { idleSlotLimitSchema } from '../sources/idle-slot-limit';
 import { PIPELINE_STATES, SLOT_STATUSES, TABLE_STATES } from '../states';
@@ -156,6 +157,7 @@ export const pipelineSummarySchema = z
   .object({
     id: z.string(),
     name: z.string(),
+    purpose: purposeSchema,
     state: z.enum(PIPELINE_STATES),
     error: failureSchema.nullable().describe('Why it is Failed, or why it was left Stopped.'),
     sourceId: z.string(),

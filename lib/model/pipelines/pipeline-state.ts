@@ -11,6 +11,7 @@ export interface WantedPipeline {
   revision: number;
   intent: 'start' | 'restart';
   requestedAt: Date;
+  finishedAt?: Date | null;
 }
 
 export interface ObservedPipeline {
@@ -22,6 +23,7 @@ export interface ObservedPipeline {
 }
 
 export function derivePipelineState(wish: WantedPipeline, observed: ObservedPipeline, nowMs: number): PipelineState {
+  if (wish.finishedAt) return 'finished';
   const silentForMs = nowMs - observed.reportedAt.getTime();
   if (wish.wanted === 'stopped') {
     if (!observed.hasProcess) return 'stopped';
@@ -80,7 +82,7 @@ function stateWhileIdle({ reported, phase, pauseWanted, hasEndedIntake }: TableF
 export function deriveTableState(pipeline: PipelineState, table: TableFacts): TableState {
   if (pipeline === 'unknown') return 'unknown';
   if (table.restartPending) return table.pauseWanted ? 'paused' : table.repairPending ? 'queued' : 'restarting';
-  if (pipeline === 'stopped' || pipeline === 'failed') return stateWhileIdle(table);
+  if (pipeline === 'stopped' || pipeline === 'failed' || pipeline === 'finished') return stateWhileIdle(table);
   return pipeline === 'running' && table.isCurrent ? table.reported : 'not_available';
 }
 

@@ -84,7 +84,7 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
     const source = pipeline && (await findSource(tx, pipeline.sourceId));
     if (pipeline?.wanted !== 'running' || !source) return undefined;
     if (!(await settleHome(store, tx, id, pipeline.destination))) return undefined;
-    const { revision, publication, settings, slotGeneration, nowMs } = pipeline;
+    const { revision, purpose, publication, settings, slotGeneration, nowMs } = pipeline;
     const epoch = nextGeneration(pipeline.observed.epoch, nowMs);
     const fresh = { hasProcess: true, incidentCount: 0, appliedPosition: null, reportedAt: new Date(nowMs) };
     await tx
@@ -100,6 +100,7 @@ export async function claimPipeline(store: Store, id: string, crash: Failure | n
       epoch,
       source: unsealConnection(store, source),
       publication,
+      purpose,
       settings,
       ...(await readAssignedRules(store, tx, id)),
       replaceableTables: await readReplaceableTables(tx, id),

@@ -1,8 +1,9 @@
 // What the operator wants. The web side writes these tables, and runners follow them.
 import { sql } from 'drizzle-orm';
-import { bigint, boolean, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import { bigint, boolean, check, integer, jsonb, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity } from '@/lib/engine/contract/destination-admin';
+import type { Purpose } from '@/lib/model/moves/purpose';
 import type { DestinationView } from '@/lib/model/pipelines/destinations-api';
 import { parseStoredSettings } from '@/lib/model/pipelines/settings';
 import type { Binding, Rules } from '@/lib/model/rules/rules';
@@ -50,6 +51,7 @@ export const pipelines = tailrace.table(
     sourceId: text()
       .notNull()
       .references(() => sources.id),
+    purpose: text().$type<Purpose>().notNull().default('report'),
     publication: text().notNull(),
     destination: jsonb().$type<DestinationView>().notNull(),
     destinationSecret: text().notNull(),
@@ -70,6 +72,8 @@ export const pipelines = tailrace.table(
     ...REQUESTS,
     slotGeneration: bigint(AS_NUMBER).notNull().default(0),
     cascadeRequest: bigint(AS_NUMBER).notNull().default(0),
+    /** When its cutover was done. The destination has been the application's own database since. */
+    finishedAt: timestamp(WITH_ZONE),
     isSample: boolean().notNull().default(false),
     createdAt: timestamp(WITH_ZONE).notNull().defaultNow(),
   },
@@ -77,6 +81,7 @@ export const pipelines = tailrace.table(
     uniqueIndex('pipelines_name')
       .on(sql`lower(${table.name})`)
       .where(sql`not is_sample`),
+    check('pipelines_finished', sql`finished_at is null or wanted = 'stopped'`),
   ],
 );
 

@@ -3,6 +3,7 @@ import { examineRules, firstOfEachKind, type ExaminedRules } from '@/lib/control
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
 import type { DatabaseIdentity, DestinationInspection } from '@/lib/engine/contract/destination-admin';
+import type { Purpose } from '@/lib/model/moves/purpose';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { hasPostgresConnection, nameAtDestination, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { isInInitialSync, type Settings } from '@/lib/model/pipelines/settings';
@@ -38,6 +39,7 @@ import { adviseRetention, checkRetention } from './retention-checks';
 
 export interface Candidate {
   source: SourceRow;
+  purpose: Purpose;
   publication: string;
   destination: DestinationSettings;
   settings: Settings;

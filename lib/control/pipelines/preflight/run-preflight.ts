@@ -1,4 +1,4 @@
-import { found } from '@/lib/control/control-error';
+import { found, malformed } from '@/lib/control/control-error';
 import type { PreflightRequest } from '@/lib/model/api/requests';
 import { defaultSettings } from '@/lib/model/pipelines/destinations-api';
 import type { Preflight } from '@/lib/model/sources/api';
@@ -18,9 +18,17 @@ export async function candidateOn(
   current?: PipelineRecord,
   rulesAsRead?: StoredRules,
 ): Promise<Candidate> {
+  const purpose = request.purpose ?? current?.purpose ?? 'report';
+  if (current && purpose !== current.purpose) {
+    throw malformed('purpose', "A pipeline's purpose cannot be changed. Create a new pipeline instead.");
+  }
+  if (purpose === 'move' && request.destination.type !== 'postgres') {
+    throw malformed('purpose', 'A database can only be moved to a Postgres destination.');
+  }
   const savedRules = rulesAsRead ?? (current ? await readStoredRules(store.db, current.id) : NO_RULES);
   return {
     source,
+    purpose,
     publication: request.publication,
     destination: resolveDestination(store, request.destination, current && unsealDestination(store, current)),
     settings: { ...defaultSettings(request.destination.type), ...current?.settings, ...request.settings },
