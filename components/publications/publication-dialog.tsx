@@ -22,6 +22,8 @@ interface PublicationDialogProps {
   sourceId: string;
   /** The publication to change; without one, a new one is made. */
   name?: string;
+  /** A new one begins with every table selected that can be published safely. */
+  startsWithAllTables: boolean;
   takenNames: string[];
   onSaved: (publication: Publication) => void;
   onClose: () => void;
@@ -32,8 +34,11 @@ interface FormProps extends PublicationDialogProps {
   stored: PublicationDefinition | undefined;
 }
 
-function PublicationForm({ sourceId, takenNames, tables, stored: latest, onSaved, onClose }: FormProps): ReactNode {
-  const [untouched] = useState(() => publicationDraft(latest, takenNames));
+function PublicationForm(props: FormProps): ReactNode {
+  const { sourceId, startsWithAllTables, takenNames, tables, stored: latest, onSaved, onClose } = props;
+  const [untouched] = useState(() =>
+    publicationDraft(latest, takenNames, startsWithAllTables ? tables.filter((table) => table.hasReplicaIdentity) : []),
+  );
   const [draft, setDraft] = useState(untouched);
   useHasEdits(JSON.stringify(draft) !== JSON.stringify(untouched));
   // A later reading must not pass for what the form started from.

@@ -26,12 +26,16 @@ function freeName(taken: string[]): string {
   return name;
 }
 
-export function publicationDraft(stored: PublicationDefinition | undefined, takenNames: string[]): PublicationDraft {
+export function publicationDraft(
+  stored: PublicationDefinition | undefined,
+  takenNames: string[],
+  suggested: TableName[],
+): PublicationDraft {
   return {
     name: stored?.name ?? freeName(takenNames),
     operations: stored?.operations ?? [...OPERATIONS],
     viaPartitionRoot: stored?.viaPartitionRoot ?? true,
-    selected: stored?.tables.map(({ schema, name }) => ({ schema, name })) ?? [],
+    selected: (stored?.tables ?? suggested).map(({ schema, name }) => ({ schema, name })),
     rules: stored?.tables.filter(({ columns, rowFilter }) => columns ?? rowFilter) ?? [],
   };
 }

@@ -15,6 +15,10 @@ export function pipelinePath(pipelineId: string): string {
   return `${PIPELINES_PATH}/${pipelineId}`;
 }
 
+export function cutoverPath(pipelineId: string): string {
+  return `${pipelinePath(pipelineId)}?tab=cutover`;
+}
+
 export function newPipelinePath(sourceId?: string): string {
   return `${PIPELINES_PATH}/new${sourceId ? `?source=${sourceId}` : ''}`;
 }

@@ -49,16 +49,25 @@ function InitialSyncFields(): ReactNode {
   );
 }
 
-export function DataCard(): ReactNode {
+export function DataCard({ isMove }: { isMove: boolean }): ReactNode {
   return (
     <Card>
-      <CardHeader title="Data" description="Which tables to replicate, and whose existing rows to copy first." />
+      <CardHeader
+        title="Data"
+        description={
+          isMove
+            ? 'The whole schema is moved, with the rows of the tables that are published.'
+            : 'Which tables to replicate, and whose existing rows to copy first.'
+        }
+      />
       <CardBody>
-        <PublicationFields />
+        <PublicationFields wantsAllTables={isMove} />
       </CardBody>
-      <CardBody className="border-t">
-        <InitialSyncFields />
-      </CardBody>
+      {!isMove && (
+        <CardBody className="border-t">
+          <InitialSyncFields />
+        </CardBody>
+      )}
     </Card>
   );
 }

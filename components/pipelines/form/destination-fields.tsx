@@ -21,7 +21,8 @@ import {
 import { CheckList } from './check-list';
 import { DefinedField } from './destination-field';
 import { DESTINATION_FIELDS, destinationRequest, tidyView, type DestinationValues } from './destination-values';
-import type { PipelineValues } from './pipeline-values';
+import { isMove, type PipelineValues } from './pipeline-values';
+import { PurposeField } from './purpose-field';
 
 const OPTIONS = DESTINATION_TYPES.map((type) => {
   const { name, summary } = definitionOf({ type });
@@ -75,17 +76,19 @@ function DestinationTest({ values, pipeline }: PartProps): ReactNode {
 
 export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }): ReactNode {
   const { control, getValues, setValue, clearErrors } = useFormContext<PipelineValues>();
-  const [type, connection, destinations, removedSecrets] = useWatch({
+  const [type, connection, destinations, removedSecrets, purpose] = useWatch({
     control,
-    name: ['destinationType', 'connection', 'destinations', 'removedSecrets'],
+    name: ['destinationType', 'connection', 'destinations', 'removedSecrets', 'purpose'],
   });
   const storedType = pipeline?.destination.type ?? null;
   const values = { destinationType: type, connection, destinations, removedSecrets, storedType };
   const definition = definitionOf({ type });
   const stored = pipeline?.destination.type === type ? pipeline.destination : undefined;
-  const fields = Object.entries(definition.fields).map(([name, field]) => (
-    <DefinedField key={`${type}.${name}`} name={name} field={field} values={values} stored={stored} />
-  ));
+  const fields = Object.entries(definition.fields)
+    .filter(([, field]) => !(field.isSchemaPrefix && isMove({ purpose, destinationType: type })))
+    .map(([name, field]) => (
+      <DefinedField key={`${type}.${name}`} name={name} field={field} values={values} stored={stored} />
+    ));
 
   function choose(next: DestinationType): void {
     // The batch wait follows the type, unless someone has set it.
@@ -98,13 +101,16 @@ export function DestinationFields({ pipeline }: { pipeline?: PipelineSummary }):
 
   return (
     <div className="grid grid-cols-1 gap-4">
-      <RadioGroup
-        label="Destination type"
-        value={type}
-        onValueChange={choose}
-        options={OPTIONS}
-        className="sm:grid sm:auto-cols-fr sm:grid-flow-col sm:divide-x sm:divide-y-0"
-      />
+      {pipeline?.purpose !== 'move' && (
+        <RadioGroup
+          label="Destination type"
+          value={type}
+          onValueChange={choose}
+          options={OPTIONS}
+          className="sm:grid sm:auto-cols-fr sm:grid-flow-col sm:divide-x sm:divide-y-0"
+        />
+      )}
+      {!pipeline && type === 'postgres' && <PurposeField />}
       {definition.hasPostgresConnection && <PostgresConnection values={values} pipeline={pipeline} />}
       {definition.formLayout === 'grid' ? (
         <div className="grid grid-cols-1 items-start gap-4 sm:grid-cols-2">{fields}</div>

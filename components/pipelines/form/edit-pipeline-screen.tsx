@@ -72,6 +72,7 @@ function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
 export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: EditPipelineScreenProps): ReactNode {
   const router = useRouter();
   const { state, slot, error, tableCounts, walBudget } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
+  const isMove = pipeline.purpose === 'move';
   const backPath = pipelinePath(pipeline.id);
   const form = useForm<PipelineValues>({
     resolver: zodResolver(pipelineValuesSchema),
@@ -173,8 +174,8 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
               <DestinationFields pipeline={pipeline} />
             </CardBody>
           </Card>
-          <DataCard />
-          <RulesCard pipelineId={pipeline.id} place={rulesPlace} onPlaceChange={setRulesPlace} />
+          <DataCard isMove={isMove} />
+          {!isMove && <RulesCard pipelineId={pipeline.id} place={rulesPlace} onPlaceChange={setRulesPlace} />}
           <div ref={advanced} className="scroll-mt-16">
             <AdvancedSettings
               open={advancedOpen}

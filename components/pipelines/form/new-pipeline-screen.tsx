@@ -5,7 +5,7 @@ import { useQuery } from '@tanstack/react-query';
 import { parseAsInteger, useQueryState } from 'nuqs';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { FormProvider, useForm } from 'react-hook-form';
+import { FormProvider, useForm, useWatch } from 'react-hook-form';
 import { Page, PageHeader } from '@/components/shell/page-layout';
 import { PIPELINES_PATH, ROOT_CRUMB } from '@/components/shell/paths';
 import { Button, ButtonLink } from '@/components/ui/button';
@@ -18,7 +18,13 @@ import { DataCard } from './data-card';
 import { DestinationFields } from './destination-fields';
 import { DESTINATION_FIELDS, placeOf } from './destination-values';
 import { FORM_STYLES, FormActions } from './form-actions';
-import { newPipelineValues, pipelineValuesSchema, suggestedPipelineName, type PipelineValues } from './pipeline-values';
+import {
+  isMove,
+  newPipelineValues,
+  pipelineValuesSchema,
+  suggestedPipelineName,
+  type PipelineValues,
+} from './pipeline-values';
 import { ReviewStep } from './review-step';
 import { RulesCard, type RulesPlace } from './rules-card';
 import { SourceFields } from './source-fields';
@@ -48,6 +54,8 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
     defaultValues: newPipelineValues(sourceId),
     mode: 'onChange',
   });
+  const [purpose, destinationType] = useWatch({ control: form.control, name: ['purpose', 'destinationType'] });
+  const moves = isMove({ purpose, destinationType });
   const [advancedOpen, setAdvancedOpen] = useState(false);
   const [rulesPlace, setRulesPlace] = useState<RulesPlace>();
   const suggestedName = useRef('');
@@ -142,7 +150,11 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
               <Card>
                 <CardHeader
                   title="Destination"
-                  description="Where the rows go. In a database, Tailrace creates the tables."
+                  description={
+                    moves
+                      ? 'The new database, which should be empty. Tailrace creates the schema in it.'
+                      : 'Where the rows go. In a database, Tailrace creates the tables.'
+                  }
                 />
                 <CardBody>
                   <DestinationFields />
@@ -151,8 +163,8 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
             )}
             {step === DATA && (
               <>
-                <DataCard />
-                <RulesCard place={rulesPlace} onPlaceChange={setRulesPlace} />
+                <DataCard isMove={moves} />
+                {!moves && <RulesCard place={rulesPlace} onPlaceChange={setRulesPlace} />}
                 <AdvancedSettings open={advancedOpen} onOpenChange={setAdvancedOpen} />
               </>
             )}

@@ -1,6 +1,7 @@
 // What the wizard keeps across a reload. A browser's storage is written to disk and open to every script on the page,
 // so the draft is built from a list of harmless fields, and never from the form as a whole.
 import { z } from 'zod';
+import { purposeSchema } from '@/lib/model/moves/purpose';
 import { SESSION_TARGETS, SSL_MODES } from '@/lib/model/sources/connection';
 import { definitionOf, DESTINATION_TYPES } from '@/lib/model/pipelines/destinations-api';
 import { rulesSchema, type Rules } from '@/lib/model/rules/rules';
@@ -10,6 +11,7 @@ import { tidyRules } from './rules-values';
 
 const draftSchema = z.object({
   name: z.string(),
+  purpose: purposeSchema.default('report'),
   sourceId: z.string(),
   destinationType: z.enum(DESTINATION_TYPES),
   connection: z.object({
@@ -55,6 +57,7 @@ export function pipelineDraft(values: PipelineValues): PipelineDraft {
   const lacksConnection = secrets.some(Boolean) || [host, port, database, user].some((text) => harmless(text) !== text);
   return {
     name: harmless(name),
+    purpose: values.purpose,
     sourceId,
     destinationType: type,
     connection: {

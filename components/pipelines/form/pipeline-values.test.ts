@@ -1,6 +1,14 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '@/lib/model/pipelines/settings';
-import { pipelineChange, pipelineValues, tablesLeftOut, type EditedPipeline } from './pipeline-values';
+import {
+  newPipelineValues,
+  pipelineChange,
+  pipelineRequest,
+  pipelineValues,
+  pipelineValuesSchema,
+  tablesLeftOut,
+  type EditedPipeline,
+} from './pipeline-values';
 
 const ADDRESS = { host: 'db.example', port: 5432, database: 'warehouse', user: 'writer', sslMode: 'require' };
 const STORED = {
@@ -45,6 +53,23 @@ test('a new prefix is sent without the connection, and a new password with it, a
     schemaPrefix: 'eu_',
   });
   expect(pipelineChange(rotated, STORED).destination?.connection).toEqual({ ...ADDRESS, password: 'ends in a space ' });
+});
+
+test('a move neither checks nor sends the fields that it hides, and only Postgres can be moved to', () => {
+  const values = { ...newPipelineValues('source'), name: 'Shop', publication: 'shop', purpose: 'move' };
+  values.connection.connectionString = 'postgres://writer@db.example/shop';
+  values.destinations.postgres.schemaPrefix = 'eu-';
+  values.initialSync.mode = 'only';
+  values.rules = { newColumns: 'hold' };
+  const faults = (values) => pipelineValuesSchema.safeParse(values).error?.issues.map(({ path }) => path.at(-1));
+  expect(faults({ ...values, purpose: 'report' })).toEqual(['schemaPrefix', 'tables']);
+  expect(faults(values)).toBeUndefined();
+  const { purpose, destination, rules, settings } = pipelineRequest(values);
+  expect([purpose, destination.schemaPrefix, rules, settings.initialSync]).toEqual(['move', '', {}, { mode: 'all' }]);
+  expect(pipelineRequest({ ...values, destinationType: 'duckdb' })).toMatchObject({
+    purpose: 'report',
+    rules: values.rules,
+  });
 });
 
 test.each([

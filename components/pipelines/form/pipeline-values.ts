@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { nameSchema, type CreatePipelineRequest, type UpdatePipelineRequest } from '@/lib/model/api/requests';
+import { purposeSchema } from '@/lib/model/moves/purpose';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { changedSettings, DEFAULT_SETTINGS, isInInitialSync, type InitialSync } from '@/lib/model/pipelines/settings';
 import { isSameRules } from '@/lib/model/rules/compare-rules';
@@ -15,31 +16,53 @@ import {
 import { tidyRules } from './rules-values';
 import { advancedSettings, settingsValues, settingsValuesSchema } from './settings-values';
 
-const initialSyncValuesSchema = z
-  .object({ mode: z.enum(['all', 'except', 'only', 'none']), tables: z.array(tableNameSchema) })
-  .refine(({ mode, tables }) => mode === 'all' || mode === 'none' || tables.length > 0, {
-    path: ['tables'],
-    error: 'Select at least one table, or choose another kind of initial sync.',
-  });
+const shapeSchema = z.object({
+  name: nameSchema,
+  purpose: purposeSchema,
+  sourceId: z.string().min(1, 'Choose a source, or connect a database.'),
+  ...DESTINATION_SHAPE,
+  publication: z.string().min(1, 'Choose a publication, or create one.'),
+  initialSync: z.object({ mode: z.enum(['all', 'except', 'only', 'none']), tables: z.array(tableNameSchema) }),
+  rules: z.custom<Rules>(),
+  settings: settingsValuesSchema,
+});
+export type PipelineValues = z.infer<typeof shapeSchema>;
 
-export const pipelineValuesSchema = z
-  .object({
-    name: nameSchema,
-    sourceId: z.string().min(1, 'Choose a source, or connect a database.'),
-    ...DESTINATION_SHAPE,
-    publication: z.string().min(1, 'Choose a publication, or create one.'),
-    initialSync: initialSyncValuesSchema,
-    rules: z.custom<Rules>(),
-    settings: settingsValuesSchema,
-  })
-  .superRefine(checkDestination);
-export type PipelineValues = z.infer<typeof pipelineValuesSchema>;
+/** Only a Postgres destination is asked for its purpose, and the answer is kept while another type is tried. */
+export function isMove({ purpose, destinationType }: Pick<PipelineValues, 'purpose' | 'destinationType'>): boolean {
+  return purpose === 'move' && destinationType === 'postgres';
+}
+
+/** The values that count. A move hides some fields, whose values the form keeps, so that trying it loses nothing. */
+export function fitToPurpose(values: PipelineValues): PipelineValues {
+  if (!isMove(values)) return { ...values, purpose: 'report' };
+  const { destinations, storedType } = values;
+  // An edit has nothing to leave out, and must send only what was touched.
+  if (storedType) return values;
+  return {
+    ...values,
+    destinations: { ...destinations, postgres: { ...destinations.postgres, schemaPrefix: '' } },
+    initialSync: { mode: 'all', tables: [] },
+    rules: {},
+  };
+}
+
+export const pipelineValuesSchema = shapeSchema.superRefine((typed, context) => {
+  const values = fitToPurpose(typed);
+  checkDestination(values, context);
+  const { mode, tables } = values.initialSync;
+  if ((mode === 'except' || mode === 'only') && tables.length === 0) {
+    const message = 'Select at least one table, or choose another kind of initial sync.';
+    context.addIssue({ code: 'custom', path: ['initialSync', 'tables'], message });
+  }
+});
 
 export type EditedPipeline = PipelineSummary & { rules: Rules };
 
 export function newPipelineValues(sourceId: string): PipelineValues {
   return {
     name: '',
+    purpose: 'report',
     sourceId,
     ...destinationValues(),
     publication: '',
@@ -70,6 +93,7 @@ export function suggestedPipelineName(source: string, destination: string): stri
 
 export function pipelineValues({
   name,
+  purpose,
   sourceId,
   destination,
   publication,
@@ -78,6 +102,7 @@ export function pipelineValues({
 }: EditedPipeline): PipelineValues {
   return {
     name,
+    purpose,
     sourceId,
     ...destinationValues(destination),
     publication,
@@ -100,9 +125,11 @@ export function tablesLeftOut<Table extends TableName>(
   return published.filter((table) => !isInInitialSync(selection, table));
 }
 
-export function pipelineRequest(values: PipelineValues): CreatePipelineRequest {
+export function pipelineRequest(typed: PipelineValues): CreatePipelineRequest {
+  const values = fitToPurpose(typed);
   return {
     name: values.name.trim(),
+    purpose: values.purpose,
     sourceId: values.sourceId,
     publication: values.publication,
     destination: destinationRequest(values),

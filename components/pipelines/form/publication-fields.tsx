@@ -4,6 +4,7 @@ import { useController, useFormContext } from 'react-hook-form';
 import { ReadFailure } from '@/components/notices/read-failure';
 import { PublicationDialog } from '@/components/publications/publication-dialog';
 import { usePublications } from '@/components/publications/use-publications';
+import { Tag } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { ChoiceGroup } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
@@ -30,7 +31,10 @@ function describe({ tables, allTables, operations }: Publication): string {
     .join(' · ');
 }
 
-export function PublicationFields(): ReactNode {
+const isComplete = ({ allTables, operations }: Publication): boolean =>
+  allTables && operations.length === OPERATIONS.length;
+
+export function PublicationFields({ wantsAllTables }: { wantsAllTables: boolean }): ReactNode {
   const { getValues, setValue } = useFormContext<PipelineValues>();
   const { field, fieldState } = useController<PipelineValues, 'publication'>({ name: 'publication' });
   const { query, chosen } = usePublications();
@@ -55,7 +59,11 @@ export function PublicationFields(): ReactNode {
   return (
     <ChoiceGroup
       title="Publication"
-      description="Postgres’s list of the tables to replicate."
+      description={
+        wantsAllTables
+          ? 'Choose one with all tables, or create one. The rows of any other table are left behind.'
+          : 'Postgres’s list of the tables to replicate.'
+      }
       error={fieldState.error?.message}
       action={
         <div className="flex flex-wrap gap-2">
@@ -90,7 +98,17 @@ export function PublicationFields(): ReactNode {
           onValueChange={(name) => choose(publications.find((publication) => publication.name === name))}
           options={publications.map((publication) => ({
             value: publication.name,
-            label: <span className="font-mono">{publication.name}</span>,
+            label: (
+              <>
+                <span className="font-mono">{publication.name}</span>
+                {wantsAllTables && isComplete(publication) && (
+                  <>
+                    {' '}
+                    <Tag className="ml-1">Suggested</Tag>
+                  </>
+                )}
+              </>
+            ),
             description: describe(publication),
           }))}
         />
@@ -98,6 +116,7 @@ export function PublicationFields(): ReactNode {
       {dialog && (
         <PublicationDialog
           name={dialog.name}
+          startsWithAllTables={wantsAllTables}
           sourceId={getValues('sourceId')}
           takenNames={publications.map(({ name }) => name)}
           onSaved={choose}

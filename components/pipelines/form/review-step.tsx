@@ -4,7 +4,8 @@ import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
 import { toast } from 'sonner';
-import { pipelinePath } from '@/components/shell/paths';
+import { MovePlan } from '@/components/moves/move-plan';
+import { cutoverPath, pipelinePath } from '@/components/shell/paths';
 import { Button } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
@@ -24,7 +25,7 @@ import { BudgetQuestion, UNANSWERED_REASON, useBudgetAnswer } from './budget-que
 import { CheckList, isBlocking, isConfirmable, UNCONFIRMED_REASON, useReplaceConfirmation } from './check-list';
 import { CopyEstimates } from './copy-estimates';
 import { FORM_STYLES, FormActions } from './form-actions';
-import { pipelineRequest, type PipelineValues } from './pipeline-values';
+import { fitToPurpose, pipelineRequest, type PipelineValues } from './pipeline-values';
 import { ReviewSummary } from './review-summary';
 import { ruleAction, type RulesPlace } from './rules-card';
 import { advancedSettings } from './settings-values';
@@ -60,7 +61,8 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
   const { control, getValues, register, handleSubmit, setError } = useFormContext<PipelineValues>();
   const { errors } = useFormState({ control });
   // The name and the WAL budget can change on this step, and only the budget is a reason to check again.
-  const [arrived] = useState(() => structuredClone(getValues()));
+  const [arrived] = useState(() => fitToPurpose(structuredClone(getValues())));
+  const isMove = arrived.purpose === 'move';
   const maxWalBytes = useWatch({ control, name: 'settings.maxWalBytes' });
   const values = { ...arrived, settings: { ...arrived.settings, maxWalBytes } };
   const preflight = useQuery({ ...preflightQuery(pipelineRequest(values)), placeholderData: keepPreviousData });
@@ -83,7 +85,7 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
     onSuccess({ id, startError }, { name }) {
       if (startError) toast.error(`Created ${name}, but could not start it`, { description: startError.message });
       else toast(`Created and started ${name}`);
-      router.replace(pipelinePath(id));
+      router.replace(isMove ? cutoverPath(id) : pipelinePath(id));
     },
   });
 
@@ -102,7 +104,14 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
       onSubmit={handleSubmit((valid) => create.mutate({ ...pipelineRequest(valid), replaceExistingTables }))}
     >
       <Card>
-        <CardHeader title="Review" description="The pipeline runs its initial sync, then streams every change." />
+        <CardHeader
+          title="Review"
+          description={
+            isMove
+              ? 'The pipeline copies the database, then streams every change until the cutover.'
+              : 'The pipeline runs its initial sync, then streams every change.'
+          }
+        />
         <CardBody>
           <Field
             layout="row"
@@ -155,6 +164,7 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
         rates={advancedSettings(values.settings)}
         isChecking={preflight.isPending}
       />
+      {isMove && <MovePlan />}
       <Reveal of={failure}>{failure && <ErrorNotice error={failure} />}</Reveal>
       <FormActions>
         {backButton}

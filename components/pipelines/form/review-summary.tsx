@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { PURPOSE_LABELS } from '@/components/moves/purpose-labels';
 import { ReadFailure } from '@/components/notices/read-failure';
 import { hasRule, PublishedRules } from '@/components/publications/published-rules';
 import { summariseRules } from '@/components/rules/rule-labels';
@@ -61,6 +62,7 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
           </span>
         )}
       </Detail>
+      {values.destinationType === 'postgres' && <Detail label="Purpose">{PURPOSE_LABELS[values.purpose].label}</Detail>}
       <Detail label="Publication">
         <Code>{values.publication}</Code>
         {measured && <span className="text-faint ml-2">{formatCountOf(measured.tableCount, 'table')}</span>}
@@ -68,8 +70,14 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
       <Detail label="Columns and rows">
         <ColumnsAndRows values={values} />
       </Detail>
-      <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
-      <Detail label="Rules">{summariseRules(tidyRules(values.rules)) || 'None, so tables arrive as they are'}</Detail>
+      {values.purpose !== 'move' && (
+        <>
+          <Detail label="Initial sync">{describeInitialSync(values.initialSync)}</Detail>
+          <Detail label="Rules">
+            {summariseRules(tidyRules(values.rules)) || 'None, so tables arrive as they are'}
+          </Detail>
+        </>
+      )}
       <Detail label="Advanced settings">
         {changedCount === 0 ? 'Defaults' : `${formatCountOf(changedCount, 'setting')} changed`}
       </Detail>
