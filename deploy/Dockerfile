@@ -12,8 +12,11 @@ RUN npm pack \
 
 FROM node:24-bookworm-slim
 # tini collects the processes that a crashed runner or Postgres server leaves behind.
+# A move runs the pg_dump of its source's version. Debian has only one version, and the Postgres project has them all.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends tini \
+ && apt-get install --yes --no-install-recommends tini ca-certificates postgresql-common \
+ && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y \
+ && apt-get install --yes --no-install-recommends $(seq -f postgresql-client-%g 14 18) \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/tailrace /opt/tailrace
 RUN ln -s /opt/tailrace/lib/cli/bootstrap.js /usr/local/bin/tailrace \

@@ -15,6 +15,7 @@ const VARIABLES = [
   'TAILRACE_SECRET_KEY',
   'TAILRACE_NEW_SECRET_KEY',
   'TAILRACE_URL',
+  'TAILRACE_PG_DUMP',
   ...SSO_VARIABLES,
 ] as const;
 type Variable = (typeof VARIABLES)[number];
@@ -54,6 +55,10 @@ function parseHost(text: string): string {
   const host = text.replace(/^\[(.*)\]$/, '$1').toLowerCase();
   if (isIP(host) || /^[\w.-]+$/.test(host)) return host;
   throw new SetupError('TAILRACE_HOST must be an address such as 127.0.0.1 or 0.0.0.0, with no scheme or port.');
+}
+
+function parsePath(text: string): string {
+  return resolve(text.replace(/^~(?=\/|$)/, homedir));
 }
 
 function parsePublicUrl(text: string): string {
@@ -110,7 +115,7 @@ export function parseEnvironment(variables: Variables): Environment {
   }
   const port = read('PORT', parsePort) ?? 3000;
   const host = read('TAILRACE_HOST', parseHost) ?? '127.0.0.1';
-  const dataDir = read('TAILRACE_DATA_DIR', (text) => resolve(text.replace(/^~(?=\/|$)/, homedir)));
+  const dataDir = read('TAILRACE_DATA_DIR', parsePath);
   return {
     port,
     host,
@@ -123,6 +128,12 @@ export function parseEnvironment(variables: Variables): Environment {
     url: read('TAILRACE_URL', (text) => text),
     sso: parseSsoSettings(read),
   };
+}
+
+/** It is no secret, so each process that runs pg_dump inherits it and reads it for itself. */
+export function namedPgDump({ TAILRACE_PG_DUMP }: Variables): string | undefined {
+  const text = clean(TAILRACE_PG_DUMP);
+  return text?.includes('/') ? parsePath(text) : text;
 }
 
 /** Names that look like ours and are not, which are most likely misspelt. */
