@@ -7,6 +7,7 @@ import { readFitTest, readStoredColumns } from './column-types';
 import { fromText } from './column-values';
 import { asError } from './errors';
 import { planColumns, type ColumnPlan, type ColumnQuestion, type Pair } from './plan-columns';
+import { rowsOf, type StoredTable } from './stored-table';
 
 export function misfit(target: TableName, { column, stored }: Pick<Pair, 'column' | 'stored'>): DestinationProblem {
   const alter = `alter table ${quoteTable(target)} alter column ${quoteName(stored.name)}`;
@@ -50,7 +51,7 @@ function inTheWay(target: TableName, name: string): DiagnosedError {
 /** Plans the columns of the table that has this OID, and throws where that would harm one that is not Tailrace's. */
 export async function readColumnPlan(
   client: pg.Client,
-  target: TableName & { oid: number },
+  target: StoredTable,
   { wanted, ...question }: Omit<ColumnQuestion, 'stored' | 'fits'>,
 ): Promise<ColumnPlan> {
   const stored = await readStoredColumns(client, target.oid);
@@ -60,7 +61,7 @@ export async function readColumnPlan(
   const abandoned = plan.spared.find(({ name, isRequired }) => isRequired && question.claimed.adopted.includes(name));
   if (abandoned) throw asError(unfilled(target, abandoned.name));
   for (const pair of plan.pairs) {
-    const holdsValues = `select from only ${quoteTable(target)} where num_nonnulls(${quoteName(pair.stored.name)}) = 1 limit 1`;
+    const holdsValues = `select from ${rowsOf(target)} where num_nonnulls(${quoteName(pair.stored.name)}) = 1 limit 1`;
     if (pair.isTakenOver && (await client.query(holdsValues)).rowCount !== 0) throw inTheWay(target, pair.stored.name);
     if (pair.isMisfit) throw asError(misfit(target, pair));
   }

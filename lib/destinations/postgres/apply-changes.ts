@@ -2,7 +2,7 @@ import type pg from 'pg';
 import type { NetChanges } from '@/lib/engine/contract/changes';
 import { CopyNeeded, keyWasShared } from '@/lib/engine/contract/errors';
 import { keyIndexes, type TableShape } from '@/lib/model/tables/table-shape';
-import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
 import { toBinaryArray, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import { encodeCopyText } from '@/lib/postgres/protocol/copy-text';
 import { encodeTextArrays } from '@/lib/postgres/protocol/text-arrays';
@@ -13,7 +13,8 @@ import { allInTransaction } from './errors';
 import { denseRange, inKeyOrder } from './key-order';
 import { binaryTypes, rowStatements, type RowStatements } from './row-statements';
 import { sparingUsersRows, type Writes } from './side-effects';
-import { usersColumns, type TargetTable } from './target-table';
+import { rowsOf } from './stored-table';
+import { mayChangePartition, usersColumns, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 
 /** Below this, setting a COPY up costs more than its faster inserts save. */
@@ -130,7 +131,7 @@ export class TableApplier {
 
   private inPieces(rows: Tuple[]): Tuple[][] {
     const [leading] = this.key;
-    if (this.mindsOrder || leading === undefined) return rows.length > 0 ? [rows] : [];
+    if (this.mindsOrder || leading === undefined || this.target.lookup === 'scan') return rows.length > 0 ? [rows] : [];
     const ordered = inKeyOrder(rows, leading);
     return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PIECE) }, (_, index) =>
       ordered.slice(index * ROWS_PER_PIECE, (index + 1) * ROWS_PER_PIECE),
@@ -138,6 +139,10 @@ export class TableApplier {
   }
 
   private run(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
+    return this.target.lookup === 'scan' ? this.runHashed(statement, values) : this.send(statement, values);
+  }
+
+  private send(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
     const name = this.preparedAs && `${this.preparedAs} ${statement}`;
     return this.client.query({ name, text: this.statements[statement], values });
   }
@@ -145,7 +150,7 @@ export class TableApplier {
   private async runHashed(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
     const [, result] = await allInTransaction([
       this.client.query('set local enable_hashjoin = on; set local enable_nestloop = off'),
-      this.run(statement, values),
+      this.send(statement, values),
       this.client.query('set local enable_hashjoin = off; set local enable_nestloop = on'),
     ] as const);
     return result;
@@ -167,7 +172,7 @@ export class TableApplier {
 
   /** TRUNCATE would wait for every reader, and show one with an older snapshot no rows at all. */
   private deleteAll(markAt: string | undefined): Promise<Shortfall> {
-    const sql = markAt ? markSql(this.target, quoteLiteral(markAt)) : `delete from only ${quoteTable(this.target)}`;
+    const sql = markAt ? markSql(this.target, quoteLiteral(markAt)) : `delete from ${rowsOf(this.target)}`;
     const deleted = this.sparing(() => this.client.query(sql));
     this.transaction.ledger.settle(this.target.oid);
     return this.confirmed(deleted);
@@ -222,6 +227,7 @@ export class TableApplier {
     account.stored += rows.length - count;
     // A row that a cascade took is about to be inserted again, which is as good as an update unless it had more to it.
     if (!this.hasUsersData) account.deleted += count;
+    if (mayChangePartition(this.target)) account.deleted += rows.length - count;
     if (count === 0) return NONE;
     const missing = await (this.hasInsertOnlyValues
       ? this.run('findNotUpdated', values)

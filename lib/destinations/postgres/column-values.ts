@@ -1,9 +1,9 @@
 // Values arrive as the source prints them, and nearly every column that can hold one also reads that text. The
 // exception is `money` in a `numeric` column, as it is printed like -$1,234.50.
 import { DELETED_AT } from '@/lib/model/rules/delivered-shape';
-import type { TableName } from '@/lib/model/tables/table-name';
 import type { ColumnShape } from '@/lib/model/tables/table-shape';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteName } from '@/lib/postgres/identifiers';
+import { rowsOf, type StoredTable } from './stored-table';
 
 /** `storedSql` is the type at the destination. */
 export function isMoneyAsNumber({ type }: ColumnShape, storedSql: string): boolean {
@@ -42,5 +42,5 @@ export const hashOfValues = (values: string[]): string =>
 export const IS_LIVE = `${DELETED_AT.name} is null`;
 
 /** Marks the live rows of `table t` for which `condition` holds. */
-export const markSql = (table: TableName, at: string, condition = 'true', from = ''): string =>
-  `update only ${quoteTable(table)} t set ${DELETED_AT.name} = ${at} ${from && `from ${from}`} where t.${IS_LIVE} and ${condition}`;
+export const markSql = (table: StoredTable, at: string, condition = 'true', from = ''): string =>
+  `update ${rowsOf(table)} t set ${DELETED_AT.name} = ${at} ${from && `from ${from}`} where t.${IS_LIVE} and ${condition}`;

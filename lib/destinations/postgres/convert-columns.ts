@@ -4,6 +4,7 @@ import { converterOf, maskingOf, type Conversion } from '@/lib/postgres/publishe
 import { declareColumns } from './column-types';
 import { asOnSource, printed } from './column-values';
 import type { ClaimedTable } from './ownership';
+import { ADDRESS, rowsOf } from './stored-table';
 import { readTargetTable, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 import type { WriterContext } from './writer-context';
@@ -30,7 +31,7 @@ async function maskColumn(
   table: TargetTable,
   { name, conversion, value = name, spared }: Masking,
 ): Promise<void> {
-  const from = `only ${quoteTable(table)}`;
+  const from = rowsOf(table);
   if (conversion.mask === 'null') {
     const { rowCount } = await client.query(`update ${from} set ${name} = null where num_nulls(${name}) = 0`);
     ledger.accountOf(table.oid).stored += rowCount ?? 0;
@@ -39,15 +40,18 @@ async function maskColumn(
   const convert = converterOf(conversion, assignment.maskKey);
   const isClear = spared ? `${name}::text collate "C" !~ ${quoteLiteral(`^(${spared})$`)}` : `num_nulls(${name}) = 0`;
   await client.query(
-    `declare unmasked cursor for select ctid::text as address, ${printed(value)} as text from ${from} where ${isClear}`,
+    `declare unmasked cursor for select ${ADDRESS}, ${printed(value)} as text from ${from} where ${isClear}`,
   );
   for (;;) {
-    const { rows } = await client.query<{ address: string; text: string }>(`fetch ${ROWS_PER_FETCH} from unmasked`);
+    const { rows } = await client.query<{ part: number; address: string; text: string }>(
+      `fetch ${ROWS_PER_FETCH} from unmasked`,
+    );
     if (rows.length === 0) break;
     ledger.accountOf(table.oid).stored += rows.length;
     await client.query(
-      `update ${from} t set ${name} = u.text from unnest($1::tid[], $2::text[]) u (address, text) where t.ctid = u.address`,
-      [rows.map(({ address }) => address), rows.map(({ text }) => convert(text))],
+      `update ${from} t set ${name} = u.text from unnest($1::oid[], $2::tid[], $3::text[]) u (part, address, text)
+       where t.tableoid = u.part and t.ctid = u.address`,
+      [rows.map(({ part }) => part), rows.map(({ address }) => address), rows.map(({ text }) => convert(text))],
     );
   }
   await client.query('close unmasked');
@@ -61,7 +65,7 @@ export async function convertColumns(
   { from, to, conversions }: { from: TableShape; to: TableShape; conversions: Map<number, Conversion> },
 ): Promise<void> {
   const { client } = transaction;
-  await client.query(`lock table only ${quoteTable(table)} in share row exclusive mode`);
+  await client.query(`lock table ${rowsOf(table)} in share row exclusive mode`);
   const target = await readTargetTable(client, context, table, from);
   for (const column of await declareColumns(client, to.columns)) {
     const [conversion, stored] = [conversions.get(column.attnum), target.columns.get(column.name)];

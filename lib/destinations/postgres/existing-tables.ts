@@ -16,7 +16,7 @@ interface ExistingRow {
   oid: number | null;
   ownerPipelineId: string | null;
   isIdle: boolean;
-  isPlain: boolean;
+  isTable: boolean;
   isOwnedByRole: boolean;
   formerColumns: string[];
 }
@@ -39,7 +39,7 @@ async function readExisting(client: pg.Client, targets: TableName[], readsClaims
   // A claim is on one relation, so a table that someone made in its place belongs to no pipeline.
   const { rows } = await client.query<ExistingRow>(
     `select ordinal::int, c.oid, case when c.oid is null or c.oid = o.relation then o.pipeline_id end as "ownerPipelineId",
-            o.is_idle is true as "isIdle", c.relkind = 'r' as "isPlain", pg_has_role(c.relowner, 'usage') as "isOwnedByRole",
+            o.is_idle is true as "isIdle", c.relkind in ('r', 'p') as "isTable", pg_has_role(c.relowner, 'usage') as "isOwnedByRole",
             ${FORMER_COLUMNS} as "formerColumns"
      from unnest($1::text[], $2::text[]) with ordinality wanted (schema, name, ordinal)
      left join pg_namespace n on n.nspname = wanted.schema
@@ -54,13 +54,13 @@ async function readExisting(client: pg.Client, targets: TableName[], readsClaims
 function findUnwritable(tables: Present[], role: string): DestinationProblem[] {
   const code = 'destination_table_not_replaceable';
   const problems: DestinationProblem[] = tables
-    .filter(({ isPlain }) => !isPlain)
+    .filter(({ isTable }) => !isTable)
     .map(({ target }) => ({
       code,
-      message: `The destination's ${tableLabel(target)} is not a plain table.`,
+      message: `The destination's ${tableLabel(target)} is not a table.`,
       fix: 'Rename it, or give the pipeline a schema prefix.',
     }));
-  const others = tables.filter(({ isPlain, isOwnedByRole }) => isPlain && !isOwnedByRole).map(({ target }) => target);
+  const others = tables.filter(({ isTable, isOwnedByRole }) => isTable && !isOwnedByRole).map(({ target }) => target);
   if (others.length === 0) return problems;
   return problems.concat({
     code,
@@ -123,16 +123,16 @@ export async function inspectExistingTables(
   const present = found.filter((one): one is Present => one.oid !== null);
   if (present.length === 0) return { existing, problems: [], warnings: [] };
 
-  const plain = present.filter(({ isPlain }) => isPlain);
-  const unclaimed = plain.filter(({ ownerPipelineId }) => ownerPipelineId === null);
+  const tables = present.filter(({ isTable }) => isTable);
+  const unclaimed = tables.filter(({ ownerPipelineId }) => ownerPipelineId === null);
   const mode = await readReplicaMode(client);
   const rules = await readUserRules(
     client,
-    plain.map(({ oid }) => oid),
+    tables.map(({ oid }) => oid),
     mode,
   );
   const judge = (find: typeof findRefusals): DestinationProblem[] =>
-    plain.flatMap(({ oid, target }) =>
+    tables.flatMap(({ oid, target }) =>
       find(
         target,
         rules.filter(({ relation }) => relation === oid),

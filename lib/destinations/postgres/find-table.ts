@@ -15,5 +15,5 @@ export async function findTable(
 ): Promise<ClaimedTable> {
   if (!shape.isStaging) return confirmClaim(client, pipelineId, destinationName(schemaPrefix, shape));
   const { types, ...staging } = await findStaging(client, pipelineId, shape);
-  return { ...staging, claimed: { made: [...types.keys()], adopted: [] } };
+  return { ...staging, isPartitioned: false, claimed: { made: [...types.keys()], adopted: [] } };
 }

@@ -2,9 +2,10 @@
 import type pg from 'pg';
 import { alteredMeanwhile } from './errors';
 import { fenced } from './progress';
+import { treeOf } from './stored-table';
 
 const fingerprintOf = (oid: string): string => `md5(concat(
-  array(select concat(oid, tgenabled) from pg_trigger where tgrelid = ${oid} order by oid),
+  array(select concat(oid, tgenabled) from pg_trigger where tgrelid = any (${treeOf(oid)}) order by oid),
   array(select concat(oid, ev_enabled) from pg_rewrite where ev_class = ${oid} order by oid),
   array(select concat_ws(' ', attname, atttypid, atttypmod, attidentity, attgenerated) from pg_attribute
         where attrelid = ${oid} and attnum > 0 order by attnum)))`;

@@ -1,12 +1,12 @@
-import type { TableName } from '@/lib/model/tables/table-name';
 import type { ColumnShape, TableShape } from '@/lib/model/tables/table-shape';
-import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
+import { quoteName } from '@/lib/postgres/identifiers';
 import { keyOrderOf, rowText, type HashedTableSql } from '@/lib/postgres/replication/row-hashes';
 import type { StoredColumns } from './column-types';
 import { asOnSource, IS_LIVE } from './column-values';
+import { rowsOf, type StoredTable } from './stored-table';
 
 /** How to hash a table's rows and put them into ranges as the source does, whatever types users have given its columns. */
-export function hashedTableSql(table: TableName, shape: TableShape, columns: StoredColumns): HashedTableSql {
+export function hashedTableSql(table: StoredTable, shape: TableShape, columns: StoredColumns): HashedTableSql {
   const storedSql = ({ name }: ColumnShape): string => columns.get(name)?.sql ?? '';
   const printed = (column: ColumnShape): string => asOnSource(column, storedSql(column));
   const valueOf = (column: ColumnShape): string => {
@@ -19,7 +19,7 @@ export function hashedTableSql(table: TableName, shape: TableShape, columns: Sto
   const textOf = (some: ColumnShape[]): string => rowText(some.map(printed));
   return {
     shape,
-    from: `only ${quoteTable(table)}`,
+    from: rowsOf(table),
     filter: shape.keep === 'deleted' ? IS_LIVE : null,
     valueOf,
     textOf,

@@ -7,6 +7,7 @@ import { encodeTextArrays } from '@/lib/postgres/protocol/text-arrays';
 import { columnKinds } from '@/lib/postgres/protocol/tuple';
 import { asOnSource, fromText, fromType, hashOfValues } from './column-values';
 import { readingWholeTables } from './planner';
+import { rowsOf } from './stored-table';
 import type { TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 
@@ -51,7 +52,7 @@ export async function appendPartialRows(
   await client.query(
     `insert into ${quoteTable(history.target)} (${quoteNames(columns.map(({ name }) => name))}) select ${filled.join(', ')}
      from (select ${values.map((_, index) => `unnest($${index + 1}::text[]) as p${index}`).join(', ')}) u
-     left join lateral (select * from only ${quoteTable(table.target)} where ${matches.join(' and ')} limit 1) t on true`,
+     left join lateral (select * from ${rowsOf(table.target)} where ${matches.join(' and ')} limit 1) t on true`,
     values,
   );
 }
@@ -62,13 +63,13 @@ function differencesSql(table: Written, history: Written): string {
   const hashed = (side: Written): string => {
     const hashOf = (some: ColumnShape[]): string =>
       hashOfValues(some.map((column) => asOnSource(column, typeIn(side, column))));
-    return `ctid as address, ${hashOf(key.length > 0 ? keyColumns(table.shape) : columns)} as identity, ${hashOf(columns)} as line`;
+    return `array[tableoid::text, ctid::text] as address, ${hashOf(key.length > 0 ? keyColumns(table.shape) : columns)} as identity, ${hashOf(columns)} as line`;
   };
   const told = `(
     select ${hashed(history)}, _tailrace_operation = 'delete' as is_gone, _tailrace_lsn as lsn, _tailrace_ordinal as ordinal
-    from only ${quoteTable(history.target)}
+    from ${rowsOf(history.target)}
     where _tailrace_operation <> 'gap' and ((_tailrace_lsn, _tailrace_ordinal) > (
-      select _tailrace_lsn, _tailrace_ordinal from only ${quoteTable(history.target)}
+      select _tailrace_lsn, _tailrace_ordinal from ${rowsOf(history.target)}
       where _tailrace_operation = 'truncate' order by 1 desc, 2 desc limit 1)) is not false) told`;
   const replayed =
     key.length > 0
@@ -78,10 +79,14 @@ function differencesSql(table: Written, history: Written): string {
             new.copies - case when old.line = new.line then old.copies else 0 end as copies
           from (${replayed}) old full join (
             select identity, line, max(address) as address, count(*) as copies
-            from (select ${hashed(table)} from only ${quoteTable(table.target)}) stored group by 1, 2
+            from (select ${hashed(table)} from ${rowsOf(table.target)}) stored group by 1, 2
           ) new using (identity)
           where (old.line, old.copies) is distinct from (new.line, new.copies)`;
 }
+
+/** The parts of an address are in one array, so that `max` picks both from the same row. */
+const isAt = (alias: string, address: string): string =>
+  `${alias}.tableoid = ${address}[1]::oid and ${alias}.ctid = ${address}[2]::tid`;
 
 export async function settleHistory(
   { client, ledger }: Transaction,
@@ -90,19 +95,19 @@ export async function settleHistory(
   { committedAt, lsn, firstOrdinal }: HistoryStamp,
 ): Promise<void> {
   const { columns } = table.shape;
-  const [from, into] = [quoteTable(table.target), quoteTable(history.target)];
-  const copies = `select ${[...columns.map((column) => fromTable(table, history, column)), `'copy'::text as _tailrace_operation`].join(', ')} from only ${from} t`;
-  const deletes = `select ${[...columns.map(({ name }) => `h.${quoteName(name)}`), `'delete'::text as _tailrace_operation`].join(', ')} from only ${into} h`;
-  const isEmpty = (await client.query(`select from only ${into} limit 1`)).rowCount === 0;
+  const [from, into] = [rowsOf(table.target), rowsOf(history.target)];
+  const copies = `select ${[...columns.map((column) => fromTable(table, history, column)), `'copy'::text as _tailrace_operation`].join(', ')} from ${from} t`;
+  const deletes = `select ${[...columns.map(({ name }) => `h.${quoteName(name)}`), `'delete'::text as _tailrace_operation`].join(', ')} from ${into} h`;
+  const isEmpty = (await client.query(`select from ${into} limit 1`)).rowCount === 0;
   // A key is either deleted or copied, and so is a whole row where there is none. So their order does not matter.
   const rows = isEmpty
     ? copies
     : `with wrong as materialized (${differencesSql(table, history)})
-       ${deletes} join wrong w on h.ctid = w.told, generate_series(1, w.deletes)
-       union all ${copies} join wrong w on t.ctid = w.stored, generate_series(1, w.copies)`;
+       ${deletes} join wrong w on ${isAt('h', 'w.told')}, generate_series(1, w.deletes)
+       union all ${copies} join wrong w on ${isAt('t', 'w.stored')}, generate_series(1, w.copies)`;
   const { rowCount } = await readingWholeTables(client, () =>
     client.query(
-      `insert into ${into} (${quoteNames([...columns, ...HISTORY_COLUMNS].map(({ name }) => name))})
+      `insert into ${quoteTable(history.target)} (${quoteNames([...columns, ...HISTORY_COLUMNS].map(({ name }) => name))})
        select *, $1::timestamptz, $2::int8, $3::int8 + row_number() over () - 1 from (${rows}) lacking`,
       [committedAt, lsn, firstOrdinal],
     ),

@@ -11,7 +11,8 @@ import { fromType, hashOfValues, markSql } from './column-values';
 import { wholeTablePlansSql } from './planner';
 import { sparingUsersRows, type Writes } from './side-effects';
 import type { Staging } from './staging-table';
-import { usersColumns, type TargetTable } from './target-table';
+import { ADDRESS, rowsOf } from './stored-table';
+import { mayChangePartition, usersColumns, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 
 export interface Merge {
@@ -38,9 +39,9 @@ function wrongRows(merge: Merge): string {
   const identity = [...merge.identity, ...shape.columns.filter(({ name }) => target.columns.get(name)?.isInsertOnly)];
   const hashed = (table: TableName, alias: string, value: (column: ColumnShape) => string, where: string): string => `(
     select *, ${isIdentityUnique ? '1' : 'row_number() over (partition by identity order by line)'} as nth
-    from (select ctid as address, ${hashOfValues(identity.map(value))} as identity, ${hashOfValues(shape.columns.map(value))} as line
-          from only ${quoteTable(table)} ${alias} where ${where} offset 0) hashed)`;
-  return `select old.address as stored, new.address as staged
+    from (select ${ADDRESS}, ${hashOfValues(identity.map(value))} as identity, ${hashOfValues(shape.columns.map(value))} as line
+          from ${rowsOf(table)} ${alias} where ${where} offset 0) hashed)`;
+  return `select old.part, old.address as stored, new.address as staged
     from ${hashed(target, 't', ({ name }) => `t.${quoteName(name)}`, condition)} old
     full join ${hashed(staging, 's', (column) => stagedValue(merge, column), 'true')} new using (identity, nth)
     where old.line is distinct from new.line`;
@@ -62,18 +63,19 @@ function mergeSql(merge: Merge, reinserts: boolean): string {
     ];
     return `insert into ${table} ${names && `(${names})`} overriding system value select ${values.join(', ')} from ${rows} returning 1`;
   };
+  const isStored = 't.tableoid = w.part and t.ctid = w.stored';
   const own = reinserts ? usersColumns(target, shape) : [];
   const settings = shape.columns
     .filter(({ name }) => !target.columns.get(name)?.isInsertOnly)
     .map((column) => `${quoteName(column.name)} = ${stagedValue(merge, column)}`);
-  const update = `update only ${table} t set ${settings.join(', ')} from ${staged('wrong')} where t.ctid = w.stored returning 1`;
+  const update = `update ${rowsOf(target)} t set ${settings.join(', ')} from ${staged('wrong')} where ${isStored} returning 1`;
   const marks = shape.keep === 'deleted';
   const unwanted = [!marks && 'w.staged is null', reinserts && 'w.staged is not null'].filter(Boolean).join(' or ');
   const marked = marks
-    ? `${markSql(target, 'now()', 't.ctid = w.stored and w.staged is null', 'wrong w')} returning 1`
+    ? `${markSql(target, 'now()', `${isStored} and w.staged is null`, 'wrong w')} returning 1`
     : 'select where false';
   return `with wrong as materialized (${wrongRows(merge)}),
-    gone as (delete from only ${table} t using wrong w where t.ctid = w.stored and (${unwanted || 'false'})
+    gone as (delete from ${rowsOf(target)} t using wrong w where ${isStored} and (${unwanted || 'false'})
              returning ${['w.staged', ...own.map((name, index) => `t.${quoteName(name)} as own_${index}`)].join(', ')}),
     changed as (${reinserts || settings.length === 0 ? insert(own, staged('gone')) : update}),
     added as (${insert([], `${staged('wrong')} where w.stored is null`)}),
@@ -97,14 +99,14 @@ export async function mergeRows(transaction: Transaction, merge: Merge): Promise
   await transaction.beforeWriting(target, shape.oid);
   // Rows are found again by their addresses, which another writer's UPDATE would change.
   await client.query(
-    `lock table only ${quoteTable(target)} in share row exclusive mode; ${wholeTablePlansSql('on')}; savepoint merge`,
+    `lock table ${rowsOf(target)} in share row exclusive mode; ${wholeTablePlansSql('on')}; savepoint merge`,
   );
   if (isKeyPerPartition(shape)) await assertKeysDistinct(transaction, merge);
   const write = async (reinserts: boolean): Promise<void> => {
     const send = (): Promise<Writes> => client.query<Writes>(mergeSql(merge, reinserts)).then(onlyRow);
     const account = transaction.ledger.accountOf(target.oid);
     const { deleted, stored } = await sparingUsersRows(client, target.suspect, send);
-    account.deleted += deleted;
+    account.deleted += deleted + (mayChangePartition(target) ? stored : 0);
     account.stored += stored;
   };
   await write(false).catch(async (error: unknown) => {

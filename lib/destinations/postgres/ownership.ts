@@ -7,6 +7,7 @@ import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { decideOwnership } from '../kit/ownership';
 import { tableIsGone } from './errors';
+import type { StoredTable } from './stored-table';
 import { KEY_PREFIX } from './table-key';
 
 /** The columns that a pipeline writes. Any other is a user's own. */
@@ -19,8 +20,7 @@ export interface ClaimedColumns {
   isNew?: boolean;
 }
 
-export interface ClaimedTable extends TableName {
-  oid: number;
+export interface ClaimedTable extends StoredTable {
   claimed: ClaimedColumns;
 }
 
@@ -91,13 +91,13 @@ function fedByAnother(target: TableName): DiagnosedError {
   });
 }
 
-/** Throws unless the name is free, the pipeline's own, or a plain table whose rows the user agreed to have replaced. */
+/** Throws unless the name is free, the pipeline's own, or a table whose rows the user agreed to have replaced. */
 export function assertMayWrite(target: TableName, occupant: Occupant, assignment: Assignment, shape: TableShape): void {
   const { oid, kind, claimedBy, isClaimedTable } = occupant;
   const occupancy = {
     claimedBy,
     isForeign: kind !== null && !isClaimedTable,
-    occupantId: kind === 'r' ? String(oid) : null,
+    occupantId: kind === 'r' || kind === 'p' ? String(oid) : null,
   };
   const verdict = decideOwnership(assignment, shape, occupancy);
   if (verdict === 'may_write') return;
@@ -142,9 +142,9 @@ export async function confirmClaim(
   pipelineId: string,
   { schema, name }: TableName,
 ): Promise<ClaimedTable> {
-  const { oid, claimedBy, isClaimedTable, claimed } = await readOccupant(client, { schema, name });
+  const { oid, kind, claimedBy, isClaimedTable, claimed } = await readOccupant(client, { schema, name });
   if (oid === null || !isClaimedTable || claimedBy !== pipelineId) throw tableIsGone();
-  return { schema, name, oid, claimed };
+  return { schema, name, oid, isPartitioned: kind === 'p', claimed };
 }
 
 export async function releaseClaim(client: pg.Client, { schema, name }: TableName): Promise<void> {

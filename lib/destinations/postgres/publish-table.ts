@@ -35,12 +35,18 @@ async function findExisting(client: pg.Client, context: WriterContext, load: Loa
   const { shape, target, previous } = load;
   const occupant = await readOccupant(client, target);
   assertMayWrite(target, occupant, assignment, shape);
-  if (occupant.oid !== null) return { ...target, oid: occupant.oid, claimed: claimedOnLoad(occupant, shape) };
+  if (occupant.oid !== null)
+    return {
+      ...target,
+      oid: occupant.oid,
+      isPartitioned: occupant.kind === 'p',
+      claimed: claimedOnLoad(occupant, shape),
+    };
   if (!previous || isSameTable(previous, shape)) return undefined;
   const former = destinationName(schemaPrefix, previous);
-  const { oid, claimedBy, isClaimedTable, claimed } = await readOccupant(client, former);
+  const { oid, kind, claimedBy, isClaimedTable, claimed } = await readOccupant(client, former);
   return oid !== null && isClaimedTable && claimedBy === assignment.pipelineId
-    ? { ...former, oid, claimed }
+    ? { ...former, oid, isPartitioned: kind === 'p', claimed }
     : undefined;
 }
 
@@ -93,7 +99,7 @@ export async function publishTable(
   if (table) {
     const plan = await planRefill(client, table, load);
     if (!isSameTable(table, target)) await renameTable(client, context, table, shape);
-    return refillTable(transaction, context, { table: { ...target, oid: table.oid }, plan, staging, shape, previous });
+    return refillTable(transaction, context, { table: { ...table, ...target }, plan, staging, shape, previous });
   }
   const claimed = { made: shape.columns.map(({ name }) => name), adopted: [] };
   await allInTransaction([

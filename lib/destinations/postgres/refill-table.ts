@@ -1,7 +1,6 @@
 import type pg from 'pg';
 import { DELETED_AT } from '@/lib/model/rules/delivered-shape';
 import { strongerMask } from '@/lib/model/rules/history-shape';
-import type { TableName } from '@/lib/model/tables/table-name';
 import { keyColumns, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
@@ -13,13 +12,14 @@ import { mergeRows } from './merge-rows';
 import { claimTable } from './ownership';
 import { claimedAfter, type ColumnPlan } from './plan-columns';
 import type { Staging } from './staging-table';
+import { ADDRESS, isAmong, rowsOf, type StoredTable } from './stored-table';
 import { addKeySql, dropKey, isKeyOn, isOwnKey, readKeys } from './table-key';
 import { readTargetTable } from './target-table';
 import type { Transaction } from './transaction';
 import type { WriterContext } from './writer-context';
 
 interface Refill {
-  table: TableName & { oid: number };
+  table: StoredTable;
   plan: ColumnPlan;
   staging: Staging;
   shape: TableShape;
@@ -67,13 +67,12 @@ async function eraseSupersededRows(
   table: Refill['table'],
   keyNames: string[],
 ): Promise<void> {
-  const [from, key] = [`only ${quoteTable(table)}`, quoteNames(keyNames)];
+  const [from, key] = [rowsOf(table), quoteNames(keyNames)];
+  const superseded = `(
+    select ${ADDRESS}, row_number() over (partition by ${key} order by ${DELETED_AT.name} desc nulls first) as nth
+    from ${from} where num_nulls(${key}) = 0) ranked where nth > 1`;
   const { rowCount } = await client.query(
-    `delete from ${from} where not (${IS_LIVE}) and ctid = any (array(
-       select address from (
-         select ctid as address, row_number() over (partition by ${key} order by ${DELETED_AT.name} desc nulls first) as nth
-         from ${from} where num_nulls(${key}) = 0
-       ) ranked where nth > 1))`,
+    `delete from ${from} where not (${IS_LIVE}) and ${isAmong(table, superseded)}`,
   );
   ledger.accountOf(table.oid).deleted += rowCount ?? 0;
 }
@@ -84,8 +83,8 @@ export async function refillTable(transaction: Transaction, context: WriterConte
   const { table, plan, staging, shape } = refill;
   const keyNames = keyColumns(shape).map(({ name }) => name);
   const storedKeyNames = keyNames.map((name) => plan.pairs.find(({ column }) => column.name === name)?.stored.name);
-  for (const key of await readKeys(client, table.oid))
-    if (isOwnKey(key) && !isKeyOn(key, storedKeyNames)) await dropKey(client, table, key);
+  const ownKeys = (await readKeys(client, table.oid)).filter(isOwnKey);
+  for (const key of ownKeys) if (!isKeyOn(key, storedKeyNames)) await dropKey(client, table, key);
   await alterColumns(client, table, plan);
   const kept: ColumnShape[] = [];
   for (const { column, isRetyped } of plan.pairs)
@@ -95,7 +94,7 @@ export async function refillTable(transaction: Transaction, context: WriterConte
 
   const keys = await readKeys(client, table.oid);
   const hasKey = keys.some((key) => isKeyOn(key, keyNames));
-  const target = await readTargetTable(client, context, table, shape);
+  const target = await readTargetTable(client, context, { ...table, claimed }, shape);
   const comparable = kept.filter((column) => !losesMask(refill, column));
   const goesByKey = hasKey && !keyColumns(shape).some((column) => losesMask(refill, column));
   const identity = goesByKey ? keyColumns(shape) : chooseIdentity(refill, comparable);
@@ -106,6 +105,8 @@ export async function refillTable(transaction: Transaction, context: WriterConte
   else await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: goesByKey });
   if (hasKey || keyNames.length === 0) return;
   if (shape.keep === 'deleted') await eraseSupersededRows(transaction, table, keyNames);
+  // A user's table gets no constraint that it did not have.
+  if (claimed.adopted.length > 0 && ownKeys.length === 0) return;
   // A primary key would also make a user's columns NOT NULL, and the rows that are kept may lack a new key's.
   const kind =
     claimed.adopted.length > 0 || shape.keep === 'deleted' || keys.some(({ isPrimary }) => isPrimary)

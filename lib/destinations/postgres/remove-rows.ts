@@ -5,6 +5,7 @@ import { markSql } from './column-values';
 import { hashedTableSql } from './hashed-table';
 import { readingWholeTables } from './planner';
 import { sparingUsersRows } from './side-effects';
+import { ADDRESS, isAmong } from './stored-table';
 import type { TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 
@@ -21,12 +22,14 @@ export async function removeRows(
   { shape, range, counts }: Removal,
 ): Promise<void> {
   const table = hashedTableSql(target, shape, target.columns);
-  const isUnwanted = `ctid = any (array(
-    select address from (
-      select address, copies, row_number() over (partition by identity) as nth
-      from (select ctid as address, ${identitySql(table)} as identity ${rowsSql(table, range)} offset 0) stored
+  const isUnwanted = isAmong(
+    target,
+    `(
+      select part, address, copies, row_number() over (partition by identity) as nth
+      from (select ${ADDRESS}, ${identitySql(table)} as identity ${rowsSql(table, range)} offset 0) stored
       join unnest($1::int8[], $2::int8[]) unwanted (identity, copies) using (identity)
-    ) found where nth <= copies))`;
+    ) found where nth <= copies`,
+  );
   const marks = shape.keep === 'deleted';
   const sql = marks ? markSql(target, 'now()', isUnwanted) : `delete from ${table.from} where ${isUnwanted}`;
   // Counted as they are asked for, since a cascade from an earlier statement may have taken some of them already.

@@ -5,6 +5,7 @@ import { BINARY_TYPES, type BinaryType } from '@/lib/postgres/protocol/binary-ar
 import type { StoredColumn } from './column-types';
 import { fromText, markSql } from './column-values';
 import { columnIsGone } from './errors';
+import { ADDRESS, isAmong, rowsOf } from './stored-table';
 import { usersColumns, type TargetTable } from './target-table';
 
 /** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
@@ -64,7 +65,8 @@ export function rowStatements(target: TargetTable, shape: TableShape): RowStatem
   const own = usersColumns(target, shape).map((name, index) => ({ quoted: quoteName(name), alias: `own${index}` }));
   const key = keyIndexes(shape).flatMap((index) => columns[index] ?? []);
   const oldKey = key.map((column) => ({ ...column, alias: `old_${column.alias}` }));
-  const table = quoteTable(target);
+  const [table, rows] = [quoteTable(target), rowsOf(target)];
+  const isScanned = target.lookup === 'scan';
 
   // Should the name pass to someone else's table, Postgres plans anew, finds this false, and writes nothing.
   const isOurs = `${quoteLiteral(table)}::regclass = ${target.oid}::oid`;
@@ -82,7 +84,7 @@ export function rowStatements(target: TargetTable, shape: TableShape): RowStatem
     `case substr(u.mask, ${column.place}, 1) when 'u' then t.${column.quoted} else ${value(column)} end`;
   // With a plain equality on the index's first column, a table once analysed with one row would be read whole each time.
   const sought = (column: Column, index: number): string =>
-    index === 0 && !column.isArray ? `any (array[${value(column)}])` : value(column);
+    index === 0 && !column.isArray && !isScanned ? `any (array[${value(column)}])` : value(column);
   const matches = (of: Column[]): string =>
     of.map((column, index) => `t.${column.quoted} ${column.equals} ${sought(column, index)}`).join(' and ');
   // No UPDATE can set an identity that is generated always, so a row in which that differs has to be inserted again.
@@ -93,47 +95,62 @@ export function rowStatements(target: TargetTable, shape: TableShape): RowStatem
   const insertInto = (of: Pick<Column, 'quoted'>[]): string =>
     `insert into ${table} as t (${list(of, quoted)}) overriding system value`;
   const overwrite = `update set ${list(settable, (one) => `${one.quoted} = excluded.${one.quoted}`)}`;
-  const onCollision = shape.insertsMayCollide
-    ? `on conflict (${list(key, quoted)}) do ${settable.length > 0 ? overwrite : 'nothing'}`
-    : '';
-  // ONLY, here and below, since a table that inherits from this one holds other rows: a user's, or another source table's.
+  const onCollision =
+    shape.insertsMayCollide && target.lookup === 'key'
+      ? `on conflict (${list(key, quoted)}) do ${settable.length > 0 ? overwrite : 'nothing'}`
+      : '';
+  // ON CONFLICT needs a unique index. Without one, the rows of `from` that are there already are updated first.
+  const updatesFirst = shape.insertsMayCollide && target.lookup !== 'key';
+  const overwriteFrom = (from: string): string => {
+    const same = key.map((column) => `t.${column.quoted} ${column.equals} u.${column.alias}`).join(' and ');
+    return settable.length > 0
+      ? `update ${rows} t set ${list(settable, (one) => `${one.quoted} = u.${one.alias}`)} from ${from} u where ${same} returning u.ordinal`
+      : `delete from ${rows} t using ${from} u where ${same} returning 0 as ordinal`;
+  };
+  const isNew = updatesFirst ? 'where ordinal not in (select ordinal from overwritten)' : '';
   const update = (newValue: (column: Column) => string, sent: string, condition = matches(key)): string =>
     settable.length > 0
-      ? `update only ${table} t set ${list(settable, (column) => `${column.quoted} = ${newValue(column)}`)}
+      ? `update ${rows} t set ${list(settable, (column) => `${column.quoted} = ${newValue(column)}`)}
          from ${sent} where ${condition}${keepsIdentities}`
-      : `select from only ${table} t, ${sent} where ${condition}${keepsIdentities}`;
+      : `select from ${rows} t, ${sent} where ${condition}${keepsIdentities}`;
   const findAbsent = (sent: Column[], condition: string): string =>
     `select ordinal from ${unnest(aliases(sent), [ordinal])}
-     where not exists (select from only ${table} t where ${condition} offset 0)`;
+     where not exists (select from ${rows} t where ${condition} ${isScanned ? '' : 'offset 0'})`;
   const inRange = (column: Column): string =>
     `t.${column.quoted} = ${value(column)} and t.${column.quoted} between $${columns.length + 1}::int8 and $${columns.length + 2}::int8`;
 
   return {
     copy: copyInto(target, shape),
-    insert: `${insertInto(columns)} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
+    insert: updatesFirst
+      ? `with sent as (select ordinal, ${list(columns, (one) => `${value(one)} as ${one.alias}`)} from ${unnest(aliases(columns), [ordinal])}),
+           overwritten as (${overwriteFrom('sent')})
+         ${insertInto(columns)} select ${aliases(columns).join(', ')} from sent ${isNew}`
+      : `${insertInto(columns)} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
     update: update(value, unnest(aliases(columns))),
     updateRange: update(value, unnest(aliases(columns), [], binaryTypes(shape, target.columns)), list(key, inRange)),
     updateKeeping: update(kept, unnest([...aliases(columns), 'mask'])),
     // The sort holds back the first insert until the last delete is done, so that rows can trade keys.
     move: `with gone as (
-             delete from only ${table} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], [ordinal])}
+             delete from ${rows} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], [ordinal])}
              where ${matches(oldKey)} returning u.ordinal, ${list(columns, (column) => `${kept(column)} as ${column.alias}`)}
                ${own.map((column) => `, t.${column.quoted} as ${column.alias}`).join('')}
-           ), back as (${insertInto([...columns, ...own])}
-             select ${list([...columns, ...own], ({ alias }) => alias)} from gone order by ordinal ${onCollision})
+           ), ${updatesFirst ? `overwritten as (${overwriteFrom('gone')}),` : ''} back as (${insertInto([...columns, ...own])}
+             select ${list([...columns, ...own], ({ alias }) => alias)} from gone ${isNew} order by ordinal ${onCollision})
            select ordinal from gone`,
-    delete: `delete from only ${table} t using ${unnest(aliases(key))} where ${matches(key)}`,
+    delete: `delete from ${rows} t using ${unnest(aliases(key))} where ${matches(key)}`,
     mark: markSql(target, 'u.at::timestamptz', matches(key), unnest([...aliases(key), 'at'])),
     findMissing: findAbsent(key, matches(key)),
     findNotUpdated: findAbsent(columns, matches(key) + keepsIdentities),
     // By text, because some types have no equality and others call different values equal.
-    deleteEqual: `delete from only ${table} where ctid = any (array(
-      select address from (
-        select t.ctid as address, wanted.copies, row_number() over (partition by wanted.id) as nth
-        from only ${table} t join (
+    deleteEqual: `delete from ${rows} where ${isAmong(
+      target,
+      `(
+        select ${ADDRESS}, wanted.copies, row_number() over (partition by wanted.id) as nth
+        from ${rows} t join (
           select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
           from ${unnest(aliases(columns), [ordinal])} group by 1
         ) wanted on wanted.line = row(${list(columns, (column) => `t.${column.quoted}`)})::text
-      ) equal where nth <= copies))`,
+      ) equal where nth <= copies`,
+    )}`,
   };
 }

@@ -8,10 +8,12 @@ import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/tabl
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { allInTransaction, asError } from './errors';
 import { IDLE_CLAIMS } from './ownership';
+import { lineageOf, treeOf } from './stored-table';
 import { GRANT_ADVICE, silencing, type ReplicaMode, type UserRule } from './user-rules';
 
 /** A foreign key through which a change of some table reaches this one, directly or by way of others. */
 export interface Cascade extends TableName {
+  /** The replicated table that is reached, or else the plain table or partition. The name is that of the key's table. */
   relation: number;
   constraint: string;
   /** The key acts on a delete, and no pipeline writes this table. */
@@ -30,14 +32,17 @@ export interface Suspect {
 
 export async function readCascades(client: pg.Client, oid: number): Promise<Cascade[]> {
   const { rows } = await client.query<Cascade>(
-    `with recursive reached (relation, via, on_delete) as (
-       select $1::oid, null::name collate "C", true
+    `with recursive reached (part, via) as (
+       select unnest(${treeOf('$1')}), null::oid
        union
-       select conrelid, conname, confdeltype in ('c', 'n', 'd') from reached
-       join pg_constraint on confrelid = relation and (confdeltype in ('c', 'n', 'd') or confupdtype in ('c', 'n', 'd')))
-     select r.relation, via as constraint, nspname as schema, relname as name, on_delete and r.relation <> $1
-              and not exists (select from _tailrace.owned_tables o where o.relation = r.relation) as "endangersUsersRows"
-     from reached r join pg_class c on c.oid = r.relation join pg_namespace n on n.oid = c.relnamespace where via is not null`,
+       select unnest(${treeOf('conrelid')}), k.oid from reached
+       join pg_constraint k on confrelid = any (${lineageOf('part')}) and conparentid = 0
+         and (confdeltype in ('c', 'n', 'd') or confupdtype in ('c', 'n', 'd')))
+     select distinct coalesce(owned, part) as relation, conname as constraint, nspname as schema, c.relname as name,
+            confdeltype in ('c', 'n', 'd') and part <> all (${treeOf('$1')}) and owned is null as "endangersUsersRows"
+     from reached join pg_class p on p.oid = part and p.relkind <> 'p' join pg_constraint k on k.oid = via
+     join pg_class c on c.oid = conrelid join pg_namespace n on n.oid = c.relnamespace,
+       lateral (select min(relation::oid) from _tailrace.owned_tables where relation = any (${lineageOf('part')})) o (owned)`,
     [oid],
   );
   return rows;
@@ -56,8 +61,9 @@ async function countWrites(client: pg.Client, oids?: number[]): Promise<Map<numb
   const tables = oids ? 'unnest($1::oid[]) oid' : '(select relation::oid as oid from _tailrace.owned_tables) owned';
   const { rows } = await client.query<Writes & { oid: number }>(
     `select oid, deleted, stored from ${tables}, lateral (
-       select pg_stat_get_xact_tuples_deleted(oid)::float8 as deleted,
-              (pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid))::float8 as stored
+       select sum(pg_stat_get_xact_tuples_deleted(part))::float8 as deleted,
+              sum(pg_stat_get_xact_tuples_inserted(part) + pg_stat_get_xact_tuples_updated(part))::float8 as stored
+       from unnest(${treeOf('oid')}) part
      ) counted where deleted + stored > 0`,
     oids && [oids],
   );
@@ -167,7 +173,7 @@ function triggerRefused({ target, triggers, mode }: Suspect, victim: TableName):
   return asError({
     code: 'destination_trigger',
     message: `The trigger ${names} on the destination's ${tableLabel(target)} fires for replicated rows, and would change rows of ${tableLabel(victim)}, which is replicated.`,
-    ...silencing(target, triggers, mode),
+    ...silencing(triggers, mode),
   });
 }
 

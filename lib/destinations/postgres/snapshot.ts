@@ -13,6 +13,7 @@ import { hashedTableSql } from './hashed-table';
 import type { ClaimedTable } from './ownership';
 import { wholeTablePlansSql } from './planner';
 import { fenced } from './progress';
+import { treeOf } from './stored-table';
 import { assertColumnsFit } from './target-table';
 
 const lostPart = (): CopyNeeded => new CopyNeeded('It, or one of its columns, is gone from the destination.');
@@ -25,7 +26,9 @@ function explainBadValue(error: unknown): never {
 
 /** A table that was rewritten after the snapshot was taken reads as empty, with no error. */
 function assertNotRewritten(client: pg.Client, table: ClaimedTable): Promise<void> {
-  const text = 'select from pg_class where oid = $1 and relfilenode = pg_relation_filenode($2::text::regclass)';
+  const text = `select where $2::text::regclass = $1::oid and not exists (
+    select from unnest(${treeOf('$1')}) part left join pg_class c on c.oid = part
+    where relfilenode is distinct from coalesce(pg_relation_filenode(part), 0))`;
   return fenced(
     client,
     { text, values: [table.oid, quoteTable(table)] },

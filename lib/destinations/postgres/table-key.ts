@@ -4,6 +4,7 @@ import type { TableName } from '@/lib/model/tables/table-name';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { treeOf } from './stored-table';
 
 /** Marks the constraints that Tailrace made. It gives a primary key only to a table that it made too. */
 export const KEY_PREFIX = 'tailrace_key_';
@@ -22,12 +23,14 @@ export const isOwnKey = ({ constraint }: StoredKey): boolean => Boolean(constrai
 export const isKeyOn = ({ columns, isUsable }: StoredKey, names: (string | undefined)[]): boolean =>
   isUsable && columns.length === names.length && columns.every((name) => names.includes(name));
 
+const IS_USABLE = 'indisvalid and indimmediate and indpred is null and indexprs is null';
+
 export async function readKeys(client: pg.Client, oid: number): Promise<StoredKey[]> {
   const { rows } = await client.query<StoredKey>(
     `select (select conname from pg_constraint where conindid = indexrelid and conrelid = indrelid and contype in ('p', 'u')) as constraint,
             array(select attname::text from pg_attribute
                   where attrelid = indrelid and attnum = any ((indkey::int2[])[0:indnkeyatts - 1])) as columns,
-            indisprimary as "isPrimary", indisvalid and indimmediate and indpred is null and indexprs is null as "isUsable"
+            indisprimary as "isPrimary", ${IS_USABLE} as "isUsable"
      from pg_index where indrelid = $1 and indisunique`,
     [oid],
   );
@@ -49,4 +52,30 @@ export async function dropKey(client: pg.Client, table: TableName, key: StoredKe
 export function breaksOwnKey(error: unknown): boolean {
   const isDuplicate = error instanceof pg.DatabaseError && error.code === SQLSTATE.uniqueViolation;
   return isDuplicate && Boolean(error.constraint?.startsWith(KEY_PREFIX));
+}
+
+/** How a row is found: by a unique index on just the key, by some other index, or by reading the whole table. */
+export type Lookup = 'key' | 'index' | 'scan';
+
+/** By the OIDs of the tables, each of which comes with the names of its key's columns. */
+export async function readLookups(
+  client: pg.Client,
+  tables: { oid: number; key: string[] }[],
+): Promise<Map<number, Lookup>> {
+  const { rows } = await client.query<{ oid: number; lookup: Lookup }>(
+    `select t.oid, case
+       when exists (
+         select from pg_index, lateral (
+           select array_agg(attname::text) from pg_attribute
+           where attrelid = indrelid and attnum = any ((indkey::int2[])[0:indnkeyatts - 1])) indexed (names)
+         where indrelid = t.oid and indisunique and ${IS_USABLE} and names @> t.key and names <@ t.key) then 'key'
+       when not exists (
+         select from pg_class c where c.oid = any (${treeOf('t.oid')}) and relkind <> 'p' and not exists (
+           select from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
+           where indrelid = c.oid and indisvalid and indpred is null and attname = any (t.key))) then 'index'
+       else 'scan' end as lookup
+     from json_to_recordset($1) t (oid oid, key text[])`,
+    [JSON.stringify(tables)],
+  );
+  return new Map(rows.map(({ oid, lookup }) => [oid, lookup]));
 }

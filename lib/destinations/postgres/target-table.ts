@@ -1,19 +1,21 @@
 import type pg from 'pg';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
 import type { TableName } from '@/lib/model/tables/table-name';
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { misfit } from './alter-columns';
 import { declareColumns, plainlyFits, readFitTest, readStoredColumns, type StoredColumns } from './column-types';
 import { allInTransaction, asError, columnIsGone, hintOf } from './errors';
 import { readFingerprint } from './fingerprint';
 import type { ClaimedTable } from './ownership';
 import { readCascades, type Suspect } from './side-effects';
+import type { StoredTable } from './stored-table';
+import { readLookups, type Lookup } from './table-key';
 import { findRefusals, findSilenced, readUserRules, type UserRule } from './user-rules';
 import type { WriterContext } from './writer-context';
 
 /** A destination table that has the shape's columns, with all that users have added to it and that bears on writing. */
-export interface TargetTable extends TableName {
-  oid: number;
+export interface TargetTable extends StoredTable {
+  lookup: Lookup;
   columns: StoredColumns;
   rules: UserRule[];
   /** Only where something fires that could write to other tables. */
@@ -63,23 +65,42 @@ export async function readAllowedRules(
 export async function readTargetTable(
   client: pg.Client,
   context: WriterContext,
-  table: TableName & { oid: number },
+  table: ClaimedTable,
   shape: TableShape,
 ): Promise<TargetTable> {
-  const { schema, name, oid } = table;
+  const { schema, name, oid, isPartitioned } = table;
+  const key = keyColumns(shape).map((column) => column.name);
+  // A table that Tailrace made has the key, or else is copied again.
+  const mayLackKey = key.length > 0 && table.claimed.adopted.length > 0;
   // The fingerprint comes first, so that a change between these readings makes it stale rather than hiding behind it.
-  const [fingerprint, columns, rules] = await allInTransaction([
+  const [fingerprint, columns, rules, lookups] = await allInTransaction([
     readFingerprint(client, oid),
     readStoredColumns(client, oid),
     readAllowedRules(client, context, table, shape),
+    mayLackKey ? readLookups(client, [{ oid, key }]) : Promise.resolve(undefined),
   ] as const);
   const firing = (kind: UserRule['kind']): UserRule[] => rules.filter((rule) => rule.fires && rule.kind === kind);
   const triggers = firing('trigger');
   const cascades = firing('foreign key').length > 0 ? await readCascades(client, oid) : [];
   const suspect = { sourceOid: shape.oid, target: table, triggers, cascades, mode: context.replicaMode };
   const isSuspect = triggers.length > 0 || cascades.length > 0;
-  return { schema, name, oid, columns, rules, suspect: isSuspect ? suspect : undefined, fingerprint };
+  const lookup = lookups?.get(oid) ?? 'key';
+  return {
+    schema,
+    name,
+    oid,
+    isPartitioned,
+    lookup,
+    columns,
+    rules,
+    suspect: isSuspect ? suspect : undefined,
+    fingerprint,
+  };
 }
+
+/** Postgres counts an update that does so as a delete and an insert. A unique key has the partition's columns in it. */
+export const mayChangePartition = ({ isPartitioned, lookup }: TargetTable): boolean =>
+  isPartitioned && lookup !== 'key';
 
 /** The names of the columns that users added and fill themselves. A row that is inserted again has to bring them along. */
 export function usersColumns({ columns }: TargetTable, shape: TableShape): string[] {

@@ -12,6 +12,7 @@ import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
+import { treeOf } from './stored-table';
 
 export interface ReplicaMode {
   /** Whether rows are written in it, be that by Tailrace's doing or by the role's own setting. */
@@ -46,6 +47,8 @@ export async function readReplicaMode(client: pg.Client): Promise<ReplicaMode> {
 export interface UserRule {
   kind: 'trigger' | 'rule' | 'foreign key' | 'unique index';
   name: string;
+  /** The table that it is on, which may be a partition of the one that is written. */
+  table: TableName;
   fires: boolean;
   /** It is enabled ALWAYS or REPLICA. */
   firesForReplicas: boolean;
@@ -54,20 +57,24 @@ export interface UserRule {
 }
 
 // The bits of `tgtype`: 1 for each row, 2 before, and 4, 8 and 16 on INSERT, DELETE and UPDATE.
+// A partition's clone of a trigger is left out unless it is enabled differently. Postgres 14 calls such clones internal.
 const RULES_SQL = `
-  select relation, kind, name, enabled in ('A', case when $2 then 'R' else 'O' end) or kind = 'unique index' as fires,
+  with parts as (select relation, unnest(${treeOf('relation')}) as part from unnest($1::oid[]) relation)
+  select relation, kind, name, json_build_object('schema', nspname, 'name', relname) as table,
+         enabled in ('A', case when $2 then 'R' else 'O' end) or kind = 'unique index' as fires,
          enabled in ('A', 'R') as "firesForReplicas",
          decides or kind = 'trigger' and not current_setting('track_counts')::bool as "isRefused"
   from (
-    select tgrelid as relation, case when tgisinternal then 'foreign key' else 'trigger' end as kind, tgname as name,
-           tgenabled::text as enabled, tgtype & 3 = 3 as decides
-    from pg_trigger where tgrelid = any ($1::oid[]) and tgtype & 28 <> 0
+    select relation, part, tgname as name, tgenabled::text as enabled, tgtype & 3 = 3 as decides,
+           case when tgisinternal and tgconstraint <> 0 and tgfoid < 10000 then 'foreign key' else 'trigger' end as kind
+    from parts join pg_trigger t on tgrelid = part where tgtype & 28 <> 0
+      and (part = relation or not exists (select from pg_trigger where oid = t.tgparentid and tgenabled = t.tgenabled))
     union all
-    select ev_class, 'rule', rulename, ev_enabled::text, true from pg_rewrite where ev_class = any ($1) and ev_type <> '1'
+    select ev_class, ev_class, rulename, ev_enabled::text, true, 'rule' from pg_rewrite where ev_class = any ($1) and ev_type <> '1'
     union all
-    select indrelid, 'unique index', '', 'A', false from pg_index
-    where indrelid = any ($1) and not indisprimary and (indisunique or indisexclusion)
-  ) rules where enabled <> 'D' order by name`;
+    select distinct relation, relation, ''::name, 'A', false, 'unique index' from parts join pg_index on indrelid = part
+    where not indisprimary and (indisunique or indisexclusion)
+  ) rules join pg_class c on c.oid = part join pg_namespace n on n.oid = c.relnamespace where enabled <> 'D' order by name`;
 
 export async function readUserRules(
   client: pg.Client,
@@ -82,9 +89,9 @@ export const GRANT_ADVICE =
   'Let the role write as a subscription does, by running this at the destination as a superuser.';
 
 /** How to keep these triggers or rules from firing for replicated rows, and if possible for those alone. */
-export function silencing(target: TableName, rules: UserRule[], mode: ReplicaMode): { fix: string; sql: string } {
+export function silencing(rules: UserRule[], mode: ReplicaMode): { fix: string; sql: string } {
   const alter = (verb: string, some: UserRule[]): string[] =>
-    some.map(({ kind, name }) => `alter table ${quoteTable(target)} ${verb} ${kind} ${quoteName(name)};`);
+    some.map(({ kind, name, table }) => `alter table ${quoteTable(table)} ${verb} ${kind} ${quoteName(name)};`);
   const makeOrdinary = alter(
     'enable',
     rules.filter(({ firesForReplicas }) => firesForReplicas),
@@ -108,7 +115,7 @@ export function findRefusals(target: TableName, rules: UserRule[], mode: Replica
     .map((rule) => ({
       code: 'destination_trigger',
       message: `The ${rule.kind} "${rule.name}" on the destination's ${tableLabel(target)} fires for replicated rows, and could change them.`,
-      ...silencing(target, [rule], mode),
+      ...silencing([rule], mode),
     }));
 }
 
@@ -116,14 +123,14 @@ export function findRefusals(target: TableName, rules: UserRule[], mode: Replica
 export function findSilenced(target: TableName, rules: UserRule[], mode: ReplicaMode): DestinationProblem[] {
   return rules
     .filter(({ fires, kind }) => mode.isUsed && !fires && kind !== 'foreign key')
-    .map(({ kind, name, isRefused }) => ({
+    .map(({ kind, name, table, isRefused }) => ({
       code: 'destination_trigger_silent',
       message: `The ${kind} "${name}" on the destination's ${tableLabel(target)} does not fire for replicated rows, as under a subscription.`,
       ...(isRefused
         ? { fix: 'It could change those rows. It still fires for your own writes.' }
         : {
             fix: 'If it should, and it writes to no replicated table, enable it at the destination.',
-            sql: `alter table ${quoteTable(target)} enable always trigger ${quoteName(name)};`,
+            sql: `alter table ${quoteTable(table)} enable always trigger ${quoteName(name)};`,
           }),
     }));
 }

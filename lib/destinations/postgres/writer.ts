@@ -168,9 +168,11 @@ export class PostgresWriter implements Writer {
   private async prepare(shape: TargetShape): Promise<TableApplier> {
     await this.transaction.begin();
     let applier = this.appliers.get(shape.oid);
-    if (applier?.shape !== shape) {
-      const preparedAs = this.preparedCount < MOST_PREPARED_TABLES ? `table ${this.preparedCount++}` : undefined;
+    // A table with no index on its key is looked at each time, so that one which is made later is used at once.
+    if (applier?.shape !== shape || applier.target.lookup === 'scan') {
       const target = await this.readTarget(shape);
+      const isPrepared = target.lookup !== 'scan' && this.preparedCount < MOST_PREPARED_TABLES;
+      const preparedAs = isPrepared ? `table ${this.preparedCount++}` : undefined;
       applier = new TableApplier(this.transaction, target, shape, preparedAs, () => this.confirmTarget(shape, target));
       this.appliers.set(shape.oid, applier);
     }
