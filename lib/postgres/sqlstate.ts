@@ -9,6 +9,7 @@ export const SQLSTATE = {
   inFailedSqlTransaction: '25P02',
   invalidSqlStatementName: '26000',
   invalidAuthorizationSpecification: '28000',
+  dependentObjectsStillExist: '2BP01',
   insufficientPrivilege: '42501',
   syntaxError: '42601',
   undefinedColumn: '42703',

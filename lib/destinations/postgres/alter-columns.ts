@@ -6,6 +6,7 @@ import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers'
 import { readFitTest, readStoredColumns } from './column-types';
 import { fromText } from './column-values';
 import { asError } from './errors';
+import { assertNoViewsOn } from './keep-views';
 import { planColumns, type ColumnPlan, type ColumnQuestion, type Pair } from './plan-columns';
 import { rowsOf, type StoredTable } from './stored-table';
 
@@ -65,6 +66,7 @@ export async function readColumnPlan(
     if (pair.isTakenOver && (await client.query(holdsValues)).rowCount !== 0) throw inTheWay(target, pair.stored.name);
     if (pair.isMisfit) throw asError(misfit(target, pair));
   }
+  await assertNoViewsOn(client, target, plan.dropped);
   return plan;
 }
 

@@ -11,9 +11,10 @@ import { declareColumns } from './column-types';
 import { destinationName } from './definition';
 import { columnIsGone } from './errors';
 import { findTable } from './find-table';
+import { keepingViews } from './keep-views';
 import { workPrefix } from './names';
 import { claimTable, readOccupant, releaseClaim } from './ownership';
-import { claimedAfter } from './plan-columns';
+import { claimedAfter, retypedColumns } from './plan-columns';
 import { asStaged } from './staging-table';
 import type { WriterContext } from './writer-context';
 
@@ -65,9 +66,12 @@ export async function alterTable(
     await renameTable(client, context, table, to);
   }
   await alterColumns(client, target, plan);
-  for (const { column, isRetyped, isTakenOver } of plan.pairs) {
-    if (isRetyped)
-      await client.query(`alter table ${quoteTable(target)} alter column ${quoteName(column.name)} type ${column.sql}`);
+  const retyped = retypedColumns(plan);
+  await keepingViews(client, { ...target, oid: table.oid }, retyped, async () => {
+    for (const { name, sql } of retyped)
+      await client.query(`alter table ${quoteTable(target)} alter column ${quoteName(name)} type ${sql}`);
+  });
+  for (const { column, isTakenOver } of plan.pairs) {
     if (isTakenOver && column.missingValue !== null)
       throw new SchemaChanged(
         `Its new column "${column.name}" has a default, which the destination's column of that name lacks.`,

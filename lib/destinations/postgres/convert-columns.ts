@@ -3,6 +3,7 @@ import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers'
 import { converterOf, maskingOf, type Conversion } from '@/lib/postgres/published-values';
 import { declareColumns } from './column-types';
 import { asOnSource, printed } from './column-values';
+import { keepingViews } from './keep-views';
 import type { ClaimedTable } from './ownership';
 import { ADDRESS, rowsOf } from './stored-table';
 import { readTargetTable, type TargetTable } from './target-table';
@@ -67,25 +68,31 @@ export async function convertColumns(
   const { client } = transaction;
   await client.query(`lock table ${rowsOf(table)} in share row exclusive mode`);
   const target = await readTargetTable(client, context, table, from);
-  for (const column of await declareColumns(client, to.columns)) {
+  const converted = (await declareColumns(client, to.columns)).flatMap((column) => {
     const [conversion, stored] = [conversions.get(column.attnum), target.columns.get(column.name)];
     const was = from.columns.find(({ attnum }) => attnum === column.attnum);
-    if (!conversion || !stored || !was) continue;
-    const name = quoteName(column.name);
-    let value = asOnSource(was, stored.sql);
+    if (!conversion || !stored || !was) return [];
     // A column that a user made keeps its type, and refuses the new values if it cannot hold them.
-    if (stored.sql !== column.sql && table.claimed.made.includes(column.name)) {
-      const using = conversion.mask === 'null' ? 'null' : `${printed(value)}::${column.sql}`;
-      await transaction.define(() =>
-        client.query(`alter table ${quoteTable(table)} alter column ${name} type ${column.sql} using ${using}`),
-      );
-      value = name;
+    const isRetyped = stored.sql !== column.sql && table.claimed.made.includes(column.name);
+    return { ...column, conversion, isRetyped, value: asOnSource(was, stored.sql) };
+  });
+  const retyped = converted.filter(({ isRetyped }) => isRetyped);
+  await keepingViews(client, table, retyped, async () => {
+    for (const column of converted) {
+      const { conversion, isRetyped, sql, value } = column;
+      const name = quoteName(column.name);
+      if (isRetyped) {
+        const using = conversion.mask === 'null' ? 'null' : `${printed(value)}::${sql}`;
+        await transaction.define(() =>
+          client.query(`alter table ${quoteTable(table)} alter column ${name} type ${sql} using ${using}`),
+        );
+      }
+      if (!conversion.mask) continue;
+      const altered = await readTargetTable(client, context, table, from);
+      await transaction.beforeWriting(altered, from.oid);
+      await maskColumn(transaction, context, altered, { name, conversion, value: isRetyped ? name : value });
     }
-    if (!conversion.mask) continue;
-    const retyped = await readTargetTable(client, context, table, from);
-    await transaction.beforeWriting(retyped, from.oid);
-    await maskColumn(transaction, context, retyped, { name, conversion, value });
-  }
+  });
 }
 
 /**

@@ -94,3 +94,6 @@ export function claimedAfter({ pairs, added }: ColumnPlan): ClaimedColumns {
     pairs.filter((pair) => pair.isMade === isMade).map(({ column }) => column.name);
   return { made: [...names(true), ...added.map(({ name }) => name)], adopted: names(false) };
 }
+
+export const retypedColumns = ({ pairs }: ColumnPlan): DeclaredColumn[] =>
+  pairs.filter(({ isRetyped }) => isRetyped).map(({ column }) => column);

@@ -8,12 +8,13 @@ import { alterColumns } from './alter-columns';
 import type { DeclaredColumn } from './column-types';
 import { IS_LIVE } from './column-values';
 import { maskClearValues } from './convert-columns';
+import { keepingViews } from './keep-views';
 import { mergeRows } from './merge-rows';
 import { claimTable } from './ownership';
-import { claimedAfter, type ColumnPlan } from './plan-columns';
+import { claimedAfter, retypedColumns, type ColumnPlan } from './plan-columns';
 import type { Staging } from './staging-table';
 import { ADDRESS, isAmong, rowsOf, type StoredTable } from './stored-table';
-import { addKeySql, dropKey, isKeyOn, isOwnKey, readKeys } from './table-key';
+import { addKeySql, dropKey, isKeyOn, isOwnKey, readKeys, type StoredKey } from './table-key';
 import { readTargetTable } from './target-table';
 import type { Transaction } from './transaction';
 import type { WriterContext } from './writer-context';
@@ -80,12 +81,25 @@ async function eraseSupersededRows(
 /** Gives a table that exists the shape's columns and key and the staged rows, and leaves the rest of it as it is. */
 export async function refillTable(transaction: Transaction, context: WriterContext, refill: Refill): Promise<void> {
   const { client } = transaction;
-  const { table, plan, staging, shape } = refill;
+  const { table, plan, shape } = refill;
   const keyNames = keyColumns(shape).map(({ name }) => name);
   const storedKeyNames = keyNames.map((name) => plan.pairs.find(({ column }) => column.name === name)?.stored.name);
   const ownKeys = (await readKeys(client, table.oid)).filter(isOwnKey);
   for (const key of ownKeys) if (!isKeyOn(key, storedKeyNames)) await dropKey(client, table, key);
   await alterColumns(client, table, plan);
+  await keepingViews(client, table, retypedColumns(plan), () => retypeAndFill(transaction, context, refill, ownKeys));
+}
+
+/** `ownKeys` are the keys of Tailrace's that the table had before. */
+async function retypeAndFill(
+  transaction: Transaction,
+  context: WriterContext,
+  refill: Refill,
+  ownKeys: StoredKey[],
+): Promise<void> {
+  const { client } = transaction;
+  const { table, plan, staging, shape } = refill;
+  const keyNames = keyColumns(shape).map(({ name }) => name);
   const kept: ColumnShape[] = [];
   for (const { column, isRetyped } of plan.pairs)
     if (!isRetyped || (await retype(client, table, column))) kept.push(column);
