@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { enumLabels, type ColumnShape } from '@/lib/model/tables/table-shape';
 
-export type TypeOfColumn = Pick<ColumnShape, 'type' | 'typeParts' | 'isEnum' | 'innerTypes' | 'moneyScale'>;
+export type TypeOfColumn = Pick<ColumnShape, 'type' | 'userType' | 'typeParts' | 'isEnum' | 'innerTypes' | 'moneyScale'>;
 
 interface Builtin {
   /** Without its modifier or array brackets. */
@@ -69,6 +69,7 @@ export function canHold(stored: TypeOfColumn, source: TypeOfColumn): boolean {
     const needed = enumLabels({ typeParts: source.typeParts.filter((part) => part.startsWith('label ')) });
     const isAlike =
       stored.isEnum === source.isEnum &&
+      (!source.userType || stored.userType?.isArray === source.userType.isArray) &&
       isDeepStrictEqual(stored.innerTypes?.toSorted(), source.innerTypes?.toSorted());
     return from.kind === 'other' && isAlike && needed.every((label) => labels.has(label));
   }

@@ -4,6 +4,8 @@ import { readTypes, typeUseKey, type TypeUse } from '@/lib/postgres/catalog/read
 import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '@/lib/postgres/money';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { canHold } from './can-hold';
+import { markOfSql } from './enum-mark';
+import { StoredTypes, type TypePlace } from './stored-types';
 
 /** `money` is a count of the smallest unit, so under a currency with other decimals it would be another amount. */
 async function declareMoney(client: pg.Client, sql: string): Promise<string> {
@@ -28,11 +30,23 @@ async function declare(client: pg.Client, type: PortableType): Promise<string> {
 export interface DeclaredColumn extends ColumnShape {
   /** Its type as this database would declare it. */
   sql: string;
+  /** As in an `EnumMark`. */
+  enumOf?: string;
 }
 
-export async function declareColumns(client: pg.Client, columns: ColumnShape[]): Promise<DeclaredColumn[]> {
+/** Goes by the types that the destination has now. Without a `place` to look for them, users' types become text. */
+export async function declareColumns(
+  client: pg.Client,
+  columns: ColumnShape[],
+  place?: TypePlace,
+): Promise<DeclaredColumn[]> {
+  const types = place && columns.some(({ userType }) => userType) ? await StoredTypes.read(client, place, columns) : undefined;
   const declared: DeclaredColumn[] = [];
-  for (const column of columns) declared.push({ ...column, sql: await declare(client, column.type) });
+  for (const column of columns) {
+    const found = types?.typeFor(column);
+    const sql = found ? found.sql + (column.userType?.isArray ? '[]' : '') : await declare(client, column.type);
+    declared.push({ ...column, sql, enumOf: column.userType && types?.identify(column.userType) });
+  }
   return declared;
 }
 
@@ -45,6 +59,8 @@ export interface StoredColumn extends TypeUse {
   /** Qualified, since an extension's operators are not on the search path. */
   equals: string;
   isArray: boolean;
+  /** Where it is of an enum that Tailrace made, or an array of one: as in its `EnumMark`. */
+  enumOf: string | null;
   isGenerated: boolean;
   /** GENERATED ALWAYS AS IDENTITY, which an INSERT can be made to set and an UPDATE cannot. */
   isInsertOnly: boolean;
@@ -63,6 +79,7 @@ export async function readColumnsOfTables(client: pg.Client, oids: number[]): Pr
              coalesce((select format('operator(%s.=)', oprnamespace::regnamespace) from pg_operator
                        where oprname = '=' and oprleft = atttypid and oprright = atttypid limit 1), '=') as equals,
              (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray",
+             (select substring(${markOfSql('t')} from '"of":"([^"]*)"') from pg_type t where t.oid = atttypid and t.oid >= 16384) as "enumOf",
              attgenerated <> '' as "isGenerated", attidentity = 'a' as "isInsertOnly",
              attnotnull and not atthasdef and attidentity = '' as "isRequired"
            from pg_attribute where attrelid = any ($1::oid[]) and attnum > 0 and not attisdropped order by attnum`,

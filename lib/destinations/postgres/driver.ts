@@ -1,4 +1,6 @@
 import { BOOKKEEPING_SCHEMA } from '@/lib/model/pipelines/destination';
+import type { ColumnShape } from '@/lib/model/tables/table-shape';
+import { baseTypeOf } from '@/lib/model/tables/user-types';
 import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import type { Driver } from '../kit/driver';
 import { postgresAdmin } from './admin';
@@ -9,12 +11,19 @@ function forgetPipelineSql(id: string): string {
   return `delete from ${BOOKKEEPING_SCHEMA}.pipelines where id = ${quoteLiteral(id)};`;
 }
 
+/** Any type but an enum is used only where the destination has it too, which is not known without connecting. */
+function columnType(column: ColumnShape): string {
+  const { type, userType } = column;
+  if (type.kind !== 'other') return type.kind === 'builtin' ? type.sql : `${type.name}${type.suffix} or text`;
+  const base = baseTypeOf(column);
+  if (!base || base.kind === 'other') return 'text';
+  return `${base.name}${userType?.isArray ? '[]' : ''}${base.kind === 'enum' ? '' : ' or text'}`;
+}
+
 export const postgres: Driver<PostgresSettings> = {
   admin: postgresAdmin,
   open: openPostgresDestination,
   quoteTable,
-  // An extension's type is used only where the destination has it too, which is not known without connecting.
-  columnType: ({ type }) =>
-    type.kind === 'builtin' ? type.sql : type.kind === 'other' ? 'text' : `${type.name}${type.suffix} or text`,
+  columnType,
   forgetPipelineSql,
 };

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ColumnShape } from '@/lib/model/tables/table-shape';
 import type { DeclaredColumn, FitTest, StoredColumn, StoredColumns } from './column-types';
 import type { ClaimedColumns } from './ownership';
@@ -35,17 +36,28 @@ export interface ColumnQuestion {
   fits: FitTest;
   /** Whether every row is about to be compared with the source's anyway. */
   isCopy: boolean;
+  /** Whether that copy is one which the operator asked for by restarting the table. */
+  isRestart?: boolean;
+}
+
+/**
+ * Whether a text column gives way to the source's own type, now that the destination can have that. Users' queries may
+ * rely on the text, so it takes a restart, or a change at the source or in the rules.
+ */
+export function outgrowsText(was: ColumnShape | undefined, is: ColumnShape, isRestart = false): boolean {
+  return isRestart || (was !== undefined && (was.mask !== is.mask || !isDeepStrictEqual(was.type, is.type)));
 }
 
 /** For a column that Tailrace made. Its type is left alone where a user may have chosen it, as long as that is safe. */
 function needsRetype(question: ColumnQuestion, column: DeclaredColumn, stored: StoredColumn): boolean {
   if (stored.sql === column.sql) return false;
   if (!question.fits(column, stored)) return true;
+  if (stored.enumOf) return stored.enumOf !== column.enumOf;
   // Text holds the wider values already, and leaving it alone spares the views that depend on it.
   if (stored.typeOid >= FIRST_USER_OID || (stored.sql === 'text' && !question.isCopy)) return false;
   const was = question.previous.find(({ attnum }) => attnum === column.attnum);
-  const wasFallback = stored.sql === 'text' && column.type.kind !== 'builtin';
-  return wasFallback || was?.typeOid !== column.typeOid || was.typeModifier !== column.typeModifier;
+  if (stored.sql === 'text' && column.type.kind !== 'builtin') return outgrowsText(was, column, question.isRestart);
+  return was?.typeOid !== column.typeOid || was.typeModifier !== column.typeModifier;
 }
 
 /** Decides which stored column holds which of the source's: by attnum where that is known, and otherwise by name. */

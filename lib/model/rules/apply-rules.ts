@@ -6,6 +6,7 @@
 // column that none of these accounts for is held back.
 import { bareName, isSameTable, tableKey, tableLabel, type TableName } from '../tables/table-name';
 import { isKeyPerPartition, keyColumns, type ColumnShape, type TableShape } from '../tables/table-shape';
+import { withoutUserType } from '../tables/user-types';
 import { historyName, placedName, RESERVED_COLUMNS } from './delivered-shape';
 import { MASKS, type AppliedRules, type Binding, type BoundColumn, type BoundRules, type TableRule } from './rules';
 
@@ -85,14 +86,17 @@ export class RuleBook {
     const { rules } = this.context;
     const matches = this.matchesOf(shape);
     const schema = own(rules.schemas, shape.schema);
-    if (matches.length === 0 && schema === undefined && rules.newColumns !== 'hold') return shape;
+    const movesType = shape.columns.some(({ userType }) =>
+      userType?.involves.some((type) => own(rules.schemas, type.schema) !== undefined),
+    );
+    if (matches.length === 0 && schema === undefined && !movesType && rules.newColumns !== 'hold') return shape;
 
     // Two tables cannot have one name, so a rule's stays with the table that bears the name under which it is listed.
     const naming = matches.find(({ rule }) => isSameTable(rule, shape) || !this.publishedNames.has(tableKey(rule)));
     const as = naming?.rule.as ?? { schema: schema ?? shape.schema, name: shape.name };
     const keep = matches.map(({ rule }) => rule.keep).find((one) => one === 'deleted' || one === 'history');
     const holds = rules.newColumns === 'hold' || matches.some(({ rule }) => Object.keys(rule.masks ?? {}).length > 0);
-    const columns = shape.columns.map((column) => this.applyToColumn(shape, column, matches, holds));
+    const columns = shape.columns.map((column) => this.placeTypes(this.applyToColumn(shape, column, matches, holds)));
     const converted = columns.filter(({ mask, asText, isHeld }) => mask ?? asText ?? isHeld);
     const ruled: TableShape = {
       ...shape,
@@ -109,6 +113,15 @@ export class RuleBook {
         ) ?? null,
     };
     return { ...ruled, problem: shape.problem ?? findProblem(ruled) };
+  }
+
+  /** A column's types go where the tables of their schemas go. One whose values are converted or withheld needs none. */
+  private placeTypes(column: ColumnShape): ColumnShape {
+    const { userType, mask, asText, isHeld } = column;
+    if (!userType || (mask ?? asText ?? isHeld)) return withoutUserType(column);
+    const { schemas } = this.context.rules;
+    const involves = userType.involves.map((type) => ({ ...type, schema: own(schemas, type.schema) ?? type.schema }));
+    return { ...column, userType: { ...userType, involves } };
   }
 
   private matchesOf(shape: TableShape): Match[] {

@@ -1,6 +1,7 @@
 // The columns of NAME_history. They follow the table's, except that nothing which they hold is ever given up: a column
 // that the table loses stays, and is set aside under another name if a new one needs its name, or it cannot take a new type.
 import { emptyShape, type ColumnShape, type TableShape } from '../tables/table-shape';
+import { withoutUserType } from '../tables/user-types';
 import { deliveredShape, HISTORY_COLUMNS, historyName } from './delivered-shape';
 import { MASKS, type Mask } from './rules';
 
@@ -69,7 +70,8 @@ export function planHistory(
   table: TableShape,
   match: 'by name' | 'by attnum' | 'in place',
 ): HistoryPlan {
-  const wanted = deliveredShape(table).columns;
+  // An enum's labels can be renamed or replaced, and a history has to keep each value as it was. So it has them as text.
+  const wanted = deliveredShape(table).columns.map(withoutUserType);
   const stored = history.columns.filter(({ attnum }) => attnum > HISTORY_COLUMNS.length);
   const successorOf = ({ tableAttnum }: ColumnShape): ColumnShape | undefined => {
     if (match !== 'by name') return wanted.find(({ attnum }) => attnum === tableAttnum);

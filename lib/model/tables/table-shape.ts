@@ -15,6 +15,19 @@ export type LabelLayout =
   | { kind: 'array' | 'range'; of: LabelLayout }
   | { kind: 'composite'; fields: (LabelLayout | null)[] };
 
+/** A type that Postgres does not come with. Its `schema` is the one that the pipeline's rules deliver it to. */
+export interface NamedType extends TableName {
+  oid: number;
+  /** Its qualified name in its own database. */
+  sql: string;
+  /** `other` is a base type, or the type of a table's rows. */
+  kind: 'enum' | 'composite' | 'range' | 'multirange' | 'domain' | 'other';
+  /** In the enum's order. Their texts are in the column's `typeParts`. */
+  labelOids: number[];
+  /** A composite's. A range has its subtype here, and a domain its base, with no name. */
+  fields: { name: string; sql: string }[];
+}
+
 /** What a pipeline's rules say of a column. */
 interface ColumnRules {
   mask?: Mask;
@@ -47,6 +60,11 @@ export interface ColumnShape extends ColumnRules {
   typeOid: number;
   typeModifier: number;
   type: PortableType;
+  /**
+   * Where `type` is `other`: the type under its domains and array, and every type that it involves, itself included.
+   * It is apart from `type`, which is compared with what earlier releases stored to decide whether rows can be kept.
+   */
+  userType?: { oid: number; isArray: boolean; involves: NamedType[] };
   /** The enum labels and composite fields that decide how stored values print. */
   typeParts: string[];
   /**

@@ -11,6 +11,7 @@ const DIGEST_SQL = `
     union all select xmin from pg_index where indrelid in (select oid from lasting)
     union all select xmin from pg_inherits
     union all select xmin from pg_enum
+    union all select xmin from pg_type where oid in (select enumtypid from pg_enum)
     union all select xmin from pg_namespace
     union all select xmin from pg_publication
     union all select xmin from pg_publication_rel

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { LabelLayout, PortableType } from '@/lib/model/tables/table-shape';
+import type { ColumnShape, LabelLayout, NamedType, PortableType } from '@/lib/model/tables/table-shape';
 import { MONEY_SCALE_SQL, USUAL_MONEY_SCALE } from '../money';
 import { readLabelLayouts } from './label-layouts';
 
@@ -10,6 +10,7 @@ export interface TypeUse {
 
 export interface TypeFacts {
   type: PortableType;
+  userType?: ColumnShape['userType'];
   typeParts: string[];
   typePartVersions?: number[];
   labelLayout?: LabelLayout;
@@ -50,7 +51,7 @@ const TYPES_SQL = `
     where inner_type.oid >= 10000 or inner_type.oid in (${MONEY_TYPES})
   )
   select distinct on (u.type_oid, u.modifier)
-    u.type_oid as "typeOid", u.modifier as "typeModifier", u.arrays, t.typname as name,
+    u.type_oid as "typeOid", u.modifier as "typeModifier", u.arrays, t.oid as "baseOid", t.typname as name,
     t.typtype = 'e' and u.arrays = 0 as "isEnum",
     t.oid < 10000 and t.typtype in ('b', 'r', 'm') and t.typcategory <> 'Z' and t.typname !~ '^(reg|aclitem$)'
       or t.typname = 'char' and t.oid < 10000 as builtin,
@@ -89,12 +90,28 @@ const TYPES_SQL = `
       ) part
       where c.type_oid = u.type_oid and (part.xmin = made.xmin and part.cmin = made.cmin) is not true
       order by age(part.xmin) < 0, age(part.xmin) limit 2
-    ) as revisions
+    ) as revisions,
+    to_json(array(
+      select json_build_object('oid', p.oid::int8, 'schema', nspname, 'name', p.typname, 'sql', format_type(p.oid, null),
+        'kind', case p.typtype when 'e' then 'enum' when 'r' then 'range' when 'm' then 'multirange' when 'd' then 'domain'
+          else coalesce((select 'composite' from pg_class where oid = p.typrelid and relkind = 'c'), 'other') end,
+        'labelOids', array(select oid::int8 from pg_enum where enumtypid = p.oid order by enumsortorder),
+        'fields', array(
+          select json_build_object('name', name, 'sql', format_type(oid, modifier)) from (
+            select attname::text, atttypid, atttypmod, attnum from pg_attribute where attrelid = p.typrelid and attnum > 0 and not attisdropped
+            union all select '', rngsubtype, -1, 0 from pg_range where rngtypid = p.oid
+            union all select '', p.typbasetype, p.typtypmod, 0 where p.typtype = 'd'
+          ) field (name, oid, modifier, place) order by place))
+      from contained c join pg_type p on p.oid = c.part_oid join pg_namespace n on n.oid = p.typnamespace
+      where c.type_oid = u.type_oid and p.oid >= 10000 and not (p.typtype = 'b' and p.typcategory = 'A') order by p.oid
+    )) as involves
   from unwrapped u join pg_type t on t.oid = u.base_oid
   order by u.type_oid, u.modifier, u.depth desc`;
 
 interface TypeRow extends TypeUse {
   arrays: number;
+  baseOid: number;
+  involves: NamedType[];
   name: string;
   builtin: boolean;
   sql: string;
@@ -117,10 +134,12 @@ function portableType({ arrays, name, builtin, sql, extension, moneyScale }: Typ
 }
 
 function toFacts(row: TypeRow, labelLayout?: LabelLayout | null): TypeFacts {
-  const { parts, isEnum, revisions, innerTypes, moneyScale } = row;
+  const { parts, isEnum, revisions, innerTypes, moneyScale, baseOid, arrays, involves } = row;
   const type = portableType(row);
+  const isNamed = type.kind === 'other' && arrays <= 1 && involves.some(({ oid }) => oid === baseOid);
   return {
     type,
+    ...(isNamed && { userType: { oid: baseOid, isArray: arrays === 1, involves } }),
     typeParts: parts.map(({ text }) => text),
     isEnum,
     ...(parts.length > 0 && { typePartVersions: parts.map(({ version }) => version) }),
