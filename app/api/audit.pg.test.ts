@@ -150,6 +150,13 @@ test('every route that writes leaves one entry, and changes nothing where it can
   await change('POST pipelines/{id}/start', { id }, { subject: { id, name: 'Orders' } });
   await noChange('POST pipelines/{id}/start', { id }, 202);
   await (await playProcess(appStore(), id)).send({});
+  await database.run(`update tailrace.pipelines set purpose = 'move'`);
+  await change('POST pipelines/{id}/cutover', { id, body: {} }, changes(['freezeSource', null, false]));
+  await noChange('POST pipelines/{id}/cutover', { id, body: {} }, 202);
+  await change('POST pipelines/{id}/cutover/cancel', { id });
+  await database.run(`update tailrace.cutovers set needs_thaw = true, thaw_error = '{}'`);
+  await change('POST pipelines/{id}/cutover/acknowledge', { id });
+  await database.run(`update tailrace.pipelines set purpose = 'report'`);
   const run = await change('POST pipelines/{id}/verifications', { id });
   await change('POST pipelines/{id}/verifications/{verificationId}/cancel', { id, verificationId: run.id });
   await change('PUT pipelines/{id}/verification-schedule', { id, body: { everyHours: 24 } });

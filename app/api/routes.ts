@@ -32,6 +32,10 @@ declare module '@/lib/client/routes' {
     '/v1/pipelines/[id]': typeof import('./v1/pipelines/[id]/route');
     '/v1/pipelines/[id]/activity': typeof import('./v1/pipelines/[id]/activity/route');
     '/v1/pipelines/[id]/cascade': typeof import('./v1/pipelines/[id]/cascade/route');
+    '/v1/pipelines/[id]/cutover': typeof import('./v1/pipelines/[id]/cutover/route');
+    '/v1/pipelines/[id]/cutover/acknowledge': typeof import('./v1/pipelines/[id]/cutover/acknowledge/route');
+    '/v1/pipelines/[id]/cutover/cancel': typeof import('./v1/pipelines/[id]/cutover/cancel/route');
+    '/v1/pipelines/[id]/cutover/checklist': typeof import('./v1/pipelines/[id]/cutover/checklist/route');
     '/v1/pipelines/[id]/failover-readiness': typeof import('./v1/pipelines/[id]/failover-readiness/route');
     '/v1/pipelines/[id]/history': typeof import('./v1/pipelines/[id]/history/route');
     '/v1/pipelines/[id]/recreate-slot': typeof import('./v1/pipelines/[id]/recreate-slot/route');

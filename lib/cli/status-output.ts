@@ -19,7 +19,8 @@ export interface Status extends Pick<Readings, 'findings' | 'sources'> {
 export function summarizeStatus({ findings, sources, pipelines }: Readings, hasRunner: boolean): Status {
   const worst = (['critical', 'warning'] as const).find((one) => findings.some(({ severity }) => severity === one));
   // The store goes by silence, and so says Starting or Running for some seconds after the last runner has gone.
-  const isDeserted = ({ state }: Pick<PipelineSummary, 'state'>): boolean => !hasRunner && state !== 'stopped';
+  const isDeserted = ({ state }: Pick<PipelineSummary, 'state'>): boolean =>
+    !hasRunner && state !== 'stopped' && state !== 'finished';
   return {
     status: worst ?? (pipelines.some(isDeserted) ? 'warning' : 'ok'),
     hasRunner,
@@ -38,6 +39,7 @@ export function summarizeStatus({ findings, sources, pipelines }: Readings, hasR
 }
 
 function pipelineRow({ name, sourceName, state, caughtUp, slot, tableCounts }: PipelineStatus): string[] {
+  if (state === 'finished') return [name, sourceName, PIPELINE_STATE_LABELS[state].label, '', ''];
   const waiting = slot.waitingToSyncBytes === null ? 'Unknown' : formatBytes(slot.waitingToSyncBytes);
   const tables = TABLE_STATES.filter((one) => tableCounts[one] > 0).map(
     (one) => `${formatCount(tableCounts[one])} ${TABLE_STATE_LABELS[one].label}`,

@@ -1,10 +1,11 @@
-import type { AskStateStore, StateAnswer } from '@/lib/engine/contract/state-store';
-import type { ProcessMessage, RunnerMessage } from './channel';
+import type { SaveCutover } from '@/lib/engine/contract/cutover';
+import type { StateAnswer } from '@/lib/engine/contract/state-store';
+import type { AskRunner, ProcessMessage, RunnerMessage } from './channel';
 
 const RUNNER_GONE: StateAnswer = { kind: 'failed', reason: 'the runner has ended' };
 
 /** How a pipeline's process reaches the state store: it asks over its channel, and the runner answers. */
-export function askingRunner(): AskStateStore {
+export function askingRunner(): AskRunner {
   const waiting = new Map<number, (answer: StateAnswer) => void>();
   let lastId = 0;
   const settle = (id: number, answer: StateAnswer): void => {
@@ -23,4 +24,11 @@ export function askingRunner(): AskStateStore {
         if (error) settle(id, RUNNER_GONE);
       });
     });
+}
+
+export function cutoverSaver(ask: AskRunner): SaveCutover {
+  return async (update) => {
+    const { kind } = await ask({ kind: 'cutover', update });
+    return kind === 'saved' ? kind : kind === 'taken over' ? 'refused' : 'unknown';
+  };
 }

@@ -40,6 +40,7 @@ export class Outbox {
   #wasHeard = false;
   #rowsApplied = 0;
   #publishedOids: number[] | null = null;
+  #schema: Report['schema'];
   readonly #tables = new Map<number, TableReport>();
   readonly #events = new Map<string, FoldedEvent>();
   readonly #verdicts = new WaitingVerdicts();
@@ -74,6 +75,7 @@ export class Outbox {
     this.#workload.add(report.timeMs, counts, Date.now());
     for (const event of report.events) this.addEvent(event);
     if (report.verification) this.#verdicts.add(report.verification);
+    this.#schema = report.schema ?? this.#schema;
     if (!report.publishedOids) return;
     this.#publishedOids = report.publishedOids;
     const published = new Set(report.publishedOids);
@@ -95,6 +97,7 @@ export class Outbox {
       this.#statusChanged ||
       this.#verdicts.hasNews ||
       this.#publishedOids !== null ||
+      this.#schema !== undefined ||
       this.#rowsApplied + this.#tables.size + this.#events.size > 0;
     // Every batch renews the pipeline's time of report. A heartbeat for a frozen process would keep it Running, so one
     // is sent only for a process that has spoken, or between processes, when the runner itself is the one to ask.
@@ -124,11 +127,13 @@ export class Outbox {
       publishedOids: this.#publishedOids,
       events: [...this.#events.values()],
       verification: this.#verdicts.take(),
+      schema: this.#schema,
       workload: this.#workload.take(this.#status.hasProcess ? Date.now() : Infinity),
     });
     this.#statusChanged = this.#wasHeard = false;
     this.#rowsApplied = 0;
     this.#publishedOids = null;
+    this.#schema = undefined;
     this.#tables.clear();
     this.#events.clear();
     this.#sealedAtMs = performance.now();

@@ -1,7 +1,6 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import type { DesiredState } from '@/lib/engine/contract/assignment';
 import type { Report } from '@/lib/engine/contract/report';
-import type { AskStateStore } from '@/lib/engine/contract/state-store';
 import { truncateMessage, type Cause } from '@/lib/model/failure';
 import type { Launch } from '@/lib/store/pipelines/work';
 import {
@@ -9,6 +8,7 @@ import {
   PROCESS_SILENCE_BEATS,
   STOP_LIMIT_MS,
   STOP_SIGNALS,
+  type AskRunner,
   type ProcessMessage,
   type RunnerMessage,
 } from './channel';
@@ -27,7 +27,7 @@ export class PipelineChild {
     path: string,
     { assignment, destination }: Launch,
     desired: DesiredState,
-    askStore: AskStateStore,
+    askStore: AskRunner,
     onReport: (report: Report) => void,
   ) {
     this.#desired = desired;

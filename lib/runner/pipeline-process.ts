@@ -3,7 +3,7 @@ import { destinationOpener } from '@/lib/destinations/registry';
 import type { RunningPipeline } from '@/lib/engine/contract/report';
 import { runPipeline } from '@/lib/engine/run-pipeline';
 import { logger } from '@/lib/host/logger';
-import { askingRunner } from './ask-runner';
+import { askingRunner, cutoverSaver } from './ask-runner';
 import {
   HEARTBEAT_MS,
   RUNNER_SILENCE_BEATS,
@@ -59,8 +59,9 @@ function receive(message: RunnerMessage): void {
   if (message.type === 'stop') void stop();
   else if (message.type === 'desired') pipeline?.setDesired(message.desired);
   else if (message.type === 'start' && !stopping) {
-    const openDestination = destinationOpener(message.destination, askingRunner());
-    pipeline = runPipeline(message.assignment, message.desired, openDestination, { onGoingLive: reportEagerly });
+    const ask = askingRunner();
+    const hooks = { onGoingLive: reportEagerly, saveCutover: cutoverSaver(ask) };
+    pipeline = runPipeline(message.assignment, message.desired, destinationOpener(message.destination, ask), hooks);
     reportIn(0);
   }
 }

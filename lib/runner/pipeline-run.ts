@@ -1,10 +1,13 @@
 import type { DesiredState } from '@/lib/engine/contract/assignment';
+import type { StateAnswer } from '@/lib/engine/contract/state-store';
 import type { Cause, Failure } from '@/lib/model/failure';
 import { afterFailedAttempt, type GiveUpRule } from '@/lib/model/pipelines/retry';
+import { answerCutoverUpdate } from '@/lib/store/moves/save-cutover';
 import { answerStateRequest } from '@/lib/store/pipelines/kept-state';
 import { stoppedStatus, writeReportBatch, type ProcessStatus } from '@/lib/store/pipelines/reports';
 import type { Launch } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
+import type { RunnerRequest } from './channel';
 import { Outbox } from './outbox';
 import { PipelineChild } from './pipeline-child';
 
@@ -19,6 +22,16 @@ interface RunOptions {
   /** How the process before this one crashed. */
   earlierCrash: Failure | null;
   onNews: () => void;
+}
+
+export function answerRunnerRequest(
+  store: Store,
+  { assignment }: Launch,
+  request: RunnerRequest,
+): Promise<StateAnswer> {
+  return request.kind === 'cutover'
+    ? answerCutoverUpdate(store, assignment, request.update)
+    : answerStateRequest(store, assignment, request);
 }
 
 /** The life of one process: it turns reports, and the way the process ends, into what the store should say. */
@@ -41,7 +54,7 @@ export class PipelineRun {
     this.#earlierCrash = earlierCrash;
     const first = this.#statusOf({ state: 'starting', failure: null, incidentCount: 0, stream: null });
     this.outbox = new Outbox(epoch, first, (batch) => writeReportBatch(store, pipelineId, batch));
-    const askStore = answerStateRequest.bind(null, store, launch.assignment);
+    const askStore = answerRunnerRequest.bind(null, store, launch);
     this.child = new PipelineChild(processPath, launch, desired, askStore, (report) => {
       this.outbox.setStatus(this.#statusOf(report));
       this.outbox.addProgress(report);

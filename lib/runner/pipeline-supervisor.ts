@@ -3,6 +3,7 @@ import { claimPipeline, type Launch, type PipelineWork } from '@/lib/store/pipel
 import type { Store } from '@/lib/store/store';
 import { cleanUpAfter } from './clean-up';
 import { cleanUpAgain } from './clean-up-again';
+import { CutoverKeeper } from './cutover-keeper';
 import { Loop } from './loop';
 import { PipelineRun } from './pipeline-run';
 
@@ -25,6 +26,7 @@ export class PipelineSupervisor {
   readonly #options: SupervisorOptions;
   readonly #loop: Loop;
   #cleanUp: Loop | undefined;
+  #cutover: CutoverKeeper | undefined;
   #work: PipelineWork;
   #run: PipelineRun | undefined;
   /** Of the latest process, until this runner has cleaned up after it. */
@@ -49,6 +51,11 @@ export class PipelineSupervisor {
     if (work.hasLeftovers && !this.#stopping) {
       this.#cleanUp ??= new Loop(`The clean-up of pipeline ${work.id} cannot use the state store.`, () => this.#tidy());
     }
+    if (work.hasCutover && !this.#stopping) {
+      const { store, holdsLock } = this.#options;
+      this.#cutover ??= new CutoverKeeper({ store, pipelineId: work.id, holdsLock, hasProcess: () => this.hasProcess });
+      this.#cutover.wake();
+    }
   }
 
   /** Resolves when the process has ended. */
@@ -61,6 +68,7 @@ export class PipelineSupervisor {
   /** Resolves when the last report is stored too, and rejects if that fails. It may then be called again. */
   async stop(): Promise<void> {
     void this.#cleanUp?.stop();
+    this.#cutover?.stop();
     await Promise.all([this.stopProcess(), this.#loop.stop()]);
     this.#run?.markStopped();
     await this.#run?.outbox.flush();
@@ -91,6 +99,8 @@ export class PipelineSupervisor {
       const { end } = run;
       await run.outbox.flush();
       if (!end) return IDLE_MS;
+      // A finished pipeline keeps its supervisor for the watch, and would otherwise store heartbeats for ever.
+      if (this.#work.isFinished) this.#run = this.#uncleaned = undefined;
       const dueAtMs = end.crash ? Date.parse(end.crash.nextRetryAt ?? '') : end.atMs + SIGNAL_PAUSE_MS;
       if (this.#isCurrent(run) && Number.isNaN(dueAtMs)) return IDLE_MS;
       if (this.#isCurrent(run) && Date.now() < dueAtMs) return Math.min(dueAtMs - Date.now(), IDLE_MS);
@@ -99,6 +109,7 @@ export class PipelineSupervisor {
     if (this.#work.shouldRun) await this.#launch();
     else if (this.#work.hasProcess) await recordProcessGone(this.#options.store, this.#work.id);
     this.#cleanUp?.wake();
+    this.#cutover?.wake();
     return IDLE_MS;
   }
 

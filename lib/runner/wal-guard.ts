@@ -64,7 +64,7 @@ export class WalGuard {
   /** Returns whether it needs the next sample soon, because a slot is about to be dropped or just was. */
   async look(source: SourceRow, reading: SourceReading, trail: WalTrail): Promise<boolean> {
     const sample = { source, reading, trail };
-    const pipelines = await selectPipelines(this.#store.db, source.id);
+    const pipelines = (await selectPipelines(this.#store.db, source.id)).filter(({ finishedAt }) => !finishedAt);
     const watches = new Map<string, Watch>();
     const due: [PipelineRecord, string][] = [];
     for (const pipeline of pipelines) {

@@ -3,7 +3,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { destinationOpener } from '@/lib/destinations/registry';
 import { FAILPOINT_CHANNEL } from '@/lib/engine/contract/failpoint';
 import { runPipeline } from '@/lib/engine/run-pipeline';
-import { askingRunner } from '@/lib/runner/ask-runner';
+import { askingRunner, cutoverSaver } from '@/lib/runner/ask-runner';
 
 let pipeline;
 let dieAt;
@@ -18,7 +18,10 @@ process.on('disconnect', () => process.exit(1));
 process.on('message', async (message) => {
   if ('dieAt' in message) dieAt = message.dieAt;
   if (message.assignment) {
-    pipeline = runPipeline(message.assignment, message.desired, destinationOpener(message.destination, askingRunner()));
+    const ask = askingRunner();
+    pipeline = runPipeline(message.assignment, message.desired, destinationOpener(message.destination, ask), {
+      saveCutover: cutoverSaver(ask),
+    });
     setInterval(report, 50);
   } else if (message.desired) {
     pipeline.setDesired(message.desired);

@@ -1,5 +1,8 @@
+import type { SaveCutover } from '@/lib/engine/contract/cutover';
 import type { Report } from '@/lib/engine/contract/report';
+import { cutoverSaver } from '@/lib/runner/ask-runner';
 import { Outbox } from '@/lib/runner/outbox';
+import { answerRunnerRequest } from '@/lib/runner/pipeline-run';
 import { writeReportBatch } from '@/lib/store/pipelines/reports';
 import { claimPipeline } from '@/lib/store/pipelines/work';
 import type { Store } from '@/lib/store/store';
@@ -7,6 +10,7 @@ import { report } from './reports';
 
 export interface PlayedProcess {
   outbox: Outbox;
+  saveCutover: SaveCutover;
   /** Stores the reports as one batch. */
   send: (...reports: Partial<Report>[]) => Promise<void>;
 }
@@ -19,6 +23,7 @@ export async function playProcess(store: Store, id: string): Promise<PlayedProce
   const outbox = new Outbox(claim.assignment.epoch, status, (batch) => writeReportBatch(store, id, batch));
   return {
     outbox,
+    saveCutover: cutoverSaver((request) => answerRunnerRequest(store, claim, request)),
     send(...reports) {
       for (const one of reports) outbox.addProgress(report(one));
       return outbox.flush();

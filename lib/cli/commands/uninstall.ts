@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { found } from '@/lib/control/control-error';
+import { thawSql } from '@/lib/control/moves/describe-cutover';
 import { dropSlotsSql } from '@/lib/control/pipelines/delete-pipeline';
-import { withPipeline } from '@/lib/control/pipelines/with-pipeline';
+import { withAnyPipeline } from '@/lib/control/pipelines/with-pipeline';
 import type { Environment } from '@/lib/host/environment';
 import { SetupError } from '@/lib/host/setup-error';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
@@ -29,15 +30,20 @@ async function pipelinesToDelete(store: Store): Promise<PipelineRecord[]> {
 
 /** As deleting them in the dashboard does, with this process in the runner's part. Returns the warnings. */
 async function deleteAndCleanUp(store: Store, pipelines: PipelineRecord[]): Promise<string[]> {
+  const warnings: string[] = [];
   for (const { id } of pipelines) {
-    await withPipeline(store, id, async (tx, pipeline) => {
+    await withAnyPipeline(store, id, async (tx, pipeline) => {
       const source = found(await findSource(tx, pipeline.sourceId), 'source');
+      const { cutover } = pipeline;
+      if (cutover?.needsThaw || (cutover?.state === 'running' && cutover.frozenAt)) {
+        const what = `A cutover that did not finish has left ${formatAddress(source.address)} read-only.`;
+        warnings.push(`${what} Run this there, and have the application reconnect: ${thawSql(cutover, source)}`);
+      }
       await removePipeline(tx, pipeline, source, pipeline.observed.epoch > 0 ? [mainSlotName(id)] : []);
     });
   }
   const leftovers = [...(await selectLeftoverSlots(store.db)), ...(await selectLeftoverClaims(store.db))];
   const limit = pLimit(CLEAN_UPS_AT_ONCE);
-  const warnings: string[] = [];
   await limit.map(new Set(leftovers.map(({ pipelineId }) => pipelineId)), (id) =>
     cleanUpAfter(store, id, (text) => warnings.push(text)),
   );

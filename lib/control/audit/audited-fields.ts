@@ -22,9 +22,9 @@ export function sourceFields(
 
 export function pipelineFields(
   store: Store,
-  pipeline: SealedDestination & Pick<PipelineRecord, 'name' | 'sourceId' | 'publication' | 'settings'>,
+  pipeline: SealedDestination & Pick<PipelineRecord, 'name' | 'sourceId' | 'purpose' | 'publication' | 'settings'>,
 ): object {
-  const { name, sourceId, publication, destination, destinationSecret, settings } = pipeline;
+  const { name, sourceId, purpose, publication, destination, destinationSecret, settings } = pipeline;
   const secrets = secretFields(store, destinationSecret);
-  return { name, sourceId, publication, destination: { ...destination, ...secrets }, settings };
+  return { name, sourceId, purpose, publication, destination: { ...destination, ...secrets }, settings };
 }

@@ -15,6 +15,7 @@ import { destinationDatabase, mayBeSameDatabase, type Database } from '../pipeli
 import { requirePreflight, type Candidate, type Examination } from '../pipelines/preflight/examine';
 import { candidateOn } from '../pipelines/preflight/run-preflight';
 import { previewEdit } from '../pipelines/update-pipeline';
+import { refuseIfFinished } from '../pipelines/with-pipeline';
 import { describePipeline, describeSchedule } from './describe-items';
 import { describeCopy, listEditCosts } from './pipeline-costs';
 import { addStep, describeCheck, fromFile, named, placeholderId, type Planning } from './planning';
@@ -134,6 +135,7 @@ export async function planPipeline(
   const { source, running, verificationSchedule, ...fields } = item;
   const current = named(planning.now.pipelines, item.name);
   const [id, subject] = [current?.id ?? placeholderId(where.path), subjectOf('pipeline', item.name)];
+  if (current && running) refuseIfFinished(current);
   // A stop comes before every edit, which then restarts nothing.
   const edited = current && running === false ? { ...current, wanted: 'stopped' as const } : current;
   await (edited ? planEdit(planning, edited, { ...where, fields }) : planCreation(planning, { ...where, fields }));

@@ -1,18 +1,19 @@
 import { formatRoughDuration } from '@/lib/model/format';
-import { combine, worstFirst, type Assessment } from '@/lib/model/monitoring/advice/assessment';
+import { worstFirst, type Assessment } from '@/lib/model/monitoring/advice/assessment';
 import { CAPACITY_CODES } from '@/lib/model/monitoring/advice/capacity';
 import type { ConsumerReading } from '@/lib/model/monitoring/consumers';
 import { findingKey, type FindingIdentity } from '@/lib/model/monitoring/finding-identity';
-import { assessPipeline, SOURCE_UNANSWERED, sourceUnreachable } from '@/lib/model/monitoring/findings';
+import { SOURCE_UNANSWERED, sourceUnreachable } from '@/lib/model/monitoring/findings';
 import { allSlots, type SourceReading } from '@/lib/model/monitoring/slot-metrics';
+import { OLD_DATABASE_OFF } from '@/lib/model/moves/findings';
 import type { Finding } from '@/lib/model/pipelines/api';
 import { isSlotOfAny } from '@/lib/model/pipelines/slot-names';
 import { selectOwnPipelineIds } from '@/lib/store/pipelines/leftovers';
 import { selectPipelines } from '@/lib/store/pipelines/pipelines';
 import { selectSources } from '@/lib/store/sources/sources';
 import type { Store } from '@/lib/store/store';
-import { pipelineFacts, stateOf } from '../pipelines/summarize-pipelines';
-import { assessDatabase, assessForeignSlot, assessPipelineSource, assessServer, assessStandby } from './judge-source';
+import { assessWithSource, stateOf } from '../pipelines/summarize-pipelines';
+import { assessDatabase, assessForeignSlot, assessServer, assessStandby } from './judge-source';
 import { FOR_A_CHECK, type Reader } from './live-readings';
 import {
   homeSourceId,
@@ -93,20 +94,19 @@ export async function judgeAll(store: Store, reader: Reader = FOR_A_CHECK): Prom
   const [pipelines, ownPipelineIds] = await Promise.all([selectPipelines(store.db), selectOwnPipelineIds(store.db)]);
   const pipelineIds = pipelines.map(({ id }) => id);
   const subjects = all.flatMap((observation, index): Subject[] => {
-    const { source, reading, error, thresholds } = observation;
+    const { source, reading, error } = observation;
     const fed = pipelines.filter(({ sourceId }) => sourceId === source.id);
     const ofPipelines = fed.map((pipeline): Subject => {
-      const { verdicts, openCodes } = combine(
-        assessPipeline(pipelineFacts(pipeline, observation), thresholds),
-        assessPipelineSource(observation, pipeline.id),
-      );
+      const { verdicts, openCodes } = assessWithSource(pipeline, observation);
       const whose = { sourceId: source.id, pipelineId: pipeline.id, slot: null };
       return { whose, openCodes, verdicts: verdicts.filter(({ code }) => !OF_THE_SOURCE.includes(code)) };
     });
     if (reading)
       return [...subjectsOf(observation, reading, consumers[index]?.reading, all, ownPipelineIds), ...ofPipelines];
-    const feedsPipeline = fed.some((pipeline) => stateOf(pipeline) !== 'stopped');
-    const verdicts = [error ? sourceUnreachable(error, feedsPipeline) : SOURCE_UNANSWERED];
+    const feedsPipeline = fed.some((pipeline) => !['stopped', 'finished'].includes(stateOf(pipeline)));
+    const isMovedAway = fed.length > 0 && fed.every(({ finishedAt }) => finishedAt);
+    const unreachable = error && (isMovedAway ? OLD_DATABASE_OFF : sourceUnreachable(error, feedsPipeline));
+    const verdicts = [unreachable ?? SOURCE_UNANSWERED];
     return [{ whose: { sourceId: source.id, pipelineId: null, slot: null }, verdicts, openCodes: [] }, ...ofPipelines];
   });
 
@@ -125,7 +125,8 @@ export async function judgeAll(store: Store, reader: Reader = FOR_A_CHECK): Prom
     isResolved(earlier) {
       if (earlier.pipelineId !== null && !pipelineIds.includes(earlier.pipelineId)) return true;
       const { severity = 'info' } = findings.get(findingKey(earlier)) ?? {};
-      return !unread.has(earlier.sourceId) && severity === 'info' && !open.has(findingKey(earlier));
+      const isFinished = pipelines.some(({ id, finishedAt }) => id === earlier.pipelineId && finishedAt);
+      return (isFinished || !unread.has(earlier.sourceId)) && severity === 'info' && !open.has(findingKey(earlier));
     },
     isSlotDropped({ sourceId, pipelineId, slot }) {
       const reading = all.find(({ source }) => source.id === sourceId)?.reading;

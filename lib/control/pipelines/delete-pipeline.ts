@@ -17,14 +17,17 @@ import { selectTables } from '@/lib/store/tables/tables';
 import { pipelineFields } from '../audit/audited-fields';
 import { nothingChanged, recordChange } from '../audit/record-change';
 import { found } from '../control-error';
-import { withPipeline } from './with-pipeline';
+import { refuseToDelete, untilLaterStepsEnd } from '../moves/before-deleting';
+import { withAnyPipeline } from './with-pipeline';
 
 const WAIT_MS = 10_000;
 const POLL_MS = 50;
 
 /** A runner stops the process and cleans up. This waits for its first attempt, and says whether slots are left. */
 export async function deletePipeline(store: Store, id: string): Promise<{ leftover: boolean }> {
-  await withPipeline(store, id, async (tx, pipeline) => {
+  await untilLaterStepsEnd(store, id);
+  await withAnyPipeline(store, id, async (tx, pipeline) => {
+    refuseToDelete(pipeline);
     const source = found(await findSource(tx, pipeline.sourceId), 'pipeline');
     const tableSlots = (await selectTables(tx, id)).flatMap(({ slot }) => slot?.name ?? []);
     const hasRun = pipeline.observed.epoch > 0;

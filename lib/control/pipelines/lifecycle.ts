@@ -2,7 +2,7 @@ import { changePipeline, wantNewProcess } from '@/lib/store/pipelines/pipelines'
 import type { Store } from '@/lib/store/store';
 import { abandonVerification } from '@/lib/store/verification/verifications';
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
-import { withPipeline } from './with-pipeline';
+import { withAnyPipeline, withPipeline } from './with-pipeline';
 
 export function startPipeline(store: Store, id: string): Promise<void> {
   return withPipeline(store, id, async (tx, pipeline) => {
@@ -22,7 +22,7 @@ export function startPipeline(store: Store, id: string): Promise<void> {
 
 /** Its slots stay, and retain WAL until it is started again. */
 export function stopPipeline(store: Store, id: string): Promise<void> {
-  return withPipeline(store, id, async (tx, pipeline) => {
+  return withAnyPipeline(store, id, async (tx, pipeline) => {
     if (pipeline.wanted === 'stopped') {
       nothingChanged();
       return;

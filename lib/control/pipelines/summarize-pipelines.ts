@@ -1,11 +1,12 @@
 import { assessCluster } from '@/lib/model/failover/findings';
 import type { Failure } from '@/lib/model/failure';
-import { combine } from '@/lib/model/monitoring/advice/assessment';
+import { combine, type Assessment } from '@/lib/model/monitoring/advice/assessment';
 import { LONGEST_SNAPSHOT_MS, type HeldSnapshots, type SomeTables } from '@/lib/model/monitoring/advice/loads';
 import type { SlotFacts } from '@/lib/model/monitoring/advice/slot-facts';
 import { assessPipeline, type PipelineFacts } from '@/lib/model/monitoring/findings';
 import { unknownSlot } from '@/lib/model/monitoring/slot-metrics';
 import { positionAt } from '@/lib/model/monitoring/wal-trail';
+import { assessCutover } from '@/lib/model/moves/findings';
 import type { PipelineCascade, PipelineSummary, Slot } from '@/lib/model/pipelines/api';
 import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import {
@@ -26,6 +27,7 @@ import type { Store } from '@/lib/store/store';
 import { tableGroupsOf, type TableGroup } from '@/lib/store/tables/tallies';
 import { assessPipelineSource } from '../monitoring/judge-source';
 import { observedSlot, slotFacts, type SourceObservation } from '../monitoring/observe-sources';
+import { describeCutover } from '../moves/describe-cutover';
 import { budgetedSlot, budgetedSlotFacts, budgetOf, dropOf } from '../wal-budget/budget-of';
 
 /** How much older than its arrival in the store a process's report can be. */
@@ -43,7 +45,7 @@ export function mainSlot(pipeline: PipelineRecord, observation: SourceObservatio
   const [{ id, observed }, { reading }] = [pipeline, observation];
   const name = mainSlotName(id);
   // What a standby has under the slot's name is a copy or a leftover.
-  if (reading?.recovery) return unknownSlot(name);
+  if (reading?.recovery || pipeline.finishedAt) return unknownSlot(name);
   if (dropOf(pipeline, reading, name)) return missingSlot(name);
   const slot = budgetedSlot(pipeline, observation, name, observed.checkedInAt);
   // With a process, a missing slot may be on its way back, and the engine is the one to say.
@@ -86,6 +88,7 @@ function errorOf(
 
 function isCaughtUp(pipeline: PipelineRecord, slot: Slot, { memory }: SourceObservation): boolean | null {
   const { appliedPosition, reportedAt, failure } = pipeline.observed;
+  if (pipeline.finishedAt) return null;
   if (slot.status === 'lost' || failure?.code === 'slot_lost') return false;
   if (slot.waitingToSyncBytes === null) return null;
   if (slot.waitingToSyncBytes === 0) return true;
@@ -193,12 +196,27 @@ export function pipelineFacts(pipeline: PipelineRecord, observation: SourceObser
   };
 }
 
+/** Nothing is replicated by a move that is finished, so only its cutover can still need attention. */
+export function assessWithSource(
+  pipeline: PipelineRecord,
+  observation: SourceObservation,
+  facts?: PipelineFacts,
+): Assessment {
+  const ofCutover = { verdicts: assessCutover(describeCutover(pipeline, observation.source)), openCodes: [] };
+  if (pipeline.finishedAt) return ofCutover;
+  return combine(
+    ofCutover,
+    assessPipeline(facts ?? pipelineFacts(pipeline, observation), observation.thresholds),
+    assessPipelineSource(observation, pipeline.id),
+  );
+}
+
 function summarize(pipeline: PipelineRecord, observation: SourceObservation): Omit<PipelineSummary, 'lagSparkline'> {
   const { id, name, sourceId, publication, destination, settings, isSample } = pipeline;
   const [facts, groups] = [pipelineFacts(pipeline, observation), tableGroupsOf(pipeline)];
   const { state } = facts;
   const { slot, caughtUp = null } = facts.mainSlot;
-  const { verdicts } = combine(assessPipeline(facts, observation.thresholds), assessPipelineSource(observation, id));
+  const { verdicts } = assessWithSource(pipeline, observation, facts);
   const findings = verdicts.map((verdict) => ({ ...verdict, pipelineId: id, sourceId }));
   const inState = (wanted: TableState): TableGroup[] => groupsIn(wanted, state, groups);
   return {

@@ -22,7 +22,7 @@ import {
 } from '@/lib/store/support/shares';
 import { currentActor, nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { ControlError, found } from '../control-error';
-import { withPipeline } from '../pipelines/with-pipeline';
+import { withAnyPipeline } from '../pipelines/with-pipeline';
 import { toAnswer } from '../to-answer';
 import { readSupportBundle } from './read-support-bundle';
 
@@ -41,7 +41,7 @@ async function shareOf(tx: Queries, pipelineId: string, shareId: string): Promis
 
 export function createShare(store: Store, pipelineId: string, request: CreateShareRequest): Promise<CreatedShare> {
   const lifetimeMs = (request.expiresInHours ?? DEFAULT_HOURS) * 3_600_000;
-  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+  return withAnyPipeline(store, pipelineId, async (tx, pipeline) => {
     const { nowMs } = pipeline;
     const share = {
       pipelineId,
@@ -73,7 +73,7 @@ export async function listShares(store: Store, pipelineId: string): Promise<Shar
 }
 
 export function confirmShare(store: Store, pipelineId: string, shareId: string): Promise<void> {
-  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+  return withAnyPipeline(store, pipelineId, async (tx, pipeline) => {
     const share = await shareOf(tx, pipelineId, shareId);
     if (!share.needsConfirmation) {
       nothingChanged();
@@ -89,7 +89,7 @@ export function confirmShare(store: Store, pipelineId: string, shareId: string):
 }
 
 export function revokeShare(store: Store, pipelineId: string, shareId: string): Promise<void> {
-  return withPipeline(store, pipelineId, async (tx, pipeline) => {
+  return withAnyPipeline(store, pipelineId, async (tx, pipeline) => {
     const share = await shareOf(tx, pipelineId, shareId);
     await removeShare(tx, pipelineId, shareId);
     await recordPipelineChange(tx, pipeline, {

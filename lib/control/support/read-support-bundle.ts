@@ -3,6 +3,7 @@ import { askedByAnyone } from '@/lib/model/access/actor';
 import type { SupportQuery } from '@/lib/model/api/queries';
 import type { Failure } from '@/lib/model/failure';
 import { followedRange, rangeOf, rangeParams } from '@/lib/model/monitoring/time-range';
+import type { Cutover } from '@/lib/model/moves/api';
 import type { PipelineTable } from '@/lib/model/pipelines/api';
 import type { SupportView } from '@/lib/model/support/api';
 import { selectLogs } from '@/lib/store/monitoring/logs';
@@ -12,6 +13,7 @@ import { listSharedIncidents } from '../incidents/read-incidents';
 import { readHistory } from '../monitoring/read-history';
 import { toLogEntry } from '../monitoring/read-logs';
 import { readWorkload } from '../monitoring/read-workload';
+import { describeCutover } from '../moves/describe-cutover';
 import { observePipeline } from '../pipelines/observe-pipeline';
 import { listActivity, summarizePipeline } from '../pipelines/read-pipelines';
 import { readTablePage } from '../tables/list-tables';
@@ -23,6 +25,13 @@ function allowedOfFailure(failure: Failure | null): Failure | null {
   if (!failure) return null;
   const { code, summary, hint, column, step, since, attempts, nextRetryAt } = failure;
   return { code, summary, message: summary, hint, column, step, since, attempts, nextRetryAt };
+}
+
+function allowedOfCutover(cutover: Cutover | null): SupportView['pipeline']['cutover'] {
+  if (!cutover) return null;
+  const { state, steps, writesPausedMs, freezeSource, error } = cutover;
+  const cause = error && { code: error.code, summary: error.summary, message: error.summary, hint: error.hint };
+  return { state, steps, writesPausedMs, freezeSource, error: cause };
 }
 
 export function allowedOfTable(table: PipelineTable): PipelineTable {
@@ -60,6 +69,8 @@ export async function readSupportBundle(store: Store, pipelineId: string, query?
     pipeline: {
       ...{ id, name, state, publication, slot, caughtUp, findings, tableCounts, observedAt, settings },
       error: allowedOfFailure(pipeline.error),
+      purpose: pipeline.purpose,
+      cutover: allowedOfCutover(describeCutover(observed.pipeline, observed.observation.source)),
       repairingCount: pipeline.repairingCount,
       cascade: pipeline.cascade,
       walBudget: pipeline.walBudget,

@@ -8,6 +8,7 @@ import { selectTables, wishForTables, type ListedTable } from '@/lib/store/table
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { conflict, found } from '../control-error';
 import { readLiveNow } from '../monitoring/live-readings';
+import { refuseDuringCutover } from '../moves/refusals';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { chooseTables } from './choose-tables';
 
@@ -44,6 +45,7 @@ export async function setTablesPaused(
 ): Promise<{ tables: TableName[] }> {
   const reading = paused ? await readSource(store, id) : null;
   return withPipeline(store, id, async (tx, pipeline) => {
+    refuseDuringCutover(pipeline);
     const records = await selectTables(tx, id);
     const chosen = chooseTables(records, { scope: 'tables', tables });
     const changed = chosen.filter(({ pauseWanted }) => pauseWanted !== paused);

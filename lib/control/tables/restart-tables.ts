@@ -13,6 +13,7 @@ import type { Store } from '@/lib/store/store';
 import { selectTables, wishForTables, type ListedTable } from '@/lib/store/tables/tables';
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { conflict } from '../control-error';
+import { refuseDuringCutover } from '../moves/refusals';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { refuseUncomparable } from '../verification/refuse-uncomparable';
 import { chooseTables, staysPaused } from './choose-tables';
@@ -75,6 +76,7 @@ function requestForTables(
   request: RestartScope,
 ): Promise<{ tables: TableName[] }> {
   return withPipeline(store, id, async (tx, pipeline) => {
+    refuseDuringCutover(pipeline);
     if (kind === 'repair') refuseUncomparable(pipeline);
     refuseWhileSlotIsLost(kind, pipeline);
     const records = await selectTables(tx, id);

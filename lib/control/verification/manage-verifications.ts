@@ -21,6 +21,7 @@ import {
 } from '@/lib/store/verification/verifications';
 import { currentActor, nothingChanged, recordChange } from '../audit/record-change';
 import { conflict, found } from '../control-error';
+import { refuseDuringCutover } from '../moves/refusals';
 import { stateOf } from '../pipelines/summarize-pipelines';
 import { withPipeline } from '../pipelines/with-pipeline';
 import { toAnswer } from '../to-answer';
@@ -67,6 +68,7 @@ export function startVerification(store: Store, pipelineId: string): Promise<Ver
       nothingChanged();
       return summarize(running);
     }
+    refuseDuringCutover(pipeline);
     const refusal = whyNotVerifiable(pipeline.wanted === 'stopped' ? 'stopped' : stateOf(pipeline));
     if (refusal) {
       throw conflict('pipeline_not_running', refusal, 'Its process brings both sides to the same WAL position.');

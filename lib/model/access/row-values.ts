@@ -29,6 +29,8 @@ function fieldWithoutRowValues(name: string, value: unknown, siblings: Fields): 
   // Their keys are the names of users' schemas and columns, one of which may well be `error`.
   if (name === 'rules') return value;
   if (name === 'examples' && Array.isArray(value)) return [];
+  // Of a difference between a move's schemas. A definition can hold values too, as in a default or a function's body.
+  if ((name === 'detail' || name === 'sql') && 'object' in siblings) return undefined;
   if (name === 'rowFilter' && typeof value === 'string') return DETAILS_WITHHELD;
   if (name === 'message' && typeof value === 'string' && 'summary' in siblings) {
     return summaryOnly(value, siblings.summary);

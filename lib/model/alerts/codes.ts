@@ -20,6 +20,8 @@ export const DANGER_CODES = {
   publication_blocks_writes: 'A publication blocks writes',
   commits_waiting: 'Commits are waiting for a standby',
   several_primaries: 'Several hosts take writes',
+  source_frozen: 'A failed cutover left the source read-only',
+  old_database_written: 'The old database was written to after a cutover',
 };
 
 export const ORDINARY_CODES = {
@@ -35,6 +37,7 @@ export const ORDINARY_CODES = {
   columns_held: 'New columns are held back',
   cascade_stale: 'A DuckDB file lacks staged changes',
   intake_paused: 'A DuckDB pipeline has stopped reading',
+  cutover_step_failing: 'A step after a cutover is failing',
   source_unreachable: 'A source cannot be read',
   source_is_standby: 'A source is a standby',
   waiting_for_standby: 'Changes are held back for a standby',

@@ -3,7 +3,7 @@
 import type { FindingIdentity } from '../monitoring/finding-identity';
 import type { Ending } from './api';
 
-const MEASURED_AT_SOURCE = [
+const KNOWN_WITHOUT_PROCESS = [
   'slot_idle',
   'slot_left_behind',
   'source_is_standby',
@@ -12,11 +12,14 @@ const MEASURED_AT_SOURCE = [
   'wal_piling_up',
   'vacuum_held_back',
   'children_unpublished',
+  'source_frozen',
+  'old_database_written',
+  'cutover_step_failing',
 ];
 
 /** Whether only a pipeline at work can show that the finding is over. */
 export function needsWorkingPipeline({ code, pipelineId }: FindingIdentity): boolean {
-  return pipelineId !== null && !MEASURED_AT_SOURCE.includes(code);
+  return pipelineId !== null && !KNOWN_WITHOUT_PROCESS.includes(code);
 }
 
 const UNPROVEN = 'so this is no longer checked. Nothing shows that its cause was fixed.';

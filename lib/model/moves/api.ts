@@ -47,6 +47,7 @@ export const cutoverSchema = z
       .object({ error: causeSchema, sql: z.string().describe('Gives the source its writes back.') })
       .nullable()
       .describe('It failed, and the source could not be made writable yet. Tailrace goes on trying.'),
+    thawSql: z.string().nullable().describe('Undoes the freeze, as for going back. Null if there was none.'),
     lateWrites: lateWritesSchema
       .nullable()
       .describe('Writes to the old database after `done`, until an admin acknowledges them.'),

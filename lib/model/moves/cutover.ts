@@ -34,3 +34,21 @@ export const pendingSteps = (): CutoverStep[] =>
 
 /** By the OIDs of the source's tables, how many rows Postgres has counted as inserted, updated or deleted. */
 export type WriteCounts = Record<string, number>;
+
+/** The first of the steps after `done` that is not complete. */
+export function laterStepDue(steps: CutoverStep[]): (typeof STEPS_AFTER_DONE)[number] | undefined {
+  return STEPS_AFTER_DONE.find((name) => steps.some((step) => step.name === name && step.state !== 'done'));
+}
+
+/** A count falls only when the statistics are reset or the table is dropped, and is then the base for later ones. */
+export function compareCounts(
+  before: WriteCounts,
+  now: WriteCounts,
+): { grownOids: string[]; hasFallen: boolean; base: WriteCounts } {
+  const earlier = Object.entries(before);
+  return {
+    grownOids: Object.keys(now).filter((oid) => (now[oid] ?? 0) > (before[oid] ?? 0)),
+    hasFallen: earlier.some(([oid, count]) => (now[oid] ?? 0) < count),
+    base: Object.fromEntries(earlier.map(([oid, count]) => [oid, Math.min(count, now[oid] ?? 0)])),
+  };
+}

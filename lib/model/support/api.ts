@@ -5,6 +5,7 @@ import { incidentSchema } from '../incidents/api';
 import { historySchema } from '../monitoring/history-api';
 import { activityEntrySchema, logEntrySchema } from '../monitoring/logs-api';
 import { workloadSchema } from '../monitoring/workload-api';
+import { cutoverSchema } from '../moves/api';
 import { pipelineSummarySchema, pipelineTableSchema } from '../pipelines/api';
 import { DESTINATION_TYPES } from '../pipelines/destinations-api';
 import { settingsSchema } from '../pipelines/settings';
@@ -50,6 +51,7 @@ export const supportViewSchema = z
       ...pipelineSummarySchema.pick({
         id: true,
         name: true,
+        purpose: true,
         state: true,
         publication: true,
         slot: true,
@@ -62,6 +64,9 @@ export const supportViewSchema = z
         observedAt: true,
       }).shape,
       error: failureSchema.nullable(),
+      cutover: cutoverSchema
+        .pick({ state: true, steps: true, writesPausedMs: true, freezeSource: true, error: true })
+        .nullable(),
       settings: settingsSchema,
       destinationType: z.enum(DESTINATION_TYPES),
       sourceServerVersion: z.string().nullable(),

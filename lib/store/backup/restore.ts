@@ -6,6 +6,7 @@ import { fieldChanges } from '@/lib/model/audit/field-changes';
 import { insertAuditEntry } from '../audit/entries';
 import { connectToStore } from '../client-config';
 import { lockSchema } from '../migrate';
+import { endRestoredCutovers } from '../moves/restored-cutovers';
 import { NAMING } from '../store';
 import { describeError, StoreError } from '../store-error';
 import { readBackupBatches, readBackupHeader } from './backup-file';
@@ -119,6 +120,7 @@ export async function restoreStore(restoration: Restoration): Promise<void> {
     await advanceSequences(client);
     await applyLaterMigrations(client, known.slice(migrations.length));
     if (!keepsAccess) await client.query(SUSPEND_ACCESS);
+    await endRestoredCutovers(drizzle(client, NAMING), mayBeOutdated);
     if (mayBeOutdated) await client.query(SET_ASIDE_OLD_WISHES);
     if (forgetsDuckdbHomes) await client.query('delete from tailrace.duckdb_homes');
     await recordRestore(client, restoration, madeAt);

@@ -1,4 +1,5 @@
 import { and, eq, isNull, sql } from 'drizzle-orm';
+import { laterStepDue } from '@/lib/model/moves/cutover';
 import { slotPrefix } from '@/lib/model/pipelines/slot-names';
 import { history } from '../schema/journal';
 import { pipelineStatus } from '../schema/observed';
@@ -20,8 +21,8 @@ export async function leaveDestination(tx: Queries, pipeline: PipelineRecord): P
   await forgetKeptState(tx, pipelineId);
 }
 
-/** Removes all that the store has of a pipeline, and notes what a runner has yet to remove elsewhere. */
-export async function removePipeline(
+/** Has a runner drop every slot of the pipeline. `slots` are those to name until it has. */
+export async function leaveSlots(
   tx: Queries,
   pipeline: PipelineRecord,
   source: SourceRow,
@@ -29,8 +30,25 @@ export async function removePipeline(
 ): Promise<void> {
   const { id: pipelineId, name: pipelineName } = pipeline;
   const { id: sourceId, name: sourceName, address, secret } = source;
-  if (slots.length > 0) {
-    await tx.insert(leftoverSlots).values({ pipelineId, pipelineName, sourceId, sourceName, address, secret, slots });
+  await tx
+    .insert(leftoverSlots)
+    .values({ pipelineId, pipelineName, sourceId, sourceName, address, secret, slots })
+    .onConflictDoNothing();
+  await wakeRunners(tx);
+}
+
+/** Removes all that the store has of a pipeline, and notes what a runner has yet to remove elsewhere. */
+export async function removePipeline(
+  tx: Queries,
+  pipeline: PipelineRecord,
+  source: SourceRow,
+  slots: string[],
+): Promise<void> {
+  const { id: pipelineId, sourceId, cutover } = pipeline;
+  // A move that has ended its replication has left its slots already, and its old database may be gone.
+  const hasEnded = cutover?.state === 'done' && laterStepDue(cutover.steps) !== 'end_replication';
+  if (slots.length > 0 && !hasEnded) {
+    await leaveSlots(tx, pipeline, source, slots);
     await leaveDestination(tx, pipeline);
   }
   const isOfItsSlots = sql`starts_with(${history.slotName}, ${slotPrefix(pipelineId)})`;

@@ -1,5 +1,8 @@
 import { asc, eq, getTableColumns, sql, type SQL } from 'drizzle-orm';
+import { CUTOVER_FAILURES } from '@/lib/model/moves/failures';
 import { newId } from '../ids';
+import { CUTOVER_COLUMNS, failCutover, type CutoverRow } from '../moves/cutovers';
+import { cutovers } from '../schema/moves';
 import { pipelineStatus } from '../schema/observed';
 import { pipelines } from '../schema/wanted';
 import type { Queries } from '../store';
@@ -11,6 +14,7 @@ export type PipelineChange = Partial<PipelineRow>;
 /** What is wanted of a pipeline and what was last seen of it. */
 export interface PipelineRecord extends Omit<PipelineRow, 'replaceableTables'> {
   observed: typeof pipelineStatus.$inferSelect;
+  cutover: CutoverRow | null;
   /** By the store's clock, which also stamps requests and reports. */
   nowMs: number;
 }
@@ -20,9 +24,10 @@ export const STORE_NOW_MS = sql`floor(extract(epoch from clock_timestamp()) * 10
 async function select(db: Queries, condition?: SQL): Promise<PipelineRecord[]> {
   const { replaceableTables, ...columns } = getTableColumns(pipelines);
   return db
-    .select({ ...columns, observed: pipelineStatus, nowMs: STORE_NOW_MS })
+    .select({ ...columns, observed: pipelineStatus, cutover: CUTOVER_COLUMNS, nowMs: STORE_NOW_MS })
     .from(pipelines)
     .innerJoin(pipelineStatus, eq(pipelineStatus.pipelineId, pipelines.id))
+    .leftJoin(cutovers, eq(cutovers.pipelineId, pipelines.id))
     .where(condition)
     .orderBy(asc(sql`lower(${pipelines.name})`));
 }
@@ -58,8 +63,10 @@ export async function insertPipeline(
   return id;
 }
 
+/** Whatever stops the pipeline or asks for a new process also fails a cutover that is running. */
 export async function changePipeline(tx: Queries, id: string, change: PipelineChange): Promise<void> {
   await tx.update(pipelines).set(change).where(eq(pipelines.id, id));
+  if (change.wanted) await failCutover(tx, id, CUTOVER_FAILURES[change.wanted === 'stopped' ? 'stopped' : 'restarted']);
   await wakeRunners(tx);
 }
 

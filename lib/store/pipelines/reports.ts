@@ -2,6 +2,7 @@ import { eq, lt, sql } from 'drizzle-orm';
 import type { Report, TableReport, VerificationReport } from '@/lib/engine/contract/report';
 import type { Failure } from '@/lib/model/failure';
 import { parseLsn } from '@/lib/model/lsn';
+import { withPipelineFailure } from '@/lib/model/moves/failures';
 import type { ProcessState } from '@/lib/model/pipelines/pipeline-state';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import { tableLabel } from '@/lib/model/tables/table-name';
@@ -9,6 +10,8 @@ import { explainDrop, type DroppedSlot } from '@/lib/model/wal-budget/dropped-sl
 import { recordAlertEvents } from '../alerts/events';
 import { appendLogs, type FoldedEvent } from '../monitoring/logs';
 import { recordWorkload, type WorkloadBucket } from '../monitoring/workload';
+import { failCutover } from '../moves/cutovers';
+import { saveSchemaStatus } from '../moves/schema-statuses';
 import { pipelineStatus, reportReceipts } from '../schema/observed';
 import type { Queries, Store } from '../store';
 import { addTableCounts, writeTableReports } from '../tables/reports';
@@ -37,6 +40,7 @@ export interface ReportBatch {
   publishedOids: number[] | null;
   events: FoldedEvent[];
   verification?: VerificationReport;
+  schema?: Report['schema'];
   workload?: WorkloadBucket[];
 }
 
@@ -113,9 +117,15 @@ async function writeStatus(tx: Queries, pipeline: PipelineRecord, status: Proces
       ...(stream?.checkedInAt && { checkedInAt: new Date(stream.checkedInAt) }),
     })
     .where(eq(pipelineStatus.pipelineId, pipeline.id));
-  const change = describeChange(pipeline, status);
+  const change = pipeline.finishedAt ? undefined : describeChange(pipeline, status);
   if (change) await recordActivity(tx, pipeline.id, change);
   if (pipeline.observed.revision !== pipeline.revision) return;
+  // A cutover goes on after a crash. Any other failure may last, and the source must not stay read-only for that long.
+  const isFailing =
+    status.state === 'gave_up' || (status.state === 'failed' && status.failure?.code !== 'process_crashed');
+  if (isFailing && status.failure && pipeline.cutover?.state === 'running') {
+    await failCutover(tx, pipeline.id, withPipelineFailure(status.failure));
+  }
   if (status.state === 'gave_up') await changePipeline(tx, pipeline.id, { wanted: 'stopped' });
   if (status.state === 'gave_up' || (status.state === 'failed' && status.failure?.nextRetryAt === null)) {
     await abandonVerification(tx, pipeline.id, 'failed');
@@ -150,6 +160,7 @@ export async function writeReportBatch(store: Store, pipelineId: string, given: 
       const haveChanged = await writeTableReports(tx, pipeline, batch.tables);
       if (batch.publishedOids) await keepOnlyTables(tx, pipelineId, batch.publishedOids);
       if (batch.verification) await writeVerificationReport(tx, pipelineId, batch.verification);
+      if (batch.schema) await saveSchemaStatus(tx, pipelineId, batch.schema);
       if (haveChanged || batch.publishedOids || batch.verification?.tables.length) await tallyTables(tx, pipelineId);
     } else {
       await addTableCounts(tx, pipelineId, batch.tables);

@@ -3,6 +3,7 @@ import type { Assignment, DesiredState } from '@/lib/engine/contract/assignment'
 import type { Failure } from '@/lib/model/failure';
 import type { DestinationSettings } from '@/lib/model/pipelines/destination';
 import { readAssignedRules } from '../rules/rules';
+import { cutovers } from '../schema/moves';
 import { duckdbHomes, pipelineStatus } from '../schema/observed';
 import { verifications } from '../schema/verifications';
 import { leftoverClaims, leftoverSlots, pipelines, sources, tableWishes } from '../schema/wanted';
@@ -13,7 +14,7 @@ import { recordActivity } from './activity';
 import { fileNameSql, settleHome } from './file-homes';
 import { lockPipeline, nextGeneration, readReplaceableTables } from './pipelines';
 
-/** A pipeline that needs a runner: it should run, has a process on record, or has left something to clean up. */
+/** A pipeline that needs a runner: it should run, has a process on record, or has a clean-up or a cutover to see to. */
 export interface PipelineWork {
   id: string;
   desired: DesiredState;
@@ -22,6 +23,9 @@ export interface PipelineWork {
   epoch: number;
   hasProcess: boolean;
   hasLeftovers: boolean;
+  /** One that is running or done, or has left the source read-only. */
+  hasCutover: boolean;
+  isFinished: boolean;
   /** The only data folder in which it can be done, if there is one. Any runner may drop a deleted pipeline's slots. */
   homeId: string | null;
 }
@@ -44,6 +48,8 @@ const DESIRED_STATE = sql`jsonb_strip_nulls(jsonb_build_object(
   'restarts', ${requests((row) => sql`${row}.restart_generation`)},
   'repairs', ${requests((row) => sql`coalesce(nullif(${row}.generation, ${row}.restart_generation), 0)`)},
   'verificationId', (select v.id from ${verifications} v where v.pipeline_id = p.id and v.state = 'running'),
+  'cutover', (select jsonb_build_object('id', c.id, 'freezeSource', c.freeze_source) from ${cutovers} c
+    where c.pipeline_id = p.id and c.state = 'running'),
   'cascadeRequest', p.cascade_request
 )) || jsonb_build_object('maxCopyBytesPerSecond', p.settings -> 'maxCopyBytesPerSecond')`;
 
@@ -53,6 +59,8 @@ export async function readWork(db: Queries): Promise<Work> {
     pipeline as (
       select id, coalesce(p.wanted = 'running', false) as "shouldRun", coalesce(p.revision, 0) as revision,
         coalesce(s.epoch, 0) as epoch, coalesce(s.has_process, false) as "hasProcess", leftover.id is not null as "hasLeftovers",
+        p.finished_at is not null as "isFinished",
+        exists (select from ${cutovers} c where c.pipeline_id = p.id and (c.state <> 'failed' or c.needs_thaw)) as "hasCutover",
         (select min(folder_id) from ${duckdbHomes} home, (
            select p.destination union all select c.destination from ${leftoverClaims} c
            where c.pipeline_id = leftover.id and p.id is null and leftover.id not in (select pipeline_id from ${leftoverSlots})
@@ -61,7 +69,7 @@ export async function readWork(db: Queries): Promise<Work> {
       from (${pipelines} p join ${pipelineStatus} s on s.pipeline_id = p.id) full join leftover using (id)
     )
     select json_build_object(
-      'pipelines', array(select pipeline from pipeline where "shouldRun" or "hasProcess" or "hasLeftovers"),
+      'pipelines', array(select pipeline from pipeline where "shouldRun" or "hasProcess" or "hasLeftovers" or "hasCutover"),
       'sourceIds', array(select id from ${sources})
     ) as work`);
   return rows[0]?.work ?? { pipelines: [], sourceIds: [] };

@@ -38,6 +38,7 @@ export async function beginDueVerifications(store: Store): Promise<void> {
       const schedule = await findSchedule(tx, id);
       if (!pipeline || !schedule || schedule.nextAt.getTime() > pipeline.nowMs) return;
       if (derivePipelineState(pipeline, pipeline.observed, pipeline.nowMs) !== 'running') return;
+      if (pipeline.cutover?.state === 'running') return;
       // The schedule may be from before the pipeline was given another destination.
       if (whyNotComparable(pipeline.destination)) return deleteSchedule(tx, id);
       await beginVerification(tx, id);

@@ -55,11 +55,21 @@ function writeSources(registry: Registry, { sources }: Readings): void {
 }
 
 function writePipelines(registry: Registry, { pipelines }: Readings): void {
-  const gauge = gauges(registry, pipelines, ({ name, sourceName }) => ({ source: sourceName, pipeline: name }));
-  gauge('pipeline_info', "Always 1, with the pipeline's ID and its destination's type.", ({ id, destination }) => [
+  const labelsOf = ({ name, sourceName }: Readings['pipelines'][number]): Record<string, string> => ({
+    source: sourceName,
+    pipeline: name,
+  });
+  const ofAll = gauges(registry, pipelines, labelsOf);
+  // A move that is finished has no live tables, and no slot to budget.
+  const gauge = gauges(
+    registry,
+    pipelines.filter(({ state }) => state !== 'finished'),
+    labelsOf,
+  );
+  ofAll('pipeline_info', "Always 1, with the pipeline's ID and its destination's type.", ({ id, destination }) => [
     [{ pipeline_id: id, destination: destination.type }, 1],
   ]);
-  gauge('pipeline_state', 'Whether the pipeline is in that state.', ({ state }) =>
+  ofAll('pipeline_state', 'Whether the pipeline is in that state.', ({ state }) =>
     oneOf('state', PIPELINE_STATES, state),
   );
   gauge('pipeline_caught_up', 'Whether nothing is waiting to sync.', ({ caughtUp }) => caughtUp);
