@@ -79,7 +79,7 @@ function Configuration({ view: { pipeline, tailraceVersion } }: { view: SupportV
       </Card>
       <Card>
         <CardHeader title="Settings" />
-        <SettingsList settings={pipeline.settings} />
+        <SettingsList settings={pipeline.settings} isReportingCopy={pipeline.destinationType === 'postgres'} />
       </Card>
     </div>
   );

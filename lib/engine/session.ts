@@ -25,6 +25,7 @@ import type { StreamClock } from './stream/stream-clock';
 import { MainStream } from './sync/main-stream';
 import type { TableSet } from './tables/table-set';
 import type { Throttle } from './throttle';
+import { UpkeepRunner } from './upkeep/upkeep-runner';
 import type { Verifier } from './verify/verifier';
 import { WakeUp } from './wake-up';
 
@@ -169,6 +170,9 @@ export class SessionRun {
       this.memory.verifier.serve(session, main),
       this.lockWatch.run(),
     ];
+    const { upkeep } = session.destination;
+    if (upkeep)
+      parts.push(new UpkeepRunner(session, upkeep, () => (main.current?.appliedLsn ?? 0n) < seenAfterLsn).run());
     await Promise.all(parts.map((part) => part.catch(this.end)));
   }
 }

@@ -61,7 +61,10 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
           title="Settings"
           actions={<EditLink href={editPipelinePath(id, { advanced: true })}>Edit settings</EditLink>}
         />
-        <SettingsList settings={pipeline.settings} />
+        <SettingsList
+          settings={pipeline.settings}
+          isReportingCopy={destination.type === 'postgres' && pipeline.purpose !== 'move'}
+        />
       </Card>
     </div>
   );

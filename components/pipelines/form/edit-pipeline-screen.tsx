@@ -42,6 +42,7 @@ import {
   type EditedPipeline,
   type PipelineValues,
 } from './pipeline-values';
+import { ReportingCard } from './reporting-card';
 import { ruleAction, RulesCard, type RulesPlace } from './rules-card';
 
 interface EditPipelineScreenProps {
@@ -175,6 +176,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
             </CardBody>
           </Card>
           <DataCard isMove={isMove} />
+          <ReportingCard />
           {!isMove && <RulesCard pipelineId={pipeline.id} place={rulesPlace} onPlaceChange={setRulesPlace} />}
           <div ref={advanced} className="scroll-mt-16">
             <AdvancedSettings

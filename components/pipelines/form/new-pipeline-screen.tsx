@@ -25,6 +25,7 @@ import {
   suggestedPipelineName,
   type PipelineValues,
 } from './pipeline-values';
+import { ReportingCard } from './reporting-card';
 import { ReviewStep } from './review-step';
 import { RulesCard, type RulesPlace } from './rules-card';
 import { SourceFields } from './source-fields';
@@ -164,6 +165,7 @@ export function NewPipelineScreen({ sourceId }: { sourceId: string }): ReactNode
             {step === DATA && (
               <>
                 <DataCard isMove={moves} />
+                <ReportingCard />
                 {!moves && <RulesCard place={rulesPlace} onPlaceChange={setRulesPlace} />}
                 <AdvancedSettings open={advancedOpen} onOpenChange={setAdvancedOpen} />
               </>

@@ -33,8 +33,14 @@ export function isMove({ purpose, destinationType }: Pick<PipelineValues, 'purpo
   return purpose === 'move' && destinationType === 'postgres';
 }
 
+export function isReportingCopy(values: Pick<PipelineValues, 'purpose' | 'destinationType'>): boolean {
+  return values.destinationType === 'postgres' && !isMove(values);
+}
+
 /** The values that count. A move hides some fields, whose values the form keeps, so that trying it loses nothing. */
-export function fitToPurpose(values: PipelineValues): PipelineValues {
+export function fitToPurpose(typed: PipelineValues): PipelineValues {
+  const unused = !isReportingCopy(typed) && !typed.storedType && { carryIndexes: 'false', readerRole: '' };
+  const values = { ...typed, settings: { ...typed.settings, ...unused } };
   if (!isMove(values)) return { ...values, purpose: 'report' };
   const { destinations, storedType } = values;
   // An edit has nothing to leave out, and must send only what was touched.
@@ -68,7 +74,7 @@ export function newPipelineValues(sourceId: string): PipelineValues {
     publication: '',
     initialSync: { mode: 'all', tables: [] },
     rules: {},
-    settings: settingsValues(DEFAULT_SETTINGS),
+    settings: settingsValues({ ...DEFAULT_SETTINGS, carryIndexes: true }),
   };
 }
 

@@ -11,9 +11,10 @@ import { publicationDefinitionQuery } from '@/lib/client/publications';
 import { sourcesQuery } from '@/lib/client/sources';
 import { formatAddress, formatCountOf } from '@/lib/model/format';
 import { defaultSettings, DESTINATION_NAMES, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
+import { isReportingKey, SETTINGS } from '@/lib/model/pipelines/settings';
 import type { Preflight } from '@/lib/model/sources/api';
 import { destinationRequest, placeOf } from './destination-values';
-import type { PipelineValues } from './pipeline-values';
+import { isReportingCopy, type PipelineValues } from './pipeline-values';
 import { tidyRules } from './rules-values';
 import { advancedSettings, type AdvancedSettings } from './settings-values';
 
@@ -46,7 +47,9 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
   const schemaPrefix = schemaPrefixOf(destinationRequest(values));
   const settings = advancedSettings(values.settings);
   const names = Object.keys(settings) as (keyof AdvancedSettings)[];
-  const changedCount = names.filter((name) => settings[name] !== defaultSettings(values.destinationType)[name]).length;
+  const changedCount = names.filter(
+    (name) => !isReportingKey(name) && settings[name] !== defaultSettings(values.destinationType)[name],
+  ).length;
   const measured = preflight && preflight.tableCount > 0 ? preflight : undefined;
   return (
     <DetailList className="border-t">
@@ -76,6 +79,18 @@ export function ReviewSummary({ values, preflight }: ReviewSummaryProps): ReactN
           <Detail label="Rules">
             {summariseRules(tidyRules(values.rules)) || 'None, so tables arrive as they are'}
           </Detail>
+        </>
+      )}
+      {isReportingCopy(values) && (
+        <>
+          <Detail label="Indexes">
+            {settings.carryIndexes ? 'Carried over from the source' : 'Only each table’s key'}
+          </Detail>
+          {settings.readerRole && (
+            <Detail label={SETTINGS.readerRole.label}>
+              <Code>{settings.readerRole}</Code>
+            </Detail>
+          )}
         </>
       )}
       <Detail label="Advanced settings">

@@ -93,11 +93,11 @@ export function fault(setting: AdvancedKey, text: string): string | null {
   return 'Use a whole number.';
 }
 
+type FieldKind = Exclude<(typeof SETTINGS)[AdvancedKey]['field']['kind'], 'tables'>;
+
 /** Makes an object with a value for each setting, by the kind of its field. */
-function byKind(number: (setting: AdvancedKey) => unknown, choice: (setting: AdvancedKey) => unknown): object {
-  return Object.fromEntries(
-    ADVANCED_KEYS.map((key) => [key, SETTINGS[key].field.kind === 'number' ? number(key) : choice(key)]),
-  );
+function byKind(make: Record<FieldKind, (setting: AdvancedKey) => unknown>): object {
+  return Object.fromEntries(ADVANCED_KEYS.map((key) => [key, make[SETTINGS[key].field.kind as FieldKind](key)]));
 }
 
 function typedNumberSchema(setting: AdvancedKey): z.ZodString {
@@ -108,22 +108,35 @@ function typedNumberSchema(setting: AdvancedKey): z.ZodString {
 }
 
 export const settingsValuesSchema = z.object(
-  byKind(typedNumberSchema, (key) => SETTINGS[key].schema) as {
+  byKind({
+    number: typedNumberSchema,
+    choice: (key) => SETTINGS[key].schema,
+    switch: () => z.enum(['true', 'false']),
+    name: (key) =>
+      z.string().superRefine((text, context) => {
+        for (const { message } of SETTINGS[key].schema.safeParse(text).error?.issues ?? [])
+          context.addIssue({ code: 'custom', message });
+      }),
+  }) as {
     [Key in AdvancedKey]: z.ZodType<SettingsValues[Key], SettingsValues[Key]>;
   },
 );
 
 export function settingsValues(settings: AdvancedSettings): SettingsValues {
-  return byKind(
-    (key) => toText(key, settings[key]),
-    (key) => settings[key],
-  ) as SettingsValues;
+  return byKind({
+    number: (key) => toText(key, settings[key] as number | string | null),
+    choice: (key) => settings[key],
+    switch: (key) => String(settings[key]),
+    name: (key) => settings[key] ?? '',
+  }) as SettingsValues;
 }
 
 /** For values that `settingsValuesSchema` has accepted. */
 export function advancedSettings(values: SettingsValues): AdvancedSettings {
-  return byKind(
-    (key) => toValue(key, values[key]),
-    (key) => values[key],
-  ) as AdvancedSettings;
+  return byKind({
+    number: (key) => toValue(key, values[key]),
+    choice: (key) => values[key],
+    switch: (key) => values[key] === 'true',
+    name: (key) => values[key].trim() || null,
+  }) as AdvancedSettings;
 }

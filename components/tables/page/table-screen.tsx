@@ -26,6 +26,7 @@ import { TableRequestDialog, type TableRequest } from '../table-request-dialog';
 import { AbsentTable } from './absent-table';
 import { ChangesSection } from './changes-section';
 import { ColumnsSection } from './columns-section';
+import { IndexesSection } from './indexes-section';
 import { SlotSection } from './slot-section';
 import { TableFigures, TableStatus } from './table-figures';
 import { SchemaChangesCard, TableLog, VerificationsCard } from './table-journal';
@@ -136,6 +137,7 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
         version={`${table.state} ${changedAt} ${String(isMerged)} ${JSON.stringify(table.rules)} ${table.lastRepair?.finishedAt ?? ''}`}
         isReplicating={pipelineState === 'running' && table.state === 'live'}
       />
+      {detail.indexes && <IndexesSection indexes={detail.indexes} isRunning={pipelineState === 'running'} />}
       {detail.query && (
         <Section title="Query" description="Run this at the destination to see the table’s rows there.">
           <CodeBlock code={detail.query} copyLabel="Copy query" />

@@ -43,6 +43,7 @@ import { checkDestinationAccess, hasTablesOf } from './preflight/destination-acc
 import { admit, requirePreflight, type Candidate, type Examination } from './preflight/examine';
 import { checkInitialSync } from './preflight/initial-sync-check';
 import { emptyPublication } from './preflight/publication-checks';
+import { checkReaderRole } from './preflight/reader-checks';
 import { toCandidate } from './preflight/run-preflight';
 import { readPipeline } from './read-pipelines';
 import { isSameDestination, meetDestination } from './resolve-destination';
@@ -105,6 +106,13 @@ async function checkRulesAlone(store: Store, candidate: Candidate): Promise<Exam
   return ruled;
 }
 
+async function checkReaderAlone(store: Store, candidate: Candidate, { id }: PipelineRecord): Promise<Check[]> {
+  if (candidate.settings.readerRole === null) return [];
+  const checks = await checkReaderRole(candidate, (await selectTables(store.db, id)).flatMap(deliveredNames));
+  refuseIfBlocked(checks);
+  return checks;
+}
+
 function needsNewNames({ tables }: ExaminedRules): boolean {
   return tables.some(
     ({ before, after }) => !isSameName(before, after) || (after.keep === 'history' && before.keep !== 'history'),
@@ -116,13 +124,16 @@ interface CheckedEdit {
   move?: Move;
   /** Only if the source has been read. */
   ruled?: ExaminedRules;
+  /** Warnings about the reader role, where it was checked alone. */
+  reader?: Check[];
 }
 
-const warningsOf = ({ move, ruled }: CheckedEdit): Check[] => move?.checks ?? firstOfEachKind(ruled?.checks ?? []);
+const warningsOf = ({ move, ruled, reader = [] }: CheckedEdit): Check[] =>
+  move?.checks ?? [...firstOfEachKind(ruled?.checks ?? []), ...reader];
 
 /**
  * All of preflight runs when what is read or written changes. A new way into the same destination is checked there
- * alone, and a setting nowhere, so that both can be mended while the source is down. Rules that need no new name are
+ * alone, as is Reader role, and any other setting nowhere, so that these can be mended while the source is down. Rules that need no new name are
  * checked on the source alone, so that no trouble at the destination stands in the way of a mask.
  */
 async function checkEdit(
@@ -137,10 +148,13 @@ async function checkEdit(
   if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
     const ruled = changesRules(candidate) ? await checkRulesAlone(store, candidate) : undefined;
     const keepsNames = !ruled || !needsNewNames(ruled);
-    if (keepsNames && isSameDestination(before, after)) return { ruled };
+    const isSame = isSameDestination(before, after);
+    const isReaderNew = candidate.settings.readerRole !== current.settings.readerRole;
+    const reader = keepsNames && (isReaderNew || !isSame) ? await checkReaderAlone(store, candidate, current) : [];
+    if (keepsNames && isSame) return { ruled, reader };
     if (keepsNames && (await isSamePlace(store, current, candidate))) {
       refuseIfBlocked(await checkDestinationAccess(store, current, after));
-      return { ruled };
+      return { ruled, reader };
     }
   }
   const move = await planMove(store, candidate, current, await preflight(store, candidate));

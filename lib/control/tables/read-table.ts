@@ -78,10 +78,13 @@ export async function readTableDetail(store: Store, id: string, query: TableDeta
   const [placed, history] = deliveredNames(record ?? query);
   const destinationName = nameAtDestination(destination, placed);
   const onlyLive = record?.rules?.keep === 'deleted' ? ` where ${DELETED_AT.name} is null` : '';
+  const { settings, purpose } = observed.pipeline;
+  const carriesIndexes = settings.carryIndexes && destination.type === 'postgres' && purpose !== 'move';
   const quoted = driverOf(destination).quoteTable?.(destinationName);
   return {
     ...overview,
     verifications: record ? await selectPastVerdicts(store.db, record) : [],
+    indexes: carriesIndexes ? (record?.indexes ?? null) : null,
     destinationName,
     ...(history && { historyName: nameAtDestination(destination, history) }),
     query: quoted ? `select * from ${quoted}${onlyLive} limit 100;` : null,

@@ -20,6 +20,8 @@ import { MAX_NAME_BYTES } from './names';
 import { IDLE_CLAIMS } from './ownership';
 import { dropLeftovers } from './staging-table';
 import { endOtherWriters } from './take-over';
+import { dropInvalidIndexes } from './upkeep/own-indexes';
+import { findReader } from './upkeep/reader-role';
 
 const TIMEOUT_MS = 20_000;
 
@@ -119,6 +121,7 @@ async function readColumnsAt(client: pg.Client, target: TableName): Promise<Dest
 async function forget(client: pg.Client, pipelineId: string): Promise<void> {
   if (!(await hasBookkeeping(client))) return;
   await endOtherWriters(client, pipelineId);
+  await dropInvalidIndexes(client, pipelineId);
   await client.query('delete from _tailrace.pipelines where id = $1', [pipelineId]);
   await dropLeftovers(client, pipelineId, []);
 }
@@ -142,6 +145,8 @@ export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): D
     );
   return {
     inspect: (tables) => briefly((client) => inspect(client, schemaPrefix, tables)),
+    inspectReader: (role, tables) =>
+      briefly((client) => findReader(client, role, [...new Set(tables.map(({ schema }) => schemaPrefix + schema))])),
     readColumns: (table) => briefly((client) => readColumnsAt(client, destinationName(schemaPrefix, table))),
     forget: (pipelineId) => briefly((client) => forget(client, pipelineId)),
     release: (targets) => briefly((client) => release(client, targets)),

@@ -16,6 +16,7 @@ import { sparingUsersRows, type Writes } from './side-effects';
 import { rowsOf } from './stored-table';
 import { mayChangePartition, usersColumns, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
+import type { RowFinder } from './upkeep/row-finder';
 
 /** Below this, setting a COPY up costs more than its faster inserts save. */
 const COPY_FROM_ROWS = 200;
@@ -97,7 +98,7 @@ export class TableApplier {
   }
 
   /** Returns the incomplete rows that it found nothing to complete from. */
-  async apply(changes: NetChanges): Promise<Tuple[]> {
+  async apply(changes: NetChanges, finder?: RowFinder): Promise<Tuple[]> {
     const { rowsWithNewKeys, truncated, deletes, moves, updates, inserts, mayLackRows } = this.hasUsersData
       ? changes
       : withFewestMoves(changes);
@@ -108,7 +109,7 @@ export class TableApplier {
       ...(truncated ? [this.deleteAll(changes.truncatedAt)] : []),
       ...(this.key.length > 0
         ? this.inPieces(deletes).map((rows) => this.delete(rows))
-        : [this.deleteEqual(deletes, mayLackRows, inserts.length > 0)]),
+        : [this.deleteEqual(deletes, mayLackRows, inserts.length > 0, finder)]),
       this.move(moves),
       ...this.inPieces(insertsAsUpdates ? updates.concat(inserts) : updates).map((rows) => this.update(rows)),
       this.insert(insertsAsUpdates ? [] : inserts),
@@ -142,15 +143,17 @@ export class TableApplier {
     return this.target.lookup === 'scan' ? this.runHashed(statement, values) : this.send(statement, values);
   }
 
-  private send(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
+  private send(statement: keyof RowStatements, values: unknown[], finder?: RowFinder): Promise<Ordinals> {
+    // Indexes come and go, so a statement that goes by one is not kept.
+    if (finder) return this.client.query(rowStatements(this.target, this.shape, finder)[statement], values);
     const name = this.preparedAs && `${this.preparedAs} ${statement}`;
     return this.client.query({ name, text: this.statements[statement], values });
   }
 
-  private async runHashed(statement: keyof RowStatements, values: unknown[]): Promise<Ordinals> {
+  private async runHashed(statement: keyof RowStatements, values: unknown[], finder?: RowFinder): Promise<Ordinals> {
     const [, result] = await allInTransaction([
       this.client.query('set local enable_hashjoin = on; set local enable_nestloop = off'),
-      this.send(statement, values),
+      this.send(statement, values, finder),
       this.client.query('set local enable_hashjoin = off; set local enable_nestloop = on'),
     ] as const);
     return result;
@@ -189,11 +192,16 @@ export class TableApplier {
   }
 
   /** With no key, an update is a delete and an insert, so `mayBeUpdates` says that some of the rows may live on. */
-  private async deleteEqual(rows: Tuple[], mayLackRows: boolean, mayBeUpdates: boolean): Promise<Shortfall> {
+  private async deleteEqual(
+    rows: Tuple[],
+    mayLackRows: boolean,
+    mayBeUpdates: boolean,
+    finder: RowFinder | undefined,
+  ): Promise<Shortfall> {
     if (rows.length === 0) return NONE;
     if (this.columns.length === 0) throw new CopyNeeded('Rows were deleted from it, and it has no columns.');
     this.account.deleted += rows.length;
-    const send = (): Promise<Ordinals> => this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns));
+    const send = (): Promise<Ordinals> => this.runHashed('deleteEqual', encodeTextArrays(rows, this.columns), finder);
     const missed = shortfall(rows, await (mayBeUpdates ? this.sparing(send) : send()));
     // The row may be here with other values, and would stay for good. But a user's cascade may have removed it first.
     if (missed.count > 0 && !mayLackRows && !this.transaction.ledger.mayHaveReached(this.target.oid))

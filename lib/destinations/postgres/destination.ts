@@ -12,12 +12,14 @@ import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { PostgresSettings } from './definition';
 import { asDestination } from './errors';
 import { LockFinder } from './locks';
-import { applicationName } from './names';
+import { applicationName, upkeepName } from './names';
 import { PLANNING_BY_KEY } from './planner';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
 import { openSnapshot } from './snapshot';
 import { dropLeftovers, dropStaging } from './staging-table';
 import { takeOver } from './take-over';
+import { RowFinders } from './upkeep/row-finder';
+import { openUpkeep } from './upkeep/upkeep';
 import { readReplicaMode } from './user-rules';
 import { PostgresWriter } from './writer';
 
@@ -93,11 +95,19 @@ export async function openPostgresDestination(
     if (!noted.has(one.text)) note(one);
     noted.add(one.text);
   };
+  const { upkeep, indexNet } = openUpkeep({
+    ...{ assignment, schemaPrefix, signal, control },
+    note: noteOnce,
+    connect: (session) => server.connect({ applicationName: upkeepName(pipelineId), session, pipeline: true, signal }),
+  });
+  const rowFinders = new RowFinders({ assignment, schemaPrefix, connect, note: noteOnce });
 
   return {
     stored,
+    upkeep,
     openWriter: () =>
       asDestination(async () => {
+        await indexNet.dropBlamed(connect);
         const client = await connect();
         // For each writer, so that a table's retry sees a grant that was made to cure it.
         const replicaMode = await readReplicaMode(client);
@@ -108,6 +118,8 @@ export async function openPostgresDestination(
           connect,
           isLocked: (own) => locks.awaitedBy(own) !== undefined,
           note: noteOnce,
+          indexNet,
+          rowFinders,
           afterSaving,
         });
       }),

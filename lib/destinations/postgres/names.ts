@@ -18,6 +18,8 @@ export function applicationName(pipelineId: string): string {
   return `tailrace ${pipelineId} writer`;
 }
 
+export const upkeepName = (pipelineId: string): string => `tailrace ${pipelineId} upkeep`;
+
 /** A name that fits in the source's encoding may not in the destination's, where Postgres would cut it short. */
 export async function assertNamesFit(client: pg.Client, target: TableName, { columns }: TableShape): Promise<void> {
   const names = [target.schema, target.name, ...columns.map(({ name }) => name)];

@@ -7,6 +7,7 @@ import { fromText, markSql } from './column-values';
 import { columnIsGone } from './errors';
 import { ADDRESS, isAmong, rowsOf } from './stored-table';
 import { usersColumns, type TargetTable } from './target-table';
+import type { RowFinder } from './upkeep/row-finder';
 
 /** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
 export interface RowStatements {
@@ -54,7 +55,7 @@ export function copyInto(table: TableName, shape: TableShape): string {
   return `copy ${quoteTable(table)} ${names && `(${names})`} from stdin`;
 }
 
-export function rowStatements(target: TargetTable, shape: TableShape): RowStatements {
+export function rowStatements(target: TargetTable, shape: TableShape, finder?: RowFinder): RowStatements {
   const columns = shape.columns.map((source, index): Column => {
     const column = target.columns.get(source.name);
     if (!column) throw columnIsGone(source.name);
@@ -118,6 +119,17 @@ export function rowStatements(target: TargetTable, shape: TableShape): RowStatem
      where not exists (select from ${rows} t where ${condition} ${isScanned ? '' : 'offset 0'})`;
   const inRange = (column: Column): string =>
     `t.${column.quoted} = ${value(column)} and t.${column.quoted} between $${columns.length + 1}::int8 and $${columns.length + 2}::int8`;
+  const candidates = (): string => {
+    const all = `select ${ADDRESS}, row(${list(columns, (column) => `t.${column.quoted}`)})::text as line from ${rows} t`;
+    if (!finder) return all;
+    // The sent values get the columns' names, so that the index's own expression can be applied to them.
+    const sent = `(select ${list(columns, (one) => `${value(one)} as ${one.quoted}`)} from ${unnest(aliases(columns))}) sent`;
+    const { expression } = finder;
+    const column = columns.find(({ name }) => name === finder.column);
+    const found = `${all} where ${expression} ${column?.equals ?? '='} any (array(select ${expression} from ${sent}))`;
+    const lacking = `${all} where ${expression} is null and exists (select from ${sent} where ${expression} is null)`;
+    return column ? `${found} union all ${lacking}` : found;
+  };
 
   return {
     copy: copyInto(target, shape),
@@ -142,15 +154,14 @@ export function rowStatements(target: TargetTable, shape: TableShape): RowStatem
     findMissing: findAbsent(key, matches(key)),
     findNotUpdated: findAbsent(columns, matches(key) + keepsIdentities),
     // By text, because some types have no equality and others call different values equal.
-    deleteEqual: `delete from ${rows} where ${isAmong(
-      target,
-      `(
-        select ${ADDRESS}, wanted.copies, row_number() over (partition by wanted.id) as nth
-        from ${rows} t join (
+    // Of a partitioned table, the first condition is what keeps the second from reading every partition.
+    deleteEqual: `with found as (select part, address from (
+        select part, address, wanted.copies, row_number() over (partition by wanted.id) as nth
+        from (${candidates()}) candidate join (
           select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
           from ${unnest(aliases(columns), [ordinal])} group by 1
-        ) wanted on wanted.line = row(${list(columns, (column) => `t.${column.quoted}`)})::text
-      ) equal where nth <= copies`,
-    )}`,
+        ) wanted using (line)
+      ) equal where nth <= copies)
+      delete from ${rows} where ${target.isPartitioned ? 'ctid = any (array(select address from found)) and' : ''} ${isAmong(target, 'found')}`,
   };
 }

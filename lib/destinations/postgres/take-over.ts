@@ -1,15 +1,15 @@
 import type pg from 'pg';
 import { takenOver } from '../kit/errors';
 import { migrateBookkeeping } from './bookkeeping-schema';
-import { applicationName } from './names';
+import { applicationName, upkeepName } from './names';
 import type { Owner } from './progress';
 
 /** Also rolls back whatever they had not committed. Those of another role are left to the epoch. */
 export async function endOtherWriters(client: pg.Client, pipelineId: string): Promise<void> {
   await client.query(
     `select pg_terminate_backend(pid) from pg_stat_activity
-     where application_name = $1 and datname = current_database() and usename = current_user and pid <> pg_backend_pid()`,
-    [applicationName(pipelineId)],
+     where application_name = any ($1) and datname = current_database() and usename = current_user and pid <> pg_backend_pid()`,
+    [[applicationName(pipelineId), upkeepName(pipelineId)]],
   );
 }
 

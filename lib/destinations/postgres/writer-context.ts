@@ -2,6 +2,8 @@ import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { NoteTable } from '@/lib/engine/contract/destination';
 import type { TableRecord } from '@/lib/engine/contract/records';
+import type { IndexNet } from './upkeep/index-net';
+import type { RowFinders } from './upkeep/row-finder';
 import type { ReplicaMode } from './user-rules';
 
 /** What a writer works with, besides its own connection. */
@@ -12,6 +14,8 @@ export interface WriterContext {
   connect: () => Promise<pg.Client>;
   isLocked: (client: pg.Client) => boolean;
   note: NoteTable;
+  indexNet: IndexNet;
+  rowFinders: RowFinders;
   /** Call once these records have been committed. */
   afterSaving: (records: TableRecord[]) => Promise<void>;
 }

@@ -13,7 +13,7 @@ import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
 import { convertColumns } from './convert-columns';
 import { copyFormatOf } from './copy-format';
-import { alteredMeanwhile, asDestination, explainMissingKey, unlessGone } from './errors';
+import { allInTransaction, alteredMeanwhile, asDestination, explainMissingKey, unlessGone } from './errors';
 import { findTable } from './find-table';
 import { appendPartialRows, settleHistory } from './history';
 import { TableLoader } from './load-table';
@@ -22,6 +22,7 @@ import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
 import { removeRows } from './remove-rows';
 import { assertColumnsFit, readTargetTable, type TargetTable } from './target-table';
 import { Transaction } from './transaction';
+import type { Reshaping } from './upkeep/index-net';
 import type { WriterContext } from './writer-context';
 
 /** Each prepared statement holds memory in the destination's backend for as long as the connection lasts. */
@@ -48,20 +49,26 @@ export class PostgresWriter implements Writer {
   }
 
   apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]> {
-    const turn = this.lastTurn.then(() => this.prepare(shape));
-    const applied = turn.then((applier) => applier.apply(changes));
+    const turn = this.lastTurn.then(() =>
+      allInTransaction([this.prepare(shape), this.context.rowFinders.find(this.client, shape, changes)] as const),
+    );
+    const applied = turn.then(([applier, finder]) => applier.apply(changes, finder));
     // A foreign key to this table may need the rows that it inserts late, on finding that they are not there to update.
-    this.lastTurn = turn.then((applier) => (applier.mindsOrder ? applied : undefined));
+    this.lastTurn = turn.then(([applier]) => (applier.mindsOrder ? applied : undefined));
     this.lastTurn.catch(() => undefined);
-    return asDestination(() => unlessGone(applied, alteredMeanwhile).catch(explainMissingKey));
+    return asDestination(() => unlessGone(applied, alteredMeanwhile).catch(explainMissingKey)).catch(
+      this.blameIndexes(shape),
+    );
   }
 
   alter(from: TargetShape, to: TargetShape): Promise<void> {
-    return this.write(() => this.transaction.define(() => alterTable(this.client, this.context, from, to)));
+    return this.write(() => this.transaction.define(() => alterTable(this.client, this.context, from, to))).catch(
+      this.blameIndexes(to, { previous: from }),
+    );
   }
 
   load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    return asDestination(() => this.loader.load(shape, parts, previous));
+    return asDestination(() => this.loader.load(shape, parts, previous)).catch(this.blameIndexes(shape, { previous }));
   }
 
   createStaging(shape: TableShape, previous?: TableShape): Promise<void> {
@@ -77,7 +84,9 @@ export class PostgresWriter implements Writer {
   }
 
   publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
-    return asDestination(() => this.loader.publishStaging(shape, previous));
+    return asDestination(() => this.loader.publishStaging(shape, previous)).catch(
+      this.blameIndexes(shape, { previous }),
+    );
   }
 
   replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void> {
@@ -88,7 +97,7 @@ export class PostgresWriter implements Writer {
       const identity = isKeyed ? keyColumns(shape) : shape.columns;
       await mergeRows(this.transaction, { shape, staging, target, identity, isIdentityUnique: isKeyed, condition });
       await this.confirmTarget(shape, target);
-    });
+    }).catch(this.blameIndexes(shape));
   }
 
   remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
@@ -123,7 +132,7 @@ export class PostgresWriter implements Writer {
         if (!(error instanceof CopyNeeded)) throw error;
       });
       if (table) await convertColumns(this.transaction, this.context, table, { from, to, conversions });
-    });
+    }).catch(this.blameIndexes(to, { previous: from }));
   }
 
   async commit({ checkpoint, stream, records }: Progress): Promise<void> {
@@ -152,6 +161,11 @@ export class PostgresWriter implements Writer {
       await this.transaction.begin();
       return work();
     });
+  }
+
+  /** For the failure of a write that may have run into one of Tailrace's own indexes. */
+  private blameIndexes(shape: TableShape, reshaping?: Reshaping): (error: unknown) => Promise<never> {
+    return (error) => this.context.indexNet.explain(shape, error, reshaping);
   }
 
   private async readTarget(shape: TargetShape): Promise<TargetTable> {

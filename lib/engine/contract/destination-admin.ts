@@ -44,6 +44,8 @@ export interface ExistingTable {
 export interface DestinationAdmin {
   /** Changes nothing. With no tables, it tests the connection. */
   inspect(tables: TableShape[]): Promise<DestinationInspection>;
+  /** What stands between the setting Reader role and these tables, which are given by their delivered names. */
+  inspectReader?(role: string, tables: TableName[]): Promise<Pick<DestinationInspection, 'problems' | 'warnings'>>;
   /** For Test connection alone, where proving that the destination works takes something that it may act on. */
   test?(): Promise<void>;
   /** The columns that people find when they query a table, which is given by its name on the source. */

@@ -15,6 +15,7 @@ import type { EventWriter } from './events';
 import type { Keeper } from './keeping';
 import type { Loader } from './loading';
 import type { StateKeeper, StreamRecord, TableRecord } from './records';
+import type { Upkeep } from './upkeep';
 
 export interface Progress {
   /** Where the tables written stand afterwards. For one table it never goes back, until its next copy or repair. */
@@ -50,6 +51,7 @@ export interface FoundLock {
 export interface Destination extends StateKeeper {
   /** Where there is one, a commit only stages its changes, and readers see them once they have been merged. */
   readonly cascade?: Cascade;
+  readonly upkeep?: Upkeep;
   openWriter(): Promise<Writer>;
   /**
    * The pipeline's tables that someone has dropped, renamed or replaced, by their delivered names. One that `isBehind`

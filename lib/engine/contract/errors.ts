@@ -20,6 +20,17 @@ export class TryAgain extends DiagnosedError {
   }
 }
 
+/** The write would be slow until the destination has done some work on the table, during which nothing may write it. */
+export class PreparationNeeded extends TryAgain {
+  constructor(
+    summary: string,
+    /** Unless it `isBrief`, the other tables should go on meanwhile. `run` never rejects. */
+    readonly work: { isBrief: boolean; run: () => Promise<void> },
+  ) {
+    super(summary);
+  }
+}
+
 /** A commit was not made, because of the table with this OID on the source. `cause` is that table's error. */
 export class CommitRefused extends Error {
   constructor(

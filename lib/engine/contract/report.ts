@@ -7,6 +7,7 @@ import type { AppliedRules } from '@/lib/model/rules/rules';
 import type { HistoryMark } from '@/lib/model/sources/history';
 import type { LogLevel } from '@/lib/model/states';
 import type { FinishedRepair, RunningLoad } from '@/lib/model/tables/load';
+import type { TableIndex } from '@/lib/model/tables/table-index';
 import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableVerdict } from '@/lib/model/verification/verdict';
 import type { DesiredState } from './assignment';
@@ -51,6 +52,8 @@ export interface TableReport extends TableName {
   rules?: AppliedRules;
   /** Only for a destination with a cascade. */
   cascade?: TableCascade;
+  /** The source's, where they are carried over. Absent until this process has looked at them. */
+  indexes?: TableIndex[];
 }
 
 export interface EngineEvent {

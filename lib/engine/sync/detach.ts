@@ -38,19 +38,21 @@ async function slotFrom(session: Session, position: Lsn, hasFailed: boolean): Pr
 
 /**
  * Takes tables off the main stream, which has applied everything before `position` and is held or closed. They keep
- * their place in the WAL with a table-sync slot. `onDetached` runs before anything else can pick them up.
+ * their place in the WAL with a table-sync slot. `onDetached` runs before anything else can pick them up. With
+ * `onlyWithSlot`, nothing happens where no slot can be had. Returns whether one could.
  */
 export async function detachTables(
   session: Session,
   tables: SyncedTable[],
   position: Lsn,
-  { hasFailed }: { hasFailed: boolean },
+  { hasFailed, onlyWithSlot }: { hasFailed: boolean; onlyWithSlot?: boolean },
   onDetached: () => void,
-): Promise<void> {
+): Promise<boolean> {
   // A table that was handed over a moment ago is ahead of the main stream, and needs no WAL from before its own position.
   const positionOf = ({ state }: SyncedTable): Lsn =>
     maxLsn(position, state.kind === 'streaming' ? state.position : 0n);
   const lease = await slotFrom(session, tables.map(positionOf).reduce(minLsn), hasFailed);
+  if (!lease && onlyWithSlot) return false;
   failpoint('slot-copied');
   const placeOf = (table: SyncedTable): TablePlace =>
     lease
@@ -63,6 +65,7 @@ export async function detachTables(
     );
     failpoint('detach-stored');
     onDetached();
+    return lease !== undefined;
   } finally {
     lease?.release();
     session.reschedule();

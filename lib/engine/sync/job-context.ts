@@ -1,10 +1,18 @@
 import { DiagnosedError, type Step } from '@/lib/model/failure';
-import { CommitRefused, CopyNeeded, DestinationDown, SchemaChanged, TryAgain } from '../contract/errors';
+import {
+  CommitRefused,
+  CopyNeeded,
+  DestinationDown,
+  PreparationNeeded,
+  SchemaChanged,
+  TryAgain,
+} from '../contract/errors';
 import type { Session } from '../session-context';
 import type { SlotLease } from '../slots/leases';
 import { stalenessOf } from '../tables/lifecycle';
 import type { StreamActivity, SyncedTable } from '../tables/synced-table';
 import type { MainStream } from './main-stream';
+import { prepareTable } from './prepare-table';
 
 const TRY_AGAIN_AFTER_MS = 1000;
 
@@ -46,6 +54,8 @@ export function blame({ session, signal }: Job, table: SyncedTable, step: Step, 
       bySchemaChange: false,
       needsCopy: true,
     });
+  } else if (error instanceof PreparationNeeded) {
+    void prepareTable(session, table, error);
   } else if (error instanceof TryAgain) {
     session.log.note({ level: 'warning', code: error.diagnosis.code, text: error.message, table: table.shape });
     table.retries.notBeforeMs = Date.now() + TRY_AGAIN_AFTER_MS;

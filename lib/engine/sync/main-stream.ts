@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { maxLsn, type Lsn } from '@/lib/model/lsn';
 import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import type { HistoryMark } from '@/lib/model/sources/history';
-import { CopyNeeded, TryAgain } from '../contract/errors';
+import { CopyNeeded, PreparationNeeded, TryAgain } from '../contract/errors';
 import { historyMark, type StreamRecord } from '../contract/records';
 import { markOf } from '../slots/main-slot-history';
 import type { Session } from '../session-context';
@@ -12,6 +12,7 @@ import type { ProgressKeeper } from '../stream/stream-writes';
 import { stale, stalenessOf } from '../tables/lifecycle';
 import { detachTables } from './detach';
 import { moveTables } from './move-tables';
+import { prepareTable } from './prepare-table';
 
 /**
  * The stream that feeds every Live table. When one of them fails, its connections are closed, which rolls back what was
@@ -128,6 +129,15 @@ export class MainStream {
   }
 
   private async leaveOut({ table, cause }: TableTrouble): Promise<void> {
+    if (cause instanceof PreparationNeeded) {
+      const prepare = (): Promise<void> => prepareTable(this.session, table, cause);
+      // Waiting for the work costs less than the repair that a table would need after losing its place.
+      const options = { hasFailed: true, onlyWithSlot: true };
+      const standsAside =
+        !cause.work.isBrief &&
+        (await detachTables(this.session, [table], this.checkpoint, options, () => void prepare()));
+      if (!standsAside) await prepare();
+    }
     if (cause instanceof TryAgain) return;
     if (cause instanceof CopyNeeded) {
       await moveTables(this.session, [[table, stale(stalenessOf(cause))]]);

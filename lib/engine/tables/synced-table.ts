@@ -45,7 +45,8 @@ export interface Tally {
 }
 
 /** Measurements, which the lifecycle never looks at. */
-interface Figures extends Tally, Pick<TableReport, 'lastCopy' | 'lastRepair' | 'snapshotSince' | 'applyCount'> {
+interface Figures
+  extends Tally, Pick<TableReport, 'indexes' | 'lastCopy' | 'lastRepair' | 'snapshotSince' | 'applyCount'> {
   /** While a job is at work on its copy or repair. */
   reading?: { progress: LoadProgress; sinceMs: number };
   size?: TableSize;

@@ -38,6 +38,13 @@ export interface ChoiceField<Value extends string = string> extends AdvancedFiel
   options: Record<Value, string>;
 }
 
+/** It applies only to a reporting copy in Postgres, for which the form has a card of its own. */
+export interface ReportingField {
+  kind: 'switch' | 'name';
+  group: 'Reporting copy';
+  help: string;
+}
+
 interface Setting<Schema extends z.ZodType> {
   label: string;
   schema: Schema;
@@ -48,7 +55,7 @@ interface Setting<Schema extends z.ZodType> {
    * exceptions: a setting that the engine never reads, or that it gets as desired state.
    */
   appliesWithoutRestart?: true;
-  field: NumberField | ChoiceField<z.output<Schema> & string> | { kind: 'tables' };
+  field: NumberField | ChoiceField<z.output<Schema> & string> | ReportingField | { kind: 'tables' };
 }
 
 /** Has the compiler check a setting's default and options against its schema. */
@@ -74,6 +81,32 @@ export const SETTINGS = declareSettings({
     schema: initialSyncSchema,
     default: { mode: 'all' },
     field: { kind: 'tables' },
+  },
+  carryIndexes: {
+    label: 'Carry over indexes',
+    schema: z.boolean(),
+    default: false,
+    field: {
+      kind: 'switch',
+      group: 'Reporting copy',
+      help: 'The source’s indexes are built once a table is Live, and kept in step. None is unique, so none refuses a row. They take disk space and slow writes a little.',
+    },
+  },
+  readerRole: {
+    label: 'Reader role',
+    schema: z
+      .string()
+      .trim()
+      .max(65, 'A role’s name has at most 63 characters.')
+      .regex(/^\P{Cc}*$/u, 'Give the name of one role, on one line.')
+      .nullable()
+      .overwrite((name) => (name === '' ? null : name)),
+    default: null,
+    field: {
+      kind: 'name',
+      group: 'Reporting copy',
+      help: 'A role at the destination that may read and index the tables. Postgres lets only an owner do that, so it will own the tables that Tailrace makes, and can also change them.',
+    },
   },
   batchWaitMs: {
     label: 'Batch wait time',
@@ -230,6 +263,8 @@ export const SETTINGS = declareSettings({
 
 export type SettingKey = keyof typeof SETTINGS;
 export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+export const isReportingKey = (key: SettingKey): boolean => ['switch', 'name'].includes(SETTINGS[key].field.kind);
 
 /** One part of every declaration, by the setting's key. */
 function each<Part extends 'schema' | 'default'>(part: Part): { [Key in SettingKey]: (typeof SETTINGS)[Key][Part] } {

@@ -4,6 +4,7 @@ import { checkRange, RANGE_FIELDS } from '../monitoring/time-range';
 import { tableChangesSchema } from '../monitoring/workload-api';
 import { pipelineSummarySchema, pipelineTableSchema, slotSchema } from '../pipelines/api';
 import { tableVerdictSchema } from '../verification/verdict';
+import { tableIndexSchema } from './table-index';
 import { tableNameSchema } from './table-name';
 
 export const tableDetailQuerySchema = tableNameSchema.extend(RANGE_FIELDS).superRefine(checkRange);
@@ -45,6 +46,10 @@ export type PastVerdict = z.infer<typeof pastVerdictSchema>;
 export const tableDetailSchema = tableOverviewSchema
   .extend({
     verifications: z.array(pastVerdictSchema).describe('The latest, newest first.'),
+    indexes: z
+      .array(tableIndexSchema)
+      .nullable()
+      .describe('As last reported. Null until then, and where none are carried over.'),
     destinationName: tableNameSchema,
     historyName: tableNameSchema.optional().describe('At the destination, for a table that keeps history.'),
     query: z

@@ -106,6 +106,8 @@ export const pipelineTables = tailrace.table(
     sizeBytes: bigint(AS_NUMBER),
     /** Null where no rule touches it. Saving rules sets it ahead of the next report. */
     rules: jsonb().$type<AppliedRules>(),
+    /** As a process last reported them. */
+    indexes: jsonb().$type<TableReport['indexes']>(),
     // Of that process.
     incidentCount: integer().notNull().default(0),
     applyCount: bigint(AS_NUMBER).notNull().default(0),

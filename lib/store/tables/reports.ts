@@ -122,13 +122,13 @@ export async function writeTableReports(
   await tx.execute(sql`
     insert into ${pipelineTables} as known (pipeline_id, epoch, oid, schema, name, state, generation, phase, started_empty,
       failure, slot, copy, last_copy, size_bytes, incident_count, apply_count, last_commit_at, cascade,
-      pace, load_starts, snapshot_since, is_repairable, last_repair, rules, inserts, updates, deletes, last_change_at)
+      pace, load_starts, snapshot_since, is_repairable, last_repair, rules, indexes, inserts, updates, deletes, last_change_at)
     select ${pipelineId}, ${epoch}, report.*, case when inserts + updates + deletes > 0 then "lastCommitAt" end
     from jsonb_to_recordset(${JSON.stringify(rows)}) report (oid bigint, schema text, name text, state text,
       generation bigint, phase text, "startedEmpty" boolean, failure jsonb, slot jsonb, copy jsonb, "lastCopy" jsonb,
       "sizeBytes" numeric, "incidentCount" int, "applyCount" bigint, "lastCommitAt" timestamptz, cascade jsonb,
       pace jsonb, "loadStarts" int, "snapshotSince" timestamptz, "isRepairable" boolean, "lastRepair" jsonb,
-      rules jsonb, inserts bigint, updates bigint, deletes bigint)
+      rules jsonb, indexes jsonb, inserts bigint, updates bigint, deletes bigint)
     on conflict (pipeline_id, oid) do update set
       epoch = excluded.epoch, schema = excluded.schema, name = excluded.name, state = excluded.state,
       former_names = case when (known.schema, known.name) = (excluded.schema, excluded.name) then known.former_names
@@ -139,6 +139,7 @@ export async function writeTableReports(
       started_empty = coalesce(excluded.started_empty, known.started_empty),
       copy = excluded.copy, pace = excluded.pace, load_starts = excluded.load_starts,
       snapshot_since = excluded.snapshot_since, is_repairable = excluded.is_repairable, rules = excluded.rules,
+      indexes = coalesce(excluded.indexes, known.indexes),
       last_copy = coalesce(excluded.last_copy, known.last_copy),
       last_repair = coalesce(excluded.last_repair, known.last_repair),
       size_bytes = coalesce(excluded.size_bytes, known.size_bytes), incident_count = excluded.incident_count,

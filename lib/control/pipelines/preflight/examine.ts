@@ -35,6 +35,7 @@ import { inspectSource } from './inspect-source';
 import { checkOverlaps, writesToSourceServer } from './overlap-checks';
 import { planBudget } from './plan-budget';
 import type { CheckedTable } from './publication-checks';
+import { checkReaderRole } from './reader-checks';
 import { adviseRetention, checkRetention } from './retention-checks';
 
 export interface Candidate {
@@ -145,6 +146,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     ...destination.problems.map((problem): Check => ({ ...problem, severity: 'blocking' })),
     ...(destination.warnings ?? []).map((warning): Check => ({ ...warning, severity: 'warning' })),
     ...existing.checks,
+    ...(destination.identity ? await checkReaderRole(candidate, delivered) : []),
     ...checkInitialSync(settings.initialSync, source.tables, candidate.current?.settings.initialSync),
   ];
   return {

@@ -1,0 +1,1 @@
+ALTER TABLE "tailrace"."pipeline_tables" ADD COLUMN "indexes" jsonb;
