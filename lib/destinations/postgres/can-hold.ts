@@ -3,7 +3,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { enumLabels, type ColumnShape } from '@/lib/model/tables/table-shape';
 
-export type TypeOfColumn = Pick<ColumnShape, 'type' | 'userType' | 'typeParts' | 'isEnum' | 'innerTypes' | 'moneyScale'>;
+export type TypeOfColumn = Pick<
+  ColumnShape,
+  'type' | 'userType' | 'typeParts' | 'isEnum' | 'innerTypes' | 'moneyScale'
+>;
 
 interface Builtin {
   /** Without its modifier or array brackets. */

@@ -40,7 +40,8 @@ export async function declareColumns(
   columns: ColumnShape[],
   place?: TypePlace,
 ): Promise<DeclaredColumn[]> {
-  const types = place && columns.some(({ userType }) => userType) ? await StoredTypes.read(client, place, columns) : undefined;
+  const types =
+    place && columns.some(({ userType }) => userType) ? await StoredTypes.read(client, place, columns) : undefined;
   const declared: DeclaredColumn[] = [];
   for (const column of columns) {
     const found = types?.typeFor(column);

@@ -37,12 +37,13 @@ export const tableIsGone = (): CopyNeeded => new CopyNeeded('It is gone from the
 export const columnIsGone = (name: string): CopyNeeded =>
   new CopyNeeded(`Its column "${name}" is gone from the destination.`);
 
-/** Throws `instead` where the work fails because its table, or one of that table's columns, is no longer there. */
+/** Throws `instead` where the work fails because its table, a column or a column's type no longer has its name. */
 export function unlessGone<Result>(work: Promise<Result>, instead: () => Error): Promise<Result> {
   return work.catch((error: unknown) => {
     // With a context, the error comes from inside a user's function, and is about that function's own SQL.
     const isOwn = error instanceof pg.DatabaseError && !error.where;
-    throw isOwn && [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn].includes(error.code ?? '') ? instead() : error;
+    const gone = [SQLSTATE.undefinedTable, SQLSTATE.undefinedColumn, SQLSTATE.undefinedObject];
+    throw isOwn && gone.includes(error.code ?? '') ? instead() : error;
   });
 }
 

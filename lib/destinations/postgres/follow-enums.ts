@@ -53,8 +53,16 @@ async function findUses(client: pg.Client, { shape, previous, table, copy }: Enu
     const isDeclared = !stored || (isMade && copy !== undefined && mayRetype);
     const [sources, others] = [enumsOf(column), enumsOf((stored && facts.get(typeUseKey(stored))) ?? {})];
     return sources.map((type) => {
-      const counterpart = others.find(({ name }) => name === type.name || (sources.length === 1 && others.length === 1));
-      return { type, column, was, storedOid: counterpart?.oid, isNeeded: isDeclared && type.oid === column.userType?.oid };
+      const counterpart = others.find(
+        ({ name }) => name === type.name || (sources.length === 1 && others.length === 1),
+      );
+      return {
+        type,
+        column,
+        was,
+        storedOid: counterpart?.oid,
+        isNeeded: isDeclared && type.oid === column.userType?.oid,
+      };
     });
   });
 }
@@ -104,3 +112,6 @@ export async function dropFormerEnums(client: pg.Client, context: WriterContext)
   for (const type of all.filter((one) => one.mayAlter && one.name.endsWith(formerSuffix(one))))
     await client.query(`${LOCK_FOR_ENUMS}; drop type ${type.sql}`).catch(() => undefined);
 }
+
+export const hasEnum = (shape: TableShape | undefined): boolean =>
+  shape?.columns.some((column) => enumsOf(column).length > 0) ?? false;

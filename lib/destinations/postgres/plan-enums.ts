@@ -39,7 +39,7 @@ export interface EnumChange {
   statements: string[];
 }
 
-function withSuffix({ schema, name }: TableName, suffix: string): TableName {
+export function withSuffix({ schema, name }: TableName, suffix: string): TableName {
   const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MAX_NAME_BYTES - suffix.length));
   return { schema, name: name.slice(0, read) + suffix };
 }
@@ -66,7 +66,8 @@ function claimName(types: StoredTypes, type: NamedType, own?: StoredType): [Tabl
   if (!holder || holder === own) return [name, []];
   if (!holder.mark) return undefined;
   const { of, database, madeBy, sql } = holder.mark;
-  const isOfThisSource = madeBy === mark.madeBy || (of.split('/')[0] === mark.of.split('/')[0] && database === mark.database);
+  const isOfThisSource =
+    madeBy === mark.madeBy || (of.split('/')[0] === mark.of.split('/')[0] && database === mark.database);
   // Two types cannot have one name on the source, so the earlier has been renamed or dropped there.
   if (isOfThisSource && sql === type.sql && of !== mark.of && holder.mayAlter)
     return [name, renameSql(holder, withSuffix(holder, formerSuffix(holder)))];
@@ -92,7 +93,13 @@ function create(types: StoredTypes, { type, column }: EnumUse, { isMove }: Occas
 const formerType = ({ type, was }: EnumUse): NamedType | undefined =>
   was && enumsOf(was).find(({ oid }) => oid === type.oid);
 
-function followOwn(types: StoredTypes, use: EnumUse, stored: StoredType, mark: EnumMark, { isFresh }: Occasion): EnumChange {
+function followOwn(
+  types: StoredTypes,
+  use: EnumUse,
+  stored: StoredType,
+  mark: EnumMark,
+  { isFresh }: Occasion,
+): EnumChange {
   const { type, column, was } = use;
   const [former, seen] = [new Map(mark.labels), allLabelsOf(was ?? column)];
   const isNews = (oid: number, text: string): boolean => isFresh || (seen.get(oid) ?? text) !== text;
@@ -139,7 +146,8 @@ export function nextEnumChange(types: StoredTypes, uses: EnumUse[], occasion: Oc
         ? followOwn(types, use, one, one.mark, occasion)
         : followUsers(types, use, one, occasion);
     const changes = [stored, own].flatMap((one) => (one ? follow(one) : []));
-    if (use.isNeeded && !own && stored?.mark?.of !== types.identify(use.type)) changes.push(create(types, use, occasion));
+    if (use.isNeeded && !own && stored?.mark?.of !== types.identify(use.type))
+      changes.push(create(types, use, occasion));
     const due = changes.find(({ statements }) => statements.length > 0);
     if (due) return due;
   }

@@ -25,7 +25,11 @@ function findRenames({ stored, former, wanted }: LabelQuestion): Map<string, str
   });
   // Labels that traded their names are all there both before and after, so only their order tells which it is.
   const hasAll = [...wanted.values()].every((label) => stored.includes(label));
-  const isDue = comeInOrder(pairs.map(([was]) => was), stored) && !comeInOrder([...wanted.values()], stored);
+  const isDue =
+    comeInOrder(
+      pairs.map(([was]) => was),
+      stored,
+    ) && !comeInOrder([...wanted.values()], stored);
   if (hasAll && !isDue) return new Map();
   const renames = new Map(pairs.filter(([was, is]) => was !== is && stored.includes(was)));
   for (;;) {
@@ -43,7 +47,10 @@ export function planLabels(question: LabelQuestion): string[] {
   const spare = (was: string): string => `_tailrace_renamed_${stored.indexOf(was)}`;
   // By way of spare names, where one label takes another's.
   const steps = [...renames.values()].some((is) => stored.includes(is))
-    ? [...[...renames].map(([was]) => rename(was, spare(was))), ...[...renames].map(([was, is]) => rename(spare(was), is))]
+    ? [
+        ...[...renames].map(([was]) => rename(was, spare(was))),
+        ...[...renames].map(([was, is]) => rename(spare(was), is)),
+      ]
     : [...renames].map(([was, is]) => rename(was, is));
 
   const present = new Set(stored.map((label) => renames.get(label) ?? label));

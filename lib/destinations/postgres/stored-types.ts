@@ -72,13 +72,22 @@ export class StoredTypes {
     columns: ColumnShape[],
     alsoOids: number[] = [],
   ): Promise<StoredTypes> {
-    const involved = new Map(columns.flatMap(({ userType }) => userType?.involves ?? []).map((type) => [type.oid, type]));
+    const involved = new Map(
+      columns.flatMap(({ userType }) => userType?.involves ?? []).map((type) => [type.oid, type]),
+    );
     const names = [...involved.values()].map((type) => destinationName(place.schemaPrefix, type));
     const schemas = names.map(({ schema }) => schema);
     const [{ rows }, open, source] = await allInTransaction([
-      client.query<StoredType & { comment: string | null }>(TYPES_SQL, [schemas, names.map(({ name }) => name), alsoOids, MARK_PREFIX]),
+      client.query<StoredType & { comment: string | null }>(TYPES_SQL, [
+        schemas,
+        names.map(({ name }) => name),
+        alsoOids,
+        MARK_PREFIX,
+      ]),
       client.query<{ schemas: string[] }>(OPEN_SCHEMAS_SQL, [[...new Set(schemas)].filter(isUsableSchemaName)]),
-      Promise.resolve(place.assignment && client.query<{ cluster: string | null }>(CLUSTER_SQL, [place.assignment.pipelineId])),
+      Promise.resolve(
+        place.assignment && client.query<{ cluster: string | null }>(CLUSTER_SQL, [place.assignment.pipelineId]),
+      ),
     ] as const);
     const all = rows.map(({ comment, ...type }) => ({ ...type, mark: parseMark(comment) }));
     const uses = all

@@ -52,4 +52,9 @@ export interface ChangeWriter {
   apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]>;
   /** Renames the table, and adds, drops, renames and widens columns by attnum. Old rows get the missing value. A staging table keeps its name. */
   alter(from: TargetShape, to: TargetShape): Promise<void>;
+  /**
+   * For a destination that keeps enums: gives those of the table the labels and names that they have in `to`, and makes
+   * those of its new columns. It comes before `alter`, may be repeated, and may last though the transaction does not.
+   */
+  followEnums?(from: TargetShape, to: TargetShape): Promise<void>;
 }

@@ -13,6 +13,9 @@ export interface DestinationProblem {
   message: string;
   fix: string;
   sql?: string;
+  /** As in a `Check`. */
+  columns?: string[];
+  extensions?: string[];
 }
 
 export interface DestinationInspection {
@@ -24,6 +27,8 @@ export interface DestinationInspection {
   problems: DestinationProblem[];
   /** What the user should know before agreeing, such as a trigger that will not fire. */
   warnings?: DestinationProblem[];
+  /** Warnings of the columns of new tables that would be text for want of their types. */
+  textColumns?: DestinationProblem[];
   /** The tables that are there already, by their names on the source. */
   existing: ExistingTable[];
 }
@@ -52,6 +57,8 @@ export interface DestinationAdmin {
   readColumns(table: TableName): Promise<DestinationColumns>;
   /** Removes a deleted pipeline's checkpoints and its claim on tables. Their data stays. */
   forget(pipelineId: string): Promise<void>;
+  /** Creates those that `textColumns` names, all or none. */
+  createExtensions?(names: string[]): Promise<void>;
   /** Ends the claims on those of the tables that are idle, by their names at the destination. */
   release?(targets: TableName[]): Promise<void>;
   /**

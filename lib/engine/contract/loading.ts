@@ -24,8 +24,9 @@ export interface Loader {
    *
    * `previous` is the shape under which the same source table was last written. The table and its columns may have had
    * other names then: they are renamed, column by attnum, so that they keep what users have attached to them.
+   * `isRestart` says that the operator restarted the table, so that its columns may get better types than they have.
    */
-  load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void>;
+  load(shape: TableShape, parts: CopyText[], previous?: TableShape, isRestart?: boolean): Promise<void>;
   /** Replaces the rows for which `condition`, in Postgres's SQL, holds. */
   replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void>;
   /** Makes an empty one, in place of any other. Fails as `load` would, so that no copy is made only to be refused. */
@@ -38,5 +39,5 @@ export interface Loader {
   /** Keeps any one of the rows that share a key, and readies the staging table for `apply`. */
   sealStaging(shape: TableShape): Promise<void>;
   /** Does what `load` does, with the staging table's rows. */
-  publishStaging(shape: TableShape, previous?: TableShape): Promise<void>;
+  publishStaging(shape: TableShape, previous?: TableShape, isRestart?: boolean): Promise<void>;
 }

@@ -11,15 +11,18 @@
 // After a crash the record says which step is next. Reading a piece again is harmless, as rows that share a key are
 // reduced to one before step 3. Step 3 stores its position with its rows, like any stream. If the slot is lost, or
 // cannot be replayed, the table goes stale but keeps its staging table, and `beginCopy` takes that up with a new slot.
-import { CopyNeeded, TryAgain } from '../contract/errors';
+import { hasOtherEnums, withLabelsOf } from '@/lib/model/tables/user-types';
+import { CopyNeeded, DestinationDown, TryAgain } from '../contract/errors';
 import { failpoint } from '../contract/failpoint';
 import { hasStaging, type Cursor } from '../contract/records';
 import { awaitsRows } from '../schema/leaf-rows';
+import { planChange } from '../schema/plan-change';
 import { publishesUpdates } from '../schema/publication-changes';
 import type { Job } from '../sync/job-context';
 import { hasHugeTextKey } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyPages } from './copy-pages';
+import { isRestarted } from './first-record';
 import { FIRST_RANGE, Load, LoadInterrupted } from './load';
 import { announceLoaded, showingProgress } from './progress';
 import { refreshPartitions } from './refresh-partitions';
@@ -84,8 +87,24 @@ async function publish(load: Load): Promise<void> {
   const previous = tables.previousShape(table, record.shape);
   if (table.job) Object.assign(table.job, { name: record.shape, previous });
   await load.beginLongStep();
-  await writer.publishStaging(record.shape, previous);
+  await writer.publishStaging(record.shape, previous, isRestarted(table));
   failpoint('staging-published');
+}
+
+/**
+ * Rows are read ahead of the replay, so they may have enum labels that the record's shape lacks. The destination is given
+ * those that are known now. If the work fails and there are further ones, it is simply done again.
+ */
+async function withLatestLabels({ job, table, writer, target }: Load, work: () => Promise<void>): Promise<void> {
+  const { catalog } = job.session;
+  const current = catalog.latest.tables.get(table.oid);
+  if (!current?.columns.some(({ userType }) => userType)) return work();
+  if (planChange(target, current).kind !== 'copy') await writer.followEnums(target, withLabelsOf(target, current));
+  await work().catch(async (error: unknown) => {
+    if ([CopyNeeded, DestinationDown, LoadInterrupted].some((kind) => error instanceof kind)) throw error;
+    const latest = (await catalog.read()).tables.get(table.oid) ?? current;
+    throw hasOtherEnums(current, latest) ? new TryAgain('An enum was altered while the table was being read.') : error;
+  });
 }
 
 /** Goes on with the table's copy or repair from its cursor, until the table that people read has the slot's position. */
@@ -100,8 +119,10 @@ export async function finishLoad(job: Job, table: SyncedTable): Promise<void> {
   const load = new Load(job, table, await job.session.destination.openWriter());
   try {
     await showingProgress(table, load.progress, async () => {
-      while (load.record.load.cursor.kind !== 'replay') await read(load);
-      await replay(load, { isLast: true });
+      await withLatestLabels(load, async () => {
+        while (load.record.load.cursor.kind !== 'replay') await read(load);
+        await replay(load, { isLast: true });
+      });
       failpoint('load-replayed');
       if (hasStaging(load.record)) await publish(load);
       await load.finish();

@@ -87,6 +87,7 @@ async function replaceChangedPartitions(
   const progress = table.figures.reading?.progress ?? newProgress('copy');
   const writer = await session.destination.openWriter();
   try {
+    await writer.followEnums(targetShape(record), targetShape(record, shape));
     await reader.lock(current);
     snapshot.close();
     const rows = reader.rows(publishedRows(current, condition), { meter: meterOf(session, progress) });

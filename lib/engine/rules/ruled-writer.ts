@@ -3,6 +3,7 @@ import type { Lsn } from '@/lib/model/lsn';
 import { deliveredShape } from '@/lib/model/rules/delivered-shape';
 import type { KeyRange } from '@/lib/model/tables/key-range';
 import type { TableShape } from '@/lib/model/tables/table-shape';
+import { hasOtherEnums } from '@/lib/model/tables/user-types';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
 import type { NetChanges, TargetShape } from '../contract/changes';
@@ -96,7 +97,12 @@ export class RuledWriter {
     return masked;
   }
 
+  async followEnums(from: TargetShape, to: TargetShape): Promise<void> {
+    if (hasOtherEnums(from, to)) await this.writer.followEnums?.(deliveredShape(from), deliveredShape(to));
+  }
+
   async alter(from: TargetShape, to: TargetShape): Promise<void> {
+    await this.followEnums(from, to);
     const [was, is] = [deliveredShape(from), deliveredShape(to)];
     if (!isDeepStrictEqual(outlineOf(was), outlineOf(is))) await this.writer.alter(was, is);
     if (to.keep === 'history' && !to.isStaging) await this.history.follow(to);
@@ -106,8 +112,8 @@ export class RuledWriter {
     return this.writer.loadFormat?.(deliveredShape(shape)) ?? 'text';
   }
 
-  load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    return this.writer.load(deliveredShape(shape), parts, previous && deliveredShape(previous));
+  load(shape: TableShape, parts: CopyText[], previous?: TableShape, isRestart?: boolean): Promise<void> {
+    return this.writer.load(deliveredShape(shape), parts, previous && deliveredShape(previous), isRestart);
   }
 
   replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void> {
@@ -126,8 +132,8 @@ export class RuledWriter {
     return this.writer.sealStaging(deliveredShape(shape));
   }
 
-  publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
-    return this.writer.publishStaging(deliveredShape(shape), previous && deliveredShape(previous));
+  publishStaging(shape: TableShape, previous?: TableShape, isRestart?: boolean): Promise<void> {
+    return this.writer.publishStaging(deliveredShape(shape), previous && deliveredShape(previous), isRestart);
   }
 
   remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {

@@ -1,6 +1,7 @@
 import { parseLsn, type Lsn } from '@/lib/model/lsn';
 import { isSamePlace } from '@/lib/model/rules/delivered-shape';
 import type { TableShape } from '@/lib/model/tables/table-shape';
+import { withLabelsOf } from '@/lib/model/tables/user-types';
 import { isIndexedWithRowsOf } from '@/lib/postgres/catalog/file-origin';
 import type { Relation } from '@/lib/postgres/protocol/pgoutput';
 import { SchemaChanged } from '../contract/errors';
@@ -41,12 +42,7 @@ function shapeOfRow(plan: ChangePlan, stored: TableShape, current: TableShape, r
   }
   if (!describesShape(relation, stored)) unclear();
   // Its partitions are about to be refreshed; until then only new labels and the row's own leaf are taken in.
-  const columns = stored.columns.map((column) => {
-    const { typeParts, typePartVersions, labelLayout } =
-      current.columns.find(({ attnum }) => attnum === column.attnum) ?? column;
-    return { ...column, typeParts, typePartVersions, labelLayout };
-  });
-  return { ...stored, columns };
+  return withLabelsOf(stored, current);
 }
 
 /** Adds the partition that a row came from, where that is new to the shape. */

@@ -1,6 +1,7 @@
 import { formatLsn, type Lsn } from '@/lib/model/lsn';
 import { isSamePlace } from '@/lib/model/rules/delivered-shape';
 import type { TableShape } from '@/lib/model/tables/table-shape';
+import { hasOtherEnums } from '@/lib/model/tables/user-types';
 import type { Relation, RowChange } from '@/lib/postgres/protocol/pgoutput';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import { hasStaging, withPlace, type Staleness, type TableRecord } from '../contract/records';
@@ -120,8 +121,10 @@ export class Routes {
       this.retire(route, schemaChange(reason));
       return;
     }
-    if (plan.kind === 'keep' && plan.alterations.length > 0) {
+    const isAltered = plan.kind === 'keep' && plan.alterations.length > 0;
+    if (isAltered || hasOtherEnums(record.shape, shape))
       this.batch.steps.push({ kind: 'alter', table, from: targetShape(record), to: targetShape(record, shape) });
+    if (isAltered) {
       this.pending.announcements.push(() => {
         const text = `Schema change applied in place: ${plan.alterations.join(', ')}.`;
         this.session.log.note({ code: 'schema_changed', text, table: shape, notable: true });

@@ -27,7 +27,8 @@ export function labelsOf(column: Pick<ColumnShape, 'typeParts'>, { labelOids }: 
 export function hasOtherEnums(before: TableShape, after: TableShape): boolean {
   const describe = (column?: ColumnShape): string => JSON.stringify([column?.userType, column?.typeParts]);
   return after.columns.some(
-    (is) => enumsOf(is).length > 0 && describe(is) !== describe(before.columns.find(({ attnum }) => attnum === is.attnum)),
+    (is) =>
+      enumsOf(is).length > 0 && describe(is) !== describe(before.columns.find(({ attnum }) => attnum === is.attnum)),
   );
 }
 
