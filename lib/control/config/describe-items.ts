@@ -45,7 +45,9 @@ function describeDestination(destination: DestinationSettings, hide: Hide): Fiel
 }
 
 /** A consent holds for the tables that somebody was shown, so it never travels to another installation. */
-const PIPELINE_FIELDS = Object.keys(createPipelineSchema.omit({ sourceId: true, replaceExistingTables: true }).shape);
+const PIPELINE_FIELDS = Object.keys(
+  createPipelineSchema.omit({ sourceId: true, replaceExistingTables: true, createExtensions: true }).shape,
+);
 
 export function describePipeline(pipeline: object, destination: DestinationSettings, hide: Hide): Fields {
   return pick({ ...pipeline, destination: describeDestination(destination, hide) }, PIPELINE_FIELDS);

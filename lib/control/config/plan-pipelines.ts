@@ -80,7 +80,7 @@ async function planEdit(planning: Planning, current: PipelineRecord, wanted: Wan
     );
   }
   // A consent that stays in the file must not cover whatever is at a later destination.
-  const { replaceExistingTables, ...fields } = wanted.fields;
+  const { replaceExistingTables, createExtensions, ...fields } = wanted.fields;
   const candidate = await candidateOn(store, source, fields, current);
   const preview = await previewEdit(store, fields, candidate, current);
   if (preview.changes.length === 0) return;

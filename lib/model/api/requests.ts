@@ -69,6 +69,12 @@ export const createPipelineSchema = z.strictObject({
     .describe(
       'Agrees to replace the rows of destination tables that exist: those of the check `destination_tables_exist`, or with true all that are there now.',
     ),
+  createExtensions: z
+    .union([z.boolean(), z.array(z.string().trim().max(63)).max(100)])
+    .optional()
+    .describe(
+      'Agrees to create extensions at a Postgres destination, as the request is carried out: some of those of the check `destination_extension_missing`, or with true all of them.',
+    ),
 });
 export type CreatePipelineRequest = z.infer<typeof createPipelineSchema>;
 

@@ -13,6 +13,7 @@ export interface Edit extends Partial<Omit<Editable, 'settings'>> {
   changesRules?: boolean;
   /** It agrees to replace a table for which there was no consent yet. */
   addsConsent: boolean;
+  createsExtensions?: boolean;
 }
 
 export interface Change {
@@ -33,6 +34,7 @@ export function listChanges(before: Editable, edit: Edit): Change[] {
       needsRestart: !SETTINGS[key].appliesWithoutRestart,
     })),
     edit.addsConsent && { label: 'Replace the existing tables', needsRestart: true },
+    edit.createsExtensions === true && { label: 'Create the missing extensions', needsRestart: false },
   ].filter((change) => change !== false);
 }
 

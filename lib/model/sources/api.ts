@@ -38,6 +38,11 @@ export const checkSchema = z
       .array(tableNameSchema)
       .optional()
       .describe('Every table that would lose rows or be held up, where the message names only the first few.'),
+    columns: z
+      .array(z.string())
+      .optional()
+      .describe('Every column concerned, where the message names only the first few.'),
+    extensions: z.array(z.string()).optional().describe('The extensions that `createExtensions` would create.'),
   })
   .meta({ id: 'Check' });
 export type Check = z.infer<typeof checkSchema>;
