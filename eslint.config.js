@@ -46,9 +46,19 @@ const zones = Object.entries(DIRECTIONS).flatMap(([folder, allowed]) =>
 );
 
 /** Each of the engine's folders may import only those before it. */
-const ENGINE = ['contract', 'rules', 'schema', 'tables', 'stream', 'slots', 'sync', 'load', 'schedule', 'verify'].map(
-  (name) => `lib/engine/${name}`,
-);
+const ENGINE = [
+  'contract',
+  'rules',
+  'schema',
+  'tables',
+  'stream',
+  'slots',
+  'sync',
+  'load',
+  'schedule',
+  'verify',
+  'move',
+].map((name) => `lib/engine/${name}`);
 for (const [index, target] of ENGINE.slice(0, -1).entries()) {
   zones.push({ target, from: ENGINE.slice(index + 1), message: `The engine's order is: ${ENGINE.join(', ')}.` });
 }

@@ -12,7 +12,7 @@ import { checkSlots } from './slots/check-slots';
 const EVERY_MS = 2000;
 const ROUNDS_BETWEEN_MEASURING = 30;
 
-async function checkDestinationTables(session: Session): Promise<void> {
+export async function checkDestinationTables(session: Session): Promise<void> {
   const resting = session.tables.resting;
   const vanished = new Map((await session.destination.findVanishedTables()).map((one) => [placeKey(one), one]));
   for (const { table, record } of vanished.size > 0 ? resting : []) {

@@ -11,6 +11,7 @@ import type { OpenDestination } from './contract/destination';
 import type { Report, RunningPipeline } from './contract/report';
 import { EventLog } from './event-log';
 import { Incidents } from './incidents';
+import { Mover } from './move/mover';
 import { SessionRun, type PipelineMemory } from './session';
 import { endOwnBackends } from './source';
 import { StreamClock } from './stream/stream-clock';
@@ -50,7 +51,7 @@ class SessionLoop implements RunningPipeline {
     assignment: Assignment,
     desired: DesiredState,
     openDestination: OpenDestination,
-    { onGoingLive }: RunnerHooks,
+    { onGoingLive, saveCutover }: RunnerHooks,
   ) {
     const log = new EventLog();
     const [tables, incidents] = [new TableSet(assignment, log, onGoingLive), new Incidents(assignment.settings)];
@@ -68,6 +69,7 @@ class SessionLoop implements RunningPipeline {
       tables,
       incidents,
       verifier: new Verifier(),
+      mover: new Mover(saveCutover),
       throttle: new Throttle(),
       streamClock: new StreamClock(),
       isIntakeLocked: this.cascade.isIntakeLocked,
@@ -103,6 +105,7 @@ class SessionLoop implements RunningPipeline {
       ...tables.takeReport(stream?.appliedLsn),
       events: log.take(),
       verification: this.memory.verifier.takeReport(),
+      schema: this.memory.mover.takeReport(),
     };
   }
 
@@ -111,11 +114,13 @@ class SessionLoop implements RunningPipeline {
     const { maxCopyBytesPerSecond = this.memory.assignment.settings.maxCopyBytesPerSecond } = desired;
     this.memory.throttle.bytesPerSecond = maxCopyBytesPerSecond;
     this.memory.verifier.setDesired(desired.verificationId);
+    this.memory.mover.setDesired(desired.cutover);
     this.cascade.setDesired(desired.cascadeRequest);
     this.session?.reschedule();
   }
 
   async stop(): Promise<void> {
+    await Promise.race([this.memory.mover.pause, sleep(FINISH_WITHIN_MS / 2, undefined, { ref: false })]);
     this.stopping.abort();
     const stream = this.session?.main?.current;
     const finished = stream?.hold(0n, () => {

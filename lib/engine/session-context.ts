@@ -5,6 +5,7 @@ import type { CatalogWatcher } from './schema/catalog-watcher';
 import type { SlotLeases } from './slots/leases';
 import type { Source } from './source';
 import type { StreamClock } from './stream/stream-clock';
+import type { SyncedTable } from './tables/synced-table';
 import type { TableSet } from './tables/table-set';
 import type { Throttle } from './throttle';
 
@@ -24,6 +25,11 @@ export interface Session {
   throttle: Throttle;
   /** The main stream's. */
   streamClock: StreamClock;
+  /** A move makes its tables before their copies, and their indexes between those and the hand-over. */
+  aroundLoads?: {
+    beforeLoads(tables: SyncedTable[]): Promise<void>;
+    afterLoads(tables: SyncedTable[], signal: AbortSignal): Promise<void>;
+  };
   /** Tells the scheduler that some table may have something to do. */
   reschedule: () => void;
   /** Ends the session with this failure. */

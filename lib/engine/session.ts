@@ -11,6 +11,7 @@ import { historyMark } from './contract/records';
 import type { EventLog } from './event-log';
 import type { Incidents } from './incidents';
 import { LockWatch } from './lock-watch';
+import type { Mover } from './move/mover';
 import { underRules } from './rules/ruled-destination';
 import { takeUpRules } from './schedule/changed-rules';
 import { takeUpInitialSync } from './schedule/joined-initial-sync';
@@ -37,6 +38,7 @@ export interface PipelineMemory {
   log: EventLog;
   incidents: Incidents;
   verifier: Verifier;
+  mover: Mover;
   throttle: Throttle;
   streamClock: StreamClock;
   /** See `LockWatch`. */
@@ -163,14 +165,16 @@ export class SessionRun {
     };
 
     this.lockWatch = new LockWatch(session, main, this.memory.isIntakeLocked);
+    const { upkeep, schemaCarrier } = session.destination;
     const parts = [
+      // It comes before the scheduler, whose first copies have to wait for their tables.
+      ...(schemaCarrier ? [this.memory.mover.serve(session, main, schemaCarrier)] : []),
       main.run(),
       new Scheduler(session, main, this.wakeUp).run(),
       keepBooks(session, this.memory.incidents),
       this.memory.verifier.serve(session, main),
       this.lockWatch.run(),
     ];
-    const { upkeep } = session.destination;
     if (upkeep)
       parts.push(new UpkeepRunner(session, upkeep, () => (main.current?.appliedLsn ?? 0n) < seenAfterLsn).run());
     await Promise.all(parts.map((part) => part.catch(this.end)));

@@ -34,7 +34,7 @@ async function setReadOnly(client: pg.Client, setting: string | null): Promise<v
 }
 
 /** Returns how many there were, once all of them are gone, and so can commit nothing more. */
-async function endBackends(client: pg.Client, pidsSql: string, values: unknown[]): Promise<number> {
+async function endBackends(client: pg.Client, pidsSql: string, values?: unknown[]): Promise<number> {
   const { rows } = await client.query<{ pid: number }>(
     `select pid, pg_terminate_backend(pid) from (${pidsSql} offset 0) chosen`,
     values,
@@ -45,29 +45,30 @@ async function endBackends(client: pg.Client, pidsSql: string, values: unknown[]
   return pids.length;
 }
 
-/**
- * A session reads the database's settings once, as it starts, so the open ones have to end. One that is starting holds a
- * lock on the database until it shows in `pg_stat_activity`, so the locks are read first. WAL senders are no writers.
- * The role may not see the type of another role's backend, and autovacuum is then told apart by having no role.
- */
-async function endOtherSessions(client: pg.Client, spared: string): Promise<number> {
-  const { rows } = await client.query<{ pid: number }>(
-    `select pid from pg_locks where classid = 'pg_database'::regclass and objid = ${THIS_DATABASE}`,
-  );
-  return endBackends(
-    client,
-    `select pid from unnest($1::int[] || array(select pid from pg_stat_activity where datname = current_database())) pid
-     except select pid from pg_stat_replication
-     except select pid from pg_stat_activity
-       where pid = pg_backend_pid() or usesysid is null or usename = current_user and starts_with(application_name, $2)`,
-    [rows.map(({ pid }) => pid), spared],
-  );
-}
+/** Tailrace's connections that only read. One that writes here for another pipeline is a writer like any other. */
+const IS_READER_OF_OURS = `usename = current_user and application_name ~ '^tailrace( monitor| probe| \\w+ (reader \\d+|cutover))?$'`;
+/** The role may not see the type of another role's backend, so autovacuum is told by having no role. WAL senders write nothing. */
+const IS_SPARED = `(usesysid is null or pid = pg_backend_pid() or ${IS_READER_OF_OURS} or pid in (select pid from pg_stat_replication))`;
 
-/** Returns how many sessions it ended. It spares only the pipeline's own. */
-export async function freezeSource(client: pg.Client, pipelineId: string): Promise<number> {
+export const OTHER_SESSIONS_SQL = `select * from pg_stat_activity where datname = current_database() and not ${IS_SPARED}`;
+
+/** Of a row of `pg_stat_activity`. */
+export const MAY_END_SQL = `(current_setting('is_superuser')::bool or not (select rolsuper from pg_roles where oid = usesysid)
+  and (pg_has_role(usesysid, 'usage') or pg_has_role('pg_signal_backend', 'usage')))`;
+
+/**
+ * Returns how many sessions it ended. A session reads the database's settings once, as it starts, so the open ones have
+ * to end. One that is starting holds a lock on the database until it shows in `pg_stat_activity`, so that is waited out.
+ */
+export async function freezeSource(client: pg.Client): Promise<number> {
   await setReadOnly(client, 'on');
-  return endOtherSessions(client, `tailrace ${pipelineId} `);
+  const starting = `select virtualtransaction from pg_locks where classid = 'pg_database'::regclass and objid = ${THIS_DATABASE}
+    and pid not in (select pid from pg_stat_activity where datname is not null)`;
+  const { rows } = await client.query<{ virtualtransaction: string }>(starting);
+  const ids = rows.map(({ virtualtransaction }) => virtualtransaction);
+  while (ids.length > 0 && (await client.query(`${starting} and virtualtransaction = any ($1)`, [ids])).rowCount !== 0)
+    await sleep(POLL_MS);
+  return endBackends(client, OTHER_SESSIONS_SQL);
 }
 
 /**
@@ -78,7 +79,7 @@ export async function thawSource(client: pg.Client, pipelineId: string, wasReadO
   const freezer = `select pid from pg_stat_activity where application_name = $1 and usename = current_user and pid <> pg_backend_pid()`;
   await endBackends(client, freezer, [freezerName(pipelineId)]);
   await setReadOnly(client, wasReadOnly);
-  await endOtherSessions(client, `tailrace ${pipelineId} `);
+  await endBackends(client, `${OTHER_SESSIONS_SQL} and ${MAY_END_SQL}`);
 }
 
 /** Tables that have never been written are left out. A backend adds its share when it ends, or within about 10 s. */

@@ -16,8 +16,11 @@ import { hasBookkeeping } from './bookkeeping-schema';
 import { destinationName, type PostgresSettings } from './definition';
 import { asDestination } from './errors';
 import { asArrays, inspectExistingTables } from './existing-tables';
+import { finishMove } from './move/finish-move';
+import { ledgerTable } from './move/ledger';
 import { MAX_NAME_BYTES } from './names';
 import { IDLE_CLAIMS } from './ownership';
+import { FINISHED_EPOCH } from './progress';
 import { dropLeftovers } from './staging-table';
 import { endOtherWriters } from './take-over';
 import { dropInvalidIndexes } from './upkeep/own-indexes';
@@ -118,11 +121,14 @@ async function readColumnsAt(client: pg.Client, target: TableName): Promise<Dest
   return { columns: columns?.map(({ name, type }) => ({ name, type })) ?? null, ignoresCase: false };
 }
 
+/** A move that has been cut over keeps its row, which is what shuts it out. */
 async function forget(client: pg.Client, pipelineId: string): Promise<void> {
   if (!(await hasBookkeeping(client))) return;
   await endOtherWriters(client, pipelineId);
   await dropInvalidIndexes(client, pipelineId);
-  await client.query('delete from _tailrace.pipelines where id = $1', [pipelineId]);
+  await client.query('delete from _tailrace.pipelines where id = $1 and epoch < $2', [pipelineId, FINISHED_EPOCH]);
+  await client.query(`delete from _tailrace.owned_tables where pipeline_id = $1`, [pipelineId]);
+  await client.query(`drop table if exists ${ledgerTable(pipelineId)}`);
   await dropLeftovers(client, pipelineId, []);
 }
 
@@ -135,13 +141,12 @@ async function release(client: pg.Client, targets: TableName[]): Promise<void> {
 }
 
 export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): DestinationAdmin {
-  const briefly = <Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> =>
+  const briefly = <Result>(
+    work: (client: pg.Client) => Promise<Result>,
+    signal = AbortSignal.timeout(TIMEOUT_MS),
+  ): Promise<Result> =>
     asDestination(() =>
-      withConnection(
-        connection,
-        { applicationName: 'tailrace', session: { lock_timeout: '5s' }, signal: AbortSignal.timeout(TIMEOUT_MS) },
-        work,
-      ),
+      withConnection(connection, { applicationName: 'tailrace', session: { lock_timeout: '5s' }, signal }, work),
     );
   return {
     inspect: (tables) => briefly((client) => inspect(client, schemaPrefix, tables)),
@@ -149,6 +154,7 @@ export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): D
       briefly((client) => findReader(client, role, [...new Set(tables.map(({ schema }) => schemaPrefix + schema))])),
     readColumns: (table) => briefly((client) => readColumnsAt(client, destinationName(schemaPrefix, table))),
     forget: (pipelineId) => briefly((client) => forget(client, pipelineId)),
+    finishMove: (pipelineId, step, signal) => briefly((client) => finishMove(client, pipelineId, step), signal),
     release: (targets) => briefly((client) => release(client, targets)),
   };
 }

@@ -12,6 +12,8 @@ import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import type { PostgresSettings } from './definition';
 import { asDestination } from './errors';
 import { LockFinder } from './locks';
+import { SCRIPT_SESSION } from './move/run-scripts';
+import { PostgresSchemaCarrier } from './move/schema-carrier';
 import { applicationName, upkeepName } from './names';
 import { PLANNING_BY_KEY } from './planner';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
@@ -48,8 +50,8 @@ export async function openPostgresDestination(
     throw down(error);
   });
   const locks = new LockFinder(applicationName(pipelineId));
-  const connect = async (cutBy = signal): Promise<pg.Client> => {
-    const options = { applicationName: applicationName(pipelineId), session: SESSION, pipeline: true, signal: cutBy };
+  const connect = async (cutBy = signal, session: Record<string, string> = SESSION): Promise<pg.Client> => {
+    const options = { applicationName: applicationName(pipelineId), session, pipeline: true, signal: cutBy };
     const { client, backendPid } = await server.connect(options).catch((error: unknown) => {
       if (server.left.aborted) throw down(server.left.reason);
       // The connections that are open can go on, so this fails only the table that wanted another.
@@ -101,10 +103,15 @@ export async function openPostgresDestination(
     connect: (session) => server.connect({ applicationName: upkeepName(pipelineId), session, pipeline: true, signal }),
   });
   const rowFinders = new RowFinders({ assignment, schemaPrefix, connect, note: noteOnce });
+  const schemaCarrier =
+    assignment.purpose === 'move'
+      ? new PostgresSchemaCarrier(assignment, () => connect(signal, SCRIPT_SESSION))
+      : undefined;
 
   return {
     stored,
     upkeep,
+    schemaCarrier,
     openWriter: () =>
       asDestination(async () => {
         await indexNet.dropBlamed(connect);
@@ -120,6 +127,7 @@ export async function openPostgresDestination(
           note: noteOnce,
           indexNet,
           rowFinders,
+          schemaCarrier,
           afterSaving,
         });
       }),

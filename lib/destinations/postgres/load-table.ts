@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import type { CopyText } from '@/lib/engine/contract/loading';
+import type { TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import type { CopyFormat } from '@/lib/postgres/replication/copy-out';
 import { ensureSchema } from './bookkeeping-schema';
@@ -28,13 +29,13 @@ import type { WriterContext } from './writer-context';
  * default grants. Each method leaves the transaction open.
  */
 export class TableLoader {
-  private readonly client: pg.Client;
-  private readonly pipelineId: string;
-  private readonly copier: PartCopier;
+  protected readonly client: pg.Client;
+  protected readonly pipelineId: string;
+  protected readonly copier: PartCopier;
 
   constructor(
-    private readonly transaction: Transaction,
-    private readonly context: WriterContext,
+    protected readonly transaction: Transaction,
+    protected readonly context: WriterContext,
   ) {
     this.client = transaction.client;
     this.pipelineId = context.assignment.pipelineId;
@@ -118,6 +119,6 @@ export class TableLoader {
   }
 }
 
-function copySql(staging: Staging, shape: TableShape, format: CopyFormat, ...options: string[]): string {
-  return `${copyInto(staging, shape)} (${[`format ${format}`, ...options].join(', ')})`;
+export function copySql(table: TableName, shape: TableShape, format: CopyFormat, ...options: string[]): string {
+  return `${copyInto(table, shape)} (${[`format ${format}`, ...options].join(', ')})`;
 }

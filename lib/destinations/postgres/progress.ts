@@ -9,6 +9,9 @@ import { takenOver } from '../kit/errors';
 
 export type Owner = Pick<Assignment, 'pipelineId' | 'epoch'>;
 
+/** The epoch of a move that has been cut over. */
+export const FINISHED_EPOCH = Number.MAX_SAFE_INTEGER;
+
 /** Where `query` finds no row, the server itself fails the transaction, so a COMMIT that is already on its way is void. */
 export async function fenced(client: pg.Client, query: pg.QueryConfig, failure: () => Error): Promise<void> {
   const text = `with found as (${query.text}) select 1 / count(*) as fails_if_none from found`;

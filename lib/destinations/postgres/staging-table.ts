@@ -5,12 +5,15 @@ import { CopyNeeded } from '@/lib/engine/contract/errors';
 import { hasStaging, type TableRecord } from '@/lib/engine/contract/records';
 import type { TableName } from '@/lib/model/tables/table-name';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import { quoteName, quoteNames, quoteTable } from '@/lib/postgres/identifiers';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { readStoredColumns, type DeclaredColumn } from './column-types';
 import { isMoneyAsNumber } from './column-values';
 import { stagingName, workPrefix } from './names';
 import { readingWholeTables } from './planner';
-import { addKeySql, breaksOwnKey } from './table-key';
+import { ADDRESS, rowsOf } from './stored-table';
+import { addKeySql } from './table-key';
 
 export interface Staging extends TableName {
   /** By the columns' names. */
@@ -56,21 +59,24 @@ export async function findStaging(
 }
 
 /** Most copies repeat no key, so duplicates are looked for only once the index has refused to be built. */
-export async function sealStaging(client: pg.Client, staging: TableName, shape: TableShape): Promise<void> {
+export async function sealStaging(
+  client: pg.Client,
+  staging: TableName & { isPartitioned?: boolean },
+  shape: TableShape,
+  addKey = addKeySql(staging, shape, 'primary key'),
+): Promise<void> {
   if (shape.key.length === 0) return;
-  const table = quoteTable(staging);
-  const addKey = addKeySql(staging, shape, 'primary key');
   try {
     await client.query(`savepoint seal; ${addKey}; release seal`);
   } catch (error) {
-    if (!breaksOwnKey(error)) throw error;
-    const key = quoteNames(keyColumns(shape).map(({ name }) => name));
+    if (errorCode(error) !== SQLSTATE.uniqueViolation) throw error;
+    const [table, key] = [quoteTable(staging), quoteNames(keyColumns(shape).map(({ name }) => name))];
     // Where the destination publishes all its tables in turn, Postgres refuses a DELETE from one with no replica identity.
     await client.query(`rollback to seal; release seal; alter table ${table} replica identity full`);
     await readingWholeTables(client, () =>
       client.query(
-        `delete from ${table} t using (select ctid as address, row_number() over (partition by ${key}) as nth from ${table}) numbered
-         where t.ctid = numbered.address and numbered.nth > 1`,
+        `delete from ${rowsOf(staging)} t using (select ${ADDRESS}, row_number() over (partition by ${key}) as nth from ${rowsOf(staging)}) numbered
+         where t.tableoid = numbered.part and t.ctid = numbered.address and numbered.nth > 1`,
       ),
     );
     await client.query(`alter table ${table} replica identity default; ${addKey}`);

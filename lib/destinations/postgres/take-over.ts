@@ -1,8 +1,17 @@
 import type pg from 'pg';
+import { DiagnosedError } from '@/lib/model/failure';
 import { takenOver } from '../kit/errors';
 import { migrateBookkeeping } from './bookkeeping-schema';
 import { applicationName, upkeepName } from './names';
-import type { Owner } from './progress';
+import { FINISHED_EPOCH, type Owner } from './progress';
+
+const moveIsFinished = (): DiagnosedError =>
+  new DiagnosedError({
+    code: 'move_finished',
+    summary: 'This move has been cut over, so the pipeline may never write to the new database again.',
+    hint: 'The state store is older than that cutover, as after a restore. Delete the pipeline.',
+    permanent: true,
+  });
 
 /** Also rolls back whatever they had not committed. Those of another role are left to the epoch. */
 export async function endOtherWriters(client: pg.Client, pipelineId: string): Promise<void> {
@@ -17,8 +26,11 @@ export async function endOtherWriters(client: pg.Client, pipelineId: string): Pr
 export async function takeOver(client: pg.Client, owner: Owner, schemaPrefix: string): Promise<void> {
   const { pipelineId, epoch } = owner;
   await migrateBookkeeping(client);
-  const later = await client.query('select from _tailrace.pipelines where id = $1 and epoch > $2', [pipelineId, epoch]);
-  if (later.rowCount !== 0) throw takenOver();
+  const { rows } = await client.query<{ isFinished: boolean }>(
+    'select epoch = $3 as "isFinished" from _tailrace.pipelines where id = $1 and epoch > $2',
+    [pipelineId, epoch, FINISHED_EPOCH],
+  );
+  if (rows[0]) throw rows[0].isFinished ? moveIsFinished() : takenOver();
   await endOtherWriters(client, pipelineId);
 
   await client.query('begin');

@@ -2,6 +2,7 @@ import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import type { NoteTable } from '@/lib/engine/contract/destination';
 import type { TableRecord } from '@/lib/engine/contract/records';
+import type { PostgresSchemaCarrier } from './move/schema-carrier';
 import type { IndexNet } from './upkeep/index-net';
 import type { RowFinders } from './upkeep/row-finder';
 import type { ReplicaMode } from './user-rules';
@@ -16,6 +17,8 @@ export interface WriterContext {
   note: NoteTable;
   indexNet: IndexNet;
   rowFinders: RowFinders;
+  /** For a move. */
+  schemaCarrier?: PostgresSchemaCarrier;
   /** Call once these records have been committed. */
   afterSaving: (records: TableRecord[]) => Promise<void>;
 }

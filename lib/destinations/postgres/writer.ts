@@ -18,6 +18,7 @@ import { findTable } from './find-table';
 import { appendPartialRows, settleHistory } from './history';
 import { TableLoader } from './load-table';
 import { mergeRows } from './merge-rows';
+import { InPlaceLoader } from './move/in-place-loader';
 import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
 import { removeRows } from './remove-rows';
 import { assertColumnsFit, readTargetTable, type TargetTable } from './target-table';
@@ -45,7 +46,10 @@ export class PostgresWriter implements Writer {
     private readonly context: WriterContext,
   ) {
     this.transaction = new Transaction(client, context.replicaMode);
-    this.loader = new TableLoader(this.transaction, context);
+    const { schemaCarrier } = context;
+    this.loader = schemaCarrier
+      ? new InPlaceLoader(this.transaction, context, schemaCarrier)
+      : new TableLoader(this.transaction, context);
   }
 
   apply(shape: TargetShape, changes: NetChanges): Promise<Tuple[]> {

@@ -14,6 +14,7 @@ import type { DestinationSnapshot, Remover } from './comparing';
 import type { EventWriter } from './events';
 import type { Keeper } from './keeping';
 import type { Loader } from './loading';
+import type { SchemaCarrier } from './moving';
 import type { StateKeeper, StreamRecord, TableRecord } from './records';
 import type { Upkeep } from './upkeep';
 
@@ -52,6 +53,8 @@ export interface Destination extends StateKeeper {
   /** Where there is one, a commit only stages its changes, and readers see them once they have been merged. */
   readonly cascade?: Cascade;
   readonly upkeep?: Upkeep;
+  /** For a move. */
+  readonly schemaCarrier?: SchemaCarrier;
   openWriter(): Promise<Writer>;
   /**
    * The pipeline's tables that someone has dropped, renamed or replaced, by their delivered names. One that `isBehind`

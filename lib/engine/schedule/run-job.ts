@@ -4,9 +4,9 @@ import { beginLoads } from '../load/begin-loads';
 import { finishLoad } from '../load/finish-load';
 import { refreshPartitions } from '../load/refresh-partitions';
 import { planChange } from '../schema/plan-change';
+import { isOutOfRoom, ShareUsedUp } from '../slots/room';
 import { NothingToSpare } from '../source';
 import { TableTrouble } from '../stream/batch';
-import { isOutOfRoom, ShareUsedUp } from '../slots/room';
 import { catchUp } from '../sync/hand-over';
 import { blame, type Job } from '../sync/job-context';
 import { SlotLost } from '../sync/side-stream';
@@ -72,10 +72,16 @@ function giveUpDoomedReplays(job: Job): void {
 
 /** Takes the job's tables as far towards the main stream as it can. What is left over is scheduled again. */
 export async function runJob(job: Job): Promise<void> {
+  const { aroundLoads } = job.session;
   const onSlot = (): SyncedTable[] =>
     job.tables.filter((table) => table.slot === job.slot && !table.isInterrupted && !table.isMarkedStale);
   if (job.tables.some(({ hasPosition }) => hasPosition)) giveUpDoomedReplays(job);
-  else await attempt(job, job.tables, 'initial_load', () => beginLoads(job));
+  else {
+    await attempt(job, job.tables, 'initial_load', async () => {
+      await aroundLoads?.beforeLoads(job.tables);
+      await beginLoads(job);
+    });
+  }
 
   for (const table of onSlot().filter(({ record, dueAtMs }) => record?.load && dueAtMs <= Date.now())) {
     // The job may have moved to another slot with an earlier table. This one then gets a job of its own.
@@ -86,6 +92,8 @@ export async function runJob(job: Job): Promise<void> {
   for (const table of loaded().filter(({ needsRefresh }) => needsRefresh)) {
     if (!(await attempt(job, [table], 'ingestion', () => refreshPartitions(job, table)))) return;
   }
+  if (aroundLoads && loaded().length > 0)
+    await attempt(job, loaded(), 'initial_load', () => aroundLoads.afterLoads(loaded(), job.signal));
   // A replay ends at the first table that fails. The others go on at once, or one that keeps failing would always be back first.
   let tables = loaded();
   while (tables.length > 0 && !(await attempt(job, tables, 'ingestion', () => catchUp(job, tables)))) {

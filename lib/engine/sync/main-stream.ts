@@ -4,8 +4,8 @@ import { mainSlotName } from '@/lib/model/pipelines/slot-names';
 import type { HistoryMark } from '@/lib/model/sources/history';
 import { CopyNeeded, PreparationNeeded, TryAgain } from '../contract/errors';
 import { historyMark, type StreamRecord } from '../contract/records';
-import { markOf } from '../slots/main-slot-history';
 import type { Session } from '../session-context';
+import { markOf } from '../slots/main-slot-history';
 import { TableTrouble } from '../stream/batch';
 import { ChangeStream, StreamEnded } from '../stream/change-stream';
 import type { ProgressKeeper } from '../stream/stream-writes';
@@ -54,22 +54,32 @@ export class MainStream {
     return historyMark({ ...this.record, checkpoint: this.storedLsn });
   }
 
-  /** Runs `work` with the stream standing still, from `atLsn` on. See `ChangeStream.hold`. */
-  async hold<Result>(work: (stream: ChangeStream) => Promise<Result> | Result, atLsn = 0n): Promise<Result> {
+  /** Runs `work` with the stream standing still, from `atLsn` on. See `ChangeStream.hold`. `signal` has to abort with the session. */
+  async hold<Result>(
+    work: (stream: ChangeStream) => Promise<Result> | Result,
+    atLsn = 0n,
+    signal?: AbortSignal,
+  ): Promise<Result> {
     for (;;) {
+      signal?.throwIfAborted();
       const stream = this.current;
       let began = false as boolean;
       try {
         if (stream) {
-          return await stream.hold(atLsn, () => {
-            began = true;
-            return work(stream);
-          });
+          return await stream.hold(
+            atLsn,
+            () => {
+              began = true;
+              return work(stream);
+            },
+            signal,
+          );
         }
       } catch (error) {
         if (began || !(error instanceof StreamEnded)) throw error;
       }
-      if (this.current === stream || !this.current) await once(this.events, 'open', { signal: this.session.signal });
+      if (this.current === stream || !this.current)
+        await once(this.events, 'open', { signal: signal ?? this.session.signal });
     }
   }
 

@@ -1,0 +1,132 @@
+// Says, for each item of the two schemas, what would have to happen for the destination to equal the source. Pure.
+import { hash } from 'node:crypto';
+import type { SchemaItem } from '@/lib/postgres/schema/schema-items';
+import type { SourceItem, SourceSchema } from '@/lib/postgres/schema/source-schema';
+import { unreadKey, type LedgerChanges, type Match } from './ledger';
+
+export type Difference =
+  | { kind: 'missing'; wanted: SourceItem; wasThere: boolean }
+  | { kind: 'renamed'; wanted: SourceItem; found: SchemaItem }
+  /** The source's has changed since they were last equal, or the destination's is the move's own work. */
+  | { kind: 'changed'; wanted: SourceItem; found: SchemaItem; isMade: boolean }
+  /** Someone has made or altered the destination's, which is therefore not the move's to change. */
+  | { kind: 'conflicting'; wanted: SourceItem; found: SchemaItem }
+  /** The source had it, or it came along unasked with something that the move made. */
+  | { kind: 'dropped'; found: SchemaItem; isMade: boolean }
+  /** Someone has added it to one of the source's objects. */
+  | { kind: 'added'; found: SchemaItem }
+  | { kind: 'obscured'; wanted: SourceItem; isLocked: boolean };
+
+export interface Comparison {
+  differences: Difference[];
+  ledgerChanges: LedgerChanges;
+}
+
+const digest = (text: string): string => hash('md5', text, 'base64url');
+
+export function matchOnMaking(wanted: SourceItem, isMade = true): Match {
+  return {
+    sourceId: wanted.id,
+    source: digest(wanted.definition ?? wanted.dumped?.sql ?? ''),
+    destination: null,
+    isMade,
+  };
+}
+
+/** Whether it has an expression or a query in it. Any other definition reads the same on every server. */
+function mayPrintOtherwise({ isFacet, kind, definition }: SchemaItem): boolean {
+  return (
+    !isFacet || /^(default|order)/.test(kind) || (kind === 'column' && /\) (stored|virtual)$/.test(definition ?? ''))
+  );
+}
+
+function isEquivalent(wanted: SourceItem, found: SchemaItem, match: Match | undefined, now: Match): boolean {
+  if (found.isInvalid) return false;
+  if (wanted.definition === null) return !match || match.source === now.source;
+  if (wanted.definition === found.definition) return true;
+  return (
+    mayPrintOtherwise(wanted) &&
+    match?.source === now.source &&
+    (match.destination ?? now.destination) === now.destination
+  );
+}
+
+const isSameMatch = (one: Match | undefined, other: Match): boolean =>
+  one?.sourceId === other.sourceId &&
+  one.source === other.source &&
+  one.destination === other.destination &&
+  one.isMade === other.isMade;
+
+export function compareSchemas(
+  { items }: SourceSchema,
+  present: Map<string, SchemaItem>,
+  ledger: Map<string, Match>,
+): Comparison {
+  const differences: Difference[] = [];
+  const ledgerChanges: LedgerChanges = new Map();
+  const matchOf = (found: SchemaItem | undefined): Match | undefined =>
+    found && (ledger.get(unreadKey(found.name)) ?? ledger.get(found.id));
+  const parentOf = ({ parent }: SchemaItem): SchemaItem | undefined => present.get(parent ?? '');
+  const remember = (found: SchemaItem, match: Match): void => {
+    if (!isSameMatch(ledger.get(found.id), match)) ledgerChanges.set(found.id, match);
+    if (ledger.has(unreadKey(found.name))) ledgerChanges.set(unreadKey(found.name), null);
+  };
+
+  const absent = new Map([...items.values()].filter(({ name }) => !present.has(name)).map((item) => [item.id, item]));
+  const renamed = new Map<string, SchemaItem>();
+  for (const found of present.values()) {
+    const wanted = absent.get(matchOf(found)?.sourceId ?? '');
+    if (wanted) renamed.set(wanted.id, found);
+  }
+  const awaitingNames = new Set(renamed.values());
+  const matchedIds = new Set(
+    [...ledger.values()].flatMap(({ sourceId, destination }) => (destination === null ? [] : sourceId)),
+  );
+
+  for (const wanted of items.values()) {
+    const [found, former, parent] = [present.get(wanted.name), renamed.get(wanted.id), parentOf(wanted)];
+    const comesWithParent = wanted.parent !== null && (!parent || awaitingNames.has(parent));
+    if (comesWithParent && !wanted.dumped) continue;
+    const isLocked = found?.isObscured === true || parent?.isObscured === true;
+    if (comesWithParent || isLocked || (found && awaitingNames.has(found))) {
+      differences.push({ kind: 'obscured', wanted, isLocked });
+    } else if (!found) {
+      differences.push(
+        former
+          ? { kind: 'renamed', wanted, found: former }
+          : { kind: 'missing', wanted, wasThere: matchedIds.has(wanted.id) },
+      );
+    } else {
+      const match = matchOf(found);
+      const isMade = match?.isMade ?? (wanted.isFacet && matchOf(parent)?.isMade === true);
+      const now = { ...matchOnMaking(wanted, isMade), destination: digest(found.definition ?? '') };
+      const isTheirs = match ? match.source === now.source && match.destination !== null : !isMade;
+      if (isEquivalent(wanted, found, match, now)) remember(found, now);
+      else
+        differences.push(
+          isTheirs ? { kind: 'conflicting', wanted, found } : { kind: 'changed', wanted, found, isMade },
+        );
+    }
+  }
+
+  for (const found of present.values()) {
+    const parent = parentOf(found);
+    if (items.has(found.name) || awaitingNames.has(found) || (parent && (!items.has(parent.name) || parent.isObscured)))
+      continue;
+    // The destination's default privileges and event triggers act on each object as it is made.
+    const cameAlong = found.isFacet && ledger.has(unreadKey(found.parent ?? '')) && !ledger.has(parent?.id ?? '');
+    const match =
+      matchOf(found) ?? (cameAlong ? { sourceId: '', source: '', destination: '', isMade: true } : undefined);
+    if (match) remember(found, { ...match, destination: match.destination ?? '' });
+    if (match) differences.push({ kind: 'dropped', found, isMade: match.isMade });
+    else if (parent) differences.push({ kind: 'added', found });
+  }
+
+  // The match of an item that has vanished from the destination stays until that is made again, as `wasThere` needs it.
+  const presentIds = new Set([...present.values()].flatMap(({ id, name }) => [id, unreadKey(name)]));
+  const obscuredIds = new Set([...present.values()].flatMap(({ id, isObscured }) => (isObscured ? id : [])));
+  for (const [key, { sourceId }] of ledger)
+    if (!presentIds.has(key) && !absent.has(sourceId) && !obscuredIds.has(key.split(' ')[0] ?? ''))
+      ledgerChanges.set(key, null);
+  return { differences, ledgerChanges };
+}

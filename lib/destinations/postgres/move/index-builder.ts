@@ -1,0 +1,59 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type pg from 'pg';
+import { closeConnection } from '@/lib/postgres/connection/connection';
+import { onlyRow } from '@/lib/postgres/only-row';
+import type { SourceItem } from '@/lib/postgres/schema/source-schema';
+import type { Owner } from '../progress';
+import type { Script, Task } from './plan-tasks';
+import { scriptSql } from './run-scripts';
+
+/** An index on a smaller table is built sooner than the stream would notice. */
+const BUILT_CONCURRENTLY_FROM_BYTES = 32 * 1024 * 1024;
+
+/** Runs a move's long tasks, several at a time: indexes, constraints and their validation, and materialized views' rows. */
+export class IndexBuilder {
+  private readonly limit: LimitFunction;
+  private readonly idle: pg.Client[] = [];
+
+  constructor(
+    private readonly owner: Owner,
+    private readonly connect: () => Promise<pg.Client>,
+    workers: number,
+  ) {
+    this.limit = pLimit(workers);
+  }
+
+  /** `lockTimeout` is for a table that the stream is writing, and is undefined for one that nothing is. */
+  build(task: Task, lockTimeout: string | undefined): Promise<void> {
+    return this.limit(async () => {
+      const client = this.idle.pop() ?? (await this.connect());
+      try {
+        await this.run(client, task, lockTimeout);
+      } catch (error) {
+        closeConnection(client);
+        throw error;
+      }
+      if (this.limit.pendingCount > 0) this.idle.push(client);
+      else for (const one of [client, ...this.idle.splice(0)]) closeConnection(one);
+    });
+  }
+
+  private async run(client: pg.Client, { item, scripts }: Task, lockTimeout: string | undefined): Promise<void> {
+    const [script, { dumped, kind, parent }] = [scripts[0] as Script, item as SourceItem];
+    const send = (one: Script, timeout = '0'): Promise<unknown> => client.query(scriptSql(this.owner, one, timeout));
+    // Neither of these takes a lock that a write would wait for.
+    if (lockTimeout === undefined || kind === 'validation' || kind === 'rows') return void (await send(script));
+    const [, create, rest = ''] =
+      /^(CREATE (?:UNIQUE )?INDEX) (.*?);\n(?=\nALTER |ALTER |$)/s.exec(dumped?.sql ?? '') ?? [];
+    if (!create || !(await isLarge(client, parent ?? ''))) return void (await send(script, lockTimeout));
+    // CONCURRENTLY cannot be in a transaction. The ledger comes first, so that an unfinished index is known as the move's.
+    await send({ sql: '', ledger: script.ledger });
+    await client.query(`${create} CONCURRENTLY ${rest}`);
+  }
+}
+
+async function isLarge(client: pg.Client, table: string): Promise<boolean> {
+  const sql = 'select pg_relation_size($1::regclass) >= $2 as "isLarge"';
+  const name = table.replace(/^(table|materialized view) /, '');
+  return onlyRow(await client.query<{ isLarge: boolean }>(sql, [name, BUILT_CONCURRENTLY_FROM_BYTES])).isLarge;
+}

@@ -1,0 +1,282 @@
+// Decides how and when each difference between the schemas is put right. Pure.
+//
+// The source's catalog is ahead of the rows that the destination has. So whatever could refuse a row waits until its
+// table has reached the schema's reading, and whatever the source has dropped goes at once. Dependencies are not worked
+// out: tasks are in pg_dump's order, and one that comes too early fails and is tried again.
+import type { Circumstances, Standing } from '@/lib/engine/contract/moving';
+import type { DifferenceState } from '@/lib/model/moves/schema-status';
+import type { SchemaItem } from '@/lib/postgres/schema/schema-items';
+import type { SourceItem, SourceSchema } from '@/lib/postgres/schema/source-schema';
+import { alterLabelsSql } from './alter-labels';
+import { attachSql, disownSql } from './attach-partition';
+import { matchOnMaking, type Difference } from './compare-schemas';
+import { unreadKey, type LedgerChanges } from './ledger';
+
+export interface Script {
+  sql: string;
+  ledger?: LedgerChanges;
+  /** It is one DROP, which may take along what the move can make again. */
+  isDrop?: boolean;
+}
+
+export interface Task {
+  item: SchemaItem;
+  summary: string;
+  /** `now` is quick, and `build` is long. */
+  when: 'now' | 'build' | Exclude<DifferenceState, 'building'>;
+  /** The first that succeeds is enough. */
+  scripts: Script[];
+  /** What the operator could run instead. */
+  cure?: string;
+  /** It may turn out to be due as soon as a lock is released. */
+  isObscured?: boolean;
+}
+
+export interface Situation extends Circumstances {
+  pipelineId: string;
+  /** Whether rows are written in replica mode, which keeps ordinary triggers and foreign keys from acting on them. */
+  hasReplicaMode: boolean;
+}
+
+/** Dropping one of these loses rows or values, or has the columns of its type go with it. */
+export const holdsData = ({ kind }: SchemaItem): boolean =>
+  /^(table|column|sequence|type|schema|extension)$/.test(kind);
+
+/** An application works as well with it as without. */
+const isHarmless = ({ kind, isUnique }: SchemaItem): boolean =>
+  !isUnique &&
+  /^(index|statistics|privileges|comment|owner|option|storage|compression|use for clustering|validation|rows)/.test(
+    kind,
+  );
+
+/** The key that a copy adds to a table that has none yet, and any index that the destination keeps for its own use. */
+const isScaffolding = ({ naming }: SchemaItem): boolean => naming?.own.startsWith('tailrace_') === true;
+
+const isPartitioned = (item: SchemaItem | undefined): boolean => item?.definition?.includes('partition by') === true;
+
+const children = new WeakMap<SourceSchema, Map<string | null, SourceItem[]>>();
+
+/** Its facets and inline constraints, and theirs. */
+function madeWith(schema: SourceSchema, { name }: SourceItem): SourceItem[] {
+  let byParent = children.get(schema);
+  if (!byParent) {
+    children.set(schema, (byParent = new Map<string | null, SourceItem[]>()));
+    for (const item of schema.items.values()) {
+      const siblings = byParent.get(item.parent) ?? [];
+      if (!item.dumped) byParent.set(item.parent, siblings).get(item.parent)?.push(item);
+    }
+  }
+  return (byParent.get(name) ?? []).flatMap((item) => [item, ...madeWith(schema, item)]);
+}
+
+/** A foreign key is validated apart (see `facets-sql.ts`), but Postgres before 18 cannot do so on a partitioned table. */
+export function creation(schema: SourceSchema, wanted: SourceItem): Script | undefined {
+  const { dumped, kind, parent } = wanted;
+  const ledger: LedgerChanges = new Map(
+    [wanted, ...madeWith(schema, wanted)].map((item) => [unreadKey(item.name), matchOnMaking(item)]),
+  );
+  if (wanted.isPlaceholder) ledger.set(unreadKey(wanted.name), { ...matchOnMaking(wanted), source: '' });
+  if (!dumped) return wanted.createSql === undefined ? undefined : { sql: wanted.createSql, ledger };
+  const isLazy = kind === 'foreign key' && !isPartitioned(schema.items.get(parent ?? ''));
+  const sql = isLazy ? dumped.sql.replace(/( NOT VALID)?;\s*$/, ' NOT VALID;\n') : dumped.sql;
+  return { sql: dumped.settings + sql + dumped.followers, ledger };
+}
+
+export const dropping = ({ dropSql, isFacet }: SchemaItem): Script[] =>
+  dropSql ? [{ sql: dropSql, isDrop: !isFacet }] : [];
+
+class Planner {
+  private readonly areAllLive: boolean;
+
+  constructor(private readonly situation: Situation) {
+    const { isLevel, tables } = situation;
+    this.areAllLive = isLevel && [...tables.values()].every((table) => table.isLevel && !table.isResting);
+  }
+
+  plan(difference: Difference): Task {
+    switch (difference.kind) {
+      case 'obscured':
+        return {
+          item: difference.wanted,
+          when: 'waiting',
+          summary: 'It waits for other work on its table.',
+          scripts: [],
+          isObscured: difference.isLocked,
+        };
+      case 'missing':
+        return this.create(difference.wanted, difference.wasThere);
+      case 'renamed':
+        return this.rename(difference.wanted, difference.found);
+      case 'changed':
+        return this.change(difference.wanted, difference.found, difference.isMade);
+      case 'conflicting':
+        return this.leave(
+          difference.found,
+          'The destination has another definition, which the move did not give it.',
+          difference.wanted,
+        );
+      case 'dropped':
+        return this.drop(difference.found, difference.isMade);
+      case 'added':
+        return isScaffolding(difference.found)
+          ? this.dropScaffolding(difference.found)
+          : this.leave(difference.found, 'Only the destination has it.');
+    }
+  }
+
+  waitsForCutover({ kind, firesForReplicas }: SchemaItem): boolean {
+    const actsOnRows = /^(trigger|rule|foreign key)$/.test(kind);
+    return kind === 'event trigger' || firesForReplicas === true || (actsOnRows && !this.situation.hasReplicaMode);
+  }
+
+  /** The destination's OIDs are not the source's, so its item goes by the source's item of its table's name. */
+  private standingOf(item: SchemaItem): Standing | undefined {
+    const { schema, tables } = this.situation;
+    const known = schema.items.get(item.name) ?? schema.items.get(item.parent ?? '');
+    return known?.tables.map((oid) => tables.get(oid)).find(Boolean);
+  }
+
+  private isDue(wanted: SourceItem): boolean {
+    const { kind, isUnique, tables, definition, name } = wanted;
+    const { hasRows, isLevel } = this.standingOf(wanted) ?? { hasRows: true, isLevel: true };
+    // These involve several tables. A partitioned table's trigger is also its partitions'.
+    if (/^(foreign key|validation|rows|trigger|rule)$/.test(kind) || (kind === 'constraint' && tables.length === 0))
+      return this.areAllLive;
+    if (kind !== 'index' && kind !== 'constraint') return isLevel || !/^(column|NOT NULL|order)/.test(kind);
+    // Changes cannot be applied without the key, and an index that is not unique refuses none.
+    const isKey =
+      definition?.startsWith('PRIMARY KEY') === true ||
+      this.situation.schema.items.has(`use as replica identity of ${name}`);
+    return isLevel || (hasRows && (isKey || (kind === 'index' && !isUnique)));
+  }
+
+  private create(wanted: SourceItem, wasThere: boolean): Task {
+    const { schema, pipelineId } = this.situation;
+    const script = creation(schema, wanted);
+    const task = { item: wanted, summary: 'The destination lacks it.' };
+    if (!script) return this.withoutRemedy(wanted, task.summary);
+    const { partition, kind } = wanted;
+    if (partition && kind === 'partition bounds') script.sql = attachSql(pipelineId, partition, script.sql);
+    if (partition && kind === 'table' && wasThere) script.sql += disownSql(pipelineId, partition.parent, 'true');
+    const isLong = /^(index|constraint|foreign key|validation|rows)$/.test(kind);
+    const when = this.waitsForCutover(wanted)
+      ? 'at_cutover'
+      : !this.isDue(wanted)
+        ? 'waiting'
+        : isLong
+          ? 'build'
+          : 'now';
+    // A user mapping holds a password.
+    return {
+      ...task,
+      when,
+      scripts: [script],
+      cure: kind === 'user mapping for' ? undefined : (wanted.dumped?.sql ?? `${wanted.createSql ?? ''};`),
+    };
+  }
+
+  /** The stream renames a published table, at its place among the rows. */
+  private rename(wanted: SourceItem, found: SchemaItem): Task {
+    const task = { item: wanted, summary: `The destination still calls it ${found.name}.` };
+    const [from, to] = [found.naming, wanted.naming];
+    if (wanted.kind === 'table' && this.situation.tables.has(wanted.tables[0] ?? 0))
+      return { ...task, when: 'waiting', scripts: [] };
+    if (!from || !to)
+      return {
+        ...task,
+        when: 'now',
+        scripts: wanted.kind === 'schema' ? [creation(this.situation.schema, wanted) as Script] : dropping(found),
+      };
+    const sql = from.own === to.own ? `${from.moveSql} ${to.schema ?? ''}` : `${from.renameSql} ${to.own}`;
+    return { ...task, when: 'now', scripts: [{ sql }], cure: `${sql};` };
+  }
+
+  private alterSql(wanted: SourceItem, found: SchemaItem): string | undefined {
+    if (wanted.kind !== 'labels') return wanted.alterSql;
+    const [present, labels] = [found, wanted].map(({ definition }) => JSON.parse(definition ?? '[]') as string[]);
+    return alterLabelsSql(wanted.createSql ?? '', present ?? [], labels ?? []);
+  }
+
+  /** What cannot be altered is dropped, and is then missing. */
+  private change(wanted: SourceItem, found: SchemaItem, isMade: boolean): Task {
+    const summary = 'It has changed on the source.';
+    const sql = this.alterSql(wanted, found);
+    const ledger: LedgerChanges = new Map([[unreadKey(wanted.name), matchOnMaking(wanted, isMade)]]);
+    const mayDrop = wanted.isFacet ? sql === undefined && (isMade || !holdsData(found)) : !holdsData(found);
+    const scripts = [...(sql === undefined ? [] : [{ sql, ledger }]), ...(mayDrop ? dropping(found) : [])];
+    if (scripts.length === 0) return this.withoutRemedy(wanted, summary);
+    return {
+      item: wanted,
+      summary,
+      when: wanted.isFacet && !this.isDue(wanted) ? 'waiting' : 'now',
+      scripts,
+      cure: sql && `${sql};`,
+    };
+  }
+
+  private drop(found: SchemaItem, isMade: boolean): Task {
+    const summary = 'The source no longer has it.';
+    const scripts = dropping(found);
+    if (scripts.length === 0 || (holdsData(found) && !isMade)) return this.leave(found, summary);
+    // The stream may still have rows for it.
+    const isInUse = holdsData(found) && !(this.standingOf(found) ?? this.situation).isLevel;
+    return {
+      item: found,
+      summary,
+      when: isInUse ? 'waiting' : 'now',
+      scripts,
+      cure: `${found.dropSql ?? ''} cascade;`,
+    };
+  }
+
+  /** A key goes while its table rests, just before the source's is built. */
+  private dropScaffolding(found: SchemaItem): Task {
+    const when = found.kind === 'constraint' && this.standingOf(found)?.isResting ? 'now' : 'at_cutover';
+    return { item: found, summary: 'Tailrace uses it until then.', when, scripts: dropping(found) };
+  }
+
+  /** For what is someone else's. While the stream is behind, it may also be the stream's own work. */
+  private leave(found: SchemaItem, summary: string, wanted?: SourceItem): Task {
+    const sql = (wanted && this.alterSql(wanted, found)) ?? found.dropSql;
+    if (sql === undefined && !isHarmless(found)) return this.withoutRemedy(wanted ?? found, summary);
+    const isSettled = (this.standingOf(found) ?? this.situation).isLevel;
+    const when = isHarmless(found) && (found.isFacet || !wanted) ? 'extra' : isSettled ? 'blocked' : 'waiting';
+    return { item: found, summary, when, scripts: [], cure: sql && `${sql};` };
+  }
+
+  /** An object that is dropped at the destination is made again from the dump, and a table is then copied again. */
+  private withoutRemedy(item: SchemaItem, summary: string): Task {
+    const whole = item.isFacet || !item.dropSql ? this.situation.schema.items.get(item.parent ?? '') : item;
+    const isSettled = (this.standingOf(item) ?? this.situation).isLevel;
+    const advice = whole?.dropSql
+      ? ` Alter the destination to match, or drop ${whole.name} there to have it made again.`
+      : '';
+    return {
+      item,
+      summary: summary + advice,
+      when: isSettled ? 'blocked' : 'waiting',
+      scripts: [],
+      cure: whole?.dropSql && `${whole.dropSql} cascade;`,
+    };
+  }
+}
+
+/** Drops come first, as they may free a name. */
+export function planTasks(differences: Difference[], present: Map<string, SchemaItem>, situation: Situation): Task[] {
+  const planner = new Planner(situation);
+  const [drops, others] = [
+    differences.filter(({ kind }) => kind === 'dropped'),
+    differences.filter(({ kind }) => kind !== 'dropped'),
+  ];
+  const listed = new Set(differences.flatMap((one) => ('found' in one ? one.found : [])));
+  // A cutover that failed has left these behind.
+  const premature = [...present.values()]
+    .filter((found) => !listed.has(found) && situation.schema.items.has(found.name) && planner.waitsForCutover(found))
+    .map((found): Task => ({
+      item: found,
+      summary: 'It waits for the cutover.',
+      when: 'now',
+      scripts: dropping(found),
+    }));
+  return [...premature, ...[...drops.reverse(), ...others].map((difference) => planner.plan(difference))];
+}

@@ -1,0 +1,63 @@
+import type { SchemaStatus } from '@/lib/model/moves/schema-status';
+import type { CutoverRequest, SaveCutover } from '../contract/cutover';
+import type { SchemaCarrier } from '../contract/moving';
+import type { Session } from '../session-context';
+import type { MainStream } from '../sync/main-stream';
+import { WakeUp } from '../wake-up';
+import { Cutover } from './cutover';
+import { SchemaFollower } from './schema-follower';
+import { WriteWatch } from './write-watch';
+
+/** A move's part of a pipeline's process. It outlives sessions, and gives each a follower of the schema and the cutover. */
+export class Mover {
+  private readonly wakeUp = new WakeUp();
+  private wanted: CutoverRequest | undefined;
+  private running: { cutover: Cutover; ending: AbortController } | undefined;
+  /** The runner goes on asking for a cutover until it has read that it failed. */
+  private endedId: string | undefined;
+  private unreported: SchemaStatus | undefined;
+
+  constructor(private readonly save: SaveCutover | undefined) {}
+
+  /** For a process that is about to stop, which would leave the source read-only until the next one. */
+  get pause(): Promise<unknown> {
+    return this.running?.cutover.pause.catch(() => undefined) ?? Promise.resolve();
+  }
+
+  setDesired(request: CutoverRequest | undefined): void {
+    this.wanted = request;
+    const { running } = this;
+    if (running && running.cutover.request.id === request?.id) Object.assign(running.cutover.request, request);
+    else running?.ending.abort();
+    this.wakeUp.wake();
+  }
+
+  takeReport(): SchemaStatus | undefined {
+    const status = this.unreported;
+    this.unreported = undefined;
+    return status;
+  }
+
+  async serve(session: Session, main: MainStream, carrier: SchemaCarrier): Promise<void> {
+    const follower = new SchemaFollower(session, main, carrier, (status) => (this.unreported = status));
+    session.aroundLoads = follower;
+    const parts = [follower.run(), this.serveCutovers(session, main, follower)];
+    await Promise.all(parts.map((part) => part.catch(session.fail)));
+  }
+
+  private async serveCutovers(session: Session, main: MainStream, follower: SchemaFollower): Promise<void> {
+    const writes = new WriteWatch(session.tables);
+    session.signal.addEventListener('abort', this.wakeUp.wake);
+    for (; !session.signal.aborted; await this.wakeUp.sleep()) {
+      const { wanted, save } = this;
+      if (!wanted || !save || wanted.id === this.endedId) continue;
+      const ending = new AbortController();
+      const signal = AbortSignal.any([session.signal, ending.signal]);
+      const cutover = new Cutover({ session, main, follower, signal }, { ...wanted }, writes, save);
+      this.running = { cutover, ending };
+      await cutover.run();
+      this.running = undefined;
+      if (!signal.aborted) this.endedId = wanted.id;
+    }
+  }
+}
