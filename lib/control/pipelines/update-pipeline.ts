@@ -23,6 +23,7 @@ import { listAsQueued, selectTables, wishForTables } from '@/lib/store/tables/ta
 import { pipelineFields } from '../audit/audited-fields';
 import { nothingChanged, recordPipelineChange } from '../audit/record-change';
 import { found, malformed, refuseIfBlocked, refusingTakenName } from '../control-error';
+import { checkMoveChoices } from '../moves/preflight/choices';
 import {
   examineRules,
   firstOfEachKind,
@@ -142,6 +143,7 @@ async function checkEdit(
   current: PipelineRecord,
   preflight = admit,
 ): Promise<CheckedEdit> {
+  refuseIfBlocked(checkMoveChoices(candidate));
   const [before, after] = [unsealDestination(store, current), candidate.destination];
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);

@@ -16,6 +16,7 @@ import type { Store } from '@/lib/store/store';
 import { changeAtSource } from '../audit/change-at-source';
 import { publicationChange } from '../audit/publication-change';
 import { conflict, found, nameTaken, refuseIfBlocked } from '../control-error';
+import { checkMovedPublication } from '../moves/preflight/left-behind';
 import { postgresDatabase, stateStoreDatabase } from '../pipelines/preflight/compare-databases';
 import { ownSchemas } from '../pipelines/preflight/overlap-checks';
 import { withSource } from '../sources/with-source';
@@ -66,7 +67,8 @@ export async function attemptPublication(
     const isRead = readers.length > 0 && plan.checks.every(({ severity }) => severity !== 'blocking');
     return { plan, role, source, arrivals: isRead ? await readArrivals(client, plan) : undefined };
   });
-  const atDestinations: Check[] = [];
+  const isMoved = readers.some(({ purpose, finishedAt }) => purpose === 'move' && !finishedAt);
+  const atDestinations = isMoved && arrivals ? checkMovedPublication(plan.after.operations, arrivals.changed) : [];
   if (arrivals && arrivals.changed.length > 0) {
     const verdicts = readers.map((reader) => checkReader(store, reader, { source, stateStore }, arrivals));
     for (const { checks, holdsUpTables } of await Promise.all(verdicts)) {

@@ -1,4 +1,5 @@
 import { causeAsCheck, refuseIfBlocked, refusingFailure } from '@/lib/control/control-error';
+import { checkMove } from '@/lib/control/moves/preflight/check-move';
 import { examineRules, firstOfEachKind, type ExaminedRules } from '@/lib/control/rules/examine-rules';
 import { destinationAdmin } from '@/lib/destinations/registry';
 import { hasConsent, type Consent } from '@/lib/engine/contract/assignment';
@@ -134,7 +135,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
   const retention = source.retention && adviseRetention(source.retention, samples?.trail ?? [], copied);
   const walBudget = await planBudget(store, candidate, source, ruled, retention);
-  const checks = [
+  const common = [
     ...(retention ? checkRetention(retention, walBudget.chosen) : []),
     ...source.checks,
     ...(await checkHosts(connection, 'source')),
@@ -149,6 +150,8 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     ...(destination.identity ? await checkReaderRole(candidate, delivered) : []),
     ...checkInitialSync(settings.initialSync, source.tables, candidate.current?.settings.initialSync),
   ];
+  const examined = { checks: common, connection, databases, published: source.tables, existing: destination.existing };
+  const checks = candidate.purpose === 'move' ? await checkMove(candidate, examined) : common;
   return {
     checks: checks.sort((a, b) => Number(b.severity === 'blocking') - Number(a.severity === 'blocking')),
     tables: source.tables,
