@@ -52,7 +52,7 @@ export async function startTailrace() {
   }).ready();
   const api = apiClient(port, token);
 
-  async function pipeline(source: TestDatabase, destination: object, rules?: object) {
+  async function pipeline(source: TestDatabase, destination: object, rules?: object, purpose?: string) {
     const { id: sourceId } = await api('POST', 'sources', { name: source.name, connectionString: source.url });
     const { id } = await api('POST', 'pipelines', {
       name: source.name,
@@ -60,6 +60,7 @@ export async function startTailrace() {
       publication: 'p',
       destination,
       rules,
+      purpose,
     });
     const summary = () => api('GET', `pipelines/${id}/summary`);
     return {

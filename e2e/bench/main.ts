@@ -4,12 +4,12 @@ import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
 import { startTailrace, subscription, until } from './contenders';
 import { DASHBOARD_BENCHMARKS } from './dashboard/benchmarks';
-import { measureLatency, quantile, timeWorkload } from './measure';
+import { measureLatency, median, ROUNDS, timeWorkload } from './measure';
+import { move } from './move';
 import { rules } from './rules';
 import { webhook } from './webhook';
 import { HUGE_TRANSACTION, WORKLOADS } from './workloads';
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 // Durable, as a real server is, and with no checkpoint in the middle of a race.
 const SETTINGS = {
   fsync: 'on',
@@ -18,8 +18,6 @@ const SETTINGS = {
   checkpoint_timeout: '1h',
   wal_retrieve_retry_interval: '100ms',
 };
-
-const median = (values: number[]) => quantile(values, 0.5);
 
 async function race(servers, tailrace, workload) {
   const rounds = [];
@@ -91,6 +89,7 @@ const BENCHMARKS = {
   duckdb,
   rules,
   webhook,
+  move,
   ...DASHBOARD_BENCHMARKS,
 };
 

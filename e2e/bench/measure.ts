@@ -4,6 +4,8 @@ import type { TestDatabase } from '@/lib/testing/test-database';
 import { until, type Contender, type Replication } from './contenders';
 import { pgbench, type Workload } from './workloads';
 
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+
 export interface Servers {
   source: TestServer;
   destination: TestServer;
@@ -18,6 +20,8 @@ interface Course {
 export function quantile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
 }
+
+export const median = (values: number[]) => quantile(values, 0.5);
 
 /** Gives `run` fresh databases, with a table `finish` whose rows mark how far replication has got. */
 async function onCourse<Result>(
