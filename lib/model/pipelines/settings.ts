@@ -98,7 +98,7 @@ export const SETTINGS = declareSettings({
       .string()
       .trim()
       .max(65, 'A role’s name has at most 63 characters.')
-      .regex(/^\P{Cc}*$/u, 'Give the name of one role, on one line.')
+      .refine((name) => !/\p{Cc}/u.test(name), 'Give the name of one role, on one line.')
       .nullable()
       .overwrite((name) => (name === '' ? null : name)),
     default: null,

@@ -39,6 +39,15 @@ test('a new role at either end is refused with SQL after which the pipeline goes
   await admin.from.query(`alter table orders add extra int; insert into orders values (500, 1, '', 7)`);
   await eventually(async () => expect(await admin.to.value('select extra from orders where id = 500')).toBe(7));
   await installation.untilLive(id);
+
+  const analysts = `analysts_${admin.to.name}`;
+  const nameReader = () => updatePipeline(store, id, { settings: { readerRole: analysts.toUpperCase() } });
+  const [lack] = await refusalOf(nameReader());
+  expect(lack.message).toMatch(/has no role/);
+  await admin.to.query(lack.sql);
+  await nameReader();
+  const owner = `select lower(tableowner) from pg_tables where tablename = 'orders'`;
+  await eventually(async () => expect(await admin.to.value(owner)).toBe(analysts));
 });
 
 test.for(['from', 'to'])(
