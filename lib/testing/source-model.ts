@@ -18,6 +18,8 @@ const CHANGES = [
   'partition',
   'partition',
   'republish',
+  'addLabel',
+  'alterEnum',
 ];
 /** Few enough that names are used again. */
 const COLUMN_NAMES = ['a', 'b', 'c', 'd'];
@@ -42,11 +44,13 @@ export class SourceModel {
     { name: 'sigma', style: 'keyed' },
   ].map((table) => ({ ...table, columns: [], width: 0, leaves: [] }));
   private serial = 0;
+  /** The enum of every table's column `stage`. */
+  private stage = { name: 'stage', labels: ['new', 'done'] };
 
   setup(): string {
     const names = this.tables.map(({ name }) => name).join(', ');
     const created = this.tables.map((table) => `${this.create(table)}; ${this.write('insert', table, 3, 7)}`);
-    return `${created.join(';\n')}; create publication p for table ${names} with (publish_via_partition_root = true)`;
+    return `${this.createEnum()}; ${created.join(';\n')}; create publication p for table ${names} with (publish_via_partition_root = true)`;
   }
 
   tableName(index: number): string {
@@ -55,8 +59,8 @@ export class SourceModel {
 
   /** Returns a function that takes it back to the tables of this moment, for when later commits are lost. */
   save(): () => void {
-    const tables = structuredClone(this.tables);
-    return () => void (this.tables = tables);
+    const saved = structuredClone({ tables: this.tables, stage: this.stage });
+    return () => void Object.assign(this, saved);
   }
 
   next({ kind, table: index, pick, other }): string {
@@ -66,11 +70,15 @@ export class SourceModel {
       : (this.change(kind, table, pick, other) ?? 'select');
   }
 
+  private createEnum(): string {
+    return `create type ${this.stage.name} as enum ('${this.stage.labels.join(`', '`)}')`;
+  }
+
   private create(table): string {
     Object.assign(table, { columns: ['a'], width: 40, leaves: [] });
     const { name, style } = table;
     // The padding spreads a few rows over several pages, between which updates move them.
-    const columns = `(id int ${style === 'keyless' ? '' : 'primary key'}, n int, body text, a varchar(40), pad char(1000) default '')`;
+    const columns = `(id int ${style === 'keyless' ? '' : 'primary key'}, n int, body text, a varchar(40), stage ${this.stage.name}, pad char(1000) default '')`;
     if (style === 'keyed') return `create table ${name} ${columns}`;
     if (style === 'keyless') return `create table ${name} ${columns}; alter table ${name} replica identity full`;
     return `create table ${name} ${columns} partition by range (id); create table rest_${this.serial++} partition of ${name} default;
@@ -92,12 +100,13 @@ export class SourceModel {
     const { name, columns, style } = table;
     const column = columns[other % columns.length] ?? 'body';
     const some = `id % ${2 + (pick % 5)} = ${other % 2}`;
+    const label = this.stage.labels[(pick + other) % this.stage.labels.length];
     switch (kind) {
       case 'insert':
-        return `insert into ${name} (id, n, body) select (${pick} + step * 7) % 40, ${other % 3}, ${pick % 2 ? LARGE_VALUE : `'small'`}
+        return `insert into ${name} (id, n, stage, body) select (${pick} + step * 7) % 40, ${other % 3}, '${label}', ${pick % 2 ? LARGE_VALUE : `'small'`}
                 from generate_series(0, ${other % 12}) step on conflict do nothing`;
       case 'update':
-        return `update ${name} set ${pick % 2 ? 'n = coalesce(n, 0) % 1000 + 1' : `${column} = '${this.serial++}'`} where ${some}`;
+        return `update ${name} set ${pick % 2 ? `n = coalesce(n, 0) % 1000 + 1, stage = '${label}'` : `${column} = '${this.serial++}'`} where ${some}`;
       case 'rekey':
         // By way of negative keys, as a primary key is checked row by row.
         return style === 'keyless'
@@ -158,9 +167,31 @@ export class SourceModel {
         return table.style === 'keyed' ? `${alter} replica identity ${pick % 2 ? 'full' : 'default'}` : undefined;
       case 'republish':
         return `alter publication p drop table ${name}; ${this.write('update', table, pick, other)}; alter publication p add table ${name}`;
+      case 'addLabel': {
+        const { name: type, labels } = this.stage;
+        const [next, label] = [labels[pick % labels.length], `label ${this.serial++}`];
+        labels.splice(labels.indexOf(next), 0, label);
+        return `alter type ${type} add value '${label}' before '${next}'`;
+      }
+      case 'alterEnum':
+        return this.alterEnum(pick, other);
       default:
         return this.changePartition(pick, other);
     }
+  }
+
+  private alterEnum(pick: number, other: number): string {
+    const { stage } = this;
+    const [alter, spare] = [`alter type ${stage.name}`, `stage_${this.serial++}`];
+    if (other % 3 === 0) return `${alter} rename to ${(stage.name = spare)}`;
+    const [label] = stage.labels.splice(pick % stage.labels.length, 1, spare);
+    if (other % 3 === 1) return `${alter} rename value '${label}' to '${spare}'`;
+    stage.labels.reverse();
+    const retypes = this.tables.map(
+      ({ name }) =>
+        `alter table ${name} alter stage type ${stage.name} using nullif(stage::text, '${label}')::${stage.name}`,
+    );
+    return [`${alter} rename to ${spare}`, this.createEnum(), ...retypes].join('; ');
   }
 
   private changePartition(pick: number, other: number): string {

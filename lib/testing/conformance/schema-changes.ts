@@ -8,15 +8,17 @@ export function testSchemaChanges(kind: TargetKind): void {
     const pipeline = await liveTargetPipeline(
       kind,
       context,
-      `create schema archive;
-       create table items (id int primary key, name varchar(5), price numeric(6,2), spare int);
+      `create schema archive; create type state as enum ('new');
+       create table items (id int primary key, name varchar(5), price numeric(6,2), spare int, state state);
        insert into items values (1, 'a', 1.5, 1), (2, 'b', 2.5, 2)`,
     );
     for (const sql of [
       String.raw`alter table items add tags text[] default '{a,"b\\c"}', add seen date, add note text default 'it''s \n';
-                 insert into items values (3, 'c', 3.5, 3, null, '2024-01-01')`,
+                 insert into items values (3, 'c', 3.5, 3, 'new', null, '2024-01-01')`,
       `alter table items rename name to title; alter table items alter title type text, alter price type numeric(12,2), drop spare;
        update items set title = 'a longer one', price = 1234567.89 where id = 1`,
+      `alter type state add value 'old'; alter type state rename to age`,
+      `update items set state = 'old' where id = 3`,
       'alter table items rename to goods; alter table goods set schema archive; delete from archive.goods where id = 2',
     ]) {
       await pipeline.source.query(sql);
@@ -27,7 +29,7 @@ export function testSchemaChanges(kind: TargetKind): void {
     const admin = destinationAdmin(pipeline.target.settings);
     const { columns } = await pipeline.until(() => admin.readColumns({ schema: 'archive', name: 'goods' }));
     const fed = columns.filter(({ note }) => !note);
-    expect(fed.map(({ name }) => name)).toEqual(['id', 'title', 'price', 'tags', 'seen', 'note']);
+    expect(fed.map(({ name }) => name)).toEqual(['id', 'title', 'price', 'state', 'tags', 'seen', 'note']);
     expect(fed[2].type).toMatch(/(numeric|decimal)\(\d+, ?2\)/i);
     for (const schema of ['public', 'absent'])
       expect((await pipeline.until(() => admin.readColumns({ schema, name: 'items' }))).columns).toBeNull();
