@@ -23,8 +23,8 @@ export interface RowFinder {
 const INDEX_FROM_BYTES = 1024 ** 2;
 /** Up to this size, a build takes about as long as moving the table to a slot of its own would. */
 const BRIEF_BUILD_BYTES = 16 * 1024 ** 2;
-/** An index is selective if a value, or NULL, stands for no more rows than this. */
-const MOST_ROWS_PER_VALUE = 1000;
+/** An index is selective if a value, or NULL, stands for no larger share of the rows than this. */
+const MOST_SHARE_PER_VALUE = 0.005;
 const LOOK_AFTER_ROWS = 5000;
 const LOOK_AFTER_MS = 10_000;
 const BUILD_AGAIN_AFTER_MS = 600_000;
@@ -60,7 +60,7 @@ const FACTS_SQL = `
          select attnum from pg_attribute where attrelid = c.oid and attname = any ($4::text[]))
        else a.attname = any ($4::text[]) and a.attcollation = i.indcollation[0]
          and (select typcategory <> 'A' from pg_type where oid = a.atttypid)
-         and coalesce(c.reltuples * greatest(s.null_frac, s.most_common_freqs[1]) <= ${MOST_ROWS_PER_VALUE}, true) end
+         and coalesce(greatest(s.null_frac, s.most_common_freqs[1]) <= ${MOST_SHARE_PER_VALUE}, true) end
      order by a.attname is null desc, s.attname is null, i.indexrelid limit 1) as finder
   from ${CLAIMED_TABLES} where o.schema_name = $2::text and o.table_name = $3::text`;
 
