@@ -1,3 +1,5 @@
+import { expect } from 'vitest';
+
 /** An application's schema, with one of nearly everything that a move has to carry. */
 export const APPLICATION = `
   create extension pg_trgm; create schema "Back Office";
@@ -32,6 +34,9 @@ export const APPLICATION = `
   alter default privileges in schema "Back Office" grant select on tables to pg_monitor;
   insert into customers (email, home) select 'c' || n, row('Oslo', n)::place from generate_series(1, 200) n;
   insert into orders (customer, cents, day) select n, n, date '2026-12-01' + n from generate_series(1, 200) n;`;
+
+/** What `schemaDifferences` says of a moved APPLICATION: Postgres prints this check otherwise once it has been dumped. */
+export const REPRINTED = expect.stringMatching(/^table constraint customers_tier_check .* is .*ANY \(ARRAY/);
 
 export const TRADE = `
   with buyer as (insert into customers (email) values (md5(random()::text)) returning id) insert into orders (customer, cents) select id, 1 from buyer;

@@ -29,7 +29,7 @@ export interface SchemaItem {
   firesForReplicas?: boolean;
   /** For a partition: SQL that selects its rows from its parent. */
   partition?: { table: string; parent: string; condition: string; columns: string };
-  /** For a facet, and for a schema, as pg_dump takes `public` to be there. Any other object is made from the dump. */
+  /** For what has no entry of its own in a dump: a facet, a check, and the schema `public`. */
   createSql?: string;
   /** Makes the same item in another database equal to this one. */
   alterSql?: string;
@@ -55,7 +55,8 @@ const OBJECT_ITEMS = `
       'table', target, 'parent', (select inhparent::regclass::text from pg_inherits where inhrelid = c.oid),
       'condition', coalesce(pg_get_partition_constraintdef(c.oid), 'true'),
       'columns', (select string_agg(quote_ident(attname), ', ') from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped and attgenerated = '')) end,
-    'createSql', case type when 'schema' then 'create schema ' || target end,
+    'createSql', case when type = 'schema' then 'create schema ' || target
+      when contype = 'c' then format('%s add constraint %I %s not valid', constrained, conname, definition) end,
     'alterSql', case when type in ('function', 'procedure') then definition when type = 'view' then
       format('create or replace view %s %s as %s', target, 'with (' || array_to_string(c.reloptions, ', ') || ')', definition) end,
     'dropSql', coalesce(constrained || ' drop constraint ' || quote_ident(conname), 'drop ' || word || ' ' || target),

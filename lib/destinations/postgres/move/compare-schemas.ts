@@ -57,6 +57,25 @@ const isSameMatch = (one: Match | undefined, other: Match): boolean =>
   one.destination === other.destination &&
   one.isMade === other.isMade;
 
+/**
+ * By the IDs of the source's items, those that the destination has under another name. ATTACH PARTITION gives a table the
+ * indexes of its parent, with names of Postgres's choosing, so a partition's index also goes by the one that it is part of.
+ */
+function findRenamed(absent: Map<string, SourceItem>, items: SourceSchema['items'], present: Map<string, SchemaItem>, matchOf: (found: SchemaItem) => Match | undefined): Map<string, SchemaItem> {
+  const placeOf = (all: Map<string, SchemaItem>, { name, parent }: SchemaItem): string | undefined => {
+    const whole = all.get(`parent index of ${name}`);
+    return whole && JSON.stringify([parent, whole.definition]);
+  };
+  const byPlace = new Map([...absent.values()].map((wanted) => [placeOf(items, wanted), wanted]));
+  byPlace.delete(undefined);
+  const renamed = new Map<string, SchemaItem>();
+  for (const found of present.values()) {
+    const wanted = absent.get(matchOf(found)?.sourceId ?? '') ?? byPlace.get(placeOf(present, found));
+    if (wanted) renamed.set(wanted.id, found);
+  }
+  return renamed;
+}
+
 export function compareSchemas(
   { items }: SourceSchema,
   present: Map<string, SchemaItem>,
@@ -73,11 +92,7 @@ export function compareSchemas(
   };
 
   const absent = new Map([...items.values()].filter(({ name }) => !present.has(name)).map((item) => [item.id, item]));
-  const renamed = new Map<string, SchemaItem>();
-  for (const found of present.values()) {
-    const wanted = absent.get(matchOf(found)?.sourceId ?? '');
-    if (wanted) renamed.set(wanted.id, found);
-  }
+  const renamed = findRenamed(absent, items, present, matchOf);
   const awaitingNames = new Set(renamed.values());
   const matchedIds = new Set(
     [...ledger.values()].flatMap(({ sourceId, destination }) => (destination === null ? [] : sourceId)),

@@ -23,6 +23,8 @@ interface Failure {
   sql: string | undefined;
   error: unknown;
   notBeforeMs: number;
+  /** Trying it again costs next to nothing. */
+  isCheap: boolean;
 }
 
 /** The tasks that have failed, for as long as they are the same. */
@@ -42,11 +44,13 @@ export class Failures {
     return (this.of(task)?.notBeforeMs ?? 0) <= Date.now();
   }
 
-  add({ item, scripts }: Task, error: unknown, tookMs = 0): void {
-    const waitMs = PASSING.test(errorCode(error) ?? '')
+  add({ item, scripts, when }: Task, error: unknown, tookMs = 0): void {
+    const code = errorCode(error) ?? '';
+    const waitMs = PASSING.test(code)
       ? LEAST_WAIT_MS / 10
       : Math.max(LEAST_WAIT_MS, tookMs * WAIT_PER_ATTEMPT_MS);
-    this.byName.set(item.name, { sql: scripts[0]?.sql, error, notBeforeMs: Date.now() + waitMs });
+    const isCheap = TOO_EARLY.test(code) || (when === 'now' && !PASSING.test(code));
+    this.byName.set(item.name, { sql: scripts[0]?.sql, error, notBeforeMs: Date.now() + waitMs, isCheap });
   }
 
   isPassing(task: Task): boolean {
@@ -57,10 +61,9 @@ export class Failures {
     this.byName.delete(item.name);
   }
 
-  /** Something has been made, which those that came too early may have been waiting for. */
+  /** Something has been made, which others may have been waiting for. */
   noteProgress(): void {
-    for (const failure of this.byName.values())
-      if (TOO_EARLY.test(errorCode(failure.error) ?? '')) failure.notBeforeMs = 0;
+    for (const failure of this.byName.values()) if (failure.isCheap) failure.notBeforeMs = 0;
   }
 
   keepOnly(tasks: Task[]): void {
