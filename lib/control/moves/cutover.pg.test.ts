@@ -90,6 +90,10 @@ test('a cutover begins only when it can succeed, and whatever ends the process f
   await setTablesPaused(store, id, [ORDERS], false);
   await played.send({ tables: [tableReport(1, { state: 'copying' })] });
 
+  await from.query(`alter publication p set (publish = 'insert')`);
+  await refused(startCutover(store, id, true), 'left_behind_operations');
+  await from.query(`alter publication p set (publish = 'insert, update, delete, truncate')`);
+
   const first = await startCutover(store, id, false);
   expect(await desired()).toEqual({ id: first.id, freezeSource: false });
   await startCutover(store, id, true);

@@ -15,6 +15,7 @@ import { withAnyPipeline } from '../pipelines/with-pipeline';
 import { listVerifications } from '../verification/manage-verifications';
 import { describeCutover } from './describe-cutover';
 import { withOldDatabase } from './old-database';
+import { leftBehindLately, leftBehindNow, whyLeftBehind } from './read-left-behind';
 import { notAMove, whyNoCutover } from './refusals';
 
 export async function readCutover(db: Queries, pipelineId: string): Promise<Cutover> {
@@ -27,30 +28,35 @@ export async function readCutoverChecklist(store: Store, pipelineId: string): Pr
   const observed = await observePipeline(store, pipelineId);
   const { pipeline, observation } = observed;
   if (pipeline.purpose !== 'move') throw notAMove();
-  const [{ tableCounts, caughtUp, slot, observedAt }, verifications, schema] = await Promise.all([
+  const [{ tableCounts, caughtUp, slot, observedAt }, verifications, schema, leftBehind] = await Promise.all([
     summarizePipeline(store, observed),
     listVerifications(store, pipelineId),
     findSchemaStatus(store.db, pipelineId),
+    leftBehindLately(store, pipeline),
   ]);
   return {
-    refusal: whyNoCutover(pipeline)?.body ?? null,
+    refusal: (whyNoCutover(pipeline) ?? whyLeftBehind(leftBehind))?.body ?? null,
     tableCounts,
     caughtUp,
     lagMs: slot.lagMs,
     waitingToSyncBytes: slot.waitingToSyncBytes,
     verification: verifications.find(({ state }) => state === 'done') ?? null,
     schema,
+    leftBehind,
     cutover: describeCutover(pipeline, observation.source),
     observedAt,
   };
 }
 
 /** While one is running, a second request gets that one. It can give the consent to freeze, but not take it back. */
-export function startCutover(store: Store, pipelineId: string, freezeSource: boolean): Promise<Cutover> {
+export async function startCutover(store: Store, pipelineId: string, freezeSource: boolean): Promise<Cutover> {
+  const before = found(await findPipeline(store.db, pipelineId), 'pipeline');
+  const earlyRefusal = whyNoCutover(before);
+  const leftBehind = earlyRefusal ? null : await leftBehindNow(store, pipelineId);
   return withAnyPipeline(store, pipelineId, async (tx, pipeline) => {
     const { cutover } = pipeline;
     if (cutover?.state !== 'running') {
-      const refusal = whyNoCutover(pipeline);
+      const refusal = whyNoCutover(pipeline) ?? earlyRefusal ?? whyLeftBehind(leftBehind);
       if (refusal) throw refusal;
       await beginCutover(tx, { pipelineId, freezeSource, startedBy: currentActor() });
       const summary = `Started a cutover that ${freezeSource ? 'makes the source read-only' : 'waits for the writers to stop'}.`;

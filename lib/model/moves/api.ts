@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { actorSchema } from '../access/actor';
 import { causeSchema } from '../failure';
+import { checkSchema } from '../sources/api';
 import { connectionAddressSchema } from '../sources/connection';
 import { TABLE_STATES } from '../states';
 import { verificationSummarySchema } from '../verification/api';
@@ -72,6 +73,10 @@ export const cutoverChecklistSchema = z
     waitingToSyncBytes: z.number().nullable(),
     verification: verificationSummarySchema.nullable().describe('The last that was completed. It never blocks.'),
     schema: schemaStatusSchema.nullable().describe('Null until the schemas have been compared.'),
+    leftBehind: z
+      .array(checkSchema)
+      .nullable()
+      .describe('What the new database will lack. Null while the source cannot be read, and once it is finished.'),
     cutover: cutoverSchema.nullable(),
     observedAt: z.iso.datetime().describe('When the server made this answer.'),
   })
