@@ -3,6 +3,7 @@ import type { UpdatePipelineRequest } from '@/lib/model/api/requests';
 import type { Pipeline } from '@/lib/model/pipelines/api';
 import { fileOf, hasPostgresConnection, schemaPrefixOf } from '@/lib/model/pipelines/destinations-api';
 import { listChanges, listLabels, type Change } from '@/lib/model/pipelines/edit';
+import { changedSettings } from '@/lib/model/pipelines/settings';
 import { isSameRules, ruleFields } from '@/lib/model/rules/compare-rules';
 import { deliveredNames, isSamePlace as isSameName } from '@/lib/model/rules/delivered-shape';
 import type { Check } from '@/lib/model/sources/api';
@@ -48,7 +49,7 @@ import { checkReaderRole } from './preflight/reader-checks';
 import { toCandidate } from './preflight/run-preflight';
 import { readPipeline } from './read-pipelines';
 import { isSameDestination, meetDestination } from './resolve-destination';
-import { withPipeline } from './with-pipeline';
+import { refuseIfFinished, withAnyPipeline } from './with-pipeline';
 
 /** What preflight found, and what it means for the place that the pipeline has written to so far. */
 interface Move extends Examination {
@@ -145,6 +146,15 @@ async function checkEdit(
 ): Promise<CheckedEdit> {
   refuseIfBlocked(checkMoveChoices(candidate));
   const [before, after] = [unsealDestination(store, current), candidate.destination];
+  if (current.finishedAt) {
+    const isOnlyRenamed =
+      candidate.publication === current.publication &&
+      isSameDestination(before, after) &&
+      !changesRules(candidate) &&
+      changedSettings(current.settings, candidate.settings).length === 0;
+    if (!isOnlyRenamed) refuseIfFinished(current);
+    return {};
+  }
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
   if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
@@ -256,7 +266,9 @@ export async function editPipeline(
   const candidate = await toCandidate(store, { ...request, sourceId, publication, destination }, current, rulesAsRead);
   const checked = await checkEdit(store, candidate, current);
   const { move, ruled } = checked;
-  const write = withPipeline(store, id, async (tx, pipeline) => {
+  const write = withAnyPipeline(store, id, async (tx, pipeline) => {
+    // Of a finished move, only an edit that was checked as such may pass.
+    if (request.start || !current.finishedAt) refuseIfFinished(pipeline);
     const isRedirected =
       request.destination && !isSameDestination(unsealDestination(store, pipeline), candidate.destination);
     const changes = listChanges(pipeline, {
