@@ -1,6 +1,7 @@
 // The state store's and the runner's part of a cutover. The test plays the pipeline's process.
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { createLedger } from '@/lib/destinations/postgres/move/ledger';
 import { visibleTo } from '@/lib/model/access/row-values';
 import { pendingSteps, STEPS_BEFORE_DONE } from '@/lib/model/moves/cutover';
 import { freezeSource, readWriteCounts } from '@/lib/postgres/freeze';
@@ -213,7 +214,16 @@ test('a cutover that is done finishes the pipeline for good, and the old databas
   // No runner is up to see this write as it happens.
   await from.query(`begin read write; ${WRITE}; commit`);
   await tailrace.startRunner();
+  // The second step reads the move's ledger, which this pipeline never made.
+  await tailrace.until(id, {
+    findings: expect.arrayContaining([
+      expect.objectContaining({ code: 'cutover_step_failing', message: expect.stringContaining('foreign keys') }),
+    ]),
+  });
+  const writer = await to.connect();
+  await createLedger(writer, id).finally(() => writer.end());
   await until({
+    error: null,
     state: 'done',
     steps: steps.map(({ name }) => ({ name, state: 'done' })),
     lateWrites: { firstTables: ['public.orders'] },
