@@ -27,7 +27,7 @@ export async function createPipeline(
   );
   if (namesakes.length > 0 && !isSample) throw nameTaken('pipeline', name);
   const candidate = await toCandidate(store, request);
-  const { tables, learnt, ruled } = await admit(store, candidate);
+  const { tables, learnt, ruled, extensions } = await admit(store, candidate);
   const write = store.transaction(async (tx) => {
     found(await lockSource(tx, sourceId, 'key share'), 'source');
     const destination = sealDestination(store, candidate.destination);
@@ -46,6 +46,7 @@ export async function createPipeline(
           ...pipelineFields(store, fields),
           rules: ruleFields(ruled.rules),
           replaceExistingTables: request.replaceExistingTables,
+          createExtensions: extensions.length > 0 ? extensions : undefined,
         },
       },
     );

@@ -157,7 +157,8 @@ async function checkEdit(
   }
   const isSameTables =
     candidate.publication === current.publication && schemaPrefixOf(after) === schemaPrefixOf(before);
-  if (isSameTables && !candidate.replaceExistingTables && !(await seemsMisspelt(store, candidate, current))) {
+  const givesConsent = Boolean(candidate.replaceExistingTables) || Boolean(candidate.createExtensions);
+  if (isSameTables && !givesConsent && !(await seemsMisspelt(store, candidate, current))) {
     const ruled = changesRules(candidate) ? await checkRulesAlone(store, candidate) : undefined;
     const keepsNames = !ruled || !needsNewNames(ruled);
     const isSame = isSameDestination(before, after);
@@ -276,6 +277,7 @@ export async function editPipeline(
       changesDestination: isRedirected === true || move?.hasLeft === true,
       changesRules: changesRules(candidate),
       addsConsent: move !== undefined && (await newConsents(tx, id, move)).length > 0,
+      createsExtensions: Boolean(move?.extensions.length),
     });
     if (move) await applyMove(tx, pipeline, candidate, move);
     if (ruled) await saveRules(store, tx, id, ruled);
@@ -306,6 +308,7 @@ export async function editPipeline(
         rules: ruleFields(candidate.rules),
         wanted: edited.wanted,
         replaceExistingTables: request.replaceExistingTables,
+        createExtensions: move?.extensions.length ? move.extensions : undefined,
       },
     });
   });

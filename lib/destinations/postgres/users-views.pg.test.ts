@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
-import { newDestinationDatabase } from '@/lib/testing/shared-servers';
+import { newDestinationDatabase, postgresMajor } from '@/lib/testing/shared-servers';
 import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { livePipeline } from '@/lib/testing/test-pipeline';
 
@@ -33,6 +33,7 @@ describe.concurrent("users' views", () => {
     const pipeline = await livePipeline(ORDERS, { context });
     const { source, destination } = pipeline;
     const [owner, lead, reader] = ['owner', 'lead', 'reader'].map(newRole);
+    // From Postgres 17 on, a function that a materialized view calls has to qualify its names.
     await destination.query(`create role ${owner}; create role ${lead}; create role ${reader}; grant select on orders to ${owner};
       create view "it's large" with (security_barrier) as select id, total, code, name, price from orders where total > 50 and code <> 'x' with local check option;
       alter view "it's large" alter code set default 'none'; comment on column "it's large".total is 'In cents';
@@ -43,7 +44,7 @@ describe.concurrent("users' views", () => {
       create view by_key as select id, name from orders group by id;
       grant select on larger to ${lead} with grant option; grant update (total) on larger to ${reader}; grant select on by_key to public;
       set role ${lead}; grant select on larger to ${reader}; reset role;
-      create function most() returns numeric language plpgsql as 'begin return (select max(price) from orders); end';
+      create function most() returns numeric language plpgsql as 'begin return (select max(price) from ${postgresMajor() < 17 ? '' : 'public.'}orders); end';
       create materialized view sums with (fillfactor = 80) as select sum(total) as total, most(), current_user::text as runner from orders;
       create unique index one_sum on sums (total); comment on index one_sum is 'only'; alter materialized view sums cluster on one_sum;
       create materialized view whole as select o from orders o; create materialized view later as select * from larger with no data;

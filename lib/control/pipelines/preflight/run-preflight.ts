@@ -35,6 +35,7 @@ export async function candidateOn(
     rules: request.rules ?? savedRules.rules,
     savedRules,
     replaceExistingTables: request.replaceExistingTables,
+    createExtensions: request.createExtensions,
     current,
   };
 }
