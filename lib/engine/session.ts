@@ -138,6 +138,7 @@ export class SessionRun {
   }
 
   private async work(): Promise<void> {
+    await this.memory.mover.untilUndone(this.ending.signal);
     const session = await this.open();
     const { catalog, tables } = session;
     const { checkpoint, stream, records } = await establishMainSlot(session, this.memory.slotIsUnreadable);

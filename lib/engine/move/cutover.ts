@@ -26,7 +26,7 @@ import { diagnose } from '@/lib/postgres/connection/diagnose';
 import { freezerName, freezeSource, readOwnSetting, readWriteCounts } from '@/lib/postgres/freeze';
 import { readSequenceValues, type SequenceValue } from '@/lib/postgres/schema/sequences';
 import { checkDestinationTables } from '../bookkeeping';
-import type { CutoverRequest, SaveCutover } from '../contract/cutover';
+import type { CutoverChange, CutoverRequest, SaveCutover } from '../contract/cutover';
 import { failpoint } from '../contract/failpoint';
 import { CutoverEnded, CutoverSteps } from './cutover-steps';
 import { whenReady, type CutoverTools } from './prepare-cutover';
@@ -49,7 +49,23 @@ function writtenMeanwhile(what: string): DiagnosedError {
   });
 }
 
+const tooSlow = (): DiagnosedError =>
+  new DiagnosedError({
+    code: 'cutover_too_slow',
+    summary: `The cutover had not finished after a pause of ${formatDuration(LONGEST_PAUSE_MS)}.`,
+    hint: 'Its steps show what it was waiting for. Remove that cause, and begin the cutover again.',
+  });
+
+interface Attempt {
+  reading: SchemaReading;
+  freezes: boolean;
+  /** Removes what step 4 has made. */
+  takeBack: () => Promise<unknown>;
+}
+
 export class Cutover {
+  /** "Done" has been sent to the state store, so the application may be using the destination. */
+  mayBeDone = false;
   /** Resolves when the source is no longer held read-only by this attempt. */
   pause: Promise<unknown> = Promise.resolve();
   private readonly steps: CutoverSteps;
@@ -80,8 +96,7 @@ export class Cutover {
     } catch (error) {
       // A session that has failed as a whole is for the runner to judge, which can tell a crash or a restart from an outage.
       if (signal.aborted || error instanceof CutoverEnded) return;
-      this.steps.end('failed');
-      await this.steps.save({ kind: 'failed', cause: diagnose(error, 'source').diagnosis }).catch(() => undefined);
+      await this.fail(error);
     } finally {
       if (client) closeConnection(client);
     }
@@ -94,49 +109,44 @@ export class Cutover {
       await whenReady(tools, () => Promise.resolve(true));
       steps.begin('stop_writes');
     }
-    for (let isDone = false; !isDone;) {
+    while (!this.mayBeDone) {
       await writes.untilQuiet(client, tools, () => request.freezeSource);
-      await whenReady(tools, async ({ reading }) => {
+      await whenReady(tools, async ({ reading }, takeBack) => {
         const freezes = request.freezeSource;
         await assertNonePrepared(client);
         if (freezes) await assertMayFreeze(client);
         if (!(await isStillCurrent(client, reading))) return false;
         if (!freezes && !(await writes.isQuiet(client))) return true;
         failpoint('cutover-prepared');
-        await (this.pause = this.switchOver(client, reading, freezes));
-        isDone = true;
+        await (this.pause = this.limitPause(this.switchOver(client, { reading, freezes, takeBack })));
         if (!tools.session.signal.aborted) await once(tools.session.signal, 'abort');
         return true;
       });
     }
   }
 
-  private async switchOver(client: pg.Client, reading: SchemaReading, freezes: boolean): Promise<void> {
-    const limit = AbortSignal.timeout(LONGEST_PAUSE_MS);
-    const signal = AbortSignal.any([this.tools.signal, limit]);
-    const tooLong = once(signal, 'abort').then(() => {
-      throw new DiagnosedError({
-        code: 'cutover_too_slow',
-        summary: `The cutover had not finished after a pause of ${formatDuration(LONGEST_PAUSE_MS)}.`,
-        hint: 'Its steps show what it was waiting for. Remove that cause, and begin the cutover again.',
-      });
-    });
-    await Promise.race([this.withWritesStopped(client, reading, freezes, signal), tooLong]).catch((error: unknown) => {
-      // `whenReady` would wait this out, with the source read-only.
-      throw error instanceof DiagnosedError && error.diagnosis.code === 'source_locked'
-        ? writtenMeanwhile('a table is being altered')
-        : error;
-    });
+  private async fail(error: unknown): Promise<void> {
+    this.steps.end('failed');
+    await this.steps.save({ kind: 'failed', cause: diagnose(error, 'source').diagnosis }).catch(() => undefined);
   }
 
-  private async withWritesStopped(
-    client: pg.Client,
-    reading: SchemaReading,
-    freezes: boolean,
-    signal: AbortSignal,
-  ): Promise<void> {
+  /** Recording the failure is enough, since the runner then withdraws the request, and that ends the steps. */
+  private async limitPause(steps: Promise<void>): Promise<void> {
+    const timer = setTimeout(() => void this.fail(tooSlow()), LONGEST_PAUSE_MS);
+    try {
+      await steps;
+    } catch (error) {
+      // `whenReady` would wait this out, with the source read-only.
+      const isLocked = error instanceof DiagnosedError && error.diagnosis.code === 'source_locked';
+      throw isLocked ? writtenMeanwhile('a table is being altered') : error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private async switchOver(client: pg.Client, { reading, freezes, takeBack }: Attempt): Promise<void> {
     const { steps, writes } = this;
-    const { session, main, follower } = this.tools;
+    const { session, main, follower, signal } = this.tools;
     let stopped = `Nothing was written for ${formatDuration(writes.quietMs)}.`;
     if (freezes) {
       steps.begin('stop_writes');
@@ -163,34 +173,43 @@ export class Cutover {
     await Promise.all([watched, checkDestinationTables(session)]);
     const writeCounts = await readWriteCounts(client);
     await this.assertUntouched(client, reading, sequences);
+    const done = { kind: 'done', position: formatLsn(firstMark), writeCounts } as const;
     await main.hold(
       async (stream) => {
-        const written = writes.writtenSince(applied);
-        if (written.length > 0) throw writtenMeanwhile(listTables(written));
-        const behind = follower.tablesBehind(reading).map(({ shape }) => shape);
-        if (behind.length > 0) {
-          const summary = `These tables stopped being Live during the cutover: ${listTables(behind)}.`;
-          throw new DiagnosedError({ code: 'cutover_blocked', summary, hint: 'Begin it again once they are Live.' });
-        }
-        failpoint('cutover-confirmed');
-        steps.end('done');
-        const done = {
-          kind: 'done',
-          position: formatLsn(firstMark),
-          quietMs: freezes ? null : writes.quietMs,
-          writeCounts,
-        } as const;
-        // A refusal may answer the repeat of a save that did succeed, so the stream stays held until the runner has spoken.
-        await steps.save(done).catch(async (error: unknown) => {
-          if (!this.tools.signal.aborted) await once(this.tools.signal, 'abort');
-          throw error;
-        });
-        failpoint('cutover-done');
+        await this.confirm(reading, applied, { ...done, quietMs: freezes ? null : writes.quietMs }).catch(
+          async (error: unknown) => {
+            // The stream is about to go on, and its rows must not meet the triggers and keys of step 4.
+            await takeBack();
+            throw error;
+          },
+        );
         stream.close();
       },
       await markWal(client),
       signal,
     );
+  }
+
+  /** With the stream held at the second mark. */
+  private async confirm(reading: SchemaReading, applied: Map<number, number>, done: CutoverChange): Promise<void> {
+    const { follower, signal } = this.tools;
+    const written = this.writes.writtenSince(applied);
+    if (written.length > 0) throw writtenMeanwhile(listTables(written));
+    const behind = follower.tablesBehind(reading).map(({ shape }) => shape);
+    if (behind.length > 0) {
+      const summary = `These tables stopped being Live during the cutover: ${listTables(behind)}.`;
+      throw new DiagnosedError({ code: 'cutover_blocked', summary, hint: 'Begin it again once they are Live.' });
+    }
+    failpoint('cutover-confirmed');
+    this.mayBeDone = true;
+    this.steps.end('done');
+    await this.steps.save(done).catch(async (error: unknown) => {
+      // A refusal may answer the repeat of a save that did succeed. If so the runner stops this process, and nothing may
+      // be taken back. Otherwise it withdraws the request.
+      if (!signal.aborted) await once(signal, 'abort');
+      throw error;
+    });
+    failpoint('cutover-done');
   }
 
   private readSequences(client: pg.Client, { schema }: SchemaReading): Promise<SequenceValue[]> {

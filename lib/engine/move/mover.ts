@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { SchemaStatus } from '@/lib/model/moves/schema-status';
 import type { CutoverRequest, SaveCutover } from '../contract/cutover';
 import type { SchemaCarrier } from '../contract/moving';
@@ -12,7 +13,8 @@ import { WriteWatch } from './write-watch';
 export class Mover {
   private readonly wakeUp = new WakeUp();
   private wanted: CutoverRequest | undefined;
-  private running: { cutover: Cutover; ending: AbortController } | undefined;
+  /** The latest, which may have ended. */
+  private latest: { cutover: Cutover; ending: AbortController } | undefined;
   /** The runner goes on asking for a cutover until it has read that it failed. */
   private endedId: string | undefined;
   private unreported: SchemaStatus | undefined;
@@ -21,15 +23,22 @@ export class Mover {
 
   /** For a process that is about to stop, which would leave the source read-only until the next one. */
   get pause(): Promise<unknown> {
-    return this.running?.cutover.pause.catch(() => undefined) ?? Promise.resolve();
+    return this.latest?.cutover.pause.catch(() => undefined) ?? Promise.resolve();
   }
 
   setDesired(request: CutoverRequest | undefined): void {
     this.wanted = request;
-    const { running } = this;
-    if (running && running.cutover.request.id === request?.id) Object.assign(running.cutover.request, request);
-    else running?.ending.abort();
+    const { latest } = this;
+    if (latest && latest.cutover.request.id === request?.id) Object.assign(latest.cutover.request, request);
+    else latest?.ending.abort();
     this.wakeUp.wake();
+  }
+
+  /** Until the runner has said that a cutover is not done after all, no new session may touch the destination. */
+  async untilUndone(signal: AbortSignal): Promise<void> {
+    const { latest } = this;
+    if (latest?.cutover.mayBeDone && !latest.ending.signal.aborted)
+      await once(latest.ending.signal, 'abort', { signal });
   }
 
   takeReport(): SchemaStatus | undefined {
@@ -54,9 +63,8 @@ export class Mover {
       const ending = new AbortController();
       const signal = AbortSignal.any([session.signal, ending.signal]);
       const cutover = new Cutover({ session, main, follower, signal }, { ...wanted }, writes, save);
-      this.running = { cutover, ending };
+      this.latest = { cutover, ending };
       await cutover.run();
-      this.running = undefined;
       if (!signal.aborted) this.endedId = wanted.id;
     }
   }

@@ -81,7 +81,10 @@ async function closeIn({ session, main, signal, describe }: CutoverTools): Promi
  * Waits until the schemas are equal, every table is Live and the stream is close behind the source. It then runs `work`,
  * with the destination's schema left alone until that ends. `work` returns false to have all this checked again.
  */
-export async function whenReady(tools: CutoverTools, work: (pass: Pass) => Promise<boolean>): Promise<void> {
+export async function whenReady(
+  tools: CutoverTools,
+  work: (pass: Pass, takeBack: () => Promise<unknown>) => Promise<boolean>,
+): Promise<void> {
   const { session, main, follower, signal, describe } = tools;
   for (let isFirst = true; ; isFirst = false) {
     const startedAtMs = performance.now();
@@ -95,7 +98,7 @@ export async function whenReady(tools: CutoverTools, work: (pass: Pass) => Promi
         // With the stream standing still, the rehearsal's locks cannot deadlock with it.
         await main.hold(() => follower.carrier.handOver(), 0n, signal);
         await closeIn(tools);
-        return (await work(pass)) ? undefined : 'Reading the latest changes.';
+        return (await work(pass, () => runPass({ keepsReading: true }))) ? undefined : 'Reading the latest changes.';
       })
       .catch((error: unknown) => {
         if (error instanceof DiagnosedError && error.diagnosis.code === 'source_locked') return error.diagnosis.summary;

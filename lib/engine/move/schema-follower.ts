@@ -45,6 +45,8 @@ export class SchemaFollower {
   private readonly resting = new Set<SyncedTable>();
   private reading: SchemaReading | undefined;
   private latest: Pass | undefined;
+  private passMs = 0;
+  private hasNews = false;
 
   constructor(
     private readonly session: Session,
@@ -84,21 +86,20 @@ export class SchemaFollower {
   async run(): Promise<void> {
     const { signal } = this.session;
     for (;;) {
-      const startedAtMs = performance.now();
       await this.inTurn(() => this.pass()).catch(async (error: unknown) => {
         if (error instanceof DestinationDown || signal.aborted) throw error;
         // Builds go on from the last reading.
         if (this.reading) await this.inTurn(() => this.carry(this.reading as SchemaReading)).catch(() => undefined);
         this.report(statusOfFailure(error, this.latest?.status));
       });
-      await this.rest(Math.max(EVERY_MS, REST_PER_PASS_MS * (this.passMs || performance.now() - startedAtMs)));
+      await this.rest(Math.max(EVERY_MS, REST_PER_PASS_MS * this.passMs));
       signal.throwIfAborted();
     }
   }
 
   /** No other pass runs until `work` ends. */
   alone<Result>(work: (pass: (options?: PassOptions) => Promise<Pass>) => Promise<Result>): Promise<Result> {
-    return this.inTurn(() => work((options) => this.pass(options))).finally(this.wakeUp.wake);
+    return this.inTurn(() => work((options) => this.pass(options))).finally(this.passSoon);
   }
 
   /** The published tables that are not Live, or lack changes from before the reading. */
@@ -106,8 +107,10 @@ export class SchemaFollower {
     return this.published.filter((table) => table.state.kind !== 'streaming' || !this.standingOf(table, lsn).isLevel);
   }
 
-  private passMs = 0;
-  private hasNews = false;
+  private readonly passSoon = (): void => {
+    this.hasNews = true;
+    this.wakeUp.wake();
+  };
 
   private get published(): SyncedTable[] {
     return this.session.tables.all.filter(({ isPublished }) => isPublished);
@@ -152,8 +155,8 @@ export class SchemaFollower {
   private async pass({ dumpsAnew = false, keepsReading = false }: PassOptions = {}): Promise<Pass> {
     const startedAtMs = performance.now();
     const isGood = !dumpsAnew && (keepsReading || (await this.isCurrent()));
-    if (!this.reading || !isGood) this.reading = await readSourceSchema(this.session);
     const readMs = performance.now() - startedAtMs;
+    if (!this.reading || !isGood) this.reading = await readSourceSchema(this.session);
     const pass = await this.carry(this.reading, dumpsAnew);
     this.passMs = readMs + pass.comparingMs;
     return pass;
@@ -164,11 +167,11 @@ export class SchemaFollower {
     const tables = new Map(this.published.map((table) => [table.oid, this.standingOf(table, reading.lsn)]));
     const circumstances: Circumstances = { schema: reading.schema, isLevel: this.appliedLsn >= reading.lsn, tables };
     const isLevel = this.isLevel(reading);
-    const onBuilt = (): void => {
-      this.hasNews = true;
-      this.wakeUp.wake();
+    this.latest = {
+      ...(await this.carrier.carry(circumstances, { onBuilt: this.passSoon, retriesAll })),
+      reading,
+      isLevel,
     };
-    this.latest = { ...(await this.carrier.carry(circumstances, { onBuilt, retriesAll })), reading, isLevel };
     this.report(this.latest.status);
     this.events.emit('pass', this.latest);
     return this.latest;
