@@ -4,6 +4,7 @@ import { startPostgresServer } from '@/lib/testing/postgres-server';
 import { removeScratchDir, scratchDir } from '@/lib/testing/scratch';
 import { startTailrace, subscription, until } from './contenders';
 import { DASHBOARD_BENCHMARKS } from './dashboard/benchmarks';
+import { keyless } from './keyless';
 import { measureLatency, median, ROUNDS, timeWorkload } from './measure';
 import { move } from './move';
 import { rules } from './rules';
@@ -85,6 +86,7 @@ const BENCHMARKS = {
     ]),
   ),
   latency,
+  keyless,
   memory,
   duckdb,
   rules,

@@ -15,7 +15,7 @@ const SLOW = `
   long-loads survival delete-pipeline seldom-sampling
   engine/crash update-source start-up compare-databases cluster-hosts
   engine/rows verification/verification desired-state
-  users-tables monitoring/ingests read-publication transports
+  users-tables upkeep/upkeep monitoring/ingests read-publication transports
 `
   .trim()
   .split(/\s+/);
