@@ -18,11 +18,12 @@ import { asDestination } from './errors';
 import { asArrays, inspectExistingTables } from './existing-tables';
 import { finishMove } from './move/finish-move';
 import { ledgerTable } from './move/ledger';
-import { MAX_NAME_BYTES } from './names';
 import { IDLE_CLAIMS } from './ownership';
 import { FINISHED_EPOCH } from './progress';
 import { dropLeftovers } from './staging-table';
+import { isUsableSchemaName } from './stored-types';
 import { endOtherWriters } from './take-over';
+import { createExtensions, findTextColumns } from './text-columns';
 import { dropInvalidIndexes } from './upkeep/own-indexes';
 import { findReader } from './upkeep/reader-role';
 
@@ -90,7 +91,7 @@ async function findRightsProblems(
 
 function findNameProblems(schemas: string[]): DestinationProblem[] {
   return schemas
-    .filter((name) => Buffer.byteLength(name) > MAX_NAME_BYTES || name.startsWith('pg_') || name === BOOKKEEPING_SCHEMA)
+    .filter((name) => !isUsableSchemaName(name))
     .map((name) => ({
       code: 'destination_schema_name',
       message: `The destination cannot have a schema ${quoteName(name)}: the name is reserved, or longer than 63 bytes.`,
@@ -112,8 +113,11 @@ async function inspect(client: pg.Client, schemaPrefix: string, tables: TableSha
     role: facts.role,
     readsClaims: keepsBooks && facts.mayKeepBooks,
   });
+  const present = new Set(found.existing.filter(({ isDropped }) => !isDropped).map(({ table }) => tableKey(table)));
+  const absent = tables.filter((table) => !present.has(tableKey(table)));
+  const textColumns = await findTextColumns(client, absent, { schemaPrefix, role: facts.role });
   const identity = { systemIdentifier: facts.systemIdentifier, database: facts.database };
-  return { ...found, identity, problems: [...problems, ...found.problems] };
+  return { ...found, identity, textColumns, problems: [...problems, ...found.problems] };
 }
 
 async function readColumnsAt(client: pg.Client, target: TableName): Promise<DestinationColumns> {
@@ -155,6 +159,7 @@ export function postgresAdmin({ connection, schemaPrefix }: PostgresSettings): D
     readColumns: (table) => briefly((client) => readColumnsAt(client, destinationName(schemaPrefix, table))),
     forget: (pipelineId) => briefly((client) => forget(client, pipelineId)),
     finishMove: (pipelineId, step, signal) => briefly((client) => finishMove(client, pipelineId, step), signal),
+    createExtensions: (names) => briefly((client) => createExtensions(client, names)),
     release: (targets) => briefly((client) => release(client, targets)),
   };
 }

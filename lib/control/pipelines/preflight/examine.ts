@@ -50,6 +50,8 @@ export interface Candidate {
   savedRules: StoredRules;
   /** All that are there, or some by their names at the destination. */
   replaceExistingTables: boolean | TableName[] | undefined;
+  /** All that preflight finds missing, or some of them. */
+  createExtensions?: boolean | string[];
   /** The pipeline as it is now, when it is being edited. */
   current?: PipelineRecord;
 }
@@ -66,6 +68,8 @@ export interface Examination {
   walBudget: WalBudgetPlan;
   formerOwners: string[];
   abandoned: TableName[];
+  /** Those that are missing and agreed to, which `admit` creates. */
+  extensions: string[];
   /** What is learnt here and kept with the pipeline. */
   learnt: {
     destinationIdentity: DatabaseIdentity | null;
@@ -135,6 +139,12 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
   const [samples] = await selectSourceMemories(store.db, [candidate.source.id]);
   const retention = source.retention && adviseRetention(source.retention, samples?.trail ?? [], copied);
   const walBudget = await planBudget(store, candidate, source, ruled, retention);
+  // A move takes its types and extensions from the dump.
+  const textColumns = isOffLimits || candidate.purpose === 'move' ? [] : (inspection.textColumns ?? []);
+  const { createExtensions = false } = candidate;
+  const extensions = textColumns
+    .flatMap((warning) => warning.extensions ?? [])
+    .filter((name) => (Array.isArray(createExtensions) ? createExtensions.includes(name) : createExtensions));
   const common = [
     ...(retention ? checkRetention(retention, walBudget.chosen) : []),
     ...source.checks,
@@ -146,6 +156,9 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     ...overlaps,
     ...destination.problems.map((problem): Check => ({ ...problem, severity: 'blocking' })),
     ...(destination.warnings ?? []).map((warning): Check => ({ ...warning, severity: 'warning' })),
+    ...textColumns
+      .filter((warning) => !warning.extensions?.every((name) => extensions.includes(name)))
+      .map((warning): Check => ({ ...warning, severity: 'warning' })),
     ...existing.checks,
     ...(destination.identity ? await checkReaderRole(candidate, delivered) : []),
     ...checkInitialSync(settings.initialSync, source.tables, candidate.current?.settings.initialSync),
@@ -162,6 +175,7 @@ export async function examine(store: Store, candidate: Candidate): Promise<Exami
     walBudget,
     formerOwners: existing.formerOwners,
     abandoned: existing.abandoned,
+    extensions,
     learnt: {
       destinationIdentity: destination.identity,
       writesToSourceServer: await writesToSourceServer(databases),
@@ -181,6 +195,8 @@ export async function requirePreflight(store: Store, candidate: Candidate): Prom
 export async function admit(store: Store, candidate: Candidate): Promise<Examination> {
   const examination = await requirePreflight(store, candidate);
   const admin = destinationAdmin(candidate.destination);
+  if (admin.createExtensions && examination.extensions.length > 0)
+    await refusingFailure(admin.createExtensions(examination.extensions));
   for (const id of examination.formerOwners) await refusingFailure(admin.forget(id));
   if (admin.release && examination.abandoned.length > 0) await refusingFailure(admin.release(examination.abandoned));
   return examination;
