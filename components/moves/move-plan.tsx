@@ -3,8 +3,25 @@ import type { ReactNode } from 'react';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
 import { Code } from '@/components/ui/code';
+import type { Check } from '@/lib/model/sources/api';
+import { LeftBehind } from './left-behind';
 
 /** For the wizard's review. */
+export function LeftBehindCard({ checks }: { checks: Check[] }): ReactNode {
+  if (checks.length === 0) return null;
+  return (
+    <Card role="region" aria-label="Left behind">
+      <CardHeader
+        title="Left behind"
+        description="The new database will not have these. Unfold one to see how to move it too."
+      />
+      <CardBody className="space-y-2">
+        <LeftBehind checks={checks} />
+      </CardBody>
+    </Card>
+  );
+}
+
 export function MovePlan(): ReactNode {
   return (
     <Card>

@@ -3,12 +3,12 @@ import { useClock } from '@/components/status/clock';
 import { RelativeTime } from '@/components/status/time';
 import { CodeBlock } from '@/components/ui/code';
 import { Notice, type ShownError } from '@/components/ui/notice';
-import type { Failure } from '@/lib/model/failure';
+import type { Cause, Failure } from '@/lib/model/failure';
 import { formatCountOf } from '@/lib/model/format';
 import { Sentence } from './sentence';
 
 /** The database's own words, which follow Tailrace's summary in a message. */
-function underlyingError({ summary, message }: Failure): string {
+function underlyingError({ summary, message }: Cause): string {
   return message.startsWith(summary) ? message.slice(summary.length).trim() : message;
 }
 
@@ -23,6 +23,17 @@ export function NextStep({ children }: { children: string }): ReactNode {
       </p>
       {sql && <CodeBlock code={sql} copyLabel="Copy SQL" className="bg-surface my-2 max-h-40 overflow-y-auto" />}
     </>
+  );
+}
+
+/** For what failed once, and has no attempts or next retry to tell of. */
+export function CauseNotice({ cause }: { cause: Cause }): ReactNode {
+  const underlying = underlyingError(cause);
+  return (
+    <Notice tone="danger" title={<Sentence text={cause.summary} />}>
+      {underlying && <p className="font-mono text-xs leading-4.5 whitespace-pre-wrap">{underlying}</p>}
+      {cause.hint && <NextStep>{cause.hint}</NextStep>}
+    </Notice>
   );
 }
 

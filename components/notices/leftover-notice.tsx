@@ -17,7 +17,7 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
   return (
     <Notice
       tone="warning"
-      title={`A deleted pipeline left its slots on ${sourceName}`}
+      title={`A pipeline that has ended left its slots on ${sourceName}`}
       action={
         <Button size="sm" disabledReason={needsAdmin} onClick={() => setConfirming(true)}>
           Stop clean-up
@@ -25,13 +25,13 @@ export function LeftoverNotice({ leftover }: { leftover: LeftoverSlots }): React
       }
     >
       <p>
-        “{pipelineName}” was deleted <RelativeTime at={deletedAt} />. The source keeps WAL for its slots until they are
-        dropped.
+        “{pipelineName}” was deleted or finished <RelativeTime at={deletedAt} />. The source keeps WAL for its slots
+        until they are dropped.
       </p>
       {lastError && !isSourceDeleted && <p className="font-mono text-xs leading-4.5">{lastError}</p>}
       <NextStep>
         {isSourceDeleted
-          ? 'The source was deleted too, so Tailrace cannot drop them. Connect that database again, or run this there.'
+          ? 'The source was deleted, so Tailrace cannot drop them. Connect that database again, or run this there.'
           : 'Tailrace keeps trying. If the password or the address has changed, edit the source. To drop them yourself, run this on the source.'}
       </NextStep>
       <CodeBlock code={dropSql} copyLabel="Copy SQL" className="bg-surface" />

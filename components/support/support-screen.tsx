@@ -10,6 +10,8 @@ import { LogList } from '@/components/monitoring/logs/log-list';
 import { FollowedRange } from '@/components/monitoring/range/followed-range';
 import { useTimeRange } from '@/components/monitoring/use-time-range';
 import { WhyBehind } from '@/components/monitoring/workload/why-behind';
+import { CutoverSteps } from '@/components/moves/cutover-steps';
+import { PURPOSE_LABELS } from '@/components/moves/purpose-labels';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { ActivityList } from '@/components/pipelines/detail/activity';
 import { CascadeMetrics } from '@/components/pipelines/detail/cascade';
@@ -29,6 +31,7 @@ import { Detail, DetailList } from '@/components/ui/details';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Tabs } from '@/components/ui/tabs';
 import { supportQuery } from '@/lib/client/support';
+import { formatDuration } from '@/lib/model/format';
 import { supportIncidentSuffix } from '@/lib/model/incidents/paths';
 import { followedRange, rangeOf } from '@/lib/model/monitoring/time-range';
 import { DESTINATION_NAMES } from '@/lib/model/pipelines/destinations-api';
@@ -64,6 +67,7 @@ function Configuration({ view: { pipeline, tailraceVersion } }: { view: SupportV
       <Card>
         <CardHeader title="Pipeline" />
         <DetailList>
+          <Detail label="Purpose">{PURPOSE_LABELS[pipeline.purpose].label}</Detail>
           <Detail label="Source">
             {pipeline.sourceServerVersion ? `Postgres ${pipeline.sourceServerVersion}` : 'Postgres, version unknown'}
           </Detail>
@@ -82,6 +86,21 @@ function Configuration({ view: { pipeline, tailraceVersion } }: { view: SupportV
         <SettingsList settings={pipeline.settings} isReportingCopy={pipeline.destinationType === 'postgres'} />
       </Card>
     </div>
+  );
+}
+
+function LatestCutover({ view: { pipeline } }: { view: SupportView }): ReactNode {
+  if (!pipeline.cutover) return null;
+  const { state, steps, error, writesPausedMs } = pipeline.cutover;
+  const pause = writesPausedMs !== null && `Writes were paused for ${formatDuration(writesPausedMs)}.`;
+  return (
+    <Card>
+      <CardHeader
+        title={state === 'failed' ? 'The latest cutover did not finish' : `The cutover is ${state}`}
+        description={[error?.summary, pause].filter(Boolean).join(' ')}
+      />
+      <CutoverSteps label="Cutover steps" steps={steps} />
+    </Card>
   );
 }
 
@@ -138,6 +157,7 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
   const { slot, state, caughtUp, walBudget } = view.pipeline;
   const overview = (
     <div className="flex flex-col gap-6">
+      <LatestCutover view={view} />
       <SlotMetrics slot={slot} budget={walBudget} caughtUp={caughtUp} expectConnected={expectsConnection(state)} />
       {view.pipeline.cascade && <CascadeMetrics pipeline={view.pipeline} />}
       <HistoryCharts
@@ -172,7 +192,11 @@ export function SupportScreen({ secret }: { secret: string }): ReactNode {
         value={tab}
         onValueChange={(chosen) => void setView({ tab: chosen })}
         tabs={[
-          { value: 'overview', label: 'Overview', content: overview },
+          {
+            value: 'overview',
+            label: 'Overview',
+            content: state === 'finished' ? <LatestCutover view={view} /> : overview,
+          },
           { value: 'logs', label: 'Logs', content: <Logs view={view} /> },
           { value: 'configuration', label: 'Configuration', content: <Configuration view={view} /> },
           { value: 'activity', label: 'Activity', content: activity },

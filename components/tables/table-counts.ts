@@ -14,7 +14,7 @@ export function isInitialSyncUnderway(counts: Counts): boolean {
 
 /** Nothing is flowing, or known to be, so a table's Live says only how it was left. */
 export function areStatesPast(pipelineState: PipelineState): boolean {
-  return pipelineState === 'stopped' || pipelineState === 'failed' || pipelineState === 'unknown';
+  return ['stopped', 'failed', 'unknown', 'finished'].includes(pipelineState);
 }
 
 /** "1 copying · 7 live". `repairing` is how many of those that count as copying are being repaired. */

@@ -64,18 +64,20 @@ export function VerificationTab({ pipeline }: { pipeline: PipelineSummary }): Re
         title="Verification"
         description="Compares source and destination at matching WAL positions, while writes go on."
         actions={
-          <>
-            <ScheduleButton pipelineId={pipeline.id} />
-            <Button
-              variant={refusal ? 'default' : 'primary'}
-              icon={<GitCompareArrows />}
-              loading={start.isPending}
-              disabledReason={refusal}
-              onClick={() => start.mutate()}
-            >
-              Verify data
-            </Button>
-          </>
+          pipeline.state !== 'finished' && (
+            <>
+              <ScheduleButton pipelineId={pipeline.id} />
+              <Button
+                variant={refusal ? 'default' : 'primary'}
+                icon={<GitCompareArrows />}
+                loading={start.isPending}
+                disabledReason={refusal}
+                onClick={() => start.mutate()}
+              >
+                Verify data
+              </Button>
+            </>
+          )
         }
       >
         {start.error && <ErrorNotice error={start.error} />}

@@ -110,6 +110,13 @@ export const REPAIRING_LABEL: StateLabel = {
   explanation: 'Its rows are being compared with the source, and only those that differ are written.',
 };
 
+/** For a table of a finished move, which the API leaves in its last state. */
+export const MOVED_LABEL: StateLabel = {
+  label: 'Moved',
+  tone: 'neutral',
+  explanation: 'The cutover is done, and this table is no longer replicated.',
+};
+
 export function tableStateLabel({
   state,
   copy,

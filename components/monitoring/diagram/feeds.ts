@@ -49,8 +49,8 @@ function pipelineFeed({ id, name, state, slot, caughtUp, destination, findings }
     watchedAs: [],
     role: 'Pipeline',
     state: PIPELINE_STATE_LABELS[state],
-    lag: lagText(readLag(slot, { caughtUp })),
-    isFlowing: slot.connected === true,
+    lag: state === 'finished' ? null : lagText(readLag(slot, { caughtUp })),
+    isFlowing: state !== 'finished' && slot.connected === true,
     tone: toneOf(PIPELINE_STATE_LABELS[state], findings),
   };
 }

@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { PagingNotices } from '@/components/alerts/paging-notices';
 import { LockNotices } from '@/components/monitoring/workload/lock-notices';
+import { AcknowledgeButton } from '@/components/moves/cutover-dialogs';
 import { PipelineNotices } from '@/components/notices/pipeline-notices';
 import { HeldFindingActions } from '@/components/rules/held-columns';
 import { editPipelinePath, editSourcePath, logsPath, TABLES_ANCHOR } from '@/components/shell/paths';
@@ -76,6 +77,8 @@ export function ActionableNotices({
       </ButtonLink>
     ),
     data_differs: <DifferenceActions pipelineId={pipeline.id} />,
+    old_database_written: <AcknowledgeButton pipeline={pipeline} of="writes" />,
+    source_frozen: <AcknowledgeButton pipeline={pipeline} of="freeze" />,
     source_unreachable: editSource,
     source_is_standby: editSource,
     slot_at_risk: pipeline.walBudget.obstacles.length > 0 && (

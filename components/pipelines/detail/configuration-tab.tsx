@@ -1,5 +1,6 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { PURPOSE_LABELS } from '@/components/moves/purpose-labels';
 import { RulesDetails } from '@/components/rules/rules-details';
 import { editPipelinePath, editSourcePath } from '@/components/shell/paths';
 import { Timestamp } from '@/components/status/time';
@@ -22,7 +23,8 @@ function EditLink({ href, children }: { href: string; children: ReactNode }): Re
 }
 
 export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
-  const { id, destination } = pipeline;
+  const { id, destination, purpose } = pipeline;
+  const isEditable = pipeline.state !== 'finished';
   return (
     <div className="grid items-start gap-4 xl:grid-cols-2">
       <div className="grid gap-4">
@@ -33,6 +35,7 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
           />
           <DetailList>
             <Detail label="Name">{pipeline.sourceName}</Detail>
+            {destination.type === 'postgres' && <Detail label="Purpose">{PURPOSE_LABELS[purpose].label}</Detail>}
             <Detail label="Publication">
               <Code>{pipeline.publication}</Code>
             </Detail>
@@ -45,21 +48,26 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
           </DetailList>
         </Card>
         <Card>
-          <CardHeader title="Destination" actions={<EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>} />
+          <CardHeader
+            title="Destination"
+            actions={isEditable && <EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>}
+          />
           <DestinationDetails destination={destination} />
         </Card>
-        <Card>
-          <CardHeader
-            title="Rules"
-            actions={<EditLink href={`${editPipelinePath(id)}?rules=1`}>Edit rules</EditLink>}
-          />
-          <RulesDetails pipelineId={id} />
-        </Card>
+        {purpose !== 'move' && (
+          <Card>
+            <CardHeader
+              title="Rules"
+              actions={<EditLink href={`${editPipelinePath(id)}?rules=1`}>Edit rules</EditLink>}
+            />
+            <RulesDetails pipelineId={id} />
+          </Card>
+        )}
       </div>
       <Card>
         <CardHeader
           title="Settings"
-          actions={<EditLink href={editPipelinePath(id, { advanced: true })}>Edit settings</EditLink>}
+          actions={isEditable && <EditLink href={editPipelinePath(id, { advanced: true })}>Edit settings</EditLink>}
         />
         <SettingsList
           settings={pipeline.settings}

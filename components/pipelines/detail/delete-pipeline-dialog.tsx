@@ -41,8 +41,9 @@ export function DeletePipelineDialog({ pipeline, leavesPage, onClose }: DeletePi
     >
       <EffectList>
         <Effect icon={<Trash2 />} lead="This cannot be undone.">
-          The pipeline is stopped, and its replication slots and saved state are removed. A new pipeline would have to
-          copy every table again.
+          {pipeline.state === 'finished'
+            ? 'The record of the cutover is removed, and Tailrace stops watching the old database for writes. If that is read-only, it stays so.'
+            : 'The pipeline is stopped, and its replication slots and saved state are removed. A new pipeline would have to copy every table again.'}
         </Effect>
         {stagedBytes > 0 && (
           <Effect icon={<Hourglass />} lead={`${formatBytes(stagedBytes)} of changes are not in the ${kind} file yet.`}>

@@ -1,11 +1,11 @@
 'use client';
 
-import { CircleStop, Ellipsis, Layers, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
+import { CircleStop, DatabaseZap, Ellipsis, Layers, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { toast } from 'sonner';
 import { Effect, EffectList } from '@/components/actions/effects';
 import { toastFailure } from '@/components/actions/toast-failure';
-import { editPipelinePath } from '@/components/shell/paths';
+import { cutoverPath, editPipelinePath } from '@/components/shell/paths';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/confirm-dialog';
 import { Menu, MenuItem, MenuLink, MenuSeparator } from '@/components/ui/menu';
@@ -56,9 +56,10 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
 
   const close = (): void => setDialog(null);
   const fitting = fittingCommand(pipeline);
+  const isFinished = state === 'finished';
   return (
     <>
-      {place === 'page' && (
+      {place === 'page' && !isFinished && (
         <Button
           variant={fitting === 'stop' || hasLostSlot(pipeline) ? 'default' : 'primary'}
           icon={VERBS[fitting].icon}
@@ -79,20 +80,28 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
           />
         }
       >
-        {COMMANDS.map((command) => (
-          <MenuItem
-            key={command}
-            icon={VERBS[command].icon}
-            disabledReason={needsOperator ?? whyUnavailable(command, state)}
-            onSelect={() => ask(command)}
-          >
-            {VERBS[command].label}
-          </MenuItem>
-        ))}
-        <MenuSeparator />
-        <MenuLink icon={<Pencil />} href={editPipelinePath(id)} disabledReason={needsAdmin}>
-          Edit pipeline
-        </MenuLink>
+        {!isFinished &&
+          COMMANDS.map((command) => (
+            <MenuItem
+              key={command}
+              icon={VERBS[command].icon}
+              disabledReason={needsOperator ?? whyUnavailable(command, state)}
+              onSelect={() => ask(command)}
+            >
+              {VERBS[command].label}
+            </MenuItem>
+          ))}
+        {!isFinished && <MenuSeparator />}
+        {place === 'list' && pipeline.purpose === 'move' && (
+          <MenuLink icon={<DatabaseZap />} href={cutoverPath(id)}>
+            Show cutover
+          </MenuLink>
+        )}
+        {!isFinished && (
+          <MenuLink icon={<Pencil />} href={editPipelinePath(id)} disabledReason={needsAdmin}>
+            Edit pipeline
+          </MenuLink>
+        )}
         <MenuItem danger disabledReason={needsAdmin} icon={<Trash2 />} onSelect={() => setDialog('delete')}>
           Delete pipeline
         </MenuItem>

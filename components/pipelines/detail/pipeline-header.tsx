@@ -6,6 +6,7 @@ import { PageHeader } from '@/components/shell/page-layout';
 import { logsPath, ROOT_CRUMB } from '@/components/shell/paths';
 import { PageState } from '@/components/status/state-badge';
 import { ShareDialog } from '@/components/support/share-dialog';
+import { Tag } from '@/components/ui/badge';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { sourceReplicationPath } from '@/lib/model/monitoring/replication-paths';
@@ -24,7 +25,12 @@ export function PipelineHeader({ pipeline }: { pipeline: PipelineSummary }): Rea
     <PageHeader
       breadcrumbs={[ROOT_CRUMB]}
       title={name}
-      status={<PageState label="Pipeline status" state={PIPELINE_STATE_LABELS[state]} />}
+      status={
+        <>
+          <PageState label="Pipeline status" state={PIPELINE_STATE_LABELS[state]} />
+          {pipeline.purpose === 'move' && <Tag className="ml-2">Move</Tag>}
+        </>
+      }
       description={
         <div className="flex items-center gap-x-4 max-sm:flex-wrap">
           <span className="flex max-w-full min-w-0 items-center gap-1.5">

@@ -2,6 +2,8 @@ import { createParser, type inferParserType } from 'nuqs/server';
 import { HISTORY_VIEW } from '@/components/monitoring/range-view';
 import { parseAsChoice, parseAsText } from '@/components/shell/url-text';
 import type { TableFilter } from '@/lib/client/tables';
+import type { PipelineSummary } from '@/lib/model/pipelines/api';
+import { whyNotComparable } from '@/lib/model/pipelines/destinations-api';
 import { TABLE_STATES } from '@/lib/model/states';
 
 export const TABLES_PER_PAGE = 50;
@@ -20,9 +22,22 @@ export const TABLES_VIEW = {
 };
 export type TablesView = inferParserType<typeof TABLES_VIEW>;
 
+const TABS = ['overview', 'cutover', 'configuration', 'activity', 'incidents', 'verification'] as const;
+type Tab = (typeof TABS)[number];
+
+/** The first stands in for one that the pipeline lacks. A finished move has no slot, lag or Live tables to give an overview of. */
+export function tabsOf({ purpose, state, destination }: PipelineSummary): Tab[] {
+  const lacks: Partial<Record<Tab, boolean>> = {
+    overview: state === 'finished',
+    cutover: purpose !== 'move',
+    verification: Boolean(whyNotComparable(destination)),
+  };
+  return TABS.filter((tab) => !lacks[tab]);
+}
+
 /** What a pipeline's page keeps in its URL. */
 export const PIPELINE_VIEW = {
-  tab: parseAsChoice(['overview', 'configuration', 'activity', 'incidents', 'verification']).withDefault('overview'),
+  tab: parseAsChoice(TABS).withDefault('overview'),
   ...HISTORY_VIEW,
   ...TABLES_VIEW,
 };

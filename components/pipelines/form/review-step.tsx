@@ -4,7 +4,7 @@ import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { useFormContext, useFormState, useWatch } from 'react-hook-form';
 import { toast } from 'sonner';
-import { MovePlan } from '@/components/moves/move-plan';
+import { LeftBehindCard, MovePlan } from '@/components/moves/move-plan';
 import { cutoverPath, pipelinePath } from '@/components/shell/paths';
 import { Button } from '@/components/ui/button';
 import { Card, CardBody, CardHeader } from '@/components/ui/card';
@@ -19,6 +19,7 @@ import { createPipeline, preflightQuery, startPipeline } from '@/lib/client/pipe
 import { useAction } from '@/lib/client/use-action';
 import type { CreatePipelineRequest } from '@/lib/model/api/requests';
 import { formatCountOf } from '@/lib/model/format';
+import { isLeftBehind } from '@/lib/model/moves/left-behind';
 import { definitionOf } from '@/lib/model/pipelines/destinations-api';
 import type { Check } from '@/lib/model/sources/api';
 import { BudgetQuestion, UNANSWERED_REASON, useBudgetAnswer } from './budget-question';
@@ -67,6 +68,8 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
   const values = { ...arrived, settings: { ...arrived.settings, maxWalBytes } };
   const preflight = useQuery({ ...preflightQuery(pipelineRequest(values)), placeholderData: keepPreviousData });
   const checks = preflight.data?.checks;
+  const leftBehind = checks?.filter((check) => isLeftBehind(check) && !isBlocking(check)) ?? [];
+  const listed = checks?.filter((check) => !leftBehind.includes(check));
 
   const answer = useBudgetAnswer(control);
   const auto = answer.replacesAuto ? preflight.data?.walBudget.auto : undefined;
@@ -144,7 +147,7 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
         <CardBody className="grid grid-cols-1 gap-2">
           {preflight.isPending && <Skeleton className="h-17 rounded-lg" />}
           {preflight.error && <ErrorNotice error={preflight.error} />}
-          {checks?.length === 0 && (
+          {listed?.length === 0 && (
             <Notice tone="ok" title="Every check passed">
               The source can be replicated, and the{' '}
               {definitionOf({ type: values.destinationType }).keepsNoRows
@@ -153,12 +156,13 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
             </Notice>
           )}
           <CheckList
-            checks={checks ?? []}
+            checks={listed ?? []}
             confirmation={checkbox}
             actionFor={(check) => ruleAction(check, onEditRules)}
           />
         </CardBody>
       </Card>
+      <LeftBehindCard checks={leftBehind} />
       <CopyEstimates
         preflight={preflight.data}
         rates={advancedSettings(values.settings)}

@@ -16,7 +16,7 @@ import { PIPELINE_STATE_LABELS } from '@/lib/model/state-labels';
 
 function Lag({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   const { slot, caughtUp, state, tableCounts, repairingCount, lagSparkline } = pipeline;
-
+  if (state === 'finished') return <span className="text-faint">Not replicating</span>;
   return (
     <LagTrend values={lagSparkline}>
       <ReadingValue reading={readLag(slot, { caughtUp })} />
@@ -83,6 +83,7 @@ export function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactN
         </Link>
         <p className="text-faint truncate text-xs">
           {tableCount === 0 ? 'No tables yet' : formatCountOf(tableCount, 'table')}
+          {pipeline.purpose === 'move' && ' · Move'}
           {pipeline.isSample && ' · Sample'}
         </p>
       </Cell>

@@ -10,6 +10,7 @@ import { shortNameOf } from '@/lib/model/pipelines/destinations-api';
 import type { Source } from '@/lib/model/sources/api';
 import { reachabilityLabel } from '@/lib/model/sources/labels';
 import {
+  MOVED_LABEL,
   PIPELINE_STATE_LABELS,
   REPAIRING_LABEL,
   SLOT_STATUS_LABELS,
@@ -65,6 +66,7 @@ export function tablePlaces({ tables }: FoundTables): Place[] {
     Icon: Table2,
     state: table.isRepairing ? REPAIRING_LABEL : TABLE_STATE_LABELS[table.state],
     isStatePast: areStatesPast(table.pipelineState) && table.state !== 'paused',
+    ...(table.pipelineState === 'finished' && { state: MOVED_LABEL, isStatePast: false }),
     isMinor: true,
   }));
 }
@@ -84,26 +86,30 @@ export function fleetPlaces({ pipelines, sources, replication, findings }: Fleet
     finding: findings.find((finding) => finding.severity !== 'info' && findingPath(finding) === href),
   });
   return [
-    ...pipelines.flatMap(({ id, name, sourceName, publication, destination, state, slot }): Place[] => [
+    ...pipelines.flatMap(({ id, name, sourceName, publication, destination, state, slot, purpose }): Place[] => [
       {
         ...at(pipelinePath(id)),
         kind: 'pipeline',
         name,
         detail: `${sourceName} → ${shortNameOf(destination)}`,
-        keywords: `pipelines ${sourceName} ${shortNameOf(destination)} ${publication} ${id}`,
+        keywords: `pipelines ${purpose === 'move' ? 'move cutover' : ''} ${sourceName} ${shortNameOf(destination)} ${publication} ${id}`,
         Icon: ArrowRightLeft,
         state: PIPELINE_STATE_LABELS[state],
       },
-      {
-        href: pipelinePath(id),
-        kind: 'slot',
-        name: slot.name,
-        detail: name,
-        keywords: 'slots',
-        Icon: HardDrive,
-        state: SLOT_STATUS_LABELS[slot.status],
-        isMinor: true,
-      },
+      ...(state === 'finished'
+        ? []
+        : [
+            {
+              href: pipelinePath(id),
+              kind: 'slot' as const,
+              name: slot.name,
+              detail: name,
+              keywords: 'slots',
+              Icon: HardDrive,
+              state: SLOT_STATUS_LABELS[slot.status],
+              isMinor: true,
+            },
+          ]),
     ]),
     ...sources.map((source): Place => ({
       ...at(sourceReplicationPath(source.id)),

@@ -10,6 +10,7 @@ import { tableLabel } from '@/lib/model/tables/table-name';
 import { SentenceWithTables } from '../table-link';
 
 export function SlotSection({ use, pipelineState }: { use: SlotUse | null; pipelineState: PipelineState }): ReactNode {
+  if (pipelineState === 'finished') return null;
   if (!use) {
     return (
       <Section

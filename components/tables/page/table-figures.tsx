@@ -5,7 +5,7 @@ import { Tag } from '@/components/ui/badge';
 import { Tile, Tiles } from '@/components/ui/tiles';
 import { formatBytes, formatCount } from '@/lib/model/format';
 import type { PipelineTable } from '@/lib/model/pipelines/api';
-import { tableStateLabel } from '@/lib/model/state-labels';
+import { MOVED_LABEL, tableStateLabel } from '@/lib/model/state-labels';
 import type { PipelineState } from '@/lib/model/states';
 import { LastRepair, LoadStatus } from '../load-status';
 import { areStatesPast } from '../table-counts';
@@ -17,6 +17,7 @@ interface TableProps {
 
 /** Goes beside the page's title. */
 export function TableStatus({ table, pipelineState }: TableProps): ReactNode {
+  if (pipelineState === 'finished') return <PageState label="Table status" state={MOVED_LABEL} />;
   const state = tableStateLabel(table);
   // A pause holds whatever the pipeline is doing, so it is never a state of the past.
   const isPast = areStatesPast(pipelineState) && table.state !== 'paused';

@@ -10,6 +10,7 @@ import { describeKeptWal } from '../table-details';
 const HALTS: Partial<Record<PipelineState, { tone: 'neutral' | 'warning' | 'danger'; title: string; text: string }>> = {
   stopped: { tone: 'neutral', title: 'The pipeline is stopped', text: 'This table gets no changes until it starts.' },
   failed: { tone: 'danger', title: 'The pipeline is failing', text: 'This table gets no changes until it recovers.' },
+  finished: { tone: 'neutral', title: 'The database has been moved', text: 'These figures end at the cutover.' },
   unknown: {
     tone: 'warning',
     title: 'The pipeline is not reporting',

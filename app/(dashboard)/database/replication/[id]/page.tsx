@@ -8,6 +8,7 @@ import { Prefetched, seed, seedFirstPage, type Seed } from '@/app/prefetched';
 import { PipelineScreen } from '@/components/pipelines/detail/pipeline-screen';
 import { PIPELINE_VIEW, tableFilter } from '@/components/pipelines/detail/pipeline-view';
 import { shownRun, verdictFilter, VERIFICATION_VIEW } from '@/components/verification/verification-view';
+import { cutoverChecklistQuery } from '@/lib/client/cutover';
 import { failoverReadinessQuery } from '@/lib/client/failover';
 import { historyQuery } from '@/lib/client/monitoring';
 import { activityQuery, pipelineSummaryQuery } from '@/lib/client/pipelines';
@@ -20,6 +21,7 @@ import type { Store } from '@/lib/control/app-store';
 import { readFailoverReadiness } from '@/lib/control/failover/read-readiness';
 import { readHistory } from '@/lib/control/monitoring/read-history';
 import { readWorkload } from '@/lib/control/monitoring/read-workload';
+import { readCutoverChecklist } from '@/lib/control/moves/manage-cutover';
 import { listActivity, readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
 import { readRules } from '@/lib/control/rules/table-rules';
 import { readSample } from '@/lib/control/sample/manage-sample';
@@ -81,6 +83,7 @@ export default async function PipelinePage({ params, searchParams }: RouteProps<
     seed(failoverReadinessQuery(id), readiness),
     seed(sampleQuery(), sample),
     ...(view.tab === 'configuration' ? [seed(pipelineRulesQuery(id), await readRules(store, id))] : []),
+    ...(summary.purpose === 'move' ? [seed(cutoverChecklistQuery(id), await readCutoverChecklist(store, id))] : []),
     ...verification,
     ...incidents,
     ...alerting,

@@ -1,9 +1,11 @@
 import type { Metadata } from 'next';
+import { redirect } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { orNotFound, requireAccess, type RouteProps } from '@/app/page-access';
 import { Prefetched, seed } from '@/app/prefetched';
 import { AdminsOnly } from '@/components/access/admins-only';
 import { EditPipelineScreen } from '@/components/pipelines/form/edit-pipeline-screen';
+import { cutoverPath } from '@/components/shell/paths';
 import { pipelineSummaryQuery } from '@/lib/client/pipelines';
 import { readPipelineSummary } from '@/lib/control/pipelines/read-pipelines';
 import { readRules } from '@/lib/control/rules/table-rules';
@@ -18,6 +20,7 @@ export default async function EditPipelinePage({ params, searchParams }: RoutePr
   const { id } = await params;
   const { advanced, rules } = await searchParams;
   const pipeline = await orNotFound(readPipelineSummary(store, id));
+  if (pipeline.state === 'finished') redirect(cutoverPath(id));
   return (
     <Prefetched seeds={[seed(pipelineSummaryQuery(id), pipeline)]}>
       <EditPipelineScreen
