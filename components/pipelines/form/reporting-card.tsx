@@ -31,6 +31,7 @@ export function ReportingCard(): ReactNode {
       <CardBody className="border-t">
         <Field
           layout="row"
+          optional
           label={readerRole.label}
           description={(readerRole.field as ReportingField).help}
           error={role.fieldState.error?.message}

@@ -12,6 +12,7 @@ const EVERY_MS = 1000;
 /** Copies and a backlog go first, since they compete for the same disks. Some last for days, so there is a limit. */
 const YIELD_FOR_MS = 30_000;
 const RETRY_AFTER_MS = 10_000;
+const TELL_AFTER = 3;
 const TABLES_AT_ONCE = 250;
 
 /** What a table was like when it was last tended. */
@@ -22,14 +23,16 @@ interface Seen extends Pick<IndexedTable, 'indexes'> {
 
 const loadsOf = ({ figures }: SyncedTable): unknown[] => [figures.lastCopy, figures.lastRepair];
 
+/** The loads that each table had when it was last analysed. Like the tables themselves, this outlives a session. */
+const analysedLoads = new WeakMap<SyncedTable, unknown[]>();
+
 /** Gives a destination's `Upkeep` the tables that have changed. A build runs beside the rest, one index at a time. */
 export class UpkeepRunner {
   private readonly seen = new WeakMap<SyncedTable, Seen>();
-  private readonly analysedLoads = new WeakMap<SyncedTable, unknown[]>();
   private readonly unbuilt = new Set<SyncedTable>();
   private readonly sourceIndexes: SourceIndexes | undefined;
   private building: Promise<void> | undefined;
-  private lastFailure: string | undefined;
+  private readonly failureCounts = new Map<string, number>();
 
   constructor(
     private readonly session: Session,
@@ -65,14 +68,20 @@ export class UpkeepRunner {
       return true;
     } catch (error) {
       const { summary, hint } = diagnose(error, 'source').details;
-      // The streams report a server that is down.
-      if (!this.session.signal.aborted && !(error instanceof DestinationDown) && summary !== this.lastFailure) {
+      // The streams report a server that is down, and a single failure is mostly a race with someone's DDL.
+      if (!this.session.signal.aborted && !(error instanceof DestinationDown) && this.isLasting(summary)) {
         const text = `Work on statistics and indexes failed, and will be tried again. ${summary}`;
         this.session.log.note({ level: 'warning', code: 'upkeep_failed', text, hint });
       }
-      this.lastFailure = summary;
       return false;
     }
+  }
+
+  /** True once for each cause. */
+  private isLasting(summary: string): boolean {
+    const count = (this.failureCounts.get(summary) ?? 0) + 1;
+    this.failureCounts.set(summary, count);
+    return count === TELL_AFTER;
   }
 
   /** Undefined while the table has no rows to work on, or something else is at work on them. */
@@ -86,7 +95,7 @@ export class UpkeepRunner {
   }
 
   private wasLoaded(table: SyncedTable): boolean {
-    const analysed = this.analysedLoads.get(table) ?? [null, null];
+    const analysed = analysedLoads.get(table) ?? [null, null];
     return loadsOf(table).some((load, at) => load !== analysed[at]);
   }
 
@@ -111,7 +120,7 @@ export class UpkeepRunner {
     const plans = await this.upkeep.planIndexes(ready);
     for (const [at, { table, shape, indexes, loads }] of ready.entries()) {
       const dueAtMs = unfinished.has(table.oid) ? Date.now() + RETRY_AFTER_MS : Infinity;
-      this.analysedLoads.set(table, loads);
+      analysedLoads.set(table, loads);
       this.seen.set(table, { shape, indexes, dueAtMs });
       this.follow(table, plans[at]);
     }
@@ -135,14 +144,13 @@ export class UpkeepRunner {
     for (const table of this.unbuilt) {
       this.unbuilt.delete(table);
       const now = this.describe(table);
-      const isDone =
-        now &&
-        (await this.attempt(async () => {
-          const [plan] = await this.upkeep.planIndexes([now]);
-          if (this.describe(table)?.shape !== now.shape) return;
-          this.follow(table, plan);
-          await plan?.takeStep?.();
-        }));
+      const step = async (planned: IndexedTable): Promise<void> => {
+        const [plan] = await this.upkeep.planIndexes([planned]);
+        if (this.describe(table)?.shape !== planned.shape) return void this.seen.delete(table);
+        this.follow(table, plan);
+        await plan?.takeStep?.();
+      };
+      const isDone = now && (await this.attempt(() => step(now)));
       if (isDone) continue;
       this.unbuilt.delete(table);
       const seen = this.seen.get(table);

@@ -6,9 +6,12 @@ import type { UpkeepContext } from './upkeep-context';
 
 const LOOK_EVERY_MS = 100;
 
+// A writer may also be queued behind a user's ALTER TABLE that is waiting for this connection.
 const GIVE_WAY_SQL = `
-  select pg_cancel_backend($1) where exists (
-    select from pg_stat_activity where application_name = $2 and wait_event_type = 'Lock' and $1 = any (pg_blocking_pids(pid)))`;
+  with recursive chain (pid) as (
+    select pid from pg_stat_activity where application_name = $2 and wait_event_type = 'Lock'
+    union select blocker from chain, unnest(pg_blocking_pids(pid)) blocker
+  ) select pg_cancel_backend(pid) from chain where pid = $1`;
 
 /**
  * A connection whose statement is cancelled as soon as one of the pipeline's writers waits for it. ANALYZE and a

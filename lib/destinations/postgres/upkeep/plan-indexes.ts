@@ -75,8 +75,12 @@ const namesIn = (columns: { name: string }[]): string =>
 /** Decides what becomes of each of the source's indexes. It is pure. */
 export function planIndexes(table: IndexedTable, here: Surveyed): Planned {
   const { shape } = table;
+  // A table that a user made may have come from a dump of another destination, along with its indexes' names.
+  const own = here.isMade ? here.indexes : [];
   const valid = here.indexes.filter(({ isValid }) => isValid);
-  const others = valid.filter(({ name }) => !markOf(name)).map((one) => ({ ...one, ...parseDefinition(one) }));
+  const others = valid
+    .filter((one) => !own.includes(one) || !markOf(one.name))
+    .map((one) => ({ ...one, ...parseDefinition(one) }));
   const kept = new Set<string>();
   const builds: Build[] = [];
 
@@ -109,5 +113,5 @@ export function planIndexes(table: IndexedTable, here: Surveyed): Planned {
 
   const isUnwanted = (name: string): boolean =>
     markOf(name) ? !kept.has(name) : name.startsWith(FINDER_PREFIX) && shape.key.length > 0;
-  return { indexes, builds, drops: here.indexes.map(({ name }) => name).filter(isUnwanted) };
+  return { indexes, builds, drops: own.map(({ name }) => name).filter(isUnwanted) };
 }

@@ -73,7 +73,8 @@ interface Known {
 /** Finds each keyless table the index that its deletes go by. It lasts for a session. */
 export class RowFinders {
   private readonly known = new WeakMap<TargetShape, Known>();
-  private readonly failedAtMs = new Map<number, number>();
+  /** When a build was last tried that has given no index, so that a build which fails is not tried for each batch. */
+  private readonly triedAtMs = new Map<number, number>();
 
   constructor(private readonly context: Pick<WriterContext, 'assignment' | 'schemaPrefix' | 'connect' | 'note'>) {}
 
@@ -95,6 +96,7 @@ export class RowFinders {
     const values = [assignment.pipelineId, target.schema, target.name, shape.columns.map(({ name }) => name)];
     const [facts] = (await client.query<Facts>({ name: 'read_row_finder', text: FACTS_SQL, values })).rows;
     this.known.delete(shape);
+    if (facts?.finder) this.triedAtMs.delete(shape.oid);
     if (facts?.isAltered) return facts.finder ?? undefined;
     if (isLarge(facts) && !facts.finder && facts.hashable.length > 0) this.provide(shape, target, facts);
     this.known.set(shape, { facts, readAtMs: Date.now(), rowsAdded: 0 });
@@ -106,7 +108,7 @@ export class RowFinders {
     // A move has to end with the source's schema, and the source's own indexes are on their way.
     if (assignment.purpose === 'move') return;
     const definition = `on ${quoteTable(target)} (pg_catalog.hash_record(row(${quoteNames(hashable)})))`;
-    if (!mayBuild || Date.now() - (this.failedAtMs.get(shape.oid) ?? 0) < BUILD_AGAIN_AFTER_MS) {
+    if (!mayBuild || Date.now() - (this.triedAtMs.get(shape.oid) ?? 0) < BUILD_AGAIN_AFTER_MS) {
       note({
         table: shape,
         code: 'keyless_table_scanned',
@@ -117,13 +119,14 @@ export class RowFinders {
     }
     // Nothing writes the table meanwhile, and a plain build reads it once, waits for no reader and leaves nothing if cut short.
     const build = async (): Promise<void> => {
+      this.triedAtMs.set(shape.oid, Date.now());
       const client = await connect();
       const name = quoteName(FINDER_PREFIX + makeMark(assignment.pipelineId, shape.oid, Date.now()));
       await client.query(`create index ${name} ${definition}`).finally(() => closeConnection(client));
     };
     throw new PreparationNeeded('It has no key, so the destination is building an index that finds its rows.', {
       isBrief: bytes <= BRIEF_BUILD_BYTES,
-      run: () => build().catch(() => void this.failedAtMs.set(shape.oid, Date.now())),
+      run: () => build().catch(() => undefined),
     });
   }
 }
