@@ -33,7 +33,8 @@ export const IS_MADE = `(c.relkind = 'r' and o.column_names[1] is not null and (
 export const CLAIMED_TABLES = `_tailrace.owned_tables o join pg_class c on c.oid = o.relation and o.pipeline_id = $1
   and c.relname = o.table_name and c.relnamespace = (select oid from pg_namespace where nspname = o.schema_name)`;
 
-export const OWN_INDEXES = `${CLAIMED_TABLES} join pg_index i on i.indrelid = c.oid and ${IS_MADE}
+/** Tailrace's indexes `x` on those tables, apart from any in which it made no column. */
+export const OWN_INDEXES = `${CLAIMED_TABLES} join pg_index i on i.indrelid = c.oid and o.column_names[1] is not null
   join pg_class x on x.oid = i.indexrelid and x.relname ~ '${OWN_INDEX_PATTERN}'`;
 
 /** A build that is cut short leaves an invalid index, which serves no query and still slows every write. */
