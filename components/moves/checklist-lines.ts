@@ -111,3 +111,13 @@ export function whyNotReady(checklist: CutoverChecklist, state: PipelineState): 
   );
   return blocked ? `${blocked.fact}, which blocks the cutover.` : null;
 }
+
+/** What the operator accepts by starting a cutover now. */
+export function listWarnings(checklist: CutoverChecklist): string[] {
+  const { verdict, fact } = verificationLine(checklist);
+  const unverified = checklist.verification ? `In the last verification: ${fact}.` : `${fact}.`;
+  return [
+    ...(verdict === 'warning' ? [unverified] : []),
+    ...(checklist.leftBehind ?? []).map(({ message }) => message),
+  ];
+}

@@ -26,7 +26,7 @@ import { SchemaDifferences } from './schema-differences';
 interface ItemProps {
   label: string;
   line: Line;
-  /** When it was found out, for what is not measured all the time. */
+  /** When the two sides were compared, for what is not measured all the time. */
   at?: string | null;
   action?: ReactNode;
   children?: ReactNode;
@@ -46,11 +46,10 @@ function Item({ label, line: { verdict, fact, cure }, at, action, children }: It
         <div className="flex flex-wrap items-start justify-between gap-x-4 gap-y-2">
           <div className="min-w-0 flex-1 basis-64 py-px">
             <p>
-              {fact}
+              <span className="mr-1.5">{fact}</span>{' '}
               {at && (
-                <span className="text-faint">
-                  {' · '}
-                  <RelativeTime at={at} />
+                <span className="text-faint text-xs whitespace-nowrap">
+                  Compared <RelativeTime at={at} />
                 </span>
               )}
             </p>

@@ -2,7 +2,9 @@ import { Flag, Hourglass, Lock, PauseCircle, Undo2, Unplug, Eye, DatabaseZap } f
 import { useState, type ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Effect, EffectList } from '@/components/actions/effects';
+import { Sentence } from '@/components/notices/sentence';
 import { Button } from '@/components/ui/button';
+import { ChoiceGroup } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { RadioGroup } from '@/components/ui/radio-group';
 import { useRoleReason } from '@/lib/client/actor';
@@ -40,6 +42,7 @@ export function StartCutoverDialog({ pipeline, warnings, onClose }: DialogProps 
   const [way, setWay] = useState<(typeof WAYS)[number]['value'] | ''>('');
   return (
     <ActionDialog
+      size="lg"
       danger={way === 'freeze'}
       verb="Start cutover"
       done="Started cutover"
@@ -52,11 +55,15 @@ export function StartCutoverDialog({ pipeline, warnings, onClose }: DialogProps 
       {warnings.length > 0 && (
         <Notice tone="warning" title="The checklist has warnings">
           {warnings.map((warning) => (
-            <p key={warning}>{warning}.</p>
+            <p key={warning}>
+              <Sentence text={warning} />
+            </p>
           ))}
         </Notice>
       )}
-      <RadioGroup label="How writes are stopped" value={way} onValueChange={setWay} options={WAYS} />
+      <ChoiceGroup title="How writes are stopped">
+        <RadioGroup label="How writes are stopped" value={way} onValueChange={setWay} options={WAYS} />
+      </ChoiceGroup>
       <EffectList>
         <Effect icon={<Hourglass />} lead="Writes go on at first,">
           until copies and index builds have ended and the lag is small.
@@ -72,7 +79,7 @@ export function StartCutoverDialog({ pipeline, warnings, onClose }: DialogProps 
           database.
         </Effect>
         <Effect icon={<Undo2 />} lead="Until then you can cancel.">
-          After that or a failure, the source takes writes as before, and the pipeline goes on.
+          If you do, or if it fails, the source takes writes as before.
         </Effect>
       </EffectList>
     </ActionDialog>

@@ -30,12 +30,13 @@ const LABELS: Record<Cutover['state'] | 'cancelled', StateLabel> = {
 interface CutoverHeadingProps {
   cutover: Cutover;
   title: ReactNode;
+  text?: string;
   actions?: ReactNode;
   children?: ReactNode;
 }
 
 /** The top of a cutover's Card. */
-export function CutoverHeading({ cutover, title, actions, children }: CutoverHeadingProps): ReactNode {
+export function CutoverHeading({ cutover, title, text, actions, children }: CutoverHeadingProps): ReactNode {
   const { state, startedAt, by } = cutover;
   return (
     <div className="flex flex-col gap-3 border-b p-4">
@@ -48,7 +49,12 @@ export function CutoverHeading({ cutover, title, actions, children }: CutoverHea
             />
             <h3 className="text-base font-medium">{title}</h3>
           </div>
-          <p className="text-faint mt-1.5 wrap-anywhere">
+          {text && (
+            <p role="status" className="text-muted mt-1.5">
+              {text}
+            </p>
+          )}
+          <p className="text-faint mt-1.5 text-xs wrap-anywhere">
             Started <RelativeTime at={startedAt} />
             {by && ` by ${actorLabel(by)}`}
           </p>

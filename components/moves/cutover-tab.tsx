@@ -11,7 +11,7 @@ import { useRoleReason } from '@/lib/client/actor';
 import type { CutoverChecklist } from '@/lib/model/moves/api';
 import type { PipelineSummary } from '@/lib/model/pipelines/api';
 import { Checklist } from './checklist';
-import { leftBehindLine, verificationLine, whyNotReady } from './checklist-lines';
+import { listWarnings, whyNotReady } from './checklist-lines';
 import { StartCutoverDialog } from './cutover-dialogs';
 import { DoneCutover } from './done-cutover';
 import { FailedCutover, RunningCutover } from './unfinished-cutover';
@@ -30,9 +30,6 @@ export function CutoverTab({ pipeline, checklist }: CutoverTabProps): ReactNode 
   const obstacle = whyNotReady(checklist, pipeline.state);
   const isRunning = cutover?.state === 'running';
   const reason = needsAdmin ?? obstacle;
-  const warnings = [verificationLine(checklist), leftBehindLine(checklist)].filter(
-    ({ verdict }) => verdict === 'warning',
-  );
   return (
     <div className="@container flex flex-col gap-4">
       {cutover?.state === 'done' ? (
@@ -70,11 +67,7 @@ export function CutoverTab({ pipeline, checklist }: CutoverTabProps): ReactNode 
         </>
       )}
       {isStarting && (
-        <StartCutoverDialog
-          pipeline={pipeline}
-          warnings={warnings.map(({ fact }) => fact)}
-          onClose={() => setStarting(false)}
-        />
+        <StartCutoverDialog pipeline={pipeline} warnings={listWarnings(checklist)} onClose={() => setStarting(false)} />
       )}
     </div>
   );

@@ -52,7 +52,7 @@ export function DoneCutover({ cutover }: { cutover: Cutover }): ReactNode {
   const { steps, writesPausedMs, newDatabase, position, error } = cutover;
   const [before, after] = [steps.slice(0, STEPS_BEFORE_DONE.length), steps.slice(STEPS_BEFORE_DONE.length)];
   return (
-    <div className="grid items-start gap-4 @5xl:grid-cols-2">
+    <div className="grid items-start gap-4 @4xl:grid-cols-2">
       <div className="grid grid-cols-1 gap-4">
         <Card>
           <CutoverHeading

@@ -58,6 +58,7 @@ export function RunningCutover({ pipeline, cutover }: { pipeline: PipelineSummar
       <CutoverHeading
         cutover={cutover}
         title={title}
+        text={text}
         actions={
           <>
             {offersFreeze && (
@@ -75,9 +76,6 @@ export function RunningCutover({ pipeline, cutover }: { pipeline: PipelineSummar
           </>
         }
       >
-        <p role="status" className="text-muted">
-          {text}
-        </p>
         {error && !wasCancelled(cutover) && <CauseNotice cause={error} />}
         {cancel.error && <ErrorNotice error={cancel.error} />}
       </CutoverHeading>
@@ -110,7 +108,7 @@ function describeOutcome({ stillFrozen, frozenAt, writesPausedMs, thawSql }: Cut
     };
   return {
     title: 'The source has its writes back',
-    text: `Writes were paused for ${formatDuration(writesPausedMs)}. It is still the database to use.`,
+    text: `It is still the database to use. Writes were paused for ${formatDuration(writesPausedMs)}.`,
   };
 }
 
@@ -119,8 +117,7 @@ export function FailedCutover({ cutover }: { cutover: Cutover }): ReactNode {
   const { title, text, sql } = describeOutcome(cutover);
   return (
     <Card>
-      <CutoverHeading cutover={cutover} title={title}>
-        <p className="text-muted">{text}</p>
+      <CutoverHeading cutover={cutover} title={title} text={text}>
         {sql && <CodeBlock code={sql} copyLabel="Copy SQL" />}
         {error && !wasCancelled(cutover) && <CauseNotice cause={error} />}
       </CutoverHeading>

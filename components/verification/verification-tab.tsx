@@ -32,6 +32,13 @@ export function VerificationTab({ pipeline }: { pipeline: PipelineSummary }): Re
   function body(): ReactNode {
     if (!runs) return error ? <ErrorNotice error={error} /> : <Skeleton className="h-40 rounded-lg" />;
     const run = shownRun(runs, view);
+    if (!run && pipeline.state === 'finished') {
+      return (
+        <Card>
+          <EmptyState icon={<GitCompareArrows />} title="Nothing was verified before the cutover" />
+        </Card>
+      );
+    }
     if (!run) {
       return (
         <Card>
