@@ -39,8 +39,8 @@ function OldDatabase({ cutover: { frozenAt, thawSql, lateWrites } }: { cutover: 
           {thawSql && <CodeBlock code={thawSql} copyLabel="Copy SQL" />}
           <p>
             <span className="text-foreground font-medium">Otherwise,</span> going back to it loses those writes. To keep
-            them, move the new database to an empty one on the old server. An older Postgres may refuse parts of a newer
-            one’s schema.
+            them, move the new database to an empty one on the old server. That is refused where the old server runs an
+            earlier major version.
           </p>
         </div>
       </Disclosure>
