@@ -34,6 +34,8 @@ interface Plot {
   faults: string[];
   failpoints: readonly string[];
   stepsPerFault: number;
+  /** A move has no rules, and its source can be no newer than the installed pg_dump. */
+  isMove?: boolean;
   /** `context` stands in for the test's, so that each history is cleaned up before the next. */
   setUp: (sql: string, context, options: TestPipelineOptions & { source?: TestDatabase }) => Promise<Stage>;
 }
@@ -165,7 +167,7 @@ async function play(
 }
 
 /** Mixes random writes and schema changes with faults: two histories, or as many as fit in RANDOM_HISTORY_MINUTES. */
-export async function playRandomHistories({ faults, failpoints, stepsPerFault, setUp }: Plot): Promise<void> {
+export async function playRandomHistories({ faults, failpoints, stepsPerFault, setUp, isMove }: Plot): Promise<void> {
   const fault = fc.record({
     fault: fc.constantFrom(...faults, ...(historyMinutes > 0 ? CLUSTER_FAULTS : [])),
     table: fc.nat(),
@@ -176,8 +178,9 @@ export async function playRandomHistories({ faults, failpoints, stepsPerFault, s
   let played = 0;
   const property = fc.asyncProperty(fc.array(step, { minLength: 80, maxLength: 200 }), async (steps) => {
     const hasStandby = historyMinutes > 0 && played % 3 !== 2;
-    const cluster = hasStandby ? await Cluster.start({ syncsSlots: played % 3 === 0 }) : undefined;
-    const rules = [0, 2, 3].includes(played % 5) ? drawRules(seed * 1000 + played, played % 5 === 2) : undefined;
+    const cluster = hasStandby ? await Cluster.start({ syncsSlots: !isMove && played % 3 === 0 }) : undefined;
+    const rules =
+      !isMove && [0, 2, 3].includes(played % 5) ? drawRules(seed * 1000 + played, played % 5 === 2) : undefined;
     await play(steps, setUp, played % 4 !== 1, rules, cluster);
     played++;
   });
