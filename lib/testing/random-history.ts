@@ -86,7 +86,7 @@ export function commonFaults(pipeline: TestPipeline): Record<string, Fault> {
 /** They do nothing in a history whose source has no standby. Only long runs draw them, as servers are slow to make. */
 const CLUSTER_FAULTS = ['switchOver', 'cutOff', 'cutOff', 'failOver'];
 /** These wait for the stream, which may be waiting for a standby that is cut off. */
-const NEEDS_STANDBY = ['settle', 'damage', 'switchOver', 'cutOff'];
+const NEEDS_STANDBY = ['settle', 'damage', 'index', 'switchOver', 'cutOff'];
 
 /** `failOver` loses every step since `cutOff`, and does nothing without one. */
 function clusterFaults(cluster: Cluster, pipeline: TestPipeline, model: SourceModel): Record<string, Fault> {
