@@ -28,7 +28,7 @@ export interface SchemaItem {
   /** For a trigger or a rule: whether it fires also in replica mode. */
   firesForReplicas?: boolean;
   /** For a partition: SQL that selects its rows from its parent. */
-  partition?: { table: string; parent: string; condition: string; columns: string };
+  partition?: { table: string; parent: string; condition: string };
   /** For what has no entry of its own in a dump: a facet, a check, and the schema `public`. */
   createSql?: string;
   /** Makes the same item in another database equal to this one. */
@@ -53,8 +53,7 @@ const OBJECT_ITEMS = `
     'firesForReplicas', case when type in ('trigger', 'rule') then definition ~ '[AR]$' end,
     'partition', case when c.relispartition and type = 'table' and not obscured then json_build_object(
       'table', target, 'parent', (select inhparent::regclass::text from pg_inherits where inhrelid = c.oid),
-      'condition', coalesce(pg_get_partition_constraintdef(c.oid), 'true'),
-      'columns', (select string_agg(quote_ident(attname), ', ') from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped and attgenerated = '')) end,
+      'condition', coalesce(pg_get_partition_constraintdef(c.oid), 'true')) end,
     'createSql', case when type = 'schema' then 'create schema ' || target
       when contype = 'c' then format('%s add constraint %I %s not valid', constrained, conname, definition) end,
     'alterSql', case when type in ('function', 'procedure') then definition when type = 'view' then

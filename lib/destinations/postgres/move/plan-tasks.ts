@@ -8,7 +8,7 @@ import type { DifferenceState } from '@/lib/model/moves/schema-status';
 import type { SchemaItem } from '@/lib/postgres/schema/schema-items';
 import type { SourceItem, SourceSchema } from '@/lib/postgres/schema/source-schema';
 import { alterLabelsSql } from './alter-labels';
-import { attachSql, disownSql } from './attach-partition';
+import { attachSql, disownSql, remakeSql, type Partition } from './attach-partition';
 import { matchOnMaking, type Difference } from './compare-schemas';
 import { unreadKey, type LedgerChanges } from './ledger';
 
@@ -53,6 +53,8 @@ const isHarmless = ({ kind, isUnique }: SchemaItem): boolean =>
 const isScaffolding = ({ naming }: SchemaItem): boolean => naming?.own.startsWith('tailrace_') === true;
 
 const isPartitioned = (item: SchemaItem | undefined): boolean => item?.definition?.includes('partition by') === true;
+
+const IN_REPLICA_MODE = `select set_config('session_replication_role', 'replica', true) where current_setting('session_replication_role') <> 'replica';`;
 
 const children = new WeakMap<SourceSchema, Map<string | null, SourceItem[]>>();
 
@@ -156,7 +158,7 @@ class Planner {
     const task = { item: wanted, summary: 'The destination lacks it.' };
     if (!script) return this.withoutRemedy(wanted, task.summary);
     const { partition, kind } = wanted;
-    if (partition && kind === 'partition bounds') script.sql = attachSql(pipelineId, partition, script.sql);
+    const scripts = partition && kind === 'partition bounds' ? this.attach(wanted, partition, script) : [script];
     if (partition && kind === 'table' && wasThere) script.sql += disownSql(pipelineId, partition.parent, 'true');
     const isLong = /^(index|constraint|foreign key|validation|rows)$/.test(kind);
     const when = this.waitsForCutover(wanted)
@@ -170,9 +172,26 @@ class Planner {
     return {
       ...task,
       when,
-      scripts: [script],
+      scripts,
       cure: kind === 'user mapping for' ? undefined : (wanted.dumped?.sql ?? `${wanted.createSql ?? ''};`),
     };
+  }
+
+  /**
+   * The dump gives a new partition the columns that its parent has on the source. The stream may be yet to add one of those,
+   * and cannot get there while it has rows for that partition. So failing that, it is made again like its parent.
+   */
+  private attach(wanted: SourceItem, partition: Partition, script: Script): Script[] {
+    const { schema, pipelineId, tables } = this.situation;
+    const table = schema.items.get(wanted.parent ?? '') as SourceItem;
+    // Rows that are moved into it must set off no trigger or cascade.
+    const sql = (this.situation.hasReplicaMode ? IN_REPLICA_MODE : '') + attachSql(pipelineId, partition, script.sql);
+    const isFedByRoot = wanted.tables.some((oid) => tables.has(oid) && !table.id.endsWith(`/${oid.toString()}`));
+    if (!isFedByRoot || isPartitioned(table)) return [{ ...script, sql }];
+    return [
+      { ...script, sql },
+      { sql: remakeSql(pipelineId, partition) + sql, ledger: new Map([[unreadKey(table.name), matchOnMaking(table)]]) },
+    ];
   }
 
   /** The stream renames a published table, at its place among the rows. */

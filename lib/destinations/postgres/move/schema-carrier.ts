@@ -65,7 +65,7 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
     this.schema = circumstances.schema;
     if (retriesAll) this.failures.clear();
     return this.use(async (client) => {
-      const { isUsed, isSettable } = await readReplicaMode(client);
+      const { isUsed } = await readReplicaMode(client);
       const situation = { ...circumstances, pipelineId: this.assignment.pipelineId, hasReplicaMode: isUsed };
       const runs = new Map<string, number>();
       let wereBuilding: Set<string>;
@@ -76,7 +76,7 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
         const startedAtMs = performance.now();
         this.tasks = await this.plan(client, situation);
         comparingMs = performance.now() - startedAtMs;
-      } while (await this.runQuickTasks(client, runs, wereBuilding, isSettable));
+      } while (await this.runQuickTasks(client, runs, wereBuilding));
       this.failures.keepOnly(this.tasks);
       for (const task of this.due('build', wereBuilding)) this.build(task, situation, onBuilt);
       return { ...this.describe(situation, new Set([...wereBuilding, ...this.building.keys()])), comparingMs };
@@ -126,25 +126,16 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
   }
 
   /** They are sent without waiting for each other, so a far destination costs no more. Returns whether any was done. */
-  private async runQuickTasks(
-    client: pg.Client,
-    runs: Map<string, number>,
-    building: Set<string>,
-    maySetReplicaMode: boolean,
-  ): Promise<boolean> {
+  private async runQuickTasks(client: pg.Client, runs: Map<string, number>, building: Set<string>): Promise<boolean> {
     const tasks = this.due('now', building).filter((task) => {
       runs.set(task.item.name, (runs.get(task.item.name) ?? 0) + 1);
       if ((runs.get(task.item.name) ?? 0) <= MOST_REPEATS || this.failures.of(task)) return true;
       this.failures.add(task, new Error('The statement had no effect, as when the role may not grant that right'));
       return false;
     });
-    // Rows that are moved into a new partition must set off no trigger or cascade.
-    const mode = maySetReplicaMode ? 'set local session_replication_role = replica;' : '';
-    const sent = tasks.map((task) => {
-      const script = task.scripts[0] as Script;
-      const sql = task.item.kind === 'partition bounds' ? mode + script.sql : script.sql;
-      return client.query(scriptSql(this.assignment, { ...script, sql }, this.lockTimeoutOf(task)));
-    });
+    const sent = tasks.map((task) =>
+      client.query(scriptSql(this.assignment, task.scripts[0] as Script, this.lockTimeoutOf(task))),
+    );
     let doneCount = 0;
     for (const [index, outcome] of (await Promise.allSettled(sent)).entries()) {
       const task = tasks[index] as Task;
