@@ -67,9 +67,7 @@ export const HistoryChart = memo(function HistoryChart(props: HistoryChartProps)
         ) : hydrated ? (
           <>
             <Bands bands={bands} fromMs={history.fromMs} toMs={history.toMs} endMs={endMs} />
-            <div aria-hidden className="absolute inset-0">
-              <Plot {...{ chart, history, top, projection }} budgetBytes={budgetMark} />
-            </div>
+            <Plot {...{ chart, history, top, projection }} budgetBytes={budgetMark} />
             <ChartCursor {...{ chart, history, top, bands, endMs }} />
           </>
         ) : (

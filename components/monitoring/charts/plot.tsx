@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { memo, useCallback, useState, type ReactNode } from 'react';
 import { Area, AreaChart, CartesianGrid, ReferenceArea, ReferenceLine, useChartWidth, XAxis, YAxis } from 'recharts';
 import { formatTime } from '@/lib/model/format';
 import type { ChartDefinition, ChartHistory } from './chart-definitions';
@@ -14,6 +14,8 @@ const TICK = { fontSize: 11, fill: 'var(--faint)' };
 const LAST_TICK_INSET_PX = 14;
 /** With more markers than this, their lines would hide the series. */
 const MOST_MARKER_LINES = 5;
+/** A plot that is out of view is still drawn this often, for a print or a picture of the whole page. */
+const UNSEEN_REDRAW_MS = 30_000;
 
 function TimeAxis(span: { fromMs: number; toMs: number }): ReactNode {
   const widthPx = Math.max(1, (useChartWidth() ?? 0) - PLOT_INSET.left - PLOT_INSET.right);
@@ -43,8 +45,7 @@ interface PlotProps {
   budgetBytes: number | null;
 }
 
-/** For the browser only: it measures its box, and writes times in the local zone. */
-export function Plot({ chart, history, top, projection, budgetBytes }: PlotProps): ReactNode {
+function Drawing({ chart, history, top, projection, budgetBytes }: PlotProps): ReactNode {
   const { points, markers, fromMs, toMs } = history;
   const endMs = projection?.to.x ?? toMs;
 
@@ -141,5 +142,30 @@ export function Plot({ chart, history, top, projection, budgetBytes }: PlotProps
         );
       })}
     </AreaChart>
+  );
+}
+
+/** Drawing five plots at every poll is most of what an open page costs, and a window seldom shows more than two. */
+const DrawingInView = memo<PlotProps & { isInView: boolean }>(
+  Drawing,
+  ({ history: drawn }, { history, isInView }) =>
+    !isInView &&
+    history.range !== null &&
+    history.range === drawn.range &&
+    history.toMs - drawn.toMs < UNSEEN_REDRAW_MS,
+);
+
+/** For the browser only: it measures its box, and writes times in the local zone. It fills its positioned parent. */
+export function Plot(props: PlotProps): ReactNode {
+  const [isInView, setInView] = useState(false);
+  const watch = useCallback((box: HTMLDivElement) => {
+    const observer = new IntersectionObserver((entries) => setInView(entries.at(-1)?.isIntersecting ?? true));
+    observer.observe(box);
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <div ref={watch} aria-hidden className="absolute inset-0">
+      <DrawingInView {...props} isInView={isInView} />
+    </div>
   );
 }
