@@ -1,7 +1,7 @@
 import { audit } from './support/audit';
 import { expect, PIPELINE_NAME, test } from './support/dashboard-fixtures';
 import { press } from './support/keyboard';
-import { button, choose, download, hydrated, open } from './support/screen';
+import { button, choose, download, open, reload } from './support/screen';
 
 test('the audit log tells who changed a pipeline that is gone, and a name passes for nobody', async ({
   page,
@@ -35,8 +35,7 @@ test('the audit log tells who changed a pipeline that is gone, and a name passes
   await expect(entries).toHaveCount(3);
   await press(button(edit, 'Only by this token'));
   await expect(page).toHaveURL(new RegExp(`actor=${impostor.id}`));
-  await page.reload();
-  await hydrated(page);
+  await reload(page);
   await expect(entries).toHaveCount(1);
   const lines = (await download(page, 'Download')).trim().split('\r\n');
   expect(lines).toEqual([expect.stringMatching(/^at,/), expect.stringContaining('4321')]);

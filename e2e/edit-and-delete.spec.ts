@@ -29,7 +29,7 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
   const stored = () => tailrace.api('GET', `pipelines/${pipeline.id}/summary`);
 
   await test.step('a name and a speed limit leave the process alone, and do not wait for the source', async () => {
-    const sender = () => sourceAdmin.value('select max(active_pid) from pg_replication_slots');
+    const sender = () => sourceAdmin.value(`select active_pid from pg_replication_slots where slot_name like '%main'`);
     const before = await sender();
     await page.route(/\/(preflight|publications)$/, () => undefined);
     await open(page, `${pipeline.path}/edit?advanced=1`);

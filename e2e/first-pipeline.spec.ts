@@ -2,7 +2,17 @@ import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { press, reach, selectByKeys, type } from './support/keyboard';
-import { button, choose, field, metric, open, pipelineStatus, stopPipeline, tableState } from './support/screen';
+import {
+  button,
+  choose,
+  field,
+  metric,
+  open,
+  pipelineStatus,
+  reload,
+  stopPipeline,
+  tableState,
+} from './support/screen';
 
 test('by keyboard, from the empty page to a live pipeline that is stopped, falls behind and catches up', async ({
   page,
@@ -177,7 +187,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     const kept = await page.evaluate(() => JSON.stringify([sessionStorage, localStorage, location.href]));
     expect(kept).toContain('Europe');
     expect(kept).not.toContain(TEST_PASSWORD);
-    await page.reload();
+    await reload(page);
     await expect(page.getByText('Enter the destination’s credentials again')).toBeVisible();
     await expect(field(page, 'Schema prefix')).toHaveValue('eu_');
     await field(page, 'Connection string').fill(destination.url);

@@ -1,6 +1,6 @@
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
-import { button, choose, download, field, hydrated, open } from './support/screen';
+import { button, choose, download, field, open, reload } from './support/screen';
 import { rejectAnOrder } from './support/trouble';
 
 test('a failure shows up in the logs and in the ingests, and clears when cured', async ({ page, shop, pipeline }) => {
@@ -27,8 +27,7 @@ test('a failure shows up in the logs and in the ingests, and clears when cured',
     expect(await download(page, 'Download')).not.toContain('no_negatives');
     await field(page, 'Table').fill('public.orders');
     await expect(page).toHaveURL(/table=public.orders/);
-    await page.reload();
-    await hydrated(page);
+    await reload(page);
     await expect(page.getByRole('combobox', { name: 'Level' })).toHaveText('Errors');
     await expect(rejection.first()).toBeVisible();
     await expect(entries.filter({ hasNotText: 'no_negatives' })).toHaveCount(0);
@@ -46,7 +45,7 @@ test('a failure shows up in the logs and in the ingests, and clears when cured',
     await expect(ingests.locator('dt:text-is("error_count") + dd')).toHaveText('1');
     await audit(page, 'ingests');
     await shop.destination.query('alter table orders drop constraint no_negatives');
-    await expect(page.getByText('No table is unhealthy')).toBeVisible({ timeout: 90_000 });
+    await expect(page.getByText('No table is unhealthy')).toBeVisible();
     await expect.poll(() => shop.destination.value('select total from orders where id = 500')).toBe(-1);
   });
 });

@@ -166,6 +166,7 @@ test('a slot is lost to its WAL budget and to the source’s limit, and is recre
     const incidents = page.getByRole('table', { name: 'Incidents' });
     await expect(incidents).toContainText('slot is lost');
     await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Incidents' }).click();
+    await expect(page).toHaveURL('/database/incidents');
     await choose(page, 'Severity', 'Critical');
     await expect(page).toHaveURL(/incidents\?severity=critical$/);
     await audit(page, 'incidents');

@@ -47,7 +47,7 @@ test('the palette goes anywhere, trouble first, and the tab tells of trouble on 
     await page.setViewportSize({ width: 390, height: 844 });
     await button(page, 'Go to…').click();
     await input.fill('sources');
-    await palette.getByRole('group', { name: 'Pages' }).getByRole('option').click();
+    await palette.getByRole('group', { name: 'Pages' }).getByRole('option', { name: 'Sources' }).click();
     await expect(page).toHaveTitle(/^1 (warning|critical) · Sources · Tailrace$/);
     await expect(page.getByText('wal_level logical')).toBeVisible();
   });

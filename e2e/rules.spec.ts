@@ -1,6 +1,6 @@
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
-import { button, choose, field, hydrated, notices, open, table, tableState } from './support/screen';
+import { button, choose, field, notices, open, reload, table, tableState } from './support/screen';
 
 test('rules are set in the wizard and on a table’s page', async ({
   page,
@@ -31,8 +31,7 @@ test('rules are set in the wizard and on a table’s page', async ({
     await button(dialog, 'Set rule').click();
     await expect(page.getByRole('list', { name: 'Tables and their rules' })).toContainText('1 mask');
     await audit(page, 'the wizard’s rules');
-    await page.reload();
-    await hydrated(page);
+    await reload(page);
     await field(page, 'Connection string').fill(destination.url);
     await button(page, 'Continue').click();
     await expect(page.getByRole('button', { name: /^Rules.*1 schema renamed · 1 table rule/ })).toBeVisible();
@@ -56,6 +55,8 @@ test('rules are set in the wizard and on a table’s page', async ({
     await source.query(`alter table users add tier text; update users set tier = 'gold' where id = 1`);
     await expect(button(notices(page), 'Accept')).toBeVisible();
     await table(page, 'users').getByRole('link').click();
+    // The pipeline's page has the same notice and button.
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText('public.users');
     await expect(notices(page)).toContainText('1 new column is held back');
     expect(await count(`reporting.customers where tier = 'gold'`)).toMatch(/"tier" does not exist/);
     await button(notices(page), 'Accept').click();

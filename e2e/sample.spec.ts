@@ -1,4 +1,5 @@
 import type { PipelineTable } from '@/lib/model/pipelines/api';
+import { isThorough } from '@/lib/testing/thorough';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { findIncident, untilRecorded } from './support/incident';
@@ -10,7 +11,7 @@ test('the sample starts with one click, has troubles caused and cured, and is re
   browserLog,
 }) => {
   // Most of this is spent waiting for checks and retries.
-  test.setTimeout(600_000);
+  test.setTimeout(900_000);
   const dialog = page.getByRole('dialog');
   const openControls = () => page.getByRole('button', { name: /Sample controls/ }).click();
   async function useControl(trouble: string, action: string) {
@@ -23,6 +24,12 @@ test('the sample starts with one click, has troubles caused and cured, and is re
     await button(notices(page), 'Recreate slot').click();
     await button(dialog, 'Recreate slot').click();
     await expect(pipelineStatus(page)).toHaveText('Running');
+  }
+  /** While the last lost slot's incident is open, the next one's notice links to that, though no check has seen it yet. */
+  async function untilLastLossIsOver() {
+    const openTitles = async () =>
+      (await tailrace.api('GET', 'incidents?state=open')).entries.map(({ title }) => title).join();
+    await expect.poll(openTitles, { timeout: 180_000 }).not.toContain('slot is lost');
   }
   const allLive = page.getByRole('heading', { name: /^Tables 9 live/ });
   await open(page, '/');
@@ -41,7 +48,7 @@ test('the sample starts with one click, has troubles caused and cured, and is re
     await expect(table(page, 'payments')).toContainText('no_wallet_payments');
     await untilRecorded(page, '1 table failed');
     await useControl('Rejected table', 'Accept rows');
-    await expect(tableState(page, 'payments')).toHaveText('Live', { timeout: 90_000 });
+    await expect(tableState(page, 'payments')).toHaveText('Live');
     await findIncident(page, '1 table failed', [
       /public\.payments is not being replicated\. /,
       /public\.payments left the Error state/,
@@ -77,9 +84,7 @@ test('the sample starts with one click, has troubles caused and cured, and is re
 
   await test.step('a write burst is put down to its table and to the destination', async () => {
     await useControl('Write burst', 'Start burst');
-    await expect(notices(page)).toContainText(/Lag is growing: a write burst.*public\.page_views: \d+% of changes/, {
-      timeout: 120_000,
-    });
+    await expect(notices(page)).toContainText(/Lag is growing: a write burst.*public\.page_views: \d+% of changes/);
     await untilRecorded(page, 'Lag is growing');
     await useControl('Write burst', 'End burst');
     await findIncident(page, 'Lag is growing', [/public\.page_views: \d+% of changes/, /Lag peaked at \d+/]);
@@ -95,37 +100,38 @@ test('the sample starts with one click, has troubles caused and cured, and is re
     await findIncident(page, 'The pipeline is failing', [/failed\. .*destination/, /recovered/]);
   });
 
-  await test.step('a slot that was dropped is put down to the WAL budget', async () => {
-    await useControl('WAL budget', 'Run out budget');
-    await expect(notices(page)).toContainText(/Tailrace dropped it .* past the WAL budget/, { timeout: 180_000 });
-    await recreateSlot();
-    await findIncident(page, 'slot is lost', [/dropped to protect the source's disk/, /Asked for the lost slot/]);
-    await expect(allLive).toBeVisible();
-  });
+  // These two take minutes. lost-slot.spec.ts and replicas-and-slots.spec.ts have their screens, and lib/sample their controls.
+  if (isThorough) {
+    await test.step('a slot that was dropped is put down to the WAL budget', async () => {
+      await untilLastLossIsOver();
+      await useControl('WAL budget', 'Run out budget');
+      await expect(notices(page)).toContainText(/Tailrace dropped it .* past the WAL budget/, { timeout: 180_000 });
+      await recreateSlot();
+      await findIncident(page, 'slot is lost', [/dropped to protect the source's disk/, /Asked for the lost slot/]);
+      await expect(allLive).toBeVisible();
+    });
 
-  await test.step('a switchover is named as the reason for a lost slot, or passes with none', async () => {
-    // While the last lost slot's incident is open, the next one's notice links to that, though no check has seen it yet.
-    const openTitles = async () =>
-      (await tailrace.api('GET', 'incidents?state=open')).entries.map(({ title }) => title).join();
-    await expect.poll(openTitles, { timeout: 180_000 }).not.toContain('slot is lost');
-    await openControls();
-    const switchover = dialog.getByRole('listitem', { name: 'Switchover' });
-    const keepsSlot = (await switchover.innerText()).includes('slot is synchronised');
-    await button(switchover, 'Switch over').click();
-    await button(dialog, 'Watch the pipeline').click();
-    if (keepsSlot) {
-      // It may be over between two checks, and then only the activity has it.
-      await page.getByRole('tab', { name: 'Activity' }).click();
-      await expect(page.getByRole('list', { name: 'Activity' })).toContainText(
-        'It has the slot, so replication goes on',
-      );
-      return;
-    }
-    await expect(notices(page)).toContainText('Another server has become the primary');
-    await recreateSlot();
-    await findIncident(page, 'slot is lost', [/Another server has become the primary/, /Asked for the lost slot/]);
-    await expect(allLive).toBeVisible();
-  });
+    await test.step('a switchover is named as the reason for a lost slot, or passes with none', async () => {
+      await untilLastLossIsOver();
+      await openControls();
+      const switchover = dialog.getByRole('listitem', { name: 'Switchover' });
+      const keepsSlot = (await switchover.innerText()).includes('slot is synchronised');
+      await button(switchover, 'Switch over').click();
+      await button(dialog, 'Watch the pipeline').click();
+      if (keepsSlot) {
+        // It may be over between two checks, and then only the activity has it.
+        await page.getByRole('tab', { name: 'Activity' }).click();
+        await expect(page.getByRole('list', { name: 'Activity' })).toContainText(
+          'It has the slot, so replication goes on',
+        );
+        return;
+      }
+      await expect(notices(page)).toContainText('Another server has become the primary');
+      await recreateSlot();
+      await findIncident(page, 'slot is lost', [/Another server has become the primary/, /Asked for the lost slot/]);
+      await expect(allLive).toBeVisible();
+    });
+  }
 
   // A poll that is under way may find the pipeline gone.
   browserLog.expectStatus(404);

@@ -2,7 +2,17 @@ import { TEST_PASSWORD } from '@/lib/testing/test-database';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { press, type } from './support/keyboard';
-import { button, download, field, metric, open, pipelineStatus, table, tableState } from './support/screen';
+import {
+  button,
+  download,
+  escapeDialog,
+  field,
+  metric,
+  open,
+  pipelineStatus,
+  table,
+  tableState,
+} from './support/screen';
 
 const ROW_MARKER = 'marker-in-a-row';
 const LABEL = 'Ticket 4711';
@@ -88,7 +98,7 @@ test('a support link, made by keyboard, is live without a cookie, holds no row v
     browserLog.expectStatus(404);
     await press(button(links, 'Revoke'));
     await expect(links).toBeHidden();
-    await page.keyboard.press('Escape');
+    await escapeDialog(page);
     await expect(button(page, 'Share')).toBeFocused();
     await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('This link no longer works');
     const response = await stranger.reload();

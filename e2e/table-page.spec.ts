@@ -1,7 +1,8 @@
 import { tablePath } from '@/lib/model/tables/table-path';
 import { audit } from './support/audit';
 import { expect, test } from './support/fixtures';
-import { button, hydrated, notices, open, table, tableState } from './support/screen';
+import { press } from './support/keyboard';
+import { button, hydrated, notices, open, reload, table, tableState } from './support/screen';
 import { rejectAnOrder } from './support/trouble';
 
 const ODD = { schema: '..', name: 'a/b.c %2F+&#' };
@@ -39,7 +40,7 @@ test('a table has a page, and many can be acted on at once', async ({
     await expect(notices(stranger)).toContainText('no_negatives');
     expect(await (await stranger.reload())!.text()).not.toContain('Failing row');
     await shop.destination.query('alter table orders drop constraint no_negatives');
-    await expect(status).toHaveText('Live', { timeout: 90_000 });
+    await expect(status).toHaveText('Live');
   });
 
   await test.step('a link outlives a rename, to any name', async () => {
@@ -51,7 +52,7 @@ test('a table has a page, and many can be acted on at once', async ({
     await expect(page.getByRole('heading', { level: 1 })).toHaveText(`...${ODD.name}`);
     await page.getByRole('radio', { name: '1h' }).click();
     await expect(page).toHaveURL(/range=1h/);
-    await page.reload();
+    await reload(page);
     await expect(page.getByRole('list', { name: 'Schema changes' })).toContainText('renamed from public.orders');
     await open(page, tablePath(pipeline.id, { schema: '.', name: 'Users' }));
     await expect(page.getByText('Did you mean public.users?')).toBeVisible();
@@ -65,7 +66,7 @@ test('a table has a page, and many can be acted on at once', async ({
     await page.keyboard.press('Enter');
     await expect(bar).toContainText('2 selected');
     for (const key of ['Tab', 'Enter']) await page.keyboard.press(key);
-    await button(dialog, 'Pause 2 tables').press('Enter');
+    await press(button(dialog, 'Pause 2 tables'));
     await expect(tableState(page, 'users')).toHaveText('Paused');
     await expect(bar).toBeHidden();
     await expect(page.getByRole('checkbox').first()).toBeFocused();

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { startIdentityProvider } from '@/lib/testing/identity-provider';
 import { issueCertificates } from '@/lib/testing/tls-server';
 import { expect, PIPELINE_NAME, test } from './support/dashboard-fixtures';
-import { button, field, hydrated, open } from './support/screen';
+import { button, escapeDialog, field, hydrated, open } from './support/screen';
 
 /** What a proxy does to a request's headers. */
 const PROXIES: Record<string, (port: number) => IncomingHttpHeaders> = {
@@ -65,7 +65,7 @@ test('sign-in and a support link work through a proxy that does TLS', async ({
         await button(links, 'Revoke').click();
         await expect(stranger.getByRole('heading', { level: 1 })).toHaveText('This link no longer works');
 
-        await page.keyboard.press('Escape');
+        await escapeDialog(page);
         await button(page, 'Sign out').click();
         await expect(page).toHaveURL(/\/sign-in/);
         expect(await page.context().cookies()).toEqual([]);

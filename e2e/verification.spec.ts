@@ -26,6 +26,8 @@ test('a difference is found, shown with its key, and cured by a repair that outl
   // So many rows, read so slowly, that the repair cannot end before the limit is lifted.
   await shop.source.query('insert into orders select n, n from generate_series(101, 50000) n; analyze orders');
   await expect.poll(() => shop.destination.value('select count(*)::int from orders')).toBe(50_000);
+  // A pipeline measures its tables when it starts, and then only once a minute.
+  await tailrace.api('POST', `pipelines/${pipeline.id}/restart`);
   await expect
     .poll(async () => (await tailrace.api('GET', `pipelines/${pipeline.id}`)).tables[0].sizeBytes)
     .toBeGreaterThan(1e6);

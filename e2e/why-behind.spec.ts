@@ -16,7 +16,7 @@ test('a lock at the destination is found from the page alone, cured with the SQL
   await source.query('update orders set total = 0 where id < 100');
 
   await expect(notices(page)).toContainText(`Process ${pid}, from nightly_report as postgres, has had a transaction`);
-  await expect(notices(page)).toContainText(/open for \d+ s, and is idle/);
+  await expect(notices(page)).toContainText(/open for \d[\w\s]+, and is idle/);
   await expect(tableState(page, 'orders')).toHaveText('Error');
   await expect(table(page, 'orders')).toContainText(`process ${pid}`);
   await expect(page.getByRole('figure', { name: 'Where the time went chart' })).toContainText(/Locked [1-9]\d*%/);

@@ -5,7 +5,7 @@ import { generateHistory } from './bench/dashboard/generated-history';
 import { audit, auditDialog } from './support/audit';
 import { expect, test } from './support/fixtures';
 import { press, reach, type } from './support/keyboard';
-import { button, download, field, hydrated, open } from './support/screen';
+import { button, download, field, open, reload } from './support/screen';
 
 const [MINUTE_MS, HOUR_MS] = [60_000, 3_600_000];
 
@@ -95,8 +95,7 @@ test('any moment can be zoomed into and sent on, with its log and activity', asy
     const html = await (await page.request.get(page.url())).text();
     expect(html).toContain('Kept only as a point every');
     expect(html).not.toContain('No samples in this range');
-    await page.reload();
-    await hydrated(page);
+    await reload(page);
     const polled: string[] = [];
     await page.waitForRequest(/summary/);
     page.on('request', (request) => polled.push(request.url()));

@@ -1,5 +1,5 @@
 import { expect, type Page } from '@playwright/test';
-import { button, notices, pipelineStatus } from './screen';
+import { button, notices, pipelineStatus, reload } from './screen';
 
 /** A check must have seen a trouble before it is cured, which its notice shows by linking to the incident. */
 export async function untilRecorded(page: Page, title: string) {
@@ -15,7 +15,7 @@ export async function findIncident(page: Page, title: string, story: RegExp[]): 
   await page.getByRole('tab', { name: 'Incidents' }).click();
   // A list that was seen before shows what it had then until it has been fetched again, and may lack the latest.
   await expect(page).toHaveURL(/tab=incidents/);
-  await page.reload();
+  await reload(page);
   await page.getByRole('table', { name: 'Incidents' }).getByRole('link', { name: title }).first().click();
   await expect(page.getByRole('status', { name: 'Incident state' })).toHaveText(/Clearing|Recovered/);
   const whole = new RegExp(story.map(({ source }) => source).join('.*'), 's');

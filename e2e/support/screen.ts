@@ -12,6 +12,22 @@ export async function open(page: Page, path: string) {
   await hydrated(page);
 }
 
+/** The server's HTML has the data and the buttons, so a check of the text does not show that a click would be heard. */
+export async function reload(page: Page) {
+  await page.reload();
+  await hydrated(page);
+}
+
+/** Leaves the dialog by Escape, which does nothing while its request is under way, and goes to a tooltip first. */
+export async function escapeDialog(page: Page) {
+  await expect
+    .poll(async () => {
+      await page.keyboard.press('Escape');
+      return page.getByRole('dialog').count();
+    }, 'open dialogs')
+    .toBe(0);
+}
+
 export function button(scope: Page | Locator, name: string) {
   return scope.getByRole('button', { name, exact: true });
 }
