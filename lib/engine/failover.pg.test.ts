@@ -9,7 +9,7 @@ import { eventually } from '@/lib/testing/eventually';
 import type { TestServer } from '@/lib/testing/postgres-server';
 import { newSourceDatabase, postgresMajor } from '@/lib/testing/shared-servers';
 import { catchUp, cutOff, onServer, promote, startStandby } from '@/lib/testing/standby-server';
-import { BANK, BOOKS_BALANCE, TRANSFER } from '@/lib/testing/steady-writes';
+import { BANK, BOOKS_BALANCE, TRANSFER, WRITE_PAUSE_MS } from '@/lib/testing/steady-writes';
 import type { TestDatabase } from '@/lib/testing/test-database';
 import { LARGE_VALUE, newPipeline, TINY_PIECES, type TestPipeline } from '@/lib/testing/test-pipeline';
 
@@ -32,7 +32,8 @@ const loads = (pipeline: TestPipeline) =>
 /** Runs `work` once pgbench is under way. pgbench ends by itself if its server does. */
 async function underPgbench(pipeline: TestPipeline, work: () => Promise<unknown> = async () => undefined) {
   const before = await rowsOf(pipeline.source, 'ledger');
-  const args = ['--no-vacuum', '--client=2', '--rate=200', '--time=600', '--file=-', pipeline.source.url];
+  const rate = `--rate=${1000 / WRITE_PAUSE_MS}`;
+  const args = ['--no-vacuum', '--client=2', rate, '--time=600', '--file=-', pipeline.source.url];
   const pgbench = spawn('pgbench', args, { stdio: ['pipe', 'ignore', 'ignore'] });
   const ended = once(pgbench, 'exit');
   pgbench.stdin.end(`${TRANSFER};`);

@@ -125,7 +125,12 @@ test('a switchover moves the shop and the pipeline, and does to the slot what it
   const { synchronisesSlots } = await untilSample({ troubles: { switchover: { unavailable: null } } });
   await setTrouble('switchover', true);
   if (!synchronisesSlots) {
-    await until(({ error }) => expect(error).toMatchObject({ code: 'slot_lost' }));
+    await until(({ error }) =>
+      expect(error).toMatchObject({
+        code: 'slot_lost',
+        message: expect.stringContaining('Another server has become the primary'),
+      }),
+    );
     await api('POST', `pipelines/${pipelineId}/recreate-slot`);
   }
   await until((pipeline) => expect(pipeline).toMatchObject({ state: 'running', slot: { status: 'reserved' } }));

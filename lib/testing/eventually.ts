@@ -7,7 +7,7 @@ const LONGEST_PAUSE_MS = 250;
 /** Repeats `check` until it stops throwing, and gives its result. At the deadline its last error is thrown. */
 export async function eventually<Result>(
   check: () => Result | Promise<Result>,
-  { timeoutMs = 60_000, everyMs }: { timeoutMs?: number; everyMs?: number } = {},
+  { timeoutMs = 120_000, everyMs }: { timeoutMs?: number; everyMs?: number } = {},
 ): Promise<Result> {
   const deadline = Date.now() + timeoutMs;
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {

@@ -5,7 +5,7 @@ import { unpackBundledPostgres } from '@/lib/host/postgres/bundled';
 import { LocalServer } from '@/lib/host/postgres/local-server';
 import { scratchDir } from './scratch';
 import { fillFromTemplate } from './server-template';
-import { TEST_PASSWORD, TestDatabase } from './test-database';
+import { TEST_PASSWORD, TEST_VERIFIER, TestDatabase } from './test-database';
 
 const TEST_SETTINGS = {
   wal_level: 'logical',
@@ -92,5 +92,6 @@ export async function startPostgresServer(options: TestServerOptions = {}): Prom
   const { binDir, walSegmentMb } = options;
   await fillFromTemplate(server, `${walSegmentMb} ${TEST_PASSWORD}`, () => newPostgresServer({ binDir, walSegmentMb }));
   await server.start();
+  await server.admin.query(`alter role postgres password '${TEST_VERIFIER}'`);
   return server;
 }

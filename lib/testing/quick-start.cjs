@@ -6,8 +6,7 @@ const { Script } = process.getBuiltinModule('node:vm');
 
 const filename = `${__dirname}/bundle.js`;
 const source = `(function (require, module, exports) {${readFileSync(filename, 'utf8')}\n})`;
-// V8 refuses code that was compiled under other flags.
-const cache = `${filename}${process.execArgv.join('')}.cache`;
+const cache = `${filename}.cache`;
 
 if (!existsSync(cache)) {
   setFlagsFromString('--no-lazy');
@@ -21,3 +20,7 @@ if (!existsSync(cache)) {
 globalThis.navigator ??= { userAgent: 'Node.js' };
 
 new Script(source, { filename, cachedData: readFileSync(cache) }).runInThisContext()(require, module, exports);
+
+// It lives too briefly for the optimizing compiler to pay. This comes last, because V8 refuses code that was compiled
+// under other flags, and Node.js's own modules come compiled.
+setFlagsFromString('--no-opt');

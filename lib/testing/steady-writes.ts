@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestDatabase } from './test-database';
+import { isThorough } from './thorough';
 
 /** `ledger` has no key, so one lost or repeated change shows, and the sums agree only between transactions. */
 export const BANK = `
@@ -15,8 +16,14 @@ export const TRANSFER = `
 export const BOOKS_BALANCE =
   'select (select sum(balance) from accounts) = (select coalesce(sum(amount), 0) from ledger)';
 
+/**
+ * The pause of a steady writer. Each write costs the source, every slot on it and the destination, for as long as a test
+ * lasts. Beside the other tests each step of the engine's is several times as long, so fewer writes still fall into all.
+ */
+export const WRITE_PAUSE_MS = isThorough ? 5 : 25;
+
 /** Repeats `sql` until the returned function is called, reconnecting whenever the server is away. */
-export function keepWriting(database: TestDatabase, sql = TRANSFER, pauseMs = 5): () => Promise<void> {
+export function keepWriting(database: TestDatabase, sql = TRANSFER, pauseMs = WRITE_PAUSE_MS): () => Promise<void> {
   let writing = true;
   const done = (async () => {
     while (writing) {

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import pg from 'pg';
 import type { ConnectionSettings } from '@/lib/model/sources/connection';
 
@@ -15,6 +15,17 @@ const PINNED = {
   statement_timeout: 0,
   search_path: 'pg_catalog',
 };
+
+/** The password as SCRAM stores it, hashed once. Postgres would choose 4,096 times, for each connection to repeat. */
+function cheapVerifier(password: string): string {
+  const salt = randomBytes(16);
+  const salted = pbkdf2Sync(password, salt, 1, 32, 'sha256');
+  const key = (name: string) => createHmac('sha256', salted).update(name).digest();
+  const storedKey = createHash('sha256').update(key('Client Key')).digest('base64');
+  return `SCRAM-SHA-256$1:${salt.toString('base64')}$${storedKey}:${key('Server Key').toString('base64')}`;
+}
+
+export const TEST_VERIFIER = cheapVerifier(TEST_PASSWORD);
 
 function uniqueName(prefix: string): string {
   return `${prefix}_${randomBytes(5).toString('hex')}`;
@@ -91,7 +102,7 @@ export class TestDatabase {
   /** This database as a new role, with attributes such as `replication`. Its name is `settings.user`. */
   async newRole(attributes = ''): Promise<TestDatabase> {
     const user = uniqueName('role');
-    await this.query(`create role ${user} login password '${TEST_PASSWORD}' ${attributes}`);
+    await this.query(`create role ${user} login password '${TEST_VERIFIER}' ${attributes}`);
     return new TestDatabase(this.port, this.name, user);
   }
 

@@ -84,10 +84,8 @@ export class TestPipeline {
 
   /** `dieAt` names a failpoint at which the process is killed. */
   start({ dieAt }: { dieAt?: string } = {}): void {
-    // It lives too briefly for the optimizing compiler to pay.
-    const execArgv = ['--no-opt'];
     const child = (this.child = fork(inject('bundles').engine, {
-      execArgv,
+      execArgv: [],
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
     }));
     this.report = undefined;
@@ -142,7 +140,7 @@ export class TestPipeline {
   }
 
   /** Runs a verification to its end, and returns the verdicts by table name. */
-  async verify({ timeoutMs = 60_000 } = {}): Promise<Record<string, TableVerdict>> {
+  async verify({ timeoutMs = 120_000 } = {}): Promise<Record<string, TableVerdict>> {
     const id = (this.verificationId = randomBytes(4).toString('hex'));
     this.verdicts = new Map();
     this.child?.send({ desired: this.desired });
@@ -206,7 +204,7 @@ export class TestPipeline {
   }
 
   /** Waits until all that the source has committed is confirmed, every table is Live, and both sides are equal. */
-  async converge({ except = [] as string[], timeoutMs = 60_000 } = {}): Promise<void> {
+  async converge({ except = [] as string[], timeoutMs = 120_000 } = {}): Promise<void> {
     const { reader } = this.source;
     const [{ lsn }] = (await eventually(() => reader.query('select pg_current_wal_lsn() as lsn'))).rows;
     const { pipelineId } = this.assignment;
