@@ -5,7 +5,6 @@ import { ChevronDown, RotateCcw, Wrench } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { TABLES_VIEW } from '@/components/pipelines/detail/pipeline-view';
-import { useKeepAsText } from '@/components/rules/keep-as-text';
 import { Button, IconButton } from '@/components/ui/button';
 import { Menu, MenuItem } from '@/components/ui/menu';
 import { pipelineTablesQuery } from '@/lib/client/tables';
@@ -18,6 +17,7 @@ import { SelectionArea } from './selection/selection-area';
 import type { SelectedTable } from './selection/use-selection';
 import { TableActions, useLoadBlock } from './table-actions';
 import { countTables } from './table-counts';
+import { useTableCures } from './table-cures';
 import { TableRequestDialog, type TableRequest } from './table-request-dialog';
 import { TablesSection } from './tables-section';
 
@@ -80,7 +80,7 @@ export function PipelineTables({
   // The dialogs live here, so that they outlast a row that a refresh moves out of the list.
   const [request, setRequest] = useState<TableRequest | null>(null);
   const [pausing, setPausing] = useState<PipelineTable | null>(null);
-  const keepAsText = useKeepAsText(pipeline);
+  const cures = useTableCures(pipeline);
   const [{ search, state: shownState }, setView] = useQueryStates(TABLES_VIEW);
 
   const blockedReason = useLoadBlock(pipeline);
@@ -113,7 +113,7 @@ export function PipelineTables({
               <RequestButtons method="copy" counts={tableCounts} {...requesting} />
             </div>
           }
-          cureFor={keepAsText.buttonFor}
+          cureFor={cures.buttonFor}
           actionsFor={(table) => (
             <TableActions
               place="row"
@@ -125,7 +125,7 @@ export function PipelineTables({
           )}
         />
       </SelectionArea>
-      {keepAsText.dialog}
+      {cures.dialog}
       {pausing && <PauseDialog pipelineId={id} tables={[pausing]} onClose={() => setPausing(null)} />}
       {request && (
         <TableRequestDialog

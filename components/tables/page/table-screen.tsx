@@ -5,7 +5,6 @@ import { useState, type ReactNode } from 'react';
 import { useTimeRange } from '@/components/monitoring/use-time-range';
 import { FindingNotice, noticeKey } from '@/components/notices/finding-notice';
 import { HeldColumnsNotice } from '@/components/rules/held-columns';
-import { useKeepAsText } from '@/components/rules/keep-as-text';
 import { RuleSection } from '@/components/rules/rule-section';
 import { NotFound } from '@/components/shell/dead-end';
 import { NoticeArea, Page, PageHeader, Section } from '@/components/shell/page-layout';
@@ -23,6 +22,7 @@ import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/tabl
 import { PauseDialog } from '../pause-dialog';
 import { TableActions, useLoadBlock } from '../table-actions';
 import { TableRequestDialog, type TableRequest } from '../table-request-dialog';
+import { useTableCures } from '../table-cures';
 import { AbsentTable } from './absent-table';
 import { ChangesSection } from './changes-section';
 import { ColumnsSection } from './columns-section';
@@ -61,7 +61,7 @@ function Controls({ pipeline, table }: { pipeline: PipelineSummary; table: Pipel
 
 function OwnNotices(props: { pipeline: PipelineSummary; table: PipelineTable; differs: boolean }): ReactNode {
   const { pipeline, table, differs } = props;
-  const keepAsText = useKeepAsText(pipeline);
+  const cures = useTableCures(pipeline);
   return (
     <>
       <TableNotices
@@ -69,10 +69,10 @@ function OwnNotices(props: { pipeline: PipelineSummary; table: PipelineTable; di
         pipelineState={pipeline.state}
         pipelineHref={pipelinePath(pipeline.id)}
         pipelineCause={pipeline.error?.summary}
-        cure={keepAsText.buttonFor(table)}
+        cure={cures.buttonFor(table)}
       />
       <HeldColumnsNotice {...{ pipeline, table }} />
-      {keepAsText.dialog}
+      {cures.dialog}
     </>
   );
 }

@@ -17,6 +17,7 @@ import { rowsOf } from './stored-table';
 import { mayChangePartition, usersColumns, type TargetTable } from './target-table';
 import type { Transaction } from './transaction';
 import type { RowFinder } from './upkeep/row-finder';
+import { DROPPED } from './users-migrations';
 
 /** Below this, setting a COPY up costs more than its faster inserts save. */
 const COPY_FROM_ROWS = 200;
@@ -59,7 +60,9 @@ function withFewestMoves(changes: NetChanges): NetChanges {
  */
 export class TableApplier {
   /** Whether a user's unique index, foreign key or trigger may mind how changes are ordered and grouped. */
-  readonly mindsOrder: boolean;
+  private readonly mindsOrder: boolean;
+  /** Whether a foreign key or a trigger fires, and so may mind what has been written to other tables. */
+  readonly hasEffects: boolean;
   private readonly client: pg.Client;
   private readonly columns: number[];
   private readonly key: number[];
@@ -82,6 +85,7 @@ export class TableApplier {
     private readonly confirmTarget: () => Promise<void>,
   ) {
     this.mindsOrder = target.rules.some(({ fires }) => fires);
+    this.hasEffects = target.rules.some(({ fires, kind }) => fires && kind !== 'unique index');
     this.client = transaction.client;
     this.columns = shape.columns.map((_, index) => index);
     this.key = keyIndexes(shape);
@@ -94,14 +98,19 @@ export class TableApplier {
       usersColumns(target, shape).length > 0 || Boolean(target.suspect?.cascades.some((one) => one.endangersUsersRows));
     this.mayCopy =
       !shape.insertsMayCollide &&
+      shape.columns.every(({ name }) => name !== DROPPED) &&
       !shape.columns.some((column) => isMoneyAsNumber(column, target.columns.get(column.name)?.sql ?? ''));
   }
 
-  /** Returns the incomplete rows that it found nothing to complete from. */
-  async apply(changes: NetChanges, finder?: RowFinder): Promise<Tuple[]> {
-    const { rowsWithNewKeys, truncated, deletes, moves, updates, inserts, mayLackRows } = this.hasUsersData
-      ? changes
-      : withFewestMoves(changes);
+  /**
+   * Returns the incomplete rows that it found nothing to complete from. A user's unique index is checked row by row, and
+   * refuses an update in which rows trade values. With `reinserts`, all are deleted before any is inserted again.
+   */
+  async apply(changes: NetChanges, finder: RowFinder | undefined, reinserts: boolean): Promise<Tuple[]> {
+    const fewest = this.hasUsersData ? changes : withFewestMoves(changes);
+    const { rowsWithNewKeys, truncated, deletes, moves, updates, inserts, mayLackRows } = reinserts
+      ? { ...fewest, moves: fewest.moves.concat(fewest.updates.map((row) => ({ old: row, row }))), updates: [] }
+      : fewest;
     if (rowsWithNewKeys.length > 0) await this.assertKeysFree(rowsWithNewKeys);
     // ON CONFLICT would leave the stored row's identity as it is, while an update notices that it differs.
     const insertsAsUpdates = this.hasInsertOnlyValues && this.shape.insertsMayCollide;

@@ -4,7 +4,7 @@ import type { Destination, NoteTable } from '@/lib/engine/contract/destination';
 import { DestinationDown } from '@/lib/engine/contract/errors';
 import { hasStaging, type TableRecord } from '@/lib/engine/contract/records';
 import { formatLsn } from '@/lib/model/lsn';
-import type { TableName } from '@/lib/model/tables/table-name';
+import { tableKey, type TableName } from '@/lib/model/tables/table-name';
 import { diagnose, errorCode } from '@/lib/postgres/connection/diagnose';
 import { OneServer } from '@/lib/postgres/connection/one-server';
 import { SharedConnection } from '@/lib/postgres/connection/shared-connection';
@@ -15,6 +15,7 @@ import { LockFinder } from './locks';
 import { SCRIPT_SESSION } from './move/run-scripts';
 import { PostgresSchemaCarrier } from './move/schema-carrier';
 import { applicationName, upkeepName } from './names';
+import { IS_FOLLOWED } from './ownership';
 import { PLANNING_BY_KEY } from './planner';
 import { holdEpoch, readStoredState, saveRecords } from './progress';
 import { openSnapshot } from './snapshot';
@@ -92,10 +93,12 @@ export async function openPostgresDestination(
     }
     if (ended.size > 0) await tidy((client) => dropStaging(client, pipelineId, [...ended]));
   };
+  const reinserted = new Set<number>();
   const noted = new Set<string>();
   const noteOnce: NoteTable = (one) => {
-    if (!noted.has(one.text)) note(one);
-    noted.add(one.text);
+    const key = `${tableKey(one.table)} ${one.text}`;
+    if (!noted.has(key)) note(one);
+    noted.add(key);
   };
   const { upkeep, indexNet } = openUpkeep({
     ...{ assignment, schemaPrefix, signal, control },
@@ -125,6 +128,7 @@ export async function openPostgresDestination(
           connect,
           isLocked: (own) => locks.awaitedBy(own) !== undefined,
           note: noteOnce,
+          reinserted,
           indexNet,
           rowFinders,
           schemaCarrier,
@@ -163,7 +167,7 @@ export async function openPostgresDestination(
         control.use(async (client) => {
           const { rows } = await client.query<TableName>(
             `select substr(schema_name, length($2) + 1) as schema, table_name as name from _tailrace.owned_tables o
-             where pipeline_id = $1 and starts_with(schema_name, $2) and not exists (
+             where pipeline_id = $1 and starts_with(schema_name, $2) and not ${IS_FOLLOWED} and not exists (
                select from pg_class c join pg_namespace n on n.oid = c.relnamespace
                where c.oid = o.relation and n.nspname = o.schema_name and c.relname = o.table_name)`,
             [pipelineId, schemaPrefix],

@@ -18,6 +18,8 @@ import type { Transaction } from './transaction';
 export interface Merge {
   shape: TableShape;
   staging: Staging;
+  /** Has the staged columns' names, where a user's migration has renamed some in the table. */
+  stagedAs?: TableShape;
   target: TargetTable;
   /** The columns that say which stored row stands for which staged one. */
   identity: ColumnShape[];
@@ -27,9 +29,12 @@ export interface Merge {
   condition?: string;
 }
 
-function stagedValue({ staging, target }: Merge, column: ColumnShape): string {
-  const sql = target.columns.get(column.name)?.sql ?? 'text';
-  return fromType(column, staging.types.get(column.name), sql, `s.${quoteName(column.name)}`);
+const stagedName = ({ stagedAs }: Merge, { attnum, name }: ColumnShape): string =>
+  stagedAs?.columns.find((column) => column.attnum === attnum)?.name ?? name;
+
+function stagedValue(merge: Merge, column: ColumnShape): string {
+  const [sql, name] = [merge.target.columns.get(column.name)?.sql ?? 'text', stagedName(merge, column)];
+  return fromType(column, merge.staging.types.get(name), sql, `s.${quoteName(name)}`);
 }
 
 /** The addresses of the rows that differ. One that is only stored has no `staged`, and the reverse. */
@@ -84,8 +89,8 @@ function mergeSql(merge: Merge, reinserts: boolean): string {
            ((select count(*) from changed) + (select count(*) from added) + (select count(*) from marked))::float8 as stored`;
 }
 
-async function assertKeysDistinct({ client }: Transaction, { shape, staging }: Merge): Promise<void> {
-  const key = quoteNames(keyColumns(shape).map(({ name }) => name));
+async function assertKeysDistinct({ client }: Transaction, { shape, staging, stagedAs = shape }: Merge): Promise<void> {
+  const key = quoteNames(keyColumns(stagedAs).map(({ name }) => name));
   const { rowCount } = await client.query(
     `select from ${quoteTable(staging)} group by ${key} having count(*) > 1 limit 1`,
   );

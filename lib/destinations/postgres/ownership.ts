@@ -1,27 +1,32 @@
 import type pg from 'pg';
 import type { Assignment } from '@/lib/engine/contract/assignment';
 import { DiagnosedError } from '@/lib/model/failure';
-import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
+import { isSameTable, tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { quoteLiteral, quoteTable } from '@/lib/postgres/identifiers';
 import { onlyRow } from '@/lib/postgres/only-row';
 import { decideOwnership } from '../kit/ownership';
+import {
+  birthOf,
+  claimSql,
+  formatClaim,
+  layoutOf,
+  parseClaim,
+  type ClaimedColumns,
+  type Layout,
+} from './claimed-columns';
 import { tableIsGone } from './errors';
 import type { StoredTable } from './stored-table';
 import { KEY_PREFIX } from './table-key';
 
-/** The columns that a pipeline writes. Any other is a user's own. */
-export interface ClaimedColumns {
-  /** Tailrace made them, and so may drop and retype them. */
-  made: string[];
-  /** Users made them, and Tailrace only fills them. */
-  adopted: string[];
-  /** The table is only now being claimed, so nothing that is known of an earlier one holds for it. */
-  isNew?: boolean;
-}
+export type { ClaimedColumns };
 
 export interface ClaimedTable extends StoredTable {
   claimed: ClaimedColumns;
+  /** The name that the source gives it, where a user's migration has already given it another. */
+  claimedAs?: TableName;
+  /** For a partition: the table at the top, whose columns it shares. */
+  root?: TableName & { oid: number };
 }
 
 export interface Occupant {
@@ -32,6 +37,9 @@ export interface Occupant {
   claimedBy: string | null;
   /** Whether that is the very table that was claimed, and not a later one of the same name. */
   isClaimedTable: boolean;
+  /** The name that it has now. */
+  at: TableName | null;
+  root: (TableName & { oid: number }) | null;
   formerColumns: string[];
   claimed: ClaimedColumns;
 }
@@ -56,30 +64,45 @@ export const FORMER_COLUMNS = `array(
   where attrelid = c.oid and attnum > 0 and not atthasdef and attidentity = '' and (y.oid < 10000 or typtype = 'b' and typelem = 0)
     and exists (select from pg_constraint where conrelid = c.oid and contype = 'p' and starts_with(conname, '${KEY_PREFIX}')))`;
 
-// `column_names` holds the made columns, and then a NULL and the adopted ones if there are any. A column of their own
-// would take an ALTER TABLE, which a second pipeline's role may not run.
-function parseColumnNames(names: (string | null)[]): ClaimedColumns {
-  const divider = names.includes(null) ? names.indexOf(null) : names.length;
-  return { made: names.slice(0, divider) as string[], adopted: names.slice(divider + 1) as string[] };
-}
+const nameOf = (oid: string): string => `(
+  select json_build_object('schema', nspname, 'name', relname, 'oid', r.oid::int8) from pg_class r join pg_namespace s on s.oid = r.relnamespace where r.oid = ${oid})`;
 
-const formatColumnNames = ({ made, adopted }: ClaimedColumns): (string | null)[] =>
-  adopted.length > 0 ? [...made, null, ...adopted] : made;
+/** The name of the table at the top, where the table `c` is a partition. */
+export const ROOT = `case when c.relispartition then ${nameOf('pg_partition_root(c.oid)')} end`;
 
-export async function readOccupant(client: pg.Client, { schema, name }: TableName): Promise<Occupant> {
-  const { columnNames, ...occupant } = onlyRow(
-    await client.query<Omit<Occupant, 'claimed'> & { columnNames: (string | null)[] }>({
+/** Whether the claim `o` is on a user's table that is still there, under whatever name. */
+export const IS_FOLLOWED = `coalesce(${birthOf('o.relation')} = any (o.column_names), false)`;
+
+/** With `follows`, a user's table that was claimed under this name counts as its occupant although it has been renamed. */
+export async function readOccupant(client: pg.Client, { schema, name }: TableName, follows = false): Promise<Occupant> {
+  const { columnNames, layout, ...occupant } = onlyRow(
+    await client.query<Omit<Occupant, 'claimed'> & { columnNames: (string | null)[]; layout: Layout | null }>({
       name: 'read_occupant',
       text: `select c.oid, c.relkind as kind, o.pipeline_id as "claimedBy", coalesce(o.relation = c.oid, false) as "isClaimedTable",
                     case when o.relation = c.oid then '{}' else ${FORMER_COLUMNS} end as "formerColumns",
-                     coalesce(o.column_names, '{}') as "columnNames"
+                    coalesce(o.column_names, '{}') as "columnNames", ${nameOf('c.oid')} as at, ${ROOT} as root,
+                    case when ${IS_FOLLOWED} then ${layoutOf('o.relation')} end as layout
              from (select) wanted
-             left join pg_class c on c.relname = $2::text and c.relnamespace = (select oid from pg_namespace where nspname = $1::text)
-             left join _tailrace.owned_tables o on o.schema_name = $1 and o.table_name = $2`,
-      values: [schema, name],
+             left join _tailrace.owned_tables o on o.schema_name = $1::text and o.table_name = $2::text
+             left join pg_class c on c.oid = case when $3 and ${IS_FOLLOWED} then o.relation::oid else (
+               select r.oid from pg_class r join pg_namespace s on s.oid = r.relnamespace where nspname = $1 and relname = $2) end`,
+      values: [schema, name, follows],
     }),
   );
-  return { ...occupant, claimed: parseColumnNames(columnNames) };
+  return { ...occupant, claimed: parseClaim(columnNames, layout) };
+}
+
+/** For the occupant of `name`, if it is a table. */
+export function tableOf({ oid, kind, at, root, claimed }: Occupant, name: TableName): ClaimedTable {
+  const isRenamed = at !== null && !isSameTable(at, name);
+  return {
+    ...(at ?? name),
+    oid: oid ?? 0,
+    isPartitioned: kind === 'p',
+    claimed,
+    ...(isRenamed && { claimedAs: { schema: name.schema, name: name.name } }),
+    ...(root && { root }),
+  };
 }
 
 function fedByAnother(target: TableName): DiagnosedError {
@@ -105,7 +128,7 @@ export function assertMayWrite(target: TableName, occupant: Occupant, assignment
   throw new DiagnosedError({
     code: 'destination_table_exists',
     summary: `The destination already has ${tableLabel(target)}, which this pipeline did not create.`,
-    hint: 'Rename or drop it at the destination, or open Edit pipeline to set a schema prefix or to confirm replacing its rows.',
+    hint: 'An earlier confirmation does not cover it. If your migration made it for this table, choose Write into this table. Otherwise rename or drop it at the destination, or set a schema prefix in Edit pipeline.',
   });
 }
 
@@ -113,7 +136,9 @@ export function assertMayWrite(target: TableName, occupant: Occupant, assignment
 export function claimedOnLoad({ isClaimedTable, formerColumns, claimed }: Occupant, shape: TableShape): ClaimedColumns {
   if (isClaimedTable) return claimed;
   const names = shape.columns.map(({ name }) => name);
+  const users = { own: undefined, storedAs: new Map<string, string | null>() };
   return {
+    ...(formerColumns.length === 0 && { users }),
     made: names.filter((name) => formerColumns.includes(name)),
     adopted: names.filter((name) => !formerColumns.includes(name)),
     isNew: true,
@@ -123,15 +148,17 @@ export function claimedOnLoad({ isClaimedTable, formerColumns, claimed }: Occupa
 export async function claimTable(
   client: pg.Client,
   pipelineId: string,
-  target: TableName,
+  table: TableName & Pick<ClaimedTable, 'claimedAs'>,
   claimed: ClaimedColumns,
 ): Promise<void> {
+  const target = table.claimedAs ?? table;
+  const claim = formatClaim(claimed);
   const { rowCount } = await client.query({
     name: 'claim_table',
-    text: `insert into _tailrace.owned_tables as o values ($1, $2, $3, $4::text::regclass, $5)
-           on conflict (schema_name, table_name) do update set relation = excluded.relation, column_names = $5
+    text: `insert into _tailrace.owned_tables as o values ($1, $2, $3, $4::text::regclass, ${claimSql('$4::text::regclass', 5)})
+           on conflict (schema_name, table_name) do update set relation = excluded.relation, column_names = excluded.column_names
            where o.pipeline_id = $3`,
-    values: [target.schema, target.name, pipelineId, quoteTable(target), formatColumnNames(claimed)],
+    values: [target.schema, target.name, pipelineId, quoteTable(table), ...claim],
   });
   if (rowCount === 0) throw fedByAnother(target);
 }
@@ -142,9 +169,9 @@ export async function confirmClaim(
   pipelineId: string,
   { schema, name }: TableName,
 ): Promise<ClaimedTable> {
-  const { oid, kind, claimedBy, isClaimedTable, claimed } = await readOccupant(client, { schema, name });
-  if (oid === null || !isClaimedTable || claimedBy !== pipelineId) throw tableIsGone();
-  return { schema, name, oid, isPartitioned: kind === 'p', claimed };
+  const occupant = await readOccupant(client, { schema, name }, true);
+  if (!occupant.isClaimedTable || occupant.claimedBy !== pipelineId) throw tableIsGone();
+  return tableOf(occupant, { schema, name });
 }
 
 export async function releaseClaim(client: pg.Client, { schema, name }: TableName): Promise<void> {

@@ -5,14 +5,23 @@ import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-sha
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { keysAreShared } from '../kit/errors';
 import { readColumnPlan } from './alter-columns';
-import { renameTable } from './alter-table';
+import { followName } from './alter-table';
 import { LOCK_FOR_DDL } from './bookkeeping-schema';
 import type { DeclaredColumn } from './column-types';
 import { fromText } from './column-values';
 import { allInTransaction } from './errors';
 import { MAX_NAME_BYTES } from './names';
 import { destinationName } from './definition';
-import { assertMayWrite, claimedOnLoad, claimTable, readOccupant, type ClaimedTable } from './ownership';
+import { assertNoPartitionIsMissing, isNewPartition } from './missing-partitions';
+import {
+  assertMayWrite,
+  claimedOnLoad,
+  claimTable,
+  readOccupant,
+  tableOf,
+  type ClaimedTable,
+  type Occupant,
+} from './ownership';
 import type { ColumnPlan } from './plan-columns';
 import { refillTable } from './refill-table';
 import type { Staging } from './staging-table';
@@ -33,27 +42,26 @@ export interface Load {
 async function findExisting(client: pg.Client, context: WriterContext, load: Load): Promise<ClaimedTable | undefined> {
   const { assignment, schemaPrefix } = context;
   const { shape, target, previous } = load;
-  const occupant = await readOccupant(client, target);
-  assertMayWrite(target, occupant, assignment, shape);
-  if (occupant.oid !== null)
-    return {
-      ...target,
-      oid: occupant.oid,
-      isPartitioned: occupant.kind === 'p',
-      claimed: claimedOnLoad(occupant, shape),
-    };
-  if (!previous || isSameTable(previous, shape)) return undefined;
-  const former = destinationName(schemaPrefix, previous);
-  const { oid, kind, claimedBy, isClaimedTable, claimed } = await readOccupant(client, former);
-  return oid !== null && isClaimedTable && claimedBy === assignment.pipelineId
-    ? { ...former, oid, isPartitioned: kind === 'p', claimed }
-    : undefined;
+  const isOurs = ({ isClaimedTable, claimedBy }: Occupant): boolean =>
+    isClaimedTable && claimedBy === assignment.pipelineId;
+  const former = previous && destinationName(schemaPrefix, previous);
+  const keepsName = former !== undefined && isSameTable(former, target);
+  const earlier = former && !keepsName ? await readOccupant(client, former, true) : undefined;
+  const renamed = former && earlier && isOurs(earlier) ? tableOf(earlier, former) : undefined;
+  if (renamed?.claimedAs) return renamed;
+  // A table that a user has renamed is followed only for the source table that it has been holding.
+  const occupant = await readOccupant(client, target, keepsName);
+  if (isOurs(occupant) || !(await isNewPartition(client, assignment.pipelineId, occupant)))
+    assertMayWrite(target, occupant, assignment, shape);
+  if (occupant.oid !== null) return { ...tableOf(occupant, target), claimed: claimedOnLoad(occupant, shape) };
+  if (!renamed) await assertNoPartitionIsMissing(client, context, shape);
+  return renamed;
 }
 
 /** Throws where the table's columns cannot take the rows. */
 function planRefill(client: pg.Client, table: ClaimedTable, load: Load): Promise<ColumnPlan> {
   const previous = table.claimed.isNew ? [] : (load.previous?.columns ?? []);
-  return readColumnPlan(client, table, { wanted: load.columns, previous, claimed: table.claimed, isCopy: true });
+  return readColumnPlan(client, table, { shape: load.shape, wanted: load.columns, previous, isCopy: true });
 }
 
 /**
@@ -98,8 +106,8 @@ export async function publishTable(
   const table = await findExisting(client, context, load);
   if (table) {
     const plan = await planRefill(client, table, load);
-    if (!isSameTable(table, target)) await renameTable(client, context, table, shape);
-    return refillTable(transaction, context, { table: { ...table, ...target }, plan, staging, shape, previous });
+    const named = await followName(client, context, table, shape);
+    return refillTable(transaction, context, { table: named, plan, staging, shape, previous });
   }
   const claimed = { made: shape.columns.map(({ name }) => name), adopted: [] };
   await allInTransaction([

@@ -10,17 +10,18 @@ import { IS_LIVE } from './column-values';
 import { maskClearValues } from './convert-columns';
 import { keepingViews } from './keep-views';
 import { mergeRows } from './merge-rows';
-import { claimTable } from './ownership';
-import { claimedAfter, retypedColumns, type ColumnPlan } from './plan-columns';
+import { claimTable, type ClaimedTable } from './ownership';
+import { retypedColumns, type ColumnPlan } from './plan-columns';
 import type { Staging } from './staging-table';
 import { ADDRESS, isAmong, rowsOf, type StoredTable } from './stored-table';
 import { addKeySql, dropKey, isKeyOn, isOwnKey, readKeys, type StoredKey } from './table-key';
 import { readTargetTable } from './target-table';
 import type { Transaction } from './transaction';
+import { asStored, claimAfter, definerOf } from './users-migrations';
 import type { WriterContext } from './writer-context';
 
 interface Refill {
-  table: StoredTable;
+  table: ClaimedTable;
   plan: ColumnPlan;
   staging: Staging;
   shape: TableShape;
@@ -28,7 +29,7 @@ interface Refill {
 }
 
 /** Keeps the old values where they convert, as they mostly are the right ones. Returns false if it had to empty the column. */
-async function retype(client: pg.Client, table: Refill['table'], column: DeclaredColumn): Promise<boolean> {
+async function retype(client: pg.Client, table: StoredTable, column: DeclaredColumn): Promise<boolean> {
   const name = quoteName(column.name);
   const alter = `alter table ${quoteTable(table)} alter column ${name} type ${column.sql} using`;
   for (const value of [name, `${name}::text`]) {
@@ -82,12 +83,15 @@ async function eraseSupersededRows(
 export async function refillTable(transaction: Transaction, context: WriterContext, refill: Refill): Promise<void> {
   const { client } = transaction;
   const { table, plan, shape } = refill;
-  const keyNames = keyColumns(shape).map(({ name }) => name);
-  const storedKeyNames = keyNames.map((name) => plan.pairs.find(({ column }) => column.name === name)?.stored.name);
+  const storedKeyNames = shape.key.map(
+    (attnum) => plan.pairs.find(({ column }) => column.attnum === attnum)?.stored.name,
+  );
   const ownKeys = (await readKeys(client, table.oid)).filter(isOwnKey);
   for (const key of ownKeys) if (!isKeyOn(key, storedKeyNames)) await dropKey(client, table, key);
-  await alterColumns(client, table, plan);
-  await keepingViews(client, table, retypedColumns(plan), () => retypeAndFill(transaction, context, refill, ownKeys));
+  await alterColumns(client, definerOf(table), plan);
+  await keepingViews(client, definerOf(table), retypedColumns(plan), () =>
+    retypeAndFill(transaction, context, refill, ownKeys),
+  );
 }
 
 /** `ownKeys` are the keys of Tailrace's that the table had before. */
@@ -98,12 +102,13 @@ async function retypeAndFill(
   ownKeys: StoredKey[],
 ): Promise<void> {
   const { client } = transaction;
-  const { table, plan, staging, shape } = refill;
+  const { table, plan, staging } = refill;
+  const claimed = claimAfter(table, refill.shape, plan);
+  const shape = asStored({ ...table, claimed }, refill.shape);
   const keyNames = keyColumns(shape).map(({ name }) => name);
   const kept: ColumnShape[] = [];
   for (const { column, isRetyped } of plan.pairs)
-    if (!isRetyped || (await retype(client, table, column))) kept.push(column);
-  const claimed = claimedAfter(plan);
+    if (!isRetyped || (await retype(client, definerOf(table), column))) kept.push(column);
   await claimTable(client, context.assignment.pipelineId, table, claimed);
 
   const keys = await readKeys(client, table.oid);
@@ -111,16 +116,25 @@ async function retypeAndFill(
   const target = await readTargetTable(client, context, { ...table, claimed }, shape);
   const comparable = kept.filter((column) => !losesMask(refill, column));
   const goesByKey = hasKey && !keyColumns(shape).some((column) => losesMask(refill, column));
-  const identity = goesByKey ? keyColumns(shape) : chooseIdentity(refill, comparable);
+  const identity = goesByKey ? keyColumns(shape) : chooseIdentity({ ...refill, shape }, comparable);
   // A history may be long and is loaded at each repair, so its record is trusted where it has one.
   if (shape.keep === 'deleted' || (shape.historyOf && !refill.previous))
     await maskClearValues(transaction, context, target, shape);
   if (shape.historyOf) await client.query(`drop table ${quoteTable(staging)}`);
-  else await mergeRows(transaction, { shape, staging, target, identity, isIdentityUnique: goesByKey });
+  else
+    await mergeRows(transaction, {
+      shape,
+      staging,
+      stagedAs: refill.shape,
+      target,
+      identity,
+      isIdentityUnique: goesByKey,
+    });
   if (hasKey || keyNames.length === 0) return;
   if (shape.keep === 'deleted') await eraseSupersededRows(transaction, table, keyNames);
   // A user's table gets no constraint that it did not have.
-  if (claimed.adopted.length > 0 && ownKeys.length === 0) return;
+  if ((claimed.users !== undefined || table.isPartitioned || claimed.adopted.length > 0) && ownKeys.length === 0)
+    return;
   // A primary key would also make a user's columns NOT NULL, and the rows that are kept may lack a new key's.
   const kind =
     claimed.adopted.length > 0 || shape.keep === 'deleted' || keys.some(({ isPrimary }) => isPrimary)

@@ -1,5 +1,5 @@
 import type { TableName } from '@/lib/model/tables/table-name';
-import { keyIndexes, type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
+import { type ColumnShape, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteLiteral, quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import { BINARY_TYPES, type BinaryType } from '@/lib/postgres/protocol/binary-arrays';
 import type { StoredColumn } from './column-types';
@@ -8,6 +8,7 @@ import { columnIsGone } from './errors';
 import { ADDRESS, isAmong, rowsOf } from './stored-table';
 import { usersColumns, type TargetTable } from './target-table';
 import type { RowFinder } from './upkeep/row-finder';
+import { DROPPED } from './users-migrations';
 
 /** Set-wise statements for one table. Each parameter is a `text[]` with one element for each row. */
 export interface RowStatements {
@@ -56,7 +57,10 @@ export function copyInto(table: TableName, shape: TableShape): string {
 }
 
 export function rowStatements(target: TargetTable, shape: TableShape, finder?: RowFinder): RowStatements {
-  const columns = shape.columns.map((source, index): Column => {
+  const every = shape.columns.map((_, index) => ({ alias: `c${index + 1}` }));
+  // The values of a column that a user's migration has dropped are still sent, and go nowhere.
+  const columns = shape.columns.flatMap((source, index): Column | [] => {
+    if (source.name === DROPPED) return [];
     const column = target.columns.get(source.name);
     if (!column) throw columnIsGone(source.name);
     const place = (index + 1).toString();
@@ -64,7 +68,7 @@ export function rowStatements(target: TargetTable, shape: TableShape, finder?: R
   });
   const settable = columns.filter(({ isInsertOnly }) => !isInsertOnly);
   const own = usersColumns(target, shape).map((name, index) => ({ quoted: quoteName(name), alias: `own${index}` }));
-  const key = keyIndexes(shape).flatMap((index) => columns[index] ?? []);
+  const key = shape.key.flatMap((attnum) => columns.filter(({ source }) => source.attnum === attnum));
   const oldKey = key.map((column) => ({ ...column, alias: `old_${column.alias}` }));
   const [table, rows] = [quoteTable(target), rowsOf(target)];
   const isScanned = target.lookup === 'scan';
@@ -78,7 +82,7 @@ export function rowStatements(target: TargetTable, shape: TableShape, finder?: R
   };
   const ordinal = 'generate_series(1, cardinality($1::text[])) as ordinal';
   const list = <Item>(of: Item[], item: (column: Item) => string): string => of.map(item).join(', ');
-  const aliases = (of: Column[]): string[] => of.map(({ alias }) => alias);
+  const aliases = (of: Pick<Column, 'alias'>[]): string[] => of.map(({ alias }) => alias);
   const quoted = (column: Pick<Column, 'quoted'>): string => column.quoted;
   const value = ({ source, alias, cast }: Column): string => fromText(source, cast, `u.${alias}`);
   const kept = (column: Column): string =>
@@ -114,16 +118,16 @@ export function rowStatements(target: TargetTable, shape: TableShape, finder?: R
       ? `update ${rows} t set ${list(settable, (column) => `${column.quoted} = ${newValue(column)}`)}
          from ${sent} where ${condition}${keepsIdentities}`
       : `select from ${rows} t, ${sent} where ${condition}${keepsIdentities}`;
-  const findAbsent = (sent: Column[], condition: string): string =>
+  const findAbsent = (sent: Pick<Column, 'alias'>[], condition: string): string =>
     `select ordinal from ${unnest(aliases(sent), [ordinal])}
      where not exists (select from ${rows} t where ${condition} ${isScanned ? '' : 'offset 0'})`;
   const inRange = (column: Column): string =>
-    `t.${column.quoted} = ${value(column)} and t.${column.quoted} between $${columns.length + 1}::int8 and $${columns.length + 2}::int8`;
+    `t.${column.quoted} = ${value(column)} and t.${column.quoted} between $${every.length + 1}::int8 and $${every.length + 2}::int8`;
   const candidates = (): string => {
     const all = `select ${ADDRESS}, row(${list(columns, (column) => `t.${column.quoted}`)})::text as line from ${rows} t`;
     if (!finder) return all;
     // The sent values get the columns' names, so that the index's own expression can be applied to them.
-    const sent = `(select ${list(columns, (one) => `${value(one)} as ${one.quoted}`)} from ${unnest(aliases(columns))}) sent`;
+    const sent = `(select ${list(columns, (one) => `${value(one)} as ${one.quoted}`)} from ${unnest(aliases(every))}) sent`;
     const { expression } = finder;
     const column = columns.find(({ name }) => name === finder.column);
     const found = `${all} where ${expression} ${column?.equals ?? '='} any (array(select ${expression} from ${sent}))`;
@@ -134,16 +138,16 @@ export function rowStatements(target: TargetTable, shape: TableShape, finder?: R
   return {
     copy: copyInto(target, shape),
     insert: updatesFirst
-      ? `with sent as (select ordinal, ${list(columns, (one) => `${value(one)} as ${one.alias}`)} from ${unnest(aliases(columns), [ordinal])}),
+      ? `with sent as (select ordinal, ${list(columns, (one) => `${value(one)} as ${one.alias}`)} from ${unnest(aliases(every), [ordinal])}),
            overwritten as (${overwriteFrom('sent')})
          ${insertInto(columns)} select ${aliases(columns).join(', ')} from sent ${isNew}`
-      : `${insertInto(columns)} select ${list(columns, value)} from ${unnest(aliases(columns))} ${onCollision}`,
-    update: update(value, unnest(aliases(columns))),
-    updateRange: update(value, unnest(aliases(columns), [], binaryTypes(shape, target.columns)), list(key, inRange)),
-    updateKeeping: update(kept, unnest([...aliases(columns), 'mask'])),
+      : `${insertInto(columns)} select ${list(columns, value)} from ${unnest(aliases(every))} ${onCollision}`,
+    update: update(value, unnest(aliases(every))),
+    updateRange: update(value, unnest(aliases(every), [], binaryTypes(shape, target.columns)), list(key, inRange)),
+    updateKeeping: update(kept, unnest([...aliases(every), 'mask'])),
     // The sort holds back the first insert until the last delete is done, so that rows can trade keys.
     move: `with gone as (
-             delete from ${rows} t using ${unnest([...aliases(columns), 'mask', ...aliases(oldKey)], [ordinal])}
+             delete from ${rows} t using ${unnest([...aliases(every), 'mask', ...aliases(oldKey)], [ordinal])}
              where ${matches(oldKey)} returning u.ordinal, ${list(columns, (column) => `${kept(column)} as ${column.alias}`)}
                ${own.map((column) => `, t.${column.quoted} as ${column.alias}`).join('')}
            ), ${updatesFirst ? `overwritten as (${overwriteFrom('gone')}),` : ''} back as (${insertInto([...columns, ...own])}
@@ -152,14 +156,14 @@ export function rowStatements(target: TargetTable, shape: TableShape, finder?: R
     delete: `delete from ${rows} t using ${unnest(aliases(key))} where ${matches(key)}`,
     mark: markSql(target, 'u.at::timestamptz', matches(key), unnest([...aliases(key), 'at'])),
     findMissing: findAbsent(key, matches(key)),
-    findNotUpdated: findAbsent(columns, matches(key) + keepsIdentities),
+    findNotUpdated: findAbsent(every, matches(key) + keepsIdentities),
     // By text, because some types have no equality and others call different values equal.
     // Of a partitioned table, the first condition is what keeps the second from reading every partition.
     deleteEqual: `with found as (select part, address from (
         select part, address, wanted.copies, row_number() over (partition by wanted.id) as nth
         from (${candidates()}) candidate join (
           select row(${list(columns, value)})::text as line, count(*) as copies, min(ordinal) as id
-          from ${unnest(aliases(columns), [ordinal])} group by 1
+          from ${unnest(aliases(every), [ordinal])} group by 1
         ) wanted using (line)
       ) equal where nth <= copies)
       delete from ${rows} where ${target.isPartitioned ? 'ctid = any (array(select address from found)) and' : ''} ${isAmong(target, 'found')}`,

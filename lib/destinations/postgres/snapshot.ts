@@ -15,6 +15,7 @@ import { wholeTablePlansSql } from './planner';
 import { fenced } from './progress';
 import { treeOf } from './stored-table';
 import { assertColumnsFit } from './target-table';
+import { asStored } from './users-migrations';
 
 const lostPart = (): CopyNeeded => new CopyNeeded('It, or one of its columns, is gone from the destination.');
 
@@ -48,7 +49,8 @@ export async function openSnapshot(client: pg.Client, finder: TableFinder): Prom
       briefly(async () => {
         const table = await findTable(client, finder, shape);
         const columns = await readStoredColumns(client, table.oid);
-        await assertColumnsFit(client, table, shape, columns);
+        const stored = asStored(table, shape);
+        await assertColumnsFit(client, table, stored, columns);
         const query = <Row>(sql: string): Promise<Row[]> =>
           briefly(async () => {
             const read = client.query(sql).catch(explainBadValue);
@@ -56,7 +58,7 @@ export async function openSnapshot(client: pg.Client, finder: TableFinder): Prom
             return rows as Row[];
           });
         return {
-          ...rowHashes(hashedTableSql(table, shape, columns), query),
+          ...rowHashes(hashedTableSql(table, stored, columns), query),
           textOnSource: (some) => rowText(some.map(publishedValue)),
           keyOrder: keyOrderOf,
         };

@@ -1,6 +1,5 @@
 import type pg from 'pg';
 import { CopyNeeded } from '@/lib/engine/contract/errors';
-import type { TableName } from '@/lib/model/tables/table-name';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { misfit } from './alter-columns';
 import { declareColumns, plainlyFits, readFitTest, readStoredColumns, type StoredColumns } from './column-types';
@@ -11,10 +10,11 @@ import { readCascades, type Suspect } from './side-effects';
 import type { StoredTable } from './stored-table';
 import { readLookups, type Lookup } from './table-key';
 import { findRefusals, findSilenced, readUserRules, type UserRule } from './user-rules';
+import { definerOf, DROPPED } from './users-migrations';
 import type { WriterContext } from './writer-context';
 
 /** A destination table that has the shape's columns, with all that users have added to it and that bears on writing. */
-export interface TargetTable extends StoredTable {
+export interface TargetTable extends StoredTable, Pick<ClaimedTable, 'root'> {
   lookup: Lookup;
   columns: StoredColumns;
   rules: UserRule[];
@@ -32,6 +32,7 @@ export async function assertColumnsFit(
   columns: StoredColumns,
 ): Promise<void> {
   const doubtful = shape.columns.flatMap((column) => {
+    if (column.name === DROPPED) return [];
     const stored = columns.get(column.name);
     if (!stored) throw columnIsGone(column.name);
     return plainlyFits(column, stored) ? [] : [{ column, stored }];
@@ -44,20 +45,21 @@ export async function assertColumnsFit(
   if (table.claimed.made.includes(stored.name) && !stored.isGenerated)
     throw new CopyNeeded(`Its column "${stored.name}" has a type at the destination that cannot hold its values.`);
   const [column] = await declareColumns(client, [unfit.column]);
-  if (column) throw asError(misfit(table, { column, stored }));
+  if (column) throw asError(misfit(definerOf(table), { column, stored }));
 }
 
 /** Throws where a trigger or a rule could change what is written, and notes those that will not fire. */
 export async function readAllowedRules(
   client: pg.Client,
   { replicaMode, note }: WriterContext,
-  table: TableName & { oid: number },
+  table: ClaimedTable,
   shape: TableShape,
 ): Promise<UserRule[]> {
   const rules = await readUserRules(client, [table.oid], replicaMode);
   const [refusal] = findRefusals(table, rules, replicaMode);
   if (refusal) throw asError(refusal);
-  for (const silenced of findSilenced(table, rules, replicaMode))
+  // Preflight has said so of a user's table, whose triggers are mostly the source's own.
+  for (const silenced of table.claimed.users ? [] : findSilenced(table, rules, replicaMode))
     note({ table: shape, code: silenced.code, text: silenced.message, hint: hintOf(silenced) });
   return rules;
 }
@@ -68,10 +70,10 @@ export async function readTargetTable(
   table: ClaimedTable,
   shape: TableShape,
 ): Promise<TargetTable> {
-  const { schema, name, oid, isPartitioned } = table;
+  const { schema, name, oid, isPartitioned, root } = table;
   const key = keyColumns(shape).map((column) => column.name);
   // A table that Tailrace made has the key, or else is copied again.
-  const mayLackKey = key.length > 0 && table.claimed.adopted.length > 0;
+  const mayLackKey = key.length > 0 && (table.claimed.users !== undefined || table.claimed.adopted.length > 0);
   // The fingerprint comes first, so that a change between these readings makes it stale rather than hiding behind it.
   const [fingerprint, columns, rules, lookups] = await allInTransaction([
     readFingerprint(client, oid),
@@ -90,6 +92,7 @@ export async function readTargetTable(
     name,
     oid,
     isPartitioned,
+    root,
     lookup,
     columns,
     rules,

@@ -18,16 +18,17 @@ export interface ReplicaMode {
   /** Whether rows are written in it, be that by Tailrace's doing or by the role's own setting. */
   isUsed: boolean;
   isSettable: boolean;
-  /** Lets the role set it. Absent where it is used already, and before Postgres 15, which has no such grant. */
+  /** Has the role write in it. Absent where it is used already. */
   grantSql: string | undefined;
 }
 
 /** Managed services let some roles set it in ways that no catalog shows, so the only test is to try. Not in a transaction. */
 export async function readReplicaMode(client: pg.Client): Promise<ReplicaMode> {
-  const [{ role, isDefault, isGrantable }, isSettable] = await Promise.all([
+  const [{ role, database, isDefault, isGrantable }, isSettable] = await Promise.all([
     client
-      .query<{ role: string; isDefault: boolean; isGrantable: boolean }>(
-        `select current_user as role, current_setting('session_replication_role') = 'replica' as "isDefault",
+      .query<{ role: string; database: string; isDefault: boolean; isGrantable: boolean }>(
+        `select current_user as role, current_database() as database,
+                current_setting('session_replication_role') = 'replica' as "isDefault",
                 current_setting('server_version_num')::int >= 150000 as "isGrantable"`,
       )
       .then(onlyRow),
@@ -39,9 +40,12 @@ export async function readReplicaMode(client: pg.Client): Promise<ReplicaMode> {
       },
     ),
   ]);
-  const grantSql = `grant set on parameter session_replication_role to ${quoteName(role)};`;
+  // Postgres 14 has no such grant, but a superuser can make it the role's default in this database.
+  const grantSql = isGrantable
+    ? `grant set on parameter session_replication_role to ${quoteName(role)};`
+    : `alter role ${quoteName(role)} in database ${quoteName(database)} set session_replication_role = replica;`;
   const isUsed = isSettable || isDefault;
-  return { isUsed, isSettable, grantSql: isGrantable && !isUsed ? grantSql : undefined };
+  return { isUsed, isSettable, grantSql: isUsed ? undefined : grantSql };
 }
 
 export interface UserRule {
@@ -90,21 +94,13 @@ export const GRANT_ADVICE =
 
 /** How to keep these triggers or rules from firing for replicated rows, and if possible for those alone. */
 export function silencing(rules: UserRule[], mode: ReplicaMode): { fix: string; sql: string } {
-  const alter = (verb: string, some: UserRule[]): string[] =>
-    some.map(({ kind, name, table }) => `alter table ${quoteTable(table)} ${verb} ${kind} ${quoteName(name)};`);
-  const makeOrdinary = alter(
-    'enable',
-    rules.filter(({ firesForReplicas }) => firesForReplicas),
-  );
-  if (mode.isUsed)
+  const makeOrdinary = rules
+    .filter(({ firesForReplicas }) => firesForReplicas)
+    .map(({ kind, name, table }) => `alter table ${quoteTable(table)} enable ${kind} ${quoteName(name)};`);
+  if (mode.grantSql === undefined)
     return {
       fix: 'Run this at the destination, so that it fires for your own writes only.',
       sql: makeOrdinary.join('\n'),
-    };
-  if (mode.grantSql === undefined)
-    return {
-      fix: 'Connect as a superuser, or disable it at the destination.',
-      sql: alter('disable', rules).join('\n'),
     };
   return { fix: `${GRANT_ADVICE} Otherwise disable it there.`, sql: [mode.grantSql, ...makeOrdinary].join('\n') };
 }

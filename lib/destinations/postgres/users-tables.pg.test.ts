@@ -52,14 +52,14 @@ describe.concurrent('a copy into a table that exists', () => {
     await pipeline.converge({ except: ['items'] });
   });
 
-  test("takes over from a repair whose order of writing a user's unique index refuses", async (context) => {
+  test("is not needed for a repair in which rows trade the values of a user's unique index", async (context) => {
     const pipeline = await livePipeline(ITEMS, { context, ownColumns: ['mine'] });
     await pipeline.destination
       .query(`alter table items add mine int; update items set mine = id; create unique index on items (name);
       update items set name = 'spare' where id = 1; update items set name = 'item 1' where id = 2; update items set name = 'item 2' where id = 1`);
-    await pipeline.repairTable('items');
+    await pipeline.repair('items');
     await pipeline.converge();
-    await eventually(() => expect(pipeline.copiesOf('items')).toBe(2));
+    expect(pipeline.copiesOf('items')).toBe(1);
     expect(await pipeline.destination.value('select count(*)::int from items where mine = id')).toBe(100);
   });
 

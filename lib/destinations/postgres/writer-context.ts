@@ -15,6 +15,8 @@ export interface WriterContext {
   connect: () => Promise<pg.Client>;
   isLocked: (client: pg.Client) => boolean;
   note: NoteTable;
+  /** The source's OIDs of the tables whose unique indexes have refused a batch's updates. See `TableApplier.apply`. */
+  reinserted: Set<number>;
   indexNet: IndexNet;
   rowFinders: RowFinders;
   /** For a move. */

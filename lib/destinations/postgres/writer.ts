@@ -1,14 +1,16 @@
 import type pg from 'pg';
 import { writesOnly, type NetChanges, type TargetShape } from '@/lib/engine/contract/changes';
 import type { Progress, Writer } from '@/lib/engine/contract/destination';
-import { CopyNeeded } from '@/lib/engine/contract/errors';
+import { CopyNeeded, TryAgain } from '@/lib/engine/contract/errors';
 import type { HistoryRows, HistoryStamp } from '@/lib/engine/contract/keeping';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import type { KeyRange } from '@/lib/model/tables/key-range';
 import { keyColumns, type TableShape } from '@/lib/model/tables/table-shape';
 import { closeConnection } from '@/lib/postgres/connection/connection';
+import { errorCode } from '@/lib/postgres/connection/diagnose';
 import type { Tuple } from '@/lib/postgres/protocol/tuple';
 import type { Conversion } from '@/lib/postgres/published-values';
+import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { alterTable } from './alter-table';
 import { TableApplier } from './apply-changes';
 import { convertColumns } from './convert-columns';
@@ -20,10 +22,13 @@ import { TableLoader } from './load-table';
 import { mergeRows } from './merge-rows';
 import { InPlaceLoader } from './move/in-place-loader';
 import { holdEpoch, saveCheckpoint, saveRecords } from './progress';
+import { explainRefusal } from './refused-rows';
 import { removeRows } from './remove-rows';
 import { assertColumnsFit, readTargetTable, type TargetTable } from './target-table';
 import { Transaction } from './transaction';
 import type { Reshaping } from './upkeep/index-net';
+import type { RowFinder } from './upkeep/row-finder';
+import { asStored, DROPPED, noteDifferences } from './users-migrations';
 import type { WriterContext } from './writer-context';
 
 /** Each prepared statement holds memory in the destination's backend for as long as the connection lasts. */
@@ -36,7 +41,9 @@ export class PostgresWriter implements Writer {
   readonly loadFormat = copyFormatOf;
   private readonly transaction: Transaction;
   private readonly loader: TableLoader;
-  private readonly appliers = new Map<number, TableApplier>();
+  private readonly appliers = new Map<number, { given: TargetShape; applier: TableApplier }>();
+  /** The tables in `reinserted` that go back to plain updates after this transaction, as their triggers would tell. */
+  private readonly reinsertedOnce = new Set<number>();
   private preparedCount = 0;
   /** Keeps tables in the order of their calls, also where one has to be prepared first. */
   private lastTurn: Promise<unknown> = Promise.resolve();
@@ -56,23 +63,28 @@ export class PostgresWriter implements Writer {
     const turn = this.lastTurn.then(() =>
       allInTransaction([this.prepare(shape), this.context.rowFinders.find(this.client, shape, changes)] as const),
     );
-    const applied = turn.then(([applier, finder]) => applier.apply(changes, finder));
+    const applied = turn.then(([applier, finder]) => this.applyWith(applier, changes, finder));
     // A foreign key to this table may need the rows that it inserts late, on finding that they are not there to update.
-    this.lastTurn = turn.then(([applier]) => (applier.mindsOrder ? applied : undefined));
+    this.lastTurn = turn.then(([applier]) => (applier.hasEffects ? applied : undefined));
     this.lastTurn.catch(() => undefined);
-    return asDestination(() => unlessGone(applied, alteredMeanwhile).catch(explainMissingKey)).catch(
+    return this.explaining(shape, () => unlessGone(applied, alteredMeanwhile).catch(explainMissingKey)).catch(
       this.blameIndexes(shape),
     );
   }
 
   alter(from: TargetShape, to: TargetShape): Promise<void> {
-    return this.write(() => this.transaction.define(() => alterTable(this.client, this.context, from, to))).catch(
-      this.blameIndexes(to, { previous: from }),
-    );
+    return this.write(async () => {
+      const { root } = await alterTable(this.transaction, this.context, from, to);
+      // The columns of the other partitions have changed with it.
+      for (const [oid, { applier }] of root ? this.appliers : [])
+        if (applier.target.root?.oid === root?.oid) this.appliers.delete(oid);
+    }).catch(this.blameIndexes(to, { previous: from }));
   }
 
   load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    return asDestination(() => this.loader.load(shape, parts, previous)).catch(this.blameIndexes(shape, { previous }));
+    return this.explaining(shape, () => this.loader.load(shape, parts, previous)).catch(
+      this.blameIndexes(shape, { previous }),
+    );
   }
 
   createStaging(shape: TableShape, previous?: TableShape): Promise<void> {
@@ -88,25 +100,28 @@ export class PostgresWriter implements Writer {
   }
 
   publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
-    return asDestination(() => this.loader.publishStaging(shape, previous)).catch(
+    return this.explaining(shape, () => this.loader.publishStaging(shape, previous)).catch(
       this.blameIndexes(shape, { previous }),
     );
   }
 
-  replaceWhere(shape: TargetShape, condition: string, rows: CopyText): Promise<void> {
-    return this.write(async () => {
-      const target = await this.readTarget(shape);
+  replaceWhere(given: TargetShape, condition: string, rows: CopyText): Promise<void> {
+    return this.explaining(given, async () => {
+      await this.transaction.begin();
+      const { shape, target } = await this.readTarget(given);
       const staging = await this.loader.stageForComparing(shape, target.schema, rows);
       const isKeyed = shape.key.length > 0;
       const identity = isKeyed ? keyColumns(shape) : shape.columns;
       await mergeRows(this.transaction, { shape, staging, target, identity, isIdentityUnique: isKeyed, condition });
       await this.confirmTarget(shape, target);
-    }).catch(this.blameIndexes(shape));
+    }).catch(this.blameIndexes(given));
   }
 
-  remove(shape: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
+  remove(given: TargetShape, range: KeyRange, counts: Map<bigint, number>): Promise<void> {
     return this.write(async () => {
-      const { target } = await this.prepare(shape);
+      const { shape, target } = await this.prepare(given);
+      if (shape.columns.some(({ name }) => name === DROPPED))
+        throw new CopyNeeded('One of its columns is gone from the destination.');
       await unlessGone(removeRows(this.transaction, target, { shape, range, counts }), alteredMeanwhile);
       await this.confirmTarget(shape, target);
     });
@@ -124,9 +139,9 @@ export class PostgresWriter implements Writer {
 
   settleHistory(shape: TableShape, history: TableShape, stamp: HistoryStamp): Promise<void> {
     return this.write(async () => {
-      const [target, into] = [await this.readTarget(shape), await this.readTarget(history)];
-      await this.transaction.beforeWriting(into, history.oid);
-      await settleHistory(this.transaction, { shape, target }, { shape: history, target: into }, stamp);
+      const [table, into] = [await this.readTarget(shape), await this.readTarget(history)];
+      await this.transaction.beforeWriting(into.target, history.oid);
+      await settleHistory(this.transaction, table, into, stamp);
     });
   }
 
@@ -148,6 +163,8 @@ export class PostgresWriter implements Writer {
         saveRecords(client, owner, records),
       ]),
     );
+    for (const oid of this.reinsertedOnce) context.reinserted.delete(oid);
+    this.reinsertedOnce.clear();
     await context.afterSaving(records);
   }
 
@@ -172,29 +189,59 @@ export class PostgresWriter implements Writer {
     return (error) => this.context.indexNet.explain(shape, error, reshaping);
   }
 
-  private async readTarget(shape: TargetShape): Promise<TargetTable> {
-    const table = await findTable(this.client, this.context, shape);
+  private explaining<Result>(shape: TableShape, work: () => Promise<Result>): Promise<Result> {
+    return asDestination(() =>
+      work().catch(async (error: unknown) => {
+        throw await explainRefusal(error, this.context, shape);
+      }),
+    );
+  }
+
+  private applyWith(applier: TableApplier, changes: NetChanges, finder: RowFinder | undefined): Promise<Tuple[]> {
+    const [{ oid }, { reinserted }] = [applier.shape, this.context];
+    const reinserts = reinserted.has(oid);
+    if (reinserts && applier.hasEffects) this.reinsertedOnce.add(oid);
+    return applier.apply(changes, finder, reinserts).catch((error: unknown) => {
+      const isDuplicate = [SQLSTATE.uniqueViolation, SQLSTATE.exclusionViolation].includes(errorCode(error) ?? '');
+      const mayTrade = changes.updates.length > 0 && changes.updates.length + changes.moves.length > 1;
+      if (reinserts || !isDuplicate || !mayTrade) throw error;
+      reinserted.add(oid);
+      throw new TryAgain(
+        'A unique index at the destination refused the order of its updates, so they are written again.',
+      );
+    });
+  }
+
+  /** With the shape under the names that its columns have there. */
+  private async readTarget(
+    given: TargetShape,
+    withDropped = false,
+  ): Promise<{ shape: TargetShape; target: TargetTable }> {
+    const table = await findTable(this.client, this.context, given);
+    const shape = asStored(table, given, withDropped);
+    noteDifferences(this.context, table, given);
     const target = await readTargetTable(this.client, this.context, table, shape);
     await assertColumnsFit(this.client, table, shape, target.columns);
-    return target;
+    return { shape, target };
   }
 
   private async confirmTarget(shape: TargetShape, target: TargetTable): Promise<void> {
     if ((await findTable(this.client, this.context, shape)).oid !== target.oid) throw alteredMeanwhile();
   }
 
-  private async prepare(shape: TargetShape): Promise<TableApplier> {
+  private async prepare(given: TargetShape): Promise<TableApplier> {
     await this.transaction.begin();
-    let applier = this.appliers.get(shape.oid);
+    const known = this.appliers.get(given.oid);
+    let applier = known?.given === given ? known.applier : undefined;
     // A table with no index on its key is looked at each time, so that one which is made later is used at once.
-    if (applier?.shape !== shape || applier.target.lookup === 'scan') {
-      const target = await this.readTarget(shape);
+    if (!applier || applier.target.lookup === 'scan') {
+      const { shape, target } = await this.readTarget(given, true);
       const isPrepared = target.lookup !== 'scan' && this.preparedCount < MOST_PREPARED_TABLES;
       const preparedAs = isPrepared ? `table ${this.preparedCount++}` : undefined;
       applier = new TableApplier(this.transaction, target, shape, preparedAs, () => this.confirmTarget(shape, target));
-      this.appliers.set(shape.oid, applier);
+      this.appliers.set(given.oid, { given, applier });
     }
-    await this.transaction.beforeWriting(applier.target, shape.oid);
+    await this.transaction.beforeWriting(applier.target, given.oid);
     return applier;
   }
 }

@@ -14,6 +14,7 @@ export interface DestinationProblem {
   fix: string;
   sql?: string;
   /** As in a `Check`. */
+  tables?: TableName[];
   columns?: string[];
   extensions?: string[];
 }

@@ -1,5 +1,5 @@
-import { isKeyPerPartition } from '@/lib/model/tables/table-shape';
-import { SchemaChanged } from '../contract/errors';
+import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
+import { CopyNeeded, SchemaChanged } from '../contract/errors';
 import { beginLoads } from '../load/begin-loads';
 import { finishLoad } from '../load/finish-load';
 import { refreshPartitions } from '../load/refresh-partitions';
@@ -64,6 +64,18 @@ function giveUpDoomedReplays(job: Job): void {
     if (table.record?.load) continue;
     const plan = table.record && table.incidents.latest && planChange(table.record.shape, table.shape);
     if (plan?.kind === 'copy') blame(job, table, 'ingestion', new SchemaChanged(plan.reason));
+    // A row from before a column was filled can never get past a NOT NULL that has reached the destination first.
+    const refused = table.incidents.latest?.column;
+    const versionIn = (shape?: TableShape): string | undefined =>
+      shape?.columns.find(({ name }) => name === refused)?.version;
+    const isMigrated = (versionIn(table.shape) ?? versionIn(table.record?.shape)) !== versionIn(table.record?.shape);
+    if (plan?.kind === 'keep' && table.incidents.latest?.code === 'destination_rejected' && isMigrated)
+      blame(
+        job,
+        table,
+        'ingestion',
+        new CopyNeeded('It has rows from before a migration that the destination has had already.'),
+      );
     if (plan?.kind === 'refresh' && isKeyPerPartition(table.shape)) {
       blame(job, table, 'ingestion', new SchemaChanged('A partition was emptied and its keys used again.'));
     }

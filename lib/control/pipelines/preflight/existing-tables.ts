@@ -114,7 +114,7 @@ function tablesExist(tables: TableName[], isAgreed: boolean, type: DestinationTy
     message: isAgreed ? `${message} The rows there will be replaced.` : message,
     fix: isAgreed
       ? `To keep those rows, give the pipeline ${room} instead.`
-      : `Give the pipeline ${room}, or confirm replacing the rows there. Your columns, types and indexes stay as they are.`,
+      : `Give the pipeline ${room}, or confirm replacing the rows there. The tables are then written as they are.`,
     tables,
   };
 }
