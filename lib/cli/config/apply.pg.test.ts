@@ -108,6 +108,8 @@ test("one installation's export gives an empty one running pipelines, and takes 
   expect(parse(await exported(second))).toMatchObject({ sources: [], pipelines: [], channels: [] });
 
   const agreed = text.replace('source: Shop', 'source: Shop\n    replaceExistingTables: true');
+  const asMove = agreed.replaceAll(/ +purpose: report\n/g, '').replace('source: Shop', '$&\n    purpose: move');
+  expect(await run(apply, asMove)).toMatch(/cannot confirm replacing tables for a move.*Nothing was changed/s);
   expect(await run(apply, agreed)).toMatch(/a copy of 2 tables.*rows there will be replaced.*Applied 9 changes/s);
   const pipelines = await selectPipelines(second.store.db);
   await Promise.all(pipelines.map((pipeline) => second.untilLive(pipeline.id)));

@@ -52,6 +52,12 @@ interface Wanted {
 }
 
 async function planCreation(planning: Planning, { fields, path, source, claims }: Wanted): Promise<void> {
+  // Applying the file again, once the finished pipeline has been deleted, would write over the new database.
+  if (fields.purpose === 'move' && fields.replaceExistingTables) {
+    const message =
+      'A file cannot confirm replacing tables for a move. Choose an empty database, or use the dashboard.';
+    throw malformed('replaceExistingTables', message);
+  }
   const candidate = await candidateOn(planning.store, source, fields);
   const examination = await requirePreflight(planning.store, candidate);
   await claimTables(claims, fields.name, candidate, examination);

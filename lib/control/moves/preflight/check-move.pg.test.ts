@@ -22,7 +22,7 @@ async function setUp() {
   return { installation, preflight };
 }
 
-const severities = (checks) => Object.fromEntries(Object.values<any>(checks).map((one) => [one.code, one.severity]));
+const severities = (checks) => Object.fromEntries(Object.values(checks).map((one) => [one.code, one.severity]));
 const sqlOf = (checks, ...codes) => codes.map((code) => checks[code].sql);
 
 test('an application with partitions, triggers and types of its own passes without a remark', async () => {
@@ -195,7 +195,7 @@ test('refuses rules, a prefix and a partial initial sync, in an edit too', async
     move_schema_prefix: { destination: { type: 'postgres', connectionString: ends.to.url, schemaPrefix: 'new_' } },
     left_behind_initial_sync: { settings: { initialSync: { mode: 'except', tables: [ORDERS] } } },
   };
-  for (const [code, change] of Object.entries<any>(refused)) {
+  for (const [code, change] of Object.entries(refused)) {
     const editing = asTester(installation.store, () => updatePipeline(installation.store, id, change));
     await expect(editing).rejects.toMatchObject({ body: { code } });
   }
@@ -203,7 +203,7 @@ test('refuses rules, a prefix and a partial initial sync, in an edit too', async
     asTester(installation.store, () => updatePublication(installation.store, { sourceId, name: 'p' }, change));
   await expect(publishing({ operations: ['insert'] })).rejects.toThrow('omits update, delete, truncate');
   await expect(publishing({ tables: [{ ...ORDERS, columns: ['id'] }] })).rejects.toThrow('columns of public.orders');
-  const both = { ...refused.left_behind_rules, ...refused.left_behind_initial_sync, purpose: 'move' } as any;
+  const both = { ...refused.left_behind_rules, ...refused.left_behind_initial_sync, purpose: 'move' };
   await expect(installation.addPipeline(await newShop(), both)).rejects.toThrow(
     /rules for public.orders .* rows of public.orders outside/,
   );
