@@ -123,9 +123,8 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
     await destinationAdmin.query('create table late as select -1 as id');
     await sourceAdmin.query('create table late (id int primary key); alter publication wider add table late');
     await expect(tableState(page, 'late')).toHaveText('Error');
-    await open(page, `${pipeline.path}/edit`);
-    await page.getByRole('checkbox', { name: 'Replace the existing tables' }).check();
-    await button(page, 'Apply and restart pipeline').click();
+    await button(page, 'Write into this table').click();
+    await button(page.getByRole('dialog'), 'Write into this table').click();
     await expect(tableState(page, 'late')).toHaveText('Live');
     expect(await destinationAdmin.value('select count(*)::int from late')).toBe(0);
   });
