@@ -107,6 +107,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
   const dialog = page.getByRole('dialog');
   const reader = await source.newRole();
   await source.query(`grant select on users to ${reader.settings.user}`);
+  await source.query('create extension citext; alter table users add alias citext');
   await destination.query(`create schema eu_public; create table eu_public.orders as select -1 as id, 42 as total`);
 
   await test.step('a source is connected in place, after a wrong password', async () => {
@@ -208,6 +209,8 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     await expect(grant).toBeHidden();
     await expect(create).toBeDisabled();
     await page.getByRole('checkbox', { name: 'Replace the existing tables' }).check();
+    await expect(page.getByText('public.users.alias (citext) will be text')).toBeVisible();
+    await page.getByRole('checkbox', { name: 'Create citext at the destination' }).check();
     expect(await destination.value('select total from eu_public.orders')).toBe(42);
   });
 
@@ -222,6 +225,7 @@ test('the form names what is wrong, loses nothing, and replaces a table only whe
     await field(page, 'Most WAL to keep').fill('20GB');
     await create.click();
     await expect(metric(page, 'WAL budget')).toHaveText(/ of 20\sGB$/);
+    expect(await destination.value(`select to_regtype('citext')::text`)).toBe('citext');
   });
 
   await expect(tableState(page, 'orders')).toHaveText('Live');

@@ -14,14 +14,16 @@ const ACCEPT = `do $$ declare one record; begin
     execute format('alter table %s drop constraint rejects', one.name);
   end loop; end $$`;
 
-/** A column, an index and a harmless trigger of a user's own. */
+/** A column, an index, a view and a harmless trigger of a user's own. */
 const adorn = (
   name,
 ) => `set lock_timeout = '1s'; alter table ${name} add mine int default 7; create index on ${name} (mine);
+  do $$ begin execute format('create view %I as select id, n, stage from ${name}', 'mine ' || gen_random_uuid()); end $$;
   create or replace function noop() returns trigger language plpgsql as 'begin return null; end';
   create trigger noop after insert or update or delete on ${name} for each row execute function noop();
   alter table ${name} enable always trigger noop`;
 const ADORNED = `select count(*)::int from pg_attribute join pg_index on indrelid = attrelid and attnum = indkey[0] where attname = 'mine'`;
+const VIEWS = `select count(*)::int from pg_views where starts_with(viewname, 'mine ')`;
 const ALL_ROWS = `select schema_to_xml('public', false, false, '')::text`;
 /** Little enough for a repair not to give way to a copy. */
 const damage = (
@@ -76,6 +78,7 @@ async function setUp(sql, context, options) {
     await eventually(async () => expect(await pipeline.slots()).toHaveLength(1));
     expect(pipeline.events.filter(({ code }) => ['internal_error', 'destination_trigger'].includes(code))).toEqual([]);
     expect(await pipeline.target.database.value(ADORNED)).toBe(adorned);
+    expect(await pipeline.target.database.value(VIEWS)).toBe(adorned);
     if (pipeline.assignment.rules) expect(await pipeline.target.database.value(ALL_ROWS)).not.toContain(CLEAR_VALUE);
   }
   return { pipeline, faults, check };

@@ -58,11 +58,13 @@ interface CheckListProps {
   checks: Check[];
   /** The control that overrules the check for existing tables. */
   confirmation?: ReactNode;
+  /** The control that agrees to create the extensions which a check names. */
+  extensionConsent?: ReactNode;
   /** A button that leads to a check's cause. */
   actionFor?: (check: Check) => ReactNode;
 }
 
-export function CheckList({ checks, confirmation, actionFor }: CheckListProps): ReactNode {
+export function CheckList({ checks, confirmation, extensionConsent, actionFor }: CheckListProps): ReactNode {
   return (
     <ul aria-label="Checks" className="grid gap-2 empty:hidden">
       {foldRepeats(checks)
@@ -79,14 +81,14 @@ export function CheckList({ checks, confirmation, actionFor }: CheckListProps): 
                 </>
               }
             >
-              {check.folded && (
+              {(check.folded ?? check.columns) && (
                 <div
                   role="group"
                   aria-label={check.message}
                   tabIndex={0}
                   className="max-h-40 overflow-y-auto text-xs leading-5 whitespace-pre-line"
                 >
-                  {check.folded.join('\n')}
+                  {(check.folded ?? check.columns)?.join('\n')}
                 </div>
               )}
               <p>{check.fix}</p>
@@ -95,6 +97,7 @@ export function CheckList({ checks, confirmation, actionFor }: CheckListProps): 
                 <CodeBlock code={check.sql} copyLabel="Copy SQL" className="bg-surface max-h-40 overflow-y-auto" />
               )}
               {isConfirmable(check) && confirmation}
+              {check.extensions && extensionConsent}
             </Notice>
           </li>
         ))}

@@ -34,6 +34,7 @@ import { useEditBudget } from './edit-budget';
 import { EditEffects } from './edit-effects';
 import { APPLY_LABELS, EditOutcome, outcomeOf } from './edit-outcome';
 import { useEditRuleEffects } from './edit-rule-effects';
+import { useExtensionConsent } from './extension-consent';
 import { FORM_STYLES, FormActions } from './form-actions';
 import {
   pipelineChange,
@@ -66,7 +67,10 @@ function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
   });
   const fix = 'Such a table is not replicated until you rename the one in its way, or confirm this and apply.';
   return (data?.checks ?? [])
-    .filter(({ code, severity }) => severity === 'blocking' && /^destination_(table|column|trigger)/.test(code))
+    .filter(
+      ({ code, severity, extensions }) =>
+        extensions ?? (severity === 'blocking' && /^destination_(table|column|trigger)/.test(code)),
+    )
     .map((check) => (isConfirmable(check) ? { ...check, fix } : check));
 }
 
@@ -105,6 +109,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
   const standing = target === targetOf() && !(isRefusalCurrent && apply.error?.checks.length) ? inTheWay : [];
   const offer = standing.find(isConfirmable) ?? (isRefusalCurrent ? refused : undefined);
   const { agreed, checkbox } = useReplaceConfirmation(offer, target);
+  const { createExtensions, extensionConsent } = useExtensionConsent(standing);
   const budget = useEditBudget(form.control, pipeline, walBudget);
   const changesRules = edit.rules !== undefined;
   const ruleEffects = useEditRuleEffects(pipeline, typed, changesRules);
@@ -115,6 +120,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
     changesDestination: edit.destination !== undefined,
     changesRules,
     addsConsent: agreed !== undefined,
+    createsExtensions: createExtensions !== undefined,
   });
   const outcome = outcomeOf(state, changes);
   const isBusy = apply.isPending || apply.isSuccess;
@@ -127,7 +133,8 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
 
   function submitter(start: boolean): ReturnType<typeof form.handleSubmit> {
     return form.handleSubmit(
-      (values) => apply.mutate({ ...pipelineChange(values, pipeline), start, replaceExistingTables: agreed }),
+      (values) =>
+        apply.mutate({ ...pipelineChange(values, pipeline), start, replaceExistingTables: agreed, createExtensions }),
       showFaults,
     );
   }
@@ -189,7 +196,7 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
           {ruleEffects.notice}
           {budget.notices}
           <EditOutcome outcome={outcome} changes={changes} />
-          <CheckList checks={standing} confirmation={checkbox} />
+          <CheckList checks={standing} confirmation={checkbox} extensionConsent={extensionConsent} />
           <Reveal of={apply.error}>
             {apply.error && (
               <Refusal

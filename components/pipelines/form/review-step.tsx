@@ -25,6 +25,7 @@ import type { Check } from '@/lib/model/sources/api';
 import { BudgetQuestion, UNANSWERED_REASON, useBudgetAnswer } from './budget-question';
 import { CheckList, isBlocking, isConfirmable, UNCONFIRMED_REASON, useReplaceConfirmation } from './check-list';
 import { CopyEstimates } from './copy-estimates';
+import { useExtensionConsent } from './extension-consent';
 import { FORM_STYLES, FormActions } from './form-actions';
 import { fitToPurpose, pipelineRequest, type PipelineValues } from './pipeline-values';
 import { ReviewSummary } from './review-summary';
@@ -80,6 +81,8 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
   const existing = checks?.find(isConfirmable);
   const { agreed: replaceExistingTables, checkbox } = useReplaceConfirmation(existing);
 
+  const { createExtensions, extensionConsent } = useExtensionConsent(checks);
+
   const create = useAction(createAndStart, {
     leavesPage: true,
     onError({ field, message }) {
@@ -104,7 +107,9 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
   return (
     <Form
       className={FORM_STYLES}
-      onSubmit={handleSubmit((valid) => create.mutate({ ...pipelineRequest(valid), replaceExistingTables }))}
+      onSubmit={handleSubmit((valid) =>
+        create.mutate({ ...pipelineRequest(valid), replaceExistingTables, createExtensions }),
+      )}
     >
       <Card>
         <CardHeader
@@ -158,6 +163,7 @@ export function ReviewStep({ backButton, onEditRules }: ReviewStepProps): ReactN
           <CheckList
             checks={listed ?? []}
             confirmation={checkbox}
+            extensionConsent={extensionConsent}
             actionFor={(check) => ruleAction(check, onEditRules)}
           />
         </CardBody>

@@ -93,12 +93,13 @@ function alterationsSql(table: TableName, plan: ColumnPlan): string[] {
 export async function readColumnPlan(
   client: pg.Client,
   table: ClaimedTable,
-  { shape, ...asked }: Pick<ColumnQuestion, 'wanted' | 'previous' | 'isCopy'> & { shape: TableShape },
+  { shape, ...asked }: Pick<ColumnQuestion, 'wanted' | 'previous' | 'isCopy' | 'isRestart'> & { shape: TableShape },
 ): Promise<ColumnPlan> {
   const [target, { users }] = [definerOf(table), table.claimed];
   const stored = await readStoredColumns(client, table.oid);
   const question = {
     ...askedAsStored(table, shape, asked),
+    isRestart: asked.isRestart,
     stored,
     fits: await readFitTest(client, [...stored.values()]),
   };

@@ -97,7 +97,7 @@ async function redefine(
   to: TargetShape,
 ): Promise<{ table: ClaimedTable; plan: ColumnPlan }> {
   let table = await findTable(client, context, from);
-  const declared = await declareColumns(client, to.columns);
+  const declared = await declareColumns(client, to.columns, context);
   const wanted = from.isStaging ? declared.map(asStaged) : declared;
   const plan = await readColumnPlan(client, table, { shape: to, wanted, previous: from.columns, isCopy: false });
   for (const was of asStored(table, from, true).columns) {

@@ -9,9 +9,10 @@ import { copyFormatOf } from './copy-format';
 import { copyIn } from './copy-in';
 import { destinationName } from './definition';
 import { allInTransaction } from './errors';
+import { followEnums } from './follow-enums';
 import { assertNamesFit, scratchName, stagingName } from './names';
 import { PartCopier } from './part-copier';
-import { publishTable, rehearsePublishing, type Load } from './publish-table';
+import { findExisting, publishTable, rehearsePublishing, type Load } from './publish-table';
 import { copyInto } from './row-statements';
 import {
   createStagingSql,
@@ -43,8 +44,8 @@ export class TableLoader {
   }
 
   /** With several parts the transaction must not have begun, as other connections have to see the scratch table. */
-  async load(shape: TableShape, parts: CopyText[], previous: TableShape | undefined): Promise<void> {
-    const load = await this.describe(shape, previous);
+  async load(shape: TableShape, parts: CopyText[], previous: TableShape | undefined, isRestart = false): Promise<void> {
+    const load = await this.describe(shape, previous, isRestart);
     const staging = describeStaging({ ...load.target, name: scratchName(this.pipelineId, shape.oid) }, load.columns);
     await this.transaction.define(async () => {
       // Rows that are only compared with a table need not go into the destination's WAL.
@@ -87,8 +88,8 @@ export class TableLoader {
     await sealStaging(this.client, await findStaging(this.client, this.pipelineId, shape), shape);
   }
 
-  async publishStaging(shape: TableShape, previous: TableShape | undefined): Promise<void> {
-    const load = await this.describe(shape, previous);
+  async publishStaging(shape: TableShape, previous: TableShape | undefined, isRestart = false): Promise<void> {
+    const load = await this.describe(shape, previous, isRestart);
     await this.transaction.define(() => ensureSchema(this.client, load.target.schema));
     await this.transaction.begin();
     const staging = await findStaging(this.client, this.pipelineId, shape);
@@ -99,10 +100,15 @@ export class TableLoader {
     this.copier.close();
   }
 
-  private async describe(shape: TableShape, previous: TableShape | undefined): Promise<Load> {
+  private async describe(shape: TableShape, previous: TableShape | undefined, isRestart = false): Promise<Load> {
     const target = destinationName(this.context.schemaPrefix, shape);
     await assertNamesFit(this.client, target, shape);
-    return { shape, target, previous, columns: await declareColumns(this.client, shape.columns) };
+    const load = { shape, target, previous, isRestart };
+    if (shape.columns.some(({ userType }) => userType)) {
+      const table = await findExisting(this.client, this.context, load);
+      await followEnums(this.client, this.context, { shape, previous, table, copy: { isRestart } });
+    }
+    return { ...load, columns: await declareColumns(this.client, shape.columns, this.context) };
   }
 
   private async rehearse(load: Load): Promise<boolean> {

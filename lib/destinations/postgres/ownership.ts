@@ -15,6 +15,7 @@ import {
   type ClaimedColumns,
   type Layout,
 } from './claimed-columns';
+import { markOfSql } from './enum-mark';
 import { tableIsGone } from './errors';
 import type { StoredTable } from './stored-table';
 import { KEY_PREFIX } from './table-key';
@@ -61,7 +62,8 @@ export const IDLE_CLAIMS = `
  */
 export const FORMER_COLUMNS = `array(
   select attname::text from pg_attribute join pg_type y on y.oid = atttypid
-  where attrelid = c.oid and attnum > 0 and not atthasdef and attidentity = '' and (y.oid < 10000 or typtype = 'b' and typelem = 0)
+  where attrelid = c.oid and attnum > 0 and not atthasdef and attidentity = '' and (y.oid < 10000 or typtype = 'b' and typelem = 0
+      or ${markOfSql('y')} is not null)
     and exists (select from pg_constraint where conrelid = c.oid and contype = 'p' and starts_with(conname, '${KEY_PREFIX}')))`;
 
 const nameOf = (oid: string): string => `(

@@ -4,7 +4,7 @@ import type { DeclaredColumn, FitTest, StoredColumn, StoredColumns } from './col
 import type { ClaimedColumns } from './ownership';
 
 /** The types that Postgres itself defines have lower OIDs. */
-export const FIRST_USER_OID = 10_000;
+const FIRST_USER_OID = 10_000;
 
 /** A source column, and the stored column that is to hold it. */
 export interface Pair {

@@ -36,10 +36,15 @@ export interface Load {
   target: TableName;
   columns: DeclaredColumn[];
   previous: TableShape | undefined;
+  isRestart?: boolean;
 }
 
 /** The table that is to get the rows, under the name that it has now. Throws where one is in the way. */
-async function findExisting(client: pg.Client, context: WriterContext, load: Load): Promise<ClaimedTable | undefined> {
+export async function findExisting(
+  client: pg.Client,
+  context: WriterContext,
+  load: Omit<Load, 'columns'>,
+): Promise<ClaimedTable | undefined> {
   const { assignment, schemaPrefix } = context;
   const { shape, target, previous } = load;
   const isOurs = ({ isClaimedTable, claimedBy }: Occupant): boolean =>
@@ -61,7 +66,13 @@ async function findExisting(client: pg.Client, context: WriterContext, load: Loa
 /** Throws where the table's columns cannot take the rows. */
 function planRefill(client: pg.Client, table: ClaimedTable, load: Load): Promise<ColumnPlan> {
   const previous = table.claimed.isNew ? [] : (load.previous?.columns ?? []);
-  return readColumnPlan(client, table, { shape: load.shape, wanted: load.columns, previous, isCopy: true });
+  return readColumnPlan(client, table, {
+    shape: load.shape,
+    wanted: load.columns,
+    previous,
+    isCopy: true,
+    isRestart: load.isRestart,
+  });
 }
 
 /**

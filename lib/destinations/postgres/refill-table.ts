@@ -29,7 +29,12 @@ interface Refill {
 }
 
 /** Keeps the old values where they convert, as they mostly are the right ones. Returns false if it had to empty the column. */
-async function retype(client: pg.Client, table: StoredTable, column: DeclaredColumn): Promise<boolean> {
+async function retype(
+  client: pg.Client,
+  table: StoredTable,
+  column: DeclaredColumn,
+  keepsDeleted: boolean,
+): Promise<boolean> {
   const name = quoteName(column.name);
   const alter = `alter table ${quoteTable(table)} alter column ${name} type ${column.sql} using`;
   for (const value of [name, `${name}::text`]) {
@@ -42,6 +47,9 @@ async function retype(client: pg.Client, table: StoredTable, column: DeclaredCol
       await client.query('rollback to retype; release retype');
     }
   }
+  // Rows that only the destination has may hold a label which the source's new enum lacks.
+  if (keepsDeleted && column.userType && column.sql !== 'text')
+    return retype(client, table, { ...column, sql: 'text' }, true);
   for (const key of await readKeys(client, table.oid))
     if (isOwnKey(key) && key.columns.includes(column.name)) await dropKey(client, table, key);
   await client.query(`${alter} null`);
@@ -108,7 +116,7 @@ async function retypeAndFill(
   const keyNames = keyColumns(shape).map(({ name }) => name);
   const kept: ColumnShape[] = [];
   for (const { column, isRetyped } of plan.pairs)
-    if (!isRetyped || (await retype(client, definerOf(table), column))) kept.push(column);
+    if (!isRetyped || (await retype(client, definerOf(table), column, shape.keep === 'deleted'))) kept.push(column);
   await claimTable(client, context.assignment.pipelineId, table, claimed);
 
   const keys = await readKeys(client, table.oid);

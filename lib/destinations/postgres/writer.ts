@@ -17,6 +17,7 @@ import { convertColumns } from './convert-columns';
 import { copyFormatOf } from './copy-format';
 import { allInTransaction, alteredMeanwhile, asDestination, explainMissingKey, unlessGone } from './errors';
 import { findTable } from './find-table';
+import { dropFormerEnums, followEnums, hasEnum } from './follow-enums';
 import { appendPartialRows, settleHistory } from './history';
 import { TableLoader } from './load-table';
 import { mergeRows } from './merge-rows';
@@ -45,6 +46,8 @@ export class PostgresWriter implements Writer {
   /** The tables in `reinserted` that go back to plain updates after this transaction, as their triggers would tell. */
   private readonly reinsertedOnce = new Set<number>();
   private preparedCount = 0;
+  /** The open transaction may have taken the last column off an enum. */
+  private mayFreeEnums = false;
   /** Keeps tables in the order of their calls, also where one has to be prepared first. */
   private lastTurn: Promise<unknown> = Promise.resolve();
 
@@ -81,8 +84,16 @@ export class PostgresWriter implements Writer {
     }).catch(this.blameIndexes(to, { previous: from }));
   }
 
-  load(shape: TableShape, parts: CopyText[], previous?: TableShape): Promise<void> {
-    return this.explaining(shape, () => this.loader.load(shape, parts, previous)).catch(
+  followEnums(previous: TargetShape, shape: TargetShape): Promise<void> {
+    return asDestination(async () => {
+      const table = await findTable(this.client, this.context, previous);
+      await followEnums(this.client, this.context, { shape, previous, table });
+    });
+  }
+
+  load(shape: TableShape, parts: CopyText[], previous?: TableShape, isRestart?: boolean): Promise<void> {
+    this.mayFreeEnums ||= hasEnum(previous);
+    return this.explaining(shape, () => this.loader.load(shape, parts, previous, isRestart)).catch(
       this.blameIndexes(shape, { previous }),
     );
   }
@@ -99,8 +110,9 @@ export class PostgresWriter implements Writer {
     return this.write(() => this.loader.sealStaging(shape));
   }
 
-  publishStaging(shape: TableShape, previous?: TableShape): Promise<void> {
-    return this.explaining(shape, () => this.loader.publishStaging(shape, previous)).catch(
+  publishStaging(shape: TableShape, previous?: TableShape, isRestart?: boolean): Promise<void> {
+    this.mayFreeEnums ||= hasEnum(previous);
+    return this.explaining(shape, () => this.loader.publishStaging(shape, previous, isRestart)).catch(
       this.blameIndexes(shape, { previous }),
     );
   }
@@ -165,6 +177,8 @@ export class PostgresWriter implements Writer {
     );
     for (const oid of this.reinsertedOnce) context.reinserted.delete(oid);
     this.reinsertedOnce.clear();
+    if (this.mayFreeEnums) await asDestination(() => dropFormerEnums(client, context));
+    this.mayFreeEnums = false;
     await context.afterSaving(records);
   }
 
