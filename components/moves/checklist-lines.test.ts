@@ -44,5 +44,5 @@ test.each([
 test('a blocked object keeps a cutover from starting, and a warning does not', () => {
   const why = (change) => whyNotReady({ ...READY, ...change }, 'running');
   expect(why({ verification: null, leftBehind: [{ severity: 'warning' }] })).toBeNull();
-  expect(why(schema({ blocked: 2 }))).toBe('2 objects cannot be carried over, which blocks the cutover.');
+  expect(why(schema({ blocked: 2 }))).toBe('The schemas differ in 2 objects, which blocks the cutover.');
 });

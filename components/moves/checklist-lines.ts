@@ -27,7 +27,7 @@ export interface Line {
 }
 
 const HALTS: Partial<Record<PipelineState, string>> = {
-  stopped: 'The pipeline is stopped. Start it.',
+  stopped: 'Start the pipeline.',
   failed: 'The pipeline is failing. The notice above gives the cause.',
   unknown: 'The pipeline is not reporting.',
 };
@@ -78,8 +78,12 @@ export function schemaLine({ schema }: CutoverChecklist, state: PipelineState): 
   const { blocked, building, waiting, at_cutover: atCutover } = schema.counts;
   const of = (count: number): string => `${formatCount(count)} of ${formatCountOf(schema.objectCount, 'object')}`;
   if (blocked > 0) {
-    const fact = `${formatCountOf(blocked, 'object')} cannot be carried over`;
-    return { verdict: 'blocked', fact, cure: 'Cure each cause below. Tailrace then tries again by itself.' };
+    const fact = `The schemas differ in ${formatCountOf(blocked, 'object')}`;
+    return {
+      verdict: 'blocked',
+      fact,
+      cure: 'Tailrace cannot make them equal by itself. Cure each cause, and it goes on.',
+    };
   }
   const pending = building + waiting;
   const fact =

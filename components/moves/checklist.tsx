@@ -111,6 +111,7 @@ function Verification({ pipeline: { id, state }, checklist }: ChecklistProps): R
 export function Checklist({ pipeline, checklist }: ChecklistProps): ReactNode {
   const { id, state } = pipeline;
   const { tableCounts, schema } = checklist;
+  const isViewer = useRoleReason('operator') !== null;
   const troubled = (['error', 'paused'] as const).find((tableState) => tableCounts[tableState] > 0);
   return (
     <ul aria-label="Checklist" className="@container divide-y">
@@ -128,6 +129,9 @@ export function Checklist({ pipeline, checklist }: ChecklistProps): ReactNode {
       <Item label="Lag" line={lagLine(checklist, state)} />
       <Item label="Schema" line={schemaLine(checklist, state)} at={schema?.comparedAt}>
         {schema && <SchemaDifferences schema={schema} />}
+        {isViewer && Boolean(schema?.counts.blocked) && (
+          <p className="text-faint text-xs">Errors and SQL can hold row values, and need the operator role.</p>
+        )}
       </Item>
       <Verification {...{ pipeline, checklist }} />
       <Item label="Left behind" line={leftBehindLine(checklist)}>

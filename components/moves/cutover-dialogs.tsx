@@ -71,7 +71,7 @@ export function StartCutoverDialog({ pipeline, warnings, onClose }: DialogProps 
         {way === 'freeze' && <FreezeEffect pipeline={pipeline} />}
         {way === 'wait' && (
           <Effect icon={<PauseCircle />} lead="Then you stop every writer, and keep it stopped.">
-            This tab says when. A write after that fails the cutover.
+            This tab says when. Each write starts the wait anew, and one during the last steps fails the cutover.
           </Effect>
         )}
         <Effect icon={<Flag />} lead="Replication ends for good">

@@ -24,7 +24,7 @@ function EditLink({ href, children }: { href: string; children: ReactNode }): Re
 
 export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   const { id, destination, purpose } = pipeline;
-  const isEditable = pipeline.state !== 'finished';
+  const isFinished = pipeline.state === 'finished';
   return (
     <div className="grid items-start gap-4 xl:grid-cols-2">
       <div className="grid gap-4">
@@ -35,13 +35,14 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
           />
           <DetailList>
             <Detail label="Name">{pipeline.sourceName}</Detail>
-            {destination.type === 'postgres' && <Detail label="Purpose">{PURPOSE_LABELS[purpose].label}</Detail>}
             <Detail label="Publication">
               <Code>{pipeline.publication}</Code>
             </Detail>
-            <Detail label="Replication slot">
-              <Code>{pipeline.slot.name}</Code>
-            </Detail>
+            {!isFinished && (
+              <Detail label="Replication slot">
+                <Code>{pipeline.slot.name}</Code>
+              </Detail>
+            )}
             <Detail label="Pipeline created">
               <Timestamp at={pipeline.createdAt} style="exact" />
             </Detail>
@@ -50,8 +51,13 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
         <Card>
           <CardHeader
             title="Destination"
-            actions={isEditable && <EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>}
+            actions={!isFinished && <EditLink href={editPipelinePath(id)}>Edit pipeline</EditLink>}
           />
+          {destination.type === 'postgres' && (
+            <DetailList className="border-b">
+              <Detail label="Purpose">{PURPOSE_LABELS[purpose].label}</Detail>
+            </DetailList>
+          )}
           <DestinationDetails destination={destination} />
         </Card>
         {purpose !== 'move' && (
@@ -67,7 +73,7 @@ export function ConfigurationTab({ pipeline }: { pipeline: PipelineSummary }): R
       <Card>
         <CardHeader
           title="Settings"
-          actions={isEditable && <EditLink href={editPipelinePath(id, { advanced: true })}>Edit settings</EditLink>}
+          actions={!isFinished && <EditLink href={editPipelinePath(id, { advanced: true })}>Edit settings</EditLink>}
         />
         <SettingsList
           settings={pipeline.settings}

@@ -115,7 +115,7 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
             {!keepsNoRows && ` in ${shortNameOf(destination)} (${kind})`}.
           </p>
         }
-        actions={<Controls {...{ pipeline, table }} />}
+        actions={pipelineState !== 'finished' && <Controls {...{ pipeline, table }} />}
       />
       <NoticeArea>
         <StaleNotice query={[query, summary, changes].find(({ error }) => error) ?? query} />
@@ -127,7 +127,7 @@ export function TableScreen({ pipelineId, name }: { pipelineId: string; name: Ta
       <TableFigures {...{ table, pipelineState }} />
       <ChangesSection history={changes.data} createdAt={pipeline.createdAt} />
       <SlotSection use={slotUse} pipelineState={pipelineState} />
-      <RuleSection {...{ pipeline, table }} />
+      {pipeline.purpose !== 'move' && <RuleSection {...{ pipeline, table }} />}
       <ColumnsSection
         rules={table.rules}
         pipelineId={pipelineId}
