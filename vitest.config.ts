@@ -21,6 +21,8 @@ export default defineConfig({
           name: 'unit',
           include: [`${folders}/**/*.test.{ts,tsx}`],
           exclude: ['**/*.pg.test.ts'],
+          // Beside the Postgres tests, some of DuckDB's take nearly the 5 s that Vitest allows by default.
+          testTimeout: 60_000,
         },
       },
       {
