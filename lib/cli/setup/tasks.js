@@ -51,10 +51,12 @@ const TASKS = {
   async check() {
     const quiet = true;
     await run('next', ['typegen'], { env: { NODE_ENV: 'production' }, quiet });
+    // They make garbage so fast that with V8's usual room for new objects, collecting it takes an eighth of their time.
+    const env = { NODE_OPTIONS: `--max-semi-space-size=128 ${process.env.NODE_OPTIONS ?? ''}` };
     // ESLint takes as long as the other two together, on one core.
     const results = await Promise.allSettled([
-      run('eslint', ['--max-warnings=0'], { quiet }),
-      run('prettier', ['--check', '.'], { quiet }).then(() => run('tsc', [], { quiet })),
+      run('eslint', ['--max-warnings=0'], { env, quiet }),
+      run('prettier', ['--check', '.'], { env, quiet }).then(() => run('tsc', [], { env, quiet })),
     ]);
     const failures = results.flatMap(({ reason }) => reason?.message ?? []);
     if (failures.length > 0) throw new Error(failures.join('\n'));
