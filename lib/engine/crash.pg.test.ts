@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { eventually } from '@/lib/testing/eventually';
 import { BANK, BOOKS_BALANCE, keepWriting } from '@/lib/testing/steady-writes';
 import { newPipeline, TestPipeline, TINY_PIECES } from '@/lib/testing/test-pipeline';
+import { isThorough } from '@/lib/testing/thorough';
 import { FAILPOINTS } from './contract/failpoint';
 
 const SOURCE = `${BANK}
@@ -22,14 +23,16 @@ const PROVOCATIONS = {
 };
 
 const IN_PIECES = /^(staging|pieces|range|load)-/;
+/** The conformance suite kills a copy or a repair into Postgres at each of these too, and under writes. */
+const IN_CONFORMANCE = /^(staging-(sealed|published)|pieces-|range-|load-replayed)/;
+const TRIED = FAILPOINTS.filter((failpoint) => isThorough || !IN_CONFORMANCE.test(failpoint));
 
-const untilDead = (pipeline: TestPipeline) =>
-  eventually(() => expect(pipeline.isRunning).toBe(false), { timeoutMs: 90_000 });
+const untilDead = (pipeline: TestPipeline) => eventually(() => expect(pipeline.isRunning).toBe(false));
 const untilLive = (pipeline: TestPipeline) =>
   Promise.all(['accounts', 'ledger', 'parts'].map((name) => pipeline.untilTable(name, 'live')));
 
 describe.concurrent('under load, nothing is lost or doubled', () => {
-  test.for(FAILPOINTS)('by a kill at %s', async (failpoint, context) => {
+  test.for(TRIED)('by a kill at %s', async (failpoint, context) => {
     const pacing = IN_PIECES.test(failpoint) ? { ...TINY_PIECES, pieceBytes: 50_000, rangeRows: 700 } : undefined;
     const pipeline = await newPipeline(SOURCE, { context, pacing });
     const stopWriting = keepWriting(pipeline.source);

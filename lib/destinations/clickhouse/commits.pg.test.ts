@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { DestinationDown } from '@/lib/engine/contract/errors';
 import { changes, newBench, rationStatements } from '@/lib/testing/clickhouse-bench';
 import { CLICKHOUSE_TIMEOUT_MS, CLICKHOUSE_URL } from '@/lib/testing/clickhouse-database';
+import { isThorough } from '@/lib/testing/thorough';
 import { Connection } from './connection';
 
 const UNCHANGED = undefined;
@@ -45,7 +46,9 @@ describe.skipIf(!CLICKHOUSE_URL)('commits in ClickHouse', { timeout: CLICKHOUSE_
     let reopened;
     let cuts = 0;
     while (!reopened) {
-      allowed.count = ++cuts;
+      // Each opening goes through the statements before its cut again, which is slow under emulation.
+      cuts += isThorough ? 1 : 3;
+      allowed.count = cuts;
       reopened = await bench.open().catch((error) => void expect(error.message).toBe('Cut.'));
     }
     expect(cuts).toBeGreaterThan(5);

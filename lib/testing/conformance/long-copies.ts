@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, type TestContext } from 'vitest';
 import { keepWriting } from '../steady-writes';
 import { LARGE_VALUE } from '../test-pipeline';
 import { testOfEngine } from './ordinary-run';
@@ -124,13 +124,7 @@ export function testLongCopies(kind: TargetKind): void {
     await finishWithoutStartingOver(pipeline);
   });
 
-  test.for([
-    ['VACUUM FULL', 'vacuum full docs'],
-    [
-      'TRUNCATE',
-      `create temp table kept as select * from docs order by id desc; truncate docs; insert into docs table kept`,
-    ],
-  ])('keeps the old rows readable while a restart goes on through %s', async ([, rewrite], context) => {
+  async function restartThrough(rewrite: string, context: TestContext) {
     const pipeline = await liveTargetPipeline(kind, context, DOCS, { ...IN_PIECES, ownColumns: ['mine'] });
     await pipeline.until(() => pipeline.target.deleteRow(DOCS_NAME, 7));
     await pipeline.target.addOwnColumn?.(DOCS_NAME);
@@ -145,7 +139,17 @@ export function testLongCopies(kind: TargetKind): void {
     await finishWithoutStartingOver(pipeline);
     if (pipeline.target.addOwnColumn)
       expect((await pipeline.column('docs', 'mine')).filter((mine) => mine !== '7')).toEqual([null]);
-  });
+  }
+
+  test('keeps the old rows readable while a restart goes on through TRUNCATE', (context) =>
+    restartThrough(
+      `create temp table kept as select * from docs order by id desc; truncate docs; insert into docs table kept`,
+      context,
+    ));
+
+  testOfEngine(kind)('keeps the old rows readable while a restart goes on through VACUUM FULL', (context) =>
+    restartThrough('vacuum full docs', context),
+  );
 
   test('copies a partitioned table with no key one partition at a time', async (context) => {
     const pipeline = await newTargetPipeline(

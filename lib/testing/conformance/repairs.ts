@@ -52,7 +52,8 @@ export function testRepairs(kind: TargetKind): void {
     ]);
   });
 
-  test('puts every key into the same range on both sides', async (context) => {
+  // The other destinations' own tests put keys of every type into ranges.
+  testOfEngine(kind)('puts every key into the same range on both sides', async (context) => {
     const each = (sql: (name: string, type: string, value: string) => string) =>
       Object.entries(KEYS)
         .map(([name, [type, value]]) => sql(name, type, value))
