@@ -19,6 +19,16 @@ test('a table has a page, and many can be acted on at once', async ({
   const dialog = page.getByRole('dialog');
   const bar = page.getByRole('group', { name: 'Selected tables' });
 
+  await test.step('the source’s indexes are carried over once that is ticked', async () => {
+    await shop.source.query('create index by_total on orders (total)');
+    await open(page, `${pipeline.path}/edit`);
+    await page.getByRole('checkbox', { name: 'Carry over indexes' }).click();
+    await button(page, 'Apply and restart pipeline').click();
+    await expect(page).not.toHaveURL(/edit/);
+    await open(page, tablePath(pipeline.id, { schema: 'public', name: 'orders' }));
+    await expect(page.getByRole('row', { name: /^by_total/ })).toContainText('Built', { timeout: 90_000 });
+  });
+
   await test.step('a finding leads to the page, which has the error, the columns and a query', async () => {
     await open(page, pipeline.path);
     await rejectAnOrder(shop, 500);

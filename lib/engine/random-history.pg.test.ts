@@ -31,6 +31,29 @@ const damage = (
 ) => `set lock_timeout = '1s'; delete from ${name} where id % 7 = 0; update ${name} set n = -1 where id % 7 = 1;
   insert into ${name} (id) values (-1000) on conflict do nothing`;
 
+/** Makes an index on the source, or drops it where it is there. The last fails at the destination once `body` is hashed. */
+const INDEXES = ['(n)', '(id) include (n) where n > 3', '(left(body, 9))', '((1 / (length(body) - 64)))'];
+const toggleIndex = (name, pick) => `do $$ begin set local lock_timeout = '1s';
+  create index ${name}_${pick % INDEXES.length} on ${name} ${INDEXES[pick % INDEXES.length]};
+  exception when duplicate_table then drop index ${name}_${pick % INDEXES.length}; end $$`;
+const INVALID_INDEXES = 'select count(*)::int from pg_index where not indisvalid';
+
+const SOURCE_INDEXES = `select array(select relname::text from pg_index join pg_class c on c.oid = indexrelid
+  where indrelid = any ($1::oid[]))`;
+
+/** Until each of the source's indexes is built or left out, and no build has left anything behind. */
+function untilIndexed(pipeline) {
+  return eventually(async () => {
+    const { tables, source, target } = pipeline;
+    const settled = tables
+      .flatMap(({ indexes = [] }) => indexes)
+      .filter(({ state }) => !/waiting|building/.test(state));
+    const wanted = await source.value(SOURCE_INDEXES, [tables.map(({ oid }) => oid)]);
+    expect(settled.map(({ name }) => name).sort()).toEqual(wanted.sort());
+    expect(await target.database.value(INVALID_INDEXES)).toBe(0);
+  });
+}
+
 async function settle(pipeline) {
   await pipeline.dieAt('');
   await pipeline.pause();
@@ -49,6 +72,7 @@ async function settle(pipeline) {
 
 async function setUp(sql, context, options) {
   const pipeline = await newTargetPipeline(POSTGRES, context, sql, { ...options, ownColumns: ['mine'] });
+  pipeline.assignment.settings.carryIndexes = true;
   let adorned = 0;
   const faults = {
     ...commonFaults(pipeline),
@@ -71,12 +95,20 @@ async function setUp(sql, context, options) {
       await pipeline.target.database.query(damage(name)).catch(() => undefined);
       await faults[['restart', 'repair', 'partRepair'][pick % 3]](name, _, pick >> 2);
     },
+    async index(name, _, pick) {
+      await pipeline.source.query(toggleIndex(name, pick)).catch(() => undefined);
+      // Indexes are built only in a calm spell. Left to itself, a history has none.
+      if (pick % 3 === 0) await settle(pipeline).then(() => untilIndexed(pipeline));
+    },
     settle: () => settle(pipeline),
   };
   async function check() {
     await settle(pipeline);
     await eventually(async () => expect(await pipeline.slots()).toHaveLength(1));
-    expect(pipeline.events.filter(({ code }) => ['internal_error', 'destination_trigger'].includes(code))).toEqual([]);
+    await untilIndexed(pipeline);
+    expect(
+      pipeline.events.filter(({ code }) => ['internal_error', 'upkeep_failed', 'destination_trigger'].includes(code)),
+    ).toEqual([]);
     expect(await pipeline.target.database.value(ADORNED)).toBe(adorned);
     expect(await pipeline.target.database.value(VIEWS)).toBe(adorned);
     if (pipeline.assignment.rules) expect(await pipeline.target.database.value(ALL_ROWS)).not.toContain(CLEAR_VALUE);
@@ -87,7 +119,9 @@ async function setUp(sql, context, options) {
 test('a random history leaves both sides equal', HISTORY_TEST_OPTIONS, () =>
   playRandomHistories({
     faults: [
-      ...'kill stop start start failpoint cut pause resume reject accept adorn damage settle dawdle'.split(' '),
+      ...'kill stop start start failpoint cut pause resume reject accept adorn index index damage settle dawdle'.split(
+        ' ',
+      ),
       ...LOAD_FAULTS,
     ],
     failpoints: FAILPOINTS,

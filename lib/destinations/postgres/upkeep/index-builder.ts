@@ -57,6 +57,8 @@ export class IndexBuilder {
   }
 
   async plan(tables: IndexedTable[]): Promise<IndexPlan[]> {
+    // A move's indexes are the source's own, even where they have names like Tailrace's.
+    if (this.context.assignment.purpose === 'move') return tables.map(() => ({}));
     const targets = tables.map(({ shape }) => destinationName(this.context.schemaPrefix, shape));
     const carries = tables.some(({ indexes }) => indexes);
     const surveyed = await this.quick.use(async (client) => {

@@ -77,7 +77,7 @@ export class IndexNet {
   async explain(shape: TableShape, error: unknown, reshaping?: Reshaping): Promise<never> {
     const cause = databaseErrorIn(error);
     const blame = cause && blameFor(cause, reshaping && findRetyped(shape, reshaping));
-    if (!blame || error instanceof TryAgain) throw error;
+    if (!blame || error instanceof TryAgain || this.context.assignment.purpose === 'move') throw error;
     const { control, assignment, schemaPrefix } = this.context;
     const { schema, name } = destinationName(schemaPrefix, shape);
     const { rows } = await asDestination(() =>
