@@ -39,6 +39,8 @@ export class TestPipeline {
   readonly assignment: Assignment;
   report: Report | undefined;
   events: EngineEvent[] = [];
+  /** Of a move, the latest that was reported. */
+  schema: Report['schema'];
   /** For a destination that stores nothing. */
   protected askStore: AskStateStore;
   private tablesByOid = new Map<number, TableReport>();
@@ -285,6 +287,7 @@ export class TestPipeline {
 
   private absorb(report: Report): void {
     this.report = report;
+    this.schema = report.schema ?? this.schema;
     for (const verdict of report.verification?.tables ?? []) this.verdicts.set(verdict.name, verdict);
     this.events.push(...report.events);
     for (const table of report.tables) this.tablesByOid.set(table.oid, table);

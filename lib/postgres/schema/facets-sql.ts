@@ -19,7 +19,8 @@ const COLUMNS = `
       else format(' generated always as (%s) %s', expression, case attgenerated when 's' then 'stored' else 'virtual' end) end as declared) l,
     lateral (values
       ('column', k.name, case when is_table then declared end, ${ALTER} || format('add column %s %s', k.name, declared),
-        case attgenerated when '' then ${ALTER} || format('alter column %1$s type %2$s%3$s using %1$s::text::%4$s', k.name, k.type, k.collation, format_type(atttypid, -1)) else '' end,
+        case when attgenerated = '' and attidentity = '' then ${ALTER} || format('alter column %1$s drop default, alter column %1$s type %2$s%3$s using %1$s::text::%4$s', k.name, k.type, k.collation, format_type(atttypid, -1))
+          when attgenerated = '' then ${ALTER} || format('alter column %s type %s', k.name, k.type) else '' end,
         ${ALTER} || 'drop column ' || k.name),
       ('default of column', k.name, case attgenerated when '' then expression end, alter || ' set default ' || expression, null, alter || ' drop default'),
       ('NOT NULL of column', k.name, case when attnotnull then 'not null' end,

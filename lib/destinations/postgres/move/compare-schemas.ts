@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import type { SchemaItem } from '@/lib/postgres/schema/schema-items';
 import type { SourceItem, SourceSchema } from '@/lib/postgres/schema/source-schema';
-import { unreadKey, type LedgerChanges, type Match } from './ledger';
+import { unreadKey, type Ledger, type LedgerChanges, type Match } from './ledger';
 
 export type Difference =
   | { kind: 'missing'; wanted: SourceItem; wasThere: boolean }
@@ -21,6 +21,9 @@ export interface Comparison {
   differences: Difference[];
   ledgerChanges: LedgerChanges;
 }
+
+/** Begins the name of an enum that has been replaced. All that uses it then prints otherwise, which is nobody's edit. */
+export const SET_ASIDE = 'tailrace_old_';
 
 const digest = (text: string): string => hash('md5', text, 'base64url');
 
@@ -61,7 +64,12 @@ const isSameMatch = (one: Match | undefined, other: Match): boolean =>
  * By the IDs of the source's items, those that the destination has under another name. ATTACH PARTITION gives a table the
  * indexes of its parent, with names of Postgres's choosing, so a partition's index also goes by the one that it is part of.
  */
-function findRenamed(absent: Map<string, SourceItem>, items: SourceSchema['items'], present: Map<string, SchemaItem>, matchOf: (found: SchemaItem) => Match | undefined): Map<string, SchemaItem> {
+function findRenamed(
+  absent: Map<string, SourceItem>,
+  items: SourceSchema['items'],
+  present: Map<string, SchemaItem>,
+  matchOf: (found: SchemaItem) => Match | undefined,
+): Map<string, SchemaItem> {
   const placeOf = (all: Map<string, SchemaItem>, { name, parent }: SchemaItem): string | undefined => {
     const whole = all.get(`parent index of ${name}`);
     return whole && JSON.stringify([parent, whole.definition]);
@@ -71,7 +79,7 @@ function findRenamed(absent: Map<string, SourceItem>, items: SourceSchema['items
   const renamed = new Map<string, SchemaItem>();
   for (const found of present.values()) {
     const wanted = absent.get(matchOf(found)?.sourceId ?? '') ?? byPlace.get(placeOf(present, found));
-    if (wanted) renamed.set(wanted.id, found);
+    if (wanted && !found.isFacet && wanted.parent === found.parent) renamed.set(wanted.id, found);
   }
   return renamed;
 }
@@ -79,13 +87,15 @@ function findRenamed(absent: Map<string, SourceItem>, items: SourceSchema['items
 export function compareSchemas(
   { items }: SourceSchema,
   present: Map<string, SchemaItem>,
-  ledger: Map<string, Match>,
+  { matches: ledger, writersIds }: Ledger,
 ): Comparison {
   const differences: Difference[] = [];
   const ledgerChanges: LedgerChanges = new Map();
   const matchOf = (found: SchemaItem | undefined): Match | undefined =>
     found && (ledger.get(unreadKey(found.name)) ?? ledger.get(found.id));
   const parentOf = ({ parent }: SchemaItem): SchemaItem | undefined => present.get(parent ?? '');
+  const isOwn = (object: SchemaItem | undefined): boolean =>
+    matchOf(object)?.isMade === true || writersIds.has(object?.id ?? '');
   const remember = (found: SchemaItem, match: Match): void => {
     if (!isSameMatch(ledger.get(found.id), match)) ledgerChanges.set(found.id, match);
     if (ledger.has(unreadKey(found.name))) ledgerChanges.set(unreadKey(found.name), null);
@@ -113,9 +123,13 @@ export function compareSchemas(
       );
     } else {
       const match = matchOf(found);
-      const isMade = match?.isMade ?? (wanted.isFacet && matchOf(parent)?.isMade === true);
+      const isMade = isOwn(wanted.isFacet ? parent : found);
       const now = { ...matchOnMaking(wanted, isMade), destination: digest(found.definition ?? '') };
-      const isTheirs = match ? match.source === now.source && match.destination !== null : !isMade;
+      const isTheirs = found.definition?.includes(SET_ASIDE)
+        ? false
+        : match
+          ? match.source === now.source && match.destination !== null
+          : !isMade;
       if (isEquivalent(wanted, found, match, now)) remember(found, now);
       else
         differences.push(
@@ -126,7 +140,11 @@ export function compareSchemas(
 
   for (const found of present.values()) {
     const parent = parentOf(found);
-    if (items.has(found.name) || awaitingNames.has(found) || (parent && (!items.has(parent.name) || parent.isObscured)))
+    if (
+      items.has(found.name) ||
+      awaitingNames.has(found) ||
+      (parent && (!items.has(parent.name) || awaitingNames.has(parent) || parent.isObscured))
+    )
       continue;
     // The destination's default privileges and event triggers act on each object as it is made.
     const cameAlong = found.isFacet && ledger.has(unreadKey(found.parent ?? '')) && !ledger.has(parent?.id ?? '');

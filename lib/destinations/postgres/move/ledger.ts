@@ -36,11 +36,27 @@ export async function createLedger(client: pg.Client, pipelineId: string): Promi
   );
 }
 
-export async function readMatches(client: pg.Client, pipelineId: string): Promise<Map<string, Match>> {
-  const { rows } = await client.query<{ key: string; value: Match }>(
-    `select key, value from ${ledgerTable(pipelineId)} where jsonb_typeof(value) = 'object'`,
+export interface Ledger {
+  matches: Map<string, Match>;
+  /** The stream makes a table, an enum or a schema itself when its rows arrive before the dump that has it. */
+  writersIds: Set<string>;
+}
+
+/** OIDs only rise, so an enum or a schema that is newer than the ledger was not there when the move began. */
+export async function readLedger(client: pg.Client, pipelineId: string): Promise<Ledger> {
+  const table = ledgerTable(pipelineId);
+  const { rows } = await client.query<{ key: string; value: Match | null }>(
+    `select key, value from ${table} where jsonb_typeof(value) = 'object'
+     union all select tableoid || '/' || oid, null from (
+       select tableoid, oid from pg_type where typtype = 'e' union all select tableoid, oid from pg_namespace) kinds where oid > $2::regclass::oid
+     union all select 'pg_class'::regclass::oid || '/' || relation::oid, null from _tailrace.owned_tables
+       where pipeline_id = $1 and array_position(column_names, null) is null`,
+    [pipelineId, table],
   );
-  return new Map(rows.map(({ key, value }) => [key, value]));
+  return {
+    matches: new Map(rows.flatMap(({ key, value }) => (value ? [[key, value]] : []))),
+    writersIds: new Set(rows.flatMap(({ key, value }) => (value ? [] : key))),
+  };
 }
 
 export async function readNote(client: pg.Client, pipelineId: string, key: string): Promise<string | undefined> {

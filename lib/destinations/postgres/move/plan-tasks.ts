@@ -5,18 +5,19 @@
 // out: tasks are in pg_dump's order, and one that comes too early fails and is tried again.
 import type { Circumstances, Standing } from '@/lib/engine/contract/moving';
 import type { DifferenceState } from '@/lib/model/moves/schema-status';
+import { quoteLiteral } from '@/lib/postgres/identifiers';
 import type { SchemaItem } from '@/lib/postgres/schema/schema-items';
 import type { SourceItem, SourceSchema } from '@/lib/postgres/schema/source-schema';
 import { alterLabelsSql } from './alter-labels';
 import { attachSql, disownSql, remakeSql, type Partition } from './attach-partition';
-import { matchOnMaking, type Difference } from './compare-schemas';
+import { matchOnMaking, SET_ASIDE, type Difference } from './compare-schemas';
 import { unreadKey, type LedgerChanges } from './ledger';
 
 export interface Script {
   sql: string;
   ledger?: LedgerChanges;
-  /** It is one DROP, which may take along what the move can make again. */
-  isDrop?: boolean;
+  /** It drops what is in its way, so it is committed only if the move can make all that again. */
+  clearsWay?: boolean;
 }
 
 export interface Task {
@@ -84,8 +85,21 @@ export function creation(schema: SourceSchema, wanted: SourceItem): Script | und
   return { sql: dumped.settings + sql + dumped.followers, ledger };
 }
 
-export const dropping = ({ dropSql, isFacet }: SchemaItem): Script[] =>
-  dropSql ? [{ sql: dropSql, isDrop: !isFacet }] : [];
+function dropping({ dropSql: sql, isFacet }: SchemaItem): Script[] {
+  if (sql === undefined) return [];
+  return isFacet ? [{ sql }] : [{ sql }, { sql: `${sql} cascade`, clearsWay: true }];
+}
+
+/** The source had to drop them for its own ALTER TYPE, and may have made them again just as they were. */
+function dropViewsSql({ id }: SchemaItem, column: string): string {
+  const body = `declare one record; begin
+    for one in select distinct (pg_identify_object('pg_class'::regclass, ev_class, 0)).* from pg_depend join pg_rewrite r on (r.tableoid, r.oid) = (classid, objid)
+      join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid)
+      where rulename = '_RETURN' and refclassid = 'pg_class'::regclass and refobjid = ${String(parseInt(id.slice(id.indexOf('/') + 1)))}
+        and quote_ident(attname) = ${quoteLiteral(column)}
+    loop execute format('drop %s if exists %s cascade', one.type, one.identity); end loop; end`;
+  return `do ${quoteLiteral(body)};`;
+}
 
 class Planner {
   private readonly areAllLive: boolean;
@@ -222,7 +236,10 @@ class Planner {
     const sql = this.alterSql(wanted, found);
     const ledger: LedgerChanges = new Map([[unreadKey(wanted.name), matchOnMaking(wanted, isMade)]]);
     const mayDrop = wanted.isFacet ? sql === undefined && (isMade || !holdsData(found)) : !holdsData(found);
-    const scripts = [...(sql === undefined ? [] : [{ sql, ledger }]), ...(mayDrop ? dropping(found) : [])];
+    const scripts: Script[] = [...(sql === undefined ? [] : [{ sql, ledger }]), ...(mayDrop ? dropping(found) : [])];
+    if (sql !== undefined && wanted.kind === 'column')
+      scripts.push({ sql: dropViewsSql(found, found.id.replace(/^\S+ column /, '')) + sql, ledger, clearsWay: true });
+    if (sql === undefined && wanted.kind === 'labels' && isMade) scripts.push(this.setAside(found));
     if (scripts.length === 0) return this.withoutRemedy(wanted, summary);
     return {
       item: wanted,
@@ -230,6 +247,16 @@ class Planner {
       when: wanted.isFacet && !this.isDue(wanted) ? 'waiting' : 'now',
       scripts,
       cure: sql && `${sql};`,
+    };
+  }
+
+  /** An enum that has lost a label is then missing. Its columns are given the new one, and the old one is dropped. */
+  private setAside({ id, createSql: type = '' }: SchemaItem): Script {
+    const [typeId = ''] = id.split(' ');
+    const unwanted = { sourceId: '', source: '', destination: '', isMade: true };
+    return {
+      sql: `alter type ${type} rename to ${SET_ASIDE}${typeId.replace('/', '_')}`,
+      ledger: new Map([[typeId, unwanted]]),
     };
   }
 

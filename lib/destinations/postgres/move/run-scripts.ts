@@ -6,8 +6,11 @@ import { readSchemaItems, type SchemaItem } from '@/lib/postgres/schema/schema-i
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { takenOver } from '../../kit/errors';
 import type { Owner } from '../progress';
-import { changeLedgerSql, readMatches, unreadKey } from './ledger';
+import { changeLedgerSql, readLedger, unreadKey } from './ledger';
 import { holdsData, type Script } from './plan-tasks';
+
+/** The second is "cannot alter type of a column used by a view". */
+const IN_THE_WAY = [SQLSTATE.dependentObjectsStillExist, '0A000'];
 
 /** As pg_restore has them. */
 export const SCRIPT_SESSION = {
@@ -39,10 +42,10 @@ export async function assertNotTakenOver(client: pg.Client, { pipelineId, epoch 
 }
 
 /**
- * The source can drop a view or a function only along with what depends on it, and may have made all that again. So
- * CASCADE is tried, and is committed only if all that it took is the move's own and holds no data. Returns whether it was.
+ * The source can drop a view or a function only along with what depends on it, and may have made all that again. So the
+ * same is tried here, and is committed only if all that went is the move's own and holds no data. Returns whether it was.
  */
-async function dropWithDependents(
+async function clearWay(
   client: pg.Client,
   owner: Owner,
   item: SchemaItem,
@@ -51,8 +54,8 @@ async function dropWithDependents(
 ): Promise<boolean> {
   await client.query('begin');
   try {
-    const [before, ledger] = [await readSchemaItems(client), await readMatches(client, owner.pipelineId)];
-    await client.query(scriptSql(owner, { sql: `${script.sql} cascade` }, lockTimeout));
+    const [before, { matches: ledger }] = [await readSchemaItems(client), await readLedger(client, owner.pipelineId)];
+    await client.query(scriptSql(owner, script, lockTimeout));
     const after = await readSchemaItems(client);
     const isExpendable = (lost: SchemaItem): boolean =>
       [lost.name, lost.parent].includes(item.name) ||
@@ -68,7 +71,7 @@ async function dropWithDependents(
   }
 }
 
-/** For a task whose first script has failed with `error`. Throws that again unless another way works. */
+/** For a task whose first script has failed with `error`. Throws unless one of the others works. */
 export async function tryOtherWays(
   client: pg.Client,
   owner: Owner,
@@ -76,12 +79,16 @@ export async function tryOtherWays(
   error: unknown,
   lockTimeout: string,
 ): Promise<void> {
-  const [failed, next] = scripts;
-  if (failed?.isDrop && errorCode(error) === SQLSTATE.dependentObjectsStillExist) {
-    if (await dropWithDependents(client, owner, item, failed, lockTimeout)) return;
+  let latest = error;
+  for (const script of scripts.slice(1)) {
+    if (errorCode(latest) === SQLSTATE.lockNotAvailable) break;
+    try {
+      if (!script.clearsWay) return void (await client.query(scriptSql(owner, script, lockTimeout)));
+      if (IN_THE_WAY.includes(errorCode(latest) ?? '') && (await clearWay(client, owner, item, script, lockTimeout)))
+        return;
+    } catch (later) {
+      latest = later;
+    }
   }
-  if (!next || errorCode(error) === SQLSTATE.lockNotAvailable) throw error;
-  await client
-    .query(scriptSql(owner, next, lockTimeout))
-    .catch((later: unknown) => tryOtherWays(client, owner, { item, scripts: [next] }, later, lockTimeout));
+  throw latest;
 }

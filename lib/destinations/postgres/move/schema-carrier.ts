@@ -16,7 +16,7 @@ import { compareSchemas } from './compare-schemas';
 import { describeTasks, Failures } from './failures';
 import { handOver } from './hand-over';
 import { IndexBuilder } from './index-builder';
-import { createLedger, readMatches, type Match } from './ledger';
+import { createLedger, readLedger, type Ledger } from './ledger';
 import { planTasks, type Script, type Situation, type Task } from './plan-tasks';
 import { assertNotTakenOver, scriptSql, tryOtherWays } from './run-scripts';
 
@@ -100,11 +100,11 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
   }
 
   /** A table that is locked just as the reading begins is not known to be, and is left out at the next attempt. */
-  private async read(client: pg.Client): Promise<[Map<string, SchemaItem>, Map<string, Match>]> {
+  private async read(client: pg.Client): Promise<[Map<string, SchemaItem>, Ledger]> {
     for (let attempt = 1; ; attempt++) {
       try {
         await client.query(`begin isolation level repeatable read; set local lock_timeout = '50ms'`);
-        return [await readSchemaItems(client), await readMatches(client, this.assignment.pipelineId)];
+        return [await readSchemaItems(client), await readLedger(client, this.assignment.pipelineId)];
       } catch (error) {
         if (attempt === MOST_READINGS || !CATALOG_RACES.includes(errorCode(error) ?? '')) throw error;
       } finally {
