@@ -13,7 +13,12 @@ export const causeSchema = z.object({
   /** At most 2,000 bytes. */
   message: z.string().describe("The summary and the underlying error's text, which may quote rows."),
   hint: z.string().optional(),
-  column: z.string().optional().describe('In `destination_value_unfit`, the column that `asText` would cure.'),
+  column: z
+    .string()
+    .optional()
+    .describe(
+      'In `destination_value_unfit`, the column that `asText` would cure. In `destination_rejected`, one that is NOT NULL.',
+    ),
 });
 export type Cause = z.infer<typeof causeSchema>;
 

@@ -121,13 +121,13 @@ async function judgeColumns(client: pg.Client, tables: Present[]): Promise<Findi
       if (isRequired && !shape.columns.some((column) => column.name === name))
         problems.push(unfilled(root ?? target, name));
   }
-  const declared = await declareColumns(
-    client,
-    wanting.map(({ source }) => source),
-  );
+  // Some types take a round trip to declare, so each is declared once however many columns have it.
+  const typeKey = ({ typeOid, typeModifier }: ColumnShape): string => `${typeOid} ${typeModifier}`;
+  const samples = [...new Map(wanting.map(({ source }) => [typeKey(source), source])).values()];
+  const declared = new Map((await declareColumns(client, samples)).map((column) => [typeKey(column), column.sql]));
   const misfits: DestinationProblem[] = [];
-  for (const [index, { table, stored }] of wanting.entries()) {
-    const [column, target] = [declared[index] as DeclaredColumn, table.root ?? table.target];
+  for (const { table, source, stored } of wanting) {
+    const [column, target] = [{ ...source, sql: declared.get(typeKey(source)) ?? 'text' }, table.root ?? table.target];
     if (stored) misfits.push(misfit(target, { column, stored }));
     else (table.isOwnedByRole ? warnings : problems).push(lacking(target, column, table.isOwnedByRole));
   }

@@ -1,7 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { readPublication } from '@/lib/postgres/catalog/read-publication';
 import { eventually } from '@/lib/testing/eventually';
 import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { LARGE_VALUE, newPipeline } from '@/lib/testing/test-pipeline';
+import { inspectExistingTables } from './existing-tables';
 
 const DEFINITIONS = `select array(
   select concat_ws(' ', attrelid::regclass, attname, format_type(atttypid, atttypmod), attnotnull, atthasdef)
@@ -243,5 +245,25 @@ describe.concurrent("an application's schema", () => {
     await destination.query(sqlOf(failure));
     await pipeline.converge();
     expect(pipeline.loadsOf('film')).toBe(1);
+  });
+
+  test('is inspected in as many statements for many tables as for one, with each right asked for once', async (context) => {
+    const tables = (columns) => Array.from({ length: 30 }, (_, n) => `create table t${n} (${columns});`).join('');
+    const { source, destination } = await newPipeline(tables('id int primary key, price money'), { context });
+    await destination.query(tables('id int primary key references t0'));
+    const role = await destination.newRole();
+    const [from, client] = [await source.connect(), await role.connect()];
+    const shapes = (await readPublication(from, 'p')).tables;
+    const query = vi.spyOn(client, 'query');
+    const options = { schemaPrefix: '', role: role.settings.user, readsClaims: false };
+    await inspectExistingTables(client, shapes.slice(0, 1), options);
+    const forOne = query.mock.calls.length;
+    const { problems } = await inspectExistingTables(client, shapes, options);
+    expect(query.mock.calls.length).toBe(2 * forOne);
+    expect(problems.filter(({ code }) => code !== 'destination_column_unfit')).toMatchObject([
+      { code: 'destination_not_writable', tables: { length: 30 } },
+      { code: 'destination_trigger', tables: { length: 30 } },
+    ]);
+    await Promise.all([from.end(), client.end()]);
   });
 });
