@@ -19,7 +19,14 @@ async function setUp(sql, context, options) {
     await eventually(
       async () => {
         if (!pipeline.isRunning) pipeline.start();
-        expect(pipeline.schema?.differences).toEqual([]);
+        const differences = pipeline.schema?.differences;
+        // A table that was altered between its making and its first copy may have its columns in another order.
+        for (const { object, state, sql: cure } of differences ?? [])
+          if (state === 'blocked' && object.startsWith('order of columns')) {
+            pipeline.schema = undefined;
+            await pipeline.destination.query(cure!);
+          }
+        expect(differences).toEqual([]);
         expect(await schemaDifferences(pipeline.source, pipeline.destination)).toEqual([]);
         await pipeline.converge({ timeoutMs: 1000 });
       },

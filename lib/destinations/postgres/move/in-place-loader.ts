@@ -13,7 +13,7 @@ import { copyFormatOf } from '../copy-format';
 import { copyIn } from '../copy-in';
 import { allInTransaction } from '../errors';
 import { copySql, TableLoader } from '../load-table';
-import { claimTable, type ClaimedTable } from '../ownership';
+import { claimTable, readOccupant, type ClaimedTable } from '../ownership';
 import { holdEpoch } from '../progress';
 import { dropStaging, sealStaging } from '../staging-table';
 import { rowsOf } from '../stored-table';
@@ -37,7 +37,8 @@ interface Found {
   isPartitioned: boolean;
   /** By the move, or by an extension that the move created. */
   isMade: boolean;
-  isClaimed: boolean;
+  /** It is, or it was until a partition with rows was attached to it. */
+  wasClaimed: boolean;
   /** No index or trigger is on it or on any of its partitions. */
   isBare: boolean;
 }
@@ -48,7 +49,7 @@ async function findMovedTable(client: pg.Client, pipelineId: string, shape: Tabl
     text: `select c.oid, relkind = 'p' as "isPartitioned",
         exists (select from ${ledgerTable(pipelineId)} where (value -> 'isMade')::bool and key = any (c.tableoid || '/' || c.oid || array(
           select refclassid || '/' || refobjid from pg_depend where (classid, objid, deptype) = (c.tableoid, c.oid, 'e')))) as "isMade",
-        exists (select from _tailrace.owned_tables where (schema_name, table_name, relation) = ($2, $3, c.oid)) as "isClaimed",
+        exists (select from _tailrace.owned_tables where (schema_name, table_name) = ($2, $3) and relation::oid in (c.oid, 0)) as "wasClaimed",
         not exists (select from pg_index where indrelid = any (tree)) and not exists (select from pg_trigger where tgrelid = any (tree)) as "isBare"
       from pg_class c, array_append(array(select relid::oid from pg_partition_tree(c.oid)), c.oid) tree
       where c.oid = to_regclass($1) and relkind in ('r', 'p')`,
@@ -66,9 +67,14 @@ export class InPlaceLoader extends TableLoader {
     super(transaction, context);
   }
 
-  override async load(shape: TableShape, parts: CopyText[], previous: TableShape | undefined): Promise<void> {
+  override async load(
+    shape: TableShape,
+    parts: CopyText[],
+    previous: TableShape | undefined,
+    isRestart?: boolean,
+  ): Promise<void> {
     const table = await this.claim(shape, previous);
-    if (!table) return super.load(shape, parts, previous);
+    if (!table) return super.load(shape, parts, previous, isRestart);
     const { client } = this;
     const [truncate, format] = [`truncate ${rowsOf(table)}`, copyFormatOf(shape)];
     if (parts.length > 1) {
@@ -112,9 +118,13 @@ export class InPlaceLoader extends TableLoader {
     await sealStaging(this.client, table, shape, this.keySql(shape));
   }
 
-  override async publishStaging(shape: TableShape, previous: TableShape | undefined): Promise<void> {
+  override async publishStaging(
+    shape: TableShape,
+    previous: TableShape | undefined,
+    isRestart?: boolean,
+  ): Promise<void> {
     const table = await findLoadingTable(this.client, this.pipelineId, shape);
-    if (!table) return super.publishStaging(shape, previous);
+    if (!table) return super.publishStaging(shape, previous, isRestart);
     await this.transaction.begin();
     if (!isSameTable(table, shape)) await renameTable(this.client, this.context, table, shape);
     await claimTable(this.client, this.pipelineId, shape, ownColumns(shape));
@@ -134,9 +144,11 @@ export class InPlaceLoader extends TableLoader {
     if (!found) this.assertNotRefused(shape);
     if (!found?.isMade) return undefined;
     const stored = await readStoredColumns(client, found.oid);
-    const claimed = { made: ownColumns(shape).made.filter((name) => stored.has(name)), adopted: [] };
-    if (!found.isClaimed) await claimTable(client, this.pipelineId, shape, claimed);
-    if (previous || !found.isBare) return undefined;
+    const made = [...stored.values()].flatMap(({ name, isGenerated }) => (isGenerated ? [] : name));
+    // Someone may have added a column to a table that has been in use, and only its claim tells which those are.
+    const claimed = previous && found.wasClaimed ? (await readOccupant(client, shape)).claimed : { made, adopted: [] };
+    await claimTable(client, this.pipelineId, shape, claimed);
+    if (previous || !found.isBare || made.length !== shape.columns.length) return undefined;
     const isBinary = copyFormatOf(shape) === 'binary';
     const allFit = (fits: typeof plainlyFits): boolean =>
       shape.columns.every((column) => {
