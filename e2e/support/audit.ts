@@ -39,11 +39,10 @@ function looksAt(view: string, desktop: typeof PHONE): ['light' | 'dark', typeof
   const [one, other] = view.length % 2 ? (['dark', 'light'] as const) : (['light', 'dark'] as const);
   if (!isThorough)
     return [
-      [one, NARROWEST, 'others'],
+      [one, PHONE, 'others'],
       [one, desktop, 'all'],
     ];
   return [
-    [other, NARROWEST, 'others'],
     [other, PHONE, 'all'],
     [one, PHONE, 'colours'],
     [one, desktop, 'all'],
@@ -60,6 +59,7 @@ async function switchTheme(page: Page, colorScheme: 'light' | 'dark') {
 export async function audit(page: Page, view: string) {
   const desktop = page.viewportSize()!;
   await test.step(`audit ${view}`, async () => {
+    await expectToFit(page, NARROWEST, `${view}, ${NARROWEST.width} px`);
     for (const [colorScheme, viewport, rules] of looksAt(view, desktop)) {
       await switchTheme(page, colorScheme);
       const look = `${view}, ${colorScheme}, ${viewport.width} px`;
