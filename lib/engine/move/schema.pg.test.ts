@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { schemaDifferences } from '@/lib/testing/compare-schemas';
 import { eventually } from '@/lib/testing/eventually';
 import { APPLICATION, REPRINTED, TRADE } from '@/lib/testing/moved-application';
+import { newDestinationDatabase } from '@/lib/testing/shared-servers';
 import { keepWriting } from '@/lib/testing/steady-writes';
 import { newPipeline, TINY_PIECES, type TestPipeline } from '@/lib/testing/test-pipeline';
 
@@ -113,6 +114,43 @@ describe.concurrent('a move', () => {
 
     await pipeline.destination.query('drop table odd');
     await settle(pipeline);
+  });
+
+  test('gives a superuser’s objects to a role that is none, and keeps a key whose column is renamed', async (context) => {
+    const destination = await newDestinationDatabase();
+    const role = await destination.newRole();
+    const { user } = role.settings;
+    await destination.query(
+      `grant create on database ${destination.name} to ${user}; grant create on schema public to ${user}`,
+    );
+    const pipeline = await newPipeline(
+      `create schema s; create table s.parts (id serial primary key) partition by range (id); create table s.rest partition of s.parts default;
+       insert into s.parts default values; create view v as table s.parts; grant select on v to pg_monitor;`,
+      { context, destination, destinationConnection: role.settings, ...MOVE },
+    );
+    const expectCarried = async (key: string) => {
+      await eventually(async () => {
+        expect(
+          await destination.value(`select pg_get_constraintdef(oid) from pg_constraint where conname = 'rest_pkey'`),
+        ).toBe(key);
+        expect(pipeline.schema?.differences.filter(({ state }) => state !== 'extra')).toEqual([]);
+      });
+      await pipeline.converge();
+    };
+    pipeline.start();
+    await expectCarried('PRIMARY KEY (id)');
+    expect(
+      await destination.value(
+        `select relowner::regrole || ' ' || has_table_privilege('pg_monitor', oid, 'select') from pg_class where relname = 'v'`,
+      ),
+    ).toBe(`${user} true`);
+
+    await pipeline.stop();
+    const index = await destination.value(`select 's.rest_pkey'::regclass::oid`);
+    await pipeline.source.query('alter table s.parts rename id to n; alter table s.parts rename to pieces');
+    pipeline.start();
+    await expectCarried('PRIMARY KEY (n)');
+    expect(await destination.value(`select 's.rest_pkey'::regclass::oid`)).toBe(index);
   });
 
   test('names what it cannot carry, leaves other people’s work alone, and gives SQL that cures it', async (context) => {

@@ -4,8 +4,8 @@ import { quoteLiteral, quoteName } from '../identifiers';
 import type { SchemaItem } from './schema-items';
 
 export interface SourceItem extends SchemaItem {
-  /** pg_dump's statements for the object, and then those for its owner, grants and comments. */
-  dumped?: { sql: string; settings: string; followers: string };
+  /** pg_dump's statements for the object, and then those for its owner, whose name is quoted, and for its grants and comments. */
+  dumped?: { sql: string; settings: string; owner: string; ownerSql: string; followers: string };
   /** pg_dump breaks a circle by making a view first with no query. */
   isPlaceholder?: boolean;
 }
@@ -49,7 +49,13 @@ export function joinSchema(catalog: Map<string, SchemaItem>, entries: ArchiveEnt
     if (!item || FOLLOWERS.has(entry.kind) || entry.sql.startsWith('--')) continue;
     unplaced.delete(entry.address);
     byEntry.set(entry.id, item);
-    item.dumped = { sql: entry.sql, settings: settingsSql(entry), followers: ownerSql(entry) };
+    item.dumped = {
+      sql: entry.sql,
+      settings: settingsSql(entry),
+      owner: quoteName(entry.owner),
+      ownerSql: ownerSql(entry),
+      followers: '',
+    };
   }
   for (const { kind, tag, sql, dependencies } of entries) {
     const [leader] = dependencies.flatMap((id) => byEntry.get(id) ?? []);

@@ -105,7 +105,7 @@ test('gives SQL for every role, right and extension that is missing, until nothi
   expect(severities(first)).toEqual({
     source_permission_denied: 'blocking',
     move_roles_missing: 'blocking',
-    move_owners_unreachable: 'blocking',
+    move_owners_replaced: 'warning',
     move_extensions_denied: 'blocking',
     move_extensions_misplaced: 'blocking',
     move_needs_superuser: 'blocking',
@@ -139,10 +139,10 @@ test('gives SQL for every role, right and extension that is missing, until nothi
   expect(await admins.to.value(`select pg_has_role('${member}'::regrole, '${reader}'::regrole, 'member')`)).toBe(true);
 
   const second = await preflight({ from, to });
-  expect(Object.keys(second)).toEqual(['move_owners_unreachable', 'move_needs_superuser']);
+  expect(Object.keys(second)).toEqual(['move_owners_unreachable', 'move_needs_superuser', 'move_owners_replaced']);
   await admins.to.run(second.move_owners_unreachable.sql);
   await to.run(`create table given (); alter table given owner to ${owner}; drop table given`);
-  expect(Object.keys(await preflight({ from, to }))).toEqual(['move_needs_superuser']);
+  expect(Object.keys(await preflight({ from, to }))).toEqual(['move_needs_superuser', 'move_owners_replaced']);
   await admins.to.run(second.move_needs_superuser.sql);
   expect(await preflight({ from, to })).toEqual({});
 });

@@ -27,11 +27,12 @@ const checkRoles: Checker = (source, { roles, role: mine, isSuperuser }) => {
     memberOf.filter((group) => !present.has(name) || !present.has(group)).map((group) => `grant ${group} to ${name};`),
   );
   const owners = isSuperuser ? [] : source.roles.filter(({ name, isOwner }) => isOwner && name !== mine);
-  const foreign = owners.filter(({ name }) => present.get(name)?.isMine === false);
+  const outOfReach = owners.filter(({ name }) => present.get(name)?.isMine === false);
+  const foreign = outOfReach.filter(({ name }) => !present.get(name)?.isSuperuser);
   const barred = owners.flatMap(({ name, ownsIn }) =>
     ownsIn.filter((schema) => present.get(name)?.barredFrom.includes(schema)).map((schema) => ({ name, schema })),
   );
-  const superusers = foreign.filter(({ name }) => present.get(name)?.isSuperuser);
+  const superusers = outOfReach.filter(({ name }) => present.get(name)?.isSuperuser);
   return [
     missing.length > 0 && {
       code: 'move_roles_missing',
@@ -43,14 +44,17 @@ const checkRoles: Checker = (source, { roles, role: mine, isSuperuser }) => {
       fix: `${AT_DESTINATION} Then give each role that logs in a password, and any powers or settings of its own.`,
       sql: [...missing.map(({ name, attributes }) => `create role ${name} ${attributes};`), ...memberships].join('\n'),
     },
+    superusers.length > 0 && {
+      code: 'move_owners_replaced',
+      severity: 'warning',
+      message: `What ${namesOf(superusers)} owns on the source will belong to the destination's role ${mine}, which may not give objects to a superuser.`,
+      fix: `If the application connects as a superuser today, have it connect as ${mine} after the cutover. To keep the owners, connect to the destination as a superuser.`,
+    },
     foreign.length + barred.length > 0 && {
       code: 'move_owners_unreachable',
       severity: 'blocking',
       message: `A move keeps each object's owner, and the destination's role ${mine} may not give objects to ${listNames([...new Set([...foreign, ...barred].map(({ name }) => name))])}.`,
-      fix:
-        superusers.length > 0
-          ? `Connect to the destination as ${superusers[0]?.name ?? ''}, or give those objects another owner on the source. This works too, but lets the role act as a superuser.`
-          : AT_DESTINATION,
+      fix: AT_DESTINATION,
       sql: [
         ...foreign.map(({ name }) => `grant ${name} to ${mine};`),
         ...barred.map(({ name, schema }) => `grant create on schema ${schema} to ${name};`),

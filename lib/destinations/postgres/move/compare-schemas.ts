@@ -8,7 +8,7 @@ export type Difference =
   | { kind: 'missing'; wanted: SourceItem; wasThere: boolean }
   | { kind: 'renamed'; wanted: SourceItem; found: SchemaItem }
   /** The source's has changed since they were last equal, or the destination's is the move's own work. */
-  | { kind: 'changed'; wanted: SourceItem; found: SchemaItem; isMade: boolean }
+  | { kind: 'changed'; wanted: SourceItem; found: SchemaItem; isMade: boolean; isRemade: boolean }
   /** Someone has made or altered the destination's, which is therefore not the move's to change. */
   | { kind: 'conflicting'; wanted: SourceItem; found: SchemaItem }
   /** The source had it, or it came along unasked with something that the move made. */
@@ -52,6 +52,26 @@ function isEquivalent(wanted: SourceItem, found: SchemaItem, match: Match | unde
     match?.source === now.source &&
     (match.destination ?? now.destination) === now.destination
   );
+}
+
+function isSomeonesEdit(found: SchemaItem, match: Match | undefined, now: Match): boolean {
+  if (found.definition?.includes(SET_ASIDE)) return false;
+  return match ? match.source === now.source && match.destination !== null : !now.isMade;
+}
+
+/** The stream renames a published table in its own time. Until then its partitions belong to it under its old name. */
+function underPresentName(
+  item: SourceItem,
+  items: SourceSchema['items'],
+  renamed: Map<string, SchemaItem>,
+): SourceItem {
+  const { partition, kind, definition, createSql } = item;
+  const former = partition && renamed.get(items.get(`table ${partition.parent}`)?.id ?? '');
+  if (!former || kind !== 'partition bounds') return item;
+  const parent = former.name.slice('table '.length);
+  const rename = (text: string | null | undefined): string =>
+    (text ?? '').replace(`${partition.parent} `, () => `${parent} `);
+  return { ...item, partition: { ...partition, parent }, definition: rename(definition), createSql: rename(createSql) };
 }
 
 const isSameMatch = (one: Match | undefined, other: Match): boolean =>
@@ -108,7 +128,8 @@ export function compareSchemas(
     [...ledger.values()].flatMap(({ sourceId, destination }) => (destination === null ? [] : sourceId)),
   );
 
-  for (const wanted of items.values()) {
+  for (const item of items.values()) {
+    const wanted = underPresentName(item, items, renamed);
     const [found, former, parent] = [present.get(wanted.name), renamed.get(wanted.id), parentOf(wanted)];
     const comesWithParent = wanted.parent !== null && (!parent || awaitingNames.has(parent));
     if (comesWithParent && !wanted.dumped) continue;
@@ -125,16 +146,9 @@ export function compareSchemas(
       const match = matchOf(found);
       const isMade = isOwn(wanted.isFacet ? parent : found);
       const now = { ...matchOnMaking(wanted, isMade), destination: digest(found.definition ?? '') };
-      const isTheirs = found.definition?.includes(SET_ASIDE)
-        ? false
-        : match
-          ? match.source === now.source && match.destination !== null
-          : !isMade;
       if (isEquivalent(wanted, found, match, now)) remember(found, now);
-      else
-        differences.push(
-          isTheirs ? { kind: 'conflicting', wanted, found } : { kind: 'changed', wanted, found, isMade },
-        );
+      else if (isSomeonesEdit(found, match, now)) differences.push({ kind: 'conflicting', wanted, found });
+      else differences.push({ kind: 'changed', wanted, found, isMade, isRemade: match?.sourceId !== wanted.id });
     }
   }
 

@@ -82,7 +82,7 @@ export function creation(schema: SourceSchema, wanted: SourceItem): Script | und
   if (!dumped) return wanted.createSql === undefined ? undefined : { sql: wanted.createSql, ledger };
   const isLazy = kind === 'foreign key' && !isPartitioned(schema.items.get(parent ?? ''));
   const sql = isLazy ? dumped.sql.replace(/( NOT VALID)?;\s*$/, ' NOT VALID;\n') : dumped.sql;
-  return { sql: dumped.settings + sql + dumped.followers, ledger };
+  return { sql: dumped.settings + sql + dumped.ownerSql + dumped.followers, ledger };
 }
 
 function dropping({ dropSql: sql, isFacet }: SchemaItem): Script[] {
@@ -124,7 +124,7 @@ class Planner {
       case 'renamed':
         return this.rename(difference.wanted, difference.found);
       case 'changed':
-        return this.change(difference.wanted, difference.found, difference.isMade);
+        return this.change(difference);
       case 'conflicting':
         return this.leave(
           difference.found,
@@ -231,7 +231,7 @@ class Planner {
   }
 
   /** What cannot be altered is dropped, and is then missing. */
-  private change(wanted: SourceItem, found: SchemaItem, isMade: boolean): Task {
+  private change({ wanted, found, isMade, isRemade }: Extract<Difference, { kind: 'changed' }>): Task {
     const summary = 'It has changed on the source.';
     const sql = this.alterSql(wanted, found);
     const ledger: LedgerChanges = new Map([[unreadKey(wanted.name), matchOnMaking(wanted, isMade)]]);
@@ -241,10 +241,13 @@ class Planner {
       scripts.push({ sql: dropViewsSql(found, found.id.replace(/^\S+ column /, '')) + sql, ledger, clearsWay: true });
     if (sql === undefined && wanted.kind === 'labels' && isMade) scripts.push(this.setAside(found));
     if (scripts.length === 0) return this.withoutRemedy(wanted, summary);
+    // An index or a key also prints otherwise while the stream is yet to rename one of its columns.
+    const mayBeRenaming = !isRemade && !found.isInvalid && this.standingOf(wanted)?.isLevel === false;
+    const isDue = wanted.isFacet ? this.isDue(wanted) : !mayBeRenaming;
     return {
       item: wanted,
       summary,
-      when: wanted.isFacet && !this.isDue(wanted) ? 'waiting' : 'now',
+      when: isDue ? 'now' : 'waiting',
       scripts,
       cure: sql && `${sql};`,
     };

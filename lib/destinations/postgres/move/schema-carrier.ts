@@ -17,6 +17,7 @@ import { describeTasks, Failures } from './failures';
 import { handOver } from './hand-over';
 import { IndexBuilder } from './index-builder';
 import { createLedger, readLedger, type Ledger } from './ledger';
+import { readOwners, withOwnersInReach } from './owners';
 import { planTasks, type Script, type Situation, type Task } from './plan-tasks';
 import { assertNotTakenOver, scriptSql, tryOtherWays } from './run-scripts';
 
@@ -62,11 +63,11 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
     circumstances: Circumstances,
     { onBuilt, retriesAll }: Parameters<SchemaCarrier['carry']>[1],
   ): Promise<Carried> {
-    this.schema = circumstances.schema;
     if (retriesAll) this.failures.clear();
     return this.use(async (client) => {
-      const { isUsed } = await readReplicaMode(client);
-      const situation = { ...circumstances, pipelineId: this.assignment.pipelineId, hasReplicaMode: isUsed };
+      const [{ isUsed }, owners] = await Promise.all([readReplicaMode(client), readOwners(client)]);
+      const schema = (this.schema = withOwnersInReach(circumstances.schema, owners));
+      const situation = { ...circumstances, schema, pipelineId: this.assignment.pipelineId, hasReplicaMode: isUsed };
       const runs = new Map<string, number>();
       let wereBuilding: Set<string>;
       let comparingMs: number;
