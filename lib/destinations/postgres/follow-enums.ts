@@ -9,7 +9,7 @@ import { enumsOf } from '@/lib/model/tables/user-types';
 import { readTypes, typeUseKey, type TypeFacts } from '@/lib/postgres/catalog/read-types';
 import { closeConnection } from '@/lib/postgres/connection/connection';
 import { ensureSchema } from './bookkeeping-schema';
-import { readStoredColumns, type StoredColumns } from './column-types';
+import { readStoredColumns, type StoredColumn } from './column-types';
 import { asError } from './errors';
 import type { ClaimedTable } from './ownership';
 import { outgrowsText } from './plan-columns';
@@ -32,7 +32,7 @@ export interface EnumQuestion {
 }
 
 async function findUses(client: pg.Client, { shape, previous, table, copy }: EnumQuestion): Promise<EnumUse[]> {
-  const columns: StoredColumns = table ? await readStoredColumns(client, table.oid) : new Map();
+  const columns = table ? await readStoredColumns(client, table.oid) : new Map<string, StoredColumn>();
   const pairs = shape.columns
     .filter((column) => enumsOf(column).length > 0)
     .map((column) => {
