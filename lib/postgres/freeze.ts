@@ -28,9 +28,22 @@ export async function readOwnSetting(client: pg.Client): Promise<string | null> 
   return rows[0]?.setting ?? null;
 }
 
+/**
+ * A session reads the database's settings once, as it starts, and holds a lock on the database from before that until it
+ * shows in `pg_stat_activity`. Those are waited for, so that every session with the old setting can then be found there.
+ */
 async function setReadOnly(client: pg.Client, setting: string | null): Promise<void> {
   const { name } = onlyRow(await client.query<{ name: string }>('select current_database() as name'));
-  await client.query(readOnlySql(name, setting));
+  await client.query(readOnlySql(name, setting)).catch(async (error: unknown) => {
+    await client.query('rollback').catch(() => undefined);
+    throw error;
+  });
+  const starting = `select virtualtransaction from pg_locks where classid = 'pg_database'::regclass and objid = ${THIS_DATABASE}
+    and pid not in (select pid from pg_stat_activity where datname is not null)`;
+  const { rows } = await client.query<{ virtualtransaction: string }>(starting);
+  const ids = rows.map(({ virtualtransaction }) => virtualtransaction);
+  while (ids.length > 0 && (await client.query(`${starting} and virtualtransaction = any ($1)`, [ids])).rowCount !== 0)
+    await sleep(POLL_MS);
 }
 
 /** Returns how many there were, once all of them are gone, and so can commit nothing more. */
@@ -56,19 +69,13 @@ export const OTHER_SESSIONS_SQL = `select * from pg_stat_activity where datname 
 export const MAY_END_SQL = `(current_setting('is_superuser')::bool or not (select rolsuper from pg_roles where oid = usesysid)
   and (pg_has_role(usesysid, 'usage') or pg_has_role('pg_signal_backend', 'usage')))`;
 
-/**
- * Returns how many sessions it ended. A session reads the database's settings once, as it starts, so the open ones have
- * to end. One that is starting holds a lock on the database until it shows in `pg_stat_activity`, so that is waited out.
- */
+/** Returns how many sessions it ended. They have to end, as the new setting does not reach them. */
 export async function freezeSource(client: pg.Client): Promise<number> {
   await setReadOnly(client, 'on');
-  const starting = `select virtualtransaction from pg_locks where classid = 'pg_database'::regclass and objid = ${THIS_DATABASE}
-    and pid not in (select pid from pg_stat_activity where datname is not null)`;
-  const { rows } = await client.query<{ virtualtransaction: string }>(starting);
-  const ids = rows.map(({ virtualtransaction }) => virtualtransaction);
-  while (ids.length > 0 && (await client.query(`${starting} and virtualtransaction = any ($1)`, [ids])).rowCount !== 0)
-    await sleep(POLL_MS);
-  return endBackends(client, OTHER_SESSIONS_SQL);
+  const count = await endBackends(client, OTHER_SESSIONS_SQL);
+  // Postgres 14 answers with statistics up to half a second old, so these sessions' last writes could pass for later ones.
+  await client.query(`select pg_sleep(0.55) where current_setting('server_version_num')::int < 150000`);
+  return count;
 }
 
 /**
@@ -82,10 +89,14 @@ export async function thawSource(client: pg.Client, pipelineId: string, wasReadO
   await endBackends(client, `${OTHER_SESSIONS_SQL} and ${MAY_END_SQL}`);
 }
 
-/** Tables that have never been written are left out. A backend adds its share when it ends, or within about 10 s. */
+/**
+ * A backend adds its rows to the statistics when it ends, or within about 10 s. They leave out TRUNCATE, which gives a table
+ * a new file of unknown `reltuples`. VACUUM FULL also gives it a new file, but counts its rows.
+ */
 export async function readWriteCounts(client: pg.Client): Promise<WriteCounts> {
-  const sql = `select coalesce(jsonb_object_agg(oid, written) filter (where written > 0), '{}') as counts from (
-    select oid, pg_stat_get_tuples_inserted(oid) + pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid) as written
-    from pg_class where oid >= 16384 and relkind = 'r' and relpersistence <> 't') tables`;
+  const sql = `select coalesce(jsonb_object_agg(key, count) filter (where count > 0), '{}') as counts from pg_class, lateral (values
+      (oid::text, relnatts + pg_stat_get_tuples_inserted(oid) + pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid)),
+      (oid || '/' || relfilenode, (reltuples < 0)::int)) counts (key, count)
+    where oid >= 16384 and relkind = 'r' and relpersistence <> 't'`;
   return onlyRow(await client.query<{ counts: WriteCounts }>(sql)).counts;
 }

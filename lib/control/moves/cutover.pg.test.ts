@@ -212,7 +212,7 @@ test('a cutover that is done finishes the pipeline for good, and the old databas
   expect(await updatePipeline(store, id, { name: 'Moved' })).toMatchObject({ name: 'Moved', state: 'finished' });
 
   // No runner is up to see this write as it happens.
-  await from.query(`begin read write; ${WRITE}; commit`);
+  await from.query(`begin read write; ${WRITE}; truncate users; create table late (n int); commit`);
   await tailrace.startRunner();
   // The second step reads the move's ledger, which this pipeline never made.
   await tailrace.until(id, {
@@ -226,7 +226,7 @@ test('a cutover that is done finishes the pipeline for good, and the old databas
     error: null,
     state: 'done',
     steps: steps.map(({ name }) => ({ name, state: 'done' })),
-    lateWrites: { firstTables: ['public.orders'] },
+    lateWrites: { firstTables: ['public.late', 'public.orders', 'public.users'] },
   });
   await eventually(async () => expect(await slotsOf(from)).toEqual([]));
   expect((await judgeAll(store)).findings).toContainEqual(

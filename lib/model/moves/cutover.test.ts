@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { compareCounts } from './cutover';
 
 test('a count that grows is a write, and one that falls is the base for the next', () => {
-  expect(compareCounts({ 1: 5, 2: 5 }, { 1: 5, 2: 6, 3: 1 })).toEqual({
+  expect(compareCounts({ 1: 5, 2: 5 }, { 1: 5, 2: 6, '2/9': 1, '3/8': 1 })).toEqual({
     grownOids: ['2', '3'],
     hasFallen: false,
     base: { 1: 5, 2: 5 },

@@ -32,7 +32,10 @@ export type CutoverStep = z.infer<typeof cutoverStepSchema>;
 export const pendingSteps = (): CutoverStep[] =>
   CUTOVER_STEPS.map((name) => ({ name, state: 'pending', startedAt: null, durationMs: null, detail: null }));
 
-/** By the OIDs of the source's tables, how many rows Postgres has counted as inserted, updated or deleted. */
+/**
+ * Numbers that rise when the source is written. Under a table's OID are the columns that it has been given, plus the rows
+ * that Postgres has counted as inserted, updated or deleted. Under `OID/file` is a 1 for a file that TRUNCATE may have made.
+ */
 export type WriteCounts = Record<string, number>;
 
 /** The first of the steps after `done` that is not complete. */
@@ -40,15 +43,16 @@ export function laterStepDue(steps: CutoverStep[]): (typeof STEPS_AFTER_DONE)[nu
   return STEPS_AFTER_DONE.find((name) => steps.some((step) => step.name === name && step.state !== 'done'));
 }
 
-/** A count falls only when the statistics are reset or the table is dropped, and is then the base for later ones. */
+/** A count that falls, as when the statistics are reset or the table is dropped, is then the base for later ones. */
 export function compareCounts(
   before: WriteCounts,
   now: WriteCounts,
 ): { grownOids: string[]; hasFallen: boolean; base: WriteCounts } {
   const earlier = Object.entries(before);
+  const grown = Object.keys(now).filter((key) => (now[key] ?? 0) > (before[key] ?? 0));
   return {
-    grownOids: Object.keys(now).filter((oid) => (now[oid] ?? 0) > (before[oid] ?? 0)),
-    hasFallen: earlier.some(([oid, count]) => (now[oid] ?? 0) < count),
-    base: Object.fromEntries(earlier.map(([oid, count]) => [oid, Math.min(count, now[oid] ?? 0)])),
+    grownOids: [...new Set(grown.map((key) => key.replace(/\/.*/, '')))],
+    hasFallen: earlier.some(([key, count]) => (now[key] ?? 0) < count),
+    base: Object.fromEntries(earlier.map(([key, count]) => [key, Math.min(count, now[key] ?? 0)])),
   };
 }

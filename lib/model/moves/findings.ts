@@ -21,7 +21,7 @@ function oldDatabaseWritten({ lateWrites }: Cutover): Verdict | undefined {
     code: 'old_database_written',
     severity: 'critical',
     title: 'The old database was written to',
-    message: `Postgres has counted writes to ${listNames(lateWrites.firstTables, lateWrites.tableCount)} since the cutover. The new database does not have them.`,
+    message: `There have been writes to ${listNames(lateWrites.firstTables, lateWrites.tableCount)} since the cutover. The new database does not have them.`,
     nextStep:
       'Find what still connects to the old database, and point it at the new one. Carry over the rows that it wrote, then acknowledge this on the Cutover tab.',
     slot: null,

@@ -13,7 +13,8 @@ const { writeCounts, ...columns } = getTableColumns(cutovers);
 export const CUTOVER_COLUMNS = columns;
 export type CutoverRow = Omit<typeof cutovers.$inferSelect, 'writeCounts'>;
 
-const LONGEST_PAUSE_MS = 2 ** 31 - 1;
+/** All that its column can hold. */
+export const LONGEST_PAUSE_MS = 2 ** 31 - 1;
 
 /** Until now. Null where the source was never frozen. */
 export const FROZEN_FOR_MS = sql`case when frozen_at is not null

@@ -10,7 +10,7 @@ import { pipelineStatus } from '../schema/observed';
 import type { Queries, Store } from '../store';
 import { describeError } from '../store-error';
 import { abandonVerification } from '../verification/verifications';
-import { failCutover, FROZEN_FOR_MS } from './cutovers';
+import { failCutover, FROZEN_FOR_MS, LONGEST_PAUSE_MS } from './cutovers';
 
 type Asker = Pick<Assignment, 'pipelineId' | 'epoch'>;
 
@@ -23,7 +23,7 @@ function fieldsOf(change: CutoverChange): PgUpdateSetSource<typeof cutovers> {
   }
   if (change.kind !== 'done') return {};
   const { position, quietMs, writeCounts } = change;
-  const writesPausedMs = sql`coalesce(${FROZEN_FOR_MS}, ${quietMs && Math.round(quietMs)})`;
+  const writesPausedMs = sql`coalesce(${FROZEN_FOR_MS}, ${quietMs && Math.min(Math.round(quietMs), LONGEST_PAUSE_MS)})`;
   return { state: 'done', position, writeCounts, writesPausedMs, endedAt: sql`clock_timestamp()` };
 }
 
