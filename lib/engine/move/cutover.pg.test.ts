@@ -173,8 +173,8 @@ test('without replica mode, triggers and keys wait for the cutover, and go again
   await move.expectMoved();
 });
 
-test('a cutover refuses, before any pause, a prepared transaction and a difference; with no freeze it waits for the writers', async () => {
-  const move = await liveMove(SHOP);
+test('a cutover refuses, before any pause, a prepared transaction, a difference and a forgotten table; with no freeze it waits for the writers', async () => {
+  const move = await liveMove(`${SHOP} create table scratch (n int); create publication p for table customers, orders`);
   const { from, to } = move;
   await from.query(`begin; ${ORDER}; prepare transaction 'it''s open'`);
   await move.begin();
@@ -193,6 +193,18 @@ test('a cutover refuses, before any pause, a prepared transaction and a differen
     error: { summary: expect.stringContaining('constraint orders_seen_check on public.orders') },
   });
   await to.query('alter table orders drop constraint orders_seen_check');
+
+  // The first was left out on purpose, and the second came with a migration.
+  await from.query(
+    'insert into scratch values (1); create table refunds (id int primary key); insert into refunds values (1)',
+  );
+  await move.begin();
+  const { error: forgotten } = await move.until({
+    state: 'failed',
+    frozenAt: null,
+    error: { summary: expect.stringMatching(/would be lost: public.refunds.$/) },
+  });
+  await from.query(forgotten!.hint!.split('\n\n')[1]);
 
   const stopWriting = keepWriting(from, ORDER, 200);
   await move.begin(false);

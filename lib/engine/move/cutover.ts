@@ -29,6 +29,7 @@ import { checkDestinationTables } from '../bookkeeping';
 import type { CutoverChange, CutoverRequest, SaveCutover } from '../contract/cutover';
 import { failpoint } from '../contract/failpoint';
 import { CutoverEnded, CutoverSteps } from './cutover-steps';
+import { assertNoneForgotten } from './forgotten-tables';
 import { whenReady, type CutoverTools } from './prepare-cutover';
 import { isStillCurrent, type SchemaReading } from './read-schema';
 import { assertMayFreeze, assertNonePrepared, markWal, readOpenWriters } from './source-writers';
@@ -104,21 +105,30 @@ export class Cutover {
 
   private async takeSteps(client: pg.Client): Promise<void> {
     const { steps, request, writes, tools } = this;
+    const check = async (reading: SchemaReading): Promise<void> => {
+      await assertNonePrepared(client);
+      await assertNoneForgotten(client, tools.session, reading);
+      // One that the role may not read would otherwise fail the cutover inside the pause.
+      await this.readSequences(client, reading);
+    };
     await assertNonePrepared(client);
     if (!request.freezeSource) {
-      await whenReady(tools, () => Promise.resolve(true));
+      // The operator is asked to stop the writers only once nothing else is in the way.
+      await whenReady(tools, ({ reading }) => check(reading).then(() => true));
       steps.begin('stop_writes');
     }
     while (!this.mayBeDone) {
       await writes.untilQuiet(client, tools, () => request.freezeSource);
       await whenReady(tools, async ({ reading }, takeBack) => {
         const freezes = request.freezeSource;
-        await assertNonePrepared(client);
+        await check(reading);
         if (freezes) await assertMayFreeze(client);
         if (!(await isStillCurrent(client, reading))) return false;
+        // A writer has come back, so the loop waits for it again.
         if (!freezes && !(await writes.isQuiet(client))) return true;
         failpoint('cutover-prepared');
         await (this.pause = this.limitPause(this.switchOver(client, { reading, freezes, takeBack })));
+        // Returning would let the schema's follower go on, and take away what step 4 has made.
         if (!tools.session.signal.aborted) await once(tools.session.signal, 'abort');
         return true;
       });

@@ -86,6 +86,7 @@ export async function whenReady(
   work: (pass: Pass, takeBack: () => Promise<unknown>) => Promise<boolean>,
 ): Promise<void> {
   const { session, main, follower, signal, describe } = tools;
+  describe('Comparing the schemas.');
   for (let isFirst = true; ; isFirst = false) {
     const startedAtMs = performance.now();
     const waitingFor = await follower
@@ -95,6 +96,7 @@ export async function whenReady(
         const pass = await runPass({ dumpsAnew: isFirst });
         const waiting = judge(tools, pass);
         if (waiting) return waiting;
+        describe('Rehearsing the last steps, and waiting for replication to catch up.');
         // With the stream standing still, the rehearsal's locks cannot deadlock with it.
         await main.hold(() => follower.carrier.handOver(), 0n, signal);
         await closeIn(tools);
