@@ -206,10 +206,10 @@ test('a cutover refuses, before any pause, a prepared transaction, a difference 
   });
   await from.query(forgotten!.hint!.split('\n\n')[1]);
 
-  const stopWriting = keepWriting(from, ORDER, 200);
+  const stopWriting = keepWriting(from, `${ORDER}; insert into scratch values (1)`, 200);
   await move.begin(false);
   await eventually(async () =>
-    expect((await readCutover(move.store.db, move.id)).steps[1].detail).toContain('public.orders'),
+    expect((await readCutover(move.store.db, move.id)).steps[1].detail).toMatch(/public.orders.*public.scratch/),
   );
   await from.query('create view late as select 1');
   await stopWriting();

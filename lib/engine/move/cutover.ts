@@ -29,10 +29,10 @@ import { checkDestinationTables } from '../bookkeeping';
 import type { CutoverChange, CutoverRequest, SaveCutover } from '../contract/cutover';
 import { failpoint } from '../contract/failpoint';
 import { CutoverEnded, CutoverSteps } from './cutover-steps';
-import { assertNoneForgotten } from './forgotten-tables';
 import { whenReady, type CutoverTools } from './prepare-cutover';
 import { isStillCurrent, type SchemaReading } from './read-schema';
 import { assertMayFreeze, assertNonePrepared, markWal, readOpenWriters } from './source-writers';
+import { assertNoneForgotten, unpublishedOids } from './unpublished-tables';
 import type { WriteWatch } from './write-watch';
 
 /** Past this, the application is better served by the old database. */
@@ -107,7 +107,8 @@ export class Cutover {
     const { steps, request, writes, tools } = this;
     const check = async (reading: SchemaReading): Promise<void> => {
       await assertNonePrepared(client);
-      await assertNoneForgotten(client, tools.session, reading);
+      writes.unpublishedOids = unpublishedOids(tools.session, reading);
+      await assertNoneForgotten(client, tools.session.assignment.publication, writes.unpublishedOids);
       // One that the role may not read would otherwise fail the cutover inside the pause.
       await this.readSequences(client, reading);
     };

@@ -1,7 +1,7 @@
 // All that a cutover can do before the pause, so that the pause is short and seldom in vain.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DiagnosedError } from '@/lib/model/failure';
-import { formatBytes, formatCountOf } from '@/lib/model/format';
+import { formatBytes } from '@/lib/model/format';
 import type { SchemaStatus } from '@/lib/model/moves/schema-status';
 import { listNames, listTables } from '@/lib/model/tables/table-list';
 import { readCurrentLsn } from '@/lib/postgres/replication/slots';
@@ -54,7 +54,7 @@ function judge({ follower }: CutoverTools, { status, reading, isLevel }: Pass): 
     });
   }
   if (status.counts.building > 0) return `Building ${nameSome(status, 'building')}.`;
-  if (behind.length > 0) return `Waiting for ${formatCountOf(behind.length, 'table')} to catch up.`;
+  if (behind.length > 0) return `Waiting for ${listTables(behind.map(({ shape }) => shape))} to catch up.`;
   if (!isLevel) return 'Waiting for replication to reach the latest schema change.';
   if (status.counts.blocked > 0) {
     throw new DiagnosedError({

@@ -55,6 +55,18 @@ export async function readOpenWriters(client: pg.Client): Promise<string[]> {
   return rows.map(({ pid, role }) => `session ${String(pid)} of the role ${quoteName(role)}`);
 }
 
+/** How many rows of each of these tables Postgres has counted as written, by `schema.name`. */
+export async function countRowsWritten(client: pg.Client, oids: number[]): Promise<Map<string, string>> {
+  if (oids.length === 0) return new Map();
+  const { rows } = await client.query<{ label: string; count: string }>(
+    `select nspname || '.' || relname as label,
+       (pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid))::text as count
+     from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = any ($1)`,
+    [oids],
+  );
+  return new Map(rows.map(({ label, count }) => [label, count]));
+}
+
 /**
  * A position that every commit so far lies before, and that the stream will reach. A commit can be acknowledged before it
  * is flushed, and only what is flushed is streamed, so this commits a message of its own, which flushes all before it.

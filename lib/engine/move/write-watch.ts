@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { formatDuration } from '@/lib/model/format';
-import { listTables } from '@/lib/model/tables/table-list';
-import type { TableName } from '@/lib/model/tables/table-name';
+import { listNames } from '@/lib/model/tables/table-list';
+import { tableLabel, type TableName } from '@/lib/model/tables/table-name';
 import type { TableSet } from '../tables/table-set';
 import type { CutoverTools } from './prepare-cutover';
-import { readOpenWriters } from './source-writers';
+import { countRowsWritten, readOpenWriters } from './source-writers';
 
 /**
  * An idle session reports its writes to Postgres's statistics within 10 s. The watch that follows a cutover goes by
@@ -14,8 +14,13 @@ import { readOpenWriters } from './source-writers';
 const QUIET_MS = 11_000;
 const POLL_MS = 250;
 
-/** Tells from the stream, and from the source's open transactions, whether the source is still being written. */
+/** Tells from the stream, the source's open transactions and its statistics whether it is still being written. */
 export class WriteWatch {
+  /** The stream does not show their writes, and an application that makes those has not been stopped. */
+  unpublishedOids: number[] = [];
+  private unpublishedCounts = new Map<string, string>();
+  /** The last of those tables that were seen to be written, and when. */
+  private unstreamed = { labels: [] as string[], atMs: 0 };
   /** Nothing is known of the time before the session. */
   private busyAtMs = Date.now();
 
@@ -47,12 +52,25 @@ export class WriteWatch {
       describe(`Waiting until nothing has been written for ${formatDuration(QUIET_MS)}. ${who}`.trim());
   }
 
+  private async noteUnstreamed(client: pg.Client): Promise<void> {
+    const [before, counts] = [this.unpublishedCounts, await countRowsWritten(client, this.unpublishedOids)];
+    this.unpublishedCounts = counts;
+    const changed = [...counts.keys()].filter((label) => counts.get(label) !== before.get(label));
+    // Nothing is known of the time before a table's first count either.
+    if (changed.length > 0) this.busyAtMs = Date.now();
+    const labels = changed.filter((label) => before.has(label));
+    if (labels.length > 0) this.unstreamed = { labels, atMs: Date.now() };
+  }
+
   private async whoIsWriting(client: pg.Client): Promise<string | undefined> {
     const [writer] = await readOpenWriters(client);
+    await this.noteUnstreamed(client);
     if (writer) this.busyAtMs = Date.now();
     if (this.quietMs >= QUIET_MS) return undefined;
     const written = this.tables.all.filter(({ figures }) => (figures.lastCommitAtMs ?? 0) > Date.now() - QUIET_MS);
-    if (written.length > 0) return `The latest writes were to ${listTables(written.map(({ shape }) => shape))}.`;
+    const labels = written.map(({ shape }) => tableLabel(shape));
+    if (this.unstreamed.atMs > Date.now() - QUIET_MS) labels.push(...this.unstreamed.labels);
+    if (labels.length > 0) return `The latest writes were to ${listNames(labels)}.`;
     return writer ? `The ${writer} is in a transaction that has written.` : 'No write is being seen.';
   }
 }

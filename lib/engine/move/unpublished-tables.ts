@@ -1,5 +1,4 @@
-// A publication that lists its tables does not take in those that a migration adds later. Their definitions are carried
-// over, so the schemas would be equal and the rows lost. A table that is older than the publication was left out by choice.
+// The source's tables whose rows a move leaves behind.
 import type pg from 'pg';
 import { DiagnosedError } from '@/lib/model/failure';
 import { listTables } from '@/lib/model/tables/table-list';
@@ -8,15 +7,23 @@ import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
 import type { Session } from '../session-context';
 import type { SchemaReading } from './read-schema';
 
-export async function assertNoneForgotten(
-  client: pg.Client,
-  { assignment: { publication }, tables }: Session,
-  { schema }: SchemaReading,
-): Promise<void> {
+/** Their OIDs, with those of the partitioned tables above them. */
+export function unpublishedOids({ tables }: Session, { schema }: SchemaReading): number[] {
   const published = new Set(tables.all.flatMap(({ oid, isPublished }) => (isPublished ? oid : [])));
-  const unpublished = [...schema.items.values()].flatMap((item) =>
+  return [...schema.items.values()].flatMap((item) =>
     item.kind === 'table' && !item.tables.some((oid) => published.has(oid)) ? item.tables : [],
   );
+}
+
+/**
+ * A publication that lists its tables does not take in those that a migration adds later. Their definitions are carried
+ * over, so the schemas would be equal and the rows lost. A table that is older than the publication was left out by choice.
+ */
+export async function assertNoneForgotten(
+  client: pg.Client,
+  publication: string,
+  unpublished: number[],
+): Promise<void> {
   if (unpublished.length === 0) return;
   // OIDs rise with time. The CASE keeps the size, which takes a lock, from being asked of any other table.
   const { rows } = await client.query<TableName>(
