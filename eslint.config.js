@@ -57,6 +57,7 @@ const ENGINE = [
   'load',
   'schedule',
   'verify',
+  'upkeep',
   'move',
 ].map((name) => `lib/engine/${name}`);
 for (const [index, target] of ENGINE.slice(0, -1).entries()) {

@@ -54,9 +54,15 @@ function isEquivalent(wanted: SourceItem, found: SchemaItem, match: Match | unde
   );
 }
 
+/**
+ * An item also prints otherwise when the move renames a type that it uses, and the stream alters columns and enums. So
+ * those parts of the move's own objects are never taken for an edit, and nor is what the source has made anew.
+ */
 function isSomeonesEdit(found: SchemaItem, match: Match | undefined, now: Match): boolean {
-  if (found.definition?.includes(SET_ASIDE)) return false;
-  return match ? match.source === now.source && match.destination !== null : !now.isMade;
+  const isMovesOwn = now.isMade && /^(column|default of column|labels)$/.test(found.kind);
+  if (isMovesOwn || found.definition?.includes(SET_ASIDE)) return false;
+  if (!match) return !now.isMade;
+  return match.source === now.source && match.sourceId === now.sourceId && match.destination !== null;
 }
 
 /** The stream renames a published table in its own time. Until then its partitions belong to it under its old name. */
