@@ -57,9 +57,12 @@ export class Mover {
   private async serveCutovers(session: Session, main: MainStream, follower: SchemaFollower): Promise<void> {
     const writes = new WriteWatch(session.tables);
     session.signal.addEventListener('abort', this.wakeUp.wake);
-    for (; !session.signal.aborted; await this.wakeUp.sleep()) {
+    while (!session.signal.aborted) {
       const { wanted, save } = this;
-      if (!wanted || !save || wanted.id === this.endedId) continue;
+      if (!wanted || !save || wanted.id === this.endedId) {
+        await this.wakeUp.sleep();
+        continue;
+      }
       const ending = new AbortController();
       const signal = AbortSignal.any([session.signal, ending.signal]);
       const cutover = new Cutover({ session, main, follower, signal }, { ...wanted }, writes, save);

@@ -48,8 +48,12 @@ export class WriteWatch {
   }
 
   async untilQuiet(client: pg.Client, { signal, describe }: CutoverTools, isExcused: () => boolean): Promise<void> {
-    for (let who; !isExcused() && (who = await this.whoIsWriting(client)); await sleep(POLL_MS, undefined, { signal }))
-      describe(`Waiting until nothing has been written for ${formatDuration(QUIET_MS)}. ${who}`.trim());
+    while (!isExcused()) {
+      const who = await this.whoIsWriting(client);
+      if (who === undefined) return;
+      describe(`Waiting until nothing has been written for ${formatDuration(QUIET_MS)}. ${who}`);
+      await sleep(POLL_MS, undefined, { signal });
+    }
   }
 
   private async noteUnstreamed(client: pg.Client): Promise<void> {
