@@ -1,6 +1,7 @@
 // A move's table is made from the dump before its copy, with no index, and nobody reads it yet. So its first copy needs
 // no staging table, and no second writing of every row: the table stands in for its own staging table.
 import type pg from 'pg';
+import { TryAgain } from '@/lib/engine/contract/errors';
 import type { CopyText } from '@/lib/engine/contract/loading';
 import { DiagnosedError } from '@/lib/model/failure';
 import { isSameTable, tableLabel } from '@/lib/model/tables/table-name';
@@ -124,7 +125,7 @@ export class InPlaceLoader extends TableLoader {
     isRestart?: boolean,
   ): Promise<void> {
     const table = await findLoadingTable(this.client, this.pipelineId, shape);
-    if (!table) return super.publishStaging(shape, previous, isRestart);
+    if (!table) return this.claim(shape, previous).then(() => super.publishStaging(shape, previous, isRestart));
     await this.transaction.begin();
     if (!isSameTable(table, shape)) await renameTable(this.client, this.context, table, shape);
     await claimTable(this.client, this.pipelineId, shape, ownColumns(shape));
@@ -141,8 +142,8 @@ export class InPlaceLoader extends TableLoader {
   private async claim(shape: TableShape, previous: TableShape | undefined): Promise<ClaimedTable | undefined> {
     const { client } = this;
     const found = await findMovedTable(client, this.pipelineId, shape);
-    if (!found) this.assertNotRefused(shape);
-    if (!found?.isMade) return undefined;
+    if (!found) throw this.whyMissing(shape);
+    if (!found.isMade) return undefined;
     const stored = await readStoredColumns(client, found.oid);
     const made = [...stored.values()].flatMap(({ name, isGenerated }) => (isGenerated ? [] : name));
     // Someone may have added a column to a table that has been in use, and only its claim tells which those are.
@@ -161,13 +162,13 @@ export class InPlaceLoader extends TableLoader {
     return isFit ? { schema: shape.schema, name: shape.name, ...found, claimed } : undefined;
   }
 
-  /** Otherwise the copy would make a bare table in its place. */
-  private assertNotRefused(shape: TableShape): void {
+  /** A copy would otherwise make a bare table in its place. */
+  private whyMissing(shape: TableShape): Error {
     const error = this.carrier.failures.errorOf(
       this.sourceItems(shape).find(({ id }) => id === relationId(shape.oid))?.name ?? '',
     );
-    if (!error) return;
-    throw new DiagnosedError({
+    if (!error) return new TryAgain('Its copy waits until the table has been made from the dump.');
+    return new DiagnosedError({
       code: 'move_table_refused',
       summary: `The destination refused the definition of ${tableLabel(shape)}.`,
       detail: errorText(error),

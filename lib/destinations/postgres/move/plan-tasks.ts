@@ -55,6 +55,16 @@ const isScaffolding = ({ naming }: SchemaItem): boolean => naming?.own.startsWit
 
 const isPartitioned = (item: SchemaItem | undefined): boolean => item?.definition?.includes('partition by') === true;
 
+/** Of an object, or of a facet's object. */
+const oidOf = ({ id }: SchemaItem): number => parseInt(id.slice(id.indexOf('/') + 1));
+
+function moveClaimSql(table: SchemaItem): string {
+  const oid = oidOf(table).toString();
+  const name = `(select nspname::text, relname::text from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = ${oid})`;
+  return `delete from _tailrace.owned_tables where (schema_name, table_name) = ${name} and relation <> ${oid};
+    update _tailrace.owned_tables set (schema_name, table_name) = ${name} where relation = ${oid}`;
+}
+
 const IN_REPLICA_MODE = `select set_config('session_replication_role', 'replica', true) where current_setting('session_replication_role') <> 'replica';`;
 
 const children = new WeakMap<SourceSchema, Map<string | null, SourceItem[]>>();
@@ -91,11 +101,11 @@ function dropping({ dropSql: sql, isFacet }: SchemaItem): Script[] {
 }
 
 /** The source had to drop them for its own ALTER TYPE, and may have made them again just as they were. */
-function dropViewsSql({ id }: SchemaItem, column: string): string {
+function dropViewsSql(found: SchemaItem, column: string): string {
   const body = `declare one record; begin
     for one in select distinct (pg_identify_object('pg_class'::regclass, ev_class, 0)).* from pg_depend join pg_rewrite r on (r.tableoid, r.oid) = (classid, objid)
       join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid)
-      where rulename = '_RETURN' and refclassid = 'pg_class'::regclass and refobjid = ${String(parseInt(id.slice(id.indexOf('/') + 1)))}
+      where rulename = '_RETURN' and refclassid = 'pg_class'::regclass and refobjid = ${oidOf(found).toString()}
         and quote_ident(attname) = ${quoteLiteral(column)}
     loop execute format('drop %s if exists %s cascade', one.type, one.identity); end loop; end`;
   return `do ${quoteLiteral(body)};`;
@@ -200,7 +210,7 @@ class Planner {
     const table = schema.items.get(wanted.parent ?? '') as SourceItem;
     // Rows that are moved into it must set off no trigger or cascade.
     const sql = (this.situation.hasReplicaMode ? IN_REPLICA_MODE : '') + attachSql(pipelineId, partition, script.sql);
-    const isFedByRoot = wanted.tables.some((oid) => tables.has(oid) && !table.id.endsWith(`/${oid.toString()}`));
+    const isFedByRoot = wanted.tables.some((oid) => tables.has(oid) && oid !== oidOf(table));
     if (!isFedByRoot || isPartitioned(table)) return [{ ...script, sql }];
     return [
       { ...script, sql },
@@ -208,11 +218,11 @@ class Planner {
     ];
   }
 
-  /** The stream renames a published table, at its place among the rows. */
+  /** The stream renames a table that it feeds, at its place among the rows. Any other takes its claim along. */
   private rename(wanted: SourceItem, found: SchemaItem): Task {
     const task = { item: wanted, summary: `The destination still calls it ${found.name}.` };
     const [from, to] = [found.naming, wanted.naming];
-    if (wanted.kind === 'table' && this.situation.tables.has(wanted.tables[0] ?? 0))
+    if (wanted.kind === 'table' && this.situation.tables.get(oidOf(wanted))?.hasRows)
       return { ...task, when: 'waiting', scripts: [] };
     if (!from || !to)
       return {
@@ -221,7 +231,12 @@ class Planner {
         scripts: wanted.kind === 'schema' ? [creation(this.situation.schema, wanted) as Script] : dropping(found),
       };
     const sql = from.own === to.own ? `${from.moveSql} ${to.schema ?? ''}` : `${from.renameSql} ${to.own}`;
-    return { ...task, when: 'now', scripts: [{ sql }], cure: `${sql};` };
+    return {
+      ...task,
+      when: 'now',
+      scripts: [{ sql: wanted.kind === 'table' ? `${sql}; ${moveClaimSql(found)}` : sql }],
+      cure: `${sql};`,
+    };
   }
 
   private alterSql(wanted: SourceItem, found: SchemaItem): string | undefined {
