@@ -30,7 +30,7 @@ import type { CutoverChange, CutoverRequest, SaveCutover } from '../contract/cut
 import { failpoint } from '../contract/failpoint';
 import { CutoverEnded, CutoverSteps } from './cutover-steps';
 import { whenReady, type CutoverTools } from './prepare-cutover';
-import { isStillCurrent, type SchemaReading } from './read-schema';
+import { isSourceLocked, isStillCurrent, type SchemaReading } from './read-schema';
 import { assertMayFreeze, assertNonePrepared, markWal, readOpenWriters } from './source-writers';
 import { assertNoneForgotten, unpublishedOids } from './unpublished-tables';
 import type { WriteWatch } from './write-watch';
@@ -148,8 +148,7 @@ export class Cutover {
       await steps;
     } catch (error) {
       // `whenReady` would wait this out, with the source read-only.
-      const isLocked = error instanceof DiagnosedError && error.diagnosis.code === 'source_locked';
-      throw isLocked ? writtenMeanwhile('a table is being altered') : error;
+      throw isSourceLocked(error) ? writtenMeanwhile('a table is being altered') : error;
     } finally {
       clearTimeout(timer);
     }

@@ -9,6 +9,7 @@ import { checkDestinationTables } from '../bookkeeping';
 import type { Session } from '../session-context';
 import type { MainStream } from '../sync/main-stream';
 import type { SyncedTable } from '../tables/synced-table';
+import { isSourceLocked } from './read-schema';
 import type { Pass, SchemaFollower } from './schema-follower';
 
 export interface CutoverTools {
@@ -103,7 +104,7 @@ export async function whenReady(
         return (await work(pass, () => runPass({ keepsReading: true }))) ? undefined : 'Reading the latest changes.';
       })
       .catch((error: unknown) => {
-        if (error instanceof DiagnosedError && error.diagnosis.code === 'source_locked') return error.diagnosis.summary;
+        if (isSourceLocked(error)) return error.diagnosis.summary;
         throw error;
       });
     if (waitingFor === undefined) return;

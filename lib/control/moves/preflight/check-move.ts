@@ -20,7 +20,8 @@ import { readLeftBehind } from './left-behind';
 import { checkSource } from './source-checks';
 
 const DUMP_LIMIT_MS = 30_000;
-const DUMP_LOCK_WAIT_MS = 3000;
+/** Under a second, after which Postgres could take it for a deadlock, and cancel a migration. */
+const DUMP_LOCK_WAIT_MS = 800;
 
 /** A move makes the source's own columns and types, and has its own words for the rest. */
 const FOR_REPORTING_ALONE = [
