@@ -11,6 +11,8 @@ export interface Standing {
   isLevel: boolean;
   /** Its job is waiting for its indexes. Nothing writes it meanwhile, so a build may lock it. */
   isResting: boolean;
+  /** It may be waiting for a change of the schema, which then cannot wait for it. */
+  isFailing: boolean;
 }
 
 export interface Circumstances {

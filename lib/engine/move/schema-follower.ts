@@ -136,15 +136,16 @@ export class SchemaFollower {
 
   private standingOf(table: SyncedTable, lsn: bigint): Standing {
     const { state, shape } = table;
+    const isFailing = table.incidents.latest !== undefined;
     if (!isPositioned(state) || state.record.load || table.isMarkedStale)
-      return { hasRows: false, isLevel: false, isResting: false };
+      return { hasRows: false, isLevel: false, isResting: false, isFailing };
     const isResting = this.resting.has(table);
     const position = state.kind === 'streaming' ? this.appliedLsn : isResting ? state.position : -1n;
     const plan =
       position >= lsn && position >= table.awaitsRowsUntilLsn && !table.needsRefresh
         ? planChange(state.record.shape, shape)
         : undefined;
-    return { hasRows: true, isLevel: plan?.kind === 'keep' && plan.alterations.length === 0, isResting };
+    return { hasRows: true, isLevel: plan?.kind === 'keep' && plan.alterations.length === 0, isResting, isFailing };
   }
 
   private async isCurrent(): Promise<boolean> {
@@ -167,12 +168,11 @@ export class SchemaFollower {
     const tables = new Map(this.published.map((table) => [table.oid, this.standingOf(table, reading.lsn)]));
     const circumstances: Circumstances = { schema: reading.schema, isLevel: this.appliedLsn >= reading.lsn, tables };
     const isLevel = this.isLevel(reading);
-    this.latest = {
-      ...(await this.carrier.carry(circumstances, { onBuilt: this.passSoon, retriesAll })),
-      reading,
-      isLevel,
-    };
-    this.report(this.latest.status);
+    const carried = await this.carrier.carry(circumstances, { onBuilt: this.passSoon, retriesAll });
+    // The stream may have made a change that is later than the reading, and that must not pass for someone's edit.
+    const isOutdated = carried.status.counts.blocked > 0 && !(await this.isCurrent().catch(() => false));
+    this.latest = { ...carried, reading, isLevel: isLevel && !isOutdated };
+    if (!isOutdated) this.report(carried.status);
     this.events.emit('pass', this.latest);
     return this.latest;
   }
