@@ -121,8 +121,8 @@ export class SchemaFollower {
     const untilMs = performance.now() + forMs;
     while (!this.hasNews && performance.now() < untilMs && !this.session.signal.aborted) {
       const awaited = this.latest?.isLevel === false ? this.latest.reading : undefined;
+      await this.wakeUp.sleep(awaited ? Math.max(TICK_MS, this.passMs) : untilMs - performance.now());
       if (awaited && this.published.every(({ state }) => state.kind === 'streaming') && this.isLevel(awaited)) return;
-      await this.wakeUp.sleep(awaited ? TICK_MS : untilMs - performance.now());
     }
   }
 
