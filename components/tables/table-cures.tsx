@@ -56,7 +56,8 @@ function WriteIntoDialog({ pipeline, targets, onClose }: WriteIntoDialogProps): 
           Any that it has now at the destination cannot be brought back.
         </Effect>
         <Effect icon={<Columns3 />} lead="Its definition stays as it is.">
-          Only a published column that it lacks is added.
+          Only a published column that it lacks is added. If you add a column and the source later gains one of the same
+          name and type, its values replace yours.
         </Effect>
         <RestartEffect pipeline={pipeline} />
       </EffectList>

@@ -138,7 +138,7 @@ export function useReplaceConfirmation(check: Check | undefined, target = ''): C
         onCheckedChange={(checked) => setTicked(checked ? question : undefined)}
         className="text-foreground pt-1.5"
         label={<span className="font-medium">Replace the existing tables</span>}
-        description="Their rows are replaced by the source’s, and cannot be brought back. The tables keep their columns, indexes, constraints and triggers, and are altered only to match the source’s columns."
+        description="Their rows are replaced by the source’s, and cannot be brought back. The tables keep their columns, indexes, constraints and triggers, and are altered only to match the source’s columns. If you add a column and the source later gains one of the same name and type, its values replace yours."
       />
     ),
   };

@@ -104,8 +104,11 @@ export async function checkReader(
     pipelineId: pipeline.id,
     mayReplace: ({ table, occupantId }) => hasConsent(agreed, table, occupantId),
   });
-  const fix =
-    'Nothing there is touched. Such a table waits in Error until you rename the one in its way, or confirm replacing its rows under Edit pipeline.';
+  const mayFill = settings.type === 'postgres' && (agreed.length > 0 || pipeline.purpose === 'move');
+  const untouched = mayFill
+    ? 'One that is empty and has the source’s columns may be written as it is. Any other is not touched, and its table'
+    : 'Nothing there is touched. Such a table';
+  const fix = `${untouched} waits in Error until you rename the one in its way, or confirm replacing its rows under Edit pipeline.`;
   const inTheWay = existing.checks
     .filter(({ severity }) => severity === 'blocking')
     .map((check) => (check.code === 'destination_tables_exist' ? { ...check, fix } : check));

@@ -78,6 +78,16 @@ function widened(pair: Pair, previous: ColumnShape[]): Pair {
   return isWider ? { ...pair, isMisfit: false, isRetyped: true } : pair;
 }
 
+/**
+ * Whether a column that Tailrace has not written is taken for the source's, backfill and all. A user's table must have
+ * gained it since the consent, and either with the source's type or in place of one that was written.
+ */
+function isSameMigration({ users }: ClaimedTable['claimed'], { column, stored }: Pair): boolean {
+  if (users?.own?.includes(stored.name) ?? true) return false;
+  const isAlike = column.type.kind === 'builtin' ? stored.typeOid === column.typeOid : stored.sql !== 'text';
+  return isAlike || users?.remade?.includes(stored.name) === true;
+}
+
 function alterationsSql(table: TableName, plan: ColumnPlan): string[] {
   return [
     ...plan.dropped.map((name) => `drop column ${quoteName(name)}`),
@@ -99,7 +109,6 @@ export async function readColumnPlan(
   const stored = await readStoredColumns(client, table.oid);
   const question = {
     ...askedAsStored(table, shape, asked),
-    isRestart: asked.isRestart,
     stored,
     fits: await readFitTest(client, [...stored.values()]),
   };
@@ -123,8 +132,7 @@ export async function readColumnPlan(
   if (abandoned) throw asError(unfilled(target, abandoned.name));
   for (const pair of plan.pairs) {
     const { name } = pair.stored;
-    // One that a user's table has gained since the consent is taken for the same migration as the source's, backfill and all.
-    if (pair.isTakenOver && (users?.own?.includes(name) ?? true)) {
+    if (pair.isTakenOver && !isSameMigration(table.claimed, pair)) {
       const isOwn = `num_nonnulls(${quoteName(name)}) = 1 and ${pair.isMisfit ? 'true' : differsFromOlder(pair, name)}`;
       if ((await client.query(`select from ${rowsOf(table)} where ${isOwn} limit 1`)).rowCount !== 0)
         throw inTheWay(target, name);

@@ -16,6 +16,8 @@ export interface ClaimedColumns {
     own: string[] | undefined;
     /** The written columns that have since been renamed at the destination, with their new names, or dropped. */
     storedAs: Map<string, string | null>;
+    /** Those of the dropped ones whose names another column has been given. */
+    remade?: string[];
   };
 }
 
@@ -41,11 +43,16 @@ export function parseClaim(names: (string | null)[], layout: Layout | null): Cla
   }
   const [made = [], adopted = [], [, own, attnums = '{}'] = []] = parts;
   if (own === undefined && (made.length > 0 || adopted.length === 0)) return { made, adopted };
-  const stored = Object.entries(layout ? (JSON.parse(attnums) as Record<string, number | null>) : {})
+  const places = layout ? (JSON.parse(attnums) as Record<string, number | null>) : {};
+  const stored = Object.entries(places)
     .map(([name, attnum]): [string, string | null] => [name, layout?.[attnum ?? 0] ?? null])
     .filter(([name, storedName]) => name !== storedName);
+  const unwritten = Object.entries(layout ?? {}).flatMap(([attnum, name]) =>
+    Object.values(places).includes(Number(attnum)) ? [] : name,
+  );
+  const remade = stored.flatMap(([name, storedName]) => (storedName === null && unwritten.includes(name) ? name : []));
   const users = { own: own === undefined ? undefined : (JSON.parse(own) as string[]), storedAs: new Map(stored) };
-  return { made, adopted, users };
+  return { made, adopted, users: { ...users, remade } };
 }
 
 /** The values for `claimSql`. */

@@ -10,8 +10,8 @@ import { diagnose } from '@/lib/postgres/connection/diagnose';
 import { quoteTable } from '@/lib/postgres/identifiers';
 import { destinationName } from './definition';
 import { asError } from './errors';
-import { readOccupant, type Occupant } from './ownership';
-import { lineageOf, rowsOf, treeOf } from './stored-table';
+import { readOccupant } from './ownership';
+import { lineageOf, treeOf } from './stored-table';
 import type { WriterContext } from './writer-context';
 
 const TIMEOUT_MS = 20_000;
@@ -101,19 +101,4 @@ export async function assertNoPartitionIsMissing(
   const missing =
     oid !== null && kind === 'p' && (await explainMissingPartitions(client, context, shape, { ...name, oid }));
   if (missing) throw missing;
-}
-
-/** An empty partition has no rows to lose, and needs no consent of its own where the pipeline writes another of its table's. */
-export async function isNewPartition(
-  client: pg.Client,
-  pipelineId: string,
-  { at, root, kind, claimedBy }: Occupant,
-): Promise<boolean> {
-  if (!at || !root || (claimedBy ?? pipelineId) !== pipelineId) return false;
-  const { rowCount } = await client.query(
-    `select from _tailrace.owned_tables where pipeline_id = $1 and relation = any (${treeOf('$2')})
-       and not exists (select from ${rowsOf({ ...at, isPartitioned: kind === 'p' })}) limit 1`,
-    [pipelineId, root.oid],
-  );
-  return rowCount === 1;
 }

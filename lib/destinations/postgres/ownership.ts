@@ -75,6 +75,9 @@ export const ROOT = `case when c.relispartition then ${nameOf('pg_partition_root
 /** Whether the claim `o` is on a user's table that is still there, under whatever name. */
 export const IS_FOLLOWED = `coalesce(${birthOf('o.relation')} = any (o.column_names), false)`;
 
+/** Whether the claim `o` is on a table that a user made. See `claimed-columns.ts`. */
+export const IS_USERS = `cardinality(array_positions(o.column_names, null)) > case when o.column_names[1] is null then 0 else 1 end`;
+
 /** With `follows`, a user's table that was claimed under this name counts as its occupant although it has been renamed. */
 export async function readOccupant(client: pg.Client, { schema, name }: TableName, follows = false): Promise<Occupant> {
   const { columnNames, layout, ...occupant } = onlyRow(

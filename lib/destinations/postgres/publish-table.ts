@@ -1,5 +1,6 @@
 // The last step of every copy: the table that holds its rows becomes the one that people read, or is merged into it.
 import type pg from 'pg';
+import { hasConsent } from '@/lib/engine/contract/assignment';
 import { isSameTable, type TableName } from '@/lib/model/tables/table-name';
 import { isKeyPerPartition, type TableShape } from '@/lib/model/tables/table-shape';
 import { quoteName, quoteTable } from '@/lib/postgres/identifiers';
@@ -12,7 +13,8 @@ import { fromText } from './column-values';
 import { allInTransaction } from './errors';
 import { MAX_NAME_BYTES } from './names';
 import { destinationName } from './definition';
-import { assertNoPartitionIsMissing, isNewPartition } from './missing-partitions';
+import { assertNoPartitionIsMissing } from './missing-partitions';
+import { isAwaitingRows } from './new-tables';
 import {
   assertMayWrite,
   claimedOnLoad,
@@ -56,7 +58,8 @@ export async function findExisting(
   if (renamed?.claimedAs) return renamed;
   // A table that a user has renamed is followed only for the source table that it has been holding.
   const occupant = await readOccupant(client, target, keepsName);
-  if (isOurs(occupant) || !(await isNewPartition(client, assignment.pipelineId, occupant)))
+  const isSettled = isOurs(occupant) || hasConsent(assignment.replaceableTables, shape, String(occupant.oid));
+  if (isSettled || renamed || !(await isAwaitingRows(client, assignment, occupant, shape)))
     assertMayWrite(target, occupant, assignment, shape);
   if (occupant.oid !== null) return { ...tableOf(occupant, target), claimed: claimedOnLoad(occupant, shape) };
   if (!renamed) await assertNoPartitionIsMissing(client, context, shape);

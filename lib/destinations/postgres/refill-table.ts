@@ -17,7 +17,7 @@ import { ADDRESS, isAmong, rowsOf, type StoredTable } from './stored-table';
 import { addKeySql, dropKey, isKeyOn, isOwnKey, readKeys, type StoredKey } from './table-key';
 import { readTargetTable } from './target-table';
 import type { Transaction } from './transaction';
-import { asStored, claimAfter, definerOf } from './users-migrations';
+import { asStored, claimAfter, definerOf, DROPPED } from './users-migrations';
 import type { WriterContext } from './writer-context';
 
 interface Refill {
@@ -112,7 +112,8 @@ async function retypeAndFill(
   const { client } = transaction;
   const { table, plan, staging } = refill;
   const claimed = claimAfter(table, refill.shape, plan);
-  const shape = asStored({ ...table, claimed }, refill.shape);
+  const stored = asStored({ ...table, claimed }, refill.shape, true);
+  const shape = { ...stored, columns: stored.columns.filter(({ name }) => name !== DROPPED) };
   const keyNames = keyColumns(shape).map(({ name }) => name);
   const kept: ColumnShape[] = [];
   for (const { column, isRetyped } of plan.pairs)

@@ -15,7 +15,7 @@ import { wholeTablePlansSql } from './planner';
 import { fenced } from './progress';
 import { treeOf } from './stored-table';
 import { assertColumnsFit } from './target-table';
-import { asStored } from './users-migrations';
+import { assertNoneRemade, asStored } from './users-migrations';
 
 const lostPart = (): CopyNeeded => new CopyNeeded('It, or one of its columns, is gone from the destination.');
 
@@ -49,6 +49,7 @@ export async function openSnapshot(client: pg.Client, finder: TableFinder): Prom
       briefly(async () => {
         const table = await findTable(client, finder, shape);
         const columns = await readStoredColumns(client, table.oid);
+        assertNoneRemade(table);
         const stored = asStored(table, shape);
         await assertColumnsFit(client, table, stored, columns);
         const query = <Row>(sql: string): Promise<Row[]> =>

@@ -2,6 +2,7 @@
 // there is known by its attnum and written under its new name, and one that has been dropped there is left out, so that
 // the source's own migration finds nothing left to do.
 import type pg from 'pg';
+import { ColumnLeftOut } from '@/lib/engine/contract/errors';
 import { tableLabel } from '@/lib/model/tables/table-name';
 import type { ColumnShape, TableShape } from '@/lib/model/tables/table-shape';
 import type { ClaimedColumns } from './claimed-columns';
@@ -22,13 +23,25 @@ function storedNames({ claimed }: ClaimedTable, { keep, historyOf }: TableShape)
 const storedName = (names: Map<string, string | null>, name: string): string =>
   names.has(name) ? (names.get(name) ?? DROPPED) : name;
 
+const leftOut = (name: string): ColumnLeftOut =>
+  new ColumnLeftOut(
+    `Its column "${name}" was dropped at the destination. Drop it on the source too, or restart the table to get it back.`,
+  );
+
+/** A column that stands in a dropped one's place looks replicated, so it must not be left out as that one is. */
+export function assertNoneRemade({ claimed }: ClaimedTable): void {
+  const [name] = claimed.users?.remade ?? [];
+  if (name !== undefined) throw columnIsGone(name);
+}
+
 /** The shape under the names that its columns have in the table. With `withDropped`, those outside the key may be `DROPPED`. */
 export function asStored<Shape extends TableShape>(table: ClaimedTable, shape: Shape, withDropped = false): Shape {
   const names = storedNames(table, shape);
   if (names.size === 0) return shape;
   const columns = shape.columns.map((column) => {
     const name = storedName(names, column.name);
-    if (name === DROPPED && (!withDropped || shape.key.includes(column.attnum))) throw columnIsGone(column.name);
+    if (name === DROPPED && shape.key.includes(column.attnum)) throw columnIsGone(column.name);
+    if (name === DROPPED && !withDropped) throw leftOut(column.name);
     return { ...column, name };
   });
   if (columns.every(({ name }) => name === DROPPED)) throw columnIsGone(shape.columns[0]?.name ?? '');
@@ -52,25 +65,35 @@ export function noteDifferences({ note }: WriterContext, table: ClaimedTable, sh
   });
 }
 
-type Question = Pick<ColumnQuestion, 'wanted' | 'previous' | 'isCopy'>;
+type Question = Pick<ColumnQuestion, 'wanted' | 'previous' | 'isCopy' | 'isRestart'>;
 
-/** Restates a question in the names that the table's columns have now. A copy brings a dropped column back. */
+/**
+ * Restates a question in the names that the table's columns have now. A restart brings a dropped column back, and so
+ * does any copy that cannot do without it.
+ */
 export function askedAsStored(
   table: ClaimedTable,
   shape: TableShape,
   question: Question,
 ): Question & Pick<ColumnQuestion, 'claimed'> {
   const { claimed } = table;
-  const { wanted, previous, isCopy } = question;
+  const { wanted, previous, isCopy, isRestart } = question;
   const names = storedNames(table, shape);
   const now = (name: string): string => storedName(names, name);
   const formerName = ({ attnum, name }: ColumnShape): string | undefined =>
     previous.length === 0 ? name : previous.find((column) => column.attnum === attnum)?.name;
+  const isDropped = (column: ColumnShape): boolean => names.get(formerName(column) ?? DROPPED) === null;
+  const comesBack = ({ attnum, name }: ColumnShape): boolean =>
+    isRestart === true ||
+    shape.key.includes(attnum) ||
+    claimed.users?.remade?.includes(name) === true ||
+    wanted.every(isDropped);
   return {
     isCopy,
+    isRestart,
     wanted: wanted.flatMap((column) => {
       const name = names.get(formerName(column) ?? DROPPED);
-      return name === null && !isCopy ? [] : { ...column, name: name ?? column.name };
+      return name === null && !(isCopy && comesBack(column)) ? [] : { ...column, name: name ?? column.name };
     }),
     previous: previous.map((column) => ({ ...column, name: now(column.name) })).filter(({ name }) => name !== DROPPED),
     claimed: { ...claimed, made: claimed.made.map(now), adopted: claimed.adopted.map(now) },

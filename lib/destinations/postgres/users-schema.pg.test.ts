@@ -143,6 +143,35 @@ describe.concurrent("a user's migration", () => {
     expect(['items', 'goods', 'lines'].map((name) => pipeline.loadsOf(name))).toEqual([1, 0, 1]);
   });
 
+  test('may create, drop or remake things first, and nothing that has rows or values of its own is written', async (context) => {
+    const pipeline = await pipelineInto(ITEMS, ROWS, { context });
+    const { source, destination } = pipeline;
+    pipeline.start();
+    await pipeline.converge();
+    const others = ['filled', 'unlike'];
+    const create = (name) =>
+      `create table ${name} (id int generated always as identity primary key, at date default now());`;
+    await destination.query(`${create('fresh')} ${create('filled')} insert into filled default values; create table unlike (id int);
+      alter table items drop n; alter table items add n int; alter table lines drop old; update lines set note = 'wrong'`);
+    const before = await destination.value(DEFINITIONS);
+    await source.query(
+      `${['fresh', ...others].map(create).join('')} insert into fresh default values; update items set n = 9 where id = 1`,
+    );
+    for (const name of others) expect((await failureOf(pipeline, name)).code).toBe('destination_table_exists');
+    await pipeline.converge({ except: [...others, 'lines'] });
+    expect((await pipeline.verify()).lines).toMatchObject({ result: 'different' });
+    expect([pipeline.table('lines').state, pipeline.loadsOf('lines')]).toEqual(['live', 1]);
+    await pipeline.repairTable('lines');
+    await eventually(async () => expect(await destination.value('select note from lines')).toBe('a'));
+    expect(await destination.value(DEFINITIONS)).toEqual(before);
+    await pipeline.restartTable('lines');
+    await pipeline.converge({ except: others });
+
+    await destination.query(`alter table items add tag text default 'mine'`);
+    await source.query('alter table items add tag varchar(9)');
+    expect((await failureOf(pipeline, 'items')).code).toBe('destination_column_exists');
+  });
+
   test('may fill a NOT NULL column first, and is followed by copies; or may come last', async (context) => {
     const pipeline = await pipelineInto(ITEMS, ROWS, { context, ownColumns: ['mine', 'own_mine'] });
     const { source, destination } = pipeline;

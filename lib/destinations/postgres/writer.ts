@@ -29,7 +29,7 @@ import { assertColumnsFit, readTargetTable, type TargetTable } from './target-ta
 import { Transaction } from './transaction';
 import type { Reshaping } from './upkeep/index-net';
 import type { RowFinder } from './upkeep/row-finder';
-import { asStored, DROPPED, noteDifferences } from './users-migrations';
+import { assertNoneRemade, asStored, DROPPED, noteDifferences } from './users-migrations';
 import type { WriterContext } from './writer-context';
 
 /** Each prepared statement holds memory in the destination's backend for as long as the connection lasts. */
@@ -232,6 +232,7 @@ export class PostgresWriter implements Writer {
     withDropped = false,
   ): Promise<{ shape: TargetShape; target: TargetTable }> {
     const table = await findTable(this.client, this.context, given);
+    assertNoneRemade(table);
     const shape = asStored(table, given, withDropped);
     noteDifferences(this.context, table, given);
     const target = await readTargetTable(this.client, this.context, table, shape);

@@ -13,6 +13,9 @@ export class CopyNeeded extends Error {}
 /** A copy is needed because the source's table was altered, so the setting On schema change decides whether it starts. */
 export class SchemaChanged extends CopyNeeded {}
 
+/** A user has dropped a column from a table of their own. Rows cannot be compared without it, and no copy is owed. */
+export class ColumnLeftOut extends CopyNeeded {}
+
 /** Not a failure: something moved on or needed room, and the same work is simply done again. */
 export class TryAgain extends DiagnosedError {
   constructor(summary: string) {

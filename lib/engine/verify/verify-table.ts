@@ -3,7 +3,7 @@ import type { KeyRange, RangeTerm } from '@/lib/model/tables/key-range';
 import type { TableShape } from '@/lib/model/tables/table-shape';
 import { MOST_EXAMPLES, type RowDifference, type TableVerdict } from '@/lib/model/verification/verdict';
 import type { Buckets, RowHashes } from '@/lib/postgres/replication/row-hashes';
-import { CopyNeeded, DestinationDown, TryAgain } from '../contract/errors';
+import { ColumnLeftOut, CopyNeeded, DestinationDown, TryAgain } from '../contract/errors';
 import type { TableRecord } from '../contract/records';
 import { compareRange, StoredRows } from '../load/compare-range';
 import { RangeSizer, rangeTerms, SourceRanges } from '../load/source-ranges';
@@ -98,6 +98,7 @@ export class TableVerification {
           points.close();
           continue;
         }
+        if (error instanceof ColumnLeftOut) return { ...skipped(error.message), result: 'different' };
         if (isChanging || !(error instanceof CopyNeeded)) return skipped(isChanging ? CHANGING : diagnosis.summary);
         // One that has left the main stream meanwhile was found out by another check, and may be whole again.
         if (table.record?.place === record.place) table.markStale({ ...stalenessOf(error), needsCopy: true });

@@ -21,7 +21,9 @@ export const POSTGRES = {
         });
         return { columns: fields.map(({ name }) => name), rows };
       },
-      createStrangersTable: (table) => run(`create table ${quoteTable(table)} (id int)`),
+      createStrangersTable: (table) =>
+        run(`create table ${quoteTable(table)} (id int) partition by range (id);
+          create table ${quoteTable({ ...table, name: `${table.name}_rest` })} partition of ${quoteTable(table)} default`),
       dropTable: (table) => run(`drop table ${quoteTable(table)}`),
       deleteRow: (table, id) => run(`delete from ${quoteTable(table)} where id = ${id}`),
       addOwnColumn: (table) =>
