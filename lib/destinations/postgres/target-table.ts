@@ -51,15 +51,16 @@ export async function assertColumnsFit(
 /** Throws where a trigger or a rule could change what is written, and notes those that will not fire. */
 export async function readAllowedRules(
   client: pg.Client,
-  { replicaMode, note }: WriterContext,
+  { replicaMode, note, assignment }: WriterContext,
   table: ClaimedTable,
   shape: TableShape,
 ): Promise<UserRule[]> {
   const rules = await readUserRules(client, [table.oid], replicaMode);
   const [refusal] = findRefusals(table, rules, replicaMode);
   if (refusal) throw asError(refusal);
-  // Preflight has said so of a user's table, whose triggers are mostly the source's own.
-  for (const silenced of table.claimed.users ? [] : findSilenced(table, rules, replicaMode))
+  // Preflight has said so of a user's table, whose triggers are mostly the source's own. A move's all are.
+  const isExpected = table.claimed.users || assignment.purpose === 'move';
+  for (const silenced of isExpected ? [] : findSilenced(table, rules, replicaMode))
     note({ table: shape, code: silenced.code, text: silenced.message, hint: hintOf(silenced) });
   return rules;
 }

@@ -56,8 +56,18 @@ const TABLES = `
         'set local search_path = "$user", public; refresh materialized view ' || target, null, format('refresh materialized view %s with no data', target))
     ) facet
   union all
-  select o.classid, o.oid, 'option', option_name, option_value, ${ALTER} || format('set (%I = %L)', option_name, option_value), null, ${ALTER} || format('reset (%I)', option_name)
-  from ${RELATIONS}, pg_options_to_table(reloptions) where relkind in ('r', 'v', 'm')`;
+  select o.classid, o.oid, 'option', concat(prefix, option_name, ' of column ' || attname), option_value,
+    alter || format('set (%s%I = %L)', prefix, option_name, option_value), null, alter || format('reset (%s%I)', prefix, option_name)
+  from ${RELATIONS}, lateral (
+      select c.reloptions as options, '' as prefix, null as attname
+      union all select toast.reloptions, 'toast.', null from pg_class toast where toast.oid = c.reltoastrelid
+      union all select attoptions, '', quote_ident(attname) from pg_attribute where attrelid = c.oid and not attisdropped and attoptions is not null) lists,
+    concat(${ALTER}, 'alter column ' || attname || ' ') alter, pg_options_to_table(options)
+  where relkind in ('r', 'p', 'v', 'm') and (attname is null or starts_with(option_name, 'n_distinct'))`;
+
+const STATISTICS = `
+  select o.classid, o.oid, 'statistics target', '', nullif(stxstattarget, -1)::text, ${ALTER} || 'set statistics ' || stxstattarget, null, ${ALTER} || 'set statistics -1'
+  from objects o join pg_statistic_ext s on (s.tableoid, s.oid) = (o.classid, o.oid)`;
 
 /** A constraint's index is no object of its own, so these belong to the constraint. */
 const INDEXES = `
@@ -110,7 +120,8 @@ const GRANTS = `
   from (
     select classid, o.oid, attname, privilege_type as privilege, case when is_grantable then ' with grant option' else '' end as option,
       case grantee when 0 then 'public' else grantee::regrole::text end as grantee, coalesce(' (' || quote_ident(attname) || ')', '') as columns,
-      case when classid = 'pg_proc'::regclass then 'routine' when type in ('sequence', 'type', 'schema') then type else 'table' end || ' ' || target as granted
+      case when classid = 'pg_proc'::regclass then 'routine' when type in ('sequence', 'type', 'schema', 'language', 'foreign-data wrapper') then word
+        when type = 'server' then 'foreign server' else 'table' end || ' ' || target as granted
     from objects o, lateral (select null::name as attname, acl union all
         select attname, attacl from pg_attribute where o.classid = 'pg_class'::regclass and attrelid = o.oid and not attisdropped and attacl is not null) lists,
       aclexplode(lists.acl)
@@ -130,6 +141,6 @@ const COMMENTS = `
   where type <> 'extension'`;
 
 /** In the order in which they are best made. An empty statement means that there is none. */
-export const FACETS_SQL = [COLUMNS, TABLES, SEQUENCES, TYPES, INDEXES, VALIDATIONS, OWNERS, GRANTS, COMMENTS].join(
+export const FACETS_SQL = [COLUMNS, TABLES, SEQUENCES, TYPES, INDEXES, STATISTICS, VALIDATIONS, OWNERS, GRANTS, COMMENTS].join(
   ' union all ',
 );

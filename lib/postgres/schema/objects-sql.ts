@@ -1,12 +1,26 @@
 // The objects of a database's schema, named and printed alike by every version of Postgres from 14 on.
 import { EXCLUSIVELY_LOCKED } from '../catalog/exclusive-locks-sql';
 
-/** Nothing but pg_dump prints these, so here they have a name and no definition. */
-const RARE_CATALOGS = [
-  ...['pg_am', 'pg_cast', 'pg_collation', 'pg_conversion', 'pg_event_trigger', 'pg_extension', 'pg_language'],
-  ...['pg_foreign_data_wrapper', 'pg_foreign_server', 'pg_opclass', 'pg_operator', 'pg_opfamily', 'pg_transform'],
-  ...['pg_ts_config', 'pg_ts_dict', 'pg_ts_parser', 'pg_ts_template'],
-];
+/** Nothing but pg_dump prints these, so here they have no definition. Each has its owner and its grants, if it can. */
+export const RARE_CATALOGS = {
+  pg_am: 'null, null',
+  pg_cast: 'null, null',
+  pg_collation: 'collowner, null',
+  pg_conversion: 'conowner, null',
+  pg_event_trigger: 'evtowner, null',
+  pg_extension: 'null, null',
+  pg_foreign_data_wrapper: 'fdwowner, fdwacl',
+  pg_foreign_server: 'srvowner, srvacl',
+  pg_language: `lanowner, coalesce(lanacl, acldefault('l', lanowner))`,
+  pg_opclass: 'opcowner, null',
+  pg_operator: 'oprowner, null',
+  pg_opfamily: 'opfowner, null',
+  pg_transform: 'null, null',
+  pg_ts_config: 'cfgowner, null',
+  pg_ts_dict: 'dictowner, null',
+  pg_ts_parser: 'null, null',
+  pg_ts_template: 'null, null',
+};
 
 /** `relation` is the table or view that the object is or belongs to. `acl` holds its grants, also the default ones. */
 const CANDIDATES = `
@@ -25,7 +39,7 @@ const CANDIDATES = `
   union all select tableoid, oid, null, nspowner, coalesce(nspacl, acldefault('n', nspowner)) from pg_namespace
     where nspname !~ '^(pg_|_tailrace$|information_schema$)'
   union all select 'pg_user_mapping'::regclass, umid, null, null, null from pg_user_mappings
-  ${RARE_CATALOGS.map((name) => `union all select tableoid, oid, null, null, null from ${name}`).join('\n')}`;
+  ${Object.entries(RARE_CATALOGS).map(([name, rights]) => `union all select tableoid, oid, null, ${rights} from ${name}`).join('\n')}`;
 
 /** What comes with something else, such as an extension's functions or a table's row type. An identity's sequence has a name of its own. */
 const IS_PART = `exists (

@@ -2,7 +2,7 @@
 import type pg from 'pg';
 import { onlyRow } from '../only-row';
 import { FACETS_SQL } from './facets-sql';
-import { OBJECTS_SQL } from './objects-sql';
+import { OBJECTS_SQL, RARE_CATALOGS } from './objects-sql';
 
 /** An object, or a facet of one (see `facets-sql.ts`). */
 export interface SchemaItem {
@@ -97,8 +97,8 @@ export async function readSchemaItems(client: pg.Client): Promise<Map<string, Sc
 }
 
 const VERSIONED_CATALOGS = [
-  ...['pg_attrdef', 'pg_class', 'pg_constraint', 'pg_enum', 'pg_event_trigger', 'pg_extension', 'pg_policy', 'pg_proc'],
-  ...['pg_rewrite', 'pg_statistic_ext', 'pg_trigger', 'pg_type', 'pg_default_acl', 'pg_cast'],
+  ...['pg_attrdef', 'pg_class', 'pg_constraint', 'pg_enum', 'pg_policy', 'pg_proc'],
+  ...['pg_rewrite', 'pg_statistic_ext', 'pg_trigger', 'pg_type', 'pg_default_acl', ...Object.keys(RARE_CATALOGS)],
 ].map((name) => `${name} where oid >= 16384`);
 
 const DIGEST_SQL = `select count(*) || ' ' || coalesce(sum(hashtext(xmin::text)), 0) as digest from (${[
@@ -106,7 +106,7 @@ const DIGEST_SQL = `select count(*) || ' ' || coalesce(sum(hashtext(xmin::text))
   'pg_attribute where attrelid >= 16384',
   'pg_depend where objid >= 16384',
   'pg_description where objoid >= 16384',
-  ...['pg_index', 'pg_inherits', 'pg_namespace', 'pg_sequence', 'pg_ts_config_map', 'pg_foreign_server'],
+  ...['pg_index', 'pg_inherits', 'pg_namespace', 'pg_sequence', 'pg_ts_config_map'],
 ]
   .map((rows) => `select xmin from ${rows}`)
   .join(' union all ')}) versions`;

@@ -43,11 +43,13 @@ export function joinSchema(catalog: Map<string, SchemaItem>, entries: ArchiveEnt
     ({ isInvalid, parent }) => !isInvalid && !catalog.get(parent ?? '')?.isInvalid,
   );
   const unplaced = new Map<string, SourceItem>(lasting.map((item) => [item.id, { ...item }]));
+  // pg_dump gives a user mapping no address, so that goes by the statement that would drop it.
+  const mappings = new Map(lasting.flatMap(({ kind, dropSql = '', id }) => (kind === 'user mapping for' ? [[`${dropSql};`.toLowerCase(), id]] : [])));
   const byEntry = new Map<number, SourceItem>();
   for (const entry of entries) {
-    const item = unplaced.get(entry.address);
+    const item = unplaced.get(mappings.get(entry.dropSql.trim().toLowerCase()) ?? entry.address);
     if (!item || FOLLOWERS.has(entry.kind) || entry.sql.startsWith('--')) continue;
-    unplaced.delete(entry.address);
+    unplaced.delete(item.id);
     byEntry.set(entry.id, item);
     item.dumped = {
       sql: entry.sql,

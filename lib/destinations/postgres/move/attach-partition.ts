@@ -5,7 +5,9 @@ import { ledgerTable } from './ledger';
 
 export type Partition = NonNullable<SchemaItem['partition']>;
 
-const ancestors = (parent: string): string => `select relid from pg_partition_ancestors(${quoteLiteral(parent)})`;
+/** With the table itself, which `pg_partition_ancestors` leaves out unless it is partitioned or a partition. */
+const ancestors = (table: string): string =>
+  `select relid from pg_partition_ancestors(${quoteLiteral(table)}) union select ${quoteLiteral(table)}::regclass`;
 
 /**
  * Where `condition` holds, the stream's position says nothing of the rows under `parent` any more. A claim that names

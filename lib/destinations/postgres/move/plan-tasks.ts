@@ -55,6 +55,8 @@ const isScaffolding = ({ naming }: SchemaItem): boolean => naming?.own.startsWit
 
 const isPartitioned = (item: SchemaItem | undefined): boolean => item?.definition?.includes('partition by') === true;
 
+const isGenerated = ({ kind, definition }: SchemaItem): boolean => kind === 'column' && /\) (stored|virtual)$/.test(definition ?? '');
+
 /** Of an object, or of a facet's object. */
 const oidOf = ({ id }: SchemaItem): number => parseInt(id.slice(id.indexOf('/') + 1));
 
@@ -100,13 +102,26 @@ function dropping({ dropSql: sql, isFacet }: SchemaItem): Script[] {
   return isFacet ? [{ sql }] : [{ sql }, { sql: `${sql} cascade`, clearsWay: true }];
 }
 
+/** Quoted where it needs to be. */
+const columnOf = ({ id }: SchemaItem): string => id.replace(/^\S+ column /, '');
+
+/** Of a column, or of another facet of a table. */
+const tableOf = ({ parent }: SchemaItem): string => (parent ?? '').replace(/^table /, '');
+
+/** The column is now published, and the stream stops at one that its claim lacks. So this cannot wait for the stream. */
+function dropExpressionSql(found: SchemaItem): string {
+  return `alter table ${tableOf(found)} alter column ${columnOf(found)} drop expression;
+    update _tailrace.owned_tables set column_names = parse_ident(${quoteLiteral(columnOf(found))}) || column_names
+    where relation = ${oidOf(found).toString()}`;
+}
+
 /** The source had to drop them for its own ALTER TYPE, and may have made them again just as they were. */
-function dropViewsSql(found: SchemaItem, column: string): string {
+function dropViewsSql(found: SchemaItem): string {
   const body = `declare one record; begin
     for one in select distinct (pg_identify_object('pg_class'::regclass, ev_class, 0)).* from pg_depend join pg_rewrite r on (r.tableoid, r.oid) = (classid, objid)
       join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid)
       where rulename = '_RETURN' and refclassid = 'pg_class'::regclass and refobjid = ${oidOf(found).toString()}
-        and quote_ident(attname) = ${quoteLiteral(column)}
+        and quote_ident(attname) = ${quoteLiteral(columnOf(found))}
     loop execute format('drop %s if exists %s cascade', one.type, one.identity); end loop; end`;
   return `do ${quoteLiteral(body)};`;
 }
@@ -150,7 +165,9 @@ class Planner {
     }
   }
 
-  waitsForCutover({ kind, firesForReplicas }: SchemaItem): boolean {
+  waitsForCutover({ kind, name, definition, firesForReplicas }: SchemaItem): boolean {
+    // The source may have rows that break a check which is NOT VALID, and a copy or an update writes those anew.
+    if (kind === 'constraint' && definition?.startsWith('CHECK')) return !this.situation.schema.items.has(`validation of ${name}`);
     const actsOnRows = /^(trigger|rule|foreign key)$/.test(kind);
     return kind === 'event trigger' || firesForReplicas === true || (actsOnRows && !this.situation.hasReplicaMode);
   }
@@ -184,6 +201,9 @@ class Planner {
     const { partition, kind } = wanted;
     const scripts = partition && kind === 'partition bounds' ? this.attach(wanted, partition, script) : [script];
     if (partition && kind === 'table' && wasThere) script.sql += disownSql(pipelineId, partition.parent, 'true');
+    // The stream adds a published column with its values. One that is missing all the same was dropped at the destination.
+    if (kind === 'column' && !isGenerated(wanted))
+      script.sql += `; ${disownSql(pipelineId, tableOf(wanted), 'true')}`;
     const isLong = /^(index|constraint|foreign key|validation|rows)$/.test(kind);
     const when = this.waitsForCutover(wanted)
       ? 'at_cutover'
@@ -248,13 +268,16 @@ class Planner {
   /** What cannot be altered is dropped, and is then missing. */
   private change({ wanted, found, isMade, isRemade }: Extract<Difference, { kind: 'changed' }>): Task {
     const summary = 'It has changed on the source.';
+    if (isMade && isGenerated(found) && !isGenerated(wanted))
+      return { item: wanted, summary, when: 'now', scripts: [{ sql: dropExpressionSql(found) }] };
     const sql = this.alterSql(wanted, found);
     const ledger: LedgerChanges = new Map([[unreadKey(wanted.name), matchOnMaking(wanted, isMade)]]);
     const mayDrop = wanted.isFacet ? sql === undefined && (isMade || !holdsData(found)) : !holdsData(found);
     const scripts: Script[] = [...(sql === undefined ? [] : [{ sql, ledger }]), ...(mayDrop ? dropping(found) : [])];
     if (sql !== undefined && wanted.kind === 'column')
-      scripts.push({ sql: dropViewsSql(found, found.id.replace(/^\S+ column /, '')) + sql, ledger, clearsWay: true });
-    if (sql === undefined && wanted.kind === 'labels' && isMade) scripts.push(this.setAside(found));
+      scripts.push({ sql: dropViewsSql(found) + sql, ledger, clearsWay: true });
+    if (sql === undefined && wanted.kind === 'labels' && isMade) scripts.push(this.setAside(found, found.createSql));
+    if (wanted.kind === 'type' && found.definition?.startsWith('{') && isMade) scripts.push(this.setAside(found, found.name.slice('type '.length)));
     if (scripts.length === 0) return this.withoutRemedy(wanted, summary);
     // An index or a key also prints otherwise while the stream is yet to rename one of its columns.
     const mayBeRenaming = !isRemade && !found.isInvalid && this.standingOf(wanted)?.isLevel === false;
@@ -268,8 +291,8 @@ class Planner {
     };
   }
 
-  /** An enum that has lost a label is then missing. Its columns are given the new one, and the old one is dropped. */
-  private setAside({ id, createSql: type = '' }: SchemaItem): Script {
+  /** For an enum that has lost a label, or a composite type that has changed. It is then missing, its columns are given the new one, and it is dropped. */
+  private setAside({ id }: SchemaItem, type = ''): Script {
     const [typeId = ''] = id.split(' ');
     const unwanted = { sourceId: '', source: '', destination: '', isMade: true };
     return {
