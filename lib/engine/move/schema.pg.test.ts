@@ -116,6 +116,40 @@ describe.concurrent('a move', () => {
     await settle(pipeline);
   });
 
+  test('keeps the rows that are written where a partition was, and those that break an unchecked rule', async (context) => {
+    const pipeline = await newPipeline(
+      `create table r (id int primary key, v int) partition by range (id); create table rest partition of r default;
+       create table r1 partition of r for values from (0) to (10); create table r2 partition of r for values from (10) to (20);
+       insert into r values (1, 1), (11, 1);
+       create domain positive as int; create type pair as (a int);
+       create table t (id int primary key, n positive, price numeric(5, 2), note text, p pair, twice int generated always as (id * 2) stored);
+       insert into t values (1, -1, 1.55, 'kept', '(1)'); alter domain positive add constraint above check (value > 0) not valid;
+       create foreign data wrapper w; create server s foreign data wrapper w; create user mapping for public server s options (password 'secret');`,
+      { context, ...MOVE },
+    );
+    const { source, destination } = pipeline;
+    const unchecked = ['domain constraint above on public.positive is missing'];
+    pipeline.start();
+    await pipeline.untilTable('r', 'live');
+    await pipeline.untilTable('t', 'live');
+    await source.run(
+      `alter table r detach partition r1; insert into r values (2, 2)`,
+      `drop table r2; create table r2 partition of r for values from (10) to (20); insert into r values (12, 2)`,
+      `alter table t alter twice drop expression; update t set twice = 3; alter type pair rename attribute a to b`,
+      `grant usage on foreign server s to pg_monitor`,
+    );
+    await settle(pipeline, unchecked);
+    expect(
+      await destination.value(
+        `select umoptions::text || has_server_privilege('pg_monitor', 's', 'usage') from pg_user_mappings`,
+      ),
+    ).toBe('{password=secret}true');
+
+    // The values that these lose have to be copied again.
+    await destination.query('alter table t drop twice');
+    await settle(pipeline, unchecked);
+  });
+
   test('gives a superuser’s objects to a role that is none, and keeps a key whose column is renamed', async (context) => {
     const destination = await newDestinationDatabase();
     const role = await destination.newRole();

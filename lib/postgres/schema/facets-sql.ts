@@ -141,6 +141,15 @@ const COMMENTS = `
   where type <> 'extension'`;
 
 /** In the order in which they are best made. An empty statement means that there is none. */
-export const FACETS_SQL = [COLUMNS, TABLES, SEQUENCES, TYPES, INDEXES, STATISTICS, VALIDATIONS, OWNERS, GRANTS, COMMENTS].join(
-  ' union all ',
-);
+export const FACETS_SQL = [
+  COLUMNS,
+  TABLES,
+  SEQUENCES,
+  TYPES,
+  INDEXES,
+  STATISTICS,
+  VALIDATIONS,
+  OWNERS,
+  GRANTS,
+  COMMENTS,
+].join(' union all ');

@@ -39,7 +39,9 @@ const CANDIDATES = `
   union all select tableoid, oid, null, nspowner, coalesce(nspacl, acldefault('n', nspowner)) from pg_namespace
     where nspname !~ '^(pg_|_tailrace$|information_schema$)'
   union all select 'pg_user_mapping'::regclass, umid, null, null, null from pg_user_mappings
-  ${Object.entries(RARE_CATALOGS).map(([name, rights]) => `union all select tableoid, oid, null, ${rights} from ${name}`).join('\n')}`;
+  ${Object.entries(RARE_CATALOGS)
+    .map(([name, rights]) => `union all select tableoid, oid, null, ${rights} from ${name}`)
+    .join('\n')}`;
 
 /** What comes with something else, such as an extension's functions or a table's row type. An identity's sequence has a name of its own. */
 const IS_PART = `exists (

@@ -44,7 +44,11 @@ export function joinSchema(catalog: Map<string, SchemaItem>, entries: ArchiveEnt
   );
   const unplaced = new Map<string, SourceItem>(lasting.map((item) => [item.id, { ...item }]));
   // pg_dump gives a user mapping no address, so that goes by the statement that would drop it.
-  const mappings = new Map(lasting.flatMap(({ kind, dropSql = '', id }) => (kind === 'user mapping for' ? [[`${dropSql};`.toLowerCase(), id]] : [])));
+  const mappings = new Map(
+    lasting.flatMap(({ kind, dropSql = '', id }) =>
+      kind === 'user mapping for' ? [[`${dropSql};`.toLowerCase(), id]] : [],
+    ),
+  );
   const byEntry = new Map<number, SourceItem>();
   for (const entry of entries) {
     const item = unplaced.get(mappings.get(entry.dropSql.trim().toLowerCase()) ?? entry.address);

@@ -18,6 +18,11 @@ export function disownSql(pipelineId: string, parent: string, condition: string)
     update _tailrace.owned_tables set relation = 0 where pipeline_id = ${quoteLiteral(pipelineId)} and relation in (${ancestors(parent)}) and ${condition};`;
 }
 
+/** Comes before a partition is detached or dropped. Any row that it still has may belong elsewhere under its parent. */
+export function releaseSql(pipelineId: string, { table, parent }: Partition): string {
+  return `lock table ${parent}; ${disownSql(pipelineId, parent, `exists (select from ${table})`)}`;
+}
+
 /** Only a table that the move made is dropped, and otherwise the statement that would make it again fails. */
 export function remakeSql(pipelineId: string, { table, parent }: Partition): string {
   const body = `begin

@@ -17,7 +17,7 @@ const LONGEST_SQL = 20_000;
 /** A lock, a deadlock, or no connection to spare. */
 const PASSING = /^(55P03|40P01|53300)$/;
 /** What it needs is not there, or what needs it still is. */
-const TOO_EARLY = /^(42P01|42703|42704|42883|42830|42803|3F000|55000|2BP01|42P16|42809)$/;
+const TOO_EARLY = /^(42P01|42703|42704|42883|42830|42803|3F000|55000|2BP01|42P16|42P17|42809)$/;
 
 interface Failure {
   sql: string | undefined;
@@ -46,9 +46,7 @@ export class Failures {
 
   add({ item, scripts, when }: Task, error: unknown, tookMs = 0): void {
     const code = errorCode(error) ?? '';
-    const waitMs = PASSING.test(code)
-      ? LEAST_WAIT_MS / 10
-      : Math.max(LEAST_WAIT_MS, tookMs * WAIT_PER_ATTEMPT_MS);
+    const waitMs = PASSING.test(code) ? LEAST_WAIT_MS / 10 : Math.max(LEAST_WAIT_MS, tookMs * WAIT_PER_ATTEMPT_MS);
     const isCheap = TOO_EARLY.test(code) || (when === 'now' && !PASSING.test(code));
     this.byName.set(item.name, { sql: scripts[0]?.sql, error, notBeforeMs: Date.now() + waitMs, isCheap });
   }

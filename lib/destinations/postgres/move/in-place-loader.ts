@@ -36,6 +36,7 @@ const ownColumns = ({ columns }: TableShape): ClaimedTable['claimed'] => ({
 interface Found {
   oid: number;
   isPartitioned: boolean;
+  isPartition: boolean;
   /** By the move, or by an extension that the move created. */
   isMade: boolean;
   /** It is, or it was until a partition with rows was attached to it. */
@@ -47,7 +48,7 @@ interface Found {
 async function findMovedTable(client: pg.Client, pipelineId: string, shape: TableShape): Promise<Found | undefined> {
   const { rows } = await client.query<Found>({
     name: 'find_moved_table',
-    text: `select c.oid, relkind = 'p' as "isPartitioned",
+    text: `select c.oid, relkind = 'p' as "isPartitioned", relispartition as "isPartition",
         exists (select from ${ledgerTable(pipelineId)} where (value -> 'isMade')::bool and key = any (c.tableoid || '/' || c.oid || array(
           select refclassid || '/' || refobjid from pg_depend where (classid, objid, deptype) = (c.tableoid, c.oid, 'e')))) as "isMade",
         exists (select from _tailrace.owned_tables where (schema_name, table_name) = ($2, $3) and relation::oid in (c.oid, 0)) as "wasClaimed",
@@ -143,6 +144,9 @@ export class InPlaceLoader extends TableLoader {
     const { client } = this;
     const found = await findMovedTable(client, this.pipelineId, shape);
     if (!found) throw this.whyMissing(shape);
+    // Its rows would otherwise count as its former parent's.
+    if (found.isPartition && !this.sourceItems(shape).find(({ id }) => id === relationId(shape.oid))?.partition)
+      throw new TryAgain('Its copy waits until it has been detached at the destination too.');
     if (!found.isMade) return undefined;
     const stored = await readStoredColumns(client, found.oid);
     const made = [...stored.values()].flatMap(({ name, isGenerated }) => (isGenerated ? [] : name));

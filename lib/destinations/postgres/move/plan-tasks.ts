@@ -9,7 +9,7 @@ import { quoteLiteral } from '@/lib/postgres/identifiers';
 import type { SchemaItem } from '@/lib/postgres/schema/schema-items';
 import type { SourceItem, SourceSchema } from '@/lib/postgres/schema/source-schema';
 import { alterLabelsSql } from './alter-labels';
-import { attachSql, disownSql, remakeSql, type Partition } from './attach-partition';
+import { attachSql, disownSql, releaseSql, remakeSql, type Partition } from './attach-partition';
 import { matchOnMaking, SET_ASIDE, type Difference } from './compare-schemas';
 import { unreadKey, type LedgerChanges } from './ledger';
 
@@ -55,7 +55,12 @@ const isScaffolding = ({ naming }: SchemaItem): boolean => naming?.own.startsWit
 
 const isPartitioned = (item: SchemaItem | undefined): boolean => item?.definition?.includes('partition by') === true;
 
-const isGenerated = ({ kind, definition }: SchemaItem): boolean => kind === 'column' && /\) (stored|virtual)$/.test(definition ?? '');
+const isGenerated = ({ kind, definition }: SchemaItem): boolean =>
+  kind === 'column' && /\) (stored|virtual)$/.test(definition ?? '');
+
+/** The partition that is none any more once this item has been dropped. */
+const partitionEndedBy = ({ kind, partition }: SchemaItem): Partition | undefined =>
+  kind === 'table' || kind === 'partition bounds' ? partition : undefined;
 
 /** Of an object, or of a facet's object. */
 const oidOf = ({ id }: SchemaItem): number => parseInt(id.slice(id.indexOf('/') + 1));
@@ -167,7 +172,8 @@ class Planner {
 
   waitsForCutover({ kind, name, definition, firesForReplicas }: SchemaItem): boolean {
     // The source may have rows that break a check which is NOT VALID, and a copy or an update writes those anew.
-    if (kind === 'constraint' && definition?.startsWith('CHECK')) return !this.situation.schema.items.has(`validation of ${name}`);
+    if (kind === 'constraint' && definition?.startsWith('CHECK'))
+      return !this.situation.schema.items.has(`validation of ${name}`);
     const actsOnRows = /^(trigger|rule|foreign key)$/.test(kind);
     return kind === 'event trigger' || firesForReplicas === true || (actsOnRows && !this.situation.hasReplicaMode);
   }
@@ -193,6 +199,20 @@ class Planner {
     return isLevel || (hasRows && (isKey || (kind === 'index' && !isUnique)));
   }
 
+  /** The rows that the stream has routed into a partition since the source let go of it would be lost with it. */
+  private dropping(found: SchemaItem): Script[] {
+    const partition = partitionEndedBy(found);
+    const before = partition ? releaseSql(this.situation.pipelineId, partition) : '';
+    return dropping(found).map((script) => ({ ...script, sql: before + script.sql }));
+  }
+
+  /** By then the stream has taken the partition's own rows away, so that a new copy is seldom needed. */
+  private mayRelease(found: SchemaItem): boolean {
+    const parent = this.situation.schema.items.get(`table ${partitionEndedBy(found)?.parent ?? ''}`);
+    const standing = parent && this.standingOf(parent);
+    return !standing || standing.isLevel || standing.isFailing;
+  }
+
   private create(wanted: SourceItem, wasThere: boolean): Task {
     const { schema, pipelineId } = this.situation;
     const script = creation(schema, wanted);
@@ -202,8 +222,7 @@ class Planner {
     const scripts = partition && kind === 'partition bounds' ? this.attach(wanted, partition, script) : [script];
     if (partition && kind === 'table' && wasThere) script.sql += disownSql(pipelineId, partition.parent, 'true');
     // The stream adds a published column with its values. One that is missing all the same was dropped at the destination.
-    if (kind === 'column' && !isGenerated(wanted))
-      script.sql += `; ${disownSql(pipelineId, tableOf(wanted), 'true')}`;
+    if (kind === 'column' && !isGenerated(wanted)) script.sql += `; ${disownSql(pipelineId, tableOf(wanted), 'true')}`;
     const isLong = /^(index|constraint|foreign key|validation|rows)$/.test(kind);
     const when = this.waitsForCutover(wanted)
       ? 'at_cutover'
@@ -273,15 +292,19 @@ class Planner {
     const sql = this.alterSql(wanted, found);
     const ledger: LedgerChanges = new Map([[unreadKey(wanted.name), matchOnMaking(wanted, isMade)]]);
     const mayDrop = wanted.isFacet ? sql === undefined && (isMade || !holdsData(found)) : !holdsData(found);
-    const scripts: Script[] = [...(sql === undefined ? [] : [{ sql, ledger }]), ...(mayDrop ? dropping(found) : [])];
+    const scripts: Script[] = [
+      ...(sql === undefined ? [] : [{ sql, ledger }]),
+      ...(mayDrop ? this.dropping(found) : []),
+    ];
     if (sql !== undefined && wanted.kind === 'column')
       scripts.push({ sql: dropViewsSql(found) + sql, ledger, clearsWay: true });
     if (sql === undefined && wanted.kind === 'labels' && isMade) scripts.push(this.setAside(found, found.createSql));
-    if (wanted.kind === 'type' && found.definition?.startsWith('{') && isMade) scripts.push(this.setAside(found, found.name.slice('type '.length)));
+    if (wanted.kind === 'type' && found.definition?.startsWith('{') && isMade)
+      scripts.push(this.setAside(found, found.name.slice('type '.length)));
     if (scripts.length === 0) return this.withoutRemedy(wanted, summary);
     // An index or a key also prints otherwise while the stream is yet to rename one of its columns.
     const mayBeRenaming = !isRemade && !found.isInvalid && this.standingOf(wanted)?.isLevel === false;
-    const isDue = wanted.isFacet ? this.isDue(wanted) : !mayBeRenaming;
+    const isDue = wanted.isFacet ? this.isDue(wanted) && this.mayRelease(found) : !mayBeRenaming;
     return {
       item: wanted,
       summary,
@@ -303,14 +326,14 @@ class Planner {
 
   private drop(found: SchemaItem, isMade: boolean): Task {
     const summary = 'The source no longer has it.';
-    const scripts = dropping(found);
+    const scripts = this.dropping(found);
     if (scripts.length === 0 || (holdsData(found) && !isMade)) return this.leave(found, summary);
     // The stream may still have rows for it.
     const isInUse = holdsData(found) && !(this.standingOf(found) ?? this.situation).isLevel;
     return {
       item: found,
       summary,
-      when: isInUse ? 'waiting' : 'now',
+      when: isInUse || !this.mayRelease(found) ? 'waiting' : 'now',
       scripts,
       cure: `${found.dropSql ?? ''} cascade;`,
     };

@@ -126,11 +126,10 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
       : LOCK_TIMEOUTS.first;
   }
 
-  /** They are sent without waiting for each other, so a far destination costs no more. Returns whether any was done. */
+  /** They are sent without waiting for each other, so a far destination costs no more. `runs` counts each item's successes in this pass. Returns whether any was done. */
   private async runQuickTasks(client: pg.Client, runs: Map<string, number>, building: Set<string>): Promise<boolean> {
     const tasks = this.due('now', building).filter((task) => {
-      runs.set(task.item.name, (runs.get(task.item.name) ?? 0) + 1);
-      if ((runs.get(task.item.name) ?? 0) <= MOST_REPEATS || this.failures.of(task)) return true;
+      if ((runs.get(task.item.name) ?? 0) < MOST_REPEATS) return true;
       this.failures.add(task, new Error('The statement had no effect, as when the role may not grant that right'));
       return false;
     });
@@ -144,6 +143,7 @@ export class PostgresSchemaCarrier implements SchemaCarrier {
         if (outcome.status === 'rejected')
           await tryOtherWays(client, this.assignment, task, outcome.reason, this.lockTimeoutOf(task));
         this.failures.remove(task);
+        runs.set(task.item.name, (runs.get(task.item.name) ?? 0) + 1);
         doneCount++;
       } catch (error) {
         if (concernsWholeServer(error)) throw error;
