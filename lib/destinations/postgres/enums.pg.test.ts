@@ -75,8 +75,14 @@ describe.concurrent('an enum', () => {
   });
 
   test('leaves a table that has it as text alone until that is restarted', async (context) => {
-    const pipeline = await livePipeline(SIZES, { context });
+    const pipeline = await livePipeline(
+      `${SIZES} alter table t add note int; insert into t select n, 'large' from generate_series(4, 900) n`,
+      { context, pacing: TINY_PIECES },
+    );
     const { source, destination } = pipeline;
+    await pipeline.restartTable('t');
+    await eventually(() => expect(pipeline.copiesOf('t')).toBe(2));
+    await pipeline.converge();
     await pipeline.stop();
     // The table and its record, as a release that kept no enums left them.
     await destination.query(`alter table t alter size type text; drop type size; create view smalls as select id from t where size = 'small';
@@ -84,13 +90,20 @@ describe.concurrent('an enum', () => {
     await source.run(`alter type size add value 'huge'`, `insert into t values (3, 'huge')`);
     pipeline.start();
     await pipeline.converge();
-    expect(pipeline.loadsOf('t')).toBe(1);
+    expect(pipeline.loadsOf('t')).toBe(2);
+    // A change of rules is as free of the limits on automatic copies as a restart, and is still no restart.
+    await pipeline.stop();
     await source.query('alter table t alter id type int8');
-    await eventually(() => expect(pipeline.copiesOf('t')).toBe(2));
-    expect([await typesOf(pipeline, 't'), await destination.value(ENUMS)]).toEqual([['text'], {}]);
-    await pipeline.restartTable('t');
+    pipeline.assignment.rules = {
+      rules: { tables: [{ schema: 'public', name: 't', asText: ['note'] }] },
+      bindings: [],
+    };
+    pipeline.start();
     await eventually(() => expect(pipeline.copiesOf('t')).toBe(3));
-    expect([await typesOf(pipeline, 't'), await destination.value('table smalls')]).toEqual([['size'], '2']);
+    expect([await typesOf(pipeline, 't'), await destination.value(ENUMS)]).toEqual([['text', 'text'], {}]);
+    await pipeline.restartTable('t');
+    await eventually(() => expect(pipeline.copiesOf('t')).toBe(4));
+    expect([await typesOf(pipeline, 't'), await destination.value('table smalls')]).toEqual([['size', 'text'], '2']);
   });
 
   test("of a user's gets the source's own changes, unless the user was first", async (context) => {

@@ -86,6 +86,8 @@ export interface TableRecord {
   shapeLsn: string;
   /** The latest request for a restart or a repair that it has taken up. */
   generation: number;
+  /** The operator restarted it, and no copy has finished since. Other copies are stored with a restart's `request` too. */
+  isRestarted?: boolean;
   /** It was excluded from initial sync, and so holds only the rows that have changed since. */
   startedEmpty: boolean;
   /** The name under which it was excluded. */

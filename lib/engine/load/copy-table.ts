@@ -7,7 +7,7 @@ import { failpoint } from '../contract/failpoint';
 import type { CopyText } from '../contract/loading';
 import type { Session } from '../session-context';
 import type { SyncedTable } from '../tables/synced-table';
-import { isRestarted, recordAtSnapshot, type SnapshotTools } from './first-record';
+import { recordAtSnapshot, type SnapshotTools } from './first-record';
 import { announceLoaded, meterOf } from './progress';
 import { publishedRows, type TableReader } from './table-reader';
 
@@ -66,7 +66,7 @@ export async function copyTable(
         yield* table.mayResume(shape) ? unlessSlow(table, rows) : snapshot.readFor(table, rows);
       });
     }
-    await writer.load(shape, parts, table.job?.previous, isRestarted(table));
+    await writer.load(shape, parts, table.job?.previous, table.record?.isRestarted);
     await writer.settleHistory(shape, snapshot.lsn, { isAfterGap: true });
     failpoint('table-loaded');
     const excluded = !withRows && { startedEmpty: true, excludedAs: { schema: shape.schema, name: shape.name } };

@@ -22,7 +22,6 @@ import type { Job } from '../sync/job-context';
 import { hasHugeTextKey } from '../tables/choose-method';
 import type { SyncedTable } from '../tables/synced-table';
 import { copyPages } from './copy-pages';
-import { isRestarted } from './first-record';
 import { FIRST_RANGE, Load, LoadInterrupted } from './load';
 import { announceLoaded, showingProgress } from './progress';
 import { refreshPartitions } from './refresh-partitions';
@@ -87,7 +86,7 @@ async function publish(load: Load): Promise<void> {
   const previous = tables.previousShape(table, record.shape);
   if (table.job) Object.assign(table.job, { name: record.shape, previous });
   await load.beginLongStep();
-  await writer.publishStaging(record.shape, previous, isRestarted(table));
+  await writer.publishStaging(record.shape, previous, record.isRestarted);
   failpoint('staging-published');
 }
 

@@ -37,12 +37,6 @@ function requestOf({ state }: SyncedTable): LoadMethod | undefined {
   return state.kind === 'stale' && !state.staleness.isRequested ? state.staleness.request : 'copy';
 }
 
-/** Whether the copy at hand answers a restart. Others are stored as such a request too, but have no restart behind them. */
-export function isRestarted({ record, requested }: SyncedTable): boolean {
-  const request = record?.place.kind === 'stale' ? record.place.request : record?.load?.request;
-  return request === 'copy' && requested.copy > 0;
-}
-
 /** Commits the record with which a copy or a repair begins. Its rows will be read under other snapshots than the slot's. */
 export async function storeBeginning(
   tools: SnapshotTools,
@@ -53,6 +47,7 @@ export async function storeBeginning(
   const record: TableRecord = {
     ...recordAtSnapshot(tools, table, shape),
     load: { ...load, request: requestOf(table) },
+    isRestarted: table.record?.isRestarted,
     loadStarts: (table.record?.loadStarts ?? 0) + 1,
   };
   await tools.snapshot.untilOthersSeeIt();

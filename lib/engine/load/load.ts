@@ -104,7 +104,7 @@ export class Load {
     const { record } = this;
     await this.writer.settleHistory(record.shape, parseLsn(record.place.position), { isAfterGap: true });
     const generation = hasStaging(record) ? this.table.generationAfterCopy(record.generation) : record.generation;
-    return this.commit({ ...record, generation, load: undefined, loadStarts: undefined });
+    return this.commit({ ...record, generation, load: undefined, loadStarts: undefined, isRestarted: undefined });
   }
 
   private async commit(record: TableRecord): Promise<void> {

@@ -17,7 +17,12 @@ export async function moveTables(
     );
     // Storing the request's own place is what takes it up. A deliberate new start is not one of a copy that keeps failing.
     const isTakenUp = place.kind === 'stale' && place.request !== undefined && place.request === table.request;
-    return { table, record: { ...record, ...(isTakenUp && { generation, loadStarts: undefined }), ...more } };
+    const afresh = isTakenUp && {
+      generation,
+      loadStarts: undefined,
+      ...(place.request === 'copy' && { isRestarted: true }),
+    };
+    return { table, record: { ...record, ...afresh, ...more } };
   });
   await session.destination.saveTables(stored.map(({ record }) => record));
   for (const { table, record } of stored) session.tables.noteStored(table, record);
