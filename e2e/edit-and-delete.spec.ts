@@ -105,18 +105,20 @@ test('a pipeline is edited, its passwords rotated, and it is deleted with its so
 
   await test.step('a new publication replaces a table of the destination only when told to', async () => {
     await sourceAdmin.query(
-      'create table refunds (id int primary key); create publication wider for table orders, refunds',
+      'create extension citext; create table refunds (id int primary key); create table mails (address citext primary key); create publication wider for table orders, refunds, mails',
     );
     await destinationAdmin.query('create table refunds as select -1 as id');
     await open(page, `${pipeline.path}/edit`);
     await page.getByRole('radio', { name: 'wider' }).click();
     await expect(page.getByText('A new publication starts from scratch')).toBeVisible();
+    await page.getByRole('checkbox', { name: 'Create citext at the destination' }).check();
     await button(page, 'Apply and restart pipeline').click();
     await page.getByRole('checkbox', { name: 'Replace the existing tables' }).check();
     expect(await destinationAdmin.value('select id from refunds')).toBe(-1);
     await button(page, 'Apply and restart pipeline').click();
     await expect(tableState(page, 'refunds')).toHaveText('Live');
     expect(await destinationAdmin.value('select count(*)::int from refunds')).toBe(0);
+    expect(await destinationAdmin.value(`select to_regtype('citext')::text`)).toBe('citext');
   });
 
   await test.step('so does a table that is published later, and finds one in its way', async () => {

@@ -74,6 +74,21 @@ function useTablesInTheWay(pipeline: PipelineSummary): Check[] {
     .map((check) => (isConfirmable(check) ? { ...check, fix } : check));
 }
 
+/** The columns that would be text in the tables of a publication that has just been chosen. */
+function useTextColumns(
+  { id: pipelineId, sourceId, destination }: PipelineSummary,
+  edit: UpdatePipelineRequest,
+): Check[] {
+  const { publication = '', rules } = edit;
+  const { data } = useQuery({
+    ...preflightQuery({ pipelineId, sourceId, publication, destination: { type: destination.type } }),
+    // Another destination or other rules may be half typed, so they are checked only as they are applied.
+    enabled: publication !== '' && !edit.destination && !rules,
+  });
+  const checks = edit.destination || rules ? [] : (data?.checks ?? []);
+  return checks.filter(({ code, extensions }) => extensions ?? code === 'destination_text_columns');
+}
+
 export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: EditPipelineScreenProps): ReactNode {
   const router = useRouter();
   const { state, slot, error, tableCounts, walBudget } = useQuery(pipelineSummaryQuery(pipeline.id)).data ?? pipeline;
@@ -106,7 +121,8 @@ export function EditPipelineScreen({ pipeline, opensAdvanced, opensRules }: Edit
   const inTheWay = useTablesInTheWay({ ...pipeline, tableCounts });
   const isRefusalCurrent = targetOf(apply.variables) === target;
   const refused = apply.error?.checks.find((check) => isConfirmable(check) && check.severity === 'blocking');
-  const standing = target === targetOf() && !(isRefusalCurrent && apply.error?.checks.length) ? inTheWay : [];
+  const textColumns = useTextColumns(pipeline, edit);
+  const standing = target === targetOf() && !(isRefusalCurrent && apply.error?.checks.length) ? inTheWay : textColumns;
   const offer = standing.find(isConfirmable) ?? (isRefusalCurrent ? refused : undefined);
   const { agreed, checkbox } = useReplaceConfirmation(offer, target);
   const { createExtensions, extensionConsent } = useExtensionConsent(standing);
