@@ -16,6 +16,8 @@ const MINUTE_MS = 60_000;
 /** For what users do at the destination, such as making an equal index or dropping one of Tailrace's. */
 const LOOK_AGAIN_MS = 5 * MINUTE_MS;
 const LONGEST_WAIT_MS = 24 * 60 * MINUTE_MS;
+/** Time enough for the write that an index was dropped for to be made again. */
+const AFTER_FIRST_DROP_MS = 5000;
 const AFTER_GIVING_WAY_MS = 2000;
 const UNSEEN_RETRY_MS = 10_000;
 
@@ -49,8 +51,15 @@ export class IndexBuilder {
     private readonly slow: Background,
   ) {}
 
+  /** Most indexes that are dropped for a write were only suspected, so the first time they are soon built again. */
+  noteDropped(mark: string): void {
+    const reason = 'It was dropped, as it may have been in the way of a write. Tailrace will try it again.';
+    if (this.setbacks.has(mark)) this.setBack(mark, reason);
+    else this.setbacks.set(mark, { reason, count: 0, untilMs: Date.now() + AFTER_FIRST_DROP_MS });
+  }
+
   /** Leaves an index out for a time that doubles, since an attempt may read the whole table. */
-  setBack(mark: string, reason: string): void {
+  private setBack(mark: string, reason: string): void {
     const count = this.setbacks.get(mark)?.count ?? 0;
     const untilMs = Date.now() + Math.min(MINUTE_MS * 2 ** count, LONGEST_WAIT_MS);
     this.setbacks.set(mark, { reason, count: count + 1, untilMs });

@@ -18,12 +18,15 @@ import type { UpkeepContext } from './upkeep-context';
 
 interface OwnIndex extends TableName {
   isComputed: boolean;
+  /** It stores values of no fixed length. */
+  isWide: boolean;
   columns: string[];
 }
 
 // A write that failed may have renamed the table first, so it is also looked for under the names in its record.
 const OF_TABLE_SQL = `
   select o.schema_name as schema, x.relname as name, i.indexprs is not null or i.indpred is not null as "isComputed",
+    exists (select from pg_attribute where attrelid = x.oid and attlen < 0) as "isWide",
     array(select attname::text from pg_attribute
           where attrelid = c.oid and attnum = any (i.indkey::int2[] || ${EXPRESSION_ATTNUMS})) as columns
   from ${OWN_INDEXES} where (o.schema_name, o.table_name) in (
@@ -54,7 +57,8 @@ function blameFor(
   retyped: string[] | undefined,
 ): ((indexes: OwnIndex[]) => OwnIndex[]) | undefined {
   const carried = (all: OwnIndex[]): OwnIndex[] => all.filter(({ name }) => markOf(name));
-  if (code.startsWith('54')) return (all) => carried(all).filter(({ name }) => !constraint || name === constraint);
+  if (code.startsWith('54'))
+    return (all) => carried(all).filter((one) => (constraint ? one.name === constraint : one.isWide || one.isComputed));
   if (/^(22|XX)/.test(code)) return (all) => carried(all).filter(({ isComputed }) => isComputed);
   // A column of an empty table was given a type that has no hash function.
   if (routine?.startsWith('hash_')) return (all) => all.filter(({ name }) => !markOf(name));

@@ -107,11 +107,18 @@ describe.concurrent('upkeep', () => {
     );
     pipeline.start();
     await pipeline.converge();
-    await pipeline.source.run('drop index docs; alter table t alter doc type json');
+    await pipeline.source.run('drop index docs; alter table t alter doc type json; alter table t add huge text');
+    await pipeline.source.run('create index on t (huge); create index blameless on t ((n + 1))');
     await pipeline.converge();
-    await untilIndexes(pipeline, ['btree (n)']);
+    await untilIndexes(pipeline, ['btree (n)', 'btree (huge)', 'btree (((n + 1)))']);
+    await pipeline.stop();
+    // Postgres names no index for a value that is larger than a page, so one is dropped for nothing, and comes back.
+    await pipeline.source.run('drop index t_huge_idx', `update t set huge = ${LARGE_VALUE} || ${LARGE_VALUE}`);
+    pipeline.start();
+    await pipeline.converge();
+    await untilIndexes(pipeline, ['btree (n)', 'btree (((n + 1)))']);
     const dropped = pipeline.events.filter(({ code }) => code === 'index_dropped').map(({ summary }) => summary);
-    expect(dropped.join()).toMatch(/t_body_idx.*t_expr_idx/);
+    expect(dropped.join()).toMatch(/t_body_idx.*t_expr_idx.*blameless/);
     expect(dropped.join()).not.toMatch(/t_n_idx/);
     expect(pipeline.events.filter(({ level }) => level === 'error')).toEqual([]);
   });

@@ -25,7 +25,7 @@ export function openUpkeep(context: UpkeepContext): { upkeep: Upkeep; indexNet: 
     indexNet: new IndexNet(context, (table, name) => {
       const mark = markOf(name);
       if (!mark) return;
-      builder.setBack(mark, 'It was dropped, as it may have been in the way of a write. Tailrace will try it again.');
+      builder.noteDropped(mark);
       disturbed.add(table.oid);
       context.note({
         table,
