@@ -4,6 +4,7 @@ import type { CutoverRequest, SaveCutover } from '../contract/cutover';
 import type { SchemaCarrier } from '../contract/moving';
 import type { Session } from '../session-context';
 import type { MainStream } from '../sync/main-stream';
+import { analyseNow } from '../upkeep/upkeep-runner';
 import { WakeUp } from '../wake-up';
 import { Cutover } from './cutover';
 import { SchemaFollower } from './schema-follower';
@@ -49,7 +50,15 @@ export class Mover {
 
   async serve(session: Session, main: MainStream, carrier: SchemaCarrier): Promise<void> {
     const follower = new SchemaFollower(session, main, carrier, (status) => (this.unreported = status));
-    session.aroundLoads = follower;
+    const { upkeep } = session.destination;
+    session.aroundLoads = {
+      beforeLoads: (tables) => follower.beforeLoads(tables),
+      async afterLoads(tables, signal) {
+        await follower.afterLoads(tables, signal);
+        // The cutover may follow at once, and both the application and the validation of foreign keys need good plans.
+        if (upkeep) await analyseNow(upkeep, tables);
+      },
+    };
     const parts = [follower.run(), this.serveCutovers(session, main, follower)];
     await Promise.all(parts.map((part) => part.catch(session.fail)));
   }

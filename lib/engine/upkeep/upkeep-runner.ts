@@ -26,6 +26,20 @@ const loadsOf = ({ figures }: SyncedTable): unknown[] => [figures.lastCopy, figu
 /** The loads that each table had when it was last analysed. Like the tables themselves, this outlives a session. */
 const analysedLoads = new WeakMap<SyncedTable, unknown[]>();
 
+function wasLoaded(table: SyncedTable): boolean {
+  const analysed = analysedLoads.get(table) ?? [null, null];
+  return loadsOf(table).some((load, at) => load !== analysed[at]);
+}
+
+/** For tables that cannot wait for the background. What fails here is done there later. */
+export async function analyseNow(upkeep: Upkeep, tables: SyncedTable[]): Promise<void> {
+  const loaded = tables.flatMap((table) =>
+    table.record ? { shape: deliveredShape(table.record.shape), wasLoaded: wasLoaded(table) } : [],
+  );
+  const unfinished = await upkeep.tend(loaded).catch(() => tables.map(({ oid }) => oid));
+  for (const table of tables) if (!unfinished.includes(table.oid)) analysedLoads.set(table, loadsOf(table));
+}
+
 /** Gives a destination's `Upkeep` the tables that have changed. A build runs beside the rest, one index at a time. */
 export class UpkeepRunner {
   private readonly seen = new WeakMap<SyncedTable, Seen>();
@@ -94,11 +108,6 @@ export class UpkeepRunner {
     return { shape: deliveredShape(record.shape), latest: deliveredShape(table.shape), indexes };
   }
 
-  private wasLoaded(table: SyncedTable): boolean {
-    const analysed = analysedLoads.get(table) ?? [null, null];
-    return loadsOf(table).some((load, at) => load !== analysed[at]);
-  }
-
   private async tendChanged(): Promise<void> {
     await this.sourceIndexes?.read();
     const disturbed = new Set(this.upkeep.takeDisturbed());
@@ -106,7 +115,7 @@ export class UpkeepRunner {
       if (disturbed.has(table.oid)) this.seen.delete(table);
       const [now, seen] = [this.describe(table), this.seen.get(table)];
       const isSame = seen?.shape === now?.shape && seen?.indexes === now?.indexes;
-      return now && (!seen || !isSame || seen.dueAtMs <= Date.now() || this.wasLoaded(table));
+      return now && (!seen || !isSame || seen.dueAtMs <= Date.now() || wasLoaded(table));
     });
     while (changed.length > 0) await this.tend(changed.splice(0, TABLES_AT_ONCE));
   }
@@ -114,7 +123,7 @@ export class UpkeepRunner {
   private async tend(tables: SyncedTable[]): Promise<void> {
     const ready = tables.flatMap((table) => {
       const now = this.describe(table);
-      return now ? [{ ...now, table, wasLoaded: this.wasLoaded(table), loads: loadsOf(table) }] : [];
+      return now ? [{ ...now, table, wasLoaded: wasLoaded(table), loads: loadsOf(table) }] : [];
     });
     const unfinished = new Set(await this.upkeep.tend(ready));
     const plans = await this.upkeep.planIndexes(ready);
