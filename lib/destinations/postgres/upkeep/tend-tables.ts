@@ -65,7 +65,8 @@ export async function tendTables(
     ),
     failuresOf(
       rows.filter((table) => table.isUnanalysed || unanalysed.has(oidOf(table))),
-      (table) => `analyze ${quoteTable(table)}`,
+      // VACUUM lets a move's foreign keys be validated from their indexes alone, which is several times as fast.
+      (table) => `${assignment.purpose === 'move' ? 'vacuum ' : ''}analyze ${quoteTable(table)}`,
     ),
   ]);
   for (const { shape } of tables) if (!failed.includes(shape.oid)) unanalysed.delete(shape.oid);
