@@ -9,6 +9,7 @@ import { onlyRow } from '@/lib/postgres/only-row';
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { readStoredColumns } from './column-types';
 import { allInTransaction, hintOf } from './errors';
+import { explainingRetype } from './explain-retype';
 import { readingWholeTables } from './planner';
 import { findDependentViews, readCheckedTypes, saveView, type DependentView, type SavedView } from './read-views';
 
@@ -182,11 +183,12 @@ export async function keepingViews(
   work: () => Promise<void>,
 ): Promise<void> {
   const columns = retyped.map(({ name }) => name);
+  const retype = (): Promise<void> => explainingRetype(client, table, columns, work);
   const find = (): Promise<DependentView[]> => findDependentViews(client, table.oid, columns, 'retype');
   const saveAll = async (views: DependentView[]): Promise<SavedView[]> =>
     (await allInTransaction(views.map((view) => saveView(client, view)))).flatMap((view) => view ?? []);
   const found = await saveAll(await find());
-  if (found.length === 0) return work();
+  if (found.length === 0) return retype();
 
   const change = `the change of type of ${quoteNames(columns)} in ${tableLabel(table)}`;
   const barred = found.filter(({ lackingRights }) => lackingRights.length > 0);
@@ -202,7 +204,7 @@ export async function keepingViews(
   const keeper = new ViewKeeper(client, change, await saveAll(await find()));
   const before = await readStoredColumns(client, table.oid);
   await keeper.drop();
-  await work();
+  await retype();
   const after = await readStoredColumns(client, table.oid);
   const typeIn = (stored: typeof before, name: string): string => stored.get(name)?.cast.replace(/\[\]$/, '') ?? '';
   await keeper.restore(new Map(columns.map((name) => [typeIn(before, name), typeIn(after, name)])));

@@ -22,7 +22,10 @@ const newRole = (name) => `${name}_${randomBytes(4).toString('hex')}`;
 async function cure(pipeline, words) {
   const { hint } = await eventually(() => {
     const failure = pipeline.table('orders')?.failure;
-    expect(failure).toMatchObject({ code: 'destination_view_in_the_way', summary: expect.stringMatching(words) });
+    expect(failure).toMatchObject({
+      code: expect.stringMatching(/^destination_(view_in_the_way|column_unfit)$/),
+      summary: expect.stringMatching(words),
+    });
     return failure;
   });
   return { run: () => pipeline.destination.query(hint.split('\n\n')[1]) };
@@ -82,12 +85,14 @@ describe.concurrent("users' views", () => {
       create view doubled as select total * 2 as twice from orders;
       create view typed as select total from orders; create function all_typed() returns setof typed language sql as 'table typed';
       create domain small as int check (value < 9); create view sly as select total, '{1}'::small[] as smalls from orders;
-      alter view sly owner to ${analyst}`);
+      alter view sly owner to ${analyst};
+      create index large on orders (id) where total > 9; create index plain on orders (total); alter table orders add check (total > 0)`);
     const steps = [
       /"spare" .* view public.spares uses it.*public.on_spares/,
       /may not make the destination's view public.totals/,
       /view public.sly .* domain's check/,
       /view public.typed .* something other than a view/,
+      /'s check orders_total_check or index public.large cannot/,
       /view public.doubled .* fails with the new type/,
     ];
     await pipeline.source.query('alter table orders drop spare, alter total type text');
