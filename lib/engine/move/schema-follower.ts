@@ -37,6 +37,9 @@ function statusOfFailure(error: unknown, earlier: SchemaStatus | undefined): Sch
   return { comparedAt: new Date().toISOString(), objectCount: earlier?.objectCount ?? 0, counts, differences };
 }
 
+const columnsOf = ({ shape }: SyncedTable): string =>
+  JSON.stringify(shape.columns.map(({ name, typeOid, typeModifier }) => [name, typeOid, typeModifier]));
+
 /** Keeps a move's destination in step with the source's schema, for as long as a session lasts. */
 export class SchemaFollower {
   private readonly inTurn = pLimit(1);
@@ -44,6 +47,8 @@ export class SchemaFollower {
   private readonly events = new EventEmitter().setMaxListeners(0);
   private readonly resting = new Set<SyncedTable>();
   private reading: SchemaReading | undefined;
+  /** By OID, the tables' columns as the engine knew them just before the reading was last found to be current. */
+  private columnsAtReading = new Map<number, string>();
   private latest: Pass | undefined;
   private passMs = 0;
   private hasNews = false;
@@ -149,15 +154,31 @@ export class SchemaFollower {
   }
 
   private async isCurrent(): Promise<boolean> {
-    const { reading } = this;
-    return reading !== undefined && this.session.source.control.use((client) => isStillCurrent(client, reading));
+    const { reading, columns } = this;
+    if (!reading || !(await this.session.source.control.use((client) => isStillCurrent(client, reading)))) return false;
+    this.columnsAtReading = columns;
+    return true;
+  }
+
+  private get columns(): Map<number, string> {
+    return new Map(this.published.map((table) => [table.oid, columnsOf(table)]));
+  }
+
+  /** A table whose columns have changed since the reading must not be altered to match it, which would undo the stream's work. */
+  private standingInPass(table: SyncedTable, { lsn }: SchemaReading): Standing {
+    const [standing, columns] = [this.standingOf(table, lsn), columnsOf(table)];
+    return { ...standing, isLevel: standing.isLevel && (this.columnsAtReading.get(table.oid) ?? columns) === columns };
   }
 
   private async pass({ dumpsAnew = false, keepsReading = false }: PassOptions = {}): Promise<Pass> {
     const startedAtMs = performance.now();
     const isGood = !dumpsAnew && (keepsReading || (await this.isCurrent()));
     const readMs = performance.now() - startedAtMs;
-    if (!this.reading || !isGood) this.reading = await readSourceSchema(this.session);
+    if (!this.reading || !isGood) {
+      const { columns } = this;
+      this.reading = await readSourceSchema(this.session);
+      this.columnsAtReading = columns;
+    }
     const pass = await this.carry(this.reading, dumpsAnew);
     this.passMs = readMs + pass.comparingMs;
     return pass;
@@ -165,7 +186,7 @@ export class SchemaFollower {
 
   private async carry(reading: SchemaReading, retriesAll = false): Promise<Pass> {
     this.hasNews = false;
-    const tables = new Map(this.published.map((table) => [table.oid, this.standingOf(table, reading.lsn)]));
+    const tables = new Map(this.published.map((table) => [table.oid, this.standingInPass(table, reading)]));
     const circumstances: Circumstances = { schema: reading.schema, isLevel: this.appliedLsn >= reading.lsn, tables };
     const isLevel = this.isLevel(reading);
     const carried = await this.carrier.carry(circumstances, { onBuilt: this.passSoon, retriesAll });

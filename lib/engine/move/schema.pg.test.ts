@@ -148,6 +148,8 @@ describe.concurrent('a move', () => {
     // The values that these lose have to be copied again.
     await destination.query('alter table t drop twice');
     await settle(pipeline, unchecked);
+    await destination.query('alter table t alter price type int');
+    await settle(pipeline, unchecked);
   });
 
   test('gives a superuser’s objects to a role that is none, and keeps a key whose column is renamed', async (context) => {

@@ -83,9 +83,9 @@ export class TableSet {
     for (const table of this.tables.values()) {
       const isPublished = published.has(table.oid);
       if (isPublished !== table.isPublished && this.isLoaded) {
-        const text = isPublished
-          ? 'Joined the publication.'
-          : 'Left the publication. Its rows stay in the destination.';
+        // A move drops what the source has dropped.
+        const fate = this.assignment.purpose === 'move' ? '' : ' Its rows stay in the destination.';
+        const text = isPublished ? 'Joined the publication.' : `Left the publication.${fate}`;
         this.log.note({ code: isPublished ? 'table_added' : 'table_removed', text, table: table.shape, notable: true });
         this.listChanged = true;
       }

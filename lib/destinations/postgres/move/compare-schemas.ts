@@ -8,7 +8,14 @@ export type Difference =
   | { kind: 'missing'; wanted: SourceItem; wasThere: boolean }
   | { kind: 'renamed'; wanted: SourceItem; found: SchemaItem }
   /** The source's has changed since they were last equal, or the destination's is the move's own work. */
-  | { kind: 'changed'; wanted: SourceItem; found: SchemaItem; isMade: boolean; isRemade: boolean }
+  | {
+      kind: 'changed';
+      wanted: SourceItem;
+      found: SchemaItem;
+      isMade: boolean;
+      isRemade: boolean;
+      isSourceAsBefore: boolean;
+    }
   /** Someone has made or altered the destination's, which is therefore not the move's to change. */
   | { kind: 'conflicting'; wanted: SourceItem; found: SchemaItem }
   /** The source had it, or it came along unasked with something that the move made. */
@@ -154,7 +161,15 @@ export function compareSchemas(
       const now = { ...matchOnMaking(wanted, isMade), destination: digest(found.definition ?? '') };
       if (isEquivalent(wanted, found, match, now)) remember(found, now);
       else if (isSomeonesEdit(found, match, now)) differences.push({ kind: 'conflicting', wanted, found });
-      else differences.push({ kind: 'changed', wanted, found, isMade, isRemade: match?.sourceId !== wanted.id });
+      else
+        differences.push({
+          kind: 'changed',
+          wanted,
+          found,
+          isMade,
+          isRemade: match?.sourceId !== wanted.id,
+          isSourceAsBefore: match?.source === now.source,
+        });
     }
   }
 

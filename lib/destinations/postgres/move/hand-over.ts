@@ -10,8 +10,9 @@ import { allInTransaction } from '../errors';
 import type { Owner } from '../progress';
 import { errorText } from './failures';
 import { followUpKey, type LedgerChanges } from './ledger';
-import type { Script, Task } from './plan-tasks';
+import type { Task } from './plan-tasks';
 import { scriptSql } from './run-scripts';
+import type { Script } from './scripts';
 
 const LOCK_TIMEOUT = '5s';
 /** Checking the keys of this much takes about a tenth of a second. Those of larger tables are checked after the pause. */

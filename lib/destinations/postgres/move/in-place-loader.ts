@@ -22,8 +22,8 @@ import type { Transaction } from '../transaction';
 import type { WriterContext } from '../writer-context';
 import { errorText } from './failures';
 import { changeLedgerSql, findLoadingTable, ledgerTable, loadingKey } from './ledger';
-import { creation } from './plan-tasks';
 import type { PostgresSchemaCarrier } from './schema-carrier';
+import { creation } from './scripts';
 
 /** `pg_class` has this OID in every database. */
 const relationId = (oid: number): string => `1259/${oid.toString()}`;

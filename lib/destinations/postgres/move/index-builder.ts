@@ -4,8 +4,9 @@ import { closeConnection } from '@/lib/postgres/connection/connection';
 import { onlyRow } from '@/lib/postgres/only-row';
 import type { SourceItem } from '@/lib/postgres/schema/source-schema';
 import type { Owner } from '../progress';
-import type { Script, Task } from './plan-tasks';
+import type { Task } from './plan-tasks';
 import { scriptSql } from './run-scripts';
+import type { Script } from './scripts';
 
 /** An index on a smaller table is built sooner than the stream would notice. */
 const BUILT_CONCURRENTLY_FROM_BYTES = 32 * 1024 * 1024;

@@ -6,8 +6,9 @@ import { readSchemaItems, type SchemaItem } from '@/lib/postgres/schema/schema-i
 import { SQLSTATE } from '@/lib/postgres/sqlstate';
 import { takenOver } from '../../kit/errors';
 import type { Owner } from '../progress';
+import { holdsData } from './item-traits';
 import { changeLedgerSql, readLedger, unreadKey } from './ledger';
-import { holdsData, type Script } from './plan-tasks';
+import type { Script } from './scripts';
 
 /** The second is "cannot alter type of a column used by a view". */
 const IN_THE_WAY = [SQLSTATE.dependentObjectsStillExist, '0A000'];

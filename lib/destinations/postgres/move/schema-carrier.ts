@@ -18,8 +18,10 @@ import { handOver } from './hand-over';
 import { IndexBuilder } from './index-builder';
 import { createLedger, readLedger, type Ledger } from './ledger';
 import { readOwners, withOwnersInReach } from './owners';
-import { planTasks, type Script, type Situation, type Task } from './plan-tasks';
+import { planTasks, type Task } from './plan-tasks';
 import { assertNotTakenOver, scriptSql, tryOtherWays } from './run-scripts';
+import type { Script } from './scripts';
+import type { Situation } from './timing';
 
 /**
  * The first attempt gives up before Postgres looks for a deadlock, whose victim could be the stream. But autovacuum
