@@ -198,7 +198,7 @@ export class InPlaceLoader extends TableLoader {
     );
     return [...keys, ...attachments]
       .flatMap((item) => creation(schema, item) ?? [])
-      .map(({ sql, ledger }) => `${sql};\n${changeLedgerSql(this.pipelineId, ledger ?? new Map())}`)
+      .map(({ sql, ledger }) => (ledger ? `${sql};\n${changeLedgerSql(this.pipelineId, ledger)}` : sql))
       .join(';\n');
   }
 }

@@ -41,12 +41,14 @@ export class IndexBuilder {
 
   private async run(client: pg.Client, { item, scripts }: Task, lockTimeout: string | undefined): Promise<void> {
     const [script, { dumped, kind, parent }] = [scripts[0] as Script, item as SourceItem];
-    const send = (one: Script, timeout = '0'): Promise<unknown> => client.query(scriptSql(this.owner, one, timeout));
+    const send = async (one: Script, timeout = '0'): Promise<void> => {
+      await client.query(scriptSql(this.owner, one, timeout));
+    };
     // Neither of these takes a lock that a write would wait for.
-    if (lockTimeout === undefined || kind === 'validation' || kind === 'rows') return void (await send(script));
+    if (lockTimeout === undefined || kind === 'validation' || kind === 'rows') return send(script);
     const [, create, rest = ''] =
       /^(CREATE (?:UNIQUE )?INDEX) (.*?);\n(?=\nALTER |ALTER |$)/s.exec(dumped?.sql ?? '') ?? [];
-    if (!create || !(await isLarge(client, parent ?? ''))) return void (await send(script, lockTimeout));
+    if (!create || !(await isLarge(client, parent ?? ''))) return send(script, lockTimeout);
     // CONCURRENTLY cannot be in a transaction. The ledger comes first, so that an unfinished index is known as the move's.
     await send({ sql: '', ledger: script.ledger });
     await client.query(`${create} CONCURRENTLY ${rest}`);

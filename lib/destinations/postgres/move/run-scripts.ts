@@ -84,7 +84,10 @@ export async function tryOtherWays(
   for (const script of scripts.slice(1)) {
     if (errorCode(latest) === SQLSTATE.lockNotAvailable) break;
     try {
-      if (!script.clearsWay) return void (await client.query(scriptSql(owner, script, lockTimeout)));
+      if (!script.clearsWay) {
+        await client.query(scriptSql(owner, script, lockTimeout));
+        return;
+      }
       if (IN_THE_WAY.includes(errorCode(latest) ?? '') && (await clearWay(client, owner, item, script, lockTimeout)))
         return;
     } catch (later) {
