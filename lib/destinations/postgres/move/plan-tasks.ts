@@ -131,7 +131,7 @@ class Planner {
     isRemade,
     isSourceAsBefore,
   }: Extract<Difference, { kind: 'changed' }>): Task {
-    const summary = 'It has changed on the source.';
+    const summary = found.isInvalid ? 'Its build has not finished.' : 'It has changed on the source.';
     if (isMade && isGenerated(found) && !isGenerated(wanted))
       return { item: wanted, summary, when: 'now', scripts: [{ sql: dropExpressionSql(found) }] };
     const sql = alterSql(wanted, found);
