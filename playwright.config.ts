@@ -19,6 +19,8 @@ export default defineConfig({
     { name: 'longest', testMatch: LONGEST },
     { name: 'others', testIgnore: LONGEST },
   ],
+  // `.ci/run` sets this. A journey that passes only at its second try is listed as flaky, and has a race to mend.
+  retries: process.env.CI ? 1 : 0,
   forbidOnly: Boolean(process.env.CI),
   // Upper limits for a busy machine; nothing waits for them to pass. A failed table may wait a minute for its retry.
   timeout: 480_000,

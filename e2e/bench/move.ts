@@ -11,7 +11,7 @@ import { median, ROUNDS, type Servers } from './measure';
 import { pgbench } from './workloads';
 
 /** pgbench's: 100,000 accounts for each unit. */
-const SCALE = Number(process.env.BENCH_MOVE_SCALE ?? 20);
+const SCALE = Number(process.env.BENCH_MOVE_SCALE ?? 100);
 const CLIENTS = 4;
 const STEADY_MS = 5000;
 

@@ -21,7 +21,7 @@ export interface CutoverTools {
   describe: (detail: string) => void;
 }
 
-const POLL_MS = 250;
+const POLL_MS = 100;
 /** The pause lasts at least as long as the stream is behind. */
 const CLOSE_ENOUGH_MS = 500;
 /** A table may fail for a moment, as until its new partition has been carried over. */
