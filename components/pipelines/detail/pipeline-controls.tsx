@@ -125,6 +125,11 @@ export function PipelineControls({ pipeline, place }: PipelineControlsProps): Re
                   The source keeps their WAL, so that the pipeline can catch up when you start it.
                 </Effect>
                 <HaltEffects pipeline={pipeline} halt="stop" />
+                {pipeline.purpose === 'move' && (
+                  <Effect icon={<DatabaseZap />} lead="If a cutover is running, it fails.">
+                    A source that it has made read-only gets its writes back.
+                  </Effect>
+                )}
               </>
             )}
             {(interruptsLoads || !holdsWal(dialog)) && (
