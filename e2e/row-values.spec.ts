@@ -18,6 +18,9 @@ test("no route or page gives a viewer a row's value, and an operator gets them a
     alter publication shop add table notes where (tag <> 'private-filter');
     create table grids (id int primary key, cells text[]);
     create publication grids for table grids;
+    create table links (tag text primary key); create materialized view numbered as select tag::int from links;
+    insert into links values ('private-link');
+    create publication links for table links;
     create schema etl;
     create table etl.replication_state as select 1 as pipeline_id, 'orders'::regclass::oid as table_id, 'errored' as state,
       '{"reason": "private-reason", "solution": "private-solution"}'::jsonb as metadata, true as is_current`);
@@ -29,9 +32,20 @@ test("no route or page gives a viewer a row's value, and an operator gets them a
     destination: { type: 'duckdb', database: 'grids' },
   });
   await api('POST', `pipelines/${staged.id}/start`);
+  // The view cannot be filled at the destination, and the error quotes the row.
+  const moved = await api('POST', 'pipelines', {
+    name: 'Links',
+    sourceId,
+    publication: 'links',
+    purpose: 'move',
+    destination: { type: 'postgres', connectionString: (await destination.newDatabase()).url },
+  });
+  await api('POST', `pipelines/${moved.id}/start`);
   const countOf = async (state: string) =>
     (await api('GET', 'pipelines')).reduce((sum, { tableCounts }) => sum + tableCounts[state], 0);
-  await expect.poll(() => countOf('live')).toBe(4);
+  await expect.poll(() => countOf('live')).toBe(5);
+  await api('POST', `pipelines/${moved.id}/cutover`, { freezeSource: false });
+  await expect.poll(async () => (await api('GET', `pipelines/${moved.id}/cutover`)).state).toBe('failed');
 
   await destination.query('delete from notes; alter table users add constraint short_names check (length(name) < 10)');
   const { id: verificationId } = await api('POST', `pipelines/${id}/verifications`);
@@ -64,9 +78,11 @@ test("no route or page gives a viewer a row's value, and an operator gets them a
     const [method, template] = request.replace(/ (?!\/)/, ' /api/v1/').split(' ');
     const ids = template.startsWith('/api/v1/sources')
       ? [sourceId]
-      : /\{verificationId\}/.test(template) || !template.includes('{id}')
-        ? [id]
-        : [id, staged.id];
+      : template.includes('/cutover')
+        ? [moved.id]
+        : /\{verificationId\}/.test(template) || !template.includes('{id}')
+          ? [id]
+          : [id, staged.id];
     const queriesFor = (one: string) => {
       if (template.endsWith('/columns')) return ['?schema=public&table=notes'];
       if (!/\/(table|tables\/(changes|detail|\w+-columns))$/.test(template)) return [''];
@@ -88,6 +104,18 @@ test("no route or page gives a viewer a row's value, and an operator gets them a
       VALUES.filter((value) => !text.includes(value)),
       where,
     ).toEqual([]);
+
+  await test.step('what keeps a move from its cutover is named to a viewer, but not quoted', async () => {
+    for (const url of [
+      `/api/v1/pipelines/${moved.id}/cutover/checklist`,
+      `${path.replace(id, moved.id)}?tab=cutover`,
+    ]) {
+      await expect.poll(() => operator.read(url), { message: url }).toContain('private-link');
+      const seen = await viewer.read(url);
+      expect(seen, url).toContain('public.numbered');
+      expect(seen, url).not.toContain('private-link');
+    }
+  });
 
   await test.step('a search of the log tells a viewer nothing of what is hidden', async () => {
     for (const url of ['/api/v1/logs', '/api/v1/logs/download', '/logs/replication']) {
