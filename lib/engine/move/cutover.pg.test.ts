@@ -174,7 +174,9 @@ test('without replica mode, triggers and keys wait for the cutover, and go again
 });
 
 test('a cutover refuses, before any pause, a prepared transaction, a difference and a forgotten table; with no freeze it waits for the writers', async () => {
-  const move = await liveMove(`${SHOP} create table scratch (n int); create publication p for table customers, orders`);
+  const move =
+    await liveMove(`${SHOP} create table scratch (n int); alter table customers add check (email <> 'a') not valid;
+    create publication p for table customers, orders`);
   const { from, to } = move;
   await from.query(`begin; ${ORDER}; prepare transaction 'it''s open'`);
   await move.begin();
