@@ -1,9 +1,16 @@
-// Random writes, schema changes and faults during a move, after which rows and schemas have to be equal. For a long run:
+// Random writes, schema changes and faults during a move, after which rows and schemas have to be equal. Only a long run
+// plays them:
 //   RANDOM_HISTORY_MINUTES=20 RANDOM_HISTORY_SEED=7 npx vitest run lib/engine/move/random-history
 import { expect, test } from 'vitest';
 import { schemaDifferences } from '@/lib/testing/compare-schemas';
 import { eventually } from '@/lib/testing/eventually';
-import { commonFaults, HISTORY_TEST_OPTIONS, LOAD_FAULTS, playRandomHistories } from '@/lib/testing/random-history';
+import {
+  commonFaults,
+  HISTORY_TEST_OPTIONS,
+  historyMinutes,
+  LOAD_FAULTS,
+  playRandomHistories,
+} from '@/lib/testing/random-history';
 import { newPipeline } from '@/lib/testing/test-pipeline';
 import { FAILPOINTS } from '../contract/failpoint';
 
@@ -43,7 +50,7 @@ async function setUp(sql, context, options) {
   return { pipeline, faults, check: settle };
 }
 
-test('a random history leaves a move’s rows and schema equal', HISTORY_TEST_OPTIONS, () =>
+test.runIf(historyMinutes > 0)('a random history leaves a move’s rows and schema equal', HISTORY_TEST_OPTIONS, () =>
   playRandomHistories({
     faults: [...'kill stop start start failpoint pause resume index settle dawdle'.split(' '), ...LOAD_FAULTS],
     failpoints: [...FAILPOINTS, 'schema-carried', 'index-built'],
