@@ -1,11 +1,9 @@
-import type { TableShape } from '@/lib/model/tables/table-shape';
+import { emptyShape, type TableShape } from '@/lib/model/tables/table-shape';
 
 /** A table of text columns, keyed by the first. */
 export function testShape(columnNames: string[], overrides: Partial<TableShape> = {}): TableShape {
   return {
-    oid: 20000,
-    schema: 'public',
-    name: 't',
+    ...emptyShape({ schema: 'public', name: 't' }, 20000),
     columns: columnNames.map((name, index) => ({
       attnum: index + 1,
       name,
@@ -22,16 +20,7 @@ export function testShape(columnNames: string[], overrides: Partial<TableShape> 
     lastAttnum: columnNames.length,
     key: [1],
     keyConstraint: 1,
-    insertsMayCollide: false,
-    omitsOperations: false,
-    publishes: { deletes: true, truncates: true },
-    isObscured: false,
-    rowFilter: null,
-    membership: '',
     fileNode: 20000,
-    toastOid: null,
-    leaves: null,
-    problem: null,
     ...overrides,
   };
 }

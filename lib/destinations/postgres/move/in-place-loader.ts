@@ -17,7 +17,7 @@ import { copySql, TableLoader } from '../load-table';
 import { claimTable, readOccupant, type ClaimedTable } from '../ownership';
 import { holdEpoch } from '../progress';
 import { dropStaging, sealStaging } from '../staging-table';
-import { rowsOf } from '../stored-table';
+import { rowsOf, treeOf } from '../stored-table';
 import type { Transaction } from '../transaction';
 import type { WriterContext } from '../writer-context';
 import { errorText } from './failures';
@@ -53,7 +53,7 @@ async function findMovedTable(client: pg.Client, pipelineId: string, shape: Tabl
           select refclassid || '/' || refobjid from pg_depend where (classid, objid, deptype) = (c.tableoid, c.oid, 'e')))) as "isMade",
         exists (select from _tailrace.owned_tables where (schema_name, table_name) = ($2, $3) and relation::oid in (c.oid, 0)) as "wasClaimed",
         not exists (select from pg_index where indrelid = any (tree)) and not exists (select from pg_trigger where tgrelid = any (tree)) as "isBare"
-      from pg_class c, array_append(array(select relid::oid from pg_partition_tree(c.oid)), c.oid) tree
+      from pg_class c, lateral (select ${treeOf('c.oid')} as tree) partitions
       where c.oid = to_regclass($1) and relkind in ('r', 'p')`,
     values: [quoteTable(shape), shape.schema, shape.name],
   });
